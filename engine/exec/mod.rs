@@ -1,0 +1,5 @@
+//! Runs a checked program.
+
+mod operation;
+
+pub use operation::{ActionCall, Context, Conversation, Evidence, Failure, FailureKind, Operation, Outcome, Tools};

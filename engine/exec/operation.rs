@@ -1,0 +1,115 @@
+//! The leaves of a run: the work that the executor schedules but does not do.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+use crate::expr::{Type, Value};
+use crate::lang::Signature;
+use crate::model::{Effort, Notify};
+use crate::review::{Change, Gap, GapKind};
+
+/// Does one kind of leaf. Dropping the future cancels it.
+pub trait Operation<Request>: Send + Sync {
+    fn perform<'a>(&'a self, request: &'a Request, context: &'a Context) -> BoxFuture<'a, Result<Outcome, Failure>>;
+}
+
+/// Where in the run a leaf stands.
+pub struct Context {
+    /// `verify/jury[2]/mechanism`
+    pub step: String,
+    /// Tells apart requests that are equal on purpose: another round, another voter, a repeated item.
+    pub sample: String,
+    pub notify: Notify,
+}
+
+impl Context {
+    pub fn gap(&self, kind: GapKind, message: impl Into<String>) -> Gap {
+        Gap { step: self.step.clone(), kind, message: message.into() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub value: Value,
+    pub gaps: Vec<Gap>,
+    /// How many findings were dropped because their quote is not there.
+    pub ungrounded: usize,
+}
+
+impl From<Value> for Outcome {
+    fn from(value: Value) -> Self {
+        Self { value, gaps: Vec::new(), ungrounded: 0 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    /// The only kind that `on-fail=continue` catches.
+    Failed,
+    /// Wrong usage or configuration.
+    Usage,
+    /// A spent budget or a passed limit.
+    Limit,
+}
+
+impl Failure {
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), hint: None }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+pub struct ActionCall {
+    pub signature: Arc<Signature>,
+    /// A record with every input of the signature; `none` for those left out.
+    pub inputs: Value,
+}
+
+/// An `agent` step or a voter, with everything rendered.
+#[derive(Clone)]
+pub struct Conversation {
+    /// Who its findings are `by`.
+    pub author: String,
+    /// A tier or `provider/name`.
+    pub model: String,
+    pub effort: Option<Effort>,
+    /// The snapshot for tools and grounding. It is shown only if it is also among the evidence.
+    pub change: Option<Arc<Change>>,
+    pub evidence: Vec<Evidence>,
+    /// The persona's prompts, then the lanes', then the step's own.
+    pub instructions: Vec<String>,
+    /// The names of its lanes. When there are any, a `lane` field of the answer is one of them.
+    pub lanes: Vec<String>,
+    /// A record; `None` for text.
+    pub returns: Option<Type>,
+    /// For a voter: the `choice` that is valid only with a grounded `citation`.
+    pub must_cite: Option<String>,
+    pub tools: Tools,
+    pub retries: usize,
+}
+
+/// Untrusted material: a change, an excerpt, text or any other value but `none`.
+#[derive(Clone)]
+pub struct Evidence {
+    /// The name that the workflow calls it by, where it is a plain name.
+    pub label: Option<String>,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Tools {
+    None,
+    Read,
+}

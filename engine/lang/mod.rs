@@ -1,0 +1,5 @@
+//! From KDL to a checked program.
+
+mod catalog;
+
+pub use catalog::{Catalog, Effect, Signature};

@@ -1,0 +1,10 @@
+//! moot runs multi-agent code reviews that are written as KDL files.
+#![allow(dead_code, unused_imports, unused_macros)]
+
+mod digest;
+mod exec;
+mod expr;
+mod lang;
+mod model;
+mod review;
+mod suggest;

@@ -1,0 +1,131 @@
+//! One turn of a conversation, in no provider's dialect.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::ModelError;
+
+/// The fields stand in the order in which they are sent, so that agents on the same evidence share a prefix.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Request {
+    /// The system prompt.
+    pub preamble: Arc<str>,
+    /// How the first user message starts: blocks that other agents may share, the most widely shared first.
+    pub evidence: Vec<Arc<str>>,
+    /// How it ends: persona, lanes and prompts.
+    pub instructions: String,
+    /// Everything after the first user message.
+    pub history: Vec<Message>,
+    pub tools: Vec<ToolSpec>,
+    pub schema: Option<Schema>,
+    pub effort: Option<Effort>,
+    /// For a provider that can constrain its decoding to real text.
+    #[serde(skip)]
+    pub citable: Vec<Citable>,
+    /// The value of the `X-Moot-Step` header.
+    #[serde(skip)]
+    pub step: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Message {
+    User(String),
+    Assistant(Reply),
+    ToolResults(Vec<ToolResult>),
+}
+
+/// A JSON Schema whose root is an object, with nothing by reference, every property required and no others allowed.
+/// An optional value is `anyOf` it and null. A citation is an object with `path`, `quote` and `line`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Schema {
+    pub name: String,
+    pub json: Json,
+}
+
+/// Lines that a citation may quote, as the model saw them. Evidence that is no file has no path.
+#[derive(Clone, Debug)]
+pub struct Citable {
+    pub path: Option<String>,
+    pub lines: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effort {
+    Low,
+    Medium,
+    High,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub about: String,
+    pub parameters: Json,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    /// JSON, if the model wrote it well.
+    pub arguments: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ToolResult {
+    pub call: ToolCall,
+    pub text: String,
+    pub failed: bool,
+}
+
+/// A turn that ended properly.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    pub tool_calls: Vec<ToolCall>,
+    /// What the provider wants back unchanged in later turns: thinking blocks, signatures, encrypted reasoning.
+    pub opaque: Json,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// Includes the tokens read from and written to the provider's cache.
+    pub input_tokens: u64,
+    pub cached_tokens: u64,
+    pub cache_write_tokens: u64,
+    /// Includes reasoning.
+    pub output_tokens: u64,
+}
+
+/// What happens during a call.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Notice {
+    /// The answer has begun, so the provider's cache holds the prompt.
+    Answering,
+    /// A call ended, well or not. `cost` is in dollars, where the price is known.
+    Spent { model: String, usage: Usage, cost: Option<f64> },
+    /// Worth a line beside the progress: a retry, a fallback.
+    Note(String),
+    /// Belongs in the report: the model is too small to trust.
+    Warning(String),
+    /// Bytes of a model's file.
+    Download { file: String, done: u64, total: u64 },
+}
+
+pub type Notify = Arc<dyn Fn(Notice) + Send + Sync>;
+
+/// One way of reaching models. It makes a single attempt; retries, limits and prices are its caller's.
+pub trait Provider: Send + Sync {
+    /// Adds to `usage` what is known of it, also when the call fails. Dropping the future ends the call.
+    fn complete<'a>(
+        &'a self,
+        model: &'a str,
+        request: &'a Request,
+        usage: &'a mut Usage,
+        notify: &'a Notify,
+    ) -> BoxFuture<'a, Result<Reply, ModelError>>;
+}
