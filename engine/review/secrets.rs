@@ -1,0 +1,77 @@
+//! Keeps keys, tokens and passwords out of text that goes elsewhere.
+
+mod key_blocks;
+mod rules;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+use memchr::memmem;
+
+use crate::digest::Digest;
+
+/// Shorter values are stand-ins such as `ollama` or `none`, and ordinary words too.
+const SHORTEST_KNOWN: usize = 8;
+/// Enough to tell a few secrets apart, and too few to confirm a guess at one.
+const TAG_DIGITS: usize = 4;
+
+/// Finds secrets by their form, and moot's own by their value.
+#[derive(Default)]
+pub struct Secrets {
+    known: Vec<String>,
+}
+
+impl Secrets {
+    pub fn new(known_values: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut known = Vec::new();
+        for value in known_values {
+            let lines = value.as_ref().lines().map(str::trim);
+            known.extend(lines.filter(|line| line.len() >= SHORTEST_KNOWN).map(String::from));
+        }
+        Self { known }
+    }
+
+    /// Replaces each secret with `[SECRET:1a2b]`, whose digits depend on that secret alone. No line moves.
+    pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let spans = self.spans(text);
+        if spans.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        let mut redacted = String::with_capacity(text.len());
+        let mut copied = 0;
+        for span in spans {
+            let tag = Digest::of([&text[span.clone()]]);
+            redacted.extend([&text[copied..span.start], "[SECRET:", &tag[..TAG_DIGITS], "]"]);
+            copied = span.end;
+        }
+        Cow::Owned(redacted + &text[copied..])
+    }
+
+    /// In order, apart from each other, and each within one line.
+    fn spans(&self, text: &str) -> Vec<Range<usize>> {
+        let known = self
+            .known
+            .iter()
+            .flat_map(|value| memmem::find_iter(text.as_bytes(), value).map(|start| start..start + value.len()));
+        let mut spans: Vec<_> = known.chain(rules::find(text)).chain(key_blocks::find(text)).collect();
+        spans.sort_by_key(|span| span.start);
+        spans.dedup_by(|next, kept| {
+            let overlaps = next.start < kept.end;
+            if overlaps {
+                kept.end = kept.end.max(next.end);
+            }
+            overlaps
+        });
+        spans
+    }
+}
+
+impl fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Secrets").finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests;
