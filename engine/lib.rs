@@ -1,10 +1,12 @@
 //! moot runs multi-agent code reviews that are written as KDL files.
 #![allow(dead_code, unused_imports, unused_macros)]
 
+mod config;
 mod digest;
 mod exec;
 mod expr;
 mod lang;
 mod model;
+mod net;
 mod review;
 mod suggest;

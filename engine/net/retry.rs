@@ -1,0 +1,61 @@
+//! How long to wait before asking again.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
+use reqwest::header::HeaderMap;
+
+/// A server that asks for a longer wait is given up on.
+pub const MOST_RETRY_AFTER: Duration = Duration::from_secs(15 * 60);
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+const MOST_BACKOFF: Duration = Duration::from_secs(4);
+
+/// The wait after this many failures in a row, counted from 1. It doubles, with jitter so that calls which failed
+/// together do not return together.
+pub fn backoff(failures: u32) -> Duration {
+    let full = FIRST_BACKOFF.saturating_mul(2u32.saturating_pow(failures.saturating_sub(1))).min(MOST_BACKOFF);
+    full.mul_f64(0.5 + fastrand::f64() / 2.0)
+}
+
+/// The wait that `retry-after-ms` or `Retry-After` asks for; the latter in seconds or as a date.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name| Some(headers.get(name)?.to_str().ok()?.trim());
+    let number = |name| header(name)?.parse::<f64>().ok().filter(|number| *number >= 0.0);
+    let date = |name| DateTimeParser::new().parse_timestamp(header(name)?).ok();
+    // Against the server's own clock, where it tells it.
+    let until_date = || Some(date("retry-after")?.duration_since(date("date").unwrap_or_else(Timestamp::now)));
+    let seconds = (number("retry-after-ms").map(|milliseconds| milliseconds / 1000.0))
+        .or_else(|| number("retry-after"))
+        .or_else(|| Some(until_date()?.as_secs_f64().max(0.0)))?;
+    Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn wait(headers: &[(&str, &str)]) -> Option<Duration> {
+        retry_after(&headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect())
+    }
+
+    #[test]
+    fn retry_after_is_seconds_milliseconds_or_a_date() {
+        assert_eq!(wait(&[("retry-after", "1.5")]), Some(Duration::from_millis(1500)));
+        assert_eq!(wait(&[("retry-after", "9"), ("retry-after-ms", "250")]), Some(Duration::from_millis(250)));
+        let (now, later) = ("Wed, 21 Oct 2015 07:28:00 GMT", "Wed, 21 Oct 2015 07:28:30 GMT");
+        assert_eq!(wait(&[("retry-after", later), ("date", now)]), Some(Duration::from_secs(30)));
+        assert_eq!(wait(&[("retry-after", later)]), Some(Duration::ZERO));
+        assert_eq!(wait(&[("retry-after", "1e99")]), Some(Duration::MAX));
+        for nonsense in ["soon", "-1", "NaN", ""] {
+            assert_eq!(wait(&[("retry-after", nonsense)]), None);
+        }
+    }
+
+    #[test]
+    fn backoff_starts_short_and_stays_bounded() {
+        assert!(backoff(1) <= FIRST_BACKOFF);
+        assert!((MOST_BACKOFF / 2..=MOST_BACKOFF).contains(&backoff(u32::MAX)));
+    }
+}
