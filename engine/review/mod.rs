@@ -1,13 +1,23 @@
 //! What a review is about, as plain data and pure functions.
 
 mod change;
+pub mod diff;
 mod finding;
 mod gap;
+mod language;
+pub mod render;
+mod search;
 mod secrets;
 mod snapshot;
+pub mod text;
 
-pub use change::{Change, ChangeKind, ChangedFile, Document, FileStatus, Hunk, Line, LineKind, Revision};
+pub use change::{
+    About, Change, ChangeKind, ChangedFile, Document, FileStatus, Hunk, Line, LineEnd, LineKind, Revision,
+};
 pub use finding::{Grade, Level, Scale, Side, finding_id};
 pub use gap::{Gap, GapKind};
+pub use search::{Found, Hit, search};
 pub use secrets::Secrets;
-pub use snapshot::{Snapshot, SnapshotError};
+pub use snapshot::{MemorySnapshot, Snapshot, SnapshotError, Visit};
+mod globs;
+pub use globs::{GlobError, Globs};

@@ -1,22 +1,102 @@
 //! The frozen files around a change.
 
+use std::any::Any;
+use std::collections::BTreeMap;
 use std::fmt::Debug;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::Side;
+use super::{ChangedFile, FileStatus, Side};
+use crate::digest::Digest;
 
 /// Every file of the reviewed tree as it was when the change was loaded. Calls may block.
-pub trait Snapshot: Debug + Send + Sync {
+pub trait Snapshot: Any + Debug + Send + Sync {
+    /// A hash of its content.
+    fn id(&self) -> &str;
+
+    /// Whether it holds the whole tree, and not just files of the change.
+    fn is_whole(&self) -> bool;
+
     /// The paths on the new side, sorted.
     fn paths(&self) -> Result<Arc<[String]>, SnapshotError>;
 
     /// A file's bytes, or `None` where that side has no such file. A link yields its target's name, never its content.
     fn read(&self, path: &str, side: Side) -> Result<Option<Arc<[u8]>>, SnapshotError>;
+
+    /// Reads many files of the new side in turn, for a snapshot that has a faster way than one by one.
+    fn sweep(&self, paths: &[&str], visit: &mut Visit<'_>) -> Result<(), SnapshotError> {
+        let _ = paths.iter().try_for_each(|path| visit(path, self.read(path, Side::New).ok().flatten().as_deref()));
+        Ok(())
+    }
 }
 
-#[derive(Debug, thiserror::Error)]
+/// Takes a path and its bytes, which are `None` if they cannot be read.
+pub type Visit<'a> = dyn FnMut(&str, Option<&[u8]>) -> ControlFlow<()> + 'a;
+
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("cannot read {what}: {cause}")]
 pub struct SnapshotError {
     pub what: String,
     pub cause: String,
+}
+
+type Files = BTreeMap<String, Arc<[u8]>>;
+
+/// A snapshot with no repository behind it.
+#[derive(Debug)]
+pub struct MemorySnapshot {
+    id: String,
+    whole: bool,
+    old: Files,
+    new: Files,
+}
+
+impl MemorySnapshot {
+    /// The whole tree, before and after.
+    pub fn new<P: Into<String>, B: AsRef<[u8]>>(
+        old: impl IntoIterator<Item = (P, B)>,
+        new: impl IntoIterator<Item = (P, B)>,
+    ) -> Self {
+        let file = |(path, bytes): (P, B)| (path.into(), bytes.as_ref().into());
+        let (old, new): (Files, Files) = (old.into_iter().map(file).collect(), new.into_iter().map(file).collect());
+        let mut digest = Digest::default();
+        digest.add((old.len() as u64).to_le_bytes());
+        for (path, bytes) in old.iter().chain(&new) {
+            digest.add(path).add(bytes);
+        }
+        Self { id: digest.hex(), whole: true, old, new }
+    }
+
+    /// Says that the tree has more files than these.
+    pub fn partial(self) -> Self {
+        Self { id: Digest::of([self.id]), whole: false, ..self }
+    }
+
+    /// What a diff alone tells: the files that it adds or deletes.
+    pub fn of_diff(files: &[ChangedFile]) -> Self {
+        let whole_files = |status| {
+            let known = files.iter().filter(move |file| file.status == status && !file.binary && !file.unread);
+            let text = |file: &ChangedFile| file.lines().flat_map(|line| [&*line.text, line.end.as_str()]).collect();
+            known.map(move |file| -> (&str, String) { (&file.path, text(file)) })
+        };
+        Self::new(whole_files(FileStatus::Deleted), whole_files(FileStatus::Added)).partial()
+    }
+}
+
+impl Snapshot for MemorySnapshot {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn is_whole(&self) -> bool {
+        self.whole
+    }
+
+    fn paths(&self) -> Result<Arc<[String]>, SnapshotError> {
+        Ok(self.new.keys().cloned().collect())
+    }
+
+    fn read(&self, path: &str, side: Side) -> Result<Option<Arc<[u8]>>, SnapshotError> {
+        Ok(if side == Side::Old { &self.old } else { &self.new }.get(path).cloned())
+    }
 }

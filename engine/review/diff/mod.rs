@@ -1,0 +1,142 @@
+//! Reads unified diffs: git's, `diff -u`'s, and the mail of `git format-patch`.
+
+mod header;
+mod hunk;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+
+use super::{ChangedFile, FileStatus, Hunk, text};
+use header::Header;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {problem}")]
+pub struct DiffError {
+    pub line: usize,
+    pub problem: String,
+}
+
+/// The files of a diff. Only blank input has none: whatever else holds no diff is an error.
+pub fn parse(bytes: &[u8]) -> Result<Vec<ChangedFile>, DiffError> {
+    let mut text = text::decode_any(bytes);
+    // Git ends its own lines with LF even in the diff of a CRLF file, so here something converted them all.
+    if text.split_inclusive('\n').all(|line| line.ends_with("\r\n") || !line.ends_with('\n')) {
+        text = text.replace("\r\n", "\n").into();
+    }
+    let mut input = Input::new(&text);
+    let mut files = Files::default();
+    // Prose may stand before the first file, and after a mail's signature.
+    let mut in_prose = true;
+    while let Some(line) = input.peek() {
+        if let Some(header) = Header::read(&mut input)? {
+            let hunks = hunk::read_all(&mut input)?;
+            header.file(hunks).and_then(|file| files.add(file)).map_err(|problem| input.error(problem))?;
+            in_prose = false;
+            continue;
+        }
+        input.next();
+        in_prose |= line.trim_end() == "--" || line.starts_with("From ");
+        if let Some(problem) = stray(line, in_prose) {
+            return Err(input.error(problem));
+        }
+    }
+    if files.list.is_empty() && !text.trim().is_empty() {
+        let problem = "this is not a unified diff; make one with `git diff` or `diff -u`";
+        return Err(DiffError { line: 1, problem: problem.into() });
+    }
+    Ok(files.list)
+}
+
+/// A bare run of `@@` hunks, as forges give them for one file.
+pub fn hunks(text: &str) -> Result<Vec<Hunk>, DiffError> {
+    let mut input = Input::new(text);
+    let hunks = hunk::read_all(&mut input)?;
+    while let Some(line) = input.next() {
+        if !line.trim().is_empty() {
+            return Err(input.error("expected a hunk that starts with `@@ -`"));
+        }
+    }
+    Ok(hunks)
+}
+
+/// Why a line that belongs to no file cannot be passed over.
+fn stray(line: &str, in_prose: bool) -> Option<&'static str> {
+    let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
+    Some(if starts(&["diff --cc ", "diff --combined ", "@@@ -"]) {
+        "this is the combined diff of a merge; diff against one parent, as in `git diff COMMIT^ COMMIT`"
+    } else if starts(&["\u{1b}["]) {
+        "the diff is coloured; make it with `--no-color`"
+    } else if starts(&["Only in "]) && line.contains(": ") {
+        "the diff names a file without showing it; make it with `diff -ruN`"
+    } else if starts(&["@@ -"]) {
+        "this hunk belongs to no file"
+    } else if !in_prose && starts(&["+", "-", " "]) && !line.trim().is_empty() {
+        "this line belongs to no hunk; the counts in the `@@` line above are wrong, or the diff is cut short"
+    } else {
+        return None;
+    })
+}
+
+#[derive(Default)]
+struct Files {
+    list: Vec<ChangedFile>,
+    places: HashMap<String, usize>,
+}
+
+impl Files {
+    fn add(&mut self, file: ChangedFile) -> Result<(), String> {
+        let Some(earlier) = self.places.get(&file.path).and_then(|&place| self.list.get_mut(place)) else {
+            self.places.insert(file.path.clone(), self.list.len());
+            self.list.push(file);
+            return Ok(());
+        };
+        if (earlier.status, file.status) != (FileStatus::Deleted, FileStatus::Added) {
+            return Err(format!(
+                "`{}` is changed twice, so its lines have no one numbering; make one diff with `git diff BASE..HEAD`",
+                file.path
+            ));
+        }
+        // Git shows a file that became a link as a deletion and an addition.
+        let hunks = earlier.hunks.iter().chain(&file.hunks).cloned().collect();
+        let binary = earlier.binary || file.binary;
+        *earlier =
+            ChangedFile { status: FileStatus::Modified, old_mode: earlier.old_mode, binary, ..file }.with_hunks(hunks);
+        Ok(())
+    }
+}
+
+/// The lines not yet read, each with its line end.
+#[derive(Clone, Copy)]
+struct Input<'a> {
+    rest: &'a str,
+    /// The number of the line read last.
+    line: usize,
+}
+
+impl<'a> Input<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { rest: text, line: 0 }
+    }
+
+    fn peek(&self) -> Option<&'a str> {
+        self.rest.split_inclusive('\n').next()
+    }
+
+    fn next(&mut self) -> Option<&'a str> {
+        let line = self.peek()?;
+        self.rest = &self.rest[line.len()..];
+        self.line += 1;
+        Some(line)
+    }
+
+    /// Reads the next line if it starts so, and gives the rest of it.
+    fn take(&mut self, start: &str) -> Option<&'a str> {
+        self.rest.strip_prefix(start)?;
+        Some(self.next()?.strip_prefix(start)?.trim_end_matches(['\r', '\n']))
+    }
+
+    fn error(&self, problem: impl Into<String>) -> DiffError {
+        DiffError { line: self.line, problem: problem.into() }
+    }
+}

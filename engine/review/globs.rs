@@ -1,0 +1,105 @@
+//! Path patterns, read much as `.gitignore` reads them.
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+/// `*` stays within a folder, a pattern without `/` matches at any depth, a folder matches all under it, and `!`
+/// takes paths out again. The last pattern that matches decides.
+#[derive(Clone, Debug)]
+pub struct Globs {
+    set: GlobSet,
+    /// For each glob of the set, whether it takes paths in.
+    includes: Vec<bool>,
+    /// Patterns that begin with an exception are exceptions from everything.
+    otherwise: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("`{pattern}` is not a valid glob: {cause}")]
+pub struct GlobError {
+    pub pattern: String,
+    pub cause: String,
+}
+
+impl Globs {
+    /// No patterns match no path.
+    pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, GlobError> {
+        let mut set = GlobSetBuilder::new();
+        let mut includes = Vec::new();
+        let mut last = String::new();
+        for written in patterns {
+            written.as_ref().clone_into(&mut last);
+            let pattern = last.strip_prefix('!').unwrap_or(&last);
+            if pattern.is_empty() {
+                return Err(GlobError { pattern: last, cause: "it is empty".into() });
+            }
+            for glob in expand(pattern) {
+                let glob = GlobBuilder::new(&glob).literal_separator(true).backslash_escape(true).build();
+                set.add(glob.map_err(|error| GlobError { pattern: last.clone(), cause: error.kind().to_string() })?);
+                includes.push(!last.starts_with('!'));
+            }
+        }
+        let set = set.build().map_err(|error| GlobError { pattern: last, cause: error.kind().to_string() })?;
+        Ok(Self { set, otherwise: includes.first() == Some(&false), includes })
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        self.set.matches(path).into_iter().max().map_or(self.otherwise, |last| self.includes[last])
+    }
+}
+
+/// The globs for a path itself and for what is under it.
+fn expand(pattern: &str) -> Vec<String> {
+    let name = pattern.trim_end_matches('/');
+    if matches!(name, "" | ".") {
+        return vec!["**".into()];
+    }
+    let glob = match name.strip_prefix("./").or(name.strip_prefix('/')) {
+        Some(anchored) => anchored.to_owned(),
+        None if name.contains('/') => name.to_owned(),
+        None => format!("**/{name}"),
+    };
+    if pattern.ends_with('/') {
+        vec![format!("{glob}/**")]
+    } else if glob.ends_with("/*") {
+        // `src/*` is how one says "directly in src".
+        vec![glob]
+    } else {
+        vec![format!("{glob}/**"), glob]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_match_as_documented() {
+        let cases: &[(&[&str], &str, bool)] = &[
+            (&["*.rs"], "a/b/c.rs", true),
+            (&["src/*.rs"], "src/a.rs", true),
+            (&["src/*.rs"], "src/a/b.rs", false),
+            (&["src/*"], "src/a/b.rs", false),
+            (&["src/*.rs"], "lib/src/a.rs", false),
+            (&["src/**"], "src/a/b.rs", true),
+            (&["vendor"], "a/vendor/b.c", true),
+            (&["vendor"], "vendored.c", false),
+            (&["docs/"], "docs", false),
+            (&["./docs"], "a/docs/b.md", false),
+            (&["."], "a/b", true),
+            (&["**"], "a/b", true),
+            (&["{docs,guides}/**"], "guides/a.md", true),
+            (&["src", "!*.md"], "src/a.md", false),
+            (&["src", "!*.md", "README.md"], "src/README.md", true),
+            (&["!*.md"], "a.rs", true),
+            (&[], "a.rs", false),
+        ];
+        for (patterns, path, expected) in cases {
+            assert_eq!(Globs::new(*patterns).unwrap().matches(path), *expected, "{patterns:?} on {path}");
+        }
+    }
+
+    #[test]
+    fn a_bad_pattern_is_named() {
+        assert_eq!(Globs::new(["*.rs", "src/[a"]).unwrap_err().pattern, "src/[a");
+    }
+}

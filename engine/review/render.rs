@@ -1,0 +1,194 @@
+//! A change as a model reads it.
+//!
+//! A line is its number, its marker and its text: `  12 + added`, `  11 - removed` (the old number), `  13   kept`.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use super::{Change, ChangedFile, FileStatus, Hunk, Line, LineEnd, LineKind, Side, text};
+
+/// Every part repeats the list of paths, so without a cap the parts together would grow with its square.
+const PATH_LIST_BYTES: usize = 8 * 1024;
+/// How far `around` reaches to either side.
+const NEARBY_LINES: u32 = 40;
+
+pub fn change(change: &Change) -> String {
+    let mut out = match &change.part_of {
+        Some(paths) => part_header(paths),
+        None => header(change),
+    };
+    change.files.iter().for_each(|changed| out.push_str(&file(changed)));
+    out
+}
+
+/// The diff near these lines. Where the diff does not show them, the file's numbered lines come too.
+pub fn around(change: &Change, path: &str, side: Side, line: u32, end_line: u32) -> String {
+    let near = line.saturating_sub(NEARBY_LINES)..=end_line.max(line).saturating_add(NEARBY_LINES);
+    let changed = change.file(path).or_else(|| change.whole.as_ref()?.file(path));
+    let mut out = String::new();
+    if let Some(changed) = changed {
+        let nearby = |hunk: &Hunk| {
+            // A line of the other side stands where the last line of this side did.
+            let mut at = if side == Side::Old { hunk.old_start } else { hunk.new_start };
+            let lines = hunk.lines.iter().filter(|line| {
+                at = line.number(side).unwrap_or(at);
+                near.contains(&at)
+            });
+            let lines: Vec<Line> = lines.cloned().collect();
+            (!lines.is_empty()).then(|| Hunk { lines, heading: hunk.heading.clone(), ..*hunk })
+        };
+        let hunks: Vec<Hunk> = changed.hunks.iter().filter_map(nearby).collect();
+        if !hunks.is_empty() {
+            out = file_header(changed);
+            hunks.iter().for_each(|hunk| write_hunk(&mut out, hunk));
+        }
+        let shown = |number| changed.lines().any(|line| line.number(side) == Some(number));
+        if shown(line) && shown(end_line.max(line)) {
+            return out.trim_start().into();
+        }
+    }
+
+    let path = changed.map_or(path, |changed| changed.path_on(side));
+    let bytes = change.snapshot.read(path, side).ok().flatten();
+    if let Some(text) = bytes.as_deref().and_then(text::decode) {
+        let when = if side == Side::Old { "before" } else { "after" };
+        let _ = writeln!(out, "\n=== {} (the file {when} the change)", name(path));
+        for (number, text) in (1..=*near.end()).zip(text.lines()).filter(|(number, _)| near.contains(number)) {
+            write_line(&mut out, number, ' ', text);
+        }
+    } else if out.is_empty() {
+        let _ = writeln!(out, "=== {} (these lines are not available)", name(path));
+    }
+    out.trim_start().into()
+}
+
+fn header(change: &Change) -> String {
+    let mut out = String::new();
+    if !change.title.is_empty() {
+        let _ = writeln!(out, "Title: {}\n", change.title);
+    }
+    if !change.description.trim().is_empty() {
+        let _ = writeln!(out, "Description:\n{}\n", change.description.trim());
+    }
+    out.push_str("Changed files:\n");
+    for file in &change.files {
+        let _ = writeln!(out, "{} (+{} -{})", name(&file.path), file.additions, file.deletions);
+    }
+    out
+}
+
+pub(super) fn part_header(paths: &[String]) -> String {
+    let mut out = String::from("This is one part of a change to these files:\n");
+    for path in paths {
+        if out.len() + path.len() > PATH_LIST_BYTES {
+            out.push_str("(and more: the list is cut here)\n");
+            break;
+        }
+        let _ = writeln!(out, "{}", name(path));
+    }
+    out
+}
+
+pub(super) fn file(file: &ChangedFile) -> String {
+    let mut out = file_header(file);
+    file.hunks.iter().for_each(|hunk| write_hunk(&mut out, hunk));
+    out
+}
+
+pub(super) fn file_header(file: &ChangedFile) -> String {
+    let from = name(file.path_on(Side::Old));
+    let mut notes: Vec<Cow<str>> = vec![match file.status {
+        FileStatus::Added => "added".into(),
+        FileStatus::Modified => "modified".into(),
+        FileStatus::Deleted => "deleted".into(),
+        FileStatus::Renamed => format!("renamed from {from}").into(),
+        FileStatus::Copied => format!("copied from {from}").into(),
+    }];
+    if let Some((old, new)) = file.old_mode.zip(file.new_mode).filter(|(old, new)| old != new) {
+        notes.push(format!("mode {old:o} to {new:o}").into());
+    }
+    let mode = file.new_mode.or(file.old_mode);
+    let facts = [
+        (mode == Some(ChangedFile::LINK), "symbolic link"),
+        (mode == Some(ChangedFile::SUBMODULE), "submodule"),
+        (file.binary, "binary"),
+        (file.unread, "could not be read"),
+    ];
+    notes.extend(facts.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.into()));
+    format!("\n=== {} ({})\n", name(&file.path), notes.join(", "))
+}
+
+fn write_hunk(out: &mut String, hunk: &Hunk) {
+    let _ = writeln!(out, "{}", format!("@@ {}", hunk.heading).trim_end());
+    // Without a word about it, a line whose end alone changed would look like its old self.
+    let ends = |kind, end| hunk.lines.iter().any(|line| line.kind == kind && line.end == end);
+    for (old, new, note) in [(LineEnd::Lf, LineEnd::Crlf, "LF to CRLF"), (LineEnd::Crlf, LineEnd::Lf, "CRLF to LF")] {
+        if ends(LineKind::Removed, old) && !ends(LineKind::Removed, new) && ends(LineKind::Added, new) {
+            let _ = writeln!(out, "\\ Line ends change from {note}");
+        }
+    }
+    for line in &hunk.lines {
+        let marker = match line.kind {
+            LineKind::Context => ' ',
+            LineKind::Added => '+',
+            LineKind::Removed => '-',
+        };
+        write_line(out, line.new.or(line.old).unwrap_or_default(), marker, &line.text);
+        match line.end {
+            LineEnd::Missing => out.push_str("\\ No newline at end of file\n"),
+            LineEnd::Continued => out.push_str("\\ This line goes on in the next part\n"),
+            LineEnd::Lf | LineEnd::Crlf => {}
+        }
+    }
+}
+
+fn write_line(out: &mut String, number: u32, marker: char, text: &str) {
+    let _ = writeln!(out, "{number:>4} {marker} {text}");
+}
+
+/// A name with a line break in it is quoted, so that it cannot pose as a line of the diff.
+fn name(path: &str) -> Cow<'_, str> {
+    if path.contains(char::is_control) { format!("{path:?}").into() } else { path.into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::review::{About, ChangeKind, MemorySnapshot, diff};
+
+    fn sample() -> Arc<Change> {
+        let files = diff::parse(b"--- a/a.py\n+++ b/a.py\n@@ -1,2 +1,2 @@ def f():\n l1\n-old\n+l2\n").unwrap();
+        let text: String = (1..=200).map(|number| format!("l{number}\n")).collect();
+        let about = About { title: "Fix it".into(), description: "Why".into(), ..About::new(ChangeKind::Branch) };
+        Arc::new(Change::new(about, files, Arc::new(MemorySnapshot::new([], [("a.py", text)]))))
+    }
+
+    const DIFF: &str = "=== a.py (modified)\n@@ def f():\n   1   l1\n   2 - old\n   2 + l2\n";
+
+    #[test]
+    fn a_part_has_the_paths_and_its_diffs_and_nothing_else() {
+        let whole = sample();
+        assert_eq!(
+            change(&whole),
+            format!("Title: Fix it\n\nDescription:\nWhy\n\nChanged files:\na.py (+1 -1)\n\n{DIFF}")
+        );
+        let parts = whole.parts(vec![whole.files.clone()]);
+        assert_eq!(change(&parts[0]), format!("This is one part of a change to these files:\na.py\n\n{DIFF}"));
+    }
+
+    #[test]
+    fn a_long_list_of_paths_is_cut_and_says_so() {
+        let header = part_header(&vec!["some/path.rs".to_owned(); 10_000]);
+        assert!(header.len() < 2 * PATH_LIST_BYTES && header.ends_with("the list is cut here)\n"));
+    }
+
+    #[test]
+    fn lines_outside_the_hunks_come_from_the_snapshot() {
+        assert_eq!(around(&sample(), "a.py", Side::New, 2, 2), DIFF);
+        let far = around(&sample(), "a.py", Side::New, 150, 151);
+        assert!(far.starts_with("=== a.py (the file after the change)\n 110   l110\n"), "{far}");
+        assert!(far.ends_with(" 191   l191\n"), "{far}");
+    }
+}

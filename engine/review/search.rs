@@ -1,0 +1,93 @@
+//! Looking through the text of a snapshot.
+
+use std::ops::ControlFlow;
+
+use regex::Regex;
+
+use super::{Globs, Snapshot, SnapshotError, text};
+
+/// A hit in a minified file must not fill a request.
+const LINE_BYTES: usize = 300;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hit {
+    pub path: String,
+    pub line: u32,
+    /// The line; of a very long one, the stretch with the match.
+    pub text: String,
+}
+
+impl Hit {
+    /// For a match that starts at byte `at` of `text`.
+    pub(super) fn new(path: &str, line: u32, text: &str, at: usize) -> Self {
+        let start =
+            if text.len() > LINE_BYTES { text.floor_char_boundary(at.saturating_sub(LINE_BYTES / 3)) } else { 0 };
+        let before = if start > 0 { "…" } else { "" };
+        Self { path: path.into(), line, text: format!("{before}{}", text::clip(&text[start..], LINE_BYTES)) }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Found {
+    pub hits: Vec<Hit>,
+    /// Whether there are more hits than the limit.
+    pub cut: bool,
+    /// How many files could not be read, and so were not searched.
+    pub unread: usize,
+}
+
+/// The lines of the new side that match, by path and line. Binary files are left out.
+pub fn search(
+    snapshot: &dyn Snapshot,
+    regex: &Regex,
+    globs: Option<&Globs>,
+    limit: usize,
+) -> Result<Found, SnapshotError> {
+    let (mut hits, mut cut) = (Vec::new(), false);
+    let wanted = |path: &str| globs.is_none_or(|globs| globs.matches(path));
+    let unread = each_line(snapshot, wanted, |path, line, text| {
+        if let Some(found) = regex.find(text) {
+            cut = hits.len() == limit;
+            if cut {
+                return ControlFlow::Break(());
+            }
+            hits.push(Hit::new(path, line, text, found.start()));
+        }
+        ControlFlow::Continue(())
+    })?;
+    Ok(Found { hits, cut, unread })
+}
+
+/// Visits each line of each wanted text file, in one pass. Gives the number of files that could not be read.
+pub(super) fn each_line(
+    snapshot: &dyn Snapshot,
+    wanted: impl Fn(&str) -> bool,
+    mut visit: impl FnMut(&str, u32, &str) -> ControlFlow<()>,
+) -> Result<usize, SnapshotError> {
+    let paths = snapshot.paths()?;
+    let paths: Vec<&str> = paths.iter().map(String::as_str).filter(|path| wanted(path)).collect();
+    let mut unread = 0;
+    snapshot.sweep(&paths, &mut |path, bytes| {
+        unread += usize::from(bytes.is_none());
+        let text = bytes.and_then(text::decode).unwrap_or_default();
+        (1..).zip(text.lines()).try_for_each(|(number, line)| visit(path, number, line))
+    })?;
+    Ok(unread)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::review::MemorySnapshot;
+
+    #[test]
+    fn a_search_skips_binaries_clips_long_lines_and_says_when_it_stopped_early() {
+        let long = format!("{}key{}", "é".repeat(1000), "x".repeat(1000));
+        let snapshot = MemorySnapshot::new([], [("a", "no\r\nkey\r\n"), ("b", "key\0"), ("c", &long)]);
+        let find = |limit| search(&snapshot, &Regex::new("key").unwrap(), None, limit).unwrap();
+        let all = find(2);
+        assert_eq!(all.hits[0], Hit { path: "a".into(), line: 2, text: "key".into() });
+        assert!(all.hits[1].text.contains("ékeyx") && all.hits[1].text.len() < 400);
+        assert!(!all.cut && find(1).cut);
+    }
+}

@@ -1,0 +1,52 @@
+//! From the bytes of files and file names to text, the same way everywhere.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+/// As far as git looks for a NUL.
+const SNIFFED: usize = 8000;
+
+/// A file's text, or `None` if it is binary. Content decides, so that no attribute can hide source from a review.
+pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let text = decode_any(bytes.get(..SNIFFED).unwrap_or(bytes));
+    (!text.contains('\0')).then(|| if bytes.len() <= SNIFFED { text } else { decode_any(bytes) })
+}
+
+/// UTF-8, or UTF-16 with a byte order mark, which is left out. Stray bytes read as Latin-1, so that they stay distinct.
+pub fn decode_any(bytes: &[u8]) -> Cow<'_, str> {
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes).into(),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes).into(),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => utf8(rest, |text, byte| text.push(byte.into())),
+    }
+}
+
+/// A file's name. A byte that is not UTF-8 is spelt `\xe9`.
+pub fn path(bytes: &[u8]) -> String {
+    let escape = |text: &mut String, byte| {
+        let _ = write!(text, "\\x{byte:02x}");
+    };
+    utf8(bytes, escape).into_owned()
+}
+
+/// The start of `text`, with `…` where it has more than `most` bytes.
+pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
+    if text.len() <= most { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(most)]).into() }
+}
+
+fn utf8(bytes: &[u8], stray: impl Fn(&mut String, u8)) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
+    }
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        chunk.invalid().iter().for_each(|&byte| stray(&mut text, byte));
+    }
+    text.into()
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
+    let units = bytes.as_chunks().0.iter().copied().map(unit);
+    char::decode_utf16(units).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+}
