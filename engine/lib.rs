@@ -10,3 +10,4 @@ mod model;
 mod net;
 mod review;
 mod suggest;
+mod syntax;

@@ -2,4 +2,6 @@
 
 mod operation;
 
-pub use operation::{ActionCall, Context, Conversation, Evidence, Failure, FailureKind, Operation, Outcome, Tools};
+pub use operation::{
+    ActionCall, Context, Conversation, Evidence, Failure, FailureKind, Operation, Outcome, Preview, Tools,
+};

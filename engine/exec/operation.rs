@@ -75,6 +75,13 @@ pub struct ActionCall {
     pub signature: Arc<Signature>,
     /// A record with every input of the signature; `none` for those left out.
     pub inputs: Value,
+    /// For an action that publishes: the run's gaps when it was shown, to be listed above what it posts.
+    pub gaps: Vec<Gap>,
+}
+
+/// Says exactly what a publishing action would send, and where, without doing anything.
+pub trait Preview: Send + Sync {
+    fn preview(&self, call: &ActionCall) -> Result<String, Failure>;
 }
 
 /// An `agent` step or a voter, with everything rendered.

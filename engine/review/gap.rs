@@ -23,3 +23,15 @@ pub enum GapKind {
     /// An error-level finding quoted text that is not there.
     Ungrounded,
 }
+
+/// The Markdown that stands above a report with these gaps; nothing when there are none.
+pub fn gap_notice(gaps: &[Gap]) -> String {
+    if gaps.is_empty() {
+        return String::new();
+    }
+    let mut notice = String::from("**This review is partial.** It has these gaps:\n\n");
+    for Gap { step, message, .. } in gaps {
+        notice += &format!("- `{step}`: {}\n", message.split_whitespace().collect::<Vec<_>>().join(" "));
+    }
+    notice + "\n"
+}

@@ -15,7 +15,7 @@ pub use change::{
     About, Change, ChangeKind, ChangedFile, Document, FileStatus, Hunk, Line, LineEnd, LineKind, Revision,
 };
 pub use finding::{Grade, Level, Scale, Side, finding_id};
-pub use gap::{Gap, GapKind};
+pub use gap::{Gap, GapKind, gap_notice};
 pub use search::{Found, Hit, search};
 pub use secrets::Secrets;
 pub use snapshot::{MemorySnapshot, Snapshot, SnapshotError, Visit};

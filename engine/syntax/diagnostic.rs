@@ -1,0 +1,111 @@
+//! Mistakes in a file: where, what, and what to try.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+use std::sync::Arc;
+
+use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, Report};
+
+use super::Span;
+use crate::suggest;
+
+/// More than this many would bury the first.
+const MOST_SHOWN: usize = 100;
+/// A longer line is not worth drawing.
+const WIDEST_SNIPPET: usize = 600;
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub span: Span,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn hint(&mut self, hint: impl Into<String>) {
+        self.hint = Some(hint.into());
+    }
+
+    /// Hints at the closest of the known names, or lists them.
+    pub fn suggest(&mut self, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) {
+        self.hint = suggest::hint(name, known);
+    }
+
+    /// `error: …` over the lines of source that it is about.
+    pub fn render(&self, color: bool) -> String {
+        let Span { source, range } = &self.span;
+        let line_start = source.text[..range.start].rfind('\n').map_or(0, |newline| newline + 1);
+        let line_end = source.text[range.start..].find('\n').map_or(source.text.len(), |newline| range.start + newline);
+        let mut text = String::new();
+        if line_end - line_start <= WIDEST_SNIPPET && !source.text.is_empty() {
+            let mut diagnostic = MietteDiagnostic::new(&self.message)
+                .with_label(LabeledSpan::new_primary_with_span(None, range.start..range.end.min(line_end)));
+            diagnostic.help.clone_from(&self.hint);
+            let report = Report::new(diagnostic).with_source_code(NamedSource::new(&source.name, source.text.clone()));
+            let mut theme = if color { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+            theme.characters.error = "error:".into();
+            let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_context_lines(0);
+            if handler.render_report(&mut text, report.as_ref()).is_ok() {
+                return text.trim_start().into();
+            }
+        }
+        format!("{self}\n")
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: error: {}", self.span, self.message)?;
+        self.hint.iter().try_for_each(|hint| write!(f, "\n  help: {hint}"))
+    }
+}
+
+/// Every mistake found so far, each once, by file and position.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostics(BTreeMap<(Arc<str>, usize, String), Diagnostic>);
+
+impl Diagnostics {
+    pub fn error(&mut self, span: &Span, message: impl Into<String>) -> &mut Diagnostic {
+        let message = message.into();
+        let key = (span.source.name.clone(), span.range.start, message.clone());
+        self.0.entry(key).or_insert_with(|| Diagnostic { span: span.clone(), message, hint: None })
+    }
+
+    pub fn append(&mut self, mut more: Self) {
+        self.0.append(&mut more.0);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.0.values()
+    }
+
+    /// `value` if nothing was reported.
+    pub fn or_ok<T>(self, value: T) -> Result<T, Self> {
+        if self.is_empty() { Ok(value) } else { Err(self) }
+    }
+
+    pub fn render(&self, color: bool) -> String {
+        let shown: Vec<String> = self.iter().take(MOST_SHOWN).map(|diagnostic| diagnostic.render(color)).collect();
+        let mut text = shown.join("\n");
+        if self.len() > MOST_SHOWN {
+            let _ = writeln!(text, "\n… and {} more", self.len() - MOST_SHOWN);
+        }
+        text
+    }
+}
+
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.render(false).trim_end())
+    }
+}
+
+impl std::error::Error for Diagnostics {}

@@ -1,0 +1,56 @@
+//! Runs the `kdl` parser where it cannot take the process down.
+
+use std::sync::Arc;
+use std::thread;
+
+use kdl::{KdlDocument, KdlError};
+
+use super::screen::screen;
+use super::{Diagnostics, Node, Source};
+
+/// The parser recurses for each block, and again each time that it recovers from an error.
+const BASE_STACK: usize = 16 << 20;
+const STACK_PER_BYTE: usize = 1 << 10;
+/// After an error the parser guesses, and its later complaints are mostly echoes.
+const MOST_ERRORS: usize = 5;
+
+pub fn parse(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostics> {
+    let screened = screen(source)?;
+    let parse = || match KdlDocument::parse_v2(&screened) {
+        Ok(document) => Ok(Node::all_in(&document, source)),
+        Err(error) => Err(explain(&error, source)),
+    };
+    let parsed = thread::scope(|scope| {
+        let parser = thread::Builder::new().stack_size(BASE_STACK + STACK_PER_BYTE * screened.len());
+        parser.spawn_scoped(scope, parse).ok()?.join().ok()
+    });
+    parsed.unwrap_or_else(|| {
+        let mut diagnostics = Diagnostics::default();
+        diagnostics
+            .error(&source.span(0..0), "the KDL parser gave up on this file")
+            .hint("split it into smaller files");
+        Err(diagnostics)
+    })
+}
+
+fn explain(error: &KdlError, source: &Arc<Source>) -> Diagnostics {
+    let mut diagnostics = Diagnostics::default();
+    let mut lines = Vec::new();
+    for found in &error.diagnostics {
+        let span = source.span(found.span.offset()..found.span.offset() + found.span.len());
+        let (line, _) = span.position();
+        if !lines.contains(&line) {
+            lines.push(line);
+            let message = format!("invalid KDL: {}", found.message.as_deref().unwrap_or("unexpected text"));
+            let hint = found.help.as_deref().unwrap_or("a node is written `name argument key=\"value\" { children }`");
+            diagnostics.error(&span, message).hint(hint);
+        }
+        if lines.len() == MOST_ERRORS {
+            break;
+        }
+    }
+    if diagnostics.is_empty() {
+        diagnostics.error(&source.span(0..0), "invalid KDL");
+    }
+    diagnostics
+}

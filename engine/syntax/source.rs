@@ -1,0 +1,102 @@
+//! A file's text, and places in it.
+
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+use std::{fmt, fs};
+
+const MAX_BYTES: usize = 1 << 20;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Source {
+    /// The path that messages show.
+    pub name: Arc<str>,
+    /// With no byte order mark, and `\n` for every line end.
+    pub text: Arc<str>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SourceError {
+    #[error("there is no such file")]
+    Missing,
+    #[error("it is larger than the limit of 1 MiB a file; split it into several")]
+    TooLarge,
+    #[error("line {line} is not UTF-8 text; save the file as UTF-8")]
+    Encoding { line: usize },
+    #[error("{0}")]
+    Io(#[from] io::Error),
+}
+
+impl Source {
+    pub fn new(name: &str, text: &str) -> Arc<Self> {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        Arc::new(Self { name: name.into(), text: text.into() })
+    }
+
+    pub fn read(path: &Path) -> Result<Arc<Self>, SourceError> {
+        let file = fs::File::open(path).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => SourceError::Missing,
+            _ => error.into(),
+        })?;
+        let mut bytes = Vec::new();
+        file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        Self::decode(&path.to_string_lossy(), &bytes)
+    }
+
+    /// Reads UTF-8, or UTF-16 with a byte order mark, as PowerShell saves it.
+    pub fn decode(name: &str, bytes: &[u8]) -> Result<Arc<Self>, SourceError> {
+        if bytes.len() > MAX_BYTES {
+            return Err(SourceError::TooLarge);
+        }
+        let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+            let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
+            Self::new(name, &String::from_utf16_lossy(&units))
+        };
+        match bytes {
+            [0xff, 0xfe, rest @ ..] => Ok(utf16(rest, u16::from_le_bytes)),
+            [0xfe, 0xff, rest @ ..] => Ok(utf16(rest, u16::from_be_bytes)),
+            _ => str::from_utf8(bytes).map(|text| Self::new(name, text)).map_err(|error| SourceError::Encoding {
+                line: 1 + memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count(),
+            }),
+        }
+    }
+
+    /// The span of these bytes, moved inside the text and out of any character.
+    pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
+        let start = self.text.floor_char_boundary(range.start);
+        Span { source: self.clone(), range: start..self.text.ceil_char_boundary(range.end).max(start) }
+    }
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Span {
+    pub source: Arc<Source>,
+    pub range: Range<usize>,
+}
+
+impl Span {
+    pub fn text(&self) -> &str {
+        &self.source.text[self.range.clone()]
+    }
+
+    /// The line and column of its start, both from 1.
+    pub fn position(&self) -> (usize, usize) {
+        let before = &self.source.text[..self.range.start];
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        (1 + memchr::memchr_iter(b'\n', before.as_bytes()).count(), 1 + before[line_start..].chars().count())
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (line, column) = self.position();
+        write!(f, "{}:{line}:{column}", self.source.name)
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
