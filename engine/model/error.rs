@@ -35,6 +35,8 @@ pub enum ModelErrorKind {
     Transient {
         retry_after: Option<Duration>,
     },
+    /// No connection came about.
+    Unreachable,
     /// Any other refusal of the request.
     Rejected,
 }

@@ -1,12 +1,24 @@
 //! Language models, behind one request type.
 
 mod error;
+mod facts;
+mod known;
+mod ledger;
+mod limiter;
 mod models;
 mod name;
+mod prefix;
+mod remote;
 mod request;
+mod routes;
+mod services;
+mod size;
+mod tiers;
+mod turn;
 
 pub use error::{ModelError, ModelErrorKind};
-pub use models::{Limits, Models};
+pub use ledger::Limits;
+pub use models::Models;
 pub use name::check_name;
 pub use request::{
     Citable, Effort, Message, Notice, Notify, Provider, Reply, Request, Schema, ToolCall, ToolResult, ToolSpec, Usage,

@@ -1,29 +1,68 @@
 //! The one door to every model.
 
-use super::{ModelError, ModelErrorKind, Notify, Reply, Request};
-use crate::config::Config;
+use std::sync::Once;
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Limits {
-    pub max_calls: Option<u64>,
-    /// Dollars.
-    pub budget: Option<f64>,
+use super::ledger::{Ledger, Limits};
+use super::routes::Routes;
+use super::tiers::Tiers;
+use super::turn::Turn;
+use super::{ModelError, ModelErrorKind, Notice, Notify, Reply, Request};
+use crate::config::{Config, TIERS};
+
+/// The models of one run, and its limits.
+pub struct Models {
+    tiers: Tiers,
+    routes: Routes,
+    ledger: Ledger,
+    introduced: Once,
 }
 
-pub struct Models {}
-
 impl Models {
-    pub fn new(_config: &Config, _limits: Limits) -> Self {
-        Self {}
+    /// Checks nothing, so that a run which asks no model needs none.
+    pub fn new(config: &Config, limits: Limits) -> Self {
+        Self {
+            tiers: Tiers::new(config),
+            routes: Routes::new(config),
+            ledger: Ledger::new(limits),
+            introduced: Once::new(),
+        }
     }
 
     /// One turn. `model` is a tier or `provider/name`.
-    pub async fn complete(&self, model: &str, _request: &Request, _notify: &Notify) -> Result<Reply, ModelError> {
-        Err(ModelError::new(ModelErrorKind::Configuration, format!("no provider serves `{model}`")))
+    pub async fn complete(&self, model: &str, request: &Request, notify: &Notify) -> Result<Reply, ModelError> {
+        if let Some(note) = self.tiers.note.as_ref().filter(|_| TIERS.contains(&model)) {
+            self.introduced.call_once(|| notify(Notice::Note(note.clone())));
+        }
+        let (mut name, mut fallbacks) = self.tiers.resolve(model).map(|(first, rest)| (first, rest.iter()))?;
+        loop {
+            let fallback = fallbacks.next();
+            match (self.ask(name, request, notify, fallback.is_some()).await, fallback) {
+                (Err(error), Some(fallback)) if error.is_worth_a_fallback() => {
+                    notify(Notice::Note(format!("{error}; falling back to {fallback}")));
+                    name = fallback;
+                }
+                (reply, _) => return reply,
+            }
+        }
     }
 
     /// How many bytes of diff fit in one request, with room for the prompt and the answer. For `None`, in every tier.
-    pub fn part_bytes(&self, _model: Option<&str>) -> Option<usize> {
-        None
+    pub fn part_bytes(&self, model: Option<&str>) -> Option<usize> {
+        let wanted = model.map_or(TIERS.to_vec(), |model| vec![model]);
+        let choices = wanted.into_iter().filter_map(|model| self.tiers.resolve(model).ok());
+        let names = choices.flat_map(|(first, fallbacks)| fallbacks.iter().map(String::as_str).chain([first]));
+        names.filter_map(|name| self.routes.part_bytes(name)).min()
+    }
+
+    /// Every turn passes here once its model is settled, and before anything is counted.
+    async fn ask(
+        &self,
+        name: &str,
+        request: &Request,
+        notify: &Notify,
+        has_fallback: bool,
+    ) -> Result<Reply, ModelError> {
+        let route = self.routes.route(name).await?;
+        Turn::begin(&route, request, &self.ledger, notify).await?.run(has_fallback).await
     }
 }

@@ -1,5 +1,6 @@
 //! One turn of a conversation, in no provider's dialect.
 
+use std::ops::AddAssign;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
@@ -101,6 +102,15 @@ pub struct Usage {
     pub output_tokens: u64,
 }
 
+impl AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(more.cached_tokens);
+        self.cache_write_tokens = self.cache_write_tokens.saturating_add(more.cache_write_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
+    }
+}
+
 /// What happens during a call.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
@@ -128,4 +138,14 @@ pub trait Provider: Send + Sync {
         usage: &'a mut Usage,
         notify: &'a Notify,
     ) -> BoxFuture<'a, Result<Reply, ModelError>>;
+
+    /// The refusal that this request is known to meet, if any. It takes no time and counts as no call.
+    fn check(&self, _model: &str, _request: &Request) -> Result<(), ModelError> {
+        Ok(())
+    }
+
+    /// Whether a prompt enters the provider's cache only once its answer has begun.
+    fn caches_late(&self) -> bool {
+        false
+    }
 }

@@ -1,0 +1,113 @@
+//! `--max-calls` and `--budget`.
+
+use tokio::sync::watch;
+
+use super::{ModelError, ModelErrorKind};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Limits {
+    pub max_calls: Option<u64>,
+    /// Dollars.
+    pub budget: Option<f64>,
+}
+
+pub struct Ledger {
+    calls: Account,
+    dollars: Account,
+}
+
+/// An amount that is spent against a limit, by work that says beforehand how much it may take.
+struct Account {
+    limit: Option<f64>,
+    balance: watch::Sender<Balance>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Balance {
+    spent: f64,
+    reserved: f64,
+    reservations: usize,
+}
+
+/// Gives back what was reserved when it is dropped, and takes `spent`.
+pub struct Reservation<'a> {
+    account: &'a Account,
+    pub amount: f64,
+    pub spent: f64,
+}
+
+impl Ledger {
+    pub fn new(limits: Limits) -> Self {
+        let account = |limit| Account { limit, balance: watch::Sender::default() };
+        Self { calls: account(limits.max_calls.map(|calls| calls as f64)), dollars: account(limits.budget) }
+    }
+
+    pub async fn reserve_call(&self) -> Result<Reservation<'_>, ModelError> {
+        self.calls.reserve(1.0).await.map_err(|limit| {
+            refusal(format!("the run needs more model calls than the {limit} that --max-calls allows"))
+                .hint("raise --max-calls")
+        })
+    }
+
+    /// `worst_case` is `None` for a model of unknown price.
+    pub async fn reserve_cost(&self, model: &str, worst_case: Option<f64>) -> Result<Reservation<'_>, ModelError> {
+        if worst_case.is_none() && self.dollars.limit.is_some() {
+            let message = format!("--budget cannot be kept, because the price of {model} is unknown");
+            return Err(ModelError::new(ModelErrorKind::Configuration, message).hint(format!(
+                "add `model \"{model}\" input=DOLLARS output=DOLLARS`, for a million tokens each, to config.kdl in \
+                 MOOT_HOME, or use --max-calls"
+            )));
+        }
+        let worst_case = worst_case.unwrap_or_default();
+        self.dollars.reserve(worst_case).await.map_err(|limit| {
+            let spent = self.dollars.balance.borrow().spent;
+            refusal(format!(
+                "the budget of ${limit} would be passed: ${spent:.4} is spent, and a call to {model} may cost \
+                 ${worst_case:.4}"
+            ))
+            .hint(format!(
+                "raise --budget, or bound answers with `model \"{model}\" answer=TOKENS` in the configuration"
+            ))
+        })
+    }
+}
+
+fn refusal(message: String) -> ModelError {
+    ModelError::new(ModelErrorKind::Budget, message)
+}
+
+impl Account {
+    /// Waits while others' reservations are in the way, since they may spend less. The error is the limit.
+    async fn reserve(&self, amount: f64) -> Result<Reservation<'_>, f64> {
+        let limit = self.limit.unwrap_or(f64::INFINITY);
+        let mut changes = self.balance.subscribe();
+        loop {
+            let mut decision = None;
+            // Nobody waits for the balance to shrink, so nobody is woken.
+            self.balance.send_if_modified(|balance| {
+                if balance.spent + balance.reserved + amount <= limit {
+                    balance.reserved += amount;
+                    balance.reservations += 1;
+                    decision = Some(Ok(Reservation { account: self, amount, spent: 0.0 }));
+                } else if balance.spent + amount > limit || balance.reservations == 0 {
+                    decision = Some(Err(limit));
+                }
+                false
+            });
+            match decision {
+                Some(decision) => return decision,
+                None => changes.changed().await.map_err(|_| limit)?,
+            }
+        }
+    }
+}
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        self.account.balance.send_modify(|balance| {
+            balance.spent += self.spent;
+            balance.reservations -= 1;
+            balance.reserved = if balance.reservations == 0 { 0.0 } else { balance.reserved - self.amount };
+        });
+    }
+}

@@ -1,0 +1,124 @@
+//! Cuts a response into JSON values, whether it is server-sent events, JSON lines or one document.
+//!
+//! The content decides, since gateways mislabel it.
+
+use std::mem;
+
+use serde_json::Value as Json;
+
+#[derive(Default)]
+pub struct Events {
+    framing: Framing,
+    /// The line that has not ended yet.
+    line: Vec<u8>,
+    /// The data of the event that has not ended yet, or the document so far.
+    data: Vec<u8>,
+    /// The stream has said `[DONE]`.
+    pub done: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Framing {
+    #[default]
+    Unknown,
+    ServerSent,
+    Lines,
+    Document,
+}
+
+impl Events {
+    /// Takes the next bytes, or `None` at the end, and gives the values that they complete.
+    pub fn feed(&mut self, chunk: Option<&[u8]>) -> Result<Vec<Json>, serde_json::Error> {
+        let mut values = Vec::new();
+        for piece in chunk.unwrap_or(b"\n\n").split_inclusive(|&byte| byte == b'\n') {
+            self.line.extend_from_slice(piece);
+            if piece.ends_with(b"\n") && !self.done {
+                let line = mem::take(&mut self.line);
+                values.extend(self.end_line(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii())?);
+            }
+        }
+        if chunk.is_none() && self.framing == Framing::Document {
+            match serde_json::from_slice(&mem::take(&mut self.data))? {
+                Json::Array(events) => values.extend(events),
+                document => values.push(document),
+            }
+        }
+        Ok(values)
+    }
+
+    /// Bytes that are held for an unfinished value.
+    pub fn pending(&self) -> usize {
+        self.line.len() + self.data.len()
+    }
+
+    fn end_line(&mut self, line: &[u8]) -> Result<Option<Json>, serde_json::Error> {
+        if self.framing == Framing::Unknown {
+            self.framing = match line.first() {
+                None => Framing::Unknown,
+                Some(b'{') => Framing::Lines,
+                _ if [":", "data:", "event:", "id:", "retry:"].iter().any(|it| line.starts_with(it.as_bytes())) => {
+                    Framing::ServerSent
+                }
+                _ => Framing::Document,
+            };
+        }
+        match (self.framing, line.strip_prefix(b"data:").map(<[u8]>::trim_ascii)) {
+            (Framing::ServerSent, Some(b"[DONE]")) => self.done = true,
+            (Framing::ServerSent, Some(data)) => {
+                let first = self.data.is_empty();
+                self.data.extend_from_slice(data);
+                // Some servers leave out the blank line after an event.
+                if let Some(value) = first.then(|| serde_json::from_slice(data).ok()).flatten() {
+                    self.data.clear();
+                    return Ok(Some(value));
+                }
+            }
+            (Framing::ServerSent, None) if line.is_empty() && !self.data.is_empty() => {
+                return serde_json::from_slice(&mem::take(&mut self.data)).map(Some);
+            }
+            (Framing::Lines, _) if !line.is_empty() => match serde_json::from_slice(line) {
+                Ok(value) => return Ok(Some(value)),
+                Err(_) => (self.framing, self.data) = (Framing::Document, line.to_vec()),
+            },
+            (Framing::Document, _) => self.data.extend_from_slice(line),
+            _ => {}
+        }
+        Ok(None)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn read(body: &str, chunk_size: usize) -> Result<Vec<Json>, serde_json::Error> {
+        let mut events = Events::default();
+        let chunks = body.as_bytes().chunks(chunk_size).map(Some).chain([None]);
+        Ok(chunks.map(|chunk| events.feed(chunk)).collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
+    #[test]
+    fn every_framing_gives_the_same_values_wherever_the_chunks_end() {
+        for body in [
+            "data: {\"a\":\"é\"}\n\ndata: {\"b\":2}\n\ndata: [DONE]\n\ndata: more\n\n",
+            "\u{feff}: ping\r\n\r\nevent: x\r\ndata:{\"a\":\r\ndata: \"é\"}\r\n\r\ndata: {\"b\":2}",
+            "data: {\"a\":\"é\"}\ndata: {\"b\":2}\n",
+            "{\"a\":\"é\"}\n\n{\"b\":2}",
+            "\n[{\n  \"a\": \"é\"\n},\n{\"b\":2}]",
+            "{\"a\":\"é\"}\n{\n  \"b\": 2\n}\n",
+        ] {
+            for chunk_size in 1..=body.len() {
+                assert_eq!(read(body, chunk_size).unwrap(), [json!({"a": "é"}), json!({"b": 2})], "{body:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_cut_value_a_page_and_deep_nesting_are_errors() {
+        for body in ["data: {\"a\":", "{\"a\":", "<html>", &format!("{}{}", "[".repeat(200), "]".repeat(200))] {
+            assert!(read(body, 7).is_err(), "{body}");
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! From `provider/name` to the provider that serves it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use tokio::sync::Mutex;
+
+use super::facts::Facts;
+use super::limiter::Limiter;
+use super::prefix::Prefixes;
+use super::remote::Remote;
+use super::services::{Endpoint, misconfigured};
+use super::{ModelError, ModelErrorKind, Provider, Request, name};
+use crate::config::Config;
+use crate::net::Http;
+
+/// Sets up each provider when it is first asked for.
+pub struct Routes {
+    config: Config,
+    http: Http,
+    open: Mutex<HashMap<String, Arc<Line>>>,
+}
+
+/// A provider, and what all calls to it share.
+pub struct Line {
+    pub provider: Box<dyn Provider>,
+    pub limiter: Limiter,
+    pub prefixes: Prefixes,
+    /// A call has used up its attempts, and none has succeeded since.
+    pub failing: AtomicBool,
+}
+
+pub struct Route {
+    /// `provider/name`
+    pub name: String,
+    /// As the provider names it.
+    pub model: String,
+    pub facts: Facts,
+    pub line: Arc<Line>,
+}
+
+impl Routes {
+    pub fn new(config: &Config) -> Self {
+        Self { config: config.clone(), http: Http::new(&config.env), open: Mutex::default() }
+    }
+
+    pub async fn route(&self, name: &str) -> Result<Route, ModelError> {
+        let (provider, model) = name::split(name).ok_or_else(|| {
+            misconfigured(format!("the model `{name}` names no provider"))
+                .hint("write `provider/name`, such as `openai/NAME`, `anthropic/NAME` or `ollama/NAME`, or `local`")
+        })?;
+        let mut open = self.open.lock().await;
+        let line = match open.get(provider) {
+            Some(line) => line.clone(),
+            None => Arc::new(Line {
+                provider: self.provider(provider)?,
+                limiter: Limiter::default(),
+                prefixes: Prefixes::default(),
+                failing: AtomicBool::new(false),
+            }),
+        };
+        open.insert(provider.into(), line.clone());
+        let facts = Facts::of(&self.config.models, provider, model);
+        Ok(Route { name: name.into(), model: model.into(), facts, line })
+    }
+
+    pub fn part_bytes(&self, name: &str) -> Option<usize> {
+        let (provider, model) = name::split(name)?;
+        Facts::of(&self.config.models, provider, model).part_bytes()
+    }
+
+    fn provider(&self, name: &str) -> Result<Box<dyn Provider>, ModelError> {
+        match name {
+            "local" => Err(misconfigured("this build of moot cannot run models itself".into())
+                .hint("build it with the Cargo feature `local`, or choose another model with `--model`")),
+            _ => {
+                let endpoint = Endpoint::of(&self.config, name)?;
+                Ok(Box::new(Remote::new(endpoint, self.http.clone(), self.config.models.clone())))
+            }
+        }
+    }
+}
+
+impl Route {
+    /// The refusals that need no request.
+    pub fn check(&self, request: &Request) -> Result<(), ModelError> {
+        self.facts.check_fit(&self.name, request)?;
+        self.line.provider.check(&self.model, request)
+    }
+}

@@ -1,0 +1,48 @@
+//! From `large`, `medium` and `small` to models.
+
+use super::services::{SERVICES, Service, misconfigured};
+use super::{ModelError, check_name};
+use crate::config::{Config, TIERS};
+
+pub struct Tiers {
+    models: [Vec<String>; 3],
+    /// Tells the user of a choice that was made for them.
+    pub note: Option<String>,
+}
+
+impl Tiers {
+    pub fn new(config: &Config) -> Self {
+        let models = config.models.tiers.clone();
+        let by_key = || SERVICES.iter().find_map(|service| Self::of_service(service, config));
+        models.iter().all(Vec::is_empty).then(by_key).flatten().unwrap_or(Self { models, note: None })
+    }
+
+    fn of_service(service: &Service, config: &Config) -> Option<Self> {
+        let (variable, _) = config.env.first(service.key_variables)?;
+        let names = service.tiers?.map(|model| format!("{}/{model}", service.name));
+        let note = format!("no model is set and {variable} is, so the tiers are {}", names.join(", "));
+        Some(Self { models: names.map(|name| vec![name]), note: Some(note) })
+    }
+
+    /// The model for `name`, and its fallbacks. A tier that is not set takes the nearest that is, the larger of two.
+    pub fn resolve<'a>(&'a self, name: &'a str) -> Result<(&'a str, &'a [String]), ModelError> {
+        let Some(wanted) = TIERS.iter().position(|tier| *tier == name) else {
+            return check_name(name).map(|()| (name, &[][..]));
+        };
+        let set = self.models.iter().enumerate().filter_map(|(tier, models)| Some((tier, models.split_first()?)));
+        let (_, (first, fallbacks)) = set.min_by_key(|(tier, _)| tier.abs_diff(wanted)).ok_or_else(no_model)?;
+        Ok((first, fallbacks))
+    }
+}
+
+fn no_model() -> ModelError {
+    let keys = SERVICES.iter().filter(|service| service.tiers.is_some()).filter_map(|it| it.key_variables.first());
+    let keys = keys.copied().collect::<Vec<_>>().join(", ");
+    misconfigured("no model is set".into()).hint(format!(
+        "choose one with `--model` or MOOT_MODEL:\n\
+         - a hosted model: set one of {keys}\n\
+         - Ollama: --model ollama/NAME\n\
+         - any Chat Completions server: set OPENAI_BASE_URL, and --model openai/NAME\n\
+         - no key and no server, but slower and weaker: --model local"
+    ))
+}

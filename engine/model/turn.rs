@@ -1,0 +1,179 @@
+//! One turn with one model: its attempts, and what they cost.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::facts::Price;
+use super::ledger::{Ledger, Reservation};
+use super::prefix::Lead;
+use super::routes::Route;
+use super::{ModelError, ModelErrorKind, Notice, Notify, Reply, Request, Usage};
+use crate::net::{MOST_RETRY_AFTER, backoff};
+
+const MOST_ATTEMPTS: u32 = 10;
+pub const MOST_TIME: Duration = Duration::from_secs(60 * 60);
+
+/// Where there is little hope or a better way: nothing listens, other calls have given up, or a fallback stands ready.
+const FEW_ATTEMPTS: u32 = 3;
+const LITTLE_TIME: Duration = Duration::from_secs(5);
+
+/// Settles its accounts when it is dropped, so that a cancelled turn is counted too.
+pub struct Turn<'a> {
+    route: &'a Route,
+    request: &'a Request,
+    ledger: &'a Ledger,
+    notify: &'a Notify,
+    call: Reservation<'a>,
+    /// Whether it counts as a call.
+    reached: bool,
+    usage: Usage,
+    cost: Option<f64>,
+}
+
+/// One request, which pays into its turn when it is dropped.
+struct Attempt<'t, 'a> {
+    turn: &'t mut Turn<'a>,
+    dollars: Reservation<'a>,
+    usage: Usage,
+    progress: Arc<Progress>,
+}
+
+struct Progress {
+    answering: AtomicBool,
+    lead: Mutex<Option<Lead>>,
+}
+
+impl<'a> Turn<'a> {
+    pub async fn begin(
+        route: &'a Route,
+        request: &'a Request,
+        ledger: &'a Ledger,
+        notify: &'a Notify,
+    ) -> Result<Self, ModelError> {
+        route.check(request)?;
+        let call = ledger.reserve_call().await?;
+        let cost = route.facts.price.map(|_| 0.0);
+        Ok(Self { route, request, ledger, notify, call, reached: false, usage: Usage::default(), cost })
+    }
+
+    pub async fn run(mut self, has_fallback: bool) -> Result<Reply, ModelError> {
+        let reply = self.persist(has_fallback).await;
+        // A turn that a fallback takes over counts once, unless both models did work.
+        if has_fallback && reply.as_ref().is_err_and(ModelError::is_worth_a_fallback) {
+            self.reached &= self.usage != Usage::default();
+        }
+        reply
+    }
+
+    async fn persist(&mut self, has_fallback: bool) -> Result<Reply, ModelError> {
+        let (started, failing) = (Instant::now(), &self.route.line.failing);
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            let error = match self.attempt().await {
+                Ok(reply) => {
+                    failing.store(false, Relaxed);
+                    return Ok(reply);
+                }
+                Err(error) => error,
+            };
+            let (asked, hopeful) = match error.kind {
+                ModelErrorKind::RateLimited { retry_after } | ModelErrorKind::Transient { retry_after } => {
+                    (retry_after, !has_fallback && (retry_after.is_some() || !failing.load(Relaxed)))
+                }
+                ModelErrorKind::Unreachable => (None, false),
+                _ => return Err(error),
+            };
+            let wait = backoff(attempts).max(asked.unwrap_or_default());
+            if wait > MOST_RETRY_AFTER {
+                let (asked, limit) = (wait.as_secs(), MOST_RETRY_AFTER.as_secs() / 60);
+                return Err(error.noting(format!("its Retry-After of {asked} s is past the limit of {limit} minutes")));
+            }
+            let (most, time) = if hopeful { (MOST_ATTEMPTS, MOST_TIME) } else { (FEW_ATTEMPTS, LITTLE_TIME) };
+            if attempts >= most || started.elapsed() + wait > time {
+                failing.fetch_or(attempts == MOST_ATTEMPTS, Relaxed);
+                return Err(error.noting(format!("gave up after attempt {attempts}")));
+            }
+            (self.notify)(Notice::Note(format!("{error}; trying again in {:.1} s", wait.as_secs_f64())));
+            sleep(wait).await;
+        }
+    }
+
+    async fn attempt(&mut self) -> Result<Reply, ModelError> {
+        let (route, request, line) = (self.route, self.request, &*self.route.line);
+        let lead = if line.provider.caches_late() { line.prefixes.enter(&route.model, request).await } else { None };
+        let permit = line.limiter.acquire().await;
+        let dollars = self.ledger.reserve_cost(&route.name, route.facts.worst_case(request)).await?;
+        // Other calls may have learnt something while this one waited.
+        line.provider.check(&route.model, request)?;
+
+        let progress = Arc::new(Progress { answering: AtomicBool::new(false), lead: Mutex::new(lead) });
+        let notify = progress.clone().observe(self.notify.clone());
+        let reached_before = std::mem::replace(&mut self.reached, true);
+        let mut attempt = Attempt { turn: self, dollars, usage: Usage::default(), progress };
+        let reply = line.provider.complete(&route.model, request, &mut attempt.usage, &notify).await;
+        drop(attempt);
+
+        use ModelErrorKind::{Configuration, NoTools, RateLimited, ToolsWithSchema, Unreachable};
+        match reply.as_ref().map_err(|error| error.kind) {
+            Ok(_) => permit.succeeded(),
+            Err(RateLimited { retry_after }) => permit.rate_limited(retry_after.filter(|&it| it <= MOST_RETRY_AFTER)),
+            Err(Configuration | Unreachable | NoTools | ToolsWithSchema) => self.reached = reached_before,
+            Err(_) => {}
+        }
+        reply
+    }
+}
+
+impl Progress {
+    fn observe(self: Arc<Self>, notify: Notify) -> Notify {
+        Arc::new(move |notice| {
+            if notice == Notice::Answering {
+                self.answering.store(true, Relaxed);
+                self.release_siblings();
+            }
+            notify(notice);
+        })
+    }
+
+    fn release_siblings(&self) {
+        if let Ok(mut lead) = self.lead.lock() {
+            *lead = None;
+        }
+    }
+}
+
+impl Drop for Attempt<'_, '_> {
+    fn drop(&mut self) {
+        let cost = self.turn.route.facts.price.map_or(0.0, |price| price.cost(self.usage));
+        // An answer whose tokens were never reported, such as a broken stream, is billed all the same.
+        let unreported = self.progress.answering.load(Relaxed) && self.usage.output_tokens == 0;
+        self.dollars.spent = if unreported { self.dollars.amount.max(cost) } else { cost };
+        self.turn.usage += self.usage;
+        self.turn.cost = self.turn.cost.map(|sum| sum + cost);
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        if self.reached {
+            self.call.spent = 1.0;
+            (self.notify)(Notice::Spent { model: self.route.name.clone(), usage: self.usage, cost: self.cost });
+        }
+    }
+}
+
+impl ModelError {
+    fn noting(self, note: String) -> Self {
+        Self { message: format!("{} ({note})", self.message), ..self }
+    }
+
+    /// A mistake in the configuration and a spent budget are the user's to hear of. The agent adapts to a model's tools.
+    pub(super) fn is_worth_a_fallback(&self) -> bool {
+        use ModelErrorKind::{Budget, Configuration, ToolsWithSchema};
+        !matches!(self.kind, Configuration | Budget | ToolsWithSchema)
+    }
+}
