@@ -5,11 +5,16 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use minijinja::Value;
+use minijinja::value::ValueKind;
 
-use super::Roster;
+use super::{Roster, change, value};
 use crate::review::Scale;
+use crate::suggest;
 
-#[derive(Clone, Debug, PartialEq)]
+/// How many fields of a record a message names.
+const MOST_SHOWN: usize = 8;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Type {
     /// What the checker cannot know. It fits everywhere, and allows everything.
     Any,
@@ -38,7 +43,7 @@ pub enum Type {
     Optional(Arc<Type>),
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Record {
     /// The shape's name, for messages and schemas.
     pub name: Option<String>,
@@ -55,7 +60,7 @@ pub enum RecordKind {
     Finding,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {
     pub ty: Type,
     pub about: Option<String>,
@@ -76,6 +81,41 @@ impl From<Type> for Field {
 impl<K: Into<String>> FromIterator<(K, Type)> for Record {
     fn from_iter<I: IntoIterator<Item = (K, Type)>>(fields: I) -> Self {
         Self { fields: fields.into_iter().map(|(name, ty)| (name.into(), ty.into())).collect(), ..Self::default() }
+    }
+}
+
+impl Record {
+    /// The built-in `citation`.
+    pub fn citation() -> Self {
+        let mut citation = Self { name: Some("citation".into()), kind: RecordKind::Citation, ..Self::default() };
+        citation.ask("path", Type::String.optional(), "The file that the quote is from");
+        citation.ask("line", Type::Int.optional(), "The number of the quote's first line");
+        citation.ask("quote", Type::String, "The text in question, copied exactly");
+        citation.compute("end_line", Type::Int.optional(), "The number of the quote's last line");
+        citation.compute("side", Type::one_of(["old", "new"]).optional(), "The version that the lines count in");
+        citation.compute("in_diff", Type::Bool, "Whether the quote is within the change's hunks");
+        citation
+    }
+
+    /// The built-in `finding`.
+    pub fn finding() -> Self {
+        let level = Type::Grade(Arc::new(Scale::common()));
+        let mut finding = Self { name: Some("finding".into()), kind: RecordKind::Finding, ..Self::citation() };
+        finding.ask("severity", level.clone(), "How much it matters");
+        finding.ask("message", Type::String, "What is wrong, and what follows from it");
+        finding.ask("fix", Type::String.optional(), "How to put it right");
+        finding.compute("level", level, "The common level that its severity maps to");
+        finding.compute("by", Type::list(Type::String), "Who reported it");
+        finding.compute("id", Type::String, "The same in every run");
+        finding
+    }
+
+    fn ask(&mut self, name: &str, ty: Type, about: &str) {
+        self.fields.insert(name.into(), Field { about: Some(about.into()), ..ty.into() });
+    }
+
+    fn compute(&mut self, name: &str, ty: Type, about: &str) {
+        self.fields.insert(name.into(), Field { about: Some(about.into()), computed: true, ..ty.into() });
     }
 }
 
@@ -108,10 +148,95 @@ impl Type {
             _ => self,
         }
     }
+
+    /// The type of a constant.
+    pub fn of(constant: &Value) -> Self {
+        match constant.kind() {
+            ValueKind::None | ValueKind::Undefined => Self::None,
+            ValueKind::Bool => Self::Bool,
+            ValueKind::Number if constant.is_integer() => Self::Int,
+            ValueKind::Number => Self::Number,
+            ValueKind::String => Self::String,
+            ValueKind::Seq | ValueKind::Iterable => {
+                Self::list(Self::join_all(constant.try_iter().into_iter().flatten().map(|item| Self::of(&item))))
+            }
+            ValueKind::Map => Self::record(value::pairs(constant).map(|(name, v)| (name.to_string(), Self::of(&v)))),
+            _ => Self::Any,
+        }
+    }
+
+    /// The type of the items, where this is a list. `[T]?` is none: see [`Self::required`].
+    pub fn item(&self) -> Option<Self> {
+        match self {
+            Self::List(item) | Self::Indexed(item, _) => Some((**item).clone()),
+            Self::Any | Self::Never => Some(self.clone()),
+            _ => None,
+        }
+    }
+
+    /// The type of `value.name`. `T?` has no fields.
+    pub fn field(&self, name: &str) -> Option<Self> {
+        match self {
+            Self::Any | Self::Never => Some(self.clone()),
+            Self::Map(value) => Some((**value).clone().optional()),
+            _ => Some(self.fields()?.fields.get(name)?.ty.clone()),
+        }
+    }
+
+    /// Its named fields, where it has any.
+    pub fn fields(&self) -> Option<Arc<Record>> {
+        match self {
+            Self::Record(record) | Self::Indexed(_, record) => Some(record.clone()),
+            Self::Member(roster) => Some(Arc::new(roster.member_fields())),
+            Self::Change => Some(change::FIELDS.clone()),
+            _ => None,
+        }
+    }
+
+    /// All that a value of this type can be, where that is a closed set. Members are given by name.
+    pub fn choices(&self) -> Option<Vec<Value>> {
+        match self {
+            Self::Enum(choices) => Some(choices.to_vec()),
+            Self::Grade(scale) => Some(scale.grades.iter().map(|grade| grade.name.as_str().into()).collect()),
+            Self::Member(roster) => Some(roster.members.keys().map(|name| name.as_str().into()).collect()),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{self:?}")
+        match self {
+            Self::Any => f.write_str("any"),
+            Self::Never => f.write_str("nothing"),
+            Self::None => f.write_str("none"),
+            Self::Bool => f.write_str("bool"),
+            Self::Int => f.write_str("int"),
+            Self::Number => f.write_str("number"),
+            Self::String => f.write_str("string"),
+            Self::Enum(choices) => {
+                write!(f, "one-of({})", suggest::listing(choices.iter().map(value::to_text)).replace('`', ""))
+            }
+            Self::Grade(scale) => f.write_str(&scale.name),
+            Self::Member(roster) => f.write_str(roster.role.name()),
+            Self::Change => f.write_str("change"),
+            Self::Excerpt => f.write_str("excerpt"),
+            Self::List(item) if **item == Self::Never => f.write_str("[]"),
+            Self::List(item) | Self::Indexed(item, _) => write!(f, "[{item}]"),
+            Self::Map(value) => write!(f, "{{string: {value}}}"),
+            Self::Record(record) => record.fmt(f),
+            Self::Optional(inner) => write!(f, "{inner}?"),
+        }
+    }
+}
+
+impl fmt::Display for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(name) = &self.name {
+            return f.write_str(name);
+        }
+        let more = (self.fields.len() > MOST_SHOWN).then_some("…");
+        let names: Vec<&str> = self.fields.keys().take(MOST_SHOWN).map(String::as_str).chain(more).collect();
+        write!(f, "{{{}}}", names.join(", "))
     }
 }

@@ -7,6 +7,7 @@ mod gap;
 mod language;
 pub mod render;
 mod search;
+mod globs;
 mod secrets;
 mod snapshot;
 pub mod text;
@@ -17,6 +18,8 @@ pub use change::{
 pub use finding::{Grade, Level, Scale, Side, finding_id};
 pub use gap::{Gap, GapKind, gap_notice};
 pub use search::{Found, Hit, search};
+pub use gap::{Gap, GapKind};
+pub use globs::{GlobError, Globs};
 pub use secrets::Secrets;
 pub use snapshot::{MemorySnapshot, Snapshot, SnapshotError, Visit};
 mod globs;
