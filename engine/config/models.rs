@@ -2,10 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::Env;
+use super::{Env, Origin, file};
+use crate::syntax::{Name, Reader};
 
 /// Largest first.
 pub const TIERS: [&str; 3] = ["large", "medium", "small"];
+
+const APIS: &[(&str, Api)] = &[
+    ("chat", Api::Chat),
+    ("responses", Api::Responses),
+    ("azure", Api::Azure),
+    ("anthropic", Api::Anthropic),
+    ("gemini", Api::Gemini),
+    ("ollama", Api::Ollama),
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct ModelSettings {
@@ -64,4 +74,103 @@ impl ModelSettings {
             }
         }
     }
+
+    pub(super) fn read_tier(&mut self, reader: &mut Reader, origin: Origin) {
+        let tier = reader.name("a tier");
+        let entries = reader.argument("a model").into_iter().chain(reader.remaining_arguments());
+        let mut names = Vec::new();
+        for entry in entries {
+            let name = reader.text_of(entry).filter(|name| is_qualified(name, reader));
+            let allowed =
+                |name: &Name| !is_path(&name.text) || origin.may("name a path", &name.span, reader.diagnostics);
+            names.extend(name.filter(allowed).map(|name| name.text));
+        }
+        let Some(Name { text, span }) = tier else { return };
+        match TIERS.iter().zip(&mut self.tiers).find(|(tier, _)| **tier == text) {
+            Some((_, models)) => *models = names,
+            None => reader.diagnostics.error(&span, format!("there is no tier `{text}`")).suggest(&text, TIERS),
+        }
+    }
+
+    pub(super) fn read_model(&mut self, reader: &mut Reader, origin: Origin) {
+        let name = reader.name("a model").filter(|name| is_qualified(name, reader));
+        let [window, answer] =
+            ["window", "answer"].map(|key| reader.property(key).and_then(|entry| file::positive(reader, entry)));
+        let (rates, tools_with_schema) = (read_rates(reader, origin), reader.boolean("tools-with-schema"));
+        let Some(name) = name else { return };
+        let below = self.models.entry(name.text).or_default();
+        *below = ModelSetting {
+            window: window.or(below.window),
+            answer: answer.or(below.answer),
+            rates: rates.or(below.rates),
+            tools_with_schema: tools_with_schema.or(below.tools_with_schema),
+        };
+    }
+
+    pub(super) fn read_provider(&mut self, reader: &mut Reader, origin: Origin) {
+        origin.may("declare a provider, which names a host and a key", &reader.node.name.span, reader.diagnostics);
+        let (name, kind) = (reader.name("a name"), reader.choice("kind", APIS));
+        let (url, key_env) = (reader.text("url"), reader.text("key-env"));
+        let is_http = |url: &str| url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+        let is_variable = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let mut check = |given: &Option<Name>, valid: &dyn Fn(&str) -> bool, message: &str, hint: &str| {
+            if let Some(given) = given.as_ref().filter(|given| !valid(&given.text)) {
+                reader.diagnostics.error(&given.span, message).hint(hint);
+            }
+        };
+        check(&name, &|name| !name.contains('/') && name != "local", "a provider cannot have this name", "rename it");
+        check(&url, &is_http, "this is not an HTTP URL", "write it like `http://HOST:PORT/v1`");
+        check(&key_env, &is_variable, "this is not the name of a variable", "name the variable that holds the key");
+        if let Some(name) = name {
+            let (url, key_env) = (url.map(|url| url.text), key_env.map(|variable| variable.text));
+            self.providers.insert(name.text, ProviderSetting { kind, url, key_env });
+        }
+    }
+}
+
+/// The provider, and its own name for the model. That is empty for a bare `local`, which picks one itself.
+pub fn split_model(name: &str) -> Option<(&str, &str)> {
+    match name {
+        "local" => Some((name, "")),
+        _ => name.split_once('/').filter(|(provider, model)| !provider.is_empty() && !model.is_empty()),
+    }
+}
+
+fn is_qualified(name: &Name, reader: &mut Reader) -> bool {
+    let qualified = split_model(&name.text).is_some();
+    if !qualified {
+        let message = format!("the model `{}` names no provider", name.text);
+        reader.diagnostics.error(&name.span, message).hint("write `\"provider/name\"`, or `local`");
+    }
+    qualified
+}
+
+/// A local model that is not `OWNER/REPO` or `OWNER/REPO:FILE` on the hub.
+fn is_path(name: &str) -> bool {
+    let Some(model) = name.strip_prefix("local/") else { return false };
+    let (repository, file) = model.split_once(':').unzip();
+    let repository = repository.unwrap_or(model);
+    let is_word = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    let on_hub = repository.split_once('/').is_some_and(|(owner, name)| is_word(owner) && is_word(name));
+    !on_hub || repository.ends_with(".gguf") || file.is_some_and(|file| !is_word(file))
+}
+
+fn read_rates(reader: &mut Reader, origin: Origin) -> Option<Rates> {
+    let entries = ["input", "output", "cached", "cache-write"].map(|key| reader.property(key));
+    let first = entries.into_iter().flatten().next()?;
+    origin.may("set prices", &first.span, reader.diagnostics).then_some(())?;
+    if entries[..2].iter().any(Option::is_none) {
+        let hint = "give both, in dollars for a million tokens";
+        reader.diagnostics.error(&first.span, "a price needs `input=` and `output=`").hint(hint);
+    }
+    let [input, output, cached, cache_write] = entries.map(|entry| {
+        reader.expect(entry?, "dollars for a million tokens, from 0", |value| {
+            let dollars = value.as_float().or(value.as_integer().map(|whole| whole as f64));
+            dollars.filter(|dollars| dollars.is_finite() && *dollars >= 0.0)
+        })
+    });
+    Some(Rates { input: input?, output: output?, cached: cached.or(input)?, cache_write: cache_write.or(input)? })
 }

@@ -11,8 +11,8 @@ use super::limiter::Limiter;
 use super::prefix::Prefixes;
 use super::remote::Remote;
 use super::services::{Endpoint, misconfigured};
-use super::{ModelError, ModelErrorKind, Provider, Request, name};
-use crate::config::Config;
+use super::{ModelError, ModelErrorKind, Provider, Request};
+use crate::config::{Config, split_model};
 use crate::net::Http;
 
 /// Sets up each provider when it is first asked for.
@@ -46,7 +46,7 @@ impl Routes {
     }
 
     pub async fn route(&self, name: &str) -> Result<Route, ModelError> {
-        let (provider, model) = name::split(name).ok_or_else(|| {
+        let (provider, model) = split_model(name).ok_or_else(|| {
             misconfigured(format!("the model `{name}` names no provider"))
                 .hint("write `provider/name`, such as `openai/NAME`, `anthropic/NAME` or `ollama/NAME`, or `local`")
         })?;
@@ -66,7 +66,7 @@ impl Routes {
     }
 
     pub fn part_bytes(&self, name: &str) -> Option<usize> {
-        let (provider, model) = name::split(name)?;
+        let (provider, model) = split_model(name)?;
         Facts::of(&self.config.models, provider, model).part_bytes()
     }
 

@@ -1,0 +1,75 @@
+//! The layers, laid over each other.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::defaults::Defaults;
+use super::{Env, ModelSettings, Origin, file};
+use crate::syntax::{self, Diagnostics, Node, Reader, Source};
+
+const NODES: &[&str] = &["tier", "model", "provider", "jobs", "workflow"];
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    pub env: Env,
+    pub jobs: Option<usize>,
+    pub models: ModelSettings,
+    pub defaults: Defaults,
+}
+
+/// What the command line says.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    pub model: Option<String>,
+    pub jobs: Option<usize>,
+}
+
+impl Config {
+    /// With the file in the working tree of the repository that holds `dir`.
+    pub fn load(env: Env, dir: &Path, overrides: &Overrides) -> Result<Self, Diagnostics> {
+        Self::with_repository_file(env, file::of_repository(dir)?, overrides)
+    }
+
+    /// With the repository's file as the caller has it: for a pull request, from the base revision.
+    pub fn with_repository_file(
+        env: Env,
+        repository: Option<Arc<Source>>,
+        overrides: &Overrides,
+    ) -> Result<Self, Diagnostics> {
+        let files = [(file::of_user(&env)?, Origin::User), (repository, Origin::Repository)];
+        let (mut config, mut diagnostics) = (Self { env, ..Self::default() }, Diagnostics::default());
+        for (source, origin) in files {
+            match source.as_ref().map(syntax::parse) {
+                Some(Ok(nodes)) => config.read(&nodes, origin, &mut diagnostics),
+                Some(Err(mistakes)) => diagnostics.append(mistakes),
+                None => {}
+            }
+        }
+        config.models.override_tiers(&config.env, overrides.model.as_deref());
+        config.jobs = overrides.jobs.or(config.jobs);
+        diagnostics.or_ok(config)
+    }
+
+    fn read(&mut self, nodes: &[Node], origin: Origin, diagnostics: &mut Diagnostics) {
+        let mut seen = HashSet::new();
+        for node in nodes {
+            let (kind, span) = (node.name.text.as_str(), &node.name.span);
+            if !NODES.contains(&kind) {
+                diagnostics.error(span, format!("there is no setting `{kind}`")).suggest(kind, NODES);
+                continue;
+            }
+            if !seen.insert((kind, node.arguments.first().and_then(|entry| entry.value.as_string()))) {
+                diagnostics.error(span, format!("this `{kind}` is set twice")).hint("remove one, or merge them");
+            }
+            let reader = &mut Reader::new(node, diagnostics);
+            match kind {
+                "tier" => self.models.read_tier(reader, origin),
+                "model" => self.models.read_model(reader, origin),
+                "provider" => self.models.read_provider(reader, origin),
+                "jobs" => self.jobs = reader.argument("a number").and_then(|entry| file::positive(reader, entry)),
+                _ => self.defaults.read(reader, origin),
+            }
+        }
+    }
+}
