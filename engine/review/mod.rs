@@ -5,6 +5,7 @@ pub mod diff;
 mod finding;
 mod gap;
 mod globs;
+pub mod ground;
 mod language;
 pub mod render;
 mod search;

@@ -95,7 +95,7 @@ pub(super) fn file(file: &ChangedFile) -> String {
     out
 }
 
-pub(super) fn file_header(file: &ChangedFile) -> String {
+pub fn file_header(file: &ChangedFile) -> String {
     let from = name(file.path_on(Side::Old));
     let mut notes: Vec<Cow<str>> = vec![match file.status {
         FileStatus::Added => "added".into(),

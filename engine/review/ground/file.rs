@@ -1,0 +1,107 @@
+//! One file as a source of quotes.
+
+use std::sync::{Arc, OnceLock};
+
+use super::passage::{Match, Passage, Position};
+use super::quote::Reading;
+use super::{Lines, Place};
+use crate::review::{ChangedFile, LineKind, Secrets, Side, Snapshot, finding_id, render, text};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Hunks,
+    Whole,
+}
+
+pub struct Source {
+    path: String,
+    changed: Option<Arc<ChangedFile>>,
+    snapshot: Arc<dyn Snapshot>,
+    secrets: Arc<Secrets>,
+    /// The hunks' old side, their new side, and both as a diff shows them.
+    hunks: [OnceLock<Passage>; 3],
+    /// The old file and the new one, where the snapshot has their text.
+    whole: [OnceLock<Option<Passage>>; 2],
+}
+
+impl Source {
+    pub fn new(
+        path: &str,
+        changed: Option<Arc<ChangedFile>>,
+        snapshot: Arc<dyn Snapshot>,
+        secrets: Arc<Secrets>,
+    ) -> Self {
+        Self { path: path.into(), changed, snapshot, secrets, hunks: Default::default(), whole: Default::default() }
+    }
+
+    pub fn find(&self, reading: &Reading, reach: Reach) -> Vec<Match<'_>> {
+        let mut matches = self.hunks(Some(Side::New)).find(reading);
+        if self.changed.as_ref().is_some_and(|file| file.deletions > 0) {
+            let old = self.hunks(Some(Side::Old)).find(reading);
+            matches.extend(old.into_iter().filter(|found| found.has(LineKind::Removed)));
+            let both = self.hunks(None).find(reading).into_iter();
+            let both = both.filter(|found| found.has(LineKind::Removed) && found.has(LineKind::Added));
+            matches.extend(both.filter_map(Match::without_removed));
+        }
+        if reach == Reach::Whole {
+            matches.extend(self.whole(Side::New).into_iter().flat_map(|whole| whole.find(reading)));
+        }
+        matches.into_iter().map(Match::clamped).collect()
+    }
+
+    pub fn place(&self, found: &Match) -> Place {
+        let (lines, quote) = (found.lines(), found.text());
+        let id = self.id(lines, &quote);
+        Place { path: Some(self.path.clone()), lines: Some(lines), in_diff: found.hunk().is_some(), quote, id }
+    }
+
+    /// A binary file, a rename or a new mode has only its header to quote.
+    pub fn place_of_header(&self, readings: &[Reading]) -> Option<Place> {
+        let header = render::file_header(self.changed.as_ref().filter(|file| file.hunks.is_empty())?);
+        let passage = Passage::plain(&header, &self.secrets);
+        let found = readings.iter().find_map(|reading| passage.find(reading).pop())?;
+        let quote = found.text().trim_start_matches("=== ").to_owned();
+        let id = finding_id(Some(&self.path), &quote);
+        Some(Place { path: Some(self.path.clone()), lines: None, in_diff: false, quote, id })
+    }
+
+    /// Equal lines are told apart by how many of them stand above, which an edit elsewhere does not alter.
+    fn id(&self, lines: Lines, quote: &str) -> String {
+        let passage = self.whole(lines.side).unwrap_or_else(|| self.hunks(Some(lines.side)));
+        let equals = passage.find(&Reading::exact(quote));
+        let above = equals.iter().filter(|equal| equal.fills_lines && equal.lines().first < lines.first).count();
+        match (lines.side, above) {
+            (Side::New, 0) => finding_id(Some(&self.path), quote),
+            (Side::New, _) => finding_id(Some(&self.path), &format!("{quote} \0 {above}")),
+            (Side::Old, _) => finding_id(Some(&self.path), &format!("{quote} \0 {above} removed")),
+        }
+    }
+
+    fn hunks(&self, side: Option<Side>) -> &Passage {
+        self.hunks[side.map_or(2, |side| side as usize)].get_or_init(|| {
+            let (positions, lines): (Vec<_>, Vec<_>) = self.shown(side).unzip();
+            Passage::new(&lines.join("\n"), positions.into_iter(), &self.secrets)
+        })
+    }
+
+    fn whole(&self, side: Side) -> Option<&Passage> {
+        let read = || {
+            let path = self.changed.as_ref().map_or(&*self.path, |file| file.path_on(side));
+            let bytes = self.snapshot.read(path, side).ok()??;
+            let mut shown = self.shown(Some(side)).map(|(position, _)| position).peekable();
+            let position = |number| shown.next_if(|next| next.number == number).unwrap_or(Position::outside(number));
+            Some(Passage::new(&text::decode(&bytes)?, (1..).map(position), &self.secrets))
+        };
+        self.whole[side as usize].get_or_init(read).as_ref()
+    }
+
+    /// The lines of the hunks on one side, or on both.
+    fn shown(&self, side: Option<Side>) -> impl Iterator<Item = (Position, &str)> {
+        let hunks = self.changed.iter().flat_map(|file| &file.hunks).enumerate();
+        let lines = hunks.flat_map(|(index, hunk)| hunk.lines.iter().map(move |line| (index, line)));
+        lines.filter_map(move |(hunk, line)| {
+            let number = side.map_or(line.new.or(line.old), |side| line.number(side))?;
+            Some((Position { number, kind: line.kind, hunk: Some(hunk) }, &*line.text))
+        })
+    }
+}
