@@ -1,0 +1,98 @@
+//! Runs an `agent` step or a voter: one conversation with a model, from its evidence to a checked answer.
+
+mod answer;
+mod draft;
+mod error;
+mod evidence;
+mod extract;
+mod form;
+mod revise;
+mod schema;
+mod session;
+mod tools;
+mod validate;
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+
+use futures_util::future::BoxFuture;
+
+use self::error::{Error, blocking};
+use self::evidence::{Material, PREAMBLE};
+use self::form::Form;
+use self::session::Session;
+use crate::exec::{Context, Conversation, Failure, FailureKind, Operation, Outcome};
+use crate::model::{Models, Notice, Request};
+use crate::review::Secrets;
+
+pub struct Agents {
+    models: Arc<Models>,
+    secrets: Arc<Secrets>,
+    /// The models that turned out to take no tools.
+    toolless: Mutex<HashSet<String>>,
+}
+
+impl Agents {
+    pub fn new(models: Arc<Models>, secrets: Arc<Secrets>) -> Self {
+        Self { models, secrets, toolless: Mutex::default() }
+    }
+
+    async fn converse(&self, conversation: &Conversation, context: &Context) -> Result<Outcome, Failure> {
+        let form = conversation.returns.as_ref().map(|shape| Form::of(shape, &conversation.lanes)).transpose();
+        let form = form.map_err(|error| Failure::new(FailureKind::Usage, error.to_string()))?.map(Arc::new);
+        let (material, opening) = self.prepare(conversation, form.as_deref(), context).await?;
+
+        let mut retry = 0;
+        loop {
+            let mut session = Session::new(self, conversation, context, opening.clone(), form.as_deref());
+            let outcome = match &form {
+                Some(form) => answer::record(&mut session, form, material.grounds()).await,
+                None => answer::text(&mut session).await,
+            };
+            match outcome {
+                Err(error) if retry < conversation.retries && error.may_pass() => {
+                    retry += 1;
+                    (context.notify)(Notice::Note(format!("{error}; retry {retry} of {}", conversation.retries)));
+                }
+                outcome => return Ok(outcome?),
+            }
+        }
+    }
+
+    /// The evidence, and what every request of the conversation starts with.
+    async fn prepare(
+        &self,
+        conversation: &Conversation,
+        form: Option<&Form>,
+        context: &Context,
+    ) -> Result<(Material, Request), Error> {
+        let (conversation, secrets, step) = (conversation.clone(), self.secrets.clone(), context.step.clone());
+        let has_citations = form.is_some_and(Form::has_citations);
+        blocking(move || {
+            let material = Material::new(&conversation, secrets.clone());
+            let prompts = conversation.instructions.iter().map(|prompt| prompt.trim());
+            let prompts: Vec<_> = prompts.filter(|prompt| !prompt.is_empty()).collect();
+            let request = Request {
+                preamble: PREAMBLE.into(),
+                evidence: material.blocks.clone(),
+                instructions: secrets.redact(&prompts.join("\n\n")).into_owned(),
+                effort: conversation.effort,
+                citable: if has_citations { material.citable() } else { Vec::new() },
+                step,
+                ..Request::default()
+            };
+            (material, request)
+        })
+        .await
+    }
+}
+
+impl Operation<Conversation> for Agents {
+    fn perform<'a>(
+        &'a self,
+        request: &'a Conversation,
+        context: &'a Context,
+    ) -> BoxFuture<'a, Result<Outcome, Failure>> {
+        Box::pin(self.converse(request, context))
+    }
+}

@@ -1,0 +1,176 @@
+//! The turns of one conversation, with the tool calls between them.
+
+use std::collections::HashSet;
+use std::mem;
+use std::sync::PoisonError;
+
+use serde_json::Value as Json;
+
+use super::Agents;
+use super::error::{Error, MOST_TOOL_TURNS, blocking};
+use super::evidence::fenced;
+use super::form::Form;
+use super::tools::Toolbox;
+use crate::exec::{Context, Conversation};
+use crate::model::{Message, ModelError, ModelErrorKind, Notice, Reply, Request, ToolCall, ToolResult};
+
+const REPEATED: &str = "You already have this result. Give your answer now.";
+/// After this many turns in a row with nothing but repeated calls, the tools are taken away.
+const MOST_IDLE_TURNS: usize = 2;
+
+pub struct Session<'a> {
+    agents: &'a Agents,
+    pub conversation: &'a Conversation,
+    pub context: &'a Context,
+    form: Option<&'a Form>,
+    /// The next request, without what asks for the answer's form.
+    request: Request,
+    toolbox: Option<Toolbox>,
+    /// The server takes no schema beside tools, so the form waits until the model has looked.
+    looks_first: bool,
+    calls: HashSet<(String, String)>,
+    tool_turns: usize,
+    idle_turns: usize,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(
+        agents: &'a Agents,
+        conversation: &'a Conversation,
+        context: &'a Context,
+        opening: Request,
+        form: Option<&'a Form>,
+    ) -> Self {
+        let is_toolless = agents.toolless.lock().unwrap_or_else(PoisonError::into_inner).contains(&conversation.model);
+        let toolbox = Toolbox::of(conversation, &agents.secrets).filter(|_| !is_toolless);
+        let request = Request { tools: toolbox.as_ref().map(Toolbox::specs).unwrap_or_default(), ..opening };
+        let calls = HashSet::new();
+        Self {
+            agents,
+            conversation,
+            context,
+            form,
+            request,
+            toolbox,
+            looks_first: false,
+            calls,
+            tool_turns: 0,
+            idle_turns: 0,
+        }
+    }
+
+    /// Goes on until the model writes an answer, and gives its text.
+    pub async fn answer(&mut self) -> Result<String, Error> {
+        loop {
+            let has_tools = self.toolbox.is_some();
+            match self.turn().await {
+                Ok(reply) if has_tools && !reply.tool_calls.is_empty() => self.use_tools(reply).await?,
+                Ok(reply) if self.looks_first => {
+                    self.put_tools_away();
+                    if !reply.text.trim().is_empty() {
+                        self.record(reply);
+                        self.say("Now give that answer in JSON.".into());
+                    }
+                }
+                Ok(reply) => return Ok(self.record(reply)),
+                Err(error) => match error.kind {
+                    ModelErrorKind::ToolsWithSchema if has_tools && !self.looks_first => self.looks_first = true,
+                    ModelErrorKind::NoTools if has_tools => self.go_without_tools(),
+                    _ => return Err(error.into()),
+                },
+            }
+        }
+    }
+
+    pub fn say(&mut self, text: String) {
+        self.request.history.push(Message::User(text));
+    }
+
+    /// The only place where a model is called.
+    async fn turn(&mut self) -> Result<Reply, ModelError> {
+        let form = self.form.filter(|_| !self.looks_first);
+        let prompts = self.request.instructions.len();
+        self.request.schema = form.map(Form::schema);
+        if let Some(form) = form {
+            let gap = if prompts == 0 { "" } else { "\n\n" };
+            self.request.instructions += &format!("{gap}Answer in JSON: {}", form.outline());
+        }
+        let reply = self.agents.models.complete(&self.conversation.model, &self.request, &self.context.notify).await;
+        self.request.instructions.truncate(prompts);
+        reply
+    }
+
+    /// Servers refuse a history with an empty message, or with a call that has no result.
+    fn record(&mut self, reply: Reply) -> String {
+        let text = reply.text.clone();
+        let reply = match (text.trim().is_empty(), reply.tool_calls.is_empty()) {
+            (false, true) => reply,
+            (false, false) => Reply { text: reply.text, ..Reply::default() },
+            (true, _) => Reply { text: "(no answer)".into(), ..Reply::default() },
+        };
+        self.request.history.push(Message::Assistant(reply));
+        text
+    }
+
+    async fn use_tools(&mut self, reply: Reply) -> Result<(), Error> {
+        self.tool_turns += 1;
+        if self.tool_turns > MOST_TOOL_TURNS {
+            return Err(Error::ToolTurns);
+        }
+        let calls = reply.tool_calls.iter().map(|call| (call.clone(), self.calls.insert(identity(call))));
+        let calls: Vec<_> = calls.collect();
+        self.idle_turns = if calls.iter().any(|(_, is_new)| *is_new) { 0 } else { self.idle_turns + 1 };
+
+        let Some(mut toolbox) = self.toolbox.take() else { return Ok(()) };
+        let (results, toolbox) = blocking(move || {
+            let result = |(call, is_new)| match is_new {
+                true => toolbox.call(call),
+                false => ToolResult { call, text: REPEATED.into(), failed: true },
+            };
+            (calls.into_iter().map(result).collect(), toolbox)
+        })
+        .await?;
+        self.toolbox = Some(toolbox);
+        self.request.history.extend([Message::Assistant(reply), Message::ToolResults(results)]);
+        if self.idle_turns == MOST_IDLE_TURNS {
+            self.put_tools_away();
+        }
+        Ok(())
+    }
+
+    fn go_without_tools(&mut self) {
+        self.put_tools_away();
+        let model = &self.conversation.model;
+        if self.agents.toolless.lock().unwrap_or_else(PoisonError::into_inner).insert(model.clone()) {
+            let warning = format!("the model `{model}` takes no tools, so its agents saw only their evidence");
+            (self.context.notify)(Notice::Warning(warning));
+        }
+    }
+
+    /// What the tools showed becomes evidence, as some servers take no tool turns in a request without tools.
+    fn put_tools_away(&mut self) {
+        (self.toolbox, self.looks_first) = (None, false);
+        self.request.tools.clear();
+        for message in mem::take(&mut self.request.history) {
+            match message {
+                Message::Assistant(reply) if !reply.tool_calls.is_empty() => {}
+                Message::ToolResults(results) => {
+                    let blocks = results.iter().filter(|result| result.text != REPEATED).map(|result| {
+                        fenced(None, &format!("{} {}\n{}", result.call.name, result.call.arguments, result.text))
+                    });
+                    self.request.evidence.extend(blocks.map(Into::into));
+                }
+                message => self.request.history.push(message),
+            }
+        }
+    }
+}
+
+/// Equal for two calls that differ only in how their JSON is laid out.
+fn identity(call: &ToolCall) -> (String, String) {
+    let arguments = serde_json::from_str(&call.arguments).map(|mut arguments: Json| {
+        arguments.sort_all_objects();
+        arguments.to_string()
+    });
+    (call.name.clone(), arguments.unwrap_or_else(|_| call.arguments.clone()))
+}

@@ -1,0 +1,82 @@
+//! The tools that an agent may call.
+
+mod read;
+mod redacted;
+
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value as Json, json};
+
+use self::redacted::Redacted;
+use super::evidence::defused;
+use crate::exec::{Conversation, Tools};
+use crate::model::{ToolCall, ToolResult, ToolSpec};
+use crate::review::{Secrets, Snapshot, text};
+use crate::suggest;
+
+/// The most bytes of one result.
+const LONGEST_RESULT: usize = 256 * 1024;
+
+/// The tools of one attempt at a conversation, and the files that they see.
+pub struct Toolbox {
+    /// Every tool goes through this one view of the tree, so that none can see a secret or the disk.
+    tree: Arc<dyn Snapshot>,
+    secrets: Arc<Secrets>,
+    tools: &'static [Tool],
+}
+
+struct Tool {
+    name: &'static str,
+    about: &'static str,
+    parameters: fn() -> Json,
+    /// An error is for the model to read.
+    run: fn(&mut Toolbox, Json) -> Result<String, String>,
+}
+
+impl Toolbox {
+    /// `None` when the agent has no tools, or no change to use them on.
+    pub fn of(conversation: &Conversation, secrets: &Arc<Secrets>) -> Option<Self> {
+        let tools = match conversation.tools {
+            Tools::None => return None,
+            Tools::Read => &read::TOOLS,
+        };
+        let tree = Redacted { tree: conversation.change.as_ref()?.snapshot.clone(), secrets: secrets.clone() };
+        Some(Self { tree: Arc::new(tree), secrets: secrets.clone(), tools })
+    }
+
+    pub fn specs(&self) -> Vec<ToolSpec> {
+        let spec = |tool: &Tool| ToolSpec {
+            name: tool.name.into(),
+            about: tool.about.into(),
+            parameters: (tool.parameters)(),
+        };
+        self.tools.iter().map(spec).collect()
+    }
+
+    /// May block.
+    pub fn call(&mut self, call: ToolCall) -> ToolResult {
+        let result = self.run(&call);
+        let failed = result.is_err();
+        // An error may repeat what the model sent; hiding a secret in that would confirm a guess at it.
+        let text = result.map_or_else(|error| error, |text| self.secrets.redact(&text).into_owned());
+        let text = text::clip(&defused(&text), LONGEST_RESULT - '…'.len_utf8()).into_owned();
+        ToolResult { call, text, failed }
+    }
+
+    fn run(&mut self, call: &ToolCall) -> Result<String, String> {
+        let Some(tool) = self.tools.iter().find(|tool| tool.name == call.name) else {
+            let names = suggest::listing(self.tools.iter().map(|tool| tool.name));
+            return Err(format!("There is no tool `{}`. There are {names}.", call.name));
+        };
+        let arguments = match call.arguments.trim() {
+            "" => json!({}),
+            text => serde_json::from_str(text).map_err(|error| format!("The arguments are not JSON: {error}."))?,
+        };
+        (tool.run)(self, arguments)
+    }
+}
+
+fn arguments<T: DeserializeOwned>(arguments: Json) -> Result<T, String> {
+    serde_json::from_value(arguments).map_err(|error| format!("Wrong arguments: {error}."))
+}
