@@ -1,6 +1,7 @@
 //! moot runs multi-agent code reviews that are written as KDL files.
 #![allow(dead_code, unused_imports, unused_macros)]
 
+mod actions;
 mod agent;
 mod config;
 mod digest;
@@ -9,6 +10,8 @@ mod expr;
 mod lang;
 mod model;
 mod net;
+mod platform;
 mod review;
 mod suggest;
 mod syntax;
+mod workspace;

@@ -7,10 +7,12 @@ mod gap;
 mod globs;
 pub mod ground;
 mod language;
+mod pack;
 pub mod render;
 mod search;
 mod secrets;
 mod snapshot;
+mod symbols;
 pub mod text;
 
 pub use change::{
@@ -19,6 +21,8 @@ pub use change::{
 pub use finding::{Grade, Level, Scale, Side, finding_id};
 pub use gap::{Gap, GapKind, gap_notice};
 pub use globs::{GlobError, Globs};
+pub use pack::{Packing, pack};
 pub use search::{Found, Hit, search};
 pub use secrets::Secrets;
 pub use snapshot::{MemorySnapshot, Snapshot, SnapshotError, Visit};
+pub use symbols::{Symbol, Usage};

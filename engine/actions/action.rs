@@ -1,0 +1,79 @@
+//! What an action is, and what it has to work with.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::code::Searches;
+use crate::exec::{Context, Failure, FailureKind};
+use crate::expr::Typed;
+use crate::lang::Effect;
+use crate::review::{Gap, GapKind, SnapshotError};
+use crate::workspace::{Fault, WorkspaceError};
+
+pub trait Action {
+    const NAME: &str;
+    const EFFECT: Effect;
+    /// Its reference text.
+    const ABOUT: &str;
+    /// A record, whose fields' doc comments are their reference text.
+    type Input: Typed + Send;
+    type Output: Typed;
+
+    fn run(input: Self::Input, step: &mut Step) -> impl Future<Output = Result<Self::Output, Failure>> + Send;
+}
+
+/// How many bytes of diff fit a model or tier, where that is known.
+pub type PartBytes = dyn Fn(Option<&str>) -> Option<usize> + Send + Sync;
+
+pub struct Services {
+    /// The folder that the run was started in.
+    pub dir: PathBuf,
+    pub part_bytes: Arc<PartBytes>,
+}
+
+/// One run of an action.
+pub struct Step<'a> {
+    pub services: &'a Services,
+    pub searches: &'a Searches,
+    pub context: &'a Context,
+    pub gaps: Vec<Gap>,
+}
+
+impl Step<'_> {
+    /// The folder that a `dir` input names.
+    pub fn dir(&self, given: Option<String>) -> PathBuf {
+        given.map_or_else(|| self.services.dir.clone(), |dir| self.services.dir.join(dir))
+    }
+
+    pub fn unread(&mut self, message: impl Into<String>) {
+        self.gaps.push(self.context.gap(GapKind::Unread, message));
+    }
+}
+
+/// Runs work that waits on the disk or on git, or takes long, away from the executor's threads.
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Failure::new(FailureKind::Failed, error.to_string()))?
+}
+
+pub fn usage(problem: impl ToString) -> Failure {
+    Failure::new(FailureKind::Usage, problem.to_string())
+}
+
+impl From<WorkspaceError> for Failure {
+    fn from(WorkspaceError { fault, message, hint }: WorkspaceError) -> Self {
+        let kind = match fault {
+            Fault::Usage => FailureKind::Usage,
+            Fault::Failed => FailureKind::Failed,
+            Fault::Limit => FailureKind::Limit,
+        };
+        Self { kind, message, hint }
+    }
+}
+
+impl From<SnapshotError> for Failure {
+    fn from(error: SnapshotError) -> Self {
+        Self::new(FailureKind::Failed, error.to_string())
+    }
+}

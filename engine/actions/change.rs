@@ -1,0 +1,72 @@
+//! `change.load` and `change.reload`.
+
+use std::sync::Arc;
+
+use super::action::{Action, Step, blocking};
+use super::choice::choice;
+use crate::exec::Failure;
+use crate::expr::record;
+use crate::lang::Effect;
+use crate::review::Change;
+use crate::workspace::{self, Loaded, Reading, Request};
+
+pub struct Load;
+pub struct Reload;
+
+choice!(Reading { Diff = "diff", Paths = "paths" });
+
+record! {
+    pub struct LoadInput {
+        /// `branch` (the default), `staged`, `local`, `workspace`, a revision, a range, paths, a patch file or `-`.
+        target: Option<Vec<String>>,
+        /// What a branch, a revision or uncommitted work is compared with.
+        base: Option<String>,
+        /// Another checkout than the one that the run started in.
+        dir: Option<String>,
+        /// How to take a word that could name either a diff or paths.
+        r#as: Option<Reading>,
+        /// Globs of files to leave out.
+        exclude: Option<Vec<String>>,
+    }
+
+    pub struct ReloadInput {
+        /// The change to load again.
+        change: Arc<Change>,
+    }
+}
+
+impl Action for Load {
+    const NAME: &str = "change.load";
+    const EFFECT: Effect = Effect::Read;
+    const ABOUT: &str = "Turns a target into a frozen change: its files, its diffs and the tree around them.";
+    type Input = LoadInput;
+    type Output = Arc<Change>;
+
+    async fn run(input: LoadInput, step: &mut Step<'_>) -> Result<Arc<Change>, Failure> {
+        let request = Request {
+            dir: step.dir(input.dir),
+            target: input.target.unwrap_or_default(),
+            base: input.base,
+            reading: input.r#as,
+            exclude: input.exclude.unwrap_or_default(),
+        };
+        Ok(with_gaps(blocking(|| Ok(workspace::load(request)?)).await?, step))
+    }
+}
+
+impl Action for Reload {
+    const NAME: &str = "change.reload";
+    const EFFECT: Effect = Effect::Read;
+    const ABOUT: &str = "The same change, from the same base to the working tree as it is now.";
+    type Input = ReloadInput;
+    type Output = Arc<Change>;
+
+    async fn run(input: ReloadInput, step: &mut Step<'_>) -> Result<Arc<Change>, Failure> {
+        Ok(with_gaps(blocking(move || Ok(workspace::reload(&input.change)?)).await?, step))
+    }
+}
+
+fn with_gaps(loaded: Loaded, step: &mut Step) -> Arc<Change> {
+    loaded.unread.into_iter().for_each(|message| step.unread(message));
+    Arc::new(loaded.change)
+}

@@ -1,0 +1,26 @@
+//! Enums as inputs.
+
+/// Lets workflows name the variants of an enum by these words.
+macro_rules! choice {
+    ($name:ident { $($variant:ident = $word:literal),+ }) => {
+        impl $crate::expr::Typed for $name {
+            fn ty() -> $crate::expr::Type {
+                $crate::expr::Type::one_of([$($word),+])
+            }
+
+            fn from_value(value: &$crate::expr::Value) -> Result<Self, $crate::expr::Mismatch> {
+                match value.as_str() {
+                    $(Some($word) => Ok(Self::$variant),)+
+                    _ => Err($crate::expr::Mismatch::new(Self::ty(), value)),
+                }
+            }
+
+            fn into_value(self) -> $crate::expr::Value {
+                match self {
+                    $(Self::$variant => $word.into(),)+
+                }
+            }
+        }
+    };
+}
+pub(super) use choice;

@@ -1,0 +1,92 @@
+//! `code.callers`.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tokio::sync::OnceCell;
+
+use super::action::{Action, Step, blocking};
+use crate::exec::Failure;
+use crate::expr::record;
+use crate::lang::Effect;
+use crate::review::{self, Change, Usage};
+
+const DEFAULT_LIMIT: usize = 200;
+
+pub struct Callers;
+
+record! {
+    pub struct Input {
+        /// A change, or a part of one.
+        change: Arc<Change>,
+        /// How many uses the symbols share between them (200). Each lists at least one and at most 20.
+        limit: Option<usize>,
+    }
+
+    pub struct Output {
+        /// False when the change came without its tree, so that no uses does not mean none exist.
+        searched: bool,
+        /// At most 100, those with uses first.
+        symbols: Vec<Symbol>,
+        /// Whether symbols or uses were left out.
+        cut: bool,
+    }
+
+    pub struct Symbol {
+        name: String,
+        /// The file that defines it.
+        path: String,
+        /// The line of its definition; none when the change removes it.
+        line: Option<usize>,
+        /// Where its name stands as a whole word, outside the hunks.
+        uses: Vec<Use>,
+        /// Whether it has more uses than these.
+        cut: bool,
+    }
+
+    pub struct Use {
+        path: String,
+        line: usize,
+        text: String,
+    }
+}
+
+impl Action for Callers {
+    const NAME: &str = "code.callers";
+    const EFFECT: Effect = Effect::Read;
+    const ABOUT: &str = "The symbols whose definitions a change adds, alters or removes, each with its other uses.";
+    type Input = Input;
+    type Output = Output;
+
+    async fn run(Input { change, limit }: Input, step: &mut Step<'_>) -> Result<Output, Failure> {
+        let whole = change.whole.clone().unwrap_or_else(|| change.clone());
+        let search = step.searches.of(&whole);
+        let usage = search.get_or_try_init(|| blocking(move || Ok(Usage::of(&whole)?))).await?;
+        if usage.unread > 0 {
+            step.unread(format!("{} of the tree's files could not be searched for callers", usage.unread));
+        }
+        let (symbols, left_out) = usage.symbols(&change, limit.unwrap_or(DEFAULT_LIMIT));
+        Ok(Output {
+            searched: change.searchable,
+            cut: left_out || symbols.iter().any(|symbol| symbol.cut),
+            symbols: symbols.into_iter().map(Symbol::from).collect(),
+        })
+    }
+}
+
+impl From<review::Symbol> for Symbol {
+    fn from(review::Symbol { name, path, line, uses, cut }: review::Symbol) -> Self {
+        let uses = uses.into_iter().map(|hit| Use { path: hit.path, line: hit.line as usize, text: hit.text });
+        Self { name, path, line: line.map(|line| line as usize), uses: uses.collect(), cut }
+    }
+}
+
+/// The search of each change in this run, so that all its parts share one pass over the tree.
+#[derive(Default)]
+pub struct Searches(Mutex<HashMap<String, Arc<OnceCell<Usage>>>>);
+
+impl Searches {
+    fn of(&self, change: &Change) -> Arc<OnceCell<Usage>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(change.id.clone()).or_default().clone()
+    }
+}

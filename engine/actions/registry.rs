@@ -1,0 +1,74 @@
+//! The one list of actions, which lint, the executor and the reference all read.
+
+use std::sync::Arc;
+
+use futures_util::future::{self, BoxFuture};
+
+use super::action::{Action, Services, Step, usage};
+use super::{change, code, files, repo, split};
+use crate::exec::{ActionCall, Context, Failure, Operation, Outcome};
+use crate::expr::{Type, Typed};
+use crate::lang::{Catalog, Signature};
+
+const ACTIONS: &[Entry] = &[
+    Entry::of::<change::Load>(),
+    Entry::of::<change::Reload>(),
+    Entry::of::<split::Split>(),
+    Entry::of::<repo::Info>(),
+    Entry::of::<files::List>(),
+    Entry::of::<files::Read>(),
+    Entry::of::<code::Callers>(),
+];
+
+pub fn catalog() -> Catalog {
+    ACTIONS.iter().map(|entry| (entry.name, Arc::new((entry.signature)()))).collect()
+}
+
+pub struct Actions {
+    services: Services,
+    searches: code::Searches,
+}
+
+impl Actions {
+    pub fn new(services: Services) -> Self {
+        Self { services, searches: code::Searches::default() }
+    }
+}
+
+impl Operation<ActionCall> for Actions {
+    fn perform<'a>(&'a self, call: &'a ActionCall, context: &'a Context) -> Performance<'a> {
+        let step = Step { services: &self.services, searches: &self.searches, context, gaps: Vec::new() };
+        match ACTIONS.iter().find(|entry| entry.name == call.signature.name) {
+            Some(entry) => (entry.perform)(call, step),
+            None => Box::pin(future::err(usage(format!("there is no action `{}`", call.signature.name)))),
+        }
+    }
+}
+
+type Performance<'a> = BoxFuture<'a, Result<Outcome, Failure>>;
+
+/// An action with its types erased.
+struct Entry {
+    name: &'static str,
+    signature: fn() -> Signature,
+    perform: for<'a> fn(&'a ActionCall, Step<'a>) -> Performance<'a>,
+}
+
+impl Entry {
+    const fn of<A: Action + 'static>() -> Self {
+        Self { name: A::NAME, signature: signature::<A>, perform: perform::<A> }
+    }
+}
+
+fn signature<A: Action>() -> Signature {
+    let Type::Record(inputs) = A::Input::ty() else { unreachable!("the input of {} is not a record", A::NAME) };
+    Signature { name: A::NAME, about: A::ABOUT, effect: A::EFFECT, inputs, output: A::Output::ty() }
+}
+
+fn perform<'a, A: Action + 'static>(call: &'a ActionCall, mut step: Step<'a>) -> Performance<'a> {
+    Box::pin(async move {
+        let input = A::Input::from_value(&call.inputs).map_err(|mismatch| usage(format!("{}: {mismatch}", A::NAME)))?;
+        let value = A::run(input, &mut step).await?.into_value();
+        Ok(Outcome { gaps: step.gaps, ..value.into() })
+    })
+}

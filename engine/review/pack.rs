@@ -1,0 +1,207 @@
+//! Packs the files of a change into parts that fit a model.
+
+use std::mem;
+use std::sync::Arc;
+
+use super::{ChangedFile, Hunk, Line, LineEnd, render};
+
+/// At most what rendering adds to a line: its number, its marker and its end.
+const LINE_OVERHEAD: usize = 14;
+/// At most what it adds to a hunk besides its heading: `@@`, and notes on line ends.
+const HUNK_OVERHEAD: usize = 100;
+/// However small the window, a piece holds this much text, so that packing ends.
+const LEAST_TEXT: usize = 256;
+
+type Part = Vec<Arc<ChangedFile>>;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Packing {
+    ByFile,
+    /// Into this many parts where there are enough files, and more where that is what it takes to fit.
+    BySize {
+        parts: usize,
+    },
+}
+
+/// Every line of `files` is in exactly one part, and a part rendered with `paths` takes at most `bytes`.
+pub fn pack(files: &[Arc<ChangedFile>], paths: &[String], bytes: usize, packing: Packing) -> Vec<Part> {
+    let room = bytes.saturating_sub(render::part_header(paths).len()).max(bytes / 4);
+    let sized: Vec<Measured> = files.iter().map(|file| Measured { file, size: render::file(file).len() }).collect();
+    let shares = match packing {
+        Packing::ByFile => sized.chunks(1).collect(),
+        Packing::BySize { parts } => even_shares(&sized, parts),
+    };
+    let mut parts = Vec::new();
+    shares.into_iter().for_each(|share| halve(share, room, &mut parts));
+    parts
+}
+
+struct Measured<'a> {
+    file: &'a Arc<ChangedFile>,
+    size: usize,
+}
+
+fn even_shares<'a, 'f>(mut files: &'a [Measured<'f>], count: usize) -> Vec<&'a [Measured<'f>]> {
+    let mut left: usize = files.iter().map(|file| file.size).sum();
+    let mut shares = Vec::new();
+    for wanted in (1..=count.max(1).min(files.len())).rev() {
+        let (mut taken, mut size) = (0, 0);
+        // Each later share keeps at least one file.
+        for file in &files[..=files.len() - wanted] {
+            if taken > 0 && size + file.size / 2 > left / wanted {
+                break;
+            }
+            (taken, size) = (taken + 1, size + file.size);
+        }
+        let (share, rest) = files.split_at(taken);
+        shares.push(share);
+        (files, left) = (rest, left - size);
+    }
+    shares
+}
+
+/// Cuts at the middle file until each half fits. Filling each part in turn would be tighter, but then an edit to one file
+/// would move every later boundary, and no later part would stay cached.
+fn halve(files: &[Measured], room: usize, parts: &mut Vec<Part>) {
+    let size = |files: &mut dyn Iterator<Item = &Measured>| files.map(|file| file.size).sum::<usize>();
+    if size(&mut files.iter()) <= room {
+        return parts.push(files.iter().map(|file| file.file.clone()).collect());
+    }
+    // Large files stand alone, so that they do not scatter the small ones around them.
+    let (large, small): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.size > room / 2);
+    if size(&mut small.iter().copied()) > room {
+        let (first, second) = files.split_at(files.len() / 2);
+        halve(first, room, parts);
+        return halve(second, room, parts);
+    }
+    if !small.is_empty() {
+        parts.push(small.iter().map(|file| file.file.clone()).collect());
+    }
+    for file in large {
+        if file.size <= room || file.file.hunks.is_empty() {
+            parts.push(vec![file.file.clone()]);
+        } else {
+            parts.extend(pieces(file.file, room).map(|piece| vec![Arc::new(piece)]));
+        }
+    }
+}
+
+/// One file as several, cut between hunks where they fit and within them where they do not.
+fn pieces(file: &ChangedFile, room: usize) -> impl Iterator<Item = ChangedFile> {
+    let room = room.saturating_sub(render::file_header(file).len());
+    let mut pieces: Vec<Vec<Hunk>> = Vec::new();
+    let mut free = 0;
+    for hunk in file.hunks.iter().flat_map(|hunk| cut(hunk, room)) {
+        let size = HUNK_OVERHEAD + hunk.heading.len() + hunk.lines.iter().map(line_size).sum::<usize>();
+        match pieces.last_mut().filter(|_| size <= free) {
+            Some(piece) => piece.push(hunk),
+            None => {
+                pieces.push(vec![hunk]);
+                free = room;
+            }
+        }
+        free = free.saturating_sub(size);
+    }
+    let bare = file.clone().with_hunks(Vec::new());
+    pieces.into_iter().map(move |hunks| bare.clone().with_hunks(hunks))
+}
+
+fn cut(hunk: &Hunk, room: usize) -> Vec<Hunk> {
+    let room = room.saturating_sub(HUNK_OVERHEAD + hunk.heading.len()).max(LEAST_TEXT);
+    let starting =
+        |old_start, new_start| Hunk { old_start, new_start, heading: hunk.heading.clone(), lines: Vec::new() };
+    let (mut old, mut new) = (hunk.old_start, hunk.new_start);
+    let (mut hunks, mut current, mut size) = (Vec::new(), starting(old, new), 0);
+    for line in hunk.lines.iter().flat_map(|line| segments(line, room - LINE_OVERHEAD)) {
+        (old, new) = (line.old.unwrap_or(old), line.new.unwrap_or(new));
+        if size + line_size(&line) > room || current.lines.last().is_some_and(|last| last.end == LineEnd::Continued) {
+            hunks.push(mem::replace(&mut current, starting(old, new)));
+            size = 0;
+        }
+        size += line_size(&line);
+        current.lines.push(line);
+    }
+    hunks.push(current);
+    hunks
+}
+
+/// A line in stretches of at most `most` bytes, which all keep its number.
+fn segments(line: &Line, most: usize) -> Vec<Line> {
+    let (mut segments, mut rest) = (Vec::new(), line.text.as_str());
+    while rest.len() > most {
+        let (text, after) = rest.split_at(rest.floor_char_boundary(most));
+        segments.push(Line { text: text.into(), end: LineEnd::Continued, ..*line });
+        rest = after;
+    }
+    segments.push(Line { text: rest.into(), ..*line });
+    segments
+}
+
+fn line_size(line: &Line) -> usize {
+    line.text.len() + LINE_OVERHEAD
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::review::{FileStatus, LineKind};
+
+    fn file(index: usize, lengths: impl IntoIterator<Item = usize>) -> Arc<ChangedFile> {
+        let line = |(number, length)| Line {
+            kind: LineKind::Added,
+            old: None,
+            new: Some(number),
+            text: "é".repeat(length),
+            end: LineEnd::Lf,
+        };
+        let hunk =
+            Hunk { old_start: 0, new_start: 1, heading: String::new(), lines: (1..).zip(lengths).map(line).collect() };
+        Arc::new(ChangedFile::new(format!("{index:03}.rs"), FileStatus::Added, vec![hunk]))
+    }
+
+    fn content(files: &[Arc<ChangedFile>]) -> String {
+        let mut files = files.to_vec();
+        files.sort_by_key(|file| file.path.clone());
+        files.iter().flat_map(|file| file.lines()).flat_map(|line| [&*line.text, line.end.as_str()]).collect()
+    }
+
+    #[test]
+    fn every_part_fits_and_no_byte_is_lost() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for round in 0..100 {
+            let mut lengths = || -> Vec<usize> {
+                (0..random.usize(1..60)).map(|_| if random.u8(..50) == 0 { 3000 } else { random.usize(..40) }).collect()
+            };
+            let files: Vec<_> = (0..round % 20).map(|index| file(index, lengths())).collect();
+            let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
+            let packing = if round % 3 == 0 { Packing::ByFile } else { Packing::BySize { parts: round % 7 } };
+            let bytes = random.usize(1000..9000);
+            let parts = pack(&files, &paths, bytes, packing);
+            assert_eq!(content(&parts.concat()), content(&files));
+            for part in parts {
+                let diffs: usize = part.iter().map(|file| render::file(file).len()).sum();
+                assert!(!part.is_empty() && render::part_header(&paths).len() + diffs <= bytes);
+            }
+        }
+    }
+
+    #[test]
+    fn an_edit_to_one_file_leaves_the_other_parts_as_they_were() {
+        let before: Vec<_> = (0..200).map(|index| file(index, [20; 10])).collect();
+        let parts = |files: &[_]| pack(files, &[], 8000, Packing::BySize { parts: 1 });
+        for edited in [0, 77, 199] {
+            let mut after = before.clone();
+            after[edited] = file(edited, [20; 60]);
+            let now = parts(&after);
+            assert!(now.len() > 10);
+            assert_eq!(parts(&before).iter().filter(|part| !now.contains(part)).count(), 1);
+        }
+    }
+
+    #[test]
+    fn a_number_of_parts_is_met_where_there_are_enough_files() {
+        let files = [file(0, [900]), file(1, [1]), file(2, [1]), file(3, [1])];
+        let count = |parts| pack(&files, &[], 100_000, Packing::BySize { parts }).len();
+        assert_eq!([1, 3, 9].map(count), [1, 3, 4]);
+    }
+}

@@ -1,0 +1,199 @@
+//! Which definitions a diff touches, told from the look of lines and their indentation, without parsing.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::review::{ChangedFile, LineKind, Side, Snapshot, text};
+
+const NOT_CODE: [&str; 10] =
+    ["asciidoc", "css", "html", "json", "markdown", "restructuredtext", "text", "toml", "xml", "yaml"];
+/// Languages in which no keyword marks a function or method.
+const C_LIKE: [&str; 9] = ["c", "cpp", "csharp", "dart", "groovy", "java", "javascript", "objective-c", "typescript"];
+/// What may stand before a `(` in a statement.
+const STATEMENT_WORDS: [&str; 20] = [
+    "assert",
+    "await",
+    "case",
+    "catch",
+    "do",
+    "else",
+    "for",
+    "foreach",
+    "function",
+    "if",
+    "lock",
+    "new",
+    "return",
+    "switch",
+    "synchronized",
+    "throw",
+    "try",
+    "using",
+    "while",
+    "yield",
+];
+
+const KEYWORD: &str = r#"(?x)
+    ^\s* (?: (?: pub(?:\([^)]*\))? | extern(?:\s"\w+")? | @\w+ | abstract | async | case | const | data | declare | default
+               | enum | export | final | inline | internal | local | open | override | partial | private | protected
+               | public | sealed | static | suspend | typedef | unsafe ) \s+ )*
+    (?: class | def | defmacro | defmodule | defp | enum | fn | fun | func | function\*? | interface | macro_rules!
+      | mixin | module | object | protocol | record | struct | sub | trait | type | typealias | union ) \s+
+    (?: \([^)]*\)\s* | <[^>]*>\s* )? (?: \w+\. )* (?<name> [A-Za-z_]\w* )"#;
+const VALUE: &str = r"(?x)
+      ^ (?: export\s+ | pub(?:\([^)]*\))?\s+ )? (?: const | final | let | static | val | var ) \s+ (?:mut\s+)?
+        (?<name> [A-Za-z_]\w* ) (?: \s*[:=] | \s+[\w.*\[\]]+\s*(?:=|$) )
+    | ^\s* (?: pub(?:\([^)]*\))?\s+const | (?:\w+\s+)* (?:static\s+final|public\s+const) \s+\S+ | \#\s*define ) \s+
+        (?<member> [A-Z_]\w* )
+    | ^ (?<bare> [A-Z][A-Z0-9_]+ ) \s* (?::[^=]+)? =
+    | ^ (?<shell> [A-Za-z_]\w* ) \(\) \s* \{";
+const FUNCTION: &str = r"(?x)
+    ^\s* (?<before> (?: [A-Za-z_] (?: [\w.?\[\]] | :: )* (?:<[^()=]*>\??)? [\s*&]+ )* ) (?:\w+::)*
+    (?<name> [A-Za-z_]\w* ) (?:<[^()]*>)? \s* \( (?<after> .* )";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definition {
+    pub name: String,
+    /// `None` when the change removes it.
+    pub line: Option<u32>,
+}
+
+/// The innermost definition around each changed line, each name once.
+pub fn touched(file: &ChangedFile, snapshot: &dyn Snapshot) -> Vec<Definition> {
+    let Some(language) = file.language.as_deref().filter(|name| !file.generated && !NOT_CODE.contains(name)) else {
+        return Vec::new();
+    };
+    let mut found = Vec::new();
+    let mut kept = Vec::new();
+    for (side, kind) in [(Side::New, LineKind::Added), (Side::Old, LineKind::Removed)] {
+        let changed: HashSet<u32> =
+            file.lines().filter(|line| line.kind == kind).filter_map(|l| l.number(side)).collect();
+        let bytes = snapshot.read(file.path_on(side), side).ok().flatten();
+        let text = bytes.as_deref().and_then(text::decode).unwrap_or_default();
+        let (all, hit) = scan(&text, &changed, C_LIKE.contains(&language));
+        if side == Side::New {
+            kept = all;
+            kept.sort();
+            found.extend(hit.into_iter().map(|(name, line)| Definition { name, line: Some(line) }));
+        } else {
+            let line = |name: &String| {
+                let first = kept.get(kept.partition_point(|(known, _)| known < name));
+                first.filter(|(known, _)| known == name).map(|(_, line)| *line)
+            };
+            found.extend(hit.into_iter().map(|(name, _)| Definition { line: line(&name), name }));
+        }
+    }
+    let mut seen = HashSet::new();
+    found.retain(|definition| seen.insert(definition.name.clone()));
+    found
+}
+
+type Named = Vec<(String, u32)>;
+
+/// All definitions of a text, and those that hold a changed line.
+fn scan(text: &str, changed: &HashSet<u32>, is_c_like: bool) -> (Named, Named) {
+    let (mut all, mut hit) = (Named::new(), Named::new());
+    let mut open: Vec<(usize, &str, u32)> = Vec::new();
+    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+        let code = line.trim_start();
+        let indent = line.len() - code.len();
+        // These stand as far left as the definition that they belong to.
+        let continues = code.starts_with(['{', '}', ')', ']']) || matches!(code.trim_end(), "end" | "where");
+        let is_directive = is_c_like && code.starts_with('#') && !code.contains("define");
+        while !is_directive && open.pop_if(|(depth, ..)| *depth >= indent + usize::from(continues)).is_some() {}
+        if let Some(name) = defined(line, is_c_like) {
+            open.push((indent, name, number));
+            all.push((name.into(), number));
+        }
+        if let Some(&(_, name, line)) = open.last().filter(|_| changed.contains(&number))
+            && hit.last().is_none_or(|(_, last)| *last != line)
+        {
+            hit.push((name.into(), line));
+        }
+    }
+    (all, hit)
+}
+
+fn defined(line: &str, is_c_like: bool) -> Option<&str> {
+    #[expect(clippy::unwrap_used, reason = "constant patterns")]
+    static PATTERNS: LazyLock<[Regex; 3]> =
+        LazyLock::new(|| [KEYWORD, VALUE, FUNCTION].map(|pattern| Regex::new(pattern).unwrap()));
+    let [keyword, value, function] = &*PATTERNS;
+
+    let function = Some(function).filter(|_| is_c_like).and_then(|pattern| pattern.captures(line)).and_then(|found| {
+        let [before, name, after] =
+            ["before", "name", "after"].map(|group| found.name(group).map_or("", |m| m.as_str()));
+        let first = before.split_whitespace().next().unwrap_or(name);
+        let after = after.trim_end();
+        let is_definition = if before.is_empty() || before.trim() == "const" {
+            after.ends_with('{')
+                && after.contains(')')
+                && !after.contains(['"', '\''])
+                && !after.contains("=>")
+                && !after.contains('(')
+        } else {
+            !after.ends_with(';') || after.contains(") =>")
+        };
+        (is_definition && !STATEMENT_WORDS.contains(&first) && !STATEMENT_WORDS.contains(&name)).then_some(name)
+    });
+    let first_group = |pattern: &Regex| Some(pattern.captures(line)?.iter().skip(1).flatten().next()?.as_str());
+    // In C, `struct point origin;` uses the type and does not define it.
+    let is_variable = is_c_like && line.trim_start().starts_with("struct ") && !line.contains('{');
+    function.or_else(|| first_group(keyword).filter(|_| !is_variable)).or_else(|| first_group(value))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn definitions_are_known_in_the_common_languages() {
+        let keyworded = [
+            "pub(crate) async fn it<T>(",
+            "pub const fn it() {",
+            "    def self.it(a)",
+            "func (s *Server) it(w Writer) {",
+            "suspend fun <T> List.it() =",
+            "enum class it {",
+            "var it map[string]int",
+        ];
+        let c_like = [
+            "export default async function it() {",
+            "export const it = (a) => {",
+            "  async it(a: number): Promise<void> {",
+            "  it(a) {",
+            "    public static Map<K, List<V>> it(int a) throws E {",
+            "static struct node *it(void)",
+            "void Parser::it(const std::string& a) {",
+            "  Future<int?> it() => load();",
+        ];
+        keyworded.iter().for_each(|line| assert_eq!(defined(line, false), Some("it"), "{line}"));
+        c_like.iter().for_each(|line| assert_eq!(defined(line, true), Some("it"), "{line}"));
+    }
+
+    #[test]
+    fn statements_define_nothing() {
+        for line in [
+            "  if (a) {",
+            "  } else if (a) {",
+            "  return load(",
+            "  load(a);",
+            "  const a = load(",
+            "  test('x', () => {",
+            "  child: Text(",
+            "  struct point origin;",
+            "  // def it():",
+        ] {
+            assert_eq!(defined(line, true), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_changed_line_belongs_to_the_innermost_definition() {
+        let text = "class A:\n    def one(\n        a,\n    ):\n        pass\n\n    limit = 1\nprint(1)\n";
+        let hit = |line| scan(text, &HashSet::from([line]), false).1;
+        assert_eq!([hit(5), hit(7), hit(8)], [vec![("one".into(), 2)], vec![("A".into(), 1)], vec![]]);
+    }
+}

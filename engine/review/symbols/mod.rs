@@ -1,0 +1,110 @@
+//! The symbols that a change touches, and where else their names occur.
+
+mod definitions;
+
+use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
+
+use super::{Change, Hit, Side, SnapshotError, language, search};
+use definitions::Definition;
+
+const MOST_SYMBOLS: usize = 100;
+const MOST_USES: usize = 20;
+/// Uses inside the diff are kept for the parts that do not show them.
+const MOST_USES_IN_DIFF: usize = 200;
+
+/// The result of one pass over the tree. It serves the whole change and each of its parts.
+#[derive(Debug, Default)]
+pub struct Usage {
+    defined: HashMap<String, Vec<Definition>>,
+    uses: HashMap<String, Uses>,
+    /// How many files could not be searched.
+    pub unread: usize,
+}
+
+#[derive(Debug, Default)]
+struct Uses {
+    elsewhere: Vec<Hit>,
+    in_diff: Vec<Hit>,
+}
+
+#[derive(Debug)]
+pub struct Symbol {
+    pub name: String,
+    pub path: String,
+    /// `None` when the change removes it.
+    pub line: Option<u32>,
+    pub uses: Vec<Hit>,
+    /// Whether it has more uses than these.
+    pub cut: bool,
+}
+
+impl Usage {
+    pub fn of(change: &Change) -> Result<Self, SnapshotError> {
+        let mut usage = Self::default();
+        for file in &change.files {
+            let touched = definitions::touched(file, &*change.snapshot);
+            usage.uses.extend(touched.iter().map(|definition| (definition.name.clone(), Uses::default())));
+            usage.defined.insert(file.path.clone(), touched);
+        }
+        if usage.uses.is_empty() {
+            return Ok(usage);
+        }
+
+        let shown = shown_lines(change);
+        let is_definition = |path: &str, line, word: &str| {
+            usage.defined.get(path).is_some_and(|all| all.iter().any(|one| one.line == Some(line) && one.name == word))
+        };
+        let by_hand = |path: &str| !language::is_generated(path);
+        usage.unread = search::each_line(&*change.snapshot, by_hand, |path, line, text| {
+            for (at, word) in words(text) {
+                let Some(uses) = usage.uses.get_mut(word) else { continue };
+                let (hits, most) = match shown.contains(&(path, line)) {
+                    true => (&mut uses.in_diff, MOST_USES_IN_DIFF),
+                    false => (&mut uses.elsewhere, MOST_USES),
+                };
+                let is_new = |hits: &[Hit]| hits.last().is_none_or(|last| last.line != line || last.path != path);
+                // One more than is ever listed tells that there are more.
+                if hits.len() <= most && is_new(hits) && !is_definition(path, line, word) {
+                    hits.push(Hit::new(path, line, text, at));
+                }
+            }
+            ControlFlow::Continue(())
+        })?;
+        Ok(usage)
+    }
+
+    /// The symbols of this change or part, those with uses first, and whether any were left out.
+    /// They share `limit` uses between them; uses that its own hunks show do not count.
+    pub fn symbols(&self, change: &Change, limit: usize) -> (Vec<Symbol>, bool) {
+        let shown = shown_lines(change);
+        let outside = |name: &str| {
+            let uses = self.uses.get(name).into_iter().flat_map(|uses| uses.elsewhere.iter().chain(&uses.in_diff));
+            uses.filter(|hit| !shown.contains(&(&hit.path, hit.line)))
+        };
+        let defined = change.files.iter().filter_map(|file| self.defined.get_key_value(&file.path));
+        let defined = defined.flat_map(|(path, all)| all.iter().map(move |definition| (path, definition)));
+        let (used, unused): (Vec<_>, Vec<_>) = defined.partition(|(_, one)| outside(&one.name).next().is_some());
+        let share = (limit / used.len().clamp(1, MOST_SYMBOLS)).clamp(1, MOST_USES);
+
+        let symbol = |(path, Definition { name, line }): &(&String, &Definition)| Symbol {
+            name: name.clone(),
+            path: (*path).clone(),
+            line: *line,
+            uses: outside(name).take(share).cloned().collect(),
+            cut: outside(name).nth(share).is_some(),
+        };
+        (used.iter().chain(&unused).take(MOST_SYMBOLS).map(symbol).collect(), used.len() + unused.len() > MOST_SYMBOLS)
+    }
+}
+
+fn shown_lines(change: &Change) -> HashSet<(&str, u32)> {
+    let files = change.files.iter();
+    files.flat_map(|file| file.lines().filter_map(|line| Some((file.path.as_str(), line.number(Side::New)?)))).collect()
+}
+
+/// The identifiers of a line, each with its offset.
+fn words(line: &str) -> impl Iterator<Item = (usize, &str)> {
+    let words = line.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    words.map(move |word| (word.as_ptr().addr() - line.as_ptr().addr(), word))
+}

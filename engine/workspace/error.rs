@@ -1,0 +1,59 @@
+//! Why the checkout could not be read.
+
+use std::io;
+use std::path::Path;
+
+use crate::review::{GlobError, SnapshotError};
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct WorkspaceError {
+    pub fault: Fault,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    Usage,
+    Failed,
+    Limit,
+}
+
+impl WorkspaceError {
+    pub(super) fn usage(message: impl Into<String>) -> Self {
+        Self { fault: Fault::Usage, message: message.into(), hint: None }
+    }
+
+    pub(super) fn failed(message: impl Into<String>) -> Self {
+        Self { fault: Fault::Failed, message: message.into(), hint: None }
+    }
+
+    pub(super) fn limit(message: impl Into<String>) -> Self {
+        Self { fault: Fault::Limit, message: message.into(), hint: None }
+    }
+
+    pub(super) fn unreadable(path: impl AsRef<Path>, cause: &io::Error) -> Self {
+        Self::failed(format!("cannot read `{}`: {cause}", path.as_ref().display()))
+    }
+
+    pub(super) fn temporary(cause: io::Error) -> Self {
+        Self::failed(format!("cannot write a temporary file: {cause}")).hint("set TMPDIR to a folder with free space")
+    }
+
+    pub(super) fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+impl From<SnapshotError> for WorkspaceError {
+    fn from(error: SnapshotError) -> Self {
+        Self::failed(error.to_string())
+    }
+}
+
+impl From<GlobError> for WorkspaceError {
+    fn from(error: GlobError) -> Self {
+        Self::usage(error.to_string())
+    }
+}

@@ -1,0 +1,175 @@
+//! From a target to a frozen change.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::delta::{self, Delta};
+use super::snapshot::{Checkout, Scope};
+use super::target::{self, Reading, Target};
+use super::tree::{Captured, Tree};
+use super::{Git, Project, Result, WorkspaceError, compare, instructions, patch, paths, worktree};
+use crate::review::{About, Change, ChangeKind, Globs, Revision, Side};
+
+#[derive(Debug, Default)]
+pub struct Request {
+    /// The folder that paths in the target start from.
+    pub dir: PathBuf,
+    pub target: Vec<String>,
+    pub base: Option<String>,
+    pub reading: Option<Reading>,
+    pub exclude: Vec<String>,
+}
+
+pub struct Loaded {
+    pub change: Change,
+    /// A sentence for each file of it that could not be read.
+    pub unread: Vec<String>,
+}
+
+pub fn load(request: Request) -> Result<Loaded> {
+    let project = Project::at(&request.dir)?;
+    let scope = Scope { paths: Vec::new(), exclude: request.exclude };
+    let base = request.base.as_deref();
+    match target::resolve(&project, &request.dir, &request.target, request.reading)? {
+        Target::Branch => committed(branch(project.repository()?, base)?, project, scope),
+        Target::Revision(head) => committed(revision(project.repository()?, base, head)?, project, scope),
+        Target::Range { base, head } => {
+            committed(project.repository()?.describe(ChangeKind::Range, base, head)?, project, scope)
+        }
+        Target::Staged => {
+            let git = project.working_repository()?;
+            let about = uncommitted(git, ChangeKind::Staged, "Staged changes", base)?;
+            let capture = worktree::index(git, about.base.sha.as_deref())?;
+            captured(about, project, capture, scope)
+        }
+        Target::Local => {
+            let about = uncommitted(project.working_repository()?, ChangeKind::Local, "Uncommitted changes", base)?;
+            working_tree(about, project, scope)
+        }
+        Target::Workspace => {
+            let about = whole_files(&project, ChangeKind::Workspace, "All files".into())?;
+            paths::load(project, about, Scope { paths: vec![String::new()], ..scope })
+        }
+        Target::Paths(paths) => {
+            let about = whole_files(&project, ChangeKind::Paths, request.target.join(", "))?;
+            paths::load(project, about, Scope { paths, ..scope })
+        }
+        Target::Patch(name) => patch::load(project, &request.dir, &name, scope),
+    }
+}
+
+/// A pull request whose commits, `about.base.sha` and `about.head.sha`, are in the repository at `dir`.
+/// The change starts at their merge base, which becomes its `base.sha`.
+pub fn between(dir: &Path, mut about: About, exclude: Vec<String>) -> Result<Loaded> {
+    let project = Project::at(dir)?;
+    let git = project.repository()?;
+    let commit = |end: &Revision| {
+        let sha = end.sha.as_deref().unwrap_or(&end.name);
+        git.commit(sha)?.ok_or_else(|| WorkspaceError::failed(format!("the repository lacks {sha}")).hint("fetch it"))
+    };
+    let (base, head) = (commit(&about.base)?, commit(&about.head)?);
+    about.base.sha = Some(git.merge_base(&about.base.name, &head, &[base])?);
+    about.head.sha = Some(head);
+    committed(about, project, Scope { paths: Vec::new(), exclude })
+}
+
+/// The same change, from the same base to the working tree as it is now.
+pub fn reload(change: &Change) -> Result<Loaded> {
+    let change = change.whole.as_deref().unwrap_or(change);
+    let checkout = Checkout::behind(&*change.snapshot).filter(|_| change.kind != ChangeKind::Patch);
+    let recipe = checkout.map(|checkout| &checkout.recipe).filter(|recipe| recipe.root.is_absolute());
+    let recipe = recipe.ok_or_else(|| {
+        WorkspaceError::failed("this change did not come from a checkout, so it has no working tree to reload")
+            .hint("apply it or check it out, and review `local` or `branch`")
+    })?;
+    let (project, scope) = (Project::at(&recipe.root)?, recipe.scope.clone());
+    if matches!(change.kind, ChangeKind::Workspace | ChangeKind::Paths) {
+        return paths::load(project, change.about(), scope);
+    }
+    let git = project.working_repository()?;
+    if let Some(head) = &change.head.sha
+        && git.branch()? != change.head.name
+        && git.run(&["merge-base", "--is-ancestor", head, "HEAD"]).is_err()
+    {
+        return Err(WorkspaceError::failed(format!("the working tree does not hold `{}`", change.head.name))
+            .hint("check it out first"));
+    }
+    working_tree(change.about(), project, scope)
+}
+
+fn branch(git: &Git, base: Option<&str>) -> Result<About> {
+    let name = git.branch()?;
+    let head = git.commit("HEAD")?.ok_or_else(|| {
+        WorkspaceError::failed(format!("the branch `{name}` has no commits")).hint("commit first, or review `local`")
+    })?;
+    let base = git.base(base)?;
+    let start = if base.name == name { head.clone() } else { git.fork_point(&base, &head)? };
+    git.describe(ChangeKind::Branch, Revision::commit(base.name, start), Revision::commit(name, head))
+}
+
+/// A branch against its base, and any other revision against its parent.
+fn revision(git: &Git, base: Option<&str>, head: Revision) -> Result<About> {
+    let sha = head.sha.as_deref().unwrap_or(&head.name);
+    let branch = git.branch_named(&head.name)?.filter(|_| !matches!(&*head.name, "HEAD" | "@"));
+    let base = match (base, &branch) {
+        (Some(_), _) => Some(git.base(base)?),
+        (None, Some(branch)) => git.default_base()?.filter(|base| base.name != *branch),
+        (None, None) => None,
+    };
+    let Some(base) = base else {
+        let parent = Revision { name: format!("{}^", head.name), sha: git.parent(sha)? };
+        return git.describe(ChangeKind::Revision, parent, head);
+    };
+    let start = git.fork_point(&base, sha)?;
+    let kind = if branch.is_some() { ChangeKind::Branch } else { ChangeKind::Range };
+    git.describe(kind, Revision::commit(base.name, start), Revision { name: branch.unwrap_or(head.name), ..head })
+}
+
+fn uncommitted(git: &Git, kind: ChangeKind, title: &str, base: Option<&str>) -> Result<About> {
+    let base = match (base, git.commit("HEAD")?) {
+        (Some(_), Some(head)) => {
+            let base = git.base(base)?;
+            Revision::commit(&base.name, git.fork_point(&base, &head)?)
+        }
+        (_, sha) => Revision { name: "HEAD".into(), sha },
+    };
+    let author = git.ask(&["config", "user.name"])?.unwrap_or_default();
+    Ok(About { title: title.into(), author, base, head: Revision::named(git.branch()?), ..About::new(kind) })
+}
+
+fn whole_files(project: &Project, kind: ChangeKind, title: String) -> Result<About> {
+    let branch = project.git.as_ref().map(Git::branch).transpose()?;
+    Ok(About { title, head: Revision::named(branch.unwrap_or_default()), ..About::new(kind) })
+}
+
+fn committed(about: About, project: Project, scope: Scope) -> Result<Loaded> {
+    let (base, head) = (about.base.sha.as_deref(), about.head.sha.as_deref());
+    let deltas = delta::between(project.repository()?, base, head.unwrap_or("HEAD"))?;
+    let checkout = Checkout::new(project, Tree::of(base), Tree::of(head), Captured::new(), scope);
+    finish(about, checkout, deltas)
+}
+
+fn working_tree(about: About, project: Project, scope: Scope) -> Result<Loaded> {
+    let exclude = Globs::new(&scope.exclude)?;
+    let capture = worktree::working_tree(project.working_repository()?, about.base.sha.as_deref(), &exclude)?;
+    captured(about, project, capture, scope)
+}
+
+fn captured(about: About, project: Project, capture: worktree::Capture, scope: Scope) -> Result<Loaded> {
+    let old = Tree::of(about.base.sha.as_deref());
+    finish(about, Checkout::new(project, old, capture.tree, capture.captured, scope), capture.deltas)
+}
+
+pub(super) fn finish(mut about: About, checkout: Checkout, mut deltas: Vec<Delta>) -> Result<Loaded> {
+    let exclude = Globs::new(&checkout.recipe.scope.exclude)?;
+    deltas.retain(|delta| !exclude.matches(&delta.path));
+    let (mut files, mut unread) = (Vec::new(), Vec::new());
+    for (file, cause) in compare::files(&checkout, &deltas)? {
+        unread.extend(cause.map(|cause| format!("`{}` was not read: {cause}", file.path)));
+        files.push(file);
+    }
+    // Rules come from the base, so that a change cannot rewrite those it is judged by. Whole files have no base.
+    let side = if matches!(about.kind, ChangeKind::Workspace | ChangeKind::Paths) { Side::New } else { Side::Old };
+    about.instructions = instructions::read(&checkout, side, &files)?;
+    Ok(Loaded { change: Change::new(about, files, Arc::new(checkout)), unread })
+}

@@ -1,0 +1,32 @@
+//! The local checkout: git, the working tree, and the changes that come from them.
+//!
+//! The git program reads the repository, since only it is right in every kind that it makes. git2 compares the texts.
+
+mod compare;
+mod delta;
+mod disk;
+mod error;
+mod freeze;
+mod git;
+mod history;
+mod info;
+mod instructions;
+mod limits;
+mod load;
+mod objects;
+mod patch;
+mod paths;
+mod snapshot;
+mod target;
+mod tree;
+mod worktree;
+
+pub use disk::Project;
+pub use error::{Fault, WorkspaceError};
+pub use freeze::{Frozen, freeze, thaw};
+pub use git::Git;
+pub use info::{Info, Remote};
+pub use load::{Loaded, Request, between, load, reload};
+pub use target::Reading;
+
+type Result<T> = std::result::Result<T, WorkspaceError>;

@@ -1,0 +1,140 @@
+//! A patch file as a change.
+
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use tempfile::TempDir;
+
+use super::load::Loaded;
+use super::snapshot::{Checkout, Scope};
+use super::tree::Entry;
+use super::{Project, Result, WorkspaceError, git, instructions, limits, worktree};
+use crate::review::{
+    About, Change, ChangeKind, ChangedFile, FileStatus, Globs, MemorySnapshot, Side, Snapshot, diff, text,
+};
+
+/// `name` is a path from `dir`, or `-`.
+pub fn load(project: Project, dir: &Path, name: &str, scope: Scope) -> Result<Loaded> {
+    let (title, bytes) = match name {
+        "-" => ("standard input", standard_input()?),
+        _ => (name, read(name, File::open(dir.join(name)))?),
+    };
+    let unparsed = |error| WorkspaceError::usage(format!("cannot read the diff in {title}, {error}"));
+    let mut files = diff::parse(&bytes).map_err(unparsed)?;
+    let checkout = in_checkout(project, &files, &scope)?;
+    let exclude = Globs::new(&scope.exclude)?;
+    files.retain(|file| !exclude.matches(&file.path));
+    limits::check_files(files.len())?;
+
+    let mut about = mail(&bytes).unwrap_or_else(|| About { title: title.into(), ..About::new(ChangeKind::Patch) });
+    let snapshot: Arc<dyn Snapshot> = match checkout {
+        Some(checkout) => {
+            about.instructions = instructions::read(&checkout, Side::Old, &files)?;
+            Arc::new(checkout)
+        }
+        None => Arc::new(MemorySnapshot::of_diff(&files)),
+    };
+    Ok(Loaded { change: Change::new(about, files, snapshot), unread: Vec::new() })
+}
+
+/// It can be read only once, and a second load must not find it empty.
+fn standard_input() -> Result<Arc<[u8]>> {
+    static INPUT: OnceLock<Result<Arc<[u8]>>> = OnceLock::new();
+    if io::stdin().is_terminal() {
+        let hint = "pipe one in, as in `git diff | moot run review -`";
+        return Err(WorkspaceError::usage("the target `-` needs a diff on standard input").hint(hint));
+    }
+    INPUT.get_or_init(|| read("-", Ok(io::stdin()))).clone()
+}
+
+fn read(name: &str, source: io::Result<impl Read>) -> Result<Arc<[u8]>> {
+    let mut bytes = Vec::new();
+    let read = source.and_then(|source| source.take(limits::CHANGE_BYTES + 1).read_to_end(&mut bytes));
+    limits::check_bytes(read.map_err(|error| WorkspaceError::unreadable(name, &error))? as u64)?;
+    Ok(bytes.into())
+}
+
+/// The subject, author and message of a patch from `git format-patch`.
+fn mail(bytes: &[u8]) -> Option<About> {
+    let text = Some(text::decode_any(bytes)).filter(|text| text.starts_with("From"))?;
+    let folder = TempDir::with_prefix("moot-").ok()?;
+    let mut command = git::program(folder.path());
+    command.args(["mailinfo", "--encoding=UTF-8", "message", "patch"]).stdin(git::input(text.as_bytes()).ok()?);
+    let headers = String::from_utf8(command.output().ok()?.stdout).ok()?;
+    let header = |name| headers.lines().find_map(|line| line.strip_prefix(name)).map(String::from);
+    Some(About {
+        title: header("Subject: ")?,
+        author: header("Author: ").unwrap_or_default(),
+        description: fs::read_to_string(folder.path().join("message")).ok()?.trim().into(),
+        ..About::new(ChangeKind::Patch)
+    })
+}
+
+/// The working tree before and after the patch, if each file of it either applies there or is already applied.
+fn in_checkout(project: Project, files: &[ChangedFile], scope: &Scope) -> Result<Option<Checkout>> {
+    let Some(git) = project.git.as_ref().filter(|git| git.has_worktree) else { return Ok(None) };
+    let now = worktree::working_tree(git, git.commit("HEAD")?.as_deref(), &Globs::new(&scope.exclude)?)?;
+    let (mut old, mut new, mut captured) = (now.tree.clone(), now.tree.clone(), now.captured.clone());
+    let now = Checkout::new(project.clone(), Default::default(), now.tree, now.captured, Scope::default());
+
+    for file in
+        files.iter().filter(|file| !file.binary && file.new_mode.or(file.old_mode) != Some(ChangedFile::SUBMODULE))
+    {
+        // The side with more lines goes first: the other may match by its context alone.
+        let sides = if file.additions >= file.deletions { [Side::New, Side::Old] } else { [Side::Old, Side::New] };
+        let Some((before, after)) = sides.into_iter().find_map(|side| versions(&now, file, side)) else {
+            return Ok(None);
+        };
+        if file.status == FileStatus::Renamed {
+            new.set(file.path_on(Side::Old), None);
+        }
+        if file.old_path.is_some() {
+            old.set(&file.path, None);
+        }
+        let mut entry = |text: String, mode: Option<u32>| {
+            Entry::capture(mode.unwrap_or(ChangedFile::PLAIN), Ok(text.as_bytes().into()), &mut captured)
+        };
+        old.set(file.path_on(Side::Old), (file.status != FileStatus::Added).then(|| entry(before, file.old_mode)));
+        new.set(&file.path, (file.status != FileStatus::Deleted).then(|| entry(after, file.new_mode)));
+    }
+    Ok(Some(Checkout::new(project, old, new, captured, scope.clone())))
+}
+
+/// The file's text before and after the patch, if the working tree has it as it is on `side`.
+fn versions(now: &Checkout, file: &ChangedFile, side: Side) -> Option<(String, String)> {
+    let bytes = now.read(file.path_on(side), Side::New).ok()?;
+    let is_absent = file.status == if side == Side::Old { FileStatus::Added } else { FileStatus::Deleted };
+    if bytes.is_none() != is_absent {
+        return None;
+    }
+    let here = text::decode(&bytes.unwrap_or_default())?.into_owned();
+    let there = other_side(&here, file, side)?;
+    Some(if side == Side::Old { (here, there) } else { (there, here) })
+}
+
+/// Applies the hunks, or reverts them, exactly where they say.
+fn other_side(text: &str, file: &ChangedFile, side: Side) -> Option<String> {
+    let other = if side == Side::Old { Side::New } else { Side::Old };
+    let (mut source, mut result) = (text.split_inclusive('\n'), String::new());
+    let (mut read, mut written) = (0, 0);
+    for line in file.lines() {
+        let (here, there) = (line.number(side), line.number(other));
+        let (number, done) = here.map(|number| (number, read)).or(there.map(|number| (number, written)))?;
+        for _ in 0..number.checked_sub(done)?.checked_sub(1)? {
+            result.push_str(source.next()?);
+            (read, written) = (read + 1, written + 1);
+        }
+        if here.is_some() {
+            source.next().filter(|found| found.trim_end_matches(['\r', '\n']) == line.text)?;
+            read += 1;
+        }
+        if there.is_some() {
+            result.extend([&line.text, line.end.as_str()]);
+            written += 1;
+        }
+    }
+    result.extend(source);
+    Some(result)
+}

@@ -1,0 +1,119 @@
+//! The snapshot of a local change.
+
+use std::any::Any;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use super::objects::{Content, Objects};
+use super::tree::{self, Captured, Tree};
+use super::{Git, Project, Result, WorkspaceError};
+use crate::digest::Digest;
+use crate::review::{Side, Snapshot, SnapshotError, Visit};
+
+/// Files from the working tree are held in memory. The rest are blobs of commits, read when they are asked for.
+#[derive(Debug)]
+pub struct Checkout {
+    pub recipe: Recipe,
+    pub captured: Captured,
+    pub git: Option<Git>,
+    objects: Mutex<Option<Objects>>,
+}
+
+/// All that it takes to make the snapshot again, apart from its captured bytes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Recipe {
+    pub id: String,
+    pub root: PathBuf,
+    pub old: Tree,
+    pub new: Tree,
+    pub is_whole: bool,
+    pub scope: Scope,
+}
+
+/// Which files the change was asked to hold, for loading it again.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Scope {
+    /// Of a `paths` or `workspace` change, from the root, which is itself the empty path.
+    pub paths: Vec<String>,
+    pub exclude: Vec<String>,
+}
+
+impl Checkout {
+    pub fn new(project: Project, old: Tree, new: Tree, captured: Captured, scope: Scope) -> Self {
+        let is_whole = project.git.is_some() || scope.paths.iter().any(String::is_empty);
+        let id = Digest::of([serde_json::to_vec(&(&old, &new, is_whole)).unwrap_or_default()]);
+        Self::restore(Recipe { id, root: project.root, old, new, is_whole, scope }, captured, project.git)
+    }
+
+    pub fn restore(recipe: Recipe, captured: Captured, git: Option<Git>) -> Self {
+        Self { recipe, captured, git, objects: Mutex::default() }
+    }
+
+    pub fn behind(snapshot: &dyn Snapshot) -> Option<&Self> {
+        (snapshot as &dyn Any).downcast_ref()
+    }
+
+    pub fn tree(&self, side: Side) -> &Tree {
+        if side == Side::Old { &self.recipe.old } else { &self.recipe.new }
+    }
+
+    fn stored(&self, id: &str) -> Result<Content> {
+        let git = self.git.as_ref().ok_or_else(|| WorkspaceError::failed("its repository is gone"))?;
+        let mut slot = self.objects.lock().unwrap_or_else(PoisonError::into_inner);
+        // A process that fails is not put back, so the next read starts another.
+        let mut objects = slot.take().map_or_else(|| Objects::open(git), Ok)?;
+        let content = objects.get(id)?;
+        *slot = Some(objects);
+        Ok(content)
+    }
+}
+
+impl Snapshot for Checkout {
+    fn id(&self) -> &str {
+        &self.recipe.id
+    }
+
+    fn is_whole(&self) -> bool {
+        self.recipe.is_whole
+    }
+
+    fn paths(&self) -> std::result::Result<Arc<[String]>, SnapshotError> {
+        Ok(self.recipe.new.listing(self.git.as_ref()).map_err(unreadable("the list of files"))?.paths.clone())
+    }
+
+    fn read(&self, path: &str, side: Side) -> std::result::Result<Option<Arc<[u8]>>, SnapshotError> {
+        let read = || match self.tree(side).get(self.git.as_ref(), path)? {
+            Some(entry) => {
+                entry.content(&self.captured, |id| self.stored(id))?.map(Some).map_err(WorkspaceError::failed)
+            }
+            None => Ok(None),
+        };
+        read().map_err(unreadable(path))
+    }
+
+    fn sweep(&self, paths: &[&str], visit: &mut Visit<'_>) -> std::result::Result<(), SnapshotError> {
+        let git = self.git.as_ref();
+        let mut sweep = || {
+            let (mut present, mut entries) = (Vec::new(), Vec::new());
+            for path in paths {
+                if let Some(entry) = self.recipe.new.get(git, path)? {
+                    present.push(path);
+                    entries.push(entry);
+                }
+            }
+            for (path, content) in present.into_iter().zip(tree::contents(git, &self.captured, entries)?) {
+                if visit(path, content?.as_deref().ok()).is_break() {
+                    break;
+                }
+            }
+            Ok(())
+        };
+        sweep().map_err(unreadable("the files"))
+    }
+}
+
+fn unreadable(what: &str) -> impl FnOnce(WorkspaceError) -> SnapshotError {
+    move |error| SnapshotError { what: what.into(), cause: error.message }
+}
