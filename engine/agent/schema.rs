@@ -29,7 +29,9 @@ impl Form {
             Self::Bool => json!({"type": "boolean"}),
             Self::Int { max } => limited(json!({"type": "integer"}), "maximum", max),
             Self::Number { max } => limited(json!({"type": "number"}), "maximum", max),
-            Self::Text { max, .. } => limited(json!({"type": "string"}), "maxLength", max),
+            Self::Text { words, max } => {
+                limited(limited(json!({"type": "string"}), "maxLength", max), "x-words", words)
+            }
             Self::Choice(choices) => choice_schema(choices),
             Self::List { item, max } => limited(json!({"type": "array", "items": item.json_schema()}), "maxItems", max),
             Self::Optional(inner) => json!({"anyOf": [inner.json_schema(), {"type": "null"}]}),

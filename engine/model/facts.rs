@@ -74,6 +74,11 @@ impl Facts {
         Some(price.cost(plain).max(price.cost(Usage { cache_write_tokens: input_tokens, ..plain })))
     }
 
+    #[cfg(feature = "local")]
+    pub fn or_part_window(self, window: impl FnOnce() -> u64) -> Self {
+        Self { part_window: Some(self.part_window.unwrap_or_else(window)), ..self }
+    }
+
     pub fn part_bytes(&self) -> Option<usize> {
         let window = self.part_window?;
         let tokens = window - self.answer.min(window / 4) - PROMPT_ROOM.min(window / 4);

@@ -5,6 +5,8 @@ mod facts;
 mod known;
 mod ledger;
 mod limiter;
+#[cfg(feature = "local")]
+mod local;
 mod models;
 mod name;
 mod prefix;

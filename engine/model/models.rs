@@ -62,7 +62,7 @@ impl Models {
         notify: &Notify,
         has_fallback: bool,
     ) -> Result<Reply, ModelError> {
-        let route = self.routes.route(name).await?;
+        let route = self.routes.route(name, notify).await?;
         Turn::begin(&route, request, &self.ledger, notify).await?.run(has_fallback).await
     }
 }

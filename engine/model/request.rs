@@ -40,6 +40,7 @@ pub enum Message {
 
 /// A JSON Schema whose root is an object, with nothing by reference, every property required and no others allowed.
 /// An optional value is `anyOf` it and null. A citation is an object with `path`, `quote` and `line`.
+/// `x-words` is the most words of a string.
 #[derive(Clone, Debug, Serialize)]
 pub struct Schema {
     pub name: String,
@@ -130,6 +131,11 @@ pub type Notify = Arc<dyn Fn(Notice) + Send + Sync>;
 
 /// One way of reaching models. It makes a single attempt; retries, limits and prices are its caller's.
 pub trait Provider: Send + Sync {
+    /// The model that will really answer for `model`, made ready.
+    fn settle<'a>(&'a self, model: &'a str, _notify: &'a Notify) -> BoxFuture<'a, Result<String, ModelError>> {
+        Box::pin(async move { Ok(model.into()) })
+    }
+
     /// Adds to `usage` what is known of it, also when the call fails. Dropping the future ends the call.
     fn complete<'a>(
         &'a self,

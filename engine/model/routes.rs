@@ -11,7 +11,7 @@ use super::limiter::Limiter;
 use super::prefix::Prefixes;
 use super::remote::Remote;
 use super::services::{Endpoint, misconfigured};
-use super::{ModelError, ModelErrorKind, Provider, Request};
+use super::{ModelError, ModelErrorKind, Notify, Provider, Request};
 use crate::config::{Config, split_model};
 use crate::net::Http;
 
@@ -45,7 +45,7 @@ impl Routes {
         Self { config: config.clone(), http: Http::new(&config.env), open: Mutex::default() }
     }
 
-    pub async fn route(&self, name: &str) -> Result<Route, ModelError> {
+    pub async fn route(&self, name: &str, notify: &Notify) -> Result<Route, ModelError> {
         let (provider, model) = split_model(name).ok_or_else(|| {
             misconfigured(format!("the model `{name}` names no provider"))
                 .hint("write `provider/name`, such as `openai/NAME`, `anthropic/NAME` or `ollama/NAME`, or `local`")
@@ -61,17 +61,27 @@ impl Routes {
             }),
         };
         open.insert(provider.into(), line.clone());
-        let facts = Facts::of(&self.config.models, provider, model);
-        Ok(Route { name: name.into(), model: model.into(), facts, line })
+        drop(open);
+        let model = line.provider.settle(model, notify).await?;
+        let facts = Facts::of(&self.config.models, provider, &model);
+        Ok(Route { name: format!("{provider}/{model}"), model, facts, line })
     }
 
     pub fn part_bytes(&self, name: &str) -> Option<usize> {
         let (provider, model) = split_model(name)?;
-        Facts::of(&self.config.models, provider, model).part_bytes()
+        let facts = Facts::of(&self.config.models, provider, model);
+        match provider {
+            #[cfg(feature = "local")]
+            "local" => facts.or_part_window(|| super::local::window(&self.config.env, model)).part_bytes(),
+            _ => facts.part_bytes(),
+        }
     }
 
     fn provider(&self, name: &str) -> Result<Box<dyn Provider>, ModelError> {
         match name {
+            #[cfg(feature = "local")]
+            "local" => Ok(Box::new(super::local::Local::new(&self.config.env))),
+            #[cfg(not(feature = "local"))]
             "local" => Err(misconfigured("this build of moot cannot run models itself".into())
                 .hint("build it with the Cargo feature `local`, or choose another model with `--model`")),
             _ => {

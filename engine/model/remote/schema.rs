@@ -19,6 +19,8 @@ pub fn portable(schema: &Schema, dropped: &[&str]) -> Schema {
 
 fn describe_bounds(schema: &mut Json, dropped: &[&str]) {
     let Some(keywords) = schema.as_object_mut() else { return };
+    // Our own keyword, which a strict API would refuse. The description says the same.
+    keywords.shift_remove("x-words");
     for bound in dropped {
         if let Some(value) = keywords.shift_remove(*bound) {
             let about = keywords.get("description").and_then(Json::as_str).unwrap_or_default();

@@ -1,0 +1,82 @@
+//! Text to tokens. Only a chat template can produce a control token: in any other text its spelling is plain text.
+
+use std::collections::HashMap;
+
+use llguidance::token_bytes_from_tokenizer_json;
+use llguidance::toktrie::{TokRxInfo, TokTrie, TokenizerEnv};
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+use tokenizers::Tokenizer;
+
+use super::Fallible;
+
+/// Models end their turn with these, whichever token their files call the end.
+const ENDS_OF_TURN: [&str; 3] = ["<|im_end|>", "<|eot_id|>", "<|endoftext|>"];
+
+pub struct Vocabulary {
+    /// Knows no control tokens.
+    tokenizer: Tokenizer,
+    trie: TokTrie,
+    pub controls: HashMap<String, u32>,
+    pub ends: Vec<u32>,
+}
+
+impl Vocabulary {
+    /// `size` is the number of tokens that the model scores, often a few more than have a spelling.
+    pub fn new(mut json: Json, eos: &str, size: usize) -> Fallible<Self> {
+        #[derive(Deserialize)]
+        struct Added {
+            id: u32,
+            content: String,
+        }
+        let added = Vec::<Added>::deserialize(&json["added_tokens"])?;
+        let mut spellings = token_bytes_from_tokenizer_json(&json)?;
+        spellings.resize(size, Vec::new());
+        for Added { id, content } in &added {
+            if let Some(spelling) = spellings.get_mut(*id as usize) {
+                *spelling = [&[TokTrie::SPECIAL_TOKEN_MARKER], content.as_bytes()].concat();
+            }
+        }
+        let usable = added.into_iter().filter(|token| (token.id as usize) < size && !token.content.is_empty());
+        let controls: HashMap<_, _> = usable.map(|token| (token.content, token.id)).collect();
+        let ends: Vec<u32> = [eos].iter().chain(&ENDS_OF_TURN).filter_map(|&end| controls.get(end)).copied().collect();
+        let eos = *ends.first().ok_or("its tokenizer has no token that ends a turn")?;
+        json["added_tokens"] = json!([]);
+        json["truncation"] = Json::Null;
+        json["padding"] = Json::Null;
+        Ok(Self {
+            tokenizer: Tokenizer::from_bytes(serde_json::to_vec(&json)?)?,
+            trie: TokTrie::from(&TokRxInfo::new(size.try_into()?, eos), &spellings),
+            controls,
+            ends,
+        })
+    }
+
+    pub fn encode(&self, text: &str) -> Fallible<Vec<u32>> {
+        Ok(self.tokenizer.encode_fast(text, false)?.get_ids().to_vec())
+    }
+
+    pub fn spelling(&self, token: u32) -> &[u8] {
+        self.trie.token(token)
+    }
+
+    pub fn is_text(&self, token: u32) -> bool {
+        self.spelling(token).first().is_some_and(|&first| first != TokTrie::SPECIAL_TOKEN_MARKER)
+    }
+
+    pub fn decode(&self, tokens: &[u32]) -> Vec<u8> {
+        tokens.iter().filter(|&&token| self.is_text(token)).flat_map(|&token| self.spelling(token)).copied().collect()
+    }
+}
+
+impl TokenizerEnv for Vocabulary {
+    fn tok_trie(&self) -> &TokTrie {
+        &self.trie
+    }
+
+    /// The grammar needs exactly these bytes, and a tokenizer may add a space or normalize.
+    fn tokenize_bytes(&self, bytes: &[u8]) -> Vec<u32> {
+        let usual = str::from_utf8(bytes).ok().and_then(|text| self.encode(text).ok());
+        usual.filter(|tokens| self.decode(tokens) == bytes).unwrap_or_else(|| self.trie.greedy_tokenize(bytes))
+    }
+}
