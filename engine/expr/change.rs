@@ -9,7 +9,7 @@ use minijinja::value::{DynObject, Enumerator, Object, ObjectRepr, Serde};
 use serde_json::json;
 
 use super::{Record, Type};
-use crate::review::{Change, ChangedFile};
+use crate::review::{Change, ChangedFile, render};
 
 pub(super) static FIELDS: LazyLock<Arc<Record>> = LazyLock::new(|| {
     let revision = Type::record([("name", Type::String), ("sha", Type::String.optional())]);
@@ -109,7 +109,7 @@ impl Object for ChangeValue {
     }
 
     fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.change.title)
+        f.write_str(&render::change(&self.change))
     }
 }
 

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use minijinja::Value;
 
-use super::Type;
+use super::checker::Checker;
+use super::notes::Notes;
+use super::{Compiled, EvalError, Facts, Type, source};
 use crate::review::Scale;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,49 +89,63 @@ pub struct Problem {
     pub hint: Option<String>,
 }
 
-/// Conditions known to hold at some place in a workflow. Cheap to clone.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Facts {}
-
-impl Facts {
-    /// That the value called `name` is true.
-    pub fn truth_of(_name: &str) -> Self {
-        unimplemented!()
+pub fn check(text: &str, syntax: Syntax, scope: &dyn Scope, known: &Facts) -> Checked {
+    let is_reference = syntax != Syntax::Template && is_reference(text);
+    if syntax == Syntax::Text && !is_reference && !text.contains("{{") && !text.contains("{%") {
+        return Checked::constant(text.into());
     }
+    // A space for the `$` keeps every offset.
+    let (text, syntax) =
+        if is_reference { (text.replacen('$', " ", 1), Syntax::Expression) } else { (text.into(), syntax) };
 
-    pub fn and(&self, _more: &Self) -> Self {
-        unimplemented!()
-    }
+    let mut notes = Notes::default();
+    let sources = source::load(text.into(), syntax, scope, &mut notes);
+    let trees: Vec<_> = sources.iter().map(|source| source.parse(&mut notes)).collect();
+    let mut checked = Checker::new(&sources, &trees, scope, known, &mut notes).run();
 
-    pub fn implies(&self, _others: &Self) -> bool {
-        unimplemented!()
+    if notes.is_clean() {
+        let compiled = Compiled::new(&sources, &notes, scope.scales());
+        let constant = |compiled: &Compiled| checked.uses.is_empty().then(|| compiled.evaluate(Vec::new())).transpose();
+        match compiled.and_then(|compiled| Ok((constant(&compiled)?, compiled))) {
+            Ok((Some(value), _)) => (checked.constant, checked.compiled) = (Some(value.clone()), value.into()),
+            Ok((None, compiled)) => checked.compiled = compiled,
+            Err(EvalError { message, file, span }) => {
+                let span = span.unwrap_or(0..0);
+                checked.problems.push(Problem { file, span, message, hint: None });
+            }
+        }
     }
-
-    /// Without what mentions `name`, which now means something else.
-    pub fn forgetting(&self, _name: &str) -> Self {
-        unimplemented!()
+    checked.problems.extend(notes.into_problems(&sources));
+    if !checked.problems.is_empty() {
+        checked.ty = Type::Any;
     }
+    checked
 }
 
-/// A checked expression or template, ready to run. Cheap to clone.
-#[derive(Clone, Debug)]
-pub struct Compiled {}
+/// Whether the whole text is `$a.b`. A hyphen passes, to be met with a hint.
+fn is_reference(text: &str) -> bool {
+    let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    text.strip_prefix('$').is_some_and(|path| {
+        path.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && path.split('.').all(is_word)
+    })
+}
 
-impl Compiled {
-    /// Runs strict and with fuel. `names` holds a value for each [`Use`]. Never yields `undefined`, however nested.
-    pub fn evaluate(&self, _names: Vec<(Arc<str>, Value)>) -> Result<Value, EvalError> {
-        unimplemented!()
+impl Checked {
+    /// A value that is written as it is.
+    pub fn constant(value: Value) -> Self {
+        Self { constant: Some(value.clone()), compiled: value.clone().into(), ..Self::of_type(Type::of(&value)) }
     }
-}
 
-#[derive(Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct EvalError {
-    pub message: String,
-    pub file: Option<Arc<str>>,
-    pub span: Option<Range<usize>>,
-}
-
-pub fn check(_source: &str, _syntax: Syntax, _scope: &dyn Scope, _known: &Facts) -> Checked {
-    unimplemented!()
+    pub(super) fn of_type(ty: Type) -> Self {
+        Self {
+            ty,
+            uses: Vec::new(),
+            if_true: Facts::default(),
+            if_false: Facts::default(),
+            logic: Logic::Other,
+            constant: None,
+            problems: Vec::new(),
+            compiled: Compiled::default(),
+        }
+    }
 }

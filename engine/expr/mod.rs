@@ -2,16 +2,28 @@
 
 mod change;
 mod check;
+mod checker;
+mod compiled;
 mod conform;
+mod environment;
+mod facts;
+mod filters;
+mod notes;
+mod operand;
 mod record;
 mod relate;
+mod rewrite;
 mod roster;
+mod source;
+mod tree;
 mod typed;
 mod types;
 pub mod value;
 
 pub use change::Excerpt;
-pub use check::{Checked, Compiled, EvalError, Facts, Include, Logic, Problem, Scope, Syntax, Use, check};
+pub use check::{Checked, Include, Logic, Problem, Scope, Syntax, Use, check};
+pub use compiled::{Compiled, EvalError};
+pub use facts::Facts;
 pub use minijinja::Value;
 pub(crate) use record::record;
 pub use roster::{Member, Role, Roster};
@@ -20,3 +32,6 @@ pub use types::{Field, Record, RecordKind, Type};
 
 #[doc(hidden)]
 pub(crate) use record::support as record_support;
+
+#[cfg(test)]
+mod tests;

@@ -53,7 +53,11 @@ impl Object for Indexed {
 
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         match key.as_str() {
-            Some(name) => self.fields.get(name).or_else(|| self.fields.get(&identifier(name))).cloned(),
+            Some(name) => {
+                // An imported member prints with a prefix that its own file does not write.
+                let by_full_name = || self.items.iter().find(|item| as_member(item).is_some_and(|it| it.name == name));
+                self.fields.get(name).or_else(|| self.fields.get(&identifier(name))).or_else(by_full_name).cloned()
+            }
             None => self.items.get(key.as_usize()?).cloned(),
         }
     }

@@ -1,0 +1,139 @@
+//! Running what has been checked.
+
+use std::error::Error as _;
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+
+use minijinja::value::ValueKind;
+use minijinja::{Environment, Error, ErrorKind, Value};
+
+use super::notes::Notes;
+use super::rewrite::{self, RESULT, SourceMap};
+use super::source::Source;
+use super::{environment, filters};
+use crate::review::Scale;
+
+const MOST_OUTPUT: usize = 64 << 20;
+
+/// A checked expression or template, ready to run. Cheap to clone.
+#[derive(Clone, Debug, Default)]
+pub struct Compiled(Form);
+
+#[derive(Clone, Debug, Default)]
+enum Form {
+    /// It has problems.
+    #[default]
+    Broken,
+    Constant(Value),
+    Program(Arc<Program>),
+}
+
+#[derive(Debug)]
+struct Program {
+    environment: Environment<'static>,
+    files: Vec<File>,
+    /// Whether it leaves a value in [`RESULT`], where a template writes text.
+    is_expression: bool,
+}
+
+#[derive(Debug)]
+struct File {
+    name: Option<Arc<str>>,
+    text: Arc<str>,
+    map: SourceMap,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct EvalError {
+    pub message: String,
+    pub file: Option<Arc<str>>,
+    pub span: Option<Range<usize>>,
+}
+
+impl From<Value> for Compiled {
+    fn from(constant: Value) -> Self {
+        Self(Form::Constant(constant))
+    }
+}
+
+impl Compiled {
+    pub(super) fn new(sources: &[Source], notes: &Notes, scales: Arc<[Arc<Scale>]>) -> Result<Self, EvalError> {
+        let mut program =
+            Program { environment: environment::new(), files: Vec::new(), is_expression: notes.is_expression };
+        filters::provide_scales(&mut program.environment, scales);
+        for source in sources {
+            let (edited, map) = rewrite::apply(&source.text, notes.edits(source.index));
+            program.files.push(File { name: source.name.clone(), text: source.text.clone(), map });
+            program.environment.set_syntax(environment::syntax(source.syntax));
+            let added = program.environment.add_template_owned(source.index.to_string(), edited);
+            added.map_err(|error| program.explain(&error))?;
+        }
+        Ok(Self(Form::Program(Arc::new(program))))
+    }
+
+    /// Runs strict and with fuel. `names` holds a value for each [`Use`](super::Use). Never yields `undefined`,
+    /// however nested.
+    pub fn evaluate(&self, names: Vec<(Arc<str>, Value)>) -> Result<Value, EvalError> {
+        match &self.0 {
+            Form::Constant(value) => Ok(value.clone()),
+            Form::Program(program) => program.run(Value::from_pairs(names)).map_err(|error| program.explain(&error)),
+            Form::Broken => Err(EvalError { message: "this did not pass its check".into(), file: None, span: None }),
+        }
+    }
+}
+
+impl Program {
+    fn run(&self, names: Value) -> Result<Value, Error> {
+        let mut output = Limited::default();
+        let finished = self.environment.get_template("0")?.render_captured_to(names, &mut output)?;
+        if !self.is_expression {
+            return Ok(String::from_utf8_lossy(&output.0).as_ref().into());
+        }
+        let value = finished.state().lookup(RESULT).filter(|value| !value.is_undefined());
+        let value = value.ok_or(ErrorKind::UndefinedError)?;
+        // A lazy list would be worked out again at every use, and without fuel.
+        if value.kind() == ValueKind::Iterable {
+            filters::collect(finished.state(), &value).map(Value::from)
+        } else {
+            Ok(value)
+        }
+    }
+
+    fn explain(&self, mut error: &Error) -> EvalError {
+        while let Some(cause) = error.source().and_then(|cause| cause.downcast_ref()) {
+            error = cause;
+        }
+        let file = error.name().and_then(|name| self.files.get(name.parse::<usize>().ok()?)).or(self.files.first());
+        let span = file.zip(error.range()).and_then(|(file, edited)| file.map.original(edited));
+        let written = file.zip(span.clone()).and_then(|(file, span)| file.text.get(span));
+        let message = match (error.kind(), written) {
+            (ErrorKind::UndefinedError, Some(written)) => format!("`{written}` does not exist"),
+            (ErrorKind::OutOfFuel, _) => {
+                format!("this takes more than the limit of {} steps; split the work with `each`", environment::FUEL)
+            }
+            (ErrorKind::WriteFailure, _) => {
+                format!("the text is longer than the limit of {} MiB; print less of it", MOST_OUTPUT >> 20)
+            }
+            (kind, _) => error.detail().map_or_else(|| kind.to_string(), String::from),
+        };
+        EvalError { message, file: file.and_then(|file| file.name.clone()), span }
+    }
+}
+
+#[derive(Default)]
+struct Limited(Vec<u8>);
+
+impl io::Write for Limited {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() + bytes.len() > MOST_OUTPUT {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,93 @@
+//! moot's filters for text.
+
+use jiff::Timestamp;
+use jiff::fmt::strtime;
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::TimeZone;
+use minijinja::{Error, Value};
+
+use super::{Call, Filter, Input, optional, required};
+use crate::expr::environment::failure;
+use crate::expr::operand::Kind;
+use crate::expr::{Mismatch, Type, Typed, value};
+
+pub const FILTERS: &[Filter] = &[
+    Filter::new("slug", Kind::TextOrNone, text, "Lower-case letters and digits, with `-` for all else between them.")
+        .running(|input| Ok(slug(&input.text()).into())),
+    Filter::new("date", Kind::Text, date_type, "An RFC 3339 time in a `strftime` format, by default `%Y-%m-%d`.")
+        .taking(&[optional("format", Kind::Text)])
+        .running(date),
+    Filter::new("words", Kind::TextOrNone, text, "At most that many words, with `…` where more were cut off.")
+        .taking(&[required("count", Kind::Number)])
+        .running(words),
+    Filter::new("plural", Kind::Number, text, "The number with its noun. `many` is by default `one` with an `s`.")
+        .taking(&[required("one", Kind::Text), optional("many", Kind::Text)])
+        .running(plural),
+    Filter::new("inline", Kind::TextOrNone, text, "On one line, with single spaces.")
+        .running(|input| Ok(inline(&input.text()).into())),
+    Filter::new("code", Kind::TextOrNone, text, "A Markdown code span on one line, which its text cannot close.")
+        .running(|input| Ok(code(&input.text()).into())),
+];
+
+pub fn text(_: &mut Call) -> Type {
+    Type::String
+}
+
+fn slug(text: &str) -> String {
+    let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    words.join("-").to_lowercase()
+}
+
+fn date_type(call: &mut Call) -> Type {
+    for (format, span) in call.argument("format").into_iter().flat_map(|format| format.literals) {
+        if let Err(error) = format_time("2000-01-01T00:00:00Z", &value::to_text(&format)) {
+            call.notes().problem(&span, error.to_string(), "an example is `%Y-%m-%d %H:%M`".to_owned());
+        }
+    }
+    Type::String
+}
+
+fn date(input: &mut Input) -> Result<Value, Error> {
+    let format = input.argument("format");
+    format_time(&input.text(), format.as_str().unwrap_or("%Y-%m-%d")).map(Value::from).map_err(failure)
+}
+
+/// In the offset that `time` is written with.
+fn format_time(time: &str, format: &str) -> Result<String, jiff::Error> {
+    let zone = Pieces::parse(time)?.to_numeric_offset().map_or(TimeZone::UTC, TimeZone::fixed);
+    strtime::format(format, &time.parse::<Timestamp>()?.to_zoned_datetime(zone))
+}
+
+fn words(input: &mut Input) -> Result<Value, Error> {
+    let (text, most) = (input.text(), usize::from_value(&input.argument("count")).map_err(failure)?);
+    let Some(cut) = text.split_whitespace().nth(most) else { return Ok(text.into()) };
+    let kept = &text[..cut.as_ptr().addr() - text.as_ptr().addr()];
+    Ok(format!("{}…", kept.trim_end()).into())
+}
+
+fn plural(input: &mut Input) -> Result<Value, Error> {
+    let (count, one, many) = (input.value(), input.text_argument("one"), input.argument("many"));
+    let noun = match many.as_str() {
+        _ if !count.is_number() => return Err(failure(Mismatch::new("a number", &count))),
+        _ if count == Value::from(1) => one,
+        Some(many) => many.into(),
+        None => one + "s",
+    };
+    Ok(format!("{count} {noun}").into())
+}
+
+fn inline(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn code(text: &str) -> String {
+    // A blank line would end the paragraph, and the span with it.
+    let lines: Vec<&str> = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()).collect();
+    let text = lines.join(" ");
+    if text.is_empty() {
+        return text;
+    }
+    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or_default() + 1);
+    let pad = if text.starts_with('`') || text.ends_with('`') { " " } else { "" };
+    format!("{fence}{pad}{text}{pad}{fence}")
+}

@@ -1,0 +1,190 @@
+//! The checked text and all that it includes, screened for what would overflow the parser's stack.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use minijinja::machinery::ast::{Expr, Stmt};
+use minijinja::machinery::{self, Token};
+
+use super::notes::Notes;
+use super::tree::Span;
+use super::{Include, Scope, Syntax, environment};
+
+/// Operators chain without nesting, so the parser's own limit does not count them.
+const MOST_TOKENS: usize = 500;
+const MOST_BRANCHES: usize = 100;
+const MOST_INCLUDE_DEPTH: usize = 32;
+const MOST_INCLUDES: usize = 1_000;
+
+pub struct Source {
+    /// Its place among the sources, and its name as a template.
+    pub index: usize,
+    /// `None` for the checked text itself.
+    pub name: Option<Arc<str>>,
+    pub text: Arc<str>,
+    pub syntax: Syntax,
+    /// The sources that it names, by the offset of the path.
+    pub includes: HashMap<usize, usize>,
+    is_parsable: bool,
+}
+
+pub enum Tree<'s> {
+    Expression(Expr<'s>),
+    Template(Stmt<'s>),
+    Broken,
+}
+
+/// The first source is `text` itself.
+pub fn load(text: Arc<str>, syntax: Syntax, scope: &dyn Scope, notes: &mut Notes) -> Vec<Source> {
+    let mut loader = Loader { scope, notes, sources: Vec::new(), by_name: HashMap::new(), open: Vec::new() };
+    loader.add(None, text, syntax);
+    loader.sources
+}
+
+struct Loader<'a> {
+    scope: &'a dyn Scope,
+    notes: &'a mut Notes,
+    sources: Vec<Source>,
+    by_name: HashMap<Arc<str>, usize>,
+    /// The chain of includes that leads here.
+    open: Vec<usize>,
+}
+
+impl Loader<'_> {
+    fn add(&mut self, name: Option<Arc<str>>, text: Arc<str>, syntax: Syntax) -> usize {
+        let index = self.sources.len();
+        let from = name.clone().map(|name| Include { name, text: text.clone() });
+        let scanned = scan(&text, syntax);
+        self.by_name.extend(name.clone().map(|name| (name, index)));
+        self.sources.push(Source { index, name, text, syntax, includes: HashMap::new(), is_parsable: scanned.is_ok() });
+        let paths = scanned.unwrap_or_else(|(span, message, hint)| {
+            self.notes.file = index;
+            self.notes.problem(&span, message, hint.to_owned());
+            Vec::new()
+        });
+        self.open.push(index);
+        for (path, span) in paths {
+            let included = self.include(&path, from.as_ref());
+            self.notes.file = index;
+            match included {
+                Ok(included) => {
+                    self.sources[index].includes.insert(span.start, included);
+                    self.notes.replace(&span, format!("'{included}'"));
+                }
+                Err(message) => self.notes.problem(&span, message, None),
+            }
+        }
+        self.open.pop();
+        index
+    }
+
+    fn include(&mut self, path: &str, from: Option<&Include>) -> Result<usize, String> {
+        let Include { name, text } = self.scope.include(path, from)?;
+        match self.by_name.get(&name) {
+            Some(known) if self.open.contains(known) => Err(format!("`{path}` includes itself")),
+            Some(known) => Ok(*known),
+            None if self.open.len() > MOST_INCLUDE_DEPTH => {
+                Err(format!("includes nest deeper than the limit of {MOST_INCLUDE_DEPTH}"))
+            }
+            None if self.sources.len() > MOST_INCLUDES => {
+                Err(format!("more files are included than the limit of {MOST_INCLUDES}"))
+            }
+            None => Ok(self.add(Some(name), text, Syntax::Template)),
+        }
+    }
+}
+
+/// A bound on the height of the tree within one pair of brackets.
+#[derive(Default)]
+struct Group {
+    /// Tokens since the last comma.
+    run: usize,
+    /// The highest group within this one.
+    inner: usize,
+    longest_run: usize,
+}
+
+impl Group {
+    fn height(&self) -> usize {
+        self.longest_run.max(self.run) + self.inner
+    }
+}
+
+/// Where, why, and what to do.
+type Refusal = (Span, String, &'static str);
+
+/// The paths that `text` includes, or why it is too much to parse. Syntax errors are left to the parser.
+fn scan(text: &str, syntax: Syntax) -> Result<Vec<(String, Span)>, Refusal> {
+    let mut paths = Vec::new();
+    let (mut group, mut outer) = (Group::default(), Vec::<Group>::new());
+    let mut branches = Vec::new();
+    let (mut starts_tag, mut names_path) = (false, false);
+    let tokens = machinery::tokenize(text, syntax == Syntax::Expression, environment::syntax(syntax));
+    for (token, span) in tokens.map_while(Result::ok) {
+        let span = span.start_offset as usize..span.end_offset as usize;
+        match &token {
+            Token::VariableEnd if syntax == Syntax::Expression => {
+                return Err((span, "unexpected `}}`".into(), "an expression needs no `{{ }}` around it"));
+            }
+            Token::Str(path) if names_path => paths.push((path.to_string(), span.clone())),
+            Token::String(path) if names_path => paths.push((path.to_string(), span.clone())),
+            Token::Ident("if") if starts_tag => branches.push(0),
+            Token::Ident("elif") if starts_tag => branches.last_mut().into_iter().for_each(|count| *count += 1),
+            Token::Ident("endif") if starts_tag => drop(branches.pop()),
+            Token::VariableStart | Token::BlockStart | Token::TemplateData(_) => (group, outer) = Default::default(),
+            Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => outer.push(std::mem::take(&mut group)),
+            Token::ParenClose | Token::BracketClose | Token::BraceClose => {
+                let inner = group.height();
+                group = outer.pop().unwrap_or_default();
+                (group.inner, group.run) = (group.inner.max(inner), group.run + 1);
+            }
+            Token::Comma => (group.longest_run, group.run) = (group.longest_run.max(group.run), 0),
+            _ => group.run += 1,
+        }
+        if group.height() + outer.iter().map(|group| group.run + 1).sum::<usize>() > MOST_TOKENS {
+            let message = format!("this expression is longer than the limit of {MOST_TOKENS} names and operators");
+            return Err((span, message, "name its parts with `let` or `{% set %}`"));
+        }
+        if starts_tag && matches!(token, Token::Ident("elif")) && branches.iter().sum::<usize>() > MOST_BRANCHES {
+            let message = format!("this `if` has more branches than the limit of {MOST_BRANCHES}");
+            return Err((span, message, "look the value up in a record: `{'a': 1, 'b': 2}[key]`"));
+        }
+        names_path = starts_tag && matches!(token, Token::Ident("include" | "import" | "from"));
+        starts_tag = matches!(token, Token::BlockStart);
+    }
+    Ok(paths)
+}
+
+impl Source {
+    pub fn parse(&self, notes: &mut Notes) -> Tree<'_> {
+        let parsed = match self.syntax {
+            _ if !self.is_parsable => Ok(Tree::Broken),
+            Syntax::Expression => machinery::parse_expr(&self.text).map(Tree::Expression),
+            _ => machinery::parse(&self.text, "", environment::syntax(self.syntax)).map(Tree::Template),
+        };
+        parsed.unwrap_or_else(|error| {
+            let span = error.range().filter(|span| self.text.get(span.clone()).is_some()).unwrap_or(0..self.text.len());
+            notes.file = self.index;
+            notes.problem(&span, error.detail().unwrap_or("syntax error"), self.syntax_hint(&span).map(String::from));
+            Tree::Broken
+        })
+    }
+
+    fn syntax_hint(&self, at: &Span) -> Option<&'static str> {
+        let near = &self.text
+            [self.text.floor_char_boundary(at.start.saturating_sub(1))..self.text.ceil_char_boundary(at.end + 1)];
+        if self.syntax == Syntax::Expression && self.text.trim_start().starts_with("{{") {
+            return Some("an expression needs no `{{ }}` around it");
+        }
+        [
+            ("$", "`$name` must be the whole string; within an expression, write `name`"),
+            ("&", "write `and`"),
+            ("||", "write `or`"),
+            ("!", "write `not`"),
+            ("?", "write `a if condition else b`"),
+            ("=", "compare with `==`"),
+        ]
+        .into_iter()
+        .find_map(|(sign, hint)| near.contains(sign).then_some(hint))
+    }
+}
