@@ -167,7 +167,7 @@ impl<'a> Match<'a> {
             return self;
         }
         let runs = self.rows.chunk_by(|above, below| above.position.hunk == below.position.hunk);
-        let inside = runs.filter_map(|run| self.narrowed(run.to_vec())).filter(|run| run.hunk().is_some());
+        let inside = runs.filter(|run| run[0].position.hunk.is_some()).filter_map(|run| self.narrowed(run.to_vec()));
         inside.min_by_key(|run| !run.is_changed()).unwrap_or(self)
     }
 

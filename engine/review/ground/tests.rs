@@ -53,13 +53,12 @@ fn margins_whitespace_and_wrappings_are_forgiven() {
         "`return run(SQL % name)`",
         "```py\nreturn run(SQL % name)\n```",
         "return run(SQL % ...",
-        "   5 -     return run(SQL, [name])\n   5 +     log(name)\n",
     ];
-    for quote in &quotes[..8] {
+    for quote in quotes {
         assert_eq!(at("src/db.py", 99, quote), "src/db.py:6-6 New", "{quote}");
         assert_eq!(locate("src/db.py", 99, quote).unwrap().quote, "return run(SQL % name)");
     }
-    assert_eq!(at("src/db.py", 1, quotes[8]), "src/db.py:5-5 New");
+    assert_eq!(at("src/db.py", 1, "   5 -     return run(SQL, [name])\n   5 +     log(name)\n"), "src/db.py:5-5 New");
     assert_eq!(at("src/db.py", 1, "4   def find(name):\r\n   5 +     log(name)"), "src/db.py:4-5 New");
 }
 

@@ -70,14 +70,15 @@ fn is_password(password: &str) -> bool {
 
 /// Names are made of words, while random text changes between letters, capitals and digits every other character.
 fn is_random_literal(value: &str) -> bool {
+    let in_one_case = value == value.to_ascii_lowercase() || value == value.to_ascii_uppercase();
+    let is_snake_case = in_one_case && value.matches('_').count() > 2;
     let is_member_access = value.contains('.') && value.split('.').all(|part| part.len() < 16);
-    if value.ends_with(['(', '[']) || value.starts_with(['$', '&', '*']) || is_member_access {
+    if value.ends_with(['(', '[']) || value.starts_with(['$', '&', '*']) || is_snake_case || is_member_access {
         return false;
     }
     let length = value.bytes().filter(u8::is_ascii_alphanumeric).count();
     let has_digit = value.bytes().any(|byte| byte.is_ascii_digit());
     let pieces = pieces(value);
-    let in_one_case = value == value.to_ascii_lowercase() || value == value.to_ascii_uppercase();
     match has_digit {
         true if length >= 24 && length == value.len() && in_one_case => pieces >= 4,
         true if length >= 32 && value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-') => true,

@@ -59,6 +59,7 @@ fn ordinary_code_is_left_alone() {
         "token: ${{ secrets.GITHUB_TOKEN }}",
         "api_key = os.environ[\"OPENAI_API_KEY\"]",
         "const TOKEN_KIND = \"oauth2_refresh_token\";",
+        "TypeToken: D3D10_SB_RESOURCE_RETURN_TYPE,",
         "accessToken: OAuth2AccessTokenResponse",
         "password: 'correct_horse_battery'",
         "https://user:${PASSWORD}@host and redis://:password@host and http://host:8080/a@b",
