@@ -3,6 +3,7 @@
 use minijinja::Value;
 
 use super::{Mismatch, Record, Type, Typed, value};
+use crate::review::ChangedFile;
 use crate::suggest;
 
 impl Type {
@@ -35,6 +36,12 @@ impl Type {
                     Err(mismatch) => Err(mismatch.within(key)),
                 };
                 Some(Value::from_pairs(value::pairs(&found).map(conform).collect::<Result<Vec<_>, _>>()?))
+            }
+            // Its fields are right as they are, and its hunks would be copied.
+            Self::Record(_)
+                if found.downcast_object_ref::<ChangedFile>().is_some() && *self == Self::changed_file() =>
+            {
+                Some(found.clone())
             }
             Self::Record(record) if value::is_record(&found) => return record.conform(&found),
             _ => None,

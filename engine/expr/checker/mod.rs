@@ -40,7 +40,8 @@ pub struct Checker<'c, 's> {
     calling: HashSet<usize>,
     /// How many blocks are open, through includes and macros.
     depth: usize,
-    statements: usize,
+    /// How many more statements may be checked.
+    allowance: usize,
 }
 
 impl<'c, 's> Checker<'c, 's> {
@@ -65,7 +66,7 @@ impl<'c, 's> Checker<'c, 's> {
             macros: Vec::new(),
             calling: HashSet::new(),
             depth: 0,
-            statements: 0,
+            allowance: statements::MOST_REPEATS + sources.iter().map(|source| source.text.len()).sum::<usize>(),
         }
     }
 

@@ -9,8 +9,8 @@ use crate::expr::operand::{self, Kind};
 use crate::expr::rewrite::Guard;
 use crate::expr::{Facts, Record, Type};
 
-/// Includes and macros multiply what there is to check.
-const MOST_STATEMENTS: usize = 500_000;
+/// How many tags may be checked anew, for one more use of an include or a macro.
+pub const MOST_REPEATS: usize = 50_000;
 const MOST_DEPTH: usize = 200;
 
 /// Whether what follows a block can be reached through it.
@@ -22,11 +22,10 @@ pub enum Flow {
 
 impl<'s> Checker<'_, 's> {
     pub(super) fn block(&mut self, statements: &'s [Stmt<'s>]) -> Flow {
-        self.statements += statements.len();
-        if self.depth >= MOST_DEPTH || self.statements > MOST_STATEMENTS {
-            let message = format!(
-                "with its includes and macros, this template is past the limit of {MOST_STATEMENTS} tags or {MOST_DEPTH} levels"
-            );
+        self.allowance = self.allowance.saturating_sub(statements.len());
+        if self.depth >= MOST_DEPTH || self.allowance == 0 {
+            let message =
+                format!("includes and macros take this past the limit of {MOST_REPEATS} tags or {MOST_DEPTH} levels");
             self.in_file(0, |checker| checker.notes.problem(&(0..0), message, None));
             return Flow::GoesOn;
         }

@@ -63,7 +63,7 @@ pub const FILTERS: &[Filter] = &[
     Filter::new("sum", List, sum_type, "The total.").taking(&[either_way("attribute", Text), either_way("start", Number)]),
     Filter::new("batch", List, parts_type, "In lists of that length.").taking(IN_PARTS),
     Filter::new("slice", List, parts_type, "In that many lists.").taking(IN_PARTS),
-    Filter::new("chain", Collection, chain_type, "Followed by the items of other lists.").and(More::Values),
+    Filter::new("chain", List, chain_type, "Followed by the items of other lists.").and(More::Values),
     Filter::new("zip", List, zip_type, "Each item, with those at its place in other lists.").and(More::Values),
     Filter::new("select", List, select_type, "The items that are true, or pass the test.").taking(TEST).and(More::Values),
     Filter::new("reject", List, select_type, "The items that are false, or fail the test.").taking(TEST).and(More::Values),
@@ -176,17 +176,17 @@ fn parts_type(call: &mut Call) -> Type {
 }
 
 /// The types of the input and of the further arguments.
-fn all_of_kind(call: &mut Call, kind: Kind) -> Vec<Type> {
-    let others = call.more.positional.iter().map(|other| other.expect(kind, call.name, call.site.notes));
+fn all_lists(call: &mut Call) -> Vec<Type> {
+    let others = call.more.positional.iter().map(|other| other.expect(List, call.name, call.site.notes));
     [call.input.ty.clone()].into_iter().chain(others).collect()
 }
 
 fn chain_type(call: &mut Call) -> Type {
-    Type::join_all(all_of_kind(call, Collection)).without_fields()
+    Type::join_all(all_lists(call)).without_fields()
 }
 
 fn zip_type(call: &mut Call) -> Type {
-    let items = all_of_kind(call, List).into_iter().map(|list| list.item().unwrap_or(Type::Any));
+    let items = all_lists(call).into_iter().map(|list| list.item().unwrap_or(Type::Any));
     Type::list(if call.more.is_spread { Type::Any } else { Type::tuple(items) })
 }
 

@@ -146,7 +146,8 @@ fn with_fields(call: &mut Call, mut record: Record) -> Record {
     for (name, _, given) in std::mem::take(&mut call.more.named) {
         let field = record.fields.entry(name.into()).or_insert(given.ty.clone().into());
         // A grade or a choice that is written out stays one.
-        if matches!(field.ty.required(), Type::Enum(_) | Type::Grade(_)) && !given.literals.is_empty() {
+        let is_literal = !given.literals.is_empty() && matches!(given.ty, Type::String | Type::Int);
+        if is_literal && matches!(field.ty.required(), Type::Enum(_) | Type::Grade(_)) {
             given.expect_among(&field.ty, call.notes());
         } else {
             field.ty = given.ty;

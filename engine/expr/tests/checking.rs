@@ -175,6 +175,7 @@ fn what_passes_the_check_has_its_type() {
     let forms = "(# and #);(# or #);(not #);(# if # else #);(# if #);(# == #);((#) not in (#));(# < #);(# + #);(# ~ #);(# * #);-#;#.url;#.path;#[#];#[1:];[#, #];{'url': #};(#|first);(#|default(#));(#|pluck('url'));(#|where(url=#));(#|with(url=#));(#|select);(#|max);(#|list);(#|group('path'));(# is eq #);(#|without(#));(#|length);(#|reverse);(#|unique);(#|items);(#|chain(#));(#|int);# #";
     let (atoms, forms): (Vec<_>, Vec<_>) = (atoms.split(',').collect(), forms.split(';').collect());
     let (workflow, mut random, mut ran) = (Workflow::new(), fastrand::Rng::with_seed(7), 0);
+    let mut wrong = Vec::new();
     for _ in 0..5_000 {
         let mut source = "#".to_owned();
         for _ in 0..random.usize(1..4) {
@@ -183,9 +184,16 @@ fn what_passes_the_check_has_its_type() {
         while source.contains('#') {
             source = source.replacen('#', random.choice(&atoms).unwrap(), 1);
         }
-        if workflow.check(&source, Expression).problems.is_empty() {
-            ran += usize::from(workflow.run(&source, Expression).is_ok());
+        let checked = workflow.check(&source, Expression);
+        if checked.problems.is_empty() {
+            let names = workflow.names.iter().map(|(name, (_, value))| ((*name).into(), value.clone())).collect();
+            let Ok(value) = checked.compiled.evaluate(names) else { continue };
+            ran += 1;
+            if checked.ty.conform(value.clone()).is_err() {
+                wrong.push(format!("{source} is no `{}`", checked.ty));
+            }
         }
     }
+    assert!(wrong.is_empty(), "{wrong:#?}");
     assert!(ran > 1_000, "{ran}");
 }

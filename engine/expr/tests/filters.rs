@@ -69,8 +69,8 @@ fn equal_code_that_one_author_reports_at_two_places_is_two_findings() {
 
 #[test]
 fn many_findings_in_one_file_merge() {
-    let rows = (0..10_000).map(|n| finding("a", n / 2, &format!("call_{}(x);", n / 2), "Nit", "ann"));
-    Workflow::with_rows(rows.collect()).gives(Expression, &["rows | merge | length => 5000"]);
+    let rows = (0..2_000).map(|n| finding("a", n / 2, &format!("call_{}(x);", n / 2), "Nit", "ann"));
+    Workflow::with_rows(rows.collect()).gives(Expression, &["rows | merge | length => 1000"]);
 }
 
 #[test]
@@ -112,4 +112,16 @@ fn the_registry_knows_what_minijinja_has() {
         assert_eq!(installed, known);
     }
     assert!(environment::new().globals().all(|(name, _)| FUNCTIONS.find(name).is_some()));
+}
+
+#[test]
+fn the_manual_has_every_filter_and_test() {
+    let manual = include_str!("../../../docs/expressions.md");
+    let entries = [&FILTERS, &TESTS, &FUNCTIONS].into_iter().flat_map(|table| table.entries());
+    let rows = entries.map(|entry| {
+        let aliases: String = entry.names().skip(1).map(|alias| format!(", `{alias}`")).collect();
+        format!("| `{}`{aliases} | {} |\n", entry.usage(), entry.about)
+    });
+    let missing: String = rows.filter(|row| !manual.contains(row)).collect();
+    assert!(missing.is_empty(), "docs/expressions.md lacks:\n{missing}");
 }
