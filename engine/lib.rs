@@ -7,6 +7,7 @@ mod config;
 mod digest;
 mod exec;
 mod expr;
+mod forge;
 mod lang;
 mod model;
 mod net;

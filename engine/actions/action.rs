@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::code::Searches;
 use crate::exec::{Context, Failure, FailureKind};
 use crate::expr::Typed;
+use crate::forge::Forges;
 use crate::lang::Effect;
 use crate::review::{Gap, GapKind, SnapshotError};
 use crate::workspace::{Fault, WorkspaceError};
@@ -19,6 +20,11 @@ pub trait Action {
     type Input: Typed + Send;
     type Output: Typed;
 
+    /// Of an action that publishes: exactly what `run` would send, and where. It asks no server.
+    fn preview(_input: Self::Input, _gaps: &[Gap], _services: &Services) -> Result<String, Failure> {
+        Err(usage(format!("`{}` publishes nothing", Self::NAME)))
+    }
+
     fn run(input: Self::Input, step: &mut Step) -> impl Future<Output = Result<Self::Output, Failure>> + Send;
 }
 
@@ -29,6 +35,7 @@ pub struct Services {
     /// The folder that the run was started in.
     pub dir: PathBuf,
     pub part_bytes: Arc<PartBytes>,
+    pub forges: Forges,
 }
 
 /// One run of an action.
@@ -36,6 +43,8 @@ pub struct Step<'a> {
     pub services: &'a Services,
     pub searches: &'a Searches,
     pub context: &'a Context,
+    /// The run's gaps as they stood when the action was previewed.
+    pub shown_gaps: &'a [Gap],
     pub gaps: Vec<Gap>,
 }
 

@@ -17,7 +17,8 @@ choice!(Reading { Diff = "diff", Paths = "paths" });
 
 record! {
     pub struct LoadInput {
-        /// `branch` (the default), `staged`, `local`, `workspace`, a revision, a range, paths, a patch file or `-`.
+        /// `branch` (the default), `staged`, `local`, `workspace`, a revision, a range, paths, a patch file or `-`,
+        /// a pull or merge request's URL, `#123` or `!123`. In a CI job for a request, `branch` is that request.
         target: Option<Vec<String>>,
         /// What a branch, a revision or uncommitted work is compared with.
         base: Option<String>,
@@ -50,7 +51,8 @@ impl Action for Load {
             reading: input.r#as,
             exclude: input.exclude.unwrap_or_default(),
         };
-        Ok(with_gaps(blocking(|| Ok(workspace::load(request)?)).await?, step))
+        let loaded = step.services.forges.load(request, &step.context.notify).await?;
+        Ok(with_gaps(loaded, step))
     }
 }
 

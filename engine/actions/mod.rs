@@ -5,6 +5,7 @@ mod change;
 mod choice;
 mod code;
 mod files;
+mod forge;
 mod registry;
 mod repo;
 mod split;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use futures_util::future::{self, BoxFuture};
 
 use super::action::{Action, Services, Step, usage};
-use super::{change, code, files, repo, split};
-use crate::exec::{ActionCall, Context, Failure, Operation, Outcome};
+use super::{change, code, files, forge, repo, split};
+use crate::exec::{ActionCall, Context, Failure, Operation, Outcome, Preview};
 use crate::expr::{Type, Typed};
 use crate::lang::{Catalog, Signature};
 
@@ -18,6 +18,15 @@ const ACTIONS: &[Entry] = &[
     Entry::of::<files::List>(),
     Entry::of::<files::Read>(),
     Entry::of::<code::Callers>(),
+    Entry::of::<forge::Current>(),
+    Entry::of::<forge::Comments>(),
+    Entry::of::<forge::Threads>(),
+    Entry::of::<forge::Checks>(),
+    Entry::of::<forge::Comment>(),
+    Entry::of::<forge::Review>(),
+    Entry::of::<forge::Reply>(),
+    Entry::of::<forge::Resolve>(),
+    Entry::of::<forge::Open>(),
 ];
 
 pub fn catalog() -> Catalog {
@@ -37,12 +46,29 @@ impl Actions {
 
 impl Operation<ActionCall> for Actions {
     fn perform<'a>(&'a self, call: &'a ActionCall, context: &'a Context) -> Performance<'a> {
-        let step = Step { services: &self.services, searches: &self.searches, context, gaps: Vec::new() };
-        match ACTIONS.iter().find(|entry| entry.name == call.signature.name) {
-            Some(entry) => (entry.perform)(call, step),
-            None => Box::pin(future::err(usage(format!("there is no action `{}`", call.signature.name)))),
+        let step = Step {
+            services: &self.services,
+            searches: &self.searches,
+            context,
+            shown_gaps: &call.gaps,
+            gaps: Vec::new(),
+        };
+        match entry(call) {
+            Ok(entry) => (entry.perform)(call, step),
+            Err(failure) => Box::pin(future::err(failure)),
         }
     }
+}
+
+impl Preview for Actions {
+    fn preview(&self, call: &ActionCall) -> Result<String, Failure> {
+        (entry(call)?.preview)(call, &self.services)
+    }
+}
+
+fn entry(call: &ActionCall) -> Result<&'static Entry, Failure> {
+    let name = call.signature.name;
+    ACTIONS.iter().find(|entry| entry.name == name).ok_or_else(|| usage(format!("there is no action `{name}`")))
 }
 
 type Performance<'a> = BoxFuture<'a, Result<Outcome, Failure>>;
@@ -52,11 +78,12 @@ struct Entry {
     name: &'static str,
     signature: fn() -> Signature,
     perform: for<'a> fn(&'a ActionCall, Step<'a>) -> Performance<'a>,
+    preview: fn(&ActionCall, &Services) -> Result<String, Failure>,
 }
 
 impl Entry {
     const fn of<A: Action + 'static>() -> Self {
-        Self { name: A::NAME, signature: signature::<A>, perform: perform::<A> }
+        Self { name: A::NAME, signature: signature::<A>, perform: perform::<A>, preview: preview::<A> }
     }
 }
 
@@ -65,9 +92,17 @@ fn signature<A: Action>() -> Signature {
     Signature { name: A::NAME, about: A::ABOUT, effect: A::EFFECT, inputs, output: A::Output::ty() }
 }
 
+fn input<A: Action>(call: &ActionCall) -> Result<A::Input, Failure> {
+    A::Input::from_value(&call.inputs).map_err(|mismatch| usage(format!("{}: {mismatch}", A::NAME)))
+}
+
+fn preview<A: Action>(call: &ActionCall, services: &Services) -> Result<String, Failure> {
+    A::preview(input::<A>(call)?, &call.gaps, services)
+}
+
 fn perform<'a, A: Action + 'static>(call: &'a ActionCall, mut step: Step<'a>) -> Performance<'a> {
     Box::pin(async move {
-        let input = A::Input::from_value(&call.inputs).map_err(|mismatch| usage(format!("{}: {mismatch}", A::NAME)))?;
+        let input = input::<A>(call)?;
         let value = A::run(input, &mut step).await?.into_value();
         Ok(Outcome { gaps: step.gaps, ..value.into() })
     })

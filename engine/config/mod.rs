@@ -3,11 +3,13 @@
 mod defaults;
 mod env;
 mod file;
+mod forges;
 mod models;
 mod settings;
 
 pub use defaults::WorkflowDefault;
 pub use env::Env;
 pub use file::{Origin, REPOSITORY_FILE, home};
+pub use forges::ForgeHost;
 pub use models::{Api, ModelSettings, Rates, TIERS, split_model};
 pub use settings::{Config, Overrides};

@@ -5,16 +5,17 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::defaults::Defaults;
-use super::{Env, ModelSettings, Origin, file};
+use super::{Env, ForgeHost, ModelSettings, Origin, file};
 use crate::syntax::{self, Diagnostics, Node, Reader, Source};
 
-const NODES: &[&str] = &["tier", "model", "provider", "jobs", "workflow"];
+const NODES: &[&str] = &["tier", "model", "provider", "forge", "jobs", "workflow"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub env: Env,
     pub jobs: Option<usize>,
     pub models: ModelSettings,
+    pub forges: Vec<ForgeHost>,
     pub defaults: Defaults,
 }
 
@@ -67,6 +68,7 @@ impl Config {
                 "tier" => self.models.read_tier(reader, origin),
                 "model" => self.models.read_model(reader, origin),
                 "provider" => self.models.read_provider(reader, origin),
+                "forge" => self.forges.extend(ForgeHost::read(reader, origin)),
                 "jobs" => self.jobs = reader.argument("a number").and_then(|entry| file::positive(reader, entry)),
                 _ => self.defaults.read(reader, origin),
             }

@@ -9,10 +9,12 @@ use minijinja::value::{DynObject, Enumerator, Object, ObjectRepr, Serde};
 use serde_json::json;
 
 use super::{Record, Type};
-use crate::review::{Change, ChangedFile, render};
+use crate::review::{Change, ChangedFile, ForgeKind, render};
 
 pub(super) static FIELDS: LazyLock<Arc<Record>> = LazyLock::new(|| {
     let revision = Type::record([("name", Type::String), ("sha", Type::String.optional())]);
+    let issue =
+        Type::record([("number", Type::Int), ("title", Type::String), ("body", Type::String), ("url", Type::String)]);
     let kinds = ["branch", "staged", "local", "workspace", "revision", "range", "paths", "patch", "pull"];
     let fields = [
         ("kind", Type::one_of(kinds)),
@@ -27,6 +29,15 @@ pub(super) static FIELDS: LazyLock<Arc<Record>> = LazyLock::new(|| {
         ("lines", Type::Int),
         ("instructions", Type::list(Type::record([("path", Type::String), ("text", Type::String)]))),
         ("searchable", Type::Bool),
+        ("checked_out", Type::Bool),
+        ("has_diff", Type::Bool),
+        ("url", Type::String.optional()),
+        ("number", Type::Int.optional()),
+        ("state", Type::one_of(["open", "closed", "merged", "local"])),
+        ("draft", Type::Bool),
+        ("forge", Type::one_of(ForgeKind::ALL.map(ForgeKind::name)).optional()),
+        ("owner", Type::String.optional()),
+        ("issues", Type::list(issue)),
     ];
     Arc::new(fields.into_iter().collect())
 });
@@ -84,7 +95,7 @@ impl Object for ChangeValue {
     }
 
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        let change = &self.change;
+        let (change, pull) = (&self.change, self.change.pull.as_deref());
         let totals = || *self.totals.get_or_init(|| totals(change));
         let files = || change.files.iter().cloned().map(Value::from_dyn_object).collect();
         Some(match key.as_str()? {
@@ -100,6 +111,15 @@ impl Object for ChangeValue {
             "lines" => (totals().0 + totals().1).into(),
             "instructions" => Serde(&change.instructions).into(),
             "searchable" => change.searchable.into(),
+            "checked_out" => change.checked_out.into(),
+            "has_diff" => pull.is_none_or(|pull| pull.has_diff).into(),
+            "url" => pull.map(|pull| pull.url.as_str()).into(),
+            "number" => pull.map(|pull| pull.number).into(),
+            "state" => pull.map_or("local", |pull| pull.state.name()).into(),
+            "draft" => pull.is_some_and(|pull| pull.draft).into(),
+            "forge" => pull.map(|pull| pull.project.forge.name()).into(),
+            "owner" => pull.map(|pull| pull.project.owner()).into(),
+            "issues" => Serde(pull.map_or(&[][..], |pull| &pull.issues)).into(),
             _ => return None,
         })
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Side, Snapshot, language};
+use super::{Pull, Side, Snapshot, language};
 use crate::digest::Digest;
 
 #[derive(Clone, Debug)]
@@ -24,6 +24,10 @@ pub struct Change {
     pub whole: Option<Arc<Change>>,
     /// The base revision's instruction files, such as AGENTS.md.
     pub instructions: Arc<[Document]>,
+    /// The pull or merge request that it came from.
+    pub pull: Option<Arc<Pull>>,
+    /// Whether its head is what the checkout has, so that commands run there would see it.
+    pub checked_out: bool,
     /// Whether the snapshot holds the whole tree. A patch from elsewhere brings only its own hunks.
     pub searchable: bool,
     pub snapshot: Arc<dyn Snapshot>,
@@ -39,6 +43,8 @@ pub struct About {
     pub base: Revision,
     pub head: Revision,
     pub instructions: Arc<[Document]>,
+    pub pull: Option<Arc<Pull>>,
+    pub checked_out: bool,
 }
 
 impl About {
@@ -51,6 +57,8 @@ impl About {
             base: Revision::default(),
             head: Revision::default(),
             instructions: Arc::new([]),
+            pull: None,
+            checked_out: false,
         }
     }
 }
@@ -65,7 +73,7 @@ impl Change {
         let mut digest = Digest::default();
         digest.add(serde_json::to_vec(&about).unwrap_or_default()).add(snapshot.id());
         files.iter().for_each(|file| file.add_to(&mut digest));
-        let About { kind, title, description, author, base, head, instructions } = about;
+        let About { kind, title, description, author, base, head, instructions, pull, checked_out } = about;
         Self {
             id: digest.hex(),
             kind,
@@ -78,6 +86,8 @@ impl Change {
             part_of: None,
             whole: None,
             instructions,
+            pull,
+            checked_out,
             searchable: snapshot.is_whole(),
             snapshot,
         }
@@ -92,6 +102,8 @@ impl Change {
             base: self.base.clone(),
             head: self.head.clone(),
             instructions: self.instructions.clone(),
+            pull: self.pull.clone(),
+            checked_out: self.checked_out,
         }
     }
 
@@ -115,6 +127,8 @@ impl Change {
                 part_of: Some(paths.clone()),
                 whole: Some(whole.clone()),
                 instructions: whole.instructions.clone(),
+                pull: whole.pull.clone(),
+                checked_out: whole.checked_out,
                 searchable: whole.searchable,
                 snapshot: whole.snapshot.clone(),
             }

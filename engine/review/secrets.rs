@@ -6,6 +6,7 @@ mod rules;
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
+use std::sync::{PoisonError, RwLock};
 
 use memchr::memmem;
 
@@ -19,17 +20,20 @@ const TAG_DIGITS: usize = 4;
 /// Finds secrets by their form, and moot's own by their value.
 #[derive(Default)]
 pub struct Secrets {
-    known: Vec<String>,
+    known: RwLock<Vec<String>>,
 }
 
 impl Secrets {
     pub fn new(known_values: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let mut known = Vec::new();
-        for value in known_values {
-            let lines = value.as_ref().lines().map(str::trim);
-            known.extend(lines.filter(|line| line.len() >= SHORTEST_KNOWN).map(String::from));
-        }
-        Self { known }
+        let secrets = Self::default();
+        known_values.into_iter().for_each(|value| secrets.learn(value.as_ref()));
+        secrets
+    }
+
+    /// Adds a value that turns up during a run, such as the token of a login.
+    pub fn learn(&self, value: &str) {
+        let lines = value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_KNOWN);
+        self.known.write().unwrap_or_else(PoisonError::into_inner).extend(lines.map(String::from));
     }
 
     /// Replaces each secret with `[SECRET:1a2b]`, whose digits depend on that secret alone. No line moves.
@@ -50,8 +54,8 @@ impl Secrets {
 
     /// In order, apart from each other, and each within one line.
     fn spans(&self, text: &str) -> Vec<Range<usize>> {
-        let known = self
-            .known
+        let values = self.known.read().unwrap_or_else(PoisonError::into_inner);
+        let known = values
             .iter()
             .flat_map(|value| memmem::find_iter(text.as_bytes(), value).map(|start| start..start + value.len()));
         let mut spans: Vec<_> = known.chain(rules::find(text)).chain(key_blocks::find(text)).collect();

@@ -62,13 +62,19 @@ fn compare(delta: &Delta, old: Option<Content>, new: Option<Content>) -> Result<
         (Ok(old), Ok(new)) => (old.unwrap_or_default(), new.unwrap_or_default()),
         (_, Err(cause)) | (Err(cause), _) => return Ok((ChangedFile { unread: true, ..file }, Some(cause))),
     };
+    Ok((with_diff(file, &old, &new)?, None))
+}
+
+/// The file with the hunks between these contents, or else marked as binary.
+pub fn with_diff(file: ChangedFile, old: &[u8], new: &[u8]) -> Result<ChangedFile> {
     // A binary file that became text is reviewed as if it were new.
-    let (old, new) = match (text::decode(&old), text::decode(&new)) {
+    let (old, new) = match (text::decode(old), text::decode(new)) {
         (old, Some(new)) if old.is_some() || !new.is_empty() => (old.unwrap_or_default(), new),
-        _ => return Ok((ChangedFile { binary: true, ..file }, None)),
+        _ => return Ok(ChangedFile { binary: true, ..file }),
     };
-    let failed = |error: git2::Error| WorkspaceError::failed(format!("cannot diff `{}`: {error}", delta.path));
-    Ok((file.with_hunks(hunks(&old, &new).map_err(failed)?), None))
+    let failed = |error: git2::Error| WorkspaceError::failed(format!("cannot diff `{}`: {error}", file.path));
+    let hunks = hunks(&old, &new).map_err(failed)?;
+    Ok(file.with_hunks(hunks))
 }
 
 fn hunks(old: &str, new: &str) -> std::result::Result<Vec<Hunk>, git2::Error> {

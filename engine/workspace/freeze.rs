@@ -1,5 +1,6 @@
 //! A change in a form that can be saved, and restored by another process.
 
+use std::mem;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::snapshot::{Checkout, Recipe};
 use super::tree::{Captured, Entry};
 use super::{Project, Result};
-use crate::review::{About, Change, ChangedFile, Side};
+use crate::review::{About, Change, ChangedFile, Pull, Side, Snapshot};
 
 /// Files of commits are not in it: they stay in the repository.
 #[derive(Debug, Serialize, Deserialize)]
@@ -26,18 +27,32 @@ pub fn freeze(change: &Change) -> Result<Frozen> {
     let whole = change.whole.as_deref().unwrap_or(change);
     let (recipe, blobs) = match Checkout::behind(&*whole.snapshot) {
         Some(checkout) => (checkout.recipe.clone(), checkout.captured.clone()),
+        // The forge keeps these, too.
+        None if whole.pull.is_some() => Default::default(),
         None => copy(whole)?,
     };
     let part = change.whole.as_ref().map(|_| change.files.clone());
     Ok(Frozen { about: whole.about(), files: whole.files.clone(), part, recipe, blobs })
 }
 
-pub fn thaw(frozen: Frozen) -> Result<Arc<Change>> {
-    let Frozen { about, files, part, recipe, blobs } = frozen;
+/// For a change that may have come from a forge, use `Forges::thaw`.
+pub fn thaw(mut frozen: Frozen) -> Result<Arc<Change>> {
+    let (recipe, blobs) = (mem::take(&mut frozen.recipe), mem::take(&mut frozen.blobs));
     let has_commits = recipe.old.commit.is_some() || recipe.new.commit.is_some();
     let git = has_commits.then(|| Project::at(&recipe.root)?.repository().cloned()).transpose()?;
-    let whole = Arc::new(Change::new(about, files, Arc::new(Checkout::restore(recipe, blobs, git))));
-    Ok(part.and_then(|files| whole.parts(vec![files]).pop()).map_or(whole, Arc::new))
+    Ok(frozen.over(Arc::new(Checkout::restore(recipe, blobs, git))))
+}
+
+impl Frozen {
+    /// The request and its files, if its snapshot was the forge's and not a clone's.
+    pub fn hosted(&self) -> Option<(&Pull, &[Arc<ChangedFile>])> {
+        Some((self.about.pull.as_deref().filter(|_| self.recipe.id.is_empty())?, &self.files))
+    }
+
+    pub fn over(self, snapshot: Arc<dyn Snapshot>) -> Arc<Change> {
+        let whole = Arc::new(Change::new(self.about, self.files, snapshot));
+        self.part.and_then(|files| whole.parts(vec![files]).pop()).map_or(whole, Arc::new)
+    }
 }
 
 /// Captures a snapshot that no repository stands behind.

@@ -59,7 +59,7 @@ pub fn load(request: Request) -> Result<Loaded> {
 }
 
 /// A pull request whose commits, `about.base.sha` and `about.head.sha`, are in the repository at `dir`.
-/// The change starts at their merge base, which becomes its `base.sha`.
+/// The change starts at their merge base, which becomes its `base.sha`; in a clone too shallow to tell, at the base.
 pub fn between(dir: &Path, mut about: About, exclude: Vec<String>) -> Result<Loaded> {
     let project = Project::at(dir)?;
     let git = project.repository()?;
@@ -68,7 +68,7 @@ pub fn between(dir: &Path, mut about: About, exclude: Vec<String>) -> Result<Loa
         git.commit(sha)?.ok_or_else(|| WorkspaceError::failed(format!("the repository lacks {sha}")).hint("fetch it"))
     };
     let (base, head) = (commit(&about.base)?, commit(&about.head)?);
-    about.base.sha = Some(git.merge_base(&about.base.name, &head, &[base])?);
+    about.base.sha = Some(git.merge_base(&about.base.name, &head, std::slice::from_ref(&base)).unwrap_or(base));
     about.head.sha = Some(head);
     committed(about, project, Scope { paths: Vec::new(), exclude })
 }
@@ -171,5 +171,12 @@ pub(super) fn finish(mut about: About, checkout: Checkout, mut deltas: Vec<Delta
     // Rules come from the base, so that a change cannot rewrite those it is judged by. Whole files have no base.
     let side = if matches!(about.kind, ChangeKind::Workspace | ChangeKind::Paths) { Side::New } else { Side::Old };
     about.instructions = instructions::read(&checkout, side, &files)?;
+    about.checked_out = match (&checkout.recipe.new.commit, &about.head.sha, &checkout.git) {
+        _ if about.kind == ChangeKind::Patch => false,
+        (Some(commit), Some(head), Some(git)) if commit == head && about.kind != ChangeKind::Staged => {
+            git.has_worktree && git.commit("HEAD")?.as_ref() == Some(head)
+        }
+        _ => true,
+    };
     Ok(Loaded { change: Change::new(about, files, Arc::new(checkout)), unread })
 }

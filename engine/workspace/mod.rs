@@ -16,16 +16,20 @@ mod load;
 mod objects;
 mod patch;
 mod paths;
+mod remotes;
 mod snapshot;
 mod target;
 mod tree;
 mod worktree;
 
+pub use compare::with_diff;
 pub use disk::Project;
 pub use error::{Fault, WorkspaceError};
 pub use freeze::{Frozen, freeze, thaw};
 pub use git::Git;
 pub use info::{Info, Remote};
+pub use instructions::paths as instruction_paths;
+pub use limits::check_files;
 pub use load::{Loaded, Request, between, load, reload};
 pub use target::Reading;
 

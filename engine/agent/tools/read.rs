@@ -71,6 +71,8 @@ fn read_file(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
     let paths = toolbox.tree.paths().map_err(|error| error.to_string())?;
     let missing = || noting_partial(toolbox, format!("There is no file `{path}` in the repository."));
     let path = match files_named(&path, paths.iter().map(String::as_str))[..] {
+        // A snapshot that is not whole may have files that it cannot list.
+        [] if !toolbox.tree.is_whole() => &path,
         [] => return Err(missing()),
         [path] => path,
         ref several => return Err(format!("`{path}` could be {}.", suggest::listing(several))),

@@ -1,0 +1,28 @@
+//! The `forge.*` actions.
+
+mod read;
+mod records;
+mod write;
+
+pub use read::{Checks, Comments, Current, Threads};
+pub use write::{Comment, Open, Reply, Resolve, Review};
+
+use super::choice::choice;
+use crate::exec::{Failure, FailureKind};
+use crate::forge::{CheckState, Event, ForgeError, ForgeErrorKind};
+use crate::review::ForgeKind;
+
+choice!(ForgeKind { Github = "github", Gitlab = "gitlab", Gitea = "gitea" });
+choice!(Event { Comment = "comment", Approve = "approve", RequestChanges = "request_changes" });
+choice!(CheckState { Passed = "passed", Failed = "failed", Pending = "pending" });
+
+impl From<ForgeError> for Failure {
+    fn from(ForgeError { kind, message, hint }: ForgeError) -> Self {
+        let kind = match kind {
+            ForgeErrorKind::Usage => FailureKind::Usage,
+            ForgeErrorKind::Limit => FailureKind::Limit,
+            _ => FailureKind::Failed,
+        };
+        Self { kind, message, hint }
+    }
+}

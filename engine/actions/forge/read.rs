@@ -1,0 +1,106 @@
+//! `forge.pull`, `forge.comments`, `forge.threads` and `forge.checks`.
+
+use std::sync::Arc;
+
+use super::records::{Check, Comment, Thread};
+use crate::actions::action::{Action, Step};
+use crate::exec::Failure;
+use crate::expr::record;
+use crate::lang::Effect;
+use crate::review::{Change, ForgeKind};
+
+pub struct Current;
+pub struct Comments;
+pub struct Threads;
+pub struct Checks;
+
+record! {
+    pub struct CurrentInput {
+        /// Another checkout than the one that the run started in.
+        dir: Option<String>,
+    }
+
+    pub struct Request {
+        /// A target for `change.load`.
+        url: String,
+        number: usize,
+        forge: ForgeKind,
+        title: String,
+        draft: bool,
+        /// The branch that it goes into.
+        base: String,
+    }
+
+    pub struct Input {
+        /// A pull or merge request. Any other change has none.
+        change: Arc<Change>,
+    }
+}
+
+impl Action for Current {
+    const NAME: &str = "forge.pull";
+    const EFFECT: Effect = Effect::Read;
+    const ABOUT: &str = "The open pull or merge request of the checked-out branch or the CI job, or `none`.";
+    type Input = CurrentInput;
+    type Output = Option<Request>;
+
+    async fn run(input: CurrentInput, step: &mut Step<'_>) -> Result<Option<Request>, Failure> {
+        let found = step.services.forges.current_request(&step.dir(input.dir), &step.context.notify).await?;
+        Ok(found.map(|(project, request)| Request {
+            url: request.url,
+            number: request.number as usize,
+            forge: project.forge,
+            title: request.title,
+            draft: request.draft,
+            base: request.base.name,
+        }))
+    }
+}
+
+impl Action for Comments {
+    const NAME: &str = "forge.comments";
+    const EFFECT: Effect = Effect::Read;
+    const ABOUT: &str = "The comments on a request as a whole, and its reviews' summaries, oldest first.";
+    type Input = Input;
+    type Output = Vec<Comment>;
+
+    async fn run(Input { change }: Input, step: &mut Step<'_>) -> Result<Vec<Comment>, Failure> {
+        let Some(pull) = &change.pull else { return Ok(Vec::new()) };
+        let entries = step.services.forges.discussion(pull, &step.context.notify).await?.entries;
+        let general = entries.iter().filter(|entry| entry.comment.place.is_none() && !entry.comment.body.is_empty());
+        Ok(general.map(Comment::from).collect())
+    }
+}
+
+impl Action for Threads {
+    const NAME: &str = "forge.threads";
+    const EFFECT: Effect = Effect::Read;
+    const ABOUT: &str = "A request's review threads, resolved or not, oldest first.";
+    type Input = Input;
+    type Output = Vec<Thread>;
+
+    async fn run(Input { change }: Input, step: &mut Step<'_>) -> Result<Vec<Thread>, Failure> {
+        let Some(pull) = &change.pull else { return Ok(Vec::new()) };
+        let (forges, notify) = (&step.services.forges, &step.context.notify);
+        let mut discussion = forges.discussion(pull, notify).await?;
+        if let Err(error) = discussion.read_resolved(&*forges.connect(&pull.project, notify).await, pull.number).await {
+            step.unread(format!("which threads are resolved was not read, so all count as open: {error}"));
+        }
+        let thread = |(id, entries): (&str, Vec<_>)| Thread::new(id, &entries, discussion.is_resolved(id, &entries));
+        Ok(discussion.threads().into_iter().filter_map(thread).collect())
+    }
+}
+
+impl Action for Checks {
+    const NAME: &str = "forge.checks";
+    const EFFECT: Effect = Effect::Read;
+    const ABOUT: &str = "The CI checks on a request's head, with an excerpt from the log of each that failed.";
+    type Input = Input;
+    type Output = Vec<Check>;
+
+    async fn run(Input { change }: Input, step: &mut Step<'_>) -> Result<Vec<Check>, Failure> {
+        let Some(pull) = &change.pull else { return Ok(Vec::new()) };
+        let checks = step.services.forges.checks(pull, &change.base.name, &step.context.notify).await?;
+        Ok(checks.into_iter().map(Check::from).collect())
+    }
+}

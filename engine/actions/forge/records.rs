@@ -1,0 +1,165 @@
+//! What the `forge.*` actions give and take.
+
+use crate::expr::record;
+use crate::forge::{self, CheckState, Entry, Place, Published};
+use crate::review::{ForgeKind, Side};
+
+record! {
+    pub struct Comment {
+        id: String,
+        author: String,
+        /// Whether the forge says that a program wrote it.
+        bot: bool,
+        /// Whether moot posted it, from the account that it runs as now.
+        own: bool,
+        /// Without its hidden marker.
+        body: String,
+        url: String,
+        created: String,
+        /// The `tag` that it was posted with. Only an own comment has one.
+        tag: Option<String>,
+        /// The commit that was reviewed. Only an own comment has one.
+        commit: Option<String>,
+        /// The id of its thread, where it has one.
+        discussion: Option<String>,
+        path: Option<String>,
+        line: Option<usize>,
+        side: Option<Side>,
+    }
+
+    pub struct Thread {
+        id: String,
+        url: String,
+        /// The same as `id`.
+        discussion: String,
+        /// Who began it.
+        author: String,
+        /// Whether a program began it.
+        bot: bool,
+        resolved: bool,
+        /// Whether the line that it was on is gone.
+        outdated: bool,
+        path: Option<String>,
+        line: Option<usize>,
+        side: Option<Side>,
+        /// Oldest first.
+        comments: Vec<Comment>,
+    }
+
+    pub struct Target {
+        id: String,
+        url: String,
+        discussion: Option<String>,
+        path: Option<String>,
+        line: Option<usize>,
+        side: Option<Side>,
+    }
+
+    pub struct Check {
+        name: String,
+        state: CheckState,
+        /// Whether it must pass before the request is merged.
+        required: bool,
+        url: Option<String>,
+        /// What the check says of itself.
+        summary: String,
+        /// Of a failed check, the part of its log around the failure, where that can be read.
+        log: Option<String>,
+    }
+
+    pub struct Remark {
+        path: Option<String>,
+        line: Option<usize>,
+        end_line: Option<usize>,
+        /// The side that the lines are counted on; `new` by default.
+        side: Option<Side>,
+        body: String,
+        /// What makes it the same comment on a later run; by default its path and the text of its lines.
+        id: Option<String>,
+        /// Code to replace the lines with.
+        suggestion: Option<String>,
+    }
+
+    pub struct Posted {
+        url: String,
+        /// The request's.
+        number: usize,
+        forge: ForgeKind,
+        /// The id of the thread that it is in, where it is in one.
+        discussion: Option<String>,
+        /// Whether it was there already, so that nothing was posted.
+        existed: bool,
+    }
+}
+
+impl From<&Entry> for Comment {
+    fn from(Entry { comment, marker }: &Entry) -> Self {
+        let forge::Comment { id, author, bot, body, url, created, thread, place, .. } = comment.clone();
+        Self {
+            id,
+            author,
+            bot,
+            own: marker.is_some(),
+            body,
+            url,
+            created,
+            tag: marker.as_ref().and_then(|marker| marker.tag.clone()),
+            commit: marker.as_ref().map(|marker| marker.commit.clone()),
+            discussion: thread,
+            line: place.as_ref().and_then(|place| Some(place.line? as usize)),
+            side: place.as_ref().map(|place| place.side),
+            path: place.map(|place| place.path),
+        }
+    }
+}
+
+impl Thread {
+    pub fn new(id: &str, entries: &[&Entry], resolved: bool) -> Option<Self> {
+        let Comment { url, author, bot, path, line, side, .. } = Comment::from(*entries.first()?);
+        let (outdated, comments) =
+            (path.is_some() && line.is_none(), entries.iter().copied().map(Comment::from).collect());
+        Some(Self {
+            id: id.into(),
+            url,
+            discussion: id.into(),
+            author,
+            bot,
+            resolved,
+            outdated,
+            path,
+            line,
+            side,
+            comments,
+        })
+    }
+}
+
+impl From<Target> for forge::Target {
+    fn from(Target { id, url, discussion, path, line, side }: Target) -> Self {
+        let place = path.map(|path| Place { path, line: line.map(line_number), side: side.unwrap_or(Side::New) });
+        Self { id, url, thread: discussion, place }
+    }
+}
+
+impl From<forge::Check> for Check {
+    fn from(forge::Check { name, state, required, url, summary, log }: forge::Check) -> Self {
+        Self { name, state, required, url, summary, log }
+    }
+}
+
+impl From<Remark> for forge::Remark {
+    fn from(Remark { path, line, end_line, side, body, id, suggestion }: Remark) -> Self {
+        let (line, end_line) = (line.map(line_number), end_line.map(line_number));
+        Self { path, line, end_line, side: side.unwrap_or(Side::New), body, id, suggestion }
+    }
+}
+
+impl From<Published> for Posted {
+    fn from(Published { forge, number, url, thread, existed }: Published) -> Self {
+        Self { url, number: number as usize, forge, discussion: thread, existed }
+    }
+}
+
+fn line_number(line: usize) -> u32 {
+    line.try_into().unwrap_or(u32::MAX)
+}

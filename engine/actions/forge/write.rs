@@ -1,0 +1,173 @@
+//! The actions that publish. Each makes one draft, which is both its preview and what it posts.
+
+use std::sync::Arc;
+
+use super::records::{Posted, Remark, Target};
+use crate::actions::action::{Action, Services, Step};
+use crate::exec::Failure;
+use crate::expr::{Typed, record};
+use crate::forge::{Draft, Event, ForgeError, Opening, Wish};
+use crate::lang::Effect;
+use crate::review::{Change, Gap};
+
+pub struct Comment;
+pub struct Review;
+pub struct Reply;
+pub struct Resolve;
+pub struct Open;
+
+record! {
+    pub struct CommentInput {
+        /// A pull or merge request.
+        change: Arc<Change>,
+        /// Markdown. What is too long for one comment goes on in more.
+        body: String,
+        /// A hidden label that `forge.comments` reads back.
+        tag: Option<String>,
+    }
+
+    pub struct ReviewInput {
+        /// A pull or merge request.
+        change: Arc<Change>,
+        /// The summary, in Markdown.
+        body: Option<String>,
+        /// `comment` by default. A partial run never approves.
+        event: Option<Event>,
+        /// Comments on lines. Those that the forge would refuse move into the summary.
+        comments: Option<Vec<Remark>>,
+        /// A hidden label that `forge.comments` and `forge.threads` read back.
+        tag: Option<String>,
+    }
+
+    pub struct ReplyInput {
+        /// A pull or merge request.
+        change: Arc<Change>,
+        /// One of `forge.comments` or `forge.threads`.
+        to: Target,
+        /// Markdown.
+        body: String,
+        /// A hidden label that `forge.comments` and `forge.threads` read back.
+        tag: Option<String>,
+    }
+
+    pub struct ResolveInput {
+        /// A pull or merge request.
+        change: Arc<Change>,
+        /// One of `forge.threads`.
+        thread: Target,
+    }
+
+    pub struct OpenInput {
+        title: String,
+        /// The description, in Markdown.
+        body: Option<String>,
+        /// The branch that it goes into; by default the repository's main one.
+        base: Option<String>,
+        draft: Option<bool>,
+        /// A hidden label in the description.
+        tag: Option<String>,
+        /// Another checkout than the one that the run started in.
+        dir: Option<String>,
+    }
+}
+
+/// An action that writes to a request.
+pub trait Write {
+    const NAME: &str;
+    const ABOUT: &str;
+    type Input: Typed + Send;
+
+    fn draft(input: Self::Input, gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError>;
+}
+
+impl<W: Write> Action for W {
+    const NAME: &str = <W as Write>::NAME;
+    const EFFECT: Effect = Effect::Publish;
+    const ABOUT: &str = <W as Write>::ABOUT;
+    type Input = <W as Write>::Input;
+    type Output = Posted;
+
+    fn preview(input: Self::Input, gaps: &[Gap], services: &Services) -> Result<String, Failure> {
+        Ok(W::draft(input, gaps, services)?.to_string())
+    }
+
+    async fn run(input: Self::Input, step: &mut Step<'_>) -> Result<Posted, Failure> {
+        let draft = W::draft(input, step.shown_gaps, step.services)?;
+        Ok(step.services.forges.publish(&draft, &step.context.notify).await?.into())
+    }
+}
+
+impl Write for Comment {
+    const NAME: &str = "forge.comment";
+    const ABOUT: &str = "Posts a comment on a request, unless the same one stands.";
+    type Input = CommentInput;
+
+    fn draft(input: CommentInput, gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError> {
+        Draft::new(&input.change, &services.forges.secrets, input.tag.as_deref())?.comment(&input.body, gaps)
+    }
+}
+
+impl Write for Review {
+    const NAME: &str = "forge.review";
+    const ABOUT: &str = "Posts a summary and comments on lines, leaving out those that stand.";
+    type Input = ReviewInput;
+
+    fn draft(input: ReviewInput, gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError> {
+        let remarks: Vec<_> = input.comments.into_iter().flatten().map(Into::into).collect();
+        let (event, body) = (input.event.unwrap_or(Event::Comment), input.body.unwrap_or_default());
+        let draft = Draft::new(&input.change, &services.forges.secrets, input.tag.as_deref())?;
+        draft.review(&input.change, event, &body, &remarks, gaps)
+    }
+}
+
+impl Write for Reply {
+    const NAME: &str = "forge.reply";
+    const ABOUT: &str = "Answers a comment or a thread, unless the same answer stands.";
+    type Input = ReplyInput;
+
+    fn draft(input: ReplyInput, gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError> {
+        let draft = Draft::new(&input.change, &services.forges.secrets, input.tag.as_deref())?;
+        draft.reply(&input.to.into(), &input.body, gaps)
+    }
+}
+
+impl Write for Resolve {
+    const NAME: &str = "forge.resolve";
+    const ABOUT: &str = "Marks a thread as resolved.";
+    type Input = ResolveInput;
+
+    fn draft(input: ResolveInput, _gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError> {
+        Draft::new(&input.change, &services.forges.secrets, None)?.resolve(&input.thread.into())
+    }
+}
+
+impl Open {
+    fn opening(input: &OpenInput, gaps: &[Gap], services: &Services) -> Result<Opening, ForgeError> {
+        let wish = Wish {
+            title: &input.title,
+            body: input.body.as_deref().unwrap_or_default(),
+            base: input.base.as_deref(),
+            draft: input.draft.unwrap_or(false),
+            tag: input.tag.as_deref(),
+        };
+        services.forges.opening(&services.dir.join(input.dir.as_deref().unwrap_or_default()), &wish, gaps)
+    }
+}
+
+impl Action for Open {
+    const NAME: &str = "forge.open";
+    const EFFECT: Effect = Effect::Publish;
+    const ABOUT: &str =
+        "Opens a request from the checked-out branch, which must be pushed, or gives the one that it has.";
+    type Input = OpenInput;
+    type Output = Posted;
+
+    fn preview(input: OpenInput, gaps: &[Gap], services: &Services) -> Result<String, Failure> {
+        Ok(Self::opening(&input, gaps, services)?.to_string())
+    }
+
+    async fn run(input: OpenInput, step: &mut Step<'_>) -> Result<Posted, Failure> {
+        let opening = Self::opening(&input, step.shown_gaps, step.services)?;
+        Ok(step.services.forges.open(opening, &step.context.notify).await?.into())
+    }
+}

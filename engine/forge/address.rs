@@ -1,0 +1,195 @@
+//! From what people paste, and from a clone's remotes, to a repository and a request.
+
+use url::Url;
+
+use super::ForgeError;
+use super::hosts::{self, Hosts};
+use crate::review::{ForgeKind, Project};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Address {
+    pub project: Project,
+    pub number: u64,
+}
+
+/// A target that is meant for a forge.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Reference {
+    Address(Address),
+    /// `#123`, or `!123`, which only GitLab uses.
+    Number(u64, Option<ForgeKind>),
+}
+
+impl Reference {
+    /// `None` for any other target, such as a revision or a path.
+    pub fn parse(target: &str, hosts: &Hosts) -> Result<Option<Self>, ForgeError> {
+        let target = target.trim();
+        for (sign, forge) in [('#', None), ('!', Some(ForgeKind::Gitlab))] {
+            if let Some(number) = target.strip_prefix(sign).and_then(number) {
+                return Ok(Some(Self::Number(number, forge)));
+            }
+        }
+        let target = target.trim_start_matches('<').trim_end_matches(['>', '.', ',', ')']);
+        let scheme = target.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
+        if !matches!(scheme.as_deref(), Some("http" | "https")) {
+            let url = Url::parse(&format!("https://{target}")).ok().map(without_www);
+            let known = url.and_then(|url| Some((hosts.serving(None, &url)?, url)));
+            let address = known.and_then(|(host, mut url)| {
+                url.set_scheme(host.base.scheme()).ok()?;
+                request(&url, hosts)
+            });
+            return Ok(address.map(Self::Address));
+        }
+        let url =
+            Url::parse(target).map_err(|error| no_request(&format!("the target is not a valid URL ({error})")))?;
+        let shown = hosts::site(url.scheme(), &url, segments(&url));
+        let address = request(&without_www(url), hosts);
+        address
+            .map(|address| Some(Self::Address(address)))
+            .ok_or_else(|| no_request(&format!("{shown} names no pull or merge request")))
+    }
+}
+
+fn no_request(message: &str) -> ForgeError {
+    ForgeError::usage(message)
+        .hint("a request's URL ends in /pull/1 (GitHub), /-/merge_requests/1 (GitLab) or /pulls/1 (Gitea)")
+}
+
+fn without_www(mut url: Url) -> Url {
+    if let Some(public @ ("www.github.com" | "www.gitlab.com")) = url.host_str().map(String::from).as_deref() {
+        let _ = url.set_host(public.strip_prefix("www."));
+    }
+    url
+}
+
+fn segments(url: &Url) -> Vec<&str> {
+    url.path().split('/').filter(|segment| !segment.is_empty()).collect()
+}
+
+fn number(text: &str) -> Option<u64> {
+    text.parse().ok().filter(|&number| number > 0 && !text.starts_with('+'))
+}
+
+/// The URL's shape tells the kind of forge.
+fn request(url: &Url, hosts: &Hosts) -> Option<Address> {
+    let segments = segments(url);
+    let shapes = [(ForgeKind::Gitlab, "merge_requests"), (ForgeKind::Github, "pull"), (ForgeKind::Gitea, "pulls")];
+    shapes.into_iter().find_map(|(forge, word)| {
+        let (at, number) = segments.windows(2).enumerate().skip(2).find_map(|(at, pair)| {
+            let digits = pair[1].trim_end_matches(".diff").trim_end_matches(".patch");
+            Some((at, number(digits).filter(|_| pair[0].eq_ignore_ascii_case(word))?))
+        })?;
+        let path = &segments[..at];
+        Some(Address { project: project(forge, url, path.strip_suffix(&["-"]).unwrap_or(path), hosts)?, number })
+    })
+}
+
+/// The repository at `path` of a web URL, whose first segments may be the forge's own sub-path.
+fn project(forge: ForgeKind, url: &Url, path: &[&str], hosts: &Hosts) -> Option<Project> {
+    let host = hosts.serving(Some(forge), url);
+    let prefix = match (forge, host) {
+        (_, Some(host)) if host.prefix().count() > 0 => host.prefix().count(),
+        // Only a named host can tell a sub-path from a group.
+        (ForgeKind::Gitlab, _) => 0,
+        _ => path.len().checked_sub(2)?,
+    };
+    let (prefix, path) = path.split_at_checked(prefix)?;
+    let scheme = host.map(|host| host.site(url.scheme()));
+    let scheme = scheme.as_deref().and_then(|site| site.split(':').next()).unwrap_or(url.scheme());
+    named(forge, hosts::site(scheme, url, prefix.iter().copied()), path)
+}
+
+fn named(forge: ForgeKind, site: String, path: &[&str]) -> Option<Project> {
+    let is_name = |name: &&str| {
+        *name != "-"
+            && name.contains(|c| c != '.')
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-+".contains(c))
+    };
+    let fits = path.len() == 2 || (path.len() > 2 && forge == ForgeKind::Gitlab);
+    (fits && path.iter().all(is_name)).then(|| Project { forge, site, path: path.join("/") })
+}
+
+/// The repository that a git remote points at. On a host that is not known, `forge` says what to take it for.
+pub fn remote(remote: &str, forge: Option<ForgeKind>, hosts: &Hosts) -> Option<Project> {
+    let remote = remote.trim_end_matches('/').trim_end_matches(".git");
+    let url = match remote.split_once(':') {
+        Some((host, path)) if !path.starts_with("//") => Url::parse(&format!("ssh://{host}/{path}")),
+        _ => Url::parse(remote),
+    };
+    let url = without_www(url.ok()?);
+    if matches!(url.scheme(), "http" | "https") {
+        let known = hosts.serving(forge, &url).or_else(|| hosts.serving(None, &url));
+        return project(known.map(|host| host.forge).or(forge)?, &url, &segments(&url), hosts);
+    }
+    // SSH has a port of its own and no sub-path, and some forges give it a host of its own.
+    let name = url.host_str()?.to_ascii_lowercase();
+    let names = [name.as_str(), name.trim_start_matches("ssh.").trim_start_matches("altssh.")];
+    match hosts.iter().find(|host| host.base.host_str().is_some_and(|known| names.contains(&known))) {
+        Some(host) => named(host.forge, host.site(host.base.scheme()), &segments(&url)),
+        None => named(forge?, format!("https://{name}"), &segments(&url)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hosts() -> Hosts {
+        let named = [("GITLAB_HOST", "https://corp.test/gitlab/"), ("GITEA_HOST", "tea.test:3000")];
+        Hosts::new(&named.into_iter().collect(), &[], None)
+    }
+
+    fn spelt(project: &Project) -> String {
+        format!("{} {} {}", project.forge.name(), project.site, project.path)
+    }
+
+    #[test]
+    fn urls_are_read_as_people_paste_them() {
+        let github = "github https://github.com o/r 12";
+        for (url, expected) in [
+            ("https://github.com/o/r/pull/12", github),
+            ("https://github.com/o/r/pull/12/files?diff=split#r99", github),
+            (" <HTTPS://WWW.GitHub.com/o/r/Pull/12/> ", github),
+            ("http://me:secret@github.com/o/r/pull/12.diff", github),
+            ("github.com/o/r/pull/12", github),
+            ("https://github.com/pull/pull/pull/12", "github https://github.com pull/pull 12"),
+            ("http://ghe.test:81/o/r/pull/3", "github http://ghe.test:81 o/r 3"),
+            ("https://gitlab.com/a/b/c/-/merge_requests/1/diffs", "gitlab https://gitlab.com a/b/c 1"),
+            ("https://gitlab.com/a/b/pull/2/-/merge_requests/1", "gitlab https://gitlab.com a/b/pull/2 1"),
+            ("https://corp.test/gitlab/a/b/merge_requests/1#note_2", "gitlab https://corp.test/gitlab a/b 1"),
+            ("http://tea.test:3000/o/r/pulls/5/files", "gitea http://tea.test:3000 o/r 5"),
+            ("https://other.test/git/o/r/pulls/5", "gitea https://other.test/git o/r 5"),
+        ] {
+            let Ok(Some(Reference::Address(address))) = Reference::parse(url, &hosts()) else { panic!("{url}") };
+            assert_eq!(format!("{} {}", spelt(&address.project), address.number), expected);
+        }
+    }
+
+    #[test]
+    fn other_urls_are_refused_and_other_targets_left_alone() {
+        for url in
+            ["o/r", "o/r/issues/1", "o/r/pull/0", "o/r/pull/1x", "o/r%2F..%2Fx/pull/1", "o/r/pull/99999999999999999999"]
+        {
+            let error = Reference::parse(&format!("https://me:secret@github.com/{url}"), &hosts()).unwrap_err();
+            assert!(!error.message.contains("secret"), "{error}");
+        }
+        for target in ["branch", "main..HEAD", "docs/a/b/pull/1", "#readme#", "-"] {
+            assert_eq!(Reference::parse(target, &hosts()).unwrap(), None);
+        }
+    }
+
+    #[test]
+    fn remotes_name_their_repository() {
+        for (url, expected) in [
+            ("git@github.com:o/r.git", Some("github https://github.com o/r")),
+            ("ssh://git@ssh.github.com:443/o/r", Some("github https://github.com o/r")),
+            ("https://x:token@github.com/o/r.git/", Some("github https://github.com o/r")),
+            ("git@corp.test:a/b/c.git", Some("gitlab https://corp.test/gitlab a/b/c")),
+            ("https://corp.test/gitlab/a/b.git", Some("gitlab https://corp.test/gitlab a/b")),
+            ("git@unknown.test:o/r.git", None),
+            ("/srv/o/r.git", None),
+        ] {
+            assert_eq!(remote(url, None, &hosts()).as_ref().map(spelt).as_deref(), expected, "{url}");
+        }
+    }
+}

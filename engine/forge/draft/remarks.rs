@@ -1,0 +1,90 @@
+//! A review's comments: on their lines where the forge takes them, and else for the summary.
+
+use std::collections::HashMap;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::Signer;
+use crate::forge::Inline;
+use crate::forge::anchor::{Anchor, Anchors};
+use crate::forge::text::{code_block, code_span, escape};
+use crate::review::{Change, ForgeKind, Pull, Side, finding_id};
+
+/// A comment on lines, as a workflow asks for it.
+pub struct Remark {
+    pub path: Option<String>,
+    pub line: Option<u32>,
+    pub end_line: Option<u32>,
+    pub side: Side,
+    pub body: String,
+    pub id: Option<String>,
+    pub suggestion: Option<String>,
+}
+
+impl Signer {
+    /// The inline comments, and the text of those that the forge would refuse.
+    pub(super) fn place(&self, change: &Change, pull: &Pull, remarks: &[Remark]) -> (Vec<Inline>, IndexSet<String>) {
+        let anchors = Anchors::new(change, pull);
+        let (mut placed, mut moved) = (IndexMap::new(), IndexSet::new());
+        for remark in remarks {
+            let Some(anchor) = remark.anchor(&anchors) else {
+                moved.insert(self.in_summary(remark));
+                continue;
+            };
+            let identity = remark.id.clone().unwrap_or_else(|| finding_id(Some(&anchor.path), &anchor.quote));
+            let key = (identity, anchor.path.clone(), anchor.first, anchor.side == Side::Old);
+            placed.entry(key).or_insert_with(|| (anchor, Vec::new())).1.push(remark);
+        }
+        placed.sort_by(|(_, path, line, _), _, (_, other_path, other_line, _), _| {
+            (path, line).cmp(&(other_path, other_line))
+        });
+        let (mut inline, mut seen) = (Vec::new(), HashMap::new());
+        for ((identity, ..), (anchor, same)) in placed {
+            let texts: IndexSet<_> = same
+                .iter()
+                .map(|remark| self.text(remark, remark.anchor(&anchors).filter(|own| *own == anchor).as_ref()))
+                .collect();
+            let text = escape(&Vec::from_iter(texts).join("\n\n"));
+            if text.len() > self.room() {
+                moved.extend(same.iter().map(|remark| self.in_summary(remark)));
+                continue;
+            }
+            // Equal lines in two places are told apart by their order.
+            let nth = seen.entry(identity.clone()).and_modify(|nth| *nth += 1).or_insert(0);
+            inline.push(Inline { body: self.marker(&["inline", &identity, &nth.to_string()]).sign(&text), anchor });
+        }
+        (inline, moved)
+    }
+
+    /// A suggestion can be applied only where it replaces exactly the lines that it was written for.
+    fn text(&self, remark: &Remark, anchor: Option<&Anchor>) -> String {
+        let body = escape(&self.redact(&remark.body));
+        let Some(written) = &remark.suggestion else { return body };
+        let suggestion = self.redact(written);
+        let is_intact = !suggestion.contains("[SECRET:");
+        let info = match (anchor.filter(|anchor| anchor.exact && is_intact), self.forge) {
+            (Some(_), ForgeKind::Github) => "suggestion".into(),
+            (Some(anchor), ForgeKind::Gitlab) => format!("suggestion:-0+{}", anchor.below),
+            _ => String::new(),
+        };
+        format!("{body}\n\n{}", code_block(&info, &suggestion))
+    }
+
+    fn in_summary(&self, remark: &Remark) -> String {
+        let Some(path) = &remark.path else { return self.text(remark, None) };
+        let place = remark.line.map_or(path.clone(), |line| lines(path, line, remark.end_line.unwrap_or(line)));
+        let side = if remark.side == Side::Old { " (before the change)" } else { "" };
+        format!("{}{side}\n\n{}", code_span(&place), self.text(remark, None))
+    }
+}
+
+impl Remark {
+    fn anchor(&self, anchors: &Anchors) -> Option<Anchor> {
+        let first = self.line?;
+        anchors.find(self.path.as_ref()?, self.side, first, self.end_line.unwrap_or(first).max(first))
+    }
+}
+
+pub fn lines(path: &str, first: u32, last: u32) -> String {
+    if last > first { format!("{path}:{first}-{last}") } else { format!("{path}:{first}") }
+}

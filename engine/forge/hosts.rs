@@ -1,0 +1,144 @@
+//! The hosts that are known to be forges, and which token each may be sent.
+
+use url::Url;
+
+use super::ci::Job;
+use crate::config::{Env, ForgeHost};
+use crate::review::ForgeKind::{self, Gitea, Github, Gitlab};
+
+const GITHUB_TOKENS: &[&str] = &["GH_TOKEN", "GITHUB_TOKEN"];
+const ENTERPRISE_TOKENS: &[&str] = &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
+const GITLAB_TOKENS: &[&str] = &["GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN"];
+const GITEA_TOKENS: &[&str] = &["GITEA_TOKEN", "FORGEJO_TOKEN"];
+pub const JOB_TOKEN: &str = "CI_JOB_TOKEN";
+
+/// Every variable that may hold a forge's token, whatever the configuration adds.
+pub fn token_variables<'a>() -> impl Iterator<Item = &'a str> {
+    [ENTERPRISE_TOKENS, GITLAB_TOKENS, GITEA_TOKENS, &[JOB_TOKEN, "OAUTH_TOKEN"]].into_iter().flatten().copied()
+}
+
+#[derive(Clone, Debug)]
+pub struct Host {
+    pub forge: ForgeKind,
+    /// With the sub-path that the forge is served under.
+    pub base: Url,
+    /// Whether it was named without a scheme, and so takes that of the URL given.
+    any_scheme: bool,
+    /// The API's root, where it is not the usual one.
+    pub api: Option<String>,
+    /// The variable that holds its token.
+    pub token: Option<String>,
+}
+
+impl Host {
+    fn new(forge: ForgeKind, name: &str, token: Option<&str>) -> Option<Self> {
+        let any_scheme = !name.contains("://");
+        let mut base = Url::parse(&if any_scheme { format!("https://{name}") } else { name.into() }).ok()?;
+        if any_scheme && is_loopback(&base) {
+            base.set_scheme("http").ok()?;
+        }
+        Some(Self { forge, base, any_scheme, api: None, token: token.map(String::from) })
+    }
+
+    pub fn prefix(&self) -> impl Iterator<Item = &str> {
+        self.base.path().split('/').filter(|segment| !segment.is_empty())
+    }
+
+    /// Whether this web URL lies on it.
+    pub fn serves(&self, url: &Url) -> bool {
+        let mut segments = url.path().split('/').filter(|segment| !segment.is_empty());
+        (self.base.host() == url.host() && self.base.port() == url.port())
+            && self.prefix().all(|prefix| segments.next() == Some(prefix))
+    }
+
+    /// Its base URL for something given with `scheme`. One that was named with `https` is never asked in plain text.
+    pub fn site(&self, scheme: &str) -> String {
+        let scheme = if self.any_scheme || scheme == "https" { scheme } else { self.base.scheme() };
+        site(scheme, &self.base, self.prefix())
+    }
+}
+
+/// Without user, password, query or final slash.
+pub fn site<'a>(scheme: &str, host: &Url, prefix: impl IntoIterator<Item = &'a str>) -> String {
+    let prefix: String = prefix.into_iter().flat_map(|segment| ["/", segment]).collect();
+    format!("{scheme}://{}{prefix}", authority(host))
+}
+
+pub fn authority(url: &Url) -> &str {
+    &url[url::Position::BeforeHost..url::Position::AfterPort]
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(url::Host::Domain(name)) => name == "localhost",
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+/// Those that the user or CI named, then the public ones.
+#[derive(Clone, Debug, Default)]
+pub struct Hosts(Vec<Host>);
+
+impl Hosts {
+    pub fn new(env: &Env, configured: &[ForgeHost], job: Option<&Job>) -> Self {
+        let set = |names: &[&'static str]| env.first(names).map(|(name, _)| name);
+        let usual = |forge| match forge {
+            Github => set(ENTERPRISE_TOKENS),
+            Gitlab => set(GITLAB_TOKENS),
+            Gitea => set(GITEA_TOKENS),
+        };
+        let named = |forge, name: &str| {
+            let host = Host::new(forge, name, usual(forge))?;
+            match host.base.host_str()? {
+                "github.com" => Host::new(forge, "https://github.com", set(GITHUB_TOKENS)),
+                "gitlab.com" | "gitea.com" | "codeberg.org" => Some(Host { any_scheme: false, ..host }),
+                _ => Some(host),
+            }
+        };
+        let mut hosts = Vec::new();
+        hosts.extend(job.and_then(|job| {
+            let own = match job.forge {
+                Github => None,
+                Gitlab => set(&[JOB_TOKEN]),
+                Gitea => set(&["GITHUB_TOKEN"]),
+            };
+            let host = named(job.forge, &job.site)?;
+            Some(Host { api: job.api.clone(), token: host.token.clone().or(own.map(String::from)), ..host })
+        }));
+        let variables = [(Github, "GH_HOST"), (Gitlab, "GITLAB_HOST"), (Gitea, "GITEA_HOST"), (Gitea, "FORGEJO_HOST")];
+        hosts.extend(variables.into_iter().filter_map(|(forge, variable)| named(forge, env.get(variable)?)));
+        for configured in configured {
+            let Some(host) = named(configured.forge, &configured.url) else { continue };
+            match &configured.token_env {
+                Some(name) if env.get(name).is_some() => hosts.insert(0, Host { token: Some(name.clone()), ..host }),
+                Some(_) => hosts.push(Host { token: None, ..host }),
+                None => hosts.push(host),
+            }
+        }
+
+        let public = [
+            (Github, "https://github.com", set(GITHUB_TOKENS)),
+            (Gitlab, "https://gitlab.com", set(GITLAB_TOKENS)),
+            (Gitea, "https://gitea.com", set(GITEA_TOKENS)),
+            (Gitea, "https://codeberg.org", None),
+        ];
+        for (forge, name, token) in public {
+            // A token that serves a named host was made there, and the public one has no use for it.
+            let token = token.filter(|&token| hosts.iter().all(|host| host.token.as_deref() != Some(token)));
+            hosts.extend(Host::new(forge, name, token));
+        }
+        Self(hosts)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Host> {
+        self.0.iter()
+    }
+
+    /// The host of that kind which this web URL lies on; of several, the one with the longest sub-path.
+    pub fn serving(&self, forge: Option<ForgeKind>, url: &Url) -> Option<&Host> {
+        let fitting = self.iter().filter(|host| forge.is_none_or(|forge| host.forge == forge) && host.serves(url));
+        fitting.min_by_key(|host| std::cmp::Reverse(host.prefix().count()))
+    }
+}

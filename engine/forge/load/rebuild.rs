@@ -1,0 +1,139 @@
+//! Makes up from trees and blobs what a forge leaves out of a diff, where there is no clone to ask.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use futures_util::future::{join_all, try_join};
+use futures_util::{StreamExt, stream};
+
+use super::snapshot::MOST_LISTED;
+use crate::forge::{Absence, Forge, ForgeError, ForgeErrorKind, Tree};
+use crate::review::{ChangedFile, Document, FileStatus, Globs, Pull, Side, text};
+use crate::workspace;
+
+/// Each takes two requests, and an hour's rate limit allows a few thousand.
+const MOST_REBUILT: usize = 1000;
+/// After this many failures in a row, the forge is not asked for the rest.
+const MOST_FAILURES: usize = 16;
+const AT_ONCE: usize = 8;
+const MOST_NAMED: usize = 20;
+/// A tree of more files takes more requests than asking for each instruction file does.
+const SMALL_TREE: usize = 1000;
+
+/// Gives a sentence for each thing that stays unread. `cut_short` says why the list may lack files, if it may.
+pub async fn complete(
+    forge: &dyn Forge,
+    pull: &Pull,
+    files: &mut Vec<ChangedFile>,
+    mut cut_short: Option<String>,
+    exclude: &Globs,
+) -> Result<Vec<String>, ForgeError> {
+    let unread_renames = files.iter().filter(|file| file.unread && file.old_path.is_some()).count();
+    if cut_short.is_some() || unread_renames > AT_ONCE {
+        let trees = try_join(forge.tree(&pull.merge_base, MOST_LISTED), forge.tree(&pull.reviewed, MOST_LISTED)).await;
+        if let Ok((Some(old), Some(new))) = trees {
+            compare_trees(&old, &new, files, cut_short.take().is_some());
+            files.retain(|file| !exclude.matches(&file.path));
+        }
+    }
+    workspace::check_files(files.len())?;
+
+    let mut causes: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    let (mut wanted, mut failures): (Vec<_>, _) = (files.iter_mut().filter(|file| file.unread).collect(), 0);
+    // Hand-written files first, in case the limit is reached.
+    wanted.sort_by_key(|file| file.generated);
+    for (index, batch) in wanted.chunks_mut(AT_ONCE).enumerate() {
+        let skipped = match () {
+            () if failures >= MOST_FAILURES => Some("the forge keeps failing".into()),
+            () if index * AT_ONCE >= MOST_REBUILT => {
+                Some(format!("only {MOST_REBUILT} diffs are rebuilt through the API; run moot in a clone"))
+            }
+            () => None,
+        };
+        if let Some(cause) = skipped {
+            causes.entry(cause).or_default().extend(batch.iter().map(|file| file.path.clone()));
+            continue;
+        }
+        let rebuilt = join_all(batch.iter().map(|file| rebuild(forge, pull, file))).await;
+        for (file, rebuilt) in batch.iter_mut().zip(rebuilt) {
+            match rebuilt {
+                Ok(rebuilt) => (**file, failures) = (rebuilt, 0),
+                Err(error) => {
+                    failures += usize::from(!matches!(error.kind, ForgeErrorKind::Missing | ForgeErrorKind::Limit));
+                    causes.entry(error.message).or_default().push(file.path.clone());
+                }
+            }
+        }
+    }
+    let sentences =
+        causes.into_iter().map(|(cause, paths)| format!("the diff of {} was not read: {cause}", listing(&paths)));
+    Ok(cut_short.into_iter().chain(sentences).collect())
+}
+
+fn listing(paths: &[String]) -> String {
+    let named: Vec<_> = paths.iter().take(MOST_NAMED).map(|path| format!("`{path}`")).collect();
+    match paths.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more files", named.join(", ")),
+    }
+}
+
+/// Settles the renames without edits, and adds the files that are not listed.
+fn compare_trees(old: &Tree, new: &Tree, files: &mut Vec<ChangedFile>, is_cut_short: bool) {
+    for file in files.iter_mut() {
+        file.unread &= old.get(file.path_on(Side::Old)).is_none_or(|id| Some(id) != new.get(&file.path));
+    }
+    if !is_cut_short {
+        return;
+    }
+    let renamed =
+        files.iter().filter(|file| file.status == FileStatus::Renamed && !new.contains_key(file.path_on(Side::Old)));
+    let listed: HashSet<&str> =
+        files.iter().map(|file| &*file.path).chain(renamed.map(|file| file.path_on(Side::Old))).collect();
+    let paths: BTreeSet<_> = old.keys().chain(new.keys()).filter(|path| !listed.contains(path.as_str())).collect();
+    let unlisted = |path: &String| {
+        let status = match (old.get(path), new.get(path)) {
+            (old, new) if old == new => return None,
+            (None, _) => FileStatus::Added,
+            (_, None) => FileStatus::Deleted,
+            _ => FileStatus::Modified,
+        };
+        Some(ChangedFile { unread: true, ..ChangedFile::new(path, status, Vec::new()) })
+    };
+    let unlisted: Vec<_> = paths.into_iter().filter_map(unlisted).collect();
+    files.extend(unlisted);
+}
+
+async fn rebuild(forge: &dyn Forge, pull: &Pull, file: &ChangedFile) -> Result<ChangedFile, ForgeError> {
+    let content = async |commit: &str, side, absent_when| {
+        if file.status == absent_when { Ok(Vec::new()) } else { forge.blob(commit, file.path_on(side)).await }
+    };
+    let old = content(&pull.merge_base, Side::Old, FileStatus::Added).await?;
+    let new = content(&pull.reviewed, Side::New, FileStatus::Deleted).await?;
+    Ok(workspace::with_diff(ChangedFile { unread: false, binary: false, ..file.clone() }, &old, &new)?)
+}
+
+/// The instruction files of `commit` that hold for these files.
+pub async fn instructions(
+    forge: &dyn Forge,
+    commit: &str,
+    files: &[ChangedFile],
+    unread: &mut Vec<String>,
+) -> Vec<Document> {
+    let mut paths = workspace::instruction_paths(files);
+    if let Ok(Some(tree)) = forge.tree(commit, SMALL_TREE).await {
+        paths.retain(|path| tree.contains_key(path));
+    }
+    let read = |path: String| async move { (forge.blob(commit, &path).await.found(), path) };
+    let (mut documents, mut reads) = (Vec::new(), stream::iter(paths).map(read).buffered(AT_ONCE));
+    while let Some((bytes, path)) = reads.next().await {
+        match bytes {
+            Ok(bytes) => documents
+                .extend(bytes.as_deref().and_then(text::decode).map(|text| Document { path, text: text.into() })),
+            Err(error) => {
+                unread.push(format!("the base's instruction files were not all read: {error}"));
+                break;
+            }
+        }
+    }
+    documents
+}

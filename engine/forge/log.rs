@@ -1,0 +1,38 @@
+//! The part of a failed job's log that tells why.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::api::Api;
+use crate::review::text;
+
+const LINES: usize = 60;
+/// How many lines follow the last sign of failure.
+const TRAILING: usize = 3;
+const LINE_BYTES: usize = 400;
+
+/// Colours, GitLab's section marks, and the runners' timestamps.
+static NOISE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]|section_(start|end):\d+:\S+|^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?")
+        .expect("a fixed pattern")
+});
+
+/// `None` where the log has expired or the token may not read it: the check's state stands without it.
+pub async fn fetch(api: &Api, route: &str) -> Option<String> {
+    let log = api.download(route, "*/*").await.ok()?;
+    Some(excerpt(&api.secrets.redact(&String::from_utf8_lossy(&log.body))))
+}
+
+/// Runners go on to clean up after a failure, so the log's very end may say nothing.
+fn excerpt(log: &str) -> String {
+    let lines: Vec<_> = log.lines().collect();
+    let failure = lines.iter().rposition(|line| line.contains("##[error]") || line.contains("ERROR: Job failed"));
+    let end = failure.map_or(lines.len(), |at| lines.len().min(at + 1 + TRAILING));
+    let clean = |line: &&str| {
+        let line = NOISE.replace_all(line, "");
+        let shown = line.rsplit('\r').find(|part| !part.is_empty()).unwrap_or_default();
+        text::clip(shown, LINE_BYTES).into_owned()
+    };
+    lines[end.saturating_sub(LINES)..end].iter().map(clean).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,48 @@
+//! GitHub, GitLab and Gitea: reading a pull or merge request, and writing to it exactly once.
+
+mod address;
+mod anchor;
+mod api;
+mod ci;
+mod common;
+mod discussion;
+mod draft;
+mod error;
+mod forges;
+mod gitea;
+mod github;
+mod gitlab;
+mod hosts;
+mod load;
+mod log;
+mod open;
+mod publish;
+mod refusal;
+mod service;
+mod text;
+mod token;
+mod traits;
+
+use anchor::Anchor;
+pub use discussion::{Discussion, Entry};
+pub use draft::{Draft, Remark, Target};
+use error::Absence;
+pub use error::{ForgeError, ForgeErrorKind};
+pub use forges::Forges;
+pub use open::{Opening, Wish};
+pub use publish::Published;
+use service::{Answer, Branch, Forge, Inline, Post, Posted, Proposal, Tree};
+pub use service::{Check, CheckState, Comment, Event, Place, Request};
+use text::Marker;
+use traits::Traits;
+
+use std::sync::Arc;
+
+use crate::review::{Change, Pull};
+
+/// The request that a change came from.
+fn pull_of(change: &Change) -> Result<&Arc<Pull>, ForgeError> {
+    change.pull.as_ref().ok_or_else(|| {
+        ForgeError::usage("this change is not a pull or merge request").hint("load it by its URL, or as `#NUMBER`")
+    })
+}

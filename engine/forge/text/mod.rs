@@ -1,0 +1,9 @@
+//! From a report to the exact texts of its comments.
+
+mod escape;
+mod marker;
+mod split;
+
+pub use escape::{code_block, code_span, escape, escape_title};
+pub use marker::Marker;
+pub use split::split;
