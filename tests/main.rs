@@ -2,4 +2,5 @@
 #![allow(clippy::unwrap_used)]
 #![allow(dead_code, unused_imports)]
 
+mod expressions;
 mod support;
