@@ -3,4 +3,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod expressions;
+mod agents;
+mod grounding;
+mod secrets;
 mod support;
