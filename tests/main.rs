@@ -6,4 +6,5 @@ mod expressions;
 mod agents;
 mod grounding;
 mod secrets;
+mod changes;
 mod support;

@@ -103,6 +103,11 @@ fn branch(git: &Git, base: Option<&str>) -> Result<About> {
         WorkspaceError::failed(format!("the branch `{name}` has no commits")).hint("commit first, or review `local`")
     })?;
     let base = git.base(base)?;
+    // A clone of one branch may have that branch as its `origin/HEAD`.
+    if base.name == name && !matches!(&*name, "main" | "master") && git.is_shallow()? {
+        return Err(WorkspaceError::failed(format!("this shallow clone has no base but `{name}` itself"))
+            .hint("fetch the base, as in `git fetch --unshallow origin main:main`"));
+    }
     let start = if base.name == name { head.clone() } else { git.fork_point(&base, &head)? };
     git.describe(ChangeKind::Branch, Revision::commit(base.name, start), Revision::commit(name, head))
 }

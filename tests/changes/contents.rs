@@ -1,0 +1,149 @@
+//! Files and names of every sort.
+
+use std::fs::{self, File};
+
+use serde_json::json;
+
+use super::*;
+use crate::support::Model;
+
+/// All that a model is sent when it reads this change.
+fn shown(sandbox: Sandbox, inputs: &str) -> String {
+    let model = Model::saying("Fine.");
+    let steps = format!("action change change.load {inputs}\nagent read change=$change {{ prompt \"Review.\" }}");
+    run(&sandbox.model(&model), &steps).exits(0);
+    model.asked()[0].text()
+}
+
+#[test]
+fn a_moved_file_is_a_rename_even_before_it_is_staged() {
+    let text: String = (0..20).map(|number| format!("line {number}\n")).collect();
+    let sandbox = Sandbox::branch(&[("old.py", &text)], &[]);
+    fs::remove_file(sandbox.dir().join("old.py")).unwrap();
+    let change = load(sandbox.write("new.py", text.replace("line 7", "seven")), "target=local");
+    assert_eq!(files(&change), ["renamed new.py +1 -1"]);
+    assert_eq!(change["files"][0]["old_path"], "old.py");
+    assert_eq!(load(sandbox.commit("Move", &[]), "")["files"], change["files"]);
+}
+
+#[test]
+fn content_decides_what_is_binary() {
+    let sandbox = Sandbox::branch(&[(".gitattributes", "*.rs -diff\n")], &[("a.rs", "fn a() {}\n")]);
+    let change = load(sandbox.write("b.gz", b"\x1f\x8b\x08\0\0").commit("Pack", &[]), "");
+    assert_eq!(files(&change), ["added a.rs +1 -0", "added b.gz +0 -0"]);
+    assert_eq!([&change["files"][0]["binary"], &change["files"][1]["binary"]], [false, true]);
+    assert_eq!(change["files"][0]["language"], "rust");
+}
+
+#[test]
+fn text_reads_the_same_in_any_encoding() {
+    let sandbox = feature();
+    let utf16: Vec<u8> = "\u{feff}café\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    sandbox.write("bom", "\u{feff}café\n").write("latin1", b"caf\xe9").write("utf16", utf16);
+    let change = load(&sandbox, "target=local");
+    let first_line = |file: &Value| file["hunks"][0]["lines"][0]["text"].clone();
+    assert_eq!(change["files"].as_array().unwrap().iter().map(first_line).collect::<Vec<_>>(), ["café"; 3]);
+}
+
+#[test]
+fn changes_that_alter_no_visible_text_are_spelt_out() {
+    let sandbox =
+        Sandbox::branch(&[("crlf", "a\n"), ("end", "a\n"), ("run.sh", "a\n")], &[("crlf", "a\r\n"), ("end", "a")]);
+    sandbox.git(&["update-index", "--chmod=+x", "run.sh"]);
+    sandbox.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},vendor", "1".repeat(40))]);
+    let text = shown(sandbox, "target=staged base=main");
+    for expected in [
+        "\\ Line ends change from LF to CRLF\n   1 - a\n   1 + a\n",
+        "   1 + a\n\\ No newline at end of file\n",
+        "=== run.sh (modified, mode 100644 to 100755)\n",
+        "=== vendor (added, submodule)\n@@\n   1 + Subproject commit 1111",
+    ] {
+        assert!(text.contains(expected), "{expected}\n{text}");
+    }
+}
+
+#[test]
+fn a_path_has_one_spelling_everywhere() {
+    let path = "café/文件 1.go";
+    let sandbox = Sandbox::branch(&[], &[(path, "x\n")]);
+    sandbox.write("../x.patch", sandbox.git(&["diff", "main"]));
+    for target in ["branch", "workspace", "../x.patch"] {
+        let steps = format!(
+            "action change change.load target=\"{target}\"
+             action listed files.list change=$change
+             action text files.read change=$change path=\"{path}\"
+             let it \"[change.files | pluck('path') | join, listed | pluck('path') | join, text]\""
+        );
+        assert_eq!(value(&sandbox, &steps), json!([path, path, "x\n"]));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_name_may_hold_any_byte() {
+    use std::os::unix::ffi::OsStrExt;
+    let sandbox = feature();
+    sandbox.write(std::ffi::OsStr::from_bytes(b"caf\xe9"), "x\n").write("two\nlines", "x\n");
+    assert_eq!(files(&load(&sandbox, "target=local")), ["added caf\\xe9 +1 -0", "added two\nlines +1 -0"]);
+    assert!(shown(sandbox, "target=local").contains("=== \"two\\nlines\" (added)"));
+}
+
+#[test]
+#[cfg(unix)]
+fn no_link_is_followed_out_of_the_project() {
+    use std::os::unix::fs::symlink;
+    for (sandbox, target) in [(feature(), "local"), (feature(), "workspace"), (Sandbox::new(), "workspace")] {
+        fs::write(sandbox.home().join("b.py"), "private\n").unwrap();
+        let _ = fs::remove_dir_all(sandbox.dir().join("lib"));
+        symlink("../home", sandbox.dir().join("lib")).unwrap();
+        symlink("../home/b.py", sandbox.dir().join("link")).unwrap();
+
+        for path in ["link", "lib/b.py", "../home/b.py", "../home/absent"] {
+            run(&sandbox, &format!("action it files.read path=\"{path}\"")).exits(2).complains("outside");
+        }
+        let text = shown(sandbox, &format!("target={target}"));
+        assert!(
+            text.contains("=== link (added, symbolic link)\n@@\n   1 + ../home/b.py") && !text.contains("private"),
+            "{text}"
+        );
+    }
+}
+
+#[track_caller]
+fn assert_one_gap(ran: Ran, words: &str) -> Value {
+    let mut report = ran.exits(0).json();
+    assert_eq!(report["status"], "partial");
+    let [gap] = &report["gaps"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert!(gap["kind"] == "unread" && gap["message"].as_str().unwrap().contains(words), "{gap}");
+    report["result"].take()
+}
+
+#[test]
+fn a_file_over_the_limit_is_a_gap_unless_it_is_left_out() {
+    let sandbox = feature();
+    File::create(sandbox.dir().join("huge.sql")).unwrap().set_len(129 << 20).unwrap();
+    sandbox.write("small.py", "x\n");
+    let change =
+        assert_one_gap(try_load(&sandbox, "target=local"), "`huge.sql` was not read: it is over the limit of 128 MiB");
+    assert_eq!(files(&change), ["added huge.sql +0 -0", "added small.py +1 -0"]);
+    assert_eq!(files(&load(&sandbox, "target=local exclude=\"*.sql\"")), ["added small.py +1 -0"]);
+}
+
+#[test]
+fn a_missing_blob_is_a_gap() {
+    let sandbox = Sandbox::branch(&[("gone.py", "gone\n")], &[]);
+    sandbox.git(&["rm", "-q", "gone.py"]);
+    let id = sandbox.commit("Swap", &[("lost.py", "lost\n")]).git(&["rev-parse", "HEAD:lost.py"]);
+    fs::remove_file(sandbox.dir().join(".git/objects").join(&id[..2]).join(&id[2..])).unwrap();
+    let change = assert_one_gap(try_load(&sandbox, ""), "`lost.py` was not read");
+    assert_eq!(files(&change), ["deleted gone.py +0 -1", "added lost.py +0 -0"]);
+}
+
+#[test]
+fn a_conflict_is_a_gap_in_the_index_and_text_in_the_working_tree() {
+    let sandbox = feature();
+    sandbox.git(&["checkout", "-q", "main"]);
+    sandbox.commit("Clash", &[("a.py", "one\nII\n")]).program("git").args(["merge", "feature"]).output().unwrap();
+    assert_one_gap(try_load(&sandbox, "target=staged"), "unresolved conflict");
+    assert_eq!(files(&load(&sandbox, "target=local")), ["modified a.py +4 -0"]);
+}
