@@ -52,9 +52,9 @@ impl Usage {
         }
 
         let shown = shown_lines(change);
-        let is_definition = |path: &str, line, word: &str| {
-            usage.defined.get(path).is_some_and(|all| all.iter().any(|one| one.line == Some(line) && one.name == word))
-        };
+        let definitions: HashSet<(&str, Option<u32>, &str)> = (usage.defined.iter())
+            .flat_map(|(path, all)| all.iter().map(move |one| (path.as_str(), one.line, one.name.as_str())))
+            .collect();
         let by_hand = |path: &str| !language::is_generated(path);
         usage.unread = search::each_line(&*change.snapshot, by_hand, |path, line, text| {
             for (at, word) in words(text) {
@@ -65,7 +65,7 @@ impl Usage {
                 };
                 let is_new = |hits: &[Hit]| hits.last().is_none_or(|last| last.line != line || last.path != path);
                 // One more than is ever listed tells that there are more.
-                if hits.len() <= most && is_new(hits) && !is_definition(path, line, word) {
+                if hits.len() <= most && is_new(hits) && !definitions.contains(&(path, Some(line), word)) {
                     hits.push(Hit::new(path, line, text, at));
                 }
             }
