@@ -113,6 +113,8 @@ fn stage(git: &Git, exclude: &Globs) -> Result<BTreeMap<String, String>> {
         if !names.is_empty() {
             let mut command = git.command();
             command.args(THROWAWAY.iter().flat_map(|setting| ["-c", setting]));
+            // Otherwise glibc gives zlib's memory back after each file, which triples the time.
+            command.env("MALLOC_TRIM_THRESHOLD_", "16000000").env("MALLOC_TOP_PAD_", "4000000");
             command.arg("update-index").args(options).args(["-z", "--stdin"]).stdin(git::input(&names.concat())?);
             git::stdout("update-index", command.output())?;
         }
