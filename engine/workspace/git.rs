@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::{Result, WorkspaceError};
 use crate::platform;
 
-const SETTINGS: [&str; 9] = [
+const SETTINGS: &[&str] = &[
     "core.hooksPath=/dev/null",
     "hook.post-index-change.enabled=false",
     "core.fsmonitor=",
@@ -20,6 +20,7 @@ const SETTINGS: [&str; 9] = [
     "core.splitIndex=false",
     "core.untrackedCache=false",
     "core.safecrlf=false",
+    "diff.orderFile=/dev/null",
     // These would follow the fetch with which a partial clone gets its missing objects.
     "maintenance.auto=false",
     "gc.auto=0",
