@@ -7,4 +7,5 @@ mod agents;
 mod grounding;
 mod secrets;
 mod changes;
+mod expressions;
 mod support;

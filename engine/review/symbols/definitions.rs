@@ -60,9 +60,13 @@ pub struct Definition {
     pub line: Option<u32>,
 }
 
+pub fn is_code(language: &str) -> bool {
+    !NOT_CODE.contains(&language)
+}
+
 /// The innermost definition around each changed line, each name once.
 pub fn touched(file: &ChangedFile, snapshot: &dyn Snapshot) -> Vec<Definition> {
-    let Some(language) = file.language.as_deref().filter(|name| !file.generated && !NOT_CODE.contains(name)) else {
+    let Some(language) = file.language.as_deref().filter(|name| !file.generated && is_code(name)) else {
         return Vec::new();
     };
     let mut found = Vec::new();

@@ -24,8 +24,10 @@ pub struct Usage {
 
 #[derive(Debug, Default)]
 struct Uses {
-    elsewhere: Vec<Hit>,
+    in_code: Vec<Hit>,
     in_diff: Vec<Hit>,
+    /// Kept apart, so that prose cannot crowd out the calls of a symbol named like a common word.
+    in_other_files: Vec<Hit>,
 }
 
 #[derive(Debug)]
@@ -55,13 +57,18 @@ impl Usage {
         let definitions: HashSet<(&str, Option<u32>, &str)> = (usage.defined.iter())
             .flat_map(|(path, all)| all.iter().map(move |one| (path.as_str(), one.line, one.name.as_str())))
             .collect();
+        let mut is_code = false;
         let by_hand = |path: &str| !language::is_generated(path);
         usage.unread = search::each_line(&*change.snapshot, by_hand, |path, line, text| {
+            if line == 1 {
+                is_code = language::of(path).is_some_and(definitions::is_code);
+            }
             for (at, word) in words(text) {
                 let Some(uses) = usage.uses.get_mut(word) else { continue };
                 let (hits, most) = match shown.contains(&(path, line)) {
                     true => (&mut uses.in_diff, MOST_USES_IN_DIFF),
-                    false => (&mut uses.elsewhere, MOST_USES),
+                    false if is_code => (&mut uses.in_code, MOST_USES),
+                    false => (&mut uses.in_other_files, MOST_USES),
                 };
                 let is_new = |hits: &[Hit]| hits.last().is_none_or(|last| last.line != line || last.path != path);
                 // One more than is ever listed tells that there are more.
@@ -79,7 +86,12 @@ impl Usage {
     pub fn symbols(&self, change: &Change, limit: usize) -> (Vec<Symbol>, bool) {
         let shown = shown_lines(change);
         let outside = |name: &str| {
-            let uses = self.uses.get(name).into_iter().flat_map(|uses| uses.elsewhere.iter().chain(&uses.in_diff));
+            let uses = self
+                .uses
+                .get(name)
+                .into_iter()
+                .flat_map(|uses| [&uses.in_code, &uses.in_diff, &uses.in_other_files])
+                .flatten();
             uses.filter(|hit| !shown.contains(&(&hit.path, hit.line)))
         };
         let defined = change.files.iter().filter_map(|file| self.defined.get_key_value(&file.path));
@@ -107,4 +119,23 @@ fn shown_lines(change: &Change) -> HashSet<(&str, u32)> {
 fn words(line: &str) -> impl Iterator<Item = (usize, &str)> {
     let words = line.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
     words.map(move |word| (word.as_ptr().addr() - line.as_ptr().addr(), word))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::review::{About, ChangeKind, MemorySnapshot, diff};
+
+    #[test]
+    fn prose_does_not_crowd_out_calls() {
+        let files = diff::parse(b"--- /dev/null\n+++ b/a.py\n@@ -0,0 +1 @@\n+def copy(): pass\n").unwrap();
+        let prose = "a copy of it\n".repeat(50);
+        let tree =
+            MemorySnapshot::new([], [("LICENSE", &*prose), ("a.py", "def copy(): pass\n"), ("z.py", "copy()\n")]);
+        let change = Change::new(About::new(ChangeKind::Branch), files, Arc::new(tree));
+        let (symbols, _) = Usage::of(&change).unwrap().symbols(&change, 2);
+        assert_eq!(symbols[0].uses.iter().map(|hit| &*hit.path).collect::<Vec<_>>(), ["z.py", "LICENSE"]);
+    }
 }
