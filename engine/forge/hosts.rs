@@ -118,8 +118,10 @@ impl Hosts {
             }
         }
 
+        // Gitea's runner puts its own token in GitHub's variable.
+        let is_gitea_job = job.is_some_and(|job| job.forge == Gitea);
         let public = [
-            (Github, "https://github.com", set(GITHUB_TOKENS)),
+            (Github, "https://github.com", set(if is_gitea_job { &["GH_TOKEN"] } else { GITHUB_TOKENS })),
             (Gitlab, "https://gitlab.com", set(GITLAB_TOKENS)),
             (Gitea, "https://gitea.com", set(GITEA_TOKENS)),
             (Gitea, "https://codeberg.org", None),
@@ -140,5 +142,42 @@ impl Hosts {
     pub fn serving(&self, forge: Option<ForgeKind>, url: &Url) -> Option<&Host> {
         let fitting = self.iter().filter(|host| forge.is_none_or(|forge| host.forge == forge) && host.serves(url));
         fitting.min_by_key(|host| std::cmp::Reverse(host.prefix().count()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The variable that the host of this URL is sent.
+    fn token(variables: &[(&str, &str)], forge: ForgeKind, url: &str) -> Option<String> {
+        let env = variables.iter().copied().collect();
+        let hosts = Hosts::new(&env, &[], Job::detect(&env).as_ref());
+        hosts.serving(Some(forge), &url.parse().unwrap())?.token.clone()
+    }
+
+    #[test]
+    fn a_token_goes_to_its_public_host_unless_another_is_named() {
+        let public = [("GITLAB_TOKEN", "a"), ("GH_ENTERPRISE_TOKEN", "b"), ("GITEA_TOKEN", "c")];
+        assert_eq!(token(&public, Gitlab, "https://gitlab.com/a").as_deref(), Some("GITLAB_TOKEN"));
+        for (forge, url) in
+            [(Gitlab, "https://gitlab.com.test"), (Github, "https://github.com"), (Gitea, "https://codeberg.org")]
+        {
+            assert_eq!(token(&public, forge, url), None);
+        }
+        let named = [("GITLAB_TOKEN", "a"), ("GITLAB_HOST", "corp.test/gitlab")];
+        assert_eq!(token(&named, Gitlab, "https://corp.test/gitlab/a").as_deref(), Some("GITLAB_TOKEN"));
+        for url in ["https://gitlab.com", "https://corp.test/gitlab2/a", "https://corp.test:8443/gitlab/a"] {
+            assert_eq!(token(&named, Gitlab, url), None);
+        }
+    }
+
+    #[test]
+    fn the_token_of_gitea_actions_does_not_go_to_github() {
+        let job = [("GITEA_ACTIONS", "true"), ("GITHUB_SERVER_URL", "https://tea.test"), ("GITHUB_TOKEN", "a")];
+        for job in [&job[..], &[&job[..], &[("GITEA_TOKEN", "b")]].concat()] {
+            assert!(token(job, Gitea, "https://tea.test/o/r").is_some());
+            assert_eq!(token(job, Github, "https://github.com/o/r"), None);
+        }
     }
 }

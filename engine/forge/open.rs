@@ -42,8 +42,10 @@ pub struct Wish<'a> {
 impl Forges {
     pub fn opening(&self, dir: &Path, wish: &Wish, gaps: &[Gap]) -> Result<Opening, ForgeError> {
         let origin = self.origin(dir)?.ok_or_else(|| {
-            ForgeError::refused("there is no branch to open a request from")
-                .hint("check one out, in a clone whose remote is on a forge; name a private one in GH_HOST, GITLAB_HOST or GITEA_HOST")
+            ForgeError::refused("there is no branch to open a request from").hint(
+                "check one out, in a clone whose remote is on a forge; \
+                       name a private one in GH_HOST, GITLAB_HOST or GITEA_HOST",
+            )
         })?;
         let forge = origin.project.forge;
         let signer = Signer::new(forge, &self.secrets, &origin.commit, wish.tag)?;

@@ -53,5 +53,7 @@ async fn ask(program: &str, arguments: &[&str], env: &Env) -> Option<String> {
     // In a repository, `glab` also reads settings from it.
     command.current_dir(env.path("HOME").filter(|home| home.is_dir()).unwrap_or_else(std::env::temp_dir));
     let output = tokio::time::timeout(LOGIN_TIMEOUT, command.output()).await.ok()?.ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
+    // Some versions of `glab` say so and still succeed.
+    let is_logged_out = String::from_utf8_lossy(&output.stderr).contains("not been authenticated");
+    (output.status.success() && !is_logged_out).then(|| String::from_utf8_lossy(&output.stdout).trim().into())
 }

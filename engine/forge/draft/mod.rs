@@ -140,7 +140,7 @@ impl fmt::Display for Draft {
         writeln!(f, "To {url} ({}), at commit {reviewed}", project.forge.title())?;
         self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))?;
         if self.unblocks {
-            writeln!(f, "If an earlier review by moot with the same tag requests changes, that is taken back.")?;
+            writeln!(f, "If an earlier review by moot with the same tag requests changes, it is withdrawn.")?;
         }
         for post in &self.posts {
             let heading = match post {

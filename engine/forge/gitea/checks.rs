@@ -24,7 +24,7 @@ pub async fn of(api: &Api, base: &str, commit: &str) -> Result<Vec<Check>, Forge
     Ok(checks)
 }
 
-/// A status of Actions is named `WORKFLOW / JOB (EVENT)`. Older servers list no jobs.
+/// A status of Actions is named `WORKFLOW / JOB (EVENT)`. Gitea lists jobs only to the repository's owner.
 async fn add_logs(api: &Api, commit: &str, checks: &mut [Check]) {
     const MOST_JOBS: usize = 500;
     let jobs =

@@ -56,7 +56,8 @@ mod tests {
     #[test]
     fn only_closing_references_to_this_repository_count() {
         let project = Project { forge: ForgeKind::Github, site: "https://a.test".into(), path: "o/r".into() };
-        let text = "Fixes #1, #2 and o/r#3. See #4. Closes: https://a.test/o/r/issues/5\nresolves o/secret#6, prefixes #7, fix #1";
+        let text = "Fixes #1, #2 and o/r#3. See #4. Closes: https://a.test/o/r/issues/5\n\
+                    resolves o/secret#6, prefixes #7, fix #1";
         assert_eq!(Vec::from_iter(numbers(&project, text)), [1, 2, 3, 5]);
     }
 }

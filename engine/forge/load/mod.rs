@@ -54,9 +54,12 @@ impl Forges {
         // A job without a token can still review what it has checked out.
         let Some(base) = self.job.as_ref().and_then(|job| job.base_branch.clone()) else { return Err(error) };
         asked.base = Some(base.clone());
-        let Ok(loaded) = blocking(|| workspace::load(asked)).await else {
+        // A checkout of the base branch itself has no files to show, which must not read as nothing to review.
+        let local = blocking(|| workspace::load(asked)).await.ok();
+        let Some(loaded) = local.filter(|loaded| !loaded.change.files.is_empty()) else {
             let fetch = format!(
-                "fetch the whole history of HEAD and `{base}` (`fetch-depth: 0`, or `GIT_DEPTH: 0` and `git fetch origin {base}`)"
+                "fetch the whole history of HEAD and `{base}` (`fetch-depth: 0`, or `GIT_DEPTH: 0` and `git fetch \
+                 origin {base}`)"
             );
             let hint = error.hint.as_ref().map_or(fetch.clone(), |hint| format!("{hint}; or {fetch}"));
             return Err(error.hint(hint));
