@@ -1,7 +1,16 @@
+mod gitea;
+mod github;
+pub mod github_spec;
+mod gitlab;
+mod hosting;
 mod model;
 mod sandbox;
 mod server;
 
+pub use gitea::{Gitea, gitea};
+pub use github::github;
+pub use gitlab::{JOB_TOKEN, gitlab};
+pub use hosting::{Forge, Job, Mock, Note, TOKEN};
 pub use model::{Asked, Model, answer};
 pub use sandbox::{Ran, Sandbox};
 pub use server::{Request, Response, Server};

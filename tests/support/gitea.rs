@@ -1,0 +1,227 @@
+//! A real Gitea: the one that `MOOT_TEST_GITEA` names, or `gitea` on `PATH`. Tests that run at the same time share one
+//! server, and the last of them stops it.
+
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
+use std::{env, fs, thread};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::Sandbox;
+use super::hosting::{Forge, Note};
+
+static SHARED: Mutex<Weak<Instance>> = Mutex::new(Weak::new());
+static REPOSITORIES: AtomicUsize = AtomicUsize::new(0);
+
+struct Instance {
+    process: Child,
+    host: String,
+    /// Of `alice`, of `bot`, and one of `bot` that only reads.
+    tokens: Vec<String>,
+    _home: TempDir,
+}
+
+/// A repository of `alice`'s with the request number 1, from `feature` into `main`.
+pub struct Gitea {
+    instance: Arc<Instance>,
+    pub path: String,
+    pub repository: Sandbox,
+}
+
+/// `None`, with a message, where Gitea is not installed.
+pub fn gitea(repository: Sandbox) -> Option<Gitea> {
+    let on_path =
+        || env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join("gitea")).find(|path| path.is_file());
+    let Some(program) = env::var_os("MOOT_TEST_GITEA").map(PathBuf::from).or_else(on_path) else {
+        eprintln!("skipped: the part that needs a real Gitea (see .ci/install-test-tools)");
+        return None;
+    };
+    let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+    let instance = shared.upgrade().unwrap_or_else(|| Arc::new(Instance::start(&program)));
+    *shared = Arc::downgrade(&instance);
+    drop(shared);
+
+    let name = format!("shop{}", REPOSITORIES.fetch_add(1, Ordering::Relaxed));
+    let gitea = Gitea { instance, path: format!("alice/{name}"), repository };
+    gitea.api("alice", "POST", "/user/repos", json!({ "name": name, "default_branch": "main" }));
+    gitea.repository.git(&["remote", "add", "origin", &gitea.remote("alice", &gitea.path)]);
+    gitea.repository.git(&["push", "-q", "origin", "main", "feature"]);
+    until(|| gitea.api("alice", "GET", "branches", Value::Null).as_array().is_some_and(|branches| branches.len() == 2));
+    gitea.api("alice", "POST", "pulls", json!({ "head": "feature", "base": "main", "title": "Add the feature" }));
+    Some(gitea)
+}
+
+fn until(is_done: impl Fn() -> bool) {
+    let done = (0..1200).any(|_| is_done() || (thread::sleep(Duration::from_millis(100)), false).1);
+    assert!(done, "Gitea did not get there in two minutes");
+}
+
+impl Instance {
+    fn start(program: &Path) -> Self {
+        let home = TempDir::with_prefix_in("moot-gitea-", "/tmp").unwrap();
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let settings = format!(
+            "[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {}\nROOT_URL = http://{address}/\nDISABLE_SSH = true\n\
+             OFFLINE_MODE = true\n\
+             [database]\nDB_TYPE = sqlite3\nSQLITE_JOURNAL_MODE = WAL\nSQLITE_TIMEOUT = 60000\n\
+             [security]\nINSTALL_LOCK = true\nPASSWORD_HASH_ALGO = bcrypt\n[cron.update_checker]\nENABLED = false\n",
+            address.port(),
+        );
+        let file = home.path().join("app.ini");
+        fs::write(&file, settings).unwrap();
+        let command = |words: &str| {
+            let mut command = Command::new(program);
+            let folders = program.parent().map(PathBuf::from).into_iter().chain(["/usr/bin".into(), "/bin".into()]);
+            command
+                .env_clear()
+                .env("HOME", home.path())
+                .env("USER", "nobody")
+                .env("PATH", env::join_paths(folders).unwrap());
+            command.current_dir(home.path()).arg("-w").arg(home.path()).arg("-c").arg(&file).args(words.split(' '));
+            leave_root(&mut command, &[home.path(), &file]);
+            command
+        };
+        let run = |words: &str| {
+            let output = command(words).output().unwrap();
+            assert!(output.status.success(), "gitea {words}: {output:?}");
+            String::from_utf8(output.stdout).unwrap()
+        };
+        run("migrate");
+        for user in ["alice", "bot"] {
+            run(&format!(
+                "admin user create --username {user} --random-password --email {user}@example.test \
+                 --must-change-password=false"
+            ));
+        }
+        let scopes = [
+            ("alice", "all"),
+            ("bot", "write:repository,write:issue,read:user"),
+            ("bot", "read:repository,read:issue,read:user"),
+        ];
+        let token = |(number, (user, scopes))| {
+            let printed = run(&format!(
+                "admin user generate-access-token --raw --username {user} --token-name t{number} --scopes {scopes}"
+            ));
+            printed.split_whitespace().last().unwrap().into()
+        };
+        let tokens = scopes.into_iter().enumerate().map(token).collect();
+        let process = command("web").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let instance = Self { process, host: address.to_string(), tokens, _home: home };
+        until(|| TcpStream::connect(address).is_ok());
+        instance
+    }
+}
+
+/// Gitea refuses to run as root.
+#[cfg(unix)]
+fn leave_root(command: &mut Command, its_files: &[&Path]) {
+    use std::os::unix::process::CommandExt;
+    const NOBODY: u32 = 65_534;
+    if rustix::process::geteuid().is_root() {
+        its_files.iter().for_each(|file| std::os::unix::fs::chown(file, Some(NOBODY), Some(NOBODY)).unwrap());
+        command.uid(NOBODY).gid(NOBODY);
+    }
+}
+
+#[cfg(not(unix))]
+fn leave_root(_command: &mut Command, _its_files: &[&Path]) {}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+impl Gitea {
+    pub fn token(&self, user: &str) -> &str {
+        &self.instance.tokens[usize::from(user == "bot")]
+    }
+
+    pub fn read_only_token(&self) -> &str {
+        &self.instance.tokens[2]
+    }
+
+    /// A git URL with that user's token in it.
+    pub fn remote(&self, user: &str, path: &str) -> String {
+        format!("http://{user}:{}@{}/{path}.git", self.token(user), self.instance.host)
+    }
+
+    /// A route is relative to the repository; with a leading slash, to the API's root.
+    #[track_caller]
+    pub fn api(&self, user: &str, method: &str, route: &str, body: Value) -> Value {
+        let route = if route.starts_with('/') { route.into() } else { format!("/repos/{}/{route}", self.path) };
+        let (host, token) = (&self.instance.host, self.token(user));
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        let mut stream = TcpStream::connect(host).unwrap();
+        let headers = format!("Host: {host}\r\nAuthorization: token {token}\r\nContent-Type: application/json");
+        write!(stream, "{method} /api/v1{route} HTTP/1.0\r\n{headers}\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+            .unwrap();
+        let mut answer = String::new();
+        stream.read_to_string(&mut answer).unwrap();
+        assert!(answer[9..].starts_with('2'), "{method} {route}: {answer}");
+        serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1).unwrap_or_default()
+    }
+
+    fn list(&self, route: &str) -> Vec<Value> {
+        self.api("alice", "GET", route, Value::Null).as_array().cloned().unwrap_or_default()
+    }
+}
+
+impl Forge for Gitea {
+    fn name(&self) -> &'static str {
+        "gitea"
+    }
+
+    fn url(&self) -> String {
+        format!("http://{}/{}/pulls/1", self.instance.host, self.path)
+    }
+
+    fn log_in(&self, sandbox: Sandbox) -> Sandbox {
+        sandbox.env("GITEA_HOST", &self.instance.host).env("GITEA_TOKEN", self.token("bot"))
+    }
+
+    fn notes(&self) -> Vec<Note> {
+        let mut all = self.list("issues/1/comments");
+        for review in self.list("pulls/1/reviews?limit=50") {
+            let comments = self.list(&format!("pulls/1/reviews/{}/comments", review["id"]));
+            all.extend(Some(review).filter(|review| review["body"] != "").into_iter().chain(comments));
+        }
+        let note = |said: &Value| {
+            let (side, line) = if said["position"] == 0 { ("old", "original_position") } else { ("new", "position") };
+            let state = said["state"].as_str().map(|state| match state {
+                _ if said["dismissed"] == true => "DISMISSED",
+                "COMMENT" => "COMMENTED",
+                "REQUEST_CHANGES" => "CHANGES_REQUESTED",
+                other => other,
+            });
+            Note {
+                author: said["user"]["login"].as_str().unwrap().into(),
+                body: said["body"].as_str().unwrap().into(),
+                place: said["path"].as_str().map(|path| (path.into(), side, said[line].as_u64().unwrap() as u32)),
+                review: state.map(String::from),
+                ..Note::default()
+            }
+        };
+        all.iter().map(note).collect()
+    }
+
+    fn say(&self, body: &str, on: Option<(&str, u32)>) {
+        let review = |(path, line)| json!({ "event": "COMMENT", "comments": [{ "path": path, "new_position": line, "body": body }] });
+        let (route, body) =
+            on.map_or(("issues/1/comments", json!({ "body": body })), |on| ("pulls/1/reviews", review(on)));
+        self.api("alice", "POST", route, body);
+    }
+
+    fn push(&self, files: &[(&str, &str)]) {
+        self.repository.commit("More", files).git(&["push", "-q", "origin", "feature"]);
+        let head = self.repository.git(&["rev-parse", "HEAD"]);
+        until(|| self.repository.git(&["ls-remote", "origin", "refs/pull/1/head"]).starts_with(&head));
+    }
+}
