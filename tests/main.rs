@@ -2,10 +2,9 @@
 #![allow(clippy::unwrap_used)]
 #![allow(dead_code, unused_imports)]
 
-mod expressions;
 mod agents;
-mod grounding;
-mod secrets;
 mod changes;
 mod expressions;
+mod grounding;
+mod secrets;
 mod support;
