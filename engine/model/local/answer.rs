@@ -1,7 +1,6 @@
 //! An answer in the making: which tokens may come next, and which of them does.
 
 use llguidance::Matcher;
-use llguidance::toktrie::TokenizerEnv;
 
 use super::Fallible;
 use super::vocabulary::Vocabulary;
@@ -48,27 +47,28 @@ impl<'a> Answer<'a> {
     /// Adds the best of the tokens that are allowed.
     pub fn choose(&mut self, mut logits: Vec<f32>) -> Fallible<()> {
         let vocabulary = self.vocabulary;
-        let all = 0..u32::try_from(vocabulary.tok_trie().vocab_size())?;
-        let is_end = |token: &u32| vocabulary.ends.contains(token);
         let allowed = match &mut self.grammar {
             Some(grammar) => grammar.compute_mask()?.to_list(),
-            None => all.clone().filter(|token| vocabulary.is_text(*token) || is_end(token)).collect(),
+            None => vocabulary.all().filter(|&token| vocabulary.is_text(token) || vocabulary.is_end(token)).collect(),
         };
         // Nowhere but in free text does a grammar allow so much.
-        let in_prose = allowed.len() > all.len() / 8;
-        let mut closing = None;
+        let in_prose = allowed.len() > vocabulary.all().len() / 8;
         if in_prose {
             penalise_repetition(&self.prose, &mut logits);
-            let first_byte = |token: u32| vocabulary.spelling(token).first().copied().unwrap_or_default();
-            // A model that is refused another word would glue it to the last one, so its string ends here.
-            let refused = best(&logits, all).filter(|wish| allowed.binary_search(wish).is_err());
-            let begun = self.tokens.last() == self.prose.last();
-            if begun && refused.is_some_and(|wish| first_byte(wish).is_ascii_whitespace() || is_end(&wish)) {
-                closing = best(&logits, allowed.iter().copied().filter(|&token| first_byte(token) == b'"'));
-            }
         }
-        let token = closing.or_else(|| best(&logits, allowed)).ok_or("no token can continue the answer")?;
-        if is_end(&token) {
+        let favourite = best(&logits, allowed.iter().copied()).ok_or("no token can continue the answer")?;
+        let best_spelt = |fits: fn(&[u8]) -> bool| {
+            best(&logits, allowed.iter().copied().filter(|&token| fits(vocabulary.spelling(token))))
+        };
+        let ending = if in_prose && self.is_refused_a_word(&logits, &allowed) {
+            best_spelt(|spelling| spelling.starts_with(b"\""))
+        } else if self.would_stutter(favourite) {
+            best_spelt(|spelling| !spelling.contains(&b','))
+        } else {
+            None
+        };
+        let token = ending.unwrap_or(favourite);
+        if vocabulary.is_end(token) {
             self.ended = true;
             return Ok(());
         }
@@ -76,6 +76,22 @@ impl<'a> Answer<'a> {
             self.prose.push(token);
         }
         self.add(&[token])
+    }
+
+    /// Such a model would glue the word to the last one, so its string had better end.
+    fn is_refused_a_word(&self, logits: &[f32], allowed: &[u32]) -> bool {
+        let vocabulary = self.vocabulary;
+        let starts_word = |token| vocabulary.spelling(token).first().is_some_and(u8::is_ascii_whitespace);
+        let refused = best(logits, vocabulary.all()).filter(|wish| allowed.binary_search(wish).is_err());
+        let has_begun = self.tokens.last() == self.prose.last();
+        has_begun && refused.is_some_and(|wish| starts_word(wish) || vocabulary.is_end(wish))
+    }
+
+    /// A model that has written the same item twice has no more to say, so its list had better end.
+    fn would_stutter(&self, token: u32) -> bool {
+        let spelling = self.vocabulary.spelling(token);
+        let comma = spelling.iter().position(|&byte| byte == b',');
+        comma.is_some_and(|comma| ends_twice(&[&self.vocabulary.decode(&self.tokens), &spelling[..comma]].concat()))
     }
 
     fn add(&mut self, tokens: &[u32]) -> Fallible<()> {
@@ -93,6 +109,15 @@ fn best(logits: &[f32], tokens: impl IntoIterator<Item = u32>) -> Option<u32> {
     scored.max_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(token, _)| token)
 }
 
+/// Whether the text ends in `ITEM, ITEM`.
+fn ends_twice(text: &[u8]) -> bool {
+    const SHORTEST_ITEM: usize = 12;
+    memchr::memmem::find_iter(text, ", ").any(|at| {
+        let last = &text[at + 2..];
+        last.len() >= SHORTEST_ITEM && text[..at].ends_with(last)
+    })
+}
+
 fn penalise_repetition(written: &[u32], logits: &mut [f32]) {
     for (at, &token) in written.iter().enumerate() {
         let before = written[..at].iter().rev().take(LONGEST_ECHO);
@@ -107,6 +132,13 @@ fn penalise_repetition(written: &[u32], logits: &mut [f32]) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_whole_item_written_twice_is_a_stutter() {
+        assert!(ends_twice(br#"[{"a": 1, "b": "x"}, {"a": 1, "b": "x"}"#));
+        assert!(!ends_twice(br#"[{"a": 1, "b": "x"}, {"a": 2, "b": "x"}"#));
+        assert!(!ends_twice(b"[1, 1"));
+    }
 
     #[test]
     fn a_loop_loses_to_a_token_that_the_model_likes_far_less() {

@@ -1,6 +1,7 @@
 //! Text to tokens. Only a chat template can produce a control token: in any other text its spelling is plain text.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use llguidance::token_bytes_from_tokenizer_json;
 use llguidance::toktrie::{TokRxInfo, TokTrie, TokenizerEnv};
@@ -18,7 +19,7 @@ pub struct Vocabulary {
     tokenizer: Tokenizer,
     trie: TokTrie,
     pub controls: HashMap<String, u32>,
-    pub ends: Vec<u32>,
+    ends: Vec<u32>,
 }
 
 impl Vocabulary {
@@ -58,6 +59,14 @@ impl Vocabulary {
 
     pub fn spelling(&self, token: u32) -> &[u8] {
         self.trie.token(token)
+    }
+
+    pub fn all(&self) -> Range<u32> {
+        0..self.trie.info().vocab_size
+    }
+
+    pub fn is_end(&self, token: u32) -> bool {
+        self.ends.contains(&token)
     }
 
     pub fn is_text(&self, token: u32) -> bool {
