@@ -7,4 +7,6 @@ mod changes;
 mod expressions;
 mod grounding;
 mod secrets;
+#[cfg(feature = "local")]
+mod local;
 mod support;
