@@ -19,12 +19,11 @@ workflow review {
     result answer=$look
 }"#;
 
-/// Asks each question about the same evidence, and yields the last answer.
+/// Asks each question in turn about the same evidence, and yields the last answer.
 fn asking(evidence: &str, questions: &[&str]) -> String {
-    let agent = |(index, question)| {
-        format!(
-            r#"agent a{index} returns=said {{ evidence "{evidence}"; prompt "{question}"; }}; stop "" when="not a{index}""#
-        )
+    let agent = |(index, question): (usize, _)| {
+        let after = index.checked_sub(1).map(|before| format!(r#"when="a{before}.text != 'no'""#)).unwrap_or_default();
+        format!(r#"agent a{index} returns=said {after} {{ evidence "{evidence}"; prompt "{question}"; }}"#)
     };
     let agents: Vec<_> = questions.iter().enumerate().map(agent).collect();
     let (agents, last) = (agents.join("\n"), questions.len() - 1);
