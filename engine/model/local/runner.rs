@@ -36,6 +36,7 @@ pub trait Caller {
 pub struct Runner {
     name: String,
     parameters: usize,
+    has_warned: bool,
     context: usize,
     decoder: Decoder,
     vocabulary: Arc<Vocabulary>,
@@ -68,6 +69,7 @@ impl Runner {
         Ok(Self {
             name: name.into(),
             parameters: tensors.parameters(),
+            has_warned: false,
             context,
             decoder,
             chat: Chat::new(chat_template, bos, eos, vocabulary.clone())?,
@@ -78,7 +80,8 @@ impl Runner {
     }
 
     pub fn answer(&mut self, request: &Request, caller: &dyn Caller) -> Result<String, ModelError> {
-        if self.parameters < TRUSTED_PARAMETERS {
+        if self.parameters < TRUSTED_PARAMETERS && !self.has_warned {
+            self.has_warned = !caller.has_left();
             caller.notice(Notice::Warning(format!(
                 "{} is too small to trust ({} parameters): it misses real faults and reports false ones. \
                  A hosted model or a local server reviews better and faster.",
