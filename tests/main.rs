@@ -6,7 +6,7 @@ mod agents;
 mod changes;
 mod expressions;
 mod grounding;
-mod secrets;
 #[cfg(feature = "local")]
 mod local;
+mod secrets;
 mod support;
