@@ -5,6 +5,7 @@
 mod agents;
 mod changes;
 mod expressions;
+mod forge;
 mod grounding;
 #[cfg(feature = "local")]
 mod local;
