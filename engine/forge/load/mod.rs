@@ -113,7 +113,8 @@ impl Forges {
         let shown: HashSet<_> = files.iter().filter(|file| !file.unread).map(|file| file.path.clone()).collect();
 
         let (issues, mut unread) = issues::closed_by(&*forge, &address.project, &request.description).await;
-        let mut pull = Pull { merge_base: forge.merge_base(&request).await?, issues, ..request.pull(&address.project) };
+        let mut pull = Pull { issues, ..request.pull(&address.project) };
+        let found_base = forge.merge_base(&request).await.map(|commit| pull.merge_base = commit);
         let mut about = About {
             title: request.title,
             description: request.description,
@@ -132,7 +133,11 @@ impl Forges {
                 local.change.snapshot
             }
             None => {
-                let gaps = rebuild::complete(&*forge, &pull, &mut files, cut_short, &exclude).await?;
+                let gaps = match found_base {
+                    Ok(()) => rebuild::complete(&*forge, &pull, &mut files, cut_short, &exclude).await?,
+                    // Against any other commit, a rebuilt diff would show work that is not the request's.
+                    Err(error) => cut_short.into_iter().chain(rebuild::given_up(&files, &error)).collect(),
+                };
                 pull.has_diff = gaps.is_empty() || files.iter().any(|file| !file.unread);
                 unread.extend(gaps);
                 about.instructions = rebuild::instructions(&*forge, &pull.merge_base, &files, &mut unread).await.into();

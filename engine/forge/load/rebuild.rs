@@ -64,17 +64,23 @@ pub async fn complete(
             }
         }
     }
-    let sentences =
-        causes.into_iter().map(|(cause, paths)| format!("the diff of {} was not read: {cause}", listing(&paths)));
+    let sentences = causes.into_iter().map(|(cause, paths)| not_read(&paths, &cause));
     Ok(cut_short.into_iter().chain(sentences).collect())
 }
 
-fn listing(paths: &[String]) -> String {
+/// The sentence for the files that have no diff, if there are any.
+pub fn given_up(files: &[ChangedFile], error: &ForgeError) -> Option<String> {
+    let paths: Vec<_> = files.iter().filter(|file| file.unread).map(|file| file.path.clone()).collect();
+    (!paths.is_empty()).then(|| not_read(&paths, &error.message))
+}
+
+fn not_read(paths: &[String], cause: &str) -> String {
     let named: Vec<_> = paths.iter().take(MOST_NAMED).map(|path| format!("`{path}`")).collect();
-    match paths.len() - named.len() {
-        0 => named.join(", "),
-        more => format!("{} and {more} more files", named.join(", ")),
-    }
+    let more = match paths.len() - named.len() {
+        0 => String::new(),
+        more => format!(" and {more} more files"),
+    };
+    format!("the diff of {}{more} was not read: {cause}", named.join(", "))
 }
 
 /// Settles the renames without edits, and adds the files that are not listed.
