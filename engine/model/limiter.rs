@@ -23,6 +23,11 @@ pub struct Permit<'a> {
 }
 
 impl Limiter {
+    /// What is left of the wait that the provider has asked for.
+    pub fn pause(&self) -> Duration {
+        self.0.borrow().paused_until.map_or(Duration::ZERO, |until| until.saturating_duration_since(Instant::now()))
+    }
+
     pub async fn acquire(&self) -> Permit<'_> {
         let mut changes = self.0.subscribe();
         loop {

@@ -6,7 +6,7 @@ use super::ledger::{Ledger, Limits};
 use super::routes::Routes;
 use super::tiers::Tiers;
 use super::turn::Turn;
-use super::{ModelError, ModelErrorKind, Notice, Notify, Reply, Request};
+use super::{ModelError, Notice, Notify, Reply, Request};
 use crate::config::{Config, TIERS};
 
 /// The models of one run, and its limits.

@@ -11,7 +11,7 @@ use super::limiter::Limiter;
 use super::prefix::Prefixes;
 use super::remote::Remote;
 use super::services::{Endpoint, misconfigured};
-use super::{ModelError, ModelErrorKind, Notify, Provider, Request};
+use super::{ModelError, Notify, Provider, Request};
 use crate::config::{Config, split_model};
 use crate::net::Http;
 

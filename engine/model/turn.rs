@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::facts::Price;
 use super::ledger::{Ledger, Reservation};
 use super::prefix::Lead;
 use super::routes::Route;
@@ -60,6 +59,11 @@ impl<'a> Turn<'a> {
     }
 
     pub async fn run(mut self, has_fallback: bool) -> Result<Reply, ModelError> {
+        let pause = self.route.line.limiter.pause();
+        if has_fallback && pause > LITTLE_TIME {
+            let message = format!("{} is rate-limited for another {} s", self.route.name, pause.as_secs());
+            return Err(ModelError::new(ModelErrorKind::RateLimited { retry_after: Some(pause) }, message));
+        }
         let reply = self.persist(has_fallback).await;
         // A turn that a fallback takes over counts once, unless both models did work.
         if has_fallback && reply.as_ref().is_err_and(ModelError::is_worth_a_fallback) {

@@ -63,7 +63,9 @@ impl Http {
             .connect_timeout(CONNECT_TIMEOUT)
             .read_timeout(IDLE_TIMEOUT)
             .redirect(redirect::Policy::custom(within_origin));
-        let exempt = self.env.first(NO_PROXY).and_then(|(_, hosts)| NoProxy::from_string(hosts));
+        // To reqwest, `*` means every name but no address.
+        let exempt = self.env.first(NO_PROXY).map(|(_, hosts)| if hosts == "*" { "*,0.0.0.0/0,::/0" } else { hosts });
+        let exempt = exempt.and_then(NoProxy::from_string);
         for (names, secure) in [(HTTP_PROXY, false), (HTTPS_PROXY, true)] {
             let Some((name, url)) = self.env.first(names) else { continue };
             let proxy = if secure { Proxy::https(url) } else { Proxy::http(url) };

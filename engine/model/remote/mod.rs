@@ -6,6 +6,7 @@ mod client;
 mod dialect;
 mod draft;
 mod events;
+mod exchange;
 mod gemini;
 mod ollama;
 mod quirks;

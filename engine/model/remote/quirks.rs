@@ -10,8 +10,18 @@ const LEAST_TOKENS: u64 = 256;
 const TOKEN_FIELDS: &[&str] = &["max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"];
 const EFFORT: &[&str] = &["effort", "thinking", "think value", "'reasoning'"];
 const TOOLS: &[&str] = &["tool", "function call"];
-const FORMAT: &[&str] =
-    &["schema", "format", "json_object", "json mode", "mime type", "structured output", "grammar", "output_config"];
+const FORMAT: &[&str] = &[
+    "schema",
+    "_format",
+    " format",
+    ".format",
+    "json_object",
+    "json mode",
+    "mime type",
+    "structured output",
+    "grammar",
+    "output_config",
+];
 const TOO_COMPLEX: &[&str] = &["parse grammar", "too many states", "too complex"];
 const UNSUPPORTED: &[&str] =
     &["support", "unknown", "unrecognized", "unexpected", "not allowed", "not permitted", "requires", "instead"];
