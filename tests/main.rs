@@ -10,4 +10,6 @@ mod grounding;
 #[cfg(feature = "local")]
 mod local;
 mod secrets;
+mod config;
+mod providers;
 mod support;

@@ -44,6 +44,12 @@ impl Sandbox {
         self.env("MOOT_MODEL", "openai/mock").env("OPENAI_BASE_URL", model.url()).env("OPENAI_API_KEY", "test-key")
     }
 
+    /// With this as the user's configuration.
+    pub fn configured(self, kdl: &str) -> Self {
+        self.write(self.home().join("moot/config.kdl"), kdl);
+        self
+    }
+
     pub fn dir(&self) -> PathBuf {
         self.root.path().join("project")
     }
