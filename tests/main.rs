@@ -4,12 +4,12 @@
 
 mod agents;
 mod changes;
+mod config;
 mod expressions;
 mod forge;
 mod grounding;
 #[cfg(feature = "local")]
 mod local;
-mod secrets;
-mod config;
 mod providers;
+mod secrets;
 mod support;
