@@ -54,9 +54,8 @@ impl ForgeError {
 impl From<NetError> for ForgeError {
     fn from(NetError { kind, message, hint }: NetError) -> Self {
         let kind = match kind {
-            NetErrorKind::Setup => ForgeErrorKind::Usage,
+            NetErrorKind::Setup | NetErrorKind::Certificate => ForgeErrorKind::Usage,
             NetErrorKind::Unreachable => ForgeErrorKind::Unreachable,
-            NetErrorKind::Certificate => ForgeErrorKind::Refused,
             NetErrorKind::Broken => ForgeErrorKind::Unsure,
             NetErrorKind::TooLarge => ForgeErrorKind::Limit,
         };

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{COMMENT, mocks, publishing, refusal, run, shop, workflow};
+use crate::providers::network::serve_tls;
 use crate::support::{Forge, Job, Mock, Response, Sandbox, Server, TOKEN, github, gitlab};
 
 const TITLE: &str = "print $change.title";
@@ -41,8 +42,8 @@ fn only_the_user_s_configuration_names_a_host() {
         .complains("cannot name a forge");
     sandbox.write(".moot/config.kdl", "").write(sandbox.home().join("moot/config.kdl"), &config);
     sandbox.run(&workflow(TITLE), &[&gitlab.url()]).exits(0).prints("Add the feature");
-    sandbox.write(sandbox.home().join("moot/config.kdl"), "forge \"ftp://a\" kind=gitlub");
-    sandbox.run(&workflow(TITLE), &[&gitlab.url()]).exits(2).complains("not an HTTP URL").complains("gitlab");
+    sandbox.write(sandbox.home().join("moot/config.kdl"), "forge \"ftp://a\" kind=gitlabb");
+    sandbox.run(&workflow(TITLE), &[&gitlab.url()]).exits(2).complains("not an HTTP URL").complains("`gitlab`");
 }
 
 #[cfg(unix)]
@@ -123,4 +124,14 @@ fn no_error_shows_a_token() {
         .complains("Bad credentials")
         .complains("GH_TOKEN was not accepted");
     assert!(!ran.to_string().contains(TOKEN), "{ran}");
+}
+
+#[test]
+fn a_host_with_a_private_ca_is_reached_once_that_is_named() {
+    let sandbox = Sandbox::new();
+    let Some(port) = serve_tls(&sandbox) else { return eprintln!("skipped: openssl is not installed") };
+    let url = format!("https://127.0.0.1:{port}/acme/shop/pull/7");
+    sandbox.run(&workflow(TITLE), &[&url]).exits(2).complains("SSL_CERT_FILE");
+    // The server is no forge, but its answer got through.
+    sandbox.env("SSL_CERT_FILE", "ca.pem").run(&workflow(TITLE), &[&url]).exits(4).complains("did not answer as");
 }

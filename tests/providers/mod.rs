@@ -6,7 +6,7 @@ mod failures;
 mod gemini;
 mod learning;
 mod limits;
-mod network;
+pub mod network;
 mod ollama;
 mod responses;
 mod tiers;

@@ -65,7 +65,7 @@ fn a_private_ca_is_trusted_once_it_is_named() {
 }
 
 /// Makes `ca.pem`, and starts a server with a certificate from it that says hello.
-fn serve_tls(sandbox: &Sandbox) -> Option<u16> {
+pub fn serve_tls(sandbox: &Sandbox) -> Option<u16> {
     let signed = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:false -addext subjectAltName=IP:127.0.0.1";
     for (name, more) in [("ca", ""), ("server", signed)] {
         let args = format!(

@@ -190,7 +190,8 @@ impl Forge for Gitea {
     fn notes(&self) -> Vec<Note> {
         let mut all = self.list("issues/1/comments");
         for review in self.list("pulls/1/reviews?limit=50") {
-            let comments = self.list(&format!("pulls/1/reviews/{}/comments", review["id"]));
+            let mut comments = self.list(&format!("pulls/1/reviews/{}/comments", review["id"]));
+            comments.sort_by_key(|comment| comment["id"].as_u64());
             all.extend(Some(review).filter(|review| review["body"] != "").into_iter().chain(comments));
         }
         let note = |said: &Value| {
