@@ -3,6 +3,8 @@
 
 mod actions;
 mod agent;
+mod app;
+mod cli;
 mod config;
 mod digest;
 mod exec;
@@ -12,7 +14,10 @@ mod lang;
 mod model;
 mod net;
 mod platform;
+mod report;
 mod review;
 mod suggest;
 mod syntax;
 mod workspace;
+
+pub use cli::main;

@@ -52,6 +52,22 @@ impl Config {
         diagnostics.or_ok(config)
     }
 
+    /// Whether an environment variable holds a key, a token or a password: by its name, or because a provider says so.
+    pub fn is_credential(&self, variable: &str) -> bool {
+        let name = variable.to_uppercase();
+        let words: Vec<&str> = name.split('_').collect();
+        words.iter().any(|word| ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "APIKEY", "CREDENTIALS"].contains(word))
+            && !matches!(words.last(), Some(&("FILE" | "PATH" | "URL" | "DIR")))
+            || matches!(words.as_slice(), [_, .., "KEY" | "PAT"])
+            || self.models.providers.values().any(|provider| provider.key_env.as_deref() == Some(variable))
+    }
+
+    /// The values of those variables.
+    pub fn credentials(&self) -> impl Iterator<Item = &str> {
+        let variables = self.env.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
+        variables.filter(|(name, _)| self.is_credential(name)).map(|(_, value)| value)
+    }
+
     fn read(&mut self, nodes: &[Node], origin: Origin, diagnostics: &mut Diagnostics) {
         let mut seen = HashSet::new();
         for node in nodes {

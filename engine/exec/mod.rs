@@ -1,7 +1,106 @@
-//! Runs a checked program.
+//! Runs a checked program. Steps start as soon as their inputs are ready, and the outcome is that of running them in
+//! written order.
 
+mod action;
+mod agent;
+mod block;
+mod confirm;
+mod each;
+mod evaluate;
+mod event;
+mod foresee;
+mod frame;
+mod halt;
+mod journal;
+mod lanes;
+mod leaf;
 mod operation;
+mod ordered;
+mod question;
+mod repeat;
+mod site;
+mod step;
+mod vote;
 
+use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex};
+
+pub use event::{Event, Events};
+use frame::Frame;
+pub use halt::Halt;
+pub use journal::{Entry, Journal, Key};
 pub use operation::{
     ActionCall, Context, Conversation, Evidence, Failure, FailureKind, Operation, Outcome, Preview, Tools,
 };
+pub use question::{Answer, Form, Question, User};
+use site::{Outlet, Site};
+use tokio::sync::Semaphore;
+
+use crate::expr::Value;
+use crate::lang::Program;
+use crate::lang::program::Command;
+
+/// All that a run reaches outside itself.
+pub struct World {
+    pub actions: Arc<dyn Operation<ActionCall>>,
+    pub previews: Arc<dyn Preview>,
+    pub agents: Arc<dyn Operation<Conversation>>,
+    pub user: Arc<dyn User>,
+    pub journal: Arc<dyn Journal>,
+    pub events: Events,
+}
+
+/// What a run starts from.
+pub struct Start<'p> {
+    pub program: &'p Program,
+    pub command: &'p Command,
+    pub args: Value,
+    /// The keys of `args` that the user typed, as against defaults.
+    pub typed: &'p BTreeSet<String>,
+    /// The value of `run`.
+    pub info: Value,
+    /// How many agents and actions may work at once.
+    pub jobs: usize,
+}
+
+pub struct Finish {
+    /// What the workflow yields, as far as it got.
+    pub result: Value,
+    /// Why it did not reach its last step.
+    pub halt: Option<Halt>,
+}
+
+/// Dropping the future cancels the run.
+pub async fn run(start: Start<'_>, world: World) -> Finish {
+    let (body, outlet) = (&start.command.body, Outlet::root(world.events.clone()));
+    let run = Run {
+        permits: Semaphore::new(start.jobs.clamp(1, Semaphore::MAX_PERMITS)),
+        start,
+        world,
+        outlet: outlet.clone(),
+        instances: AtomicUsize::new(0),
+        approved: Mutex::default(),
+    };
+    let frame = Frame::new(None, Vec::new(), body);
+    let (end, halt) = match run.block_until_halt(body, &frame, &Site::root(outlet)).await {
+        Ok(_) => (usize::MAX, None),
+        Err((index, halt)) => (index, Some(halt)),
+    };
+    Finish { result: frame.yielded(body, end).unwrap_or(Value::from(())), halt }
+}
+
+/// The state that all steps of a run share.
+struct Run<'p> {
+    start: Start<'p>,
+    world: World,
+    outlet: Arc<Outlet>,
+    /// Only leaves hold one, so nesting cannot deadlock.
+    permits: Semaphore,
+    instances: AtomicUsize,
+    /// What the user was shown and agreed to publish, by step path.
+    approved: Mutex<HashMap<String, ActionCall>>,
+}
+
+#[cfg(test)]
+mod tests;

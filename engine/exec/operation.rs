@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
 
 use crate::expr::{Type, Value};
 use crate::lang::Signature;
@@ -20,6 +21,8 @@ pub struct Context {
     pub step: String,
     /// Tells apart requests that are equal on purpose: another round, another voter, a repeated item.
     pub sample: String,
+    /// An earlier process began this effect, and ended before it recorded the outcome.
+    pub was_interrupted: bool,
     pub notify: Notify,
 }
 
@@ -43,7 +46,7 @@ impl From<Value> for Outcome {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 #[error("{message}")]
 pub struct Failure {
     pub kind: FailureKind,
@@ -51,7 +54,8 @@ pub struct Failure {
     pub hint: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum FailureKind {
     /// The only kind that `on-fail=continue` catches.
     Failed,
@@ -71,6 +75,7 @@ impl Failure {
     }
 }
 
+#[derive(Clone)]
 pub struct ActionCall {
     pub signature: Arc<Signature>,
     /// A record with every input of the signature; `none` for those left out.

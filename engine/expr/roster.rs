@@ -11,7 +11,7 @@ use minijinja::value::{DynObject, Enumerator, Object, ObjectRepr};
 use super::value::{self, identifier};
 use super::{Record, Type};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
     Persona,
     Lane,

@@ -1,5 +1,27 @@
-//! From KDL to a checked program.
+//! From KDL to a checked program, in three passes: `decode` turns nodes into the `ast`, `link` follows imports, and
+//! `check` resolves names and types and builds the DAGs of the `program`. Each pass reports all that it finds.
 
+mod ast;
 mod catalog;
+mod check;
+mod decode;
+mod files;
+mod link;
+pub mod program;
+
+use std::sync::Arc;
 
 pub use catalog::{Catalog, Effect, Signature};
+pub use files::{Disk, Files, built_in_workflows};
+pub use program::Program;
+
+use crate::syntax::{Diagnostics, Source};
+
+/// Checks a file and all that it names. A file with no `workflow` is a library: it is checked, and gives `None`.
+pub fn compile(root: Arc<Source>, files: &dyn Files, catalog: &Catalog) -> Result<Option<Program>, Diagnostics> {
+    let mut diagnostics = Diagnostics::default();
+    let library = files::Library::new(files, &root);
+    let Some(linked) = link::link(root, &library, &mut diagnostics) else { return Err(diagnostics) };
+    let program = check::check(&linked, &library, catalog, &mut diagnostics);
+    diagnostics.or_ok(program)
+}

@@ -136,6 +136,14 @@ impl Change {
         groups.into_iter().map(part).collect()
     }
 
+    /// The same change with only these of its files. Unlike a part, it keeps its title and description.
+    pub fn only(self: &Arc<Self>, files: Vec<Arc<ChangedFile>>) -> Self {
+        match self.whole {
+            Some(_) => self.parts(vec![files]).swap_remove(0),
+            None => Self::new(self.about(), files, self.snapshot.clone()),
+        }
+    }
+
     /// The paths of the whole change, also for a part.
     pub fn paths(&self) -> Arc<[String]> {
         self.part_of.clone().unwrap_or_else(|| self.files.iter().map(|file| file.path.clone()).collect())

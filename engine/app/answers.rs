@@ -1,0 +1,105 @@
+//! Answers to `confirm`s that were given in advance.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+use super::Error;
+use crate::exec::{Answer, Failure, FailureKind, Form, Question, User};
+use crate::expr::value::identifier;
+use crate::lang::program::{Command, StepKind};
+use crate::suggest;
+
+/// Each holds for every `confirm` of its name.
+#[derive(Clone, Debug, Default)]
+pub struct Answers {
+    pub yes: Vec<String>,
+    pub deny: Vec<String>,
+    pub values: Vec<(String, String)>,
+}
+
+impl Answers {
+    /// A misspelt name would silently leave its question open.
+    pub fn check(&self, command: &Command) -> Result<(), Error> {
+        let mut confirms = indexmap::IndexSet::new();
+        command.body.visit(&mut |step| {
+            confirms.extend(matches!(step.kind, StepKind::Confirm(_)).then_some(step.name.as_str()))
+        });
+        for name in self.yes.iter().chain(&self.deny).chain(self.values.iter().map(|(name, _)| name)) {
+            if !confirms.iter().any(|known| is_same(known, name)) {
+                let hint = suggest::hint(name, &confirms).unwrap_or_else(|| "this command asks nothing".into());
+                return Err(Error::usage(format!("there is no `confirm` named `{name}`"), hint));
+            }
+        }
+        match self.yes.iter().find(|yes| self.deny.iter().any(|deny| is_same(yes, deny))) {
+            Some(name) => {
+                Err(Error::usage(format!("`{name}` is answered with both yes and no"), "leave one out".to_owned()))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// A no always counts. Nothing else answers an `always-ask`.
+    fn to(&self, question: &Question) -> Result<Option<Answer>, Failure> {
+        let is_for = |name: &String| is_same(name, &question.name);
+        if self.deny.iter().any(is_for) {
+            return Ok(Some(Answer::No));
+        }
+        if question.always_ask {
+            return Ok(None);
+        }
+        match self.values.iter().rfind(|(name, _)| is_for(name)) {
+            Some((_, text)) => read(question, text).map(Some),
+            None => Ok(self.yes.iter().any(is_for).then_some(Answer::Yes)),
+        }
+    }
+}
+
+fn is_same(one: &str, other: &str) -> bool {
+    identifier(one) == identifier(other)
+}
+
+/// What `--answer NAME=TEXT` means to this question.
+fn read(question: &Question, text: &str) -> Result<Answer, Failure> {
+    let invalid = |word: &str, options: &[String]| Failure {
+        hint: suggest::hint(word, options),
+        ..Failure::new(FailureKind::Usage, format!("`{word}` is no answer to `{}`", question.name))
+    };
+    match &question.form {
+        Form::Text { .. } => Ok(Answer::Text(text.into())),
+        Form::YesOrNo { yes, no } => match text.to_lowercase() {
+            word if ["yes", "y", "true", &yes.to_lowercase()].contains(&word.as_str()) => Ok(Answer::Yes),
+            word if ["no", "n", "false", &no.to_lowercase()].contains(&word.as_str()) => Ok(Answer::No),
+            _ => Err(invalid(text, &["yes".into(), "no".into()])),
+        },
+        Form::Pick { many, options, .. } => {
+            let is_one = !many || options.iter().any(|option| option == text);
+            let words = if is_one {
+                vec![text]
+            } else {
+                text.split(',').map(str::trim).filter(|word| !word.is_empty()).collect()
+            };
+            let position =
+                |word| options.iter().position(|option| option == word).ok_or_else(|| invalid(word, options));
+            let picked: indexmap::IndexSet<usize> = words.into_iter().map(position).collect::<Result<_, _>>()?;
+            Ok(Answer::Picked(picked.into_iter().collect()))
+        }
+    }
+}
+
+/// Asks `present` only what was not answered in advance.
+pub struct Answered {
+    pub answers: Answers,
+    pub present: Option<Arc<dyn User>>,
+}
+
+impl User for Answered {
+    fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
+        Box::pin(async move {
+            match (self.answers.to(question)?, &self.present) {
+                (None, Some(user)) => user.answer(question).await,
+                (answer, _) => Ok(answer),
+            }
+        })
+    }
+}

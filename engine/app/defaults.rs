@@ -1,0 +1,56 @@
+//! The defaults that the environment and the configuration give a workflow's args and flags.
+
+use std::collections::HashMap;
+
+use super::{Error, arguments, help};
+use crate::config::{Config, Origin};
+use crate::expr::{Value, value};
+use crate::lang::Program;
+use crate::lang::program::Command;
+use crate::syntax::{Diagnostics, Entry};
+
+/// By key in `args`.
+pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashMap<String, Value>, Error> {
+    let (mut defaults, mut mistakes) = (HashMap::new(), Diagnostics::default());
+    let all = || program.commands.iter().flat_map(|command| &command.parameters);
+    for default in config.defaults.of(&program.name) {
+        let (name, key) = (&default.name, value::identifier(&default.name.text));
+        let Some(parameter) = command.parameters.iter().find(|parameter| parameter.key == key) else {
+            if !all().any(|parameter| parameter.key == key) {
+                let message = format!("`{}` has no arg or flag `{}`", program.name, name.text);
+                mistakes.error(&name.span, message).suggest(&name.text, all().map(|parameter| &parameter.name));
+            }
+            continue;
+        };
+        let words: Vec<String> = default.values.iter().map(word).collect();
+        let read = match words.as_slice() {
+            [] if help::is_switch(parameter) => Ok(true.into()),
+            words => arguments::read(parameter, &words.iter().map(String::as_str).collect::<Vec<_>>()),
+        };
+        match read {
+            Err(problem) => _ = mistakes.error(&name.span, problem),
+            Ok(value) if parameter.default.as_ref() == Some(&value) => {}
+            Ok(_) if default.origin == Origin::Repository && command.effect_switches.contains(&key) => mistakes
+                .error(
+                    &name.span,
+                    format!("a repository cannot set `{}`: it decides whether something is written or run", name.text),
+                )
+                .hint("type it on the command line, or set it in your own config.kdl"),
+            Ok(value) => _ = defaults.insert(key, value),
+        }
+    }
+    for parameter in &command.parameters {
+        if let Some((name, text)) = parameter.env.as_ref().and_then(|name| Some((name, config.env.get(name)?))) {
+            let value = arguments::read(parameter, &[text]);
+            defaults.insert(
+                parameter.key.clone(),
+                value.map_err(|problem| Error::usage(problem, format!("it comes from {name}")))?,
+            );
+        }
+    }
+    Ok(mistakes.or_ok(defaults)?)
+}
+
+fn word(entry: &Entry) -> String {
+    entry.value.as_string().map_or_else(|| entry.value.to_string().trim_start_matches('#').into(), String::from)
+}

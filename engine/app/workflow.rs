@@ -1,0 +1,70 @@
+//! Finding the workflow that a word names, and compiling it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Error;
+use crate::lang::{self, Files, Program};
+use crate::syntax::{Source, SourceError};
+use crate::{actions, suggest};
+
+const FOLDERS: [&str; 2] = [".moot", ".moot/workflows"];
+
+pub struct Found {
+    pub source: Arc<Source>,
+    /// It is the repository's, and has the name of a built-in one.
+    pub shadows_built_in: bool,
+}
+
+/// A path, a name under `.moot/`, or a built-in name. A path may be relative to the current folder or to `dir`.
+pub fn find(word: &str, dir: &Path, files: &dyn Files) -> Result<Found, Error> {
+    let is_name = !word.contains(['/', '\\', '.']);
+    let built_in = format!("moot:{}.kdl", word.trim_start_matches("moot:"));
+    let candidates: Vec<String> = match (is_name, word.starts_with("moot:")) {
+        (true, true) => vec![built_in],
+        (true, false) if word == "config" => Vec::new(),
+        (true, false) => {
+            own_folders(dir).map(|folder| text(&folder.join(format!("{word}.kdl")))).chain([built_in]).collect()
+        }
+        (false, _) => vec![word.into(), text(&dir.join(word))],
+    };
+    for name in &candidates {
+        match files.read(name) {
+            Ok(source) => {
+                let shadows_built_in =
+                    !name.starts_with("moot:") && lang::built_in_workflows().any(|name| name == word);
+                return Ok(Found { source, shadows_built_in });
+            }
+            Err(SourceError::Missing) => {}
+            Err(error) => return Err(Error::usage(format!("cannot read `{name}`: {error}"), None)),
+        }
+    }
+    let hint = if is_name {
+        let own = own_folders(dir).flat_map(|folder| files.siblings(&text(&folder.join(word))));
+        let own = own.filter_map(|file| Some(file.strip_suffix(".kdl").filter(|name| *name != "config")?.to_owned()));
+        suggest::hint(word, own.chain(lang::built_in_workflows().map(String::from)))
+    } else {
+        let file_name = Path::new(word).file_name().unwrap_or_default().to_string_lossy();
+        suggest::closest(&file_name, files.siblings(word)).map(|close| format!("did you mean `{close}`?"))
+    };
+    let hint = hint.unwrap_or_else(|| "give a path, a name under .moot/, or a built-in name".into());
+    Err(Error::usage(format!("there is no workflow `{word}`"), hint))
+}
+
+/// Those of the nearest `.moot/` up to the repository's root.
+fn own_folders(dir: &Path) -> impl Iterator<Item = PathBuf> {
+    let root = dir.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(dir);
+    let folders: Vec<&Path> = dir.ancestors().take_while(|folder| folder.starts_with(root)).collect();
+    folders.into_iter().flat_map(|folder| FOLDERS.map(|own| folder.join(own)))
+}
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+pub fn compile(source: Arc<Source>, files: &dyn Files) -> Result<Program, Error> {
+    let name = source.name.clone();
+    lang::compile(source, files, &actions::catalog())?.ok_or_else(|| {
+        Error::usage(format!("`{name}` has no `workflow` to run"), "import it from a file that has one".to_owned())
+    })
+}

@@ -1,0 +1,92 @@
+//! All that is written to stdout and stderr. A closed pipe is no error, and no text can act on the terminal.
+
+use std::io::{self, IsTerminal, Write};
+
+use dialoguer::console::{colors_enabled, colors_enabled_stderr, style};
+use termimad::MadSkin;
+
+use super::Exit;
+use crate::app::Error;
+use crate::report::{Problem, Report, for_terminal};
+use crate::syntax::{Diagnostic, Diagnostics};
+
+const WIDEST_REPORT: usize = 120;
+
+/// A report: laid out on a terminal, and as it is in a pipe.
+pub fn markdown(text: &str) {
+    let text = for_terminal(text);
+    let _ = if io::stdout().is_terminal() {
+        let mut skin = if colors_enabled() { MadSkin::default() } else { MadSkin::no_style() };
+        skin.headers.iter_mut().for_each(|header| header.align = termimad::Alignment::Left);
+        let width = usize::from(termimad::terminal_size().0).clamp(20, WIDEST_REPORT);
+        write!(io::stdout(), "{}", skin.text(&text, Some(width)))
+    } else {
+        write!(io::stdout(), "{text}")
+    };
+}
+
+/// Output for a program to read, which its format has escaped already.
+pub fn data(text: &str) {
+    let _ = writeln!(io::stdout(), "{text}");
+}
+
+pub fn note(text: &str) {
+    let _ = writeln!(io::stderr(), "{}", for_terminal(text));
+}
+
+pub fn warn(text: &str) {
+    let _ = writeln!(io::stderr(), "{} {}", style("warning:").for_stderr().yellow().bold(), for_terminal(text));
+}
+
+pub fn error(message: &str, hint: Option<&str>) {
+    let _ = writeln!(io::stderr(), "{} {}", style("error:").for_stderr().red().bold(), for_terminal(message));
+    if let Some(hint) = hint {
+        let _ = writeln!(io::stderr(), "  {} {}", style("help:").for_stderr().cyan(), for_terminal(hint));
+    }
+}
+
+pub fn mistakes(mistakes: &Diagnostics) {
+    if !mistakes.is_empty() {
+        rendered(&|color| mistakes.render(color));
+    }
+}
+
+/// A snippet holds the file's own text, so it gets colours only if that text needs no escaping.
+fn rendered(render: &dyn Fn(bool) -> String) {
+    let plain = render(false);
+    let escaped = for_terminal(&plain);
+    let text = if colors_enabled_stderr() && escaped == plain { render(true).into() } else { escaped };
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// Says why nothing was run.
+pub fn refuse(refusal: Error) -> Exit {
+    match refusal {
+        Error::Mistakes(found) => mistakes(&found),
+        Error::Usage { message, hint } => error(&message, hint.as_deref()),
+        Error::CommandLine(complaint) => {
+            let _ = complaint.print();
+            if !complaint.use_stderr() {
+                return Exit::Finished;
+            }
+        }
+    }
+    Exit::Usage
+}
+
+/// Says why a run did not finish.
+pub fn explain(report: &Report) {
+    if let Some(Problem { message, hint, step, span, .. }) = report.error.clone() {
+        let message = step.map_or(message.clone(), |step| format!("{step}: {message}"));
+        match span {
+            Some(span) => {
+                let diagnostic = Diagnostic { span, message, hint };
+                rendered(&|color| diagnostic.render(color).trim_end().into());
+            }
+            None => error(&message, hint.as_deref()),
+        }
+    }
+    if let Some(question) = &report.question {
+        note(&question.ask);
+    }
+}

@@ -1,0 +1,45 @@
+//! The `moot` command.
+
+mod ask;
+mod console;
+mod exit;
+mod lint;
+mod options;
+mod progress;
+mod run;
+mod threshold;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use exit::Exit;
+
+/// Runs multi-agent code reviews that are written as KDL files.
+#[derive(Parser)]
+#[command(version, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a workflow
+    #[command(disable_help_flag = true)]
+    Run,
+    /// Check workflows without running them
+    Lint(lint::Lint),
+}
+
+/// The whole of the `moot` program: reads the command line, and gives the exit code.
+pub fn main() -> ExitCode {
+    let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    // What follows `run` can be read only once its workflow is compiled.
+    let own = if words.get(1).is_some_and(|word| word == "run") { 2 } else { words.len() };
+    let outcome = Cli::try_parse_from(&words[..own]).map_err(Into::into).and_then(|cli| match cli.command {
+        Command::Run => run::run(&words[own..]),
+        Command::Lint(lint) => lint.run(),
+    });
+    ExitCode::from(outcome.unwrap_or_else(console::refuse) as u8)
+}

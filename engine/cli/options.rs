@@ -1,0 +1,114 @@
+//! The options of `moot run`, which may stand anywhere among the workflow's own words.
+
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Parser, ValueEnum};
+
+use crate::app::{Answers, Invocation};
+use crate::lang::Program;
+
+/// Run a workflow
+///
+/// These options may stand anywhere. After the workflow's name, its own flag of the same name wins. `moot run WORKFLOW
+/// --help` shows what the workflow takes.
+#[derive(Parser)]
+#[command(no_binary_name = true, args_override_self = true, bin_name = "moot run")]
+#[command(override_usage = "moot run [OPTIONS] <WORKFLOW> [ARGS]...")]
+pub struct Options {
+    /// A path, a name under .moot/, or a built-in name
+    pub workflow: String,
+    /// What to print on stdout
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Exit 1 on this verdict or a worse one, and 4 on a partial run
+    #[arg(long, value_name = "VERDICT")]
+    pub fail_on: Option<String>,
+    /// The model for every tier, as provider/name, or `local`
+    #[arg(long)]
+    pub model: Option<String>,
+    /// How many agents and actions work at once [default: 8]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub jobs: Option<u32>,
+    /// The most to spend, in dollars
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    pub budget: Option<f64>,
+    /// The most model calls to make
+    #[arg(long, value_name = "N")]
+    pub max_calls: Option<u64>,
+    /// Answer yes to every confirm of this name, unless it is always-ask
+    #[arg(long, value_name = "NAME")]
+    pub yes: Vec<String>,
+    /// Answer no to every confirm of this name
+    #[arg(long, value_name = "NAME")]
+    pub deny: Vec<String>,
+    /// Answer a confirm with text, or with its picks separated by commas
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub answer: Vec<(String, String)>,
+    /// Ask the models again, whatever answers are cached
+    #[arg(long)]
+    pub no_cache: bool,
+    /// Show no progress
+    #[arg(long, short)]
+    pub quiet: bool,
+    /// Run as if started in this folder
+    #[arg(short = 'C', value_name = "DIR")]
+    pub dir: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    let amount = text.trim_start_matches('$').parse().ok();
+    amount.filter(|amount: &f64| amount.is_finite() && *amount >= 0.0).ok_or("expected an amount such as 0.50")
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("expected NAME=VALUE")
+}
+
+impl Options {
+    pub fn answers(&self) -> Answers {
+        Answers { yes: self.yes.clone(), deny: self.deny.clone(), values: self.answer.clone() }
+    }
+}
+
+/// Divides the words after `run` into its own, which include the workflow's name, and the workflow's.
+pub fn divide(words: &[String], program: Option<&Program>) -> (Vec<String>, Vec<String>) {
+    let options = Options::command();
+    let own_option = |word: &str| {
+        let mut options = options.get_arguments();
+        let (option, has_value) = match word.strip_prefix("--") {
+            Some(long) => (options.find(|it| it.get_long() == long.split('=').next())?, long.contains('=')),
+            None => {
+                let short = word.strip_prefix('-')?.chars().next()?;
+                (options.find(|it| it.get_short() == Some(short))?, word.len() > 2)
+            }
+        };
+        Some(option.get_action().takes_values() && !has_value)
+    };
+    let workflow_flag = |word: &str| {
+        let (flag, value) = word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
+        Some(program?.commands.iter().find_map(|command| Invocation::takes(command, flag))? && value.is_none())
+    };
+
+    let (mut own, mut theirs, mut words, mut is_named) = (Vec::new(), Vec::new(), words.iter(), false);
+    while let Some(word) = words.next() {
+        let (side, following) = match (workflow_flag(word).filter(|_| is_named), own_option(word)) {
+            _ if word == "--" && is_named => (&mut theirs, usize::MAX),
+            (Some(takes_value), _) => (&mut theirs, takes_value.into()),
+            (None, Some(takes_value)) => (&mut own, takes_value.into()),
+            (None, None) if is_named => (&mut theirs, 0),
+            (None, None) => {
+                is_named = !word.starts_with('-');
+                (&mut own, 0)
+            }
+        };
+        side.extend([word].into_iter().chain(words.by_ref().take(following)).cloned());
+    }
+    (own, theirs)
+}

@@ -1,0 +1,144 @@
+//! A run as it happens: the report on stdout, progress on stderr.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, IsTerminal};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
+
+use super::{ask, console};
+use crate::app::Front;
+use crate::exec::{Event, User};
+use crate::model::Notice;
+use crate::report::{Recorder, Report, for_terminal};
+
+const TICK: Duration = Duration::from_millis(100);
+const SPINNER: &str = "{spinner} {elapsed} {wide_msg}";
+const DOWNLOAD: &str = "{spinner} {bar:24} {bytes}/{total_bytes} {eta} {wide_msg}";
+
+pub struct Progress {
+    started: Instant,
+    /// Whether the report's text goes to stdout as it comes.
+    prints: bool,
+    is_quiet: bool,
+    bytes_printed: AtomicUsize,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// On a terminal, while something is at work. A log gets a line for each step instead.
+    bar: Option<ProgressBar>,
+    working: BTreeMap<String, Instant>,
+    /// For a log: the tenths of each file that were reported.
+    downloads: HashMap<String, u64>,
+}
+
+impl Progress {
+    pub fn new(prints: bool, is_quiet: bool) -> Self {
+        Self { started: Instant::now(), prints, is_quiet, bytes_printed: AtomicUsize::new(0), state: Mutex::default() }
+    }
+
+    /// Prints what is left of the report, and what the run took.
+    pub fn finish(&self, report: &Report) {
+        self.state().bar.take().inspect(|bar| bar.finish_and_clear());
+        if self.prints {
+            console::markdown(report.output.get(self.bytes_printed.load(Ordering::Relaxed)..).unwrap_or_default());
+        }
+        if report.ungrounded > 0 {
+            console::warn(&format!("findings dropped because their quotes are not in the code: {}", report.ungrounded));
+        }
+        if !self.is_quiet && !report.usage.models.is_empty() {
+            let models = report.usage.models.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+            console::note(&format!("{models} · {} · {:.1?}", report.usage, self.started.elapsed()));
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn track(&self, state: &mut State, event: &Event, recorder: &Recorder) {
+        let is_terminal = io::stderr().is_terminal();
+        match event {
+            Event::Started { step } => _ = state.working.insert(step.clone(), Instant::now()),
+            Event::Ended { step, succeeded } => {
+                let took = state.working.remove(step).map(|started| started.elapsed()).unwrap_or_default();
+                if !is_terminal {
+                    console::note(&format!("{} {step} ({took:.1?})", if *succeeded { "✓" } else { "✗" }));
+                }
+            }
+            Event::Model { notice: Notice::Download { file, done, total }, .. } if done < total => {
+                return state.download(file, *done, *total);
+            }
+            Event::Model { .. } => {}
+            _ => return,
+        }
+        match state.working.keys().next().filter(|_| is_terminal) {
+            None => _ = state.bar.take().inspect(|bar| bar.finish_and_clear()),
+            Some(first) => {
+                let others = if state.working.len() > 1 {
+                    format!(" and {} more", state.working.len() - 1)
+                } else {
+                    String::new()
+                };
+                let message = format!("{} · {first}{others}", recorder.usage);
+                let bar = state.bar.get_or_insert_with(|| {
+                    let bar = ProgressBar::new_spinner().with_elapsed(self.started.elapsed());
+                    bar.enable_steady_tick(TICK);
+                    bar
+                });
+                restyle(bar, SPINNER, message);
+            }
+        }
+    }
+}
+
+impl State {
+    fn download(&mut self, file: &str, done: u64, total: u64) {
+        let tenths = done * 10 / total;
+        if let Some(bar) = &self.bar {
+            bar.set_length(total);
+            bar.set_position(done);
+            restyle(bar, DOWNLOAD, for_terminal(file).into());
+        } else if self.downloads.insert(file.into(), tenths) != Some(tenths) {
+            console::note(&format!("downloading {file}: {} of {}", HumanBytes(done), HumanBytes(total)));
+        }
+    }
+
+    fn write(&self, write: impl FnOnce()) {
+        match &self.bar {
+            Some(bar) => bar.suspend(write),
+            None => write(),
+        }
+    }
+}
+
+fn restyle(bar: &ProgressBar, template: &str, message: String) {
+    bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner()));
+    bar.set_message(message);
+}
+
+impl Front for Progress {
+    fn show(&self, event: &Event, printed: &str, recorder: &Recorder) {
+        let mut state = self.state();
+        match event {
+            Event::Printed(_) if self.prints => {
+                self.bytes_printed.fetch_add(printed.len(), Ordering::Relaxed);
+                state.write(|| console::markdown(printed));
+            }
+            Event::Showing(preview) => state.write(|| console::note(&format!("\n{}\n", preview.trim_end()))),
+            _ if self.is_quiet => {}
+            Event::Model { step, notice: Notice::Note(note) } => {
+                state.write(|| console::note(&format!("{step}: {}", recorder.redact(note))));
+            }
+            _ => self.track(&mut state, event, recorder),
+        }
+    }
+
+    fn user(self: Arc<Self>) -> Option<Arc<dyn User>> {
+        (io::stdin().is_terminal() && io::stderr().is_terminal()).then(|| Arc::new(ask::Terminal) as Arc<dyn User>)
+    }
+}

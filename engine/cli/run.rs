@@ -1,0 +1,73 @@
+//! `moot run`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::{CommandFactory, Parser};
+
+use super::options::{self, Format, Options};
+use super::progress::Progress;
+use super::threshold::Threshold;
+use super::{Exit, console};
+use crate::app::{self, Error, Invocation, Session};
+use crate::config::{Config, Env, Overrides};
+use crate::lang::Disk;
+use crate::model::Limits;
+use crate::platform;
+use crate::report::Report;
+
+pub fn run(words: &[String]) -> Result<Exit, Error> {
+    let (called, dir) = workflow_and_dir(words)?;
+    let found = app::find(&called, &dir, &Disk)?;
+    if found.shadows_built_in {
+        console::warn(&format!("running {}; the built-in workflow of that name is `moot:{called}`", found.source.name));
+    }
+    let program = app::compile(found.source, &Disk)?;
+
+    let (own, theirs) = options::divide(words, Some(&program));
+    let options = Options::try_parse_from(own)?;
+    let overrides = Overrides { model: options.model.clone(), jobs: options.jobs.map(|jobs| jobs as usize) };
+    let config = Config::load(Env::current(), &dir, &overrides)?;
+    let invocation = Invocation::parse(&program, &called, theirs, &config)?;
+    let command = &program.commands[invocation.command];
+    let threshold = options.fail_on.as_ref().map(|word| Threshold::new(word, command)).transpose()?;
+    let answers = options.answers();
+    answers.check(command)?;
+
+    let limits = Limits { max_calls: options.max_calls, budget: options.budget };
+    let report = execute(Session { program, invocation, config, dir, limits, answers }, options.format, options.quiet)?;
+    Ok(Exit::of(&report, threshold.map(|threshold| threshold.is_met(&report))))
+}
+
+/// What is needed to compile the workflow, which says what the other words mean.
+fn workflow_and_dir(words: &[String]) -> Result<(String, PathBuf), Error> {
+    let (own, _) = options::divide(words, None);
+    let lenient = Options::command().mut_args(|option| match option.get_id().as_str() {
+        "workflow" | "dir" => option,
+        _ if option.get_action().takes_values() => option.value_parser(clap::value_parser!(String)).num_args(0..=1),
+        _ => option,
+    });
+    let found = lenient.try_get_matches_from(&own).or_else(|error| Options::try_parse_from(&own).and(Err(error)))?;
+    let dir = found.get_one::<PathBuf>("dir").map_or(Path::new("."), PathBuf::as_path);
+    let problem = |problem: String| Error::usage(format!("cannot run in `{}`: {problem}", dir.display()), None);
+    let dir = std::path::absolute(dir).map_err(|error| problem(error.to_string()))?;
+    if !dir.is_dir() {
+        return Err(problem("there is no such folder".into()));
+    }
+    Ok((found.get_one::<String>("workflow").cloned().unwrap_or_default(), dir))
+}
+
+fn execute(session: Session, format: Format, is_quiet: bool) -> Result<Report, Error> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = runtime.map_err(|error| Error::usage(format!("cannot start: {error}"), None))?;
+    let progress = Arc::new(Progress::new(format == Format::Text, is_quiet));
+    let report = runtime.block_on(session.run(progress.clone(), platform::interrupt()));
+    // A cancelled step may have left a thread at work, or waiting for a key press.
+    runtime.shutdown_background();
+    progress.finish(&report);
+    if format == Format::Json {
+        console::data(&serde_json::to_string_pretty(&report).unwrap_or_default());
+    }
+    console::explain(&report);
+    Ok(report)
+}

@@ -1,0 +1,48 @@
+//! `--fail-on`.
+
+use serde_json::Value as Json;
+
+use crate::app::Error;
+use crate::expr::value;
+use crate::lang::program::Command;
+use crate::report::Report;
+use crate::review::Level;
+use crate::suggest;
+
+pub enum Threshold {
+    /// The named verdict, and the worse ones.
+    Verdicts(Vec<Json>),
+    /// For a word that is no verdict: a finding of this level or a worse one.
+    Level(Level),
+}
+
+impl Threshold {
+    pub fn new(word: &str, command: &Command) -> Result<Self, Error> {
+        let names: Vec<String> = command.verdicts.iter().map(value::to_text).collect();
+        let position = names.iter().position(|name| name == word);
+        match (position.or(names.iter().position(|name| name.eq_ignore_ascii_case(word))), Level::named(word)) {
+            (Some(position), _) => {
+                Ok(Self::Verdicts(command.verdicts[..=position].iter().map(value::to_json).collect()))
+            }
+            (None, Some(level)) if command.has_findings => Ok(Self::Level(level)),
+            _ => {
+                let levels = Level::ALL.map(Level::name).into_iter().filter(|_| command.has_findings);
+                let hint = suggest::hint(word, names.iter().map(String::as_str).chain(levels));
+                let hint =
+                    hint.unwrap_or_else(|| "it needs a `result verdict=$GATE` or `result findings=$LIST`".into());
+                Err(Error::usage(format!("--fail-on: this workflow has no verdict `{word}`"), hint))
+            }
+        }
+    }
+
+    pub fn is_met(&self, report: &Report) -> bool {
+        match self {
+            Self::Verdicts(verdicts) => verdicts.contains(&report.verdict),
+            Self::Level(least) => report
+                .findings
+                .iter()
+                .filter_map(|finding| Level::named(finding["level"].as_str()?))
+                .any(|level| level <= *least),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! `confirm`: shows what would be published, asks, and remembers the answer.
+
+use std::sync::PoisonError;
+
+use super::evaluate::At;
+use super::{Answer, Entry, Event, Form, Halt, Question};
+use crate::digest::Digest;
+use crate::expr::{Value, value};
+use crate::lang::program::{Block, Confirm, Reply};
+
+impl At<'_> {
+    pub async fn confirm(self, confirm: &Confirm, name: &str, block: &Block) -> Result<Value, Halt> {
+        let calls = self.foresee(confirm, block)?;
+        let show = |(site, call): &(super::Site, _)| {
+            self.run.world.previews.preview(call).map_err(|failure| site.failed(failure))
+        };
+        let shown = calls.iter().map(show).collect::<Result<Vec<_>, _>>()?;
+        let (form, items) = self.form(confirm)?;
+        let ask = self.text(confirm.ask.as_ref())?.unwrap_or_else(|| format!("Go on with `{name}`?"));
+        let options = if let Form::Pick { options, .. } = &form { options.as_slice() } else { &[] };
+        let hash = Digest::of([&ask].into_iter().chain(options).chain(&shown));
+        let (name, step, always_ask) = (name.into(), self.site.path.clone(), confirm.always_ask);
+        let question = Question { name, step, ask, form, always_ask, shown, hash };
+
+        let key = self.key(question.hash.clone());
+        let answer = match self.recall(&key)? {
+            Some(Entry::Done(outcome)) => outcome.value,
+            _ => {
+                let answer = yielded(&question.form, self.ask(confirm, &question).await?, &items);
+                self.remember(&key, &Entry::Done(answer.clone().into()))?;
+                answer
+            }
+        };
+        if answer.is_true() {
+            let calls = calls.into_iter().map(|(site, call)| (site.path, call));
+            self.run.approved.lock().unwrap_or_else(PoisonError::into_inner).extend(calls);
+        }
+        Ok(answer)
+    }
+
+    async fn ask(self, confirm: &Confirm, question: &Question) -> Result<Answer, Halt> {
+        question.shown.iter().for_each(|shown| (self.run.world.events)(Event::Showing(shown.clone())));
+        let start = &self.run.start;
+        let is_typed = |flag: &str| start.typed.contains(flag) && value::field(&start.args, flag).is_true();
+        let has_consent = confirm.consent.as_ref().is_none_or(|consent| consent.is_given(&is_typed));
+        if confirm.assume.is_some() && has_consent && self.holds(confirm.assume.as_ref())? {
+            return Ok(Answer::Yes);
+        }
+        let answer = self.run.world.user.answer(question).await.map_err(|failure| self.site.failed(failure))?;
+        answer.ok_or_else(|| Halt::Suspended(Box::new(question.clone())))
+    }
+
+    /// The form of the question, and the values that a pick's options stand for.
+    fn form(self, confirm: &Confirm) -> Result<(Form, Vec<Value>), Halt> {
+        let (from, many) = match &confirm.reply {
+            Reply::YesOrNo => {
+                let yes = self.text(confirm.yes.as_ref())?.unwrap_or_else(|| "Yes".into());
+                let no = self.text(confirm.no.as_ref())?.unwrap_or_else(|| "No".into());
+                return Ok((Form::YesOrNo { yes, no }, Vec::new()));
+            }
+            Reply::Text => return Ok((Form::Text { preset: self.text(confirm.preset.as_ref())? }, Vec::new())),
+            Reply::One(from) => (from, false),
+            Reply::Many(from) => (from, true),
+        };
+        let (items, preset) = (self.items(from)?, self.optional(confirm.preset.as_ref())?);
+        let preset =
+            preset.map_or(Vec::new(), |preset| value::items(&preset).ok().filter(|_| many).unwrap_or(vec![preset]));
+        let preset: indexmap::IndexSet<usize> =
+            preset.iter().filter_map(|one| items.iter().position(|item| item == one)).collect();
+        Ok((
+            Form::Pick { many, options: items.iter().map(label).collect(), preset: preset.into_iter().collect() },
+            items,
+        ))
+    }
+}
+
+/// How an option is shown. A record goes by whatever names it.
+fn label(item: &Value) -> String {
+    let names = ["name", "title", "path", "message"].map(|key| value::field(item, key));
+    let names: Vec<String> =
+        names.iter().filter(|name| value::is_record(item) && name.is_true()).map(value::to_text).collect();
+    if names.is_empty() { value::to_text(item) } else { names.join(": ") }
+}
+
+fn yielded(form: &Form, answer: Answer, items: &[Value]) -> Value {
+    match (form, answer) {
+        (Form::YesOrNo { .. }, answer) => (answer == Answer::Yes).into(),
+        (Form::Text { preset }, Answer::Yes) => preset.clone().into(),
+        (Form::Text { .. }, Answer::Text(text)) if !text.trim().is_empty() => text.into(),
+        (Form::Text { .. }, _) => ().into(),
+        (Form::Pick { many, preset, .. }, answer) => {
+            let picked = match &answer {
+                Answer::Yes => preset.as_slice(),
+                Answer::Picked(picked) => picked,
+                Answer::No | Answer::Text(_) => &[],
+            };
+            let mut picked = picked.iter().filter_map(|index| items.get(*index).cloned());
+            if *many { picked.collect() } else { picked.next().into() }
+        }
+    }
+}

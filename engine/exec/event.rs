@@ -1,0 +1,33 @@
+//! The one stream that the terminal and the reports are made from.
+
+use std::sync::Arc;
+
+use crate::model::Notice;
+use crate::review::Gap;
+
+pub type Events = Arc<dyn Fn(Event) + Send + Sync>;
+
+/// `Printed` and `Gap` come in written order, and only from steps that a top-to-bottom run would have reached. The
+/// others come as they happen.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    Printed(String),
+    Gap(Gap),
+    /// An agent or an action got its turn.
+    Started {
+        step: String,
+    },
+    /// It ended in any way, even by being cancelled.
+    Ended {
+        step: String,
+        succeeded: bool,
+    },
+    Model {
+        step: String,
+        notice: Notice,
+    },
+    /// Findings were dropped because their quotes are not there.
+    Ungrounded(usize),
+    /// What a `confirm` is about to publish.
+    Showing(String),
+}

@@ -1,0 +1,74 @@
+//! Works out what the steps of a `confirm` would publish, without running any.
+//!
+//! The checker has made sure that every input is known by now. A condition that is not counts as true, so that more
+//! may be shown than is published, and never less.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::evaluate::At;
+use super::frame::Frame;
+use super::ordered::turns;
+use super::site::Site;
+use super::{ActionCall, Halt};
+use crate::expr::Value;
+use crate::lang::Effect;
+use crate::lang::program::{Block, Confirm, Expr, StepKind};
+
+type Calls = Vec<(Site, ActionCall)>;
+
+impl At<'_> {
+    pub fn foresee(self, confirm: &Confirm, block: &Block) -> Result<Calls, Halt> {
+        let (mut calls, site) = (Vec::new(), self.site.block());
+        At { site: &site, ..self }.walk(block, confirm.body.clone(), &mut calls)?;
+        // A fence runs after all above it, so the run's gaps are complete.
+        let gaps = self.run.outlet.gaps();
+        calls.iter_mut().for_each(|(_, call)| call.gaps.clone_from(&gaps));
+        Ok(calls)
+    }
+
+    fn walk(self, block: &Block, steps: Range<usize>, calls: &mut Calls) -> Result<(), Halt> {
+        // For each guard met so far, whether its steps may run when it is false and when it is true.
+        let mut arms: HashMap<usize, [bool; 2]> = HashMap::new();
+        for index in steps {
+            let step = block.step(index);
+            let site = self.site.step(&step.name);
+            let at = At { site: &site, ..self };
+            let is_open = step
+                .guard
+                .is_none_or(|guard| arms.get(&guard.step).is_none_or(|arms| arms[usize::from(guard.expects)]));
+            let matters = step.effect == Effect::Publish || matches!(step.kind, StepKind::When(_));
+            // A `confirm` in here shows its own steps when its turn comes.
+            if !is_open || !matters || at.known(step.when.as_ref())? == Some(false) {
+                arms.insert(index, [false; 2]);
+                continue;
+            }
+            match &step.kind {
+                StepKind::When(condition) => {
+                    arms.insert(index, at.known(Some(condition))?.map_or([true; 2], |holds| [!holds, holds]));
+                }
+                StepKind::Action(action) => calls.push((site.clone(), at.action_call(action)?)),
+                StepKind::Call(call) => {
+                    let input = |input: &Expr| if input.is_settled { at.value(input) } else { Ok(Value::from(())) };
+                    let frame = Frame::new(None, call.inputs.iter().map(input).collect::<Result<_, _>>()?, &call.body);
+                    At { frame: &frame, ..at }.walk(&call.body, 0..call.body.steps().count(), calls)?;
+                }
+                StepKind::Each(each) if each.list.is_settled => {
+                    for (site, item) in turns(&site, at.items(&each.list)?)? {
+                        let frame = Frame::new(Some(self.frame), vec![item], &each.body);
+                        let at = At { frame: &frame, site: &site, ..self };
+                        if at.known(each.filter.as_ref())? != Some(false) {
+                            at.walk(&each.body, 0..each.body.steps().count(), calls)?;
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn known(self, condition: Option<&Expr>) -> Result<Option<bool>, Halt> {
+        condition.filter(|condition| condition.is_settled).map(|condition| self.holds(Some(condition))).transpose()
+    }
+}

@@ -1,0 +1,28 @@
+//! Why a run ends before its last step.
+
+use super::{Failure, FailureKind, Question};
+use crate::lang::program::Ending;
+use crate::syntax::Span;
+
+#[derive(Clone, Debug)]
+pub enum Halt {
+    /// A `stop`, `reject` or `fail`, with its message.
+    Ended(Ending, String),
+    Failed {
+        step: String,
+        failure: Box<Failure>,
+        span: Option<Span>,
+    },
+    /// At a `confirm` that nobody is there to answer.
+    Suspended(Box<Question>),
+}
+
+impl Halt {
+    /// The failure, if `on-fail=continue` may catch it.
+    pub(super) fn catchable(&self) -> Option<(&str, &Failure)> {
+        match self {
+            Self::Failed { step, failure, .. } if failure.kind == FailureKind::Failed => Some((step, failure)),
+            _ => None,
+        }
+    }
+}

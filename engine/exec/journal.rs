@@ -1,0 +1,27 @@
+//! What a run remembers, so that another process can replay it.
+
+use super::{Failure, Outcome};
+
+/// A replay reaches the same keys, since all that is not journaled is deterministic.
+pub trait Journal: Send + Sync {
+    fn recall(&self, key: &Key) -> Result<Option<Entry>, Failure>;
+
+    /// Replaces an earlier entry. When it returns, the entry survives a kill.
+    fn record(&self, key: &Key, entry: &Entry) -> Result<(), Failure>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub step: String,
+    /// A hash of the step's inputs; for a `confirm`, of what was shown.
+    pub inputs: String,
+}
+
+#[derive(Clone, Debug)]
+pub enum Entry {
+    /// An effect is about to happen.
+    Begun,
+    Done(Outcome),
+    /// A failure that the run went on from. One that ended the run is not recorded, so that resuming tries again.
+    Failed(Failure),
+}

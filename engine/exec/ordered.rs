@@ -1,0 +1,148 @@
+//! Numbered tasks that run side by side, and look as if they had run in turn.
+//!
+//! Output is passed on in their order. When one halts, those after it are cancelled, and those before it go on, since
+//! one of them may yet halt first. A block's steps, a loop's items and an item's voters all run this way.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use futures_util::future::{AbortHandle, Abortable, BoxFuture};
+use futures_util::stream::{FuturesUnordered, StreamExt};
+
+use super::site::{Outlet, Site};
+use super::{Failure, FailureKind, Halt, Run};
+use crate::expr::{Value, value};
+
+const MAX_ITEMS: usize = 100_000;
+/// Items in flight for each job: enough that a slow stage does not starve the one after it.
+const ITEMS_PER_JOB: usize = 8;
+
+pub struct Ordered<'a, T> {
+    outer: Arc<Outlet>,
+    running: FuturesUnordered<Abortable<BoxFuture<'a, (usize, Result<T, Halt>)>>>,
+    /// The tasks from `head` on that have started.
+    tasks: BTreeMap<usize, Task>,
+    /// The first task that has not succeeded.
+    head: usize,
+    halt: Option<(usize, Halt)>,
+}
+
+struct Task {
+    outlet: Arc<Outlet>,
+    abort: AbortHandle,
+    has_succeeded: bool,
+}
+
+impl<'a, T: 'a> Ordered<'a, T> {
+    pub fn new(site: &Site) -> Self {
+        Self {
+            outer: site.outlet.clone(),
+            running: FuturesUnordered::new(),
+            tasks: BTreeMap::new(),
+            head: 0,
+            halt: None,
+        }
+    }
+
+    /// Starts the task unless one before it has halted. It gets `site` with an outlet of its own.
+    pub fn start<F>(&mut self, index: usize, site: Site, task: impl FnOnce(Site) -> F)
+    where
+        F: Future<Output = Result<T, Halt>> + Send + 'a,
+    {
+        if self.is_cancelled(index) {
+            return;
+        }
+        let (outlet, (abort, registration)) = (Outlet::held_inside(&self.outer), AbortHandle::new_pair());
+        if index == self.head {
+            outlet.open();
+        }
+        let task = task(Site { outlet: outlet.clone(), ..site });
+        self.running.push(Abortable::new(Box::pin(async move { (index, task.await) }), registration));
+        self.tasks.insert(index, Task { outlet, abort, has_succeeded: false });
+    }
+
+    /// The next task to succeed, or `None` when none is running.
+    pub async fn next(&mut self) -> Option<(usize, T)> {
+        loop {
+            match self.running.next().await? {
+                Ok((index, _)) if self.is_cancelled(index) => {}
+                Ok((index, Ok(value))) => {
+                    self.succeed(index);
+                    return Some((index, value));
+                }
+                Ok((index, Err(halt))) => {
+                    self.tasks.split_off(&(index + 1)).values().for_each(|task| task.abort.abort());
+                    self.halt = Some((index, halt));
+                }
+                Err(_aborted) => {}
+            }
+        }
+    }
+
+    /// The earliest halt, and its task.
+    pub fn finish(self) -> Result<(), (usize, Halt)> {
+        self.halt.map_or(Ok(()), Err)
+    }
+
+    fn is_cancelled(&self, index: usize) -> bool {
+        self.halt.as_ref().is_some_and(|(halted, _)| index > *halted)
+    }
+
+    fn succeed(&mut self, index: usize) {
+        self.tasks.entry(index).and_modify(|task| task.has_succeeded = true);
+        while let Some(task) = self.tasks.get(&self.head) {
+            task.outlet.open();
+            if !task.has_succeeded {
+                break;
+            }
+            self.tasks.remove(&self.head);
+            self.head += 1;
+        }
+    }
+}
+
+/// The results of `task` for every site, in order, with at most `window` in flight.
+pub async fn map<'a, I, T: 'a, F>(
+    outer: &Site,
+    inputs: impl IntoIterator<Item = (Site, I)>,
+    window: usize,
+    task: impl Fn(Site, I) -> F,
+) -> Result<Vec<T>, Halt>
+where
+    F: Future<Output = Result<T, Halt>> + Send + 'a,
+{
+    let (mut ordered, mut inputs, mut results) = (Ordered::new(outer), inputs.into_iter().enumerate(), BTreeMap::new());
+    loop {
+        while ordered.running.len() < window
+            && ordered.halt.is_none()
+            && let Some((index, (site, input))) = inputs.next()
+        {
+            ordered.start(index, site, |site| task(site, input));
+        }
+        let Some((index, result)) = ordered.next().await else { break };
+        results.insert(index, result);
+    }
+    ordered.finish().map_err(|(_, halt)| halt)?;
+    Ok(results.into_values().collect())
+}
+
+impl Run<'_> {
+    pub(super) fn window(&self) -> usize {
+        self.start.jobs.saturating_mul(ITEMS_PER_JOB)
+    }
+}
+
+/// Each item with its site.
+pub fn turns(site: &Site, items: Vec<Value>) -> Result<impl Iterator<Item = (Site, Value)>, Halt> {
+    if items.len() > MAX_ITEMS {
+        let message = format!("{} items are more than the limit of {MAX_ITEMS} for one step", items.len());
+        return Err(
+            site.failed(Failure::new(FailureKind::Limit, message).hint("filter the list, or divide it among steps"))
+        );
+    }
+    let mut seen: HashMap<String, usize> = HashMap::new();
+    Ok(items.into_iter().enumerate().map(move |(index, item)| {
+        let equals = seen.entry(value::digest(&item)).and_modify(|count| *count += 1).or_default();
+        (site.turn(index, *equals), item)
+    }))
+}

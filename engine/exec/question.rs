@@ -1,0 +1,39 @@
+//! What a `confirm` asks, and who answers.
+
+use futures_util::future::BoxFuture;
+
+use super::Failure;
+
+pub trait User: Send + Sync {
+    /// `None` suspends the run.
+    fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>>;
+}
+
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub name: String,
+    pub step: String,
+    pub ask: String,
+    pub form: Form,
+    pub always_ask: bool,
+    /// Exactly what a yes would publish.
+    pub shown: Vec<String>,
+    /// A hash of all that the user sees of it.
+    pub hash: String,
+}
+
+#[derive(Clone, Debug)]
+pub enum Form {
+    YesOrNo { yes: String, no: String },
+    Text { preset: Option<String> },
+    Pick { many: bool, options: Vec<String>, preset: Vec<usize> },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// For a text or a pick: its preset.
+    Yes,
+    No,
+    Text(String),
+    Picked(Vec<usize>),
+}

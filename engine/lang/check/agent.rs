@@ -1,0 +1,100 @@
+//! `agent`, and what a voter shares with it.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::Checker;
+use super::expression::innermost;
+use super::step::Built;
+use crate::expr::{Record, Role, Type, value};
+use crate::lang::ast;
+use crate::lang::program::{Agent, Expr, StepKind};
+use crate::syntax::{Name, Span};
+
+const MAX_RETRIES: usize = 10;
+
+pub fn efforts() -> Type {
+    Type::one_of(["low", "medium", "high"])
+}
+
+pub fn toolsets() -> Type {
+    Type::one_of(["none", "read"])
+}
+
+impl Checker<'_> {
+    pub(super) fn agent_step(&mut self, agent: &ast::Agent) -> Built {
+        let mut checked = self.agent(agent);
+        let returns = agent.returns.as_ref().map(|name| self.answer_shape(name));
+        checked.returns.clone_from(&returns);
+        let ty = returns.unwrap_or(Type::String);
+        let may_be_left_out =
+            checked.needs_lane && checked.lanes.as_ref().is_some_and(|lanes| self.may_have_paths(lanes));
+        Built::new(StepKind::Agent(Box::new(checked)), if may_be_left_out { ty.optional() } else { ty })
+    }
+
+    pub(super) fn agent(&mut self, agent: &ast::Agent) -> Agent {
+        let member =
+            |checker: &Self, role| Type::Member(checker.cast.roster(role, &checker.scope.namespace).roster.clone());
+        let (persona, lane) = (member(self, Role::Persona), member(self, Role::Lane));
+        let lanes = agent.lane.as_ref().map(|entry| self.value(entry));
+        let has_one_lane = lanes.as_ref().is_some_and(|lanes| lanes.ty.required().item().is_none());
+        let model = self.optional_value(agent.model.as_ref(), Type::String);
+        if let Some(model) = &model
+            && let Some(name) = model.as_constant().and_then(|name| name.as_str())
+        {
+            self.model_name(name, &model.span);
+        }
+        Agent {
+            persona: self.optional_value(agent.persona.as_ref(), persona),
+            lanes: lanes.map(|lanes| self.coerce(lanes, &Type::list(lane).optional()).expr),
+            has_one_lane,
+            needs_lane: has_one_lane || agent.persona.is_none() && agent.prompts.is_empty(),
+            model,
+            effort: self.optional_value(agent.effort.as_ref(), efforts()),
+            change: self.optional_value(agent.change.as_ref(), Type::Change),
+            tools: self.optional_value(agent.tools.as_ref(), toolsets()),
+            retries: agent.retries.as_ref().map(|retries| self.count(retries, "retries", 0..=MAX_RETRIES)),
+            returns: None,
+            evidence: self.passages(&agent.evidence),
+            prompts: self.passages(&agent.prompts),
+        }
+    }
+
+    /// Whether every one of these lanes could be for certain paths only.
+    fn may_have_paths(&self, lanes: &Expr) -> bool {
+        match lanes.as_constant().and_then(|lanes| value::items(lanes).ok()) {
+            Some(lanes) => {
+                !lanes.is_empty() && lanes.iter().filter_map(value::as_member).all(|lane| !lane.paths.is_empty())
+            }
+            None => self.cast.roster(Role::Lane, "").roster.members.values().any(|lane| !lane.paths.is_empty()),
+        }
+    }
+
+    pub(super) fn model_name(&mut self, name: &str, span: &Span) {
+        if let Err(error) = crate::model::check_name(name) {
+            self.error(span, error.message).hint = error.hint;
+        }
+    }
+
+    fn answer_shape(&mut self, name: &Name) -> Type {
+        let Some(record) = self.record_named(name) else { return Type::Any };
+        if let Some((field, why)) = unanswerable(&record, &mut HashSet::new()) {
+            self.error(&name.span, format!("a model cannot answer `{field}` of `{}`: {why}", name.text))
+                .hint("give that field another type");
+        }
+        Type::Record(record)
+    }
+}
+
+/// A field that has no JSON Schema, and why.
+fn unanswerable(record: &Arc<Record>, seen: &mut HashSet<*const Record>) -> Option<(String, &'static str)> {
+    if !seen.insert(Arc::as_ptr(record)) {
+        return None;
+    }
+    record.fields.iter().filter(|(_, field)| !field.computed).find_map(|(name, field)| match innermost(&field.ty) {
+        Type::Record(inner) => unanswerable(inner, seen),
+        Type::Member(roster) if roster.members.is_empty() => Some((name.clone(), "none is declared")),
+        Type::Change | Type::Excerpt | Type::Map(_) | Type::None => Some((name.clone(), "it is not plain data")),
+        _ => None,
+    })
+}

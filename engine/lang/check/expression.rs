@@ -1,0 +1,307 @@
+//! The values and conditions of steps.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use kdl::KdlValue;
+
+use super::Checker;
+use super::frame::Origin;
+use super::scope::View;
+use crate::expr::value::identifier;
+use crate::expr::{self, Facts, Logic, Syntax, Type, Use, Value, value};
+use crate::lang::ast::{self, PassageBody};
+use crate::lang::program::{Consent, Expr, Input, Passage};
+use crate::suggest;
+use crate::syntax::{Entry, Span};
+
+/// An expression, and what the checker knows of it.
+#[derive(Clone)]
+pub struct Typed {
+    pub expr: Expr,
+    pub ty: Type,
+    pub if_true: Facts,
+    pub if_false: Facts,
+    pub origin: Origin,
+    /// Its last name, where it is only a path such as `a.b`.
+    pub label: Option<String>,
+}
+
+impl Typed {
+    pub fn constant(value: Value, ty: Type, span: &Span) -> Self {
+        let origin = Origin { consent: (!value.is_true()).then(|| Consent::Any(Vec::new())), ..Origin::default() };
+        let (if_true, if_false) = (Facts::default(), Facts::default());
+        Self { expr: Expr::constant(value, span.clone()), ty, if_true, if_false, origin, label: None }
+    }
+
+    /// Stands in for what was reported.
+    pub fn invalid(span: &Span) -> Self {
+        let mut invalid = Self::constant(Value::from(()), Type::Any, span);
+        invalid.expr.inputs.clear();
+        invalid
+    }
+}
+
+type Given = IndexMap<String, Typed>;
+
+/// A KDL value as it is, with no holes filled.
+pub fn literal(entry: &Entry) -> (Value, Type) {
+    match &entry.value {
+        KdlValue::String(text) => (text.as_str().into(), Type::String),
+        KdlValue::Integer(number) => (i64::try_from(*number).map_or(Value::from(*number), Value::from), Type::Int),
+        KdlValue::Float(number) => ((*number).into(), Type::Number),
+        KdlValue::Bool(truth) => ((*truth).into(), Type::Bool),
+        KdlValue::Null => (().into(), Type::None),
+    }
+}
+
+impl Checker<'_> {
+    /// `when=`, `let` and the like.
+    pub(super) fn expression(&mut self, entry: &Entry) -> Typed {
+        self.inline(entry, Syntax::Expression, &Given::new())
+    }
+
+    /// Any other property: text with holes.
+    pub(super) fn value(&mut self, entry: &Entry) -> Typed {
+        self.inline(entry, Syntax::Text, &Given::new())
+    }
+
+    fn inline(&mut self, entry: &Entry, syntax: Syntax, given: &Given) -> Typed {
+        match entry.value.as_string() {
+            Some(text) => self.compile(text, syntax, given, &entry.span, |range| entry.locate(range)),
+            None => {
+                let (value, ty) = literal(entry);
+                Typed::constant(value, ty, &entry.span)
+            }
+        }
+    }
+
+    /// The text of a `prompt`, `evidence`, `text` or `print`.
+    pub(super) fn passage_body(&mut self, passage: &ast::Passage) -> Typed {
+        let given: Given =
+            passage.given.iter().map(|(key, entry)| (identifier(&key.text), self.value(entry))).collect();
+        let body = match &passage.body {
+            PassageBody::Inline(entry) => self.inline(entry, Syntax::Text, &given),
+            PassageBody::File(path) => match self.library.load(&path.span.source.name, &path.text) {
+                Ok(file) => {
+                    let whole = file.span(0..file.text.len());
+                    self.compile(&file.text, Syntax::Template, &given, &whole, |range| file.span(range))
+                }
+                Err(error) => {
+                    self.error(&path.span, error.message).hint(error.hint);
+                    return Typed::invalid(&path.span);
+                }
+            },
+        };
+        // A shared template may ignore what it is given, but a misspelt `when=` must not pass for that.
+        for (key, _) in &passage.given {
+            let is_used = body.expr.inputs.iter().any(|(name, _)| **name == identifier(&key.text));
+            let meant = suggest::closest(&key.text, ["when", "file"]);
+            if !is_used && (meant.is_some() || matches!(passage.body, PassageBody::Inline(_))) {
+                let hint = meant.map_or("remove it".into(), |meant| format!("did you mean `{meant}`?"));
+                self.error(&key.span, format!("the text does not use `{}`", key.text)).hint(hint);
+            }
+        }
+        body
+    }
+
+    pub(super) fn passages(&mut self, passages: &[ast::Passage]) -> Vec<Passage> {
+        let mut check = |passage: &ast::Passage| {
+            let known = self.frame().flow.known.clone();
+            let when = passage.when.as_ref().map(|when| self.expression(when));
+            if let Some(when) = &when {
+                self.frame().flow.known = known.and(&when.if_true);
+            }
+            let body = self.passage_body(passage);
+            self.frame().flow.known = known;
+            Passage { when: when.map(|when| when.expr), body: body.expr, label: body.label }
+        };
+        passages.iter().map(&mut check).collect()
+    }
+
+    fn compile(
+        &mut self,
+        text: &str,
+        syntax: Syntax,
+        given: &Given,
+        span: &Span,
+        locate: impl Fn(Range<usize>) -> Span,
+    ) -> Typed {
+        let given_types = given.iter().map(|(name, typed)| (name.clone(), typed.ty.clone())).collect();
+        let known = given.keys().fold(self.scope.frame.flow.known.clone(), |known, name| known.forgetting(name));
+        let view = View { checker: self, file: &span.source.name, given: &given_types };
+        let checked = expr::check(text, syntax, &view, &known);
+
+        let is_valid = checked.problems.is_empty();
+        for problem in checked.problems {
+            let include = problem.file.and_then(|name| self.library.get(&name));
+            let span = include.map_or_else(|| locate(problem.span.clone()), |file| file.span(problem.span.clone()));
+            self.error(&span, problem.message).hint = problem.hint;
+        }
+        if let Some(constant) = checked.constant.filter(|_| is_valid) {
+            let typed = Typed::constant(constant, checked.ty, span);
+            return Typed { if_true: checked.if_true, if_false: checked.if_false, ..typed };
+        }
+
+        let mut typed = Typed { if_false: checked.if_false, ty: checked.ty, ..Typed::invalid(span) };
+        typed.expr.code = Some(checked.compiled);
+        typed.origin.consent = self.consent(&checked.logic).or(typed.origin.consent.filter(|_| !is_valid));
+        typed.if_true = checked.if_true;
+        for used in &checked.uses {
+            self.bind(used, given, &mut typed);
+        }
+        typed.expr.is_settled |= !is_valid;
+        if let Logic::Path(mut names) = checked.logic {
+            typed.label = names.pop();
+        }
+        typed
+    }
+
+    /// Gives `typed` an input for a name that it uses, and what it inherits from that name.
+    fn bind(&mut self, used: &Use, given: &Given, typed: &mut Typed) {
+        let (input, is_settled) = match given.get(&used.name) {
+            Some(given) => (Input::Given(Box::new(given.expr.clone())), given.expr.is_settled),
+            None => self.resolve(used),
+        };
+        match (&input, self.scope.find(&used.name)) {
+            (Input::Place(_), Some((_, binding))) => {
+                typed.origin.switches.extend(binding.origin.switches.iter().cloned());
+                if typed.if_true.implies(&Facts::truth_of(&used.name)) {
+                    typed.if_true = typed.if_true.and(&binding.implies);
+                }
+            }
+            (Input::Args, _) => match (&used.fields, &self.args) {
+                (None, Type::Record(args)) => typed.origin.switches.extend(args.fields.keys().cloned()),
+                (fields, _) => typed.origin.switches.extend(fields.iter().flatten().cloned()),
+            },
+            _ => {}
+        }
+        typed.expr.is_settled &= is_settled;
+        typed.expr.inputs.push((Arc::from(used.name.as_str()), input));
+    }
+
+    fn consent(&self, logic: &Logic) -> Option<Consent> {
+        match logic {
+            Logic::Path(names) => match (names.as_slice(), self.scope.find(names.first()?)) {
+                ([_], Some((_, binding))) => binding.origin.consent.clone(),
+                ([args, flag], None) if args == "args" && (self.flags.contains(flag) || self.args == Type::Any) => {
+                    Some(Consent::Flag(flag.clone()))
+                }
+                _ => None,
+            },
+            Logic::And(left, right) => match (self.consent(left), self.consent(right)) {
+                (Some(left), Some(right)) => Some(Consent::All(vec![left, right])),
+                (left, right) => left.or(right),
+            },
+            Logic::Or(left, right) => Some(Consent::Any(vec![self.consent(left)?, self.consent(right)?])),
+            Logic::Other => None,
+        }
+    }
+
+    pub(super) fn optional_value(&mut self, entry: Option<&Entry>, expected: Type) -> Option<Expr> {
+        entry.map(|entry| self.value_of(entry, &expected.optional()).expr)
+    }
+
+    /// A property of a known type. A name stands for its persona or lane, and one item for a list.
+    pub(super) fn value_of(&mut self, entry: &Entry, expected: &Type) -> Typed {
+        let typed = self.value(entry);
+        self.coerce(typed, expected)
+    }
+
+    pub(super) fn coerce(&mut self, mut typed: Typed, expected: &Type) -> Typed {
+        let span = typed.expr.span.clone();
+        let is_single = typed.ty.required().item().is_none() && !matches!(typed.ty, Type::None | Type::Never);
+        typed.expr.wraps = matches!(expected.required(), Type::List(_)) && (is_single || typed.ty == Type::Any);
+        if typed.expr.wraps && typed.ty != Type::Any {
+            let list = Type::list(typed.ty.required().clone());
+            typed.ty = if matches!(typed.ty, Type::Optional(_)) { list.optional() } else { list };
+        }
+        if let Some(constant) = typed.expr.as_constant() {
+            let shaped = if typed.expr.wraps { Value::from(vec![constant.clone()]) } else { constant.clone() };
+            return match expected.conform(shaped) {
+                Ok(value) => Typed::constant(value, expected.clone(), &span),
+                Err(mismatch) => self.report_constant(constant, expected, &mismatch, &span),
+            };
+        }
+        let fits = typed.ty.fits(expected);
+        if !fits && !typed.ty.fits(&spelled_as_text(expected)) {
+            let hint = match typed.ty.required().fits(expected) {
+                true => "it may be `none`: guard this step with `when=`, or give a fallback with `or`".into(),
+                false => format!("give it a value of type `{expected}`"),
+            };
+            self.error(&span, format!("expected `{expected}`, found `{}`", typed.ty)).hint(hint);
+            return Typed { ty: expected.clone(), ..Typed::invalid(&span) };
+        }
+        if !fits || *innermost(&typed.ty) == Type::Any {
+            typed.expr.conform = Some(expected.clone());
+            typed.ty = expected.clone();
+        }
+        typed
+    }
+
+    fn report_constant(&mut self, constant: &Value, expected: &Type, mismatch: &expr::Mismatch, span: &Span) -> Typed {
+        let text = value::to_text(constant);
+        let is_a_name = self.scope.find(&identifier(text.split('.').next().unwrap_or_default())).is_some();
+        let (message, hint) = match innermost(expected) {
+            Type::Member(roster) if constant.as_str().is_some() => {
+                let hint = suggest::hint(&text, roster.members.keys());
+                (
+                    format!("unknown {expected} `{text}`", expected = innermost(expected)),
+                    hint.or(Some("declare it".into())),
+                )
+            }
+            _ => (mismatch.to_string(), None),
+        };
+        let hint = if is_a_name {
+            format!("did you mean `${text}`? Without `$` it is text")
+        } else {
+            hint.unwrap_or(format!("give it a value of type `{expected}`"))
+        };
+        self.error(span, message).hint(hint);
+        Typed { ty: expected.clone(), ..Typed::invalid(span) }
+    }
+
+    /// A value that is known without running anything.
+    pub(super) fn constant_of(&mut self, entry: &Entry, expected: &Type) -> Option<Value> {
+        let typed = self.value_of(entry, expected);
+        if typed.expr.code.is_some() {
+            self.error(&entry.span, "this must be a constant").hint("write the value itself, with no names in it");
+        }
+        typed.expr.as_constant().cloned()
+    }
+
+    /// What `in=`, `on=` or `from=` goes over, and the type of an item.
+    pub(super) fn list(&mut self, entry: &Entry) -> (Typed, Type) {
+        let typed = self.value(entry);
+        let item = if typed.ty == Type::Any { Some(Type::Any) } else { typed.ty.required().item() };
+        let hint = match (&item, &typed.ty) {
+            (Some(_), Type::Optional(_)) => {
+                "it may be `none`: guard this step with `when=`, or write \"{{ LIST or [] }}\""
+            }
+            (Some(item), _) => return (typed.clone(), if *item == Type::Never { Type::Any } else { item.clone() }),
+            (None, Type::String) => "a value is written `$NAME` or \"{{ EXPRESSION }}\"",
+            (None, _) => "name one of its lists, or write \"{{ [VALUE] }}\"",
+        };
+        self.error(&entry.span, format!("expected a list, found `{}`", typed.ty)).hint(hint);
+        (typed, item.unwrap_or(Type::Any))
+    }
+}
+
+/// `T` for `T?`, `[T]` and `[T?]?`.
+pub fn innermost(ty: &Type) -> &Type {
+    match ty {
+        Type::Optional(inner) | Type::List(inner) | Type::Indexed(inner, _) => innermost(inner),
+        _ => ty,
+    }
+}
+
+/// The type with text wherever it has a name or a choice, which only the run can check.
+fn spelled_as_text(ty: &Type) -> Type {
+    match ty {
+        Type::Member(_) | Type::Grade(_) | Type::Enum(_) => Type::String,
+        Type::List(item) => Type::list(spelled_as_text(item)),
+        Type::Optional(inner) => spelled_as_text(inner).optional(),
+        _ => ty.clone(),
+    }
+}

@@ -1,0 +1,47 @@
+//! `gate`.
+
+use super::Checker;
+use super::expression::literal;
+use super::frame::Origin;
+use super::step::Built;
+use crate::expr::{Type, Value};
+use crate::lang::ast;
+use crate::lang::program::StepKind;
+
+impl Checker<'_> {
+    pub(super) fn gate(&mut self, step: &ast::Step, cases: &[ast::Case]) -> Built {
+        let (mut conditional, mut values, mut origin) = (Vec::new(), Vec::<Value>::new(), Origin::default());
+        for (position, case) in cases.iter().enumerate() {
+            let (value, _) = literal(&case.value);
+            if value.as_str().is_some_and(|text| text.contains("{{") || text.starts_with('$')) {
+                self.error(&case.value.span, "a case's value is a plain word or number")
+                    .hint("use `let` to compute a value");
+            }
+            if !values.contains(&value) {
+                values.push(value.clone());
+            }
+            match (&case.when, position + 1 == cases.len()) {
+                (None, true) => {}
+                (None, false) => self
+                    .error(&case.value.span, "this case has no condition, so those below it can never hold")
+                    .hint("add `when=`, or make it the last"),
+                (Some(when), is_last) => {
+                    let condition = self.expression(when);
+                    self.assume(&condition.if_false, &Origin::default());
+                    origin.switches.extend(condition.origin.switches);
+                    conditional.push((value, condition.expr));
+                    if is_last {
+                        self.error(&when.span, "the last case of a gate takes no condition")
+                            .hint("add a `case` below it, for when nothing else holds");
+                    }
+                }
+            }
+        }
+        let Some(last) = cases.last() else {
+            self.error(step.span(), "a gate needs a case").hint("add `{ case block when=\"…\"; case pass }`");
+            return Built::invalid(step);
+        };
+        let kind = StepKind::Gate { cases: conditional, otherwise: literal(&last.value).0 };
+        Built { origin, ..Built::new(kind, Type::one_of(values)) }
+    }
+}

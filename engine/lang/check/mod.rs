@@ -1,0 +1,115 @@
+//! Resolves names, checks types, and lays each block out as a DAG.
+
+mod agent;
+mod branch;
+mod call;
+mod confirm;
+mod expression;
+mod frame;
+mod gate;
+mod loops;
+mod reviewers;
+mod scope;
+mod step;
+mod types;
+mod vote;
+mod workflow;
+
+use std::collections::{BTreeSet, HashMap};
+use std::mem;
+use std::sync::Arc;
+
+use frame::Frame;
+use scope::Scope;
+
+use super::files::Library;
+use super::link::Linked;
+use super::{Catalog, Program};
+use crate::expr::Type;
+use crate::review::Scale;
+use crate::syntax::{Diagnostic, Diagnostics, Span};
+
+pub fn check(linked: &Linked, library: &Library, catalog: &Catalog, diagnostics: &mut Diagnostics) -> Option<Program> {
+    let declared_scales = linked.scales.iter().map(|scale| scale.item.clone());
+    let mut checker = Checker {
+        linked,
+        library,
+        catalog,
+        diagnostics,
+        discarded: Diagnostics::default(),
+        is_rehearsal: false,
+        scales: declared_scales.chain([Arc::new(Scale::common())]).collect(),
+        cast: reviewers::Cast::default(),
+        shapes: HashMap::new(),
+        formations: call::Formations::default(),
+        args: Type::Any,
+        flags: BTreeSet::new(),
+        effect_switches: BTreeSet::new(),
+        scope: Scope::new(""),
+        depth: 0,
+    };
+    checker.assemble_cast();
+    checker.all_shapes();
+    let program = linked.workflow.as_ref().map(|workflow| checker.workflow(workflow));
+    if program.is_none() {
+        checker.reviewers();
+    }
+    checker.uncalled_formations();
+    program
+}
+
+struct Checker<'a> {
+    linked: &'a Linked,
+    library: &'a Library<'a>,
+    catalog: &'a Catalog,
+    diagnostics: &'a mut Diagnostics,
+    discarded: Diagnostics,
+    /// Steps are being checked only to learn their types, and will be checked again.
+    is_rehearsal: bool,
+
+    scales: Arc<[Arc<Scale>]>,
+    cast: reviewers::Cast,
+    /// `None` while a shape is being resolved.
+    shapes: HashMap<String, Option<Type>>,
+    formations: call::Formations,
+
+    /// Of the command being checked.
+    args: Type,
+    flags: BTreeSet<String>,
+    effect_switches: BTreeSet<String>,
+
+    scope: Scope,
+    /// Blocks and calls around the current step.
+    depth: usize,
+}
+
+impl Checker<'_> {
+    fn error(&mut self, span: &Span, message: impl Into<String>) -> &mut Diagnostic {
+        if self.is_rehearsal { &mut self.discarded } else { &mut *self.diagnostics }.error(span, message)
+    }
+
+    fn frame(&mut self) -> &mut Frame {
+        &mut self.scope.frame
+    }
+
+    fn with_rehearsal<T>(&mut self, is_rehearsal: bool, check: impl FnOnce(&mut Self) -> T) -> T {
+        let before = mem::replace(&mut self.is_rehearsal, is_rehearsal);
+        let checked = check(self);
+        self.is_rehearsal = before;
+        checked
+    }
+
+    /// Checks in a scope that sees nothing of the current one.
+    fn in_scope<T>(&mut self, scope: Scope, check: impl FnOnce(&mut Self) -> T) -> (T, Scope) {
+        let outer = mem::replace(&mut self.scope, scope);
+        let checked = check(self);
+        (checked, mem::replace(&mut self.scope, outer))
+    }
+
+    /// Checks in a block inside the current one.
+    fn in_block<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> (T, Frame) {
+        self.scope.enter();
+        let checked = check(self);
+        (checked, self.scope.leave())
+    }
+}

@@ -1,0 +1,210 @@
+//! What all steps share: `when=`, `timeout=`, a name, and a place in the DAG.
+
+use super::Checker;
+use super::expression::Typed;
+use super::frame::{Binding, Flow, Origin};
+use crate::expr::value::identifier;
+use crate::expr::{Facts, Type, Value};
+use crate::lang::Effect;
+use crate::lang::ast;
+use crate::lang::program::{self, Block, Ending, Expr, Slot, Step, StepKind};
+use crate::syntax::{Entry, Name};
+
+const MAX_DEPTH: usize = 64;
+
+/// A step's own part, checked.
+pub struct Built {
+    pub kind: StepKind,
+    pub ty: Type,
+    pub is_fence: bool,
+    pub effect: Effect,
+    /// For a value that is computed from others: what it inherits.
+    pub origin: Origin,
+    pub implies: Facts,
+}
+
+impl Built {
+    pub fn new(kind: StepKind, ty: Type) -> Self {
+        Self { kind, ty, is_fence: false, effect: Effect::Read, origin: Origin::default(), implies: Facts::default() }
+    }
+
+    /// A step that holds `body`, and is a fence if anything in there is one.
+    pub fn around(body: &Block, ty: Type) -> impl FnOnce(StepKind) -> Self + use<> {
+        let (is_fence, effect) = (body.holds_fence(), body.effect());
+        move |kind| Self { is_fence, effect, ..Self::new(kind, ty) }
+    }
+
+    /// Stands in for a step that was reported.
+    pub fn invalid(step: &ast::Step) -> Self {
+        Self::new(StepKind::Let(Expr::constant(Value::from(()), step.span().clone())), Type::Any)
+    }
+}
+
+/// A step whose `when=` has been checked, and is assumed until the step is added.
+pub struct Opened<'s> {
+    pub step: &'s ast::Step,
+    pub when: Option<Typed>,
+    pub outside: Flow,
+}
+
+impl Checker<'_> {
+    pub(super) fn steps(&mut self, steps: &[ast::Step]) {
+        if let Some(first) = steps.first().filter(|_| self.depth >= MAX_DEPTH) {
+            let message = format!("blocks and calls are nested deeper than the limit of {MAX_DEPTH}");
+            return self.error(first.span(), message).hint("make the formations flatter");
+        }
+        self.depth += 1;
+        steps.iter().for_each(|step| self.step(step));
+        self.depth -= 1;
+    }
+
+    fn step(&mut self, step: &ast::Step) {
+        let opened = self.open(step);
+        let built = match &step.kind {
+            ast::StepKind::When(when) => return self.when(opened, when),
+            ast::StepKind::Confirm(confirm) => return self.confirm(opened, confirm),
+            ast::StepKind::Break { reason } => return self.break_loop(opened, reason.as_ref()),
+            ast::StepKind::End(ending, message) => return self.end(opened, *ending, message.as_ref()),
+            ast::StepKind::Result(values) => return self.result(opened, values),
+            ast::StepKind::Agent(agent) => self.agent_step(agent),
+            ast::StepKind::Vote(vote) => self.vote(&opened, vote),
+            ast::StepKind::Gate(cases) => self.gate(step, cases),
+            ast::StepKind::Action(action) => self.action(step, action),
+            ast::StepKind::Call(call) => self.call(step, call),
+            ast::StepKind::Each(each) => self.each(each),
+            ast::StepKind::Repeat(repeat) => self.repeat(step, repeat),
+            ast::StepKind::Let(entry) => {
+                let Typed { expr, ty, origin, if_true, .. } = self.expression(entry);
+                Built { origin, implies: if_true, ..Built::new(StepKind::Let(expr), ty) }
+            }
+            ast::StepKind::Text(passage) => Built::new(StepKind::Text(self.passage_body(passage).expr), Type::String),
+            ast::StepKind::Print(passage) => Built::new(StepKind::Print(self.passage_body(passage).expr), Type::None),
+            ast::StepKind::Invalid => Built::invalid(step),
+        };
+        self.add(&opened, built);
+    }
+
+    fn open<'s>(&mut self, step: &'s ast::Step) -> Opened<'s> {
+        let outside = self.frame().flow.clone();
+        let when = step.when.as_ref().map(|when| self.expression(when));
+        if let Some(when) = &when {
+            self.assume(&when.if_true, &when.origin);
+        }
+        Opened { step, when, outside }
+    }
+
+    /// From here on `facts` hold, thanks to a condition of this origin.
+    pub(super) fn assume(&mut self, facts: &Facts, origin: &Origin) {
+        let flow = &mut self.frame().flow;
+        flow.known = flow.known.and(facts);
+        flow.switches.extend(origin.switches.iter().cloned());
+    }
+
+    /// Puts the step in the DAG, declares its name, and stops assuming its `when=`.
+    pub(super) fn add(&mut self, opened: &Opened, built: Built) -> usize {
+        let Opened { step, when, outside } = opened;
+        let timeout = step.timeout.as_ref().map(|timeout| self.timeout(timeout));
+        let inside = std::mem::replace(&mut self.frame().flow, outside.clone());
+        if built.effect > Effect::Read {
+            self.effect_switches.extend(inside.switches);
+        }
+        let is_fallible = matches!(
+            step.kind,
+            ast::StepKind::Agent(_)
+                | ast::StepKind::Vote(_)
+                | ast::StepKind::Action(_)
+                | ast::StepKind::Call(_)
+                | ast::StepKind::Each(_)
+                | ast::StepKind::Repeat(_)
+                | ast::StepKind::Invalid
+        );
+        let runs_when = match when {
+            Some(when) if !matches!(built.kind, StepKind::Vote(_)) => Some(when),
+            _ => None,
+        };
+        let index = self.frame().push(Step {
+            name: step.name.as_ref().unwrap_or(&step.keyword).text.clone(),
+            span: step.span().clone(),
+            guard: outside.guard,
+            when: when.as_ref().map(|when| when.expr.clone()),
+            timeout,
+            continues_on_failure: step.continues_on_failure,
+            is_fence: built.is_fence,
+            effect: built.effect,
+            kind: built.kind,
+        });
+        let Some(name) = &step.name else { return index };
+
+        let present_when = runs_when.map_or(outside.guarded_by.clone(), |when| outside.guarded_by.and(&when.if_true));
+        // A condition that gives no facts, such as `#false`, can never be known to have held.
+        let is_unsure = step.continues_on_failure
+            || runs_when.is_some_and(|when| when.expr.as_constant().is_some_and(|holds| !holds.is_true()));
+        let mut origin = built.origin;
+        origin.switches.extend(runs_when.iter().flat_map(|when| when.origin.switches.iter().cloned()));
+        let binding = Binding {
+            span: name.span.clone(),
+            slot: Slot::Steps(vec![index]),
+            ty: if is_unsure { built.ty.optional() } else { built.ty },
+            implies: built.implies.and(&present_when),
+            present_when,
+            origin,
+            is_settled: false,
+        };
+        self.declare(name, binding);
+        if is_fallible {
+            self.frame().fallible.push((identifier(&name.text), index));
+        }
+        index
+    }
+
+    fn declare(&mut self, name: &Name, binding: Binding) {
+        let key = identifier(&name.text);
+        if let Some(first) = self.scope.frame.bindings.get(&key).map(|first| first.span.clone()) {
+            self.error(&name.span, format!("`{}` is declared twice in this block", name.text))
+                .hint(format!("rename one; the other is at {first}"));
+        }
+        self.frame().declare_step(key, binding);
+    }
+
+    pub(super) fn timeout(&mut self, entry: &Entry) -> Expr {
+        let timeout = self.value(entry).expr;
+        if timeout.as_constant().is_some_and(|constant| program::duration(constant).is_none()) {
+            self.error(&entry.span, "this is not a length of time")
+                .hint("write seconds, or \"500ms\", \"90s\", \"5m\"");
+        }
+        timeout
+    }
+
+    fn end(&mut self, opened: Opened, ending: Ending, message: Option<&ast::Passage>) {
+        let message = message.map(|message| self.passage_body(message).expr);
+        self.add(&opened, Built { is_fence: true, ..Built::new(StepKind::End(ending, message), Type::None) });
+        // Refusing a combination of flags turns nothing on, but stopping for want of one does.
+        self.go_on_unless(opened.when.as_ref(), ending == Ending::Stop);
+    }
+
+    /// Below a `stop` or a `break`, its condition was false.
+    pub(super) fn go_on_unless(&mut self, condition: Option<&Typed>, is_switch: bool) {
+        match condition {
+            Some(condition) if is_switch => self.assume(&condition.if_false, &condition.origin),
+            Some(condition) => self.assume(&condition.if_false, &Origin::default()),
+            None => self.frame().flow.is_dead = true,
+        }
+    }
+
+    fn result(&mut self, opened: Opened, values: &[(Name, Entry)]) {
+        let mut checked = Vec::new();
+        for (name, entry) in values {
+            let (key, typed) = (identifier(&name.text), self.value(entry));
+            let types = &mut self.frame().results.types;
+            types.entry(key.clone()).and_modify(|ty| *ty = ty.join(&typed.ty)).or_insert(typed.ty);
+            checked.push((key, typed.expr));
+        }
+        let keys: Vec<String> = checked.iter().map(|(key, _)| key.clone()).collect();
+        let index = self.add(&opened, Built::new(StepKind::Result(checked), Type::None));
+        let frame = self.frame();
+        frame.results.steps.push(index);
+        if opened.when.is_none() {
+            frame.flow.results.extend(keys);
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! The workflow: its commands, and their command lines.
+
+use std::mem;
+
+use super::Checker;
+use super::expression::innermost;
+use super::scope::Scope;
+use crate::expr::value::identifier;
+use crate::expr::{Type, Value};
+use crate::lang::ast;
+use crate::lang::program::{Command, Parameter, Program};
+
+impl Checker<'_> {
+    pub(super) fn workflow(&mut self, workflow: &ast::Workflow) -> Program {
+        let ast::Workflow { shared, aliases, commands } = workflow;
+        let parameters: Vec<Parameter> = shared.parameters.iter().map(|parameter| self.parameter(parameter)).collect();
+        self.use_parameters(&parameters);
+        let reviewers = self.reviewers();
+        let commands: Vec<Command> = match commands.as_slice() {
+            [] => vec![self.command(shared, None, parameters)],
+            commands => commands.iter().map(|own| self.command(shared, Some(own), parameters.clone())).collect(),
+        };
+        Program {
+            name: shared.name.text.clone(),
+            about: shared.about.clone(),
+            aliases: aliases.iter().map(|alias| (alias.name.text.clone(), self.expansion(alias, &commands))).collect(),
+            commands,
+            reviewers,
+            sources: self.library.sources(),
+        }
+    }
+
+    fn use_parameters(&mut self, parameters: &[Parameter]) {
+        self.args = Type::record(parameters.iter().map(|parameter| (&parameter.key, parameter.ty.clone())));
+        self.flags = parameters.iter().filter(|parameter| parameter.is_flag).map(|flag| flag.key.clone()).collect();
+        self.formations.instances.clear();
+    }
+
+    fn command(
+        &mut self,
+        shared: &ast::Command,
+        own: Option<&ast::Command>,
+        mut parameters: Vec<Parameter>,
+    ) -> Command {
+        parameters.extend(own.iter().flat_map(|own| &own.parameters).map(|parameter| self.parameter(parameter)));
+        self.argument_order(&parameters);
+        self.use_parameters(&parameters);
+        let ((), scope) = self.in_scope(Scope::new(""), |checker| {
+            [shared].into_iter().chain(own).for_each(|command| checker.steps(&command.steps));
+        });
+        let (body, ty) = scope.frame.finish();
+        let verdicts = match ty.required().field("verdict").as_ref().map(Type::required) {
+            Some(Type::Enum(values)) => values.to_vec(),
+            Some(Type::Grade(scale)) => scale.grades.iter().map(|grade| grade.name.as_str().into()).collect(),
+            _ => Vec::new(),
+        };
+        Command {
+            name: own.map(|own| own.name.text.clone()),
+            about: own.and_then(|own| own.about.clone()),
+            is_default: own.is_none_or(|own| own.is_default),
+            parameters,
+            body,
+            verdicts,
+            has_findings: ty.required().field("findings").is_some(),
+            effect_switches: mem::take(&mut self.effect_switches),
+        }
+    }
+
+    fn parameter(&mut self, parameter: &ast::Parameter) -> Parameter {
+        let ast::Parameter { input, is_flag, help, env, min, max } = parameter;
+        let mut ty = self.type_named(&input.ty);
+        if matches!(innermost(&ty), Type::Record(_) | Type::Change) {
+            self.error(&input.ty.name.span, format!("a `{ty}` cannot be typed on a command line"))
+                .hint("use text, a number, `bool`, a scale, `persona`, `lane`, or a list of one of them");
+        }
+        let default = match (&input.default, &ty) {
+            (Some(default), _) => Some(self.constant_of(default, &ty).unwrap_or(Value::from(()))),
+            (None, Type::Bool) if *is_flag => Some(false.into()),
+            (None, Type::List(_)) => Some(Vec::<Value>::new().into()),
+            (None, Type::Optional(_)) => Some(().into()),
+            (None, _) if *is_flag => {
+                ty = ty.optional();
+                Some(().into())
+            }
+            (None, _) => None,
+        };
+        Parameter {
+            name: input.name.text.clone(),
+            key: identifier(&input.name.text),
+            span: input.name.span.clone(),
+            is_flag: *is_flag,
+            ty,
+            default,
+            help: help.clone(),
+            env: env.clone(),
+            min: *min,
+            max: *max,
+        }
+    }
+
+    /// Words go to the args in order, which must leave no doubt.
+    fn argument_order(&mut self, parameters: &[Parameter]) {
+        let arguments: Vec<&Parameter> = parameters.iter().filter(|parameter| !parameter.is_flag).collect();
+        for [first, next] in arguments.array_windows() {
+            let why = match first.ty.required() {
+                Type::List(_) => "takes all remaining words",
+                _ if first.default.is_some() && next.default.is_none() => "may be left out",
+                _ => continue,
+            };
+            self.error(&next.span, format!("`{}` cannot follow `{}`, which {why}", next.name, first.name))
+                .hint("swap them, or make one a `flag`");
+        }
+    }
+
+    fn expansion(&mut self, alias: &ast::Alias, commands: &[Command]) -> Vec<String> {
+        let span = &alias.expansion.span;
+        let words = shlex::split(&alias.expansion.text).unwrap_or_default();
+        let Some(first) = words.first() else {
+            self.error(span, "these words cannot be read").hint("write them as on a command line, closing every quote");
+            return words;
+        };
+        let names = || commands.iter().filter_map(|command| command.name.as_ref());
+        let takes_word = |command: &&Command| first.starts_with('-') || command.parameters.iter().any(|it| !it.is_flag);
+        let is_misspelt = crate::suggest::closest(first, names()).is_some();
+        let named = commands.iter().find(|command| command.name.as_ref() == Some(first));
+        let Some(command) =
+            named.or(commands.iter().find(|command| command.is_default && !is_misspelt).filter(takes_word))
+        else {
+            self.error(span, format!("unknown command `{first}`")).suggest(first, names());
+            return words;
+        };
+        let flags =
+            || command.parameters.iter().filter(|parameter| parameter.is_flag).map(|flag| format!("--{}", flag.name));
+        for word in words.iter().filter(|word| word.starts_with("--")).filter_map(|word| word.split('=').next()) {
+            if !flags().any(|flag| flag == word) {
+                self.error(span, format!("unknown flag `{word}`")).suggest(word, flags());
+            }
+        }
+        words
+    }
+}

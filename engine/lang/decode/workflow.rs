@@ -1,0 +1,66 @@
+//! The `workflow` node: commands, aliases, args and flags.
+
+use super::{declaration, declared_name, require_distinct, step};
+use crate::lang::ast::{Alias, Command, Parameter, Workflow};
+use crate::syntax::{Diagnostics, Node, Reader};
+
+pub fn workflow(reader: &mut Reader) -> Option<Workflow> {
+    let (mut aliases, mut commands, mut rest) = (Vec::new(), Vec::new(), Vec::new());
+    for child in reader.children() {
+        match child.name.text.as_str() {
+            "alias" => aliases.extend(alias(child, reader.diagnostics)),
+            "command" => commands.extend(subcommand(child, reader.diagnostics)),
+            _ => rest.push(child),
+        }
+    }
+    let shared = command(reader, rest, &["arg", "flag", "alias", "command"])?;
+
+    let words = commands.iter().map(|command| &command.name).chain(aliases.iter().map(|alias| &alias.name));
+    require_distinct(words, "command or alias", reader.diagnostics);
+    for command in commands.iter().chain([&shared]) {
+        let inherited = if std::ptr::eq(command, &shared) { &[][..] } else { &shared.parameters };
+        let names = inherited.iter().chain(&command.parameters).map(|parameter| &parameter.input.name);
+        require_distinct(names, "arg or flag", reader.diagnostics);
+    }
+    for second in commands.iter().filter(|command| command.is_default).skip(1) {
+        reader
+            .diagnostics
+            .error(&second.name.span, "only one command can be the default")
+            .hint("remove `default=#true`");
+    }
+    Some(Workflow { shared, aliases, commands })
+}
+
+fn alias(node: &Node, diagnostics: &mut Diagnostics) -> Option<Alias> {
+    let reader = &mut Reader::new(node, diagnostics);
+    let (name, expansion) = (declared_name(reader), reader.name("the words that it stands for"));
+    Some(Alias { name: name?, expansion: expansion? })
+}
+
+fn subcommand(node: &Node, diagnostics: &mut Diagnostics) -> Option<Command> {
+    let reader = &mut Reader::new(node, diagnostics);
+    let is_default = reader.boolean("default").unwrap_or(false);
+    let children = reader.children().iter().collect();
+    Some(Command { is_default, ..command(reader, children, &["arg", "flag"])? })
+}
+
+fn command(reader: &mut Reader, children: Vec<&Node>, neighbours: &[&str]) -> Option<Command> {
+    let (name, about) = (declared_name(reader), reader.text("about").map(|about| about.text));
+    let (parameters, steps): (Vec<&Node>, Vec<&Node>) =
+        children.into_iter().partition(|node| matches!(node.name.text.as_str(), "arg" | "flag"));
+    let parameters = parameters.into_iter().filter_map(|node| parameter(node, reader.diagnostics)).collect();
+    let steps = step::steps(steps, neighbours, reader.diagnostics);
+    Some(Command { name: name?, about, is_default: false, parameters, steps })
+}
+
+fn parameter(node: &Node, diagnostics: &mut Diagnostics) -> Option<Parameter> {
+    let reader = &mut Reader::new(node, diagnostics);
+    let is_flag = node.name.text == "flag";
+    let (help, env) = (reader.text("help").map(|help| help.text), reader.text("env").map(|env| env.text));
+    let (min, max) = (reader.count("min"), reader.count("max"));
+    let input = declaration::input(reader, Some(if is_flag { "bool" } else { "string" }))?;
+    if input.name.text == "help" {
+        reader.diagnostics.error(&input.name.span, "`--help` is generated").hint("choose another name");
+    }
+    Some(Parameter { input, is_flag, help, env, min, max })
+}

@@ -1,0 +1,20 @@
+//! Which flags a condition cannot be true without.
+
+/// Publishing without a question needs a flag that the user typed, and this says which.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Consent {
+    Flag(String),
+    All(Vec<Consent>),
+    /// With none, the condition is never true.
+    Any(Vec<Consent>),
+}
+
+impl Consent {
+    pub fn is_given(&self, is_typed: &impl Fn(&str) -> bool) -> bool {
+        match self {
+            Self::Flag(flag) => is_typed(flag),
+            Self::All(parts) => parts.iter().all(|part| part.is_given(is_typed)),
+            Self::Any(parts) => parts.iter().any(|part| part.is_given(is_typed)),
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! The nodes of a block's DAG.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Block, Consent, Expr, Passage};
+use crate::expr::{Type, Value};
+use crate::lang::{Effect, Signature};
+use crate::syntax::Span;
+
+#[derive(Debug)]
+pub struct Step {
+    /// As written; the keyword for a step that has none.
+    pub name: String,
+    pub span: Span,
+    pub guard: Option<Guard>,
+    pub when: Option<Expr>,
+    pub timeout: Option<Expr>,
+    pub continues_on_failure: bool,
+    /// It waits for all above it, and holds all below.
+    pub is_fence: bool,
+    /// The widest of anything in it.
+    pub effect: Effect,
+    pub kind: StepKind,
+}
+
+impl Step {
+    pub fn body(&self) -> Option<&Block> {
+        match &self.kind {
+            StepKind::Call(call) => Some(&call.body),
+            StepKind::Each(each) => Some(&each.body),
+            StepKind::Repeat(repeat) => Some(&repeat.body),
+            _ => None,
+        }
+    }
+}
+
+/// The steps of a `when`, an `else` or a `confirm` stand in the block around it, each guarded by its answer.
+#[derive(Clone, Copy, Debug)]
+pub struct Guard {
+    pub step: usize,
+    pub expects: bool,
+}
+
+#[derive(Debug)]
+pub enum StepKind {
+    Agent(Box<Agent>),
+    Vote(Vote),
+    Confirm(Box<Confirm>),
+    Gate { cases: Vec<(Value, Expr)>, otherwise: Value },
+    Action(Action),
+    Call(Call),
+    Let(Expr),
+    Text(Expr),
+    Print(Expr),
+    Each(Box<Each>),
+    Repeat(Box<Repeat>),
+    Break { reason: String },
+    When(Expr),
+    Result(Vec<(String, Expr)>),
+    End(Ending, Option<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Nothing more to do.
+    Stop,
+    /// Wrong usage.
+    Reject,
+    /// It cannot be done.
+    Fail,
+}
+
+#[derive(Debug)]
+pub struct Agent {
+    pub persona: Option<Expr>,
+    pub lanes: Option<Expr>,
+    /// `lane=` is one lane, whose persona and model apply, and not a list.
+    pub has_one_lane: bool,
+    /// With none of its lanes matching a file, there is nothing to ask.
+    pub needs_lane: bool,
+    pub model: Option<Expr>,
+    pub effort: Option<Expr>,
+    pub change: Option<Expr>,
+    pub tools: Option<Expr>,
+    pub retries: Option<Expr>,
+    pub returns: Option<Type>,
+    pub evidence: Vec<Passage>,
+    pub prompts: Vec<Passage>,
+}
+
+/// Voters run with the item as their one local. Rules have the item, each voter's choice, and `count`.
+#[derive(Debug)]
+pub struct Vote {
+    pub list: Expr,
+    pub item: String,
+    pub options: Vec<String>,
+    pub cite: Option<String>,
+    pub voters: Vec<Voter>,
+    pub rules: Vec<Rule>,
+}
+
+#[derive(Debug)]
+pub struct Voter {
+    pub name: String,
+    pub agent: Agent,
+    pub timeout: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub struct Rule {
+    pub kind: RuleKind,
+    pub when: Expr,
+}
+
+#[derive(Debug)]
+pub enum RuleKind {
+    Drop,
+    /// `ty` is a scale or a `one-of`.
+    Lower {
+        field: String,
+        ty: Type,
+    },
+    Mark(String),
+}
+
+#[derive(Debug)]
+pub struct Confirm {
+    pub ask: Option<Expr>,
+    pub yes: Option<Expr>,
+    pub no: Option<Expr>,
+    pub assume: Option<Expr>,
+    /// Where its steps publish: what `assume=` counts for nothing without.
+    pub consent: Option<Consent>,
+    pub preset: Option<Expr>,
+    pub always_ask: bool,
+    pub reply: Reply,
+    /// The steps that it guards.
+    pub body: Range<usize>,
+}
+
+#[derive(Debug)]
+pub enum Reply {
+    YesOrNo,
+    Text,
+    One(Expr),
+    Many(Expr),
+}
+
+#[derive(Debug)]
+pub struct Action {
+    pub signature: Arc<Signature>,
+    pub inputs: Vec<(String, Expr)>,
+}
+
+/// The inputs are the body's locals. The body sees nothing of its caller.
+#[derive(Debug)]
+pub struct Call {
+    pub inputs: Vec<Expr>,
+    pub body: Arc<Block>,
+}
+
+/// The body's locals are the item, then the carries.
+#[derive(Debug)]
+pub struct Each {
+    pub list: Expr,
+    pub filter: Option<Expr>,
+    pub jobs: Option<Expr>,
+    pub carries: Vec<Carry>,
+    pub body: Block,
+    /// One item at a time: it has a carry, a `break` or a fence.
+    pub in_turn: bool,
+}
+
+/// The body's locals are `round`, `rounds`, then the carries.
+#[derive(Debug)]
+pub struct Repeat {
+    pub max: Expr,
+    /// Stands in a block inside the body, whose locals are `rounds`, the carries, then `result_keys`, all updated.
+    pub until: Option<Expr>,
+    pub result_keys: Vec<String>,
+    pub carries: Vec<Carry>,
+    pub body: Block,
+}
+
+impl Repeat {
+    pub const MAX_ROUNDS: usize = 1_000;
+}
+
+#[derive(Debug)]
+pub struct Carry {
+    pub name: String,
+    pub first: Expr,
+}

@@ -1,0 +1,55 @@
+//! Keeps text from acting on a terminal or on a CI runner that reads the log.
+
+use std::borrow::Cow;
+
+/// What a GitHub Actions runner obeys after `::` at the start of a line.
+const LOG_COMMANDS: [&str; 16] = [
+    "add-mask",
+    "add-matcher",
+    "add-path",
+    "debug",
+    "echo",
+    "endgroup",
+    "error",
+    "group",
+    "internal-set-repo-path",
+    "notice",
+    "remove-matcher",
+    "save-state",
+    "set-env",
+    "set-output",
+    "stop-commands",
+    "warning",
+];
+
+/// Control characters and bidirectional overrides become visible, and log commands are broken up.
+pub fn for_terminal(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_active) && !text.contains("::") && !text.contains("##") {
+        return text.into();
+    }
+    let visible: String = text.replace("\r\n", "\n").chars().map(visible).collect();
+    let lines = visible.split_inclusive('\n').map(|line| match line.trim_start().strip_prefix("::") {
+        Some(rest) if is_log_command(rest) => line.replacen("::", ": :", 1),
+        _ => line.into(),
+    });
+    lines.collect::<String>().replace("##[", "## [").replace("##vso[", "## vso[").into()
+}
+
+fn is_log_command(text: &str) -> bool {
+    let name = text.split([' ', ':']).next().unwrap_or_default();
+    LOG_COMMANDS.iter().any(|command| command.eq_ignore_ascii_case(name))
+}
+
+fn is_active(character: char) -> bool {
+    character.is_control() && !matches!(character, '\n' | '\t')
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn visible(character: char) -> char {
+    const CONTROL_PICTURES: u32 = 0x2400;
+    match character {
+        _ if !is_active(character) => character,
+        '\0'..' ' => char::from_u32(CONTROL_PICTURES + u32::from(character)).unwrap_or(char::REPLACEMENT_CHARACTER),
+        _ => char::REPLACEMENT_CHARACTER,
+    }
+}

@@ -1,0 +1,75 @@
+//! A finished run. Serialized, it is what `--format json` prints.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::Usage;
+use crate::review::Gap;
+use crate::syntax::Span;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub version: u32,
+    pub run: String,
+    pub status: Status,
+    /// All that was printed, with the gaps above it.
+    pub output: String,
+    pub result: Json,
+    pub findings: Vec<Json>,
+    pub verdict: Json,
+    pub gaps: Vec<Gap>,
+    /// How many findings were dropped because their quotes are not there.
+    pub ungrounded: usize,
+    pub warnings: Vec<String>,
+    pub usage: Usage,
+    pub error: Option<Problem>,
+    /// The `confirm` that a suspended run waits at.
+    pub question: Option<Waiting>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Done,
+    Partial,
+    Stopped,
+    Suspended,
+    Failed,
+}
+
+/// Why a run failed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Problem {
+    pub cause: Cause,
+    pub message: String,
+    pub hint: Option<String>,
+    pub step: Option<String>,
+    #[serde(skip)]
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Failed,
+    Usage,
+    Limit,
+    Interrupted,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Waiting {
+    pub name: String,
+    pub step: String,
+    pub ask: String,
+    /// `yes-or-no`, `text`, `one` or `many`.
+    pub kind: String,
+    pub options: Vec<String>,
+    /// Exactly what a yes would publish.
+    pub preview: Vec<String>,
+    pub hash: String,
+}
+
+impl Report {
+    pub const VERSION: u32 = 1;
+}

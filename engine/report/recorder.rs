@@ -1,0 +1,145 @@
+//! Builds the report as the events come.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use serde_json::Value as Json;
+
+use super::{Cause, Problem, Report, Status, Usage, Waiting};
+use crate::exec::{Event, FailureKind, Finish, Form, Halt, Question};
+use crate::expr::value;
+use crate::lang::program::Ending;
+use crate::model::Notice;
+use crate::review::{Gap, Secrets, gap_notice};
+
+pub struct Recorder {
+    secrets: Arc<Secrets>,
+    output: String,
+    gaps: Vec<Gap>,
+    gaps_listed: usize,
+    ungrounded: usize,
+    warnings: IndexSet<String>,
+    pub usage: Usage,
+}
+
+impl Recorder {
+    pub fn new(secrets: Arc<Secrets>) -> Self {
+        let (output, gaps, warnings, usage) = Default::default();
+        Self { secrets, output, gaps, gaps_listed: 0, ungrounded: 0, warnings, usage }
+    }
+
+    /// Gives the text that the event adds to the output.
+    pub fn record(&mut self, event: &Event) -> String {
+        match event {
+            Event::Printed(text) => {
+                let printed = self.unlisted_gaps() + &self.redact(text) + if text.ends_with('\n') { "" } else { "\n" };
+                self.output += &printed;
+                return printed;
+            }
+            Event::Gap(gap) => self.gaps.push(Gap { message: self.redact(&gap.message), ..gap.clone() }),
+            Event::Ungrounded(count) => self.ungrounded += count,
+            Event::Model { notice: Notice::Spent { model, usage, cost }, .. } => self.usage.add(model, *usage, *cost),
+            Event::Model { notice: Notice::Warning(warning), .. } => _ = self.warnings.insert(self.redact(warning)),
+            _ => {}
+        }
+        String::new()
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        self.secrets.redact(text).into_owned()
+    }
+
+    fn unlisted_gaps(&mut self) -> String {
+        gap_notice(&self.gaps[std::mem::replace(&mut self.gaps_listed, self.gaps.len())..])
+    }
+
+    /// What the engine has to say after the last `print`.
+    fn postscript(&mut self) -> String {
+        let mut notes = vec![self.unlisted_gaps().trim_end().to_owned()];
+        let local: Vec<&str> =
+            self.usage.models.iter().map(String::as_str).filter(|model| model.starts_with("local/")).collect();
+        if !local.is_empty() {
+            notes.push(format!("Reviewed in this process by `{}`.", local.join("`, `")));
+        }
+        notes.extend(self.warnings.iter().map(|warning| format!("**Warning:** {warning}")));
+        let text: String = notes.iter().filter(|note| !note.is_empty()).map(|note| format!("\n{note}\n")).collect();
+        if self.output.is_empty() { text.trim_start().into() } else { text }
+    }
+
+    /// `finish` is `None` for a run that was interrupted.
+    pub fn report(&mut self, run: String, finish: Option<Finish>) -> Report {
+        let (mut result, halt) =
+            finish.map_or((Json::Null, None), |finish| (value::to_json(&finish.result), Some(finish.halt)));
+        self.redact_all(&mut result);
+        let (mut error, mut question) = (None, None);
+        let status = match halt {
+            Some(None | Some(Halt::Ended(Ending::Stop, _))) if !self.gaps.is_empty() => Status::Partial,
+            Some(None) => Status::Done,
+            Some(Some(Halt::Ended(Ending::Stop, _))) => Status::Stopped,
+            Some(Some(Halt::Suspended(asked))) => {
+                question = Some(self.waiting(*asked));
+                Status::Suspended
+            }
+            halt => {
+                error = Some(self.problem(halt.flatten()));
+                Status::Failed
+            }
+        };
+        let postscript = self.postscript();
+        Report {
+            version: Report::VERSION,
+            run,
+            status,
+            output: self.output.clone() + &postscript,
+            findings: result["findings"].as_array().cloned().unwrap_or_default(),
+            // A failure never reads as a clean review.
+            verdict: if error.is_some() { Json::Null } else { result["verdict"].clone() },
+            result,
+            gaps: self.gaps.clone(),
+            ungrounded: self.ungrounded,
+            warnings: self.warnings.iter().cloned().collect(),
+            usage: self.usage.clone(),
+            error,
+            question,
+        }
+    }
+
+    fn problem(&self, halt: Option<Halt>) -> Problem {
+        let plain =
+            |cause, message: &str| Problem { cause, message: self.redact(message), hint: None, step: None, span: None };
+        match halt {
+            Some(Halt::Ended(Ending::Reject, message)) => plain(Cause::Usage, &message),
+            Some(Halt::Ended(_, message)) => plain(Cause::Failed, &message),
+            Some(Halt::Failed { step, failure, span }) => {
+                let cause = match failure.kind {
+                    FailureKind::Failed => Cause::Failed,
+                    FailureKind::Usage => Cause::Usage,
+                    FailureKind::Limit => Cause::Limit,
+                };
+                let hint = failure.hint.as_ref().map(|hint| self.redact(hint));
+                Problem { hint, step: Some(step), span, ..plain(cause, &failure.message) }
+            }
+            _ => plain(Cause::Interrupted, "interrupted"),
+        }
+    }
+
+    fn waiting(&self, question: Question) -> Waiting {
+        let Question { name, step, ask, form, shown, hash, .. } = question;
+        let (kind, options) = match form {
+            Form::YesOrNo { yes, no } => ("yes-or-no", vec![yes, no]),
+            Form::Text { .. } => ("text", Vec::new()),
+            Form::Pick { many, options, .. } => (if many { "many" } else { "one" }, options),
+        };
+        let options = options.iter().map(|option| self.redact(option)).collect();
+        Waiting { name, step, ask: self.redact(&ask), kind: kind.into(), options, preview: shown, hash }
+    }
+
+    fn redact_all(&self, json: &mut Json) {
+        match json {
+            Json::String(text) => *text = self.redact(text),
+            Json::Array(items) => items.iter_mut().for_each(|item| self.redact_all(item)),
+            Json::Object(fields) => fields.values_mut().for_each(|field| self.redact_all(field)),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! What a run asked of models.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Usage {
+    /// Turns that reached a model.
+    pub calls: u64,
+    /// Turns answered from the store.
+    pub cached_calls: u64,
+    pub input_tokens: u64,
+    /// The part of the input that providers read from their caches.
+    pub cached_tokens: u64,
+    pub output_tokens: u64,
+    /// Dollars, or `None` once a model of unknown price was called.
+    pub cost: Option<f64>,
+    pub models: BTreeSet<String>,
+}
+
+impl Default for Usage {
+    fn default() -> Self {
+        let (cost, models) = (Some(0.0), BTreeSet::new());
+        Self { calls: 0, cached_calls: 0, input_tokens: 0, cached_tokens: 0, output_tokens: 0, cost, models }
+    }
+}
+
+impl Usage {
+    pub(super) fn add(&mut self, model: &str, usage: model::Usage, cost: Option<f64>) {
+        self.calls += 1;
+        self.input_tokens += usage.input_tokens;
+        self.cached_tokens += usage.cached_tokens;
+        self.output_tokens += usage.output_tokens;
+        self.cost = self.cost.zip(cost).map(|(so_far, cost)| so_far + cost);
+        self.models.insert(model.into());
+    }
+}
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} call{}", self.calls, if self.calls == 1 { "" } else { "s" })?;
+        if self.cached_calls > 0 {
+            write!(f, " and {} cached", self.cached_calls)?;
+        }
+        write!(f, " · {} tokens in, {} out", Short(self.input_tokens), Short(self.output_tokens))?;
+        self.cost.filter(|cost| *cost > 0.0).iter().try_for_each(|cost| write!(f, " · ${cost:.4}"))
+    }
+}
+
+struct Short(u64);
+
+impl fmt::Display for Short {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            count @ ..1_000 => write!(f, "{count}"),
+            count @ ..1_000_000 => write!(f, "{:.1}k", count as f64 / 1e3),
+            count => write!(f, "{:.1}M", count as f64 / 1e6),
+        }
+    }
+}
