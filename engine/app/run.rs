@@ -90,7 +90,7 @@ impl Session {
             finish = exec::run(start, world) => Some(finish),
             () = interrupt => None,
         };
-        recorder.lock().unwrap_or_else(PoisonError::into_inner).report(id, finish)
+        recorder.lock().unwrap_or_else(PoisonError::into_inner).report(id, &program.name, finish)
     }
 }
 

@@ -5,6 +5,7 @@ mod console;
 mod exit;
 mod lint;
 mod options;
+mod output;
 mod progress;
 mod run;
 mod threshold;

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use clap::{CommandFactory, Parser, ValueEnum};
+use clap::{CommandFactory, Parser};
 
+pub use super::output::Format;
 use crate::app::{Answers, Invocation};
 use crate::lang::Program;
 
@@ -53,13 +54,6 @@ pub struct Options {
     /// Run as if started in this folder
     #[arg(short = 'C', value_name = "DIR")]
     pub dir: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 fn dollars(text: &str) -> Result<f64, &'static str> {

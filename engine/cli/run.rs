@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser};
 use super::options::{self, Format, Options};
 use super::progress::Progress;
 use super::threshold::Threshold;
-use super::{Exit, console};
+use super::{Exit, console, output};
 use crate::app::{self, Error, Invocation, Session};
 use crate::config::{Config, Env, Overrides};
 use crate::lang::Disk;
@@ -60,14 +60,11 @@ fn workflow_and_dir(words: &[String]) -> Result<(String, PathBuf), Error> {
 fn execute(session: Session, format: Format, is_quiet: bool) -> Result<Report, Error> {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let runtime = runtime.map_err(|error| Error::usage(format!("cannot start: {error}"), None))?;
-    let progress = Arc::new(Progress::new(format == Format::Text, is_quiet));
+    let progress = Arc::new(Progress::new(format.has_text(), is_quiet));
     let report = runtime.block_on(session.run(progress.clone(), platform::interrupt()));
     // A cancelled step may have left a thread at work, or waiting for a key press.
     runtime.shutdown_background();
     progress.finish(&report);
-    if format == Format::Json {
-        console::data(&serde_json::to_string_pretty(&report).unwrap_or_default());
-    }
-    console::explain(&report);
+    output::conclude(&report, format);
     Ok(report)
 }

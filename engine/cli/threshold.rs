@@ -38,11 +38,7 @@ impl Threshold {
     pub fn is_met(&self, report: &Report) -> bool {
         match self {
             Self::Verdicts(verdicts) => verdicts.contains(&report.verdict),
-            Self::Level(least) => report
-                .findings
-                .iter()
-                .filter_map(|finding| Level::named(finding["level"].as_str()?))
-                .any(|level| level <= *least),
+            Self::Level(least) => report.annotations().iter().any(|finding| finding.level <= *least),
         }
     }
 }

@@ -34,6 +34,7 @@ pub use publish::Published;
 use service::{Answer, Branch, Forge, Inline, Post, Posted, Proposal, Tree};
 pub use service::{Check, CheckState, Comment, Event, Place, Request};
 use text::Marker;
+pub use text::{code_block, split};
 use traits::Traits;
 
 use std::sync::Arc;

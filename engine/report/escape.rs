@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use serde::Serialize;
+
 /// What a GitHub Actions runner obeys after `::` at the start of a line.
 const LOG_COMMANDS: [&str; 16] = [
     "add-mask",
@@ -33,6 +35,27 @@ pub fn for_terminal(text: &str) -> Cow<'_, str> {
         _ => line.into(),
     });
     lines.collect::<String>().replace("##[", "## [").replace("##vso[", "## vso[").into()
+}
+
+/// JSON that is as safe to print, and that parses to the very same value.
+pub fn inert_json(value: &impl Serialize) -> String {
+    let json = serde_json::to_string_pretty(value).unwrap_or_default();
+    let mut inert = String::with_capacity(json.len());
+    for character in json.chars() {
+        let is_unseen = matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}' | '\u{2029}');
+        let opens_command = character == '[' && (inert.ends_with("##") || inert.ends_with("##vso"));
+        if is_active(character) || is_unseen || opens_command {
+            inert += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            inert.push(character);
+        }
+    }
+    inert
+}
+
+/// For plain text that a viewer may still search for Markdown's links and images.
+pub(super) fn without_links(text: &str) -> String {
+    text.replace("](", "] (")
 }
 
 fn is_log_command(text: &str) -> bool {

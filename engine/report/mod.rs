@@ -1,11 +1,15 @@
 //! What a run has to show for itself, made from the executor's events.
 
+mod annotation;
 mod escape;
+pub mod github;
+pub mod gitlab;
 mod outcome;
 mod recorder;
+pub mod sarif;
 mod usage;
 
-pub use escape::for_terminal;
+pub use escape::{for_terminal, inert_json};
 pub use outcome::{Cause, Problem, Report, Status, Waiting};
 pub use recorder::Recorder;
 pub use usage::Usage;

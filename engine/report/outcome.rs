@@ -11,6 +11,8 @@ use crate::syntax::Span;
 pub struct Report {
     pub version: u32,
     pub run: String,
+    /// The name that the workflow declares.
+    pub workflow: String,
     pub status: Status,
     /// All that was printed, with the gaps above it.
     pub output: String,

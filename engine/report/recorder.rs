@@ -67,7 +67,7 @@ impl Recorder {
     }
 
     /// `finish` is `None` for a run that was interrupted.
-    pub fn report(&mut self, run: String, finish: Option<Finish>) -> Report {
+    pub fn report(&mut self, run: String, workflow: &str, finish: Option<Finish>) -> Report {
         let (mut result, halt) =
             finish.map_or((Json::Null, None), |finish| (value::to_json(&finish.result), Some(finish.halt)));
         self.redact_all(&mut result);
@@ -89,6 +89,7 @@ impl Recorder {
         Report {
             version: Report::VERSION,
             run,
+            workflow: workflow.into(),
             status,
             output: self.output.clone() + &postscript,
             findings: result["findings"].as_array().cloned().unwrap_or_default(),

@@ -24,12 +24,14 @@ pub enum GapKind {
     Ungrounded,
 }
 
+pub const PARTIAL: &str = "**This review is partial.**";
+
 /// The Markdown that stands above a report with these gaps; nothing when there are none.
 pub fn gap_notice(gaps: &[Gap]) -> String {
     if gaps.is_empty() {
         return String::new();
     }
-    let mut notice = String::from("**This review is partial.** It has these gaps:\n\n");
+    let mut notice = format!("{PARTIAL} It has these gaps:\n\n");
     for Gap { step, message, .. } in gaps {
         notice += &format!("- `{step}`: {}\n", message.split_whitespace().collect::<Vec<_>>().join(" "));
     }

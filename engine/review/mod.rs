@@ -20,7 +20,7 @@ pub use change::{
     About, Change, ChangeKind, ChangedFile, Document, FileStatus, Hunk, Line, LineEnd, LineKind, Revision,
 };
 pub use finding::{Grade, Level, Scale, Side, finding_id};
-pub use gap::{Gap, GapKind, gap_notice};
+pub use gap::{Gap, GapKind, PARTIAL, gap_notice};
 pub use globs::{GlobError, Globs};
 pub use pack::{Packing, pack};
 pub use pull::{ForgeKind, Issue, Project, Pull, PullState};

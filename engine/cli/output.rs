@@ -1,0 +1,66 @@
+//! A report on stdout, in each format.
+
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::path::Path;
+
+use clap::ValueEnum;
+
+use super::console;
+use crate::config::Env;
+use crate::report::{Report, github, gitlab, inert_json, sarif};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// The report, as Markdown
+    #[default]
+    Text,
+    /// One object with the report, its findings and what it cost
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// For GitHub Actions: the report, annotations and the job summary
+    Github,
+    /// For GitLab CI: a Code Quality report
+    Gitlab,
+}
+
+impl Format {
+    /// Whether it starts with the report's text, which a run prints as it comes.
+    pub fn has_text(self) -> bool {
+        matches!(self, Self::Text | Self::Github)
+    }
+}
+
+/// The whole of a report.
+pub fn write(report: &Report, format: Format) {
+    if format.has_text() {
+        console::markdown(&report.output);
+    }
+    conclude(report, format);
+}
+
+/// All that follows the report's text, and on stderr why the run did not finish.
+pub fn conclude(report: &Report, format: Format) {
+    match format {
+        Format::Text => {}
+        Format::Json => console::data(&inert_json(report)),
+        Format::Sarif => console::data(&inert_json(&sarif::log(report))),
+        Format::Gitlab => console::data(&inert_json(&gitlab::code_quality(report))),
+        Format::Github => {
+            github::annotations(report).iter().for_each(|command| console::data(command));
+            if let Some(path) = Env::current().path("GITHUB_STEP_SUMMARY")
+                && let Err(error) = append_summary(report, &path)
+            {
+                console::warn(&format!("cannot write the job summary to {}: {error}", path.display()));
+            }
+        }
+    }
+    console::explain(report);
+}
+
+fn append_summary(report: &Report, path: &Path) -> io::Result<()> {
+    let mut file = OpenOptions::new().create(true).append(true).open(path)?;
+    let summary = github::summary(report, file.metadata()?.len().try_into().unwrap_or(usize::MAX));
+    file.write_all(summary.ok_or_else(|| io::Error::other("it has reached GitHub's limit of 1 MiB"))?.as_bytes())
+}
