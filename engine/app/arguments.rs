@@ -1,6 +1,7 @@
 //! From the words after a workflow's name to a command and its `args`.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use clap::ArgMatches;
 use clap::error::ErrorKind;
@@ -11,6 +12,7 @@ use crate::expr::{Type, Value, value};
 use crate::lang::Program;
 use crate::lang::program::{Command, Parameter};
 use crate::suggest;
+use crate::syntax::Source;
 
 pub struct Invocation {
     /// Its index in the program.
@@ -137,6 +139,11 @@ fn listed(word: &str) -> impl Iterator<Item = &str> {
 
 fn scalar(parameter: &Parameter, ty: &Type, word: &str) -> Result<Value, String> {
     let number = match ty {
+        _ if parameter.is_file => {
+            return Source::read(Path::new(word))
+                .map(|file| file.text.clone().into())
+                .map_err(|error| error.to_string());
+        }
         Type::Bool => {
             return match word.to_lowercase().as_str() {
                 "true" | "1" | "yes" | "on" => Ok(true.into()),

@@ -1,9 +1,10 @@
 //! The defaults that the environment and the configuration give a workflow's args and flags.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::{Error, arguments, help};
-use crate::config::{Config, Origin};
+use crate::config::{Config, Env, Origin};
 use crate::expr::{Value, value};
 use crate::lang::Program;
 use crate::lang::program::Command;
@@ -22,6 +23,12 @@ pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashM
             }
             continue;
         };
+        if parameter.is_file && default.origin == Origin::Repository {
+            let message = format!("a repository cannot set `{}`: it names a file on your machine", name.text);
+            mistakes.error(&name.span, message).hint("type it on the command line, or set it in your own config.kdl");
+            continue;
+        }
+        let word = |entry| if parameter.is_file { path(entry, &config.env) } else { word(entry) };
         let words: Vec<String> = default.values.iter().map(word).collect();
         let read = match words.as_slice() {
             [] if help::is_switch(parameter) => Ok(true.into()),
@@ -49,6 +56,16 @@ pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashM
         }
     }
     Ok(mistakes.or_ok(defaults)?)
+}
+
+/// A path in a configuration file starts at that file's folder, or with `~/` at the user's home.
+fn path(entry: &Entry, env: &Env) -> String {
+    let written = word(entry);
+    let path = match written.strip_prefix("~/").zip(env.path("HOME").or_else(|| env.path("USERPROFILE"))) {
+        Some((rest, home)) => home.join(rest),
+        None => Path::new(&*entry.span.source.name).with_file_name("").join(written),
+    };
+    path.to_string_lossy().into_owned()
 }
 
 fn word(entry: &Entry) -> String {

@@ -48,7 +48,7 @@ fn argument(parameter: &Parameter) -> Arg {
     }
     argument
         .action(if matches!(ty, Type::List(_)) { ArgAction::Append } else { ArgAction::Set })
-        .value_name(parameter.key.to_uppercase())
+        .value_name(if parameter.is_file { "FILE".into() } else { parameter.key.to_uppercase() })
         .allow_negative_numbers(true)
 }
 

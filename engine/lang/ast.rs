@@ -102,6 +102,7 @@ pub struct Parameter {
     pub is_flag: bool,
     pub help: Option<String>,
     pub env: Option<String>,
+    pub is_file: bool,
     pub min: Option<usize>,
     pub max: Option<usize>,
 }

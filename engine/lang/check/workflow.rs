@@ -67,11 +67,14 @@ impl Checker<'_> {
     }
 
     fn parameter(&mut self, parameter: &ast::Parameter) -> Parameter {
-        let ast::Parameter { input, is_flag, help, env, min, max } = parameter;
+        let ast::Parameter { input, is_flag, help, env, is_file, min, max } = parameter;
         let mut ty = self.type_named(&input.ty);
         if matches!(innermost(&ty), Type::Record(_) | Type::Change) {
             self.error(&input.ty.name.span, format!("a `{ty}` cannot be typed on a command line"))
                 .hint("use text, a number, `bool`, a scale, `persona`, `lane`, or a list of one of them");
+        }
+        if *is_file && *innermost(&ty) != Type::String {
+            self.error(&input.ty.name.span, "with `file=#true` the value is text").hint("make its type `string`");
         }
         let default = match (&input.default, &ty) {
             (Some(default), _) => Some(self.constant_of(default, &ty).unwrap_or(Value::from(()))),
@@ -93,6 +96,7 @@ impl Checker<'_> {
             default,
             help: help.clone(),
             env: env.clone(),
+            is_file: *is_file,
             min: *min,
             max: *max,
         }

@@ -57,10 +57,11 @@ fn parameter(node: &Node, diagnostics: &mut Diagnostics) -> Option<Parameter> {
     let reader = &mut Reader::new(node, diagnostics);
     let is_flag = node.name.text == "flag";
     let (help, env) = (reader.text("help").map(|help| help.text), reader.text("env").map(|env| env.text));
+    let is_file = reader.boolean("file").unwrap_or(false);
     let (min, max) = (reader.count("min"), reader.count("max"));
     let input = declaration::input(reader, Some(if is_flag { "bool" } else { "string" }))?;
     if input.name.text == "help" {
         reader.diagnostics.error(&input.name.span, "`--help` is generated").hint("choose another name");
     }
-    Some(Parameter { input, is_flag, help, env, min, max })
+    Some(Parameter { input, is_flag, help, env, is_file, min, max })
 }

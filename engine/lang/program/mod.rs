@@ -62,6 +62,8 @@ pub struct Parameter {
     pub help: Option<String>,
     /// The environment variable that sets its default.
     pub env: Option<String>,
+    /// It is given a path, and its value is that file's text.
+    pub is_file: bool,
     pub min: Option<usize>,
     pub max: Option<usize>,
 }
