@@ -3,6 +3,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod agents;
+mod architecture;
 mod changes;
 mod config;
 mod expressions;
