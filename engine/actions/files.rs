@@ -21,6 +21,8 @@ record! {
         paths: Option<Vec<String>>,
         /// List this change's snapshot, and not the disk.
         change: Option<Arc<Change>>,
+        /// Another checkout than the one that the run started in.
+        dir: Option<String>,
         /// List ignored files too.
         ignored: Option<bool>,
         /// List only this many.
@@ -55,7 +57,7 @@ impl Action for List {
 
     async fn run(input: ListInput, step: &mut Step<'_>) -> Result<Vec<Listed>, Failure> {
         let globs = input.paths.map(Globs::new).transpose().map_err(usage)?;
-        let dir = step.dir(None);
+        let dir = step.dir(input.dir);
         blocking(move || {
             let keep = |path: &str| globs.as_ref().is_none_or(|globs| globs.matches(path));
             let paths = match (input.change, input.ignored.unwrap_or(false)) {

@@ -67,6 +67,8 @@ fn files_are_listed_from_the_disk_or_from_a_snapshot() {
         )
     };
     assert_eq!(list(""), json!([".gitignore", "a.py", "lib/b.py", "new.py"]));
+    sandbox.write("../elsewhere/c.py", "x\n");
+    assert_eq!(list("dir=\"../elsewhere\""), json!(["c.py"]));
     assert_eq!(list("change=$c"), json!(["a.py", "lib/b.py"]));
     assert_eq!(list("paths=\"*.py\" limit=1"), json!(["a.py"]));
     assert_eq!(
