@@ -1,6 +1,10 @@
 //! What differs between operating systems.
 
-use std::path::PathBuf;
+use std::env;
+use std::ffi::OsStr;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{self, Stdio};
 
 /// A path as a program printed it.
 #[cfg(unix)]
@@ -34,4 +38,84 @@ pub async fn interrupt() {
     if tokio::signal::ctrl_c().await.is_err() {
         std::future::pending().await
     }
+}
+
+/// A shell script that outlives a kill of this process, which it sees as the end of its input. Dropping it revokes it.
+/// Where there is no shell, it does nothing.
+pub struct LastWill(Option<process::Child>);
+
+impl LastWill {
+    pub fn make(script: &str, argument: &OsStr, dir: &Path) -> Self {
+        let mut command = process::Command::new("/bin/sh");
+        command.args(["-c", script, "moot"]).arg(argument).current_dir(dir);
+        command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path)));
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        set_apart(&mut command);
+        Self(command.spawn().ok())
+    }
+
+    pub fn tell(&mut self, line: &str) {
+        if let Some(input) = self.0.as_mut().and_then(|shell| shell.stdin.as_mut()) {
+            let _ = input.write_all(format!("{line}\n").as_bytes());
+        }
+    }
+}
+
+impl Drop for LastWill {
+    fn drop(&mut self) {
+        if let Some(shell) = &mut self.0 {
+            let _ = shell.kill().and_then(|()| shell.wait());
+        }
+    }
+}
+
+/// A program and all that it starts. They are killed when this is dropped, or when this process is.
+pub struct Group {
+    leader: u32,
+    _will: LastWill,
+}
+
+impl Group {
+    pub fn spawn(mut command: tokio::process::Command) -> io::Result<(tokio::process::Child, Self)> {
+        set_apart(command.as_std_mut());
+        let child = command.spawn()?;
+        let leader = child.id().ok_or_else(|| io::Error::other("it has no process id"))?;
+        let script = r#"read -r never; kill -s KILL -- "-$1""#;
+        Ok((child, Self { leader, _will: LastWill::make(script, leader.to_string().as_ref(), Path::new("/")) }))
+    }
+}
+
+impl Drop for Group {
+    #[cfg(unix)]
+    fn drop(&mut self) {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        if let Some(leader) = self.leader.try_into().ok().and_then(Pid::from_raw) {
+            let _ = kill_process_group(leader, Signal::KILL);
+        }
+    }
+
+    #[cfg(not(unix))]
+    fn drop(&mut self) {
+        let _ = process::Command::new("taskkill").args(["/T", "/F", "/PID", &self.leader.to_string()]).output();
+    }
+}
+
+/// Gives it a process group of its own.
+#[cfg(unix)]
+fn set_apart(command: &mut process::Command) {
+    std::os::unix::process::CommandExt::process_group(command, 0);
+}
+
+#[cfg(not(unix))]
+fn set_apart(_: &mut process::Command) {}
+
+#[cfg(unix)]
+pub fn is_program(file: &Path) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+    file.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
+}
+
+#[cfg(not(unix))]
+pub fn is_program(file: &Path) -> bool {
+    file.with_extension("exe").is_file()
 }

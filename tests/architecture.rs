@@ -7,8 +7,26 @@ use regex::Regex;
 
 /// A module may use only those that stand before it.
 const MODULES: [&str; 20] = [
-    "digest", "suggest", "platform", "syntax", "review", "expr", "config", "net", "model", "lang", "workspace", "forge",
-    "store", "exec", "agent", "actions", "report", "app", "testing", "cli",
+    "digest",
+    "suggest",
+    "platform",
+    "syntax",
+    "review",
+    "expr",
+    "config",
+    "net",
+    "model",
+    "lang",
+    "workspace",
+    "forge",
+    "store",
+    "exec",
+    "agent",
+    "actions",
+    "report",
+    "app",
+    "testing",
+    "cli",
 ];
 
 fn engine() -> PathBuf {

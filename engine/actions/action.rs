@@ -1,15 +1,18 @@
 //! What an action is, and what it has to work with.
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::code::Searches;
+use super::trail::Trail;
+use crate::config::{Config, Env};
 use crate::exec::{Context, Failure, FailureKind};
 use crate::expr::Typed;
 use crate::forge::Forges;
 use crate::lang::Effect;
-use crate::review::{Gap, GapKind, SnapshotError};
-use crate::workspace::{Fault, WorkspaceError};
+use crate::review::{Change, Gap, GapKind, SnapshotError};
+use crate::workspace::{self, Fault, WorkspaceError};
 
 pub trait Action {
     const NAME: &str;
@@ -26,6 +29,9 @@ pub trait Action {
     }
 
     fn run(input: Self::Input, step: &mut Step) -> impl Future<Output = Result<Self::Output, Failure>> + Send;
+
+    /// Keeps what later actions need to know of an output, be it new or replayed from a journal.
+    fn note(_output: Self::Output, _services: &Services) {}
 }
 
 /// How many bytes of diff fit a model or tier, where that is known.
@@ -36,6 +42,28 @@ pub struct Services {
     pub dir: PathBuf,
     pub part_bytes: Arc<PartBytes>,
     pub forges: Forges,
+    pub config: Config,
+    /// The run's own folder, which may not exist yet.
+    pub run_dir: PathBuf,
+    pub trail: Arc<Trail>,
+}
+
+impl Services {
+    /// The top of the checkout that a change came from, or else the folder that a `dir` input names.
+    pub fn checkout(&self, change: Option<&Change>, dir: Option<String>) -> PathBuf {
+        let start = change.and_then(workspace::root_of).unwrap_or(&self.dir);
+        dir.map_or_else(|| start.into(), |dir| start.join(dir))
+    }
+
+    /// The environment for a program that the project controls: no credential, by name or by value.
+    pub fn child_env(&self) -> Env {
+        let is_safe = |(name, value): &(&OsStr, &OsStr)| {
+            let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+            let holds_secret = !matches!(&*name, "PATH" | "HOME") && self.forges.secrets.redact(&value) != value;
+            !(holds_secret || self.config.is_credential(&name) || workspace::GIT_LOCATION.contains(&&*name))
+        };
+        self.config.env.iter().filter(is_safe).collect()
+    }
 }
 
 /// One run of an action.
@@ -45,6 +73,8 @@ pub struct Step<'a> {
     pub context: &'a Context,
     /// The run's gaps as they stood when the action was previewed.
     pub shown_gaps: &'a [Gap],
+    /// The user said no to this command.
+    pub is_declined: bool,
     pub gaps: Vec<Gap>,
 }
 
@@ -64,6 +94,10 @@ pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
 ) -> Result<T, Failure> {
     tokio::task::spawn_blocking(work).await.map_err(|error| Failure::new(FailureKind::Failed, error.to_string()))?
+}
+
+pub fn failed(problem: impl Into<String>) -> Failure {
+    Failure::new(FailureKind::Failed, problem)
 }
 
 pub fn usage(problem: impl ToString) -> Failure {

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::action::{Action, Step, blocking};
-use super::choice::choice;
+use super::action::{Action, Services, Step, blocking};
 use crate::exec::Failure;
-use crate::expr::record;
+use crate::expr::{choice, record};
 use crate::lang::Effect;
 use crate::review::Change;
 use crate::workspace::{self, Loaded, Reading, Request};
@@ -53,6 +52,10 @@ impl Action for Load {
         };
         let loaded = step.services.forges.load(request, &step.context.notify).await?;
         Ok(with_gaps(loaded, step))
+    }
+
+    fn note(change: Arc<Change>, services: &Services) {
+        services.trail.marks().loaded(&change);
     }
 }
 

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use super::action::{Action, Step, blocking, usage};
-use super::choice::choice;
 use crate::exec::{Failure, FailureKind};
-use crate::expr::record;
+use crate::expr::{choice, record};
 use crate::lang::Effect;
 use crate::review::{Change, Globs, Side, text};
 use crate::workspace::Project;

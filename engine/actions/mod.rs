@@ -2,13 +2,19 @@
 
 mod action;
 mod change;
-mod choice;
+mod checks;
 mod code;
+mod command;
 mod files;
 mod forge;
+mod git;
+mod patch;
 mod registry;
 mod repo;
 mod split;
+mod trail;
+mod web;
+mod write;
 
 pub use action::Services;
 pub use registry::{Actions, catalog};

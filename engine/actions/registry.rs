@@ -5,9 +5,9 @@ use std::sync::Arc;
 use futures_util::future::{self, BoxFuture};
 
 use super::action::{Action, Services, Step, usage};
-use super::{change, code, files, forge, repo, split};
+use super::{change, checks, code, command, files, forge, git, patch, repo, split, web, write};
 use crate::exec::{ActionCall, Context, Failure, Operation, Outcome, Preview};
-use crate::expr::{Type, Typed};
+use crate::expr::{Type, Typed, Value};
 use crate::lang::{Catalog, Signature};
 
 const ACTIONS: &[Entry] = &[
@@ -18,6 +18,14 @@ const ACTIONS: &[Entry] = &[
     Entry::of::<files::List>(),
     Entry::of::<files::Read>(),
     Entry::of::<code::Callers>(),
+    Entry::of::<checks::Discover>(),
+    Entry::of::<command::Run>(),
+    Entry::of::<patch::Apply>(),
+    Entry::of::<patch::Revert>(),
+    Entry::of::<write::Write>(),
+    Entry::of::<git::Commit>(),
+    Entry::of::<git::Push>(),
+    Entry::of::<web::Search>(),
     Entry::of::<forge::Current>(),
     Entry::of::<forge::Comments>(),
     Entry::of::<forge::Threads>(),
@@ -51,12 +59,17 @@ impl Operation<ActionCall> for Actions {
             searches: &self.searches,
             context,
             shown_gaps: &call.gaps,
+            is_declined: call.is_declined,
             gaps: Vec::new(),
         };
         match entry(call) {
             Ok(entry) => (entry.perform)(call, step),
             Err(failure) => Box::pin(future::err(failure)),
         }
+    }
+
+    fn note(&self, call: &ActionCall, value: &Value) {
+        entry(call).into_iter().for_each(|entry| (entry.note)(value, &self.services));
     }
 }
 
@@ -79,11 +92,12 @@ struct Entry {
     signature: fn() -> Signature,
     perform: for<'a> fn(&'a ActionCall, Step<'a>) -> Performance<'a>,
     preview: fn(&ActionCall, &Services) -> Result<String, Failure>,
+    note: fn(&Value, &Services),
 }
 
 impl Entry {
     const fn of<A: Action + 'static>() -> Self {
-        Self { name: A::NAME, signature: signature::<A>, perform: perform::<A>, preview: preview::<A> }
+        Self { name: A::NAME, signature: signature::<A>, perform: perform::<A>, preview: preview::<A>, note: note::<A> }
     }
 }
 
@@ -98,6 +112,10 @@ fn input<A: Action>(call: &ActionCall) -> Result<A::Input, Failure> {
 
 fn preview<A: Action>(call: &ActionCall, services: &Services) -> Result<String, Failure> {
     A::preview(input::<A>(call)?, &call.gaps, services)
+}
+
+fn note<A: Action>(value: &Value, services: &Services) {
+    A::Output::from_value(value).into_iter().for_each(|output| A::note(output, services));
 }
 
 fn perform<'a, A: Action + 'static>(call: &'a ActionCall, mut step: Step<'a>) -> Performance<'a> {

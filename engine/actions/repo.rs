@@ -20,6 +20,8 @@ record! {
         git: bool,
         /// The top of the working tree; outside git, the folder itself.
         root: String,
+        /// In a linked worktree, the top of the main one; otherwise `root`.
+        main_root: String,
         /// The branch that is checked out; `HEAD` when detached.
         branch: Option<String>,
         /// The commit that is checked out.
@@ -50,12 +52,14 @@ impl Action for Info {
         let dir = step.dir(input.dir);
         blocking(move || {
             let Some(info) = workspace::Info::of(&dir)? else {
-                return Ok(Output { root: dir.display().to_string(), ..Output::default() });
+                let root = dir.display().to_string();
+                return Ok(Output { main_root: root.clone(), root, ..Output::default() });
             };
             let remote = info.remote.clone().unwrap_or_default();
             Ok(Output {
                 git: true,
                 root: info.root.display().to_string(),
+                main_root: info.main_root.display().to_string(),
                 branch: Some(info.branch),
                 head: info.head,
                 default_branch: info.default_branch,

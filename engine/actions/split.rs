@@ -4,9 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::action::{Action, Step, blocking, usage};
-use super::choice::choice;
 use crate::exec::Failure;
-use crate::expr::{Value, record};
+use crate::expr::{Value, choice, record};
 use crate::lang::Effect;
 use crate::review::{Change, ChangedFile, Globs, Packing, pack};
 

@@ -23,7 +23,8 @@ const MOST_REPORTED: usize = 3;
 
 pub async fn text(session: &mut Session<'_>) -> Result<Outcome, Error> {
     match extract::text(&session.answer().await?) {
-        "" => Err(Error::Empty),
+        // Edits are an answer too.
+        "" if session.overlay.as_ref().is_none_or(|overlay| overlay.edits() == 0) => Err(Error::Empty),
         text => Ok(Value::from(text).into()),
     }
 }

@@ -21,7 +21,8 @@ use self::error::{Error, blocking};
 use self::evidence::{Material, PREAMBLE};
 use self::form::Form;
 use self::session::Session;
-use crate::exec::{Context, Conversation, Failure, FailureKind, Operation, Outcome};
+use crate::exec::{Context, Conversation, Failure, FailureKind, Operation, Outcome, Tools};
+use crate::expr::{Typed, value};
 use crate::model::{Models, Notice, Request};
 use crate::review::Secrets;
 
@@ -38,6 +39,10 @@ impl Agents {
     }
 
     async fn converse(&self, conversation: &Conversation, context: &Context) -> Result<Outcome, Failure> {
+        let edits = matches!(conversation.tools, Tools::Edit(_));
+        if edits && conversation.change.is_none() {
+            return Err(Failure::new(FailureKind::Usage, "`tools=edit` has no files to edit").hint("add `change=`"));
+        }
         let form = conversation.returns.as_ref().map(|shape| Form::of(shape, &conversation.lanes)).transpose();
         let form = form.map_err(|error| Failure::new(FailureKind::Usage, error.to_string()))?.map(Arc::new);
         let (material, opening) = self.prepare(conversation, form.as_deref(), context).await?;
@@ -54,6 +59,7 @@ impl Agents {
                     retry += 1;
                     (context.notify)(Notice::Note(format!("{error}; retry {retry} of {}", conversation.retries)));
                 }
+                Ok(outcome) if edits => return with_patch(outcome, &session),
                 outcome => return Ok(outcome?),
             }
         }
@@ -85,6 +91,16 @@ impl Agents {
         })
         .await
     }
+}
+
+fn with_patch(outcome: Outcome, session: &Session) -> Result<Outcome, Failure> {
+    let overlay = session.overlay.as_ref().ok_or_else(|| {
+        let message = format!("the model `{}` takes no tools, so it cannot edit", session.conversation.model);
+        Failure::new(FailureKind::Failed, message).hint("use another model for this step")
+    })?;
+    let answer = outcome.value;
+    let answer = if value::is_record(&answer) { answer } else { value::record([("text", answer)]) };
+    Ok(Outcome { value: value::with(&answer, [("patch", overlay.patch().into_value())]), ..outcome })
 }
 
 impl Operation<Conversation> for Agents {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::mem;
-use std::sync::PoisonError;
+use std::sync::{Arc, PoisonError};
 
 use serde_json::Value as Json;
 
@@ -10,7 +10,7 @@ use super::Agents;
 use super::error::{Error, MOST_TOOL_TURNS, blocking};
 use super::evidence::fenced;
 use super::form::Form;
-use super::tools::Toolbox;
+use super::tools::{Overlay, Toolbox};
 use crate::exec::{Context, Conversation};
 use crate::model::{Message, ModelError, ModelErrorKind, Notice, Reply, Request, ToolCall, ToolResult};
 
@@ -26,6 +26,8 @@ pub struct Session<'a> {
     /// The next request, without what asks for the answer's form.
     request: Request,
     toolbox: Option<Toolbox>,
+    /// The agent's edits, which outlast its tools. `None` where it could make none.
+    pub overlay: Option<Arc<Overlay>>,
     /// The server takes no schema beside tools, so the form waits until the model has looked.
     looks_first: bool,
     calls: HashSet<(String, String)>,
@@ -51,6 +53,7 @@ impl<'a> Session<'a> {
             context,
             form,
             request,
+            overlay: toolbox.as_ref().and_then(|toolbox| toolbox.overlay.clone()),
             toolbox,
             looks_first: false,
             calls,
@@ -117,20 +120,15 @@ impl<'a> Session<'a> {
         if self.tool_turns > MOST_TOOL_TURNS {
             return Err(Error::ToolTurns);
         }
-        let calls = reply.tool_calls.iter().map(|call| (call.clone(), self.calls.insert(identity(call))));
-        let calls: Vec<_> = calls.collect();
-        self.idle_turns = if calls.iter().any(|(_, is_new)| *is_new) { 0 } else { self.idle_turns + 1 };
-
         let Some(mut toolbox) = self.toolbox.take() else { return Ok(()) };
-        let (results, toolbox) = blocking(move || {
-            let result = |(call, is_new)| match is_new {
-                true => toolbox.call(call),
-                false => ToolResult { call, text: REPEATED.into(), failed: true },
-            };
-            (calls.into_iter().map(result).collect(), toolbox)
+        let (calls, mut made) = (reply.tool_calls.clone(), mem::take(&mut self.calls));
+        let (results, toolbox, made) = blocking(move || {
+            let results: Vec<_> = calls.into_iter().map(|call| once(&mut toolbox, &mut made, call)).collect();
+            (results, toolbox, made)
         })
         .await?;
-        self.toolbox = Some(toolbox);
+        (self.toolbox, self.calls) = (Some(toolbox), made);
+        self.idle_turns = if results.iter().any(|result| result.text != REPEATED) { 0 } else { self.idle_turns + 1 };
         self.request.history.extend([Message::Assistant(reply), Message::ToolResults(results)]);
         if self.idle_turns == MOST_IDLE_TURNS {
             self.put_tools_away();
@@ -140,6 +138,7 @@ impl<'a> Session<'a> {
 
     fn go_without_tools(&mut self) {
         self.put_tools_away();
+        self.overlay = None;
         let model = &self.conversation.model;
         if self.agents.toolless.lock().unwrap_or_else(PoisonError::into_inner).insert(model.clone()) {
             let warning = format!("the model `{model}` takes no tools, so its agents saw only their evidence");
@@ -164,6 +163,21 @@ impl<'a> Session<'a> {
             }
         }
     }
+}
+
+/// Makes a call, unless it was made since the last edit.
+fn once(toolbox: &mut Toolbox, made: &mut HashSet<(String, String)>, call: ToolCall) -> ToolResult {
+    let identity = identity(&call);
+    if made.contains(&identity) {
+        return ToolResult { call, text: REPEATED.into(), failed: true };
+    }
+    let edits = |toolbox: &Toolbox| toolbox.overlay.as_deref().map(Overlay::edits);
+    let (earlier, result) = (edits(toolbox), toolbox.call(call));
+    if edits(toolbox) != earlier {
+        made.clear();
+    }
+    made.insert(identity);
+    result
 }
 
 /// Equal for two calls that differ only in how their JSON is laid out.

@@ -1,5 +1,7 @@
 //! The tools that an agent may call.
 
+mod edit;
+mod overlay;
 mod read;
 mod redacted;
 
@@ -8,6 +10,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
+pub use self::overlay::Overlay;
 use self::redacted::Redacted;
 use super::evidence::defused;
 use crate::exec::{Conversation, Tools};
@@ -23,7 +26,9 @@ pub struct Toolbox {
     /// Every tool goes through this one view of the tree, so that none can see a secret or the disk.
     tree: Arc<dyn Snapshot>,
     secrets: Arc<Secrets>,
-    tools: &'static [Tool],
+    tools: Vec<&'static Tool>,
+    /// For an agent that edits; it is the `tree` too.
+    pub overlay: Option<Arc<Overlay>>,
 }
 
 struct Tool {
@@ -37,12 +42,17 @@ struct Tool {
 impl Toolbox {
     /// `None` when the agent has no tools, or no change to use them on.
     pub fn of(conversation: &Conversation, secrets: &Arc<Secrets>) -> Option<Self> {
-        let tools = match conversation.tools {
+        let change = conversation.change.as_ref()?;
+        let (tree, overlay): (Arc<dyn Snapshot>, _) = match &conversation.tools {
             Tools::None => return None,
-            Tools::Read => &read::TOOLS,
+            Tools::Read => (Arc::new(Redacted { tree: change.snapshot.clone(), secrets: secrets.clone() }), None),
+            Tools::Edit(allowed) => {
+                let overlay = Arc::new(Overlay::new(change, allowed.clone(), secrets));
+                (overlay.clone(), Some(overlay))
+            }
         };
-        let tree = Redacted { tree: conversation.change.as_ref()?.snapshot.clone(), secrets: secrets.clone() };
-        Some(Self { tree: Arc::new(tree), secrets: secrets.clone(), tools })
+        let tools = read::TOOLS.iter().chain(edit::TOOLS.iter().filter(|_| overlay.is_some())).collect();
+        Some(Self { tree, secrets: secrets.clone(), tools, overlay })
     }
 
     pub fn specs(&self) -> Vec<ToolSpec> {
@@ -51,7 +61,7 @@ impl Toolbox {
             about: tool.about.into(),
             parameters: (tool.parameters)(),
         };
-        self.tools.iter().map(spec).collect()
+        self.tools.iter().copied().map(spec).collect()
     }
 
     /// May block.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 
 use super::Error;
-use crate::exec::{Answer, Failure, FailureKind, Form, Question, User};
+use crate::exec::{Answer, COMMAND_QUESTIONS, Failure, FailureKind, Form, Question, User};
 use crate::expr::value::identifier;
+use crate::lang::Effect;
 use crate::lang::program::{Command, StepKind};
 use crate::suggest;
 
@@ -23,7 +24,10 @@ impl Answers {
     pub fn check(&self, command: &Command) -> Result<(), Error> {
         let mut confirms = indexmap::IndexSet::new();
         command.body.visit(&mut |step| {
-            confirms.extend(matches!(step.kind, StepKind::Confirm(_)).then_some(step.name.as_str()))
+            confirms.extend(matches!(step.kind, StepKind::Confirm(_)).then_some(step.name.as_str()));
+            if matches!(&step.kind, StepKind::Action(action) if action.signature.effect == Effect::Run) {
+                confirms.extend(COMMAND_QUESTIONS);
+            }
         });
         for name in self.yes.iter().chain(&self.deny).chain(self.values.iter().map(|(name, _)| name)) {
             if !confirms.iter().any(|known| is_same(known, name)) {

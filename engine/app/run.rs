@@ -46,22 +46,25 @@ impl Session {
             let models = models.clone();
             Arc::new(move |model: Option<&str>| models.part_bytes(model))
         };
+        let started = jiff::Timestamp::now();
+        let id = format!("{}-{:04x}", started.strftime("%Y%m%d-%H%M%S"), fastrand::u16(..));
+        let run_dir = crate::config::home(&config.env).unwrap_or_default().join("runs").join(&id);
         let actions = Arc::new(Actions::new(Services {
             dir: dir.clone(),
             part_bytes,
             forges: Forges::new(&config, secrets.clone()),
+            config: config.clone(),
+            run_dir: run_dir.clone(),
+            trail: Arc::default(),
         }));
         let recorder = Arc::new(Mutex::new(Recorder::new(secrets.clone())));
         let present = front.clone().user();
 
-        let started = jiff::Timestamp::now();
-        let id = format!("{}-{:04x}", started.strftime("%Y%m%d-%H%M%S"), fastrand::u16(..));
-        let home = crate::config::home(&config.env).unwrap_or_default();
         let info = value::record([
             ("id", id.as_str().into()),
             ("started", format!("{started:.0}").into()),
             ("can_ask", present.is_some().into()),
-            ("dir", home.join("runs").join(&id).to_string_lossy().as_ref().into()),
+            ("dir", run_dir.to_string_lossy().as_ref().into()),
         ]);
         let world = World {
             actions: actions.clone(),

@@ -5,6 +5,7 @@ mod env;
 mod file;
 mod forges;
 mod models;
+mod search;
 mod settings;
 
 pub use defaults::WorkflowDefault;
@@ -12,4 +13,5 @@ pub use env::Env;
 pub use file::{Origin, REPOSITORY_FILE, home};
 pub use forges::ForgeHost;
 pub use models::{Api, ModelSettings, Rates, TIERS, split_model};
+pub use search::{SearchKind, SearchService};
 pub use settings::{Config, Overrides};

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::defaults::Defaults;
-use super::{Env, ForgeHost, ModelSettings, Origin, file};
+use super::{Env, ForgeHost, ModelSettings, Origin, SearchService, file};
 use crate::syntax::{self, Diagnostics, Node, Reader, Source};
 
-const NODES: &[&str] = &["tier", "model", "provider", "forge", "jobs", "workflow"];
+const NODES: &[&str] = &["tier", "model", "provider", "forge", "search", "jobs", "workflow"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
@@ -16,6 +16,7 @@ pub struct Config {
     pub jobs: Option<usize>,
     pub models: ModelSettings,
     pub forges: Vec<ForgeHost>,
+    pub search: Option<SearchService>,
     pub defaults: Defaults,
 }
 
@@ -85,6 +86,7 @@ impl Config {
                 "model" => self.models.read_model(reader, origin),
                 "provider" => self.models.read_provider(reader, origin),
                 "forge" => self.forges.extend(ForgeHost::read(reader, origin)),
+                "search" => self.search = SearchService::read(reader, origin),
                 "jobs" => self.jobs = reader.argument("a number").and_then(|entry| file::positive(reader, entry)),
                 _ => self.defaults.read(reader, origin),
             }

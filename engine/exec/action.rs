@@ -14,14 +14,25 @@ use crate::lang::program::Action;
 impl At<'_> {
     pub async fn action(self, action: &Action, timeout: Option<Duration>) -> Result<Value, Halt> {
         let effect = action.signature.effect;
-        let call = if effect == Effect::Publish { self.approved_call()? } else { self.action_call(action)? };
+        let mut call = if effect == Effect::Publish { self.approved_call()? } else { self.action_call(action)? };
         let inputs = Digest::of([call.signature.name, &value::digest(&call.inputs)]);
+        if effect == Effect::Run {
+            call.is_declined = !self.may_run(&call, &self.key(inputs.clone())).await?;
+        }
         let operation = &*self.run.world.actions;
-        self.leaf(Leaf { operation, request: &call, inputs, has_effect: effect > Effect::Read, timeout }).await
+        let value =
+            self.leaf(Leaf { operation, request: &call, inputs, has_effect: effect > Effect::Read, timeout }).await?;
+        self.run.permission.observe(&value);
+        Ok(value)
     }
 
     pub fn action_call(self, action: &Action) -> Result<ActionCall, Halt> {
-        Ok(ActionCall { signature: action.signature.clone(), inputs: self.record(&action.inputs)?, gaps: Vec::new() })
+        Ok(ActionCall {
+            signature: action.signature.clone(),
+            inputs: self.record(&action.inputs)?,
+            gaps: Vec::new(),
+            is_declined: false,
+        })
     }
 
     /// What publishes is the very call that was shown, and not one evaluated again.

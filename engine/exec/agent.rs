@@ -6,12 +6,12 @@ use std::time::Duration;
 use super::evaluate::At;
 use super::frame::Frame;
 use super::leaf::Leaf;
-use super::{Conversation, Evidence, Halt, Tools, lanes};
+use super::{Conversation, Evidence, Failure, FailureKind, Halt, Tools, lanes};
 use crate::digest::Digest;
 use crate::expr::{Member, Role, Value, value};
 use crate::lang::program::{Agent, Input, Passage, Reviewer};
 use crate::model::Effort;
-use crate::review::Change;
+use crate::review::{Change, Globs};
 
 const DEFAULT_TIER: &str = "medium";
 
@@ -110,10 +110,17 @@ impl<'a> At<'a> {
             must_cite: None,
             tools: match tools.as_ref().and_then(Value::as_str) {
                 Some("read") => Tools::Read,
+                Some("edit") => Tools::Edit(self.editable(agent)?),
                 _ => Tools::None,
             },
             retries: agent.retries.as_ref().map_or(Ok(0), |retries| self.count(retries, 0))?,
         })
+    }
+
+    fn editable(self, agent: &Agent) -> Result<Globs, Halt> {
+        let paths = agent.paths.as_ref().map_or_else(|| Ok(vec!["**".into()]), |paths| self.items(paths))?;
+        Globs::of_paths(&paths.iter().map(value::to_text).collect::<Vec<_>>())
+            .map_err(|error| self.site.failed(Failure::new(FailureKind::Usage, error.to_string())))
     }
 
     fn reviewer(self, role: Role, name: &str) -> Option<&'a Reviewer> {

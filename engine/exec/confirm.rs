@@ -46,6 +46,11 @@ impl At<'_> {
         if confirm.assume.is_some() && has_consent && self.holds(confirm.assume.as_ref())? {
             return Ok(Answer::Yes);
         }
+        self.put(question).await
+    }
+
+    /// With no one to answer, the run is suspended.
+    pub async fn put(self, question: &Question) -> Result<Answer, Halt> {
         let answer = self.run.world.user.answer(question).await.map_err(|failure| self.site.failed(failure))?;
         answer.ok_or_else(|| Halt::Suspended(Box::new(question.clone())))
     }

@@ -30,6 +30,7 @@ impl At<'_> {
                 outcome
             }
         };
+        leaf.operation.note(leaf.request, &outcome.value);
         if outcome.ungrounded > 0 {
             (self.run.world.events)(Event::Ungrounded(outcome.ungrounded));
         }

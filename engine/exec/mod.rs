@@ -16,6 +16,7 @@ mod lanes;
 mod leaf;
 mod operation;
 mod ordered;
+mod permission;
 mod question;
 mod repeat;
 mod site;
@@ -33,6 +34,8 @@ pub use journal::{Entry, Journal, Key};
 pub use operation::{
     ActionCall, Context, Conversation, Evidence, Failure, FailureKind, Operation, Outcome, Preview, Tools,
 };
+pub use permission::COMMAND_QUESTIONS;
+use permission::Permission;
 pub use question::{Answer, Form, Question, User};
 use site::{Outlet, Site};
 use tokio::sync::Semaphore;
@@ -81,6 +84,7 @@ pub async fn run(start: Start<'_>, world: World) -> Finish {
         outlet: outlet.clone(),
         instances: AtomicUsize::new(0),
         approved: Mutex::default(),
+        permission: Permission::default(),
     };
     let frame = Frame::new(None, Vec::new(), body);
     let (end, halt) = match run.block_until_halt(body, &frame, &Site::root(outlet)).await {
@@ -100,6 +104,7 @@ struct Run<'p> {
     instances: AtomicUsize,
     /// What the user was shown and agreed to publish, by step path.
     approved: Mutex<HashMap<String, ActionCall>>,
+    permission: Permission,
 }
 
 #[cfg(test)]

@@ -8,11 +8,14 @@ use serde::{Deserialize, Serialize};
 use crate::expr::{Type, Value};
 use crate::lang::Signature;
 use crate::model::{Effort, Notify};
-use crate::review::{Change, Gap, GapKind};
+use crate::review::{Change, Gap, GapKind, Globs};
 
 /// Does one kind of leaf. Dropping the future cancels it.
 pub trait Operation<Request>: Send + Sync {
     fn perform<'a>(&'a self, request: &'a Request, context: &'a Context) -> BoxFuture<'a, Result<Outcome, Failure>>;
+
+    /// Is told what a leaf yielded, whether it was performed now or replayed from the journal.
+    fn note(&self, _request: &Request, _value: &Value) {}
 }
 
 /// Where in the run a leaf stands.
@@ -82,6 +85,8 @@ pub struct ActionCall {
     pub inputs: Value,
     /// For an action that publishes: the run's gaps when it was shown, to be listed above what it posts.
     pub gaps: Vec<Gap>,
+    /// For a command: the user said no.
+    pub is_declined: bool,
 }
 
 /// Says exactly what a publishing action would send, and where, without doing anything.
@@ -120,8 +125,10 @@ pub struct Evidence {
     pub value: Value,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Tools {
     None,
     Read,
+    /// Reading, and editing these files. The conversation yields a `patch` too.
+    Edit(Globs),
 }

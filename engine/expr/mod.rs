@@ -3,6 +3,7 @@
 mod change;
 mod check;
 mod checker;
+mod choice;
 mod compiled;
 mod conform;
 mod environment;
@@ -10,6 +11,7 @@ mod facts;
 mod filters;
 mod notes;
 mod operand;
+mod patch;
 mod record;
 mod relate;
 mod rewrite;
@@ -22,9 +24,11 @@ pub mod value;
 
 pub use change::Excerpt;
 pub use check::{Checked, Include, Logic, Problem, Scope, Syntax, Use, check};
+pub(crate) use choice::choice;
 pub use compiled::{Compiled, EvalError};
 pub use facts::Facts;
 pub use minijinja::Value;
+pub use patch::{Patch, PatchFile, PatchStatus, Splice};
 pub(crate) use record::record;
 pub use roster::{Member, Role, Roster};
 pub use typed::{Mismatch, Typed};

@@ -104,7 +104,7 @@ impl Forges {
         self.pushed.lock().unwrap_or_else(PoisonError::into_inner).insert(commit.into());
     }
 
-    pub(super) fn was_pushed(&self, commit: &str) -> bool {
+    pub fn was_pushed(&self, commit: &str) -> bool {
         self.pushed.lock().unwrap_or_else(PoisonError::into_inner).contains(commit)
     }
 

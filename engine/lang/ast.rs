@@ -162,6 +162,7 @@ pub struct Agent {
     pub effort: Option<Entry>,
     pub change: Option<Entry>,
     pub tools: Option<Entry>,
+    pub paths: Option<Entry>,
     pub retries: Option<Entry>,
     pub returns: Option<Name>,
     pub evidence: Vec<Passage>,

@@ -144,6 +144,11 @@ impl Change {
         }
     }
 
+    /// Whether it may be someone else's code, which the user has not chosen to run.
+    pub fn is_foreign(&self) -> bool {
+        matches!(self.kind, ChangeKind::Pull | ChangeKind::Patch)
+    }
+
     /// The paths of the whole change, also for a part.
     pub fn paths(&self) -> Arc<[String]> {
         self.part_of.clone().unwrap_or_else(|| self.files.iter().map(|file| file.path.clone()).collect())

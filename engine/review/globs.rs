@@ -42,6 +42,16 @@ impl Globs {
         Ok(Self { set, otherwise: includes.first() == Some(&false), includes })
     }
 
+    /// For a list that may name files: an entry without a wildcard is that very path from the root, or that folder.
+    pub fn of_paths(entries: &[String]) -> Result<Self, GlobError> {
+        let pattern = |entry: &String| match entry.contains(['*', '?', '{']) || entry.starts_with('!') {
+            true => entry.clone(),
+            false => format!("/{}", globset::escape(entry.trim_start_matches("./").trim_start_matches('/'))),
+        };
+        let pattern = |entry: &String| if entry == "." { entry.clone() } else { pattern(entry) };
+        Self::new(entries.iter().filter(|entry| !entry.is_empty()).map(pattern))
+    }
+
     pub fn matches(&self, path: &str) -> bool {
         self.set.matches(path).into_iter().max().map_or(self.otherwise, |last| self.includes[last])
     }

@@ -16,6 +16,7 @@ use crate::digest::Digest;
 const SHORTEST_KNOWN: usize = 8;
 /// Enough to tell a few secrets apart, and too few to confirm a guess at one.
 const TAG_DIGITS: usize = 4;
+const OPENING: &str = "[SECRET:";
 
 /// Finds secrets by their form, and moot's own by their value.
 #[derive(Default)]
@@ -46,10 +47,16 @@ impl Secrets {
         let mut copied = 0;
         for span in spans {
             let tag = Digest::of([&text[span.clone()]]);
-            redacted.extend([&text[copied..span.start], "[SECRET:", &tag[..TAG_DIGITS], "]"]);
+            redacted.extend([&text[copied..span.start], OPENING, &tag[..TAG_DIGITS], "]"]);
             copied = span.end;
         }
         Cow::Owned(redacted + &text[copied..])
+    }
+
+    /// What looks like the work of [`Self::redact`].
+    pub fn placeholders(text: &str) -> impl Iterator<Item = &str> {
+        let found = text.match_indices(OPENING).filter_map(|(at, _)| text.get(at..=at + OPENING.len() + TAG_DIGITS));
+        found.filter(|found| found.ends_with(']'))
     }
 
     /// In order, apart from each other, and each within one line.

@@ -36,7 +36,7 @@ impl Project {
         })
     }
 
-    pub(super) fn working_repository(&self) -> Result<&Git> {
+    pub fn working_repository(&self) -> Result<&Git> {
         Some(self.repository()?).filter(|git| git.has_worktree).ok_or_else(|| {
             WorkspaceError::usage(format!("`{}` has no working tree", self.root.display()))
                 .hint("run moot in a checkout, or review a revision or a range")

@@ -11,6 +11,7 @@ use crate::review::text;
 #[derive(Debug)]
 pub struct Info {
     pub root: PathBuf,
+    pub main_root: PathBuf,
     pub branch: String,
     pub head: Option<String>,
     pub default_branch: Option<String>,
@@ -43,22 +44,34 @@ impl Info {
             default_branch: git.default_base()?.map(|base| base.name),
             dirty,
             remote: git.remote()?,
+            main_root: git.main_root()?,
             root: git.root,
         }))
     }
 }
 
 impl Git {
-    /// `origin`, or else the first remote.
     pub fn remote(&self) -> Result<Option<Remote>> {
+        let Some(name) = self.main_remote()? else { return Ok(None) };
+        Ok(self.ask(&["remote", "get-url", "--", &name])?.map(|url| Remote::parse(&url)))
+    }
+
+    /// `origin`, or else the first remote.
+    pub(super) fn main_remote(&self) -> Result<Option<String>> {
         let names = self.ask(&["remote"])?.unwrap_or_default();
-        let Some(name) = names.lines().find(|name| *name == "origin").or(names.lines().next()) else { return Ok(None) };
-        Ok(self.ask(&["remote", "get-url", "--", name])?.map(|url| Remote::parse(&url)))
+        Ok(names.lines().find(|name| *name == "origin").or(names.lines().next()).map(String::from))
+    }
+
+    /// The worktrees of a bare repository have no main one, so each is its own.
+    fn main_root(&self) -> Result<PathBuf> {
+        let shared = self.ask(&["rev-parse", "--path-format=absolute", "--git-common-dir"])?.map(PathBuf::from);
+        let main = shared.as_deref().filter(|shared| shared.ends_with(".git")).and_then(Path::parent);
+        Ok(main.unwrap_or(&self.root).into())
     }
 }
 
 impl Remote {
-    fn parse(written: &str) -> Self {
+    pub(super) fn parse(written: &str) -> Self {
         if let Some((scheme, rest)) = written.split_once("://") {
             // Cut by hand, since a password may hold what no URL parser takes.
             let (user, place) = rest.rsplit_once('@').unwrap_or(("", rest));

@@ -2,6 +2,8 @@
 //!
 //! The git program reads the repository, since only it is right in every kind that it makes. git2 compares the texts.
 
+pub mod checks;
+mod commit;
 mod compare;
 mod delta;
 mod disk;
@@ -16,21 +18,28 @@ mod load;
 mod objects;
 mod patch;
 mod paths;
+pub mod process;
+mod push;
 mod remotes;
+pub mod rewrite;
 mod snapshot;
+pub mod splice;
 mod target;
 mod tree;
 mod worktree;
 
+pub use commit::{Status, Writer};
 pub use compare::with_diff;
 pub use disk::Project;
 pub use error::{Fault, WorkspaceError};
 pub use freeze::{Frozen, freeze, thaw};
-pub use git::Git;
+pub use git::{Git, LOCATION as GIT_LOCATION};
 pub use info::{Info, Remote};
 pub use instructions::paths as instruction_paths;
 pub use limits::check_files;
 pub use load::{Loaded, Request, between, load, reload};
+pub use push::Push;
+pub use snapshot::root_of;
 pub use target::Reading;
 
 type Result<T> = std::result::Result<T, WorkspaceError>;

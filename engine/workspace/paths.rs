@@ -39,7 +39,7 @@ pub fn load(project: Project, about: About, scope: Scope) -> Result<Loaded> {
 }
 
 /// The path itself, and each folder that it is in.
-fn holders(path: &str) -> impl Iterator<Item = &str> {
+pub(super) fn holders(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(at, _)| &path[..at]).chain(["", path])
 }
 

@@ -1,7 +1,7 @@
 //! The snapshot of a local change.
 
 use std::any::Any;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use super::objects::{Content, Objects};
 use super::tree::{self, Captured, Tree};
 use super::{Git, Project, Result, WorkspaceError};
 use crate::digest::Digest;
-use crate::review::{Side, Snapshot, SnapshotError, Visit};
+use crate::review::{Change, Side, Snapshot, SnapshotError, Visit};
 
 /// Files from the working tree are held in memory. The rest are blobs of commits, read when they are asked for.
 #[derive(Debug)]
@@ -68,6 +68,11 @@ impl Checkout {
         *slot = Some(objects);
         Ok(content)
     }
+}
+
+/// The top of the checkout that a change came from, if it came from one.
+pub fn root_of(change: &Change) -> Option<&Path> {
+    Some(&*Checkout::behind(&*change.snapshot)?.recipe.root).filter(|root| root.is_absolute())
 }
 
 impl Snapshot for Checkout {

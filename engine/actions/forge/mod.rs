@@ -7,8 +7,8 @@ mod write;
 pub use read::{Checks, Comments, Current, Threads};
 pub use write::{Comment, Open, Reply, Resolve, Review};
 
-use super::choice::choice;
 use crate::exec::{Failure, FailureKind};
+use crate::expr::choice;
 use crate::forge::{CheckState, Event, ForgeError, ForgeErrorKind};
 use crate::review::ForgeKind;
 

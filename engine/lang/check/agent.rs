@@ -6,12 +6,13 @@ use std::sync::Arc;
 use super::Checker;
 use super::expression::innermost;
 use super::step::Built;
-use crate::expr::{Record, Role, Type, value};
+use crate::expr::{Field, Patch, Record, Role, Type, Typed, value};
 use crate::lang::ast;
 use crate::lang::program::{Agent, Expr, StepKind};
 use crate::syntax::{Name, Span};
 
 const MAX_RETRIES: usize = 10;
+const EDIT: &str = "edit";
 
 pub fn efforts() -> Type {
     Type::one_of(["low", "medium", "high"])
@@ -23,16 +24,41 @@ pub fn toolsets() -> Type {
 
 impl Checker<'_> {
     pub(super) fn agent_step(&mut self, agent: &ast::Agent) -> Built {
-        let mut checked = self.agent(agent);
+        // Only the word itself, since it decides the step's type.
+        let edits = agent.tools.as_ref().is_some_and(|tools| tools.value.as_string() == Some(EDIT));
+        let mut checked = self.agent(agent, if edits { Type::one_of([EDIT]) } else { toolsets() });
+        if let Some(paths) = agent.paths.as_ref().filter(|_| !edits) {
+            self.error(&paths.span, "`paths=` says which files an agent may edit")
+                .hint("add `tools=edit`, or remove it");
+        }
         let returns = agent.returns.as_ref().map(|name| self.answer_shape(name));
         checked.returns.clone_from(&returns);
         let ty = returns.unwrap_or(Type::String);
+        let ty = if edits { self.with_patch(ty, agent.returns.as_ref()) } else { ty };
         let may_be_left_out =
             checked.needs_lane && checked.lanes.as_ref().is_some_and(|lanes| self.may_have_paths(lanes));
         Built::new(StepKind::Agent(Box::new(checked)), if may_be_left_out { ty.optional() } else { ty })
     }
 
-    pub(super) fn agent(&mut self, agent: &ast::Agent) -> Agent {
+    fn with_patch(&mut self, answer: Type, shape: Option<&Name>) -> Type {
+        let mut record = match answer {
+            Type::Record(record) => Arc::unwrap_or_clone(record),
+            Type::Any => return answer,
+            text => [("text", text)].into_iter().collect(),
+        };
+        let patch = Field { computed: true, ..Patch::ty().into() };
+        if let (Some(_), Some(shape)) = (record.fields.insert("patch".into(), patch), shape) {
+            self.error(&shape.span, format!("`{}` has a field `patch`, where the agent's edits go", shape.text))
+                .hint("rename that field");
+        }
+        Type::Record(Arc::new(record))
+    }
+
+    pub(super) fn voter(&mut self, voter: &ast::Agent) -> Agent {
+        self.agent(voter, toolsets())
+    }
+
+    fn agent(&mut self, agent: &ast::Agent, toolsets: Type) -> Agent {
         let member =
             |checker: &Self, role| Type::Member(checker.cast.roster(role, &checker.scope.namespace).roster.clone());
         let (persona, lane) = (member(self, Role::Persona), member(self, Role::Lane));
@@ -52,7 +78,8 @@ impl Checker<'_> {
             model,
             effort: self.optional_value(agent.effort.as_ref(), efforts()),
             change: self.optional_value(agent.change.as_ref(), Type::Change),
-            tools: self.optional_value(agent.tools.as_ref(), toolsets()),
+            tools: self.optional_value(agent.tools.as_ref(), toolsets),
+            paths: self.optional_value(agent.paths.as_ref(), Type::list(Type::String)),
             retries: agent.retries.as_ref().map(|retries| self.count(retries, "retries", 0..=MAX_RETRIES)),
             returns: None,
             evidence: self.passages(&agent.evidence),

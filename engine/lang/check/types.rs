@@ -6,14 +6,14 @@ use super::Checker;
 use super::expression::{innermost, literal};
 use super::scope::Scope;
 use crate::expr::value::identifier;
-use crate::expr::{Field, Record, RecordKind, Role, Type};
+use crate::expr::{Field, Patch, Record, RecordKind, Role, Type, Typed};
 use crate::lang::ast::{self, TypeName};
 use crate::lang::link::Declared;
 use crate::review::Scale;
 use crate::syntax::Name;
 
-const BUILT_IN: [&str; 11] =
-    ["string", "int", "number", "bool", "any", "persona", "lane", "change", "level", "citation", "finding"];
+const BUILT_IN: [&str; 12] =
+    ["string", "int", "number", "bool", "any", "persona", "lane", "change", "patch", "level", "citation", "finding"];
 const MAX_DEPTH: usize = 64;
 
 impl Checker<'_> {
@@ -72,6 +72,7 @@ impl Checker<'_> {
             "persona" => member(Role::Persona),
             "lane" => member(Role::Lane),
             "change" => Type::Change,
+            "patch" => Patch::ty(),
             "citation" => Type::Record(Record::citation().into()),
             "finding" => Type::Record(Record::finding().into()),
             text if let Some(shape) = linked.shapes.get(&namespace, text) => self.shape(shape, name),

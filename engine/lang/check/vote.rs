@@ -38,7 +38,7 @@ impl Checker<'_> {
             declare(checker, &vote.item, &item);
             let voter = |voter: &ast::Voter| Voter {
                 name: voter.name.text.clone(),
-                agent: Agent { returns: Some(ballot.clone()), ..checker.agent(&voter.agent) },
+                agent: Agent { returns: Some(ballot.clone()), ..checker.voter(&voter.agent) },
                 timeout: voter.timeout.as_ref().map(|timeout| checker.timeout(timeout)),
             };
             vote.voters.iter().map(voter).collect()

@@ -7,8 +7,8 @@ use crate::syntax::{Diagnostics, Entry, Node, Reader};
 const PASSAGES: [&str; 2] = ["evidence", "prompt"];
 
 pub fn agent(reader: &mut Reader) -> Agent {
-    let returns = reader.text("returns");
-    Agent { returns, ..whole_node(reader, &Agent::default()) }
+    let (returns, paths) = (reader.text("returns"), reader.property("paths").cloned());
+    Agent { returns, paths, ..whole_node(reader, &Agent::default()) }
 }
 
 fn whole_node(reader: &mut Reader, defaults: &Agent) -> Agent {

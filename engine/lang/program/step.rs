@@ -83,6 +83,8 @@ pub struct Agent {
     pub effort: Option<Expr>,
     pub change: Option<Expr>,
     pub tools: Option<Expr>,
+    /// The files that `tools=edit` may touch.
+    pub paths: Option<Expr>,
     pub retries: Option<Expr>,
     pub returns: Option<Type>,
     pub evidence: Vec<Passage>,

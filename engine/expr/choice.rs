@@ -1,4 +1,4 @@
-//! Enums as inputs.
+//! Rust enums as workflow words.
 
 /// Lets workflows name the variants of an enum by these words.
 macro_rules! choice {
@@ -23,4 +23,4 @@ macro_rules! choice {
         }
     };
 }
-pub(super) use choice;
+pub(crate) use choice;

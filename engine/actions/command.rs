@@ -1,0 +1,104 @@
+//! `command.run`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::action::{Action, Services, Step, usage};
+use crate::exec::Failure;
+use crate::expr::record;
+use crate::lang::Effect;
+use crate::review::{Change, text};
+use crate::workspace::process::{self, End, Finished};
+
+const USUAL_SECONDS: usize = 600;
+const MOST_SECONDS: usize = 3600;
+/// So much is kept of a long output, which has to fit a model's context. Tools sum up at the end.
+const HEAD: usize = 16 << 10;
+const TAIL: usize = 48 << 10;
+
+pub struct Run;
+
+record! {
+    pub struct Input {
+        /// The program and its arguments. No shell reads them.
+        argv: Vec<String>,
+        /// Run at the top of this change's checkout, and only if it is checked out.
+        change: Option<Arc<Change>>,
+        /// Another folder than the one that the run started in.
+        dir: Option<String>,
+        /// When it is killed: 600 by default, and at most 3,600.
+        seconds: Option<usize>,
+        /// It is safe to repeat, so a resumed run need not ask.
+        rerun: Option<bool>,
+    }
+
+    #[derive(Default)]
+    pub struct Output {
+        /// Whether it ran, and exited with 0.
+        ok: bool,
+        /// False when it was declined or could not start; `output` says why.
+        ran: bool,
+        code: Option<i64>,
+        /// Both streams, with secrets hidden. Of a long one, the start and the end.
+        output: String,
+        /// As one would type it.
+        command: String,
+        timed_out: bool,
+    }
+}
+
+impl Action for Run {
+    const NAME: &str = "command.run";
+    const EFFECT: Effect = Effect::Run;
+    const ABOUT: &str = "Runs a program, unsandboxed but without credentials. Its failure is a value.";
+    type Input = Input;
+    type Output = Output;
+
+    async fn run(input: Input, step: &mut Step<'_>) -> Result<Output, Failure> {
+        let (program, arguments) = input.argv.split_first().ok_or_else(|| usage("command.run: `argv` is empty"))?;
+        let seconds = input.seconds.unwrap_or(USUAL_SECONDS);
+        if !(1..=MOST_SECONDS).contains(&seconds) {
+            return Err(usage("command.run: `seconds` goes from 1 to the limit of 3,600"));
+        }
+        let secrets = &step.services.forges.secrets;
+        let command = shlex::try_join(input.argv.iter().map(String::as_str)).map_err(usage)?;
+        let command = secrets.redact(&command).into_owned();
+        let not_run =
+            |why: &str| Output { command: command.clone(), output: format!("Not run: {why}."), ..Output::default() };
+        if step.is_declined {
+            return Ok(not_run("it was declined"));
+        } else if input.change.as_ref().is_some_and(|change| !change.checked_out) {
+            return Ok(not_run("the change is not checked out"));
+        }
+        let (dir, env) = (step.services.checkout(input.change.as_deref(), input.dir), step.services.child_env());
+        if !dir.is_dir() {
+            return Err(usage(format!("command.run: `{}` is not a folder", dir.display())));
+        }
+        let limit = Duration::from_secs(seconds as u64);
+        let Finished { end, output } = match process::run(program, arguments, &dir, &env, limit).await {
+            Ok(finished) => finished,
+            Err(error) => return Ok(not_run(&format!("cannot start `{}`: {error}", secrets.redact(program)))),
+        };
+        let (code, note) = match end {
+            End::Exited(code) => (code.map(i64::from), String::new()),
+            End::TimedOut => (None, format!("\n(Killed after {seconds} s; `seconds=` allows more.)")),
+            End::Flooded => (None, "\n(Killed at the limit of 16 MiB of output; make it quieter.)".into()),
+        };
+        let output = abridged(&secrets.redact(&text::decode_any(&output))) + &note;
+        Ok(Output { ok: code == Some(0), ran: true, code, output, command, timed_out: end == End::TimedOut })
+    }
+
+    fn note(output: Output, services: &Services) {
+        if output.ran {
+            services.trail.marks().ran_command();
+        }
+    }
+}
+
+fn abridged(output: &str) -> String {
+    if output.len() <= HEAD + TAIL {
+        return output.into();
+    }
+    let (head, tail) = (output.floor_char_boundary(HEAD), output.ceil_char_boundary(output.len() - TAIL));
+    format!("{}\n({} bytes are left out.)\n{}", &output[..head], tail - head, &output[tail..])
+}

@@ -1,0 +1,87 @@
+//! What this run has done to the checkout, so that a commit can tell its work from the user's.
+//!
+//! It is made from what actions yield, so a resumed run has it again.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::write::Written;
+use crate::review::{Change, ChangeKind, Side};
+use crate::workspace::{self, Push, splice};
+
+#[derive(Default)]
+pub struct Trail(Mutex<Marks>);
+
+#[derive(Default)]
+pub struct Marks {
+    /// By absolute path, until they are committed.
+    pub touched: HashMap<PathBuf, Touch>,
+    /// The pushes that were previewed.
+    pub shown: Vec<Push>,
+    loaded: Vec<Arc<Change>>,
+    /// Someone else's change was loaded, and no command has been allowed since.
+    pub is_wary: bool,
+}
+
+#[derive(Clone)]
+pub struct Touch {
+    pub origin: Origin,
+    /// The digest of what was last written.
+    latest: Option<String>,
+    /// A command, such as a formatter, has run since.
+    is_loose: bool,
+}
+
+/// What a file held before the run touched it.
+#[derive(Clone)]
+pub enum Origin {
+    /// A copy of it, or `None` where there was no file.
+    Kept(Option<PathBuf>),
+    /// Nothing of it is left.
+    Replaced,
+}
+
+impl Trail {
+    pub fn marks(&self) -> MutexGuard<'_, Marks> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Touch {
+    /// Whether the file, which now has this digest, is still as the run left it.
+    pub fn accounts_for(&self, digest: Option<&str>) -> bool {
+        self.is_loose || self.latest.as_deref() == digest
+    }
+}
+
+impl Marks {
+    pub fn loaded(&mut self, change: &Arc<Change>) {
+        self.is_wary |= change.is_foreign();
+        if matches!(change.kind, ChangeKind::Local | ChangeKind::Staged | ChangeKind::Workspace | ChangeKind::Paths) {
+            self.loaded.push(change.clone());
+        }
+    }
+
+    pub fn edited(&mut self, written: &Written) {
+        let earlier = self.touched.get(&written.file()).filter(|touch| touch.accounts_for(written.before.as_deref()));
+        let own = || Origin::Kept(written.backup.as_ref().map(PathBuf::from));
+        self.touch(written, earlier.map_or_else(own, |touch| touch.origin.clone()));
+    }
+
+    pub fn touch(&mut self, written: &Written, origin: Origin) {
+        self.touched.insert(written.file(), Touch { origin, latest: written.after.clone(), is_loose: false });
+    }
+
+    pub fn ran_command(&mut self) {
+        self.is_wary = false;
+        self.touched.values_mut().for_each(|touch| touch.is_loose = true);
+    }
+
+    /// The fingerprints with which this file was under review as uncommitted work; `None` for its deletion.
+    pub fn reviewed(&self, root: &Path, path: &str) -> Vec<Option<String>> {
+        let holds = |change: &&Arc<Change>| workspace::root_of(change) == Some(root) && change.file(path).is_some();
+        let versions = self.loaded.iter().filter(holds).filter_map(|change| change.snapshot.read(path, Side::New).ok());
+        versions.map(|bytes| bytes.as_deref().map(splice::fingerprint)).collect()
+    }
+}

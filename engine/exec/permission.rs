@@ -1,0 +1,75 @@
+//! What the engine itself asks before a command runs, whatever the workflow says.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::evaluate::At;
+use super::{ActionCall, Answer, Entry, Form, Halt, Key, Question};
+use crate::digest::Digest;
+use crate::expr::{Value, value};
+
+const RUN_COMMANDS: &str = "run_commands";
+const RUN_AGAIN: &str = "run_again";
+/// They are answered like a `confirm` of that name.
+pub const COMMAND_QUESTIONS: [&str; 2] = [RUN_COMMANDS, RUN_AGAIN];
+
+#[derive(Default)]
+pub struct Permission {
+    is_needed: AtomicBool,
+    is_given: OnceLock<bool>,
+}
+
+impl Permission {
+    /// A command is a fence, so every change above it has been seen here before it starts.
+    pub fn observe(&self, yielded: &Value) {
+        if value::as_change(yielded).is_some_and(|change| change.is_foreign()) {
+            self.is_needed.store(true, Ordering::Relaxed);
+        }
+    }
+}
+
+impl At<'_> {
+    /// `key` is the command's own in the journal.
+    pub async fn may_run(self, call: &ActionCall, key: &Key) -> Result<bool, Halt> {
+        let argv: Vec<_> = value::items(&value::field(&call.inputs, "argv")).unwrap_or_default();
+        let command = argv.iter().map(value::to_text).collect::<Vec<_>>().join(" ");
+        if !self.may_run_any(&command).await? {
+            return Ok(false);
+        }
+        if !matches!(self.recall(key)?, Some(Entry::Begun)) || value::field(&call.inputs, "rerun").is_true() {
+            return Ok(true);
+        }
+        // This answer is not remembered: after another interruption, it is another question.
+        let ask = format!("`{command}` was interrupted, and may have done some of its work. Look at what it changes.");
+        self.agrees(&self.question(RUN_AGAIN, format!("{ask} Run it again?"))).await
+    }
+
+    async fn may_run_any(self, first: &str) -> Result<bool, Halt> {
+        let Permission { is_needed, is_given } = &self.run.permission;
+        if let Some(settled) = is_given.get().copied().or((!is_needed.load(Ordering::Relaxed)).then_some(true)) {
+            return Ok(settled);
+        }
+        let ask = "This change may be someone else's, and commands would run its code with your rights, unsandboxed.";
+        let question = self.question(RUN_COMMANDS, format!("{ask} Run `{first}`, and the commands after it?"));
+        let key = self.key(question.hash.clone());
+        let answer = match self.recall(&key)? {
+            Some(Entry::Done(outcome)) => outcome.value.is_true(),
+            _ => {
+                let answer = self.agrees(&question).await?;
+                self.remember(&key, &Entry::Done(Value::from(answer).into()))?;
+                answer
+            }
+        };
+        Ok(*is_given.get_or_init(|| answer))
+    }
+
+    fn question(self, name: &str, ask: String) -> Question {
+        let (step, hash) = (self.site.path.clone(), Digest::of([name, &ask]));
+        let form = Form::YesOrNo { yes: "Yes".into(), no: "No".into() };
+        Question { name: name.into(), step, ask, form, always_ask: false, shown: Vec::new(), hash }
+    }
+
+    async fn agrees(self, question: &Question) -> Result<bool, Halt> {
+        Ok(self.put(question).await? == Answer::Yes)
+    }
+}
