@@ -83,3 +83,14 @@ fn what_only_a_run_can_find_fails_it_at_the_expression() {
         }"#;
     project().run(workflow, &[]).exits(4).complains("`change.files[5]` does not exist");
 }
+
+#[test]
+fn a_workflow_can_tell_typed_flags_from_defaults() {
+    let workflow = r#"
+        workflow w {
+            flag first-name string? env=FIRST
+            flag last-name string? env=LAST
+            print "{{ args.first_name }} {{ args.last_name }} {{ run.typed }}"
+        }"#;
+    Sandbox::new().env("FIRST", "a").run(workflow, &["--last-name", "b"]).exits(0).prints(r#"a b ["last_name"]"#);
+}

@@ -87,7 +87,10 @@ impl At<'_> {
         Ok(match input {
             Input::Constant(constant) => constant.clone(),
             Input::Args => self.run.start.args.clone(),
-            Input::Run => self.run.start.info.clone(),
+            Input::Run => {
+                let typed: Value = self.run.start.typed.iter().map(String::as_str).collect();
+                value::with(&self.run.start.info, [("typed", typed)])
+            }
             Input::Place(place) => self.frame.value(place),
             Input::Given(expr) => self.value(expr)?,
             Input::Gaps(steps) => self.gaps(steps),

@@ -75,3 +75,13 @@ fn a_long_description_goes_on_in_a_comment_even_when_the_answer_is_lost() {
     let words = github.state().description.matches("word").count();
     assert_eq!((words + github.posted()[0].body.matches("word").count(), github.writes().len()), (14000, 2));
 }
+
+#[test]
+fn an_optional_request_is_none_where_the_forge_refuses() {
+    let github = github(shop());
+    github.fault(|_, _| refusal(401, "Bad credentials"));
+    let clone = github.git_clone(&[]);
+    clone.run(PULL, &[]).complains("Bad credentials");
+    let optional = r#"workflow find { action pull forge.pull optional=#true; print "found {{ pull }}"; }"#;
+    clone.run(optional, &[]).exits(0).prints("found none").complains("as if this branch had no request");
+}

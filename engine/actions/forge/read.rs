@@ -7,6 +7,7 @@ use crate::actions::action::{Action, Step};
 use crate::exec::Failure;
 use crate::expr::record;
 use crate::lang::Effect;
+use crate::model::Notice;
 use crate::review::{Change, ForgeKind};
 
 pub struct Current;
@@ -18,6 +19,8 @@ record! {
     pub struct CurrentInput {
         /// Another checkout than the one that the run started in.
         dir: Option<String>,
+        /// Give `none`, with a note, where the forge cannot be asked.
+        optional: Option<bool>,
     }
 
     pub struct Request {
@@ -45,7 +48,14 @@ impl Action for Current {
     type Output = Option<Request>;
 
     async fn run(input: CurrentInput, step: &mut Step<'_>) -> Result<Option<Request>, Failure> {
-        let found = step.services.forges.current_request(&step.dir(input.dir), &step.context.notify).await?;
+        let notify = &step.context.notify;
+        let found = match step.services.forges.current_request(&step.dir(input.dir), notify).await {
+            Err(error) if input.optional == Some(true) => {
+                notify(Notice::Note(format!("going on as if this branch had no request: {error}")));
+                None
+            }
+            found => found?,
+        };
         Ok(found.map(|(project, request)| Request {
             url: request.url,
             number: request.number as usize,

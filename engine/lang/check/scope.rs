@@ -162,6 +162,7 @@ impl expr::Scope for View<'_> {
                 ("started", Type::String),
                 ("can_ask", Type::Bool),
                 ("dir", Type::String),
+                ("typed", Type::list(Type::String)),
             ]),
             _ => return None,
         })
