@@ -8,6 +8,7 @@ mod changes;
 mod config;
 mod expressions;
 mod forge;
+mod formats;
 mod grounding;
 #[cfg(feature = "local")]
 mod local;

@@ -2,6 +2,7 @@
 
 mod answers;
 mod arguments;
+mod base;
 mod defaults;
 mod error;
 mod help;
@@ -10,6 +11,7 @@ mod workflow;
 
 pub use answers::Answers;
 pub use arguments::Invocation;
+pub use base::Repository;
 pub use error::Error;
 pub use run::{Front, Session};
 pub use workflow::{compile, find};

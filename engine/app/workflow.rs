@@ -51,9 +51,14 @@ pub fn find(word: &str, dir: &Path, files: &dyn Files) -> Result<Found, Error> {
     Err(Error::usage(format!("there is no workflow `{word}`"), hint))
 }
 
+/// That of the repository which holds `dir`. Outside git, `dir` itself.
+pub(super) fn root(dir: &Path) -> &Path {
+    dir.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(dir)
+}
+
 /// Those of the nearest `.moot/` up to the repository's root.
 fn own_folders(dir: &Path) -> impl Iterator<Item = PathBuf> {
-    let root = dir.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(dir);
+    let root = root(dir);
     let folders: Vec<&Path> = dir.ancestors().take_while(|folder| folder.starts_with(root)).collect();
     folders.into_iter().flat_map(|folder| FOLDERS.map(|own| folder.join(own)))
 }

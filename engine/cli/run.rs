@@ -9,25 +9,21 @@ use super::options::{self, Format, Options};
 use super::progress::Progress;
 use super::threshold::Threshold;
 use super::{Exit, console, output};
-use crate::app::{self, Error, Invocation, Session};
+use crate::app::{Error, Invocation, Repository, Session};
 use crate::config::{Config, Env, Overrides};
-use crate::lang::Disk;
 use crate::model::Limits;
 use crate::platform;
 use crate::report::Report;
 
 pub fn run(words: &[String]) -> Result<Exit, Error> {
     let (called, dir) = workflow_and_dir(words)?;
-    let found = app::find(&called, &dir, &Disk)?;
-    if found.shadows_built_in {
-        console::warn(&format!("running {}; the built-in workflow of that name is `moot:{called}`", found.source.name));
-    }
-    let program = app::compile(found.source, &Disk)?;
+    let repository = Repository::open(&dir, &options::divide(words, None).1, Env::current(), console::warn)?;
+    let program = repository.workflow(&called)?;
 
     let (own, theirs) = options::divide(words, Some(&program));
     let options = Options::try_parse_from(own)?;
     let overrides = Overrides { model: options.model.clone(), jobs: options.jobs.map(|jobs| jobs as usize) };
-    let config = Config::load(Env::current(), &dir, &overrides)?;
+    let config = Config::with_repository_file(Env::current(), repository.config_file()?, &overrides)?;
     let invocation = Invocation::parse(&program, &called, theirs, &config)?;
     let command = &program.commands[invocation.command];
     let threshold = options.fail_on.as_ref().map(|word| Threshold::new(word, command)).transpose()?;

@@ -44,7 +44,7 @@ pub(super) fn of_user(env: &Env) -> Result<Option<Arc<Source>>, Diagnostics> {
 }
 
 /// Outside git, `dir` itself counts as the repository.
-pub(super) fn of_repository(dir: &Path) -> Result<Option<Arc<Source>>, Diagnostics> {
+pub fn of_repository(dir: &Path) -> Result<Option<Arc<Source>>, Diagnostics> {
     let dir = dir.canonicalize().or_else(|_| path::absolute(dir)).unwrap_or_else(|_| dir.into());
     let root = dir.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&dir);
     let path = root.join(REPOSITORY_FILE);

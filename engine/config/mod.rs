@@ -10,7 +10,7 @@ mod settings;
 
 pub use defaults::WorkflowDefault;
 pub use env::Env;
-pub use file::{Origin, REPOSITORY_FILE, home};
+pub use file::{Origin, REPOSITORY_FILE, home, of_repository};
 pub use forges::ForgeHost;
 pub use models::{Api, ModelSettings, Rates, TIERS, split_model};
 pub use search::{SearchKind, SearchService};

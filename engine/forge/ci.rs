@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::ForgeError;
 use crate::config::Env;
 use crate::review::{ForgeKind, Project};
 
@@ -53,6 +54,15 @@ impl Job {
     pub fn project(&self) -> Option<Project> {
         Some(Project { forge: self.forge, site: self.site.clone(), path: self.path.clone()? })
     }
+}
+
+/// Adds what a job must fetch to do without its forge.
+pub fn or_fetch(error: ForgeError, base: &str) -> ForgeError {
+    let fetch = format!(
+        "fetch the whole history of HEAD and `{base}` (`fetch-depth: 0`, or `GIT_DEPTH: 0` and `git fetch origin {base}`)"
+    );
+    let hint = error.hint.as_ref().map_or(fetch.clone(), |hint| format!("{hint}; or {fetch}"));
+    error.hint(hint)
 }
 
 /// For the events that run on the base branch: `pull_request_target`, and a comment on a pull request.

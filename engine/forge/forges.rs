@@ -116,6 +116,12 @@ impl Forges {
         Ok(remotes)
     }
 
+    /// The name of the clone's remote for this repository.
+    pub(super) fn remote_of(&self, git: &Git, project: &Project) -> Option<String> {
+        let remotes = self.remotes(git, Some(project.forge)).ok()?;
+        remotes.into_iter().find(|(_, remote)| remote.is(project)).map(|(name, _)| name)
+    }
+
     /// `None` outside a clone, on a detached head, and where no remote is on a known forge.
     pub(super) fn origin(&self, dir: &Path) -> Result<Option<Origin>, ForgeError> {
         let Some(git) = Git::find(dir)? else { return Ok(None) };

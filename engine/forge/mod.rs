@@ -3,6 +3,7 @@
 mod address;
 mod anchor;
 mod api;
+mod base;
 mod ci;
 mod common;
 mod discussion;
@@ -24,6 +25,7 @@ mod token;
 mod traits;
 
 use anchor::Anchor;
+pub use base::Base;
 pub use discussion::{Discussion, Entry};
 pub use draft::{Draft, Remark, Target};
 use error::Absence;

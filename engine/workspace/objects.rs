@@ -65,6 +65,17 @@ impl Objects {
     }
 }
 
+impl Git {
+    /// A file as this commit has it, through links that stay within the commit.
+    pub fn file_at(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        let name = git::input(format!("{commit}:{path}\n").as_bytes())?;
+        let output =
+            self.command().args(["cat-file", "--batch=%(objecttype)", "--follow-symlinks"]).stdin(name).output();
+        let answer = git::stdout("cat-file", output)?;
+        Ok(answer.strip_prefix(b"blob\n").and_then(|rest| rest.strip_suffix(b"\n")).map(Vec::from))
+    }
+}
+
 impl Drop for Objects {
     fn drop(&mut self) {
         let _ = self.child.kill();

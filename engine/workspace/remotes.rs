@@ -41,7 +41,7 @@ impl Git {
     /// Whether the repository has these commits, if need be after fetching them from `remote`: by their ids, or else
     /// through `by_ref`. Only objects are added. No ref, index or file changes.
     pub async fn obtain(&self, commits: &[&str], remote: Option<&str>, by_ref: &str) -> bool {
-        if !commits.iter().all(|id| id.len() >= 40 && id.bytes().all(|byte| byte.is_ascii_hexdigit())) {
+        if !commits.iter().all(|id| is_id(id)) {
             return false;
         }
         let missing = || commits.iter().copied().filter(|id| !self.has(id)).collect::<Vec<_>>();
@@ -57,10 +57,15 @@ impl Git {
         missing().is_empty()
     }
 
-    fn has(&self, commit: &str) -> bool {
+    /// The commit that a remote's branch was at when it was last fetched.
+    pub fn fetched(&self, remote: &str, branch: &str) -> Option<String> {
+        self.commit(&format!("refs/remotes/{remote}/{branch}")).ok()?
+    }
+
+    pub fn has(&self, commit: &str) -> bool {
         let mut command = git::program(&self.root);
         command.env("GIT_NO_LAZY_FETCH", "1").args(["cat-file", "-e", &format!("{commit}^{{tree}}")]);
-        command.output().is_ok_and(|output| output.status.success())
+        is_id(commit) && command.output().is_ok_and(|output| output.status.success())
     }
 
     async fn fetch(&self, remote: &str, wanted: &[&str]) {
@@ -80,4 +85,8 @@ impl Git {
         command.stdout(Stdio::null()).stderr(Stdio::null()).kill_on_drop(true);
         let _ = tokio::time::timeout(FETCH_TIMEOUT, command.status()).await;
     }
+}
+
+fn is_id(text: &str) -> bool {
+    text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

@@ -8,14 +8,14 @@ use crate::support::{Forge, JOB_TOKEN, Mock, Sandbox, TOKEN, gitea, github, gitl
 const FACTS: &str = "result kind=$change.kind added=$change.additions searchable=$change.searchable";
 
 /// A detached checkout, with no host or token named by the user.
-fn checkout(mock: &Mock, options: &[&str]) -> Sandbox {
+pub fn checkout(mock: &Mock, options: &[&str]) -> Sandbox {
     let clone = mock.git_clone(options);
     clone.git(&["checkout", "-q", "--detach"]);
     clone.git(&["branch", "-q", "-D", "feature"]);
     ["GH_HOST", "GH_TOKEN", "GITLAB_HOST", "GITLAB_TOKEN"].into_iter().fold(clone, |clone, name| clone.env(name, ""))
 }
 
-fn actions(sandbox: Sandbox, site: &str, repository: &str, git_ref: &str) -> Sandbox {
+pub fn actions(sandbox: Sandbox, site: &str, repository: &str, git_ref: &str) -> Sandbox {
     let sandbox =
         sandbox.env("GITHUB_ACTIONS", "true").env("GITHUB_SERVER_URL", site).env("GITHUB_REPOSITORY", repository);
     sandbox.env("GITHUB_REF", git_ref).env("GITHUB_HEAD_REF", "feature").env("GITHUB_BASE_REF", "main")

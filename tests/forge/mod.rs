@@ -1,5 +1,6 @@
 //! Pull and merge requests: against loopback GitHub and GitLab servers, and a real Gitea.
 
+mod base;
 mod ci;
 mod discussion;
 mod inline;
@@ -67,9 +68,10 @@ fn publishing(steps: &str, action: &str) -> String {
     workflow(&format!("{steps}\nconfirm post ask=\"Post?\" {{\naction posted {action}\n}}\nresult posted=$posted"))
 }
 
-/// Runs outside any clone, with a yes to `post`.
+/// Runs outside any clone, with a yes to `post` if it is asked.
 fn run(forge: &dyn Forge, kdl: &str, args: &[&str]) -> Ran {
-    forge.log_in(Sandbox::new()).run_json(kdl, &[&[&forge.url(), "--yes", "post"], args].concat())
+    let yes: &[&str] = if kdl.contains("confirm post") { &["--yes", "post"] } else { &[] };
+    forge.log_in(Sandbox::new()).run_json(kdl, &[&[&*forge.url()], yes, args].concat())
 }
 
 #[track_caller]

@@ -9,18 +9,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::address::{Address, Reference};
-use super::{Absence, Forge, ForgeError, ForgeErrorKind, Forges, Request, Traits};
+use super::{Forge, ForgeError, ForgeErrorKind, Forges, Request, Traits, ci};
 use crate::model::{Notice, Notify};
 use crate::review::{About, Change, ChangeKind, ChangedFile, FileStatus, Globs, Hunk, Pull, Revision};
 use crate::workspace::{self, Frozen, Git, Loaded, WorkspaceError};
 use snapshot::Hosted;
+pub(super) use snapshot::is_plain;
 
 /// How often the request is read again because it changed meanwhile.
 const MOST_READINGS: u32 = 4;
 
 impl Forges {
     /// The request that a target names, if it names one. In a CI job for a request, `branch` does.
-    fn locate(&self, dir: &Path, target: &str) -> Result<Option<Address>, ForgeError> {
+    pub(super) fn locate(&self, dir: &Path, target: &str) -> Result<Option<Address>, ForgeError> {
         let (number, forge) = match Reference::parse(target, &self.hosts)? {
             None if target == "branch" => return self.job_request(dir),
             None => return Ok(None),
@@ -57,33 +58,12 @@ impl Forges {
         // A checkout of the base branch itself has no files to show, which must not read as nothing to review.
         let local = blocking(|| workspace::load(asked)).await.ok();
         let Some(loaded) = local.filter(|loaded| !loaded.change.files.is_empty()) else {
-            let fetch = format!(
-                "fetch the whole history of HEAD and `{base}` (`fetch-depth: 0`, or `GIT_DEPTH: 0` and `git fetch \
-                 origin {base}`)"
-            );
-            let hint = error.hint.as_ref().map_or(fetch.clone(), |hint| format!("{hint}; or {fetch}"));
-            return Err(error.hint(hint));
+            return Err(ci::or_fetch(error, &base));
         };
         notify(Notice::Warning(format!(
             "the checkout was compared with `{base}`, since the request cannot be read: {error}"
         )));
         Ok(loaded)
-    }
-
-    /// A file as the base branch of the request that `target` names has it, which the request cannot alter.
-    /// `None` where the target names no request, and `Some(None)` where the base has no such file.
-    pub async fn base_file(
-        &self,
-        dir: &Path,
-        target: &str,
-        path: &str,
-        notify: &Notify,
-    ) -> Result<Option<Option<Vec<u8>>>, ForgeError> {
-        let Some(Address { project, number }) = self.locate(dir, target)? else { return Ok(None) };
-        let forge = self.connect(&project, notify).await;
-        let base = forge.request(number).await?.base;
-        let revision = if base.sha.is_empty() { base.name } else { base.sha };
-        Ok(Some(if snapshot::is_plain(path) { forge.blob(&revision, path).await.found()? } else { None }))
     }
 
     /// Restores a saved change. One that was read through a forge's API reads through it again.
@@ -152,10 +132,9 @@ impl Forges {
     /// The change as the local clone has it, if that is a clone of this repository and has or can get the commits.
     async fn in_clone(&self, pull: &Pull, about: &About, asked: &workspace::Request) -> Option<Loaded> {
         let git = Git::find(&asked.dir).ok()??;
-        let remotes = self.remotes(&git, Some(pull.project.forge)).ok()?;
-        let remote = remotes.iter().find(|(_, project)| project.is(&pull.project)).map(|(name, _)| name.as_str());
+        let remote = self.remote_of(&git, &pull.project);
         let head_ref = format!("{}/{}/head", Traits::of(pull.project.forge).refs, pull.number);
-        git.obtain(&[&pull.reviewed, &pull.merge_base], remote, &head_ref).await.then_some(())?;
+        git.obtain(&[&pull.reviewed, &pull.merge_base], remote.as_deref(), &head_ref).await.then_some(())?;
         let (dir, about, exclude) = (asked.dir.clone(), about.clone(), asked.exclude.clone());
         blocking(move || workspace::between(&dir, about, exclude)).await.ok()
     }

@@ -1,0 +1,168 @@
+//! Where a run's `.moot/` comes from: the working tree, or for a pull request the base revision. Otherwise the
+//! request would write its own review.
+
+use std::io;
+use std::path::{self, Component, Path, PathBuf};
+use std::sync::Arc;
+
+use tokio::runtime::{Builder, Runtime};
+
+use super::{Error, workflow};
+use crate::config::{self, Config, Env, Overrides, REPOSITORY_FILE};
+use crate::forge::{Base, Forges};
+use crate::lang::{Disk, Files, Program};
+use crate::model::{Notice, Notify};
+use crate::review::Secrets;
+use crate::syntax::{Source, SourceError};
+
+pub type Warn = fn(&str);
+
+/// The repository that a run starts in, as far as it may be trusted.
+pub struct Repository {
+    dir: PathBuf,
+    request: Option<Request>,
+    warn: Warn,
+}
+
+struct Request {
+    base: Base,
+    /// Canonical.
+    root: PathBuf,
+    runtime: Runtime,
+}
+
+impl Repository {
+    /// `words` are the workflow's own. What they mean is for the workflow to say, and which workflow runs depends on
+    /// the answer, so any word that names a request counts.
+    pub fn open(dir: &Path, words: &[String], env: Env, warn: Warn) -> Result<Self, Error> {
+        let user = Config::with_repository_file(env, None, &Overrides::default())?;
+        let forges = Forges::new(&user, Arc::new(Secrets::new(user.credentials())));
+        let notify: Notify = Arc::new(move |notice| {
+            if let Notice::Note(note) = notice {
+                warn(&note);
+            }
+        });
+        let runtime = Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|error| Error::usage(format!("cannot start: {error}"), None))?;
+        let base = runtime.block_on(forges.base(dir, &possible_targets(words), &notify));
+        let dir = dir.canonicalize().ok().filter(|_| base.is_some()).unwrap_or_else(|| dir.into());
+        let request = base.map(|base| Request { base, root: workflow::root(&dir).into(), runtime });
+        Ok(Self { dir, request, warn })
+    }
+
+    pub fn workflow(&self, called: &str) -> Result<Program, Error> {
+        let on_disk = || workflow::find(called, &self.dir, &Disk);
+        let Some(request) = &self.request else { return self.compile(called, on_disk()?, &Disk) };
+        // Another repository's workflow runs only where the name means nothing here.
+        if !request.base.is_checked_out
+            && let Ok(found) = on_disk()
+        {
+            return self.compile(called, found, &Disk);
+        }
+        let found = workflow::find(called, &self.dir, &Trusted { request, is_all_from_base: false });
+        if let Ok(own) = on_disk()
+            && !found.as_ref().is_ok_and(|found| found.source.text == own.source.text)
+        {
+            (self.warn)(&format!("ignoring {}: for a request, .moot/ is read from its base", own.source.name));
+        }
+        let found = found?;
+        let is_all_from_base = request.path_of(&found.source.name).is_some_and(|path| is_in_moot(&path));
+        self.compile(called, found, &Trusted { request, is_all_from_base })
+    }
+
+    fn compile(&self, called: &str, found: workflow::Found, files: &dyn Files) -> Result<Program, Error> {
+        if found.shadows_built_in {
+            (self.warn)(&format!(
+                "running {}; the built-in workflow of that name is `moot:{called}`",
+                found.source.name
+            ));
+        }
+        workflow::compile(found.source, files)
+    }
+
+    /// Its `.moot/config.kdl`.
+    pub fn config_file(&self) -> Result<Option<Arc<Source>>, Error> {
+        let Some(request) = &self.request else { return Ok(config::of_repository(&self.dir)?) };
+        match request.read(REPOSITORY_FILE, REPOSITORY_FILE) {
+            Ok(source) => Ok(Some(source)),
+            Err(SourceError::Missing) => Ok(None),
+            // What a forge that fails means for the run is for the workflow's own steps to say.
+            Err(SourceError::Io(error)) => {
+                (self.warn)(&format!("going on without {REPOSITORY_FILE}: {error}"));
+                Ok(None)
+            }
+            Err(error) => Err(Error::usage(format!("cannot read the base's {REPOSITORY_FILE}: {error}"), None)),
+        }
+    }
+}
+
+/// The values of flags come last: of several requests, those are the least likely to be the target.
+fn possible_targets(words: &[String]) -> Vec<&str> {
+    let previous = [""].into_iter().chain(words.iter().map(String::as_str));
+    let mut values: Vec<_> = (words.iter().zip(previous))
+        .map(|(word, previous)| match word.strip_prefix("--").and_then(|flag| flag.split_once('=')) {
+            Some((_, value)) => (true, value),
+            None => (previous.starts_with("--") && !previous.contains('='), word.as_str()),
+        })
+        .collect();
+    values.sort_by_key(|(is_of_flag, _)| *is_of_flag);
+    values.into_iter().map(|(_, value)| value).collect()
+}
+
+impl Request {
+    /// From the repository's root; `None` for a built-in file and for one outside.
+    fn path_of(&self, name: &str) -> Option<String> {
+        let name = Some(Path::new(name)).filter(|_| !name.starts_with("moot:"))?;
+        let written = lexical(name);
+        // The checkout's links are the request's, so a link is followed only on the way to the root.
+        let root = written.ancestors().filter(|it| it.canonicalize().is_ok_and(|real| real == self.root)).last()?;
+        let segments: Vec<_> = written.strip_prefix(root).ok()?.iter().map(|it| it.to_string_lossy()).collect();
+        Some(segments.join("/"))
+    }
+
+    fn read(&self, name: &str, path: &str) -> Result<Arc<Source>, SourceError> {
+        let bytes = self.runtime.block_on(self.base.file(path)).map_err(|error| {
+            let hint = error.hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default();
+            io::Error::other(format!("the request's base cannot be read: {error}{hint}"))
+        })?;
+        Source::decode(name, &bytes.ok_or(SourceError::Missing)?)
+    }
+}
+
+/// The disk, with the base's files in place of the checkout's.
+struct Trusted<'a> {
+    request: &'a Request,
+    /// A workflow under `.moot/` may name any file of its repository. One that the user keeps elsewhere is read as it
+    /// is, apart from what it takes from `.moot/`.
+    is_all_from_base: bool,
+}
+
+impl Files for Trusted<'_> {
+    fn read(&self, name: &str) -> Result<Arc<Source>, SourceError> {
+        let path = self.request.path_of(name).filter(|path| self.is_all_from_base || is_in_moot(path));
+        match path.map(|path| self.request.read(name, &path)) {
+            None => Disk.read(name),
+            // Where nothing suggests that there is such a file, a built-in workflow of that name still runs.
+            Some(Err(SourceError::Io(_))) if !self.is_all_from_base && !Path::new(name).exists() => {
+                Err(SourceError::Missing)
+            }
+            Some(read) => read,
+        }
+    }
+}
+
+fn is_in_moot(path: &str) -> bool {
+    path.split('/').any(|segment| segment.eq_ignore_ascii_case(".moot"))
+}
+
+/// Absolute and without `..`, whatever links are on the way.
+fn lexical(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path::absolute(path).as_deref().unwrap_or(path).components() {
+        match component {
+            Component::ParentDir => _ = plain.pop(),
+            _ => plain.push(component),
+        }
+    }
+    plain
+}
