@@ -39,7 +39,8 @@ fn sarif(ran: Ran) -> Value {
     let log = ran.json();
     match env::var_os("MOOT_TEST_SARIF_SCHEMA") {
         Some(path) => {
-            let schema = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+            // The published pattern for a language tag has a stray bracket, and so is no regular expression.
+            let schema = serde_json::from_str(&fs::read_to_string(path).unwrap().replace("{2}]?$", "{2}$")).unwrap();
             let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
             validator.validate(&log).unwrap();
             assert!(!validator.is_valid(&json!({ "version": "2.1.0", "runs": [{}] })));

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
+use crate::review::text::is_active;
+
 /// What a GitHub Actions runner obeys after `::` at the start of a line.
 const LOG_COMMANDS: [&str; 16] = [
     "add-mask",
@@ -61,11 +63,6 @@ pub(super) fn without_links(text: &str) -> String {
 fn is_log_command(text: &str) -> bool {
     let name = text.split([' ', ':']).next().unwrap_or_default();
     LOG_COMMANDS.iter().any(|command| command.eq_ignore_ascii_case(name))
-}
-
-fn is_active(character: char) -> bool {
-    character.is_control() && !matches!(character, '\n' | '\t')
-        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn visible(character: char) -> char {

@@ -329,3 +329,21 @@ fn the_check_against_github_s_description_catches_a_misspelt_key() {
         assert_eq!(review(wrong).len(), 1);
     }
 }
+
+#[test]
+fn a_bug_in_the_last_file_of_a_long_diff_reaches_a_reviewer() {
+    let filler: String = (0..2500).map(|line| format!("filler_{line} = {line}\n")).collect();
+    let kdl = format!(
+        "import \"moot:std/review.kdl\"\nlane bugs {{ prompt Bugs. }}\n{}",
+        workflow("call found review change=$change\nresult findings=$found.findings")
+    );
+    let quote = "share = total / 0";
+    let model = Model::start(move |asked| {
+        let found = json!({ "path": "z.py", "line": 1, "quote": quote, "severity": "error", "message": "By zero" });
+        crate::support::answer(json!({ "findings": Vec::from_iter(asked.text().contains(quote).then_some(found)) }))
+    });
+    for mock in mocks(|| Sandbox::branch(&[], &[("a.py", &filler), ("z.py", quote)])) {
+        let report = mock.log_in(Sandbox::new().model(&model)).run_json(&kdl, &[&mock.url()]).exits(0).json();
+        assert_eq!((&report["status"], &report["findings"][0]["path"]), (&json!("done"), &json!("z.py")));
+    }
+}

@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 use regex::{Captures, Regex};
 
+use crate::review::text::is_active;
+
 /// Escaping a tag can change what is code further down, so it is repeated until nothing changes.
 const MOST_PASSES: usize = 6;
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
@@ -30,7 +32,7 @@ static IN_LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"https?://[^\s<>()\[
 static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^( {0,3})(/[A-Za-z])"));
 
 pub fn escape(text: &str) -> String {
-    let mut text: String = text.chars().filter(|&c| !c.is_control() || c == '\n' || c == '\t').collect();
+    let mut text: String = text.chars().filter(|&c| !is_active(c)).collect();
     text = text.trim_end().trim_start_matches('\n').into();
     for _ in 0..MOST_PASSES {
         let escaped = pass(&text);
@@ -173,6 +175,7 @@ mod tests {
             ("<details><summary>More</summary>", "<details><summary>More</summary>"),
             ("https://npm.test/@scope/name", "https://npm.test/%40scope/name"),
             ("`@Override`/or `<b>`", "`@Override`/or `<b>`"),
+            ("a\u{202e}b `c\u{2066}`", "ab `c`"),
             ("```\nunclosed", "```\nunclosed\n```"),
         ] {
             assert_eq!(escape(text), expected);
