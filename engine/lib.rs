@@ -16,6 +16,7 @@ mod net;
 mod platform;
 mod report;
 mod review;
+mod store;
 mod suggest;
 mod syntax;
 mod workspace;

@@ -119,3 +119,20 @@ pub fn is_program(file: &Path) -> bool {
 pub fn is_program(file: &Path) -> bool {
     file.with_extension("exe").is_file()
 }
+
+/// Makes a folder, and those above it, that only its owner can enter.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// For writing a file that, if it is new, only its owner can read.
+pub fn private_file() -> std::fs::OpenOptions {
+    let mut options = std::fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true);
+    options
+}

@@ -24,6 +24,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the same answers would end the same way, so that no cache should give them again.
+    pub fn blames_the_answers(&self) -> bool {
+        matches!(self, Self::Empty | Self::Invalid(_) | Self::Ungrounded(_) | Self::ToolTurns)
+    }
+
     /// Whether a new conversation could end otherwise.
     pub fn may_pass(&self) -> bool {
         use ModelErrorKind::{Budget, Configuration, Denied, Overflow};

@@ -47,20 +47,28 @@ impl Agents {
         let form = form.map_err(|error| Failure::new(FailureKind::Usage, error.to_string()))?.map(Arc::new);
         let (material, opening) = self.prepare(conversation, form.as_deref(), context).await?;
 
-        let mut retry = 0;
+        let (mut retry, mut unusable) = (0, Vec::new());
         loop {
-            let mut session = Session::new(self, conversation, context, opening.clone(), form.as_deref());
+            let mut session = Session::new(self, conversation, context, opening.clone(), form.as_deref(), retry);
             let outcome = match &form {
                 Some(form) => answer::record(&mut session, form, material.grounds()).await,
                 None => answer::text(&mut session).await,
             };
+            match &outcome {
+                Err(error) if error.blames_the_answers() => unusable.append(&mut session.requests),
+                _ => self.models.memory.share(&context.step, &session.requests),
+            }
             match outcome {
                 Err(error) if retry < conversation.retries && error.may_pass() => {
                     retry += 1;
                     (context.notify)(Notice::Note(format!("{error}; retry {retry} of {}", conversation.retries)));
                 }
                 Ok(outcome) if edits => return with_patch(outcome, &session),
-                outcome => return Ok(outcome?),
+                Err(error) => {
+                    self.models.memory.forget(&context.step, &unusable);
+                    return Err(error.into());
+                }
+                Ok(outcome) => return Ok(outcome),
             }
         }
     }

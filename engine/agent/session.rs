@@ -12,7 +12,7 @@ use super::evidence::fenced;
 use super::form::Form;
 use super::tools::{Overlay, Toolbox};
 use crate::exec::{Context, Conversation};
-use crate::model::{Message, ModelError, ModelErrorKind, Notice, Reply, Request, ToolCall, ToolResult};
+use crate::model::{Message, ModelError, ModelErrorKind, Notice, Reply, Request, ToolCall, ToolResult, TurnKey};
 
 const REPEATED: &str = "You already have this result. Give your answer now.";
 /// After this many turns in a row with nothing but repeated calls, the tools are taken away.
@@ -33,6 +33,10 @@ pub struct Session<'a> {
     calls: HashSet<(String, String)>,
     tool_turns: usize,
     idle_turns: usize,
+    /// Tells it from conversations that are equal on purpose.
+    sample: String,
+    /// The hash of each request so far.
+    pub requests: Vec<String>,
 }
 
 impl<'a> Session<'a> {
@@ -42,6 +46,7 @@ impl<'a> Session<'a> {
         context: &'a Context,
         opening: Request,
         form: Option<&'a Form>,
+        retry: usize,
     ) -> Self {
         let is_toolless = agents.toolless.lock().unwrap_or_else(PoisonError::into_inner).contains(&conversation.model);
         let toolbox = Toolbox::of(conversation, &agents.secrets).filter(|_| !is_toolless);
@@ -59,6 +64,8 @@ impl<'a> Session<'a> {
             calls,
             tool_turns: 0,
             idle_turns: 0,
+            sample: format!("{}#{retry}", context.sample),
+            requests: Vec::new(),
         }
     }
 
@@ -98,7 +105,10 @@ impl<'a> Session<'a> {
             let gap = if prompts == 0 { "" } else { "\n\n" };
             self.request.instructions += &format!("{gap}Answer in JSON: {}", form.outline());
         }
-        let reply = self.agents.models.complete(&self.conversation.model, &self.request, &self.context.notify).await;
+        let key = TurnKey::new(&self.request, &self.sample);
+        let reply =
+            self.agents.models.complete(&self.conversation.model, &self.request, &key, &self.context.notify).await;
+        self.requests.push(key.request);
         self.request.instructions.truncate(prompts);
         reply
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
 
 use super::Error;
 use crate::exec::{Answer, COMMAND_QUESTIONS, Failure, FailureKind, Form, Question, User};
@@ -12,7 +13,7 @@ use crate::lang::program::{Command, StepKind};
 use crate::suggest;
 
 /// Each holds for every `confirm` of its name.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Answers {
     pub yes: Vec<String>,
     pub deny: Vec<String>,
@@ -43,6 +44,16 @@ impl Answers {
         }
     }
 
+    /// The later word on a name is the one that counts.
+    pub(super) fn amend(&mut self, yes: Vec<String>, deny: Vec<String>) {
+        let is_kept = |name: &String| !yes.iter().chain(&deny).any(|later| is_same(later, name));
+        self.yes.retain(is_kept);
+        self.deny.retain(is_kept);
+        self.values.retain(|(name, _)| is_kept(name));
+        self.yes.extend(yes);
+        self.deny.extend(deny);
+    }
+
     /// A no always counts. Nothing else answers an `always-ask`.
     fn to(&self, question: &Question) -> Result<Option<Answer>, Failure> {
         let is_for = |name: &String| is_same(name, &question.name);
@@ -53,23 +64,23 @@ impl Answers {
             return Ok(None);
         }
         match self.values.iter().rfind(|(name, _)| is_for(name)) {
-            Some((_, text)) => read(question, text).map(Some),
+            Some((_, text)) => read(&question.name, &question.form, text).map(Some),
             None => Ok(self.yes.iter().any(is_for).then_some(Answer::Yes)),
         }
     }
 }
 
-fn is_same(one: &str, other: &str) -> bool {
+pub(super) fn is_same(one: &str, other: &str) -> bool {
     identifier(one) == identifier(other)
 }
 
 /// What `--answer NAME=TEXT` means to this question.
-fn read(question: &Question, text: &str) -> Result<Answer, Failure> {
+pub(super) fn read(name: &str, form: &Form, text: &str) -> Result<Answer, Failure> {
     let invalid = |word: &str, options: &[String]| Failure {
         hint: suggest::hint(word, options),
-        ..Failure::new(FailureKind::Usage, format!("`{word}` is no answer to `{}`", question.name))
+        ..Failure::new(FailureKind::Usage, format!("`{word}` is no answer to `{name}`"))
     };
-    match &question.form {
+    match form {
         Form::Text { .. } => Ok(Answer::Text(text.into())),
         Form::YesOrNo { yes, no } => match text.to_lowercase() {
             word if ["yes", "y", "true", &yes.to_lowercase()].contains(&word.as_str()) => Ok(Answer::Yes),

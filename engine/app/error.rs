@@ -1,5 +1,6 @@
 //! Why a run could not start.
 
+use crate::store::StoreError;
 use crate::syntax::Diagnostics;
 
 #[derive(Debug, thiserror::Error)]
@@ -12,6 +13,12 @@ pub enum Error {
     CommandLine(#[from] clap::Error),
     #[error("{message}")]
     Usage { message: String, hint: Option<String> },
+}
+
+impl From<StoreError> for Error {
+    fn from(StoreError { message, hint }: StoreError) -> Self {
+        Self::Usage { message, hint }
+    }
 }
 
 impl Error {

@@ -2,10 +2,15 @@
 
 mod answers;
 mod arguments;
+mod asking;
 mod base;
+mod cache;
 mod defaults;
 mod error;
 mod help;
+mod history;
+mod journal;
+mod pins;
 mod run;
 mod workflow;
 
@@ -13,5 +18,7 @@ pub use answers::Answers;
 pub use arguments::Invocation;
 pub use base::Repository;
 pub use error::Error;
-pub use run::{Front, Session};
+pub use history::{Amendments, Reopened, report, runs};
+pub use pins::Terms;
+pub use run::{Front, Run, Session};
 pub use workflow::{compile, find};

@@ -4,27 +4,34 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::answers::Answered;
-use super::{Answers, Invocation};
+use super::asking::{Asking, Reply};
+use super::cache::Cache;
+use super::journal::Stored;
+use super::pins::Pins;
+use super::{Error, Invocation, Terms, history};
 use crate::actions::{Actions, Services};
 use crate::agent::Agents;
 use crate::config::Config;
-use crate::exec::{self, Entry, Event, Failure, FailureKind, Finish, Halt, Journal, Key, Start, User, World};
+use crate::exec::{self, Event, Events, Start, User, World};
 use crate::expr::{Value, value};
 use crate::forge::Forges;
 use crate::lang::Program;
-use crate::model::{Limits, Models};
+use crate::lang::program::Command;
+use crate::model::{Models, Notice};
 use crate::report::{Recorder, Report};
 use crate::review::Secrets;
+use crate::store::{Held, Listed, State};
 
 const DEFAULT_JOBS: usize = 8;
+const DEFAULT_CACHE_MIB: u64 = 5 * 1024;
 
+/// What is to be run, and how.
 pub struct Session {
     pub program: Program,
     pub invocation: Invocation,
     pub config: Config,
     pub dir: PathBuf,
-    pub limits: Limits,
-    pub answers: Answers,
+    pub terms: Terms,
 }
 
 /// A front end: what shows a run, and answers it.
@@ -36,75 +43,124 @@ pub trait Front: Send + Sync {
     fn user(self: Arc<Self>) -> Option<Arc<dyn User>>;
 }
 
-impl Session {
-    /// When `interrupt` ends, all steps are cancelled.
-    pub async fn run(self, front: Arc<dyn Front>, interrupt: impl Future<Output = ()>) -> Report {
-        let Self { program, invocation, config, dir, limits, answers } = self;
-        let secrets = Arc::new(Secrets::new(config.credentials()));
-        let models = Arc::new(Models::new(&config, limits));
-        let part_bytes = {
-            let models = models.clone();
-            Arc::new(move |model: Option<&str>| models.part_bytes(model))
-        };
-        let started = jiff::Timestamp::now();
-        let id = format!("{}-{:04x}", started.strftime("%Y%m%d-%H%M%S"), fastrand::u16(..));
-        let run_dir = crate::config::home(&config.env).unwrap_or_default().join("runs").join(&id);
-        let actions = Arc::new(Actions::new(Services {
-            dir: dir.clone(),
-            part_bytes,
-            forges: Forges::new(&config, secrets.clone()),
-            config: config.clone(),
-            run_dir: run_dir.clone(),
-            trail: Arc::default(),
-        }));
-        let recorder = Arc::new(Mutex::new(Recorder::new(secrets.clone())));
-        let present = front.clone().user();
+/// A session with its place in the store, new or taken up again.
+pub struct Run {
+    session: Session,
+    held: Arc<Held>,
+    /// As at its start, so that a replay takes the same branches.
+    can_ask: bool,
+    reply: Option<Reply>,
+    secrets: Arc<Secrets>,
+    models: Arc<Models>,
+    recorder: Arc<Mutex<Recorder>>,
+}
 
-        let info = value::record([
-            ("id", id.as_str().into()),
-            ("started", format!("{started:.0}").into()),
-            ("can_ask", present.is_some().into()),
-            ("dir", run_dir.to_string_lossy().as_ref().into()),
-        ]);
-        let world = World {
-            actions: actions.clone(),
-            previews: actions,
-            agents: Arc::new(Agents::new(models, secrets)),
-            user: Arc::new(Answered { answers, present }),
-            journal: Arc::new(Forgetful),
-            events: {
-                let recorder = recorder.clone();
-                Arc::new(move |event| {
-                    let mut recorder = recorder.lock().unwrap_or_else(PoisonError::into_inner);
-                    let printed = recorder.record(&event);
-                    front.show(&event, &printed, &recorder);
-                })
-            },
+impl Session {
+    pub fn command(&self) -> &Command {
+        &self.program.commands[self.invocation.command]
+    }
+
+    /// Pins it as a new run.
+    pub fn start(self, can_ask: bool) -> Result<Run, Error> {
+        let started = jiff::Timestamp::now();
+        let listed = Listed {
+            run: format!("{}-{:06x}", started.strftime("%Y%m%d-%H%M%S"), fastrand::u32(..1 << 24)),
+            status: State::Running,
+            workflow: self.program.name.clone(),
+            dir: self.dir.to_string_lossy().into_owned(),
+            started: format!("{started:.0}"),
         };
+        let pins = Pins::of(&self, can_ask, &Secrets::new(self.config.credentials()));
+        let held = history::open_store(&self.config.env)?.create(listed, &pins)?;
+        Run::new(self, held, can_ask, None)
+    }
+}
+
+impl Run {
+    pub(super) fn new(session: Session, held: Held, can_ask: bool, reply: Option<Reply>) -> Result<Self, Error> {
+        let (held, secrets) = (Arc::new(held), Arc::new(Secrets::new(session.config.credentials())));
+        let cache = Cache::new(held.clone(), secrets.clone(), !session.terms.no_cache)?;
+        let models = Arc::new(Models::new(&session.config, session.terms.limits, Arc::new(cache)));
+        let recorder = Recorder::new(secrets.clone()).after(held.note()?.unwrap_or_default());
+        Ok(Self { session, held, can_ask, reply, secrets, models, recorder: Arc::new(Mutex::new(recorder)) })
+    }
+
+    /// When `interrupt` ends, all steps are cancelled.
+    pub async fn run(mut self, front: Arc<dyn Front>, interrupt: impl Future<Output = ()>) -> Report {
+        let world = self.world(front);
+        let Session { program, invocation, config, .. } = &self.session;
         let start = Start {
-            program: &program,
-            command: &program.commands[invocation.command],
-            args: invocation.args,
+            program,
+            command: self.session.command(),
+            args: invocation.args.clone(),
             typed: &invocation.typed,
-            info,
+            info: self.info(),
             jobs: config.jobs.unwrap_or(DEFAULT_JOBS),
         };
         let finish = tokio::select! {
             finish = exec::run(start, world) => Some(finish),
             () = interrupt => None,
         };
-        recorder.lock().unwrap_or_else(PoisonError::into_inner).report(id, &program.name, finish)
+        let mut recorder = self.recorder.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut report = recorder.report(self.held.listed.run.clone(), &program.name, finish);
+        if let Err(error) = self.held.enter(history::state_of(&report), &report) {
+            report.fail(error.into());
+        }
+        // The next run tries again.
+        let _ = self.held.store.prune(config.cache_mib.unwrap_or(DEFAULT_CACHE_MIB) << 20);
+        report
     }
-}
 
-struct Forgetful;
-
-impl Journal for Forgetful {
-    fn recall(&self, _: &Key) -> Result<Option<Entry>, Failure> {
-        Ok(None)
+    /// The value of `run`.
+    fn info(&self) -> Value {
+        let Listed { run, started, .. } = &self.held.listed;
+        value::record([
+            ("id", run.as_str().into()),
+            ("started", started.as_str().into()),
+            ("can_ask", self.can_ask.into()),
+            ("dir", self.folder().to_string_lossy().as_ref().into()),
+        ])
     }
 
-    fn record(&self, _: &Key, _: &Entry) -> Result<(), Failure> {
-        Ok(())
+    fn folder(&self) -> PathBuf {
+        self.held.store.home.join("runs").join(&self.held.listed.run)
+    }
+
+    fn world(&mut self, front: Arc<dyn Front>) -> World {
+        let Session { program, config, dir, terms, .. } = &self.session;
+        let (forges, models) = (Forges::new(config, self.secrets.clone()), self.models.clone());
+        let actions = Arc::new(Actions::new(Services {
+            dir: dir.clone(),
+            part_bytes: Arc::new(move |model: Option<&str>| models.part_bytes(model)),
+            forges: forges.clone(),
+            config: config.clone(),
+            run_dir: self.folder(),
+            trail: Arc::default(),
+        }));
+        let others = Arc::new(Answered { answers: terms.answers.clone(), present: front.clone().user() });
+        let user = Asking { run: self.held.clone(), secrets: self.secrets.clone(), reply: self.reply.take(), others };
+        World {
+            actions: actions.clone(),
+            previews: actions,
+            agents: Arc::new(Agents::new(self.models.clone(), self.secrets.clone())),
+            user: Arc::new(user),
+            journal: Arc::new(Stored::new(self.held.clone(), program, forges)),
+            events: self.events(front),
+        }
+    }
+
+    fn events(&self, front: Arc<dyn Front>) -> Events {
+        let (recorder, held) = (self.recorder.clone(), self.held.clone());
+        Arc::new(move |event| {
+            let mut recorder = recorder.lock().unwrap_or_else(PoisonError::into_inner);
+            let printed = recorder.record(&event);
+            if let Event::Model { notice: Notice::Spent { .. } | Notice::Cached { .. } | Notice::Warning(_), .. } =
+                event
+            {
+                // A store that fails is reported by the journal.
+                let _ = held.set_note(&recorder.tally());
+            }
+            front.show(&event, &printed, &recorder);
+        })
     }
 }

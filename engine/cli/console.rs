@@ -7,7 +7,7 @@ use termimad::MadSkin;
 
 use super::Exit;
 use crate::app::Error;
-use crate::report::{Problem, Report, for_terminal};
+use crate::report::{Problem, Report, Waiting, for_terminal};
 use crate::syntax::{Diagnostic, Diagnostics};
 
 const WIDEST_REPORT: usize = 120;
@@ -32,6 +32,11 @@ pub fn data(text: &str) {
 
 pub fn note(text: &str) {
     let _ = writeln!(io::stderr(), "{}", for_terminal(text));
+}
+
+/// What a yes would publish.
+pub fn preview(text: &str) {
+    note(&format!("\n{}\n", text.trim_end()));
 }
 
 pub fn warn(text: &str) {
@@ -76,7 +81,7 @@ pub fn refuse(refusal: Error) -> Exit {
 
 /// Says why a run did not finish.
 pub fn explain(report: &Report) {
-    if let Some(Problem { message, hint, step, span, .. }) = report.error.clone() {
+    if let Some(Problem { message, hint, step, span, resume, .. }) = report.error.clone() {
         let message = step.map_or(message.clone(), |step| format!("{step}: {message}"));
         match span {
             Some(span) => {
@@ -85,8 +90,13 @@ pub fn explain(report: &Report) {
             }
             None => error(&message, hint.as_deref()),
         }
+        resume.inspect(|resume| note(&format!("To go on from where it stood: {resume}")));
     }
-    if let Some(question) = &report.question {
-        note(&question.ask);
+    if let Some(Waiting { name, ask, kind, options, resume, .. }) = &report.question {
+        note(ask);
+        if matches!(kind.as_str(), "one" | "many") {
+            options.iter().for_each(|option| note(&format!("  - {option}")));
+        }
+        note(&format!("\nThe run is suspended. To go on:\n  {resume}\n  moot resume {} --deny {name}", report.run));
     }
 }

@@ -7,7 +7,10 @@ mod lint;
 mod options;
 mod output;
 mod progress;
+mod resume;
 mod run;
+mod runs;
+mod show;
 mod threshold;
 
 use std::process::ExitCode;
@@ -29,6 +32,12 @@ enum Command {
     /// Run a workflow
     #[command(disable_help_flag = true)]
     Run,
+    /// Go on with a run that is suspended, failed or was interrupted
+    Resume(resume::Resume),
+    /// List runs, newest first
+    Runs(runs::Runs),
+    /// Print a run's report again
+    Show(show::Show),
     /// Check workflows without running them
     Lint(lint::Lint),
 }
@@ -40,6 +49,9 @@ pub fn main() -> ExitCode {
     let own = if words.get(1).is_some_and(|word| word == "run") { 2 } else { words.len() };
     let outcome = Cli::try_parse_from(&words[..own]).map_err(Into::into).and_then(|cli| match cli.command {
         Command::Run => run::run(&words[own..]),
+        Command::Resume(resume) => resume.run(),
+        Command::Runs(runs) => runs.run(),
+        Command::Show(show) => show.run(),
         Command::Lint(lint) => lint.run(),
     });
     ExitCode::from(outcome.unwrap_or_else(console::refuse) as u8)

@@ -56,12 +56,12 @@ pub struct Options {
     pub dir: Option<PathBuf>,
 }
 
-fn dollars(text: &str) -> Result<f64, &'static str> {
+pub fn dollars(text: &str) -> Result<f64, &'static str> {
     let amount = text.trim_start_matches('$').parse().ok();
     amount.filter(|amount: &f64| amount.is_finite() && *amount >= 0.0).ok_or("expected an amount such as 0.50")
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("expected NAME=VALUE")
 }
 

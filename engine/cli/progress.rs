@@ -129,7 +129,7 @@ impl Front for Progress {
                 self.bytes_printed.fetch_add(printed.len(), Ordering::Relaxed);
                 state.write(|| console::markdown(printed));
             }
-            Event::Showing(preview) => state.write(|| console::note(&format!("\n{}\n", preview.trim_end()))),
+            Event::Showing(preview) => state.write(|| console::preview(preview)),
             _ if self.is_quiet => {}
             Event::Model { step, notice: Notice::Note(note) } => {
                 state.write(|| console::note(&format!("{step}: {}", recorder.redact(note))));

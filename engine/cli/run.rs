@@ -9,7 +9,7 @@ use super::options::{self, Format, Options};
 use super::progress::Progress;
 use super::threshold::Threshold;
 use super::{Exit, console, output};
-use crate::app::{Error, Invocation, Repository, Session};
+use crate::app::{Error, Front, Invocation, Repository, Run, Session, Terms};
 use crate::config::{Config, Env, Overrides};
 use crate::model::Limits;
 use crate::platform;
@@ -25,13 +25,13 @@ pub fn run(words: &[String]) -> Result<Exit, Error> {
     let overrides = Overrides { model: options.model.clone(), jobs: options.jobs.map(|jobs| jobs as usize) };
     let config = Config::with_repository_file(Env::current(), repository.config_file()?, &overrides)?;
     let invocation = Invocation::parse(&program, &called, theirs, &config)?;
-    let command = &program.commands[invocation.command];
-    let threshold = options.fail_on.as_ref().map(|word| Threshold::new(word, command)).transpose()?;
-    let answers = options.answers();
-    answers.check(command)?;
-
     let limits = Limits { max_calls: options.max_calls, budget: options.budget };
-    let report = execute(Session { program, invocation, config, dir, limits, answers }, options.format, options.quiet)?;
+    let terms = Terms { answers: options.answers(), fail_on: options.fail_on, limits, no_cache: options.no_cache };
+    let session = Session { program, invocation, config, dir, terms };
+    let threshold = Threshold::of(&session)?;
+    session.terms.answers.check(session.command())?;
+
+    let report = execute(|can_ask| session.start(can_ask), options.format, options.quiet)?;
     Ok(Exit::of(&report, threshold.map(|threshold| threshold.is_met(&report))))
 }
 
@@ -53,11 +53,13 @@ fn workflow_and_dir(words: &[String]) -> Result<(String, PathBuf), Error> {
     Ok((found.get_one::<String>("workflow").cloned().unwrap_or_default(), dir))
 }
 
-fn execute(session: Session, format: Format, is_quiet: bool) -> Result<Report, Error> {
+/// `open` is told whether someone is there to answer.
+pub fn execute(open: impl FnOnce(bool) -> Result<Run, Error>, format: Format, is_quiet: bool) -> Result<Report, Error> {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let runtime = runtime.map_err(|error| Error::usage(format!("cannot start: {error}"), None))?;
     let progress = Arc::new(Progress::new(format.has_text(), is_quiet));
-    let report = runtime.block_on(session.run(progress.clone(), platform::interrupt()));
+    let run = open(progress.clone().user().is_some())?;
+    let report = runtime.block_on(run.run(progress.clone(), platform::interrupt()));
     // A cancelled step may have left a thread at work, or waiting for a key press.
     runtime.shutdown_background();
     progress.finish(&report);

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::app::Error;
+use crate::app::{Error, Session};
 use crate::expr::value;
 use crate::lang::program::Command;
 use crate::report::Report;
@@ -17,7 +17,12 @@ pub enum Threshold {
 }
 
 impl Threshold {
-    pub fn new(word: &str, command: &Command) -> Result<Self, Error> {
+    /// `None` without `--fail-on`.
+    pub fn of(session: &Session) -> Result<Option<Self>, Error> {
+        session.terms.fail_on.as_ref().map(|word| Self::new(word, session.command())).transpose()
+    }
+
+    fn new(word: &str, command: &Command) -> Result<Self, Error> {
         let names: Vec<String> = command.verdicts.iter().map(value::to_text).collect();
         let position = names.iter().position(|name| name == word);
         match (position.or(names.iter().position(|name| name.eq_ignore_ascii_case(word))), Level::named(word)) {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Env, Origin, file};
 use crate::syntax::{Name, Reader};
 
@@ -17,7 +19,7 @@ const APIS: &[(&str, Api)] = &[
     ("ollama", Api::Ollama),
 ];
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ModelSettings {
     /// For each of [`TIERS`], a model and then its fallbacks. Empty where it is not set.
     pub tiers: [Vec<String>; 3],
@@ -26,7 +28,7 @@ pub struct ModelSettings {
     pub providers: BTreeMap<String, ProviderSetting>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct ModelSetting {
     /// Tokens of context.
     pub window: Option<u64>,
@@ -37,7 +39,7 @@ pub struct ModelSetting {
 }
 
 /// Dollars for a million tokens.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rates {
     pub input: f64,
     pub output: f64,
@@ -45,7 +47,7 @@ pub struct Rates {
     pub cache_write: f64,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ProviderSetting {
     pub kind: Option<Api>,
     pub url: Option<String>,
@@ -54,7 +56,8 @@ pub struct ProviderSetting {
 }
 
 /// The protocol that a provider speaks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Api {
     Chat,
     Responses,

@@ -8,12 +8,14 @@ use super::defaults::Defaults;
 use super::{Env, ForgeHost, ModelSettings, Origin, SearchService, file};
 use crate::syntax::{self, Diagnostics, Node, Reader, Source};
 
-const NODES: &[&str] = &["tier", "model", "provider", "forge", "search", "jobs", "workflow"];
+const NODES: &[&str] = &["tier", "model", "provider", "forge", "search", "jobs", "cache-mib", "workflow"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub env: Env,
     pub jobs: Option<usize>,
+    /// The most that the store keeps, in MiB.
+    pub cache_mib: Option<u64>,
     pub models: ModelSettings,
     pub forges: Vec<ForgeHost>,
     pub search: Option<SearchService>,
@@ -88,6 +90,10 @@ impl Config {
                 "forge" => self.forges.extend(ForgeHost::read(reader, origin)),
                 "search" => self.search = SearchService::read(reader, origin),
                 "jobs" => self.jobs = reader.argument("a number").and_then(|entry| file::positive(reader, entry)),
+                "cache-mib" => {
+                    origin.may("set the size of the store", span, reader.diagnostics);
+                    self.cache_mib = reader.argument("a number").and_then(|entry| file::positive(reader, entry));
+                }
                 _ => self.defaults.read(reader, origin),
             }
         }

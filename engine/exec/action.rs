@@ -15,7 +15,10 @@ impl At<'_> {
     pub async fn action(self, action: &Action, timeout: Option<Duration>) -> Result<Value, Halt> {
         let effect = action.signature.effect;
         let mut call = if effect == Effect::Publish { self.approved_call()? } else { self.action_call(action)? };
-        let inputs = Digest::of([call.signature.name, &value::digest(&call.inputs)]);
+        // An effect is known by its step alone: inputs that a journal gives back with a secret hidden must not make it
+        // happen again.
+        let inputs = if effect == Effect::Read { value::digest(&call.inputs) } else { String::new() };
+        let inputs = Digest::of([call.signature.name, &inputs]);
         if effect == Effect::Run {
             call.is_declined = !self.may_run(&call, &self.key(inputs.clone())).await?;
         }

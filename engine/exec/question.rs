@@ -1,6 +1,7 @@
 //! What a `confirm` asks, and who answers.
 
 use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
 
 use super::Failure;
 
@@ -22,7 +23,8 @@ pub struct Question {
     pub hash: String,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Form {
     YesOrNo { yes: String, no: String },
     Text { preset: Option<String> },

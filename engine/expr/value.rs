@@ -40,6 +40,11 @@ pub fn indexed(items: Vec<Value>, fields: IndexMap<String, Value>) -> Value {
     Value::from_object(Indexed { items, fields })
 }
 
+/// The fields of such a list.
+pub fn index(value: &Value) -> Option<&IndexMap<String, Value>> {
+    value.downcast_object_ref::<Indexed>().map(|indexed| &indexed.fields)
+}
+
 #[derive(Debug)]
 struct Indexed {
     items: Vec<Value>,

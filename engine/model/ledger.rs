@@ -1,10 +1,13 @@
 //! `--max-calls` and `--budget`.
 
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
-use super::{ModelError, ModelErrorKind};
+use super::{Memory, Meter, ModelError, ModelErrorKind};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Limits {
     pub max_calls: Option<u64>,
     /// Dollars.
@@ -20,6 +23,8 @@ pub struct Ledger {
 struct Account {
     limit: Option<f64>,
     balance: watch::Sender<Balance>,
+    meter: Meter,
+    memory: Arc<dyn Memory>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -37,9 +42,14 @@ pub struct Reservation<'a> {
 }
 
 impl Ledger {
-    pub fn new(limits: Limits) -> Self {
-        let account = |limit| Account { limit, balance: watch::Sender::default() };
-        Self { calls: account(limits.max_calls.map(|calls| calls as f64)), dollars: account(limits.budget) }
+    /// It goes on from what earlier processes of the run spent.
+    pub fn new(limits: Limits, memory: &Arc<dyn Memory>) -> Self {
+        let account = |meter, limit| {
+            let balance = watch::Sender::new(Balance { spent: memory.spent(meter), ..Balance::default() });
+            Account { limit, balance, meter, memory: memory.clone() }
+        };
+        let most_calls = limits.max_calls.map(|calls| calls as f64);
+        Self { calls: account(Meter::Calls, most_calls), dollars: account(Meter::Dollars, limits.budget) }
     }
 
     pub async fn reserve_call(&self) -> Result<Reservation<'_>, ModelError> {
@@ -77,6 +87,11 @@ fn refusal(message: String) -> ModelError {
 }
 
 impl Account {
+    /// What is reserved counts as spent, should the process be killed now.
+    fn remember(&self, balance: &Balance) {
+        self.memory.set_spent(self.meter, balance.spent + balance.reserved);
+    }
+
     /// Waits while others' reservations are in the way, since they may spend less. The error is the limit.
     async fn reserve(&self, amount: f64) -> Result<Reservation<'_>, f64> {
         let limit = self.limit.unwrap_or(f64::INFINITY);
@@ -88,6 +103,7 @@ impl Account {
                 if balance.spent + balance.reserved + amount <= limit {
                     balance.reserved += amount;
                     balance.reservations += 1;
+                    self.remember(balance);
                     decision = Some(Ok(Reservation { account: self, amount, spent: 0.0 }));
                 } else if balance.spent + amount > limit || balance.reservations == 0 {
                     decision = Some(Err(limit));
@@ -108,6 +124,7 @@ impl Drop for Reservation<'_> {
             balance.spent += self.spent;
             balance.reservations -= 1;
             balance.reserved = if balance.reservations == 0 { 0.0 } else { balance.reserved - self.amount };
+            self.account.remember(balance);
         });
     }
 }

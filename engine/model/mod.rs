@@ -7,8 +7,10 @@ mod ledger;
 mod limiter;
 #[cfg(feature = "local")]
 mod local;
+mod memory;
 mod models;
 mod name;
+mod pin;
 mod prefix;
 mod remote;
 mod request;
@@ -20,8 +22,10 @@ mod turn;
 
 pub use error::{ModelError, ModelErrorKind};
 pub use ledger::Limits;
+pub use memory::{Memory, Meter, Remembered, TurnKey};
 pub use models::Models;
 pub use name::check_name;
+pub use pin::{pin, restore};
 pub use request::{
     Citable, Effort, Message, Notice, Notify, Provider, Reply, Request, Schema, ToolCall, ToolResult, ToolSpec, Usage,
 };

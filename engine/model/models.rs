@@ -1,12 +1,13 @@
 //! The one door to every model.
 
-use std::sync::Once;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 
 use super::ledger::{Ledger, Limits};
 use super::routes::Routes;
 use super::tiers::Tiers;
 use super::turn::Turn;
-use super::{ModelError, Notice, Notify, Reply, Request};
+use super::{Memory, ModelError, Notice, Notify, Remembered, Reply, Request, TurnKey};
 use crate::config::{Config, TIERS};
 
 /// The models of one run, and its limits.
@@ -14,29 +15,43 @@ pub struct Models {
     tiers: Tiers,
     routes: Routes,
     ledger: Ledger,
+    pub memory: Arc<dyn Memory>,
+    /// By model. Each is given once a run, yet belongs with all of that model's answers.
+    warnings: Arc<Mutex<HashMap<String, BTreeSet<String>>>>,
     introduced: Once,
 }
 
 impl Models {
     /// Checks nothing, so that a run which asks no model needs none.
-    pub fn new(config: &Config, limits: Limits) -> Self {
+    pub fn new(config: &Config, limits: Limits, memory: Arc<dyn Memory>) -> Self {
         Self {
             tiers: Tiers::new(config),
             routes: Routes::new(config),
-            ledger: Ledger::new(limits),
+            ledger: Ledger::new(limits, &memory),
+            memory,
+            warnings: Arc::default(),
             introduced: Once::new(),
         }
     }
 
     /// One turn. `model` is a tier or `provider/name`.
-    pub async fn complete(&self, model: &str, request: &Request, notify: &Notify) -> Result<Reply, ModelError> {
+    pub async fn complete(
+        &self,
+        model: &str,
+        request: &Request,
+        key: &TurnKey,
+        notify: &Notify,
+    ) -> Result<Reply, ModelError> {
+        if let Some(answer) = self.memory.own(key) {
+            return Ok(answer.reply);
+        }
         if let Some(note) = self.tiers.note.as_ref().filter(|_| TIERS.contains(&model)) {
             self.introduced.call_once(|| notify(Notice::Note(note.clone())));
         }
         let (mut name, mut fallbacks) = self.tiers.resolve(model).map(|(first, rest)| (first, rest.iter()))?;
         loop {
             let fallback = fallbacks.next();
-            match (self.ask(name, request, notify, fallback.is_some()).await, fallback) {
+            match (self.ask(name, request, key, notify, fallback.is_some()).await, fallback) {
                 (Err(error), Some(fallback)) if error.is_worth_a_fallback() => {
                     notify(Notice::Note(format!("{error}; falling back to {fallback}")));
                     name = fallback;
@@ -59,10 +74,37 @@ impl Models {
         &self,
         name: &str,
         request: &Request,
+        key: &TurnKey,
         notify: &Notify,
         has_fallback: bool,
     ) -> Result<Reply, ModelError> {
         let route = self.routes.route(name, notify).await?;
-        Turn::begin(&route, request, &self.ledger, notify).await?.run(has_fallback).await
+        let source = format!("{} {}", route.name, route.line.address);
+        let answer = match self.memory.shared(key, &source) {
+            Some(answer) => {
+                answer.warnings.iter().for_each(|warning| notify(Notice::Warning(warning.clone())));
+                notify(Notice::Cached { model: route.name.clone() });
+                answer
+            }
+            None => {
+                let notify = self.noting_warnings(&route.name, notify);
+                let reply = Turn::begin(&route, request, &self.ledger, &notify).await?.run(has_fallback).await?;
+                let warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+                Remembered { reply, warnings: warnings.get(&route.name).into_iter().flatten().cloned().collect() }
+            }
+        };
+        self.memory.keep(key, &source, &answer);
+        Ok(answer.reply)
+    }
+
+    fn noting_warnings(&self, model: &str, notify: &Notify) -> Notify {
+        let (warnings, model, notify) = (self.warnings.clone(), model.to_owned(), notify.clone());
+        Arc::new(move |notice| {
+            if let Notice::Warning(warning) = &notice {
+                let mut warnings = warnings.lock().unwrap_or_else(PoisonError::into_inner);
+                warnings.entry(model.clone()).or_default().insert(warning.clone());
+            }
+            notify(notice);
+        })
     }
 }

@@ -119,6 +119,8 @@ pub enum Notice {
     Answering,
     /// A call ended, well or not. `cost` is in dollars, where the price is known.
     Spent { model: String, usage: Usage, cost: Option<f64> },
+    /// A turn was answered from the cache.
+    Cached { model: String },
     /// Worth a line beside the progress: a retry, a fallback.
     Note(String),
     /// Belongs in the report: the model is too small to trust.

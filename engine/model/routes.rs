@@ -8,6 +8,7 @@ use tokio::sync::Mutex;
 
 use super::facts::Facts;
 use super::limiter::Limiter;
+use super::pin::without_credentials;
 use super::prefix::Prefixes;
 use super::remote::Remote;
 use super::services::{Endpoint, misconfigured};
@@ -25,6 +26,8 @@ pub struct Routes {
 /// A provider, and what all calls to it share.
 pub struct Line {
     pub provider: Box<dyn Provider>,
+    /// Where it is, for a remote one.
+    pub address: String,
     pub limiter: Limiter,
     pub prefixes: Prefixes,
     /// A call has used up its attempts, and none has succeeded since.
@@ -54,6 +57,9 @@ impl Routes {
         let line = match open.get(provider) {
             Some(line) => line.clone(),
             None => Arc::new(Line {
+                address: Endpoint::of(&self.config, provider)
+                    .map(|it| without_credentials(it.url.as_str()))
+                    .unwrap_or_default(),
                 provider: self.provider(provider)?,
                 limiter: Limiter::default(),
                 prefixes: Prefixes::default(),

@@ -13,7 +13,7 @@ pub struct Service {
     api: Api,
     /// Empty where there is no one address for all.
     public_url: &'static str,
-    url_variables: &'static [&'static str],
+    pub url_variables: &'static [&'static str],
     pub key_variables: &'static [&'static str],
     /// What the tiers are when only this provider's key is set.
     pub tiers: Option<[&'static str; 3]>,

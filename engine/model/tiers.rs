@@ -5,7 +5,7 @@ use super::{ModelError, check_name};
 use crate::config::{Config, TIERS};
 
 pub struct Tiers {
-    models: [Vec<String>; 3],
+    pub models: [Vec<String>; 3],
     /// Tells the user of a choice that was made for them.
     pub note: Option<String>,
 }

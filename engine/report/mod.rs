@@ -11,5 +11,5 @@ mod usage;
 
 pub use escape::{for_terminal, inert_json};
 pub use outcome::{Cause, Problem, Report, Status, Waiting};
-pub use recorder::Recorder;
+pub use recorder::{Recorder, Tally};
 pub use usage::Usage;

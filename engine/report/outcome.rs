@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::Usage;
+use crate::exec::Failure;
 use crate::review::Gap;
 use crate::syntax::Span;
 
@@ -46,6 +47,8 @@ pub struct Problem {
     pub message: String,
     pub hint: Option<String>,
     pub step: Option<String>,
+    /// The command that tries again, where that can help.
+    pub resume: Option<String>,
     #[serde(skip)]
     pub span: Option<Span>,
 }
@@ -70,8 +73,17 @@ pub struct Waiting {
     /// Exactly what a yes would publish.
     pub preview: Vec<String>,
     pub hash: String,
+    /// The command that answers it.
+    pub resume: String,
 }
 
 impl Report {
     pub const VERSION: u32 = 1;
+
+    /// For what goes wrong after the last step. An earlier failure stands.
+    pub fn fail(&mut self, Failure { message, hint, .. }: Failure) {
+        let resume = Some(format!("moot resume {}", self.run));
+        self.error.get_or_insert(Problem { cause: Cause::Failed, message, hint, step: None, resume, span: None });
+        (self.status, self.verdict, self.question) = (Status::Failed, Json::Null, None);
+    }
 }

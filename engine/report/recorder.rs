@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::{Cause, Problem, Report, Status, Usage, Waiting};
@@ -11,6 +12,13 @@ use crate::expr::value;
 use crate::lang::program::Ending;
 use crate::model::Notice;
 use crate::review::{Gap, Secrets, gap_notice};
+
+/// The part of a report that replaying the journal does not bring back.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tally {
+    usage: Usage,
+    warnings: IndexSet<String>,
+}
 
 pub struct Recorder {
     secrets: Arc<Secrets>,
@@ -28,6 +36,15 @@ impl Recorder {
         Self { secrets, output, gaps, gaps_listed: 0, ungrounded: 0, warnings, usage }
     }
 
+    /// Goes on from what earlier processes of the run reported.
+    pub fn after(self, Tally { usage, warnings }: Tally) -> Self {
+        Self { usage, warnings, ..self }
+    }
+
+    pub fn tally(&self) -> Tally {
+        Tally { usage: self.usage.clone(), warnings: self.warnings.clone() }
+    }
+
     /// Gives the text that the event adds to the output.
     pub fn record(&mut self, event: &Event) -> String {
         match event {
@@ -39,6 +56,7 @@ impl Recorder {
             Event::Gap(gap) => self.gaps.push(Gap { message: self.redact(&gap.message), ..gap.clone() }),
             Event::Ungrounded(count) => self.ungrounded += count,
             Event::Model { notice: Notice::Spent { model, usage, cost }, .. } => self.usage.add(model, *usage, *cost),
+            Event::Model { notice: Notice::Cached { model }, .. } => self.usage.add_cached(model),
             Event::Model { notice: Notice::Warning(warning), .. } => _ = self.warnings.insert(self.redact(warning)),
             _ => {}
         }
@@ -70,18 +88,18 @@ impl Recorder {
     pub fn report(&mut self, run: String, workflow: &str, finish: Option<Finish>) -> Report {
         let (mut result, halt) =
             finish.map_or((Json::Null, None), |finish| (value::to_json(&finish.result), Some(finish.halt)));
-        self.redact_all(&mut result);
+        self.secrets.redact_json(&mut result);
         let (mut error, mut question) = (None, None);
         let status = match halt {
             Some(None | Some(Halt::Ended(Ending::Stop, _))) if !self.gaps.is_empty() => Status::Partial,
             Some(None) => Status::Done,
             Some(Some(Halt::Ended(Ending::Stop, _))) => Status::Stopped,
             Some(Some(Halt::Suspended(asked))) => {
-                question = Some(self.waiting(*asked));
+                question = Some(self.waiting(*asked, &run));
                 Status::Suspended
             }
             halt => {
-                error = Some(self.problem(halt.flatten()));
+                error = Some(self.problem(halt.flatten(), &run));
                 Status::Failed
             }
         };
@@ -105,9 +123,17 @@ impl Recorder {
         }
     }
 
-    fn problem(&self, halt: Option<Halt>) -> Problem {
-        let plain =
-            |cause, message: &str| Problem { cause, message: self.redact(message), hint: None, step: None, span: None };
+    fn problem(&self, halt: Option<Halt>, run: &str) -> Problem {
+        // A workflow that ended itself would only do so again.
+        let resume = (!matches!(halt, Some(Halt::Ended(..)))).then(|| format!("moot resume {run}"));
+        let plain = |cause, message: &str| Problem {
+            cause,
+            message: self.redact(message),
+            hint: None,
+            step: None,
+            span: None,
+            resume: resume.clone(),
+        };
         match halt {
             Some(Halt::Ended(Ending::Reject, message)) => plain(Cause::Usage, &message),
             Some(Halt::Ended(_, message)) => plain(Cause::Failed, &message),
@@ -124,23 +150,18 @@ impl Recorder {
         }
     }
 
-    fn waiting(&self, question: Question) -> Waiting {
+    fn waiting(&self, question: Question, run: &str) -> Waiting {
         let Question { name, step, ask, form, shown, hash, .. } = question;
+        let resume = match form {
+            Form::YesOrNo { .. } => format!("moot resume {run} --approve {name}"),
+            _ => format!("moot resume {run} --answer {name}=VALUE"),
+        };
         let (kind, options) = match form {
             Form::YesOrNo { yes, no } => ("yes-or-no", vec![yes, no]),
             Form::Text { .. } => ("text", Vec::new()),
             Form::Pick { many, options, .. } => (if many { "many" } else { "one" }, options),
         };
         let options = options.iter().map(|option| self.redact(option)).collect();
-        Waiting { name, step, ask: self.redact(&ask), kind: kind.into(), options, preview: shown, hash }
-    }
-
-    fn redact_all(&self, json: &mut Json) {
-        match json {
-            Json::String(text) => *text = self.redact(text),
-            Json::Array(items) => items.iter_mut().for_each(|item| self.redact_all(item)),
-            Json::Object(fields) => fields.values_mut().for_each(|field| self.redact_all(field)),
-            _ => {}
-        }
+        Waiting { name, step, ask: self.redact(&ask), kind: kind.into(), options, preview: shown, hash, resume }
     }
 }

@@ -30,6 +30,11 @@ impl Default for Usage {
 }
 
 impl Usage {
+    pub(super) fn add_cached(&mut self, model: &str) {
+        self.cached_calls += 1;
+        self.models.insert(model.into());
+    }
+
     pub(super) fn add(&mut self, model: &str, usage: model::Usage, cost: Option<f64>) {
         self.calls += 1;
         self.input_tokens += usage.input_tokens;

@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::sync::{PoisonError, RwLock};
 
 use memchr::memmem;
+use serde_json::Value as Json;
 
 use crate::digest::Digest;
 
@@ -57,6 +58,24 @@ impl Secrets {
     pub fn placeholders(text: &str) -> impl Iterator<Item = &str> {
         let found = text.match_indices(OPENING).filter_map(|(at, _)| text.get(at..=at + OPENING.len() + TAG_DIGITS));
         found.filter(|found| found.ends_with(']'))
+    }
+
+    /// Redacts every string in it.
+    pub fn redact_json(&self, json: &mut Json) {
+        match json {
+            Json::String(text) => *text = self.redact(text).into_owned(),
+            Json::Array(items) => items.iter_mut().for_each(|item| self.redact_json(item)),
+            Json::Object(fields) => fields.values_mut().for_each(|field| self.redact_json(field)),
+            _ => {}
+        }
+    }
+
+    /// The same for a file's bytes. `None` where there is nothing to hide.
+    pub fn redact_file(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+        match self.redact(&super::text::decode_any(bytes)) {
+            Cow::Owned(text) => Some(text.into_bytes()),
+            Cow::Borrowed(_) => None,
+        }
     }
 
     /// In order, apart from each other, and each within one line.

@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::snapshot::{Checkout, Recipe};
 use super::tree::{Captured, Entry};
 use super::{Project, Result};
+use crate::digest::Digest;
 use crate::review::{About, Change, ChangedFile, Pull, Side, Snapshot};
 
 /// Files of commits are not in it: they stay in the repository.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Frozen {
-    about: About,
-    files: Vec<Arc<ChangedFile>>,
+    pub about: About,
+    pub files: Vec<Arc<ChangedFile>>,
     /// The files of a part; the rest then describes the whole change.
     part: Option<Vec<Arc<ChangedFile>>>,
     recipe: Recipe,
@@ -47,6 +48,18 @@ impl Frozen {
     /// The request and its files, if its snapshot was the forge's and not a clone's.
     pub fn hosted(&self) -> Option<(&Pull, &[Arc<ChangedFile>])> {
         Some((self.about.pull.as_deref().filter(|_| self.recipe.id.is_empty())?, &self.files))
+    }
+
+    /// Takes a file from the working tree where its saved copy is not what was captured, and the file still is.
+    pub fn prefer_originals(&mut self) {
+        for (path, id) in self.recipe.new.captured().chain(self.recipe.old.captured()) {
+            let (path, is_original) = (self.recipe.root.join(path), |bytes: &[u8]| Digest::of([bytes]) == id);
+            if let Some(saved) = self.blobs.get_mut(id).filter(|saved| !is_original(saved) && path.is_file())
+                && let Some(original) = std::fs::read(path).ok().filter(|bytes| is_original(bytes))
+            {
+                *saved = original.into();
+            }
+        }
     }
 
     pub fn over(self, snapshot: Arc<dyn Snapshot>) -> Arc<Change> {

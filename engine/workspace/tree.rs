@@ -59,6 +59,14 @@ impl Tree {
         self.listing.take();
     }
 
+    /// The path and id of each file among the captured bytes.
+    pub fn captured(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.edits.iter().filter_map(|(path, entry)| match &entry.as_ref()?.blob {
+            Blob::Captured(id) => Some((path.as_str(), id.as_str())),
+            _ => None,
+        })
+    }
+
     pub fn get(&self, git: Option<&Git>, path: &str) -> Result<Option<&Entry>> {
         if let Some(edit) = self.edits.get(path) {
             return Ok(edit.as_ref());

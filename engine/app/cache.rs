@@ -1,0 +1,86 @@
+//! The models' memory, kept in the store. A store that fails is reported by the journal, whose write comes next.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Memory, Meter, Remembered, Reply, TurnKey};
+use crate::review::Secrets;
+use crate::store::{Held, Note, StoreError, Turn};
+
+pub struct Cache {
+    run: Arc<Held>,
+    secrets: Arc<Secrets>,
+    reads_other_runs: bool,
+    spent: Mutex<Spent>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Spent {
+    calls: f64,
+    dollars: f64,
+}
+
+impl Note for Spent {
+    const NAME: &str = "spent";
+}
+
+impl Spent {
+    fn of(&mut self, meter: Meter) -> &mut f64 {
+        match meter {
+            Meter::Calls => &mut self.calls,
+            Meter::Dollars => &mut self.dollars,
+        }
+    }
+}
+
+impl Cache {
+    pub fn new(run: Arc<Held>, secrets: Arc<Secrets>, reads_other_runs: bool) -> Result<Self, StoreError> {
+        Ok(Self { spent: Mutex::new(run.note()?.unwrap_or_default()), run, secrets, reads_other_runs })
+    }
+
+    fn holds_secret(&self, reply: &Reply) -> bool {
+        let mut texts = reply.tool_calls.iter().map(|call| &call.arguments).chain([&reply.text]);
+        texts.any(|text| self.secrets.redact(text) != **text)
+    }
+}
+
+fn turn(key: &TurnKey) -> Turn<'_> {
+    Turn { step: &key.step, request: &key.request }
+}
+
+impl Memory for Cache {
+    fn own(&self, key: &TurnKey) -> Option<Remembered> {
+        self.run.own_answer(turn(key)).ok()?
+    }
+
+    fn shared(&self, key: &TurnKey, model: &str) -> Option<Remembered> {
+        self.reads_other_runs.then(|| self.run.shared_answer(turn(key), model).ok()?)?
+    }
+
+    /// An answer is kept exactly or not at all.
+    fn keep(&self, key: &TurnKey, model: &str, answer: &Remembered) {
+        if !self.holds_secret(&answer.reply) {
+            let _ = self.run.keep_answer(turn(key), model, answer);
+        }
+    }
+
+    fn share(&self, step: &str, requests: &[String]) {
+        let _ = self.run.share_answers(step, requests);
+    }
+
+    fn forget(&self, step: &str, requests: &[String]) {
+        let _ = self.run.forget_answers(step, requests);
+    }
+
+    fn spent(&self, meter: Meter) -> f64 {
+        *self.spent.lock().unwrap_or_else(PoisonError::into_inner).of(meter)
+    }
+
+    fn set_spent(&self, meter: Meter, amount: f64) {
+        let mut spent = self.spent.lock().unwrap_or_else(PoisonError::into_inner);
+        if std::mem::replace(spent.of(meter), amount) != amount {
+            let _ = self.run.set_note(&*spent);
+        }
+    }
+}

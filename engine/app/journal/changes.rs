@@ -1,0 +1,154 @@
+//! Changes as blobs: one for each file's diff, one for each captured file, and one that names them. So parts, reloads
+//! and later runs add only what is new. Secrets are hidden in all of them, and ids stay what they were.
+
+use std::collections::{HashMap, HashSet};
+use std::mem;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::digest::Digest;
+use crate::exec::Failure;
+use crate::forge::Forges;
+use crate::review::{Change, ChangedFile, Hunk, Secrets};
+use crate::store::{Blobs, Held, StoreError};
+use crate::workspace::{self, Frozen};
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedChange {
+    id: String,
+    /// The blob of its `Whole`.
+    whole: String,
+    /// For a part, the blobs of its files.
+    part: Option<Vec<String>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Whole {
+    id: String,
+    /// Without the files and captured bytes, whose blobs follow.
+    frozen: Frozen,
+    files: Vec<String>,
+    captured: Vec<String>,
+}
+
+pub struct Changes {
+    run: Arc<Held>,
+    forges: Forges,
+    /// The blobs that go into the store with the next entry.
+    pub unsaved: Blobs,
+    /// The blob of each whole change, by the change's id.
+    saved: HashMap<String, String>,
+    /// By address, which holding the file keeps its own.
+    saved_files: HashMap<usize, (Arc<ChangedFile>, String)>,
+    saved_captures: HashSet<String>,
+    /// By blob.
+    restored: HashMap<String, Arc<Change>>,
+    restored_files: HashMap<String, Arc<ChangedFile>>,
+    /// The first part of each, whose list of paths the others share.
+    first_parts: HashMap<String, Change>,
+}
+
+impl Changes {
+    pub fn new(run: Arc<Held>, forges: Forges) -> Self {
+        let (unsaved, saved, saved_files, saved_captures, restored, restored_files, first_parts) = Default::default();
+        Self { run, forges, unsaved, saved, saved_files, saved_captures, restored, restored_files, first_parts }
+    }
+
+    pub fn save(&mut self, change: &Change) -> Result<SavedChange, Failure> {
+        let whole = self.save_whole(change.whole.as_deref().unwrap_or(change))?;
+        let part = change.whole.as_ref().map(|_| self.save_files(&change.files)).transpose()?;
+        Ok(SavedChange { id: change.id.clone(), whole, part })
+    }
+
+    pub fn restore(&mut self, SavedChange { id, whole: blob, part }: SavedChange) -> Result<Arc<Change>, Failure> {
+        let whole = self.restore_whole(&blob)?;
+        let Some(part) = part else { return Ok(whole) };
+        let files = self.restore_files(part)?;
+        let first = self.first_parts.entry(blob).or_insert_with(|| whole.parts(vec![Vec::new()]).swap_remove(0));
+        Ok(Arc::new(Change { id, files, ..first.clone() }))
+    }
+
+    fn save_whole(&mut self, change: &Change) -> Result<String, Failure> {
+        if let Some(blob) = self.saved.get(&change.id) {
+            return Ok(blob.clone());
+        }
+        let mut frozen = workspace::freeze(change)?;
+        let mut about = serde_json::to_value(&frozen.about).map_err(StoreError::damaged)?;
+        self.forges.secrets.redact_json(&mut about);
+        frozen.about = serde_json::from_value(about).map_err(StoreError::damaged)?;
+        let files = self.save_files(&mem::take(&mut frozen.files))?;
+        let captured = frozen.blobs.keys().cloned().collect();
+        for (id, bytes) in mem::take(&mut frozen.blobs) {
+            if self.saved_captures.insert(id.clone()) {
+                self.unsaved.push((id, self.forges.secrets.redact_file(&bytes).map_or(bytes, Arc::from)));
+            }
+        }
+        let blob = self.put(&Whole { id: change.id.clone(), frozen, files, captured })?;
+        self.saved.insert(change.id.clone(), blob.clone());
+        Ok(blob)
+    }
+
+    fn restore_whole(&mut self, blob: &str) -> Result<Arc<Change>, Failure> {
+        if let Some(change) = self.restored.get(blob) {
+            return Ok(change.clone());
+        }
+        let Whole { id, mut frozen, files, captured } = self.get(blob)?;
+        frozen.files = self.restore_files(files)?;
+        for id in captured {
+            let bytes = self.run.blob(&id)?;
+            frozen.blobs.insert(id, bytes.into());
+        }
+        frozen.prefer_originals();
+        let change = Arc::new(Change { id, ..Arc::unwrap_or_clone(self.forges.thaw(frozen)?) });
+        self.saved.insert(change.id.clone(), blob.into());
+        self.restored.insert(blob.into(), change.clone());
+        Ok(change)
+    }
+
+    fn save_files(&mut self, files: &[Arc<ChangedFile>]) -> Result<Vec<String>, StoreError> {
+        let save = |file: &Arc<ChangedFile>| {
+            let address = Arc::as_ptr(file).addr();
+            if let Some((_, blob)) = self.saved_files.get(&address) {
+                return Ok(blob.clone());
+            }
+            let mut hidden = ChangedFile::clone(file);
+            hidden.hunks.iter_mut().for_each(|hunk| hide(hunk, &self.forges.secrets));
+            let blob = self.put(&hidden)?;
+            self.saved_files.insert(address, (file.clone(), blob.clone()));
+            Ok(blob)
+        };
+        files.iter().map(save).collect()
+    }
+
+    fn restore_files(&mut self, blobs: Vec<String>) -> Result<Vec<Arc<ChangedFile>>, StoreError> {
+        let restore = |blob: String| match self.restored_files.get(&blob) {
+            Some(file) => Ok(file.clone()),
+            None => self.get(&blob).map(|file| self.restored_files.entry(blob).or_insert(Arc::new(file)).clone()),
+        };
+        blobs.into_iter().map(restore).collect()
+    }
+
+    fn put(&mut self, record: &impl Serialize) -> Result<String, StoreError> {
+        let json = serde_json::to_vec(record)
+            .map_err(|error| StoreError::new(format!("cannot save the change: {error}"), None))?;
+        // Two fields, so that no captured file can have this id.
+        let id = Digest::of([b"json".as_slice(), &json]);
+        self.unsaved.push((id.clone(), json.into()));
+        Ok(id)
+    }
+
+    fn get<T: DeserializeOwned>(&self, blob: &str) -> Result<T, StoreError> {
+        serde_json::from_slice(&self.run.blob(blob)?).map_err(StoreError::damaged)
+    }
+}
+
+/// The lines are read together, since a private key is known by those around it.
+fn hide(hunk: &mut Hunk, secrets: &Secrets) {
+    hunk.heading = secrets.redact(&hunk.heading).into_owned();
+    let text = hunk.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
+    if let std::borrow::Cow::Owned(hidden) = secrets.redact(&text) {
+        hunk.lines.iter_mut().zip(hidden.split('\n')).for_each(|(line, text)| line.text = text.into());
+    }
+}

@@ -1,0 +1,95 @@
+//! The executor's journal, kept in the store.
+
+mod changes;
+mod values;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use self::changes::Changes;
+use self::values::Codec;
+use crate::exec::{Entry, Failure, FailureKind, Journal, Key, Outcome};
+use crate::forge::Forges;
+use crate::lang::Program;
+use crate::review::Gap;
+use crate::store::{Held, StoreError};
+
+pub struct Stored {
+    run: Arc<Held>,
+    codec: Mutex<Codec>,
+}
+
+/// An entry as the store has it.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Saved {
+    Begun,
+    Done { value: Json, gaps: Vec<Gap>, ungrounded: usize },
+    Failed(Failure),
+}
+
+impl Stored {
+    pub fn new(run: Arc<Held>, program: &Program, forges: Forges) -> Self {
+        let members: HashMap<_, _> =
+            program.reviewers.iter().map(|(key, it)| (key.clone(), it.member.clone())).collect();
+        let codec = Codec { members, secrets: forges.secrets.clone(), changes: Changes::new(run.clone(), forges) };
+        Self { run, codec: Mutex::new(codec) }
+    }
+
+    fn codec(&self) -> MutexGuard<'_, Codec> {
+        self.codec.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Whether the `confirm` with this key has an answer other than no. `None` while it has none.
+pub fn was_agreed(run: &Held, step: &str, hash: &str) -> Result<Option<bool>, StoreError> {
+    Ok(match run.entry(step, hash)? {
+        Some(Saved::Done { value, .. }) => {
+            Some(!(value.is_null() || value == false || value == Json::Array(Vec::new())))
+        }
+        _ => None,
+    })
+}
+
+impl Journal for Stored {
+    fn recall(&self, key: &Key) -> Result<Option<Entry>, Failure> {
+        let Some(saved) = self.run.entry(&key.step, &key.inputs)? else { return Ok(None) };
+        Ok(Some(match saved {
+            Saved::Begun => Entry::Begun,
+            Saved::Done { value, gaps, ungrounded } => {
+                Entry::Done(Outcome { value: self.codec().decode(&value)?, gaps, ungrounded })
+            }
+            Saved::Failed(failure) => Entry::Failed(failure),
+        }))
+    }
+
+    fn record(&self, key: &Key, entry: &Entry) -> Result<(), Failure> {
+        let mut codec = self.codec();
+        let secrets = codec.secrets.clone();
+        let redacted = |text: &String| secrets.redact(text).into_owned();
+        let saved = match entry {
+            Entry::Begun => Saved::Begun,
+            Entry::Done(Outcome { value, gaps, ungrounded }) => Saved::Done {
+                value: codec.encode(value)?,
+                gaps: gaps.iter().map(|gap| Gap { message: redacted(&gap.message), ..gap.clone() }).collect(),
+                ungrounded: *ungrounded,
+            },
+            Entry::Failed(Failure { kind, message, hint }) => {
+                Saved::Failed(Failure { kind: *kind, message: redacted(message), hint: hint.as_ref().map(redacted) })
+            }
+        };
+        self.run.record(&key.step, &key.inputs, &saved, &codec.changes.unsaved)?;
+        codec.changes.unsaved.clear();
+        Ok(())
+    }
+}
+
+/// No `on-fail` goes on from it: a run that cannot be recorded must not have effects.
+impl From<StoreError> for Failure {
+    fn from(StoreError { message, hint }: StoreError) -> Self {
+        Self { kind: FailureKind::Limit, message, hint }
+    }
+}

@@ -1,0 +1,118 @@
+//! What a run started from, saved so that it goes on in the same way whatever has changed since.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use minijinja::value::Serde;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::{Answers, Error, Invocation, Session};
+use crate::config::{Config, Env, ModelSettings, Overrides};
+use crate::digest::Digest;
+use crate::expr::{Value, value};
+use crate::lang::{Disk, Files};
+use crate::model::{self, Limits};
+use crate::review::Secrets;
+use crate::store::{Note, StoreError};
+use crate::syntax::{Source, SourceError};
+
+/// The options that hold for the whole of a run, until a `resume` changes them.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Terms {
+    pub fail_on: Option<String>,
+    pub limits: Limits,
+    pub answers: Answers,
+    pub no_cache: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Pins {
+    /// The root first.
+    sources: Vec<PinnedSource>,
+    command: Option<String>,
+    args: Json,
+    typed: BTreeSet<String>,
+    dir: PathBuf,
+    models: ModelSettings,
+    jobs: Option<usize>,
+    terms: Terms,
+    pub can_ask: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct PinnedSource {
+    name: String,
+    text: String,
+    /// Where `text` hides a secret: the file's absolute path, and a hash of what it said.
+    original: Option<(PathBuf, String)>,
+}
+
+impl Note for Pins {
+    const NAME: &str = "pins";
+}
+
+impl Pins {
+    pub fn of(session: &Session, can_ask: bool, secrets: &Secrets) -> Self {
+        let Session { program, invocation, config, dir, terms } = session;
+        let (mut args, mut terms) = (value::to_json(&invocation.args), terms.clone());
+        secrets.redact_json(&mut args);
+        terms.answers.values.iter_mut().for_each(|(_, text)| *text = secrets.redact(text).into_owned());
+        Self {
+            sources: program.sources.iter().map(|source| PinnedSource::of(source, secrets)).collect(),
+            command: session.command().name.clone(),
+            args,
+            typed: invocation.typed.clone(),
+            dir: dir.clone(),
+            models: model::pin(config),
+            jobs: config.jobs,
+            terms,
+            can_ask,
+        }
+    }
+
+    /// Keeps what a `resume` has changed. The rest stays as it was first pinned.
+    pub fn amend(&mut self, session: &Session) {
+        (self.jobs, self.terms) = (session.config.jobs, session.terms.clone());
+    }
+
+    /// Credentials, and the hosts that are trusted with them, come from `env` and the user's configuration of today.
+    pub fn session(&self, env: Env) -> Result<Session, Error> {
+        let root = self.sources.first().ok_or_else(|| StoreError::damaged("it has no workflow"))?;
+        let program = super::compile(root.restore(), self)?;
+        let command = program.commands.iter().position(|command| command.name == self.command);
+        let command = command.ok_or_else(|| StoreError::damaged("its workflow lacks its command"))?;
+        let args = program.commands[command].parameters.iter().map(|parameter| {
+            let saved = Value::from(Serde(&self.args[&parameter.key]));
+            (&parameter.key, parameter.ty.conform(saved.clone()).unwrap_or(saved))
+        });
+        let invocation = Invocation { command, args: value::record(args), typed: self.typed.clone() };
+
+        let mut config = Config::with_repository_file(env, None, &Overrides::default())?;
+        model::restore(self.models.clone(), &mut config.models);
+        config.jobs = self.jobs;
+        Ok(Session { program, invocation, config, dir: self.dir.clone(), terms: self.terms.clone() })
+    }
+}
+
+impl Files for Pins {
+    fn read(&self, name: &str) -> Result<Arc<Source>, SourceError> {
+        self.sources.iter().find(|source| source.name == name).map(PinnedSource::restore).ok_or(SourceError::Missing)
+    }
+}
+
+impl PinnedSource {
+    fn of(source: &Source, secrets: &Secrets) -> Self {
+        let text = secrets.redact(&source.text).into_owned();
+        let path = std::path::absolute(&*source.name).ok().filter(|_| text != *source.text);
+        Self { name: source.name.to_string(), text, original: path.map(|path| (path, Digest::of([&*source.text]))) }
+    }
+
+    fn restore(&self) -> Arc<Source> {
+        let original = self.original.as_ref().and_then(|(path, hash)| {
+            Source::read(path).or_else(|_| Disk.read(&self.name)).ok().filter(|now| Digest::of([&*now.text]) == *hash)
+        });
+        Source::new(&self.name, original.as_ref().map_or(self.text.as_str(), |original| &original.text))
+    }
+}

@@ -1,0 +1,54 @@
+//! Why the store could not be used.
+
+use std::io;
+use std::path::Path;
+
+use rusqlite::ErrorCode;
+
+const ELSEWHERE: &str = "or set MOOT_HOME to another folder";
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct StoreError {
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl StoreError {
+    pub fn new(message: impl Into<String>, hint: impl Into<Option<String>>) -> Self {
+        Self { message: message.into(), hint: hint.into() }
+    }
+
+    /// A record that is not what its writer would have written.
+    pub fn damaged(cause: impl std::fmt::Display) -> Self {
+        Self::new(format!("what the store holds of this run cannot be read: {cause}"), "start a new run".to_owned())
+    }
+
+    pub(super) fn foreign(path: &Path) -> Self {
+        let message = format!("{} is not a store of moot's, and was left as it is", path.display());
+        Self::new(message, format!("move it away, {ELSEWHERE}"))
+    }
+
+    pub(super) fn newer(path: &Path, theirs: i64, ours: i64) -> Self {
+        let path = path.display();
+        let message = format!("{path} is from a newer moot (format {theirs}, not {ours}), and was left as it is");
+        Self::new(message, format!("upgrade moot, {ELSEWHERE}"))
+    }
+
+    pub(super) fn io(path: &Path, error: &io::Error) -> Self {
+        let is_full = matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
+        let remedy = if is_full { "free some space" } else { "make it writable" };
+        Self::new(format!("cannot write the store at {}: {error}", path.display()), format!("{remedy}, {ELSEWHERE}"))
+    }
+
+    pub(super) fn sqlite(path: &Path, error: &rusqlite::Error) -> Self {
+        let remedy = match error.sqlite_error_code() {
+            Some(ErrorCode::NotADatabase) => return Self::foreign(path),
+            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => "the disk may be full: free some space",
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => "make it writable",
+            Some(ErrorCode::DatabaseBusy) => "end the program that keeps it locked",
+            _ => "move it away to start a new one",
+        };
+        Self::new(format!("cannot use the store at {}: {error}", path.display()), format!("{remedy}, {ELSEWHERE}"))
+    }
+}

@@ -1,0 +1,18 @@
+//! Runs, their journals and the models' answers, in one SQLite database under MOOT_HOME. What a record means is its
+//! writer's business: here it is text.
+
+mod answers;
+mod database;
+mod error;
+mod journal;
+mod lock;
+mod prune;
+mod runs;
+
+pub use answers::Turn;
+pub use database::Store;
+pub use error::StoreError;
+pub use journal::Blobs;
+pub use runs::{Held, Listed, Note, State};
+
+type Result<T> = std::result::Result<T, StoreError>;

@@ -1,0 +1,33 @@
+//! Keeps the store within its limit.
+
+use super::lock::Lock;
+use super::{Result, Store};
+
+impl Store {
+    /// Removes the runs that were used longest ago, but none that is suspended or held. A run has its own copy of each
+    /// answer and its own claim on each blob that it used, so these too go least recently used first.
+    pub fn prune(&self, most_bytes: u64) -> Result<()> {
+        if self.bytes()? <= most_bytes {
+            return Ok(());
+        }
+        let sql = "SELECT id FROM runs WHERE state != 'suspended' ORDER BY used, number";
+        let runs: Vec<String> = self.read(|db| db.prepare(sql)?.query_map([], |row| row.get(0))?.collect())?;
+        for run in runs.iter().filter(|run| !Lock::is_taken(&self.home, run)) {
+            let Some(lock) = Lock::take(&self.home, run)? else { continue };
+            if self.write(|db| db.execute("DELETE FROM runs WHERE id = ? AND state != 'suspended'", [run]))? > 0 {
+                lock.remove_file();
+            }
+            if self.bytes()? <= most_bytes {
+                break;
+            }
+        }
+        // It gives back a page for each row that is read.
+        self.read(|db| db.pragma_query(None, "incremental_vacuum", |_| Ok(())))
+    }
+
+    fn bytes(&self) -> Result<u64> {
+        let sql = "SELECT (page_count - freelist_count) * page_size
+                   FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        self.read(|db| db.query_row(sql, [], |row| row.get(0))).map(i64::unsigned_abs)
+    }
+}
