@@ -12,6 +12,7 @@ mod formats;
 mod grounding;
 #[cfg(feature = "local")]
 mod local;
+mod mithrandir;
 mod providers;
 mod secrets;
 mod support;
