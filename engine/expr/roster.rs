@@ -30,7 +30,7 @@ impl Role {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Member {
     pub role: Role,
-    /// As declared, behind its import's prefix: `uruk-hai`, `team.security`.
+    /// As declared, behind its import's prefix: `tech-lead`, `team.security`.
     pub name: String,
     pub model: Option<String>,
     /// A lane's persona.

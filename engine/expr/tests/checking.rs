@@ -10,10 +10,10 @@ fn a_misspelling_is_pointed_at_with_the_likely_name() {
         "said is startswith('a') => startswith: unknown test `startswith` (did you mean `startingwith`?)",
         "rows | sort(atribute='line') => atribute: `sort` takes no `atribute=` (did you mean `attribute`?)",
         "rnage(3) => rnage: unknown function `rnage` (did you mean `range`?)",
-        "personas['saruon'] => 'saruon': `[persona]` has no field `saruon` (did you mean `sauron`?)",
+        "personas['shdaow'] => 'shdaow': `[persona]` has no field `shdaow` (did you mean `shadow`?)",
         "rows.path => path: `[row]` has no field `path` (its items have: write `| pluck('path')`)",
         "not args.no-verify => args.no-verify: `args.no-verify` is a subtraction (a hyphen in a name reads as `_`: write `args.no_verify`)",
-        "$personas.uruk-hai => personas.uruk-hai: ",
+        "$personas.hunt-dog => personas.hunt-dog: ",
         "said.startswith('a') => startswith: values have no methods such as `startswith` (write `is startingwith(…)`)",
         "length(rows) => length: `length` is a filter",
     ]);
@@ -92,8 +92,8 @@ fn a_comparison_that_cannot_mean_what_it_says_is_refused() {
         "verdict == 'blok' => 'blok': `blok` is not a value of `one-of(block, pass)` (did you mean `block`?)",
         "verdict in ['pass', 'fail'] => 'fail': ",
         "score != 4 => 4: ",
-        "who == 'saruon' => 'saruon': `saruon` is not a value of `persona` (did you mean `sauron`?)",
-        "'golum' not in crew => 'golum': ",
+        "who == 'shdaow' => 'shdaow': `shdaow` is not a value of `persona` (did you mean `shadow`?)",
+        "'hermt' not in crew => 'hermt': ",
         "rows | where(severity=['Nit', 'nit']) => 'nit': ",
         "rows | selectattr('severity', 'eq', 'Big') => 'Big': ",
         "rows | at_least('Bloker') => 'Bloker': ",
@@ -171,7 +171,7 @@ fn it_tells_what_an_expression_uses() {
 /// Random token soup never panics, and what passes the check yields a value of its type.
 #[test]
 fn what_passes_the_check_has_its_type() {
-    let atoms = "rows,rows[0],post,skipped,who,crew,verdict,score,args.n,said,nothing,loose.a,loose.b,'sauron','é',1,2.5,none,true,[],{'url': 1},personas,change.files";
+    let atoms = "rows,rows[0],post,skipped,who,crew,verdict,score,args.n,said,nothing,loose.a,loose.b,'shadow','é',1,2.5,none,true,[],{'url': 1},personas,change.files";
     let forms = "(# and #);(# or #);(not #);(# if # else #);(# if #);(# == #);((#) not in (#));(# < #);(# + #);(# ~ #);(# * #);-#;#.url;#.path;#[#];#[1:];[#, #];{'url': #};(#|first);(#|default(#));(#|pluck('url'));(#|where(url=#));(#|with(url=#));(#|select);(#|max);(#|list);(#|group('path'));(# is eq #);(#|without(#));(#|length);(#|reverse);(#|unique);(#|items);(#|chain(#));(#|int);# #";
     let (atoms, forms): (Vec<_>, Vec<_>) = (atoms.split(',').collect(), forms.split(';').collect());
     let (workflow, mut random, mut ran) = (Workflow::new(), fastrand::Rng::with_seed(7), 0);

@@ -18,7 +18,7 @@ fn lists() {
             "args | with(n=1, m=2) => {\"no_verify\":true,\"n\":1,\"m\":2}",
             "rows | with(severity='Nit') | pluck('level') | unique => [\"note\"]",
             "[rows | pluck('line') | last, 'ab' | first, [] | last] => [1,\"a\",null]",
-            "['a', 'sauron'] | without([who]) => [\"a\"]",
+            "['a', 'shadow'] | without([who]) => [\"a\"]",
             "count('STANDS') => 6",
         ],
     );

@@ -37,9 +37,9 @@ fn personas() -> Arc<Roster> {
         (known.to_owned(), Arc::new(member))
     };
     let members = [
-        member("sauron", "sauron", &[("role", "Eye".into()), ("is-boss", true.into())]),
-        member("uruk-hai", "uruk-hai", &[("role", "Bugs".into())]),
-        member("gollum", "cave.gollum", &[("role", "Style".into())]),
+        member("shadow", "shadow", &[("role", "Eye".into()), ("is-boss", true.into())]),
+        member("hunt-dog", "hunt-dog", &[("role", "Bugs".into())]),
+        member("hermit", "cave.hermit", &[("role", "Style".into())]),
     ];
     Arc::new(Roster { role: Role::Persona, members: members.into() })
 }
@@ -55,7 +55,7 @@ fn finding(path: &str, line: u32, quote: &str, severity: &str, by: &str) -> Valu
     let finding = json!({
         "path": path, "line": line, "end_line": line + quote.lines().count() as u32 - 1, "side": "new", "in_diff": true,
         "quote": quote, "severity": severity, "level": scale().level(severity), "message": format!("{by}@{line}"),
-        "by": [by], "id": "0", "who": "sauron",
+        "by": [by], "id": "0", "who": "shadow",
     });
     row().conform(Serde(finding).into()).unwrap()
 }
@@ -79,8 +79,8 @@ impl Workflow {
             ("change", (Type::Change, value::change(change.into()))),
             ("rows", (Type::list(row()), rows.into_iter().collect())),
             ("personas", (personas().ty(), personas().value())),
-            ("who", typed(member.clone(), json!("sauron"))),
-            ("crew", typed(Type::list(member), json!(["gollum", "uruk_hai"]))),
+            ("who", typed(member.clone(), json!("shadow"))),
+            ("crew", typed(Type::list(member), json!(["hermit", "hunt_dog"]))),
             ("verdict", typed(Type::one_of(["block", "pass"]), json!("pass"))),
             ("score", typed(Type::one_of([1, 2, 3]), json!(2))),
             (
@@ -90,7 +90,7 @@ impl Workflow {
             ("post", typed(post.clone().optional(), json!({"url": "u"}))),
             ("skipped", typed(post.optional(), json!(null))),
             ("nothing", typed(Type::None, json!(null))),
-            ("loose", typed(Type::Any, json!({"a": "x", "b": null, "name": "sauron"}))),
+            ("loose", typed(Type::Any, json!({"a": "x", "b": null, "name": "shadow"}))),
             ("said", typed(Type::String, json!("{{ 1 + 1 }} <b>"))),
         ];
         Self { names: names.into(), files: Vec::new() }

@@ -17,7 +17,7 @@ fn nothing_undefined_gets_out() {
             "([{'a': 1}, {'b': 2}] | last).a is none and [{'a': 1}, {'b': 2}][1].a == none => true",
             "[{'a': 1}, {'b': 2}] | map(attribute='a') => [1,null]",
             "{'a': 1}[said] => none",
-            "personas.gollum.facts.is_boss => none",
+            "personas.hermit.facts.is_boss => none",
         ],
     );
 }
@@ -27,7 +27,7 @@ fn what_the_checker_cannot_know_is_checked_as_it_runs() {
     let workflow = Workflow::new();
     workflow.gives(Expression, &["loose.a > 1 => error: cannot order the text \"x\" and 1", "loose.a > 'a' => true"]);
     workflow.gives(Template, &["{% for x in loose.b %}{% endfor %} => error: cannot loop over none"]);
-    let error = workflow.run("{{ who == 'sauron' }} é {{ 1 + loose.nope }}", Text).unwrap_err();
+    let error = workflow.run("{{ who == 'shadow' }} é {{ 1 + loose.nope }}", Text).unwrap_err();
     assert_eq!(error.span, Some(32..42));
 }
 
@@ -36,21 +36,21 @@ fn a_member_equals_its_name() {
     Workflow::new().gives(
         Expression,
         &[
-            "who == 'sauron' => true",
-            "('sauron') != (who) => false",
+            "who == 'shadow' => true",
+            "('shadow') != (who) => false",
             "not who == loose.name => false",
-            "'uruk-hai' in crew and 'uruk_hai' in crew and 'gollum' in crew => true",
-            "who not  in ['sauron'] => false",
-            "who in crew or personas.gollum not in crew => false",
-            "crew == ['gollum', 'uruk-hai'] => true",
-            "{'sauron': 1}[who] => 1",
+            "'hunt-dog' in crew and 'hunt_dog' in crew and 'hermit' in crew => true",
+            "who not  in ['shadow'] => false",
+            "who in crew or personas.hermit not in crew => false",
+            "crew == ['hermit', 'hunt-dog'] => true",
+            "{'shadow': 1}[who] => 1",
             "personas[who].facts.role => Eye",
-            "personas[crew[0]] => cave.gollum",
-            "rows | where(who='sauron') | length => 3",
-            "rows | selectattr('who', 'eq', 'sauron') | length => 3",
+            "personas[crew[0]] => cave.hermit",
+            "rows | where(who='shadow') | length => 3",
+            "rows | selectattr('who', 'eq', 'shadow') | length => 3",
             "who is eq loose.name => true",
-            "'is_boss' in personas.gollum.facts => false",
-            "personas | join(', ') => sauron, uruk-hai, cave.gollum",
+            "'is_boss' in personas.hermit.facts => false",
+            "personas | join(', ') => shadow, hunt-dog, cave.hermit",
         ],
     );
 }
@@ -65,7 +65,7 @@ fn text_stays_as_written_and_values_print_one_way() {
             "$args.n => 3",
             " {#12} {{ args.n }}\r\n  {% if rows %}\nx{% endif %}\n =>  {#12} 3\r\n  \nx\n",
             "{{ said }}! => {{ 1 + 1 }} <b>!",
-            "{{ true }} {{ skipped }} {{ ['a', who] }} {{ 'x' if skipped }}. => true none [\"a\",\"sauron\"] .",
+            "{{ true }} {{ skipped }} {{ ['a', who] }} {{ 'x' if skipped }}. => true none [\"a\",\"shadow\"] .",
             "{{ true ~ skipped ~ ('x' if skipped) ~ [false] | join }}. => truenonefalse.",
         ],
     );

@@ -41,10 +41,10 @@ fn types_fit_by_structure() {
 
 #[test]
 fn a_wrong_name_gets_a_hint_at_run_time() {
-    let wrong = Type::list(Type::Member(personas())).conform(Serde(["sauron", "golum"]).into());
+    let wrong = Type::list(Type::Member(personas())).conform(Serde(["shadow", "hermt"]).into());
     assert_eq!(
         wrong.unwrap_err().to_string(),
-        "expected persona for `1`, found the text \"golum\"; did you mean `gollum`?"
+        "expected persona for `1`, found the text \"hermt\"; did you mean `hermit`?"
     );
 }
 
