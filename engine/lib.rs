@@ -19,6 +19,7 @@ mod review;
 mod store;
 mod suggest;
 mod syntax;
+mod testing;
 mod workspace;
 
 pub use cli::main;

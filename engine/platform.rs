@@ -136,3 +136,15 @@ pub fn private_file() -> std::fs::OpenOptions {
     options.write(true);
     options
 }
+
+#[cfg(unix)]
+pub fn set_executable(path: &Path, is_executable: bool) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    std::fs::set_permissions(path, PermissionsExt::from_mode(if is_executable { 0o755 } else { 0o644 }))
+}
+
+/// Files have no such mode here.
+#[cfg(not(unix))]
+pub fn set_executable(_: &Path, _: bool) -> io::Result<()> {
+    Ok(())
+}

@@ -16,3 +16,4 @@ mod mithrandir;
 mod providers;
 mod secrets;
 mod support;
+mod testing;

@@ -23,7 +23,7 @@ use self::form::Form;
 use self::session::Session;
 use crate::exec::{Context, Conversation, Failure, FailureKind, Operation, Outcome, Tools};
 use crate::expr::{Typed, value};
-use crate::model::{Models, Notice, Request};
+use crate::model::{ModelError, Models, Notice, Reply, Request};
 use crate::review::Secrets;
 
 pub struct Agents {
@@ -31,11 +31,27 @@ pub struct Agents {
     secrets: Arc<Secrets>,
     /// The models that turned out to take no tools.
     toolless: Mutex<HashSet<String>>,
+    respondent: Option<Arc<dyn Respondent>>,
+}
+
+/// Takes the turns of every conversation in place of the models.
+pub trait Respondent: Send + Sync {
+    fn reply(&self, conversation: &Conversation, request: &Request) -> Result<Reply, ModelError>;
+}
+
+/// What makes this answer invalid for the conversation.
+pub fn faults(conversation: &Conversation, answer: &serde_json::Value) -> Vec<String> {
+    let form = conversation.returns.as_ref().and_then(|shape| Form::of(shape, &conversation.lanes).ok());
+    form.and_then(|form| validate::validate(&form, answer).err()).unwrap_or_default()
 }
 
 impl Agents {
     pub fn new(models: Arc<Models>, secrets: Arc<Secrets>) -> Self {
-        Self { models, secrets, toolless: Mutex::default() }
+        Self { models, secrets, toolless: Mutex::default(), respondent: None }
+    }
+
+    pub fn answered_by(self, respondent: Arc<dyn Respondent>) -> Self {
+        Self { respondent: Some(respondent), ..self }
     }
 
     async fn converse(&self, conversation: &Conversation, context: &Context) -> Result<Outcome, Failure> {

@@ -98,6 +98,9 @@ impl<'a> Session<'a> {
 
     /// The only place where a model is called.
     async fn turn(&mut self) -> Result<Reply, ModelError> {
+        if let Some(respondent) = &self.agents.respondent {
+            return respondent.reply(self.conversation, &self.request);
+        }
         let form = self.form.filter(|_| !self.looks_first);
         let prompts = self.request.instructions.len();
         self.request.schema = form.map(Form::schema);

@@ -36,7 +36,8 @@ impl Invocation {
 
         let (mut args, mut typed) = (Vec::new(), BTreeSet::new());
         for parameter in &command.parameters {
-            let given = given(parameter, &matches).map_err(|problem| parser.error(ErrorKind::InvalidValue, problem))?;
+            let given = given(parameter, &matches, &config.files_from)
+                .map_err(|problem| parser.error(ErrorKind::InvalidValue, problem))?;
             typed.extend(given.is_some().then(|| parameter.key.clone()));
             let missing =
                 || parser.error(ErrorKind::MissingRequiredArgument, format!("{} is missing", shown(parameter)));
@@ -102,20 +103,21 @@ fn no_command(program: &Program, words: &[String], mut parser: clap::Command) ->
     }
 }
 
-fn given(parameter: &Parameter, matches: &ArgMatches) -> Result<Option<Value>, String> {
+fn given(parameter: &Parameter, matches: &ArgMatches, dir: &Path) -> Result<Option<Value>, String> {
     if help::is_switch(parameter) {
         let is_set = |id: &str| matches.try_get_one(id).ok().flatten() == Some(&true);
         let (on, off) = (is_set(&parameter.key), is_set(&help::negation_id(parameter)));
         return Ok((on || off).then(|| (!off).into()));
     }
     let words = matches.get_many::<String>(&parameter.key).map(|words| words.map(String::as_str).collect::<Vec<_>>());
-    words.map(|words| read(parameter, &words)).transpose()
+    words.map(|words| read(parameter, &words, dir)).transpose()
 }
 
 /// The value that these words give a parameter.
-pub fn read(parameter: &Parameter, words: &[&str]) -> Result<Value, String> {
+pub fn read(parameter: &Parameter, words: &[&str], dir: &Path) -> Result<Value, String> {
     let one = |ty: &Type, word: &str| {
-        scalar(parameter, ty.required(), word).map_err(|why| format!("{} cannot be `{word}`: {why}", shown(parameter)))
+        scalar(parameter, ty.required(), word, dir)
+            .map_err(|why| format!("{} cannot be `{word}`: {why}", shown(parameter)))
     };
     match (parameter.ty.required(), words) {
         (Type::List(item), _) if parameter.is_flag => {
@@ -137,10 +139,10 @@ fn listed(word: &str) -> impl Iterator<Item = &str> {
     word.split(is_separator).map(str::trim).filter(|item| !item.is_empty())
 }
 
-fn scalar(parameter: &Parameter, ty: &Type, word: &str) -> Result<Value, String> {
+fn scalar(parameter: &Parameter, ty: &Type, word: &str, dir: &Path) -> Result<Value, String> {
     let number = match ty {
         _ if parameter.is_file => {
-            return Source::read(Path::new(word))
+            return Source::read(&dir.join(word))
                 .map(|file| file.text.clone().into())
                 .map_err(|error| error.to_string());
         }

@@ -32,7 +32,9 @@ pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashM
         let words: Vec<String> = default.values.iter().map(word).collect();
         let read = match words.as_slice() {
             [] if help::is_switch(parameter) => Ok(true.into()),
-            words => arguments::read(parameter, &words.iter().map(String::as_str).collect::<Vec<_>>()),
+            words => {
+                arguments::read(parameter, &words.iter().map(String::as_str).collect::<Vec<_>>(), &config.files_from)
+            }
         };
         match read {
             Err(problem) => _ = mistakes.error(&name.span, problem),
@@ -48,7 +50,7 @@ pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashM
     }
     for parameter in &command.parameters {
         if let Some((name, text)) = parameter.env.as_ref().and_then(|name| Some((name, config.env.get(name)?))) {
-            let value = arguments::read(parameter, &[text]);
+            let value = arguments::read(parameter, &[text], &config.files_from);
             defaults.insert(
                 parameter.key.clone(),
                 value.map_err(|problem| Error::usage(problem, format!("it comes from {name}")))?,

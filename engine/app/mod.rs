@@ -14,7 +14,7 @@ mod pins;
 mod run;
 mod workflow;
 
-pub use answers::Answers;
+pub use answers::{Answered, Answers};
 pub use arguments::Invocation;
 pub use base::Repository;
 pub use error::Error;

@@ -11,6 +11,7 @@ mod resume;
 mod run;
 mod runs;
 mod show;
+mod test;
 mod threshold;
 
 use std::process::ExitCode;
@@ -40,6 +41,8 @@ enum Command {
     Show(show::Show),
     /// Check workflows without running them
     Lint(lint::Lint),
+    /// Run workflows on scripted answers, and check what they do
+    Test(test::Test),
 }
 
 /// The whole of the `moot` program: reads the command line, and gives the exit code.
@@ -53,6 +56,7 @@ pub fn main() -> ExitCode {
         Command::Runs(runs) => runs.run(),
         Command::Show(show) => show.run(),
         Command::Lint(lint) => lint.run(),
+        Command::Test(test) => test.run(),
     });
     ExitCode::from(outcome.unwrap_or_else(console::refuse) as u8)
 }

@@ -130,6 +130,7 @@ impl Front for Progress {
                 state.write(|| console::markdown(printed));
             }
             Event::Showing(preview) => state.write(|| console::preview(preview)),
+            Event::Decided { .. } => {}
             _ if self.is_quiet => {}
             Event::Model { step, notice: Notice::Note(note) } => {
                 state.write(|| console::note(&format!("{step}: {}", recorder.redact(note))));

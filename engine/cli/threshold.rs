@@ -22,7 +22,7 @@ impl Threshold {
         session.terms.fail_on.as_ref().map(|word| Self::new(word, session.command())).transpose()
     }
 
-    fn new(word: &str, command: &Command) -> Result<Self, Error> {
+    pub fn new(word: &str, command: &Command) -> Result<Self, Error> {
         let names: Vec<String> = command.verdicts.iter().map(value::to_text).collect();
         let position = names.iter().position(|name| name == word);
         match (position.or(names.iter().position(|name| name.eq_ignore_ascii_case(word))), Level::named(word)) {

@@ -1,7 +1,7 @@
 //! The layers, laid over each other.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::defaults::Defaults;
@@ -13,6 +13,8 @@ const NODES: &[&str] = &["tier", "model", "provider", "forge", "search", "jobs",
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub env: Env,
+    /// Where the paths given to a workflow's `file=` flags start. Empty for the current folder.
+    pub files_from: PathBuf,
     pub jobs: Option<usize>,
     /// The most that the store keeps, in MiB.
     pub cache_mib: Option<u64>,

@@ -4,15 +4,21 @@ use std::sync::Arc;
 
 use crate::model::Notice;
 use crate::review::Gap;
+use crate::syntax::Span;
 
 pub type Events = Arc<dyn Fn(Event) + Send + Sync>;
 
-/// `Printed` and `Gap` come in written order, and only from steps that a top-to-bottom run would have reached. The
-/// others come as they happen.
+/// `Printed`, `Gap` and `Decided` come in written order, and only from steps that a top-to-bottom run would have
+/// reached. The others come as they happen.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     Printed(String),
     Gap(Gap),
+    /// The condition of a step, a `when`, a gate's case or a vote's rule was tested.
+    Decided {
+        condition: Span,
+        holds: bool,
+    },
     /// An agent or an action got its turn.
     Started {
         step: String,

@@ -25,7 +25,7 @@ impl At<'_> {
             return Ok(false);
         }
         self.count_instance().await?;
-        let is_wanted = self.holds(step.when.as_ref())?;
+        let is_wanted = step.when.as_ref().map_or(Ok(true), |when| self.decide(when))?;
         let site = Site { is_guarded: self.site.is_guarded || step.continues_on_failure, ..self.site.clone() };
         let outcome = match &step.kind {
             _ if is_wanted => At { site: &site, ..self }.perform(block, step).await,
@@ -39,6 +39,13 @@ impl At<'_> {
         };
         self.frame.set(index, Done { value, error, gaps: self.site.outlet.gaps() });
         Ok(true)
+    }
+
+    /// Tests a condition that chooses a way through the workflow.
+    pub fn decide(self, condition: &Expr) -> Result<bool, Halt> {
+        let holds = self.holds(Some(condition))?;
+        self.site.outlet.send(Event::Decided { condition: condition.span.clone(), holds });
+        Ok(holds)
     }
 
     /// Turns a failure into a gap, and gives its reason.
@@ -74,7 +81,7 @@ impl At<'_> {
             StepKind::Repeat(repeat) => self.within(timeout, self.repeat(repeat)).boxed().await,
             StepKind::Gate { cases, otherwise } => self.gate(cases, otherwise),
             StepKind::Let(expr) => self.value(expr),
-            StepKind::When(condition) => Ok(self.holds(Some(condition))?.into()),
+            StepKind::When(condition) => Ok(self.decide(condition)?.into()),
             StepKind::Text(text) => Ok(value::to_text(&self.value(text)?).into()),
             StepKind::Result(fields) => self.record(fields),
             StepKind::Break { .. } => Ok(none),
@@ -94,7 +101,7 @@ impl At<'_> {
 
     fn gate(self, cases: &[(Value, Expr)], otherwise: &Value) -> Result<Value, Halt> {
         for (value, condition) in cases {
-            if self.holds(Some(condition))? {
+            if self.decide(condition)? {
                 return Ok(value.clone());
             }
         }

@@ -43,7 +43,7 @@ impl At<'_> {
         let (mut judged, mut marks, mut is_dropped) = (item.clone(), Vec::new(), false);
         for rule in &vote.rules {
             match &rule.kind {
-                _ if !rules.holds(Some(&rule.when))? => {}
+                _ if !rules.decide(&rule.when)? => {}
                 RuleKind::Drop => is_dropped = true,
                 RuleKind::Mark(mark) => marks.push(mark.as_str().into()),
                 RuleKind::Lower { field, ty } => judged = value::with(&judged, lowered(item, field, ty)),

@@ -24,6 +24,7 @@ mod text;
 mod token;
 mod traits;
 
+pub use address::Address;
 use anchor::Anchor;
 pub use base::Base;
 pub use discussion::{Discussion, Entry};

@@ -63,7 +63,7 @@ pub fn built_in_workflows() -> impl Iterator<Item = &'static str> {
 }
 
 /// The name of the file that `from` calls `path`.
-fn resolve(from: &str, path: &str) -> String {
+pub fn resolve(from: &str, path: &str) -> String {
     let beside = |from: &str| normalize(&Path::new(from).with_file_name("").join(path.replace('\\', "/")));
     match (path.strip_prefix(BUILT_IN), from.strip_prefix(BUILT_IN)) {
         (Some(_), _) if built_in(path).is_some() => path.into(),

@@ -12,7 +12,7 @@ pub mod program;
 use std::sync::Arc;
 
 pub use catalog::{Catalog, Effect, Signature};
-pub use files::{Disk, Files, built_in_workflows};
+pub use files::{Disk, Files, built_in_workflows, resolve};
 pub use program::Program;
 
 use crate::syntax::{Diagnostics, Source};

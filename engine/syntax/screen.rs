@@ -203,7 +203,9 @@ impl Screen<'_> {
             self.error(start..self.at, "`r\"…\"` is KDL 1 syntax", "write a raw string as #\"…\"#");
         } else if word.starts_with('\'') {
             self.refuse_line(start, "KDL has no single-quoted strings", "use double quotes");
-        } else if is_node_name && (word.ends_with(':') || word.trim_start_matches('-').is_empty()) {
+        } else if is_node_name
+            && (word.ends_with(':') || self.blocks.is_empty() && word.trim_start_matches('-').is_empty())
+        {
             self.refuse_line(start, "this looks like YAML", "a node is written `name argument key=value { children }`");
         } else if unsigned.starts_with(|next: char| next.is_ascii_digit()) && !is_number() {
             self.error(start..self.at, &format!("`{word}` is not a number"), &format!("put it in quotes: \"{word}\""));

@@ -21,7 +21,7 @@ const MOST_READINGS: u32 = 4;
 
 impl Forges {
     /// The request that a target names, if it names one. In a CI job for a request, `branch` does.
-    pub(super) fn locate(&self, dir: &Path, target: &str) -> Result<Option<Address>, ForgeError> {
+    pub fn locate(&self, dir: &Path, target: &str) -> Result<Option<Address>, ForgeError> {
         let (number, forge) = match Reference::parse(target, &self.hosts)? {
             None if target == "branch" => return self.job_request(dir),
             None => return Ok(None),
@@ -37,16 +37,21 @@ impl Forges {
         Ok(Some(Address { project, number }))
     }
 
-    /// Loads any target: a request from its forge, and all else from the checkout.
-    pub async fn load(&self, mut asked: workspace::Request, notify: &Notify) -> Result<Loaded, ForgeError> {
-        let target = match &asked.target[..] {
+    /// The request that [`Self::load`] would read from its forge. `is_local` keeps `branch` to the checkout.
+    pub fn request_of(&self, dir: &Path, target: &[String], is_local: bool) -> Result<Option<Address>, ForgeError> {
+        let target = match target {
             [] => "branch",
             [target] => target,
             _ => "",
         };
-        let is_branch = target == "branch";
-        let is_local = is_branch && (asked.base.is_some() || asked.reading == Some(workspace::Reading::Paths));
-        let address = if is_local { None } else { self.locate(&asked.dir, target)? };
+        if is_local && target == "branch" { Ok(None) } else { self.locate(dir, target) }
+    }
+
+    /// Loads any target: a request from its forge, and all else from the checkout.
+    pub async fn load(&self, mut asked: workspace::Request, notify: &Notify) -> Result<Loaded, ForgeError> {
+        let is_branch = asked.target.iter().all(|target| target == "branch");
+        let is_local = asked.base.is_some() || asked.reading == Some(workspace::Reading::Paths);
+        let address = self.request_of(&asked.dir, &asked.target, is_local)?;
         let Some(address) = address else { return blocking(|| workspace::load(asked)).await };
         let error = match self.load_request(&address, &asked, notify).await {
             Err(error) if is_branch => error,

@@ -26,6 +26,7 @@ impl Checker<'_> {
             aliases: aliases.iter().map(|alias| (alias.name.text.clone(), self.expansion(alias, &commands))).collect(),
             commands,
             reviewers,
+            scales: self.scales.clone(),
             sources: self.library.sources(),
         }
     }

@@ -17,6 +17,7 @@ pub use step::{
 
 use super::Effect;
 use crate::expr::{Member, Role, Type, Value};
+use crate::review::Scale;
 use crate::syntax::{Source, Span};
 
 #[derive(Debug)]
@@ -27,6 +28,7 @@ pub struct Program {
     pub commands: Vec<Command>,
     pub aliases: Vec<(String, Vec<String>)>,
     pub reviewers: HashMap<(Role, String), Reviewer>,
+    pub scales: Arc<[Arc<Scale>]>,
     /// Every file that it was compiled from, the root first.
     pub sources: Vec<Arc<Source>>,
 }

@@ -1,0 +1,85 @@
+//! `moot test`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+
+use super::lint::{counted, files_under};
+use super::options::{self, Options};
+use super::threshold::Threshold;
+use super::{Exit, console};
+use crate::app::{Error, Invocation};
+use crate::config::{Config, Env, Overrides};
+use crate::lang::Program;
+use crate::report::for_terminal;
+use crate::testing::{self, Coverage, Launch, Tried};
+
+#[derive(clap::Args)]
+pub struct Test {
+    /// Test files, or folders of them [default: .moot/ and workflows/]
+    paths: Vec<PathBuf>,
+    /// Run only the tests whose name or file contains this
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+}
+
+impl Test {
+    pub fn run(self) -> Result<Exit, Error> {
+        let files = files_under(self.paths, |name| name.ends_with(testing::SUFFIX));
+        if let Some(other) = files.iter().find(|file| !file.to_string_lossy().ends_with(testing::SUFFIX)) {
+            let hint = format!("name a folder, or a file that ends in {}", testing::SUFFIX);
+            return Err(Error::usage(format!("`{}` is no test file", other.display()), hint));
+        }
+        let mut tests = testing::load(files)?;
+        let filter = self.filter.as_deref().unwrap_or_default();
+        tests.retain(|test| test.name.contains(filter) || test.span.source.name.contains(filter));
+        if tests.is_empty() {
+            let hint = match self.filter {
+                Some(filter) => format!("no test has `{filter}` in its name or its file's"),
+                None => format!("write a `test` in NAME{}, beside the workflow NAME.kdl", testing::SUFFIX),
+            };
+            return Err(Error::usage("there is no test to run", hint));
+        }
+
+        let (mut coverage, mut failed, total) = (Coverage::default(), 0, tests.len());
+        for (test, Tried { failures, decisions }) in tests.iter().zip(testing::run(&tests, launch)) {
+            coverage.record(decisions);
+            if !failures.is_empty() {
+                failed += 1;
+                say(&format!("FAILED {}: {}", test.span, test.name));
+                failures.iter().for_each(|failure| say(&failure.render(false)));
+            }
+        }
+        if self.filter.is_none() {
+            tests.dedup_by(|one, other| std::sync::Arc::ptr_eq(&one.program, &other.program));
+            tests.iter().for_each(|test| coverage.expect(&test.program));
+            report(&coverage);
+        }
+        say(&format!("{} passed, {failed} failed", counted(total - failed, "test")));
+        Ok(if failed == 0 { Exit::Finished } else { Exit::Found })
+    }
+}
+
+fn report(coverage: &Coverage) {
+    let unreached: Vec<_> = coverage.unreached().collect();
+    unreached.iter().for_each(|branch| say(&format!("{}: no test reached {}", branch.span, branch.what)));
+    say(&format!("Branches reached: {} of {}", coverage.total() - unreached.len(), coverage.total()));
+}
+
+fn say(text: &str) {
+    console::data(&for_terminal(text));
+}
+
+fn launch(program: &Program, words: &[String], env: Env, dir: &Path) -> Result<Launch, Error> {
+    let (own, theirs) = options::divide(&[std::slice::from_ref(&program.name), words].concat(), Some(program));
+    let options = Options::try_parse_from(own)?;
+    let overrides = Overrides { model: options.model.clone(), jobs: options.jobs.map(|jobs| jobs as usize) };
+    let config = Config { files_from: dir.into(), ..Config::load(env, dir, &overrides)? };
+    let invocation = Invocation::parse(program, &program.name, theirs, &config)?;
+    let command = &program.commands[invocation.command];
+    let threshold = options.fail_on.as_ref().map(|word| Threshold::new(word, command)).transpose()?;
+    let answers = options.answers();
+    answers.check(command)?;
+    let exit_code = move |report: &_| Exit::of(report, threshold.as_ref().map(|it| it.is_met(report))) as u8;
+    Ok(Launch { invocation, config, answers, exit_code: Box::new(exit_code) })
+}

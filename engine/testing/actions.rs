@@ -1,0 +1,196 @@
+//! Actions in a test: local ones are real, and those that would leave the fixture are played.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use minijinja::value::Serde;
+use serde_json::{Value as Json, json};
+
+use super::data::{self, mistake};
+use super::fixture::{Built, Fixture, Request};
+use super::outline::Kind;
+use super::script::Turn;
+use super::stage::{Seen, Stage};
+use crate::actions::Actions;
+use crate::exec::{ActionCall, Context, Failure, FailureKind, Operation, Outcome};
+use crate::expr::{Value, value};
+use crate::forge::{Address, Forges};
+use crate::lang::Effect;
+use crate::review::{About, ChangeKind, ForgeKind, Pull, PullState, Revision};
+use crate::syntax::Diagnostic;
+use crate::workspace;
+
+pub struct Played {
+    pub stage: Arc<Stage>,
+    pub real: Arc<Actions>,
+    /// Only to read targets with.
+    pub forges: Forges,
+    pub fixture: Fixture,
+    pub built: Built,
+    /// Where the fixture's request is.
+    pub address: Option<Address>,
+}
+
+impl Operation<ActionCall> for Played {
+    fn perform<'a>(&'a self, call: &'a ActionCall, context: &'a Context) -> BoxFuture<'a, Result<Outcome, Failure>> {
+        Box::pin(async move {
+            let (name, effect, inputs) = (call.signature.name, call.signature.effect, value::to_json(&call.inputs));
+            if effect == Effect::Run && is_withheld(call) {
+                return self.real.perform(call, context).await;
+            }
+            let turn = self.stage.cue(Seen {
+                kind: Some(Kind::Action),
+                step: context.step.clone(),
+                name: Some(name.into()),
+                text: data::text(&shown(call)),
+                fields: inputs.clone(),
+                is_effect: effect > Effect::Read,
+                ..Seen::default()
+            });
+            if let Some(message) = turn.and_then(|turn| turn.failure.as_ref()) {
+                return Err(Failure::new(FailureKind::Failed, message));
+            }
+            if turn.is_some() || name.starts_with("forge.") || matches!(effect, Effect::Run | Effect::Publish) {
+                let played = self.play(call, &inputs, turn);
+                return played.map(Outcome::from).map_err(|fault| self.stage.fault(&context.step, fault));
+            }
+            match self.requested(name, &inputs)? {
+                Some(address) => self.load(&address, &inputs),
+                None => self.real.perform(call, context).await,
+            }
+        })
+    }
+
+    fn note(&self, call: &ActionCall, value: &Value) {
+        self.real.note(call, value);
+    }
+}
+
+/// Whether `command.run` starts nothing, and only says why.
+fn is_withheld(call: &ActionCall) -> bool {
+    call.is_declined || value::as_change(&value::field(&call.inputs, "change")).is_some_and(|it| !it.checked_out)
+}
+
+/// The inputs without any change, whose paths and title would be mistaken for what is sent.
+fn shown(call: &ActionCall) -> Json {
+    let inputs = value::pairs(&call.inputs).filter(|(_, input)| value::as_change(input).is_none());
+    inputs.map(|(_, input)| value::to_json(&input)).collect()
+}
+
+impl Played {
+    /// What the script gives, over a plausible value.
+    fn play(&self, call: &ActionCall, inputs: &Json, turn: Option<&Turn>) -> Result<Value, Diagnostic> {
+        let (name, ty) = (call.signature.name, &call.signature.output);
+        let span = turn.map_or(&self.stage.span, |turn| &turn.value.name.span);
+        let given = turn.map(|turn| data::read(&turn.value, ty)).transpose()?.flatten();
+        let plausible = self.plausible(call, inputs, given.as_ref().unwrap_or(&Json::Null));
+        let mut json = match (plausible, given) {
+            (Some(Json::Object(plausible)), Some(Json::Object(given))) => plausible.into_iter().chain(given).collect(),
+            (plausible, given) => given.or(plausible).unwrap_or_else(|| data::blank(ty, "")),
+        };
+        data::fill(&mut json, ty, |_| "", span)?;
+        ty.conform(Serde(&json).into())
+            .map_err(|mismatch| mistake(span, format!("`{name}` cannot yield this"), mismatch.to_string()))
+    }
+
+    fn plausible(&self, call: &ActionCall, inputs: &Json, given: &Json) -> Option<Json> {
+        let Fixture { base, branch, .. } = &self.fixture;
+        match call.signature.name {
+            "forge.pull" => {
+                let (request, Address { project, number }) = self.request()?;
+                (request.state == PullState::Open && request.is_checked_out).then(|| {
+                    json!({
+                        "url": request.url, "number": number, "forge": project.forge, "title": self.title(request),
+                        "draft": request.is_draft, "base": base,
+                    })
+                })
+            }
+            "command.run" => {
+                let ok = given["ok"].as_bool().unwrap_or(given["code"].as_i64().unwrap_or(0) == 0);
+                Some(json!({ "ok": ok, "ran": true, "code": u8::from(!ok), "command": data::text(&inputs["argv"]) }))
+            }
+            "git.push" => {
+                Some(json!({ "pushed": true, "sha": inputs["commit"], "remote": "origin", "branch": branch }))
+            }
+            name if name.starts_with("forge.") && call.signature.effect == Effect::Publish => {
+                let (url, number, forge) = match self.request() {
+                    Some((request, address)) => (request.url.clone(), address.number, address.project.forge),
+                    None => self.first_request()?,
+                };
+                Some(
+                    json!({ "url": url, "number": number, "forge": forge, "existed": name == "forge.open" && self.request().is_some() }),
+                )
+            }
+            _ => None,
+        }
+    }
+
+    fn request(&self) -> Option<(&Request, &Address)> {
+        self.fixture.request.as_ref().zip(self.address.as_ref())
+    }
+
+    fn title(&self, request: &Request) -> String {
+        request.title.clone().unwrap_or_else(|| self.fixture.message.lines().next().unwrap_or_default().into())
+    }
+
+    /// The request that would be opened on the remote.
+    fn first_request(&self) -> Option<(String, u64, ForgeKind)> {
+        let Address { project, number } = self.forges.locate(&self.built.dir, "#1").ok()??;
+        let word = match project.forge {
+            ForgeKind::Github => "pull",
+            ForgeKind::Gitlab => "-/merge_requests",
+            ForgeKind::Gitea => "pulls",
+        };
+        Some((format!("{}/{word}/{number}", project.url()), number, project.forge))
+    }
+
+    /// The request that a `change.load` would ask a forge for.
+    fn requested(&self, action: &str, inputs: &Json) -> Result<Option<Address>, Failure> {
+        if action != "change.load" {
+            return Ok(None);
+        }
+        let dir = self.built.dir.join(data::text(&inputs["dir"]));
+        let target = texts(&inputs["target"]);
+        Ok(self.forges.request_of(&dir, &target, !inputs["base"].is_null() || inputs["as"] == "paths")?)
+    }
+
+    fn load(&self, wanted: &Address, inputs: &Json) -> Result<Outcome, Failure> {
+        let is_wanted = |(_, own): &(_, &Address)| own.number == wanted.number && own.project.is(&wanted.project);
+        let (request, address) = self.request().filter(is_wanted).ok_or_else(|| {
+            Failure::new(FailureKind::Failed, format!("{} has no request {}", wanted.project.url(), wanted.number))
+                .hint("a test gives one with `pull`")
+        })?;
+        let Built { dir, base, head } = &self.built;
+        // Once this run has pushed, the request has the new commits.
+        let pushes = self.stage.state().seen.iter().rfind(|seen| seen.name.as_deref() == Some("git.push")).cloned();
+        let head = pushes.map_or(head.clone(), |push| data::text(&push.fields["commit"]));
+        let pull = Pull {
+            project: address.project.clone(),
+            number: address.number,
+            url: request.url.clone(),
+            state: request.state,
+            draft: request.is_draft,
+            reviewed: head.clone(),
+            target: base.clone(),
+            merge_base: base.clone(),
+            issues: Vec::new(),
+            unshown: Default::default(),
+            has_diff: true,
+        };
+        let about = About {
+            title: self.title(request),
+            description: request.description.clone(),
+            author: request.author.clone(),
+            base: Revision::commit(&self.fixture.base, base),
+            head: Revision::commit(&self.fixture.branch, head),
+            pull: Some(Arc::new(pull)),
+            ..About::new(ChangeKind::Pull)
+        };
+        let loaded = workspace::between(dir, about, texts(&inputs["exclude"]))?;
+        Ok(value::change(Arc::new(loaded.change)).into())
+    }
+}
+
+fn texts(list: &Json) -> Vec<String> {
+    list.as_array().into_iter().flatten().map(data::text).collect()
+}

@@ -1,0 +1,106 @@
+//! Scripts in place of models. All else about an agent is real: its prompt, its tools, validation and grounding.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde_json::json;
+
+use super::data::{self, mistake};
+use super::outline::Kind;
+use super::script::Turn;
+use super::stage::{Seen, Stage};
+use crate::agent::{self, Respondent};
+use crate::exec::{Conversation, Tools};
+use crate::expr::Type;
+use crate::model::{Message, ModelError, ModelErrorKind, Reply, Request};
+use crate::syntax::Diagnostic;
+
+pub struct Understudy {
+    stage: Arc<Stage>,
+    /// What each step is saying, for when it is asked again within a conversation.
+    turns: Mutex<HashMap<String, Turn>>,
+}
+
+impl Understudy {
+    pub fn new(stage: Arc<Stage>) -> Self {
+        Self { stage, turns: Mutex::default() }
+    }
+
+    fn turn(&self, conversation: &Conversation, request: &Request) -> Result<Turn, Diagnostic> {
+        let step = request.step.as_str();
+        let mut turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(turn) = turns.get(step).filter(|_| !request.history.is_empty()) {
+            return Ok(turn.clone());
+        }
+        let tools = match conversation.tools {
+            Tools::None => "none",
+            Tools::Read => "read",
+            Tools::Edit(_) => "edit",
+        };
+        let seen = Seen {
+            kind: Some(Kind::Agent),
+            step: step.into(),
+            by: Some(conversation.author.clone()),
+            text: format!("{}\n\n{}", request.instructions, request.evidence.join("\n\n")),
+            fields: json!({ "model": conversation.model, "tools": tools, "effort": conversation.effort }),
+            ..Seen::default()
+        };
+        let title = seen.title();
+        let turn = self.stage.cue(seen).ok_or_else(|| {
+            let hint = format!("add `agent {}` with its answer", step.rsplit('/').next().unwrap_or(step));
+            mistake(&self.stage.span, format!("the agent `{title}` has no script"), hint)
+        })?;
+        turns.insert(step.into(), turn.clone());
+        Ok(turn.clone())
+    }
+}
+
+impl Respondent for Understudy {
+    fn reply(&self, conversation: &Conversation, request: &Request) -> Result<Reply, ModelError> {
+        let fault =
+            |fault| ModelError::new(ModelErrorKind::Configuration, self.stage.fault(&request.step, fault).message);
+        let turn = self.turn(conversation, request).map_err(fault)?;
+        match &turn.failure {
+            Some(message) => Err(ModelError::new(ModelErrorKind::Rejected, message)),
+            None => reply(&turn, conversation, request).map_err(fault),
+        }
+    }
+}
+
+/// First the edits, if there are any, and then the answer.
+fn reply(turn: &Turn, conversation: &Conversation, request: &Request) -> Result<Reply, Diagnostic> {
+    match (turn.edits.first(), request.history.last()) {
+        (Some(edit), None) if !request.tools.iter().any(|tool| tool.name == edit.call.name) => {
+            let hint = "only an agent with `tools=edit` and a change can".to_owned();
+            return Err(mistake(&edit.span, format!("`{}` cannot edit", request.step), hint));
+        }
+        (Some(_), None) => {
+            return Ok(Reply {
+                tool_calls: turn.edits.iter().map(|edit| edit.call.clone()).collect(),
+                ..Reply::default()
+            });
+        }
+        (_, Some(Message::ToolResults(results))) => {
+            if let Some((edit, result)) = turn.edits.iter().zip(results).find(|(edit, it)| edit.is_refused != it.failed)
+            {
+                let message = if result.failed { "this edit was refused" } else { "expected this edit to be refused" };
+                return Err(mistake(&edit.span, message, result.text.clone()));
+            }
+        }
+        _ => {}
+    }
+    Ok(Reply { text: answer(turn, conversation, &request.step)?, ..Reply::default() })
+}
+
+fn answer(turn: &Turn, conversation: &Conversation, step: &str) -> Result<String, Diagnostic> {
+    let (ty, span) = (conversation.returns.as_ref().unwrap_or(&Type::String), &turn.value.name.span);
+    let mut json = data::read(&turn.value, ty)?.unwrap_or_else(|| data::blank(ty, "text"));
+    if conversation.returns.is_none() {
+        return Ok(data::text(&json));
+    }
+    data::fill(&mut json, ty, |name| name, span)?;
+    match agent::faults(conversation, &json)[..] {
+        [] => Ok(json.to_string()),
+        ref faults => Err(mistake(span, format!("this is no valid answer for `{step}`"), faults.join("\n"))),
+    }
+}

@@ -1,0 +1,75 @@
+//! The steps of a workflow that a test can name, so that a misspelt pattern is an error and not a check that cannot fail.
+
+use indexmap::IndexSet;
+
+use super::pattern::Pattern;
+use crate::exec::COMMAND_QUESTIONS;
+use crate::lang::program::{Block, StepKind};
+use crate::lang::{Effect, Program};
+use crate::syntax::Diagnostics;
+
+/// Formations that call formations multiply paths. Past this many, patterns are taken on trust.
+const MOST_PATHS: usize = 100_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Agent,
+    Action,
+    Confirm,
+}
+
+#[derive(Default)]
+pub struct Outline {
+    /// Paths without indexes, and the names of actions.
+    paths: IndexSet<(Kind, String)>,
+    visited: usize,
+}
+
+impl Outline {
+    pub fn of(program: &Program) -> Self {
+        let mut outline = Self::default();
+        program.commands.iter().for_each(|command| outline.add(&command.body, ""));
+        outline
+    }
+
+    fn add(&mut self, block: &Block, outer: &str) {
+        for step in block.steps() {
+            self.visited += 1;
+            let path = format!("{outer}{}", step.name);
+            match (&step.kind, step.body()) {
+                _ if self.visited > MOST_PATHS => return,
+                (_, Some(body)) => self.add(body, &format!("{path}/")),
+                (StepKind::Agent(_), _) => self.paths.extend([(Kind::Agent, path)]),
+                (StepKind::Confirm(_), _) => self.paths.extend([(Kind::Confirm, path)]),
+                (StepKind::Vote(vote), _) => {
+                    self.paths.extend(vote.voters.iter().map(|voter| (Kind::Agent, format!("{path}/{}", voter.name))));
+                }
+                (StepKind::Action(action), _) => {
+                    let name = action.signature.name;
+                    let questions = COMMAND_QUESTIONS.iter().filter(|_| action.signature.effect == Effect::Run);
+                    self.paths.extend(questions.map(|question| (Kind::Confirm, (*question).into())));
+                    self.paths.extend([(Kind::Action, path), (Kind::Action, name.into())]);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn check(&self, kind: Kind, pattern: &Pattern, diagnostics: &mut Diagnostics) {
+        let paths = || self.paths.iter().filter(|(known, _)| *known == kind).map(|(_, path)| path.as_str());
+        if self.visited > MOST_PATHS || paths().any(|path| pattern.may_match(path)) {
+            return;
+        }
+        let noun = match kind {
+            Kind::Agent => "agent or voter",
+            Kind::Action => "action",
+            Kind::Confirm => "`confirm`",
+        };
+        let names: IndexSet<&str> = match pattern.text.contains('/') {
+            true => paths().collect(),
+            false => paths().filter_map(|path| path.rsplit('/').next()).collect(),
+        };
+        let message = format!("`{}` matches no {noun} of the workflow", pattern.text);
+        diagnostics.error(&pattern.span, message).suggest(&pattern.text, names);
+    }
+}
