@@ -19,7 +19,8 @@ record! {
     pub struct ApplyInput {
         /// Of an agent with `tools=edit`.
         patch: Patch,
-        /// A suffix such as `.orig`, for a copy beside each file. An older copy is never overwritten.
+        /// A suffix such as `.orig`, for a copy beside each file, or a folder that ends in `/`, for copies under it.
+        /// An older copy is never overwritten.
         backup: Option<String>,
     }
 
@@ -54,8 +55,9 @@ impl Action for Apply {
     type Output = Applied;
 
     async fn run(ApplyInput { patch, backup }: ApplyInput, step: &mut Step<'_>) -> Result<Applied, Failure> {
-        if backup.as_ref().is_some_and(|suffix| suffix.is_empty() || suffix.contains(['/', '\\'])) {
-            return Err(usage("patch.apply: `backup` is the end of a file's name, such as \".orig\""));
+        let is_suffix = |text: &str| !text.is_empty() && !text.contains(['/', '\\']);
+        if backup.as_ref().is_some_and(|backup| !backup.ends_with('/') && !is_suffix(backup)) {
+            return Err(usage("patch.apply: `backup` is a suffix such as \".orig\", or a folder such as \"old/\""));
         }
         let (dir, backups) = (step.dir(patch.dir), Backups::of(step));
         blocking(move || {
@@ -63,7 +65,9 @@ impl Action for Apply {
             let rewrites = patch.files.iter().map(|file| rewrite(&project, file, &backups));
             let mut rewrites = rewrites.collect::<Result<Vec<_>, _>>()?;
             let copies = rewrites.iter().filter_map(|rewrite| {
-                Some(copy(&project, &format!("{}{}", rewrite.path, backup.as_ref()?), rewrite.before.as_ref()?))
+                let (path, backup) = (&rewrite.path, backup.as_ref()?);
+                let name = if backup.ends_with('/') { format!("{backup}{path}") } else { format!("{path}{backup}") };
+                Some(copy(&project, &name, rewrite.before.as_ref()?))
             });
             let copies = copies.collect::<Result<Vec<_>, _>>()?;
             rewrites.extend(copies);
