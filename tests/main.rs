@@ -17,3 +17,4 @@ mod providers;
 mod secrets;
 mod support;
 mod testing;
+mod writing;

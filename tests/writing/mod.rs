@@ -1,0 +1,77 @@
+//! Edits, commands, commits, pushes and searches, in real repositories.
+
+#[cfg(unix)]
+mod checks;
+#[cfg(unix)]
+mod commands;
+#[cfg(unix)]
+mod commits;
+mod edits;
+#[cfg(unix)]
+mod files;
+#[cfg(unix)]
+mod fix;
+#[cfg(unix)]
+mod patches;
+mod pushes;
+mod web;
+
+use std::time::Duration;
+use std::{fs, thread};
+
+use serde_json::{Value, json};
+
+use crate::agents::{calls, in_turn, tool_results};
+use crate::support::{Model, Ran, Response, Sandbox, answer};
+
+type Call = (&'static str, Value);
+
+fn replace(path: &str, old: &str, new: &str) -> Call {
+    ("replace", json!({"path": path, "old": old, "new": new}))
+}
+
+fn write(path: &str, text: &str) -> Call {
+    ("write_file", json!({"path": path, "text": text}))
+}
+
+fn delete(path: &str) -> Call {
+    ("delete_file", json!({"path": path}))
+}
+
+/// A model whose every conversation makes these calls, and then answers.
+fn editor(edits: &[Call]) -> Model {
+    let edits = calls(edits);
+    Model::start(move |asked| if tool_results(asked).is_empty() { edits.clone() } else { answer("Done.") })
+}
+
+/// A branch that changes `a.txt`, and leaves `b.txt` and `c.txt` alone.
+fn project() -> Sandbox {
+    Sandbox::branch(&[("a.txt", "one\n"), ("b.txt", "bee\n"), ("c.txt", "sea\n")], &[("a.txt", "one\ntwo\n")])
+}
+
+fn workflow(steps: &str) -> String {
+    format!("workflow test {{\narg target default=branch\naction change change.load target=$args.target\n{steps}\n}}")
+}
+
+const EDIT: &str = "agent edit change=$change tools=edit { prompt \"Edit.\" }";
+const APPLY: &str = "action applied patch.apply patch=$edit.patch";
+
+#[track_caller]
+fn result(ran: Ran) -> Value {
+    ran.exits(0).json()["result"].clone()
+}
+
+fn status(project: &Sandbox) -> String {
+    project.git(&["status", "--porcelain", "-uall"])
+}
+
+#[track_caller]
+fn wait_until(holds: impl Fn() -> bool) {
+    let looks = (0..60_000).inspect(|_| thread::sleep(Duration::from_millis(1)));
+    assert!(looks.into_iter().any(|_| holds()), "it never came to pass");
+}
+
+#[cfg(unix)]
+fn make_executable(file: std::path::PathBuf) {
+    fs::set_permissions(file, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+}
