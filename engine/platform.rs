@@ -45,9 +45,9 @@ pub async fn interrupt() {
 pub struct LastWill(Option<process::Child>);
 
 impl LastWill {
-    pub fn make(script: &str, argument: &OsStr, dir: &Path) -> Self {
+    pub fn make(script: &str, arguments: &[&OsStr], dir: &Path) -> Self {
         let mut command = process::Command::new("/bin/sh");
-        command.args(["-c", script, "moot"]).arg(argument).current_dir(dir);
+        command.args(["-c", script, "moot"]).args(arguments).current_dir(dir);
         command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path)));
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         set_apart(&mut command);
@@ -78,10 +78,12 @@ pub struct Group {
 impl Group {
     pub fn spawn(mut command: tokio::process::Command) -> io::Result<(tokio::process::Child, Self)> {
         set_apart(command.as_std_mut());
+        let script = r#"read -r leader && { read -r never; kill -s KILL -- "-$leader"; }"#;
+        let mut will = LastWill::make(script, &[], Path::new("/"));
         let child = command.spawn()?;
         let leader = child.id().ok_or_else(|| io::Error::other("it has no process id"))?;
-        let script = r#"read -r never; kill -s KILL -- "-$1""#;
-        Ok((child, Self { leader, _will: LastWill::make(script, leader.to_string().as_ref(), Path::new("/")) }))
+        will.tell(&leader.to_string());
+        Ok((child, Self { leader, _will: will }))
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::action::{Action, Services, Step, blocking, failed};
-use super::trail::{Marks, Origin};
+use super::trail::Marks;
 use crate::exec::Failure;
 use crate::expr::record;
 use crate::lang::Effect;
@@ -70,7 +70,7 @@ impl Action for Commit {
         let work = blocking(move || {
             let project = Project::at(&dir)?;
             let git = project.working_repository()?;
-            let named = input.paths.iter().map(|path| project.writable(path)).collect::<Result<Vec<_>, _>>()?;
+            let named = input.paths.iter().map(|path| name(&project, path)).collect::<Result<Vec<_>, _>>()?;
             let files = git.uncommitted(&named)?;
             for (path, status) in &files {
                 refuse_others_work(git, &project.root, path, *status, &trail.marks())?;
@@ -93,6 +93,12 @@ impl Action for Commit {
     }
 }
 
+/// A link is committed itself, and not the file that it leads to.
+fn name(project: &Project, path: &str) -> Result<String, Failure> {
+    let is_link = project.root.join(path).is_symlink();
+    Ok(if is_link { path.trim_start_matches("./").into() } else { project.writable(path)? })
+}
+
 fn refuse_others_work(git: &Git, root: &Path, path: &str, status: Status, marks: &Marks) -> Result<(), Failure> {
     let refused = |why: &str| {
         Err(failed(format!("nothing was committed: `{path}` {why}"))
@@ -106,10 +112,14 @@ fn refuse_others_work(git: &Git, root: &Path, path: &str, status: Status, marks:
     if !touch.accounts_for(Content::read(&file)?.as_ref().map(Content::digest).as_deref()) {
         return refused("was edited after this run wrote it");
     }
-    let Origin::Kept(copy) = &touch.origin else { return Ok(()) };
-    let original = copy.as_deref().map(Content::read).transpose()?.flatten();
+    // Such as the report of an earlier run.
+    if touch.is_replaced && status.is_untracked() {
+        return Ok(());
+    }
+    let copy = touch.original.as_deref();
+    let original = copy.map(Content::read).transpose()?.flatten();
     let was_reviewed = reviewed.contains(&original.map(|original| splice::fingerprint(&original.bytes)));
-    if was_reviewed || git.has_committed(path, copy.as_deref())? {
+    if was_reviewed || git.has_committed(path, copy)? {
         return Ok(());
     }
     refused("had uncommitted work of yours before this run edited it")

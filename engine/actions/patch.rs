@@ -80,7 +80,7 @@ impl Action for Apply {
     }
 
     fn note(output: Applied, services: &Services) {
-        output.files.iter().for_each(|file| services.trail.marks().edited(file));
+        output.files.iter().for_each(|file| services.trail.marks().edited(file, false));
     }
 }
 
@@ -155,7 +155,7 @@ impl Action for Revert {
     }
 
     fn note(output: Reverted, services: &Services) {
-        output.files.iter().for_each(|file| services.trail.marks().edited(file));
+        output.files.iter().for_each(|file| services.trail.marks().edited(file, false));
     }
 }
 

@@ -24,22 +24,15 @@ pub struct Marks {
     pub is_wary: bool,
 }
 
-#[derive(Clone)]
 pub struct Touch {
-    pub origin: Origin,
+    /// A copy of the file from before the run touched it; `None` where there was no file.
+    pub original: Option<PathBuf>,
+    /// It was written anew, rather than edited.
+    pub is_replaced: bool,
     /// The digest of what was last written.
     latest: Option<String>,
     /// A command, such as a formatter, has run since.
     is_loose: bool,
-}
-
-/// What a file held before the run touched it.
-#[derive(Clone)]
-pub enum Origin {
-    /// A copy of it, or `None` where there was no file.
-    Kept(Option<PathBuf>),
-    /// Nothing of it is left.
-    Replaced,
 }
 
 impl Trail {
@@ -63,14 +56,17 @@ impl Marks {
         }
     }
 
-    pub fn edited(&mut self, written: &Written) {
-        let earlier = self.touched.get(&written.file()).filter(|touch| touch.accounts_for(written.before.as_deref()));
-        let own = || Origin::Kept(written.backup.as_ref().map(PathBuf::from));
-        self.touch(written, earlier.map_or_else(own, |touch| touch.origin.clone()));
-    }
-
-    pub fn touch(&mut self, written: &Written, origin: Origin) {
-        self.touched.insert(written.file(), Touch { origin, latest: written.after.clone(), is_loose: false });
+    pub fn edited(&mut self, written: &Written, is_replaced: bool) {
+        if written.before == written.after {
+            return;
+        }
+        let earlier = self.touched.remove(&written.file());
+        let (original, is_replaced) = match earlier.filter(|touch| touch.accounts_for(written.before.as_deref())) {
+            Some(earlier) => (earlier.original, is_replaced || earlier.is_replaced),
+            None => (written.backup.as_ref().map(PathBuf::from), is_replaced),
+        };
+        let touch = Touch { original, is_replaced, latest: written.after.clone(), is_loose: false };
+        self.touched.insert(written.file(), touch);
     }
 
     pub fn ran_command(&mut self) {

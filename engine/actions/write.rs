@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::action::{Action, Services, Step, blocking, failed};
-use super::trail::Origin;
 use crate::digest::Digest;
 use crate::exec::Failure;
 use crate::expr::record;
@@ -120,7 +119,7 @@ impl Action for Write {
     }
 
     fn note(output: Output, services: &Services) {
-        services.trail.marks().touch(&output.file, Origin::Replaced);
+        services.trail.marks().edited(&output.file, true);
     }
 }
 

@@ -32,7 +32,8 @@ impl At<'_> {
     /// `key` is the command's own in the journal.
     pub async fn may_run(self, call: &ActionCall, key: &Key) -> Result<bool, Halt> {
         let argv: Vec<_> = value::items(&value::field(&call.inputs, "argv")).unwrap_or_default();
-        let command = argv.iter().map(value::to_text).collect::<Vec<_>>().join(" ");
+        let words: Vec<_> = argv.iter().map(value::to_text).collect();
+        let command = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "));
         if !self.may_run_any(&command).await? {
             return Ok(false);
         }

@@ -21,7 +21,7 @@ pub struct Writer {
 pub struct Status([u8; 2]);
 
 impl Status {
-    fn is_untracked(self) -> bool {
+    pub fn is_untracked(self) -> bool {
         self.0 == *b"??"
     }
 

@@ -92,7 +92,7 @@ impl Project {
             WorkspaceError::failed(format!("cannot make backups in `{}`: {error}", folder.display()))
                 .hint("no file was changed; set MOOT_HOME to a folder with free space")
         })?;
-        let mut will = LastWill::make(FINISH, plan.as_os_str(), &self.root);
+        let mut will = LastWill::make(FINISH, &[plan.as_os_str()], &self.root);
         for rewrite in &rewrites {
             self.stage(&rewrite.path, rewrite.after.as_ref())
                 .map_err(|error| self.undo(&rewrites, 0, &rewrite.path, &error, folder))?;

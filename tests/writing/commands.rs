@@ -63,7 +63,7 @@ fn a_run_that_is_cancelled_or_killed_leaves_no_grandchild() {
     use rustix::process::{Pid, Signal, kill_process};
     for signal in [Signal::INT, Signal::KILL] {
         let project = project();
-        let mut moot = project.command(&["run", &project.workflow(&running(&format!("sleep 1; {SPAWN}; wait"), ""))]);
+        let mut moot = project.command(&["run", &project.workflow(&running(&format!("{SPAWN}; wait"), ""))]);
         let mut moot = moot.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         wait_until(|| project.dir().join("grandchild").exists());
         kill_process(Pid::from_child(&moot), signal).unwrap();
@@ -85,7 +85,7 @@ fn someone_else_s_change_runs_nothing_without_a_yes() {
     let project = project();
     project.write("../their.diff", project.git(&["diff", "main"]) + "\n");
     let steps = running("touch marker", "");
-    project.run(&steps, &["../their.diff"]).exits(3).complains("run_commands");
+    project.run(&steps, &["../their.diff"]).exits(3).complains("may be someone else's");
     let declined = result(project.run_json(&steps, &["../their.diff", "--deny", "run_commands"]));
     assert!(declined["ran"]["ran"] == false && !project.dir().join("marker").exists());
     project.run(&steps, &["../their.diff", "--yes", "run_commands"]).exits(0);

@@ -60,3 +60,21 @@ fn a_hook_that_refuses_leaves_the_index_as_it_was() {
     project.run(&fixing(""), &[]).exits(4).complains("not today.");
     assert_eq!(status(&project), "?? new.txt");
 }
+
+#[test]
+fn a_written_file_is_committed_over_an_old_report_but_not_over_the_user_s_edits() {
+    for (path, code) in [("report.md", 0), ("b.txt", 4)] {
+        let steps = format!(
+            "action report files.write path={path} text=New\naction saved git.commit paths={path} message=Report"
+        );
+        project().write(path, "older").run(&workflow(&steps), &[]).exits(code);
+    }
+}
+
+#[test]
+fn a_link_is_committed_and_not_the_file_behind_it() {
+    let project = project();
+    std::os::unix::fs::symlink("b.txt", project.write("b.txt", "mine").dir().join("link")).unwrap();
+    project.run(&workflow("action saved git.commit paths=link message=Link"), &[]).exits(0);
+    assert_eq!(status(&project), " M b.txt");
+}
