@@ -1,5 +1,3 @@
-use std::process::Stdio;
-
 use super::*;
 
 fn running(script: &str, properties: &str) -> String {
@@ -85,7 +83,7 @@ fn someone_else_s_change_runs_nothing_without_a_yes() {
     let project = project();
     project.write("../their.diff", project.git(&["diff", "main"]) + "\n");
     let steps = running("touch marker", "");
-    project.run(&steps, &["../their.diff"]).exits(3).complains("may be someone else's");
+    project.run(&steps, &["../their.diff"]).exits(3).complains("--approve run_commands");
     let declined = result(project.run_json(&steps, &["../their.diff", "--deny", "run_commands"]));
     assert!(declined["ran"]["ran"] == false && !project.dir().join("marker").exists());
     project.run(&steps, &["../their.diff", "--yes", "run_commands"]).exits(0);
@@ -98,4 +96,31 @@ fn a_command_for_a_change_runs_only_where_that_is_checked_out() {
     project.git(&["checkout", "-q", "main"]);
     let ran = result(project.run_json(&running("true", "change=$change"), &["feature"]))["ran"].take();
     assert_eq!(ran["output"], "Not run: the change is not checked out.");
+}
+
+#[test]
+fn the_question_is_asked_once_in_a_run() {
+    let project = project();
+    project.write("../their.diff", project.git(&["diff", "main"]) + "\n");
+    let steps =
+        workflow("action one command.run argv=pwd\nconfirm pause\naction two command.run argv=pwd\nprint $two.ok");
+    project.run(&steps, &["../their.diff"]).exits(3);
+    project.moot(&["resume", "last", "--approve", "run_commands"]).exits(3).complains("--approve pause");
+    project.moot(&["resume", "last", "--approve", "pause"]).exits(0).prints("true");
+}
+
+#[test]
+fn an_interrupted_command_runs_again_only_when_told_to() {
+    for (properties, answer, runs) in [("", "--approve", 2), ("", "--deny", 1), ("rerun=#true", "", 2)] {
+        let project = project();
+        let script = "echo x >> count; test -e begun || { touch begun; sleep 300; }";
+        kill_when(&project, &running(script, properties), || project.dir().join("begun").exists());
+        if answer.is_empty() {
+            project.moot(&["resume", "last"]).exits(0);
+        } else {
+            project.moot(&["resume", "last"]).exits(3).complains("was interrupted");
+            project.moot(&["resume", "last", answer, "run_again"]).exits(0);
+        }
+        assert_eq!(project.read("count").lines().count(), runs);
+    }
 }

@@ -78,3 +78,16 @@ fn a_link_is_committed_and_not_the_file_behind_it() {
     project.run(&workflow("action saved git.commit paths=link message=Link"), &[]).exits(0);
     assert_eq!(status(&project), " M b.txt");
 }
+
+#[test]
+fn a_resumed_run_still_tells_its_edits_from_the_user_s() {
+    let model = editor(&[replace("a.txt", "two", "2")]);
+    for (before, meanwhile, code) in [(false, false, 0), (true, false, 4), (false, true, 4)] {
+        let project = project().model(&model);
+        before.then(|| project.write("a.txt", "mine\ntwo\n"));
+        project.run(&fixing("confirm pause"), &[]).exits(3);
+        meanwhile.then(|| project.write("a.txt", "mine\n2\n"));
+        project.moot(&["resume", "last", "--approve", "pause"]).exits(code);
+        assert_eq!(status(&project).is_empty(), code == 0);
+    }
+}

@@ -16,6 +16,7 @@ mod patches;
 mod pushes;
 mod web;
 
+use std::process::Stdio;
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -69,6 +70,13 @@ fn status(project: &Sandbox) -> String {
 fn wait_until(holds: impl Fn() -> bool) {
     let looks = (0..60_000).inspect(|_| thread::sleep(Duration::from_millis(1)));
     assert!(looks.into_iter().any(|_| holds()), "it never came to pass");
+}
+
+fn kill_when(project: &Sandbox, kdl: &str, holds: impl Fn() -> bool) {
+    let mut moot = project.command(&["run", &project.workflow(kdl)]);
+    let mut moot = moot.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    wait_until(holds);
+    moot.kill().and_then(|()| moot.wait()).unwrap();
 }
 
 #[cfg(unix)]

@@ -1,5 +1,4 @@
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::Stdio;
 
 use super::*;
 
@@ -101,11 +100,15 @@ fn a_kill_in_the_middle_of_a_patch_leaves_all_files_or_none() {
         let old: Vec<_> = names.iter().map(|name| (name.as_str(), "old\n")).collect();
         let project = Sandbox::branch(&old, &[("a.txt", "")]).model(&model);
         let is_staged = || fs::read_dir(project.dir().join("many")).unwrap().count() > names.len();
-        let mut moot = project.command(&["run", &project.workflow(&applying(""))]);
-        let mut moot = moot.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        wait_until(|| while_staging && is_staged() || project.read(&names[0]) == "new\n");
-        moot.kill().and_then(|()| moot.wait()).unwrap();
+        let steps = applying("confirm pause\naction undone patch.revert applied=$applied");
+        kill_when(&project, &steps, || while_staging && is_staged() || project.read(&names[0]) == "new\n");
         wait_until(|| !is_staged());
-        assert!(names.iter().all(|name| project.read(name) == project.read(&names[0])));
+        let all_are = |text: &str| names.iter().all(|name| project.read(name) == text);
+        assert!(all_are("old\n") || all_are("new\n"));
+
+        project.moot(&["resume", "last"]).exits(3);
+        assert!(all_are("new\n"));
+        project.moot(&["resume", "last", "--approve", "pause"]).exits(0);
+        assert_eq!(status(&project), "");
     }
 }

@@ -63,7 +63,7 @@ fn a_request_takes_a_push_only_on_the_reviewed_head_and_a_comment_after_it() {
     forge.state().repository.git(&["checkout", "-q", "main"]);
     let clone = forge.git_clone(&["--branch", "feature"]);
     let steps = workflow(&format!("{PUSH}\nconfirm post {{ action said forge.comment change=$change body=Done }}"));
-    let run = || clone.run(&steps, &[&forge.url(), "--yes", "go", "--yes", "post"]);
+    let run = || clone.run(&steps, &[&forge.url(), "--yes", "go"]);
 
     clone.git(&["init", "-q", "--bare", "../fork"]);
     clone.git(&["push", "-q", "../fork", "origin/main:refs/heads/feature"]);
@@ -71,7 +71,8 @@ fn a_request_takes_a_push_only_on_the_reviewed_head_and_a_comment_after_it() {
     run().exits(4).complains("has moved from");
 
     clone.git(&["config", "--unset", "remote.origin.pushurl"]);
-    run().exits(0);
+    run().exits(3);
+    clone.moot(&["resume", "last", "--approve", "post"]).exits(0);
     assert_eq!(forge.state().repository.git(&["rev-parse", "feature"]), clone.git(&["rev-parse", "HEAD"]));
     assert_eq!(forge.posted().len(), 1);
 }
