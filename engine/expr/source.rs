@@ -165,7 +165,10 @@ impl Source {
         parsed.unwrap_or_else(|error| {
             let span = error.range().filter(|span| self.text.get(span.clone()).is_some()).unwrap_or(0..self.text.len());
             notes.file = self.index;
-            notes.problem(&span, error.detail().unwrap_or("syntax error"), self.syntax_hint(&span).map(String::from));
+            let message = error.detail().unwrap_or("syntax error");
+            let unfinished = "finish it, and close every bracket, `{{` and `{%` block";
+            let hint = self.syntax_hint(&span).or(message.contains("end of input").then_some(unfinished));
+            notes.problem(&span, message, hint.map(String::from));
             Tree::Broken
         })
     }

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, Report};
+use miette::{
+    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, MietteError, MietteSpanContents, Report,
+    SourceCode, SourceSpan, SpanContents,
+};
 
 use super::Span;
 use crate::suggest;
@@ -31,25 +34,38 @@ impl Diagnostic {
         self.hint = suggest::hint(name, known);
     }
 
-    /// `error: …` over the lines of source that it is about.
+    /// `error: …` over the line of source that it is about.
     pub fn render(&self, color: bool) -> String {
-        let Span { source, range } = &self.span;
-        let line_start = source.text[..range.start].rfind('\n').map_or(0, |newline| newline + 1);
-        let line_end = source.text[range.start..].find('\n').map_or(source.text.len(), |newline| range.start + newline);
-        let mut text = String::new();
-        if line_end - line_start <= WIDEST_SNIPPET && !source.text.is_empty() {
+        let (range, line, mut text) = (&self.span.range, self.span.line(), String::new());
+        if (1..=WIDEST_SNIPPET).contains(&line.len()) {
             let mut diagnostic = MietteDiagnostic::new(&self.message)
-                .with_label(LabeledSpan::new_primary_with_span(None, range.start..range.end.min(line_end)));
+                .with_label(LabeledSpan::new_primary_with_span(None, range.start..range.end.min(line.end)));
             diagnostic.help.clone_from(&self.hint);
-            let report = Report::new(diagnostic).with_source_code(NamedSource::new(&source.name, source.text.clone()));
+            let report = Report::new(diagnostic).with_source_code(Snippet(self.span.clone()));
             let mut theme = if color { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
             theme.characters.error = "error:".into();
-            let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_context_lines(0);
+            let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
             if handler.render_report(&mut text, report.as_ref()).is_ok() {
                 return text.trim_start().into();
             }
         }
         format!("{self}\n")
+    }
+}
+
+/// Has `miette` draw the whole line that a span starts in, and no other.
+struct Snippet(Span);
+
+impl SourceCode for Snippet {
+    fn read_span<'a>(
+        &'a self,
+        _: &SourceSpan,
+        _: usize,
+        _: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+        let (source, range, (line, column)) = (&self.0.source, self.0.line(), self.0.position());
+        let (name, text) = (source.name.to_string(), source.text[range.clone()].as_bytes());
+        Ok(Box::new(MietteSpanContents::new_named(name, text, range.into(), line - 1, column - 1, 1)))
     }
 }
 
@@ -81,6 +97,11 @@ impl Diagnostics {
 
     pub fn len(&self) -> usize {
         self.0.len()
+    }
+
+    /// No more will be shown.
+    pub fn is_full(&self) -> bool {
+        self.len() >= MOST_SHOWN
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {

@@ -4,6 +4,8 @@
 //! exponential time on nested `/-` blocks. This scan refuses or blanks out all four. It also knows more about the
 //! usual slips than "Expected identifier string".
 
+mod string;
+
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,7 +15,7 @@ const MAX_DEPTH: usize = 64;
 const MOST_ERRORS: usize = 20;
 const KEYWORDS: [&str; 6] = ["true", "false", "null", "inf", "-inf", "nan"];
 
-/// The source's text with block comments and the insides of `/-` blocks turned to spaces, so that offsets hold.
+/// The source's text with comments and the insides of `/-` blocks turned to spaces, so that offsets hold.
 pub fn screen(source: &Arc<Source>) -> Result<String, Diagnostics> {
     let mut screen = Screen {
         source,
@@ -43,6 +45,7 @@ struct Screen<'a> {
     diagnostics: Diagnostics,
 }
 
+#[derive(Clone)]
 struct Block {
     open: usize,
     is_disabled: bool,
@@ -55,6 +58,7 @@ enum Token {
     Slashdash,
     Equals,
     Value,
+    BlockEnd,
 }
 
 impl Screen<'_> {
@@ -65,10 +69,14 @@ impl Screen<'_> {
         let Some(first) = rest.chars().next() else { return false };
         self.at += first.len_utf8();
         match first {
-            '\n' if self.previous == Token::Slashdash => {}
-            '\n' | ';' => self.end_node(),
+            _ if is_newline(first) && self.previous == Token::Slashdash => {}
+            _ if self.previous == Token::Equals && (is_newline(first) || ";}".contains(first)) => {
+                self.error(start - 1..start, "this property has no value", "a property is written `key=value`");
+                (self.at, self.previous) = (start, Token::Value);
+            }
+            _ if is_newline(first) || first == ';' => self.end_node(),
             _ if first.is_whitespace() => {}
-            '/' if rest.starts_with("//") => self.at = self.line_end(),
+            '/' if rest.starts_with("//") => self.line_comment(start),
             '/' if rest.starts_with("/*") => self.block_comment(start),
             '/' if rest.starts_with("/-") => {
                 self.at += 1;
@@ -76,8 +84,18 @@ impl Screen<'_> {
                 self.previous = Token::Slashdash;
             }
             '\\' => self.continuation(start),
+            '{' if rest.starts_with("{{") => {
+                self.refuse_line(start, "a hole stands outside quotes", "write \"{{ … }}\"")
+            }
             '{' => self.open(start),
             '}' => self.close(start),
+            _ if self.previous == Token::BlockEnd => {
+                self.refuse_line(
+                    start,
+                    "a node ends with its block",
+                    "start a new line after the `}`, or put a `;` there",
+                );
+            }
             '=' if self.previous == Token::Value => self.previous = Token::Equals,
             '=' => self.refuse_line(start, "this `=` has no name before it", "a property is written `key=value`"),
             '(' | ')' => self.refuse_line(start, "unexpected parenthesis", "put an expression in quotes"),
@@ -85,6 +103,7 @@ impl Screen<'_> {
                 self.refuse_line(start, "KDL has no lists", "write a type as \"[T]\", a value as \"{{ [a, b] }}\"")
             }
             '/' => self.refuse_line(start, "unexpected `/`", "put text that holds a `/` in quotes"),
+            _ if is_forbidden(first) => self.refuse_line(start, &forbidden(first), "remove it"),
             '"' | '#' if rest.trim_start_matches('#').starts_with('"') => self.string(start),
             _ => self.word(start),
         }
@@ -97,6 +116,9 @@ impl Screen<'_> {
     }
 
     fn open(&mut self, open: usize) {
+        if self.previous == Token::NodeEnd {
+            self.error(open..open + 1, "this block belongs to no node", "put the `{` at the end of its node's line");
+        }
         if self.blocks.len() >= MAX_DEPTH {
             let message = format!("blocks are nested deeper than the limit of {MAX_DEPTH}");
             self.error(open..open + 1, &message, "move the inner steps into a formation");
@@ -114,7 +136,12 @@ impl Screen<'_> {
             Some(_) => {}
             None => self.error(close..close + 1, "this `}` closes nothing", "remove it, or add the missing `{`"),
         }
-        self.previous = Token::Value;
+        self.previous = Token::BlockEnd;
+    }
+
+    fn line_comment(&mut self, start: usize) {
+        self.at = self.line_end();
+        self.blank(start..self.at);
     }
 
     fn block_comment(&mut self, start: usize) {
@@ -138,50 +165,16 @@ impl Screen<'_> {
         let end = self.line_end();
         let after = self.source.text[self.at..end].trim_start();
         if after.is_empty() || after.starts_with("//") {
+            self.blank(self.at..end);
             self.at = (end + 1).min(self.source.text.len());
         } else if !after.starts_with("/*") {
             self.refuse_line(start, "unexpected `\\`", "it continues a node only at the end of a line");
         }
     }
 
-    fn string(&mut self, start: usize) {
-        let source = self.source;
-        let rest = &source.text[start..];
-        let hashes = &rest[..rest.len() - rest.trim_start_matches('#').len()];
-        let quotes = if rest[hashes.len()..].starts_with("\"\"\"") { "\"\"\"" } else { "\"" };
-        let closing = format!("{quotes}{hashes}");
-        self.previous = Token::Value;
-        let mut body = &rest[closing.len()..];
-        while !body.starts_with(&closing) {
-            let mut characters = body.chars();
-            body = match characters.next() {
-                Some('\\') if hashes.is_empty() => match characters.next() {
-                    Some(next) if next.is_whitespace() => characters.as_str().trim_start(),
-                    Some('n' | 'r' | 't' | '\\' | '"' | 'b' | 'f' | 's' | 'u') => characters.as_str(),
-                    _ => {
-                        let at = source.text.len() - body.len();
-                        self.error(at..at + 2, "unknown escape", "write `\\\\` for a backslash, or use #\"raw text\"#");
-                        characters.as_str()
-                    }
-                },
-                Some(next) if next != '\n' || quotes.len() == 3 => characters.as_str(),
-                _ => {
-                    let hint = format!("end it with `{closing}`; text of several lines goes between `\"\"\"` lines");
-                    self.error(start..start + closing.len(), "this string is never closed", &hint);
-                    self.at = source.text.len();
-                    return;
-                }
-            };
-            if self.diagnostics.len() >= MOST_ERRORS {
-                return;
-            }
-        }
-        self.at = source.text.len() - body.len() + closing.len();
-    }
-
     fn word(&mut self, start: usize) {
         let source = self.source;
-        let is_end = |next: char| next.is_whitespace() || "\\/(){};[]\"#=".contains(next);
+        let is_end = |next: char| next.is_whitespace() || is_forbidden(next) || "\\/(){};[]\"#=".contains(next);
         self.at = source.text[self.at..].find(is_end).map_or(source.text.len(), |length| self.at + length);
         let (word, after) = (&source.text[start..self.at], &source.text[self.at..]);
         let is_node_name = self.previous == Token::NodeEnd;
@@ -203,6 +196,8 @@ impl Screen<'_> {
             self.error(start..self.at, "`r\"…\"` is KDL 1 syntax", "write a raw string as #\"…\"#");
         } else if word.starts_with('\'') {
             self.refuse_line(start, "KDL has no single-quoted strings", "use double quotes");
+        } else if word.starts_with(['“', '„', '‘']) {
+            self.refuse_line(start, "these are typographic quotes", "use straight ones: \"…\"");
         } else if is_node_name
             && (word.ends_with(':') || self.blocks.is_empty() && word.trim_start_matches('-').is_empty())
         {
@@ -216,8 +211,12 @@ impl Screen<'_> {
     fn refuse_line(&mut self, start: usize, message: &str, hint: &str) {
         self.error(start..self.at, message, hint);
         let skipped = &self.source.text[self.at..self.line_end()];
-        let opens_block = skipped.trim_end().ends_with('{');
-        self.at += if opens_block { skipped.trim_end().len() - 1 } else { skipped.len() };
+        // Its braces still count, so that those of other lines find their match.
+        let (opened, closed) = (skipped.matches('{').count(), skipped.matches('}').count());
+        let opened = opened + usize::from(self.source.text[start..].starts_with('{'));
+        let block = Block { open: start, is_disabled: false, is_inside_disabled: false };
+        self.blocks.resize((self.blocks.len() + opened).saturating_sub(closed).min(MAX_DEPTH), block);
+        (self.at, self.previous) = (self.at + skipped.len(), Token::Value);
     }
 
     fn line_end(&self) -> usize {
@@ -231,4 +230,18 @@ impl Screen<'_> {
     fn error(&mut self, range: Range<usize>, message: &str, hint: &str) {
         self.diagnostics.error(&self.source.span(range), message).hint(hint);
     }
+}
+
+fn is_newline(character: char) -> bool {
+    matches!(character, '\n' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
+/// Controls, and marks that change the direction of text.
+fn is_forbidden(character: char) -> bool {
+    character.is_ascii_control() && !character.is_whitespace()
+        || matches!(character, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+}
+
+fn forbidden(character: char) -> String {
+    format!("the invisible character U+{:04X} cannot stand here", u32::from(character))
 }

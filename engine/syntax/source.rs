@@ -80,11 +80,16 @@ impl Span {
         &self.source.text[self.range.clone()]
     }
 
+    /// The bytes of the line that it starts in, without the line end.
+    pub fn line(&self) -> Range<usize> {
+        let (before, after) = self.source.text.split_at(self.range.start);
+        before.rfind('\n').map_or(0, |newline| newline + 1)..before.len() + after.find('\n').unwrap_or(after.len())
+    }
+
     /// The line and column of its start, both from 1.
     pub fn position(&self) -> (usize, usize) {
         let before = &self.source.text[..self.range.start];
-        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        (1 + memchr::memchr_iter(b'\n', before.as_bytes()).count(), 1 + before[line_start..].chars().count())
+        (1 + memchr::memchr_iter(b'\n', before.as_bytes()).count(), 1 + before[self.line().start..].chars().count())
     }
 }
 
