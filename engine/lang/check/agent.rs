@@ -105,7 +105,7 @@ impl Checker<'_> {
 
     fn answer_shape(&mut self, name: &Name) -> Type {
         let Some(record) = self.record_named(name) else { return Type::Any };
-        if let Some((field, why)) = unanswerable(&record, &mut HashSet::new()) {
+        if let Some((field, why)) = unanswerable(&record, &mut HashSet::new()).filter(|_| self.shapes_are_valid) {
             self.error(&name.span, format!("a model cannot answer `{field}` of `{}`: {why}", name.text))
                 .hint("give that field another type");
         }
@@ -122,6 +122,7 @@ fn unanswerable(record: &Arc<Record>, seen: &mut HashSet<*const Record>) -> Opti
         Type::Record(inner) => unanswerable(inner, seen),
         Type::Member(roster) if roster.members.is_empty() => Some((name.clone(), "none is declared")),
         Type::Change | Type::Excerpt | Type::Map(_) | Type::None => Some((name.clone(), "it is not plain data")),
+        Type::Any => Some((name.clone(), "`any` does not say what to ask for")),
         _ => None,
     })
 }

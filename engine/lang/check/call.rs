@@ -41,7 +41,10 @@ pub struct Site {
 pub struct Instance {
     body: Arc<Block>,
     ty: Type,
+    origin: Origin,
     publishes: bool,
+    /// How many levels of blocks it has, with those of the formations that it calls.
+    levels: usize,
 }
 
 impl Checker<'_> {
@@ -57,7 +60,12 @@ impl Checker<'_> {
             fields.iter().map(|(key, field)| (key.clone(), !matches!(field.ty, Type::Optional(_)))),
         );
         let inputs = fields.iter().zip(given).map(|((key, field), entry)| match entry {
-            Some(entry) => (key.clone(), self.value_of(entry, &field.ty).expr),
+            Some(entry) => {
+                let Typed { expr, origin, .. } = self.value_of(entry, &field.ty);
+                // A repository's configuration cannot name a program.
+                self.effect_switches.extend(origin.switches.into_iter().filter(|_| signature.effect == Effect::Run));
+                (key.clone(), expr)
+            }
             None => (key.clone(), Typed::constant(Value::from(()), Type::None, &target.span).expr),
         });
         let checked = Action { signature: signature.clone(), inputs: inputs.collect() };
@@ -94,12 +102,13 @@ impl Checker<'_> {
             },
             is_rehearsal: self.is_rehearsal,
         };
-        let Some(Instance { body, ty, publishes }) = self.instance(formation, site, target) else {
+        let Some(Instance { body, ty, origin, publishes, .. }) = self.instance(formation, site, target) else {
             return Built::invalid(step);
         };
         self.scope.publishes |= publishes;
         let built = Built::around(&body, ty);
-        built(StepKind::Call(Call { inputs: inputs.into_iter().map(|input| input.expr).collect(), body }))
+        let inputs = inputs.into_iter().map(|input| input.expr).collect();
+        Built { origin, ..built(StepKind::Call(Call { inputs, body })) }
     }
 
     fn unknown_target(&mut self, step: &ast::Step, invocation: &ast::Invocation) -> Built {
@@ -203,7 +212,7 @@ impl Checker<'_> {
         let name = &formation.name.text;
         let earlier = self.formations.instances.get(name).map_or(&[][..], Vec::as_slice);
         if let Some((_, instance)) = earlier.iter().find(|(earlier, _)| *earlier == site) {
-            return Some(instance.clone());
+            return Some(instance.clone()).filter(|instance| self.may_nest(instance.levels, &mention.span));
         }
         if earlier.len() >= MAX_INSTANCES {
             let message = format!("`{name}` is called in more than {MAX_INSTANCES} different ways");
@@ -226,11 +235,14 @@ impl Checker<'_> {
             );
         }
         self.formations.open.push(name.clone());
+        let outer_deepest = std::mem::replace(&mut self.deepest, self.depth);
         let ((), scope) = self.in_scope(scope, |checker| checker.steps(&formation.item.steps));
+        let levels = self.deepest - self.depth;
+        self.deepest = self.deepest.max(outer_deepest);
         self.formations.open.pop();
 
-        let (body, ty) = scope.frame.finish();
-        let instance = Instance { body: Arc::new(body), ty, publishes: scope.publishes };
+        let (origin, (body, ty)) = (scope.frame.origin(), scope.frame.finish());
+        let instance = Instance { body: Arc::new(body), ty, origin, publishes: scope.publishes, levels };
         if !site.is_rehearsal {
             self.formations.checked.insert(name.clone());
         }

@@ -137,7 +137,11 @@ impl Checker<'_> {
         for problem in checked.problems {
             let include = problem.file.and_then(|name| self.library.get(&name));
             let span = include.map_or_else(|| locate(problem.span.clone()), |file| file.span(problem.span.clone()));
-            self.error(&span, problem.message).hint = problem.hint;
+            let name = span.text();
+            let is_out_of_sight =
+                self.scope.written.contains(name) && problem.message == format!("unknown name `{name}`");
+            let out_of_sight = "a step sees only the steps above it, in its own block and the blocks around it";
+            self.error(&span, problem.message).hint = is_out_of_sight.then(|| out_of_sight.into()).or(problem.hint);
         }
         if let Some(constant) = checked.constant.filter(|_| is_valid) {
             let typed = Typed::constant(constant, checked.ty, span);
@@ -227,7 +231,7 @@ impl Checker<'_> {
         let fits = typed.ty.fits(expected);
         if !fits && !typed.ty.fits(&spelled_as_text(expected)) {
             let hint = match typed.ty.required().fits(expected) {
-                true => "it may be `none`: guard this step with `when=`, or give a fallback with `or`".into(),
+                true => how_to_rule_out_none(&span, expected),
                 false => format!("give it a value of type `{expected}`"),
             };
             self.error(&span, format!("expected `{expected}`, found `{}`", typed.ty)).hint(hint);
@@ -250,6 +254,9 @@ impl Checker<'_> {
                     format!("unknown {expected} `{text}`", expected = innermost(expected)),
                     hint.or(Some("declare it".into())),
                 )
+            }
+            ty if let Some(choices) = ty.choices().filter(|_| constant.as_str().is_some()) => {
+                (format!("`{text}` is not a value of `{ty}`"), suggest::hint(&text, choices.iter().map(value::to_text)))
             }
             _ => (mismatch.to_string(), None),
         };
@@ -276,9 +283,7 @@ impl Checker<'_> {
         let typed = self.value(entry);
         let item = if typed.ty == Type::Any { Some(Type::Any) } else { typed.ty.required().item() };
         let hint = match (&item, &typed.ty) {
-            (Some(_), Type::Optional(_)) => {
-                "it may be `none`: guard this step with `when=`, or write \"{{ LIST or [] }}\""
-            }
+            (Some(_), Type::Optional(list)) => &how_to_rule_out_none(&entry.span, list),
             (Some(item), _) => return (typed.clone(), if *item == Type::Never { Type::Any } else { item.clone() }),
             (None, Type::String) => "a value is written `$NAME` or \"{{ EXPRESSION }}\"",
             (None, _) => "name one of its lists, or write \"{{ [VALUE] }}\"",
@@ -286,6 +291,20 @@ impl Checker<'_> {
         self.error(&entry.span, format!("expected a list, found `{}`", typed.ty)).hint(hint);
         (typed, item.unwrap_or(Type::Any))
     }
+}
+
+fn how_to_rule_out_none(written: &Span, expected: &Type) -> String {
+    let name = written.text().strip_prefix('$').unwrap_or("VALUE");
+    let fallback = match expected {
+        Type::Bool => "false",
+        Type::Int | Type::Number => "0",
+        Type::String => "''",
+        Type::List(_) => "[]",
+        _ => "OTHER",
+    };
+    format!(
+        "it may be `none`, as a skipped step is: write \"{{{{ {name} or {fallback} }}}}\", or guard this step with `when=`"
+    )
 }
 
 /// `T` for `T?`, `[T]` and `[T?]?`.

@@ -69,6 +69,8 @@ pub struct Origin {
 pub struct Results {
     pub types: IndexMap<String, Type>,
     pub steps: Vec<usize>,
+    /// The args that have a say in their values.
+    pub switches: BTreeSet<String>,
     /// The keys that were sure at every `break` below the first `result`.
     pub sure_at_breaks: Option<BTreeSet<String>>,
 }
@@ -134,10 +136,17 @@ impl Frame {
         index
     }
 
+    /// What the block's value owes to the command line.
+    pub fn origin(&self) -> Origin {
+        let last = self.last_named.as_ref().and_then(|name| self.bindings.get(name));
+        let last = last.filter(|_| self.results.steps.is_empty());
+        Origin { consent: None, switches: last.map_or(&self.results.switches, |last| &last.origin.switches).clone() }
+    }
+
     /// The block, and the type of what it yields.
     pub fn finish(mut self) -> (Block, Type) {
         let (yields, ty) = if !self.results.steps.is_empty() {
-            let Results { types, steps, sure_at_breaks } = self.results;
+            let Results { types, steps, sure_at_breaks, .. } = self.results;
             let is_sure = |key: &String| {
                 (self.flow.is_dead || self.flow.results.contains(key))
                     && sure_at_breaks.as_ref().is_none_or(|sure| sure.contains(key))

@@ -41,12 +41,14 @@ pub fn check(linked: &Linked, library: &Library, catalog: &Catalog, diagnostics:
         scales: declared_scales.chain([Arc::new(Scale::common())]).collect(),
         cast: reviewers::Cast::default(),
         shapes: HashMap::new(),
+        shapes_are_valid: false,
         formations: call::Formations::default(),
         args: Type::Any,
         flags: BTreeSet::new(),
         effect_switches: BTreeSet::new(),
         scope: Scope::new(""),
         depth: 0,
+        deepest: 0,
     };
     checker.assemble_cast();
     checker.all_shapes();
@@ -71,6 +73,8 @@ struct Checker<'a> {
     cast: reviewers::Cast,
     /// `None` while a shape is being resolved.
     shapes: HashMap<String, Option<Type>>,
+    /// No field is `any` because of a mistake that was reported.
+    shapes_are_valid: bool,
     formations: call::Formations,
 
     /// Of the command being checked.
@@ -81,6 +85,8 @@ struct Checker<'a> {
     scope: Scope,
     /// Blocks and calls around the current step.
     depth: usize,
+    /// The greatest `depth` so far in the formation being checked.
+    deepest: usize,
 }
 
 impl Checker<'_> {

@@ -1,5 +1,6 @@
 //! The names that a step can see.
 
+use std::collections::HashSet;
 use std::mem;
 use std::sync::Arc;
 
@@ -18,6 +19,8 @@ pub struct Scope {
     pub namespace: String,
     outer: Vec<Frame>,
     pub frame: Frame,
+    /// The names of steps in the blocks met so far, in sight or not.
+    pub written: HashSet<String>,
     pub publishing: Publishing,
     /// Something was found to publish under the current `confirm`.
     pub publishes: bool,
@@ -46,6 +49,7 @@ impl Scope {
             namespace: namespace.into(),
             outer: Vec::new(),
             frame: Frame::default(),
+            written: HashSet::new(),
             publishing: Publishing::Unconfirmed,
             publishes: false,
             options: None,
@@ -169,6 +173,10 @@ impl expr::Scope for View<'_> {
     }
 
     fn names(&self) -> Vec<String> {
+        // Comparing every unknown name with every known one is slow, and here nobody would see the hint.
+        if self.checker.is_rehearsal || self.checker.diagnostics.is_full() {
+            return Vec::new();
+        }
         let bound = self.checker.scope.frames().flat_map(|frame| frame.bindings.keys().rev());
         self.given.keys().chain(bound).cloned().chain(GLOBALS.map(String::from)).collect()
     }

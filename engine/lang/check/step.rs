@@ -2,15 +2,17 @@
 
 use super::Checker;
 use super::expression::Typed;
-use super::frame::{Binding, Flow, Origin};
+use super::frame::{Binding, Flow, Frame, Origin, Results};
 use crate::expr::value::identifier;
 use crate::expr::{Facts, Type, Value};
 use crate::lang::Effect;
 use crate::lang::ast;
 use crate::lang::program::{self, Block, Ending, Expr, Slot, Step, StepKind};
-use crate::syntax::{Entry, Name};
+use crate::syntax::{Entry, Name, Span};
 
 const MAX_DEPTH: usize = 64;
+/// A value that holds another twice doubles in size with each step, without taking any memory until it is printed.
+const MAX_FIELDS: usize = 100_000;
 
 /// A step's own part, checked.
 pub struct Built {
@@ -49,13 +51,23 @@ pub struct Opened<'s> {
 
 impl Checker<'_> {
     pub(super) fn steps(&mut self, steps: &[ast::Step]) {
-        if let Some(first) = steps.first().filter(|_| self.depth >= MAX_DEPTH) {
-            let message = format!("blocks and calls are nested deeper than the limit of {MAX_DEPTH}");
-            return self.error(first.span(), message).hint("make the formations flatter");
+        if steps.first().is_some_and(|first| self.may_nest(1, first.span())) {
+            self.scope.written.extend(steps.iter().filter_map(|step| Some(identifier(&step.name.as_ref()?.text))));
+            self.depth += 1;
+            steps.iter().for_each(|step| self.step(step));
+            self.depth -= 1;
         }
-        self.depth += 1;
-        steps.iter().for_each(|step| self.step(step));
-        self.depth -= 1;
+    }
+
+    /// Whether this many more levels of blocks are within the limit.
+    pub(super) fn may_nest(&mut self, levels: usize, span: &Span) -> bool {
+        if self.depth + levels > MAX_DEPTH {
+            let message = format!("blocks and calls are nested deeper than the limit of {MAX_DEPTH}");
+            self.error(span, message).hint("make the formations flatter");
+            return false;
+        }
+        self.deepest = self.deepest.max(self.depth + levels);
+        true
     }
 
     fn step(&mut self, step: &ast::Step) {
@@ -141,10 +153,11 @@ impl Checker<'_> {
             || runs_when.is_some_and(|when| when.expr.as_constant().is_some_and(|holds| !holds.is_true()));
         let mut origin = built.origin;
         origin.switches.extend(runs_when.iter().flat_map(|when| when.origin.switches.iter().cloned()));
+        let ty = self.bounded(built.ty, name);
         let binding = Binding {
             span: name.span.clone(),
             slot: Slot::Steps(vec![index]),
-            ty: if is_unsure { built.ty.optional() } else { built.ty },
+            ty: if is_unsure { ty.optional() } else { ty },
             implies: built.implies.and(&present_when),
             present_when,
             origin,
@@ -155,6 +168,17 @@ impl Checker<'_> {
             self.frame().fallible.push((identifier(&name.text), index));
         }
         index
+    }
+
+    fn bounded(&mut self, ty: Type, name: &Name) -> Type {
+        let mut fields = MAX_FIELDS;
+        if is_within(&ty, 2 * MAX_DEPTH, &mut fields) {
+            return ty;
+        }
+        let limit = format!("the limit of {} levels or {MAX_FIELDS} fields", 2 * MAX_DEPTH);
+        self.error(&name.span, format!("the type of `{}` is past {limit}", name.text))
+            .hint("pass on only the fields that are needed");
+        Type::Any
     }
 
     fn declare(&mut self, name: &Name, binding: Binding) {
@@ -195,10 +219,13 @@ impl Checker<'_> {
         let mut checked = Vec::new();
         for (name, entry) in values {
             let (key, typed) = (identifier(&name.text), self.value(entry));
-            let types = &mut self.frame().results.types;
+            let Results { types, switches, .. } = &mut self.frame().results;
+            switches.extend(typed.origin.switches);
             types.entry(key.clone()).and_modify(|ty| *ty = ty.join(&typed.ty)).or_insert(typed.ty);
             checked.push((key, typed.expr));
         }
+        let Frame { results, flow, .. } = self.frame();
+        results.switches.extend(flow.switches.iter().cloned());
         let keys: Vec<String> = checked.iter().map(|(key, _)| key.clone()).collect();
         let index = self.add(&opened, Built::new(StepKind::Result(checked), Type::None));
         let frame = self.frame();
@@ -206,5 +233,19 @@ impl Checker<'_> {
         if opened.when.is_none() {
             frame.flow.results.extend(keys);
         }
+    }
+}
+
+/// Counts `fields` down.
+fn is_within(ty: &Type, levels: usize, fields: &mut usize) -> bool {
+    match ty {
+        _ if levels == 0 => false,
+        Type::Optional(inner) => is_within(inner, levels, fields),
+        Type::List(inner) | Type::Map(inner) | Type::Indexed(inner, _) => is_within(inner, levels - 1, fields),
+        Type::Record(record) => {
+            *fields = fields.saturating_sub(record.fields.len());
+            *fields > 0 && record.fields.values().all(|field| is_within(&field.ty, levels - 1, fields))
+        }
+        _ => true,
     }
 }

@@ -18,7 +18,7 @@ const MAX_DEPTH: usize = 64;
 
 impl Checker<'_> {
     pub(super) fn all_shapes(&mut self) {
-        let linked = self.linked;
+        let (linked, mistakes) = (self.linked, self.diagnostics.len());
         for name in linked.shapes.iter().map(|shape| &shape.name).chain(linked.scales.iter().map(|scale| &scale.name)) {
             if BUILT_IN.contains(&name.text.as_str()) && name.text != "level" {
                 self.error(&name.span, format!("`{}` is a built-in type", name.text)).hint("choose another name");
@@ -31,6 +31,7 @@ impl Checker<'_> {
             }
             self.shape(shape, &shape.name);
         }
+        self.shapes_are_valid = self.diagnostics.len() == mistakes;
     }
 
     pub(super) fn type_named(&mut self, name: &TypeName) -> Type {
@@ -82,7 +83,7 @@ impl Checker<'_> {
             }
             text => {
                 let declared = linked.shapes.names(&namespace).chain(linked.scales.names(&namespace));
-                let known = declared.chain(BUILT_IN).chain(linked.formations.names(&namespace));
+                let known = BUILT_IN.into_iter().chain(declared).chain(linked.formations.names(&namespace));
                 self.error(&name.span, format!("unknown type `{text}`")).suggest(text, known);
                 Type::Any
             }
@@ -116,7 +117,7 @@ impl Checker<'_> {
         for field in &shape.item.fields {
             let (key, ty) = (identifier(&field.name.text), self.type_named(&field.ty));
             if field.words.is_some() && !matches!(innermost(&ty), Type::String | Type::Any) {
-                self.error(&field.name.span, "`words=` limits text, and this field is none")
+                self.error(&field.name.span, "`words=` limits text, and this field holds no text")
                     .hint("use `max=`, or remove it");
             }
             let inherited = record.fields.get(&key);

@@ -12,6 +12,8 @@ pub const KEYWORDS: [&str; 19] = [
 pub const COMMON_PROPERTIES: [&str; 3] = ["when", "timeout", "on-fail"];
 const NAMED: [&str; 10] = ["agent", "vote", "confirm", "gate", "action", "call", "let", "text", "each", "repeat"];
 const FALLIBLE: [&str; 6] = ["agent", "vote", "action", "call", "each", "repeat"];
+/// Each `else when=` is one level of nesting.
+const MAX_ARMS: usize = 50;
 
 /// `neighbours` are the other nodes that may stand among these, for hints.
 pub fn steps<'n>(
@@ -106,7 +108,13 @@ fn otherwise(node: &Node, mut above: Option<&mut Step>, diagnostics: &mut Diagno
     if let Some(condition) = condition {
         body = vec![plain(node, None, StepKind::When(When { condition, then: body, otherwise: Vec::new() }))];
     }
+    let mut arms = 1;
     while let Some(Step { kind: StepKind::When(When { otherwise, .. }), .. }) = above {
+        arms += 1;
+        if arms > MAX_ARMS {
+            let message = format!("this `when` has more arms than the limit of {MAX_ARMS}");
+            return reader.diagnostics.error(&node.name.span, message).hint("choose with a `gate`, and use `when=`");
+        }
         if otherwise.is_empty() {
             *otherwise = body;
             return;
