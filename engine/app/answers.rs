@@ -109,6 +109,10 @@ pub struct Answered {
 }
 
 impl User for Answered {
+    fn answered(&self, question: &Question) -> Result<Option<Answer>, Failure> {
+        self.answers.to(question)
+    }
+
     fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
         Box::pin(async move {
             match (self.answers.to(question)?, &self.present) {

@@ -75,6 +75,10 @@ pub struct Asking {
 }
 
 impl User for Asking {
+    fn answered(&self, question: &Question) -> Result<Option<Answer>, Failure> {
+        self.others.answered(question)
+    }
+
     fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
         Box::pin(async move {
             let Question { name, step, hash, mut form, .. } = question.clone();

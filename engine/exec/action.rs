@@ -14,13 +14,15 @@ use crate::lang::program::Action;
 impl At<'_> {
     pub async fn action(self, action: &Action, timeout: Option<Duration>) -> Result<Value, Halt> {
         let effect = action.signature.effect;
-        let mut call = if effect == Effect::Publish { self.approved_call()? } else { self.action_call(action)? };
+        let mut call = self.action_call(action)?;
         // An effect is known by its step alone: inputs that a journal gives back with a secret hidden must not make it
         // happen again.
         let inputs = if effect == Effect::Read { value::digest(&call.inputs) } else { String::new() };
         let inputs = Digest::of([call.signature.name, &inputs]);
-        if effect == Effect::Run {
-            call.is_declined = !self.may_run(&call, &self.key(inputs.clone())).await?;
+        match effect {
+            Effect::Publish => call = self.approved_call(call.digest())?,
+            Effect::Run => call.is_declined = !self.may_run(&call, &self.key(inputs.clone())).await?,
+            _ => {}
         }
         let operation = &*self.run.world.actions;
         let value =
@@ -38,11 +40,17 @@ impl At<'_> {
         })
     }
 
-    /// What publishes is the very call that was shown, and not one evaluated again.
-    fn approved_call(self) -> Result<ActionCall, Halt> {
-        let call = self.run.approved.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.site.path);
+    /// What publishes is the very call that was shown. Its path alone would not do: both arms of a `when` may have it.
+    fn approved_call(self, inputs: String) -> Result<ActionCall, Halt> {
+        let call = self.run.approved.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.key(inputs));
         call.ok_or_else(|| {
             self.site.failed(Failure::new(FailureKind::Usage, "this was not shown, so it is not published"))
         })
+    }
+}
+
+impl ActionCall {
+    pub(super) fn digest(&self) -> String {
+        Digest::of([self.signature.name, &value::digest(&self.inputs)])
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::PoisonError;
 
 use super::evaluate::At;
-use super::{Answer, Entry, Event, Form, Halt, Question};
+use super::{Answer, Entry, Event, Form, Halt, Key, Question};
 use crate::digest::Digest;
 use crate::expr::{Value, value};
 use crate::lang::program::{Block, Confirm, Reply};
@@ -32,7 +32,7 @@ impl At<'_> {
             }
         };
         if answer.is_true() {
-            let calls = calls.into_iter().map(|(site, call)| (site.path, call));
+            let calls = calls.into_iter().map(|(site, call)| (Key { step: site.path, inputs: call.digest() }, call));
             self.run.approved.lock().unwrap_or_else(PoisonError::into_inner).extend(calls);
         }
         Ok(answer)
@@ -44,7 +44,8 @@ impl At<'_> {
         let is_typed = |flag: &str| start.typed.contains(flag) && value::field(&start.args, flag).is_true();
         let has_consent = confirm.consent.as_ref().is_none_or(|consent| consent.is_given(&is_typed));
         if confirm.assume.is_some() && has_consent && self.holds(confirm.assume.as_ref())? {
-            return Ok(Answer::Yes);
+            let answered = self.run.world.user.answered(question).map_err(|failure| self.site.failed(failure))?;
+            return Ok(answered.unwrap_or(Answer::Yes));
         }
         self.put(question).await
     }

@@ -102,8 +102,8 @@ struct Run<'p> {
     /// Only leaves hold one, so nesting cannot deadlock.
     permits: Semaphore,
     instances: AtomicUsize,
-    /// What the user was shown and agreed to publish, by step path.
-    approved: Mutex<HashMap<String, ActionCall>>,
+    /// What the user was shown and agreed to publish.
+    approved: Mutex<HashMap<Key, ActionCall>>,
     permission: Permission,
 }
 
