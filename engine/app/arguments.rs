@@ -47,7 +47,12 @@ impl Invocation {
         Ok(Self { command: index, args: value::record(args), typed })
     }
 
-    /// Whether the workflow has this `--flag`, and if so whether a value follows it.
+    /// The command that these words pick.
+    pub fn command<'p>(program: &'p Program, words: &[String]) -> Option<&'p Command> {
+        program.commands.get(pick_command(program, &mut words.to_vec()).0?)
+    }
+
+    /// Whether the command has this `--flag`, and if so whether a value follows it.
     pub fn takes(command: &Command, flag: &str) -> Option<bool> {
         let flag = flag.strip_prefix("--")?;
         let parameter = command.parameters.iter().find(|parameter| parameter.is_flag && parameter.name == flag)?;

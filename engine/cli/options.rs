@@ -7,6 +7,8 @@ use clap::{CommandFactory, Parser};
 pub use super::output::Format;
 use crate::app::{Answers, Invocation};
 use crate::lang::Program;
+use crate::lang::program::Command;
+use crate::suggest;
 
 /// Run a workflow
 ///
@@ -73,6 +75,15 @@ impl Options {
 
 /// Divides the words after `run` into its own, which include the workflow's name, and the workflow's.
 pub fn divide(words: &[String], program: Option<&Program>) -> (Vec<String>, Vec<String>) {
+    // The flags of every command are needed to find the one that is meant. Then only its own hide options.
+    let (own, theirs) = divide_for(words, program.map_or(&[], |program| &program.commands));
+    match program.and_then(|program| Invocation::command(program, &theirs)) {
+        Some(command) => divide_for(words, std::slice::from_ref(command)),
+        None => (own, theirs),
+    }
+}
+
+fn divide_for(words: &[String], commands: &[Command]) -> (Vec<String>, Vec<String>) {
     let options = Options::command();
     let own_option = |word: &str| {
         let mut options = options.get_arguments();
@@ -87,7 +98,16 @@ pub fn divide(words: &[String], program: Option<&Program>) -> (Vec<String>, Vec<
     };
     let workflow_flag = |word: &str| {
         let (flag, value) = word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
-        Some(program?.commands.iter().find_map(|command| Invocation::takes(command, flag))? && value.is_none())
+        Some(commands.iter().find_map(|command| Invocation::takes(command, flag))? && value.is_none())
+    };
+    // Such a word goes to the parser that can say what was meant.
+    let is_misspelt_option = |word: &str| {
+        let own: Vec<String> = options.get_arguments().filter_map(|it| Some(format!("--{}", it.get_long()?))).collect();
+        let theirs = commands.iter().flat_map(|command| &command.parameters);
+        let theirs = theirs.flat_map(|it| [format!("--{}", it.name), format!("--no-{}", it.name)]);
+        let name = word.split('=').next().filter(|name| name.starts_with("--") && !commands.is_empty());
+        let meant = name.and_then(|name| suggest::closest(name, theirs.chain(["--help".into()]).chain(own.clone())));
+        meant.is_some_and(|meant| own.contains(&meant))
     };
 
     let (mut own, mut theirs, mut words, mut is_named) = (Vec::new(), Vec::new(), words.iter(), false);
@@ -96,6 +116,7 @@ pub fn divide(words: &[String], program: Option<&Program>) -> (Vec<String>, Vec<
             _ if word == "--" && is_named => (&mut theirs, usize::MAX),
             (Some(takes_value), _) => (&mut theirs, takes_value.into()),
             (None, Some(takes_value)) => (&mut own, takes_value.into()),
+            (None, None) if is_named && is_misspelt_option(word) => (&mut own, 0),
             (None, None) if is_named => (&mut theirs, 0),
             (None, None) => {
                 is_named = !word.starts_with('-');
