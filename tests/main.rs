@@ -6,13 +6,17 @@ mod agents;
 mod architecture;
 mod changes;
 mod config;
+mod docs;
 mod expressions;
 mod forge;
 mod formats;
 mod grounding;
+mod language;
+mod lint;
 #[cfg(feature = "local")]
 mod local;
 mod mithrandir;
+mod promises;
 mod providers;
 mod secrets;
 mod support;

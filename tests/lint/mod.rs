@@ -1,0 +1,59 @@
+//! `moot lint`. Each file in `invalid/` stands beside what it must report; `INSTA_UPDATE=always` rewrites those.
+
+mod limits;
+mod reading;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::support::{Ran, Sandbox};
+
+fn fixtures() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/lint")
+}
+
+fn lint_fixture(path: &str) -> Ran {
+    Sandbox::new().command(&["lint", path]).current_dir(fixtures()).output().unwrap().into()
+}
+
+fn lint(kdl: impl AsRef<[u8]>) -> Ran {
+    Sandbox::new().write("test.kdl", kdl).moot(&["lint", "test.kdl"])
+}
+
+#[test]
+fn every_mistake_is_reported_in_one_pass_with_its_place_and_a_hint() {
+    let files = fs::read_dir(fixtures().join("invalid")).unwrap().map(|entry| entry.unwrap().file_name());
+    for name in files.filter_map(|file| Some(file.to_str()?.strip_suffix(".kdl")?.to_owned())) {
+        let report = lint_fixture(&format!("invalid/{name}.kdl")).exits(1).stderr;
+        assert_eq!(report.matches("error: ").count(), report.matches("help: ").count(), "{report}");
+        insta::with_settings!({ snapshot_path => "invalid", prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!(name, report);
+        });
+    }
+}
+
+#[test]
+fn their_valid_neighbours_raise_no_alarm() {
+    lint_fixture("valid").exits(0).complains("0 mistakes in 4 files");
+}
+
+#[test]
+fn without_a_path_it_checks_the_usual_folders_but_no_configuration() {
+    let sandbox = Sandbox::new();
+    sandbox.moot(&["lint"]).exits(2).complains("there is no workflow to check");
+    sandbox.write(".moot/config.kdl", "jobs 2").write(".moot/a.kdl", "workflow a").write("workflows/b/c.kdl", "oops");
+    sandbox.moot(&["lint"]).exits(1).complains("workflows/b/c.kdl:1:1").complains("1 mistake in 2 files");
+}
+
+#[test]
+fn a_mistake_in_a_shared_import_is_reported_once() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.kdl", "import shared.kdl").write("b.kdl", "import shared.kdl").write("shared.kdl", "oops");
+    sandbox.moot(&["lint", "a.kdl", "b.kdl", "shared.kdl"]).exits(1).complains("1 mistake in 3 files");
+}
+
+#[test]
+fn a_missing_file_is_wrong_usage() {
+    let sandbox = Sandbox::new();
+    sandbox.write("review.kdl", "").moot(&["lint", "reveiw.kdl"]).exits(2).complains("did you mean `review.kdl`?");
+}

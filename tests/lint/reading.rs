@@ -1,0 +1,71 @@
+//! Files as people save them, and files that the `kdl` parser would not survive.
+
+use super::lint;
+use crate::support::Sandbox;
+
+const CLEAN: &str = "workflow w {\n    print \"\"\"\n        Größe\n        two\n        \"\"\"\n}\n";
+
+#[test]
+fn a_file_works_however_it_was_saved() {
+    let utf16 = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        format!("\u{feff}{CLEAN}"),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace("    ", "\t"),
+        CLEAN.trim_end().into(),
+    ];
+    for saved in texts.map(String::into_bytes).into_iter().chain([utf16]) {
+        assert_eq!(Sandbox::new().write("w.kdl", saved).moot(&["run", "w.kdl"]).exits(0).stdout, "Größe\ntwo\n");
+    }
+}
+
+#[test]
+fn another_encoding_is_named_with_its_line() {
+    lint(b"// one\n// Gr\xf6\xdfe\n").exits(2).complains("line 2 is not UTF-8");
+}
+
+#[test]
+fn deep_nesting_is_refused() {
+    lint("a {".repeat(3_000) + &"}".repeat(3_000)).exits(1).complains("deeper than the limit of 64");
+}
+
+#[test]
+fn runs_of_stray_tokens_give_few_messages() {
+    for stray in ["}", "=", "=\n", "\u{1}\n", "#\n"] {
+        let report = lint(stray.repeat(100_000)).exits(1).stderr;
+        assert!((1..=20).contains(&report.matches("error:").count()), "{report}");
+    }
+}
+
+#[test]
+fn a_comment_may_hold_anything() {
+    let blocks = "a {".repeat(30_000);
+    lint(format!("/*{}*/\n// \u{2028}{blocks}\n// \u{202e}\n{CLEAN}", "*".repeat(10_000))).exits(0);
+}
+
+#[test]
+fn nested_disabled_blocks_take_no_time() {
+    lint(format!("workflow w /-{{ {}{} }}", "a /-{".repeat(60), "}".repeat(60))).exits(0);
+}
+
+#[test]
+fn blocks_inside_a_broken_string_are_not_parsed() {
+    for start in ["\u{1b}", "\u{2028}", "\\u{zz}", "\\u{d800}", "\\u"] {
+        for blocks in ["a {".repeat(30_000), "a /-{".repeat(60) + &"}".repeat(60)] {
+            lint(format!("a \"{start} ; {blocks}\"")).exits(1).complains("test.kdl:1:4");
+        }
+    }
+}
+
+#[test]
+fn kdl_1_gets_a_hint() {
+    lint("workflow w { flag a default=true }").exits(1).complains("write `#true`");
+    lint("workflow w { print r#\"raw\"# }").exits(1).complains("write a raw string as #\"…\"#");
+}
+
+#[test]
+fn a_snippet_cannot_act_on_the_terminal() {
+    let report = lint("oops // \u{1b}]0;title\u{7}").exits(1).stderr;
+    assert!(report.contains("title") && !report.contains(['\u{1b}', '\u{7}']), "{report:?}");
+}
