@@ -17,9 +17,11 @@ const MAX_ITEMS: usize = 100_000;
 /// Items in flight for each job: enough that a slow stage does not starve the one after it.
 const ITEMS_PER_JOB: usize = 8;
 
+type Running<'a, T> = Abortable<BoxFuture<'a, (usize, Result<T, Halt>)>>;
+
 pub struct Ordered<'a, T> {
     outer: Arc<Outlet>,
-    running: FuturesUnordered<Abortable<BoxFuture<'a, (usize, Result<T, Halt>)>>>,
+    running: FuturesUnordered<Running<'a, T>>,
     /// The tasks from `head` on that have started.
     tasks: BTreeMap<usize, Task>,
     /// The first task that has not succeeded.
