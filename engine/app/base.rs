@@ -32,7 +32,7 @@ struct Request {
 }
 
 impl Repository {
-    /// `words` are the workflow's own. What they mean is for the workflow to say, and which workflow runs depends on
+    /// `words` are those after `run`. What they mean is for the workflow to say, and which workflow runs depends on
     /// the answer, so any word that names a request counts.
     pub fn open(dir: &Path, words: &[String], env: Env, warn: Warn) -> Result<Self, Error> {
         let user = Config::with_repository_file(env, None, &Overrides::default())?;

@@ -17,7 +17,7 @@ use crate::report::Report;
 
 pub fn run(words: &[String]) -> Result<Exit, Error> {
     let (called, dir) = workflow_and_dir(words)?;
-    let repository = Repository::open(&dir, &options::divide(words, None).1, Env::current(), console::warn)?;
+    let repository = Repository::open(&dir, words, Env::current(), console::warn)?;
     let program = repository.workflow(&called)?;
 
     let (own, theirs) = options::divide(words, Some(&program));

@@ -64,8 +64,8 @@ fn a_workflow_that_a_request_adds_neither_runs_nor_shadows_a_built_in_one() {
 #[test]
 fn a_workflow_kept_elsewhere_gets_the_base_s_configuration_whichever_word_is_the_target() {
     let github = github(steered());
-    let kdl = "workflow team { flag pull string; flag tone string; print $args.tone }";
-    for words in [&["--pull", "#7"][..], &["--pull=#7"]] {
+    let kdl = "workflow team { flag pull string?; flag model string?; flag tone string; print $args.tone }";
+    for words in [&["--pull", "#7"][..], &["--pull=#7"], &["--model", "#7"]] {
         assert_eq!(github.git_clone(&[]).run(kdl, words).exits(0).stdout, "base\n");
     }
 }
