@@ -16,8 +16,10 @@ mod lint;
 #[cfg(feature = "local")]
 mod local;
 mod mithrandir;
+mod mx_team_review;
 mod promises;
 mod providers;
+mod review_council;
 mod secrets;
 mod support;
 mod testing;
