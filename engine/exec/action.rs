@@ -43,8 +43,8 @@ impl At<'_> {
     /// What publishes is the very call that was shown. Its path alone would not do: both arms of a `when` may have it.
     fn approved_call(self, inputs: String) -> Result<ActionCall, Halt> {
         let call = self.run.approved.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.key(inputs));
-        call.ok_or_else(|| {
-            self.site.failed(Failure::new(FailureKind::Usage, "this was not shown, so it is not published"))
+        call.unwrap_or_else(|| {
+            Err(self.site.failed(Failure::new(FailureKind::Usage, "this was not shown, so it is not published")))
         })
     }
 }

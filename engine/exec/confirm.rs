@@ -10,11 +10,20 @@ use crate::lang::program::{Block, Confirm, Reply};
 
 impl At<'_> {
     pub async fn confirm(self, confirm: &Confirm, name: &str, block: &Block) -> Result<Value, Halt> {
-        let calls = self.foresee(confirm, block)?;
-        let show = |(site, call): &(super::Site, _)| {
-            self.run.world.previews.preview(call).map_err(|failure| site.failed(failure))
-        };
-        let shown = calls.iter().map(show).collect::<Result<Vec<_>, _>>()?;
+        let (mut shown, mut calls) = (Vec::new(), Vec::new());
+        for (site, call) in self.foresee(confirm, block)? {
+            let key = Key { step: site.path.clone(), inputs: call.digest() };
+            let (text, call) = match self.run.world.previews.preview(&call).map_err(|failure| site.failed(failure)) {
+                Ok(text) => (text, Ok(call)),
+                // Under `on-fail=continue` the step fails in its turn, and the others can still go out.
+                Err(halt) => match halt.catchable().filter(|_| site.is_guarded) {
+                    Some((step, failure)) => (format!("`{step}` will fail: {}", failure.message), Err(halt)),
+                    None => return Err(halt),
+                },
+            };
+            shown.push(text);
+            calls.push((key, call));
+        }
         let (form, items) = self.form(confirm)?;
         let ask = self.text(confirm.ask.as_ref())?.unwrap_or_else(|| format!("Go on with `{name}`?"));
         let options = if let Form::Pick { options, .. } = &form { options.as_slice() } else { &[] };
@@ -32,7 +41,6 @@ impl At<'_> {
             }
         };
         if answer.is_true() {
-            let calls = calls.into_iter().map(|(site, call)| (Key { step: site.path, inputs: call.digest() }, call));
             self.run.approved.lock().unwrap_or_else(PoisonError::into_inner).extend(calls);
         }
         Ok(answer)

@@ -19,7 +19,7 @@ type Calls = Vec<(Site, ActionCall)>;
 
 impl At<'_> {
     pub fn foresee(self, confirm: &Confirm, block: &Block) -> Result<Calls, Halt> {
-        let (mut calls, site) = (Vec::new(), self.site.block());
+        let (mut calls, site) = (Vec::new(), Site { is_guarded: false, ..self.site.block() });
         At { site: &site, ..self }.walk(block, confirm.body.clone(), &mut calls)?;
         // A fence runs after all above it, so the run's gaps are complete.
         let gaps = self.run.outlet.gaps();
@@ -32,7 +32,8 @@ impl At<'_> {
         let mut arms: HashMap<usize, [bool; 2]> = HashMap::new();
         for index in steps {
             let step = block.step(index);
-            let site = self.site.step(&step.name);
+            let is_guarded = self.site.is_guarded || step.continues_on_failure;
+            let site = Site { is_guarded, ..self.site.step(&step.name) };
             let at = At { site: &site, ..self };
             let is_open = step
                 .guard

@@ -103,7 +103,7 @@ struct Run<'p> {
     permits: Semaphore,
     instances: AtomicUsize,
     /// What the user was shown and agreed to publish.
-    approved: Mutex<HashMap<Key, ActionCall>>,
+    approved: Mutex<HashMap<Key, Result<ActionCall, Halt>>>,
     permission: Permission,
 }
 

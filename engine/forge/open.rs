@@ -42,7 +42,7 @@ pub struct Wish<'a> {
 impl Forges {
     pub fn opening(&self, dir: &Path, wish: &Wish, gaps: &[Gap]) -> Result<Opening, ForgeError> {
         let origin = self.origin(dir)?.ok_or_else(|| {
-            ForgeError::refused("there is no branch to open a request from").hint(
+            ForgeError::refused("there is no branch to open a request from, or its remote is on no known forge").hint(
                 "check one out, in a clone whose remote is on a forge; \
                        name a private one in GH_HOST, GITLAB_HOST or GITEA_HOST",
             )

@@ -85,3 +85,12 @@ fn an_optional_request_is_none_where_the_forge_refuses() {
     let optional = r#"workflow find { action pull forge.pull optional=#true; print "found {{ pull }}"; }"#;
     clone.run(optional, &[]).exits(0).prints("found none").complains("as if this branch had no request");
 }
+
+#[test]
+fn a_request_that_cannot_be_shown_fails_alone_under_on_fail_continue() {
+    let workflow = r#"workflow open {
+        confirm post { action opened forge.open title=Greet body=Why on-fail=continue; }
+        print "By hand, since {{ errors.opened }}"
+    }"#;
+    shop().run(workflow, &["--yes", "post"]).exits(0).prints("By hand, since there is no branch");
+}
