@@ -81,7 +81,7 @@ pub struct Step<'a> {
 impl Step<'_> {
     /// The folder that a `dir` input names.
     pub fn dir(&self, given: Option<String>) -> PathBuf {
-        given.map_or_else(|| self.services.dir.clone(), |dir| self.services.dir.join(dir))
+        self.services.checkout(None, given)
     }
 
     pub fn unread(&mut self, message: impl Into<String>) {

@@ -80,8 +80,10 @@ impl Action for Search {
     }
 }
 
+/// Brave refuses more than 50 words or 400 characters.
 fn query(input: &Input, services: &Services) -> String {
-    services.forges.secrets.redact(&input.query).split_whitespace().collect::<Vec<_>>().join(" ")
+    let query = services.forges.secrets.redact(&input.query);
+    query.split_whitespace().take(50).collect::<Vec<_>>().join(" ").chars().take(400).collect()
 }
 
 fn endpoint(SearchService { kind, url }: &SearchService) -> Result<Url, Failure> {

@@ -1,5 +1,6 @@
 //! `files.write`, and what all actions that write files share.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +9,7 @@ use crate::digest::Digest;
 use crate::exec::Failure;
 use crate::expr::record;
 use crate::lang::Effect;
+use crate::review::{Secrets, text};
 use crate::workspace::Project;
 use crate::workspace::rewrite::{self, Content, Rewrite};
 
@@ -102,6 +104,7 @@ impl Action for Write {
 
     async fn run(Input { path, text, dir }: Input, step: &mut Step<'_>) -> Result<Output, Failure> {
         let (dir, run_dir, backups) = (step.dir(dir), step.services.run_dir.clone(), Backups::of(step));
+        let secrets = step.services.forges.secrets.clone();
         blocking(move || {
             let (project, within) = match Path::new(&path).strip_prefix(&run_dir) {
                 Ok(within) => (folder(&run_dir)?, within.to_string_lossy().into_owned()),
@@ -109,6 +112,12 @@ impl Action for Write {
             };
             let name = project.writable(&within)?;
             let now = Content::read(&project.root.join(&name))?;
+            if now.as_ref().is_some_and(|now| overwrites_secret(&now.bytes, &text, &secrets)) {
+                return Err(failed(format!(
+                    "cannot write `{name}`: a placeholder would replace a secret that it holds"
+                ))
+                .hint("edit it through an agent with `tools=edit`, which leaves such lines alone"));
+            }
             let is_done = now.as_ref().is_some_and(|now| now.bytes == text.as_bytes());
             let before = backups.original(&name, now.as_ref(), is_done)?;
             let after = Some(Content::replacing(now.as_ref(), text.into_bytes()));
@@ -121,6 +130,13 @@ impl Action for Write {
     fn note(output: Output, services: &Services) {
         services.trail.marks().edited(&output.file, true);
     }
+}
+
+fn overwrites_secret(old: &[u8], new: &str, secrets: &Secrets) -> bool {
+    let old = text::decode_any(old);
+    let hidden = secrets.redact(&old);
+    let [had, hiding] = [&old, &hidden].map(|text| Secrets::placeholders(text).collect::<HashSet<_>>());
+    Secrets::placeholders(new).any(|found| hiding.contains(found) && !had.contains(found))
 }
 
 fn folder(dir: &Path) -> Result<Project, Failure> {

@@ -43,3 +43,12 @@ fn a_linked_worktree_knows_the_main_checkout() {
     project.run(&format!("workflow test {{ {steps}; }}"), &["-C", "../linked"]).exits(0);
     assert!(project.read("out.md").ends_with("/linked"));
 }
+
+#[test]
+fn a_placeholder_is_not_written_over_its_secret() {
+    let project = project().env("DEPLOY_TOKEN", "value-of-the-token");
+    let steps = r#"action shown command.run argv="{{ ['cat', '.env'] }}"
+        action saved files.write path=".env" text=$shown.output"#;
+    project.write(".env", "A=value-of-the-token\n").run(&workflow(steps), &[]).exits(4).complains("placeholder");
+    assert_eq!(project.read(".env"), "A=value-of-the-token\n");
+}
