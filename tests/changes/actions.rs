@@ -46,7 +46,8 @@ fn repo_info_tells_the_checkout_without_its_credentials() {
     sandbox.git(&["remote", "add", "origin", "https://me:hunter2@git.example.test/team/sub/app.git"]);
     sandbox.write("lib/new é.py", "x\n").git(&["mv", "a.py", "c.py"]);
     let expected = json!({
-        "git": true, "root": sandbox.dir().canonicalize().unwrap(), "branch": "feature",
+        "git": true, "root": sandbox.dir().canonicalize().unwrap(), "main_root": sandbox.dir().canonicalize().unwrap(),
+        "branch": "feature",
         "head": sandbox.git(&["rev-parse", "HEAD"]), "default_branch": "main", "dirty": ["a.py", "c.py", "lib/new é.py"],
         "remote": "https://git.example.test/team/sub/app.git", "host": "git.example.test", "owner": "team/sub", "name": "app",
     });
