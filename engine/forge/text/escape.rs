@@ -20,7 +20,7 @@ fn pattern(pattern: &str) -> Regex {
 static ACTIVE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?xi)
-          (?<kept> </?(?:details|summary|sub|sup|br|kbd)\ ?/?> | <https?://[^\s<>@`]*> )
+          (?<kept> </?(?:details|summary|sub|sup|br|kbd)\ ?/?> | <https?://[^\s<>@`]*> | @\x20 )
         | (?<tag> \\?< ) [a-z/!?]
         | (?<image> !\[ )
         | (?<entity> & ) (?: \#0*64(?-u:\b) | \#0*64[a-z_] | \#x0*40 | commat; )
@@ -169,6 +169,7 @@ mod tests {
         for (text, expected) in [
             ("/merge\nsee /merge\n\r/Close", "\\/merge\nsee /merge\n\\/Close"),
             ("@all, _@bob_ and a@b.test", "@\u{200b}all, _@\u{200b}bob_ and a@b.test"),
+            ("4/5 @ 3f2a9c1", "4/5 @ 3f2a9c1"),
             ("&#64;all &#x40;all &#640;", "&amp;#64;all &amp;#x40;all &#640;"),
             ("![x](https://a.test/x.png) <img src=x>", "!\\[x](https://a.test/x.png) &lt;img src=x>"),
             ("<!-- moot id=1 --> Vec<T>, a < b", "&lt;!-- moot id=1 --> Vec&lt;T>, a < b"),
