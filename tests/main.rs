@@ -6,6 +6,7 @@ mod agents;
 mod architecture;
 mod changes;
 mod config;
+mod diffwarden;
 mod docs;
 mod expressions;
 mod forge;

@@ -136,3 +136,23 @@ fn a_refusal_is_relayed_and_not_tried_again() {
         assert_eq!(mock.writes().len(), 1);
     }
 }
+
+#[test]
+fn the_post_formation_asks_unless_its_flag_is_typed() {
+    let workflow = r#"
+        import "moot:std/post.kdl"
+        workflow w {
+            arg target
+            flag post
+            action change change.load target=$args.target
+            call sent post change=$change summary="Looks fine." assume=$args.post
+            print "posted: {{ sent.posted }}"
+        }"#;
+    let github = github(shop());
+    let clone = github.git_clone(&[]);
+    clone.run(workflow, &["local", "--post"]).exits(4).complains("Only a pull or merge request");
+    clone.run(workflow, &[&github.url()]).exits(3);
+    assert!(github.posted().is_empty());
+    clone.run(workflow, &[&github.url(), "--post"]).exits(0).prints("posted: true");
+    assert!(github.posted()[0].body.starts_with("Looks fine."));
+}

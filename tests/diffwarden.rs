@@ -1,0 +1,106 @@
+//! The built-in Diffwarden where a script cannot stand in: a request that changes during a run, and second runs.
+
+use std::sync::{Arc, Once};
+
+use serde_json::json;
+
+use crate::support::{Forge, Mock, Model, Ran, Response, Sandbox, answer, github};
+
+const BUG: &str = "total = price / count";
+const FIXED: &str = "total = divide(price, count)\n";
+
+fn shop() -> Sandbox {
+    Sandbox::branch(&[("app.py", "total = 0\n"), ("Makefile", "test:\n\ttrue\n")], &[("app.py", &format!("{BUG}\n"))])
+}
+
+/// Reports the bug while it sees it, and fixes it. `meanwhile` happens during the first review.
+fn warden(meanwhile: impl Fn() + Send + Sync + 'static) -> Model {
+    let once = Once::new();
+    let bug = json!({
+        "path": "app.py", "quote": BUG, "severity": "P1", "message": "Divides by zero.",
+        "kind": "actionable", "proven": true, "security": false,
+    });
+    let edit = json!({"name": "write_file", "arguments": json!({"path": "app.py", "text": FIXED}).to_string()});
+    let edit = json!({"tool_calls": [{"index": 0, "id": "1", "type": "function", "function": edit}]});
+    let edit = json!({"choices": [{"index": 0, "delta": edit, "finish_reason": "tool_calls"}]});
+    Model::start(move |asked| match asked.step.rsplit('/').next() {
+        Some("replier") => answer(json!({"type": "defer", "text": "Next time."})),
+        Some("fixer") if asked.messages().iter().any(|said| said["role"] == "tool") => {
+            answer(json!({"summary": "Guard the division"}))
+        }
+        Some("fixer") => Response::events([edit.to_string(), "[DONE]".into()]),
+        _ => {
+            once.call_once(&meanwhile);
+            answer(json!({"findings": Vec::from_iter(asked.text().contains(BUG).then_some(&bug))}))
+        }
+    })
+}
+
+/// Runs in a clone of a request, to which something happens during the first review.
+fn disturbed(words: &[&str], meanwhile: fn(&Mock)) -> (Arc<Mock>, Ran) {
+    let mock = Arc::new(github(shop()));
+    mock.state().repository.git(&["config", "receive.denyCurrentBranch", "updateInstead"]);
+    let shared = mock.clone();
+    let model = warden(move || meanwhile(&shared));
+    let words = [&["run", "diffwarden", "--yes", "run_commands"], words].concat();
+    let clone = mock.git_clone(&[]).model(&model);
+    clone.git(&["remote", "set-head", "origin", "main"]);
+    (mock, clone.moot(&words))
+}
+
+#[test]
+fn a_review_and_its_replies_are_posted_once() {
+    let (mock, model) = (github(shop()), warden(|| ()));
+    mock.say("What if count is 0?", Some(("app.py", 1)));
+    let sandbox = mock.log_in(Sandbox::new()).model(&model);
+    for _ in 0..2 {
+        let ran =
+            sandbox.moot(&["run", "diffwarden", "comment", &mock.url(), "--reply", "--yes", "post", "--yes", "reply"]);
+        ran.exits(0).prints("Level: 2/5");
+        let posted: Vec<_> = mock.posted().into_iter().map(|note| note.body).filter(|body| !body.is_empty()).collect();
+        assert_eq!(posted.len(), 3, "{posted:#?}");
+        for text in ["[DEFER])", "[P1] Divides by zero.", &format!("Level: 2/5 @ {}", mock.head())] {
+            assert!(posted.iter().any(|body| body.contains(text)), "{text} in {posted:#?}");
+        }
+    }
+}
+
+#[test]
+fn a_head_that_moved_is_reviewed_again_before_posting() {
+    let (mock, ran) = disturbed(&["comment", "--yes", "post"], |mock| mock.push(&[("app.py", FIXED)]));
+    ran.exits(0).prints("Level: 3/5");
+    let [summary] = &mock.posted()[..] else { panic!("only a summary") };
+    assert!(summary.body.contains(&mock.head()), "{}", summary.body);
+}
+
+#[test]
+fn nothing_is_posted_on_a_request_that_closed() {
+    let (mock, ran) = disturbed(&["comment", "--yes", "post"], |mock| mock.state().state = "closed");
+    ran.exits(4).prints("Status: blocked");
+    assert!(mock.posted().is_empty());
+}
+
+#[test]
+fn the_loop_stops_when_the_request_moves_or_closes() {
+    let (_, moved) = disturbed(&["loop"], |mock| mock.push(&[("other.py", "x = 1\n")]));
+    moved.exits(0).prints("the head of the pull request changed").prints("Status: blocked");
+    let (_, closed) = disturbed(&["loop"], |mock| mock.state().state = "closed");
+    closed.exits(0).prints("no longer open").prints("Status: blocked");
+}
+
+#[test]
+fn prepare_pushes_the_verified_fix() {
+    let (mock, ran) = disturbed(&["prepare"], |_| ());
+    ran.exits(0).prints("c5/5 clean");
+    assert_eq!(mock.state().repository.git(&["show", "feature:app.py"]), FIXED.trim());
+}
+
+#[test]
+fn a_workspace_backup_keeps_every_byte() {
+    let (model, original) = (warden(|| ()), format!("\u{feff}{BUG}\r\n"));
+    let folder = Sandbox::new().model(&model);
+    let ran = folder.write("app.py", &original).moot(&["run", "diffwarden", "loop", "--verbose"]).exits(0);
+    let backup = ran.stdout.lines().find_map(|line| line.strip_prefix("Backup: ")).unwrap();
+    assert!(backup.starts_with(".diffwarden/backups/") && folder.read("app.py").contains("divide"), "{ran}");
+    assert_eq!(folder.read(backup), original);
+}
