@@ -39,7 +39,6 @@ fn warden(meanwhile: impl Fn() + Send + Sync + 'static) -> Model {
 /// Runs in a clone of a request, to which something happens during the first review.
 fn disturbed(words: &[&str], meanwhile: fn(&Mock)) -> (Arc<Mock>, Ran) {
     let mock = Arc::new(github(shop()));
-    mock.state().repository.git(&["config", "receive.denyCurrentBranch", "updateInstead"]);
     let shared = mock.clone();
     let model = warden(move || meanwhile(&shared));
     let words = [&["run", "diffwarden", "--yes", "run_commands"], words].concat();
@@ -90,7 +89,8 @@ fn the_loop_stops_when_the_request_moves_or_closes() {
 
 #[test]
 fn prepare_pushes_the_verified_fix() {
-    let (mock, ran) = disturbed(&["prepare"], |_| ());
+    // What the remote has checked out counts as its default branch, which takes no push.
+    let (mock, ran) = disturbed(&["prepare"], |mock| _ = mock.state().repository.git(&["checkout", "-q", "main"]));
     ran.exits(0).prints("c5/5 clean");
     assert_eq!(mock.state().repository.git(&["show", "feature:app.py"]), FIXED.trim());
 }
