@@ -8,6 +8,7 @@ mod changes;
 mod config;
 mod diffwarden;
 mod docs;
+mod durable;
 mod expressions;
 mod forge;
 mod formats;
