@@ -15,10 +15,7 @@ impl At<'_> {
     pub async fn action(self, action: &Action, timeout: Option<Duration>) -> Result<Value, Halt> {
         let effect = action.signature.effect;
         let mut call = self.action_call(action)?;
-        // An effect is known by its step alone: inputs that a journal gives back with a secret hidden must not make it
-        // happen again.
-        let inputs = if effect == Effect::Read { value::digest(&call.inputs) } else { String::new() };
-        let inputs = Digest::of([call.signature.name, &inputs]);
+        let inputs = identity(&call);
         match effect {
             Effect::Publish => call = self.approved_call(call.digest())?,
             Effect::Run => call.is_declined = !self.may_run(&call, &self.key(inputs.clone())).await?,
@@ -53,4 +50,12 @@ impl ActionCall {
     pub(super) fn digest(&self) -> String {
         Digest::of([self.signature.name, &value::digest(&self.inputs)])
     }
+}
+
+/// What the journal knows a call by, beside its step. An effect's inputs do not count, so that it does not happen again
+/// when they come back with a secret hidden. Nor do those left out, so that an action can gain an optional one.
+fn identity(call: &ActionCall) -> String {
+    let given =
+        value::pairs(&call.inputs).filter(|(_, input)| call.signature.effect == Effect::Read && !input.is_none());
+    Digest::of([call.signature.name, &value::digest(&Value::from_pairs(given))])
 }

@@ -27,7 +27,7 @@ impl At<'_> {
         let (form, items) = self.form(confirm)?;
         let ask = self.text(confirm.ask.as_ref())?.unwrap_or_else(|| format!("Go on with `{name}`?"));
         let options = if let Form::Pick { options, .. } = &form { options.as_slice() } else { &[] };
-        let hash = Digest::of([&ask].into_iter().chain(options).chain(&shown));
+        let hash = self.hash_of_shown([&ask].into_iter().chain(options).chain(&shown));
         let (name, step, always_ask) = (name.into(), self.site.path.clone(), confirm.always_ask);
         let question = Question { name, step, ask, form, always_ask, shown, hash };
 
@@ -56,6 +56,11 @@ impl At<'_> {
             return Ok(answered.unwrap_or(Answer::Yes));
         }
         self.put(question).await
+    }
+
+    /// It is the same in a replay.
+    pub fn hash_of_shown(self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+        Digest::of(texts.into_iter().map(|text| self.run.world.journal.as_recalled(text.as_ref())))
     }
 
     /// With no one to answer, the run is suspended.

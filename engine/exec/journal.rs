@@ -8,6 +8,11 @@ pub trait Journal: Send + Sync {
 
     /// Replaces an earlier entry. When it returns, the entry survives a kill.
     fn record(&self, key: &Key, entry: &Entry) -> Result<(), Failure>;
+
+    /// The text as an entry would bring it back, which may be with its secrets hidden.
+    fn as_recalled(&self, text: &str) -> String {
+        text.into()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::evaluate::At;
 use super::{ActionCall, Answer, Entry, Form, Halt, Key, Question};
-use crate::digest::Digest;
 use crate::expr::{Value, value};
 
 const RUN_COMMANDS: &str = "run_commands";
@@ -65,7 +64,7 @@ impl At<'_> {
     }
 
     fn question(self, name: &str, ask: String) -> Question {
-        let (step, hash) = (self.site.path.clone(), Digest::of([name, &ask]));
+        let (step, hash) = (self.site.path.clone(), self.hash_of_shown([name, &ask]));
         let form = Form::YesOrNo { yes: "Yes".into(), no: "No".into() };
         Question { name: name.into(), step, ask, form, always_ask: false, shown: Vec::new(), hash }
     }

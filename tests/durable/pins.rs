@@ -93,13 +93,17 @@ fn secrets_reach_no_store_and_requests_stay_the_same() {
             action change change.load target=local
             action parts change.split change=$change
             action file files.read path="keys.py" change=$change
+            agent echo {{ prompt "Echo." }}
             agent before change=$change lane=$lanes.all {{ evidence $file; prompt "First {theirs}." }}
             print "{{{{ args.note }}}} {{{{ file }}}}"
             confirm go ask="Go with {{{{ args.note }}}}?"
             agent after change="{{{{ parts[0] }}}}" {{ prompt "Second." }}
         }}"#
     );
-    let model = Model::saying(format!("I saw {theirs}"));
+    let model = {
+        let echoed = theirs.clone();
+        Model::start(move |asked| answer(if asked.step == "echo" { &echoed } else { "Fine." }))
+    };
     let sandbox = project(&model).env("OPENAI_API_KEY", own);
     let text = format!("a = '{theirs}'\nb = '{own}'\n-----BEGIN PRIVATE KEY-----\n{key_line}\n");
     sandbox.write("keys.py", text).write("other.txt", "More.\n");
@@ -109,7 +113,31 @@ fn secrets_reach_no_store_and_requests_stay_the_same() {
     assert_eq!(resume(&sandbox, &["--approve", "go"]).exits(0).stdout, printed);
 
     let asked = model.asked();
-    assert_eq!((asked.len(), &asked[3].body), (4, &asked[1].body));
+    assert_eq!((asked.len(), &asked[5].body), (6, &asked[2].body));
     let stored = String::from_utf8_lossy(&fs::read(store_file(&sandbox)).unwrap()).into_owned();
     assert!(stored.contains("[SECRET:") && [own, &theirs, key_line].iter().all(|secret| !stored.contains(secret)));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_secret_neither_repeats_an_effect_nor_spoils_a_patch() {
+    let kdl = r#"
+    workflow w {
+        action change change.load target=local
+        action file files.read path="keys.py" change=$change
+        action logged command.run argv="{{ ['sh', '-c', 'echo ran >> log', file] }}"
+        confirm edit ask="Edit?"
+        agent editor change=$change tools=edit { prompt "Add an example." }
+        confirm apply ask=$editor.patch.diff { action applied patch.apply patch=$editor.patch }
+    }"#;
+    let [real, made_up] = ["a1B2c3D4", "e5F6g7H8"].map(|piece| format!("ghp_{}", piece.repeat(5)));
+    let edit = json!({"path": "keys.py", "old": "example = None", "new": format!("example = '{made_up}'")});
+    let model = in_turn([calls(&[("replace", edit)]), answer("Done.")]);
+    let sandbox = project(&model);
+    sandbox.write("keys.py", format!("key = '{real}'\nexample = None\n"));
+    sandbox.run(kdl, &[]).exits(3);
+    resume(&sandbox, &["--approve", "edit"]).exits(3);
+    resume(&sandbox, &["--approve", "apply"]).exits(0);
+    assert_eq!(sandbox.read("keys.py"), format!("key = '{real}'\nexample = '{made_up}'\n"));
+    assert_eq!(sandbox.read("log"), "ran\n");
 }

@@ -86,3 +86,16 @@ fn the_least_recently_used_goes_first_and_never_a_suspended_run() {
     sandbox.write("notes.txt", "changed");
     sandbox.moot(&["resume", suspended.as_str().unwrap(), "--approve", "go"]).exits(0).prints("kept");
 }
+
+/// The dump is of a released format: never make it anew.
+#[test]
+fn a_run_suspended_in_format_1_still_resumes() {
+    let model = Model::saying("after");
+    let sandbox = Sandbox::new().model(&model).configured("");
+    let dump = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/durable/format-1.sql")).unwrap();
+    Connection::open(store_file(&sandbox)).unwrap().execute_batch(&dump).unwrap();
+    sandbox.moot(&["show", "last"]).exits(0).complains("Go on?");
+    resume(&sandbox, &["--approve", "go"]).exits(0).prints("before after");
+    assert_eq!(model.steps(), ["second"]);
+    assert!(model.asked()[0].text().contains("as reviewed"));
+}

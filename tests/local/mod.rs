@@ -115,8 +115,12 @@ fn an_answer_that_fills_the_context_is_a_failure() {
 fn the_report_warns_of_a_small_model_and_of_tools_left_unused() {
     let sandbox = Sandbox::branch(&[], &[("find.py", CODE)]);
     sandbox.write("tiny.gguf", TINY.gguf());
-    let ran = sandbox.run(&REVIEW.replace("agent look", "agent look tools=read"), &["--model", "local/tiny.gguf"]);
-    ran.exits(0).prints("local/tiny.gguf is too small to trust").prints("takes no tools");
+    // The second run may make no call, so its answers are the cache's.
+    for most_calls in ["100", "0"] {
+        let args = ["--model", "local/tiny.gguf", "--max-calls", most_calls];
+        let ran = sandbox.run(&REVIEW.replace("agent look", "agent look tools=read"), &args);
+        ran.exits(0).prints("local/tiny.gguf is too small to trust").prints("takes no tools");
+    }
 }
 
 #[test]

@@ -85,6 +85,10 @@ impl Journal for Stored {
         codec.changes.unsaved.clear();
         Ok(())
     }
+
+    fn as_recalled(&self, text: &str) -> String {
+        self.codec().secrets.redact(text).into_owned()
+    }
 }
 
 /// No `on-fail` goes on from it: a run that cannot be recorded must not have effects.
