@@ -125,7 +125,7 @@ fn a_secret_neither_repeats_an_effect_nor_spoils_a_patch() {
     workflow w {
         action change change.load target=local
         action file files.read path="keys.py" change=$change
-        action logged command.run argv="{{ ['sh', '-c', 'echo ran >> log', file] }}"
+        action logged command.run argv="{{ ['sh', '-c', 'echo ran >> log', file or ''] }}"
         confirm edit ask="Edit?"
         agent editor change=$change tools=edit { prompt "Add an example." }
         confirm apply ask=$editor.patch.diff { action applied patch.apply patch=$editor.patch }
