@@ -14,6 +14,7 @@ fn a_file_works_however_it_was_saved() {
         CLEAN.replace('\n', "\r"),
         CLEAN.replace("    ", "\t"),
         CLEAN.trim_end().into(),
+        CLEAN.replace("\"\n", "\" \t\n"),
     ];
     for saved in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         assert_eq!(Sandbox::new().write("w.kdl", saved).moot(&["run", "w.kdl"]).exits(0).stdout, "Größe\ntwo\n");

@@ -46,7 +46,11 @@ impl Screen<'_> {
         let end = source.text.len() - body.len();
         self.at = end + closing.len();
         if quotes.len() == 3 {
-            self.layout(start + closing.len()..end, hashes.is_empty());
+            // KDL allows no blanks after the opening quotes, but nobody sees them there. They move in front.
+            let opened = start + closing.len();
+            let blanks = source.text[opened..end].bytes().take_while(|byte| b" \t".contains(byte)).count();
+            self.output[start..opened + blanks].rotate_right(blanks);
+            self.layout(opened, opened + blanks..end, hashes.is_empty());
         }
         let is_separator = |next: char| next.is_whitespace() || "\\/;{}=".contains(next);
         if let Some(next) = source.text[self.at..].chars().next().filter(|next| !is_separator(*next)) {
@@ -58,13 +62,13 @@ impl Screen<'_> {
         }
     }
 
-    /// The rules for the `body` of a string of several lines.
-    fn layout(&mut self, body: Range<usize>, has_escapes: bool) {
+    /// The rules for the `body` of a string of several lines, whose opening quotes end at `opened`.
+    fn layout(&mut self, opened: usize, body: Range<usize>, has_escapes: bool) {
         let source = self.source;
         let text = &source.text[body.clone()];
         let (lines, indent) = text.rsplit_once('\n').unwrap_or_default();
         if !text.starts_with('\n') || !indent.trim().is_empty() {
-            let at = if text.starts_with('\n') { body.end } else { body.start - 3 };
+            let at = if text.starts_with('\n') { body.end } else { opened - 3 };
             let hint = "end the line after the opening quotes, and give the closing ones a line of their own";
             return self.error(at..at + 3, "text shares a line with `\"\"\"`", hint);
         }
