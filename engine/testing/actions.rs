@@ -48,7 +48,12 @@ impl Operation<ActionCall> for Played {
                 ..Seen::default()
             });
             if let Some(message) = turn.and_then(|turn| turn.failure.as_ref()) {
-                return Err(Failure::new(FailureKind::Failed, message));
+                let is_optional = name == "forge.pull" && inputs["optional"] == true;
+                return if is_optional {
+                    Ok(Value::from(()).into())
+                } else {
+                    Err(Failure::new(FailureKind::Failed, message))
+                };
             }
             if turn.is_some() || name.starts_with("forge.") || matches!(effect, Effect::Run | Effect::Publish) {
                 let played = self.play(call, &inputs, turn);
@@ -151,6 +156,10 @@ impl Played {
         }
         let dir = self.built.dir.join(data::text(&inputs["dir"]));
         let target = texts(&inputs["target"]);
+        if target == ["-"] {
+            return Err(Failure::new(FailureKind::Usage, "a test has no standard input")
+                .hint("name a patch file in the fixture"));
+        }
         Ok(self.forges.request_of(&dir, &target, !inputs["base"].is_null() || inputs["as"] == "paths")?)
     }
 

@@ -115,7 +115,8 @@ fn on(field: Option<String>, checks: Vec<Check>) -> impl Iterator<Item = (Option
 
 fn steps(kind: Kind, reader: &mut Reader, outline: &Outline) -> Option<Wanted> {
     let (pattern, count) = (Pattern::read(reader), count(reader, 1));
-    let by = (kind == Kind::Agent).then(|| reader.text("by")).flatten().map(|by| by.text);
+    let by = (kind == Kind::Agent).then(|| reader.text("by")).flatten();
+    let by = by.inspect(|by| outline.check_author(by, reader.diagnostics)).map(|by| by.text);
     let mut conditions = Vec::new();
     if kind == Kind::Agent {
         for key in ["model", "tools", "effort"] {

@@ -1,12 +1,14 @@
 //! The steps of a workflow that a test can name, so that a misspelt pattern is an error and not a check that cannot fail.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexSet;
 
 use super::pattern::Pattern;
 use crate::exec::COMMAND_QUESTIONS;
 use crate::lang::program::{Block, StepKind};
 use crate::lang::{Effect, Program};
-use crate::syntax::Diagnostics;
+use crate::syntax::{Diagnostics, Name};
 
 /// Formations that call formations multiply paths. Past this many, patterns are taken on trust.
 const MOST_PATHS: usize = 100_000;
@@ -22,6 +24,8 @@ pub enum Kind {
 pub struct Outline {
     /// Paths without indexes, and the names of actions.
     paths: IndexSet<(Kind, String)>,
+    /// Who a call can be `by`: personas, lanes, and the agents themselves.
+    authors: BTreeSet<String>,
     visited: usize,
 }
 
@@ -29,7 +33,17 @@ impl Outline {
     pub fn of(program: &Program) -> Self {
         let mut outline = Self::default();
         program.commands.iter().for_each(|command| outline.add(&command.body, ""));
+        let agents = outline.paths.iter().filter(|(kind, _)| *kind == Kind::Agent);
+        let agents = agents.filter_map(|(_, path)| path.rsplit('/').next());
+        let members = program.reviewers.values().map(|reviewer| reviewer.member.name.as_str());
+        outline.authors = members.chain(agents).map(String::from).collect();
         outline
+    }
+
+    pub fn check_author(&self, Name { text, span }: &Name, diagnostics: &mut Diagnostics) {
+        if self.visited <= MOST_PATHS && !self.authors.contains(text) {
+            diagnostics.error(span, format!("there is no persona or lane `{text}`")).suggest(text, &self.authors);
+        }
     }
 
     fn add(&mut self, block: &Block, outer: &str) {

@@ -6,13 +6,13 @@ use super::outline::Kind;
 use super::pattern::Pattern;
 use super::stage::Seen;
 use crate::model::ToolCall;
-use crate::syntax::{Node, Reader, Span};
+use crate::syntax::{Name, Node, Reader, Span};
 
 #[derive(Clone)]
 pub struct Script {
     pub kind: Kind,
     pub pattern: Pattern,
-    pub by: Option<String>,
+    pub by: Option<Name>,
     pub seeing: Option<String>,
     /// A sequence, whose last repeats.
     pub turns: Vec<Turn>,
@@ -38,9 +38,9 @@ pub struct Edit {
 impl Script {
     pub fn read(kind: Kind, reader: &mut Reader) -> Option<Self> {
         let pattern = Pattern::read(reader);
-        let mut text = |key, applies: bool| applies.then(|| reader.text(key)).flatten().map(|given| given.text);
-        let (by, seeing) = (text("by", kind == Kind::Agent), text("seeing", true));
-        let failure = text("fail", kind != Kind::Confirm);
+        let mut text = |key, applies: bool| applies.then(|| reader.text(key)).flatten();
+        let (by, seeing) = (text("by", kind == Kind::Agent), text("seeing", true).map(|given| given.text));
+        let failure = text("fail", kind != Kind::Confirm).map(|given| given.text);
         let times = reader.count("times").unwrap_or(1);
 
         let arguments = reader.remaining_arguments().to_vec();
@@ -63,13 +63,13 @@ impl Script {
 
     /// Scripts of one block that have the same key form a sequence.
     pub fn key(&self) -> (Kind, String, Option<String>, Option<String>) {
-        (self.kind, self.pattern.text.clone(), self.by.clone(), self.seeing.clone())
+        (self.kind, self.pattern.text.clone(), self.by.as_ref().map(|by| by.text.clone()), self.seeing.clone())
     }
 
     pub fn takes(&self, seen: &Seen) -> bool {
         Some(self.kind) == seen.kind
             && seen.names().any(|name| self.pattern.matches(name))
-            && (self.by.is_none() || self.by == seen.by)
+            && self.by.as_ref().is_none_or(|by| Some(&by.text) == seen.by.as_ref())
             && self.seeing.as_deref().is_none_or(|seeing| seen.text.contains(seeing))
     }
 

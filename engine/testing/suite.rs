@@ -33,10 +33,13 @@ pub fn load(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<Tes
     Ok(loader.diagnostics.or_ok(tests)?)
 }
 
+/// A workflow under test.
+type Subject = (Arc<Program>, Arc<Outline>);
+
 #[derive(Default)]
 struct Loader {
     /// `None` for one that does not compile.
-    workflows: HashMap<String, Option<(Arc<Program>, Arc<Outline>)>>,
+    workflows: HashMap<String, Option<Subject>>,
     diagnostics: Diagnostics,
 }
 
@@ -65,6 +68,7 @@ impl Loader {
                     && script.pattern.span.source.name == source.name
                 {
                     outline.check(script.kind, &script.pattern, diagnostics);
+                    script.by.iter().for_each(|by| outline.check_author(by, diagnostics));
                 }
             }
         };
@@ -153,7 +157,7 @@ impl Loader {
         }
     }
 
-    fn workflow(&mut self, tests: &Arc<Source>, named: Vec<&Node>) -> Option<(Arc<Program>, Arc<Outline>)> {
+    fn workflow(&mut self, tests: &Arc<Source>, named: Vec<&Node>) -> Option<Subject> {
         if let Some(second) = named.get(1) {
             self.diagnostics.error(&second.name.span, "a file tests one workflow").hint("give each its own file");
         }

@@ -8,6 +8,8 @@ fn a_mistake_has_a_place_and_a_hint() {
     for (body, message) in [
         ("outptu x", "did you mean `output`?"),
         ("calls raed 0", "did you mean `read`?"),
+        ("calls read 0 by=critik", "did you mean `critic`?"),
+        ("agent read by=critik", "did you mean `critic`?"),
         ("agent verdict", "matches no agent or voter"),
         ("answer pots #true", "did you mean `post`?"),
         ("effect forge.comment bdy=x", "did you mean `body`?"),

@@ -7,7 +7,7 @@ const SHOW: &str = r#"workflow it {
     flag tone string default=plain env=TONE
     flag style string? file=#true
     action repo repo.info
-    action open forge.pull
+    action open forge.pull optional=#true
     action change change.load target=$args.target
     print "{% for file in change.files %}{{ file.status }} {{ file.path }}; {% endfor %}"
     result repo=$repo open=$open lines=$change.lines title=$change.title tone=$args.tone style=$args.style
@@ -24,9 +24,10 @@ fn files_lie_on_the_base_the_branch_the_index_and_the_working_tree() {
         test local { run local; output is="added l.txt; added s.txt;" }
         test generated { clear; head "f{n}.txt" lines=10 count=3; output f3.txt; expect "result.lines == 30" }
         test copied { clear; head copy.kdl from=it.kdl; file copy.kdl "workflow it" }
+        test piped { run "-"; exit 2; error "no standard input" }
         test plain { git #false; run workspace; output new.txt lacks=old.txt; expect "not result.repo.git" }
     "#;
-    test(SHOW, tests).exits(0).prints("6 tests passed");
+    test(SHOW, tests).exits(0).prints("7 tests passed");
 }
 
 #[test]
@@ -38,9 +39,10 @@ fn a_request_is_loaded_from_the_fixture_and_no_server_is_asked() {
         test open { output a.txt; expect "result.open.forge == 'gitlab' and result.title == 'Mine' and result.here" }
         test merged { pull state=merged; expect "not result.open" }
         test elsewhere { pull checked-out=#false; output a.txt; file a.txt #false; expect "not result.here" }
+        test down { action forge.pull fail=timeout; expect "not result.open" }
         test other { run "!4"; exit 4; error "has no request 4" }
     "##;
-    test(SHOW, tests).exits(0).prints("4 tests passed");
+    test(SHOW, tests).exits(0).prints("5 tests passed");
 }
 
 #[test]
