@@ -1,5 +1,4 @@
 //! moot runs multi-agent code reviews that are written as KDL files.
-#![allow(dead_code, unused_imports, unused_macros)]
 
 mod actions;
 mod agent;

@@ -1,6 +1,5 @@
 //! Tests through the real binary. They share one executable, so that the project links once.
 #![allow(clippy::unwrap_used)]
-#![allow(dead_code, unused_imports)]
 
 mod agents;
 mod architecture;
