@@ -8,7 +8,6 @@ mod models;
 mod search;
 mod settings;
 
-pub use defaults::WorkflowDefault;
 pub use env::Env;
 pub use file::{Origin, REPOSITORY_FILE, home, of_repository};
 pub use forges::ForgeHost;

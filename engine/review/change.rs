@@ -220,7 +220,6 @@ pub struct ChangedFile {
 
 impl ChangedFile {
     pub const PLAIN: u32 = 0o100644;
-    pub const EXECUTABLE: u32 = 0o100755;
     pub const LINK: u32 = 0o120000;
     pub const SUBMODULE: u32 = 0o160000;
 

@@ -57,11 +57,6 @@ impl Scale {
     pub fn level(&self, grade: &str) -> Option<Level> {
         self.rank(grade).map(|rank| self.grades[rank].level)
     }
-
-    /// The grade one step milder; the mildest stays as it is.
-    pub fn lowered(&self, grade: &str) -> Option<&Grade> {
-        self.grades.get(self.rank(grade)? + 1).or(self.grades.last())
-    }
 }
 
 /// The version of a file that a line number counts in.

@@ -24,7 +24,7 @@ pub use gap::{Gap, GapKind, PARTIAL, gap_notice};
 pub use globs::{GlobError, Globs};
 pub use pack::{Packing, pack};
 pub use pull::{ForgeKind, Issue, Project, Pull, PullState};
-pub use search::{Found, Hit, search};
+pub use search::{Hit, search};
 pub use secrets::Secrets;
 pub use snapshot::{MemorySnapshot, Snapshot, SnapshotError, Visit};
 pub use symbols::{Symbol, Usage};
