@@ -7,7 +7,7 @@ use termimad::MadSkin;
 
 use super::Exit;
 use crate::app::Error;
-use crate::report::{Problem, Report, Waiting, for_terminal};
+use crate::report::{Cause, Problem, Report, Waiting, for_terminal};
 use crate::syntax::{Diagnostic, Diagnostics};
 
 const WIDEST_REPORT: usize = 120;
@@ -81,7 +81,7 @@ pub fn refuse(refusal: Error) -> Exit {
 
 /// Says why a run did not finish.
 pub fn explain(report: &Report) {
-    if let Some(Problem { message, hint, step, span, resume, .. }) = report.error.clone() {
+    if let Some(Problem { cause, message, hint, step, span, resume }) = report.error.clone() {
         let message = step.map_or(message.clone(), |step| format!("{step}: {message}"));
         match span {
             Some(span) => {
@@ -90,7 +90,10 @@ pub fn explain(report: &Report) {
             }
             None => error(&message, hint.as_deref()),
         }
-        resume.inspect(|resume| note(&format!("To go on from where it stood: {resume}")));
+        // Wrong usage is mended by another command line, which a run cannot be resumed with.
+        resume
+            .filter(|_| cause != Cause::Usage)
+            .inspect(|resume| note(&format!("To go on from where it stood: {resume}")));
     }
     if let Some(Waiting { name, ask, kind, options, resume, .. }) = &report.question {
         note(ask);
