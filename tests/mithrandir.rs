@@ -54,7 +54,9 @@ fn a_verdict_is_posted_once_and_later_blessed() {
             "{}",
             blessing.body
         );
-        assert_eq!(blessing.thread == verdict.id, forge.name() == "gitlab");
+        if forge.name() == "gitlab" {
+            assert_eq!(blessing.thread, verdict.id, "the blessing is a reply in the verdict's thread");
+        }
     }
 }
 

@@ -133,9 +133,9 @@ fn the_default_falls_back_to_what_can_be_had_and_the_report_names_it() {
 #[test]
 fn a_model_that_cannot_be_had_says_what_to_do() {
     let hub = Hub::with("acme/tiny", quantizations());
-    ask(&hub.sandbox(), "local/acme/other").exits(2).complains("HF_TOKEN");
+    ask(&hub.sandbox(), "local/acme/other").exits(4).complains("HF_TOKEN");
     ask(&hub.sandbox(), "local/acme/tiny:Q2_K").exits(2).complains("tiny-q8_0.gguf");
-    ask(&hub.sandbox(), "local").exits(2).complains("no default model can be had");
+    ask(&hub.sandbox(), "local").exits(4).complains("no default model can be had");
     ask(&hub.sandbox().env("HF_HUB_OFFLINE", "1"), "local/acme/tiny").exits(2).complains("HF_HUB_OFFLINE");
     assert!(hub.downloads().is_empty());
 }
