@@ -1,7 +1,5 @@
 //! Hashes that stay the same across runs, builds and machines.
 
-use std::fmt::Write;
-
 use sha2::{Digest as _, Sha256};
 
 /// SHA-256 over a sequence of fields. Each is prefixed with its length, so `["ab", "c"]` and `["a", "bc"]` differ.
@@ -25,9 +23,11 @@ impl Digest {
     }
 
     pub fn hex(self) -> String {
-        self.0.finalize().iter().fold(String::with_capacity(64), |mut hex, byte| {
-            let _ = write!(hex, "{byte:02x}");
-            hex
-        })
+        hex(&self.0.finalize())
     }
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
 }

@@ -45,6 +45,8 @@ pub struct Services {
     pub config: Config,
     /// The run's own folder, which may not exist yet.
     pub run_dir: PathBuf,
+    /// What the run had to start without. Every change that it loads has these as gaps.
+    pub unread: Vec<String>,
     pub trail: Arc<Trail>,
 }
 

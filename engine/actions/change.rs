@@ -50,7 +50,8 @@ impl Action for Load {
             reading: input.r#as,
             exclude: input.exclude.unwrap_or_default(),
         };
-        let loaded = step.services.forges.load(request, &step.context.notify).await?;
+        let mut loaded = step.services.forges.load(request, &step.context.notify).await?;
+        loaded.unread.extend_from_slice(&step.services.unread);
         Ok(with_gaps(loaded, step))
     }
 

@@ -91,6 +91,7 @@ mod tests {
             forges: Forges::new(&config, Arc::default()),
             config,
             run_dir: PathBuf::new(),
+            unread: Vec::new(),
             trail: Arc::default(),
         };
         let signature =

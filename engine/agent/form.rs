@@ -37,14 +37,14 @@ pub struct Unaskable {
 }
 
 impl Form {
-    /// With any `lanes`, a lane in the answer is one of them.
+    /// With any `lanes`, a lane in the answer is one of them, unless its field says otherwise.
     pub fn of(ty: &Type, lanes: &[String]) -> Result<Self, Unaskable> {
         Self::within("returns", ty, &ty.clone().into(), lanes)
     }
 
     fn within(name: &str, ty: &Type, field: &Field, lanes: &[String]) -> Result<Self, Unaskable> {
         let unaskable = |reason| Unaskable { field: name.into(), reason };
-        let Field { words, max, .. } = *field;
+        let Field { words, max, any_lane, .. } = *field;
         let form = match ty {
             Type::Bool => Self::Bool,
             Type::Int => Self::Int { max },
@@ -52,7 +52,7 @@ impl Form {
             Type::String => Self::Text { words, max },
             Type::Enum(choices) => Self::Choice(choices.iter().map(value::to_json).collect()),
             Type::Grade(scale) => Self::Choice(scale.grades.iter().map(|grade| grade.name.as_str().into()).collect()),
-            Type::Member(roster) => Self::Choice(members(roster, lanes)),
+            Type::Member(roster) => Self::Choice(members(roster, if any_lane { &[] } else { lanes })),
             Type::List(item) => {
                 let each = Field { max: None, ..field.clone() };
                 Self::List { item: Box::new(Self::within(name, item, &each, lanes)?), max }

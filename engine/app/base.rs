@@ -1,18 +1,18 @@
 //! Where a run's `.moot/` comes from: the working tree, or for a pull request the base revision. Otherwise the
 //! request would write its own review.
 
+use std::cell::RefCell;
 use std::io;
 use std::path::{self, Component, Path, PathBuf};
 use std::sync::Arc;
 
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Runtime;
 
-use super::{Error, workflow};
+use super::{Error, runtime, workflow};
 use crate::config::{self, Config, Env, Overrides, REPOSITORY_FILE};
 use crate::forge::{Base, Forges};
 use crate::lang::{Disk, Files, Program};
 use crate::model::{Notice, Notify};
-use crate::review::Secrets;
 use crate::syntax::{Source, SourceError};
 
 pub type Warn = fn(&str);
@@ -29,6 +29,7 @@ struct Request {
     /// Canonical.
     root: PathBuf,
     runtime: Runtime,
+    unread: RefCell<Vec<String>>,
 }
 
 impl Repository {
@@ -36,17 +37,17 @@ impl Repository {
     /// the answer, so any word that names a request counts.
     pub fn open(dir: &Path, words: &[String], env: Env, warn: Warn) -> Result<Self, Error> {
         let user = Config::with_repository_file(env, None, &Overrides::default())?;
-        let forges = Forges::new(&user, Arc::new(Secrets::new(user.credentials())));
+        let forges = Forges::alone(&user);
         let notify: Notify = Arc::new(move |notice| {
             if let Notice::Note(note) = notice {
                 warn(&note);
             }
         });
-        let runtime = Builder::new_current_thread().enable_all().build();
-        let runtime = runtime.map_err(|error| Error::usage(format!("cannot start: {error}"), None))?;
+        let runtime = runtime::on_this_thread()?;
         let base = runtime.block_on(forges.base(dir, &possible_targets(words), &notify));
         let dir = dir.canonicalize().ok().filter(|_| base.is_some()).unwrap_or_else(|| dir.into());
-        let request = base.map(|base| Request { base, root: workflow::root(&dir).into(), runtime });
+        let request =
+            base.map(|base| Request { base, root: workflow::root(&dir).into(), runtime, unread: RefCell::default() });
         Ok(Self { dir, request, warn })
     }
 
@@ -86,13 +87,18 @@ impl Repository {
         match request.read(REPOSITORY_FILE, REPOSITORY_FILE) {
             Ok(source) => Ok(Some(source)),
             Err(SourceError::Missing) => Ok(None),
-            // What a forge that fails means for the run is for the workflow's own steps to say.
+            // A workflow that loads no change is not held up by it. For any other, it is a gap.
             Err(SourceError::Io(error)) => {
                 (self.warn)(&format!("going on without {REPOSITORY_FILE}: {error}"));
                 Ok(None)
             }
             Err(error) => Err(Error::usage(format!("cannot read the base's {REPOSITORY_FILE}: {error}"), None)),
         }
+    }
+
+    /// The files of the base that were wanted so far, may well be there, and could not be read.
+    pub fn unread(&self) -> Vec<String> {
+        self.request.as_ref().map(|request| request.unread.take()).unwrap_or_default()
     }
 }
 
@@ -123,6 +129,10 @@ impl Request {
     fn read(&self, name: &str, path: &str) -> Result<Arc<Source>, SourceError> {
         let bytes = self.runtime.block_on(self.base.file(path)).map_err(|error| {
             let hint = error.hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default();
+            // A word that only looks like a request has no base, and then nothing is missed but the checkout's file.
+            if error.is_outage() || self.root.join(path).exists() {
+                self.unread.borrow_mut().push(format!("cannot read the base's {path}: {error}{hint}"));
+            }
             io::Error::other(format!("the request's base cannot be read: {error}{hint}"))
         })?;
         Source::decode(name, &bytes.ok_or(SourceError::Missing)?)

@@ -1,5 +1,7 @@
 //! Stored runs: finding them, showing them and taking them up again.
 
+use std::path::PathBuf;
+
 use super::asking::Reply;
 use super::pins::Pins;
 use super::{Answers, Error, Run, Session};
@@ -16,10 +18,15 @@ impl Note for Tally {
     const NAME: &str = "tally";
 }
 
-pub(super) fn open_store(env: &Env) -> Result<Store, Error> {
+/// moot's own folder, as an absolute path.
+pub fn home(env: &Env) -> Result<PathBuf, Error> {
     let nowhere = || Error::usage("there is no home folder to keep runs in", "set MOOT_HOME to a folder".to_owned());
     let home = config::home(env).ok_or_else(nowhere)?;
-    Ok(Store::open(&std::path::absolute(&home).unwrap_or(home))?)
+    Ok(std::path::absolute(&home).unwrap_or(home))
+}
+
+pub(super) fn open_store(env: &Env) -> Result<Store, Error> {
+    Ok(Store::open(&home(env)?)?)
 }
 
 /// Newest first.

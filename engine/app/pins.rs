@@ -28,6 +28,9 @@ pub struct Terms {
     /// In an evaluation, which sample the run is. It shares answers only with its like, and is confined to its folder.
     #[serde(default)]
     pub trial: Option<u32>,
+    /// Why files of the base's `.moot/` could not be read, so that the run may lack its settings or its workflow.
+    #[serde(default)]
+    pub unread: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -93,6 +96,7 @@ impl Pins {
             (!texts.eq(others), "workflow"),
             ((&self.command, &self.args) != (&other.command, &other.args), "command line"),
             (self.models.tiers != other.models.tiers, "model"),
+            (self.terms.unread.is_empty() != other.terms.unread.is_empty(), "reading of the base's .moot/"),
         ];
         differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
     }

@@ -9,13 +9,14 @@ use super::bundle::Imported;
 use super::cache::Cache;
 use super::confined::Confined;
 use super::journal::Stored;
+use super::lapses::reporting;
 use super::pins::Pins;
 use super::tracer::Tracer;
 use super::{Error, Invocation, Shard, Tape, Terms, Trust, history};
 use crate::actions::{Actions, Services};
 use crate::agent::Agents;
 use crate::config::Config;
-use crate::exec::{self, Event, Events, Start, User, World};
+use crate::exec::{self, ActionCall, Event, Events, Operation, Start, User, World};
 use crate::expr::{Value, value};
 use crate::forge::Forges;
 use crate::lang::Program;
@@ -83,6 +84,7 @@ pub(super) fn services(session: &Session, forges: Forges, models: Arc<Models>, r
         forges,
         config: session.config.clone(),
         run_dir,
+        unread: session.terms.unread.clone(),
         trail: Arc::default(),
     }
 }
@@ -166,13 +168,14 @@ impl Run {
             Arc::new(Actions::new(services(&self.session, forges.clone(), self.models.clone(), self.folder())));
         let others = Arc::new(Answered { answers: terms.answers.clone(), present: front.clone().user() });
         let user = Asking { run: self.held.clone(), secrets: self.secrets.clone(), reply: self.reply.take(), others };
+        let allowed: Arc<dyn Operation<ActionCall>> = match terms.trial {
+            Some(_) => Arc::new(Confined::new(actions.clone(), dir, &terms.answers)),
+            None => actions.clone(),
+        };
         World {
-            actions: match terms.trial {
-                Some(_) => Arc::new(Confined::new(actions.clone(), dir, &terms.answers)),
-                None => actions.clone(),
-            },
+            actions: reporting(&forges.lapses, allowed),
             previews: actions,
-            agents: Arc::new(Agents::new(self.models.clone(), self.secrets.clone())),
+            agents: reporting(&forges.lapses, Arc::new(Agents::new(self.models.clone(), self.secrets.clone()))),
             user: Arc::new(user),
             journal: Arc::new(Stored::new(self.held.clone(), program, forges, self.tracer.clone())),
             events: self.events(front),

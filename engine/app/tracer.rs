@@ -19,6 +19,8 @@ use crate::store::{Blobs, Store, StoreError};
 const FOLDER: &str = "trace/";
 /// How much of the trace a kill can lose.
 const STRETCH: Duration = Duration::from_secs(1);
+/// A stretch ends early with so many, which bounds the memory that it holds.
+const MOST_ATTEMPTS: usize = 256;
 
 pub struct Tracer {
     folder: String,
@@ -89,7 +91,8 @@ impl Tracer {
 
     /// What should be saved now, which is most often nothing.
     pub fn due(&self) -> Blobs {
-        let is_due = self.state().due <= self.began.elapsed();
+        let is_due = |state: &State| state.due <= self.began.elapsed() || state.stretch.attempts.len() >= MOST_ATTEMPTS;
+        let is_due = is_due(&self.state());
         if is_due { self.rest() } else { Blobs::new() }
     }
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::create::current_dir;
 use super::runs::Format;
 use super::{Exit, console};
-use crate::app::Error;
+use crate::app::{Error, runtime};
 use crate::config::{self, Config, Env, Overrides, REPOSITORY_FILE};
 use crate::forge::{Forges, Known, Standing};
 use crate::model::{self, Access, Choice, ModelError};
@@ -143,7 +143,7 @@ impl Diagnosis {
     }
 
     fn forges(&mut self, forges: &Forges, dir: &Path) -> Result<(), Error> {
-        let standings = super::run::runtime()?.block_on(forges.standings(dir)).unwrap_or_else(|error| {
+        let standings = runtime::for_runs()?.block_on(forges.standings(dir)).unwrap_or_else(|error| {
             self.problems.push(Advice { message: error.to_string(), hint: error.hint });
             Vec::new()
         });

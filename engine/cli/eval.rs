@@ -10,8 +10,8 @@ use regex::Regex;
 use super::launch::Launch;
 use super::options::dollars;
 use super::{Exit, console, export, output};
-use crate::app::{Bundle, Content, Error, Session, Shard, Warn};
-use crate::config::{self, Env};
+use crate::app::{Bundle, Content, Error, Session, Shard, Warn, home};
+use crate::config::Env;
 use crate::eval::{
     self, Bench, Entrant, Evaluation, Halt, Judge, Matcher, Method, Mining, Results, Review, Share, Suite,
 };
@@ -236,11 +236,6 @@ pub fn merge(
     let suite = Path::new(&results.method.suite).file_name().unwrap_or_default();
     let out = out.map_or_else(|| home(&Env::current()).map(|home| home.join("evals").join(suite)), Ok)?;
     publish(&results, format, &out, 0.0).map(|()| Exit::Finished)
-}
-
-fn home(env: &Env) -> Result<PathBuf, Error> {
-    let nowhere = || Error::usage("there is no home folder to keep runs in", "set MOOT_HOME".to_owned());
-    config::home(env).and_then(|home| std::path::absolute(home).ok()).ok_or_else(nowhere)
 }
 
 fn publish(results: &Results, format: Format, out: &Path, spent: f64) -> Result<(), Error> {

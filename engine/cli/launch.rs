@@ -43,6 +43,7 @@ impl Launch {
             limits: Limits { max_calls: options.max_calls, budget: options.budget },
             no_cache: options.no_cache,
             trial: None,
+            unread: repository.unread(),
         };
         Ok(Self { session: Session { program, invocation, config, dir, terms }, options, threshold })
     }

@@ -89,6 +89,8 @@ impl Lint {
             files.forget();
             findings = check_all(&sources, &files, &check);
         }
+        // The process is about to end, and freeing every remembered check would add a tenth to its time.
+        std::mem::forget(files);
         findings.iter_mut().filter(|_| self.deny.is_some()).for_each(|finding| finding.level = Level::Error);
         print(&findings, sources.len(), self.format, self.fix);
         Ok(if findings.iter().any(|finding| finding.level == Level::Error) { Exit::Found } else { Exit::Finished })

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::launch::folder;
 use super::options::dollars;
 use super::{Exit, console};
-use crate::app::{self, Error};
+use crate::app::{self, Error, runtime};
 use crate::config::Env;
 use crate::lang::Disk;
 use crate::mcp::{self, Server, Tool};
@@ -42,9 +42,7 @@ impl Mcp {
         ];
         let (options, project) = (options.into_iter().flatten().collect(), dir.clone());
         let tools = Box::new(move || tools(&workflows, &project));
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let runtime = runtime.map_err(|error| Error::usage(format!("cannot start: {error}"), None))?;
-        runtime.block_on(mcp::serve(Server { tools, dir, options, env: Env::current() }));
+        runtime::on_this_thread()?.block_on(mcp::serve(Server { tools, dir, options, env: Env::current() }));
         Ok(Exit::Finished)
     }
 }

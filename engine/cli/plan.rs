@@ -7,9 +7,8 @@ use clap::CommandFactory;
 use super::launch::Launch;
 use super::options::{Format, Options};
 use super::progress::Progress;
-use super::run::runtime;
 use super::{Exit, console};
-use crate::app::{Error, Front};
+use crate::app::{Error, Front, runtime};
 use crate::config::Env;
 use crate::exec::{FailureKind, Halt};
 use crate::lang::program::Ending;
@@ -32,7 +31,7 @@ pub fn plan(words: &[String]) -> Result<Exit, Error> {
         return Err(Error::usage("a plan has no answers to record", "use `moot run --record`".to_owned()));
     }
     let can_ask = Arc::new(Progress::new(false, true)).user().is_some();
-    let plan = runtime()?.block_on(session.plan(can_ask, options.prompts));
+    let plan = runtime::for_runs()?.block_on(session.plan(can_ask, options.prompts));
 
     // Where a run could not even be planned to its end, there are no bounds to print.
     match plan.end.as_ref().map(|end| (&end.halt, end.message.clone())) {

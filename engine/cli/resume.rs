@@ -1,7 +1,6 @@
 //! `moot resume`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::launch::folder;
 use super::options::{assignment, dollars};
@@ -12,7 +11,6 @@ use crate::app::{Amendments, Answers, Bundle, Content, Error, Reopened, Trust};
 use crate::config::{Config, Env, Overrides};
 use crate::forge::Forges;
 use crate::model::Limits;
-use crate::review::Secrets;
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
@@ -94,7 +92,7 @@ impl Import {
         };
         let (env, dir) = (Env::current(), folder(self.dir.as_deref())?);
         let config = Config::with_repository_file(env.clone(), None, &Overrides::default())?;
-        let forges = Forges::new(&config, Arc::new(Secrets::new(config.credentials())));
+        let forges = Forges::alone(&config);
         let trust = if self.trust { Trust::Full } else { Trust::comments_on(self.only.as_deref(), &forges, &dir)? };
         run.import(&env, &dir, trust)
     }

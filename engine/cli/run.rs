@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use tokio::runtime::Runtime;
-
 use super::launch::Launch;
 use super::options::Format;
 use super::progress::Progress;
 use super::record::record;
 use super::{Exit, console, export, output};
-use crate::app::{Bundle, Content, Error, Exported, Front, Run, Session, Shard};
+use crate::app::{Bundle, Content, Error, Exported, Front, Run, Session, Shard, runtime};
 use crate::config::Env;
 use crate::exec::{Event, User};
 use crate::platform;
@@ -53,8 +51,8 @@ fn run_shard(session: Session, shard: Shard, is_quiet: bool) -> Result<Exit, Err
 pub fn run_unattended(words: &[String]) -> Result<(Report, u8), Error> {
     super::check_limits()?;
     let Launch { session, threshold, .. } = Launch::new(words, Env::current(), console::warn)?;
-    let runtime = runtime()?;
-    let report = runtime.block_on(session.start(false)?.run(Arc::new(Unattended), std::future::pending()));
+    let runtime = runtime::for_runs()?;
+    let report = runtime::on_worker(&runtime, session.start(false)?.run(Arc::new(Unattended), std::future::pending()));
     runtime.shutdown_background();
     let exit = Exit::of(&report, threshold.map(|threshold| threshold.is_met(&report)));
     Ok((report, exit as u8))
@@ -70,11 +68,6 @@ impl Front for Unattended {
     }
 }
 
-pub fn runtime() -> Result<Runtime, Error> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-    runtime.map_err(|error| Error::usage(format!("cannot start: {error}"), None))
-}
-
 /// `open` is told whether someone is there to answer.
 pub fn execute(open: impl FnOnce(bool) -> Result<Run, Error>, format: Format, is_quiet: bool) -> Result<Report, Error> {
     let progress = Arc::new(Progress::new(format.has_text(), is_quiet));
@@ -85,8 +78,8 @@ pub fn execute(open: impl FnOnce(bool) -> Result<Run, Error>, format: Format, is
 
 /// `then` can still read the files of a change, which may have to be fetched.
 fn attend<T>(run: Run, progress: Arc<Progress>, then: impl FnOnce(Report) -> T) -> Result<T, Error> {
-    let runtime = runtime()?;
-    let report = runtime.block_on(run.run(progress.clone(), platform::interrupt()));
+    let runtime = runtime::for_runs()?;
+    let report = runtime::on_worker(&runtime, run.run(progress.clone(), platform::interrupt()));
     progress.finish(&report);
     let outcome = then(report);
     // A cancelled step may have left a thread at work, or waiting for a key press.

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tempfile::TempDir;
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Runtime;
 use tokio::sync::watch;
 
 use super::Halt;
 use super::observer::Observer;
 use super::record::Price;
 use super::suite::{Case, Suite};
-use crate::app::{Error, Session};
+use crate::app::{Error, Session, runtime};
 use crate::config::Config;
 use crate::digest::Digest;
 use crate::forge::{Address, ForgeError, Forges};
@@ -40,8 +40,7 @@ pub struct Ran {
 
 impl Bench {
     pub fn new(budget: Option<f64>, mirrors: PathBuf) -> Result<Self, Error> {
-        let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build();
-        let runtime = runtime.map_err(|error| Error::usage(format!("cannot start: {error}"), None))?;
+        let runtime = runtime::for_runs()?;
         // One listener for all runs, so that a Ctrl-C between two is not lost.
         let (interrupt, interrupted) = watch::channel(false);
         runtime.spawn(async move {
@@ -120,7 +119,7 @@ impl Bench {
 
     /// The base and the head of a request.
     fn ends_of(&self, url: &str, config: &Config) -> Result<(String, String), ForgeError> {
-        let forges = Forges::new(config, Arc::new(Secrets::new(config.credentials())));
+        let forges = Forges::alone(config);
         let address = if url.contains("://") { forges.locate(&self.mirrors, url)? } else { None };
         let Address { project, number } =
             address.ok_or_else(|| ForgeError::usage(format!("`{url}` is not the URL of a request")))?;

@@ -3,7 +3,7 @@
 use std::error::Error as _;
 use std::io;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use minijinja::machinery::{self, ast::Stmt};
 use minijinja::value::ValueKind;
@@ -32,7 +32,9 @@ enum Form {
 
 #[derive(Debug)]
 struct Program {
-    environment: Environment<'static>,
+    /// Built on first use. Lint runs next to nothing, and a run leaves out many branches.
+    environment: OnceLock<Result<Box<Environment<'static>>, Error>>,
+    scales: Arc<[Arc<Scale>]>,
     files: Vec<File>,
     /// Whether it leaves a value in [`RESULT`], where a template writes text.
     is_expression: bool,
@@ -42,6 +44,9 @@ struct Program {
 struct File {
     name: Option<Arc<str>>,
     text: Arc<str>,
+    syntax: Syntax,
+    /// The text that runs.
+    edited: String,
     map: SourceMap,
 }
 
@@ -60,18 +65,13 @@ impl From<Value> for Compiled {
 }
 
 impl Compiled {
-    pub(super) fn new(sources: &[Source], notes: &Notes, scales: Arc<[Arc<Scale>]>) -> Result<Self, EvalError> {
-        let mut program =
-            Program { environment: environment::new(), files: Vec::new(), is_expression: notes.is_expression };
-        filters::provide_scales(&mut program.environment, scales);
-        for source in sources {
+    pub(super) fn new(sources: &[Source], notes: &Notes, scales: Arc<[Arc<Scale>]>) -> Self {
+        let file = |source: &Source| {
             let (edited, map) = rewrite::apply(&source.text, notes.edits(source.index));
-            program.files.push(File { name: source.name.clone(), text: source.text.clone(), map });
-            program.environment.set_syntax(environment::syntax(source.syntax));
-            let added = program.environment.add_template_owned(source.index.to_string(), edited);
-            added.map_err(|error| program.explain(&error))?;
-        }
-        Ok(Self(Form::Program(Arc::new(program))))
+            File { name: source.name.clone(), text: source.text.clone(), syntax: source.syntax, edited, map }
+        };
+        let (files, is_expression) = (sources.iter().map(file).collect(), notes.is_expression);
+        Self(Form::Program(Arc::new(Program { environment: OnceLock::new(), scales, files, is_expression })))
     }
 
     /// Runs strict and with fuel. `names` holds a value for each [`Use`](super::Use). Never yields `undefined`,
@@ -105,22 +105,35 @@ impl Compiled {
 }
 
 impl Program {
+    /// With each file as a template, named by its index.
+    fn environment(&self) -> Result<&Environment<'static>, Error> {
+        let build = || {
+            let mut environment = environment::new();
+            filters::provide_scales(&mut environment, self.scales.clone());
+            for (index, file) in self.files.iter().enumerate() {
+                environment.set_syntax(environment::syntax(file.syntax));
+                environment.add_template_owned(index.to_string(), file.edited.clone())?;
+            }
+            Ok(Box::new(environment))
+        };
+        self.environment.get_or_init(build).as_deref().map_err(environment::failure)
+    }
+
     fn guess(&self, names: &[(Arc<str>, Guess)]) -> Option<Guess> {
         if !self.is_expression {
             let (text, missed) = guess::render(names, |names| self.run(names).ok());
             return missed.map(Guess::Scalar).or(text.map(Guess::Known));
         }
         // The edited text is the one that runs: it sets `RESULT`, and does nothing else.
-        let template = self.environment.get_template("0").ok()?;
-        let tree = machinery::parse(template.source(), "", environment::syntax(Syntax::Expression)).ok()?;
+        let tree = machinery::parse(&self.files.first()?.edited, "", environment::syntax(Syntax::Expression)).ok()?;
         let Stmt::Template(tree) = &tree else { return None };
         let Some(Stmt::Set(set)) = tree.children.first() else { return None };
-        Some(guess::evaluate(&set.expr, names, &self.environment))
+        Some(guess::evaluate(&set.expr, names, self.environment().ok()?))
     }
 
     fn run(&self, names: Value) -> Result<Value, Error> {
         let mut output = Limited::default();
-        let finished = self.environment.get_template("0")?.render_captured_to(names, &mut output)?;
+        let finished = self.environment()?.get_template("0")?.render_captured_to(names, &mut output)?;
         if !self.is_expression {
             return Ok(String::from_utf8_lossy(&output.0).as_ref().into());
         }

@@ -68,13 +68,15 @@ pub struct Field {
     pub words: Option<usize>,
     /// The most items of a list or characters of a text, or the largest number.
     pub max: Option<usize>,
+    /// Whether a lane in it may be any of the workflow, and not only one of the agent that answers.
+    pub any_lane: bool,
     /// Added by the engine, and never asked of a model.
     pub computed: bool,
 }
 
 impl From<Type> for Field {
     fn from(ty: Type) -> Self {
-        Self { ty, about: None, words: None, max: None, computed: false }
+        Self { ty, about: None, words: None, max: None, any_lane: false, computed: false }
     }
 }
 

@@ -49,6 +49,12 @@ impl ForgeError {
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }
+
+    /// Whether the forge failed, as against saying no.
+    pub fn is_outage(&self) -> bool {
+        use ForgeErrorKind::{RateLimited, Refused, Unreachable, Unsure};
+        matches!(self.kind, RateLimited(_) | Refused | Unreachable | Unsure)
+    }
 }
 
 impl From<NetError> for ForgeError {

@@ -13,7 +13,7 @@ use super::github::{self, Github};
 use super::gitlab::Gitlab;
 use super::hosts::{self, Hosts};
 use super::token::Token;
-use super::{Check, Forge, ForgeError, ForgeErrorKind, Request, address, refusal};
+use super::{Check, Forge, ForgeError, ForgeErrorKind, Lapses, Request, address, refusal};
 use crate::config::{Config, Env};
 use crate::model::Notify;
 use crate::net::Http;
@@ -26,6 +26,7 @@ pub struct Forges {
     pub(super) hosts: Arc<Hosts>,
     pub(super) job: Option<Arc<Job>>,
     pub secrets: Arc<Secrets>,
+    pub lapses: Arc<Lapses>,
     env: Env,
     http: Http,
     tokens: Arc<tokio::sync::Mutex<Tokens>>,
@@ -55,7 +56,13 @@ impl Forges {
             .for_each(|token| secrets.learn(token));
         let job = Job::detect(&env).map(Arc::new);
         let hosts = Arc::new(Hosts::new(&env, &config.forges, job.as_deref()));
-        Self { hosts, job, secrets, http: Http::new(&env), env, tokens: Arc::default(), pushed: Arc::default() }
+        let (lapses, tokens, pushed) = Default::default();
+        Self { hosts, job, secrets, lapses, http: Http::new(&env), env, tokens, pushed }
+    }
+
+    /// For questions outside a run, which share their secrets with nothing else.
+    pub fn alone(config: &Config) -> Self {
+        Self::new(config, Arc::new(Secrets::new(config.credentials())))
     }
 
     pub async fn connect(&self, project: &Project, notify: &Notify) -> Arc<dyn Forge> {

@@ -37,6 +37,7 @@ pub struct Field {
     pub about: Option<String>,
     pub words: Option<usize>,
     pub max: Option<usize>,
+    pub any_lane: bool,
 }
 
 /// `"[T]"` or `T?`, and the values of its `one-of` child.

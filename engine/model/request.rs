@@ -115,6 +115,14 @@ pub struct Usage {
     pub output_tokens: u64,
 }
 
+impl Usage {
+    /// From a provider whose count of input leaves out its cache.
+    pub fn of_parts([fresh, cached_tokens, cache_write_tokens, output_tokens]: [u64; 4]) -> Self {
+        let input_tokens = fresh.saturating_add(cached_tokens).saturating_add(cache_write_tokens);
+        Self { input_tokens, cached_tokens, cache_write_tokens, output_tokens }
+    }
+}
+
 impl AddAssign for Usage {
     fn add_assign(&mut self, more: Self) {
         self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);

@@ -1,6 +1,6 @@
 //! Path patterns, read much as `.gitignore` reads them.
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
 /// `*` stays within a folder, a pattern without `/` matches at any depth, a folder matches all under it, and `!`
 /// takes paths out again. The last pattern that matches decides.
@@ -23,23 +23,21 @@ pub struct GlobError {
 impl Globs {
     /// No patterns match no path.
     pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, GlobError> {
-        let mut set = GlobSetBuilder::new();
-        let mut includes = Vec::new();
-        let mut last = String::new();
+        let (mut set, mut includes, mut last) = (GlobSetBuilder::new(), Vec::new(), String::new());
         for written in patterns {
             written.as_ref().clone_into(&mut last);
-            let pattern = last.strip_prefix('!').unwrap_or(&last);
-            if pattern.is_empty() {
-                return Err(GlobError { pattern: last, cause: "it is empty".into() });
-            }
-            for glob in expand(pattern) {
-                let glob = GlobBuilder::new(&glob).literal_separator(true).backslash_escape(true).build();
-                set.add(glob.map_err(|error| GlobError { pattern: last.clone(), cause: error.kind().to_string() })?);
+            for glob in parse(&last)? {
+                set.add(glob);
                 includes.push(!last.starts_with('!'));
             }
         }
         let set = set.build().map_err(|error| GlobError { pattern: last, cause: error.kind().to_string() })?;
         Ok(Self { set, otherwise: includes.first() == Some(&false), includes })
+    }
+
+    /// Finds their mistakes without building a matcher, which is most of the cost.
+    pub fn check(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<(), GlobError> {
+        patterns.into_iter().try_for_each(|written| parse(written.as_ref()).map(drop))
     }
 
     /// For a list that may name files: an entry without a wildcard is that very path from the root, or that folder.
@@ -55,6 +53,16 @@ impl Globs {
     pub fn matches(&self, path: &str) -> bool {
         self.set.matches(path).into_iter().max().map_or(self.otherwise, |last| self.includes[last])
     }
+}
+
+fn parse(written: &str) -> Result<Vec<Glob>, GlobError> {
+    let invalid = |cause: String| GlobError { pattern: written.into(), cause };
+    let pattern = written.strip_prefix('!').unwrap_or(written);
+    if pattern.is_empty() {
+        return Err(invalid("it is empty".into()));
+    }
+    let build = |glob: &String| GlobBuilder::new(glob).literal_separator(true).backslash_escape(true).build();
+    expand(pattern).iter().map(|glob| build(glob).map_err(|error| invalid(error.kind().to_string()))).collect()
 }
 
 /// The globs for a path itself and for what is under it.

@@ -4,6 +4,7 @@ use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::batch::Subject;
 use super::runs::{json, parsed};
 use super::{Held, Result};
 
@@ -17,6 +18,9 @@ pub struct Turn<'a> {
 
 impl Held {
     pub fn own_answer<A: DeserializeOwned>(&self, turn: Turn) -> Result<Option<A>> {
+        if !self.written.may_have(turn.step, turn.request) {
+            return Ok(None);
+        }
         let sql = "SELECT json FROM answers WHERE run = ? AND step = ? AND request = ?";
         let key = params![self.number, turn.step, turn.request];
         parsed(
@@ -37,7 +41,8 @@ impl Held {
     pub fn keep_answer(&self, turn: Turn, model: &str, answer: &impl Serialize) -> Result<()> {
         let (sql, answer) = ("REPLACE INTO answers VALUES (?, ?, ?, ?, FALSE, ?)", json(answer)?);
         let (run, [step, request, model]) = (self.number, [turn.step, turn.request, model].map(String::from));
-        self.store.write_soon(Some(turn.step), move |db| {
+        self.written.add(turn.step, turn.request);
+        self.store.write_soon(Subject::Step(turn.step), move |db| {
             db.prepare_cached(sql)?.execute(params![run, step, request, model, answer]).map(drop)
         })
     }
@@ -52,7 +57,7 @@ impl Held {
 
     fn for_each(&self, sql: &'static str, step: &str, requests: &[String]) -> Result<()> {
         let (run, owned, requests) = (self.number, step.to_owned(), requests.to_vec());
-        self.store.write_soon(Some(step), move |db| {
+        self.store.write_soon(Subject::Step(step), move |db| {
             let mut statement = db.prepare_cached(sql)?;
             requests.iter().try_for_each(|request| statement.execute(params![run, owned, request]).map(drop))
         })

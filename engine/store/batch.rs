@@ -1,17 +1,31 @@
 //! Writes that share a commit, which costs many times what a row does.
 //!
-//! They wait in memory, and only until the run next waits for anything. Commits keep the order of the writes, so a kill
-//! leaves what it would have left a moment earlier.
+//! They wait in memory until the run next waits for anything, or in a busy run a few milliseconds longer. Commits keep
+//! the order of the writes, so a kill leaves what it would have left a moment earlier.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use rusqlite::Connection;
 use tokio::sync::Notify;
+use tokio::time::{Instant, sleep_until};
 
 use super::{Result, Store};
+
+/// The time between commits, on average, that a busy run keeps to.
+const SPACING: Duration = Duration::from_millis(5);
+/// How far a run may get ahead of that pace, so that a quiet one never waits.
+const BURST: Duration = SPACING.saturating_mul(32);
+
+/// What a write changes.
+pub(super) enum Subject<'a> {
+    Step(&'a str),
+    /// A run's note, of which only the last version need be written.
+    Note(i64, &'static str),
+}
 
 type Write = Box<dyn Fn(&Connection) -> rusqlite::Result<()> + Send>;
 
@@ -26,6 +40,8 @@ struct Waiting {
     writes: Vec<Write>,
     /// Those that the writes are about.
     steps: HashSet<String>,
+    /// Where in `writes` each note is.
+    notes: HashMap<(i64, &'static str), usize>,
     /// Whether a commit is sure to follow.
     is_open: bool,
     /// The writes are then still here, and the next write tries again at once, so that its caller hears of it.
@@ -45,22 +61,48 @@ impl Batch {
         if outcome.is_ok() {
             waiting.writes.clear();
             waiting.steps.clear();
+            waiting.notes.clear();
         }
         self.tried.notify_waiters();
         outcome
     }
 }
 
+impl Waiting {
+    fn add(&mut self, subject: Subject, write: Write) {
+        let end = self.writes.len();
+        let place = match subject {
+            Subject::Note(run, name) => *self.notes.entry((run, name)).or_insert(end),
+            Subject::Step(step) => {
+                self.steps.insert(step.into());
+                end
+            }
+        };
+        match self.writes.get_mut(place) {
+            Some(earlier) => *earlier = write,
+            None => self.writes.push(write),
+        }
+    }
+}
+
 impl Store {
-    /// Runs `work`, and commits whenever it waits.
+    /// Runs `work`, and commits when it waits.
     pub async fn batching<T>(&self, work: impl Future<Output = T>) -> T {
-        let mut work = pin!(work);
+        let (mut work, mut paced) = (pin!(work), Instant::now());
+        let mut turn = pin!(sleep_until(paced));
         poll_fn(|context| {
             self.batch.waiting().is_open = true;
             let polled = work.as_mut().poll(context);
             self.batch.waiting().is_open = false;
-            // The next write reports a failure.
-            let _ = self.commit_if(|waiting| !waiting.has_failed);
+            if self.is_batch(|waiting| !waiting.has_failed) {
+                let now = Instant::now();
+                if polled.is_ready() || paced <= now + BURST || turn.as_mut().poll(context).is_ready() {
+                    // The next write reports a failure.
+                    let _ = self.commit();
+                    paced = paced.max(now) + SPACING;
+                    turn.as_mut().reset(paced.checked_sub(BURST).unwrap_or(now));
+                }
+            }
             polled
         })
         .await
@@ -82,13 +124,10 @@ impl Store {
     /// Within `batching` this joins the next commit. Elsewhere it is `write`.
     pub(super) fn write_soon(
         &self,
-        step: Option<&str>,
+        subject: Subject,
         write: impl Fn(&Connection) -> rusqlite::Result<()> + Send + 'static,
     ) -> Result<()> {
-        let mut waiting = self.batch.waiting();
-        waiting.writes.push(Box::new(write));
-        waiting.steps.extend(step.map(String::from));
-        drop(waiting);
+        self.batch.waiting().add(subject, Box::new(write));
         self.commit_if(|waiting| !waiting.is_open || waiting.has_failed)
     }
 

@@ -6,6 +6,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::batch::Subject;
 use super::runs::{json, parsed};
 use super::transfer::own_blob;
 use super::{Held, Result, Store, StoreError};
@@ -15,6 +16,9 @@ pub type Blobs = Vec<(String, Arc<[u8]>)>;
 
 impl Held {
     pub fn entry<E: DeserializeOwned>(&self, step: &str, inputs: &str) -> Result<Option<E>> {
+        if !self.written.may_have(step, inputs) {
+            return Ok(None);
+        }
         let sql = "SELECT json FROM journal WHERE run = ? AND step = ? AND inputs = ?";
         let key = params![self.number, step, inputs];
         parsed(self.store.read_step(step, |db| db.prepare_cached(sql)?.query_row(key, |row| row.get(0)).optional())?)
@@ -24,7 +28,8 @@ impl Held {
     pub fn record(&self, step: &str, inputs: &str, entry: &impl Serialize, blobs: &Blobs) -> Result<()> {
         let (run, entry) = (self.number, json(entry)?);
         let (key, blobs) = ([step, inputs].map(String::from), blobs.clone());
-        self.store.write_soon(Some(step), move |db| {
+        self.written.add(step, inputs);
+        self.store.write_soon(Subject::Step(step), move |db| {
             let [step, inputs] = &key;
             put_blobs(db, run, &blobs)?;
             db.prepare_cached("REPLACE INTO journal VALUES (?, ?, ?, ?)")?
@@ -66,6 +71,9 @@ impl Store {
 }
 
 fn put_blobs(db: &Connection, run: i64, blobs: &Blobs) -> rusqlite::Result<()> {
+    // In the order of the indexes, many blobs touch each of their pages once.
+    let mut blobs = Vec::from_iter(blobs);
+    blobs.sort_by_key(|(id, _)| id);
     for (id, bytes) in blobs {
         db.prepare_cached("INSERT OR IGNORE INTO blobs VALUES (?, ?)")?.execute(params![id, &**bytes])?;
         db.prepare_cached("INSERT OR IGNORE INTO blob_uses VALUES (?, ?)")?.execute(params![run, id])?;

@@ -10,6 +10,7 @@ mod lock;
 mod prune;
 mod runs;
 mod transfer;
+mod written;
 
 pub use answers::Turn;
 pub use database::Store;

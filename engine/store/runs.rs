@@ -6,7 +6,9 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::batch::Subject;
 use super::lock::Lock;
+use super::written::Written;
 use super::{Result, Store, StoreError};
 
 const COLUMNS: &str = "id, state, workflow, dir, started";
@@ -82,6 +84,7 @@ pub struct Held {
     pub listed: Listed,
     pub(super) number: i64,
     pub(super) lock: Lock,
+    pub(super) written: Written,
 }
 
 impl Store {
@@ -94,7 +97,7 @@ impl Store {
             let number = db.last_insert_rowid();
             put_note(db, number, N::NAME, &first).map(|()| number)
         })?;
-        Ok(Held { store: self.clone(), listed, number, lock })
+        Ok(Held { store: self.clone(), listed, number, lock, written: Written::nothing() })
     }
 
     pub fn hold(&self, run: &str) -> Result<Held> {
@@ -102,7 +105,7 @@ impl Store {
         let sql = format!("SELECT {COLUMNS}, number FROM runs WHERE id = ?");
         let found = self.read(|db| db.query_row(&sql, [run], |row| Ok((listed(row)?, row.get(5)?))).optional())?;
         let (listed, number) = found.ok_or_else(|| unknown(run))?;
-        Ok(Held { store: self.clone(), listed, number, lock })
+        Ok(Held { store: self.clone(), listed, number, lock, written: Written::default() })
     }
 
     /// Newest first.
@@ -160,7 +163,7 @@ impl Held {
     /// For a note that changes all the time. Not yet committed, within `Store::batching`.
     pub fn update_note<N: Note>(&self, note: &N) -> Result<()> {
         let (run, name, note) = (self.number, N::NAME, json(note)?);
-        self.store.write_soon(None, move |db| put_note(db, run, name, &note))
+        self.store.write_soon(Subject::Note(run, name), move |db| put_note(db, run, name, &note))
     }
 
     /// Changes its state and a note together.

@@ -40,6 +40,7 @@ impl Held {
     pub fn take_in(&self, journal: &[JournalRow], blobs: &BTreeMap<String, Vec<u8>>) -> Result<()> {
         self.store.write(|db| {
             for JournalRow { step, inputs, entry } in journal {
+                self.written.add(step, inputs);
                 let row = params![self.number, step, inputs, entry.to_string()];
                 db.prepare_cached("INSERT OR IGNORE INTO journal VALUES (?, ?, ?, ?)")?.execute(row)?;
             }

@@ -136,6 +136,7 @@ async fn perform(
         forges: forges.clone(),
         config: config.clone(),
         run_dir: run_dir.clone(),
+        unread: Vec::new(),
         trail: Arc::default(),
     }));
     let (fixture, built) = (setup.fixture.clone(), built.clone());

@@ -50,16 +50,21 @@ pub struct Git {
 impl Git {
     /// The repository that `dir` is in, if any.
     pub fn find(dir: &Path) -> Result<Option<Self>> {
-        let query = |args: &[&str]| {
+        let run = |args: &[&str]| {
             let mut command = program(dir);
             if env::current_dir().is_ok_and(|current| dir.canonicalize().is_ok_and(|dir| dir == current)) {
                 command.envs(LOCATION.iter().filter_map(|name| Some((name, env::var_os(name)?))));
             }
-            command.args(["rev-parse", "--path-format=absolute"]).args(args).output()
+            command.args(args).output()
         };
+        let query = |args: &[&str]| run(&[&["rev-parse", "--path-format=absolute"], args].concat());
         let asked =
             ["--is-inside-work-tree", "--git-dir", "--git-common-dir", "--git-path", "objects", "--git-path", "index"];
-        let output = match query(&[&asked[..], &["--show-toplevel"]].concat()) {
+        let (promisors, places) = both(
+            || run(&["config", "--get-regexp", r"^(extensions\.partialclone|remote\..*\.promisor)$"]),
+            || query(&[&asked[..], &["--show-toplevel"]].concat()),
+        );
+        let output = match places {
             Ok(output) if String::from_utf8_lossy(&output.stderr).contains("not a git repository (or any") => {
                 return Ok(None);
             }
@@ -82,10 +87,8 @@ impl Git {
             _ => git_dir.clone(),
         };
         let git = Self { root, has_worktree, is_partial: false, index, git_dir, common_dir, objects, scratch: None };
-        match git.ask(&["config", "--get-regexp", r"^(extensions\.partialclone|remote\..*\.promisor)$"])? {
-            Some(_) => Ok(Some(Self { is_partial: true, ..git.with_scratch()? })),
-            None => Ok(Some(git)),
-        }
+        let is_partial = promisors.map_err(cannot_start)?.status.success();
+        Ok(Some(if is_partial { Self { is_partial, ..git.with_scratch()? } } else { git }))
     }
 
     /// The same repository, with new objects going to a temporary folder.

@@ -31,11 +31,9 @@ pub fn load(request: Request) -> Result<Loaded> {
     let scope = Scope { paths: Vec::new(), exclude: request.exclude };
     let base = request.base.as_deref();
     match target::resolve(&project, &request.dir, &request.target, request.reading)? {
-        Target::Branch => committed(branch(project.repository()?, base)?, project, scope),
-        Target::Revision(head) => committed(revision(project.repository()?, base, head)?, project, scope),
-        Target::Range { base, head } => {
-            committed(project.repository()?.describe(ChangeKind::Range, base, head)?, project, scope)
-        }
+        Target::Branch => described(branch(project.repository()?, base)?, project, scope),
+        Target::Revision(head) => described(revision(project.repository()?, base, head)?, project, scope),
+        Target::Range { base, head } => described(ends(ChangeKind::Range, base, head), project, scope),
         Target::Staged => {
             let git = project.working_repository()?;
             let about = uncommitted(git, ChangeKind::Staged, "Staged changes", base)?;
@@ -70,7 +68,8 @@ pub fn between(dir: &Path, mut about: About, exclude: Vec<String>) -> Result<Loa
     let (base, head) = (commit(&about.base)?, commit(&about.head)?);
     about.base.sha = Some(git.merge_base(&about.base.name, &head, std::slice::from_ref(&base)).unwrap_or(base));
     about.head.sha = Some(head);
-    committed(about, project, Scope { paths: Vec::new(), exclude })
+    let deltas = deltas(git, &about)?;
+    committed(about, deltas, project, Scope { paths: Vec::new(), exclude })
 }
 
 /// The same change, from the same base to the working tree as it is now.
@@ -110,7 +109,7 @@ fn branch(git: &Git, base: Option<&str>) -> Result<About> {
             .hint("fetch the base, as in `git fetch --unshallow origin main:main`"));
     }
     let start = if base.name == name { head.clone() } else { git.fork_point(&base, &head)? };
-    git.describe(ChangeKind::Branch, Revision::commit(base.name, start), Revision::commit(name, head))
+    Ok(ends(ChangeKind::Branch, Revision::commit(base.name, start), Revision::commit(name, head)))
 }
 
 /// A branch against its base, and any other revision against its parent.
@@ -124,11 +123,11 @@ fn revision(git: &Git, base: Option<&str>, head: Revision) -> Result<About> {
     };
     let Some(base) = base else {
         let parent = Revision { name: format!("{}^", head.name), sha: git.parent(sha)? };
-        return git.describe(ChangeKind::Revision, parent, head);
+        return Ok(ends(ChangeKind::Revision, parent, head));
     };
     let start = git.fork_point(&base, sha)?;
     let kind = if branch.is_some() { ChangeKind::Branch } else { ChangeKind::Range };
-    git.describe(kind, Revision::commit(base.name, start), Revision { name: branch.unwrap_or(head.name), ..head })
+    Ok(ends(kind, Revision::commit(base.name, start), Revision { name: branch.unwrap_or(head.name), ..head }))
 }
 
 fn uncommitted(git: &Git, kind: ChangeKind, title: &str, base: Option<&str>) -> Result<About> {
@@ -148,9 +147,24 @@ fn whole_files(project: &Project, kind: ChangeKind, title: String) -> Result<Abo
     Ok(About { title, head: Revision::named(branch.unwrap_or_default()), ..About::new(kind) })
 }
 
-fn committed(about: About, project: Project, scope: Scope) -> Result<Loaded> {
+fn ends(kind: ChangeKind, base: Revision, head: Revision) -> About {
+    About { base, head, ..About::new(kind) }
+}
+
+fn deltas(git: &Git, about: &About) -> Result<Vec<Delta>> {
+    delta::between(git, about.base.sha.as_deref(), about.head.sha.as_deref().unwrap_or("HEAD"))
+}
+
+/// A change between two commits, which also give it its title.
+fn described(ends: About, project: Project, scope: Scope) -> Result<Loaded> {
+    let git = project.repository()?;
+    let (about, deltas) =
+        git::both(|| git.describe(ends.kind, ends.base.clone(), ends.head.clone()), || deltas(git, &ends));
+    committed(about?, deltas?, project, scope)
+}
+
+fn committed(about: About, deltas: Vec<Delta>, project: Project, scope: Scope) -> Result<Loaded> {
     let (base, head) = (about.base.sha.as_deref(), about.head.sha.as_deref());
-    let deltas = delta::between(project.repository()?, base, head.unwrap_or("HEAD"))?;
     let checkout = Checkout::new(project, Tree::of(base), Tree::of(head), Captured::new(), scope);
     finish(about, checkout, deltas)
 }

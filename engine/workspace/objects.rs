@@ -13,6 +13,8 @@ pub type Content = std::result::Result<Arc<[u8]>, String>;
 
 /// Git holds a smaller blob in memory, whole, before it sends any of it.
 const STREAMED: &str = "core.bigFileThreshold=16m";
+/// Each blob is read once, so git's usual 96 MiB would fill with what is never wanted again.
+const SMALL_CACHE: &str = "core.deltaBaseCacheLimit=16m";
 
 #[derive(Debug)]
 pub struct Objects {
@@ -36,7 +38,7 @@ impl Objects {
 
     fn spawn(git: &Git, queue: Option<VecDeque<String>>) -> Result<Self> {
         let mut command = git.command();
-        command.args(["-c", STREAMED, "cat-file", "--batch"]).stdin(Stdio::piped());
+        command.args(["-c", STREAMED, "-c", SMALL_CACHE, "cat-file", "--batch"]).stdin(Stdio::piped());
         if let Some(ids) = &queue {
             command.arg("--buffer").env("GIT_NO_LAZY_FETCH", "1").stdin(lines(ids.iter().map(String::as_str))?);
         }

@@ -48,6 +48,25 @@ fn records_are_shown_without_escapes() {
 }
 
 #[test]
+fn lanes_share_a_schema_whose_field_takes_any_lane() {
+    let model = Model::saying(json!({"axis": "style"}));
+    let workflow = r#"
+        lane speed { prompt "Speed." }
+        lane style { prompt "Style." }
+        shape row { axis lane any=#true }
+        workflow test {
+            each looks in=$lanes as=lane { agent look lane=$lane returns=row }
+            print "{{ looks | pluck('axis.name') | join(' ') }}"
+        }"#;
+    project(&model).run(workflow, &[]).exits(0).prints("style style");
+    let [first, second] = &model.asked()[..] else { panic!("not two requests") };
+    assert_eq!(first.body["response_format"], second.body["response_format"]);
+
+    let misplaced = workflow.replace("axis lane any", "axis string any");
+    project(&model).run(&misplaced, &[]).exits(2).complains("this field holds no lane");
+}
+
+#[test]
 fn the_schema_asks_only_what_a_model_can_know() {
     let mut row = finding("note", "Slow", FAULTY);
     row["axis"] = "Speed".into();

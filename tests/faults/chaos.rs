@@ -165,11 +165,9 @@ impl Chaos {
                 fault.spoil(sound, needed, self.stall, &mut rng)
             }
         };
-        // moot goes on without these, and leaves no gap: the list of all files, the text around a diff, the base's
-        // settings, and a new note's thread.
+        // A new note stands even if its thread cannot be looked up afterwards.
         self.record.has_written |= !is_read;
-        let is_context = ["/tree", ".py", "config.kdl"].iter().any(|part| request.path.contains(part));
-        if is_read && (is_context || (self.record.has_written && request.path.contains("/discussions"))) {
+        if is_read && self.record.has_written && request.path.contains("/discussions") {
             self.record.unrecovered.remove(&subject);
         }
         self.count_down(!is_read);

@@ -6,6 +6,7 @@ mod discussion;
 mod inline;
 mod load;
 mod open;
+mod outages;
 mod promises;
 mod tokens;
 mod writes;

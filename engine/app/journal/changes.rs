@@ -1,6 +1,7 @@
 //! Changes as blobs: one for each file's diff, one for each captured file, and one that names them. So parts, reloads
 //! and later runs add only what is new. Secrets are hidden in all of them, and ids stay what they were.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::mem;
 use std::path::Path;
@@ -13,7 +14,7 @@ use crate::app::bundle::Imported;
 use crate::digest::Digest;
 use crate::exec::Failure;
 use crate::forge::Forges;
-use crate::review::{About, Change, ChangedFile, Hunk, Secrets};
+use crate::review::{About, Change, ChangedFile, Secrets};
 use crate::store::{Blobs, Held, Store, StoreError};
 use crate::workspace::{self, Frozen};
 
@@ -157,16 +158,17 @@ fn blob_of(record: &impl Serialize) -> Result<(String, Arc<[u8]>), StoreError> {
 }
 
 fn hidden_blob(file: &ChangedFile, secrets: &Secrets) -> Result<(String, Arc<[u8]>), StoreError> {
-    let mut hidden = file.clone();
-    hidden.hunks.iter_mut().for_each(|hunk| hide(hunk, secrets));
-    blob_of(&hidden)
-}
-
-/// The lines are read together, since a private key is known by those around it.
-fn hide(hunk: &mut Hunk, secrets: &Secrets) {
-    hunk.heading = secrets.redact(&hunk.heading).into_owned();
-    let text = hunk.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
-    if let std::borrow::Cow::Owned(hidden) = secrets.redact(&text) {
-        hunk.lines.iter_mut().zip(hidden.split('\n')).for_each(|(line, text)| line.text = text.into());
+    let mut hidden = Cow::Borrowed(file);
+    for (index, hunk) in file.hunks.iter().enumerate() {
+        if let Cow::Owned(heading) = secrets.redact(&hunk.heading) {
+            hidden.to_mut().hunks[index].heading = heading;
+        }
+        // The lines are read together, since a private key is known by those around it.
+        let text = hunk.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
+        if let Cow::Owned(text) = secrets.redact(&text) {
+            let lines = hidden.to_mut().hunks[index].lines.iter_mut();
+            lines.zip(text.split('\n')).for_each(|(line, text)| line.text = text.into());
+        }
     }
+    blob_of(&hidden)
 }

@@ -97,7 +97,7 @@ fn matching_type(call: &mut Call) -> Type {
         let each = globs.ty.required().item().unwrap_or(globs.ty.clone());
         globs.part(each).expect(Kind::TextOrNone, "matching", call.notes());
         for (glob, span) in &globs.literals {
-            if let Err(error) = Globs::new(glob.as_str()) {
+            if let Err(error) = Globs::check(glob.as_str()) {
                 call.notes().problem(span, error.to_string(), None);
             }
         }

@@ -57,11 +57,17 @@ impl Hosted {
         }
     }
 
-    fn ask<T>(&self, question: impl AsyncFnOnce(&dyn Forge) -> Result<T, ForgeError>) -> Result<T, ForgeError> {
+    /// `what` names the thing asked for, should the forge fail.
+    fn ask<T>(
+        &self,
+        what: &str,
+        question: impl AsyncFnOnce(&dyn Forge) -> Result<T, ForgeError>,
+    ) -> Result<T, ForgeError> {
         let runtime = Handle::try_current().ok().or_else(|| self.runtime.clone());
         let runtime = runtime.ok_or_else(|| ForgeError::refused("the forge can be asked only during a run"))?;
         let quiet: Notify = Arc::new(drop);
-        runtime.block_on(async { question(&*self.forges.connect(&self.project, &quiet).await).await })
+        let answer = runtime.block_on(async { question(&*self.forges.connect(&self.project, &quiet).await).await });
+        answer.inspect_err(|error| self.forges.lapses.note(what, error))
     }
 }
 
@@ -75,7 +81,7 @@ impl Snapshot for Hosted {
     }
 
     fn paths(&self) -> Result<Arc<[String]>, SnapshotError> {
-        let list = || match self.ask(async |forge| forge.tree(&self.head, MOST_LISTED).await) {
+        let list = || match self.ask("the list of files", async |forge| forge.tree(&self.head, MOST_LISTED).await) {
             Ok(Some(tree)) => tree.into_keys().collect(),
             _ => self.changed.clone(),
         };
@@ -95,7 +101,7 @@ impl Snapshot for Hosted {
             if let Some(known) = &*file {
                 return Ok(known.clone());
             }
-            let bytes = self.ask(async |forge| forge.blob(commit, path).await.found());
+            let bytes = self.ask(path, async |forge| forge.blob(commit, path).await.found());
             let bytes = bytes.map_err(|error| SnapshotError { what: path.into(), cause: error.message })?;
             Ok(file.insert(bytes.map(Arc::from)).clone())
         })

@@ -115,7 +115,7 @@ impl<'a> Checker<'a> {
     fn globs(&mut self, entry: &Entry) -> Vec<String> {
         let globs = self.constant_of(entry, &Type::list(Type::String)).and_then(|globs| value::items(&globs).ok());
         let globs: Vec<String> = globs.iter().flatten().map(value::to_text).collect();
-        if let Err(error) = Globs::new(&globs) {
+        if let Err(error) = Globs::check(&globs) {
             self.error(&entry.span, error.to_string()).hint("a glob looks like \"src/**/*.{rs,toml}\"");
         }
         globs

@@ -131,6 +131,10 @@ impl Checker<'_> {
                 self.error(&field.name.span, "`words=` limits text, and this field holds no text")
                     .hint("use `max=`, or remove it");
             }
+            if field.any_lane && !matches!(innermost(&ty), Type::Member(roster) if roster.role == Role::Lane) {
+                self.error(&field.name.span, "`any=` widens a choice of lanes, and this field holds no lane")
+                    .hint("remove it");
+            }
             let inherited = record.fields.get(&key);
             if let Some(hint) = inherited.and_then(|inherited| conflict(record.kind, &key, inherited, &ty)) {
                 self.error(&field.name.span, format!("`{key}` cannot be declared like this")).hint(hint);
@@ -138,7 +142,8 @@ impl Checker<'_> {
             }
             let about = field.about.clone().or(inherited.and_then(|inherited| inherited.about.clone()));
             let ty = inherited.filter(|_| is_place(record.kind, &key)).map_or(ty, |inherited| inherited.ty.clone());
-            record.fields.insert(key, Field { ty, about, words: field.words, max: field.max, computed: false });
+            let (words, max, any_lane) = (field.words, field.max, field.any_lane);
+            record.fields.insert(key, Field { ty, about, words, max, any_lane, computed: false });
         }
         record
     }

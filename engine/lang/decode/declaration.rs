@@ -59,7 +59,8 @@ fn field(node: &Node, diagnostics: &mut Diagnostics) -> Option<Field> {
     let reader = &mut Reader::new(node, diagnostics);
     let about = reader.text("about").map(|about| about.text);
     let (words, max) = (reader.count("words"), reader.count("max"));
-    Some(Field { name, ty: type_name(reader, None)?, about, words, max })
+    let any_lane = reader.boolean("any").unwrap_or(false);
+    Some(Field { name, ty: type_name(reader, None)?, about, words, max, any_lane })
 }
 
 pub fn persona(reader: &mut Reader) -> Option<Reviewer> {

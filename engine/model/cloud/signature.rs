@@ -5,6 +5,7 @@ use percent_encoding::utf8_percent_encode;
 use ring::{digest, hmac};
 use url::{Position, Url};
 
+use crate::digest::hex;
 use crate::net::PATH_SEGMENT;
 
 const ALGORITHM: &str = "AWS4-HMAC-SHA256";
@@ -58,10 +59,6 @@ impl AccessKey {
 
 fn sha256(text: &str) -> String {
     hex(digest::digest(&digest::SHA256, text.as_bytes()).as_ref())
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 #[cfg(test)]

@@ -32,11 +32,8 @@ fn read(event: &Json, heard: &mut Heard) {
     if event["type"] != "result" {
         return;
     }
-    let [fresh, cached_tokens, cache_write_tokens, output_tokens] =
-        ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens"]
-            .map(|key| event["usage"][key].count());
-    let input_tokens = fresh.saturating_add(cached_tokens).saturating_add(cache_write_tokens);
-    heard.usage = Usage { input_tokens, cached_tokens, cache_write_tokens, output_tokens };
+    let parts = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens"];
+    heard.usage = Usage::of_parts(parts.map(|key| event["usage"][key].count()));
     heard.text = event["result"].text().into();
     heard.end = Some(match (event["subtype"].text(), event["stop_reason"].text()) {
         (_, reason @ ("max_tokens" | "refusal")) => End::CutShort(reason.into()),

@@ -89,11 +89,8 @@ impl Dialect for Bedrock {
             });
         }
         if let Some(usage) = event["metadata"].get("usage") {
-            let [fresh, cached_tokens, cache_write_tokens, output_tokens] =
-                ["inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens", "outputTokens"]
-                    .map(|it| usage[it].count());
-            let input_tokens = fresh.saturating_add(cached_tokens).saturating_add(cache_write_tokens);
-            *draft.usage = Usage { input_tokens, cached_tokens, cache_write_tokens, output_tokens };
+            let parts = ["inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens", "outputTokens"];
+            *draft.usage = Usage::of_parts(parts.map(|key| usage[key].count()));
         }
     }
 }

@@ -1,0 +1,29 @@
+//! The async runtimes that commands start.
+
+use std::panic;
+
+use tokio::runtime::{Builder, Runtime};
+
+use super::Error;
+
+/// That of a main thread. Nested blocks and expressions recurse.
+const STACK: usize = 8 << 20;
+
+/// One worker, whose tasks move to a new thread when one of them blocks to fetch a file.
+pub fn for_runs() -> Result<Runtime, Error> {
+    build(Builder::new_multi_thread().worker_threads(1).thread_stack_size(STACK))
+}
+
+/// Like `block_on`, but on the thread that drives the connections, so that no answer has to wake another.
+pub fn on_worker<T: Send + 'static>(runtime: &Runtime, work: impl Future<Output = T> + Send + 'static) -> T {
+    runtime.block_on(runtime.spawn(work)).unwrap_or_else(|error| panic::resume_unwind(error.into_panic()))
+}
+
+/// For work that never blocks on another task. It starts no thread.
+pub fn on_this_thread() -> Result<Runtime, Error> {
+    build(&mut Builder::new_current_thread())
+}
+
+fn build(builder: &mut Builder) -> Result<Runtime, Error> {
+    builder.enable_all().build().map_err(|error| Error::usage(format!("cannot start: {error}"), None))
+}
