@@ -16,7 +16,7 @@ def options() -> argparse.Namespace:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "moot-benches"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)} (default: all)")
-    parser.add_argument("--moot", type=Path, help="the binary to measure (default: cargo builds a release one)")
+    parser.add_argument("--moot", type=Path, help="the binary to measure (default: cargo builds one as for a release)")
     parser.add_argument("--runs", type=int, default=3, help="how many runs a median is taken of (default: 3)")
     parser.add_argument("--cache", type=Path, default=cache, help=f"where the peers are installed (default: {cache})")
     chosen = parser.parse_args()
@@ -33,14 +33,14 @@ def options() -> argparse.Namespace:
     return chosen
 
 
-def release_build() -> Path:
-    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=PROJECT, check=True)
-    return PROJECT / os.environ.get("CARGO_TARGET_DIR", "target") / "release/moot"
+def dist_build() -> Path:
+    subprocess.run(["cargo", "build", "--profile=dist", "--locked"], cwd=PROJECT, check=True)
+    return PROJECT / os.environ.get("CARGO_TARGET_DIR", "target") / "dist/moot"
 
 
 def main() -> int:
     chosen, status = options(), 0
-    binary = (chosen.moot or release_build()).resolve()
+    binary = (chosen.moot or dist_build()).resolve()
     print("| row | work | target | measured | |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory(prefix="moot-bench-") as scratch:
         bench = Bench(binary, chosen.runs, chosen.cache.resolve(), Path(scratch), Model())

@@ -48,12 +48,12 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install --profile minimal --target "$TARGET" "$RUSTUP_TOOLCHAIN"
-      - run: cargo build --release --locked --target "$TARGET"
+      - run: cargo build --profile dist --locked --target "$TARGET"
       - name: The binary reviews a branch, and passes the tests of the built-in workflows
         run: |
-          .ci/check-binary "target/$TARGET/release/moot"
-          "target/$TARGET/release/moot" test workflows
-      - run: .ci/archive "target/$TARGET/release" "moot-$TARGET"
+          .ci/check-binary "target/$TARGET/dist/moot"
+          "target/$TARGET/dist/moot" test workflows
+      - run: .ci/archive "target/$TARGET/dist" "moot-$TARGET"
       - uses: actions/upload-artifact@v5
         with:
           name: ${{ matrix.target }}

@@ -18,7 +18,7 @@ pub struct Cache {
     spent: Mutex<Spent>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Spent {
     calls: f64,
     dollars: f64,
@@ -89,7 +89,7 @@ impl Memory for Cache {
     fn set_spent(&self, meter: Meter, amount: f64) {
         let mut spent = self.spent.lock().unwrap_or_else(PoisonError::into_inner);
         if std::mem::replace(spent.of(meter), amount) != amount {
-            let _ = self.run.update_note(&*spent);
+            let _ = self.run.update_note(*spent);
         }
     }
 

@@ -192,7 +192,7 @@ impl Run {
                 event
             {
                 // A store that fails is reported by the journal.
-                let _ = held.update_note(&recorder.tally());
+                let _ = held.update_note(recorder.tally());
             }
             front.show(&event, &printed, &recorder);
         })

@@ -69,7 +69,14 @@ impl Lint {
             return explain(rule.as_deref());
         }
         let is_workflow = |name: &str| name.ends_with(".kdl") && name != "config.kdl" && !name.ends_with(".test.kdl");
-        let paths = files_under(self.paths, is_workflow);
+        let mut paths = files_under(self.paths, is_workflow);
+        // A shell's `.moot/*.kdl` names these too.
+        paths.retain(|path| {
+            let command = checked_elsewhere(path);
+            command
+                .inspect(|it| console::warn(&format!("{} is no workflow; `{it}` checks it", path.display())))
+                .is_none()
+        });
         if paths.is_empty() {
             return Err(Error::usage(
                 "there is no workflow to check",
@@ -95,6 +102,12 @@ impl Lint {
         print(&findings, sources.len(), self.format, self.fix);
         Ok(if findings.iter().any(|finding| finding.level == Level::Error) { Exit::Found } else { Exit::Finished })
     }
+}
+
+/// The command that checks a KDL file which is no workflow.
+fn checked_elsewhere(path: &Path) -> Option<&'static str> {
+    let is_test = path.to_string_lossy().ends_with(".test.kdl");
+    path.ends_with(".moot/config.kdl").then_some("moot doctor").or(is_test.then_some("moot test"))
 }
 
 fn explain(name: Option<&str>) -> Result<Exit, Error> {

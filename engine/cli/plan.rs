@@ -30,6 +30,9 @@ pub fn plan(words: &[String]) -> Result<Exit, Error> {
     if options.record.is_some() {
         return Err(Error::usage("a plan has no answers to record", "use `moot run --record`".to_owned()));
     }
+    if options.shard.is_some() {
+        console::warn("a plan is of the whole run, whatever --shard says");
+    }
     let can_ask = Arc::new(Progress::new(false, true)).user().is_some();
     let plan = runtime::for_runs()?.block_on(session.plan(can_ask, options.prompts));
 
@@ -50,5 +53,10 @@ pub fn plan(words: &[String]) -> Result<Exit, Error> {
 pub fn help(command: clap::Command) -> clap::Command {
     let command = command.about(ABOUT).long_about(None);
     let command = command.override_usage("moot plan [OPTIONS] [WORKFLOW] [ARGS]...");
-    command.mut_arg("prompts", |option| option.hide(false)).mut_arg("record", |option| option.hide(true))
+    command.mut_args(|option| match option.get_id().as_str() {
+        "prompts" => option.hide(false),
+        "record" | "shard" => option.hide(true),
+        "format" => option.hide_possible_values(true).help("What to print on stdout: text or json"),
+        _ => option,
+    })
 }

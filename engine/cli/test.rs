@@ -24,7 +24,12 @@ impl Test {
     pub fn run(self) -> Result<Exit, Error> {
         let files = files_under(self.paths, |name| name.ends_with(testing::SUFFIX));
         if let Some(other) = files.iter().find(|file| !file.to_string_lossy().ends_with(testing::SUFFIX)) {
-            let hint = format!("name a folder, or a file that ends in {}", testing::SUFFIX);
+            let beside = format!("{}{}", other.with_extension("").display(), testing::SUFFIX);
+            let hint = match other.exists() {
+                _ if Path::new(&beside).exists() => format!("did you mean `{beside}`?"),
+                true => format!("name a folder, or a file that ends in {}", testing::SUFFIX),
+                false => format!("name a folder or a file, or pick tests by name with `--filter {}`", other.display()),
+            };
             return Err(Error::usage(format!("`{}` is no test file", other.display()), hint));
         }
         let mut tests = testing::load(files)?;

@@ -39,9 +39,12 @@ impl Held {
 
     /// No other run sees it until it is shared.
     pub fn keep_answer(&self, turn: Turn, model: &str, answer: &impl Serialize) -> Result<()> {
-        let (sql, answer) = ("REPLACE INTO answers VALUES (?, ?, ?, ?, FALSE, ?)", json(answer)?);
+        let answer = json(answer)?;
         let (run, [step, request, model]) = (self.number, [turn.step, turn.request, model].map(String::from));
-        self.written.add(turn.step, turn.request);
+        let sql = match self.written.add(turn.step, turn.request) {
+            true => "INSERT INTO answers VALUES (?, ?, ?, ?, FALSE, ?)",
+            false => "REPLACE INTO answers VALUES (?, ?, ?, ?, FALSE, ?)",
+        };
         self.store.write_soon(Subject::Step(turn.step), move |db| {
             db.prepare_cached(sql)?.execute(params![run, step, request, model, answer]).map(drop)
         })

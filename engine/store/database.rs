@@ -43,7 +43,8 @@ impl Store {
             _ => return Err(StoreError::foreign(&path)),
         }
         // A commit then reaches the operating system, which outlives a kill, and waits for no disk.
-        let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;";
+        let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
+                        PRAGMA cache_size = -512;";
         patiently(|| connection.execute_batch(settings)).map_err(failed)?;
         Ok(Self { home: home.into(), connection: Arc::new(Mutex::new(connection)), batch: Arc::default() })
     }
@@ -74,7 +75,7 @@ fn identify_or_create(connection: &mut Connection) -> rusqlite::Result<(i64, i64
         return Ok(identity);
     }
     // There is nothing to lose yet. A file's diff takes about 3 KiB, which would leave much of a smaller page empty.
-    connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL")?;
+    connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     // Another process may have been first.
     if let Some(identity) = identify(&transaction)? {

@@ -28,13 +28,14 @@ impl Held {
     pub fn record(&self, step: &str, inputs: &str, entry: &impl Serialize, blobs: &Blobs) -> Result<()> {
         let (run, entry) = (self.number, json(entry)?);
         let (key, blobs) = ([step, inputs].map(String::from), blobs.clone());
-        self.written.add(step, inputs);
+        let sql = match self.written.add(step, inputs) {
+            true => "INSERT INTO journal VALUES (?, ?, ?, ?)",
+            false => "REPLACE INTO journal VALUES (?, ?, ?, ?)",
+        };
         self.store.write_soon(Subject::Step(step), move |db| {
             let [step, inputs] = &key;
             put_blobs(db, run, &blobs)?;
-            db.prepare_cached("REPLACE INTO journal VALUES (?, ?, ?, ?)")?
-                .execute(params![run, step, inputs, entry])?;
-            Ok(())
+            db.prepare_cached(sql)?.execute(params![run, step, inputs, entry]).map(drop)
         })
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use rusqlite::Error::ToSqlConversionFailure;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -161,9 +162,12 @@ impl Held {
     }
 
     /// For a note that changes all the time. Not yet committed, within `Store::batching`.
-    pub fn update_note<N: Note>(&self, note: &N) -> Result<()> {
-        let (run, name, note) = (self.number, N::NAME, json(note)?);
-        self.store.write_soon(Subject::Note(run, name), move |db| put_note(db, run, name, &note))
+    pub fn update_note<N: Note + Send + 'static>(&self, note: N) -> Result<()> {
+        let run = self.number;
+        self.store.write_soon(Subject::Note(run, N::NAME), move |db| {
+            let json = json(&note).map_err(|error| ToSqlConversionFailure(error.message.into()))?;
+            put_note(db, run, N::NAME, &json)
+        })
     }
 
     /// Changes its state and a note together.

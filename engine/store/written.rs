@@ -16,10 +16,9 @@ impl Written {
         Self { hashes: Mutex::new(Some(HashSet::new())), ..Self::default() }
     }
 
-    pub fn add(&self, step: &str, hash: &str) {
-        if let Some(hashes) = &mut *self.hashes() {
-            hashes.insert(self.hasher.hash_one((step, hash)));
-        }
+    /// Whether the row is certain to be new. `INSERT` then does, where `REPLACE` would first copy each page it changes.
+    pub fn add(&self, step: &str, hash: &str) -> bool {
+        self.hashes().as_mut().is_some_and(|hashes| hashes.insert(self.hasher.hash_one((step, hash))))
     }
 
     pub fn may_have(&self, step: &str, hash: &str) -> bool {

@@ -10,7 +10,7 @@ use git2::{DiffOptions, Patch};
 use super::delta::Delta;
 use super::objects::Content;
 use super::snapshot::Checkout;
-use super::{Result, WorkspaceError, limits, tree};
+use super::{Result, WorkspaceError, limits};
 use crate::review::{ChangedFile, FileStatus, Hunk, Line, LineEnd, LineKind, text};
 
 /// With fewer, a thread and its git process cost more than they save.
@@ -50,7 +50,7 @@ fn for_each<T: Send>(
 ) -> Result<Vec<T>> {
     let work_through = |share: &[&Delta]| -> Result<Vec<T>> {
         let entries = share.iter().flat_map(|delta| delta.old.iter().chain(&delta.new)).collect();
-        let mut contents = tree::contents(checkout.git.as_ref(), &checkout.captured, entries)?;
+        let mut contents = checkout.contents(entries)?;
         let one = |delta: &&Delta| {
             let old = delta.old.as_ref().and_then(|_| contents.next()).transpose()?;
             let new = delta.new.as_ref().and_then(|_| contents.next()).transpose()?;

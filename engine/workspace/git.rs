@@ -50,21 +50,16 @@ pub struct Git {
 impl Git {
     /// The repository that `dir` is in, if any.
     pub fn find(dir: &Path) -> Result<Option<Self>> {
-        let run = |args: &[&str]| {
+        let query = |args: &[&str]| {
             let mut command = program(dir);
             if env::current_dir().is_ok_and(|current| dir.canonicalize().is_ok_and(|dir| dir == current)) {
                 command.envs(LOCATION.iter().filter_map(|name| Some((name, env::var_os(name)?))));
             }
-            command.args(args).output()
+            command.args(["rev-parse", "--path-format=absolute"]).args(args).output()
         };
-        let query = |args: &[&str]| run(&[&["rev-parse", "--path-format=absolute"], args].concat());
         let asked =
             ["--is-inside-work-tree", "--git-dir", "--git-common-dir", "--git-path", "objects", "--git-path", "index"];
-        let (promisors, places) = both(
-            || run(&["config", "--get-regexp", r"^(extensions\.partialclone|remote\..*\.promisor)$"]),
-            || query(&[&asked[..], &["--show-toplevel"]].concat()),
-        );
-        let output = match places {
+        let output = match query(&[&asked[..], &["--show-toplevel"]].concat()) {
             Ok(output) if String::from_utf8_lossy(&output.stderr).contains("not a git repository (or any") => {
                 return Ok(None);
             }
@@ -86,9 +81,9 @@ impl Git {
             [_, _, _, _, _, top, _] if has_worktree => platform::path_from_bytes(top),
             _ => git_dir.clone(),
         };
-        let git = Self { root, has_worktree, is_partial: false, index, git_dir, common_dir, objects, scratch: None };
-        let is_partial = promisors.map_err(cannot_start)?.status.success();
-        Ok(Some(if is_partial { Self { is_partial, ..git.with_scratch()? } } else { git }))
+        let is_partial = has_promised_objects(&objects);
+        let git = Self { root, has_worktree, is_partial, index, git_dir, common_dir, objects, scratch: None };
+        Ok(Some(if is_partial { git.with_scratch()? } else { git }))
     }
 
     /// The same repository, with new objects going to a temporary folder.
@@ -125,6 +120,12 @@ impl Git {
         let answer = String::from_utf8_lossy(&output.stdout).trim_end().to_owned();
         Ok(Some(answer).filter(|answer| output.status.success() && !answer.is_empty()))
     }
+}
+
+/// Git marks each pack of a partial clone. Asking its configuration would take another process.
+fn has_promised_objects(objects: &Path) -> bool {
+    let mut files = fs::read_dir(objects.join("pack")).into_iter().flatten().flatten();
+    files.any(|file| file.path().extension().is_some_and(|extension| extension == "promisor"))
 }
 
 /// Git in `dir`, without hooks, prompts or credentials.

@@ -109,7 +109,8 @@ fn branch(git: &Git, base: Option<&str>) -> Result<About> {
             .hint("fetch the base, as in `git fetch --unshallow origin main:main`"));
     }
     let start = if base.name == name { head.clone() } else { git.fork_point(&base, &head)? };
-    Ok(ends(ChangeKind::Branch, Revision::commit(base.name, start), Revision::commit(name, head)))
+    let about = ends(ChangeKind::Branch, Revision::commit(base.name, start), Revision::commit(name, head));
+    Ok(About { checked_out: git.has_worktree, ..about })
 }
 
 /// A branch against its base, and any other revision against its parent.
@@ -160,7 +161,7 @@ fn described(ends: About, project: Project, scope: Scope) -> Result<Loaded> {
     let git = project.repository()?;
     let (about, deltas) =
         git::both(|| git.describe(ends.kind, ends.base.clone(), ends.head.clone()), || deltas(git, &ends));
-    committed(about?, deltas?, project, scope)
+    committed(About { checked_out: ends.checked_out, ..about? }, deltas?, project, scope)
 }
 
 fn committed(about: About, deltas: Vec<Delta>, project: Project, scope: Scope) -> Result<Loaded> {
@@ -205,7 +206,8 @@ fn is_checked_out(about: &About, checkout: &Checkout) -> Result<bool> {
     Ok(match (&checkout.recipe.new.commit, &about.head.sha, &checkout.git) {
         _ if about.kind == ChangeKind::Patch => false,
         (Some(commit), Some(head), Some(git)) if commit == head && about.kind != ChangeKind::Staged => {
-            git.has_worktree && git.commit("HEAD")?.as_ref() == Some(head)
+            let is_known = about.kind == ChangeKind::Branch && about.checked_out;
+            is_known || git.has_worktree && git.commit("HEAD")?.as_ref() == Some(head)
         }
         _ => true,
     })

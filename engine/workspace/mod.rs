@@ -15,6 +15,7 @@ mod git;
 mod history;
 mod info;
 mod instructions;
+mod kept;
 mod limits;
 mod load;
 mod objects;

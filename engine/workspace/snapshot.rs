@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
+use super::kept::Kept;
 use super::objects::{Content, Objects};
-use super::tree::{self, Captured, Tree};
+use super::tree::{self, Captured, Entry, Tree};
 use super::{Git, Project, Result, WorkspaceError};
 use crate::digest::Digest;
 use crate::review::{Change, Side, Snapshot, SnapshotError, Visit};
@@ -19,6 +20,7 @@ pub struct Checkout {
     pub captured: Captured,
     pub git: Option<Git>,
     objects: Mutex<Option<Objects>>,
+    kept: Kept,
 }
 
 /// All that it takes to make the snapshot again, apart from its captured bytes.
@@ -48,7 +50,7 @@ impl Checkout {
     }
 
     pub fn restore(recipe: Recipe, captured: Captured, git: Option<Git>) -> Self {
-        Self { recipe, captured, git, objects: Mutex::default() }
+        Self { recipe, captured, git, objects: Mutex::default(), kept: Kept::default() }
     }
 
     pub fn behind(snapshot: &dyn Snapshot) -> Option<&Self> {
@@ -59,7 +61,21 @@ impl Checkout {
         if side == Side::Old { &self.recipe.old } else { &self.recipe.new }
     }
 
+    /// In order, through at most one process.
+    pub(super) fn contents<'a>(&'a self, entries: Vec<&'a Entry>) -> Result<impl Iterator<Item = Result<Content>>> {
+        let kept: Vec<_> = entries.iter().map(|entry| self.kept.get(entry.stored_id()?)).collect();
+        let others = entries.iter().zip(&kept).filter(|(_, kept)| kept.is_none()).map(|(entry, _)| *entry).collect();
+        let mut others = tree::contents(self.git.as_ref(), &self.captured, others)?;
+        Ok(entries.into_iter().zip(kept).map_while(move |(entry, kept)| {
+            let offer = |content: &Content| entry.stored_id().into_iter().for_each(|id| self.kept.offer(id, content));
+            kept.map(|bytes| Ok(Ok(bytes))).or_else(|| Some(others.next()?.inspect(offer)))
+        }))
+    }
+
     fn stored(&self, id: &str) -> Result<Content> {
+        if let Some(bytes) = self.kept.get(id) {
+            return Ok(Ok(bytes));
+        }
         let git = self.git.as_ref().ok_or_else(|| WorkspaceError::failed("its repository is gone"))?;
         let mut slot = self.objects.lock().unwrap_or_else(PoisonError::into_inner);
         // A process that fails is not put back, so the next read starts another.
@@ -108,7 +124,7 @@ impl Snapshot for Checkout {
                     entries.push(entry);
                 }
             }
-            for (path, content) in present.into_iter().zip(tree::contents(git, &self.captured, entries)?) {
+            for (path, content) in present.into_iter().zip(self.contents(entries)?) {
                 if visit(path, content?.as_deref().ok()).is_break() {
                     break;
                 }

@@ -53,6 +53,14 @@ fn without_a_path_it_checks_the_usual_folders_but_no_configuration() {
 }
 
 #[test]
+fn settings_and_tests_that_a_shell_pattern_names_are_left_to_their_own_commands() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".moot/config.kdl", "jobs 2").write(".moot/a.kdl", "workflow a").write(".moot/a.test.kdl", "test t");
+    let ran = sandbox.moot(&["lint", ".moot/a.kdl", ".moot/a.test.kdl", ".moot/config.kdl"]).exits(0);
+    ran.complains("`moot doctor` checks it").complains("`moot test` checks it").complains("0 mistakes in 1 file");
+}
+
+#[test]
 fn a_mistake_in_a_shared_import_is_reported_once() {
     let sandbox = Sandbox::new();
     sandbox.write("a.kdl", "import shared.kdl").write("b.kdl", "import shared.kdl").write("shared.kdl", "oops");

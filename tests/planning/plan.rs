@@ -95,7 +95,7 @@ fn an_end_that_no_answer_can_avoid_is_told() {
     sandbox.moot(&["plan", "mithrandir", "--plain", "--lore"]).exits(2).complains("cannot stand together");
     sandbox.moot(&["plan", "review-council", "no-such-branch"]).exits(2).complains("no-such-branch");
     sandbox.moot(&["plan", "mithrandir", "--format", "sarif"]).exits(2).complains("--format json");
-    sandbox.moot(&["plan", "--help"]).exits(0).prints("moot plan").prints("--prompts");
+    sandbox.moot(&["plan", "--help"]).exits(0).prints("moot plan").prints("--prompts").prints("text or json");
     sandbox.git(&["checkout", "-q", "main"]);
     sandbox.moot(&["plan", "mithrandir"]).exits(0).prints("No model is asked.").prints("(stop): Nothing to review");
 }

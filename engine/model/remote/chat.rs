@@ -41,16 +41,19 @@ impl Dialect for Chat {
         });
         // Older servers ignore the newer field without a word, and the answer would have no bound.
         let bound = if self.azure == call.quirks.other_token_field { "max_tokens" } else { "max_completion_tokens" };
-        json!({
+        let mut body = json!({
             "model": call.model,
-            "messages": messages,
+            "messages": [],
             "tools": call.tools(function),
             "response_format": schema.or(call.wants_any_json().then(|| json!({"type": "json_object"}))),
             "reasoning_effort": call.effort(),
             bound: call.answer_tokens,
             "stream": true,
             "stream_options": (!call.quirks.no_stream_options).then(|| json!({"include_usage": true})),
-        })
+        });
+        // `json!` would copy them.
+        body["messages"] = messages.into();
+        body
     }
 
     fn read(&self, event: &Json, draft: &mut Draft) {

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::rules::ascii;
+use super::rules::{ascii, groups};
 
 static BASE64: LazyLock<Regex> = LazyLock::new(|| ascii(r"(?:\\[nr])* ((?:[A-Za-z0-9+/]|\\/){32,}={0,2})"));
 
@@ -32,7 +32,7 @@ const LINE_REACH: usize = 64;
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let mut spans: Vec<Range<usize>> = Vec::new();
-    for span in BASE64.captures_iter(bytes).filter_map(|found| Some(found.get(1)?.range())) {
+    for span in groups(&BASE64, bytes) {
         let run = &bytes[span.clone()];
         let follows_key = spans.last().is_some_and(|last| is_line_break(&bytes[last.end..span.start]));
         let follows_header = || HEADER.is_match(&bytes[span.start.saturating_sub(HEADER_REACH)..span.start]);
@@ -41,7 +41,7 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         }
     }
     if memchr::memmem::find(bytes, b"-----END").is_some() {
-        let last_lines = LAST_LINE.captures_iter(bytes).filter_map(|found| Some(found.get(1)?.range()));
+        let last_lines = groups(&LAST_LINE, bytes);
         let mut last_lines: Vec<_> = last_lines.filter(|span| is_last_line(bytes, span, &spans)).collect();
         spans.append(&mut last_lines);
     }

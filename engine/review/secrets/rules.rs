@@ -54,8 +54,12 @@ pub fn ascii(pattern: &str) -> Regex {
 }
 
 fn captured(rule: &'static Regex, text: &str, is_secret: fn(&str) -> bool) -> impl Iterator<Item = Range<usize>> {
-    let spans = rule.captures_iter(text.as_bytes()).filter_map(|found| Some(found.get(1)?.range()));
-    spans.filter(move |span| text.get(span.clone()).is_some_and(is_secret))
+    groups(rule, text.as_bytes()).filter(move |span| text.get(span.clone()).is_some_and(is_secret))
+}
+
+/// The first group of each match. Most texts have no match, and then this, unlike `captures_iter`, allocates nothing.
+pub fn groups(rule: &'static Regex, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    rule.find_iter(text).filter_map(move |found| Some(rule.captures_at(text, found.start())?.get(1)?.range()))
 }
 
 /// `sk-` also starts ordinary names, such as `sk-spinner-double-bounce`.
