@@ -22,6 +22,7 @@ mod lang;
 mod library;
 mod limits;
 mod lint;
+mod locked;
 mod lsp;
 mod mcp;
 mod model;

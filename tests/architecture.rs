@@ -9,6 +9,7 @@ use regex::Regex;
 const MODULES: &[&str] = &[
     "fuzz",
     "digest",
+    "locked",
     "suggest",
     "platform",
     "limits",

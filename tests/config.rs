@@ -121,3 +121,11 @@ fn a_repository_cannot_switch_on_an_effect_in_any_command_that_shares_its_format
     }
     sandbox.run(workflow, &["third"]).exits(0);
 }
+
+#[test]
+fn doctor_finds_the_settings_that_would_stop_a_run_or_lint() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".moot/config.kdl", "workflow review { ignor x }; workflow elsewhere { any 1 }; lint { nope deny }");
+    let ran = sandbox.moot(&["doctor"]).exits(1).prints("has no arg or flag `ignor`").prints("`nope`");
+    assert!(!ran.stdout.contains("`any`"), "{ran}");
+}

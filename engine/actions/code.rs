@@ -1,7 +1,7 @@
 //! `code.callers` and `code.definitions`.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tokio::sync::OnceCell;
 
@@ -9,6 +9,7 @@ use super::action::{Action, Step, blocking};
 use crate::exec::Failure;
 use crate::expr::record;
 use crate::lang::Effect;
+use crate::locked::Locked;
 use crate::review::{self, Change, Usage};
 
 const DEFAULT_LIMIT: usize = 200;
@@ -141,6 +142,6 @@ pub struct Searches(Mutex<HashMap<String, Arc<OnceCell<Usage>>>>);
 
 impl Searches {
     fn of(&self, change: &Change) -> Arc<OnceCell<Usage>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(change.id.clone()).or_default().clone()
+        self.0.locked().entry(change.id.clone()).or_default().clone()
     }
 }

@@ -4,9 +4,10 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::write::Written;
+use crate::locked::Locked;
 use crate::review::{Change, ChangeKind, Side};
 use crate::workspace::{self, Push, splice};
 
@@ -37,7 +38,7 @@ pub struct Touch {
 
 impl Trail {
     pub fn marks(&self) -> MutexGuard<'_, Marks> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.locked()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::mem;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use serde_json::Value as Json;
 
@@ -13,6 +13,7 @@ use super::form::Form;
 use super::tools::{Overlay, Toolbox};
 use crate::exec::{Context, Conversation, Detail, Speaker};
 use crate::limits::TOOL_TURNS;
+use crate::locked::Locked;
 use crate::model::{Message, ModelError, ModelErrorKind, Notice, Reply, Request, ToolCall, ToolResult, TurnKey};
 
 const REPEATED: &str = "You already have this result. Give your answer now.";
@@ -49,7 +50,7 @@ impl<'a> Session<'a> {
         form: Option<&'a Form>,
         retry: usize,
     ) -> Self {
-        let is_toolless = agents.toolless.lock().unwrap_or_else(PoisonError::into_inner).contains(&conversation.model);
+        let is_toolless = agents.toolless.locked().contains(&conversation.model);
         let toolbox = Toolbox::of(conversation, &agents.secrets).filter(|_| !is_toolless);
         let request = Request { tools: toolbox.as_ref().map(Toolbox::specs).unwrap_or_default(), ..opening };
         let calls = HashSet::new();
@@ -167,7 +168,7 @@ impl<'a> Session<'a> {
         self.put_tools_away();
         self.overlay = None;
         let warning = format!("{why}, so its agents saw only their evidence");
-        if self.agents.toolless.lock().unwrap_or_else(PoisonError::into_inner).insert(why) {
+        if self.agents.toolless.locked().insert(why) {
             (self.context.notify)(Notice::Warning(warning));
         }
     }

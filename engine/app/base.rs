@@ -10,7 +10,7 @@ use tokio::runtime::Runtime;
 
 use super::{Error, runtime, workflow};
 use crate::config::{self, Config, Env, Overrides, REPOSITORY_FILE};
-use crate::forge::{Base, Forges};
+use crate::forge::{Base, ForgeErrorKind, Forges};
 use crate::lang::{Disk, Files, Program};
 use crate::model::{Notice, Notify};
 use crate::syntax::{Source, SourceError};
@@ -130,7 +130,7 @@ impl Request {
         let bytes = self.runtime.block_on(self.base.file(path)).map_err(|error| {
             let hint = error.hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default();
             // A word that only looks like a request has no base, and then nothing is missed but the checkout's file.
-            if error.is_outage() || self.root.join(path).exists() {
+            if error.is_outage() || error.kind == ForgeErrorKind::Refused || self.root.join(path).exists() {
                 self.unread.borrow_mut().push(format!("cannot read the base's {path}: {error}{hint}"));
             }
             io::Error::other(format!("the request's base cannot be read: {error}{hint}"))

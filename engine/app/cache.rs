@@ -1,11 +1,12 @@
 //! The models' memory, kept in the store. A store that fails is reported by the journal, whose write comes next.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
 use super::Terms;
+use crate::locked::Locked;
 use crate::model::{Memory, Meter, Remembered, Reply, TurnKey};
 use crate::review::Secrets;
 use crate::store::{Held, Note, StoreError, Turn};
@@ -83,11 +84,11 @@ impl Memory for Cache {
     }
 
     fn spent(&self, meter: Meter) -> f64 {
-        *self.spent.lock().unwrap_or_else(PoisonError::into_inner).of(meter)
+        *self.spent.locked().of(meter)
     }
 
     fn set_spent(&self, meter: Meter, amount: f64) {
-        let mut spent = self.spent.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spent = self.spent.locked();
         if std::mem::replace(spent.of(meter), amount) != amount {
             let _ = self.run.update_note(*spent);
         }

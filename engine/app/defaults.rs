@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::{Error, arguments, help};
+use super::{Error, arguments, help, workflow};
 use crate::config::{Config, Env, Origin};
 use crate::expr::{Value, value};
-use crate::lang::Program;
 use crate::lang::program::{Command, Parameter};
+use crate::lang::{Disk, Program};
 use crate::syntax::{Diagnostics, Entry};
 
 /// By key in `args`.
@@ -44,7 +44,7 @@ pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashM
                     &name.span,
                     format!("a repository cannot set `{}`: it decides whether something is written or run", name.text),
                 )
-                .hint("type it on the command line, or set it in your own config.kdl"),
+                .hint("remove it, and type it on the command line"),
             Ok(value) => _ = defaults.insert(key, value),
         }
     }
@@ -58,6 +58,13 @@ pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashM
         }
     }
     Ok(mistakes.or_ok(defaults)?)
+}
+
+/// What would stop each workflow that the configuration names. One that is run by its path cannot be found from here.
+pub fn mistakes(config: &Config, dir: &Path) -> Vec<Error> {
+    let find = |name| workflow::compile(workflow::find(name, dir, &Disk).ok()?.source, &Disk).ok();
+    let first = |program: Program| program.commands.iter().find_map(|command| of(&program, command, config).err());
+    config.defaults.workflows().filter_map(find).filter_map(first).collect()
 }
 
 /// The text of a parameter's `default-file=`, where that exists.

@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 use crate::exec::{Admission, Context, Failure, Operation, Outcome};
 use crate::expr::Value;
 use crate::forge::Lapses;
-use crate::review::GapKind;
+use crate::review::{Gap, GapKind};
 
 struct Reporting<R> {
     inner: Arc<dyn Operation<R>>,
@@ -16,6 +16,12 @@ struct Reporting<R> {
 
 pub fn reporting<R: Sync + 'static>(lapses: &Arc<Lapses>, inner: Arc<dyn Operation<R>>) -> Arc<dyn Operation<R>> {
     Arc::new(Reporting { inner, lapses: lapses.clone() })
+}
+
+/// The gaps that a run still owes at its end: no step ended after the lapse, or the one that did was cancelled.
+pub fn unreported(lapses: &Lapses, reported: &[Gap]) -> Vec<Gap> {
+    let missing = lapses.all().into_iter().filter(|lapse| !reported.iter().any(|gap| gap.message.contains(lapse)));
+    missing.map(|message| Gap { step: "forge".into(), kind: GapKind::Unread, message }).collect()
 }
 
 impl<R: Sync> Operation<R> for Reporting<R> {

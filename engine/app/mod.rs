@@ -29,6 +29,7 @@ pub use answers::{Answered, Answers};
 pub use arguments::Invocation;
 pub use base::{Repository, Warn};
 pub use bundle::{Bundle, Content, Exported, Trust};
+pub use defaults::mistakes as mistaken_defaults;
 pub use error::Error;
 pub use history::{Amendments, Reopened, home, report, runs};
 pub use page::{page, save_page};

@@ -11,7 +11,6 @@ use crate::config::Env;
 use crate::platform;
 use crate::report::Report;
 use crate::report::html::{self, Record};
-use crate::review::Secrets;
 use crate::store::StoreError;
 
 /// Where the store cannot be read, the page says so, and still has the report.
@@ -37,7 +36,7 @@ fn fill(record: &mut Record, env: Env, run: &str) -> Result<(), Error> {
     let store = open_store(&env)?;
     let pins: Pins = store.note(run)?.ok_or_else(|| StoreError::damaged("it has no pins"))?;
     let session = pins.session(env).ok();
-    let secrets = Secrets::new(session.iter().flat_map(|session| session.config.credentials()));
+    let secrets = session.as_ref().map(|session| session.config.secrets()).unwrap_or_default();
     record.started = Some(store.find(run)?.started);
     record.journal = journal::read(&store, run, &secrets)?;
     record.trace = tracer::read(&store, run)?;

@@ -11,12 +11,11 @@ use crate::expr::value;
 use crate::forge::Forges;
 use crate::model::Models;
 use crate::plan::{Plan, Planner};
-use crate::review::Secrets;
 
 impl Session {
     pub async fn plan(&self, can_ask: bool, shows_prompts: bool) -> Plan {
         let Self { program, invocation, config, terms, .. } = self;
-        let secrets = Arc::new(Secrets::new(config.credentials()));
+        let secrets = Arc::new(config.secrets());
         let models = Arc::new(Models::new(config, terms.limits, Arc::new(Unrecorded)));
         let (forges, run_dir) = (Forges::new(config, secrets.clone()), "‹run.dir›");
         let actions = Arc::new(Actions::new(services(self, forges, models.clone(), run_dir.into())));

@@ -1,7 +1,7 @@
 //! One run, from its checked program to its report.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::answers::Answered;
 use super::asking::{Asking, Reply};
@@ -9,7 +9,7 @@ use super::bundle::Imported;
 use super::cache::Cache;
 use super::confined::Confined;
 use super::journal::Stored;
-use super::lapses::reporting;
+use super::lapses::{reporting, unreported};
 use super::pins::Pins;
 use super::tracer::Tracer;
 use super::{Error, Invocation, Shard, Tape, Terms, Trust, history};
@@ -21,6 +21,7 @@ use crate::expr::{Value, value};
 use crate::forge::Forges;
 use crate::lang::Program;
 use crate::lang::program::Command;
+use crate::locked::Locked;
 use crate::model::{Models, Notice};
 use crate::report::{Recorder, Report};
 use crate::review::Secrets;
@@ -71,7 +72,7 @@ impl Session {
     /// Pins it as a new run.
     pub fn start(self, can_ask: bool) -> Result<Run, Error> {
         let listed = Listed::starting_now(&self.program.name, &self.dir);
-        let pins = Pins::of(&self, can_ask, &Secrets::new(self.config.credentials()));
+        let pins = Pins::of(&self, can_ask, &self.config.secrets());
         let held = history::open_store(&self.config.env)?.create(listed, &pins)?;
         Run::new(self, held, can_ask, None)
     }
@@ -91,7 +92,7 @@ pub(super) fn services(session: &Session, forges: Forges, models: Arc<Models>, r
 
 impl Run {
     pub(super) fn new(session: Session, held: Held, can_ask: bool, reply: Option<Reply>) -> Result<Self, Error> {
-        let (held, secrets) = (Arc::new(held), Arc::new(Secrets::new(session.config.credentials())));
+        let (held, secrets) = (Arc::new(held), Arc::new(session.config.secrets()));
         let cache = Cache::new(held.clone(), secrets.clone(), &session.terms)?;
         let models = Arc::new(Models::new(&session.config, session.terms.limits, Arc::new(cache)));
         let recorder = Recorder::new(secrets.clone()).after(held.note()?.unwrap_or_default());
@@ -112,7 +113,9 @@ impl Run {
 
     /// When `interrupt` ends, all steps are cancelled.
     pub async fn run(mut self, front: Arc<dyn Front>, interrupt: impl Future<Output = ()>) -> Report {
-        let world = self.tape.take().into_iter().fold(self.world(front), |world, tape| tape.around(world));
+        let forges = Forges::new(&self.session.config, self.secrets.clone());
+        let world =
+            self.tape.take().into_iter().fold(self.world(front, forges.clone()), |world, tape| tape.around(world));
         let world = self.imported.as_ref().map_or(&Trust::Full, |imported| &imported.trust).confine(world);
         let Session { program, invocation, config, .. } = &self.session;
         let start = Start {
@@ -133,7 +136,10 @@ impl Run {
             finish = self.held.store.batching(work) => Some(finish),
             () = interrupt => None,
         };
-        let mut recorder = self.recorder.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut recorder = self.recorder.locked();
+        for gap in unreported(&forges.lapses, &recorder.gaps) {
+            recorder.record(&Event::Gap(gap));
+        }
         let mut report = recorder.report(self.held.listed.run.clone(), &program.name, finish);
         // A store that fails is reported next.
         let _ = self.held.keep_blobs(&self.tracer.rest());
@@ -161,9 +167,8 @@ impl Run {
         self.held.store.home.join("runs").join(&self.held.listed.run)
     }
 
-    fn world(&mut self, front: Arc<dyn Front>) -> World {
-        let Session { program, config, dir, terms, .. } = &self.session;
-        let forges = Forges::new(config, self.secrets.clone());
+    fn world(&mut self, front: Arc<dyn Front>, forges: Forges) -> World {
+        let Session { program, dir, terms, .. } = &self.session;
         let actions =
             Arc::new(Actions::new(services(&self.session, forges.clone(), self.models.clone(), self.folder())));
         let others = Arc::new(Answered { answers: terms.answers.clone(), present: front.clone().user() });
@@ -186,7 +191,7 @@ impl Run {
         let (recorder, held, tracer) = (self.recorder.clone(), self.held.clone(), self.tracer.clone());
         Arc::new(move |event| {
             tracer.record(&event);
-            let mut recorder = recorder.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut recorder = recorder.locked();
             let printed = recorder.record(&event);
             if let Event::Model { notice: Notice::Spent { .. } | Notice::Cached { .. } | Notice::Warning(_), .. } =
                 event

@@ -7,13 +7,14 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::str::FromStr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
 use super::gate::gated;
 use crate::exec::{self, ActionCall, Admission, Event, Finish, Start, World};
 use crate::lang::Effect;
+use crate::locked::Locked;
 
 const MOST_SHARDS: usize = 10_000;
 
@@ -49,7 +50,7 @@ async fn first_agents(start: Start<'_>, world: World) -> BTreeSet<String> {
     let (found, events) = (Arc::new(Mutex::new(BTreeSet::new())), world.events);
     let noted = found.clone();
     let agents = gated(world.agents, move |_, step| {
-        noted.lock().unwrap_or_else(PoisonError::into_inner).insert(step.to_owned());
+        noted.locked().insert(step.to_owned());
         Admission::Deferred
     });
     // The replay will tell all else again.
@@ -59,7 +60,7 @@ async fn first_agents(start: Start<'_>, world: World) -> BTreeSet<String> {
         }
     };
     exec::run(start, World { agents, events: Arc::new(progress), ..world }).await;
-    std::mem::take(&mut found.lock().unwrap_or_else(PoisonError::into_inner))
+    std::mem::take(&mut found.locked())
 }
 
 impl FromStr for Shard {

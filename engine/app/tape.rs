@@ -1,6 +1,6 @@
 //! Notes all that a run gets from outside, so that it can be written as a test.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures_util::future::BoxFuture;
 
@@ -8,6 +8,7 @@ use crate::exec::{
     ActionCall, Admission, Answer, Context, Conversation, Failure, Operation, Outcome, Question, User, World,
 };
 use crate::expr::Value;
+use crate::locked::Locked;
 use crate::model::Models;
 use crate::review::Secrets;
 
@@ -35,7 +36,7 @@ pub struct Take<R> {
 
 impl Tape {
     pub fn takes(&self) -> MutexGuard<'_, Takes> {
-        self.takes.lock().unwrap_or_else(PoisonError::into_inner)
+        self.takes.locked()
     }
 
     pub(super) fn around(self: Arc<Self>, world: World) -> World {

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::mem;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use serde_json::Value as Json;
@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 use crate::digest::Digest;
 use crate::exec::{Detail, Event, Speaker};
 use crate::expr::value;
+use crate::locked::Locked;
 use crate::model::Notice;
 use crate::report::trace::{Attempt, Trace, Vote};
 use crate::review::Secrets;
@@ -153,6 +154,6 @@ impl Tracer {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.locked()
     }
 }

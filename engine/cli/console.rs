@@ -11,6 +11,8 @@ use crate::report::{Cause, Problem, Report, Waiting, for_terminal};
 use crate::syntax::{Diagnostic, Diagnostics};
 
 const WIDEST_REPORT: usize = 120;
+/// For a terminal that does not know its size.
+const USUAL_WIDTH: usize = 80;
 
 /// A report: laid out on a terminal, and as it is in a pipe.
 pub fn markdown(text: &str) {
@@ -18,7 +20,10 @@ pub fn markdown(text: &str) {
     let _ = if io::stdout().is_terminal() {
         let mut skin = if colors_enabled() { MadSkin::default() } else { MadSkin::no_style() };
         skin.headers.iter_mut().for_each(|header| header.align = termimad::Alignment::Left);
-        let width = usize::from(termimad::terminal_size().0).clamp(20, WIDEST_REPORT);
+        let width = match termimad::terminal_size().0 {
+            0 => USUAL_WIDTH,
+            columns => usize::from(columns).clamp(20, WIDEST_REPORT),
+        };
         write!(io::stdout(), "{}", skin.text(&text, Some(width)))
     } else {
         write!(io::stdout(), "{text}")
@@ -110,4 +115,8 @@ pub fn explain(report: &Report) {
         }
         note(&format!("\nThe run is suspended. To go on:\n  {resume}\n  moot resume {} --deny {name}", report.run));
     }
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::lint::counted;
+use super::console::counted;
 use super::{Exit, console};
 use crate::app::Error;
 use crate::authoring::{self, Written};

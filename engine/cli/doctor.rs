@@ -9,13 +9,14 @@ use serde::Serialize;
 use super::create::current_dir;
 use super::runs::Format;
 use super::{Exit, console};
-use crate::app::{Error, runtime};
+use crate::app::{self, Error, runtime};
 use crate::config::{self, Config, Env, Overrides, REPOSITORY_FILE};
 use crate::forge::{Forges, Known, Standing};
+use crate::lint::{self, Levels};
 use crate::model::{self, Access, Choice, ModelError};
 use crate::platform;
 use crate::report::{for_terminal, inert_json};
-use crate::review::Secrets;
+use crate::syntax::{Diagnostic, Diagnostics};
 
 #[derive(clap::Args)]
 pub struct Doctor {
@@ -54,19 +55,15 @@ impl Doctor {
         let (env, dir, mut diagnosis) = (Env::current(), current_dir()?, Diagnosis::default());
         let loaded = Config::load(env.clone(), &dir, &Overrides::default());
         let config = loaded.as_ref().cloned().unwrap_or(Config { env, ..Config::default() });
-        let secrets = Arc::new(Secrets::new(config.credentials()));
+        let secrets = Arc::new(config.secrets());
         diagnosis.files(&config, &dir);
         match loaded {
             Ok(_) => {
+                diagnosis.workflows(&config, &dir);
                 diagnosis.models(&config);
                 diagnosis.forges(&Forges::new(&config, secrets.clone()), &dir)?;
             }
-            // Without their lines of source, which may hold a password.
-            Err(mistakes) => diagnosis.problems.extend(
-                mistakes
-                    .iter()
-                    .map(|it| Advice { message: format!("{}: {}", it.span, it.message), hint: it.hint.clone() }),
-            ),
+            Err(mistakes) => diagnosis.mistakes(&mistakes),
         }
         match self.format {
             Format::Text => console::data(&for_terminal(&secrets.redact(&diagnosis.text()))),
@@ -93,6 +90,23 @@ impl Advice {
 }
 
 impl Diagnosis {
+    /// Without their lines of source, which may hold a password.
+    fn mistakes(&mut self, mistakes: &Diagnostics) {
+        let advice =
+            |it: &Diagnostic| Advice { message: format!("{}: {}", it.span, it.message), hint: it.hint.clone() };
+        self.problems.extend(mistakes.iter().map(advice));
+    }
+
+    /// The settings that only a workflow, or lint, can judge.
+    fn workflows(&mut self, config: &Config, dir: &Path) {
+        let levels = Levels::load(&config.env, dir).and_then(|levels| lint::check_levels(&levels));
+        for error in app::mistaken_defaults(config, dir).into_iter().chain(levels.err().map(Error::from)) {
+            if let Error::Mistakes(mistakes) = error {
+                self.mistakes(&mistakes);
+            }
+        }
+    }
+
     fn files(&mut self, config: &Config, dir: &Path) {
         let file = |name, path: &Path, whence: &str| {
             let state = if path.exists() { "" } else { "; there is no such file" };

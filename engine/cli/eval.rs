@@ -5,16 +5,14 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand, ValueEnum, value_parser};
-use regex::Regex;
 
 use super::launch::Launch;
+use super::mine::Mine;
 use super::options::dollars;
 use super::{Exit, console, export, output};
 use crate::app::{Bundle, Content, Error, Session, Shard, Warn, home};
 use crate::config::Env;
-use crate::eval::{
-    self, Bench, Entrant, Evaluation, Halt, Judge, Matcher, Method, Mining, Results, Review, Share, Suite,
-};
+use crate::eval::{self, Bench, Entrant, Evaluation, Halt, Judge, Matcher, Method, Results, Review, Share, Suite};
 use crate::forge;
 use crate::report::{for_terminal, inert_json};
 use crate::review::{Globs, Level};
@@ -89,35 +87,6 @@ enum Format {
 enum Command {
     /// Make a suite from this repository's fixes, reversed
     Mine(Mine),
-}
-
-#[derive(Args)]
-struct Mine {
-    /// A new folder for the suite
-    folder: PathBuf,
-    /// The most cases, newest first
-    #[arg(long, value_name = "N", default_value_t = 30, value_parser = value_parser!(u32).range(1..))]
-    limit: u32,
-    /// Pass over a fix that adds and removes more lines of code
-    #[arg(long, value_name = "N", default_value_t = 30)]
-    max_lines: usize,
-    /// What the subject of a fix matches [default: words such as fix, bug and crash]
-    #[arg(long, value_name = "REGEX")]
-    grep: Option<Regex>,
-    /// Read the repository in this folder
-    #[arg(short = 'C', value_name = "DIR", default_value = ".")]
-    dir: PathBuf,
-}
-
-impl Mine {
-    fn run(&self) -> Result<Exit, Error> {
-        let mining =
-            Mining { most_cases: self.limit as usize, most_lines: self.max_lines, subjects: self.grep.clone() };
-        let (count, folder) = (eval::mine(&self.dir, &self.folder, &mining)?, self.folder.display());
-        let cases = if count == 1 { "case" } else { "cases" };
-        console::note(&format!("Wrote {count} {cases} to {folder}. Read its suite.json, and delete what was no bug."));
-        Ok(Exit::Finished)
-    }
 }
 
 impl Eval {

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::lint::{counted, files_under};
+use super::console::counted;
+use super::files::files_under;
 use super::{Exit, console};
 use crate::app::Error;
 use crate::format::format;

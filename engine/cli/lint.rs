@@ -9,7 +9,10 @@ use std::{fs, io, thread};
 
 use clap::ValueEnum;
 
-use super::{Exit, console};
+use super::Exit;
+use super::console::{self, counted};
+use super::create::current_dir;
+use super::files::files_under;
 use crate::app::{self, Error};
 use crate::config::Env;
 use crate::lang::{self, Disk, Remembered};
@@ -19,13 +22,12 @@ use crate::review::Level;
 use crate::syntax::{self, Source};
 use crate::{actions, platform, suggest};
 
-const USUAL_FOLDERS: [&str; 2] = [".moot", "workflows"];
 /// The compiler recurses for each import and each block.
 pub const STACK: usize = 64 << 20;
 
 #[derive(clap::Args)]
 pub struct Lint {
-    /// Workflow files, or folders of them [default: .moot/ and workflows/]
+    /// Workflow files, folders of them, or names [default: .moot/ and workflows/]
     paths: Vec<PathBuf>,
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
@@ -121,8 +123,9 @@ fn explain(name: Option<&str>) -> Result<Exit, Error> {
 
 /// Each under the name that an import of it would have, so that its findings are reported once.
 fn read(paths: &BTreeSet<PathBuf>) -> Result<Vec<Arc<Source>>, Error> {
+    let here = current_dir()?;
     let read = |path: &PathBuf| {
-        let source = app::find(&path.to_string_lossy(), Path::new("."), &Disk)?.source;
+        let source = app::find(&path.to_string_lossy(), &here, &Disk)?.source;
         Ok(Arc::new(Source { name: lang::resolve("", &source.name).into(), text: source.text.clone() }))
     };
     paths.iter().map(read).collect()
@@ -200,26 +203,4 @@ fn print(findings: &[Finding], files: usize, format: Format, has_fixed: bool) {
         fixable => summary += &format!("; --fix mends {fixable}"),
     }
     console::note(&summary);
-}
-
-/// The files that are named, and those that are wanted in the folders that are named, or else in the usual ones.
-pub fn files_under(paths: Vec<PathBuf>, is_wanted: fn(&str) -> bool) -> BTreeSet<PathBuf> {
-    let usual = USUAL_FOLDERS.iter().map(PathBuf::from).filter(|folder| folder.is_dir());
-    let usual = usual.chain(own_folder_above());
-    let (folders, files): (Vec<_>, Vec<_>) =
-        if paths.is_empty() { (usual.collect(), paths) } else { paths.into_iter().partition(|path| path.is_dir()) };
-    let entries = folders.iter().flat_map(|folder| ignore::WalkBuilder::new(folder).standard_filters(false).build());
-    let wanted = entries.flatten().filter(|entry| entry.file_name().to_str().is_some_and(is_wanted));
-    wanted.map(ignore::DirEntry::into_path).chain(files).collect()
-}
-
-/// Where `moot run` would find workflows, from a folder that has no `.moot/` itself.
-fn own_folder_above() -> Option<PathBuf> {
-    let here = std::env::current_dir().ok().filter(|here| !here.join(USUAL_FOLDERS[0]).is_dir())?;
-    let levels = here.strip_prefix(platform::repository_root(&here)?).ok()?.iter().count();
-    (1..=levels).map(|up| Path::new(&"../".repeat(up)).join(USUAL_FOLDERS[0])).find(|folder| folder.is_dir())
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, IsTerminal};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
@@ -11,6 +11,7 @@ use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use super::{ask, console};
 use crate::app::Front;
 use crate::exec::{Event, User};
+use crate::locked::Locked;
 use crate::model::Notice;
 use crate::report::{Recorder, Report, for_terminal};
 
@@ -67,7 +68,7 @@ impl Progress {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.locked()
     }
 
     fn track(&self, state: &mut State, event: &Event, recorder: &Recorder) {
@@ -140,7 +141,8 @@ impl Front for Progress {
         match event {
             Event::Printed(_) if self.prints => {
                 self.bytes_printed.fetch_add(printed.len(), Ordering::Relaxed);
-                state.write(|| console::markdown(printed));
+                // A pager may take its time, and the run's connections share this thread.
+                tokio::task::block_in_place(|| state.write(|| console::markdown(printed)));
             }
             Event::Showing(preview) => state.write(|| console::preview(preview)),
             Event::Decided { .. } | Event::Detail { .. } => {}

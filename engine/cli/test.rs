@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::console::counted;
+use super::files::files_under;
 use super::launch::Reading;
-use super::lint::{counted, files_under};
 use super::{Exit, console};
 use crate::app::Error;
 use crate::config::{Config, Env};

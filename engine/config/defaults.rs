@@ -19,6 +19,10 @@ pub struct WorkflowDefault {
 }
 
 impl Defaults {
+    pub fn workflows(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     /// One for each name: the repository's, where both files have it.
     pub fn of(&self, workflow: &str) -> impl Iterator<Item = &WorkflowDefault> {
         self.0.get(workflow).into_iter().flat_map(BTreeMap::values)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Env;
 use crate::platform;
-use crate::syntax::{Diagnostics, Entry, Reader, Source, SourceError, Span};
+use crate::syntax::{Diagnostics, Entry, Name, Reader, Source, SourceError, Span};
 
 /// From the root of the repository.
 pub const REPOSITORY_FILE: &str = ".moot/config.kdl";
@@ -74,4 +74,14 @@ pub(super) fn positive<T: TryFrom<i128>>(reader: &mut Reader, entry: &Entry) -> 
         reader.diagnostics.error(&entry.span, message).hint(format!("write a number from 1 to {}", u32::MAX));
     }
     number
+}
+
+/// A property that names the environment variable which holds a secret.
+pub(super) fn variable(reader: &mut Reader, key: &'static str, secret: &str) -> Option<Name> {
+    let name = reader.text(key)?;
+    if name.text.is_empty() || !name.text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        let hint = format!("name the variable that holds the {secret}");
+        reader.diagnostics.error(&name.span, "this is not the name of a variable").hint(hint);
+    }
+    Some(name)
 }

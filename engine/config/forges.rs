@@ -22,12 +22,7 @@ impl ForgeHost {
         let url = reader.name("a URL");
         reader.required("kind", "gitlab");
         let forge = reader.choice("kind", &ForgeKind::ALL.map(|forge| (forge.name(), forge)));
-        let token_env = reader.text("token-env");
-        let is_variable = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if let Some(name) = token_env.as_ref().filter(|name| !is_variable(&name.text)) {
-            let hint = "name the variable that holds the token";
-            reader.diagnostics.error(&name.span, "this is not the name of a variable").hint(hint);
-        }
+        let token_env = super::file::variable(reader, "token-env", "token");
         let url = url?;
         let parsed =
             Url::parse(&if url.text.contains("://") { url.text.clone() } else { format!("https://{}", url.text) });

@@ -135,9 +135,8 @@ impl ModelSettings {
     pub(super) fn read_provider(&mut self, reader: &mut Reader, origin: Origin) {
         origin.may("declare a provider, which names a host and a key", &reader.node.name.span, reader.diagnostics);
         let (name, kind) = (reader.name("a name"), reader.choice("kind", APIS));
-        let (url, key_env) = (reader.text("url"), reader.text("key-env"));
+        let (url, key_env) = (reader.text("url"), super::file::variable(reader, "key-env", "key"));
         let is_http = |url: &str| url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
-        let is_variable = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         let mut check = |given: &Option<Name>, valid: &dyn Fn(&str) -> bool, message: &str, hint: &str| {
             if let Some(given) = given.as_ref().filter(|given| !valid(&given.text)) {
                 reader.diagnostics.error(&given.span, message).hint(hint);
@@ -145,7 +144,6 @@ impl ModelSettings {
         };
         check(&name, &|name| !name.contains('/') && name != "local", "a provider cannot have this name", "rename it");
         check(&url, &is_http, "this is not an HTTP URL", "write it like `http://HOST:PORT/v1`");
-        check(&key_env, &is_variable, "this is not the name of a variable", "name the variable that holds the key");
         if let Some(name) = name {
             let (url, key_env) = (url.map(|url| url.text), key_env.map(|variable| variable.text));
             self.providers.insert(name.text, ProviderSetting { kind, url, key_env });

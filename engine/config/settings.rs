@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::defaults::Defaults;
 use super::{Env, ForgeHost, LintLevels, ModelSettings, Origin, SearchService, file};
+use crate::review::Secrets;
 use crate::syntax::{self, Diagnostics, Node, Reader, Source};
 
 const NODES: &[&str] = &["tier", "model", "provider", "forge", "search", "jobs", "cache-mib", "lint", "workflow"];
@@ -73,10 +74,10 @@ impl Config {
             || self.models.providers.values().any(|provider| provider.key_env.as_deref() == Some(variable))
     }
 
-    /// The values of those variables.
-    pub fn credentials(&self) -> impl Iterator<Item = &str> {
+    /// What knows the values of those variables.
+    pub fn secrets(&self) -> Secrets {
         let variables = self.env.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
-        variables.filter(|(name, _)| self.is_credential(name)).map(|(_, value)| value)
+        Secrets::new(variables.filter(|(name, _)| self.is_credential(name)).map(|(_, value)| value))
     }
 
     fn read(&mut self, nodes: &[Node], origin: Origin, diagnostics: &mut Diagnostics) {

@@ -18,7 +18,7 @@ use crate::forge::{Address, ForgeError, Forges};
 use crate::model::Notify;
 use crate::platform;
 use crate::report::{Cause, Problem, Report};
-use crate::review::{Secrets, Side};
+use crate::review::Side;
 use crate::workspace::{Git, Version, stage};
 
 pub struct Bench {
@@ -67,7 +67,7 @@ impl Bench {
         limits.budget = left.or(limits.budget);
         session.terms.trial = Some(trial);
 
-        let observer = Arc::new(Observer::new(session.command(), Secrets::new(session.config.credentials())));
+        let observer = Arc::new(Observer::new(session.command(), session.config.secrets()));
         let mut interrupted = self.interrupted.clone();
         let interrupt = async move { _ = interrupted.wait_for(|it| *it).await };
         let now = || jiff::Timestamp::now().as_millisecond();

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures_util::future::BoxFuture;
 use serde_json::Value as Json;
@@ -12,6 +12,7 @@ use crate::app::Front;
 use crate::exec::{Answer, Event, Failure, Form, Question, User};
 use crate::expr::{Value, value};
 use crate::lang::program::{Command, StepKind};
+use crate::locked::Locked;
 use crate::model::{Bill, Notice};
 use crate::report::Recorder;
 use crate::review::Secrets;
@@ -81,7 +82,7 @@ impl Observer {
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+        self.seen.locked()
     }
 
     fn json(&self, value: &Value) -> Json {

@@ -1,6 +1,5 @@
 //! `action`.
 
-use std::sync::PoisonError;
 use std::time::Duration;
 
 use super::evaluate::At;
@@ -10,6 +9,7 @@ use crate::digest::Digest;
 use crate::expr::{Value, value};
 use crate::lang::Effect;
 use crate::lang::program::Action;
+use crate::locked::Locked;
 
 impl At<'_> {
     pub async fn action(self, action: &Action, timeout: Option<Duration>) -> Result<Value, Halt> {
@@ -39,7 +39,7 @@ impl At<'_> {
 
     /// What publishes is the very call that was shown. Its path alone would not do: both arms of a `when` may have it.
     fn approved_call(self, inputs: String) -> Result<ActionCall, Halt> {
-        let call = self.run.approved.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.key(inputs));
+        let call = self.run.approved.locked().remove(&self.key(inputs));
         call.unwrap_or_else(|| {
             Err(self.site.failed(Failure::new(FailureKind::Usage, "this was not shown, so it is not published")))
         })

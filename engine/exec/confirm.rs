@@ -1,12 +1,11 @@
 //! `confirm`: shows what would be published, asks, and remembers the answer.
 
-use std::sync::PoisonError;
-
 use super::evaluate::At;
 use super::{Answer, Entry, Event, Form, Halt, Key, Question};
 use crate::digest::Digest;
 use crate::expr::{Value, value};
 use crate::lang::program::{Block, Confirm, Reply};
+use crate::locked::Locked;
 
 impl At<'_> {
     pub async fn confirm(self, confirm: &Confirm, name: &str, block: &Block) -> Result<Value, Halt> {
@@ -41,7 +40,7 @@ impl At<'_> {
             }
         };
         if answer.is_true() {
-            self.run.approved.lock().unwrap_or_else(PoisonError::into_inner).extend(calls);
+            self.run.approved.locked().extend(calls);
         }
         Ok(answer)
     }

@@ -1,8 +1,9 @@
 //! Where in a run a step stands, and where its output goes.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::{Event, Events, Failure, Halt};
+use crate::locked::Locked;
 use crate::review::Gap;
 use crate::syntax::Span;
 
@@ -111,6 +112,6 @@ impl Outlet {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.locked()
     }
 }

@@ -127,10 +127,11 @@ pub fn check(text: &str, syntax: Syntax, scope: &dyn Scope, known: &Facts) -> Ch
 
     if notes.is_clean() {
         let compiled = Compiled::new(&sources, &notes, scope.scales());
-        match checked.uses.is_empty().then(|| compiled.evaluate(Vec::new())) {
-            None => checked.compiled = compiled,
-            Some(Ok(value)) => (checked.constant, checked.compiled) = (Some(value.clone()), value.into()),
-            Some(Err(EvalError { message, file, span })) => {
+        let constant = |compiled: &Compiled| checked.uses.is_empty().then(|| compiled.evaluate(Vec::new())).transpose();
+        match compiled.and_then(|compiled| Ok((constant(&compiled)?, compiled))) {
+            Ok((Some(value), _)) => (checked.constant, checked.compiled) = (Some(value.clone()), value.into()),
+            Ok((None, compiled)) => checked.compiled = compiled,
+            Err(EvalError { message, file, span }) => {
                 let span = span.unwrap_or(0..0);
                 checked.problems.push(Problem { file, span, message, hint: None, kind: Fault::Other });
             }

@@ -17,6 +17,9 @@ use super::{Syntax, environment, filters};
 use crate::limits::TEXT_MIB;
 use crate::review::Scale;
 
+/// Guards add brackets, which can take a deep expression past the parser's limit. Lint must tell of that.
+const SURELY_PARSED_DEPTH: usize = 8;
+
 /// A checked expression or template, ready to run. Cheap to clone.
 #[derive(Clone, Debug, Default)]
 pub struct Compiled(Form);
@@ -65,13 +68,17 @@ impl From<Value> for Compiled {
 }
 
 impl Compiled {
-    pub(super) fn new(sources: &[Source], notes: &Notes, scales: Arc<[Arc<Scale>]>) -> Self {
+    pub(super) fn new(sources: &[Source], notes: &Notes, scales: Arc<[Arc<Scale>]>) -> Result<Self, EvalError> {
         let file = |source: &Source| {
             let (edited, map) = rewrite::apply(&source.text, notes.edits(source.index));
             File { name: source.name.clone(), text: source.text.clone(), syntax: source.syntax, edited, map }
         };
         let (files, is_expression) = (sources.iter().map(file).collect(), notes.is_expression);
-        Self(Form::Program(Arc::new(Program { environment: OnceLock::new(), scales, files, is_expression })))
+        let program = Program { environment: OnceLock::new(), scales, files, is_expression };
+        if program.files.iter().any(|file| depth(&file.edited) > SURELY_PARSED_DEPTH) {
+            program.build().map_err(|error| program.explain(&error))?;
+        }
+        Ok(Self(Form::Program(Arc::new(program))))
     }
 
     /// Runs strict and with fuel. `names` holds a value for each [`Use`](super::Use). Never yields `undefined`,
@@ -106,17 +113,18 @@ impl Compiled {
 
 impl Program {
     /// With each file as a template, named by its index.
+    fn build(&self) -> Result<Box<Environment<'static>>, Error> {
+        let mut environment = environment::new();
+        filters::provide_scales(&mut environment, self.scales.clone());
+        for (index, file) in self.files.iter().enumerate() {
+            environment.set_syntax(environment::syntax(file.syntax));
+            environment.add_template_owned(index.to_string(), file.edited.clone())?;
+        }
+        Ok(Box::new(environment))
+    }
+
     fn environment(&self) -> Result<&Environment<'static>, Error> {
-        let build = || {
-            let mut environment = environment::new();
-            filters::provide_scales(&mut environment, self.scales.clone());
-            for (index, file) in self.files.iter().enumerate() {
-                environment.set_syntax(environment::syntax(file.syntax));
-                environment.add_template_owned(index.to_string(), file.edited.clone())?;
-            }
-            Ok(Box::new(environment))
-        };
-        self.environment.get_or_init(build).as_deref().map_err(environment::failure)
+        self.environment.get_or_init(|| self.build()).as_deref().map_err(environment::failure)
     }
 
     fn guess(&self, names: &[(Arc<str>, Guess)]) -> Option<Guess> {
@@ -166,6 +174,15 @@ impl Program {
         };
         EvalError { message, file: file.and_then(|file| file.name.clone()), span }
     }
+}
+
+/// How deep its round brackets nest.
+fn depth(text: &str) -> usize {
+    let depths = text.bytes().scan(0_usize, |depth, byte| {
+        *depth = (*depth + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
+        Some(*depth)
+    });
+    depths.max().unwrap_or_default()
 }
 
 #[derive(Default)]

@@ -5,9 +5,10 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::{Checked, Facts, Include, Scope, Syntax, Type, Value, check};
+use crate::locked::Locked;
 use crate::review::Scale;
 
 /// How many checks of one text are kept.
@@ -59,7 +60,7 @@ impl Memo {
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<Box<str>, Vec<Arc<Earlier>>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.locked()
     }
 }
 

@@ -20,7 +20,7 @@ use crate::net::{self, Http};
 use crate::review::{Project, Secrets};
 
 const MOST_FAILURES: u32 = 4;
-pub const MOST_RATE_LIMITS: u32 = 10;
+const MOST_RATE_LIMITS: u32 = 10;
 const MOST_PAGES: usize = 10_000;
 const MOST_BYTES: usize = 128 << 20;
 
@@ -168,7 +168,7 @@ impl Api {
     where
         F: Future<Output = Result<T, ForgeError>>,
     {
-        let (mut failures, mut limits) = (1, 1);
+        let (mut failures, mut patience) = (1, Patience::default());
         loop {
             match attempt().await {
                 Err(error) => match error.kind {
@@ -176,11 +176,8 @@ impl Api {
                         tokio::time::sleep(net::backoff(failures)).await;
                         failures += 1;
                     }
-                    ForgeErrorKind::RateLimited(wait)
-                        if wait <= RETRY_AFTER_SECONDS.time() && limits < MOST_RATE_LIMITS =>
-                    {
-                        sit_out(wait, &self.notify).await;
-                        limits += 1;
+                    ForgeErrorKind::RateLimited(wait) if patience.allows(wait) => {
+                        patience.sit_out(wait, &self.notify).await;
                     }
                     _ => return Err(error),
                 },
@@ -234,7 +231,18 @@ impl Api {
     }
 }
 
-pub async fn sit_out(wait: Duration, notify: &Notify) {
-    notify(Notice::Note(format!("the forge's rate limit is reached; waiting {} s", wait.as_secs())));
-    tokio::time::sleep(wait.max(net::backoff(1))).await;
+/// How often one request has been told to wait.
+#[derive(Default)]
+pub struct Patience(u32);
+
+impl Patience {
+    pub fn allows(&self, wait: Duration) -> bool {
+        wait <= RETRY_AFTER_SECONDS.time() && self.0 + 1 < MOST_RATE_LIMITS
+    }
+
+    pub async fn sit_out(&mut self, wait: Duration, notify: &Notify) {
+        self.0 += 1;
+        notify(Notice::Note(format!("the forge's rate limit is reached; waiting {} s", wait.as_secs())));
+        tokio::time::sleep(wait.max(net::backoff(1))).await;
+    }
 }

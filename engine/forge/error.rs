@@ -50,10 +50,10 @@ impl ForgeError {
         Self { hint: Some(hint.into()), ..self }
     }
 
-    /// Whether the forge failed, as against saying no.
+    /// Whether no usable answer came, as against a no.
     pub fn is_outage(&self) -> bool {
-        use ForgeErrorKind::{RateLimited, Refused, Unreachable, Unsure};
-        matches!(self.kind, RateLimited(_) | Refused | Unreachable | Unsure)
+        use ForgeErrorKind::{Limit, RateLimited, Unreachable, Unsure};
+        matches!(self.kind, Limit | RateLimited(_) | Unreachable | Unsure)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use url::Url;
 
@@ -15,6 +15,7 @@ use super::hosts::{self, Hosts};
 use super::token::Token;
 use super::{Check, Forge, ForgeError, ForgeErrorKind, Lapses, Request, address, refusal};
 use crate::config::{Config, Env};
+use crate::locked::Locked;
 use crate::model::Notify;
 use crate::net::Http;
 use crate::review::{ForgeKind, Project, Pull, Secrets};
@@ -62,7 +63,7 @@ impl Forges {
 
     /// For questions outside a run, which share their secrets with nothing else.
     pub fn alone(config: &Config) -> Self {
-        Self::new(config, Arc::new(Secrets::new(config.credentials())))
+        Self::new(config, Arc::new(config.secrets()))
     }
 
     pub async fn connect(&self, project: &Project, notify: &Notify) -> Arc<dyn Forge> {
@@ -108,11 +109,11 @@ impl Forges {
 
     /// Lets a request whose head has become this commit still be written to.
     pub fn note_pushed(&self, commit: &str) {
-        self.pushed.lock().unwrap_or_else(PoisonError::into_inner).insert(commit.into());
+        self.pushed.locked().insert(commit.into());
     }
 
     pub fn was_pushed(&self, commit: &str) -> bool {
-        self.pushed.lock().unwrap_or_else(PoisonError::into_inner).contains(commit)
+        self.pushed.locked().contains(commit)
     }
 
     /// A clone's remotes that are on a forge, by name: `upstream` first, then `origin`.

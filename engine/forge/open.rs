@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::api::{MOST_RATE_LIMITS, sit_out};
+use super::api::Patience;
 use super::draft::Signer;
 use super::forges::Origin;
 use super::publish::name_permission;
@@ -12,7 +12,6 @@ use super::text::escape_title;
 use super::{
     Absence, Draft, Forge, ForgeError, ForgeErrorKind, Forges, Marker, Post, Proposal, Published, Request, Traits,
 };
-use crate::limits::RETRY_AFTER_SECONDS;
 use crate::model::Notify;
 use crate::review::{Gap, Pull, text};
 
@@ -96,7 +95,7 @@ impl Forges {
             body: opening.parts.first().cloned().unwrap_or_default(),
             draft: opening.draft,
         };
-        let mut limits = 1;
+        let mut patience = Patience::default();
         loop {
             let head = self.connect(source, notify).await.branch_head(branch).await.found()?;
             if !head.is_some_and(|head| head == *commit || self.was_pushed(&head)) {
@@ -108,11 +107,8 @@ impl Forges {
                 Err(error) => error,
             };
             match error.kind {
-                ForgeErrorKind::RateLimited(wait)
-                    if wait <= RETRY_AFTER_SECONDS.time() && limits < MOST_RATE_LIMITS =>
-                {
-                    sit_out(wait, notify).await;
-                    limits += 1;
+                ForgeErrorKind::RateLimited(wait) if patience.allows(wait) => {
+                    patience.sit_out(wait, notify).await;
                 }
                 _ => return opening.existing(forge).await.ok().flatten().ok_or(error),
             }

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::api::{MOST_RATE_LIMITS, sit_out};
+use super::api::Patience;
 use super::{Discussion, Draft, Forge, ForgeError, ForgeErrorKind, Forges, Post, Posted, Traits};
-use crate::limits::RETRY_AFTER_SECONDS;
 use crate::model::{Notice, Notify};
 use crate::net;
 use crate::review::ForgeKind;
@@ -103,7 +102,7 @@ impl Publisher<'_> {
     }
 
     async fn post(&self, post: &Post) -> Result<Posted, ForgeError> {
-        let mut limits = 1;
+        let mut patience = Patience::default();
         loop {
             self.check_head().await?;
             let error = match self.forge.post(&self.draft.pull, post).await {
@@ -111,11 +110,8 @@ impl Publisher<'_> {
                 Err(error) => error,
             };
             match error.kind {
-                ForgeErrorKind::RateLimited(wait)
-                    if wait <= RETRY_AFTER_SECONDS.time() && limits < MOST_RATE_LIMITS =>
-                {
-                    sit_out(wait, self.notify).await;
-                    limits += 1;
+                ForgeErrorKind::RateLimited(wait) if patience.allows(wait) => {
+                    patience.sit_out(wait, self.notify).await;
                     if let Some(posted) = self.discussion().await?.find(post) {
                         return Ok(posted);
                     }

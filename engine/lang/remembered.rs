@@ -1,10 +1,11 @@
 //! Files that several compilations share.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::Files;
 use crate::expr::Memo;
+use crate::locked::Locked;
 use crate::syntax::{Diagnostics, Node, Source, SourceError};
 
 type Parsed = Result<Arc<[Node]>, Diagnostics>;
@@ -23,13 +24,13 @@ impl<'f, F: ?Sized> Remembered<'f, F> {
 
     /// Whether it was parsed here, and has no `workflow`.
     pub fn is_known_library(&self, source: &Arc<Source>) -> bool {
-        let parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        let parsed = self.parsed.locked();
         let nodes = parsed.get(source).and_then(|slot| slot.get()?.as_ref().ok());
         nodes.is_some_and(|nodes| nodes.iter().all(|node| node.name.text != "workflow"))
     }
 
     pub fn forget(&self) {
-        self.parsed.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.parsed.locked().clear();
     }
 }
 
@@ -47,8 +48,7 @@ impl<F: Files + ?Sized> Files for Remembered<'_, F> {
     }
 
     fn parse(&self, source: &Arc<Source>) -> Parsed {
-        let slot =
-            self.parsed.lock().unwrap_or_else(PoisonError::into_inner).entry(source.clone()).or_default().clone();
+        let slot = self.parsed.locked().entry(source.clone()).or_default().clone();
         slot.get_or_init(|| self.files.parse(source)).clone()
     }
 }

@@ -4,10 +4,12 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use serde_json::{Value as Json, json};
 use tokio::sync::oneshot;
+
+use crate::locked::Locked;
 
 /// Newest first.
 pub const HANDSHAKE_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -116,7 +118,7 @@ impl Peer {
     }
 
     fn awaited(&self) -> MutexGuard<'_, HashMap<u64, oneshot::Sender<Json>>> {
-        self.awaited.lock().unwrap_or_else(PoisonError::into_inner)
+        self.awaited.locked()
     }
 }
 

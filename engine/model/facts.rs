@@ -104,9 +104,8 @@ impl Price {
     /// Dollars.
     pub fn cost(&self, usage: Usage) -> f64 {
         let rates = self.long.filter(|(above, _)| usage.input_tokens > *above).map_or(self.rates, |(_, long)| long);
-        let fresh = usage.input_tokens.saturating_sub(usage.cached_tokens).saturating_sub(usage.cache_write_tokens);
         let lines = [
-            (fresh, rates.input),
+            (usage.fresh_tokens(), rates.input),
             (usage.cached_tokens, rates.cached),
             (usage.cache_write_tokens, rates.cache_write),
             (usage.output_tokens, rates.output),

@@ -1,7 +1,7 @@
 //! The one door to every model.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, Once, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, Once, OnceLock};
 
 use super::ledger::{Ledger, Limits};
 use super::routes::Routes;
@@ -9,6 +9,7 @@ use super::tiers::Tiers;
 use super::turn::Turn;
 use super::{Bill, Memory, ModelError, Notice, Notify, Quote, Remembered, Reply, Request, TurnKey};
 use crate::config::{Config, TIERS};
+use crate::locked::Locked;
 
 /// The models of one run, and its limits.
 pub struct Models {
@@ -99,7 +100,7 @@ impl Models {
                 let bill = Arc::default();
                 let notify = noting_bill(&bill, self.noting_warnings(&route.name, notify));
                 let reply = Turn::begin(&route, request, &self.ledger, &notify).await?.run(has_fallback).await?;
-                let warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+                let warnings = self.warnings.locked();
                 let warnings = warnings.get(&route.name).into_iter().flatten().cloned().collect();
                 Remembered { reply, warnings, bill: bill.get().cloned() }
             }
@@ -112,7 +113,7 @@ impl Models {
         let (warnings, model, notify) = (self.warnings.clone(), model.to_owned(), notify.clone());
         Arc::new(move |notice| {
             if let Notice::Warning(warning) = &notice {
-                let mut warnings = warnings.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut warnings = warnings.locked();
                 warnings.entry(model.clone()).or_default().insert(warning.clone());
             }
             notify(notice);

@@ -121,6 +121,11 @@ impl Usage {
         let input_tokens = fresh.saturating_add(cached_tokens).saturating_add(cache_write_tokens);
         Self { input_tokens, cached_tokens, cache_write_tokens, output_tokens }
     }
+
+    /// The input that was neither read from the provider's cache nor written to it.
+    pub fn fresh_tokens(&self) -> u64 {
+        self.input_tokens.saturating_sub(self.cached_tokens).saturating_sub(self.cache_write_tokens)
+    }
 }
 
 impl AddAssign for Usage {

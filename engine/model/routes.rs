@@ -86,7 +86,8 @@ impl Routes {
     }
 
     pub(super) fn unqualified(name: &str) -> ModelError {
-        misconfigured(format!("the model `{name}` names no provider"))
+        let missing = if name.ends_with('/') { "has no name after its provider" } else { "names no provider" };
+        misconfigured(format!("the model `{name}` {missing}"))
             .hint("write `provider/name`, such as `openai/NAME`, `anthropic/NAME` or `ollama/NAME`, or `local`")
     }
 

@@ -31,7 +31,7 @@ impl AddAssign for Tally {
 pub struct Recorder {
     secrets: Arc<Secrets>,
     output: String,
-    gaps: Vec<Gap>,
+    pub gaps: Vec<Gap>,
     gaps_listed: usize,
     ungrounded: usize,
     warnings: IndexSet<String>,

@@ -2,6 +2,7 @@
 
 mod change;
 pub mod diff;
+mod file;
 mod finding;
 #[cfg(test)]
 mod fuzz;
@@ -19,9 +20,8 @@ mod snapshot;
 mod symbols;
 pub mod text;
 
-pub use change::{
-    About, Change, ChangeKind, ChangedFile, Document, FileStatus, Hunk, Line, LineEnd, LineKind, Revision,
-};
+pub use change::{About, Change, ChangeKind, Document, Revision};
+pub use file::{ChangedFile, FileStatus, Hunk, Line, LineEnd, LineKind};
 pub use finding::{Grade, Level, Scale, Side, finding_id};
 pub use gap::{Gap, GapKind, PARTIAL, gap_notice};
 pub use globs::{GlobError, Globs};

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::future::poll_fn;
 use std::pin::pin;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use rusqlite::Connection;
@@ -14,6 +14,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
 use super::{Result, Store};
+use crate::locked::Locked;
 
 /// The time between commits, on average, that a busy run keeps to.
 const SPACING: Duration = Duration::from_millis(5);
@@ -50,7 +51,7 @@ struct Waiting {
 
 impl Batch {
     fn waiting(&self) -> MutexGuard<'_, Waiting> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+        self.waiting.locked()
     }
 
     /// `transaction` is to commit the writes that it is given.

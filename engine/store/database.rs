@@ -1,7 +1,7 @@
 //! The database file: making it, telling whose it is, and reading and writing it.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
@@ -9,6 +9,7 @@ use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
 use super::batch::Batch;
 use super::{Result, StoreError};
+use crate::locked::Locked;
 use crate::platform;
 
 const FILE: &str = "store.db";
@@ -50,7 +51,7 @@ impl Store {
     }
 
     pub(super) fn read<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut connection = self.connection.locked();
         work(&mut connection).map_err(|error| StoreError::sqlite(&self.home.join(FILE), &error))
     }
 

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
+
+use crate::locked::Locked;
 
 /// Hashes of the keys of all that a run has in its journal and answers. By default they are not known.
 #[derive(Default)]
@@ -26,6 +28,6 @@ impl Written {
     }
 
     fn hashes(&self) -> MutexGuard<'_, Option<HashSet<u64>>> {
-        self.hashes.lock().unwrap_or_else(PoisonError::into_inner)
+        self.hashes.locked()
     }
 }

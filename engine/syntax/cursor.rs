@@ -1,10 +1,11 @@
 //! An editor's cursor. A compiler that is given one says what could stand there, so no editor keeps lists of its own.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use indexmap::IndexMap;
 
 use super::Span;
+use crate::locked::Locked;
 
 #[derive(Debug)]
 pub struct Cursor {
@@ -55,6 +56,6 @@ impl Cursor {
     }
 
     fn locked(&self) -> MutexGuard<'_, IndexMap<String, (usize, Offer)>> {
-        self.offers.lock().unwrap_or_else(PoisonError::into_inner)
+        self.offers.locked()
     }
 }

@@ -1,7 +1,7 @@
 //! Scripts in place of models. All else about an agent is real: its prompt, its tools, validation and grounding.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
@@ -12,6 +12,7 @@ use super::stage::{Seen, Stage};
 use crate::agent::{self, Respondent};
 use crate::exec::{Conversation, Tools};
 use crate::expr::Type;
+use crate::locked::Locked;
 use crate::model::{Message, ModelError, ModelErrorKind, Reply, Request};
 use crate::syntax::Diagnostic;
 
@@ -28,7 +29,7 @@ impl Understudy {
 
     fn turn(&self, conversation: &Conversation, request: &Request) -> Result<Turn, Diagnostic> {
         let step = request.step.as_str();
-        let mut turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut turns = self.turns.locked();
         if let Some(turn) = turns.get(step).filter(|_| !request.history.is_empty()) {
             return Ok(turn.clone());
         }

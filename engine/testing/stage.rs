@@ -1,7 +1,7 @@
 //! What the stand-ins of one run share: the scripts, and the record of what they were asked.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures_util::future::{self, BoxFuture};
 use serde_json::Value as Json;
@@ -10,6 +10,7 @@ use super::data::{self, mistake};
 use super::outline::Kind;
 use super::script::{Script, Turn};
 use crate::exec::{Answer, Failure, FailureKind, Form, Question, User};
+use crate::locked::Locked;
 use crate::suggest;
 use crate::syntax::{Diagnostic, Entry, Span};
 
@@ -61,7 +62,7 @@ impl Stage {
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.locked()
     }
 
     /// Records it, and gives what is scripted for it.

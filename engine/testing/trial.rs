@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::{env, fs};
 
 use serde_json::json;
@@ -25,6 +25,7 @@ use crate::exec::{self, Event, Start, User, World};
 use crate::expr::value;
 use crate::forge::{Address, Forges};
 use crate::lang::Program;
+use crate::locked::Locked;
 use crate::model::{Limits, Models};
 use crate::report::{Recorder, Report};
 use crate::review::Secrets;
@@ -127,7 +128,7 @@ async fn perform(
     built: &Built,
     address: Option<Address>,
 ) -> (Report, HashSet<Decision>) {
-    let secrets = Arc::new(Secrets::new(config.credentials()));
+    let secrets = Arc::new(config.secrets());
     let (forges, part_bytes) = (Forges::new(config, secrets.clone()), setup.part_bytes);
     let run_dir = home.join("runs").join(RUN_ID);
     let real = Arc::new(Actions::new(Services {
@@ -155,7 +156,7 @@ async fn perform(
         events: {
             let observed = observed.clone();
             Arc::new(move |event| {
-                let (recorder, decisions) = &mut *observed.lock().unwrap_or_else(PoisonError::into_inner);
+                let (recorder, decisions) = &mut *observed.locked();
                 match event {
                     Event::Decided { condition, holds } => _ = decisions.insert(Decision::new(&condition, holds)),
                     event => _ = recorder.record(&event),
@@ -177,6 +178,6 @@ async fn perform(
         jobs: config.jobs.unwrap_or(JOBS),
     };
     let finish = exec::run(start, world).await;
-    let (recorder, decisions) = &mut *observed.lock().unwrap_or_else(PoisonError::into_inner);
+    let (recorder, decisions) = &mut *observed.locked();
     (recorder.report(RUN_ID.into(), &program.name, Some(finish)), std::mem::take(decisions))
 }

@@ -81,9 +81,16 @@ impl Git {
             [_, _, _, _, _, top, _] if has_worktree => platform::path_from_bytes(top),
             _ => git_dir.clone(),
         };
-        let is_partial = has_promised_objects(&objects);
-        let git = Self { root, has_worktree, is_partial, index, git_dir, common_dir, objects, scratch: None };
-        Ok(Some(if is_partial { git.with_scratch()? } else { git }))
+        let git = Self { root, has_worktree, is_partial: false, index, git_dir, common_dir, objects, scratch: None };
+        Ok(Some(if git.has_promisor()? { Self { is_partial: true, ..git.with_scratch()? } } else { git }))
+    }
+
+    /// Git marks the packs of a partial clone, so only one that borrows its packs takes a process to tell.
+    fn has_promisor(&self) -> Result<bool> {
+        let mut files = fs::read_dir(self.objects.join("pack")).into_iter().flatten().flatten();
+        let query = ["config", "--get-regexp", r"^(extensions\.partialclone|remote\..*\.promisor)$"];
+        Ok(files.any(|file| file.path().extension().is_some_and(|extension| extension == "promisor"))
+            || self.objects.join("info/alternates").exists() && self.ask(&query)?.is_some())
     }
 
     /// The same repository, with new objects going to a temporary folder.
@@ -120,12 +127,6 @@ impl Git {
         let answer = String::from_utf8_lossy(&output.stdout).trim_end().to_owned();
         Ok(Some(answer).filter(|answer| output.status.success() && !answer.is_empty()))
     }
-}
-
-/// Git marks each pack of a partial clone. Asking its configuration would take another process.
-fn has_promised_objects(objects: &Path) -> bool {
-    let mut files = fs::read_dir(objects.join("pack")).into_iter().flatten().flatten();
-    files.any(|file| file.path().extension().is_some_and(|extension| extension == "promisor"))
 }
 
 /// Git in `dir`, without hooks, prompts or credentials.

@@ -1,9 +1,10 @@
 //! The first blobs that a change reads, which are its own files. Callers, tools and grounding all read those again.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::objects::Content;
+use crate::locked::Locked;
 
 const MOST_BYTES: usize = 2 << 20;
 
@@ -26,13 +27,13 @@ impl Kept {
         let mut blobs = self.blobs();
         if let Ok(bytes) = content
             && blobs.bytes + id.len() + bytes.len() <= MOST_BYTES
+            && blobs.by_id.insert(id.into(), bytes.clone()).is_none()
         {
             blobs.bytes += id.len() + bytes.len();
-            blobs.by_id.insert(id.into(), bytes.clone());
         }
     }
 
     fn blobs(&self) -> MutexGuard<'_, Blobs> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.locked()
     }
 }

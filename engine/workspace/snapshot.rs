@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,7 @@ use super::objects::{Content, Objects};
 use super::tree::{self, Captured, Entry, Tree};
 use super::{Git, Project, Result, WorkspaceError};
 use crate::digest::Digest;
+use crate::locked::Locked;
 use crate::review::{Change, Side, Snapshot, SnapshotError, Visit};
 
 /// Files from the working tree are held in memory. The rest are blobs of commits, read when they are asked for.
@@ -77,7 +78,7 @@ impl Checkout {
             return Ok(Ok(bytes));
         }
         let git = self.git.as_ref().ok_or_else(|| WorkspaceError::failed("its repository is gone"))?;
-        let mut slot = self.objects.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self.objects.locked();
         // A process that fails is not put back, so the next read starts another.
         let mut objects = slot.take().map_or_else(|| Objects::open(git), Ok)?;
         let content = objects.get(id)?;

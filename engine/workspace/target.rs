@@ -105,6 +105,7 @@ fn unknown(project: &Project, word: &str) -> Result<WorkspaceError> {
         (Some(keyword), _) => format!("did you mean `{keyword}`?"),
         (None, None) => format!("`{}` is not a git repository, so it has no revisions", project.root.display()),
         (None, Some(git)) if git.is_shallow()? => "this clone is shallow; `git fetch --unshallow` gets the rest".into(),
+        (None, _) if word.contains(['~', '^']) => "there is no such commit; the history may be shorter".into(),
         (None, _) => {
             format!("a target is {}, a revision, a range, paths, a patch file or `-`", suggest::listing(KEYWORDS))
         }

@@ -77,6 +77,13 @@ fn the_text_around_a_diff_in_an_action_or_a_filter() {
 }
 
 #[test]
+fn a_read_after_the_last_agent_or_action() {
+    let ran = review("far.py", 500, r#"print "{{ change | around({'path': 'far.py', 'line': 1}) }}""#);
+    let report = ran.json();
+    assert_eq!((&report["status"], &report["gaps"][0]["step"]), (&json!("partial"), &json!("forge")), "{ran}");
+}
+
+#[test]
 fn a_step_that_fails_over_a_read_is_its_only_gap() {
     let steps = "action text files.read change=$change path=far.py on-fail=continue
                  action later files.list change=$change when=errors.text";
@@ -84,7 +91,9 @@ fn a_step_that_fails_over_a_read_is_its_only_gap() {
 }
 
 #[test]
-fn a_token_that_may_not_list_files_is_no_outage() {
-    let ran = review("/git/trees/", 403, "action listed files.list change=$change");
-    assert_eq!(ran.json()["verdict"], "pass", "{ran}");
+fn a_settled_no_is_no_outage() {
+    for status in [400, 403] {
+        let ran = review("/git/trees/", status, "action listed files.list change=$change");
+        assert_eq!(ran.json()["status"], "done", "{ran}");
+    }
 }

@@ -61,6 +61,21 @@ fn settings_and_tests_that_a_shell_pattern_names_are_left_to_their_own_commands(
 }
 
 #[test]
+fn an_expression_that_is_too_deep_only_with_its_guards_does_not_pass() {
+    let deep = format!("{}1{}", "(".repeat(27), " if args.a)".repeat(27));
+    let sandbox = Sandbox::new();
+    sandbox.write("w.kdl", format!("workflow w {{ flag a; let deep \"{deep}\"; result deep=$deep }}"));
+    sandbox.moot(&["lint", "w.kdl"]).exits(1).complains("recursion");
+}
+
+#[test]
+fn a_name_means_the_repository_s_workflow_in_any_of_its_folders() {
+    let sandbox = Sandbox::branch(&[(".moot/mithrandir.kdl", "oops"), ("inner/a.txt", "a")], &[]);
+    let output = sandbox.command(&["lint", "mithrandir"]).current_dir(sandbox.dir().join("inner")).output();
+    crate::support::Ran::from(output.unwrap()).exits(1).complains("oops");
+}
+
+#[test]
 fn a_mistake_in_a_shared_import_is_reported_once() {
     let sandbox = Sandbox::new();
     sandbox.write("a.kdl", "import shared.kdl").write("b.kdl", "import shared.kdl").write("shared.kdl", "oops");

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::redacted::Redacted;
 use crate::expr::{Patch, PatchFile, PatchStatus};
+use crate::locked::Locked;
 use crate::review::{
     Change, ChangedFile, FileStatus, Globs, LineEnd, LineKind, Secrets, Side, Snapshot, SnapshotError, Visit, text,
 };
@@ -126,7 +127,7 @@ impl Overlay {
     }
 
     fn edited(&self) -> MutexGuard<'_, BTreeMap<String, Edited>> {
-        self.edited.lock().unwrap_or_else(PoisonError::into_inner)
+        self.edited.locked()
     }
 }
 

@@ -5,7 +5,7 @@ mod reading;
 mod values;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -17,6 +17,7 @@ use super::tracer::Tracer;
 use crate::exec::{Entry, Failure, FailureKind, Journal, Key, Outcome};
 use crate::forge::Forges;
 use crate::lang::Program;
+use crate::locked::Locked;
 use crate::review::Gap;
 use crate::store::{Held, StoreError};
 
@@ -44,7 +45,7 @@ impl Stored {
     }
 
     fn codec(&self) -> MutexGuard<'_, Codec> {
-        self.codec.lock().unwrap_or_else(PoisonError::into_inner)
+        self.codec.locked()
     }
 }
 

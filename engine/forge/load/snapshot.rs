@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use tokio::runtime::Handle;
 use tokio::task::block_in_place;
 
 use crate::digest::Digest;
 use crate::forge::{Absence, Forge, ForgeError, Forges};
+use crate::locked::Locked;
 use crate::model::Notify;
 use crate::review::{ChangedFile, FileStatus, Project, Pull, Side, Snapshot, SnapshotError, Visit};
 
@@ -94,10 +95,10 @@ impl Snapshot for Hosted {
         }
         let commit = if side == Side::Old { &self.base } else { &self.head };
         let key = (commit.clone(), path.to_owned());
-        let file = self.files.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        let file = self.files.locked().entry(key).or_default().clone();
         // An expression may ask from one of the runtime's own threads.
         block_in_place(|| {
-            let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut file = file.locked();
             if let Some(known) = &*file {
                 return Ok(known.clone());
             }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Checker;
-use super::expression::innermost;
+use super::coerce::innermost;
 use super::step::Built;
 use crate::config::TIERS;
 use crate::expr::{Field, Patch, Record, Role, Type, Typed, value};

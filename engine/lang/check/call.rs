@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Checker;
-use super::expression::{Typed, innermost};
+use super::coerce::innermost;
+use super::expression::Typed;
 use super::frame::Origin;
 use super::scope::{Publishing, Scope};
 use super::step::Built;

@@ -3,6 +3,7 @@
 mod agent;
 mod branch;
 mod call;
+mod coerce;
 mod confirm;
 mod expression;
 mod frame;

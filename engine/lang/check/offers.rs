@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Checker;
-use super::expression::innermost;
+use super::coerce::innermost;
 use super::scope::View;
 use crate::expr::value::{identifier, to_text};
 use crate::expr::{Editor, Record, Role, Type};

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::Checker;
-use super::expression::{innermost, literal};
+use super::coerce::innermost;
+use super::expression::literal;
 use super::scope::Scope;
 use crate::expr::value::identifier;
 use crate::expr::{Field, Patch, Record, RecordKind, Role, Type, Typed};

@@ -1,7 +1,7 @@
 //! Notes what is referred to, so that lint can tell what is not.
 
 use super::Checker;
-use super::expression::innermost;
+use super::coerce::innermost;
 use crate::expr::{Role, Type, Use, Value, value};
 
 impl Checker<'_> {

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::Checker;
-use super::expression::innermost;
+use super::coerce::innermost;
 use super::scope::Scope;
 use crate::expr::value::identifier;
 use crate::expr::{Type, Value};

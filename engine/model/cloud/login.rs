@@ -1,7 +1,7 @@
 //! A cloud's credential: from the environment, or else from the cloud's own program, which knows every kind of login.
 
 use std::process::Stdio;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use serde_json::Value as Json;
@@ -11,6 +11,7 @@ use url::Url;
 
 use super::signature::AccessKey;
 use crate::config::{Api, Env};
+use crate::locked::Locked;
 use crate::model::ModelError;
 use crate::model::services::{Endpoint, misconfigured};
 use crate::platform;
@@ -79,7 +80,7 @@ impl Login {
             return outcome.clone();
         }
         let outcome = self.fetch().await;
-        self.secrets.lock().unwrap_or_else(PoisonError::into_inner).extend(match &outcome {
+        self.secrets.locked().extend(match &outcome {
             Ok(Credential::Token(token)) => vec![token.clone()],
             Ok(Credential::Signing(key)) => key.secrets(),
             Err(_) => Vec::new(),
@@ -89,7 +90,7 @@ impl Login {
 
     /// Every one that was used, since a refusal may echo it.
     pub fn secrets(&self) -> Vec<String> {
-        self.secrets.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.secrets.locked().clone()
     }
 
     async fn fetch(&self) -> Result<Credential, ModelError> {

@@ -5,6 +5,7 @@ use serde_json::{Value as Json, json};
 use super::dialect::{Call, Dialect, Lenient, arguments_object, without_nulls};
 use super::draft::{Draft, End, append};
 use super::schema::BOUNDS;
+use crate::model::Usage;
 use crate::model::{Message, Reply, ToolCall, ToolResult};
 
 /// The content blocks of an answer. Thinking has to go back unchanged, and in its place.
@@ -122,12 +123,13 @@ fn extend_block(delta: &Json, draft: &mut Draft) {
 
 /// Counts are totals so far, and a later event may leave some out. `input_tokens` excludes the cache's.
 fn read_input_usage(reported: &Json, draft: &mut Draft) {
-    let usage = &mut *draft.usage;
-    let fresh = usage.input_tokens.saturating_sub(usage.cached_tokens).saturating_sub(usage.cache_write_tokens);
-    let fresh = fresh.max(reported["input_tokens"].count());
-    usage.cached_tokens = usage.cached_tokens.max(reported["cache_read_input_tokens"].count());
-    usage.cache_write_tokens = usage.cache_write_tokens.max(reported["cache_creation_input_tokens"].count());
-    usage.input_tokens = fresh.saturating_add(usage.cached_tokens).saturating_add(usage.cache_write_tokens);
+    let usage = *draft.usage;
+    *draft.usage = Usage::of_parts([
+        usage.fresh_tokens().max(reported["input_tokens"].count()),
+        usage.cached_tokens.max(reported["cache_read_input_tokens"].count()),
+        usage.cache_write_tokens.max(reported["cache_creation_input_tokens"].count()),
+        usage.output_tokens,
+    ]);
 }
 
 fn read_end(reason: &Json, usage: &Json, draft: &mut Draft) {

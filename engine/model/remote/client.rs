@@ -1,7 +1,7 @@
 //! A provider behind an HTTP API, and what its refusals have taught.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use futures_util::future::BoxFuture;
 
@@ -11,6 +11,7 @@ use super::quirks::Quirks;
 use super::refusal::{Denies, Refusal};
 use super::{ollama, vertex};
 use crate::config::{Api, ModelSettings};
+use crate::locked::Locked;
 use crate::model::facts::Facts;
 use crate::model::prefix::LEAST_CACHED_BYTES;
 use crate::model::services::Endpoint;
@@ -103,7 +104,7 @@ impl Remote {
     }
 
     fn memory(&self) -> MutexGuard<'_, Memory> {
-        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+        self.memory.locked()
     }
 
     fn quirks<'m>(&self, memory: &'m mut Memory, model: &str) -> &'m mut Quirks {
