@@ -124,6 +124,8 @@ pub struct TreeEntry {
 
 #[derive(Deserialize)]
 pub struct TreePage {
+    /// It may be null, but an answer without it is no tree.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub tree: Option<Vec<TreeEntry>>,
     #[serde(default)]
     pub truncated: bool,

@@ -51,6 +51,8 @@ pub enum Kill {
 pub struct Chaos {
     pub plan: Plan,
     pub dir: PathBuf,
+    /// The commit that the request is compared with.
+    pub base: String,
     pub stall: Duration,
     /// Off, nothing fails.
     pub is_on: bool,
@@ -165,9 +167,11 @@ impl Chaos {
                 fault.spoil(sound, needed, self.stall, &mut rng)
             }
         };
-        // A new note stands even if its thread cannot be looked up afterwards.
+        // Nothing is lost with these: the base's tree only spares asking for each instruction file, and a new note
+        // stands even if its thread cannot be looked up.
         self.record.has_written |= !is_read;
-        if is_read && self.record.has_written && request.path.contains("/discussions") {
+        let is_shortcut = request.path.contains("/tree") && request.path.contains(&self.base);
+        if is_read && (is_shortcut || self.record.has_written && request.path.contains("/discussions")) {
             self.record.unrecovered.remove(&subject);
         }
         self.count_down(!is_read);

@@ -56,7 +56,8 @@ impl Trial {
     pub fn new(scenario: &'static Scenario, plan: Plan, binary: Binary) -> Self {
         let mut project = Project::new(scenario.place, plan.on_gitlab, plan.is_picky && scenario.edits);
         let (dir, stall, record) = (project.sandbox.dir(), binary.stall, Record::default());
-        let chaos = Chaos { plan, dir, stall, is_on: false, child: None, kill: None, kill_at: None, record };
+        let base = project.forge.iter().map(|forge| forge.state().repository.git(&["rev-parse", "main"])).collect();
+        let chaos = Chaos { plan, dir, base, stall, is_on: false, child: None, kill: None, kill_at: None, record };
         let chaos = Arc::new(Mutex::new(chaos));
         let (for_model, for_forge) = (chaos.clone(), chaos.clone());
         let model = Model::start(move |asked| for_model.lock().unwrap().model(asked));

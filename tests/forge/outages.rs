@@ -65,7 +65,10 @@ fn a_workflow_of_the_base_that_may_shadow_a_built_in_one() {
 #[test]
 fn the_list_of_files() {
     let steps = "action listed files.list change=$change";
-    has_one_gap(&review("/git/trees/", 500, steps), "listed", "cannot read the list of files");
+    // The body is an error's, whatever the status says.
+    for status in [500, 200] {
+        has_one_gap(&review("/git/trees/", status, steps), "listed", "cannot read the list of files");
+    }
 }
 
 #[test]
