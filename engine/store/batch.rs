@@ -98,10 +98,13 @@ impl Store {
             if self.is_batch(|waiting| !waiting.has_failed) {
                 let now = Instant::now();
                 if polled.is_ready() || paced <= now + BURST || turn.as_mut().poll(context).is_ready() {
+                    // While steps go one at a time, waiting would gather nothing.
+                    if self.batch.waiting().steps.len() > 1 {
+                        paced = paced.max(now) + SPACING;
+                        turn.as_mut().reset(paced.checked_sub(BURST).unwrap_or(now));
+                    }
                     // The next write reports a failure.
                     let _ = self.commit();
-                    paced = paced.max(now) + SPACING;
-                    turn.as_mut().reset(paced.checked_sub(BURST).unwrap_or(now));
                 }
             }
             polled
