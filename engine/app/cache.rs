@@ -40,7 +40,8 @@ impl Spent {
 
 impl Cache {
     pub fn new(run: Arc<Held>, secrets: Arc<Secrets>, terms: &Terms) -> Result<Self, StoreError> {
-        let (reads_other_runs, trial) = (!terms.no_cache, terms.trial);
+        // In CI the store is most often new, and then every lookup would miss.
+        let (reads_other_runs, trial) = (!terms.no_cache && !run.is_alone()?, terms.trial);
         Ok(Self { spent: Mutex::new(run.note()?.unwrap_or_default()), run, secrets, reads_other_runs, trial })
     }
 

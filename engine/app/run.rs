@@ -133,7 +133,7 @@ impl Run {
             }
         };
         let finish = tokio::select! {
-            finish = self.held.store.batching(work) => Some(finish),
+            finish = self.held.store.batching(work, || self.tracer.at_work() > 1) => Some(finish),
             () = interrupt => None,
         };
         let mut recorder = self.recorder.locked();

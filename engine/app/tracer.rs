@@ -90,6 +90,11 @@ impl Tracer {
         }
     }
 
+    /// How many agents and actions have started and not ended.
+    pub fn at_work(&self) -> usize {
+        self.state().working.len()
+    }
+
     /// What should be saved now, which is most often nothing.
     pub fn due(&self) -> Blobs {
         let is_due = |state: &State| state.due <= self.began.elapsed() || state.stretch.attempts.len() >= MOST_ATTEMPTS;

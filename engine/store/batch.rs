@@ -17,9 +17,9 @@ use super::{Result, Store};
 use crate::locked::Locked;
 
 /// The time between commits, on average, that a busy run keeps to.
-const SPACING: Duration = Duration::from_millis(5);
+const SPACING: Duration = Duration::from_millis(8);
 /// How far a run may get ahead of that pace, so that a quiet one never waits.
-const BURST: Duration = SPACING.saturating_mul(32);
+const BURST: Duration = SPACING.saturating_mul(16);
 
 /// What a write changes.
 pub(super) enum Subject<'a> {
@@ -87,8 +87,8 @@ impl Waiting {
 }
 
 impl Store {
-    /// Runs `work`, and commits when it waits.
-    pub async fn batching<T>(&self, work: impl Future<Output = T>) -> T {
+    /// Runs `work`, and commits when it waits. Only while it `is_busy` can a later commit take in more.
+    pub async fn batching<T>(&self, work: impl Future<Output = T>, is_busy: impl Fn() -> bool) -> T {
         let (mut work, mut paced) = (pin!(work), Instant::now());
         let mut turn = pin!(sleep_until(paced));
         poll_fn(|context| {
@@ -96,15 +96,14 @@ impl Store {
             let polled = work.as_mut().poll(context);
             self.batch.waiting().is_open = false;
             if self.is_batch(|waiting| !waiting.has_failed) {
-                let now = Instant::now();
-                if polled.is_ready() || paced <= now + BURST || turn.as_mut().poll(context).is_ready() {
-                    // While steps go one at a time, waiting would gather nothing.
-                    if self.batch.waiting().steps.len() > 1 {
+                let (now, is_paced) = (Instant::now(), polled.is_pending() && is_busy());
+                if !is_paced || paced <= now + BURST || turn.as_mut().poll(context).is_ready() {
+                    // The next write reports a failure.
+                    let _ = self.commit();
+                    if is_paced {
                         paced = paced.max(now) + SPACING;
                         turn.as_mut().reset(paced.checked_sub(BURST).unwrap_or(now));
                     }
-                    // The next write reports a failure.
-                    let _ = self.commit();
                 }
             }
             polled

@@ -156,6 +156,12 @@ impl Held {
         self.store.note(&self.listed.run)
     }
 
+    /// Whether the store has no other run.
+    pub fn is_alone(&self) -> Result<bool> {
+        let sql = "SELECT NOT EXISTS (SELECT 1 FROM runs WHERE number != ?)";
+        self.store.read(|db| db.query_row(sql, [self.number], |row| row.get(0)))
+    }
+
     pub fn set_note<N: Note>(&self, note: &N) -> Result<()> {
         let note = json(note)?;
         self.store.write(|db| put_note(db, self.number, N::NAME, &note))
