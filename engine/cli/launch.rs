@@ -6,9 +6,9 @@ use clap::{CommandFactory, Parser};
 
 use super::options::{self, Options};
 use super::threshold::Threshold;
-use crate::app::{Error, Invocation, Repository, Session, Terms, Warn};
+use crate::app::{self, Error, Invocation, Repository, Session, Terms, Warn};
 use crate::config::{Config, Env, Overrides};
-use crate::lang::Program;
+use crate::lang::{Disk, Program};
 use crate::model::Limits;
 use crate::review::Secrets;
 
@@ -28,10 +28,15 @@ pub struct Reading {
 }
 
 impl Launch {
-    pub fn new(words: &[String], env: Env, warn: Warn) -> Result<Self, Error> {
+    pub fn new(typed: &[String], env: Env, warn: Warn) -> Result<Self, Error> {
         Secrets::prepare();
-        let words = &options::with_workflow(words);
+        let words = &options::with_workflow(typed);
         let (called, dir) = workflow_and_dir(words)?;
+        if words != typed
+            && let Some(name) = workflow_among_arguments(words, &dir)
+        {
+            warn(&format!("`{name}` is not read as the workflow here; to run it, start with `moot run {name}`"));
+        }
         let repository = Repository::open(&dir, words, env.clone(), warn)?;
         let program = repository.workflow(&called)?;
         let Reading { options, config, invocation, threshold } = Reading::new(words, &program, |overrides| {
@@ -78,6 +83,13 @@ fn workflow_and_dir(words: &[String]) -> Result<(String, PathBuf), Error> {
     let found = lenient.try_get_matches_from(&own).or_else(|error| Options::try_parse_from(&own).and(Err(error)))?;
     let dir = folder(found.get_one::<PathBuf>("dir").map(PathBuf::as_path))?;
     Ok((found.get_one::<String>("workflow").cloned().unwrap_or_default(), dir))
+}
+
+/// As in `moot run --flag NAME`. It is no error, since a branch or a flag's value may have such a name.
+fn workflow_among_arguments(words: &[String], dir: &Path) -> Option<String> {
+    let (_, arguments) = options::divide(words, None);
+    let mut plain = arguments.into_iter().filter(|word| !word.starts_with('-'));
+    plain.find(|word| app::names(dir, &Disk).contains(word))
 }
 
 /// What `-C` names, as an absolute path.

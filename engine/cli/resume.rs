@@ -32,7 +32,7 @@ pub struct Resume {
 /// The options of every command that takes a run up again.
 #[derive(clap::Args)]
 pub struct GoingOn {
-    /// Answer no to the confirm that was shown, or to every later one of another name
+    /// Answer no to the confirm of this name that was shown, or else to every later one
     #[arg(long, value_name = "NAME")]
     deny: Vec<String>,
     /// Answer yes to every confirm of this name, unless it is always-ask

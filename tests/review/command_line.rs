@@ -16,6 +16,19 @@ fn it_runs_where_no_workflow_is_named() {
 }
 
 #[test]
+fn a_workflow_that_is_named_too_late_is_pointed_out() {
+    let model = finding(Vec::new());
+    let sandbox = shop().model(&model);
+    sandbox.moot(&["run", "--deep", "mithrandir"]).exits(2).complains("start with `moot run mithrandir`");
+    sandbox.moot(&["run", "--full", "review"]).exits(2).complains("start with `moot run review`");
+
+    sandbox.git(&["branch", "plain"]);
+    sandbox.moot(&["run", "--full", "plain"]).exits(0).prints("## Review").complains("`moot run plain`");
+    let named = sandbox.moot(&["run", "review", "--full", "plain"]).exits(0);
+    assert!(!named.stderr.contains("`moot run plain`"), "{}", named.stderr);
+}
+
+#[test]
 fn a_request_alone_is_reviewed() {
     let (mock, model) = (github(shop()), finding(vec![injection()]));
     let clone = mock.git_clone(&[]).model(&model);
