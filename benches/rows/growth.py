@@ -43,6 +43,7 @@ def findings(bench: Bench) -> Iterator[Result]:
         return sample
 
     yield from tenfold(bench, "findings merged", 1000, lambda size: found_by(HERE / "workflows/findings.kdl", size))
+    yield from tenfold(bench, "findings folded", 1000, lambda size: found_by(HERE / "workflows/duplicates.kdl", size))
     yield from tenfold(bench, "findings in `review`, with their jury", 100, lambda size: found_by("review", size))
 
 

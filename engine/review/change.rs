@@ -156,7 +156,9 @@ impl Change {
 
     /// The file with this path, or else the one that had it before.
     pub fn file(&self, path: &str) -> Option<&Arc<ChangedFile>> {
-        let now = self.files.iter().find(|file| file.path == path);
+        // Git lists files in order, so a scan for each finding is needed only in a patch that does not.
+        let in_order = self.files.get(self.files.partition_point(|file| file.path.as_str() < path));
+        let now = in_order.into_iter().chain(&self.files).find(|file| file.path == path);
         now.or_else(|| self.files.iter().find(|file| file.old_path.as_deref() == Some(path)))
     }
 }

@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 use self::file::{Reach, Source};
 use self::passage::{Match, Passage};
-pub use self::paths::files_named;
+use self::paths::named_in_change;
+pub use self::paths::named_in_tree;
 use self::quote::Reading;
 pub use self::quote::is_scrap;
 use super::{Change, ChangedFile, Secrets, Side, finding_id};
@@ -120,10 +121,9 @@ impl Grounds {
         let change = self.changes[index].clone();
         // What is outside one part may be in the diff all the same.
         let whole = change.whole.as_ref().unwrap_or(&change);
-        let names = whole.files.iter().flat_map(|file| [Side::New, Side::Old].map(|side| file.path_on(side)));
-        let inside: Vec<_> = files_named(path, names).into_iter().filter_map(|name| whole.file(name)).collect();
+        let inside = named_in_change(path, whole);
         let tree = change.snapshot.paths().unwrap_or_default();
-        let mut outside = files_named(path, tree.iter().map(String::as_str));
+        let mut outside = named_in_tree(path, &tree);
         outside.retain(|name| inside.iter().all(|file| file.path != *name));
         (
             inside.into_iter().map(|file| self.source(index, &file.path, Some(file))).collect(),

@@ -49,6 +49,7 @@ pub struct MemorySnapshot {
     whole: bool,
     old: Files,
     new: Files,
+    paths: Arc<[String]>,
 }
 
 impl MemorySnapshot {
@@ -64,7 +65,7 @@ impl MemorySnapshot {
         for (path, bytes) in old.iter().chain(&new) {
             digest.add(path).add(bytes);
         }
-        Self { id: digest.hex(), whole: true, old, new }
+        Self { id: digest.hex(), whole: true, paths: new.keys().cloned().collect(), old, new }
     }
 
     /// Says that the tree has more files than these.
@@ -93,7 +94,7 @@ impl Snapshot for MemorySnapshot {
     }
 
     fn paths(&self) -> Result<Arc<[String]>, SnapshotError> {
-        Ok(self.new.keys().cloned().collect())
+        Ok(self.paths.clone())
     }
 
     fn read(&self, path: &str, side: Side) -> Result<Option<Arc<[u8]>>, SnapshotError> {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::{LONGEST_RESULT, Tool, Toolbox, arguments};
-use crate::review::ground::files_named;
+use crate::review::ground::named_in_tree;
 use crate::review::{self, Globs, Side, text};
 use crate::suggest;
 
@@ -70,7 +70,7 @@ fn read_file(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
     let Read { path, start, end } = arguments(given)?;
     let paths = toolbox.tree.paths().map_err(|error| error.to_string())?;
     let missing = || noting_partial(toolbox, format!("There is no file `{path}` in the repository."));
-    let path = match files_named(&path, paths.iter().map(String::as_str))[..] {
+    let path = match named_in_tree(&path, &paths)[..] {
         // A snapshot that is not whole may have files that it cannot list.
         [] if !toolbox.tree.is_whole() => &path,
         [] => return Err(missing()),

@@ -1,8 +1,29 @@
 //! Paths as models write them.
 
+use std::sync::Arc;
+
+use crate::review::{Change, ChangedFile, Side};
+
+/// The files of a change that `written` may mean, by their new paths or their old ones.
+pub fn named_in_change<'a>(written: &str, change: &'a Change) -> Vec<&'a Arc<ChangedFile>> {
+    if let Some(file) = change.file(written) {
+        return vec![file];
+    }
+    let names = change.files.iter().flat_map(|file| [Side::New, Side::Old].map(|side| file.path_on(side)));
+    files_named(written, names).into_iter().filter_map(|name| change.file(name)).collect()
+}
+
+/// The paths of a snapshot that `written` may mean.
+pub fn named_in_tree<'a>(written: &str, sorted: &'a [String]) -> Vec<&'a str> {
+    match sorted.binary_search_by(|path| path.as_str().cmp(written)) {
+        Ok(at) => vec![&sorted[at]],
+        Err(_) => files_named(written, sorted.iter().map(String::as_str)),
+    }
+}
+
 /// The paths among `known` that `written` may mean: itself, else itself without `./`, `a/` or `:12`, else every path
 /// that ends in it.
-pub fn files_named<'a>(written: &str, known: impl Iterator<Item = &'a str> + Clone) -> Vec<&'a str> {
+fn files_named<'a>(written: &str, known: impl Iterator<Item = &'a str> + Clone) -> Vec<&'a str> {
     let tidy = written.trim().trim_matches(['`', '"']).replace('\\', "/");
     let tidy = tidy.split('/').filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/");
     let is_line = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
