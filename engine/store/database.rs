@@ -44,9 +44,9 @@ impl Store {
             _ => return Err(StoreError::foreign(&path)),
         }
         // A commit then reaches the operating system, which outlives a kill, and waits for no disk.
-        let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
-                        PRAGMA cache_size = -512;";
+        let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;";
         patiently(|| connection.execute_batch(settings)).map_err(failed)?;
+        patiently(|| size_cache(&connection)).map_err(failed)?;
         Ok(Self { home: home.into(), connection: Arc::new(Mutex::new(connection)), batch: Arc::default() })
     }
 
@@ -62,12 +62,29 @@ impl Store {
             die_when_told();
             self.batch.commit(|earlier| {
                 let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+                let cache_before = cache_kib(&transaction);
                 earlier.iter().try_for_each(|write| write(&transaction))?;
                 let outcome = work(&transaction)?;
+                if cache_kib(&transaction) != cache_before {
+                    size_cache(&transaction)?;
+                }
                 transaction.commit().map(|()| outcome)
             })
         })
     }
+}
+
+/// Indexes on hashes are written all over, so a run that writes many rows needs more of their pages at hand.
+fn cache_kib(connection: &Connection) -> u64 {
+    match connection.total_changes() {
+        ..16_000 => 512,
+        16_000..64_000 => 6 * 1024,
+        _ => 24 * 1024,
+    }
+}
+
+fn size_cache(connection: &Connection) -> rusqlite::Result<()> {
+    connection.execute_batch(&format!("PRAGMA cache_size = -{}", cache_kib(connection)))
 }
 
 /// The file's application and format, having made an empty one ours.

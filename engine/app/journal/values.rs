@@ -38,6 +38,25 @@ pub enum Tagged {
     },
 }
 
+impl Tagged {
+    /// Serializing would copy all that a value holds, once for each level that it is nested in.
+    fn into_json(self) -> serde_json::Result<Json> {
+        let object = |fields: Fields| Json::Object(fields.into_iter().collect());
+        match self {
+            Self::Record(fields) => Ok(Json::from_iter([("record", object(fields))])),
+            Self::Indexed { items, fields } => {
+                let indexed = Json::from_iter([("items", Json::Array(items)), ("fields", object(fields))]);
+                Ok(Json::from_iter([("indexed", indexed)]))
+            }
+            flat => serde_json::to_value(flat),
+        }
+    }
+}
+
+fn is_patch(found: &Value) -> bool {
+    value::field(found, "files").is_true() && Patch::from_value(found).is_ok()
+}
+
 pub struct Codec {
     pub members: HashMap<(Role, String), Arc<Member>>,
     pub secrets: Arc<Secrets>,
@@ -65,7 +84,7 @@ impl Codec {
                 found.try_iter().into_iter().flatten().map(|item| self.encode(&item)).collect::<Result<_, _>>()?;
             let Some(fields) = value::index(found) else { return Ok(Json::Array(items)) };
             Tagged::Indexed { items, fields: self.encode_fields(fields.clone())? }
-        } else if Patch::from_value(found).is_ok_and(|patch| !patch.files.is_empty()) {
+        } else if is_patch(found) {
             Tagged::Patch(value::to_json(found))
         } else if value::is_record(found) {
             Tagged::Record(self.encode_fields(value::pairs(found).map(|(name, field)| (value::to_text(&name), field)))?)
@@ -74,7 +93,7 @@ impl Codec {
         } else {
             return Ok(value::to_json(found));
         };
-        Ok(serde_json::to_value(tagged).map_err(StoreError::damaged)?)
+        Ok(tagged.into_json().map_err(StoreError::damaged)?)
     }
 
     pub fn decode(&mut self, saved: &Json) -> Result<Value, Failure> {
