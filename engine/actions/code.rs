@@ -42,7 +42,7 @@ record! {
         path: String,
         /// The line of its definition; none when the change removes it.
         line: Option<usize>,
-        /// Where its name stands as a whole word, outside the hunks.
+        /// Where code outside the hunks uses it. Comments and namesakes are left out.
         uses: Vec<Use>,
         /// Whether it has more uses than these.
         cut: bool,

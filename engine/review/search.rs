@@ -45,8 +45,9 @@ pub fn search(
 ) -> Result<Found, SnapshotError> {
     let (mut hits, mut cut) = (Vec::new(), false);
     let wanted = |path: &str| globs.is_none_or(|globs| globs.matches(path));
-    let unread = each_line(snapshot, wanted, |path, line, text| {
-        if let Some(found) = regex.find(text) {
+    let unread = each_file(snapshot, wanted, |path, text| {
+        for (line, text) in (1..).zip(text.lines()) {
+            let Some(found) = regex.find(text) else { continue };
             cut = hits.len() == limit;
             if cut {
                 return ControlFlow::Break(());
@@ -58,19 +59,18 @@ pub fn search(
     Ok(Found { hits, cut, unread })
 }
 
-/// Visits each line of each wanted text file, in one pass. Gives the number of files that could not be read.
-pub(super) fn each_line(
+/// Visits each wanted text file, in one pass. Gives the number of files that could not be read.
+pub(super) fn each_file(
     snapshot: &dyn Snapshot,
     wanted: impl Fn(&str) -> bool,
-    mut visit: impl FnMut(&str, u32, &str) -> ControlFlow<()>,
+    mut visit: impl FnMut(&str, &str) -> ControlFlow<()>,
 ) -> Result<usize, SnapshotError> {
     let paths = snapshot.paths()?;
     let paths: Vec<&str> = paths.iter().map(String::as_str).filter(|path| wanted(path)).collect();
     let mut unread = 0;
     snapshot.sweep(&paths, &mut |path, bytes| {
         unread += usize::from(bytes.is_none());
-        let text = bytes.and_then(text::decode).unwrap_or_default();
-        (1..).zip(text.lines()).try_for_each(|(number, line)| visit(path, number, line))
+        visit(path, &bytes.and_then(text::decode).unwrap_or_default())
     })?;
     Ok(unread)
 }

@@ -119,3 +119,45 @@ fn callers_are_the_whole_word_uses_that_the_hunks_do_not_show() {
     assert_eq!(of_part(9)["symbols"][0]["uses"][1]["path"], "test.py");
     assert_eq!([&of_part(9)["cut"], &of_part(1)["cut"]], [false, true]);
 }
+
+#[test]
+fn namesakes_and_words_in_comments_are_no_uses() {
+    let cart = |n| {
+        let body = format!("        a = 1\n        b = 2\n        c = 3\n        d = 4\n        return {n}\n\n");
+        format!("class Cart:\n    def __init__(self):\n{body}    def get(self):\n{body}def total(items):\n{body}")
+    };
+    let server = |n| format!("package web\n\nfunc (s *Server) Close() int {{\n\treturn {n}\n}}\n");
+    let pool = |n| format!("impl<T> Pool<T> {{\n    pub fn new() -> u8 {{\n        {n}\n    }}\n}}\n");
+    let base = [
+        ("shop/cart.py", &*cart(1)),
+        ("web/server.go", &server(1)),
+        ("src/pool.rs", &pool(1)),
+        ("README.md", "Call total(items) on a Cart.\n"),
+        ("ui/total.js", "total(1)\n"),
+        (
+            "shop/pay.py",
+            "from shop.cart import Cart, total\n# total(items) is slow\n'''\nSee total(items).\n'''\nc = Cart()\nc.get()\n\
+             options.get('total(x) is off')\nprint(f'{total([])}')\nlog(order.total)\n",
+        ),
+        (
+            "shop/other.py",
+            "class Other:\n    def __init__(self):\n        super().__init__()\ndef total():\n    total()\n",
+        ),
+        ("shop/report.py", "from shop.other import total\ntotal()\n"),
+        ("web/db.go", "package web\n\nfunc (d *DB) Close() {}\n\nfunc f(d *DB) {\n\td.Close()\n}\n"),
+        ("cmd/main.go", "package main\n\nfunc f(s *web.Server) {\n\t/* s.Close() */\n\ts.Close()\n}\n"),
+        ("src/main.rs", "fn f<'a>(x: &'a u8) {\n    Vec::new(); // Pool::new()\n    Pool::new();\n}\n"),
+    ];
+    let changed = [("shop/cart.py", &*cart(2)), ("web/server.go", &server(2)), ("src/pool.rs", &pool(2))];
+    let found = value(&Sandbox::branch(&base, &changed), "action c change.load\naction it code.callers change=$c");
+    let places = |name: &str| -> Vec<String> {
+        let symbol = found["symbols"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+        let uses = symbol["uses"].as_array().unwrap().iter();
+        uses.map(|it| format!("{}:{}", it["path"].as_str().unwrap(), it["line"])).collect()
+    };
+    assert_eq!(places("__init__"), ["shop/pay.py:1", "shop/pay.py:6"]);
+    assert_eq!(places("get"), ["shop/pay.py:7"]);
+    assert_eq!(places("total"), ["shop/pay.py:1", "shop/pay.py:9"]);
+    assert_eq!(places("Close"), ["cmd/main.go:5"]);
+    assert_eq!(places("new"), ["src/main.rs:3"]);
+}

@@ -60,6 +60,9 @@ pub struct Definition {
     pub name: String,
     /// `None` when the change removes it.
     pub line: Option<u32>,
+    /// The class or type that it is a member of.
+    pub owner: Option<String>,
+    pub is_function: bool,
 }
 
 pub fn is_code(language: &str) -> bool {
@@ -78,48 +81,52 @@ pub fn language_of(file: &ChangedFile) -> Option<&str> {
 
 /// The name, first line and last line of the innermost definition around each changed line, from the top down.
 pub fn spans(text: &str, changed: &HashSet<u32>, language: &str) -> Vec<(String, u32, u32)> {
-    let (_, mut hit, ends) = scan(text, changed, C_LIKE.contains(&language));
-    hit.sort_by_key(|(_, line)| *line);
-    hit.dedup();
-    hit.into_iter().map(|(name, line)| (name, line, ends.get(&line).copied().unwrap_or(line))).collect()
+    let Scan { all, mut touched, ends } = scan(text, changed, C_LIKE.contains(&language));
+    touched.sort_unstable();
+    touched.dedup();
+    let span = |index: usize| Some((all[index].name.clone(), all[index].line?, ends[index]));
+    touched.into_iter().filter_map(span).collect()
 }
 
-/// The innermost definition around each changed line, each name once.
+pub fn all(text: &str, language: &str) -> Vec<Definition> {
+    scan(text, &HashSet::new(), C_LIKE.contains(&language)).all
+}
+
+/// The innermost definition around each changed line, each once.
 pub fn touched(file: &ChangedFile, snapshot: &dyn Snapshot) -> Vec<Definition> {
     let Some(language) = language_of(file) else {
         return Vec::new();
     };
-    let mut found = Vec::new();
-    let mut kept = Vec::new();
-    for (side, kind) in [(Side::New, LineKind::Added), (Side::Old, LineKind::Removed)] {
-        let changed: HashSet<u32> =
-            file.lines().filter(|line| line.kind == kind).filter_map(|l| l.number(side)).collect();
+    let [new, old] = [(Side::New, LineKind::Added), (Side::Old, LineKind::Removed)].map(|(side, kind)| {
+        let changed = file.lines().filter(|line| line.kind == kind).filter_map(|line| line.number(side)).collect();
         let bytes = snapshot.read(file.path_on(side), side).ok().flatten();
-        let text = bytes.as_deref().and_then(text::decode).unwrap_or_default();
-        let (all, hit, _) = scan(&text, &changed, C_LIKE.contains(&language));
-        if side == Side::New {
-            kept = all;
-            kept.sort();
-            found.extend(hit.into_iter().map(|(name, line)| Definition { name, line: Some(line) }));
-        } else {
-            let line = |name: &String| {
-                let first = kept.get(kept.partition_point(|(known, _)| known < name));
-                first.filter(|(known, _)| known == name).map(|(_, line)| *line)
-            };
-            found.extend(hit.into_iter().map(|(name, _)| Definition { line: line(&name), name }));
-        }
-    }
+        scan(&bytes.as_deref().and_then(text::decode).unwrap_or_default(), &changed, C_LIKE.contains(&language))
+    });
+    let lines_now: HashMap<_, _> = new.all.iter().rev().map(|it| ((&it.name, &it.owner), it.line)).collect();
+    let as_it_is_now =
+        |it: &Definition| Definition { line: lines_now.get(&(&it.name, &it.owner)).copied().flatten(), ..it.clone() };
+    let added = new.touched.iter().map(|&index| new.all[index].clone());
+    let removed = old.touched.iter().map(|&index| as_it_is_now(&old.all[index]));
     let mut seen = HashSet::new();
-    found.retain(|definition| seen.insert(definition.name.clone()));
-    found
+    added.chain(removed).filter(|it| seen.insert((it.name.clone(), it.owner.clone()))).collect()
 }
 
-type Named = Vec<(String, u32)>;
+#[derive(Default)]
+struct Scan {
+    all: Vec<Definition>,
+    /// The last line of each.
+    ends: Vec<u32>,
+    /// The indices of those that hold a changed line.
+    touched: Vec<usize>,
+}
 
-/// All definitions of a text, those that hold a changed line, and the last line of each by its first.
-fn scan(text: &str, changed: &HashSet<u32>, is_c_like: bool) -> (Named, Named, HashMap<u32, u32>) {
-    let (mut all, mut hit, mut ends, mut above) = (Named::new(), Named::new(), HashMap::new(), 0);
-    let mut open: Vec<(usize, &str, u32)> = Vec::new();
+fn scan(text: &str, changed: &HashSet<u32>, is_c_like: bool) -> Scan {
+    let mut scan = Scan::default();
+    let mut above = 0;
+    // The indentation and index of each definition that has not ended.
+    let mut open: Vec<(usize, usize)> = Vec::new();
+    // The type of the Rust `impl` block that has not ended.
+    let mut implemented = None;
     let mut is_in_string = false;
     for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
         // The prose of a docstring defines nothing, and its indentation ends nothing.
@@ -130,24 +137,45 @@ fn scan(text: &str, changed: &HashSet<u32>, is_c_like: bool) -> (Named, Named, H
         // These stand as far left as the definition that they belong to.
         let continues = code.starts_with(['{', '}', ')', ']']) || matches!(code.trim_end(), "end" | "where");
         let is_directive = is_c_like && code.starts_with('#') && !code.contains("define");
-        while let Some((.., first)) =
-            open.pop_if(|(depth, ..)| !is_directive && !is_prose && *depth >= indent + usize::from(continues))
-        {
-            ends.insert(first, above);
+        let has_ended = |depth: usize| !is_directive && !is_prose && depth >= indent + usize::from(continues);
+        while let Some((_, index)) = open.pop_if(|(depth, _)| has_ended(*depth)) {
+            scan.ends[index] = above;
         }
         above = number;
-        if let Some(name) = defined(line, is_c_like).filter(|_| !is_prose) {
-            open.push((indent, name, number));
-            all.push((name.into(), number));
+        if has_ended(0) {
+            implemented = owner_named_in(line).filter(|_| line.starts_with("impl"));
         }
-        if let Some(&(_, name, line)) = open.last().filter(|_| changed.contains(&number))
-            && hit.last().is_none_or(|(_, last)| *last != line)
+        if let Some(name) = defined(line, is_c_like).filter(|_| !is_prose) {
+            let around = open.last().map(|&(_, index)| &scan.all[index]);
+            let class = around.filter(|it| !it.is_function && it.name.starts_with(char::is_uppercase));
+            let owner = class.map(|it| it.name.as_str()).or(implemented).or_else(|| owner_named_in(line));
+            let rest = line.split_once(name).map_or("", |(_, rest)| rest);
+            let is_function = rest.contains('(') && !code.split(name).next().is_some_and(|it| it.contains("class "));
+            let definition =
+                Definition { name: name.into(), line: Some(number), owner: owner.map(String::from), is_function };
+            open.push((indent, scan.all.len()));
+            scan.all.push(definition);
+            scan.ends.push(number);
+        }
+        if let Some(&(_, index)) = open.last().filter(|_| changed.contains(&number))
+            && scan.touched.last() != Some(&index)
         {
-            hit.push((name.into(), line));
+            scan.touched.push(index);
         }
     }
-    ends.extend(open.into_iter().map(|(.., first)| (first, above)));
-    (all, hit, ends)
+    open.into_iter().for_each(|(_, index)| scan.ends[index] = above);
+    scan
+}
+
+/// The type in Go's `func (c *Cart)`, Rust's `impl Trait for Cart` or C++'s `Cart::total(`.
+fn owner_named_in(line: &str) -> Option<&str> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+        compile(
+            r"^func\s*\((?:\w+\s+)?\*?(\w+)|^impl(?:<[^{]*?>)?\s+(?:[^{]*\sfor\s+)?(\w+)|^[^(=\s][^(=]*?[\s*&](\w+)::\w+\(",
+        )
+    });
+    let may_name_one = line.starts_with("func") || line.starts_with("impl") || line.contains("::");
+    Some(may_name_one.then(|| PATTERN.captures(line))??.iter().skip(1).flatten().next()?.as_str())
 }
 
 /// Unicode's own `\w` has hundreds of ranges, and each use of it is slow to compile.
@@ -238,7 +266,7 @@ mod tests {
     #[test]
     fn a_changed_line_belongs_to_the_innermost_definition() {
         let text = "class A:\n    def one(\n        a,\n    ):\n        pass\n\n    limit = 1\nprint(1)\n";
-        let hit = |line| scan(text, &HashSet::from([line]), false).1;
-        assert_eq!([hit(5), hit(7), hit(8)], [vec![("one".into(), 2)], vec![("A".into(), 1)], vec![]]);
+        let hit = |line| spans(text, &HashSet::from([line]), "python");
+        assert_eq!([hit(5), hit(7), hit(8)], [vec![("one".into(), 2, 5)], vec![("A".into(), 1, 7)], vec![]]);
     }
 }
