@@ -50,9 +50,7 @@ const MOST_CALL_BYTES: usize = 120;
 impl Brief {
     pub(super) fn new(run: &str, task: &Opened, request: Request, edits: bool, exchanges: &[Exchange]) -> Self {
         let Request { preamble, evidence, instructions, tools, schema, .. } = request;
-        let today = crate::agent::today();
-        let blocks =
-            [&*preamble].into_iter().chain(evidence.iter().map(|block| &**block)).chain([&*instructions, &today]);
+        let blocks = [&*preamble].into_iter().chain(evidence.iter().map(|block| &**block)).chain([&*instructions]);
         let tool = |ToolSpec { name, about, parameters }| Tool { name, description: about, parameters };
         let attempt = exchanges.rsplit(|it| it.response.status == ResponseStatus::Restarted).next().unwrap_or_default();
         let calls = attempt.iter().filter_map(|Exchange { turn, response }| match turn {
