@@ -37,6 +37,7 @@ const ACTIONS: &[Entry] = &[
     Entry::of::<git::Push>(),
     Entry::of::<web::Search>(),
     Entry::of::<forge::Current>(),
+    Entry::of::<forge::Recent>(),
     Entry::of::<forge::Comments>(),
     Entry::of::<forge::Threads>(),
     Entry::of::<forge::Checks>(),
@@ -45,6 +46,7 @@ const ACTIONS: &[Entry] = &[
     Entry::of::<forge::Review>(),
     Entry::of::<forge::Reply>(),
     Entry::of::<forge::Resolve>(),
+    Entry::of::<forge::Status>(),
     Entry::of::<forge::Open>(),
 ];
 

@@ -95,6 +95,7 @@ impl exec::Policy for Policy {
     fn admit(&self, work: Work, step: &str) -> Admission {
         match self.refusal(work) {
             _ if self.is_deferred(work, step) => Admission::Deferred,
+            Some(_) if matches!(work, Work::Action(call) if call.signature.facts.is_dispensable) => Admission::Declined,
             Some(failure) => Admission::Refused(failure),
             None if self.is_declined(work) => Admission::Declined,
             None => match (&self.dispatcher, work) {

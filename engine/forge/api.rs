@@ -118,6 +118,11 @@ impl Api {
         self.list_in(route, usize::MAX, |page: Option<Vec<T>>| Ok(page.unwrap_or_default())).await
     }
 
+    /// As many pages as it takes to have `count` items.
+    pub async fn list_first<T: DeserializeOwned>(&self, route: &str, count: usize) -> Result<Vec<T>, ForgeError> {
+        self.list_in(route, count.saturating_sub(1), |page: Option<Vec<T>>| Ok(page.unwrap_or_default())).await
+    }
+
     /// Where each page is an object with its items in this field.
     pub async fn list_under(&self, field: &str, route: &str, most: usize) -> Result<Vec<Value>, ForgeError> {
         self.list_in(route, most, |page: Value| Ok(items(&self.having(field, page)?[field]).to_vec())).await
@@ -152,7 +157,8 @@ impl Api {
     /// A write whose headers matter too.
     pub async fn submit(&self, method: Method, route: &str, body: Value) -> Result<Reply, ForgeError> {
         let url = self.url(route)?;
-        let reply = self.send(method.clone(), &url, "application/json", Some(&body), self.token.as_ref()).await?;
+        let body = Some(&body).filter(|body| !body.is_null());
+        let reply = self.send(method.clone(), &url, "application/json", body, self.token.as_ref()).await?;
         self.accepted(reply, &method, &url)
     }
 

@@ -2,11 +2,12 @@
 
 use reqwest::Method;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::api::Api;
-use super::{Branch, Check, CheckState, Comment, ForgeError, Posted, Proposal, Request, Tree};
-use crate::review::{ChangedFile, FileStatus, Issue, Project, PullState, diff};
+use super::api::{Api, encode};
+use super::{Branch, Check, CheckState, Comment, ForgeError, Posted, Proposal, Request, Status, Tree};
+use crate::review::{ChangedFile, FileStatus, Issue, Project, Pull, PullState, diff};
 
 #[derive(Default, Deserialize)]
 pub struct User {
@@ -161,12 +162,13 @@ impl From<Said> for Comment {
         let user = said.user.unwrap_or_default();
         Self {
             id: said.id.to_string(),
-            bot: user.r#type.as_deref() == Some("Bot") || user.login == "gitea-actions",
+            bot: user.r#type.as_deref() == Some("Bot") || ["gitea-actions", "forgejo-actions"].contains(&&*user.login),
             author: user.login,
             body: said.body.unwrap_or_default(),
             url: said.html_url,
             created: said.created_at.or(said.submitted_at).unwrap_or_default(),
             blocks: matches!(said.state.as_deref(), Some("CHANGES_REQUESTED" | "REQUEST_CHANGES")) && !said.dismissed,
+            is_review: said.state.is_some(),
             ..Self::default()
         }
     }
@@ -200,6 +202,32 @@ pub async fn issue(api: &Api, number: u64) -> Result<Option<Issue>, ForgeError> 
 
 pub async fn comment(api: &Api, number: u64, body: &str) -> Result<Posted, ForgeError> {
     Ok(api.write::<Said>(Method::POST, &format!("issues/{number}/comments"), json!({ "body": body })).await?.into())
+}
+
+pub async fn edit(api: &Api, id: &str, body: &str) -> Result<Posted, ForgeError> {
+    let route = format!("issues/comments/{}", encode(id));
+    Ok(api.write::<Said>(Method::PATCH, &route, json!({ "body": body })).await?.into())
+}
+
+pub async fn delete(api: &Api, route: &str) -> Result<(), ForgeError> {
+    api.submit(Method::DELETE, route, Value::Null).await.map(drop)
+}
+
+/// `page` is the query that asks for the largest page.
+pub async fn set_status(api: &Api, pull: &Pull, status: &Status, page: &str) -> Result<(), ForgeError> {
+    let commit = encode(&pull.reviewed);
+    let standing = statuses(api, &format!("commits/{commit}/status?{page}")).await.unwrap_or_default();
+    if standing.iter().any(|check| status.is(&check.name, check.state, &check.summary)) {
+        return Ok(());
+    }
+    let state = match status.state {
+        CheckState::Passed => "success",
+        CheckState::Failed => "failure",
+        CheckState::Pending => "pending",
+    };
+    let body =
+        json!({ "state": state, "context": status.name, "description": status.description, "target_url": pull.url });
+    api.write::<IgnoredAny>(Method::POST, &format!("statuses/{commit}"), body).await.map(drop)
 }
 
 /// What both forges take to open a request.

@@ -155,6 +155,22 @@ impl Forges {
         Ok(request.map(|request| (project, request)))
     }
 
+    /// The last updated first, of the CI job's repository or else the clone's.
+    pub async fn recent_requests(
+        &self,
+        dir: &Path,
+        count: usize,
+        notify: &Notify,
+    ) -> Result<(Project, Vec<Request>), ForgeError> {
+        let project = self.own_projects(dir).into_iter().next().ok_or_else(|| {
+            ForgeError::usage("this is no clone of a repository on a known forge")
+                .hint("run it in one; name a private forge in GH_HOST, GITLAB_HOST or GITEA_HOST")
+        })?;
+        let mut requests = self.connect(&project, notify).await.recent(count).await?;
+        requests.truncate(count);
+        Ok((project, requests))
+    }
+
     /// Those of the reviewed commit, or of a later one that this run pushed.
     pub async fn checks(&self, pull: &Pull, base: &str, notify: &Notify) -> Result<Vec<Check>, ForgeError> {
         let forge = self.connect(&pull.project, notify).await;

@@ -78,7 +78,14 @@ impl Forges {
             self.publish(&Draft::on(signer, Arc::new(pull), rest.iter().cloned().map(Post::Comment).collect()), notify)
                 .await?;
         }
-        Ok(Published { forge: project.forge, number: request.number, url: request.url, thread: None, existed })
+        Ok(Published {
+            forge: project.forge,
+            number: request.number,
+            url: request.url,
+            thread: None,
+            existed,
+            superseded: false,
+        })
     }
 
     async fn create(&self, forge: &dyn Forge, opening: &Opening, notify: &Notify) -> Result<Request, ForgeError> {

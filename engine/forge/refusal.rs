@@ -44,7 +44,7 @@ pub fn explain(api: &Api, reply: &Reply, method: &Method, url: &Url) -> ForgeErr
             error(ForgeErrorKind::RateLimited(wait)).hint(hint)
         }
         401 | 403 => error(ForgeErrorKind::Denied).hint(access),
-        404 | 410 => error(ForgeErrorKind::Missing).hint(access),
+        404 | 405 | 410 => error(ForgeErrorKind::Missing).hint(access),
         300..=399 => {
             let target = reply.header("location").and_then(|location| url.join(location).ok());
             let target = target.map_or("elsewhere".into(), |target| target.origin().ascii_serialization());

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use futures_util::future::BoxFuture;
 
-use super::{Anchor, ForgeError};
+use super::{Anchor, ForgeError, Status};
 use crate::review::{ChangedFile, Issue, Project, Pull, PullState, Side};
 
 pub type Answer<'a, T> = BoxFuture<'a, Result<T, ForgeError>>;
@@ -21,6 +21,9 @@ pub trait Forge: Send + Sync {
 
     /// The open request from a branch of `source`, which is this repository or a fork of it.
     fn request_from<'a>(&'a self, source: &'a Project, branch: &'a str) -> Answer<'a, Option<Request>>;
+
+    /// At least `count` requests in any state, if there are as many, the last updated first.
+    fn recent(&self, count: usize) -> Answer<'_, Vec<Request>>;
 
     fn merge_base<'a>(&'a self, request: &'a Request) -> Answer<'a, String> {
         Box::pin(async { Ok(request.merge_base.clone().unwrap_or_else(|| request.base.sha.clone())) })
@@ -52,6 +55,12 @@ pub trait Forge: Send + Sync {
     fn checks<'a>(&'a self, pull: &'a Pull, base: &'a str, commit: &'a str) -> Answer<'a, Vec<Check>>;
 
     fn post<'a>(&'a self, pull: &'a Pull, post: &'a Post) -> Answer<'a, Posted>;
+
+    /// Not for a review.
+    fn delete<'a>(&'a self, pull: &'a Pull, comment: &'a Comment) -> Answer<'a, ()>;
+
+    /// On the reviewed commit, unless that has the very same status.
+    fn set_status<'a>(&'a self, pull: &'a Pull, status: &'a Status) -> Answer<'a, ()>;
 
     /// Takes back a review that requested changes.
     fn dismiss<'a>(&'a self, pull: &'a Pull, review: &'a Comment) -> Answer<'a, ()>;
@@ -121,6 +130,10 @@ pub struct Comment {
     pub resolved: Option<bool>,
     /// Whether it still stands in the way of merging.
     pub blocks: bool,
+    /// Whether it is the body of a review.
+    pub is_review: bool,
+    /// On Gitea, the review that a comment on a line is in.
+    pub review: Option<u64>,
 }
 
 /// Where in the diff a comment stands.
@@ -169,12 +182,19 @@ pub enum Post {
     Inline(Inline),
     Reply {
         thread: String,
+        url: String,
         place: Option<Place>,
         body: String,
     },
     Resolve {
         thread: String,
         url: String,
+        resolved: bool,
+    },
+    /// Of a comment on the request as a whole, or a review's body.
+    Edit {
+        comment: Box<Comment>,
+        body: String,
     },
 }
 
@@ -184,7 +204,8 @@ impl Post {
             Self::Comment(body)
             | Self::Review { body, .. }
             | Self::Inline(Inline { body, .. })
-            | Self::Reply { body, .. } => Some(body),
+            | Self::Reply { body, .. }
+            | Self::Edit { body, .. } => Some(body),
             Self::Resolve { .. } => None,
         }
     }

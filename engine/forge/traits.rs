@@ -9,9 +9,11 @@ pub struct Traits {
     pub most_bytes: usize,
     /// Whether a summary and its inline comments go out in one write.
     pub reviews: bool,
+    /// Whether the API shows a review's body as it was last edited.
+    pub edits_reviews: bool,
     /// Whether a comment can span lines.
     pub ranges: bool,
-    /// Whether threads can be replied to and resolved.
+    /// Whether every version can reply in a thread and resolve it.
     pub threads: bool,
     /// What a draft's title starts with, where that is what makes it one.
     pub draft_prefix: &'static str,
@@ -21,6 +23,8 @@ pub struct Traits {
     pub token_variable: &'static str,
     /// What a token needs in order to write.
     pub permission: &'static str,
+    /// What it needs to set a commit status.
+    pub status_permission: &'static str,
     /// The output format that annotates a request without a token.
     pub annotations: &'static str,
 }
@@ -43,6 +47,7 @@ const GITHUB: Traits = Traits {
     noun: "pull request",
     most_bytes: 65_536,
     reviews: true,
+    edits_reviews: true,
     ranges: true,
     threads: true,
     draft_prefix: "",
@@ -50,6 +55,7 @@ const GITHUB: Traits = Traits {
     host_variable: "GH_HOST",
     token_variable: "GITHUB_TOKEN",
     permission: "the permission `pull-requests: write` (a classic token, the scope `repo`)",
+    status_permission: "the permission `statuses: write`",
     annotations: "github",
 };
 
@@ -57,6 +63,7 @@ const GITLAB: Traits = Traits {
     noun: "merge request",
     most_bytes: 1_000_000,
     reviews: false,
+    edits_reviews: false,
     ranges: false,
     threads: true,
     draft_prefix: "Draft: ",
@@ -64,6 +71,7 @@ const GITLAB: Traits = Traits {
     host_variable: "GITLAB_HOST",
     token_variable: "GITLAB_TOKEN",
     permission: "the scope `api`, which CI_JOB_TOKEN lacks",
+    status_permission: "the role Developer in the project whose pipeline the request runs",
     annotations: "gitlab",
 };
 
@@ -72,6 +80,7 @@ const GITEA: Traits = Traits {
     // Gitea sets no limit of its own, but this is all that a MySQL `TEXT` column holds.
     most_bytes: 65_535,
     reviews: true,
+    edits_reviews: false,
     ranges: false,
     threads: false,
     draft_prefix: "WIP: ",
@@ -79,5 +88,6 @@ const GITEA: Traits = Traits {
     host_variable: "GITEA_HOST",
     token_variable: "GITEA_TOKEN",
     permission: "the scopes `write:repository`, `write:issue` and `read:user`",
+    status_permission: "an account that may write the repository's code",
     annotations: "github",
 };

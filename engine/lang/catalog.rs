@@ -31,6 +31,8 @@ pub struct Facts {
     pub applies_edit: bool,
     /// Whether a call with these inputs approves a request.
     pub approves: fn(&Value) -> bool,
+    /// A run that may not do it goes on without it, and the action says so.
+    pub is_dispensable: bool,
 }
 
 impl Facts {
@@ -42,6 +44,7 @@ impl Facts {
         is_derived: false,
         applies_edit: false,
         approves: |_| false,
+        is_dispensable: false,
     };
 
     /// For an action whose result holds no text that others wrote, apart from names and changes.

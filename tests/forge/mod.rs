@@ -3,6 +3,7 @@
 pub mod base;
 pub mod ci;
 mod discussion;
+mod in_place;
 mod inline;
 mod load;
 mod open;

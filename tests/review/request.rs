@@ -150,18 +150,19 @@ fn a_token_that_may_not_read_comments_still_gets_a_whole_review() {
 }
 
 #[test]
-fn data_too_large_for_a_comment_is_left_out_and_the_preview_says_so() {
+fn the_preview_says_what_becomes_of_large_data() {
     let mock = github(shop());
     let kdl = r#"workflow keep {
         arg target; arg count int
         action change change.load target=$args.target
         confirm post ask="Post?" {
-            action posted forge.comment change=$change body=Hello data="{{ range(args.count) | list }}"
+            action posted forge.comment change=$change body=Hello data="{{ range(args.count) | list + ['x' * args.count * 9] if args.count > 9000 else range(args.count) | list }}"
         }
     }"#;
     let sandbox = mock.log_in(Sandbox::new());
     sandbox.run(kdl, &[&mock.url(), "3"]).exits(3).complains("data=(7 bytes)");
-    sandbox.run(kdl, &[&mock.url(), "9000"]).exits(3).complains("too large for a comment");
+    sandbox.run(kdl, &[&mock.url(), "9000"]).exits(3).complains("chunk=(43891 bytes)");
+    sandbox.run(kdl, &[&mock.url(), "99000"]).exits(3).complains("too large for a request");
 }
 
 #[test]

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::Sandbox;
-use super::hosting::{Forge, Note};
+use super::hosting::{Forge, Note, Status, rewrite};
 
 static SHARED: Mutex<Weak<Instance>> = Mutex::new(Weak::new());
 static REPOSITORIES: AtomicUsize = AtomicUsize::new(0);
@@ -171,6 +171,16 @@ impl Gitea {
         serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1).unwrap_or_default()
     }
 
+    /// Lets `bot` write the code, which setting a status takes.
+    pub fn let_bot_push(&self) {
+        self.api("alice", "PUT", "collaborators/bot", json!({ "permission": "write" }));
+    }
+
+    fn push_feature(&self) {
+        self.repository.git(&["push", "-q", "--force", "origin", "feature"]);
+        until(|| self.repository.git(&["ls-remote", "origin", "refs/pull/1/head"]).starts_with(&self.head()));
+    }
+
     fn list(&self, route: &str) -> Vec<Value> {
         self.api("alice", "GET", route, Value::Null).as_array().cloned().unwrap_or_default()
     }
@@ -191,7 +201,11 @@ impl Forge for Gitea {
 
     fn notes(&self) -> Vec<Note> {
         let mut all = self.list("issues/1/comments");
-        for review in self.list("pulls/1/reviews?limit=50") {
+        let timeline = self.list("issues/1/timeline");
+        for mut review in self.list("pulls/1/reviews?limit=50") {
+            // Only the timeline has a review's body as it was last edited.
+            let shown = timeline.iter().find(|event| event["type"] == "review" && event["review_id"] == review["id"]);
+            review["body"] = shown.unwrap_or(&review)["body"].clone();
             let mut comments = self.list(&format!("pulls/1/reviews/{}/comments", review["id"]));
             comments.sort_by_key(|comment| comment["id"].as_u64());
             all.extend(Some(review).filter(|review| review["body"] != "").into_iter().chain(comments));
@@ -205,6 +219,7 @@ impl Forge for Gitea {
                 other => other,
             });
             Note {
+                id: said["id"].as_u64().unwrap() as usize,
                 author: said["user"]["login"].as_str().unwrap().into(),
                 body: said["body"].as_str().unwrap().into(),
                 place: said["path"].as_str().map(|path| (path.into(), side, said[line].as_u64().unwrap() as u32)),
@@ -223,8 +238,39 @@ impl Forge for Gitea {
     }
 
     fn push(&self, files: &[(&str, &str)]) {
-        self.repository.commit("More", files).git(&["push", "-q", "origin", "feature"]);
-        let head = self.repository.git(&["rev-parse", "HEAD"]);
-        until(|| self.repository.git(&["ls-remote", "origin", "refs/pull/1/head"]).starts_with(&head));
+        self.repository.commit("More", files);
+        self.push_feature();
+    }
+
+    fn review_as_bot(&self, body: &str, comments: &[(&str, u32, String)]) {
+        let comments: Value = comments
+            .iter()
+            .map(|(path, line, body)| json!({ "path": path, "new_position": line, "body": body }))
+            .collect();
+        self.api("bot", "POST", "pulls/1/reviews", json!({ "event": "COMMENT", "body": body, "comments": comments }));
+    }
+
+    fn reply(&self, to: &Note, body: &str) {
+        self.say(body, to.place.as_ref().map(|(path, _, line)| (&**path, *line)));
+    }
+
+    fn force_push(&self, files: &[(&str, &str)]) {
+        rewrite(&self.repository, files);
+        self.push_feature();
+    }
+
+    fn head(&self) -> String {
+        self.repository.git(&["rev-parse", "HEAD"])
+    }
+
+    fn statuses(&self) -> Vec<Status> {
+        let mut all = self.list(&format!("statuses/{}", self.head()));
+        all.sort_by_key(|status| status["id"].as_u64());
+        let status = |status: &Value| {
+            let [name, state, description] =
+                ["context", "status", "description"].map(|key| status[key].as_str().unwrap().into());
+            Status { commit: self.head(), name, state, description }
+        };
+        all.iter().map(status).collect()
     }
 }

@@ -1,8 +1,10 @@
 //! GitHub Enterprise's API, as strict as GitHub about anchors, sizes and pages. The request is `acme/shop#7`.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
-use super::hosting::{File, Mock, Note, State, TOKEN};
+use super::hosting::{File, Mock, Note, State, Status, TOKEN};
 use super::{Request, Response, Sandbox, github_spec};
 
 const MOST_CHARACTERS: usize = 65_536;
@@ -37,6 +39,10 @@ fn answer(state: &mut State, request: &Request) -> Response {
             return Response::new(302, "text/plain", "").header("Location", &format!("/stored-logs/{job}"));
         }
         ["repos", "acme", "shop", rest @ ..] if is_read => read(state, request, rest),
+        ["repos", "acme", "shop", kind @ ("issues" | "pulls"), "comments", id] if request.method == "DELETE" => {
+            let is_kind = if *kind == "pulls" { |note: &Note| note.place.is_some() } else { is_plain };
+            state.change(id, is_kind, None).map(|_| (204, Value::Null, None)).ok_or((404, "Not Found"))
+        }
         ["repos", "acme", "shop", rest @ ..] => write(state, &request.json(), rest),
         _ => match request.path.strip_prefix("/stored-logs/") {
             Some(job) => {
@@ -48,6 +54,9 @@ fn answer(state: &mut State, request: &Request) -> Response {
     match answer {
         Ok((status, body, next)) => {
             state.violations.extend(github_spec::violations(request, &route, status, &body));
+            if status == 204 {
+                return Response::new(204, "text/plain", "");
+            }
             next.iter().fold(Response::json(status, body), |response, next| response.header("Link", next))
         }
         Err((422, words)) => Response::json(422, json!({ "message": "Unprocessable Entity", "errors": [words] })),
@@ -64,10 +73,11 @@ fn read(state: &State, request: &Request, route: &[&str]) -> Answer {
         ["pulls"] if state.state == "open" && request.query("head").as_deref() == Some("acme:feature") => {
             vec![brief(state)]
         }
+        ["pulls"] if state.state != "none" && request.query("state").as_deref() == Some("all") => vec![brief(state)],
         ["pulls"] => Vec::new(),
         ["pulls", "7"] if state.state != "none" => return one(pull(state)),
         ["pulls", "7", "files"] => state.listed().map(file).collect(),
-        ["issues", "7", "comments"] => notes(|note| note.place.is_none() && note.review.is_none()),
+        ["issues", "7", "comments"] => notes(is_plain),
         ["pulls", "7", "reviews"] => notes(|note| note.review.is_some()),
         ["pulls", "7", "comments"] => notes(|note| note.place.is_some()),
         ["issues", number] => {
@@ -92,7 +102,11 @@ fn read(state: &State, request: &Request, route: &[&str]) -> Answer {
             return one(json!({ "protection": { "required_status_checks": { "contexts": contexts } } }));
         }
         ["rules", "branches", "main"] => Vec::new(),
-        ["commits", _, "status"] => return one(json!({ "statuses": [] })),
+        ["commits", commit, "status"] => {
+            let own = state.statuses.iter().filter(|status| status.commit == *commit);
+            let latest: BTreeMap<_, _> = own.map(|status| (&status.name, described(status))).collect();
+            return one(json!({ "statuses": Value::from_iter(latest.into_values()) }));
+        }
         ["commits", _, "check-runs"] => {
             let runs = state.jobs.iter().enumerate().map(|(id, job)| {
                 let conclusion = Some(job.status.replace("failed", "failure")).filter(|status| status != "running");
@@ -112,6 +126,25 @@ fn read(state: &State, request: &Request, route: &[&str]) -> Answer {
 fn write(state: &mut State, body: &Value, route: &[&str]) -> Answer {
     let (status, new) = match route {
         ["issues", "7", "comments"] => (201, said(body)?),
+        ["issues", "comments", id] | ["pulls", "7", "reviews", id] => {
+            let is_kind = if route[0] == "pulls" { |note: &Note| note.review.is_some() } else { is_plain };
+            let edited = state.change(id, is_kind, Some(said(body)?.body)).ok_or((404, "Not Found"))?;
+            return Ok((200, note(state, &edited), None));
+        }
+        ["statuses", commit] => {
+            let [name, word, description] = ["context", "state", "description"].map(|key| body[key].as_str().unwrap());
+            if description.chars().count() > 140 || description.chars().any(|c| c.len_utf8() > 3) {
+                return Err((422, "Description is too long, or has 4-byte Unicode"));
+            }
+            let status = Status {
+                commit: (*commit).into(),
+                name: name.into(),
+                state: word.into(),
+                description: description.into(),
+            };
+            state.statuses.push(status.clone());
+            return Ok((201, described(&status), None));
+        }
         ["pulls", "7", "comments"] => (201, anchored(state, body, &body["commit_id"])?),
         ["pulls", "7", "comments", id, "replies"] => {
             let first = state
@@ -127,7 +160,9 @@ fn write(state: &mut State, body: &Value, route: &[&str]) -> Answer {
                 Some("REQUEST_CHANGES") => "CHANGES_REQUESTED",
                 _ => "PENDING",
             };
-            let review = Note { review: Some(review.into()), ..said(body)? };
+            let has_only_comments = body["body"] == "" && body["comments"][0].is_object();
+            let text = if has_only_comments { Note { author: "bot".into(), ..Note::default() } } else { said(body)? };
+            let review = Note { review: Some(review.into()), ..text };
             let comments = body["comments"].as_array().into_iter().flatten();
             let comments: Vec<_> =
                 comments.map(|comment| anchored(state, comment, &body["commit_id"])).collect::<Result<_, _>>()?;
@@ -151,6 +186,14 @@ fn write(state: &mut State, body: &Value, route: &[&str]) -> Answer {
     };
     let new = state.add(new);
     Ok((status, note(state, &new), None))
+}
+
+fn is_plain(note: &Note) -> bool {
+    note.place.is_none() && note.review.is_none()
+}
+
+fn described(status: &Status) -> Value {
+    json!({ "context": status.name, "state": status.state, "description": status.description })
 }
 
 fn said(body: &Value) -> Result<Note, (u16, &'static str)> {
@@ -191,8 +234,11 @@ fn graphql(state: &mut State, request: &Value) -> Value {
         return json!({ "data": { "viewer": { "login": "bot" } } });
     }
     if query.contains("resolveReviewThread") {
-        state.resolve(variables["threadId"].as_str().unwrap().strip_prefix("PRRT_").unwrap().parse().unwrap());
-        return json!({ "data": { "resolveReviewThread": { "thread": { "isResolved": true } } } });
+        let resolved = !query.contains("unresolveReviewThread");
+        state
+            .resolve(variables["threadId"].as_str().unwrap().strip_prefix("PRRT_").unwrap().parse().unwrap(), resolved);
+        let mutation = if resolved { "resolveReviewThread" } else { "unresolveReviewThread" };
+        return json!({ "data": { mutation: { "thread": { "isResolved": resolved } } } });
     }
     let firsts: Vec<_> = state.notes.iter().filter(|note| note.place.is_some() && note.id == note.thread).collect();
     let start = variables["after"].as_str().map_or(0, |cursor| cursor.parse().unwrap());

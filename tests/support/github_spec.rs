@@ -43,6 +43,10 @@ pub fn violations(request: &Request, route: &[&str], status: u16, answer: &Value
         }
     }
     let schema = |holder| &resolve(spec, holder)["content"]["application/json"]["schema"];
+    if status == 204 {
+        found.extend(operation["responses"].get("204").is_none().then(|| "no empty answer is described".into()));
+        return found;
+    }
     if request.method != "GET" {
         found.extend(
             check(spec, schema(&operation["requestBody"]), &request.json(), true)

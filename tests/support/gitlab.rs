@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::hosting::{File, Mock, Note, State, TOKEN};
+use super::hosting::{File, Mock, Note, State, Status, TOKEN};
 use super::{Request, Response, Sandbox};
 
 pub const JOB_TOKEN: &str = "job-token-of-the-pipeline";
@@ -29,6 +29,10 @@ fn answer(state: &mut State, request: &Request) -> Response {
         ["user"] => Ok(Response::json(200, json!({ "username": "bot" }))),
         ["projects", "acme/web/shop", rest @ ..] if request.method == "GET" => read(state, request, rest),
         _ if state.read_only => Err((403, "insufficient_scope")),
+        ["projects", "acme/web/shop", "statuses", commit] => set_status(state, commit, &request.json()),
+        ["projects", "acme/web/shop", "merge_requests", "7", "notes", id] if request.method == "DELETE" => {
+            state.change(id, |_| true, None).map(|_| Response::new(204, "text/plain", "")).ok_or(NOT_FOUND)
+        }
         ["projects", "acme/web/shop", "merge_requests", rest @ ..] => write(state, &request.json(), rest),
         _ => Err((404, "404 Project Not Found")),
     };
@@ -42,7 +46,16 @@ fn read(state: &State, request: &Request, route: &[&str]) -> Answer {
         ["merge_requests"] if state.state == "open" && request.query("source_branch").as_deref() == Some("feature") => {
             vec![merge_request(state)]
         }
+        ["merge_requests"] if state.state != "none" && request.query("state").as_deref() == Some("all") => {
+            vec![merge_request(state)]
+        }
         ["merge_requests"] => Vec::new(),
+        ["repository", "commits", commit, "statuses"] => {
+            let is_asked =
+                |status: &Status| status.commit == *commit && request.query("name").as_ref() == Some(&status.name);
+            let job = |(id, status): (usize, &Status)| json!({ "id": id, "status": status.state.replace("failure", "failed"), "description": status.description });
+            state.statuses.iter().enumerate().filter(|(_, status)| is_asked(status)).map(job).collect()
+        }
         ["merge_requests", "7"] if state.state != "none" => return one(merge_request(state)),
         ["merge_requests", "7", "diffs"]
             if request.query("per_page").is_some_and(|size| size.parse::<usize>().unwrap() > 30) =>
@@ -111,6 +124,10 @@ fn write(state: &mut State, body: &Value, route: &[&str]) -> Answer {
             let new = said(state, &body["body"])?;
             note(&state.add(new))
         }
+        ["7", "notes", id] => {
+            let body = said(state, &body["body"])?.body;
+            return Ok(Response::json(200, note(&state.change(id, |_| true, Some(body)).ok_or(NOT_FOUND)?)));
+        }
         ["7", "discussions"] => {
             let place = body.get("position").map(|position| place(state, position)).transpose()?;
             let new = Note { place, resolved: Some(false), ..said(state, &body["body"])? };
@@ -125,10 +142,10 @@ fn write(state: &mut State, body: &Value, route: &[&str]) -> Answer {
             let new = Note { thread, place, resolved, ..said(state, &body["body"])? };
             note(&state.add(new))
         }
-        ["7", "discussions", id] if body["resolved"] == true => {
+        ["7", "discussions", id] if body["resolved"].is_boolean() => {
             let first = first(state, id)?;
             first.resolved.ok_or((403, "403 Forbidden"))?;
-            state.resolve(first.id);
+            state.resolve(first.id, body["resolved"] == true);
             discussion(state, first.id)
         }
         ["7", "approve"] if state.approved => return Err((401, "401 Unauthorized")),
@@ -139,6 +156,25 @@ fn write(state: &mut State, body: &Value, route: &[&str]) -> Answer {
         _ => return Err(NOT_FOUND),
     };
     Ok(Response::json(201, answer))
+}
+
+/// Stricter than GitLab, which would begin a new pipeline that hides the request's own.
+fn set_status(state: &mut State, commit: &str, body: &Value) -> Answer {
+    let [name, word, description] = ["name", "state", "description"].map(|key| body[key].as_str().unwrap());
+    if !["pending", "running", "success", "failed", "canceled"].contains(&word) {
+        return Err((400, "state does not have a valid value"));
+    }
+    if commit == state.head && (body["pipeline_id"] != 5 || body["ref"] != "refs/merge-requests/7/head") {
+        return Err((400, "that is not the request's pipeline"));
+    }
+    let word = word.replace("failed", "failure");
+    state.statuses.push(Status {
+        commit: commit.into(),
+        name: name.into(),
+        state: word,
+        description: description.into(),
+    });
+    Ok(Response::json(201, json!({ "id": state.statuses.len() })))
 }
 
 /// A line that starts with `/merge` does, even in a code block: more than GitLab itself would run.
@@ -181,7 +217,11 @@ fn merge_request(state: &State) -> Value {
         "target_branch": "main",
         "sha": state.head, "diff_refs": { "base_sha": state.merge_base, "start_sha": state.base,
         "head_sha": state.head },
-        "changes_count": count, "head_pipeline": { "id": 5, "project_id": 1, "status": status.unwrap_or("success") },
+        "changes_count": count,
+        "head_pipeline": {
+            "id": 5, "project_id": 1, "status": status.unwrap_or("success"),
+            "sha": state.head, "ref": "refs/merge-requests/7/head",
+        },
     })
 }
 

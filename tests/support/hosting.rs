@@ -23,11 +23,20 @@ pub trait Forge {
     fn notes(&self) -> Vec<Note>;
     /// Comments as `alice`; on a line of the new side if one is given.
     fn say(&self, body: &str, on: Option<(&str, u32)>);
+    /// Posts a review with comments on lines, as `bot`.
+    fn review_as_bot(&self, body: &str, comments: &[(&str, u32, String)]);
+    /// Answers a comment on a line, as `alice`.
+    fn reply(&self, to: &Note, body: &str);
     /// Adds a commit to the request.
     fn push(&self, files: &[(&str, &str)]);
+    /// Replaces the request's last commit with one that also has these files.
+    fn force_push(&self, files: &[(&str, &str)]);
+    fn head(&self) -> String;
+    /// Those of the head, oldest first.
+    fn statuses(&self) -> Vec<Status>;
 
     fn posted(&self) -> Vec<Note> {
-        self.notes().into_iter().filter(|note| note.author == "bot").collect()
+        self.notes().into_iter().filter(|note| note.author == "bot" && !note.body.is_empty()).collect()
     }
 }
 
@@ -44,6 +53,15 @@ pub struct Note {
     pub review: Option<String>,
     /// `None` where it cannot be resolved.
     pub resolved: Option<bool>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Status {
+    pub commit: String,
+    pub name: String,
+    /// As GitHub spells it.
+    pub state: String,
+    pub description: String,
 }
 
 pub struct Job {
@@ -75,6 +93,7 @@ pub struct State {
     pub state: &'static str,
     pub draft: bool,
     pub notes: Vec<Note>,
+    pub statuses: Vec<Status>,
     pub approved: bool,
     pub jobs: Vec<Job>,
     /// Titles and bodies, by number.
@@ -88,6 +107,8 @@ pub struct State {
     pub is_app: bool,
     /// What the API's published description does not allow.
     pub violations: Vec<String>,
+    /// No id is given twice, even after a note was deleted.
+    notes_added: usize,
     pub(super) site: String,
     pub(super) head: String,
     pub(super) base: String,
@@ -191,6 +212,38 @@ impl Forge for Mock {
         state.repository.commit("More", files);
         state.refresh();
     }
+
+    fn review_as_bot(&self, body: &str, comments: &[(&str, u32, String)]) {
+        let note = |body: &str| Note { author: "bot".into(), body: body.into(), ..Note::default() };
+        self.state().add(Note { review: (self.name == "github").then(|| "COMMENTED".into()), ..note(body) });
+        for (path, line, body) in comments {
+            self.state().add(Note { place: Some(((*path).into(), "new", *line)), resolved: Some(false), ..note(body) });
+        }
+    }
+
+    fn reply(&self, to: &Note, body: &str) {
+        self.state().add(Note { author: "alice".into(), body: body.into(), ..to.clone() });
+    }
+
+    fn force_push(&self, files: &[(&str, &str)]) {
+        let mut state = self.state();
+        rewrite(&state.repository, files);
+        state.refresh();
+    }
+
+    fn head(&self) -> String {
+        Mock::head(self)
+    }
+
+    fn statuses(&self) -> Vec<Status> {
+        let state = self.state();
+        state.statuses.iter().filter(|status| status.commit == state.head).cloned().collect()
+    }
+}
+
+pub(super) fn rewrite(repository: &Sandbox, files: &[(&str, &str)]) {
+    repository.git(&["reset", "-q", "--soft", "HEAD~1"]);
+    repository.commit("Rewritten", files);
 }
 
 impl Drop for Mock {
@@ -208,6 +261,7 @@ impl State {
             state: "open",
             draft: false,
             notes: Vec::new(),
+            statuses: Vec::new(),
             approved: false,
             jobs: Vec::new(),
             issues: BTreeMap::new(),
@@ -216,6 +270,7 @@ impl State {
             read_only: false,
             is_app: false,
             violations: Vec::new(),
+            notes_added: 0,
             site: String::new(),
             head: String::new(),
             base: String::new(),
@@ -280,13 +335,23 @@ impl State {
 
     /// A note without a `thread` begins one.
     pub(super) fn add(&mut self, note: Note) -> Note {
-        let id = 100 + self.notes.len();
+        let id = 100 + self.notes_added;
+        self.notes_added += 1;
         self.notes.push(Note { id, thread: if note.thread == 0 { id } else { note.thread }, ..note });
         self.notes.last().unwrap().clone()
     }
 
-    pub(super) fn resolve(&mut self, thread: usize) {
-        self.notes.iter_mut().filter(|note| note.thread == thread).for_each(|note| note.resolved = Some(true));
+    pub(super) fn resolve(&mut self, thread: usize, resolved: bool) {
+        self.notes.iter_mut().filter(|note| note.thread == thread).for_each(|note| note.resolved = Some(resolved));
+    }
+
+    /// Gives one of the token's own notes a new body, or deletes it if there is none.
+    pub(super) fn change(&mut self, id: &str, is_kind: fn(&Note) -> bool, body: Option<String>) -> Option<Note> {
+        let at =
+            self.notes.iter().position(|note| note.id.to_string() == id && note.author == "bot" && is_kind(note))?;
+        let Some(body) = body else { return Some(self.notes.remove(at)) };
+        self.notes[at].body = body;
+        Some(self.notes[at].clone())
     }
 }
 

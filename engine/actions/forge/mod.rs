@@ -2,9 +2,11 @@
 
 mod read;
 mod records;
+mod status;
 mod write;
 
-pub use read::{Checks, Comments, Current, Threads, Writers};
+pub use read::{Checks, Comments, Current, Recent, Threads, Writers};
+pub use status::Status;
 pub use write::{Comment, Open, Reply, Resolve, Review};
 
 use crate::exec::{Failure, FailureKind};

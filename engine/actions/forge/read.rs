@@ -1,4 +1,4 @@
-//! `forge.pull`, `forge.comments`, `forge.threads`, `forge.checks` and `forge.writers`.
+//! `forge.pull`, `forge.pulls`, `forge.comments`, `forge.threads`, `forge.checks` and `forge.writers`.
 
 use std::sync::Arc;
 
@@ -9,12 +9,13 @@ use super::records::{Check, Comment, Thread};
 use crate::actions::action::{Action, Scene, Step};
 use crate::exec::Failure;
 use crate::expr::record;
-use crate::forge::{Discussion, ForgeErrorKind};
+use crate::forge::{self, Discussion, ForgeErrorKind};
 use crate::lang::{Effect, Facts, Length, Needs, Untrusted};
 use crate::model::Notice;
 use crate::review::{Change, ForgeKind, Pull};
 
 pub struct Current;
+pub struct Recent;
 pub struct Comments;
 pub struct Threads;
 pub struct Checks;
@@ -26,6 +27,13 @@ record! {
         dir: Option<String>,
         /// Give `none`, with a note, where the forge cannot be asked.
         optional: Option<bool>,
+    }
+
+    pub struct RecentInput {
+        /// How many at most; 20 by default.
+        limit: Option<usize>,
+        /// Another checkout than the one that the run started in.
+        dir: Option<String>,
     }
 
     pub struct Request {
@@ -81,14 +89,7 @@ impl Action for Current {
             }
             found => found?,
         };
-        Ok(found.map(|(project, request)| Request {
-            url: request.url,
-            number: request.number as usize,
-            forge: project.forge,
-            title: request.title,
-            draft: request.draft,
-            base: request.base.name,
-        }))
+        Ok(found.map(|(project, request)| Request::new(project.forge, request)))
     }
 
     fn plausible(scene: &Scene) -> Option<Json> {
@@ -97,6 +98,34 @@ impl Action for Current {
             "url": request.url, "number": request.number, "forge": request.forge, "title": request.title,
             "draft": request.is_draft, "base": scene.base,
         }))
+    }
+}
+
+impl Request {
+    fn new(forge: ForgeKind, forge::Request { url, number, title, draft, base, .. }: forge::Request) -> Self {
+        Self { url, number: number as usize, forge, title, draft, base: base.name }
+    }
+}
+
+impl Action for Recent {
+    const NAME: &str = "forge.pulls";
+    const EFFECT: Effect = Effect::Read;
+    const FACTS: Facts = Facts {
+        needs: Needs::Forge,
+        untrusted: Untrusted::Fields(&["title"]),
+        length: Length::Unbounded,
+        ..Facts::DEFAULT
+    };
+    const ABOUT: &str = "The repository's pull or merge requests, open or not, the last updated first.";
+    type Input = RecentInput;
+    type Output = Vec<Request>;
+
+    async fn run(RecentInput { limit, dir }: RecentInput, step: &mut Step<'_>) -> Result<Vec<Request>, Failure> {
+        const USUAL_LIMIT: usize = 20;
+        let count = limit.unwrap_or(USUAL_LIMIT);
+        let (project, recent) =
+            step.services.forges.recent_requests(&step.dir(dir), count, &step.context.notify).await?;
+        Ok(recent.into_iter().map(|request| Request::new(project.forge, request)).collect())
     }
 }
 
@@ -133,7 +162,7 @@ impl Action for Comments {
     async fn run(input: DiscussionInput, step: &mut Step<'_>) -> Result<Vec<Comment>, Failure> {
         let Some((_, Discussion { entries, .. })) = input.read(step).await? else { return Ok(Vec::new()) };
         let general = entries.iter().filter(|entry| entry.comment.place.is_none() && !entry.comment.body.is_empty());
-        Ok(general.map(Comment::from).collect())
+        Ok(general.filter(|entry| !entry.is_chunk()).map(Comment::from).collect())
     }
 }
 

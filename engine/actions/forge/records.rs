@@ -28,6 +28,8 @@ record! {
         commit: Option<String>,
         /// The `data` that it was posted with. Only an own comment has any.
         data: Option<Value>,
+        /// Equal for two comments of which one would repeat the other. Only an own comment has one.
+        fingerprint: Option<String>,
         /// The id of its thread, where it has one.
         discussion: Option<String>,
         /// The file that it is on.
@@ -114,6 +116,22 @@ record! {
         data: Option<Value>,
     }
 
+    pub struct Reply {
+        /// One of `forge.comments` or `forge.threads`.
+        to: Target,
+        /// Markdown. Without it, the thread is only resolved or reopened.
+        body: Option<String>,
+        /// As for `forge.reply`.
+        data: Option<Value>,
+        /// Whether to resolve the thread, or to reopen it. Where that is refused, there is only a warning.
+        resolved: Option<bool>,
+    }
+
+    pub struct Seen {
+        /// As `forge.comments` gave it.
+        fingerprint: Option<String>,
+    }
+
     pub struct Posted {
         /// Its page.
         url: String,
@@ -125,6 +143,8 @@ record! {
         discussion: Option<String>,
         /// Whether it was there already, so that nothing was posted.
         existed: bool,
+        /// Whether nothing was posted because another run had just posted a summary that is at least as new.
+        superseded: bool,
     }
 }
 
@@ -142,6 +162,7 @@ impl From<&Entry> for Comment {
             tag: marker.as_ref().and_then(|marker| marker.tag.clone()),
             commit: marker.as_ref().map(|marker| marker.commit.clone()),
             data: marker.as_ref().and_then(|marker| Some(Serde(marker.data.as_ref()?).into())),
+            fingerprint: marker.as_ref().map(|marker| marker.fingerprint.clone()),
             discussion: thread,
             line: place.as_ref().and_then(|place| Some(place.line? as usize)),
             side: place.as_ref().map(|place| place.side),
@@ -192,9 +213,21 @@ impl From<Remark> for forge::Remark {
     }
 }
 
+impl From<Reply> for forge::Reply {
+    fn from(Reply { to, body, data, resolved }: Reply) -> Self {
+        Self { to: to.into(), body, data: data.as_ref().map(value::to_json), resolved }
+    }
+}
+
+impl From<Seen> for forge::Seen {
+    fn from(Seen { fingerprint }: Seen) -> Self {
+        Self { fingerprint }
+    }
+}
+
 impl From<Published> for Posted {
-    fn from(Published { forge, number, url, thread, existed }: Published) -> Self {
-        Self { url, number: number as usize, forge, discussion: thread, existed }
+    fn from(Published { forge, number, url, thread, existed, superseded }: Published) -> Self {
+        Self { url, number: number as usize, forge, discussion: thread, existed, superseded }
     }
 }
 

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
-use super::records::{Posted, Remark, Target};
+use super::records::{self, Posted, Remark, Seen, Target};
 use crate::actions::action::{Action, PlayedRequest, Scene, Services, Step};
 use crate::exec::Failure;
-use crate::expr::{Typed, Value, record, value};
+use crate::expr::{Mismatch, Type, Typed, Value, record, value};
 use crate::forge::{Draft, Event, ForgeError, Opening, Wish};
 use crate::lang::{Effect, Facts, Needs};
 use crate::review::{Change, Gap};
@@ -43,6 +43,12 @@ record! {
         tag: Option<String>,
         /// A hidden value that `forge.comments` reads back.
         data: Option<Value>,
+        /// Edit the last summary with this `tag`, instead of posting another. Such a review only comments.
+        update: Option<bool>,
+        /// With `update`: answers to earlier comments, and which threads are resolved.
+        replies: Option<Vec<records::Reply>>,
+        /// With `update`: all comments that the run read before it reviewed. They tell which of two runs is newer.
+        seen: Option<Vec<Seen>>,
     }
 
     pub struct ReplyInput {
@@ -54,6 +60,8 @@ record! {
         body: String,
         /// A hidden label that `forge.comments` and `forge.threads` read back.
         tag: Option<String>,
+        /// A hidden value that they read back too. Two answers with the same data are the same, whatever they say.
+        data: Option<Value>,
     }
 
     pub struct ResolveInput {
@@ -86,12 +94,31 @@ pub trait Write {
     const APPROVES: fn(&Value) -> bool = |_| false;
     type Input: Typed + Send;
 
-    fn draft(input: Self::Input, gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError>;
+    fn draft(input: Self::Input, coverage: &str, gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError>;
+}
 
-    /// The text of its report, if it posts one.
-    fn summary(_input: &mut Self::Input) -> Option<&mut String> {
-        None
+/// A write's inputs, and the notice of the run's coverage, which goes below a report.
+pub struct Covered<Input> {
+    input: Input,
+    coverage: String,
+}
+
+impl<Input: Typed> Typed for Covered<Input> {
+    fn ty() -> Type {
+        Input::ty()
     }
+
+    fn from_value(value: &Value) -> Result<Self, Mismatch> {
+        Ok(Self { input: Input::from_value(value)?, coverage: String::new() })
+    }
+
+    fn into_value(self) -> Value {
+        self.input.into_value()
+    }
+}
+
+fn with_coverage(body: &str, coverage: &str) -> String {
+    if coverage.is_empty() { body.into() } else { format!("{}\n\n{coverage}", body.trim_end()) }
 }
 
 impl<W: Write> Action for W {
@@ -99,21 +126,19 @@ impl<W: Write> Action for W {
     const EFFECT: Effect = Effect::Publish;
     const FACTS: Facts = Facts { needs: Needs::Request, approves: W::APPROVES, ..Facts::TRUSTED };
     const ABOUT: &str = <W as Write>::ABOUT;
-    type Input = <W as Write>::Input;
+    type Input = Covered<<W as Write>::Input>;
     type Output = Posted;
 
-    fn preview(input: Self::Input, gaps: &[Gap], services: &Services) -> Result<String, Failure> {
-        Ok(W::draft(input, gaps, services)?.to_string())
+    fn preview(Covered { input, coverage }: Self::Input, gaps: &[Gap], services: &Services) -> Result<String, Failure> {
+        Ok(W::draft(input, &coverage, gaps, services)?.to_string())
     }
 
     fn add_coverage(input: &mut Self::Input, notice: &str) {
-        if let Some(summary) = W::summary(input) {
-            *summary = format!("{}\n\n{notice}", summary.trim_end());
-        }
+        input.coverage = notice.into();
     }
 
-    async fn run(input: Self::Input, step: &mut Step<'_>) -> Result<Posted, Failure> {
-        let draft = W::draft(input, step.shown_gaps, step.services)?;
+    async fn run(Covered { input, coverage }: Self::Input, step: &mut Step<'_>) -> Result<Posted, Failure> {
+        let draft = W::draft(input, &coverage, step.shown_gaps, step.services)?;
         Ok(step.services.forges.publish(&draft, &step.context.notify).await?.into())
     }
 
@@ -131,13 +156,10 @@ impl Write for Comment {
     const ABOUT: &str = "Posts a comment on a request, unless the same one stands.";
     type Input = CommentInput;
 
-    fn draft(input: CommentInput, gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError> {
+    fn draft(input: CommentInput, coverage: &str, gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError> {
         let draft = Draft::new(&input.change, &services.forges.secrets, input.tag.as_deref())?;
-        draft.keeping(input.data.as_ref().map(value::to_json)).comment(&input.body, gaps)
-    }
-
-    fn summary(input: &mut CommentInput) -> Option<&mut String> {
-        Some(&mut input.body).filter(|body| !body.trim().is_empty())
+        let body = with_coverage(&input.body, if input.body.trim().is_empty() { "" } else { coverage });
+        draft.keeping(input.data.as_ref().map(value::to_json)).comment(&body, gaps)
     }
 }
 
@@ -148,15 +170,24 @@ impl Write for Review {
         |inputs| value::field(inputs, "event").as_str().is_some_and(|event| event.eq_ignore_ascii_case("approve"));
     type Input = ReviewInput;
 
-    fn draft(input: ReviewInput, gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError> {
+    fn draft(input: ReviewInput, coverage: &str, gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError> {
         let remarks: Vec<_> = input.comments.into_iter().flatten().map(Into::into).collect();
         let (event, body) = (input.event.unwrap_or(Event::Comment), input.body.unwrap_or_default());
         let draft = Draft::new(&input.change, &services.forges.secrets, input.tag.as_deref())?;
-        draft.keeping(input.data.as_ref().map(value::to_json)).review(&input.change, event, &body, &remarks, gaps)
-    }
-
-    fn summary(input: &mut ReviewInput) -> Option<&mut String> {
-        Some(input.body.get_or_insert_default())
+        let draft = draft.keeping(input.data.as_ref().map(value::to_json));
+        if input.update != Some(true) {
+            if input.replies.is_some() || input.seen.is_some() {
+                return Err(ForgeError::usage("`replies` and `seen` need `update=#true`"));
+            }
+            return draft.review(&input.change, event, &with_coverage(&body, coverage), &remarks, gaps);
+        }
+        if event != Event::Comment {
+            return Err(ForgeError::usage("a review with `update` cannot approve or request changes")
+                .hint("`forge.status` can stand in the way of a merge"));
+        }
+        let seen = input.seen.map(|seen| seen.into_iter().map(Into::into).collect());
+        let replies = input.replies.into_iter().flatten().map(Into::into).collect();
+        draft.review_in_place(&input.change, (&body, coverage), &remarks, seen, gaps)?.replies(replies)
     }
 }
 
@@ -165,9 +196,9 @@ impl Write for Reply {
     const ABOUT: &str = "Answers a comment or a thread, unless the same answer stands.";
     type Input = ReplyInput;
 
-    fn draft(input: ReplyInput, gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError> {
+    fn draft(input: ReplyInput, _coverage: &str, gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError> {
         let draft = Draft::new(&input.change, &services.forges.secrets, input.tag.as_deref())?;
-        draft.reply(&input.to.into(), &input.body, gaps)
+        draft.reply(&input.to.into(), &input.body, input.data.as_ref().map(value::to_json), gaps)
     }
 }
 
@@ -176,7 +207,7 @@ impl Write for Resolve {
     const ABOUT: &str = "Marks a thread as resolved.";
     type Input = ResolveInput;
 
-    fn draft(input: ResolveInput, _gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError> {
+    fn draft(input: ResolveInput, _coverage: &str, _gaps: &[Gap], services: &Services) -> Result<Draft, ForgeError> {
         Draft::new(&input.change, &services.forges.secrets, None)?.resolve(&input.thread.into())
     }
 }

@@ -2,28 +2,31 @@
 
 mod prose;
 mod remarks;
+mod replies;
 mod signer;
 mod suggestion;
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::text::escape;
-use super::{Event, ForgeError, Inline, Marker, Place, Post, Traits};
+use super::{Event, ForgeError, Inline, Knowledge, Marker, Post, Role, Traits};
 use crate::review::{Change, Gap, Pull, PullState, Secrets, Side};
 pub use remarks::Remark;
 use remarks::lines;
+pub use replies::{RESOLVED, Reply, Target};
 pub(super) use signer::Signer;
-
-/// The tag of the comment that stands for resolving a thread, where that cannot be done.
-pub const RESOLVED: &str = "resolved";
 
 /// Its `Display` is the preview.
 pub struct Draft {
     pub(super) pull: Arc<Pull>,
     pub(super) signer: Signer,
+    /// The comments that hold large data. They go first, so that no report names data that is not there.
+    pub(super) chunks: Vec<Post>,
+    pub(super) summary: Option<Summary>,
     /// In the order of posting. A review comes without its inline comments, which follow it.
     pub(super) posts: Vec<Post>,
     /// Whether an earlier request for changes is taken back.
@@ -31,12 +34,18 @@ pub struct Draft {
     notes: Vec<String>,
 }
 
-/// A comment or a thread that is answered.
-pub struct Target {
-    pub id: String,
-    pub url: String,
-    pub thread: Option<String>,
-    pub place: Option<Place>,
+/// A report that takes the place of the last one with its tag.
+pub struct Summary {
+    pub body: String,
+    pub marker: Marker,
+    /// The fingerprints of moot's comments when the run read them, if the workflow says.
+    pub seen: Option<HashSet<String>>,
+}
+
+/// A comment that the run read before it reviewed.
+pub struct Seen {
+    /// Only moot's own have one.
+    pub fingerprint: Option<String>,
 }
 
 impl Draft {
@@ -48,63 +57,29 @@ impl Draft {
 
     pub(super) fn on(signer: Signer, pull: Arc<Pull>, posts: Vec<Post>) -> Self {
         let state = (pull.state != PullState::Open).then(|| format!("The request is {}.", pull.state.name()));
-        Self { pull, signer, posts, unblocks: false, notes: state.into_iter().collect() }
+        Self {
+            pull,
+            signer,
+            chunks: Vec::new(),
+            summary: None,
+            posts,
+            unblocks: false,
+            notes: state.into_iter().collect(),
+        }
     }
 
     /// Hides data in the report's marker.
     pub fn keeping(mut self, data: Option<Value>) -> Self {
         let Some(data) = data else { return self };
-        self.signer.data = self.signer.fit(data);
-        if self.signer.data.is_none() {
-            self.notes.push("The data for later runs is too large for a comment, and is left out.".into());
+        match self.signer.keep(data) {
+            Some(chunks) => self.chunks = chunks.into_iter().map(Post::Comment).collect(),
+            None => self.notes.push("The data for later runs is too large for a request, and is left out.".into()),
         }
         self
     }
 
     pub fn comment(mut self, body: &str, gaps: &[Gap]) -> Result<Self, ForgeError> {
         self.posts.extend(self.signer.report("comment", gaps, body, false)?.into_iter().map(Post::Comment));
-        Ok(self)
-    }
-
-    pub fn reply(mut self, to: &Target, body: &str, gaps: &[Gap]) -> Result<Self, ForgeError> {
-        let forge = self.signer.forge;
-        let purpose = format!("reply to {}", to.thread.as_ref().unwrap_or(&to.id));
-        let gaps = if to.place.is_some() { &[] } else { gaps };
-        let Some(thread) = &to.thread else {
-            self.notes.push(format!(
-                "{} has no thread under that comment, so this is a new comment that links to it.",
-                forge.title()
-            ));
-            let is_linked = body.contains(&to.url) || body.trim().is_empty();
-            let body = if is_linked { body.into() } else { format!("In reply to {}\n\n{body}", to.url) };
-            self.posts.extend(self.signer.report(&purpose, gaps, &body, false)?.into_iter().map(Post::Comment));
-            return Ok(self);
-        };
-        self.notes.push(format!("The thread is {}", to.url));
-        if !Traits::of(forge).threads {
-            self.notes.push(format!(
-                "{}'s API cannot reply in a thread, so this is a new comment on the same line.",
-                forge.title()
-            ));
-        }
-        let reply = |body| Post::Reply { thread: thread.clone(), place: to.place.clone(), body };
-        self.posts.extend(self.signer.report(&purpose, gaps, body, false)?.into_iter().map(reply));
-        Ok(self)
-    }
-
-    pub fn resolve(mut self, thread: &Target) -> Result<Self, ForgeError> {
-        let Some(id) = &thread.thread else {
-            return Err(
-                ForgeError::usage(format!("{} is in no thread", thread.url)).hint("take one from `forge.threads`")
-            );
-        };
-        let forge = self.signer.forge;
-        if !Traits::of(forge).threads {
-            self.notes.push(format!("{}'s API cannot resolve a thread, so a comment says so instead.", forge.title()));
-            self.signer.tag = Some(RESOLVED.into());
-            return self.reply(thread, "Resolved.", &[]);
-        }
-        self.posts.push(Post::Resolve { thread: id.clone(), url: thread.url.clone() });
         Ok(self)
     }
 
@@ -126,14 +101,7 @@ impl Draft {
         }
         self.unblocks = event != Event::RequestChanges && gaps.is_empty();
 
-        let (inline, moved) = self.signer.place(change.whole.as_deref().unwrap_or(change), &self.pull, remarks);
-        let mut summary = escape(&self.signer.redact(body));
-        if !moved.is_empty() {
-            self.notes
-                .push(format!("Comments that cannot stand on a line of the diff are in the summary: {}.", moved.len()));
-            summary += "\n\n### Not on a line of the diff";
-            summary.extend(moved.iter().flat_map(|remark| ["\n\n", remark]));
-        }
+        let (summary, inline) = self.arrange(change, body, remarks);
         let (purpose, plain) = match event {
             Event::Comment => ("review".into(), if inline.is_empty() { "" } else { "See the comments on the lines." }),
             // These are said of a commit, so they are news on the next.
@@ -146,6 +114,43 @@ impl Draft {
         self.posts.extend(parts.map(Post::Comment).chain(inline.into_iter().map(Post::Inline)));
         Ok(self)
     }
+
+    /// A review whose summary later runs edit. `coverage` says how this run went, and is no reason for an edit.
+    pub fn review_in_place(
+        mut self,
+        change: &Change,
+        (body, coverage): (&str, &str),
+        remarks: &[Remark],
+        seen: Option<Vec<Seen>>,
+        gaps: &[Gap],
+    ) -> Result<Self, ForgeError> {
+        self.unblocks = gaps.is_empty();
+        let (summary, inline) = self.arrange(change, body, remarks);
+        let comments = seen.iter().flatten().filter(|comment| comment.fingerprint.is_none()).count();
+        let Signer { commit, data, .. } = &self.signer;
+        let text = self.signer.text_of(gaps, &summary)?;
+        let gist = format!("{commit} {comments} {} {text}", data.as_ref().unwrap_or(&Value::Null));
+        let text = format!("{}\n\n{}", text.trim_end(), self.signer.redact(coverage));
+        let role = Role::Summary(Knowledge { comments, is_complete: gaps.is_empty() });
+        let mut parts = self.signer.sign(text.trim_end(), "summary", &gist, role, false)?.into_iter();
+        let seen = seen.map(|seen| seen.into_iter().filter_map(|comment| comment.fingerprint).collect());
+        self.summary = parts.next().and_then(|body| Some(Summary { marker: Marker::read(&body)?, body, seen }));
+        self.posts.extend(parts.map(Post::Comment).chain(inline.into_iter().map(Post::Inline)));
+        Ok(self)
+    }
+
+    /// The summary, with the comments that the forge would refuse on their lines, and the other comments.
+    fn arrange(&mut self, change: &Change, body: &str, remarks: &[Remark]) -> (String, Vec<Inline>) {
+        let (inline, moved) = self.signer.place(change.whole.as_deref().unwrap_or(change), &self.pull, remarks);
+        let mut summary = escape(&self.signer.redact(body));
+        if !moved.is_empty() {
+            self.notes
+                .push(format!("Comments that cannot stand on a line of the diff are in the summary: {}.", moved.len()));
+            summary += "\n\n### Not on a line of the diff";
+            summary.extend(moved.iter().flat_map(|remark| ["\n\n", remark]));
+        }
+        (summary, inline)
+    }
 }
 
 impl fmt::Display for Draft {
@@ -156,7 +161,10 @@ impl fmt::Display for Draft {
         if self.unblocks {
             writeln!(f, "If an earlier review by moot with the same tag requests changes, it is withdrawn.")?;
         }
-        for post in &self.posts {
+        if let Some(Summary { body, .. }) = &self.summary {
+            writeln!(f, "\n--- Summary, in place of earlier ones with its tag ---\n{}", Marker::abridge(body))?;
+        }
+        for post in self.posts.iter().chain(&self.chunks) {
             let heading = match post {
                 Post::Comment(_) => "Comment".into(),
                 Post::Review { event: Event::Comment, .. } => "Review".into(),
@@ -166,8 +174,10 @@ impl fmt::Display for Draft {
                     let side = if anchor.side == Side::Old { " (old side)" } else { "" };
                     format!("Comment on {}{side}", lines(&anchor.path, anchor.first, anchor.last))
                 }
-                Post::Reply { .. } => "Reply".into(),
-                Post::Resolve { url, .. } => format!("Resolve the thread {url}"),
+                Post::Reply { url, .. } => format!("Reply in the thread {url}"),
+                Post::Resolve { url, resolved: true, .. } => format!("Resolve the thread {url}"),
+                Post::Resolve { url, resolved: false, .. } => format!("Reopen the thread {url}"),
+                Post::Edit { comment, .. } => format!("In place of {}", comment.url),
             };
             writeln!(f, "\n--- {heading} ---")?;
             post.body().iter().try_for_each(|body| writeln!(f, "{}", Marker::abridge(body)))?;

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::api::{Api, encode, encode_path};
 use super::common::{self, File, PullRequest, Said, TreePage, User, text};
-use super::{Answer, Check, Comment, Event, Forge, ForgeError, Inline, Place, Post, Posted, Proposal, Request, Tree};
+use super::{Answer, Check, Comment, Event, Forge, Inline, Place, Post, Posted, Proposal, Request, Status, Tree};
 use crate::review::{ChangedFile, Issue, Project, Pull, diff};
 
 pub struct Gitea(pub Api);
@@ -32,6 +32,13 @@ impl Forge for Gitea {
         Box::pin(async move {
             let open: Vec<PullRequest> = self.0.list("pulls?state=open&limit=50").await?;
             Ok(open.into_iter().find(|pull| pull.is_from(source, branch)).map(Request::from))
+        })
+    }
+
+    fn recent(&self, count: usize) -> Answer<'_, Vec<Request>> {
+        Box::pin(async move {
+            let route = "pulls?state=all&sort=recentupdate&limit=50";
+            Ok(self.0.list_first::<PullRequest>(route, count).await?.into_iter().map(Request::from).collect())
         })
     }
 
@@ -113,7 +120,16 @@ impl Forge for Gitea {
                 Post::Comment(body) | Post::Reply { place: None, body, .. } => {
                     return common::comment(&self.0, pull.number, body).await;
                 }
-                Post::Resolve { .. } => return Err(ForgeError::refused("Gitea's API cannot resolve a thread")),
+                // A review's body is edited through the comment that shows it.
+                Post::Edit { comment, body } => {
+                    let shown = comment.url.rsplit_once("#issuecomment-");
+                    let id = if comment.is_review { shown.map_or("", |(_, id)| id) } else { &comment.id };
+                    return common::edit(&self.0, id, body).await;
+                }
+                Post::Resolve { thread, url, resolved } => {
+                    reviews::resolve(&self.0, thread, *resolved).await?;
+                    return Ok(Posted { url: url.clone(), thread: Some(thread.clone()) });
+                }
                 Post::Review { event, body, inline } => (*event, body.as_str(), inline.iter().map(placed).collect()),
                 Post::Inline(inline) => (Event::Comment, "", vec![placed(inline)]),
                 Post::Reply { place: Some(place), body, .. } => {
@@ -123,6 +139,14 @@ impl Forge for Gitea {
             let thread = if let Post::Reply { thread, .. } = post { Some(thread.clone()) } else { None };
             Ok(Posted { thread, ..reviews::submit(&self.0, pull, event, body, &comments).await? })
         })
+    }
+
+    fn delete<'a>(&'a self, _pull: &'a Pull, comment: &'a Comment) -> Answer<'a, ()> {
+        Box::pin(async move { common::delete(&self.0, &format!("issues/comments/{}", comment.id)).await })
+    }
+
+    fn set_status<'a>(&'a self, pull: &'a Pull, status: &'a Status) -> Answer<'a, ()> {
+        Box::pin(common::set_status(&self.0, pull, status, "limit=50"))
     }
 
     fn dismiss<'a>(&'a self, pull: &'a Pull, review: &'a Comment) -> Answer<'a, ()> {

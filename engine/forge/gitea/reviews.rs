@@ -7,9 +7,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use crate::forge::api::Api;
-use crate::forge::common::{Said, User};
-use crate::forge::{Comment, Event, ForgeError, ForgeErrorKind, Marker, Place, Posted};
+use crate::forge::api::{Api, encode};
+use crate::forge::common::{self, Said, User, text};
+use crate::forge::{Absence, Comment, Event, ForgeError, ForgeErrorKind, Marker, Place, Posted};
 use crate::review::{Pull, Side};
 
 #[derive(Deserialize)]
@@ -28,6 +28,7 @@ struct LineComment {
     position: u32,
     original_position: u32,
     resolver: Option<IgnoredAny>,
+    pull_request_review_id: Option<u64>,
 }
 
 async fn reviews(api: &Api, number: u64) -> Result<Vec<Review>, ForgeError> {
@@ -47,15 +48,42 @@ pub async fn comments(api: &Api, number: u64) -> Result<Vec<Comment>, ForgeError
         inline.extend(line_comments(api, number, &review).await?);
         comments.push(review.said.into());
     }
+    show_edits(api, number, &mut comments).await?;
     inline.sort_by_key(|comment| comment.said.id);
     let mut threads = HashMap::new();
-    for LineComment { said, path, position, original_position, resolver } in inline {
+    for LineComment { said, path, position, original_position, resolver, pull_request_review_id: review } in inline {
         let thread = threads.entry((path.clone(), position, original_position)).or_insert(said.id).to_string();
         let (side, line) = if position == 0 { (Side::Old, original_position) } else { (Side::New, position) };
         let place = Some(Place { path, line: Some(line), side });
-        comments.push(Comment { thread: Some(thread), place, resolved: Some(resolver.is_some()), ..said.into() });
+        comments.push(Comment {
+            thread: Some(thread),
+            place,
+            resolved: Some(resolver.is_some()),
+            review,
+            ..said.into()
+        });
     }
     Ok(comments)
+}
+
+/// The list of reviews keeps each body as it was first posted. Only the timeline has what people see.
+async fn show_edits(api: &Api, number: u64, reviews: &mut [Comment]) -> Result<(), ForgeError> {
+    if reviews.iter().all(|review| Marker::read(&review.body).is_none()) {
+        return Ok(());
+    }
+    let timeline: Option<Vec<Value>> = api.get(&format!("issues/{number}/timeline")).await.visible()?.flatten();
+    for event in timeline.iter().flatten().filter(|event| event["type"] == "review") {
+        if let Some(review) = reviews.iter_mut().find(|review| review.id.parse().ok() == event["review_id"].as_u64()) {
+            review.body = text(&event["body"]);
+        }
+    }
+    Ok(())
+}
+
+/// Before 1.26 there is no such route, and the thread's last reply is all that says how it stands.
+pub async fn resolve(api: &Api, thread: &str, resolved: bool) -> Result<(), ForgeError> {
+    let route = format!("pulls/comments/{}/{}", encode(thread), if resolved { "resolve" } else { "unresolve" });
+    api.submit(Method::POST, &route, json!({})).await.found().map(drop)
 }
 
 pub async fn submit(
@@ -99,7 +127,7 @@ async fn clear_draft(api: &Api, pull: &Pull) -> Result<(), ForgeError> {
             )
             .hint(format!("submit or discard it at {}/files", pull.url)));
         }
-        api.write::<IgnoredAny>(Method::DELETE, &format!("pulls/{}/reviews/{id}", pull.number), Value::Null).await?;
+        common::delete(api, &format!("pulls/{}/reviews/{id}", pull.number)).await.found()?;
     }
     Ok(())
 }

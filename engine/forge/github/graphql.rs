@@ -15,6 +15,8 @@ const THREADS: &str = "query($owner: String!, $name: String!, $number: Int!, $af
 }";
 const RESOLVE: &str =
     "mutation($threadId: ID!) { resolveReviewThread(input: {threadId: $threadId}) { thread { isResolved } } }";
+const REOPEN: &str =
+    "mutation($threadId: ID!) { unresolveReviewThread(input: {threadId: $threadId}) { thread { isResolved } } }";
 
 pub struct Thread {
     id: String,
@@ -50,10 +52,11 @@ pub async fn threads(api: &Api, number: u64) -> Result<Vec<Thread>, ForgeError> 
     }
 }
 
-pub async fn resolve(api: &Api, number: u64, first_comment: &str) -> Result<(), ForgeError> {
+pub async fn resolve(api: &Api, number: u64, first_comment: &str, resolved: bool) -> Result<(), ForgeError> {
     let thread = threads(api, number).await?.into_iter().find(|thread| thread.first_comment == first_comment);
     let thread = thread.ok_or_else(|| ForgeError::refused(format!("the thread {first_comment} is gone")))?;
-    call(api, RESOLVE, json!({ "threadId": thread.id })).await.map(drop).map_err(|error| match error.kind {
+    let mutation = if resolved { RESOLVE } else { REOPEN };
+    call(api, mutation, json!({ "threadId": thread.id })).await.map(drop).map_err(|error| match error.kind {
         ForgeErrorKind::Denied => error.hint("to resolve a thread, GitHub also wants `contents: write`"),
         _ => error,
     })

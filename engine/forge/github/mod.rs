@@ -16,7 +16,7 @@ use super::api::{Api, encode, encode_path};
 use super::common::{self, File, PullRequest, Said, TreePage, User, text};
 use super::{
     Absence, Answer, Check, Comment, Event, Forge, ForgeError, ForgeErrorKind, Inline, Place, Post, Posted, Proposal,
-    Request, Tree,
+    Request, Status, Tree,
 };
 use crate::review::{ChangedFile, Issue, Project, Pull, Side};
 
@@ -79,6 +79,13 @@ impl Forge for Github {
             let head = encode(&format!("{}:{branch}", source.owner()));
             let open: Vec<PullRequest> = self.0.list(&format!("pulls?state=open&head={head}&per_page=100")).await?;
             Ok(open.into_iter().find(|pull| pull.is_from(source, branch)).map(Request::from))
+        })
+    }
+
+    fn recent(&self, count: usize) -> Answer<'_, Vec<Request>> {
+        Box::pin(async move {
+            let route = "pulls?state=all&sort=updated&direction=desc&per_page=100";
+            Ok(self.0.list_first::<PullRequest>(route, count).await?.into_iter().map(Request::from).collect())
         })
     }
 
@@ -167,8 +174,13 @@ impl Forge for Github {
         Box::pin(async move {
             let (route, body) = match post {
                 Post::Comment(body) => return common::comment(&self.0, pull.number, body).await,
-                Post::Resolve { thread, url } => {
-                    graphql::resolve(&self.0, pull.number, thread).await?;
+                Post::Edit { comment, body } if comment.is_review => {
+                    let route = format!("pulls/{}/reviews/{}", pull.number, comment.id);
+                    return Ok(self.0.write::<Said>(Method::PUT, &route, json!({ "body": body })).await?.into());
+                }
+                Post::Edit { comment, body } => return common::edit(&self.0, &comment.id, body).await,
+                Post::Resolve { thread, url, resolved } => {
+                    graphql::resolve(&self.0, pull.number, thread, *resolved).await?;
                     return Ok(Posted { url: url.clone(), thread: Some(thread.clone()) });
                 }
                 Post::Review { event, body, inline } => {
@@ -195,6 +207,15 @@ impl Forge for Github {
             let thread = if let Post::Reply { thread, .. } = post { Some(thread.clone()) } else { None };
             Ok(Posted { thread, ..said.into() })
         })
+    }
+
+    fn delete<'a>(&'a self, _pull: &'a Pull, comment: &'a Comment) -> Answer<'a, ()> {
+        let kind = if comment.place.is_some() { "pulls" } else { "issues" };
+        Box::pin(async move { common::delete(&self.0, &format!("{kind}/comments/{}", comment.id)).await })
+    }
+
+    fn set_status<'a>(&'a self, pull: &'a Pull, status: &'a Status) -> Answer<'a, ()> {
+        Box::pin(common::set_status(&self.0, pull, status, "per_page=100"))
     }
 
     fn dismiss<'a>(&'a self, pull: &'a Pull, review: &'a Comment) -> Answer<'a, ()> {

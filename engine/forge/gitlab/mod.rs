@@ -1,6 +1,7 @@
 //! GitLab, hosted or self-managed.
 
 mod checks;
+mod status;
 mod wire;
 
 use reqwest::Method;
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::api::{Api, encode};
 use super::common::{self, TreeEntry, items, text};
-use super::{Answer, Check, Comment, Event, Forge, ForgeError, Inline, Post, Posted, Proposal, Request, Tree};
+use super::{Answer, Check, Comment, Event, Forge, ForgeError, Inline, Post, Posted, Proposal, Request, Status, Tree};
 use crate::review::{ChangedFile, Issue, Project, Pull};
 use wire::{Diff, Discussion, MergeRequest, Note, User};
 
@@ -49,9 +50,9 @@ impl Gitlab {
         Ok(Posted { url, thread: Some(discussion.id) })
     }
 
-    async fn resolve(&self, pull: &Pull, thread: &str) -> Result<(), ForgeError> {
-        let route = format!("merge_requests/{}/discussions/{}?resolved=true", pull.number, encode(thread));
-        self.0.write::<Discussion>(Method::PUT, &route, json!({ "resolved": true })).await.map(drop)
+    async fn resolve(&self, pull: &Pull, thread: &str, resolved: bool) -> Result<(), ForgeError> {
+        let route = format!("merge_requests/{}/discussions/{}?resolved={resolved}", pull.number, encode(thread));
+        self.0.write::<Discussion>(Method::PUT, &route, json!({ "resolved": resolved })).await.map(drop)
     }
 
     /// A second approval would be refused.
@@ -93,6 +94,13 @@ impl Forge for Gitlab {
             let open: Vec<MergeRequest> = self.0.list(&route).await?;
             let fork = if *source == self.0.project { None } else { self.project_id(source).await?.as_u64() };
             Ok(open.into_iter().find(|request| request.is_from(fork, branch)).map(Request::from))
+        })
+    }
+
+    fn recent(&self, count: usize) -> Answer<'_, Vec<Request>> {
+        Box::pin(async move {
+            let route = "merge_requests?state=all&order_by=updated_at&sort=desc&per_page=100";
+            Ok(self.0.list_first::<MergeRequest>(route, count).await?.into_iter().map(Request::from).collect())
         })
     }
 
@@ -168,16 +176,29 @@ impl Forge for Gitlab {
                 }
                 Post::Inline(inline) => self.discuss(pull, positioned(pull, inline)).await,
                 Post::Reply { thread, body, .. } => self.note(pull, Some(thread), body).await,
-                Post::Resolve { thread, url } => {
-                    self.resolve(pull, thread).await?;
+                Post::Edit { comment, body } => {
+                    let note: Note =
+                        self.0.write(Method::PUT, &route_of(pull, comment), json!({ "body": body })).await?;
+                    Ok(Posted { url: note.url(&pull.url), thread: comment.thread.clone() })
+                }
+                Post::Resolve { thread, url, resolved } => {
+                    self.resolve(pull, thread, *resolved).await?;
                     Ok(Posted { url: url.clone(), thread: Some(thread.clone()) })
                 }
             }
         })
     }
 
+    fn delete<'a>(&'a self, pull: &'a Pull, comment: &'a Comment) -> Answer<'a, ()> {
+        Box::pin(async move { common::delete(&self.0, &route_of(pull, comment)).await })
+    }
+
+    fn set_status<'a>(&'a self, pull: &'a Pull, status: &'a Status) -> Answer<'a, ()> {
+        Box::pin(status::set(&self.0, pull, status))
+    }
+
     fn dismiss<'a>(&'a self, pull: &'a Pull, review: &'a Comment) -> Answer<'a, ()> {
-        Box::pin(self.resolve(pull, review.thread.as_deref().unwrap_or_default()))
+        Box::pin(self.resolve(pull, review.thread.as_deref().unwrap_or_default(), true))
     }
 
     fn open<'a>(&'a self, Proposal { source, branch, base, title, body, .. }: &'a Proposal) -> Answer<'a, Request> {
@@ -191,6 +212,10 @@ impl Forge for Gitlab {
             Ok(self.0.write::<MergeRequest>(Method::POST, &route, request).await?.into())
         })
     }
+}
+
+fn route_of(pull: &Pull, note: &Comment) -> String {
+    format!("merge_requests/{}/notes/{}", pull.number, note.id)
 }
 
 /// An added line has only its new number, a removed one only its old, and an unchanged one must have both.

@@ -165,6 +165,7 @@ impl Discussion {
                 blocks: place.is_none() && resolved == Some(false),
                 place,
                 resolved,
+                ..Comment::default()
             }
         })
     }

@@ -9,7 +9,7 @@ use serde_json::Value;
 /// Nothing that could end an HTML comment is left.
 const PLAIN: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.');
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Marker {
     pub tag: Option<String>,
     /// The commit that was reviewed.
@@ -20,6 +20,32 @@ pub struct Marker {
     pub blocks: bool,
     /// What the workflow left for a later run.
     pub data: Option<Value>,
+    /// Where the data is too large for one comment, the fingerprints of the comments that hold it, in order.
+    pub chunks: Vec<String>,
+    pub role: Role,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// A report, or the comment that begins a thread.
+    #[default]
+    Plain,
+    /// A report that later runs edit.
+    Summary(Knowledge),
+    /// More text of the summary with this fingerprint.
+    PartOf(String),
+    /// Some Base64 of a report's data.
+    Chunk(String),
+    /// An answer to the thread or comment with this id.
+    Reply { to: String, resolves: bool },
+}
+
+/// How much a run knew. Of two that overlap on one commit, the greater has the newer state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Knowledge {
+    /// How many comments by others it had read.
+    pub comments: usize,
+    pub is_complete: bool,
 }
 
 impl Marker {
@@ -30,13 +56,31 @@ impl Marker {
             let value = fields.split(' ').find_map(|field| field.strip_prefix(name))?;
             Some(percent_decode_str(value).decode_utf8_lossy().into_owned())
         };
+        let summary = |comments: String| {
+            Some(Role::Summary(Knowledge { comments: comments.parse().ok()?, is_complete: field("partial").is_none() }))
+        };
+        let role = field("summary=")
+            .and_then(summary)
+            .or_else(|| field("part-of=").map(Role::PartOf))
+            .or_else(|| field("chunk=").map(Role::Chunk))
+            .or_else(|| field("reply=").map(|to| Role::Reply { to, resolves: field("resolves").is_some() }));
         Some(Self {
             tag: field("tag="),
             commit: field("commit=")?,
             fingerprint: field("id=")?,
             blocks: field("blocks").is_some(),
-            data: field("data=").and_then(|data| serde_json::from_slice(&BASE64.decode(data).ok()?).ok()),
+            data: field("data=").and_then(|data| Self::decode(&data)),
+            chunks: field("chunks=").iter().flat_map(|chunks| chunks.split('.')).map(String::from).collect(),
+            role: role.unwrap_or_default(),
         })
+    }
+
+    pub fn encode(data: &Value) -> String {
+        BASE64.encode(data.to_string())
+    }
+
+    pub fn decode(data: &str) -> Option<Value> {
+        serde_json::from_slice(&BASE64.decode(data).ok()?).ok()
     }
 
     /// A body without its marker.
@@ -51,9 +95,12 @@ impl Marker {
 
     /// A body for people to read: the size of its marker's data stands for the data.
     pub fn abridge(body: &str) -> String {
-        let Some(Self { data: Some(data), .. }) = Self::read(body) else { return body.into() };
-        let data = data.to_string();
-        body.replace(&format!("data={} ", BASE64.encode(&data)), &format!("data=({} bytes) ", data.len()))
+        let (name, encoded) = match Self::read(body) {
+            Some(Self { data: Some(data), .. }) => ("data", Self::encode(&data)),
+            Some(Self { role: Role::Chunk(chunk), .. }) => ("chunk", chunk),
+            _ => return body.into(),
+        };
+        body.replace(&format!("{name}={encoded} "), &format!("{name}=({} bytes) ", encoded.len() * 3 / 4))
     }
 
     pub fn sign(&self, text: &str) -> String {
@@ -71,8 +118,22 @@ impl fmt::Display for Marker {
         if self.blocks {
             write!(f, "blocks ")?;
         }
+        match &self.role {
+            Role::Plain => {}
+            Role::Summary(Knowledge { comments, is_complete }) => {
+                write!(f, "summary={comments} {}", if *is_complete { "" } else { "partial " })?;
+            }
+            Role::PartOf(summary) => write!(f, "part-of={} ", encode(summary))?,
+            Role::Chunk(chunk) => write!(f, "chunk={chunk} ")?,
+            Role::Reply { to, resolves } => {
+                write!(f, "reply={} {}", encode(to), if *resolves { "resolves " } else { "" })?;
+            }
+        }
         if let Some(data) = &self.data {
-            write!(f, "data={} ", BASE64.encode(data.to_string()))?;
+            write!(f, "data={} ", Self::encode(data))?;
+        }
+        if !self.chunks.is_empty() {
+            write!(f, "chunks={} ", self.chunks.join("."))?;
         }
         write!(f, "commit={} id={} -->", encode(&self.commit), encode(&self.fingerprint))
     }
@@ -90,6 +151,8 @@ mod tests {
             fingerprint: "12".into(),
             blocks: true,
             data: Some("--> é".into()),
+            chunks: vec!["34".into(), "56".into()],
+            role: Role::Reply { to: "7 --> resolves".into(), resolves: false },
         };
         let body = marker.sign("Text").replace('\n', "\r\n");
         assert_eq!((Marker::read(&body), Marker::strip(&body)), (Some(marker), "Text"));

@@ -6,5 +6,5 @@ mod split;
 mod tags;
 
 pub use escape::{code_block, code_span, escape, escape_title};
-pub use marker::Marker;
+pub use marker::{Knowledge, Marker, Role};
 pub use split::split;

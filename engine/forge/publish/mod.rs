@@ -1,5 +1,7 @@
 //! Posts a draft so that nothing appears twice, whatever became of an earlier attempt.
 
+mod in_place;
+
 use std::sync::Arc;
 
 use super::api::Patience;
@@ -19,6 +21,8 @@ pub struct Published {
     pub thread: Option<String>,
     /// Whether all of it was there already.
     pub existed: bool,
+    /// Whether it was left out, because another run has posted a state that is at least as new.
+    pub superseded: bool,
 }
 
 struct Publisher<'a> {
@@ -51,10 +55,14 @@ pub fn name_permission(error: ForgeError, forge: ForgeKind) -> ForgeError {
 
 impl Publisher<'_> {
     async fn publish(&self) -> Result<Published, ForgeError> {
-        let Draft { pull, posts, .. } = self.draft;
+        let Draft { pull, posts, summary, .. } = self.draft;
         let discussion = self.discussion().await?;
+        if let Some(summary) = summary {
+            return self.publish_in_place(summary, discussion).await;
+        }
         let mut first = posts.first().and_then(|post| discussion.find(post));
         let due = self.due(&discussion)?;
+        self.post_chunks(&discussion).await?;
         for (done, post) in due.iter().enumerate() {
             let posted = self.post(post).await.map_err(|error| match done {
                 0 => error,
@@ -71,8 +79,23 @@ impl Publisher<'_> {
         if self.draft.unblocks {
             self.unblock(&discussion).await;
         }
-        let Posted { url, thread } = first.unwrap_or_else(|| Posted { url: pull.url.clone(), thread: None });
-        Ok(Published { forge: pull.project.forge, number: pull.number, url, thread, existed: due.is_empty() })
+        Ok(self.published(first.unwrap_or_else(|| Posted { url: pull.url.clone(), thread: None }), due.is_empty()))
+    }
+
+    fn published(&self, Posted { url, thread }: Posted, existed: bool) -> Published {
+        let pull = &self.draft.pull;
+        Published { forge: pull.project.forge, number: pull.number, url, thread, existed, superseded: false }
+    }
+
+    async fn post_chunks(&self, discussion: &Discussion) -> Result<(), ForgeError> {
+        for chunk in self.draft.chunks.iter().filter(|chunk| discussion.find(chunk).is_none()) {
+            self.post(chunk).await?;
+        }
+        Ok(())
+    }
+
+    fn warn(&self, warning: String) {
+        (self.notify)(Notice::Warning(warning));
     }
 
     async fn discussion(&self) -> Result<Discussion, ForgeError> {
@@ -89,7 +112,7 @@ impl Publisher<'_> {
         let mut due = Vec::new();
         for post in self.draft.posts.iter().filter(|post| discussion.find(post).is_none()) {
             if let Post::Reply { thread, .. } | Post::Resolve { thread, .. } = post
-                && !discussion.entries.iter().any(|entry| entry.comment.thread.as_ref() == Some(thread))
+                && !discussion.has_thread(thread)
             {
                 return Err(ForgeError::refused(format!("{} has no thread {thread}", self.draft.pull.url)));
             }
@@ -154,7 +177,7 @@ impl Publisher<'_> {
                     self.forge.dismiss(&self.draft.pull, &entry.comment).await
                 };
                 if let Err(error) = dismiss.await {
-                    (self.notify)(Notice::Warning(format!("{} still requests changes: {error}", entry.comment.url)));
+                    self.warn(format!("{} still requests changes: {error}", entry.comment.url));
                 }
             }
         }

@@ -1,0 +1,52 @@
+//! Threads for a forge that only knows which line a comment is on, although two findings may share a line.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::{Entry, Marker, Role};
+
+struct Thread {
+    id: String,
+    review: Option<u64>,
+    /// The data of its first comment, where that is a text, such as a finding's id.
+    name: Option<String>,
+    is_resolved: bool,
+}
+
+/// Each comment of moot's that carries data begins a thread, and its replies name theirs. Any other comment joins the
+/// thread on its line that it most likely answers.
+pub fn separate(entries: &mut [Entry]) {
+    let mut lines: HashMap<String, Vec<Thread>> = HashMap::new();
+    for entry in entries {
+        let Some(line) = entry.comment.thread.clone() else { continue };
+        let threads = lines.entry(line).or_default();
+        let joined = match &entry.marker {
+            Some(Marker { role: Role::Plain, data: Some(_), .. }) => None,
+            Some(Marker { role: Role::Reply { to, .. }, .. }) => threads.iter().position(|thread| thread.id == *to),
+            _ => likeliest(threads, entry),
+        };
+        let at = joined.unwrap_or_else(|| {
+            let name = entry.marker.as_ref().and_then(|marker| marker.data.as_ref()?.as_str()).map(String::from);
+            threads.push(Thread {
+                id: entry.comment.id.clone(),
+                review: entry.comment.review,
+                name,
+                is_resolved: false,
+            });
+            threads.len() - 1
+        });
+        if entry.marker.is_some() {
+            threads[at].is_resolved = entry.resolves();
+        }
+        entry.comment.thread = Some(threads[at].id.clone());
+    }
+}
+
+/// The web page files a reply under the review that it answers.
+fn likeliest(threads: &[Thread], Entry { comment, .. }: &Entry) -> Option<usize> {
+    let likelihood = |(at, thread): &(usize, &Thread)| {
+        let is_named = thread.name.as_ref().is_some_and(|name| comment.body.contains(name));
+        (is_named, thread.review == comment.review, !thread.is_resolved, thread.review, Reverse(*at))
+    };
+    threads.iter().enumerate().max_by_key(likelihood).map(|(at, _)| at)
+}
