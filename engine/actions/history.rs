@@ -1,5 +1,6 @@
-//! `history.recall` and `history.finish`: a review that goes on from the last one. `std/history.kdl` puts them to use.
+//! The `history.*` actions: a review that goes on from the last one. `std/history.kdl` puts them to use.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use minijinja::value::Serde;
@@ -20,6 +21,7 @@ use crate::workspace;
 
 pub struct Recall;
 pub struct Finish;
+pub struct Find;
 
 record! {
     pub struct RecallInput {
@@ -60,8 +62,24 @@ record! {
         closed: Vec<Value>,
         /// Those that were fixed earlier, and under `full` those that were open. One that is raised again keeps its id.
         forgotten: Vec<Value>,
+        /// What the code around each finding is now.
+        bases: Vec<Basis>,
         /// For `history.finish`.
         session: Value,
+    }
+
+    pub struct Basis {
+        /// The finding's.
+        id: String,
+        /// It changes when the finding's lines do, or the definition around them.
+        hash: String,
+    }
+
+    pub struct FindInput {
+        /// As a report shows it.
+        id: String,
+        /// The `state` that `history.finish` last gave for a branch or request.
+        state: Value,
     }
 
     pub struct Withdrawn {
@@ -88,6 +106,8 @@ record! {
         kept: Option<Vec<Value>>,
         /// The new findings that were refuted.
         refuted: Option<Vec<Value>>,
+        /// Open findings that a jury has refuted after a reply. They stay so until code that they rest on changes.
+        withdrawn: Option<Vec<Value>>,
         /// Whether a part of the reading failed. Then nothing counts as read.
         partial: bool,
         /// The paths that nobody read.
@@ -105,6 +125,8 @@ record! {
         dismissed: Vec<Value>,
         /// Those that were open before a full review, and that it did not raise.
         forgotten: Vec<Value>,
+        /// All that are not open, each with a `fate`: `fixed`, `refuted`, `dismissed`, `dropped` by a full review, or `dormant`.
+        closed: Vec<Value>,
         /// To keep for this branch or request.
         state: Value,
         /// To keep for the repository; `none` if they have not changed.
@@ -131,7 +153,7 @@ impl Action for Recall {
         let home = config::home(&step.services.config.env);
         let change = input.change.clone();
         let recalled = blocking(move || {
-            let reported = |id: &str| Store::open(home.as_ref()?).ok()?.reported_finding(id).ok()?;
+            let reported = |id: &str| reported(home.as_deref(), id);
             let options = Options {
                 setup,
                 is_same_work: is_same_work(&state, &input.change),
@@ -158,6 +180,7 @@ impl Action for Recall {
             untried: having(&[Status::Untried]),
             closed: having(&[Status::Dismissed, Status::DismissedElsewhere, Status::Refuted]),
             forgotten: having(&[Status::Forgotten, Status::Guarded]),
+            bases: recalled.session.bases().map(|(id, hash)| Basis { id: id.into(), hash: hash.into() }).collect(),
             session: plain(&recalled.session),
         })
     }
@@ -183,6 +206,7 @@ impl Action for Finish {
             same: json(input.same).into_iter().map(pair).collect(),
             kept: json(input.kept),
             refuted: json(input.refuted),
+            withdrawn: json(input.withdrawn),
             unread: (!input.partial).then(|| input.unread.unwrap_or_default()),
         };
         let secrets = step.services.forges.secrets.clone();
@@ -199,11 +223,35 @@ impl Action for Finish {
             refuted: values(finished.refuted),
             dismissed: values(finished.dismissed),
             forgotten: values(finished.forgotten),
+            closed: values(finished.closed),
             state: plain(&finished.state),
             dismissals: plain(&finished.dismissals),
             unknown: finished.unknown,
         })
     }
+}
+
+impl Action for Find {
+    const NAME: &str = "history.find";
+    const EFFECT: Effect = Effect::Read;
+    const ABOUT: &str = "The finding with an id, from a history or else from a report on this machine; or `none`.";
+    type Input = FindInput;
+    type Output = Value;
+
+    async fn run(input: FindInput, step: &mut Step<'_>) -> Result<Value, Failure> {
+        let state = State::read(value::to_json(&input.state));
+        let state = or_empty(state, "the memory of the last review", &step.context.notify);
+        let home = config::home(&step.services.config.env);
+        blocking(move || {
+            let found = state.finding(&input.id).cloned().or_else(|| reported(home.as_deref(), &input.id));
+            Ok(plain(&found))
+        })
+        .await
+    }
+}
+
+fn reported(home: Option<&Path>, id: &str) -> Option<Json> {
+    Store::open(home?).ok()?.reported_finding(id).ok()?
 }
 
 /// A branch's name may be used again for other work, and every detached checkout is called `HEAD`.

@@ -28,6 +28,7 @@ const ACTIONS: &[Entry] = &[
     Entry::of::<memory::Write>(),
     Entry::of::<history::Recall>(),
     Entry::of::<history::Finish>(),
+    Entry::of::<history::Find>(),
     Entry::of::<checks::Discover>(),
     Entry::of::<command::Run>(),
     Entry::of::<patch::Apply>(),

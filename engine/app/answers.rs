@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Error;
 use crate::exec::{Answer, COMMAND_QUESTIONS, Failure, FailureKind, Form, Question};
+use crate::expr::Value;
 use crate::expr::value::identifier;
 use crate::lang::Effect;
 use crate::lang::program::{Command, StepKind};
@@ -43,6 +44,11 @@ impl Answers {
             }
             None => Ok(()),
         }
+    }
+
+    /// The value of `run.yes`.
+    pub fn granted(&self) -> Value {
+        self.yes.iter().map(|name| identifier(name)).collect()
     }
 
     /// The later word on a name is the one that counts.

@@ -46,6 +46,7 @@ impl Session {
                 ("id", "‹run.id›".into()),
                 ("started", format!("{:.0}", jiff::Timestamp::now()).into()),
                 ("can_ask", can_ask.into()),
+                ("yes", self.terms.answers.granted()),
                 ("dir", run_dir.into()),
             ]),
             jobs: DEFAULT_JOBS,

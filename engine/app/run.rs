@@ -198,6 +198,7 @@ impl Run {
             ("id", run.as_str().into()),
             ("started", started.as_str().into()),
             ("can_ask", self.can_ask.into()),
+            ("yes", self.session.terms.answers.granted()),
             ("dir", self.folder().to_string_lossy().as_ref().into()),
         ])
     }

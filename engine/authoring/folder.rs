@@ -1,4 +1,4 @@
-//! Writing into `.moot/`, where nothing is ever overwritten.
+//! Writing into a repository, where nothing is ever overwritten.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -9,7 +9,7 @@ use crate::lang::Disk;
 use crate::platform;
 use crate::syntax::Source;
 
-/// A path under `.moot/`, and the file's text.
+/// A path under the folder that is written to, and the file's text.
 pub type Draft = (String, String);
 
 pub struct Written {
@@ -27,7 +27,13 @@ pub fn write(dir: &Path, name: &str, workflow: Draft, parts: Vec<Draft>) -> Resu
         return Err(Error::usage(format!("`{name}` exists already, as {}", own.source.name), hint));
     }
     let folder = platform::repository_root(dir).unwrap_or(dir).join(".moot");
-    let drafts = parts.into_iter().chain([workflow]).map(|(path, text)| (folder.join(path), text));
+    let files = write_new(&folder, parts.into_iter().chain([workflow]))?;
+    Ok(Written { folder, files })
+}
+
+/// Gives the files that were not there yet.
+pub fn write_new(folder: &Path, drafts: impl Iterator<Item = Draft>) -> Result<Vec<PathBuf>, Error> {
+    let drafts = drafts.map(|(path, text)| (folder.join(path), text));
     let new: Vec<_> = drafts.filter(|(path, text)| !Source::read(path).is_ok_and(|old| *old.text == **text)).collect();
     if let Some((path, _)) = new.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
         let hint = "move it away, and merge the two afterwards".to_owned();
@@ -36,7 +42,7 @@ pub fn write(dir: &Path, name: &str, workflow: Draft, parts: Vec<Draft>) -> Resu
     for (path, text) in &new {
         create(path, text).map_err(|error| Error::usage(format!("cannot write {}: {error}", path.display()), None))?;
     }
-    Ok(Written { folder, files: new.into_iter().map(|(path, _)| path).collect() })
+    Ok(new.into_iter().map(|(path, _)| path).collect())
 }
 
 fn create(path: &Path, text: &str) -> io::Result<()> {

@@ -5,13 +5,17 @@ use std::path::{Path, PathBuf};
 use super::console::counted;
 use super::{Exit, console};
 use crate::app::Error;
-use crate::authoring::{self, Written};
+use crate::authoring::{self, Ci, Written};
 use crate::report::for_terminal;
 
 #[derive(clap::Args)]
 pub struct New {
     /// What `moot run` will call it
-    name: String,
+    #[arg(required_unless_present = "ci")]
+    name: Option<String>,
+    /// Write the CI files that review each request on this forge, and answer its comments
+    #[arg(long, value_name = "FORGE", conflicts_with = "name")]
+    ci: Option<Ci>,
 }
 
 #[derive(clap::Args)]
@@ -23,9 +27,16 @@ pub struct Eject {
 impl New {
     pub fn run(self) -> Result<Exit, Error> {
         let dir = current_dir()?;
-        let written = authoring::scaffold(&dir, &self.name)?;
+        if let Some(ci) = self.ci {
+            let files: Vec<String> = ci.write(&dir)?.iter().map(|file| shown(file, &dir)).collect();
+            let done = if files.is_empty() { "nothing, since all is there".into() } else { files.join(" and ") };
+            console::data(&for_terminal(&format!("Created {done}.\n\nNext:\n{}", ci.next_steps())));
+            return Ok(Exit::Finished);
+        }
+        let name = self.name.unwrap_or_default();
+        let written = authoring::scaffold(&dir, &name)?;
         let files: Vec<String> = written.files.iter().rev().map(|file| shown(file, &dir)).collect();
-        advise(&format!("Created {}.", files.join(" and ")), &self.name, &written, &dir)
+        advise(&format!("Created {}.", files.join(" and ")), &name, &written, &dir)
     }
 }
 

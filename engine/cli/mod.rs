@@ -40,11 +40,11 @@ use exit::Exit;
 pub use run::run_unattended;
 
 use crate::app::Error;
-use crate::limits;
+use crate::{lang, limits};
 
 /// Runs multi-agent code reviews that are written as KDL files.
 #[derive(Parser)]
-#[command(version, arg_required_else_help = true)]
+#[command(version, arg_required_else_help = true, after_help = shortcuts())]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -87,7 +87,7 @@ enum Command {
     Mcp(mcp::Mcp),
     /// List the built-in workflows, and those in .moot/
     List(list::List),
-    /// Start a workflow of your own in .moot/, with tests
+    /// Start a workflow of your own in .moot/, with tests; or write the files for CI
     New(create::New),
     /// Copy a built-in workflow into .moot/ to edit it
     Eject(create::Eject),
@@ -105,9 +105,12 @@ enum Command {
 
 /// The whole of the `moot` program: reads the command line, and gives the exit code.
 pub fn main() -> ExitCode {
-    let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let mut words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
     if let Some(code) = crate::platform::serve_as_helper(&words) {
         return code;
+    }
+    if words.get(1).is_some_and(|word| lang::built_in_workflows().any(|name| name == word)) {
+        words.insert(1, "run".into());
     }
     // What follows `run` or `plan` can be read only once its workflow is compiled.
     let own = if words.get(1).is_some_and(|word| word == "run" || word == "plan") { 2 } else { words.len() };
@@ -140,6 +143,11 @@ pub fn main() -> ExitCode {
         Command::Eval(eval) => eval.run(),
     });
     ExitCode::from(console::finish(outcome.unwrap_or_else(console::refuse)) as u8)
+}
+
+fn shortcuts() -> String {
+    let names: Vec<&str> = lang::built_in_workflows().collect();
+    format!("`moot NAME` is short for `moot run NAME`, where NAME is a built-in workflow:\n  {}", names.join(", "))
 }
 
 fn check_limits() -> Result<(), Error> {

@@ -79,9 +79,26 @@ pub struct Input {
 pub struct Workflow {
     /// The file whose workflow this one is, under another name.
     pub extends: Option<Name>,
+    /// What it changes in the steps of that one.
+    pub edits: Vec<Edit>,
     pub shared: Command,
     pub aliases: Vec<Alias>,
     pub commands: Vec<Command>,
+}
+
+/// A `before`, an `after` or a `replace`.
+#[derive(Debug)]
+pub struct Edit {
+    pub position: Position,
+    pub target: Name,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Position {
+    Before,
+    After,
+    Replace,
 }
 
 /// A `command`, or what a workflow holds outside its commands.

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use super::ast::{self, Declaration};
 use super::decode;
+use super::extend::extend;
 use super::files::Library;
 use crate::expr::Role;
 use crate::expr::value::identifier;
@@ -139,11 +140,7 @@ impl Linker<'_> {
     fn extended(&mut self, own: ast::Workflow, namespace: &str) -> Option<Option<ast::Workflow>> {
         let Some(path) = &own.extends else { return Some(Some(own)) };
         match self.import(path, None, namespace)? {
-            Imported::Workflow(mut base) => {
-                base.shared.name = own.shared.name;
-                base.shared.about = own.shared.about.or(base.shared.about);
-                Some(Some(*base))
-            }
+            Imported::Workflow(base) => Some(Some(extend(*base, own, self.diagnostics))),
             // Only in an imported file, whose workflow is left aside.
             Imported::Before => Some(None),
             Imported::Library => {

@@ -5,6 +5,7 @@ pub mod ast;
 mod catalog;
 mod check;
 mod decode;
+mod extend;
 mod files;
 mod link;
 pub mod program;

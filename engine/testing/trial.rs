@@ -177,6 +177,7 @@ async fn perform(
             ("id", RUN_ID.into()),
             ("started", STARTED.into()),
             ("can_ask", (!setup.is_unattended).into()),
+            ("yes", answers.granted()),
             ("dir", run_dir.to_string_lossy().as_ref().into()),
         ]),
         jobs: config.jobs.unwrap_or(JOBS),

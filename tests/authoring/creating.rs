@@ -109,3 +109,20 @@ fn the_list_gives_each_workflow_by_a_name_that_runs_it() {
         .prints("see `moot lint .moot/broken.kdl`")
         .prints("Built in:");
 }
+
+#[test]
+fn the_ci_files_go_where_each_forge_looks_and_overwrite_nothing() {
+    for (forge, path, example) in [
+        ("github", ".github/workflows/moot.yml", include_str!("../../examples/ci/github-post.yml")),
+        ("gitlab", ".gitlab/moot-post.yml", include_str!("../../examples/ci/gitlab-post.yml")),
+        ("gitea", ".gitea/workflows/moot.yml", include_str!("../../examples/ci/gitea-post.yml")),
+    ] {
+        let sandbox = shop();
+        sandbox.moot(&["new", "--ci", forge]).exits(0).prints(path).prints("in place of OWNER/moot");
+        assert_eq!(sandbox.read(path), example);
+        sandbox.moot(&["new", "--ci", forge]).exits(0).prints("Created nothing");
+        sandbox.write(path, "mine").moot(&["new", "--ci", forge]).exits(2).complains("is in the way");
+        assert_eq!(sandbox.read(path), "mine");
+    }
+    shop().moot(&["new"]).exits(2).complains("<NAME>");
+}

@@ -172,9 +172,56 @@ fn each_mistake_has_a_hint() {
         ("workflow ours extends=\"bsae.kdl\"".into(), "cannot read", "did you mean `base.kdl`?"),
         ("workflow ours extends=\"moot:lotk.kdl\"".into(), "cannot read", "did you mean `lotc.kdl`?"),
         ("workflow ours extends=\"moot:std/review.kdl\"".into(), "has no workflow to extend", "`import` it"),
-        ("workflow ours extends=\"base.kdl\" { print hi }".into(), "takes no block", "`moot eject`"),
+        ("workflow ours extends=\"base.kdl\" { print hi }".into(), "cannot stand directly", "`before STEP`"),
+        (
+            "workflow ours extends=\"base.kdl\" { after lok { print hi } }".into(),
+            "no step `lok`",
+            "did you mean `look`?",
+        ),
+        ("workflow ours extends=\"base.kdl\" { flag word }".into(), "`word` is declared twice", "rename this one"),
+        ("workflow ours extends=\"base.kdl\" { before go { print $look } }".into(), "`look`", "ours.kdl"),
         ("workflow ours extends=\"ours.kdl\"".into(), "import cycle", "a file of its own"),
     ] {
         building_on_base(&model, &kdl).moot(&["run", "ours"]).exits(2).complains(message).complains(hint);
     }
+}
+
+#[test]
+fn steps_go_before_after_or_in_place_of_those_that_are_extended() {
+    let sandbox = Sandbox::new();
+    let base = r#"workflow base {
+        let first "'a'"
+        when "first == 'a'" { let inner-step "first ~ 'b'" }
+        command one default=#true { let twice "1"; print "one {{ inner_step }}" }
+        command two { let twice "2"; print "two" }
+    }"#;
+    let ours = r#"workflow ours extends="parts/base.kdl" {
+        flag letter string default=c
+        before first { print file="hello.md" }
+        replace inner-step { let inner-step "first ~ args.letter" }
+        after first { print "after {{ first }}" }
+    }"#;
+    sandbox.write(".moot/parts/base.kdl", base).write(".moot/ours.kdl", ours).write(".moot/hello.md", "hello");
+    let ran = sandbox.moot(&["run", "ours", "--letter", "z"]).exits(0);
+    assert_eq!(ran.stdout.split_whitespace().collect::<Vec<_>>(), ["hello", "after", "a", "one", "az"]);
+
+    sandbox.write(".moot/theirs.kdl", r#"workflow theirs extends="ours.kdl" { replace twice { let twice "3" } }"#);
+    sandbox.moot(&["run", "theirs"]).exits(2).complains("2 steps named `twice`");
+}
+
+#[test]
+fn a_team_adds_a_reviewer_to_review_and_changes_its_gate_as_the_manual_shows() {
+    let page = include_str!("../../docs/customizing.md");
+    let kdl = page.split("```kdl\n").find(|block| block.contains("replace verdict")).unwrap();
+    let model = Model::start(|asked| {
+        let finding = json!({"path": "app.py", "quote": BUG, "severity": "warning", "message": COMPLAINT});
+        let found = Vec::from_iter(asked.step.ends_with("privacy").then_some(finding));
+        answer(json!({ "findings": found, "choice": "STANDS", "reason": "It holds." }))
+    });
+    let sandbox = Sandbox::branch(&[(".moot/review.kdl", kdl.split("```").next().unwrap())], &[("app.py", BUG)]);
+    let sandbox = sandbox.model(&model);
+    sandbox.moot(&["lint", "--deny", "warnings"]).exits(0);
+    sandbox.moot(&["run"]).exits(0).prints("Review: warn").prints(COMPLAINT);
+    assert!(model.steps().iter().any(|step| step.ends_with("juror")));
+    sandbox.moot(&["run", "--strict", "--fail-on", "block"]).exits(1).prints("Review: block");
 }

@@ -1,5 +1,6 @@
 //! The workflow that `moot run` runs: over several runs, and on each forge.
 
+mod asking;
 mod branch;
 mod command_line;
 mod evidence;

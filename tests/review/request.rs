@@ -190,3 +190,27 @@ fn a_formation_without_a_history_posts_another_claim_on_a_line_but_not_a_reworde
         assert_eq!(inline(&mock).len(), comments, "{message}");
     }
 }
+
+#[test]
+fn a_dismissal_counts_at_the_start_of_any_line_outside_quotes_and_code() {
+    let (mock, model) = (github(shop()), finding(vec![injection()]));
+    let (report, _) = post(&mock, &model);
+    let say = |text: &str| mock.say(&text.replace("ID", report["findings"][0]["id"].as_str().unwrap()), None);
+    for text in [
+        "> /dismiss ID",
+        "> You wrote:\n/dismiss ID",
+        "```\n/dismiss ID\n```",
+        "- Try:\n  ~~~\n  /dismiss ID\n  ~~~",
+        "Try:\n\n    /dismiss ID",
+        "`/dismiss ID` would do it",
+        "Try `this\n/dismiss ID` there",
+        "<!--\n/dismiss ID\n-->",
+        "Do not /dismiss ID",
+        "/dismissed ID",
+    ] {
+        say(text);
+    }
+    assert_eq!(post(&mock, &model).0["verdict"], "block");
+    say("> Runs its input.\r\n\r\nOnly the café's staff get here.\r\n /dismiss `ID`, thanks");
+    assert_eq!(post(&mock, &model).0["verdict"], "pass");
+}

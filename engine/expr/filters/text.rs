@@ -5,6 +5,7 @@ use jiff::fmt::strtime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
 use minijinja::{Error, Value};
+use pulldown_cmark::{Event, Parser, Tag};
 
 use super::{Call, Filter, Input, optional, required};
 use crate::expr::environment::failure;
@@ -27,6 +28,16 @@ pub const FILTERS: &[Filter] = &[
         .running(|input| Ok(inline(&input.text()).into())),
     Filter::new("code", Kind::TextOrNone, text, "A Markdown code span on one line, which its text cannot close.")
         .running(|input| Ok(code(&input.text()).into())),
+    Filter::new("code_block", Kind::TextOrNone, text, "A fenced Markdown code block, which its text cannot close.")
+        .taking(&[optional("language", Kind::Text)])
+        .running(|input| Ok(code_block(&input.text(), input.argument("language").as_str().unwrap_or_default()).into())),
+    Filter::new(
+        "prose",
+        Kind::TextOrNone,
+        text,
+        "The lines of Markdown that start outside quotes, code and HTML, trimmed.",
+    )
+    .running(|input| Ok(prose(&input.text()).into())),
 ];
 
 pub fn text(_: &mut Call) -> Type {
@@ -87,7 +98,34 @@ fn code(text: &str) -> String {
     if text.is_empty() {
         return text;
     }
-    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or_default() + 1);
+    let fence = "`".repeat(most_backticks(&text) + 1);
     let pad = if text.starts_with('`') || text.ends_with('`') { " " } else { "" };
     format!("{fence}{pad}{text}{pad}{fence}")
+}
+
+fn code_block(text: &str, language: &str) -> String {
+    let fence = "`".repeat(most_backticks(text).max(2) + 1);
+    format!("{fence}{}\n{}\n{fence}", slug(language), text.strip_suffix('\n').unwrap_or(text))
+}
+
+fn most_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or_default()
+}
+
+fn prose(markdown: &str) -> String {
+    let mut is_prose = vec![true; markdown.len()];
+    let mut events = Parser::new(markdown).into_offset_iter().peekable();
+    while let Some((event, range)) = events.next() {
+        match event {
+            Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_) | Tag::HtmlBlock) => {
+                while events.next_if(|(_, inner)| inner.start < range.end).is_some() {}
+                is_prose[range].fill(false);
+            }
+            // A line may start with a span, but not within one.
+            Event::Code(_) | Event::InlineHtml(_) => is_prose[range.start + 1..range.end].fill(false),
+            _ => {}
+        }
+    }
+    let lines = markdown.lines().map(str::trim).filter(|line| !line.is_empty());
+    lines.filter(|line| is_prose[line.as_ptr().addr() - markdown.as_ptr().addr()]).collect::<Vec<_>>().join("\n")
 }

@@ -202,6 +202,7 @@ impl expr::Scope for View<'_> {
                 ("id", Type::String),
                 ("started", Type::String),
                 ("can_ask", Type::Bool),
+                ("yes", Type::list(Type::String)),
                 ("dir", Type::String),
                 ("typed", Type::list(Type::String)),
             ]),

@@ -1,19 +1,16 @@
 //! The `workflow` node: commands, aliases, args and flags.
 
 use super::{declaration, declared_name, require_distinct, step};
-use crate::lang::ast::{Alias, Command, Parameter, Workflow};
-use crate::syntax::{Diagnostics, Node, Reader};
+use crate::lang::ast::{Alias, Command, Edit, Parameter, Position, Workflow};
+use crate::syntax::{Diagnostics, Name, Node, Reader};
 
 pub fn workflow(reader: &mut Reader) -> Option<Workflow> {
     let (mut aliases, mut commands, mut rest) = (Vec::new(), Vec::new(), Vec::new());
     let (extends, children) = (reader.text("extends"), reader.children());
-    if let Some(child) = children.first().filter(|_| extends.is_some()) {
-        reader
-            .diagnostics
-            .error(&child.name.span, "a workflow with `extends=` takes no block")
-            .hint("lanes, personas and overrides stand beside it; to change steps, copy them with `moot eject`");
+    if extends.is_some() {
+        return extension(reader, extends, children);
     }
-    for child in children.iter().filter(|_| extends.is_none()) {
+    for child in children {
         match child.name.text.as_str() {
             "alias" => aliases.extend(alias(child, reader.diagnostics)),
             "command" => commands.extend(subcommand(child, reader.diagnostics)),
@@ -35,7 +32,34 @@ pub fn workflow(reader: &mut Reader) -> Option<Workflow> {
             .error(&second.name.span, "only one command can be the default")
             .hint("remove `default=#true`");
     }
-    Some(Workflow { extends, shared, aliases, commands })
+    Some(Workflow { extends, edits: Vec::new(), shared, aliases, commands })
+}
+
+/// A workflow with `extends=` holds only flags, and edits of the other one's steps.
+fn extension(reader: &mut Reader, extends: Option<Name>, children: &[Node]) -> Option<Workflow> {
+    let (mut flags, mut edits) = (Vec::new(), Vec::new());
+    for child in children {
+        match child.name.text.as_str() {
+            "flag" => flags.push(child),
+            "before" => edits.extend(edit(child, Position::Before, reader.diagnostics)),
+            "after" => edits.extend(edit(child, Position::After, reader.diagnostics)),
+            "replace" => edits.extend(edit(child, Position::Replace, reader.diagnostics)),
+            other => {
+                let message = format!("`{other}` cannot stand directly in a workflow with `extends=`");
+                let hint = "it takes flags, and steps inside `before STEP`, `after STEP` or `replace STEP`";
+                reader.diagnostics.error(&child.name.span, message).hint(hint);
+            }
+        }
+    }
+    let shared = command(reader, flags, &[])?;
+    Some(Workflow { extends, edits, shared, aliases: Vec::new(), commands: Vec::new() })
+}
+
+fn edit(node: &Node, position: Position, diagnostics: &mut Diagnostics) -> Option<Edit> {
+    let reader = &mut Reader::new(node, diagnostics);
+    let target = reader.name("the name of a step");
+    let steps = step::steps(reader.children(), &[], reader.diagnostics);
+    Some(Edit { position, target: target?, steps })
 }
 
 fn alias(node: &Node, diagnostics: &mut Diagnostics) -> Option<Alias> {

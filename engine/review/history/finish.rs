@@ -28,6 +28,8 @@ pub struct Outcome {
     /// Those that were new, by whether they stand.
     pub kept: Vec<Json>,
     pub refuted: Vec<Json>,
+    /// Open ones that a jury refuted after a reply, with their `votes`.
+    pub withdrawn: Vec<Json>,
     /// The paths that were not read, or `None` where it is not known what was.
     pub unread: Option<Vec<String>>,
 }
@@ -40,6 +42,8 @@ pub struct Finished {
     pub dismissed: Vec<Json>,
     /// Open before a full review, which did not raise them.
     pub forgotten: Vec<Json>,
+    /// All that are not open, of this review or an earlier one, each with its `fate`.
+    pub closed: Vec<Json>,
     pub state: State,
     /// Where they have changed.
     pub dismissals: Option<Dismissals>,
@@ -54,6 +58,7 @@ impl Session {
         let files = &mut Files::new(change, secrets);
         let mut finished = Finished::default();
         let deleted = self.take_rechecks(&outcome, files)?;
+        let mut settled = self.take_withdrawals(&outcome, files)?;
         let repeated = self.take_repeats(&outcome);
 
         let earlier: Vec<Finding> = self.findings.iter().map(|(_, tracked)| tracked.read()).collect();
@@ -61,7 +66,6 @@ impl Session {
         let mut ids: HashSet<String> =
             earlier.iter().filter_map(|it| it.id.clone()).chain(self.retired.clone()).collect();
         ids.extend(self.dismissals.claims().map(|claim| claim.id().to_owned()));
-        let mut settled = HashSet::new();
         let tried = outcome.kept.iter().map(|it| (it, false)).chain(outcome.refuted.iter().map(|it| (it, true)));
         for (json, is_refuted) in tried {
             let finding = Finding::read(json);
@@ -84,6 +88,7 @@ impl Session {
                 Some((number, entry)) if !is_refuted || entry.0 == Status::Untried => {
                     tracked.finding["id"] = entry.1.id().into();
                     tracked.finding["earlier"] = (entry.1.closed.is_none() || entry.0 == Status::Fixed).into();
+                    tracked.is_withdrawn = is_refuted && entry.1.is_withdrawn;
                     *entry = (status, tracked);
                     settled.insert(number);
                 }
@@ -109,6 +114,11 @@ impl Session {
             tracked.is_dismissed = matches!(status, Status::Dismissed | Status::DismissedElsewhere);
             let is_raised = settled.contains(&number) || repeated.contains(&number);
             let finding = tracked.finding.clone();
+            if let Some(fate) = fate(status, &tracked, is_raised, outcome.unread.is_some()) {
+                let mut closed = finding.clone();
+                closed["fate"] = fate.into();
+                finished.closed.push(closed);
+            }
             match status {
                 Status::Untried if tracked.is_refuted() => continue,
                 Status::DismissedElsewhere if !is_raised => continue,
@@ -133,8 +143,8 @@ impl Session {
             }
             match tracked.closed {
                 Some(_) if tracked.is_fixed() && tracked.read().lines.is_none() => {}
-                Some(_) => closed.push(tracked.stored()),
-                None => kept.push(tracked.stored()),
+                Some(_) if !tracked.is_withdrawn => closed.push(tracked.stored()),
+                _ => kept.push(tracked.stored()),
             }
         }
         kept.extend(latest(closed, MOST_CLOSED));
@@ -186,6 +196,24 @@ impl Session {
         Ok(deleted)
     }
 
+    /// Closes the open findings that were withdrawn, and gives their numbers.
+    fn take_withdrawals(&mut self, outcome: &Outcome, files: &mut Files) -> Result<HashSet<usize>, SnapshotError> {
+        let mut withdrawn = HashSet::new();
+        for (number, (status, tracked)) in self.findings.iter_mut().enumerate() {
+            let judged = outcome.withdrawn.iter().find(|json| json["id"] == tracked.id());
+            let Some(json) = judged.filter(|_| *status == Status::Open) else { continue };
+            *status = Status::Refuted;
+            tracked.finding = json.clone();
+            tracked.closed = Some(Closed::Refuted(self.setup.clone()));
+            tracked.is_withdrawn = true;
+            tracked.is_untried = false;
+            tracked.note_rechecked();
+            tracked.cite(&json["votes"], files)?;
+            withdrawn.insert(number);
+        }
+        Ok(withdrawn)
+    }
+
     /// Notes on each earlier finding the raised ones that it covers, and gives the numbers of those that cover any.
     fn take_repeats(&mut self, outcome: &Outcome) -> HashSet<usize> {
         let earlier: Vec<Finding> = self.findings.iter().map(|(_, tracked)| tracked.read()).collect();
@@ -226,6 +254,20 @@ impl Session {
             return true;
         }
         self.has_bare(id)
+    }
+}
+
+/// `None` for a finding that is open, or that belongs to other work.
+fn fate(status: Status, tracked: &Tracked, is_raised: bool, is_whole_reading: bool) -> Option<&'static str> {
+    match status {
+        Status::Dismissed => Some("dismissed"),
+        Status::DismissedElsewhere => is_raised.then_some("dismissed"),
+        Status::Fixed | Status::Guarded => Some("fixed"),
+        Status::Forgotten => is_whole_reading.then_some("dropped"),
+        _ if tracked.is_refuted() => Some("refuted"),
+        Status::Dormant if tracked.is_fixed() => Some("fixed"),
+        Status::Dormant => Some("dormant"),
+        _ => None,
     }
 }
 

@@ -135,7 +135,8 @@ pub fn recall(
         let is_full = options.is_full && (is_here || !has_other_bases);
         let is_other_jury =
             |setup: &Option<String>| news.has_new_reader || options.setup.is_some() && *setup != options.setup;
-        let is_void = matches!(&tracked.closed, Some(Closed::Refuted(setup)) if is_full || is_other_jury(setup));
+        let is_void = !tracked.is_withdrawn
+            && matches!(&tracked.closed, Some(Closed::Refuted(setup)) if is_full || is_other_jury(setup));
         match status(&mut tracked, lines, is_dismissed, is_full)
             .filter(|status| !is_void || *status == Status::Dismissed)
         {
@@ -218,6 +219,11 @@ fn status(tracked: &mut Tracked, lines: Lines, is_dismissed: bool, is_full: bool
 }
 
 impl Session {
+    /// Each finding's id, and a hash of the code around it.
+    pub fn bases(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.findings.iter().map(|(_, tracked)| (tracked.id(), tracked.basis()))
+    }
+
     /// The findings with any of these, in the order of `statuses`.
     pub fn having(&self, statuses: &[Status]) -> Vec<Json> {
         let with = |status| self.findings.iter().filter(move |(own, _)| own == status);

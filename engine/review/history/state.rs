@@ -60,6 +60,11 @@ impl State {
         }
     }
 
+    /// An open or a closed finding, as it stood at that review.
+    pub fn finding(&self, id: &str) -> Option<&Json> {
+        self.findings.iter().find(|tracked| tracked.id() == id).map(|tracked| &tracked.finding)
+    }
+
     /// Whether any file that it read has one of these paths.
     pub fn shares_a_file_with(&self, paths: &[String]) -> bool {
         let paths: HashSet<&String> = paths.iter().collect();

@@ -20,6 +20,9 @@ pub struct Tracked {
     /// As of that review. Each review asks the dismissals anew.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_dismissed: bool,
+    /// A reply got it refuted. Other models, or a full review, would not know of that reply, so they do not undo it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_withdrawn: bool,
     /// Its jury could not decide, so it is tried again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_untried: bool,
@@ -98,6 +101,10 @@ impl Tracked {
 
     pub fn is_anchored(&self) -> bool {
         self.basis.is_some()
+    }
+
+    pub fn basis(&self) -> &str {
+        self.basis.as_deref().unwrap_or_default()
     }
 
     pub fn read(&self) -> Finding {

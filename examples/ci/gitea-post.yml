@@ -1,0 +1,37 @@
+# Reviews each push to a pull request, posts the review, and answers replies and `/moot` commands.
+# Save it in .gitea/workflows/, with moot's repository and a commit of it in place of OWNER/moot and COMMIT.
+# The secret MOOT_TOKEN belongs to an account for moot, with the scopes write:repository, write:issue and read:user.
+name: moot
+
+on:
+  pull_request:
+  issue_comment:
+    types: [created]
+
+permissions:
+  contents: read
+
+jobs:
+  review:
+    # Gitea does not say here who may push, so no comment starts a review of a fork. Nor do moot's own comments.
+    if: >-
+      github.event.pull_request.head.repo.full_name == github.repository &&
+      (github.event_name == 'pull_request' ||
+        !contains(github.event.comment.body, '<!-- moot') &&
+        (contains(github.event.comment.body, '/moot') || contains(github.event.comment.body, '/dismiss')))
+    concurrency:
+      group: moot-${{ github.event.pull_request.number }}
+    runs-on: ubuntu-latest
+    steps:
+      # Before the checkout, whose cargo configuration must not apply. An image that holds moot saves this build.
+      - name: Build moot
+        run: |
+          curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal
+          "$HOME/.cargo/bin/cargo" install --locked --no-default-features --git https://github.com/OWNER/moot --rev COMMIT moot
+          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
+      - uses: actions/checkout@v4
+      # `/moot fix` runs the project's checks in moot's sandbox.
+      - run: moot run --post --yes run_commands --budget 5
+        env:
+          GITEA_TOKEN: ${{ secrets.MOOT_TOKEN }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
