@@ -4,7 +4,8 @@ use std::sync::{Arc, Once};
 
 use serde_json::json;
 
-use crate::support::{Forge, Mock, Model, Ran, Response, Sandbox, answer, github};
+use crate::agents::{calls, tool_results};
+use crate::support::{Forge, Mock, Model, Ran, Sandbox, answer, github};
 
 const BUG: &str = "total = price / count";
 const FIXED: &str = "total = divide(price, count)\n";
@@ -13,22 +14,27 @@ fn shop() -> Sandbox {
     Sandbox::branch(&[("app.py", "total = 0\n"), ("Makefile", "test:\n\ttrue\n")], &[("app.py", &format!("{BUG}\n"))])
 }
 
-/// Reports the bug while it sees it, and fixes it. `meanwhile` happens during the first review.
 fn warden(meanwhile: impl Fn() + Send + Sync + 'static) -> Model {
+    editing(&[], meanwhile)
+}
+
+/// Reports the bug while it sees it, and fixes it, with these files beside. `meanwhile` happens during the first review.
+fn editing(files: &[(&str, &str)], meanwhile: impl Fn() + Send + Sync + 'static) -> Model {
     let once = Once::new();
     let bug = json!({
         "path": "app.py", "quote": BUG, "severity": "P1", "message": "Divides by zero.",
         "kind": "actionable", "proven": true, "security": false,
     });
-    let edit = json!({"name": "write_file", "arguments": json!({"path": "app.py", "text": FIXED}).to_string()});
-    let edit = json!({"tool_calls": [{"index": 0, "id": "1", "type": "function", "function": edit}]});
-    let edit = json!({"choices": [{"index": 0, "delta": edit, "finish_reason": "tool_calls"}]});
+    let files = [&[("app.py", FIXED)], files].concat();
+    let edits =
+        calls(&Vec::from_iter(files.iter().map(|(path, text)| ("write_file", json!({"path": path, "text": text})))));
     Model::start(move |asked| match asked.step.rsplit('/').next() {
         Some("replier") => answer(json!({"type": "defer", "text": "Next time."})),
-        Some("fixer") if asked.messages().iter().any(|said| said["role"] == "tool") => {
-            answer(json!({"summary": "Guard the division"}))
-        }
-        Some("fixer") => Response::events([edit.to_string(), "[DONE]".into()]),
+        Some("editor") if tool_results(asked).is_empty() => edits.clone(),
+        Some("editor") => answer(json!({"summary": "Guard the division"})),
+        Some("verifier") => answer(
+            json!({"choice": "FIXED", "reason": "Guarded.", "citation": {"path": "app.py", "quote": FIXED.trim()}}),
+        ),
         _ => {
             once.call_once(&meanwhile);
             answer(json!({"findings": Vec::from_iter(asked.text().contains(BUG).then_some(&bug))}))
@@ -72,6 +78,44 @@ fn a_test_that_the_sandbox_blocks_is_not_made_up_for_by_a_linter() {
 }
 
 #[test]
+fn a_commit_holds_the_uncommitted_files_that_it_needs_and_no_others() {
+    let importing = format!("from helper import divide\n{FIXED}");
+    // The first is named by the edited file, and the second only missed by the checks.
+    for (test, needed) in [("true", "helper.py"), ("cat prices.py", "prices.py")] {
+        let model = editing(&[("app.py", &importing)], || ());
+        let project =
+            Sandbox::branch(&[("app.py", ""), ("Makefile", &format!("test:\n\t{test}\n"))], &[]).model(&model);
+        project.write("app.py", format!("{BUG}\n")).write(needed, "x = 1\n").write("todo.log", "Mine.\n");
+        let ran = project.moot(&["run", "diffwarden", "loop", "local", "--commit"]);
+        ran.exits(0).prints("Level: 5/5").prints(&format!("committed: app.py, {needed}"));
+        assert_eq!(project.git(&["status", "--porcelain"]), "?? todo.log");
+    }
+}
+
+#[test]
+fn a_staged_change_is_ready_only_once_the_index_is_fixed() {
+    for (unstaged, status, index) in [("", "Status: ready", FIXED.trim()), ("x = 1\n", "Status: blocked", BUG)] {
+        let model = warden(|| ());
+        let project = Sandbox::branch(&[("app.py", ""), ("Makefile", "test:\n\ttrue\n")], &[]).model(&model);
+        project.write("app.py", format!("{BUG}\n")).git(&["add", "app.py"]);
+        project.write("app.py", format!("{BUG}\n{unstaged}"));
+        project.moot(&["run", "diffwarden", "loop", "staged"]).exits(0).prints(status);
+        assert_eq!(project.git(&["show", ":app.py"]), index);
+        assert!(project.read("app.py").ends_with(unstaged));
+    }
+}
+
+#[test]
+fn a_recipe_that_the_fixer_disarms_asks_and_earns_no_commit() {
+    let model = editing(&[("Makefile", "test:\n\tfalse || true\n")], || ());
+    let project = Sandbox::branch(&[("app.py", ""), ("Makefile", "test:\n\tfalse\n")], &[]).model(&model);
+    project.write("app.py", format!("{BUG}\n"));
+    let words = ["run", "diffwarden", "loop", "local", "--commit"];
+    project.moot(&words).exits(3).complains("edits Makefile");
+    project.moot(&[&words[..], &["--yes", "risky"]].concat()).exits(0).prints("Level: 2/5").prints("not committed");
+}
+
+#[test]
 fn a_review_and_its_replies_are_posted_once() {
     let (mock, model) = (github(shop()), warden(|| ()));
     mock.say("What if count is 0?", Some(("app.py", 1)));
@@ -91,7 +135,7 @@ fn a_review_and_its_replies_are_posted_once() {
 #[test]
 fn a_head_that_moved_is_reviewed_again_before_posting() {
     let (mock, ran) = disturbed(&["comment", "--yes", "post"], |mock| mock.push(&[("app.py", FIXED)]));
-    ran.exits(0).prints("Level: 3/5");
+    ran.exits(0).prints("Level: 5/5");
     let [summary] = &mock.posted()[..] else { panic!("only a summary") };
     assert!(summary.body.contains(&mock.head()), "{}", summary.body);
 }

@@ -1,17 +1,18 @@
-//! `change.load` and `change.reload`.
+//! `change.load`, `change.reload` and `change.edit`.
 
 use std::sync::Arc;
 
 use super::action::{Action, Services, Step, blocking};
 use crate::exec::Failure;
-use crate::expr::{choice, record};
-use crate::lang::{Effect, Facts, Needs};
+use crate::expr::{Patch, choice, record};
+use crate::lang::{Effect, Facts, Needs, Untrusted};
 use crate::model::Notice;
 use crate::review::{Change, Showing};
-use crate::workspace::{self, Loaded, Reading, Request};
+use crate::workspace::{self, Loaded, Reading, Request, copy};
 
 pub struct Load;
 pub struct Reload;
+pub struct Edit;
 
 choice!(Reading { Diff = "diff", Paths = "paths", GitDiff = "git-diff" });
 
@@ -35,6 +36,24 @@ record! {
     pub struct ReloadInput {
         /// The change to load again.
         change: Arc<Change>,
+    }
+
+    pub struct EditInput {
+        /// The change that the first patch was made for.
+        change: Arc<Change>,
+        /// Oldest first, each made for what those before it give.
+        patches: Option<Vec<Patch>>,
+        /// Paths to have as the base has them, whatever the change and the patches do to them.
+        restore: Option<Vec<String>>,
+    }
+
+    pub struct Edited {
+        /// The change with the edits.
+        change: Arc<Change>,
+        /// All of the patches as one, for `patch.apply`.
+        patch: Patch,
+        /// The files that it adds and that git would ignore.
+        ignored: Vec<String>,
     }
 }
 
@@ -75,6 +94,29 @@ impl Action for Reload {
 
     async fn run(input: ReloadInput, step: &mut Step<'_>) -> Result<Arc<Change>, Failure> {
         Ok(with_gaps(blocking(move || Ok(workspace::reload(&input.change)?)).await?, step))
+    }
+}
+
+impl Action for Edit {
+    const NAME: &str = "change.edit";
+    const EFFECT: Effect = Effect::Read;
+    const FACTS: Facts = Facts { is_derived: true, untrusted: Untrusted::Fields(&["patch.diff"]), ..Facts::DEFAULT };
+    const ABOUT: &str = "The change as it would be with these patches, to check or read. No file is written.";
+    type Input = EditInput;
+    type Output = Edited;
+
+    async fn run(EditInput { change, patches, restore }: EditInput, step: &mut Step<'_>) -> Result<Edited, Failure> {
+        let secrets = step.services.forges.secrets.clone();
+        blocking(move || {
+            let (change, patch) =
+                workspace::edit(&change, &patches.unwrap_or_default(), &restore.unwrap_or_default(), &secrets)?;
+            let added = patch.files.iter().filter(|file| file.before.is_none()).map(|file| file.path.clone());
+            let is_ignored =
+                |path: &String| workspace::root_of(&change).is_some_and(|root| copy::is_ignored(root, path));
+            let ignored = added.filter(is_ignored).collect();
+            Ok(Edited { change: Arc::new(change), patch, ignored })
+        })
+        .await
     }
 }
 

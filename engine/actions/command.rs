@@ -14,6 +14,8 @@ use crate::limits::{COMMAND_SECONDS, OUTPUT_MIB};
 use crate::model::Notice;
 use crate::review::{Change, Secrets, text};
 use crate::sandbox::{NotRun, Ran};
+use crate::workspace;
+use crate::workspace::copy::whole_checkout;
 use crate::workspace::process::{self, End, Finished};
 
 pub struct Run;
@@ -22,7 +24,7 @@ record! {
     pub struct Input {
         /// The program and its arguments. No shell reads them.
         argv: Vec<String>,
-        /// Run at the top of this change's checkout, and only if it is checked out.
+        /// Run at the top of this change's checkout, and outside the sandbox only if it is checked out.
         change: Option<Arc<Change>>,
         /// Another folder than the one that the run started in.
         dir: Option<String>,
@@ -76,9 +78,11 @@ impl Action for Run {
         let command = secrets.redact(&command).into_owned();
         let not_run =
             |why: &str| Output { command: command.clone(), output: format!("Not run: {why}."), ..Output::default() };
+        let is_check = step.services.trail.marks().checks.iter().any(|check| input.argv.ends_with(check));
+        let sandboxed = (is_check || input.sandbox == Some(true)).then_some(true);
         if step.is_declined {
             return Ok(not_run("it was declined"));
-        } else if input.change.as_ref().is_some_and(|change| !change.checked_out) {
+        } else if input.change.as_ref().is_some_and(|change| !has_files(change, sandboxed.is_some())) {
             return Ok(not_run("the change is not checked out"));
         }
         if input.argv.iter().any(|word| Secrets::placeholders(word).next().is_some()) {
@@ -90,8 +94,6 @@ impl Action for Run {
             return Err(usage(format!("command.run: `{}` is not a folder", dir.display())));
         }
         let limit = Duration::from_secs(seconds as u64);
-        let is_check = step.services.trail.marks().checks.iter().any(|check| input.argv.ends_with(check));
-        let sandboxed = (is_check || input.sandbox == Some(true)).then_some(true);
         let (end, output) = if sandboxed.is_some() {
             let withheld = |why: &str, output: &str| {
                 (step.context.notify)(Notice::Warning(format!("`{command}` has not run: {why}")));
@@ -137,6 +139,14 @@ impl Action for Run {
         if output.ran && output.sandboxed.is_none() {
             services.trail.marks().ran_command();
         }
+    }
+}
+
+/// The sandbox needs only the change's commits, and any other command its very files in the checkout.
+pub fn has_files(change: &Change, is_sandboxed: bool) -> bool {
+    match is_sandboxed {
+        true => change.checked_out || whole_checkout(change).is_some(),
+        false => change.checked_out && !workspace::is_edited(change),
     }
 }
 

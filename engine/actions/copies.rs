@@ -11,7 +11,7 @@ use crate::locked::Locked;
 use crate::review::{Change, Side};
 use crate::sandbox::{Copy, NotRun, Sandbox};
 use crate::workspace::copy::{Contents, Edits};
-use crate::workspace::root_of;
+use crate::workspace::{self, root_of};
 
 /// Commands on the same files share a copy, so that a test finds what the build before it made.
 #[derive(Default)]
@@ -49,6 +49,10 @@ impl Copies {
 
 fn edits(change: &Change, written: &[PathBuf]) -> Result<Edits, Failure> {
     let mut edits = Edits::new();
+    // What is on disk is no part of these.
+    if !change.checked_out || workspace::is_edited(change) {
+        return Ok(edits);
+    }
     for file in written {
         let Some(path) = root_of(change).and_then(|root| file.strip_prefix(root).ok()) else { continue };
         let path = path.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/");

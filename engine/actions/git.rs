@@ -10,7 +10,7 @@ use super::trail::Marks;
 use crate::exec::Failure;
 use crate::expr::record;
 use crate::lang::{Effect, Facts, Needs};
-use crate::review::{Change, Gap};
+use crate::review::{Change, Gap, Side};
 use crate::workspace::rewrite::Content;
 use crate::workspace::{self, Git, Project, Status, Writer, splice};
 
@@ -25,6 +25,8 @@ record! {
         message: String,
         /// Commit in this change's checkout.
         change: Option<Arc<Change>>,
+        /// Commit nothing unless each file is as this change has it, such as the one that the checks ran on.
+        checked: Option<Arc<Change>>,
         /// Another checkout than the one that the run started in.
         dir: Option<String>,
     }
@@ -83,6 +85,9 @@ impl Action for Commit {
             for (path, status) in &files {
                 refuse_others_work(git, &project.root, path, *status, &trail.marks())?;
             }
+            if let Some(checked) = &input.checked {
+                files.keys().try_for_each(|path| refuse_unchecked(&project.root, path, checked))?;
+            }
             if !files.is_empty() {
                 git.commit_only(&files, &message, &writer)?;
             }
@@ -105,6 +110,15 @@ impl Action for Commit {
 fn name(project: &Project, path: &str) -> Result<String, Failure> {
     let is_link = project.root.join(path).is_symlink();
     Ok(if is_link { path.trim_start_matches("./").into() } else { project.writable(path)? })
+}
+
+fn refuse_unchecked(root: &Path, path: &str, checked: &Change) -> Result<(), Failure> {
+    let on_disk = Content::read(&root.join(path))?.map(|content| splice::fingerprint(&content.bytes));
+    if on_disk == checked.snapshot.read(path, Side::New)?.as_deref().map(splice::fingerprint) {
+        return Ok(());
+    }
+    Err(failed(format!("nothing was committed: `{path}` is not as it was checked"))
+        .hint("the edits are in the working tree; look at `git diff`, and commit them yourself"))
 }
 
 fn refuse_others_work(git: &Git, root: &Path, path: &str, status: Status, marks: &Marks) -> Result<(), Failure> {
@@ -182,7 +196,7 @@ impl Action for Push {
 }
 
 /// A hook may be a file of the change, so it runs only where a command may.
-fn writer(services: &Services) -> Writer {
+pub fn writer(services: &Services) -> Writer {
     Writer { env: services.child_env(), runs_hooks: !services.trail.marks().is_wary }
 }
 

@@ -16,6 +16,7 @@ mod patch;
 mod reference;
 mod registry;
 mod repo;
+mod sarif;
 mod since;
 mod split;
 mod trail;
@@ -23,6 +24,7 @@ mod web;
 mod write;
 
 pub use action::{PlayedRequest, Scene, Services};
+pub use command::has_files;
 pub use custom::Custom;
 pub use reference::reference;
 pub use registry::{Actions, catalog, plausible};

@@ -22,6 +22,8 @@ record! {
         /// A suffix such as `.orig`, for a copy beside each file, or a folder that ends in `/`, for copies under it.
         /// An older copy is never overwritten.
         backup: Option<String>,
+        /// Put the edited files into git's index too.
+        stage: Option<bool>,
     }
 
     pub struct Applied {
@@ -57,14 +59,16 @@ impl Action for Apply {
     type Input = ApplyInput;
     type Output = Applied;
 
-    async fn run(ApplyInput { patch, backup }: ApplyInput, step: &mut Step<'_>) -> Result<Applied, Failure> {
+    async fn run(ApplyInput { patch, backup, stage }: ApplyInput, step: &mut Step<'_>) -> Result<Applied, Failure> {
         let is_suffix = |text: &str| !text.is_empty() && !text.contains(['/', '\\']);
         if backup.as_ref().is_some_and(|backup| !backup.ends_with('/') && !is_suffix(backup)) {
             return Err(usage("patch.apply: `backup` is a suffix such as \".orig\", or a folder such as \"old/\""));
         }
         let (dir, backups) = (step.dir(patch.dir), Backups::of(step));
+        let writer = super::git::writer(step.services);
         blocking(move || {
             let project = Project::at(&dir)?;
+            let index = (stage == Some(true)).then(|| project.working_repository()).transpose()?;
             let rewrites = patch.files.iter().map(|file| rewrite(&project, file, &backups));
             let mut rewrites = rewrites.collect::<Result<Vec<_>, _>>()?;
             let copies = rewrites.iter().filter_map(|rewrite| {
@@ -77,7 +81,9 @@ impl Action for Apply {
 
             let mut files = backups.write(&project, rewrites)?;
             let backups = files.split_off(patch.files.len()).into_iter().map(|copy| copy.path).collect();
-            Ok(Applied { paths: files.iter().map(|file| file.path.clone()).collect(), backups, files })
+            let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
+            index.into_iter().try_for_each(|git| git.stage(&paths, &writer))?;
+            Ok(Applied { paths, backups, files })
         })
         .await
     }

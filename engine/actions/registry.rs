@@ -7,7 +7,8 @@ use serde_json::Value as Json;
 
 use super::action::{Action, Scene, Services, Step, usage};
 use super::{
-    change, checks, code, command, custom, files, forge, git, history, memory, patch, repo, since, split, web, write,
+    change, checks, code, command, custom, files, forge, git, history, memory, patch, repo, sarif, since, split, web,
+    write,
 };
 use crate::exec::{ActionCall, Context, Failure, Operation, Outcome, Preview};
 use crate::expr::{Type, Typed, Value};
@@ -16,6 +17,7 @@ use crate::lang::{Catalog, Signature};
 const ACTIONS: &[Entry] = &[
     Entry::of::<change::Load>(),
     Entry::of::<change::Reload>(),
+    Entry::of::<change::Edit>(),
     Entry::of::<split::Split>(),
     Entry::of::<since::Since>(),
     Entry::of::<since::Locate>(),
@@ -30,6 +32,8 @@ const ACTIONS: &[Entry] = &[
     Entry::of::<history::Finish>(),
     Entry::of::<history::Find>(),
     Entry::of::<checks::Discover>(),
+    Entry::of::<checks::Files>(),
+    Entry::of::<sarif::Read>(),
     Entry::of::<command::Run>(),
     Entry::of::<patch::Apply>(),
     Entry::of::<patch::Revert>(),

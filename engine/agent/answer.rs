@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use minijinja::value::Serde;
+use serde_json::Value as Json;
 
 use super::draft::Draft;
 use super::error::{Error, blocking};
@@ -11,7 +12,7 @@ use super::form::Form;
 use super::session::Session;
 use super::validate::validate;
 use crate::exec::{Detail, Discard, Failure, Outcome};
-use crate::expr::{Type, Value};
+use crate::expr::{RecordKind, Type, Value};
 use crate::review::ground::Grounds;
 use crate::review::{Gap, GapKind, Level};
 
@@ -74,6 +75,29 @@ pub async fn record(session: &mut Session<'_>, form: &Arc<Form>, mut grounds: Gr
         outcome.gaps.push(Gap { hint: Failure::from(error).hint, ..gap });
     }
     Ok(outcome)
+}
+
+/// For an agent whose edits are done and whose closing answer is unusable: an empty answer, and a gap that says so.
+pub fn only_edits(session: &Session, error: &Error) -> Option<Outcome> {
+    session.overlay.as_ref().filter(|overlay| error.blames_the_answers() && !overlay.patch().files.is_empty())?;
+    let shape = session.conversation.returns.as_ref()?;
+    let value = shape.conform(Serde(&empty(shape)).into()).ok()?;
+    let gap = session.context.gap(GapKind::Failed, format!("{error}; its edits are kept"));
+    Some(Outcome { gaps: vec![gap], ..value.into() })
+}
+
+/// Null where any value would be a claim, as for one of several choices.
+fn empty(ty: &Type) -> Json {
+    match ty {
+        Type::Bool => false.into(),
+        Type::Int | Type::Number => 0.into(),
+        Type::String => "".into(),
+        Type::List(_) => Json::Array(Vec::new()),
+        Type::Record(record) if record.kind == RecordKind::default() => {
+            record.fields.iter().map(|(name, field)| (name.clone(), empty(&field.ty))).collect()
+        }
+        _ => Json::Null,
+    }
 }
 
 async fn check(

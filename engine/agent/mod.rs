@@ -125,7 +125,10 @@ impl Agents {
                 Ok(outcome) if edits => return with_patch(outcome, &session),
                 Err(error) => {
                     self.models.memory.forget(&context.step, &unusable);
-                    return Err(error.into());
+                    return match answer::only_edits(&session, &error) {
+                        Some(outcome) => with_patch(outcome, &session),
+                        None => Err(error.into()),
+                    };
                 }
                 Ok(outcome) => return Ok(outcome),
             }

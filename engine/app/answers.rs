@@ -48,7 +48,7 @@ impl Answers {
 
     /// The value of `run.yes`.
     pub fn granted(&self) -> Value {
-        self.yes.iter().map(|name| identifier(name)).collect()
+        self.yes.iter().chain(self.values.iter().map(|(name, _)| name)).map(|name| identifier(name)).collect()
     }
 
     /// The later word on a name is the one that counts.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use clap::ArgMatches;
 use clap::error::ErrorKind;
+use regex::Regex;
 
 use super::{Error, defaults, help};
 use crate::config::Config;
@@ -59,12 +60,13 @@ impl Invocation {
     pub fn takes(command: &Command, flag: &str) -> Option<bool> {
         let flag = flag.strip_prefix("--")?;
         let parameter = command.parameters.iter().find(|parameter| parameter.is_flag && parameter.name == flag)?;
-        Some(!help::is_switch(parameter))
+        Some(!help::is_switch(parameter) && parameter.optional_values.is_none())
     }
 }
 
 /// The first word that is no flag picks a command, after any alias is expanded. Also says whether one was named.
 fn pick_command(program: &Program, words: &mut Vec<String>) -> (Option<usize>, bool) {
+    attach_optional_values(program, words);
     if let Some(at) = first_word(program, words)
         && let Some((_, expansion)) = program.aliases.iter().find(|(name, _)| *name == words[at])
     {
@@ -82,6 +84,23 @@ fn pick_command(program: &Program, words: &mut Vec<String>) -> (Option<usize>, b
         }
     }
     (program.commands.iter().position(|command| command.is_default), false)
+}
+
+/// Makes `--fix=a --fix=b` of `--fix a b`, so that those words are taken for no command and no arg.
+fn attach_optional_values(program: &Program, words: &mut [String]) {
+    let mut open: Option<(&Parameter, &Regex)> = None;
+    for word in words.iter_mut().take_while(|word| *word != "--") {
+        match open {
+            Some((flag, pattern)) if !word.starts_with('-') && listed(word).all(|value| pattern.is_match(value)) => {
+                *word = format!("--{}={word}", flag.name);
+            }
+            _ => {
+                let all = program.commands.iter().flat_map(|command| &command.parameters);
+                let mut named = all.filter(|parameter| word.strip_prefix("--") == Some(&parameter.name));
+                open = named.find_map(|flag| Some((flag, flag.optional_values.as_ref()?)));
+            }
+        }
+    }
 }
 
 fn first_word(program: &Program, words: &[String]) -> Option<usize> {

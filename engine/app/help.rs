@@ -49,6 +49,10 @@ fn argument(parameter: &Parameter) -> Arg {
     if is_switch(parameter) {
         return argument.action(ArgAction::SetTrue);
     }
+    let argument = match parameter.optional_values {
+        Some(_) => argument.num_args(0..=1).require_equals(true).default_missing_value(""),
+        None => argument,
+    };
     argument
         .action(if matches!(ty, Type::List(_)) { ArgAction::Append } else { ArgAction::Set })
         .value_name(if parameter.is_file { "FILE".into() } else { parameter.key.to_uppercase() })

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::{Answers, Error, Invocation, Session};
-use crate::config::{Config, Env, ModelSettings, Overrides};
+use crate::config::{Config, Env, ModelSettings, NamedCheck, Overrides};
 use crate::digest::Digest;
 use crate::expr::{Value, value};
 use crate::lang::{Disk, Files};
@@ -43,6 +43,8 @@ pub struct Pins {
     dir: PathBuf,
     models: ModelSettings,
     jobs: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    checks: Option<Vec<NamedCheck>>,
     terms: Terms,
     pub can_ask: bool,
 }
@@ -73,6 +75,7 @@ impl Pins {
             dir: dir.clone(),
             models: model::pin(config),
             jobs: config.jobs,
+            checks: config.checks.as_ref().map(|checks| checks.iter().map(|it| it.redacted(secrets)).collect()),
             terms,
             can_ask,
         }
@@ -116,6 +119,7 @@ impl Pins {
         let mut config = Config::with_repository_file(env, None, &Overrides::default())?;
         model::restore(self.models.clone(), &mut config.models);
         config.jobs = self.jobs;
+        config.checks = self.checks.clone();
         Ok(Session { program, invocation, config, dir: self.dir.clone(), terms: self.terms.clone() })
     }
 }

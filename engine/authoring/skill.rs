@@ -116,6 +116,7 @@ fn described(parameter: &Parameter) -> String {
     };
     let usage = match (parameter.is_flag, ty) {
         (true, Type::Bool) => format!("--{}", parameter.name),
+        (true, _) if parameter.optional_values.is_some() => format!("--{} [{placeholder}…]", parameter.name),
         (true, _) => format!("--{} {placeholder}", parameter.name),
         (false, Type::List(_)) => format!("{placeholder}…"),
         (false, _) => placeholder,

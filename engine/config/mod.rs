@@ -1,5 +1,6 @@
 //! Settings, from options, the environment, the repository's file and the user's, in that order.
 
+mod checks;
 mod defaults;
 mod env;
 mod file;
@@ -10,6 +11,7 @@ mod sandbox;
 mod search;
 mod settings;
 
+pub use checks::{CheckKind, NamedCheck};
 pub use env::Env;
 pub use file::{Origin, REPOSITORY_FILE, home, of_repository};
 pub use forges::ForgeHost;

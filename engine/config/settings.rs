@@ -5,12 +5,24 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::defaults::Defaults;
-use super::{Env, ForgeHost, LintLevels, ModelSettings, Origin, SandboxSettings, SearchService, file};
+use super::{Env, ForgeHost, LintLevels, ModelSettings, NamedCheck, Origin, SandboxSettings, SearchService, file};
 use crate::review::Secrets;
 use crate::syntax::{self, Diagnostics, Node, Reader, Source};
 
-const NODES: &[&str] =
-    &["tier", "model", "provider", "forge", "search", "sandbox", "jobs", "cache-mib", "max-tokens", "lint", "workflow"];
+const NODES: &[&str] = &[
+    "tier",
+    "model",
+    "provider",
+    "forge",
+    "search",
+    "sandbox",
+    "checks",
+    "jobs",
+    "cache-mib",
+    "max-tokens",
+    "lint",
+    "workflow",
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
@@ -26,6 +38,8 @@ pub struct Config {
     pub forges: Vec<ForgeHost>,
     pub search: Option<SearchService>,
     pub sandbox: SandboxSettings,
+    /// In place of those that would be discovered.
+    pub checks: Option<Vec<NamedCheck>>,
     pub defaults: Defaults,
     /// Each setting, as `tier large`, and the file and line or the variable that makes it. The later wins.
     pub places: Vec<(String, String)>,
@@ -93,7 +107,11 @@ impl Config {
                 diagnostics.error(span, format!("there is no setting `{kind}`")).suggest(kind, NODES);
                 continue;
             }
-            let name = node.arguments.first().and_then(|entry| entry.value.as_string()).filter(|_| kind != "sandbox");
+            let name = node
+                .arguments
+                .first()
+                .and_then(|entry| entry.value.as_string())
+                .filter(|_| !matches!(kind, "sandbox" | "checks"));
             // A forge goes by its URL, which may hold a password, and each adds to the others.
             if kind != "forge" {
                 self.places.push((name.map_or(kind.into(), |name| format!("{kind} {name}")), span.to_string()));
@@ -109,6 +127,7 @@ impl Config {
                 "forge" => self.forges.extend(ForgeHost::read(reader, origin)),
                 "search" => self.search = SearchService::read(reader, origin),
                 "sandbox" => self.sandbox = SandboxSettings::read(reader, node, origin, &self.env),
+                "checks" => self.checks = Some(NamedCheck::read(reader)),
                 "jobs" => self.jobs = reader.argument("a number").and_then(|entry| file::positive(reader, entry)),
                 "cache-mib" => {
                     origin.may("set the size of the store", span, reader.diagnostics);

@@ -27,7 +27,7 @@ record! {
         pub splices: Vec<Splice>,
     }
 
-    #[derive(Clone, Debug)]
+    #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
     pub struct Splice {
         /// How many lines of the old file stand before it.
         pub start: usize,

@@ -126,6 +126,7 @@ pub struct Parameter {
     pub env: Option<String>,
     pub is_file: bool,
     pub default_file: Option<String>,
+    pub optional_values: Option<Name>,
     pub min: Option<usize>,
     pub max: Option<usize>,
 }

@@ -91,6 +91,9 @@ impl Tool {
                     Some(false) => flags.push(format!("--no-{name}")),
                     None => return Err(format!("`{key}` is true or false")),
                 },
+                (Some(value), true, _) if *value == json!([]) && parameter.optional_values.is_some() => {
+                    flags.push(format!("--{name}="));
+                }
                 (Some(value), true, _) => flags.extend(texts(value).map(|text| format!("--{name}={text}"))),
                 (Some(_), false, Some(earlier)) => return Err(format!("`{key}` needs `{earlier}` too")),
                 (Some(value), false, None) => args.extend(texts(value)),

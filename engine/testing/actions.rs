@@ -76,7 +76,9 @@ impl Operation<ActionCall> for Played {
 
 /// Whether `command.run` starts nothing, and only says why.
 fn is_withheld(call: &ActionCall) -> bool {
-    call.is_declined || value::as_change(&value::field(&call.inputs, "change")).is_some_and(|it| !it.checked_out)
+    let is_sandboxed = value::field(&call.inputs, "sandbox").is_true();
+    let change = value::as_change(&value::field(&call.inputs, "change"));
+    call.is_declined || change.is_some_and(|change| !actions::has_files(&change, is_sandboxed))
 }
 
 /// The inputs without any change, whose paths and title would be mistaken for what is sent.

@@ -78,6 +78,15 @@ impl Git {
         })
     }
 
+    /// Makes the index hold these files as the working tree does.
+    pub fn stage(&self, paths: &[String], writer: &Writer) -> Result<()> {
+        let list: String = paths.iter().map(|path| format!("{path}\0")).collect();
+        let mut command = self.writing(writer);
+        command.args(["update-index", "--add", "--remove", "-z", "--stdin"]).stdin(git::input(list.as_bytes())?);
+        let staged = git::stdout("update-index", command.output());
+        staged.map(drop).map_err(|error| error.hint("the edits are in the working tree; stage them with `git add`"))
+    }
+
     /// The commit that is checked out, and its message.
     pub fn last_commit(&self) -> Result<Option<(String, String)>> {
         let Some(sha) = self.commit("HEAD")? else { return Ok(None) };

@@ -42,7 +42,7 @@ pub fn thaw(mut frozen: Frozen) -> Result<Arc<Change>> {
     let (recipe, blobs) = (mem::take(&mut frozen.recipe), mem::take(&mut frozen.blobs));
     let has_commits = recipe.old.commit.is_some() || recipe.new.commit.is_some();
     let git = has_commits.then(|| Project::at(&recipe.root)?.repository().cloned()).transpose()?;
-    Ok(frozen.over(Arc::new(Checkout::restore(recipe, blobs, git))))
+    Ok(frozen.over(Arc::new(Checkout::restore(recipe, blobs, git).with_edits_redone())))
 }
 
 impl Frozen {
@@ -64,7 +64,8 @@ impl Frozen {
 
     /// Takes a file from the working tree where its saved copy is not what was captured, and the file still is.
     pub fn prefer_originals(&mut self) {
-        for (path, id) in self.recipe.new.captured().chain(self.recipe.old.captured()) {
+        let edited = self.recipe.edits.iter().flatten().filter_map(|edit| edit.original());
+        for (path, id) in self.recipe.new.captured().chain(self.recipe.old.captured()).chain(edited) {
             let (path, is_original) = (self.recipe.root.join(path), |bytes: &[u8]| Digest::of([bytes]) == id);
             if let Some(saved) = self.blobs.get_mut(id).filter(|saved| !is_original(saved) && path.is_file())
                 && let Some(original) = std::fs::read(path).ok().filter(|bytes| is_original(bytes))

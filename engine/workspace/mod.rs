@@ -10,6 +10,7 @@ pub mod copy;
 mod default_branch;
 mod delta;
 mod disk;
+mod edit;
 mod error;
 mod freeze;
 #[cfg(test)]
@@ -41,6 +42,7 @@ pub use base_files::{BaseFiles, Differing, with_edits};
 pub use commit::{Status, Writer};
 pub use compare::{in_shares, with_diff};
 pub use disk::Project;
+pub use edit::{edit, is_edited};
 pub use error::{Fault, WorkspaceError};
 pub use freeze::{Frozen, freeze, thaw};
 pub use git::{Git, LOCATION as GIT_LOCATION};

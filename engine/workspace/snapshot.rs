@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
+use super::edit::Spliced;
 use super::kept::Kept;
 use super::objects::{Content, Objects};
 use super::tree::{self, Captured, Entry, Tree};
@@ -33,6 +34,9 @@ pub struct Recipe {
     pub new: Tree,
     pub is_whole: bool,
     pub scope: Scope,
+    /// Set where edits were laid over the files in memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edits: Option<Vec<Spliced>>,
 }
 
 /// Which files the change was asked to hold, for loading it again.
@@ -47,7 +51,7 @@ impl Checkout {
     pub fn new(project: Project, old: Tree, new: Tree, captured: Captured, scope: Scope) -> Self {
         let is_whole = project.git.is_some() || scope.paths.iter().any(String::is_empty);
         let id = Digest::of([serde_json::to_vec(&(&old, &new, is_whole)).unwrap_or_default()]);
-        Self::restore(Recipe { id, root: project.root, old, new, is_whole, scope }, captured, project.git)
+        Self::restore(Recipe { id, root: project.root, old, new, is_whole, scope, edits: None }, captured, project.git)
     }
 
     pub fn restore(recipe: Recipe, captured: Captured, git: Option<Git>) -> Self {
@@ -73,7 +77,7 @@ impl Checkout {
         }))
     }
 
-    fn stored(&self, id: &str) -> Result<Content> {
+    pub(super) fn stored(&self, id: &str) -> Result<Content> {
         if let Some(bytes) = self.kept.get(id) {
             return Ok(Ok(bytes));
         }

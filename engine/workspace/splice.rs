@@ -1,8 +1,10 @@
 //! Edits by whole lines, which leave every other byte of a file alone.
 
+use std::fmt::Write;
+
 use crate::digest::Digest;
-use crate::expr::Splice;
-use crate::review::{Hunk, LineKind};
+use crate::expr::{PatchStatus, Splice};
+use crate::review::{ChangedFile, Hunk, LineEnd, LineKind, Side};
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 
@@ -54,6 +56,26 @@ pub fn apply(bytes: &[u8], splices: &[Splice]) -> Option<Vec<u8>> {
     Some(new)
 }
 
+pub fn unified(file: &ChangedFile, status: PatchStatus) -> String {
+    let name = |side, absent| if status == absent { "/dev/null".into() } else { format!("{side}/{}", file.path) };
+    let mut diff = format!("--- {}\n+++ {}\n", name("a", PatchStatus::Added), name("b", PatchStatus::Deleted));
+    for hunk in &file.hunks {
+        let count = |side| hunk.lines.iter().filter(|line| line.number(side).is_some()).count();
+        let (old, new) = (count(Side::Old), count(Side::New));
+        let _ = writeln!(diff, "@@ -{},{old} +{},{new} @@", hunk.old_start, hunk.new_start);
+        for line in &hunk.lines {
+            let sign = match line.kind {
+                LineKind::Context => ' ',
+                LineKind::Added => '+',
+                LineKind::Removed => '-',
+            };
+            let note = if line.end == LineEnd::Missing { "\n\\ No newline at end of file" } else { "" };
+            let _ = writeln!(diff, "{sign}{}{note}", line.text);
+        }
+    }
+    diff
+}
+
 fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     bytes.split_inclusive(|&byte| byte == b'\n')
 }
@@ -61,7 +83,7 @@ fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::review::{ChangedFile, FileStatus};
+    use crate::review::FileStatus;
     use crate::workspace::with_diff;
 
     #[test]

@@ -27,6 +27,23 @@ fn the_first_word_picks_a_command_or_else_the_default_one_runs() {
 }
 
 #[test]
+fn a_flag_with_optional_values_takes_only_the_words_that_fit() {
+    let tool = r#"flag fix "[string]?" optional-values="[0-9a-f]+"; arg target "[string]"; result $args"#;
+    let cases: [(&[&str], Value, Value); 5] = [
+        (&["local"], json!(null), json!(["local"])),
+        (&["--fix"], json!([]), json!([])),
+        (&["--fix", "local"], json!([]), json!(["local"])),
+        (&["--fix", "a1", "b2,c3", "local", "d4"], json!(["a1", "b2", "c3"]), json!(["local", "d4"])),
+        (&["--fix=xyz", "a1"], json!(["xyz"]), json!(["a1"])),
+    ];
+    for (words, fix, target) in cases {
+        assert_eq!(result(tool, words)["args"], json!({"fix": fix, "target": target}), "{words:?}");
+    }
+    run(r#"flag fix optional-values="a""#, &[]).exits(2).complains("an optional list");
+    run(r#"flag fix "[string]?" optional-values="[a""#, &[]).exits(2).complains("no regular expression");
+}
+
+#[test]
 fn an_alias_expands_in_place() {
     assert_eq!(args(&["ship", "a"]), args(&["fix", "--push", "a"]));
 }

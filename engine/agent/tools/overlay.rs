@@ -1,7 +1,6 @@
 //! An agent's edits, laid over the snapshot that it reads. Errors here are for the model to read.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -9,8 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use crate::expr::{Patch, PatchFile, PatchStatus};
 use crate::locked::Locked;
 use crate::review::{
-    Change, ChangedFile, FileStatus, Globs, LineEnd, LineKind, Redacted, Secrets, Side, Snapshot, SnapshotError, Visit,
-    text,
+    Change, ChangedFile, FileStatus, Globs, Redacted, Secrets, Side, Snapshot, SnapshotError, Visit, text,
 };
 use crate::workspace::{self, splice};
 
@@ -120,7 +118,7 @@ impl Overlay {
             after: after.as_deref().map(splice::fingerprint),
             splices,
         };
-        let diff = unified(&changed, file.status);
+        let diff = splice::unified(&changed, file.status);
         self.edited().insert(path.into(), Edited { text: text.map(|text| text.into_bytes().into()), file, diff });
         self.edits.fetch_add(1, Ordering::Relaxed);
         Ok(())
@@ -166,24 +164,4 @@ fn editable_text(path: &str, bytes: &[u8]) -> Result<String, String> {
     let is_utf16 = matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
     let text = text::decode(bytes).filter(|_| !is_utf16).map(|text| text.replace("\r\n", "\n"));
     text.ok_or_else(|| format!("`{path}` cannot be edited: it is binary, or UTF-16."))
-}
-
-fn unified(file: &ChangedFile, status: PatchStatus) -> String {
-    let name = |side, absent| if status == absent { "/dev/null".into() } else { format!("{side}/{}", file.path) };
-    let mut diff = format!("--- {}\n+++ {}\n", name("a", PatchStatus::Added), name("b", PatchStatus::Deleted));
-    for hunk in &file.hunks {
-        let count = |side| hunk.lines.iter().filter(|line| line.number(side).is_some()).count();
-        let (old, new) = (count(Side::Old), count(Side::New));
-        let _ = writeln!(diff, "@@ -{},{old} +{},{new} @@", hunk.old_start, hunk.new_start);
-        for line in &hunk.lines {
-            let sign = match line.kind {
-                LineKind::Context => ' ',
-                LineKind::Added => '+',
-                LineKind::Removed => '-',
-            };
-            let note = if line.end == LineEnd::Missing { "\n\\ No newline at end of file" } else { "" };
-            let _ = writeln!(diff, "{sign}{}{note}", line.text);
-        }
-    }
-    diff
 }

@@ -2,6 +2,8 @@
 
 use std::mem;
 
+use regex::Regex;
+
 use super::Checker;
 use super::coerce::innermost;
 use super::scope::Scope;
@@ -9,6 +11,7 @@ use crate::expr::value::identifier;
 use crate::expr::{Type, Value};
 use crate::lang::ast;
 use crate::lang::program::{Command, Parameter, Program};
+use crate::syntax::Name;
 
 impl Checker<'_> {
     pub(super) fn workflow(&mut self, workflow: &ast::Workflow) -> Program {
@@ -73,7 +76,7 @@ impl Checker<'_> {
     }
 
     fn parameter(&mut self, parameter: &ast::Parameter) -> Parameter {
-        let ast::Parameter { input, is_flag, help, env, is_file, default_file, min, max } = parameter;
+        let ast::Parameter { input, is_flag, help, env, is_file, default_file, optional_values, min, max } = parameter;
         let mut ty = self.type_named(&input.ty);
         self.note_choice(&ty);
         if matches!(innermost(&ty), Type::Record(_) | Type::Change) {
@@ -94,6 +97,7 @@ impl Checker<'_> {
             }
             (None, _) => None,
         };
+        let optional_values = optional_values.as_ref().and_then(|pattern| self.value_pattern(pattern, *is_flag, &ty));
         Parameter {
             name: input.name.text.clone(),
             key: identifier(&input.name.text),
@@ -105,9 +109,22 @@ impl Checker<'_> {
             env: env.clone(),
             is_file: *is_file,
             default_file: default_file.clone(),
+            optional_values,
             min: *min,
             max: *max,
         }
+    }
+
+    fn value_pattern(&mut self, pattern: &Name, is_flag: bool, ty: &Type) -> Option<Regex> {
+        if !(is_flag && matches!(ty, Type::Optional(given) if matches!(**given, Type::List(_)))) {
+            self.error(&pattern.span, "`optional-values=` is for a flag that is an optional list")
+                .hint("make its type \"[string]?\", which is `none` without the flag and `[]` when it stands alone");
+        }
+        let whole_word = Regex::new(&format!("^(?:{})$", pattern.text));
+        if whole_word.is_err() {
+            self.error(&pattern.span, "this is no regular expression").hint("write one such as \"[0-9a-f]+\"");
+        }
+        whole_word.ok()
     }
 
     /// Words go to the args in order, which must leave no doubt.

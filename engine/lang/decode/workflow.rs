@@ -97,10 +97,11 @@ fn parameter(node: &Node, diagnostics: &mut Diagnostics) -> Option<Parameter> {
             .hint("add `file=#true`");
     }
     let default_file = default_file.map(|path| path.text);
+    let optional_values = reader.text("optional-values");
     let (min, max) = (reader.count("min"), reader.count("max"));
     let input = declaration::input(reader, Some(if is_flag { "bool" } else { "string" }))?;
     if input.name.text == "help" {
         reader.diagnostics.error(&input.name.span, "`--help` is generated").hint("choose another name");
     }
-    Some(Parameter { input, is_flag, help, env, is_file, default_file, min, max })
+    Some(Parameter { input, is_flag, help, env, is_file, default_file, optional_values, min, max })
 }

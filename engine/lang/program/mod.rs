@@ -70,6 +70,8 @@ pub struct Parameter {
     pub is_file: bool,
     /// The file that is read, if it exists, when nothing names one.
     pub default_file: Option<String>,
+    /// The flag may stand alone. The words after it are its values for as long as they match this.
+    pub optional_values: Option<regex::Regex>,
     pub min: Option<usize>,
     pub max: Option<usize>,
 }
