@@ -29,6 +29,7 @@ mod model;
 mod net;
 mod plan;
 mod platform;
+mod proof;
 mod report;
 mod review;
 mod sandbox;

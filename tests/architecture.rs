@@ -23,6 +23,7 @@ const MODULES: &[&str] = &[
     "lang",
     "workspace",
     "sandbox",
+    "proof",
     "forge",
     "store",
     "exec",

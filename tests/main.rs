@@ -33,6 +33,8 @@ mod mithrandir;
 mod mx_team_review;
 mod planning;
 mod promises;
+#[cfg(target_os = "linux")]
+mod proof;
 mod providers;
 mod released;
 mod reports;

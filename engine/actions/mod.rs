@@ -19,6 +19,7 @@ mod repo;
 mod sarif;
 mod since;
 mod split;
+mod test;
 mod trail;
 mod web;
 mod write;

@@ -7,8 +7,8 @@ use serde_json::Value as Json;
 
 use super::action::{Action, Scene, Services, Step, usage};
 use super::{
-    change, checks, code, command, custom, files, forge, git, history, memory, patch, repo, sarif, since, split, web,
-    write,
+    change, checks, code, command, custom, files, forge, git, history, memory, patch, repo, sarif, since, split, test,
+    web, write,
 };
 use crate::exec::{ActionCall, Context, Failure, Operation, Outcome, Preview};
 use crate::expr::{Type, Typed, Value};
@@ -35,6 +35,9 @@ const ACTIONS: &[Entry] = &[
     Entry::of::<checks::Files>(),
     Entry::of::<sarif::Read>(),
     Entry::of::<command::Run>(),
+    Entry::of::<test::Check>(),
+    Entry::of::<test::Run>(),
+    Entry::of::<test::Compare>(),
     Entry::of::<patch::Apply>(),
     Entry::of::<patch::Revert>(),
     Entry::of::<write::Write>(),

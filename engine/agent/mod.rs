@@ -29,7 +29,6 @@ use self::host::Playback;
 pub use self::host::{Exchange, HostTurn, Response, ResponseStatus};
 pub use self::prospect::{CORRECTION_TOKENS, Prospect};
 use self::session::Session;
-use self::tools::Runner;
 use crate::exec::{Context, Conversation, Failure, FailureKind, Operation, Outcome, Tools};
 use crate::expr::{Typed, value};
 use crate::model::{ModelError, Models, Notice, Reply, Request};
@@ -93,7 +92,7 @@ impl Agents {
             return Err(Failure::new(FailureKind::Usage, "`tools=edit` has no files to edit").hint("add `change=`"));
         }
         if let Some((sandbox, change)) = self.sandbox_for(conversation)
-            && let Some(obstacle) = blocking(move || Runner::obstacle(&sandbox, &change)).await?
+            && let Some(obstacle) = blocking(move || sandbox.obstacle(&change)).await?
         {
             (context.notify)(Notice::Warning(format!("agents could run no command: {obstacle}")));
         }

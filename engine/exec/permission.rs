@@ -16,6 +16,7 @@ pub const COMMAND_QUESTIONS: [&str; 2] = [RUN_COMMANDS, RUN_AGAIN];
 pub struct Permission {
     is_needed: AtomicBool,
     is_given: OnceLock<bool>,
+    is_given_for_tests: OnceLock<bool>,
 }
 
 impl Permission {
@@ -30,10 +31,13 @@ impl Permission {
 impl At<'_> {
     /// `key` is the command's own in the journal.
     pub async fn may_run(self, call: &ActionCall, key: &Key) -> Result<bool, Halt> {
+        if call.signature.facts.is_sandboxed {
+            return self.may_run_tests(value::field(&call.inputs, "assume").is_true()).await;
+        }
         let argv: Vec<_> = value::items(&value::field(&call.inputs, "argv")).unwrap_or_default();
         let words: Vec<_> = argv.iter().map(value::to_text).collect();
         let command = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "));
-        if !self.may_run_any(&command, value::field(&call.inputs, "sandbox").is_true()).await? {
+        if !self.may_run_any(&format!("`{command}`"), value::field(&call.inputs, "sandbox").is_true()).await? {
             return Ok(false);
         }
         if !matches!(self.recall(key)?, Some(Entry::Begun)) || value::field(&call.inputs, "rerun").is_true() {
@@ -44,23 +48,37 @@ impl At<'_> {
         self.agrees(&self.question(RUN_AGAIN, format!("{ask} Run it again?"))).await
     }
 
-    async fn may_run_any(self, first: &str, is_sandboxed: bool) -> Result<bool, Halt> {
-        let Permission { is_needed, is_given } = &self.run.permission;
-        if let Some(settled) = is_given.get().copied().or((!is_needed.load(Ordering::Relaxed)).then_some(true)) {
-            return Ok(settled);
+    /// A yes that is assumed holds for no other kind of step, since those may run outside the sandbox.
+    async fn may_run_tests(self, is_assumed: bool) -> Result<bool, Halt> {
+        let Permission { is_given, is_given_for_tests, .. } = &self.run.permission;
+        if !is_assumed || is_given.get().is_some() {
+            return self.may_run_any("a test in the sandbox", true).await;
         }
+        self.ask_once(is_given_for_tests, "Run tests of this change in the sandbox?".into(), true).await
+    }
+
+    async fn may_run_any(self, first: &str, is_sandboxed: bool) -> Result<bool, Halt> {
         // The answer holds for all later commands, of either kind.
         let rights = match is_sandboxed {
             true => "in the sandbox if they are checks, and else with your rights",
             false => "with your rights, unsandboxed",
         };
         let ask = format!("This change may be someone else's, and commands would run its code {rights}.");
-        let question = self.question(RUN_COMMANDS, format!("{ask} Run `{first}`, and the commands after it?"));
+        let ask = format!("{ask} Run {first}, and the commands after it?");
+        self.ask_once(&self.run.permission.is_given, ask, false).await
+    }
+
+    async fn ask_once(self, is_given: &OnceLock<bool>, ask: String, is_assumed: bool) -> Result<bool, Halt> {
+        let is_needed = self.run.permission.is_needed.load(Ordering::Relaxed);
+        if let Some(settled) = is_given.get().copied().or((!is_needed).then_some(true)) {
+            return Ok(settled);
+        }
+        let question = self.question(RUN_COMMANDS, ask);
         let key = self.key(question.hash.clone());
         let answer = match self.recall(&key)? {
             Some(Entry::Done(outcome)) => outcome.value.is_true(),
             _ => {
-                let answer = self.agrees(&question).await?;
+                let answer = self.put(&question, is_assumed).await? == Answer::Yes;
                 self.remember(&key, &Entry::Done(Value::from(answer).into()))?;
                 answer
             }

@@ -29,6 +29,9 @@ pub struct Facts {
     pub is_derived: bool,
     /// It puts a model's edit on the disk.
     pub applies_edit: bool,
+    /// It runs only in the sandbox, on any change. So a model may write its command, it is safe to repeat, and its
+    /// `assume` input may stand for the user's yes.
+    pub is_sandboxed: bool,
     /// Whether a call with these inputs approves a request.
     pub approves: fn(&Value) -> bool,
     /// A run that may not do it goes on without it, and the action says so.
@@ -43,6 +46,7 @@ impl Facts {
         length: Length::Bounded,
         is_derived: false,
         applies_edit: false,
+        is_sandboxed: false,
         approves: |_| false,
         is_dispensable: false,
     };

@@ -71,6 +71,19 @@ pub fn set_executable(_: &Path, _: bool) -> io::Result<()> {
     Ok(())
 }
 
+/// When a file was last touched, in nanoseconds. Unlike the time of modification, no program can set this back.
+#[cfg(unix)]
+pub fn changed_at(metadata: &std::fs::Metadata) -> i128 {
+    use std::os::unix::fs::MetadataExt;
+    i128::from(metadata.ctime()) * 1_000_000_000 + i128::from(metadata.ctime_nsec())
+}
+
+#[cfg(not(unix))]
+pub fn changed_at(metadata: &std::fs::Metadata) -> i128 {
+    let since = metadata.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+    since.map_or(0, |since| since.as_nanos() as i128)
+}
+
 /// Where programs keep a user's data. `variable` reads a path from the environment.
 pub fn data_folder(variable: impl Fn(&str) -> Option<PathBuf>) -> Option<PathBuf> {
     match env::consts::OS {

@@ -8,8 +8,8 @@ mod process;
 
 pub use confine::{Confined, Mechanism, Walls, serve_as_helper};
 pub use files::{
-    create_private_folder, data_folder, find_program, is_program, keep_private, link, link_file, path_from_bytes,
-    private_file, repository_root, set_executable,
+    changed_at, create_private_folder, data_folder, find_program, is_program, keep_private, link, link_file,
+    path_from_bytes, private_file, repository_root, set_executable,
 };
 #[cfg(feature = "local")]
 pub use memory::memory;

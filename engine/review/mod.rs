@@ -13,7 +13,7 @@ pub mod generated;
 mod globs;
 pub mod ground;
 pub mod history;
-mod language;
+pub mod language;
 pub mod markdown;
 mod notebook;
 mod pack;

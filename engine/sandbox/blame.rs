@@ -39,6 +39,11 @@ const UNSET: &[&str] =
 /// Each costs a look at the disk.
 const MOST_LINES: usize = 50;
 
+pub fn shows_a_fault(output: &str) -> bool {
+    let output = output.to_lowercase();
+    FAULTS.iter().any(|sign| output.contains(sign))
+}
+
 /// What the command lacked, and how the user can allow it. Even an unconfined one lacks what the copy does.
 pub fn walls(output: &str, copy: &Copy, user: &Env, is_confined: bool) -> Option<String> {
     let lines: Vec<_> = output.lines().map(|line| (line, line.to_lowercase())).collect();
@@ -46,9 +51,6 @@ pub fn walls(output: &str, copy: &Copy, user: &Env, is_confined: bool) -> Option
         let has_sign = move |(_, lower): &&(&str, String)| signs.iter().any(|sign| lower.contains(sign));
         lines.iter().filter(has_sign).map(|(line, _)| *line).take(MOST_LINES)
     };
-    if with(FAULTS).next().is_some() {
-        return None;
-    }
     let confined = || {
         let network = with(NO_NETWORK).next().filter(|_| !copy.walls.network);
         (network.map(|_| ("the network, or a service of this machine".into(), "network=#true".into())))

@@ -68,6 +68,22 @@ impl Sandbox {
 }
 
 impl Copy {
+    /// Go takes long to compile its standard library. Its cache goes by content, so it suits any copy.
+    ///
+    /// A command has written that folder, so no link in it is followed. May block.
+    pub fn copy_build_cache(&self, from: &Self) -> io::Result<()> {
+        let [cache, own] = [from, self].map(|copy| copy.folder.path.join("sandbox/home/.cache/go-build"));
+        for entry in toolchains::entries(&cache).flat_map(|folder| toolchains::entries(&folder)) {
+            let Ok(name) = entry.strip_prefix(&cache) else { continue };
+            let is_entry = name.to_str().is_some_and(|name| name.ends_with("-a") || name.ends_with("-d"));
+            if is_entry && entry.is_file() && entry.canonicalize()? == entry {
+                fs::create_dir_all(own.join(name).parent().unwrap_or(&own))?;
+                fs::copy(&entry, own.join(name))?;
+            }
+        }
+        Ok(())
+    }
+
     /// An empty folder that no command has had access to.
     pub(super) fn scratch(&self) -> io::Result<TempDir> {
         TempDir::new_in(&self.folder.path)

@@ -21,7 +21,8 @@ pub use self::copy::Copy;
 use crate::config::{Config, SandboxChoice};
 use crate::limits::COMMAND_MIB;
 use crate::platform::{self, Confined, Mechanism, Walls};
-use crate::review::{Secrets, text};
+use crate::review::{Change, Secrets, text};
+use crate::workspace::copy::whole_checkout;
 use crate::workspace::process::{self, End};
 
 pub const HOW_TO_GET_ONE: &str =
@@ -91,6 +92,25 @@ impl Sandbox {
         }
     }
 
+    /// Why no command that a model wrote can run on this change. May block.
+    pub fn obstacle(&self, change: &Change) -> Option<String> {
+        match self.mechanism() {
+            Err(lack) => Some(lack.to_string()),
+            Ok(None) if change.is_foreign() => {
+                Some("with `sandbox none`, no agent runs commands on a request or a patch".into())
+            }
+            Ok(_) => whole_checkout(change)
+                .is_none()
+                .then(|| "not all files of the change are on this machine; run moot in a clone".into()),
+        }
+    }
+
+    /// A wall that the output shows, even where it shows a fault of the code too.
+    pub fn wall_met(&self, copy: &Copy, output: &str) -> Option<String> {
+        let wall = blame::walls(output, copy, &self.config.env, matches!(self.mechanism(), Ok(Some(_))))?;
+        Some(self.secrets.redact(&wall).into_owned())
+    }
+
     fn probe(&self, mechanism: Mechanism) -> Result<(), NotRun> {
         let scratch = TempDir::with_prefix("moot-").map_err(NotRun::from_error)?;
         let walls = Walls { read: toolchains::system(), ..Walls::default() };
@@ -131,8 +151,8 @@ impl Sandbox {
         let finished = finished.map_err(|error| unstarted(&error))?;
 
         let output = text::decode_any(&finished.output);
-        let has_failed = matches!(finished.end, End::Exited(Some(1..)));
-        let blocked = has_failed.then(|| blame::walls(&output, copy, &self.config.env, mechanism.is_some())).flatten();
+        let is_unexplained = matches!(finished.end, End::Exited(Some(1..))) && !blame::shows_a_fault(&output);
+        let blocked = is_unexplained.then(|| self.wall_met(copy, &output)).flatten();
         let blocked = blocked.or_else(|| blame::uninstalled(&output, finished.end));
         let root = copy.root.to_string_lossy();
         let output = output.replace(&format!("{root}/"), "").replace(&*root, ".");

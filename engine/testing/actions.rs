@@ -76,7 +76,7 @@ impl Operation<ActionCall> for Played {
 
 /// Whether `command.run` starts nothing, and only says why.
 fn is_withheld(call: &ActionCall) -> bool {
-    let is_sandboxed = value::field(&call.inputs, "sandbox").is_true();
+    let is_sandboxed = call.signature.facts.is_sandboxed || value::field(&call.inputs, "sandbox").is_true();
     let change = value::as_change(&value::field(&call.inputs, "change"));
     call.is_declined || change.is_some_and(|change| !actions::has_files(&change, is_sandboxed))
 }

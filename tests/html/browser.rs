@@ -29,6 +29,21 @@ fn a_review_is_read_and_filtered_by_keyboard() {
 }
 
 #[test]
+fn a_proof_is_shown_as_code() {
+    let workflow = format!(
+        r#"workflow proved {{
+            action change change.load
+            let proof command="python3 test_proof.py" output={MARKUP:?} control=base reason="It is wrong." {{
+                files {{ - path="test_proof.py" content="assert total([])" }}
+            }}
+            let findings {{ - path="cart.py" line=3 severity=error message="Runs its input." $proof }}
+            result $findings
+        }}"#
+    );
+    check("proof", || html(&shop(), &workflow, &[]).exits(0));
+}
+
+#[test]
 fn gaps_and_failures_stand_above_everything() {
     check("trouble", || {
         let model = Model::start(|asked| if asked.step == "second" { refusal() } else { reviewing(asked) });

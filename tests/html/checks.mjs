@@ -28,6 +28,13 @@ const style = (selector, name) =>
     .evaluate((it, key) => getComputedStyle(it)[key], name);
 
 const checks = {
+  async proof() {
+    await shows(".card .mark", "proved");
+    await shows(".proof pre", "assert total([])");
+    await shows(".proof pre", "$ python3 test_proof.py\n</script><img");
+    await shows(".proof .prose", "It is wrong.");
+    assert.equal(await page.locator(".card dl").count(), 0);
+  },
   async review() {
     await lists("Runs its input.", "Divides by zero.", "Read only once.");
     assert.deepEqual(await seen(".row:has(+ .card) code").allInnerTexts(), [

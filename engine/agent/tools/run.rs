@@ -29,21 +29,6 @@ pub struct Runner {
     pub conversation: watch::Receiver<()>,
 }
 
-impl Runner {
-    /// Why no command of this agent's can run. May block.
-    pub fn obstacle(sandbox: &Sandbox, change: &Change) -> Option<String> {
-        match sandbox.mechanism() {
-            Err(lack) => Some(lack.to_string()),
-            Ok(None) if change.is_foreign() => {
-                Some("with `sandbox none`, no agent runs commands on a request or a patch".into())
-            }
-            Ok(_) => crate::workspace::copy::whole_checkout(change)
-                .is_none()
-                .then(|| "not all files of the change are on this machine; run moot in a clone".into()),
-        }
-    }
-}
-
 fn run(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct Run {
@@ -52,7 +37,7 @@ fn run(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
     let Run { command } = arguments(given)?;
     let not_run = |why: &dyn std::fmt::Display| format!("Not run: {why}.");
     let Runner { sandbox, change, conversation } = toolbox.runner.as_mut().ok_or("Nothing runs here.")?;
-    if let Some(obstacle) = Runner::obstacle(sandbox, change) {
+    if let Some(obstacle) = sandbox.obstacle(change) {
         return Err(not_run(&obstacle));
     }
     // Hiding secrets in the output would not do: a command can print a file in any encoding.

@@ -31,7 +31,12 @@ impl Walk<'_> {
             self.is_foreign |= value::as_change(&found).is_some_and(|change| change.is_foreign());
             return Ok(Guess::Known(found));
         }
-        if signature.effect == Effect::Run && std::mem::take(&mut self.is_foreign) {
+        let assumes = |(key, expr): &(String, Expr)| {
+            key == "assume"
+                && self.constant(expr, scope).is_some_and(|it| it.as_constant().is_some_and(|it| it.is_true()))
+        };
+        let is_assumed = signature.facts.is_sandboxed && action.inputs.iter().any(assumes);
+        if signature.effect == Effect::Run && !is_assumed && std::mem::take(&mut self.is_foreign) {
             let (name, ask) = (RUN_COMMANDS, "Run commands on a change that may be someone else's?");
             let form = Form::YesOrNo { yes: "Yes".into(), no: "No".into() };
             let answer = self.at.put(&question(name, ask.into(), form, false), false).await.ok();

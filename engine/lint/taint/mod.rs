@@ -140,7 +140,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn action(&mut self, step: &Step, Action { signature, inputs, .. }: &Action) -> Taint {
-        if signature.effect == Effect::Run {
+        if signature.effect == Effect::Run && !signature.facts.is_sandboxed {
             inputs.iter().for_each(|(_, input)| self.sink(Sink::Command, step, input));
         }
         let is_old = |(key, input): &(String, Expr)| {

@@ -84,6 +84,23 @@ function ballotList({ ballots, fate, marks }) {
   return fold("votes", ["Votes", ...tally], () => [h("ul", "", ballots.map(ballotItem))], isOpen).element;
 }
 
+/** @param {Record<string, unknown>} proof @param {string | null | undefined} language */
+function proofBlock({ files, command, output, control, repair, reason }, language) {
+  const records = (/** @type {unknown} */ list) => (Array.isArray(list) ? list.map(fieldsOf) : []);
+  const titled = (/** @type {string} */ title, /** @type {unknown} */ code) => [
+    h("div", "place", title),
+    codeBlock(textOf(code), language),
+  ];
+  const passes = control === "repair" ? "once the code is repaired" : "on its base";
+  const body = () => [
+    ...records(files).flatMap(({ path, content }) => titled(textOf(path), content)),
+    codeBlock(`$ ${textOf(command)}\n${textOf(output)}`),
+    ...records(repair).flatMap((it) => titled(`The repair, in ${textOf(it.path)}`, it.new)),
+    prose(textOf(reason)),
+  ];
+  return fold("proof", [`Proved by a test that fails on this change, and passes ${passes}`], body, true).element;
+}
+
 /**
  * A `suggestion` with what it `replaces` reads as a diff.
  * @param {Finding} finding @param {string | null | undefined} language
@@ -123,6 +140,7 @@ export function card(finding, isOnItsLines) {
       "div",
       "line",
       h("span", "badge", severity || level),
+      finding.proof && h("span", "mark", "proved"),
       finding.marks.map((mark) => h("span", "mark", mark)),
       h("span", "place", placeName(finding), finding.isRemoved && " (removed)"),
       h("span", "by", step ? stepLink(step, by.join(", ") || step) : by.join(", ")),
@@ -132,6 +150,7 @@ export function card(finding, isOnItsLines) {
     prose(finding.message),
     !isOnItsLines && Boolean(quote) && codeBlock(quote, language),
     others.length > 0 && h("dl", "", others),
+    finding.proof && proofBlock(finding.proof, language),
     fate && h("p", "fate", fateWords(finding, fate)),
     finding.ballots.length > 0 && ballotList(finding),
   );

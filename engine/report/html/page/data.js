@@ -10,7 +10,7 @@ export const LEVELS = ["error", "warning", "note"];
 const MESSAGE_FIELDS = ["message", "body", "title", "summary"];
 /** These have a place of their own on a card. Any other field is listed under its name. */
 const PLACED_FIELDS = new Set(
-  "id title path line end_line side quote severity level by marks votes in_diff also".split(" "),
+  "id title path line end_line side quote severity level by marks votes in_diff also attempted".split(" "),
 );
 
 /** @param {unknown} value @returns {Record<string, unknown>} */
@@ -45,6 +45,8 @@ function readFinding({ fate, finding, step, ballots, why, into, level }) {
   const said = MESSAGE_FIELDS.find((name) => textOf(fields[name]).trim());
   const named = [fields.level, fields.severity].map((it) => textOf(it).toLowerCase());
   const line = Math.max(Math.trunc(Number(fields.line)) || 0, 0);
+  const proof = textOf(fieldsOf(fields.proof).command) ? fieldsOf(fields.proof) : null;
+  const isPlaced = (/** @type {string} */ name) => PLACED_FIELDS.has(name) || (name === "proof" && proof !== null);
   const read = {
     id: textOf(fields.id),
     level: level ?? named.map((name) => LEVELS.find((it) => it === name)).find(Boolean) ?? "warning",
@@ -58,7 +60,8 @@ function readFinding({ fate, finding, step, ballots, why, into, level }) {
     quote: textOf(fields.quote),
     by: list("by"),
     marks: list("marks"),
-    others: telling(fields).filter(({ name }) => name !== said && !PLACED_FIELDS.has(name)),
+    others: telling(fields).filter(({ name }) => name !== said && !isPlaced(name)),
+    proof,
   };
   const words = [
     read.id,
