@@ -128,6 +128,10 @@ impl Files for Pins {
     fn read(&self, name: &str) -> Result<Arc<Source>, SourceError> {
         self.sources.iter().find(|source| source.name == name).map(PinnedSource::restore).ok_or(SourceError::Missing)
     }
+
+    fn has_only_used_files(&self) -> bool {
+        true
+    }
 }
 
 impl PinnedSource {

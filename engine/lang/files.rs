@@ -37,6 +37,11 @@ pub trait Files {
     fn memo(&self) -> Option<&Memo> {
         None
     }
+
+    /// Whether there are only the files that the workflow uses, and not those of formations that it never calls.
+    fn has_only_used_files(&self) -> bool {
+        false
+    }
 }
 
 /// The file system, and the built-in files.

@@ -141,3 +141,12 @@ fn a_secret_neither_repeats_an_effect_nor_spoils_a_patch() {
     assert_eq!(sandbox.read("keys.py"), format!("key = '{real}'\nexample = '{made_up}'\n"));
     assert_eq!(sandbox.read("log"), "ran\n");
 }
+
+#[test]
+fn a_run_resumes_though_it_imports_a_formation_that_it_never_calls() {
+    let sandbox = Sandbox::new();
+    sandbox.write("parts.kdl", r#"formation unused { text note file="note.md" }"#).write("note.md", "Hello.");
+    sandbox.write("main.kdl", "import \"parts.kdl\"\nworkflow w { confirm go { print \"Went.\" } }");
+    sandbox.moot(&["run", "main.kdl"]).exits(3);
+    sandbox.moot(&["resume", "last", "--approve", "go"]).exits(0).prints("Went.");
+}

@@ -50,7 +50,10 @@ pub fn check(linked: &Linked, library: &Library, catalog: &Catalog, diagnostics:
     if program.is_none() {
         checker.reviewers();
     }
-    let uncalled = checker.idle(true, Checker::uncalled_formations);
+    let uncalled = match library.files.has_only_used_files() {
+        true => Vec::new(),
+        false => checker.idle(true, Checker::uncalled_formations),
+    };
     Checked { program, uncalled, uses: checker.uses }
 }
 
