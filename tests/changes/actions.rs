@@ -128,7 +128,9 @@ fn namesakes_and_words_in_comments_are_no_uses() {
     };
     let server = |n| format!("package web\n\nfunc (s *Server) Close() int {{\n\treturn {n}\n}}\n");
     let pool = |n| format!("impl<T> Pool<T> {{\n    pub fn new() -> u8 {{\n        {n}\n    }}\n}}\n");
+    let local = |n| format!("def test_a():\n    class Box:\n        size = {n}\n\n\n\n\ndef test_b(Box):\n    Box()\n");
     let base = [
+        ("test_box.py", &*local(1)),
         ("shop/cart.py", &*cart(1)),
         ("web/server.go", &server(1)),
         ("src/pool.rs", &pool(1)),
@@ -148,7 +150,12 @@ fn namesakes_and_words_in_comments_are_no_uses() {
         ("cmd/main.go", "package main\n\nfunc f(s *web.Server) {\n\t/* s.Close() */\n\ts.Close()\n}\n"),
         ("src/main.rs", "fn f<'a>(x: &'a u8) {\n    Vec::new(); // Pool::new()\n    Pool::new();\n}\n"),
     ];
-    let changed = [("shop/cart.py", &*cart(2)), ("web/server.go", &server(2)), ("src/pool.rs", &pool(2))];
+    let changed = [
+        ("test_box.py", &*local(2)),
+        ("shop/cart.py", &*cart(2)),
+        ("web/server.go", &server(2)),
+        ("src/pool.rs", &pool(2)),
+    ];
     let found = value(&Sandbox::branch(&base, &changed), "action c change.load\naction it code.callers change=$c");
     let places = |name: &str| -> Vec<String> {
         let symbol = found["symbols"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
@@ -156,6 +163,7 @@ fn namesakes_and_words_in_comments_are_no_uses() {
         uses.map(|it| format!("{}:{}", it["path"].as_str().unwrap(), it["line"])).collect()
     };
     assert_eq!(places("__init__"), ["shop/pay.py:1", "shop/pay.py:6"]);
+    assert_eq!(places("Box"), [""; 0]);
     assert_eq!(places("get"), ["shop/pay.py:7"]);
     assert_eq!(places("total"), ["shop/pay.py:1", "shop/pay.py:9"]);
     assert_eq!(places("Close"), ["cmd/main.go:5"]);

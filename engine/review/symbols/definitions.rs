@@ -63,6 +63,8 @@ pub struct Definition {
     /// The class or type that it is a member of.
     pub owner: Option<String>,
     pub is_function: bool,
+    /// It stands inside a function, so no other code can name it.
+    pub is_local: bool,
 }
 
 pub fn is_code(language: &str) -> bool {
@@ -151,8 +153,9 @@ fn scan(text: &str, changed: &HashSet<u32>, is_c_like: bool) -> Scan {
             let owner = class.map(|it| it.name.as_str()).or(implemented).or_else(|| owner_named_in(line));
             let rest = line.split_once(name).map_or("", |(_, rest)| rest);
             let is_function = rest.contains('(') && !code.split(name).next().is_some_and(|it| it.contains("class "));
-            let definition =
-                Definition { name: name.into(), line: Some(number), owner: owner.map(String::from), is_function };
+            let is_local = around.is_some_and(|it| it.is_function || it.is_local);
+            let owner = owner.map(String::from);
+            let definition = Definition { name: name.into(), line: Some(number), owner, is_function, is_local };
             open.push((indent, scan.all.len()));
             scan.all.push(definition);
             scan.ends.push(number);

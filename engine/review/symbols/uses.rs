@@ -86,7 +86,7 @@ impl Target {
 
     /// Whether this definition of the target's word is another thing.
     pub fn has_namesake_in(&self, source: &Source, other: &Definition) -> bool {
-        let is_itself = source.path == self.path && other.owner.as_deref() == self.owner();
+        let is_itself = source.path == self.path && other.owner.as_deref() == self.owner() && !other.is_local;
         source.family == self.family && !is_itself
     }
 
@@ -99,7 +99,7 @@ impl Target {
         let qualified = qualified.filter(|receiver| !receiver.ends_with('.'));
         let qualifier = qualified.map(|it| it.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or(""));
         let homes: Vec<&str> = self.owner().map_or_else(|| self.modules(), |owner| vec![owner]);
-        if source.family != self.family || before.ends_with('/') {
+        if self.definition.is_local || source.family != self.family || before.ends_with('/') {
             return None;
         } else if qualifier.is_some_and(|qualifier| homes.contains(&qualifier)) {
             return Some(Match::Tied);
