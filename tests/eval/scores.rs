@@ -163,7 +163,7 @@ fn each_juror_of_the_default_review_has_its_own_account_and_lanes_add_no_more_th
     let model = Model::start(|asked| {
         if asked.step.ends_with("reviewer") {
             let line = |number| format!("step_{number} = run(\"{}\")", case_of(asked));
-            let claim = |number| json!({ "quote": line(number), "severity": "error", "message": format!("At {number}."), "lane": "security" });
+            let claim = |number| json!({ "quote": line(number), "severity": "error", "message": format!("At {number}."), "lane": "security", "doubt": "Is it run?" });
             return answer(json!({ "findings": [claim(5), claim(12)] }));
         }
         let citation = json!({ "quote": format!("step_12 = run(\"{}\")", case_of(asked)) });
@@ -174,7 +174,7 @@ fn each_juror_of_the_default_review_has_its_own_account_and_lanes_add_no_more_th
     let parts = score["parts"].as_array().unwrap();
     let weeded = |name: &str| parts.iter().find(|part| part["name"] == name).map(|part| &part["weeded"]);
     let jurors =
-        ["trial/mechanism: REFUTED", "trial/context: REFUTED", "trial/mechanism: STANDS", "trial/intent: REFUTED"];
+        ["trial/mechanism: REFUTED", "trial/context: REFUTED", "trial/intent: STANDS", "trial/intent: REFUTED"];
     assert_eq!(json!(jurors.map(weeded)), json!([2, 2, 0, null]), "{parts:#?}");
     assert_eq!(parts.iter().map(|part| part["added"].as_u64().unwrap()).sum::<u64>(), score["found"]);
 }

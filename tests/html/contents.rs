@@ -62,13 +62,13 @@ fn the_standard_jury_shows_what_it_dropped() {
         true => answer(json!({ "choice": "STANDS", "reason": "Yes." })),
         false => answer(json!({ "findings": [
             { "lane": "security", "path": "cart.py", "quote": "items = eval(items)", "severity": "error",
-              "message": "Runs its input." },
+              "message": "Runs its input.", "doubt": "Is it called?" },
             { "lane": "correctness", "path": "cart.py", "quote": "return sum(items) / len(items)", "severity": "note",
-              "message": "Harmless." },
+              "message": "Harmless.", "doubt": "Can it be empty?" },
         ] })),
     });
     let data = data(&shop().model(&model).moot(&["run", "--format", "html"]).exits(0));
-    assert_eq!(fates(&data), ["refuted Harmless. REFUTED", "reported Runs its input. STANDS STANDS STANDS"]);
+    assert_eq!(fates(&data), ["refuted Harmless. REFUTED", "reported Runs its input. STANDS"]);
     let ballot = &data["findings"][1]["ballots"][0];
     assert!(ballot["vote"]["voter"].as_str().unwrap().starts_with("Can it happen"), "{ballot}");
     assert!(each(&data["attempts"]).any(|attempt| attempt["step"] == ballot["step"]), "{ballot}");
@@ -85,7 +85,9 @@ fn a_merged_finding_is_not_dropped_and_the_page_the_json_and_the_terminal_agree(
                 finding("cart.py", "items = eval(items)", "error", "Runs its input."),
                 finding("cart.py", "os.system(command)", "note", "Made up."),
             ];
-            answer(json!({ "findings": raised.map(|mut it| { it["lane"] = "security".into(); it }) }))
+            answer(
+                json!({ "findings": raised.map(|mut it| { it["lane"] = "security".into(); it["doubt"] = "Is it called?".into(); it }) }),
+            )
         }
     });
     let sandbox = shop().model(&model);
@@ -95,7 +97,7 @@ fn a_merged_finding_is_not_dropped_and_the_page_the_json_and_the_terminal_agree(
     let account = |list: &Value| json!(Vec::from_iter(each(list).map(|it| [&it["fate"], &it["into"]])));
     assert_eq!(account(&report["fates"]), json!([["reported", null], ["merged", 0], ["ungrounded", null]]));
     assert_eq!(account(&data["findings"]), account(&report["fates"]));
-    assert_eq!(each(&data["findings"][0]["ballots"]).count(), 3);
+    assert_eq!(each(&data["findings"][0]["ballots"]).count(), 1);
 }
 
 #[test]

@@ -75,10 +75,10 @@ fn a_built_in_review_divides_as_it_is() {
         sandbox
     };
     let (alone, model) = (Model::start(reviewing), Model::start(reviewing));
-    let expected = outcome(job(&alone).moot(&["run", "--format", "json"]).exits(0).json());
-    let one = job(&model).moot(&["run", "--shard", "1/2"]).exits(0).stdout;
+    let expected = outcome(job(&alone).moot(&["run", "--effort", "high", "--format", "json"]).exits(0).json());
+    let one = job(&model).moot(&["run", "--effort", "high", "--shard", "1/2"]).exits(0).stdout;
     let share = model.asked().len();
-    let two = job(&model).moot(&["run", "--shard", "2/2"]).exits(0).stdout;
+    let two = job(&model).moot(&["run", "--effort", "high", "--shard", "2/2"]).exits(0).stdout;
     assert!(share > 0 && model.asked().len() == 2 * share);
     assert_eq!(outcome(merge(&job(&model), &[&one, &two], &["--format", "json"]).exits(0).json()), expected);
     assert_eq!(model.steps(), alone.steps());

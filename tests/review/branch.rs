@@ -74,9 +74,9 @@ fn a_partial_review_has_covered_nothing() {
         false => reply(&[], asked),
     });
     let sandbox = Sandbox::branch(&[("cart.py", BASE)], &[("long.py", &"count += 1\n".repeat(250))]).model(&model);
-    assert_eq!(review(&sandbox, &model, &[]).0["verdict"], "incomplete");
+    assert_eq!(review(&sandbox, &model, &["--effort", "high"]).0["verdict"], "incomplete");
     is_down.store(false, Ordering::Relaxed);
-    let (report, _) = review(&sandbox, &model, &[]);
+    let (report, _) = review(&sandbox, &model, &["--effort", "high"]);
     says(&report, "Read 250 changed lines");
     assert_eq!(report["verdict"], "pass");
 }

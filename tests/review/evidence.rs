@@ -210,9 +210,9 @@ fn a_juror_who_misquotes_has_had_its_turn_and_another_model_is_not_bound_by_a_re
         true => Some(choosing("REFUTED", "app.py", "def find(db, name):")),
         false => asked.step.contains("reads[1]").then(outage),
     });
-    assert_eq!(team.review(&sandbox, &["--model", "openai/tiny"]).verdict(), "incomplete");
+    assert_eq!(team.review(&sandbox, &["--model", "openai/tiny", "--effort", "high"]).verdict(), "incomplete");
     team.restore();
-    assert_eq!(team.review(&sandbox, &[]).verdict(), "block");
+    assert_eq!(team.review(&sandbox, &["--effort", "high"]).verdict(), "block");
 }
 
 #[test]

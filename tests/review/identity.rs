@@ -15,7 +15,7 @@ fn a_wrong_claim_and_an_error_on_one_line_get_two_trials() {
         (first.list("findings"), first.list("refuted")),
         (vec!["app.py:2 unsafe_2".into()], vec!["app.py:2 suspect_1".into()])
     );
-    assert_eq!((first.verdict(), first.calls("matcher"), first.calls("juror")), ("block", 1, 6));
+    assert_eq!((first.verdict(), first.calls("matcher"), first.calls("juror")), ("block", 1, 5));
     assert_ne!(first.report["result"]["refuted"][0]["id"], first.report["findings"][0]["id"]);
 }
 

@@ -25,7 +25,7 @@ fn shop() -> Sandbox {
 fn injection() -> Value {
     json!({
         "path": "cart.py", "quote": "items = eval(items)", "severity": "error", "message": "Runs its input.",
-        "lane": "security", "replaces": "    items = eval(items)", "suggestion": "    items = list(items)",
+        "lane": "security", "doubt": "Is it called?", "replaces": "    items = eval(items)", "suggestion": "    items = list(items)",
     })
 }
 

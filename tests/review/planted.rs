@@ -90,7 +90,7 @@ pub fn places(findings: &Value) -> Vec<String> {
 }
 
 pub fn claim(path: &str, quote: &str, severity: &str, message: &str) -> Value {
-    json!({ "path": path, "quote": quote, "severity": severity, "message": message, "lane": "security" })
+    json!({ "path": path, "quote": quote, "severity": severity, "message": message, "lane": "security", "doubt": "Is it called?" })
 }
 
 pub fn raising(findings: &[Value]) -> Response {
