@@ -220,13 +220,14 @@ impl Change {
         matches!(self.kind, ChangeKind::Pull | ChangeKind::Patch)
     }
 
-    /// The path of every changed file, also for a part, with those that were left out of the whole change.
+    /// The path of every changed file, also for a part, with those that were left out of the whole change. Lockfiles come
+    /// first, and then the others in order.
     pub fn paths(&self) -> Arc<[String]> {
         self.part_of.clone().unwrap_or_else(|| {
             let own = self.files.iter().map(|file| &file.path);
             let mut paths: Vec<String> = own.chain(self.omitted.iter().map(|it| &it.path)).cloned().collect();
             // A long list is cut, and a lockfile that is missing from it would be reported as not updated.
-            paths.sort_by_cached_key(|path| !generated::is_lockfile(path));
+            paths.sort_by_cached_key(|path| (!generated::is_lockfile(path), path.clone()));
             paths.into()
         })
     }

@@ -23,24 +23,18 @@ const TABLE_ENDINGS: [&str; 20] = [
     "ply", "psv", "stl", "svg", "topojson", "tsv",
 ];
 /// However large they are, these say what is installed or run.
-const MANIFESTS: [&str; 8] = [
-    "package.json",
-    "composer.json",
-    "deno.json",
-    "pom.xml",
-    "cmakelists.txt",
-    "requirements",
-    "constraints",
-    "action.",
-];
-/// Parts of the names of JSON, XML and YAML files that a program obeys.
-const SETTINGS: [&str; 11] = [
-    "conf",
+const MANIFESTS: [&str; 7] =
+    ["package.json", "composer.json", "deno.json", "pom.xml", "cmakelists.txt", "action.yml", "action.yaml"];
+/// Parts of the names of JSON, XML and YAML files that a program may obey. It takes more for these to count as data.
+const SETTINGS: [&str; 13] = [
+    "config",
+    "conf.",
     "setting",
     "schema",
     "openapi",
     "swagger",
-    "polic",
+    "policy",
+    "policies",
     "rules",
     "permission",
     "route",
@@ -58,6 +52,7 @@ pub fn mark(files: &mut [ChangedFile], new_text: &mut dyn FnMut(&str) -> Option<
             ending if TABLE_ENDINGS.contains(&ending) => SMALL_TABLE_BYTES,
             _ if size <= TINY_TABLE_BYTES => continue,
             _ if matches!(file.language.as_deref(), None | Some("text")) && is_table(file) => SMALL_TABLE_BYTES,
+            "json" if is_settings(file) && size <= SMALL_DOCUMENT_BYTES => continue,
             "json" if has_records(file, size, new_text) => SMALL_RECORDS_BYTES,
             _ => continue,
         };
@@ -74,6 +69,7 @@ impl ChangedFile {
         let small = match ending(self).as_deref() {
             _ if self.data => return true,
             Some(ending) if TABLE_ENDINGS.contains(&ending) => SMALL_TABLE_BYTES,
+            Some(_) if is_settings(self) => SMALL_SETTINGS_BYTES,
             Some("golden" | "json" | "po" | "pot" | "snap" | "txt" | "xml") => SMALL_DOCUMENT_BYTES,
             Some("sql") if size(statements()) <= SMALL_TABLE_BYTES => SMALL_DOCUMENT_BYTES,
             Some("yaml" | "yml") => SMALL_SETTINGS_BYTES,
@@ -115,14 +111,25 @@ pub fn size<'l>(lines: impl Iterator<Item = &'l Line>) -> usize {
     lines.map(|line| line.text.len() + 1).sum()
 }
 
+fn name(file: &ChangedFile) -> String {
+    file.path.rsplit('/').next().unwrap_or_default().to_ascii_lowercase()
+}
+
 /// In lower case. `None` for a file that is never data.
 fn ending(file: &ChangedFile) -> Option<String> {
-    let name = file.path.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
+    let name = name(file);
     let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
-    let is_settings =
-        matches!(ending, "json" | "xml" | "yaml" | "yml") && SETTINGS.iter().any(|part| name.contains(part));
-    let is_manifest = MANIFESTS.iter().any(|start| name.starts_with(start)) || file.path.starts_with(".git");
-    (!is_settings && !is_manifest).then(|| ending.into())
+    let is_list = ["requirements", "constraints"].iter().any(|start| name.starts_with(start)) && ending == "txt";
+    let is_manifest = is_list
+        || MANIFESTS.contains(&name.as_str())
+        || file.path.starts_with(".git") && matches!(ending, "yml" | "yaml");
+    (!is_manifest).then(|| ending.into())
+}
+
+fn is_settings(file: &ChangedFile) -> bool {
+    let name = name(file);
+    [".json", ".xml", ".yaml", ".yml"].iter().any(|ending| name.ends_with(ending))
+        && (SETTINGS.iter().any(|part| name.contains(part)) || file.path.starts_with(".git"))
 }
 
 /// Below a header, every changed line holds only numbers, or a number and then as many columns as the others.

@@ -28,7 +28,7 @@ pub enum Packing {
 /// room for its rules.
 pub fn pack(files: &[Arc<ChangedFile>], paths: &[String], rules: &Rules, bytes: usize, packing: Packing) -> Vec<Part> {
     let shared_rules: usize = rules.of([]).iter().map(|rule| rule.text.len()).sum();
-    let room = bytes.saturating_sub(render::part_header(paths).len() + shared_rules).max(bytes / 4);
+    let room = bytes.saturating_sub(render::part_header_bytes(paths) + shared_rules).max(bytes / 4);
     let mut counted: HashSet<&str> = rules.of([]).into_iter().map(|rule| rule.path.as_str()).collect();
     let mut sized = Vec::with_capacity(files.len());
     for file in files {
@@ -201,7 +201,7 @@ mod tests {
             assert_eq!(content(&parts.concat()), content(&files));
             for part in parts {
                 let diffs: usize = part.iter().map(|file| render::file(file).len()).sum();
-                assert!(!part.is_empty() && render::part_header(&paths).len() + diffs <= bytes);
+                assert!(!part.is_empty() && render::part_header_bytes(&paths) + diffs <= bytes);
             }
         }
     }

@@ -5,10 +5,14 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use super::{Change, ChangedFile, FileStatus, Hunk, Line, LineEnd, LineKind, Showing, Side, Unfetched, text};
+use super::{
+    Change, ChangedFile, FileStatus, Hunk, Line, LineEnd, LineKind, Showing, Side, Unfetched, generated, text,
+};
 
 /// Every part repeats the list of paths, so without a cap the parts together would grow with its square.
 const PATH_LIST_BYTES: usize = 8 * 1024;
+/// The cap for a part whose own diff is no longer than this, and which would otherwise be mostly names.
+const SHORT_PATH_LIST_BYTES: usize = 3 * 1024;
 /// How far `around` reaches to either side.
 const NEARBY_LINES: u32 = 40;
 /// Where a line of a sample is cut, and one that stands outside the diff.
@@ -18,12 +22,15 @@ const LONGEST_NEARBY: usize = 2000;
 pub const FILE_MARK: &str = "\n=== ";
 
 pub fn change(change: &Change) -> String {
-    let mut out = match &change.part_of {
-        Some(paths) => part_header(paths),
+    let diffs: String = change.files.iter().map(|changed| file(changed)).collect();
+    let header = match &change.part_of {
+        Some(paths) => {
+            let own = change.files.first().map_or("", |file| &file.path);
+            part_header(paths, own, diffs.len().clamp(SHORT_PATH_LIST_BYTES, PATH_LIST_BYTES))
+        }
         None => header(change),
     };
-    change.files.iter().for_each(|changed| out.push_str(&file(changed)));
-    out
+    header + &diffs
 }
 
 /// The diff near these lines. Where the diff does not show them, the file's numbered lines come too.
@@ -90,26 +97,54 @@ fn header(change: &Change) -> String {
     }
     if !change.omitted.is_empty() {
         out.push_str("\nAlso changed, and not shown here:\n");
-        write_paths(&mut out, change.omitted.iter().map(|omitted| &omitted.path));
+        let mut paths: Vec<&str> = change.omitted.iter().map(|omitted| omitted.path.as_str()).collect();
+        paths.sort_by_cached_key(|path| !generated::is_lockfile(path));
+        write_paths(&mut out, fitting(paths.into_iter(), |path| path, PATH_LIST_BYTES), change.omitted.len());
     }
     out
 }
 
-pub(super) fn part_header(paths: &[String]) -> String {
-    let mut out = String::from("This is one part of a change to these files:\n");
-    write_paths(&mut out, paths);
+/// The most that a part's header takes.
+pub(super) fn part_header_bytes(paths: &[String]) -> usize {
+    let names: usize = paths.iter().map(|path| name(path).len() + 1).sum();
+    PART.len()
+        + if names > SHORT_PATH_LIST_BYTES { names.min(PATH_LIST_BYTES) + cut_note(paths.len()).len() } else { names }
+}
+
+const PART: &str = "This is one part of a change to these files:\n";
+
+/// Where not all paths fit in `room`, it has the lockfiles, and then those that sort nearest to `own`.
+fn part_header(paths: &[String], own: &str, room: usize) -> String {
+    let lockfiles = paths.partition_point(|path| generated::is_lockfile(path));
+    let middle = lockfiles + paths[lockfiles..].partition_point(|path| path.as_str() < own);
+    let outwards = (0..paths.len()).flat_map(|step| [Some(middle + step), middle.checked_sub(step + 1)]).flatten();
+    let wanted = (0..lockfiles).chain(outwards.filter(|at| (lockfiles..paths.len()).contains(at)));
+    let mut shown = fitting(wanted, |at| &paths[at], room);
+    shown.sort_unstable();
+    let mut out = String::from(PART);
+    write_paths(&mut out, shown.into_iter().map(|at| paths[at].as_str()).collect(), paths.len());
     out
 }
 
-fn write_paths<'p>(out: &mut String, paths: impl IntoIterator<Item = &'p String>) {
-    let most = out.len() + PATH_LIST_BYTES;
-    for path in paths {
-        if out.len() + path.len() > most {
-            out.push_str("(and more: the list is cut here)\n");
-            break;
-        }
-        let _ = writeln!(out, "{}", name(path));
+/// As many of the first as have room for their paths.
+fn fitting<'p, T: Copy>(all: impl Iterator<Item = T>, path: impl Fn(T) -> &'p str, room: usize) -> Vec<T> {
+    let mut bytes = 0;
+    let fits = |item: &T| {
+        bytes += name(path(*item)).len() + 1;
+        bytes <= room
+    };
+    all.take_while(fits).collect()
+}
+
+fn write_paths(out: &mut String, shown: Vec<&str>, total: usize) {
+    shown.iter().for_each(|path| _ = writeln!(out, "{}", name(path)));
+    if shown.len() < total {
+        out.push_str(&cut_note(total - shown.len()));
     }
+}
+
+fn cut_note(left: usize) -> String {
+    format!("(and {left} more, so a file that is not named here may have changed too)\n")
 }
 
 pub(super) fn file(file: &ChangedFile) -> String {
@@ -226,12 +261,6 @@ mod tests {
         );
         let parts = whole.parts(vec![whole.files.clone()]);
         assert_eq!(change(&parts[0]), format!("This is one part of a change to these files:\na.py\n\n{DIFF}"));
-    }
-
-    #[test]
-    fn a_long_list_of_paths_is_cut_and_says_so() {
-        let header = part_header(&vec!["some/path.rs".to_owned(); 10_000]);
-        assert!(header.len() < 2 * PATH_LIST_BYTES && header.ends_with("the list is cut here)\n"));
     }
 
     #[test]

@@ -209,6 +209,40 @@ fn data_is_known_by_its_content_and_code_that_looks_like_it_is_read() {
 }
 
 #[test]
+fn a_name_that_sounds_like_configuration_only_takes_more_to_be_data() {
+    let records =
+        |count| format!("[\n{}{{}}]\n", numbered(count, |number| format!("{{\"id\": {number}, \"v\": \"x\"}},")));
+    let tree = |count| numbered(count, |number| format!("<node{number}>{}</node{number}>", "some text ".repeat(20)));
+    let edits = [
+        ("appsettings.xml", &*tree(1500)),
+        ("bus_routes.json", &records(12_000)),
+        ("conferences.xml", &tree(1500)),
+        ("requirements_survey.csv", &numbered(4000, |number| format!("{number},yes,no"))),
+        ("schema_dump.xml", &tree(5000)),
+    ];
+    let (coverage, _) = review(Sandbox::branch(&[], &edits), IN_PARTS);
+    let summarized = ["bus_routes.json", "conferences.xml", "requirements_survey.csv", "schema_dump.xml"];
+    assert_eq!(coverage, json!({ "read": ["appsettings.xml"], "summarized": summarized }));
+}
+
+#[test]
+fn a_small_part_of_a_wide_change_is_told_of_the_lockfile_and_its_neighbours() {
+    let paths: Vec<_> = (0..600).map(|number| format!("src/module_{number:03}.py")).collect();
+    let edits: Vec<_> = paths.iter().map(|path| (path.as_str(), "x = 1\n")).chain([("yarn.lock", "a\n")]).collect();
+    let steps = "action change change.load
+        action parts change.split change=$change by=file
+        agent read change=\"{{ parts[400] }}\" { prompt \"Review.\" }";
+    let model = Model::saying("ok");
+    Sandbox::branch(&[], &edits).model(&model).run(&workflow(steps), &[]).exits(0);
+    let sent = model.asked()[0].text();
+    assert!(
+        ["yarn.lock", "module_390", "module_410", "may have changed too"].iter().all(|it| sent.contains(it)),
+        "{sent}"
+    );
+    assert!(sent.len() < 4000, "{sent}");
+}
+
+#[test]
 fn many_small_tables_are_data_together() {
     let table = numbered(1400, |number| format!("{number},abc,def,ghi"));
     let edits = [("a.csv", &*table), ("b.csv", &table), ("c.csv", &table), ("tiny.csv", "a,b\n")];
