@@ -138,3 +138,52 @@ fn a_command_gets_no_credential_and_no_placeholder_for_one() {
     sandbox.moot(&["resume", "last", "--approve", "go"]).exits(2).complains("start a new run");
     assert_eq!(sandbox.dir().read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn promise_7_a_workflow_s_own_cut_leaves_no_piece_of_a_secret_and_garbles_no_file() {
+    let (password, pair) = ("x7Kp2mQ9vLw4Rt8z", "Zr5nB8cV3jHs6Dq1");
+    let text = format!("client(\"{}\")\nDB_PASSWORD = {password}\n- name: API_SECRET\n  value: {pair}\n", token());
+    let cuts = [
+        "text[:30]",
+        "text[20:]",
+        "(text | lines)[3:] | join",
+        "(text | split('= '))[1]",
+        "text | replace('DB_PASSWORD', 'x')",
+        "[text] | map('split') | first | last",
+        "change.files[0].hunks[0].lines[3].text",
+        "change.files | pluck('hunks.lines.text') | last",
+        "change.description[:20]",
+    ];
+    for cut in cuts {
+        let model = Model::saying("ok");
+        let project = Sandbox::branch(&[], &[]).model(&model);
+        project.commit(&format!("Connect\n\n{}", token()), &[("app.yaml", &text)]);
+        let kdl = format!(
+            r#"workflow w {{
+                action change change.load target=HEAD
+                action read files.read path="app.yaml"
+                let text "read or ''"
+                let piece "{cut}"
+                agent a {{ evidence $piece; prompt "Is the password in {{{{ piece }}}}?" }}
+                print "{{{{ piece }}}}"
+                action saved files.write path="copy.yaml" text="{{{{ text[:30] }}}}{{{{ text[30:] }}}}"
+            }}"#
+        );
+        let ran = project.run(&kdl, &[]).exits(0).prints("[SECRET:");
+        let seen = format!("{ran}{}", sent(&model));
+        assert!(["a1B2c3a1", &password[..8], &pair[..8]].iter().all(|piece| !seen.contains(piece)), "{cut}: {seen}");
+        assert!(seen.contains("Is the password in"));
+        assert_eq!(project.read("copy.yaml"), text);
+    }
+}
+
+#[test]
+fn promise_7_a_kubernetes_secret_is_hidden_and_the_config_map_beside_it_is_not() {
+    let manifest = "apiVersion: v1\ndata:\n  db: aHVudGVyMg==\nkind: Secret\nmetadata:\n  name: shop-logins\nstringData:\n  \
+        smtp: \"sunshine\"\n  other: {{ .Values.other }}\n---\nkind: ConfigMap\ndata:\n  colour: turquoise\n";
+    let model = in_turn([findings([])]);
+    Sandbox::branch(&[], &[("shop.yaml", manifest)]).model(&model).run(&reviewing(""), &[]).exits(0);
+    let sent = sent(&model);
+    assert!(!sent.contains("aHVudGVy") && !sent.contains("sunshine"), "{sent}");
+    assert!(["shop-logins", ".Values.other", "turquoise"].iter().all(|kept| sent.contains(kept)), "{sent}");
+}

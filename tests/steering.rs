@@ -150,3 +150,65 @@ fn only_the_users_own_configuration_moves_the_limit_on_tokens() {
     sandbox.moot(&["run", "--max-tokens", "1000000"]).exits(0);
     sandbox.write(".moot/config.kdl", "max-tokens 99000000").moot(&["run"]).exits(2).complains("limit on tokens");
 }
+
+/// A clone, made with these options, of a repository whose `main` and `feature` have these files.
+fn cloned(base: &[(&str, &str)], edits: &[(&str, &str)], options: &[&str]) -> Sandbox {
+    let (source, clone) = (Sandbox::branch(base, edits), Sandbox::new());
+    source.git(&["checkout", "-q", "main"]);
+    clone.git(&[&["clone", "-q"], options, &[&format!("file://{}", source.dir().display()), "."]].concat());
+    clone
+}
+
+fn has_run(sandbox: &Sandbox) -> bool {
+    std::fs::remove_file(sandbox.dir().join("ran")).is_ok()
+}
+
+#[test]
+fn a_clone_s_workflow_with_a_built_in_name_asks_before_it_acts() {
+    let writing = r#"workflow review { action ran files.write path="ran" text="x"; print theirs }"#;
+    for theirs in [THEIRS, writing] {
+        let sandbox = cloned(&[(".moot/review.kdl", theirs)], &[], &[]);
+        sandbox.moot(&["plan"]).exits(0).prints("run_commands");
+        sandbox.moot(&["run", "--deny", "run_commands"]).exits(2).complains("moot run moot:review");
+        sandbox.moot(&["run"]).exits(3).complains("git config moot.trusted true");
+        assert!(!has_run(&sandbox));
+
+        sandbox.moot(&["resume", "last", "--approve", "run_commands"]).exits(0);
+        assert!(has_run(&sandbox));
+        sandbox.moot(&["run", ".moot/review.kdl"]).exits(0);
+        assert!(has_run(&sandbox));
+        sandbox.git(&["config", "moot.trusted", "true"]);
+        sandbox.moot(&["run"]).exits(0);
+        assert!(has_run(&sandbox));
+    }
+}
+
+#[test]
+fn a_clone_of_one_branch_asks_whatever_the_workflow_s_name() {
+    for options in [&["--depth=1", "-b", "feature"], &["--single-branch", "-b", "feature"]] {
+        let sandbox = cloned(&[("a.py", "")], &[(".moot/team.kdl", THEIRS), (".moot/review.kdl", THEIRS)], options);
+        sandbox.moot(&["run", "team"]).exits(3).complains("only branch");
+        sandbox.moot(&["run"]).exits(3);
+        assert!(!has_run(&sandbox));
+    }
+}
+
+#[test]
+fn a_team_s_own_workflows_are_not_asked_about() {
+    let files = [
+        (".moot/team.kdl", THEIRS),
+        (".moot/review.kdl", THEIRS),
+        (".moot/plain.kdl", "workflow plain { print ours }"),
+    ];
+    for options in [&[][..], &["--depth=1"]] {
+        let sandbox = cloned(&files, &[], options);
+        sandbox.moot(&["run", "team"]).exits(0);
+        sandbox.moot(&["run", "plain"]).exits(0).prints("ours");
+        sandbox.write(".moot/lotc.kdl", THEIRS).moot(&["run", "lotc"]).exits(0).prints("theirs");
+    }
+    let job = cloned(&files, &[], &["--depth=1", "-b", "feature"]);
+    let folder = job.dir().display().to_string();
+    let job = job.env("GITHUB_WORKSPACE", folder);
+    job.moot(&["run"]).exits(0);
+    assert!(has_run(&job));
+}

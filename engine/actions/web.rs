@@ -90,7 +90,7 @@ impl Action for Search {
 
 /// Brave refuses more than 50 words or 400 characters.
 fn query(input: &Input, services: &Services) -> String {
-    let query = services.forges.secrets.redact(&input.query);
+    let query = services.forges.secrets.redact_with_pieces(&input.query);
     query.split_whitespace().take(50).collect::<Vec<_>>().join(" ").chars().take(400).collect()
 }
 

@@ -42,7 +42,10 @@ impl Material {
         for evidence in &conversation.evidence {
             let mut text = String::new();
             material.write(&evidence.value, 0, &mut text);
-            let text = &*material.secrets.redact(text.trim_start_matches('\n'));
+            let text = text.trim_start_matches('\n');
+            let is_diff = value::as_change(&evidence.value).is_some() || value::as_excerpt(&evidence.value).is_some();
+            let text =
+                &*if is_diff { material.secrets.redact(text) } else { material.secrets.redact_with_pieces(text) };
             material.blocks.push(fenced(evidence.label.as_deref(), text).into());
             match value::as_change(&evidence.value) {
                 Some(change) => material.texts.push(format!("{}\n{}", change.title, change.description).into()),

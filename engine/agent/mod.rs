@@ -169,7 +169,7 @@ fn opening(conversation: &Conversation, secrets: &Arc<Secrets>) -> (Material, Re
     let material = Material::new(conversation, secrets.clone());
     let prompts = conversation.instructions.iter().map(|prompt| prompt.trim());
     let prompts: Vec<_> = prompts.filter(|prompt| !prompt.is_empty()).collect();
-    let instructions = secrets.redact(&prompts.join("\n\n")).into_owned();
+    let instructions = secrets.redact_with_pieces(&prompts.join("\n\n")).into_owned();
     let has_placeholder = |text: &str| Secrets::placeholders(text).next().is_some();
     let hides = has_placeholder(&instructions) || material.blocks.iter().any(|block| has_placeholder(block));
     let request = Request {

@@ -28,7 +28,7 @@ impl Answers {
         let mut confirms = indexmap::IndexSet::new();
         command.body.visit(&mut |step| {
             confirms.extend(matches!(step.kind, StepKind::Confirm(_)).then_some(step.name.as_str()));
-            if matches!(&step.kind, StepKind::Action(action) if action.signature.effect == Effect::Run) {
+            if matches!(&step.kind, StepKind::Action(action) if !matches!(action.signature.effect, Effect::Read | Effect::Publish)) {
                 confirms.extend(COMMAND_QUESTIONS);
             }
         });

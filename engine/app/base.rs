@@ -12,12 +12,16 @@ use super::own_files::OwnFiles;
 use super::{Error, runtime, workflow};
 use crate::config::{self, Config, Env, Overrides, REPOSITORY_FILE};
 use crate::forge::{Base, ForgeErrorKind, Forges};
-use crate::lang::{Disk, Files, Program};
+use crate::lang::{self, Disk, Effect, Files, Program};
 use crate::model::{Notice, Notify};
 use crate::syntax::{Source, SourceError};
+use crate::workspace::{self, Origin, TRUST_SETTING};
 
 /// Names a file that takes the place of the repository's configuration.
 const CONFIG_VARIABLE: &str = "MOOT_CONFIG";
+
+/// Where a CI job has its own repository.
+const JOB_FOLDERS: [&str; 2] = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"];
 
 pub type Warn = fn(&str);
 
@@ -92,6 +96,45 @@ impl Repository {
         let found = found?;
         let is_all_from_base = request.path_of(&found.source.name).is_some_and(|path| is_in_moot(&path));
         self.compile(called, found, &Trusted { request, is_all_from_base })
+    }
+
+    /// Why the user may not have meant to run this program with their rights. To name a workflow of a repository is to
+    /// choose it, as with a target of `make`. To name a built-in one is not, and nor is it where any branch may stand in
+    /// for the default one.
+    pub fn doubt(&self, called: &str, program: &Program, env: &Env) -> Result<Option<String>, Error> {
+        let has_effects = program.commands.iter().any(|command| command.body.effect() > Effect::Read);
+        let source = program.sources.first().filter(|source| !source.name.starts_with("moot:"));
+        let Some(source) = source.filter(|_| has_effects && workflow::is_name(called)) else { return Ok(None) };
+        let file = self.shown(&source.name);
+        let base = self.request.as_ref().map(|request| &request.base);
+        if base.is_some_and(|base| !base.is_checked_out) && workflow::find(called, &self.dir, &Disk).is_err() {
+            return Ok(Some(format!("{file} is from the request's repository, of which you have no clone.")));
+        }
+        let base = base.filter(|base| base.is_checked_out);
+        let root = workflow::root(&self.dir).canonicalize().ok();
+        let is_jobs_own =
+            JOB_FOLDERS.iter().filter_map(|name| env.path(name)?.canonicalize().ok()).any(|it| Some(it) == root);
+        if is_jobs_own || base.is_some_and(|base| base.is_of_job) {
+            return Ok(None);
+        }
+        let unusable = |error: workspace::WorkspaceError| Error::usage(error.message, error.hint);
+        let doubt = match Origin::of(&self.dir).map_err(unusable)? {
+            Origin::Trusted => return Ok(None),
+            _ if base.is_none()
+                && workspace::is_untracked(&self.dir, Path::new(&*source.name)).map_err(unusable)? =>
+            {
+                return Ok(None);
+            }
+            Origin::Local if base.is_none() => return Ok(None),
+            _ if lang::built_in_workflows().any(|name| name == called) => {
+                format!("{file} came with this repository; `moot run moot:{called}` runs the built-in one.")
+            }
+            Origin::LoneBranch if base.is_none() => {
+                format!("{file} came with this clone's only branch, which may be anybody's.")
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(format!("{doubt} `git config {TRUST_SETTING} true` trusts this clone's workflows for good.")))
     }
 
     /// A workflow that is given by its path runs as it is.

@@ -31,6 +31,9 @@ pub struct Terms {
     /// Why files of the base's `.moot/` could not be read, so that the run may lack its settings or its workflow.
     #[serde(default)]
     pub unread: Vec<String>,
+    /// Why the workflow may be a stranger's, so that it has to ask before it acts with the user's rights.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unvetted: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

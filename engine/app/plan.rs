@@ -29,9 +29,10 @@ impl Session {
         let world = World {
             actions: actions.clone(),
             previews: actions,
-            agents: Arc::new(Agents::new(models, secrets)),
+            agents: Arc::new(Agents::new(models, secrets.clone())),
+            secrets,
             user,
-            policy: Arc::new(Policy::answering(terms.answers.clone())),
+            policy: Arc::new(Policy { unvetted: terms.unvetted.clone(), ..Policy::answering(terms.answers.clone()) }),
             lapses: Arc::default(),
             takes: None,
             journal: Arc::new(Unrecorded),

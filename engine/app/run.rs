@@ -214,6 +214,7 @@ impl Run {
             trust: self.imported.as_ref().map_or(Trust::Full, |imported| imported.trust.clone()),
             case: terms.trial.map(|_| dir.canonicalize().unwrap_or_else(|_| dir.clone())),
             dispatcher: Some(self.dispatcher.clone()),
+            unvetted: terms.unvetted.clone(),
             ..Policy::answering(terms.answers.clone())
         }
     }
@@ -232,6 +233,7 @@ impl Run {
             takes: self.tape.as_ref().map(|tape| tape.takes.clone()),
             journal: Arc::new(Stored::new(self.held.clone(), program, forges, self.tracer.clone())),
             events,
+            secrets: self.secrets.clone(),
         }
     }
 

@@ -39,6 +39,7 @@ impl Launch {
         }
         let repository = Repository::open(&dir, words, env.clone(), warn)?;
         let program = repository.workflow(&called)?;
+        let unvetted = repository.doubt(&called, &program, &env)?;
         let Reading { options, config, invocation, threshold } = Reading::new(words, &program, |overrides| {
             Ok(Config::with_repository_file(env, repository.config_file()?, overrides)?)
         })?;
@@ -49,6 +50,7 @@ impl Launch {
             no_cache: options.no_cache,
             trial: None,
             unread: repository.unread(),
+            unvetted,
         };
         Ok(Self { session: Session { program, invocation, config, dir, terms }, options, threshold })
     }

@@ -16,6 +16,7 @@ impl At<'_> {
         let effect = action.signature.effect;
         let mut call = self.action_call(action)?;
         let inputs = identity(&call);
+        self.vet(&call).await?;
         match effect {
             Effect::Publish => call = self.approved_call(call.digest())?,
             Effect::Run => call.is_declined = !self.may_run(&call, &self.key(inputs.clone())).await?,

@@ -24,6 +24,7 @@ impl At<'_> {
         let mut found = match (&expr.code, expr.as_constant()) {
             (Some(code), _) => {
                 let names = expr.inputs.iter().map(|(name, input)| Ok((name.clone(), self.input(input)?)));
+                let names = names.chain([Ok(self.run.cuts.clone())]);
                 code.evaluate(names.collect::<Result<_, Halt>>()?).map_err(|error| self.explain(expr, error))?
             }
             (None, constant) => constant.cloned().unwrap_or(Value::from(())),

@@ -51,10 +51,11 @@ use site::{Outlet, Site};
 pub use takes::{Take, Takes};
 use tokio::sync::Semaphore;
 
-use crate::expr::Value;
+use crate::expr::{Cuts, Value};
 use crate::forge::Lapses;
 use crate::lang::Program;
 use crate::lang::program::{Command, StepKind};
+use crate::review::Secrets;
 
 /// All that a run reaches outside itself.
 #[derive(Clone)]
@@ -71,6 +72,7 @@ pub struct World {
     pub takes: Option<Arc<Mutex<Takes>>>,
     pub journal: Arc<dyn Journal>,
     pub events: Events,
+    pub secrets: Arc<Secrets>,
 }
 
 /// What a run starts from.
@@ -120,6 +122,7 @@ struct Run<'p> {
     /// What the user was shown and agreed to publish.
     approved: Mutex<HashMap<Key, Result<ActionCall, Halt>>>,
     permission: Permission,
+    cuts: (Arc<str>, Value),
 }
 
 impl<'p> Run<'p> {
@@ -127,6 +130,7 @@ impl<'p> Run<'p> {
         Self {
             permits: Semaphore::new(start.jobs.clamp(1, Semaphore::MAX_PERMITS)),
             outlet: Outlet::root(world.events.clone()),
+            cuts: Cuts::named(world.secrets.clone()),
             start,
             world,
             instances: AtomicUsize::new(0),

@@ -1,11 +1,12 @@
-//! What the engine itself asks before a command runs, whatever the workflow says.
+//! What the engine itself asks before a command runs, or a stranger's workflow acts, whatever the workflow says.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::evaluate::At;
-use super::{ActionCall, Answer, Entry, Form, Halt, Key, Question};
+use super::{ActionCall, Answer, Entry, Failure, FailureKind, Form, Halt, Key, Question};
 use crate::expr::{Value, value};
+use crate::lang::Effect;
 
 pub const RUN_COMMANDS: &str = "run_commands";
 const RUN_AGAIN: &str = "run_again";
@@ -17,6 +18,7 @@ pub struct Permission {
     is_needed: AtomicBool,
     is_given: OnceLock<bool>,
     is_given_for_tests: OnceLock<bool>,
+    is_vetted: AtomicBool,
 }
 
 impl Permission {
@@ -28,15 +30,36 @@ impl Permission {
     }
 }
 
+/// Whether it acts with the user's rights. What publishes has a question of its own.
+pub(super) fn needs_trust(effect: Effect, is_sandboxed: bool) -> bool {
+    !matches!(effect, Effect::Read | Effect::Publish) && !(effect == Effect::Run && is_sandboxed)
+}
+
 impl At<'_> {
+    /// A no ends the run: the rest of such a workflow is no review to rely on.
+    pub async fn vet(self, call: &ActionCall) -> Result<(), Halt> {
+        let is_vetted = &self.run.permission.is_vetted;
+        let is_sandboxed = call.signature.facts.is_sandboxed || value::field(&call.inputs, "sandbox").is_true();
+        let is_due = needs_trust(call.signature.effect, is_sandboxed);
+        let doubt = self.run.world.policy.unvetted().filter(|_| is_due && !is_vetted.load(Ordering::Relaxed));
+        let Some(doubt) = doubt else { return Ok(()) };
+        let first = Some(command_line(call)).filter(|line| !line.is_empty()).unwrap_or(call.signature.name.into());
+        let ask = format!("{doubt} Let it run commands, edit and commit with your rights, starting with `{first}`?");
+        let question = self.question(RUN_COMMANDS, ask);
+        if !self.agrees_for_good(&question, false).await? {
+            let refusal = Failure::new(FailureKind::Usage, format!("the workflow is not trusted to do `{first}`"));
+            return Err(self.site.failed(refusal.hint(doubt)));
+        }
+        is_vetted.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
     /// `key` is the command's own in the journal.
     pub async fn may_run(self, call: &ActionCall, key: &Key) -> Result<bool, Halt> {
         if call.signature.facts.is_sandboxed {
             return self.may_run_tests(value::field(&call.inputs, "assume").is_true()).await;
         }
-        let argv: Vec<_> = value::items(&value::field(&call.inputs, "argv")).unwrap_or_default();
-        let words: Vec<_> = argv.iter().map(value::to_text).collect();
-        let command = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "));
+        let command = command_line(call);
         if !self.may_run_any(&format!("`{command}`"), value::field(&call.inputs, "sandbox").is_true()).await? {
             return Ok(false);
         }
@@ -74,16 +97,19 @@ impl At<'_> {
             return Ok(settled);
         }
         let question = self.question(RUN_COMMANDS, ask);
-        let key = self.key(question.hash.clone());
-        let answer = match self.recall(&key)? {
-            Some(Entry::Done(outcome)) => outcome.value.is_true(),
-            _ => {
-                let answer = self.put(&question, is_assumed).await? == Answer::Yes;
-                self.remember(&key, &Entry::Done(Value::from(answer).into()))?;
-                answer
-            }
-        };
+        let answer = self.agrees_for_good(&question, is_assumed).await?;
         Ok(*is_given.get_or_init(|| answer))
+    }
+
+    /// A resumed run does not ask again.
+    async fn agrees_for_good(self, question: &Question, is_assumed: bool) -> Result<bool, Halt> {
+        let key = self.key(question.hash.clone());
+        if let Some(Entry::Done(outcome)) = self.recall(&key)? {
+            return Ok(outcome.value.is_true());
+        }
+        let answer = self.put(question, is_assumed).await? == Answer::Yes;
+        self.remember(&key, &Entry::Done(Value::from(answer).into()))?;
+        Ok(answer)
     }
 
     fn question(self, name: &str, ask: String) -> Question {
@@ -95,4 +121,11 @@ impl At<'_> {
     async fn agrees(self, question: &Question) -> Result<bool, Halt> {
         Ok(self.put(question, false).await? == Answer::Yes)
     }
+}
+
+/// Empty for a call that is no command.
+fn command_line(call: &ActionCall) -> String {
+    let argv: Vec<_> = value::items(&value::field(&call.inputs, "argv")).unwrap_or_default();
+    let words: Vec<_> = argv.iter().map(value::to_text).collect();
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
 }

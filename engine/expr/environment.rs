@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, State, UndefinedBehavior, Value};
 
-use super::{Room, Syntax, filters, value};
+use super::{Room, Syntax, cuts, filters, value};
 use crate::limits::TEXT_MIB;
 
 /// A unit pays for one instruction or for 64 bytes, so this also keeps memory within 1 GiB.
@@ -97,6 +97,7 @@ pub fn or_none(value: &Value) -> Value {
 fn add_guards(environment: &mut Environment) {
     environment.add_filter("_or_none", or_none);
     environment.add_filter("_key", key);
+    environment.add_filter("_cut", cuts::before_cut);
     environment.add_filter("_bounded", |value: &Value| bounded(value.clone()));
     environment.add_filter("_exists", |value: &Value| {
         if value.is_undefined() { Err(Error::from(ErrorKind::UndefinedError)) } else { Ok(value.clone()) }

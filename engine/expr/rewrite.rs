@@ -27,6 +27,8 @@ pub enum Guard {
     Exists,
     /// What is past the limit of its size is an error.
     Bounded,
+    /// Its secrets are noted, since it is about to be cut.
+    Cut,
     /// `none` and text are not to be looped over.
     Iterable,
     /// Text as a hole prints it.
@@ -44,6 +46,7 @@ impl Guard {
             Self::OrNone => ("((", ")|_or_none)"),
             Self::Exists => ("((", ")|_exists)"),
             Self::Bounded => ("((", ")|_bounded)"),
+            Self::Cut => ("((", ")|_cut)"),
             Self::Iterable => ("((", ")|_iterable)"),
             Self::Text => ("((", ")|string)"),
             Self::Key => ("((", ")|_key)"),

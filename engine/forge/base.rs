@@ -13,6 +13,8 @@ use crate::workspace::Git;
 pub struct Base {
     /// Whether the checkout is of the request's repository or of a fork, and so may hold the request's files.
     pub is_checked_out: bool,
+    /// Whether the request is the one that the CI job runs for.
+    pub is_of_job: bool,
     revision: Result<Revision, ForgeError>,
 }
 
@@ -44,7 +46,7 @@ impl Forges {
                     Some(Revision::InClone(git.clone(), commit))
                 });
                 let error = branch.into_iter().fold(error, |error, branch| ci::or_fetch(error, branch));
-                return Some(Base { is_checked_out: is_clone, revision: fetched.ok_or(error) });
+                return Some(Base { is_checked_out: is_clone, is_of_job: is_job, revision: fetched.ok_or(error) });
             }
         };
         let (base, head) = (request.base, request.head);
@@ -54,7 +56,7 @@ impl Forges {
             Some(git) if git.obtain(&[&base.sha], remote.as_deref(), &branch).await => Revision::InClone(git, base.sha),
             _ => Revision::OnForge(forge, if base.sha.is_empty() { base.name } else { base.sha }),
         };
-        Some(Base { is_checked_out, revision: Ok(revision) })
+        Some(Base { is_checked_out, is_of_job: is_job, revision: Ok(revision) })
     }
 
     /// Whether a remote is this repository, or by its name a fork of it.

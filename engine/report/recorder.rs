@@ -19,7 +19,7 @@ use crate::review::{Coverage, Gap, Ledger, Secrets, gap_notice};
 /// The part of a report that replaying the journal does not bring back.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Tally {
-    usage: Usage,
+    pub usage: Usage,
     warnings: IndexSet<String>,
 }
 
@@ -84,7 +84,7 @@ impl Recorder {
     }
 
     pub fn redact(&self, text: &str) -> String {
-        self.secrets.redact(text).into_owned()
+        self.secrets.redact_with_pieces(text).into_owned()
     }
 
     fn unlisted_gaps(&mut self) -> String {

@@ -2,8 +2,10 @@
 
 mod assignments;
 mod key_blocks;
+mod kubernetes;
 mod literals;
 mod names;
+mod pieces;
 mod redacted;
 mod tokens;
 mod values;
@@ -17,6 +19,7 @@ use std::{fmt, thread};
 use memchr::memmem;
 use serde_json::Value as Json;
 
+use self::pieces::Pieces;
 pub use self::redacted::Redacted;
 use super::{ChangedFile, LineKind};
 use crate::digest::Digest;
@@ -35,6 +38,7 @@ const OPENING: &str = "[SECRET:";
 #[derive(Default)]
 pub struct Secrets {
     known: RwLock<Vec<String>>,
+    pieces: RwLock<Pieces>,
 }
 
 impl Secrets {
@@ -69,7 +73,25 @@ impl Secrets {
 
     /// Replaces each secret with `[SECRET:1a2b]`, whose digits depend on that secret alone. No line moves.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let spans = self.spans(text);
+        Self::hide(text, self.spans(text))
+    }
+
+    /// Remembers the secrets in a text that a workflow is about to cut. The text stays as it is, so that the workflow
+    /// can write it back.
+    pub fn note_cut(&self, text: &str) {
+        for span in self.spans(text) {
+            self.pieces.write().unwrap_or_else(PoisonError::into_inner).add(&text[span]);
+        }
+    }
+
+    /// As [`Self::redact`], for text that a workflow has made: what is left of a secret after a cut is hidden too. Files
+    /// and diffs do without, so that they read the same all through a run.
+    pub fn redact_with_pieces<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let pieces = self.pieces.read().unwrap_or_else(PoisonError::into_inner).find(text);
+        Self::hide(text, joined([self.spans(text), pieces].concat()))
+    }
+
+    fn hide(text: &str, spans: Vec<Range<usize>>) -> Cow<'_, str> {
         if spans.is_empty() {
             return Cow::Borrowed(text);
         }
@@ -92,7 +114,7 @@ impl Secrets {
     /// Redacts every string in it.
     pub fn redact_json(&self, json: &mut Json) {
         match json {
-            Json::String(text) => *text = self.redact(text).into_owned(),
+            Json::String(text) => *text = self.redact_with_pieces(text).into_owned(),
             Json::Array(items) => items.iter_mut().for_each(|item| self.redact_json(item)),
             Json::Object(fields) => fields.values_mut().for_each(|field| self.redact_json(field)),
             _ => {}
@@ -141,18 +163,21 @@ impl Secrets {
         let known = values
             .iter()
             .flat_map(|value| memmem::find_iter(text.as_bytes(), value).map(|start| start..start + value.len()));
-        let mut spans: Vec<_> =
-            known.chain(tokens::find(text)).chain(assignments::find(text)).chain(key_blocks::find(text)).collect();
-        spans.sort_by_key(|span| span.start);
-        spans.dedup_by(|next, kept| {
-            let overlaps = next.start < kept.end;
-            if overlaps {
-                kept.end = kept.end.max(next.end);
-            }
-            overlaps
-        });
-        spans
+        let finders = [assignments::find, key_blocks::find, kubernetes::find];
+        joined(known.chain(tokens::find(text)).chain(finders.iter().flat_map(|find| find(text))).collect())
     }
+}
+
+fn joined(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|next, kept| {
+        let overlaps = next.start < kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+    spans
 }
 
 impl fmt::Debug for Secrets {

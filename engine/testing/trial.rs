@@ -147,7 +147,7 @@ async fn perform(
     let observed = Arc::new(Mutex::new((Recorder::new(secrets.clone()), HashSet::new())));
     let gaps: Arc<[_]> = setup.gaps.clone().into();
     let played = Played { stage: stage.clone(), real: real.clone(), forges, fixture, built, address };
-    let agents = Agents::new(models, secrets).answered_by(Arc::new(Understudy::new(stage.clone())));
+    let agents = Agents::new(models, secrets.clone()).answered_by(Arc::new(Understudy::new(stage.clone())));
     let world = World {
         actions: Arc::new(WithGaps(played, gaps.clone())),
         previews: real,
@@ -156,6 +156,7 @@ async fn perform(
         policy: Arc::new(Policy::answering(answers.clone())),
         lapses: Arc::default(),
         takes: None,
+        secrets,
         journal: Arc::new(Unrecorded),
         events: {
             let observed = observed.clone();

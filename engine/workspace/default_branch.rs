@@ -6,7 +6,7 @@ use super::history::{Base, short_name};
 use super::{Git, Result};
 
 /// For a repository whose remote does not say, as in a clone made for CI.
-const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
+pub(super) const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
 
 /// The commit, the target and the upstream of each ref that may matter.
 struct Refs(HashMap<String, [String; 3]>);

@@ -4,6 +4,7 @@ use super::scope::Scope;
 use super::{Deed, Query, Spot, Walk};
 use crate::exec::confirm::yielded;
 use crate::exec::evaluate::At;
+use crate::exec::permission::needs_trust;
 use crate::exec::{Answer, Form, Halt, Question, RUN_COMMANDS};
 use crate::expr::{Count, Guess, Stretch, Value, value};
 use crate::lang::program::{Action, Confirm, Expr, Reply};
@@ -31,17 +32,16 @@ impl Walk<'_> {
             self.is_foreign |= value::as_change(&found).is_some_and(|change| change.is_foreign());
             return Ok(Guess::Known(found));
         }
-        let assumes = |(key, expr): &(String, Expr)| {
-            key == "assume"
-                && self.constant(expr, scope).is_some_and(|it| it.as_constant().is_some_and(|it| it.is_true()))
+        let is_set = |name: &str| {
+            action.inputs.iter().any(|(key, expr)| key == name && self.guess(expr, scope).truth() == Some(true))
         };
-        let is_assumed = signature.facts.is_sandboxed && action.inputs.iter().any(assumes);
+        let is_sandboxed = signature.facts.is_sandboxed || is_set("sandbox");
+        let is_assumed = signature.facts.is_sandboxed && is_set("assume");
+        if needs_trust(signature.effect, is_sandboxed) && std::mem::take(&mut self.is_unvetted) {
+            self.permission("Let a workflow that may be someone else's act with your rights?", spot).await;
+        }
         if signature.effect == Effect::Run && !is_assumed && std::mem::take(&mut self.is_foreign) {
-            let (name, ask) = (RUN_COMMANDS, "Run commands on a change that may be someone else's?");
-            let form = Form::YesOrNo { yes: "Yes".into(), no: "No".into() };
-            let answer = self.at.put(&question(name, ask.into(), form, false), false).await.ok();
-            let (times, answer) = (self.reached(spot).capped(1), answer.map(|answer| answer == Answer::Yes));
-            self.found.questions.push(Query { step: name.into(), ask: ask.into(), times, answer });
+            self.permission("Run commands on a change that may be someone else's?", spot).await;
         }
         if signature.effect > Effect::Read {
             self.found.effects.push(Deed {
@@ -54,6 +54,14 @@ impl Walk<'_> {
         self.widest = self.widest.max(signature.effect);
         self.gaps += 1;
         Ok(Guess::of_type(&signature.output, name))
+    }
+
+    /// Notes the engine's own question.
+    async fn permission(&mut self, ask: &str, spot: &Spot) {
+        let form = Form::YesOrNo { yes: "Yes".into(), no: "No".into() };
+        let answer = self.at.put(&question(RUN_COMMANDS, ask.into(), form, false), false).await.ok();
+        let (times, answer) = (self.reached(spot).capped(1), answer.map(|answer| answer == Answer::Yes));
+        self.found.questions.push(Query { step: RUN_COMMANDS.into(), ask: ask.into(), times, answer });
     }
 
     /// Whether an effect above may change what it reads. Nothing changes a change that was loaded.

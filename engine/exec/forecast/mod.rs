@@ -83,6 +83,7 @@ pub async fn forecast(start: Start<'_>, world: World) -> Forecast {
         may_have_ended: false,
         widest: Effect::Read,
         is_foreign: false,
+        is_unvetted: run.world.policy.unvetted().is_some(),
         gaps: 0,
     };
     let spot = Spot { site: site.clone(), times: Count::ONCE, per_item: None };
@@ -100,6 +101,8 @@ struct Walk<'a> {
     widest: Effect,
     /// A change was loaded whose commands need the user's permission.
     is_foreign: bool,
+    /// The workflow itself needs it, and has not asked yet.
+    is_unvetted: bool,
     /// How many steps so far may have left a gap.
     gaps: usize,
 }

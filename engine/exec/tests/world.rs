@@ -78,6 +78,7 @@ pub async fn execute(program: &Program, fates: Fates, jobs: usize) -> (Observed,
     let fake = Arc::new(Fake { fates, state: Mutex::default() });
     let observer = fake.clone();
     let world = World {
+        secrets: Arc::default(),
         actions: fake.clone(),
         previews: fake.clone(),
         agents: fake.clone(),

@@ -29,6 +29,10 @@ impl<'s> Checker<'_, 's> {
             }
         }
         let operand = self.owner(&get.expr, Some(get.name));
+        // A diff's lines come apart, and a secret may be known only by those around it.
+        if get.name == "hunks" {
+            self.notes.guard(&operand.span, Guard::Cut);
+        }
         let passes_none = self.passes_none(expr);
         let owner = if passes_none { operand.ty.present() } else { operand.require(self.notes) };
         self.offer_fields(get.name, owner.required());
@@ -80,6 +84,9 @@ impl<'s> Checker<'_, 's> {
         for bound in [&slice.start, &slice.stop, &slice.step].into_iter().flatten() {
             let bound = self.operand(bound);
             bound.part(bound.ty.present()).expect(Kind::Number, "[:]", self.notes);
+        }
+        if !matches!(owner.ty.present(), Type::List(_)) {
+            self.notes.guard(&owner.span, Guard::Cut);
         }
         if owner.ty.present().fits(&Type::String) && !owner.ty.present().is_unknown() {
             owner.require(self.notes);

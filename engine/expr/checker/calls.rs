@@ -14,6 +14,20 @@ use crate::suggest;
 /// Filters that make no empty list of one with items.
 const KEEP_EVERY_ITEM: [&str; 7] = ["sort", "reverse", "unique", "list", "map", "group", "with"];
 
+/// Filters that can leave a part of a text, or take a secret away from its name.
+const CUTTING: [&str; 4] = ["words", "lines", "split", "replace"];
+
+/// Whether it cuts its input, or each item of that. The filters of a `filter` block have no input to be noted.
+fn cuts(filter: &ast::Filter, arguments: &Arguments) -> bool {
+    fn has_input(filter: &ast::Filter) -> bool {
+        filter.expr.as_ref().is_some_and(|input| if let Expr::Filter(inner) = input { has_input(inner) } else { true })
+    }
+    let given = arguments.positional.iter().chain(arguments.named.iter().map(|(.., operand)| operand));
+    let cuts_items = matches!(filter.name, "map" | "pluck")
+        && given.filter_map(Operand::text_literal).any(|name| CUTTING.contains(&name) || name.starts_with("hunks"));
+    (CUTTING.contains(&filter.name) || cuts_items) && has_input(filter)
+}
+
 impl<'s> Checker<'_, 's> {
     pub(super) fn filter(&mut self, expr: &Expr, filter: &'s ast::Filter<'s>) -> Type {
         let input = match &filter.expr {
@@ -25,6 +39,9 @@ impl<'s> Checker<'_, 's> {
             && filter.expr.as_ref().is_some_and(|input| self.has_items(input));
         let item = input.ty.item().filter(|_| is_filled);
         let arguments = self.arguments(&filter.args);
+        if cuts(filter, &arguments) {
+            self.notes.guard(&input.span, Guard::Cut);
+        }
         self.offer_entries(filter.name, &filters::FILTERS);
         let ty = self.site(filter.name).apply(&filters::FILTERS, filter.name, input, arguments);
         if matches!(filter.name, "min" | "max" | "attr") && filter.expr.is_some() {

@@ -56,7 +56,7 @@ impl Guesser<'_> {
             Expr::Filter(filter) => {
                 let (input, name) = (optional(&filter.expr), filter.name);
                 self.call(&format!("v0|{name}"), input, &filter.args, |input, given| match name {
-                    "_bounded" => input.clone(),
+                    "_bounded" | "_cut" => input.clone(),
                     _ => lists::filter(name, input, given),
                 })
             }

@@ -40,7 +40,7 @@ impl Signer {
 
     /// Control characters go first, since a secret may be broken up by one.
     pub fn redact(&self, text: &str) -> String {
-        self.secrets.redact(&text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "")).into()
+        self.secrets.redact_with_pieces(&text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "")).into()
     }
 
     pub fn room(&self) -> usize {

@@ -5,7 +5,7 @@
 const MOST_LINES: usize = 64;
 
 /// What stands at `column` and after, if only a margin stands before. A comment and an empty line give an empty text.
-fn from_column(line: &str, column: usize) -> Option<&str> {
+pub fn from_column(line: &str, column: usize) -> Option<&str> {
     let is_margin = |c: char| c.is_ascii_digit() || " \t\r+-".contains(c);
     let first = line.find(|c| !is_margin(c));
     if first.is_some_and(|at| line[at..].starts_with("# ")) || first.is_none() && line.len() <= column {
