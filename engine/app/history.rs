@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde::Serialize;
+
 use super::asking::Reply;
 use super::pins::Pins;
 use super::{Answers, Error, Run, Session};
@@ -30,9 +32,24 @@ pub(super) fn open_store(env: &Env) -> Result<Store, Error> {
     Ok(Store::open(&home(env)?)?)
 }
 
+/// A line of `moot runs`.
+#[derive(Serialize)]
+pub struct Summary {
+    #[serde(flatten)]
+    pub listed: Listed,
+    /// Dollars so far. `None` where a price is not known.
+    pub cost: Option<f64>,
+}
+
 /// Newest first.
-pub fn runs(env: &Env) -> Result<Vec<Listed>, Error> {
-    Ok(open_store(env)?.runs()?)
+pub fn runs(env: &Env) -> Result<Vec<Summary>, Error> {
+    let store = open_store(env)?;
+    let summary = |listed: Listed| {
+        // One damaged run must not hide the others.
+        let cost = store.note::<Tally>(&listed.run).ok().and_then(|tally| tally.unwrap_or_default().usage.cost);
+        Summary { listed, cost }
+    };
+    Ok(store.runs()?.into_iter().map(summary).collect())
 }
 
 /// What the run that `word` names last reported.

@@ -33,7 +33,7 @@ pub use base::{Repository, Warn};
 pub use bundle::{Bundle, Content, Exported, Trust};
 pub use defaults::mistakes as mistaken_defaults;
 pub use error::Error;
-pub use history::{Amendments, Reopened, home, report, runs};
+pub use history::{Amendments, Reopened, Summary, home, report, runs};
 pub use page::{page, save_page};
 pub use pins::Terms;
 pub use policy::Policy;

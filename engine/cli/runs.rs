@@ -1,10 +1,9 @@
 //! `moot runs`.
 
 use super::{Exit, console};
-use crate::app::{self, Error};
+use crate::app::{self, Error, Summary};
 use crate::config::Env;
-use crate::report::{for_terminal, inert_json};
-use crate::store::Listed;
+use crate::report::{Dollars, for_terminal, inert_json};
 
 #[derive(clap::Args)]
 pub struct Runs {
@@ -32,10 +31,16 @@ impl Runs {
     }
 }
 
-fn table(runs: &[Listed]) -> String {
-    let rows = runs.iter().map(|it| [&it.run, it.status.name(), &it.workflow, &it.dir]);
-    let rows: Vec<_> = [["RUN", "STATUS", "WORKFLOW", "FOLDER"]].into_iter().chain(rows).collect();
-    let [a, b, c] = [0, 1, 2].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-    let lines = rows.iter().map(|[run, status, workflow, dir]| format!("{run:a$}  {status:b$}  {workflow:c$}  {dir}"));
+fn table(runs: &[Summary]) -> String {
+    let rows = runs.iter().map(|Summary { listed, cost }| {
+        let cost = cost.map_or("unknown".into(), |cost| Dollars(cost).to_string());
+        [listed.run.clone(), listed.status.name().into(), listed.workflow.clone(), cost, listed.dir.clone()]
+    });
+    let rows: Vec<_> =
+        [["RUN", "STATUS", "WORKFLOW", "COST", "FOLDER"].map(String::from)].into_iter().chain(rows).collect();
+    let [a, b, c, d] = [0, 1, 2, 3].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let lines = rows
+        .iter()
+        .map(|[run, status, workflow, cost, dir]| format!("{run:a$}  {status:b$}  {workflow:c$}  {cost:>d$}  {dir}"));
     lines.collect::<Vec<_>>().join("\n")
 }

@@ -34,7 +34,7 @@ pub use compiled::{Compiled, EvalError};
 pub use cuts::Cuts;
 pub use facts::Facts;
 pub use filters::reference;
-pub use guess::{Count, Guess, Stretch};
+pub use guess::{Count, Guess, Stretch, typical};
 pub use memo::Memo;
 pub use minijinja::Value;
 pub use patch::{Patch, PatchFile, PatchStatus, Splice};

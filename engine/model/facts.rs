@@ -32,6 +32,25 @@ pub struct Price {
     pub long: Option<(u64, Rates)>,
 }
 
+/// The most that one request can cost, in dollars.
+#[derive(Clone, Copy, Default)]
+pub struct WorstCase {
+    input: f64,
+    answer_token: f64,
+    pub answer_tokens: u64,
+}
+
+impl WorstCase {
+    pub fn with_answer(&self, tokens: u64) -> f64 {
+        self.input + self.answer_token * tokens.min(self.answer_tokens) as f64
+    }
+
+    /// The bound on the answer that keeps the request within `dollars`, if it needs a lower one.
+    pub fn answer_within(&self, dollars: f64) -> Option<u64> {
+        (dollars < self.with_answer(self.answer_tokens)).then(|| ((dollars - self.input) / self.answer_token) as u64)
+    }
+}
+
 impl Facts {
     pub fn of(settings: &ModelSettings, provider: &str, model: &str) -> Self {
         let name = if model.is_empty() { provider.into() } else { format!("{provider}/{model}") };
@@ -62,18 +81,21 @@ impl Facts {
         )))
     }
 
-    /// The bound on this request's answer: the usual one, or what the window has left.
+    /// The bound on this request's answer: the usual one, or what the window or the budget has left.
     pub fn answer_tokens(&self, request: &Request) -> u64 {
         let left = |window: u64| window.saturating_sub(request.likely_tokens()).max(window / 16).max(1);
-        self.window.map_or(self.answer, |window| self.answer.min(left(window)))
+        self.window.map(left).into_iter().chain(request.most_answer).fold(self.answer, u64::min)
     }
 
-    /// Dollars.
-    pub fn worst_case(&self, request: &Request) -> Option<f64> {
-        let input_tokens = request.most_tokens().min(self.window.unwrap_or(u64::MAX));
-        let plain = Usage { input_tokens, output_tokens: self.answer_tokens(request), ..Usage::default() };
-        let price = self.price?;
-        Some(price.cost(plain).max(price.cost(Usage { cache_write_tokens: input_tokens, ..plain })))
+    /// For a request of at most so many tokens.
+    pub fn worst_case(&self, request: &Request, input_tokens: u64) -> Option<WorstCase> {
+        let input_tokens = input_tokens.min(self.window.unwrap_or(u64::MAX));
+        let rates = self.price?.rates_at(input_tokens);
+        Some(WorstCase {
+            input: input_tokens as f64 * rates.input.max(rates.cache_write) / 1e6,
+            answer_token: rates.output / 1e6,
+            answer_tokens: self.answer_tokens(request),
+        })
     }
 
     #[cfg(feature = "local")]
@@ -103,9 +125,13 @@ pub fn overflow(message: String) -> ModelError {
 }
 
 impl Price {
+    fn rates_at(&self, input_tokens: u64) -> Rates {
+        self.long.filter(|(above, _)| input_tokens > *above).map_or(self.rates, |(_, long)| long)
+    }
+
     /// Dollars.
     pub fn cost(&self, usage: Usage) -> f64 {
-        let rates = self.long.filter(|(above, _)| usage.input_tokens > *above).map_or(self.rates, |(_, long)| long);
+        let rates = self.rates_at(usage.input_tokens);
         let lines = [
             (usage.fresh_tokens(), rates.input),
             (usage.cached_tokens, rates.cached),

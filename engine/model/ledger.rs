@@ -5,9 +5,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
+use super::billed::Billed;
+use super::routes::Route;
 use super::tokens::TokenLimit;
-use super::{Memory, Meter, ModelError, ModelErrorKind};
+use super::{Memory, Meter, ModelError, ModelErrorKind, Request, Usage};
 use crate::limits::TOKENS;
+
+/// With fewer tokens than this, an answer would be paid for and cut short.
+const LEAST_ANSWER: u64 = 2_048;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Limits {
@@ -21,6 +26,8 @@ pub struct Limits {
 pub struct Ledger {
     calls: Account,
     dollars: Account,
+    budget: Option<f64>,
+    billed: Billed,
     pub tokens: TokenLimit,
 }
 
@@ -60,6 +67,8 @@ impl Ledger {
         Self {
             calls: account(Meter::Calls, most_calls),
             dollars: account(Meter::Dollars, limits.budget),
+            budget: limits.budget,
+            billed: Billed::default(),
             tokens: TokenLimit::new(account(Meter::Tokens, most_tokens.map(|tokens| tokens as f64))),
         }
     }
@@ -92,26 +101,58 @@ impl Ledger {
         self.calls.memory.settled().await;
     }
 
-    /// `worst_case` is `None` for a model of unknown price.
-    pub async fn reserve_cost(&self, model: &str, worst_case: Option<f64>) -> Result<Reservation<'_>, ModelError> {
-        if worst_case.is_none() && self.dollars.limit().is_some() {
+    /// Where the run stops: at its budget, or else at what goes with its limit on tokens.
+    pub fn most_dollars(&self) -> f64 {
+        self.budget.unwrap_or_else(|| self.tokens.most_dollars())
+    }
+
+    pub fn note_billed(&self, model: &str, request: &Request, usage: Usage) {
+        if self.budget.is_some() {
+            self.billed.note(model, request, usage);
+        }
+    }
+
+    /// Reserves the request's worst case. Where a budget cannot pay for the longest answer, gives a lower bound on that.
+    pub async fn reserve_cost(
+        &self,
+        route: &Route,
+        request: &Request,
+    ) -> Result<(Reservation<'_>, Option<u64>), ModelError> {
+        let model = &route.name;
+        let Some(budget) = self.budget else {
+            let worst = route.facts.worst_case(request, request.most_tokens()).unwrap_or_default();
+            return Ok((self.reserve_without_budget(worst.with_answer(worst.answer_tokens)).await?, None));
+        };
+        let worst = route.facts.worst_case(request, self.billed.most_tokens(model, request)).ok_or_else(|| {
             let message = format!("--budget cannot be kept, because the price of {model} is unknown");
-            return Err(ModelError::new(ModelErrorKind::Configuration, message).hint(format!(
+            ModelError::new(ModelErrorKind::Configuration, message).hint(format!(
                 "add `model \"{model}\" input=DOLLARS output=DOLLARS`, for a million tokens each, to config.kdl in \
                  MOOT_HOME, or use --max-calls"
-            )));
-        }
-        let worst_case = worst_case.unwrap_or_default();
-        self.dollars.reserve(worst_case).await.map_err(|limit| {
+            ))
+        })?;
+        let most = worst.with_answer(worst.answer_tokens);
+        // Only a server is told a bound on the answer.
+        let least = if route.line.address.is_empty() { most } else { worst.with_answer(LEAST_ANSWER) };
+        let reservation = self.dollars.reserve_between(least, most).await.map_err(|_| {
             let spent = self.dollars.spent();
             refusal(format!(
-                "the budget of ${limit} would be passed: ${spent:.4} is spent, and a call to {model} may cost \
-                 ${worst_case:.4}"
+                "the budget of ${budget} would be passed: ${spent:.4} is spent, and a call to {model} needs room for \
+                 ${least:.4}"
             ))
-            .hint(format!(
-                "raise --budget, or bound answers with `model \"{model}\" answer=TOKENS` in the configuration"
-            ))
-        })
+            .hint("raise --budget")
+        })?;
+        let most_answer = worst.answer_within(reservation.amount.max(least));
+        Ok((reservation, most_answer))
+    }
+
+    async fn reserve_without_budget(&self, dollars: f64) -> Result<Reservation<'_>, ModelError> {
+        loop {
+            self.dollars.raise(self.tokens.most_dollars());
+            match self.dollars.reserve(dollars).await {
+                Ok(reservation) => return Ok(reservation),
+                Err(_) => self.tokens.make_room(self.dollars.spent() + dollars).await?,
+            }
+        }
     }
 }
 
@@ -134,7 +175,7 @@ impl Account {
     }
 
     pub fn raise(&self, limit: f64) {
-        self.balance.send_modify(|balance| balance.limit = Some(limit));
+        self.balance.send_if_modified(|balance| balance.limit.replace(limit) != Some(limit));
     }
 
     /// What is reserved counts as spent, should the process be killed now.
@@ -144,19 +185,26 @@ impl Account {
 
     /// Waits while others' reservations are in the way, since they may spend less. The error is the limit.
     pub async fn reserve(&self, amount: f64) -> Result<Reservation<'_>, f64> {
+        self.reserve_between(amount, amount).await
+    }
+
+    /// Takes `most`, or else all that is left, if that is `least` or more.
+    async fn reserve_between(&self, least: f64, most: f64) -> Result<Reservation<'_>, f64> {
         let mut changes = self.balance.subscribe();
         loop {
             let limit = self.limit().unwrap_or(f64::INFINITY);
             let mut decision = None;
             // Nobody waits for the balance to shrink, so nobody is woken.
             self.balance.send_if_modified(|balance| {
-                if balance.spent + balance.reserved + amount <= limit {
+                let left = limit - balance.spent;
+                let amount = most.min(left);
+                if balance.spent + least > limit {
+                    decision = Some(Err(limit));
+                } else if balance.reserved + amount <= left {
                     balance.reserved += amount;
                     balance.reservations += 1;
                     self.remember(balance);
                     decision = Some(Ok(Reservation { account: self, amount, spent: 0.0 }));
-                } else if balance.spent + amount > limit || balance.reservations == 0 {
-                    decision = Some(Err(limit));
                 }
                 false
             });

@@ -1,5 +1,6 @@
 //! Language models, behind one request type.
 
+mod billed;
 mod choice;
 mod cloud;
 mod error;

@@ -106,6 +106,11 @@ impl Models {
         self.ledger.count_calls(calls)
     }
 
+    /// Where the run stops, unless its user lets it go on.
+    pub fn most_dollars(&self) -> f64 {
+        self.ledger.most_dollars()
+    }
+
     pub fn token_limit(&self) -> &TokenLimit {
         &self.ledger.tokens
     }

@@ -22,6 +22,11 @@ impl Quote {
         Some(self.facts?.answer)
     }
 
+    /// Dollars, with nothing cached.
+    pub fn list_price(&self, input_tokens: u64, output_tokens: u64) -> Option<f64> {
+        Some(self.facts?.price?.cost(Usage { input_tokens, output_tokens, ..Usage::default() }))
+    }
+
     /// Dollars for the cheapest and for the dearest way to be billed for these tokens.
     pub fn cost(&self, input_tokens: u64, output_tokens: u64) -> Option<[f64; 2]> {
         let (price, plain) = (self.facts?.price?, Usage { input_tokens, output_tokens, ..Usage::default() });

@@ -27,6 +27,9 @@ pub struct Request {
     #[serde(skip)]
     #[cfg_attr(not(feature = "local"), expect(dead_code))]
     pub citable: Vec<Citable>,
+    /// The most tokens of the answer, where a budget leaves fewer than the model's usual bound.
+    #[serde(skip)]
+    pub most_answer: Option<u64>,
     /// The value of the `X-Moot-Step` header.
     #[serde(skip)]
     pub step: String,

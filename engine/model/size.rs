@@ -30,7 +30,7 @@ impl Request {
         self.texts().into_iter().map(str::len).chain(tools).chain(schema).sum::<usize>() as u64
     }
 
-    pub(super) fn likely_tokens(&self) -> u64 {
+    pub fn likely_tokens(&self) -> u64 {
         self.bytes() / BYTES_PER_TOKEN
     }
 

@@ -16,6 +16,12 @@ const FORECAST_AT: f64 = 1.0 / 50.0;
 /// The most of the limit that is kept free for one answer, so that a small limit admits a request at all.
 const ANSWER_SHARE: f64 = 1.0 / 100.0;
 
+/// Without a budget, a run may cost this much for each token of its limit. Tokens alone would allow hundreds of dollars
+/// on a dear model.
+const DOLLARS_A_TOKEN: f64 = 10.0 / 1e6;
+/// However low its limit on tokens is.
+const FEWEST_DOLLARS: f64 = 50.0;
+
 /// Knows what lies ahead of a run, and can ask whoever started it.
 pub trait Overseer: Sync {
     /// The tokens that the whole run is sure to send, as far as that can be told by now.
@@ -55,6 +61,8 @@ enum Excess {
     Foreseen(f64),
     /// With the next request, the run could have taken so many.
     Reached(f64),
+    /// With the next request, the run could have cost so many dollars.
+    Dear(f64),
 }
 
 #[derive(Clone, Copy)]
@@ -62,11 +70,30 @@ enum Need {
     Forecast,
     /// For one request of so many tokens.
     Room(f64),
+    /// For a run of this cost.
+    Dollars(f64),
 }
 
 impl TokenLimit {
     pub(super) fn new(account: Account) -> Self {
         Self { account, state: Mutex::default() }
+    }
+
+    pub fn most(&self) -> Option<u64> {
+        self.account.limit().map(|limit| limit as u64)
+    }
+
+    /// What a run without a budget may cost.
+    pub(super) fn most_dollars(&self) -> f64 {
+        dollars_for(self.account.limit().unwrap_or(f64::INFINITY))
+    }
+
+    /// Has the limit raised, so that the run may cost `dollars`.
+    pub(super) async fn make_room(&self, dollars: f64) -> Result<(), ModelError> {
+        if !self.consult(Need::Dollars(dollars)).await {
+            return Err(self.refusal(Excess::Dear(dollars)).into());
+        }
+        self.state.locked().refusal.map_or(Ok(()), |refusal| Err(refusal.into()))
     }
 
     /// Whether [`Self::note_large_change`] would make a difference.
@@ -95,8 +122,13 @@ impl TokenLimit {
             let due = self.state.locked().forecasts_due;
             if let Some(excess) = self.excess(need, &overseer).await {
                 let refusal = self.refusal(excess);
-                if overseer.agrees(format!("Wait: {refusal}. Go on, up to {} tokens?", excess.wanted())).await {
-                    self.account.raise(excess.wanted() as f64);
+                let wanted = excess.wanted();
+                let bound = match excess {
+                    Excess::Dear(_) => format!("${:.0} or {wanted} tokens", dollars_for(wanted as f64)),
+                    _ => format!("{wanted} tokens"),
+                };
+                if overseer.agrees(format!("Wait: {refusal}. Go on, up to {bound}?")).await {
+                    self.account.raise(wanted as f64);
                 } else {
                     self.state.locked().refusal = Some(refusal);
                 }
@@ -116,6 +148,7 @@ impl TokenLimit {
         let excess = match need {
             _ if is_refused => return None,
             Need::Room(tokens) => Excess::Reached(self.account.spent() + tokens),
+            Need::Dollars(dollars) => return (dollars > self.most_dollars()).then_some(Excess::Dear(dollars)),
             Need::Forecast if !awaits_forecast => return None,
             Need::Forecast => Excess::Foreseen(overseer.forecast().await as f64),
         };
@@ -169,14 +202,20 @@ impl State {
 
 impl Excess {
     fn tokens(self) -> f64 {
-        let (Self::Foreseen(tokens) | Self::Reached(tokens)) = self;
-        tokens
+        match self {
+            Self::Foreseen(tokens) | Self::Reached(tokens) => tokens,
+            Self::Dear(dollars) => dollars / DOLLARS_A_TOKEN,
+        }
     }
 
     /// Twice as many, for answers and for what could not be foreseen.
     fn wanted(self) -> u64 {
         2 * rounded(self.tokens())
     }
+}
+
+fn dollars_for(tokens: f64) -> f64 {
+    (tokens * DOLLARS_A_TOKEN).round().max(FEWEST_DOLLARS)
 }
 
 /// To two digits, since it is an estimate.
@@ -193,6 +232,13 @@ impl fmt::Display for Refusal {
                 write!(f, "the run would send about {} tokens, which is past the limit of {limit}", rounded(tokens))
             }
             Excess::Reached(_) => write!(f, "the next request could take the run past the limit of {limit} tokens"),
+            Excess::Dear(_) => {
+                write!(
+                    f,
+                    "the next request could take the run past ${}, the most that {limit} tokens may cost",
+                    dollars_for(limit)
+                )
+            }
         }
     }
 }

@@ -128,7 +128,9 @@ impl<'a> Turn<'a> {
             None => None,
         };
         let permit = line.limiter.acquire().await;
-        let dollars = self.ledger.reserve_cost(&route.name, route.facts.worst_case(request)).await?;
+        let (dollars, most_answer) = self.ledger.reserve_cost(route, request).await?;
+        let bounded = most_answer.map(|_| Request { most_answer, ..request.clone() });
+        let request = bounded.as_ref().unwrap_or(request);
         let tokens = self.ledger.tokens.reserve(request, route.facts.answer_tokens(request)).await?;
         self.ledger.settled().await;
         // Other calls may have learnt something while this one waited.
@@ -139,6 +141,9 @@ impl<'a> Turn<'a> {
         let reached_before = std::mem::replace(&mut self.reached, true);
         let mut attempt = Attempt { turn: self, dollars, tokens, usage: Usage::default(), progress };
         let reply = line.provider.complete(&route.model, request, &mut attempt.usage, &notify).await;
+        if reply.is_ok() {
+            attempt.turn.ledger.note_billed(&route.name, request, attempt.usage);
+        }
         drop(attempt);
 
         use ModelErrorKind::{Configuration, NoTools, RateLimited, ToolsWithSchema, Unavailable, Unreachable};

@@ -5,6 +5,7 @@ use std::ops::{Add, Mul};
 
 use serde::Serialize;
 
+use super::typical::Typical;
 use crate::agent::{CORRECTION_TOKENS, Prospect};
 use crate::expr::Count;
 use crate::model::Quote;
@@ -19,10 +20,11 @@ pub struct Bounds {
     pub cost: Option<Count>,
 }
 
-/// What some agents take if each answers in its first turn, and what they may take at worst.
+/// What some agents typically take, what they take if each answers in its first turn, and what they may take at worst.
 #[derive(Clone, Copy, Serialize)]
 pub struct Spending {
     pub agents: Count,
+    pub typical: Typical,
     pub first_turns: Bounds,
     pub all_turns: Bounds,
 }
@@ -42,13 +44,22 @@ impl Bounds {
     /// One turn whose request has this many tokens.
     fn turn(quote: &Quote, input: Count) -> Self {
         let input_tokens = quote.window().map_or(input, |window| input.capped(window));
-        let output_tokens = Count { least: 0, most: quote.answer() };
+        let output_tokens = Count::between(0, quote.answer());
         let dearest = quote.cost(input_tokens.most.unwrap_or(u32::MAX.into()), output_tokens.most.unwrap_or(0));
-        let cost = quote.cost(input_tokens.least, 0).zip(dearest).map(|([least, _], [_, most])| Count {
-            least: (least * MICRO) as u64,
-            most: (input_tokens.most.is_some() || most == 0.0).then(|| (most * MICRO).ceil() as u64),
+        let cost = quote.cost(input_tokens.least, 0).zip(dearest).map(|([least, _], [_, most])| {
+            let most = (input_tokens.most.is_some() || most == 0.0).then(|| (most * MICRO).ceil() as u64);
+            Count::between((least * MICRO) as u64, most)
         });
         Self { calls: Count::ONCE, input_tokens, output_tokens, cost }
+    }
+
+    /// As far as the limits of a run let it go.
+    pub fn within(self, most_calls: Option<u64>, most_dollars: f64) -> Self {
+        Self {
+            calls: most_calls.map_or(self.calls, |most| self.calls.capped(most)),
+            cost: self.cost.map(|cost| cost.capped((most_dollars * MICRO).ceil() as u64)),
+            ..self
+        }
     }
 
     fn zip(self, other: Self, join: fn(Count, Count) -> Count) -> Self {
@@ -69,9 +80,9 @@ impl Bounds {
 impl Spending {
     /// One conversation, whose first request has `input` tokens. `quotes` are its model, then the fallbacks.
     pub fn of(prospect: &Prospect, input: Count, quotes: &[Quote]) -> Self {
-        let up_to = |most: u64| Count { least: 0, most: Some(most) };
+        let up_to = |most: u64| Count::between(0, Some(most));
         let attempt = |quote: &Quote| {
-            let answer = Count { least: 0, most: quote.answer() } + up_to(CORRECTION_TOKENS);
+            let answer = Count::between(0, quote.answer()) + up_to(CORRECTION_TOKENS);
             // What tools return is bounded only by the window.
             let history = if prospect.has_tools { Count::ANY } else { answer * up_to(prospect.further_turns) };
             let later = Bounds::turn(quote, input + history).times(up_to(prospect.further_turns));
@@ -81,22 +92,25 @@ impl Spending {
         let chance = |at| if at == 0 { Count::ONCE } else { Count::MAYBE };
         let attempts = quotes.iter().enumerate().map(|(at, quote)| attempt(quote).times(chance(at)));
         let attempts = attempts.fold(Bounds::NONE, |sum, more| sum.zip(more, Add::add));
-        Self { agents: Count::ONCE, first_turns, all_turns: attempts.times(Count::ONCE + up_to(prospect.retries)) }
+        let all_turns = attempts.times(Count::ONCE + up_to(prospect.retries));
+        let typical = quotes.first().map_or(Typical::NONE, |quote| Typical::of(prospect, input.most.is_none(), quote));
+        Self { agents: Count::ONCE, typical, first_turns, all_turns }
     }
 
     /// What holds for both.
     pub fn or(self, other: Self) -> Self {
-        self.zip(other, Count::or)
+        Self { typical: (self.typical + other.typical).times(0.5), ..self.zip(other, Count::or) }
     }
 
     pub fn times(self, count: Count) -> Self {
         let (first_turns, all_turns) = (self.first_turns.times(count), self.all_turns.times(count));
-        Self { agents: self.agents * count, first_turns, all_turns }
+        Self { agents: self.agents * count, typical: self.typical.times(count.typical), first_turns, all_turns }
     }
 
     fn zip(self, other: Self, join: fn(Count, Count) -> Count) -> Self {
         Self {
             agents: join(self.agents, other.agents),
+            typical: self.typical + other.typical,
             first_turns: self.first_turns.zip(other.first_turns, join),
             all_turns: self.all_turns.zip(other.all_turns, join),
         }
@@ -105,7 +119,8 @@ impl Spending {
 
 impl Sum for Spending {
     fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        let none = Self { agents: Count::NEVER, first_turns: Bounds::NONE, all_turns: Bounds::NONE };
+        let none =
+            Self { agents: Count::NEVER, typical: Typical::NONE, first_turns: Bounds::NONE, all_turns: Bounds::NONE };
         all.fold(none, |sum, more| sum.zip(more, Add::add))
     }
 }

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod text;
+mod typical;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -28,9 +29,17 @@ pub struct Plan {
     effects: Vec<Effect>,
     questions: Vec<Question>,
     limits: Limits,
+    /// Where the run stops, with the defaults in place of limits that were not given.
+    enforced: Enforced,
     pub end: Option<End>,
     #[serde(skip_serializing_if = "Option::is_none")]
     prompts: Option<Vec<Prompt>>,
+}
+
+#[derive(Serialize)]
+struct Enforced {
+    cost: f64,
+    tokens: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -122,10 +131,14 @@ impl Planner<'_> {
             times: it.times,
             answer: it.answer,
         });
+        let enforced = Enforced { cost: self.models.most_dollars(), tokens: self.models.token_limit().most() };
+        let mut total: Spending = steps.values().map(|step| step.spending).sum();
+        total.first_turns = total.first_turns.within(self.limits.max_calls, enforced.cost);
+        total.all_turns = total.all_turns.within(self.limits.max_calls, enforced.cost);
         Plan {
             version: 1,
             workflow: workflow.into(),
-            total: steps.values().map(|step| step.spending).sum(),
+            total,
             steps: steps.into_values().collect(),
             unbounded: merged(
                 open,
@@ -142,6 +155,7 @@ impl Planner<'_> {
                 |all, more| all.times = all.times + more.times,
             ),
             limits: self.limits,
+            enforced,
             end: halt.map(|halt| self.end(halt)),
             prompts: self.shows_prompts.then(|| agents.iter().filter_map(|talk| self.prompt(talk)).collect()),
         }
@@ -154,7 +168,7 @@ impl Planner<'_> {
             let prospect = Prospect::of(&variant.fullest, self.secrets);
             let barest = variant.barest.as_ref().map(|barest| Prospect::of(barest, self.secrets));
             let least = barest.as_ref().unwrap_or(&prospect).request.least_tokens();
-            let input = Count { least, most: (!talk.has_holes).then(|| prospect.request.most_tokens()) };
+            let input = Count::between(least, (!talk.has_holes).then(|| prospect.request.most_tokens()));
             let quotes = self.models.quotes(self.model(talk, &variant.fullest));
             models.extend(quotes.iter().map(|quote| quote.model.clone()));
             Spending::of(&prospect, input, &quotes)

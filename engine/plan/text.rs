@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::bounds::{Bounds, MICRO};
-use super::{Plan, Prompt};
+use super::bounds::MICRO;
+use super::typical::Typical;
+use super::{Enforced, Plan, Prompt};
 use crate::expr::Count;
-use crate::report::Short;
+use crate::report::{Dollars, Short};
 
 impl Display for Plan {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -34,38 +35,50 @@ impl Display for Plan {
 
 impl Plan {
     fn spending(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Typically {}.\n{}\n", summary(self.total.typical), self.upper_bound())?;
         let steps = self.steps.iter().map(|it| {
             let models = it.models.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
-            let [_, input, _, cost] = cells(&it.spending.first_turns);
-            vec![it.step.clone(), models, number(it.spending.agents), input, cost]
+            let Typical { calls, input_tokens, output_tokens, cost } = it.spending.typical;
+            let (calls, cost) = (format!("{calls:.1}"), cost.map_or("unknown".into(), dollars));
+            vec![it.step.clone(), models, number(it.spending.agents), calls, tokens(input_tokens + output_tokens), cost]
         });
-        table(f, &["Agents", "model", "times", "tokens in", "cost at one turn each"], steps)?;
-        writeln!(f)?;
-        let row = |name: &str, bounds| [name.to_owned()].into_iter().chain(cells(bounds)).collect();
-        let header = |name| [name, "calls", "tokens in", "tokens out", "cost"];
-        let (first, all) = ("at one turn each", "with repairs, retries and tools");
-        table(f, &header("Total"), [row(first, &self.total.first_turns), row(all, &self.total.all_turns)])?;
-        for open in &self.unbounded {
-            let sources: Vec<_> = open.sources.iter().map(|source| format!("`{source}`")).collect();
-            writeln!(f, "\n`{}` is unbounded: nothing limits the items from {}.", open.step, sources.join(", "))?;
-            let rows = [row(first, &open.each_item.first_turns), row(all, &open.each_item.all_turns)];
-            table(f, &header("Each item"), rows)?;
-        }
-        let mut notes = Vec::new();
+        table(f, &["Agents", "model", "times", "typical calls", "tokens", "cost"], steps)?;
         if !self.unbounded.is_empty() {
-            notes.push("`max=` in a shape bounds a model's list, and a slice such as `[:20]` bounds any.".into());
+            writeln!(f)?;
         }
-        if self.total.all_turns.cost.is_none() {
-            notes.push("A price is unknown: choose a model with --model, or give its price in config.kdl.".into());
-        }
-        if self.total.all_turns.calls.most.is_some() && self.total.all_turns.input_tokens.most.is_none() {
-            notes.push(
-                "Only a model's window bounds a request that holds answers or tool results: set `window=`.".into(),
+        self.unbounded.iter().try_for_each(|open| {
+            let sources: Vec<_> = open.sources.iter().map(|source| format!("`{source}`")).collect();
+            writeln!(
+                f,
+                "`{}` grows with {}: for each item, {}.",
+                open.step,
+                sources.join(", "),
+                summary(open.each_item.typical)
+            )
+        })
+    }
+
+    fn upper_bound(&self) -> String {
+        let Enforced { cost: limit, tokens: most_tokens } = self.enforced;
+        let Some(most) = self.total.all_turns.cost.and_then(|cost| cost.most).map(|most| most as f64 / MICRO) else {
+            let bound = match most_tokens {
+                Some(most) if self.limits.budget.is_none() => {
+                    format!("At most about {} tokens: the run goes past that only if you allow it.", Short(most))
+                }
+                _ => "--budget refuses a model of unknown price.".into(),
+            };
+            return format!(
+                "{bound}\nA price is unknown: choose a model with --model, or give its price in config.kdl."
             );
+        };
+        match self.limits.budget {
+            _ if most < limit => format!("At most {}, whatever the models answer.", dollars(most)),
+            Some(_) => format!("At most {}: --budget ends the run before it passes that.", dollars(limit)),
+            None => format!(
+                "At most {}: the run goes past that only if you allow it. --budget sets another bound.",
+                dollars(limit)
+            ),
         }
-        notes.extend(self.limits.max_calls.map(|calls| format!("--max-calls ends the run before it passes {calls}.")));
-        notes.extend(self.limits.budget.map(|budget| format!("--budget ends the run before it passes ${budget}.")));
-        if notes.is_empty() { Ok(()) } else { writeln!(f, "\n{}", notes.join("\n")) }
     }
 }
 
@@ -78,24 +91,25 @@ impl Display for Prompt {
     }
 }
 
-fn cells(bounds: &Bounds) -> [String; 4] {
-    let tokens = |count| range(count, |tokens| Short(tokens).to_string());
-    let dollars = |millionths: u64| match millionths as f64 / MICRO {
-        dollars if millionths == 0 || dollars >= 0.1 => format!("${dollars:.2}"),
-        dollars => format!("${dollars:.4}"),
-    };
-    let cost = bounds.cost.map_or("unknown".into(), |cost| range(cost, dollars));
-    [number(bounds.calls), tokens(bounds.input_tokens), tokens(bounds.output_tokens), cost]
+fn summary(Typical { calls, input_tokens, output_tokens, cost }: Typical) -> String {
+    let calls = if calls < 1.5 { "1 call".into() } else { format!("{calls:.0} calls") };
+    let work = format!("{calls}, {} tokens in and {} out", tokens(input_tokens), tokens(output_tokens));
+    cost.map_or(work.clone(), |cost| format!("{} ({work})", dollars(cost)))
+}
+
+fn tokens(count: f64) -> String {
+    Short(count.round() as u64).to_string()
+}
+
+fn dollars(amount: f64) -> String {
+    Dollars(amount).to_string()
 }
 
 fn number(count: Count) -> String {
-    range(count, |count| count.to_string())
-}
-
-fn range(count: Count, show: impl Fn(u64) -> String) -> String {
     match count.most {
-        Some(most) if most == count.least => show(most),
-        most => format!("{} to {}", show(count.least), most.map_or("unbounded".into(), &show)),
+        Some(most) if most == count.least => most.to_string(),
+        Some(most) => format!("{} to {most}", count.least),
+        None => format!("{} or more", count.least),
     }
 }
 

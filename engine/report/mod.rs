@@ -16,4 +16,4 @@ pub use annotation::Annotation;
 pub use escape::{for_terminal, inert_json};
 pub use outcome::{Cause, OpenTask, Problem, Report, Status, Waiting};
 pub use recorder::{Recorder, Tally};
-pub use usage::{Short, Usage};
+pub use usage::{Dollars, Short, Usage};

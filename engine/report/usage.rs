@@ -94,6 +94,16 @@ impl fmt::Display for Usage {
     }
 }
 
+/// In cents, or finer where those would show too little.
+pub struct Dollars(pub f64);
+
+impl fmt::Display for Dollars {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let digits = if self.0 == 0.0 || self.0 >= 0.1 { 2 } else { 4 };
+        write!(f, "${:.digits$}", self.0)
+    }
+}
+
 /// A count of tokens, in few digits.
 pub struct Short(pub u64);
 

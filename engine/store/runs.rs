@@ -50,7 +50,7 @@ impl State {
     }
 }
 
-/// A line of `moot runs`.
+/// What the store knows of every run.
 #[derive(Clone, Debug, Serialize)]
 pub struct Listed {
     pub run: String,

@@ -83,7 +83,7 @@ fn a_workflow_whose_lists_all_have_a_max_is_bounded() {
         "triage": 1, "reads/read": 2, "hunt/look": 3, "jury/one": 10, "jury/two": 10, "notes/note": 3, "summary": 1,
     });
     assert_eq!(most, expected);
-    assert!(plan["total"]["all_turns"]["cost"]["most"].is_f64());
+    assert!(plan["total"]["all_turns"]["input_tokens"]["most"].is_u64());
     for seed in 0..5 {
         let model = improviser(seed, LINES);
         assert_kept(&plan, &shop().model(&model).run_json(WINDING, &[]).exits(0).json(), &model);

@@ -1,6 +1,7 @@
 //! `moot graph`, `moot plan` and `moot run --record`.
 
 mod bounds;
+mod cost;
 mod graph;
 mod plan;
 mod record;

@@ -24,7 +24,7 @@ const JURY: &str = r#"
 #[test]
 fn what_is_unbounded_is_named_with_the_cost_of_each_item() {
     let sandbox = shop().env("MOOT_MODEL", "openai/mock");
-    plan(&sandbox, JURY, &[]).exits(0).prints("1 to unbounded").prints("`jury` is unbounded").prints("`look.findings`");
+    plan(&sandbox, JURY, &[]).exits(0).prints("0 or more").prints("`jury` grows with `look.findings`");
     let open = &plan(&sandbox, JURY, &["--format", "json"]).json()["unbounded"][0];
     assert_eq!(open["each_item"]["first_turns"]["calls"], json!({"least": 2, "most": 2}));
     assert_eq!(open["each_item"]["first_turns"]["cost"]["most"], 0.66);

@@ -76,6 +76,6 @@ fn a_budget_works_with_the_newest_models() {
         ["anthropic/claude-opus-5-6", "anthropic/claude-sonnet-5-6", "openai/gpt-6.3-astra", "gemini/gemini-3.8-flash"]
     {
         sandbox.run(ASK, &["--model", model, "--budget", "5"]).exits(4).complains("Reached");
-        sandbox.run(ASK, &["--model", model, "--budget", "0.01"]).exits(4).complains("would be passed");
+        sandbox.run(ASK, &["--model", model, "--budget", "0.005"]).exits(4).complains("would be passed");
     }
 }

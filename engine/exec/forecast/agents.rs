@@ -58,7 +58,7 @@ impl Walk<'_> {
             }
             judged.push(Stretch { item: stretch.item.with(&changed), ..stretch });
         }
-        let some = Guess::list(judged.iter().map(|stretch| stretch.clone().times(Count::MAYBE)));
+        let some = Guess::list(judged.iter().map(|stretch| stretch.clone().times(Count::MOSTLY)));
         let (kept, dropped) = match vote.rules.iter().any(|rule| matches!(rule.kind, RuleKind::Drop)) {
             true => (some.clone(), some),
             false => (Guess::list(judged), Guess::list([])),

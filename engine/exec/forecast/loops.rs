@@ -115,7 +115,7 @@ impl Walk<'_> {
                 inner.broken.is_some_and(|(_, sure)| sure) || (until == Some(true) && self.gaps == gaps_before);
             if inner.broken.is_some() || until != Some(false) || round >= fewest {
                 ends = Some(ends.map_or_else(|| carried.clone(), |ends| either(ends, carried.clone())));
-                goes_on = Count::MAYBE;
+                goes_on = goes_on * Count::MAYBE;
             }
             if is_last {
                 break;

@@ -1,7 +1,7 @@
 //! What filters do to lists whose items are not known: above all, to how many there are.
 
 use super::evaluate::Arguments;
-use super::{Count, Guess, Stretch};
+use super::{Count, Guess, Stretch, typical};
 use crate::expr::{Value, value};
 use crate::review::same::MOST_OVERLAPS;
 
@@ -19,12 +19,12 @@ pub fn filter(name: &str, input: &Guess, given: &Arguments) -> Guess {
         "list" => Guess::list(each),
         "with" => Guess::list(each.map(|stretch| Stretch { item: stretch.item.with(given), ..stretch })),
         "where" | "matching" | "at_least" | "without" | "select" | "reject" | "selectattr" | "rejectattr"
-        | "unique" => Guess::list(each.map(|stretch| stretch.times(Count::MAYBE))),
+        | "unique" => Guess::list(each.map(|stretch| stretch.times(Count::MOSTLY))),
         "ranked" | "sort" | "reverse" => Guess::list([mixed]),
         "map" => Guess::list([Stretch { item: input.vague(), ..mixed }]),
-        "merge" | "group" | "batch" => Guess::list([Stretch { item: input.vague(), ..mixed }.times(Count::MAYBE)]),
+        "merge" | "group" | "batch" => Guess::list([Stretch { item: input.vague(), ..mixed }.times(Count::MOSTLY)]),
         "overlaps" => {
-            let asked = Count { least: 0, most: Some(MOST_OVERLAPS as u64) };
+            let asked = Count::between(0, Some(MOST_OVERLAPS as u64)).typically(typical::OVERLAPS);
             Guess::list([Stretch { item: input.vague(), ..mixed }.times(asked)])
         }
         "first" => end(stretches.iter()),
@@ -48,7 +48,7 @@ pub fn slice([list, _, stop, step]: &[Guess; 4]) -> Guess {
     if !list.is_list() && (stop.is_none() || !matches!(list, Guess::Unknown(_))) {
         return list.vague();
     }
-    let mixed = Stretch::mixed(&list.stretches()).times(Count::MAYBE);
+    let mixed = Stretch::mixed(&list.stretches()).times(Count::ONCE.or_none());
     // Of something unknown it may be a text, and then nothing is known of its items either.
     Guess::list([Stretch { count: stop.map_or(mixed.count, |stop| mixed.count.capped(stop as u64)), ..mixed }])
 }

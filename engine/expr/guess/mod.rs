@@ -4,6 +4,7 @@ mod count;
 mod evaluate;
 mod lists;
 mod render;
+pub mod typical;
 
 use std::sync::Arc;
 
@@ -81,7 +82,8 @@ impl Guess {
                 Self::either(roster.members.values().map(|member| Self::Known(value::member(member.clone()))))
             }
             Type::List(item) => {
-                let count = Count { least: 0, most: max.map(|max| max as u64) };
+                let any = if **item == Type::Change { Count::ANY } else { Count::ANY.typically(typical::ITEMS) };
+                let count = max.map_or(any, |max| any.capped(max as u64));
                 Self::list([Stretch { item: Self::of_type(item, name), count, source: name.into() }])
             }
             Type::Record(record) => {
@@ -214,11 +216,12 @@ impl Guess {
             Self::Either(cases) => {
                 let lists: Vec<_> = cases.iter().map(Self::stretches).filter(|list| !list.is_empty()).collect();
                 if let [only] = &lists[..] {
-                    return only.iter().map(|stretch| stretch.clone().times(Count::MAYBE)).collect();
+                    return only.iter().map(|stretch| stretch.clone().times(Count::ONCE.or_none())).collect();
                 }
                 let empty = (lists.len() < cases.len()).then_some(Count::NEVER);
-                let count =
-                    lists.iter().map(|list| list.iter().map(|it| it.count).sum()).chain(empty).reduce(Count::or);
+                let counts = lists.iter().map(|list| list.iter().map(|it| it.count).sum::<Count>());
+                let mean = counts.clone().sum::<Count>().typical / lists.len() as f64;
+                let count = counts.chain(empty).reduce(Count::or).map(|count| count.typically(mean));
                 let mixed = Stretch { count: count.unwrap_or(Count::NEVER), ..Stretch::mixed(&lists.concat()) };
                 Vec::from_iter((!lists.is_empty()).then_some(mixed))
             }

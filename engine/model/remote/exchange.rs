@@ -153,6 +153,11 @@ impl Exchange<'_> {
             Some(End::Stopped(reason)) if speaks_of_malformed(&reason) => {
                 Err(malformed(format!("the answer of {name} was malformed: {}", quote(&reason, self.endpoint))))
             }
+            Some(End::OutOfTokens) if call.request.most_answer == Some(call.answer_tokens) => {
+                let message =
+                    format!("the answer of {name} was cut short: the budget left it {} tokens", call.answer_tokens);
+                Err(ModelError::new(ModelErrorKind::Budget, message).hint("raise --budget"))
+            }
             Some(End::OutOfTokens) => {
                 Err(incomplete(format!("the answer of {name} was cut short: it ran out of tokens")).hint(format!(
                     "it had at most {}; allow more with `model \"{name}\" answer=TOKENS` in the configuration, or give \
