@@ -32,7 +32,7 @@ impl Session {
             agents: Arc::new(Agents::new(models, secrets.clone())),
             secrets,
             user,
-            policy: Arc::new(Policy { unvetted: terms.unvetted.clone(), ..Policy::answering(terms.answers.clone()) }),
+            policy: Arc::new(Policy::answering(terms.answers.clone())),
             lapses: Arc::default(),
             takes: None,
             journal: Arc::new(Unrecorded),
@@ -51,6 +51,7 @@ impl Session {
                 ("dir", run_dir.into()),
             ]),
             jobs: DEFAULT_JOBS,
+            unvetted: terms.unvetted.as_deref(),
         };
         exec::forecast(start, world).await
     }

@@ -27,7 +27,6 @@ pub struct Policy {
     pub(super) share: Share,
     /// Says which agents wait for the host.
     pub(super) dispatcher: Option<Arc<Dispatcher>>,
-    pub(super) unvetted: Option<String>,
 }
 
 /// Which of a run's work is this process's. A shard leaves every effect to `moot merge`.
@@ -50,15 +49,7 @@ pub(super) enum Share {
 impl Policy {
     /// For a run that may do whatever its workflow says.
     pub fn answering(answers: Answers) -> Self {
-        Self {
-            answers,
-            reply: None,
-            trust: Trust::Full,
-            case: None,
-            share: Share::All,
-            dispatcher: None,
-            unvetted: None,
-        }
+        Self { answers, reply: None, trust: Trust::Full, case: None, share: Share::All, dispatcher: None }
     }
 
     fn is_deferred(&self, work: Work, step: &str) -> bool {
@@ -112,10 +103,6 @@ impl exec::Policy for Policy {
                 _ => Admission::Granted,
             },
         }
-    }
-
-    fn unvetted(&self) -> Option<&str> {
-        self.unvetted.as_deref()
     }
 
     fn answer(&self, question: &Question, is_assumed: bool, notify: &Notify) -> Result<Option<Answer>, Failure> {

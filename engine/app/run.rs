@@ -187,6 +187,7 @@ impl Run {
             typed: &invocation.typed,
             info: self.info(),
             jobs: config.jobs.unwrap_or(DEFAULT_JOBS),
+            unvetted: self.session.terms.unvetted.as_deref(),
         }
     }
 
@@ -214,7 +215,6 @@ impl Run {
             trust: self.imported.as_ref().map_or(Trust::Full, |imported| imported.trust.clone()),
             case: terms.trial.map(|_| dir.canonicalize().unwrap_or_else(|_| dir.clone())),
             dispatcher: Some(self.dispatcher.clone()),
-            unvetted: terms.unvetted.clone(),
             ..Policy::answering(terms.answers.clone())
         }
     }

@@ -87,6 +87,8 @@ pub struct Start<'p> {
     pub info: Value,
     /// How many agents and actions may work at once.
     pub jobs: usize,
+    /// Why the workflow itself may be a stranger's.
+    pub unvetted: Option<&'p str>,
 }
 
 pub struct Finish {

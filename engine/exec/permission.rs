@@ -41,7 +41,7 @@ impl At<'_> {
         let is_vetted = &self.run.permission.is_vetted;
         let is_sandboxed = call.signature.facts.is_sandboxed || value::field(&call.inputs, "sandbox").is_true();
         let is_due = needs_trust(call.signature.effect, is_sandboxed);
-        let doubt = self.run.world.policy.unvetted().filter(|_| is_due && !is_vetted.load(Ordering::Relaxed));
+        let doubt = self.run.start.unvetted.filter(|_| is_due && !is_vetted.load(Ordering::Relaxed));
         let Some(doubt) = doubt else { return Ok(()) };
         let first = Some(command_line(call)).filter(|line| !line.is_empty()).unwrap_or(call.signature.name.into());
         let ask = format!("{doubt} Let it run commands, edit and commit with your rights, starting with `{first}`?");

@@ -7,11 +7,6 @@ pub trait Policy: Send + Sync {
     /// Is asked about a leaf that the journal does not hold, before anything is done or recorded.
     fn admit(&self, work: Work, step: &str) -> Admission;
 
-    /// Why the workflow itself may be a stranger's.
-    fn unvetted(&self) -> Option<&str> {
-        None
-    }
-
     /// The answer that needs nobody present. `is_assumed` says that the workflow takes a yes for granted.
     fn answer(&self, question: &Question, is_assumed: bool, notify: &Notify) -> Result<Option<Answer>, Failure>;
 }

@@ -170,6 +170,7 @@ async fn perform(
         },
     };
     let start = Start {
+        unvetted: None,
         program,
         command: &program.commands[invocation.command],
         args: invocation.args.clone(),

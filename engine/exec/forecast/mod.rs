@@ -83,7 +83,7 @@ pub async fn forecast(start: Start<'_>, world: World) -> Forecast {
         may_have_ended: false,
         widest: Effect::Read,
         is_foreign: false,
-        is_unvetted: run.world.policy.unvetted().is_some(),
+        is_unvetted: run.start.unvetted.is_some(),
         gaps: 0,
     };
     let spot = Spot { site: site.clone(), times: Count::ONCE, per_item: None };

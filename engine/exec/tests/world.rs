@@ -90,7 +90,8 @@ pub async fn execute(program: &Program, fates: Fates, jobs: usize) -> (Observed,
         events: Arc::new(move |event| observer.observe(event)),
     };
     let (none, typed, started) = (Value::from(()), &BTreeSet::new(), Instant::now());
-    let start = Start { program, command: &program.commands[0], args: none.clone(), typed, info: none, jobs };
+    let start =
+        Start { unvetted: None, program, command: &program.commands[0], args: none.clone(), typed, info: none, jobs };
     let finish = timeout(DEADLOCK, exec::run(start, world)).await.expect("the run is deadlocked");
     let ending = match finish.halt {
         None => format!("result {}", value::field(&finish.result, "n")),
