@@ -69,7 +69,8 @@ def findings(bench: Bench) -> Iterator[Result]:
         require(len(sample.report["findings"]) == size, f"{len(sample.report['findings'])} of {size} were found")
         return sample
 
-    yield from tenfold(bench, "findings merged", 1000, lambda size: found_by(HERE / "workflows/findings.kdl", size))
+    merging = HERE / "workflows/findings.kdl"
+    yield from tenfold(bench, "findings merged", 1000, lambda size: found_by(merging, size), sent=True)
     yield from tenfold(bench, "findings folded", 1000, lambda size: found_by(HERE / "workflows/duplicates.kdl", size))
     yield from tenfold(bench, "findings in `review`, with their jury", 100, lambda size: found_by("review", size))
 

@@ -12,7 +12,7 @@ use super::{
 /// Every part repeats the list of paths, so without a cap the parts together would grow with its square.
 const PATH_LIST_BYTES: usize = 8 * 1024;
 /// The cap for a part whose own diff is no longer than this, and which would otherwise be mostly names.
-const SHORT_PATH_LIST_BYTES: usize = 3 * 1024;
+const SHORT_PATH_LIST_BYTES: usize = 2 * 1024;
 /// How far `around` reaches to either side.
 const NEARBY_LINES: u32 = 40;
 /// Where a line of a sample is cut, and one that stands outside the diff.
