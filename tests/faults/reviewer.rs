@@ -59,8 +59,9 @@ impl Filler<'_> {
     fn fill(&mut self, name: &str, schema: &Value, flaw: Flaw) -> Value {
         let (choices, by_chance) = (items(&schema["enum"]), self.is_erratic && self.rng.bool());
         if let [first, ..] = choices {
-            // Mithrandir fixes only what is a Nit.
-            let usual = choices.iter().find(|choice| *choice == "Nit").unwrap_or(first);
+            // Mithrandir fixes only what is a Nit, and no edit is written unless it is FIXED.
+            let is_usual = |choice: &&Value| *choice == "Nit" || *choice == "FIXED" && self.flaws.is_empty();
+            let usual = choices.iter().find(is_usual).unwrap_or(first);
             return if self.is_erratic { &choices[self.rng.usize(..choices.len())] } else { usual }.clone();
         }
         if let [inner, other] = items(&schema["anyOf"]) {

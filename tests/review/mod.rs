@@ -4,6 +4,7 @@ mod asking;
 mod branch;
 mod command_line;
 mod evidence;
+mod fixing;
 mod histories;
 mod identity;
 mod planted;

@@ -47,7 +47,8 @@ impl Folder<'_> {
 
     pub(super) fn gradle(&self) -> Vec<Found> {
         let files = ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
-        if !self.has(&files) {
+        // A project with both builds the same code twice.
+        if !self.has(&files) || self.maven().iter().any(|check| check.is_installed) {
             return Vec::new();
         }
         let build = self.read_all(&files);

@@ -32,8 +32,16 @@ impl Folder<'_> {
         }
         let workflows = self.files().filter(|file| file.starts_with(".github/workflows/"));
         let callers = self.read_all(&["tox.ini", ".gitlab-ci.yml"].into_iter().chain(workflows).collect::<Vec<_>>());
-        let usual = if self.has_under("src/", ".py") { "mypy src" } else { "mypy ." };
-        callers.lines().find_map(mypy_call).unwrap_or(usual.into())
+        let packages = self.files().filter_map(|file| file.strip_suffix("/__init__.py"));
+        let is_own =
+            |name: &&str| !name.starts_with("test") && name.chars().all(|it| it.is_alphanumeric() || it == '_');
+        let packages: Vec<_> = packages.filter(is_own).collect();
+        let usual = match packages.is_empty() {
+            _ if self.has_under("src/", ".py") => "src".into(),
+            true => ".".into(),
+            false => packages.join(" "),
+        };
+        callers.lines().find_map(mypy_call).unwrap_or(format!("mypy {usual}"))
     }
 
     /// Where no setting names a runner, the tests themselves tell.
@@ -70,12 +78,13 @@ fn names_files(settings: &str) -> bool {
     keys.any(|(key, _)| matches!(key.trim(), "files" | "packages" | "modules"))
 }
 
-/// The call on a line of tox or CI, if it is only plain words.
+/// The call on a line of tox or CI, if it is only plain words, and for more than the tests.
 fn mypy_call(line: &str) -> Option<String> {
     let (before, arguments) = line.split_once("mypy ")?;
     let leaders = ["-", "run:", "commands", "=", "uv", "poetry", "run", "python", "python3", "-m"];
     let is_plain = |word: &&str| word.chars().all(|it| it.is_ascii_alphanumeric() || "-_./".contains(it));
     let arguments: Vec<_> = arguments.split_whitespace().filter(|word| *word != "{posargs}").collect();
     let is_call = before.split_whitespace().all(|word| leaders.contains(&word)) && arguments.iter().all(is_plain);
-    (is_call && arguments.iter().any(|word| !word.starts_with('-'))).then(|| format!("mypy {}", arguments.join(" ")))
+    (is_call && arguments.iter().any(|word| !word.starts_with('-') && !word.starts_with("test")))
+        .then(|| format!("mypy {}", arguments.join(" ")))
 }
