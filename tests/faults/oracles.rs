@@ -56,7 +56,8 @@ pub fn published(trial: &Trial) -> String {
 
 pub fn posts(trial: &Trial) -> Vec<Note> {
     let notes = trial.project.forge.iter().flat_map(|forge| forge.notes());
-    notes.skip(trial.earlier_notes).collect()
+    // A review that only holds comments on lines has no text of its own.
+    notes.skip(trial.earlier_notes).filter(|note| !note.body.is_empty()).collect()
 }
 
 /// A run has one summary and one reply in a thread, however they are worded, and says a thing once on a line.

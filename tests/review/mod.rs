@@ -10,6 +10,9 @@ mod identity;
 mod planted;
 mod released;
 mod request;
+mod story;
+mod threads;
+mod tidy;
 
 use serde_json::{Value, json};
 

@@ -75,6 +75,30 @@ fn its_comments_are_carried_on_from() {
 }
 
 #[test]
+fn its_summaries_give_way_to_one_and_its_threads_go_on() {
+    threads::on_all(branch, |forge| {
+        let comments: Vec<Value> = serde_json::from_str(&released("comments.json")).unwrap();
+        let body = |comment: &Value| comment["body"].as_str().unwrap().to_owned();
+        let inline: Vec<_> =
+            comments[1..].iter().map(|it| ("app.py", it["line"].as_u64().unwrap() as u32, body(it))).collect();
+        forge.review_as_bot(&body(&comments[0]), &inline);
+        forge.review_as_bot(&body(&comments[0]).replace("id=0bb1", "id=1bb1"), &[]);
+
+        let team = Team::new();
+        assert_eq!(threads::post(forge, &team).calls("juror"), 0);
+        threads::summary(forge, "block");
+        forge.push(&[("app.py", &released("app.py.txt").replace("noisy_2", "quiet"))]);
+        threads::post(forge, &team);
+        says(&threads::post(forge, &team).report, "Already posted");
+        threads::summary(forge, "block");
+        threads::thread(forge, "noisy_2", &["Fixed"], true);
+        let pointers = forge.posted().into_iter().filter(|note| note.body.starts_with("This review is out of date"));
+        assert_eq!(pointers.count(), if forge.name() == "gitea" { 2 } else { 1 });
+        assert_eq!(forge.posted().iter().filter(|note| note.place.is_some()).count(), 4);
+    });
+}
+
+#[test]
 fn marks_are_as_they_were() {
     let kdl = "workflow marks { action change change.load; action news change.since $change; result $news.marks }";
     let marks = &branch().run_json(kdl, &[]).exits(0).json()["result"]["marks"];

@@ -35,8 +35,8 @@ fn a_request_is_reviewed_once_and_then_only_what_is_pushed() {
 
         forge.push(&[("cart.py", SOUND)]);
         assert_eq!(post(forge, &model).0["verdict"], "pass");
-        let summary = forge.posted().pop().unwrap().body;
-        assert!(summary.contains("Fixed since the last review\n\n- `cart.py:2` — Runs its input."), "{summary}");
+        let summary = forge.posted().remove(0).body;
+        assert!(summary.contains("### Fixed\n\n- `cart.py:2` — Runs its input."), "{summary}");
     });
 }
 
