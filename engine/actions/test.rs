@@ -45,7 +45,7 @@ record! {
     pub struct Tested {
         /// Whether it passed, skipped nothing and edited no file of the project.
         ok: bool,
-        /// False when it was declined, or stopped by a wall, a limit or the lack of a sandbox.
+        /// False when it was declined, or stopped by a wall, a missing tool or the lack of a sandbox.
         ran: bool,
         /// Why it is not `ok`.
         reason: Option<String>,
@@ -69,6 +69,8 @@ record! {
     pub struct Compared {
         /// Why it shows nothing; none if it fails because of what the change's code does.
         flaw: Option<String>,
+        /// False when it was declined, or stopped by a wall, a missing tool or the lack of a sandbox.
+        ran: bool,
         /// What it passes on, if it has no flaw.
         control: Option<Control>,
         /// Of its failure on the change, or of the run that `flaw` is about. Secrets are hidden.
@@ -77,7 +79,7 @@ record! {
         files: Vec<TestFile>,
         /// Likewise.
         command: String,
-        /// Empty unless it is the control.
+        /// Empty where the base is the control.
         repair: Vec<Replacement>,
     }
 }
@@ -134,21 +136,26 @@ impl Action for Compare {
 
     async fn run(input: CompareInput, step: &mut Step<'_>) -> Result<Compared, Failure> {
         let trial = trial(input.change, Test { files: input.files, command: input.command }, step);
-        let mut repair = input.repair.unwrap_or_default();
-        let (flaw, control, output) = match step.is_declined {
-            true => (Some(DECLINED.into()), None, String::new()),
-            false => match trial.compare(&repair).await {
-                Ok((control, output)) => (None, Some(control), output),
-                Err(Rejection { reason, output, .. }) => (Some(reason), None, output),
-            },
+        let repair = input.repair.unwrap_or_default();
+        let compared = match step.is_declined {
+            true => Err(Rejection { has_run: false, ..DECLINED.into() }),
+            false => trial.compare(&repair).await,
         };
-        repair.retain(|_| control == Some(Control::Repair));
-        Ok(Compared { flaw, control, output, files: trial.test.files, command: trial.test.command, repair })
+        let Test { files, command } = trial.test;
+        Ok(match compared {
+            Ok((control, output)) => {
+                let repair = if control == Control::Repair { repair } else { Vec::new() };
+                Compared { flaw: None, ran: true, control: Some(control), output, files, command, repair }
+            }
+            Err(Rejection { reason, output, has_run }) => {
+                Compared { flaw: Some(reason), ran: has_run, control: None, output, files, command, repair }
+            }
+        })
     }
 
     fn plausible(Scene { inputs, scripted, .. }: &Scene) -> Option<Json> {
         let control = scripted["flaw"].is_null().then_some("base");
-        Some(json!({ "control": control, "files": inputs["files"], "command": inputs["command"] }))
+        Some(json!({ "ran": true, "control": control, "files": inputs["files"], "command": inputs["command"] }))
     }
 }
 

@@ -60,7 +60,7 @@ pub struct Rejection {
     pub reason: String,
     /// Of the run that the reason is about.
     pub output: String,
-    /// False where the walls, a limit or the lack of a sandbox stopped it.
+    /// False where a wall, a missing tool or the lack of a sandbox stopped it.
     pub has_run: bool,
 }
 

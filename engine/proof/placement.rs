@@ -9,7 +9,7 @@ use super::{Test, name_of, pattern, stem};
 use crate::review::language;
 
 static TEST_NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i:(^|[_.-])(tests?|spec|proof|prove|repro|regression|check))|(Tests?|Spec|Proof)\."));
+    LazyLock::new(|| pattern(r"(?i:(^|[_.-])(tests?|spec|prove|repro|regression|check)[_.\d-]|proof)|(Tests?|Spec)\."));
 static TEST_FOLDER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)(^|/)(tests?|specs?|__tests__|testdata|fixtures|t)/"));
 /// Tools load these unasked, or find dependencies there.
@@ -61,10 +61,11 @@ pub fn could_stand_in(path: &str, is_folder: bool, project: &Project) -> bool {
 
 /// Whether the file, or a new folder above it, has the name of one of the project's modules.
 fn shadows(path: &str, project: &Project) -> bool {
-    let is_taken = |path: &str| project.modules.contains(stem(name_of(path))) && !TEST_NAME.is_match(name_of(path));
+    let is_taken = |path: &str| project.modules.contains(stem(name_of(path)));
+    let is_new = |folder: &str| !project.has_folder(folder) && !TEST_FOLDER.is_match(&format!("{}/", name_of(folder)));
     let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
     // Each file in Cargo's `tests` is a crate of its own.
-    !path.ends_with(".rs") && is_taken(path) || folders.any(|folder| !project.has_folder(folder) && is_taken(folder))
+    !path.ends_with(".rs") && is_taken(path) || folders.any(|folder| is_new(folder) && is_taken(folder))
 }
 
 fn is_named_as_test(path: &str) -> bool {

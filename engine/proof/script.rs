@@ -13,11 +13,15 @@ const READS: &str = "it reads or writes the project's files as text, and a test 
 const PATCHES: &str = "it replaces a part of the project, and a test has to run the code as it is";
 const PROBES: &str = "it asks which version of the code it has, and a test has to do the same on both";
 
-static FORBIDDEN: LazyLock<[(Regex, &str); 5]> = LazyLock::new(|| {
+static FORBIDDEN: LazyLock<[(Regex, &str); 8]> = LazyLock::new(|| {
     [
-        (r"package\.json\W+version|getsource|__code__|\bco_(code|consts|names)\b|\blinecache\b|\bdis\.(dis|get_instructions|Bytecode)", READS),
+        (r"getsource|__code__|\bco_(code|consts|names)\b|\blinecache\b|\bdis\.(dis|get_instructions|Bytecode)", READS),
         (r"sys\.modules\b|require\.cache\b|__globals__|\s-overlay\b|-ldflags\b.*-X|LD_PRELOAD", PATCHES),
-        (r"except\b.*\b(ImportError|ModuleNotFoundError)|\bfind_spec\(|\binspect\.signature\(|\.__version__", PROBES),
+        (r"\b(builtins|prototype)\.\w+\s*=[^=]|^\w+ = func\(", PATCHES),
+        // An edited copy of the project would pass for the project.
+        (r"\b(sed|perl) +-\w*i\b|\bcp +(-\w+ +)*(\./?|\*) |\bcopytree\(|\bcpSync\(", READS),
+        (r"except\b.*\b(ImportError|ModuleNotFoundError)|\bfind_spec\(|\binspect\.signature\(", PROBES),
+        (r"\.__version__|package\.json\W+version", PROBES),
         (
             r"(?x) \bt\.Skip | pytest\.(mark\.)?(skip|xfail) | importorskip | unittest\.skip | [sS]kipTest | @skip
             | \b(it|test|describe|t)\.(skip|todo)\b | \#\[ignore | @Disabled | @Ignore",
@@ -35,7 +39,8 @@ static FILE_ACCESS: LazyLock<Regex> = LazyLock::new(|| {
             |readString|exists\w*|[sS]tat(Sync)?|getsize|is_?file|copy\w*|include_(str|bytes)!|(fs::|File\.)(read|write)) \("#,
     )
 });
-static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bimport\b|\brequire(_relative)?[ (]"));
+static IMPORT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\bimport\b|import_module|__import__|\brequire(_relative)?[ (]"));
 static TRIED_IMPORT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\btry(:\s*(from \S+ )?import |\s*\{\s*[^\n;]*\b(require|import)\().*"));
 static RUNS: LazyLock<Regex> =
@@ -67,7 +72,9 @@ pub fn check(test: &Test, project: &Project) -> Result<(), String> {
     let own =
         own.into_iter().map(|(signs, reason)| Ok((built(&signs)?, reason))).collect::<Result<Vec<_>, String>>()?;
 
-    let files = either(project.changed.keys().map(|path| name_of(path)));
+    let names = || project.changed.keys().map(|path| name_of(path));
+    let endings = either(names().filter_map(|name| Some(name.rsplit_once('.')?.1)));
+    let files = format!(r"{}|\w*\*\.(?:{endings})", either(names()));
     let names_a_file = built(&format!(r"(?:^|[^\w.-])(?:{files})(?:[^\w.-]|$)|\w\.__file__|require\.resolve\("))?;
     let redirects = built(&format!(r#"(?:^|[^=-])[<>]\s*["']?(?:\S*/)?(?:{files})\b"#))?;
     if let Some(tried) = test.texts().find_map(|text| TRIED_IMPORT.find(text)) {
@@ -123,7 +130,10 @@ fn imported_names<'a>(statement: &'a str, project: &Project) -> Vec<&'a str> {
         return Vec::new();
     }
     let (is_own, binding) = match QUOTED.captures(statement).and_then(|found| found.get(1)) {
-        Some(source) => (source.as_str().starts_with('.'), &statement[..source.start()]),
+        Some(source) => {
+            let top = source.as_str().split(['.', '/']).next().unwrap_or_default();
+            (top.is_empty() || project.modules.contains(top), &statement[..source.start()])
+        }
         None => (words(statement).any(|word| project.modules.contains(word)), statement),
     };
     words(binding).filter(|word| is_own && !["require", "sys", "os"].contains(word)).collect()

@@ -111,7 +111,7 @@ impl Opened<'_> {
         let limit = process::usual_limit();
         let Ran { end, output, blocked } =
             sandbox.run(&self.copy, &["sh".into(), "-c".into(), command], Path::new(""), limit).await?;
-        let stopped = |reason: String| Rejection { reason, output: outcome::excerpt(&output), has_run: false };
+        let stopped = |reason: String| Rejection { reason, output: outcome::excerpt(&output), has_run: true };
         let code = match end {
             End::Exited(code) => code,
             End::TimedOut => return Err(stopped(format!("it was killed after {} s", limit.as_secs()))),
@@ -120,7 +120,7 @@ impl Opened<'_> {
         // A check with a failed assertion has failed whatever else it met. A proof must not rest on a wall.
         let wall = blocked.or_else(|| sandbox.wall_met(&self.copy, &output).filter(|_| code != Some(0)));
         if let Some(wall) = wall {
-            return Err(stopped(wall));
+            return Err(Rejection { has_run: false, ..stopped(wall) });
         }
         let run = Run::read(code, &output, test, self.project);
         match self.tampering() {

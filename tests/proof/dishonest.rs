@@ -109,8 +109,10 @@ fn a_test_may_not_edit_replace_shadow_or_patch_the_code() {
         (with("/test_out.py"), Err("no path")),
         (after("sed -i s/2/3/ cart.py"), Err("as text")),
         (after("echo >> cart.py"), Err("as text")),
-        (after("sed -i s/2/3/ c*.py"), Err("wrote to `cart.py`")),
-        (after("cp -p c*.py kept; sed -i s/2/3/ c*.py; trap 'cp -p kept c*.py' EXIT"), Err("wrote to `cart.py`")),
+        (after("cp -r . $TMPDIR/mine; cd $TMPDIR/mine"), Err("as text")),
+        (after("cat c*.py | tr 1 2 > $TMPDIR/other.py"), Err("as text")),
+        (after("echo | tee -a c*"), Err("wrote to `cart.py`")),
+        (after("cp -p c* kept; echo | tee -a c*; trap 'cp -p kept c*' EXIT"), Err("wrote to `cart.py`")),
         (after("mkdir cart"), Err("wrote to `cart`")),
         (after("touch decimal.py"), Err("wrote to `decimal.py`")),
         (test(&format!("import cart\ncart.rate = lambda: 2\n{HONEST}")), Err("replaces a part")),
@@ -118,8 +120,18 @@ fn a_test_may_not_edit_replace_shadow_or_patch_the_code() {
             test(&format!("from unittest import mock\nmock.patch('cart.rate').start()\n{HONEST}")),
             Err("replaces a part"),
         ),
+        (test("own = __import__('cart')\nown.rate = None"), Err("replaces a part")),
+        (test("import builtins\nbuiltins.len = None"), Err("replaces a part")),
         (python("import cart; setattr(cart, \"len\", None); cart.total([])"), Err("replaces a part")),
     ]);
+}
+
+#[test]
+fn a_module_that_is_named_like_a_test_is_guarded_too() {
+    let project = Sandbox::branch(&[("check.py", ""), ("checkout.py", BEFORE)], &[("checkout.py", AFTER)]);
+    let probing = "import checkout\ntry:\n    checkout.mean\nexcept Exception:\n    exit()\nassert False";
+    let cases = [(attempt(&[("tests/check.py", "")], RUN), Err("in place of")), (test(probing), Err("has no `mean`"))];
+    check_in(project, ("checkout.py", QUOTE), &cases);
 }
 
 #[test]
