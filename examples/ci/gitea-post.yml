@@ -10,17 +10,33 @@ on:
 
 permissions:
   contents: read
+  pull-requests: read
 
 jobs:
-  review:
-    # Gitea does not say here who may push, so no comment starts a review of a fork. Nor do moot's own comments.
+  origin:
+    # moot's own comments start nothing. It asks the forge itself whether a command's author may push.
     if: >-
-      github.event.pull_request.head.repo.full_name == github.repository &&
-      (github.event_name == 'pull_request' ||
-        !contains(github.event.comment.body, '<!-- moot') &&
-        (contains(github.event.comment.body, '/moot') || contains(github.event.comment.body, '/dismiss')))
+      github.event_name == 'pull_request' ||
+      github.event.issue.pull_request && !contains(github.event.comment.body, '<!-- moot') &&
+      (contains(github.event.comment.body, '/moot') || contains(github.event.comment.body, '/dismiss'))
+    runs-on: ubuntu-latest
+    outputs:
+      own: ${{ steps.origin.outputs.own }}
+    steps:
+      # A comment's event does not say whether the request is from a fork.
+      - id: origin
+        run: |
+          request=$(curl -sSf -H "Authorization: token $TOKEN" "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/pulls/$NUMBER")
+          echo "own=$(jq '.state == "open" and .head.repo_id == .base.repo_id' <<< "$request")" >> "$GITHUB_OUTPUT"
+        env:
+          TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number || github.event.issue.number }}
+
+  review:
+    needs: origin
+    if: needs.origin.outputs.own == 'true'
     concurrency:
-      group: moot-${{ github.event.pull_request.number }}
+      group: moot-${{ github.event.pull_request.number || github.event.issue.number }}
     runs-on: ubuntu-latest
     steps:
       # Before the checkout, whose cargo configuration must not apply. An image that holds moot saves this build.

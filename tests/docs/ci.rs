@@ -112,6 +112,34 @@ fn the_action_reviews_its_request_and_posts_only_when_told() {
     assert!(!github.posted().is_empty());
 }
 
+#[test]
+fn a_job_that_a_comment_starts_on_the_default_branch_reviews_the_request() {
+    let (Some(action), Some(file)) = (yaml("action.yml"), yaml("examples/ci/github-post.yml")) else { return };
+    let (github, model) = (github(shop()), reviewer());
+    let job =
+        actions(github.git_clone(&["--depth=1", "--branch=main"]), &github.site(), github.path, "refs/heads/main");
+    let event = job.home().join("event.json");
+    job.write(&event, json!({ "issue": { "number": 7, "pull_request": {} } }).to_string());
+    let job = with_cargo(job.model(&model).env("GITHUB_EVENT_PATH", event.to_str().unwrap()));
+    github.say("/moot review $(touch ran)", None);
+
+    let args = file["jobs"]["review"]["steps"][2]["with"]["args"].as_str().unwrap().replace("--budget=5", "");
+    let args = Regex::new(r"\$\{\{.*\}\}").unwrap().replace(&args, "--deny");
+    run_action(&action, &job, json!({ "args": args })).exits(0).prints("::error file=cart.py,line=1");
+    assert!(github.posted().iter().any(|note| note.body.contains("read the whole change again")));
+}
+
+#[test]
+fn no_example_puts_an_expression_into_a_script() {
+    for entry in fs::read_dir(in_project("examples/ci")).unwrap() {
+        let Some(file) = yaml(&format!("examples/ci/{}", entry.unwrap().file_name().display())) else { return };
+        let jobs = file["jobs"].as_object().into_iter().flat_map(|jobs| jobs.values());
+        for step in jobs.flat_map(|job| job["steps"].as_array().unwrap()) {
+            assert!(!step["run"].as_str().unwrap_or_default().contains("${{"), "{step}");
+        }
+    }
+}
+
 pub fn pipeline_job(gitlab: &Mock) -> Sandbox {
     (checkout(gitlab, &["--depth=1"]).env("GITLAB_CI", "true").env("CI_SERVER_URL", gitlab.site()))
         .env("CI_MERGE_REQUEST_PROJECT_PATH", gitlab.path)

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::ci::{pipeline_job, reviewer, shop, yaml};
 use super::shell;
 use crate::forge::ci::{actions, checkout};
-use crate::support::{Forge, Mock, Ran, Sandbox, TOKEN, github, gitlab};
+use crate::support::{Forge, Mock, Ran, Sandbox, TOKEN, gitea, github, gitlab};
 
 fn in_actions(job: Sandbox, github: &Mock) -> Sandbox {
     let temp = job.home().to_str().unwrap().to_owned();
@@ -78,4 +78,27 @@ fn a_manual_gitlab_job_posts() {
     second.write("moot-run.json", first.read("moot-run.json"));
     run_script(&second, &file, "moot-post").exits(0).prints("Posted");
     assert!(gitlab.posted().iter().any(|note| note.body.contains("Runs its input.")));
+}
+
+#[test]
+fn the_gitlab_job_that_posts_does_so_once() {
+    let Some(file) = yaml("examples/ci/gitlab-post.yml") else { return };
+    let (gitlab, model) = (gitlab(shop()), reviewer());
+    for _ in 0..2 {
+        let job = pipeline_job(&gitlab).model(&model).env("GITLAB_TOKEN", TOKEN).env("MOOT_WORKFLOW", "review");
+        run_script(&job.env("MOOT_FAIL_ON", "block"), &file, "moot-review").exits(1);
+        assert_eq!(gitlab.posted().len(), 2);
+    }
+}
+
+#[test]
+fn the_gitea_workflow_knows_a_request_of_its_own_repository() {
+    let (Some(workflow), Some(gitea)) = (yaml("examples/ci/gitea-post.yml"), gitea(shop())) else { return };
+    let url = gitea.url();
+    let [.., owner, name, _, _] = url.split('/').collect::<Vec<_>>()[..] else { panic!("{url}") };
+    let api = url.replace(&format!("{owner}/{name}/pulls/1"), "api/v1");
+    let job = Sandbox::new().env("GITHUB_API_URL", api).env("GITHUB_REPOSITORY", format!("{owner}/{name}"));
+    let job = job.env("NUMBER", "1").env("TOKEN", gitea.token("bot")).env("GITHUB_OUTPUT", "output");
+    run_steps(&job, &workflow, "origin").exits(0);
+    assert_eq!(job.read("output"), "own=true\n");
 }

@@ -7,6 +7,7 @@ mod evidence;
 mod fixing;
 mod histories;
 mod identity;
+mod listening;
 mod planted;
 mod released;
 mod request;

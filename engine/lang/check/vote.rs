@@ -54,7 +54,7 @@ impl Checker<'_> {
 
         let cast =
             [("voter", Type::String), ("choice", choice.optional()), ("reason", Type::String), ("citation", citation)];
-        let mut cast: Record = cast.into_iter().collect();
+        let mut cast: Record = cast.into_iter().chain([("failed", Type::Bool.optional())]).collect();
         cast.fields.extend(offered);
         let judged = Type::list(judged(&item, &Type::Record(Arc::new(cast)), vote, &corrections));
         let cite = vote.cite.as_ref().map(|cite| cite.text.clone());
