@@ -221,7 +221,7 @@ fn a_team_adds_a_reviewer_to_review_and_changes_its_gate_as_the_manual_shows() {
     let sandbox = Sandbox::branch(&[(".moot/review.kdl", kdl.split("```").next().unwrap())], &[("app.py", BUG)]);
     let sandbox = sandbox.model(&model);
     sandbox.moot(&["lint", "--deny", "warnings"]).exits(0);
-    sandbox.moot(&["run"]).exits(0).prints("Review: warn").prints(COMPLAINT);
+    sandbox.moot(&["run", "--effort", "high"]).exits(0).prints("Review: warn").prints(COMPLAINT);
     assert!(model.steps().iter().any(|step| step.ends_with("juror")));
     sandbox.moot(&["run", "--strict", "--fail-on", "block"]).exits(1).prints("Review: block");
 }

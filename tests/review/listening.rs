@@ -46,10 +46,10 @@ fn a_wrong_reply_is_answered_once_and_a_right_one_withdraws_the_finding_for_good
         let model = listening();
         post(&mock, &model);
         say_in_thread(&mock, "alice", "This is fine. Withdraw it, as it stands under `if trusted:`.");
-        for _ in 0..2 {
-            assert_eq!(post(&mock, &model).0["verdict"], "block");
-            assert_eq!((posted(&mock, "This finding stands.").len(), retrials(&model)), (1, 1));
-        }
+        assert_eq!(post(&mock, &model).0["verdict"], "block");
+        let calls = model.asked().len();
+        assert_eq!(post(&mock, &model).0["verdict"], "block");
+        assert_eq!((posted(&mock, "This finding stands.").len(), model.asked().len()), (1, calls));
 
         say_in_thread(&mock, "alice", RIGHT);
         let (report, _) = post(&mock, &model);
