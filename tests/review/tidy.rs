@@ -94,7 +94,8 @@ fn a_request_with_nothing_left_to_review_still_gets_its_status() {
     post(&forge, &team);
     forge.state().repository.git(&["rm", "-q", "app.py"]);
     forge.push(&[]);
-    assert!(post(&forge, &team).asked.is_empty());
+    // Only a clone can show that the lines have not moved elsewhere.
+    assert!(team.review(&forge.git_clone(&[]).model(&team.model), &[&forge.url(), "--post"]).asked.is_empty());
     summary(&forge, "pass");
     thread(&forge, "unsafe_1", &["Fixed"], true);
 }
@@ -183,7 +184,7 @@ fn a_run_that_missed_a_dismissal_gives_way_to_one_that_saw_it() {
         forge.reply(&opening(&forge, "unsafe_1"), "/dismiss");
         post(&forge, &team);
     });
-    late.exits(0).complains("another run has just reviewed this commit");
+    late.exits(0).prints("another run has just reviewed this commit");
     summary(&forge, "pass");
     thread(&forge, "unsafe_1", &["Dismissed"], true);
 }
