@@ -123,7 +123,7 @@ fn a_run_from_a_file_sets_a_status_only_if_it_is_trusted() {
     let bundle = file.dir().join("run.json").display().to_string();
     let run = stranger.run_json(&publishing("", STATUS), &[&github.url()]).exits(3).json()["run"].clone();
     std::fs::write(&bundle, stranger.moot(&["export", run.as_str().unwrap()]).exits(0).stdout).unwrap();
-    github.log_in(Sandbox::new()).moot(&["resume", &bundle, "--approve", "post"]).exits(0).complains("--trust");
+    github.log_in(Sandbox::new()).moot(&["resume", &bundle, "--approve", "post"]).exits(0).prints("--trust");
     assert!(github.statuses().is_empty());
     github.log_in(Sandbox::new()).moot(&["resume", &bundle, "--approve", "post", "--trust"]).exits(0);
     assert_eq!(github.statuses().len(), 1);
