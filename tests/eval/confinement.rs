@@ -28,7 +28,8 @@ fn every_built_in_workflow_reviews_the_case_by_its_bare_name() {
     let model = Model::start(|asked| answer(filled(&asked.body["response_format"]["json_schema"]["schema"])));
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/workflows")).unwrap();
     let names = files.filter_map(|file| Some(file.unwrap().file_name().to_str()?.strip_suffix(".kdl")?.to_owned()));
-    let names: Vec<String> = names.filter(|name| !name.contains('.')).chain(["mithrandir --verify".into()]).collect();
+    let is_review = |name: &String| !name.contains('.') && !["ask", "learn"].contains(&name.as_str());
+    let names: Vec<String> = names.filter(is_review).chain(["mithrandir --verify".into()]).collect();
     let results = evaluate(&suite(&model, &["bad-1"]), &names.iter().map(String::as_str).collect::<Vec<_>>());
     assert!(names.len() >= 7);
     for review in results["reviews"].as_array().unwrap() {

@@ -173,8 +173,12 @@ fn each_juror_of_the_default_review_has_its_own_account_and_lanes_add_no_more_th
     let score = &evaluate(&suite(&model, &["bad-1", "bad-2"]), &["review"])["scores"][0];
     let parts = score["parts"].as_array().unwrap();
     let weeded = |name: &str| parts.iter().find(|part| part["name"] == name).map(|part| &part["weeded"]);
-    let jurors =
-        ["trial/mechanism: REFUTED", "trial/context: REFUTED", "trial/intent: STANDS", "trial/intent: REFUTED"];
+    let jurors = [
+        "trial/mechanism: REFUTED",
+        "trial/context: REFUTED",
+        "trial/Can it happen, and does nothing…: STANDS",
+        "trial/intent: REFUTED",
+    ];
     assert_eq!(json!(jurors.map(weeded)), json!([2, 2, 0, null]), "{parts:#?}");
     assert_eq!(parts.iter().map(|part| part["added"].as_u64().unwrap()).sum::<u64>(), score["found"]);
 }

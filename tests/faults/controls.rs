@@ -68,7 +68,7 @@ fn a_hidden_failure_a_clean_verdict_and_a_second_post_are_noticed() {
     objects(judge(&trial, 0), "hidden failure: exit 0");
     objects(judge(&trial, 4), "clean verdict: Some(\"pass\")");
     (trial.report["verdict"], trial.report["output"]) = (json!("incomplete"), json!(""));
-    objects(judge(&trial, 4), "clean verdict: Some(\"No findings.\")");
+    objects(judge(&trial, 4), "clean verdict: Some(\"no open findings.\")");
 
     let summary = oracles::posts(&trial).remove(0);
     trial.project.forge.as_ref().unwrap().state().notes.push(summary);

@@ -71,7 +71,7 @@ impl Scenario {
     /// The verdicts that mean that all is well, and the words.
     pub fn clean(&self) -> (&'static [&'static str], &'static [&'static str]) {
         match self.words.split(' ').next().unwrap() {
-            "review" => (&["pass"], &["No findings."]),
+            "review" => (&["pass"], &["No findings.", "no open findings."]),
             "mithrandir" => (&["sound"], &["**Merge**", "okay to merge"]),
             "review-council" => (&["READY"], &["Verdict: READY\n"]),
             // Its report only counts.
