@@ -8,7 +8,7 @@ use super::scope::Scope;
 use super::{OpenLoop, Spot, Walk};
 use crate::exec::Halt;
 use crate::exec::site::Site;
-use crate::expr::{Count, Guess, Stretch, Value};
+use crate::expr::{Count, Guess, Stretch, Value, typical};
 use crate::lang::program::{Carry, Each, Expr, Repeat};
 use crate::limits::ROUNDS;
 
@@ -61,7 +61,11 @@ impl Walk<'_> {
             }
             let locals = [item.clone(), index].into_iter().chain(carried.values().cloned()).collect();
             let mut inner = Scope::new(Some(scope), locals);
-            let count = count * goes_on * Count::given(self.holds(each.filter.as_ref(), &inner));
+            let picked = match self.holds(each.filter.as_ref(), &inner) {
+                None => Count::MAYBE.typically(typical::PICKED),
+                known => Count::given(known),
+            };
+            let count = count * goes_on * picked;
             if count == Count::NEVER || each.body.steps().next().is_none() {
                 results.push(Stretch { item, count, source });
                 continue;

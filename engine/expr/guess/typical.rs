@@ -6,7 +6,9 @@ pub const ITEMS: f64 = 2.0;
 pub const OTHER_ITEMS: f64 = 1.0;
 /// The share of a list's items that a filter or a vote keeps.
 pub const KEPT: f64 = 0.9;
-/// How often a condition on an answer holds, and how often a loop goes on for another round.
+/// The share of a list's items that a loop's `where=` picks by an answer, such as the findings that are in doubt.
+pub const PICKED: f64 = 0.25;
+/// How often any other condition on an answer holds, and how often a loop goes on for another round.
 pub const CHANCE: f64 = 0.5;
 /// Pairs that `overlaps` yields, for each finding.
 pub const OVERLAPS: f64 = 0.2;
