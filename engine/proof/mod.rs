@@ -114,7 +114,7 @@ impl Trial {
         if !failure.outcome.is_failure() {
             return Err(failure.rejected(format!("on the change it {}", failure.outcome)));
         }
-        let mut sound = Version { side: Side::Old, edits: Edits::new() };
+        let mut sound = project.base();
         let mut on_control = on_change.beside(&sound, true).await?;
         let base = on_control.run().await?.after(&failure);
         let new_names = script::new_names(&self.test, &project);

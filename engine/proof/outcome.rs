@@ -65,6 +65,8 @@ signs! {
         | ^\s+expect\(.*\)\. | ^\s+\S+_test\.go:\d+:\  | [aA]ssertion\ .*failed | Failure/Error: | ^FAIL:\ | ^(?i:expected)\b
         | test\ did\ not\ panic";
     CRASHED = r"^panic:\  | ^fatal\ error:\  | SIG(SEGV|ABRT|BUS|ILL|FPE) | Segmentation\ fault | AddressSanitizer";
+    NO_PROGRAM = r"in\ _execute_child\n(?:.*\n){0,4}.*FileNotFoundError | FileNotFoundError.*\n\n?.*subprocess\.py:\d+:
+        | \bspawn(Sync)?\ \S+\ ENOENT | executable\ file\ not\ found\ in";
     PLACE = r#"File\ "([^"]+)",\ line\ \d | ([\w./@+-]+\.\w+):\d"#;
     PYTEST_PLACE = r"^\S+:\d+:\ \w+$";
 }
@@ -99,7 +101,7 @@ impl Run {
         let is_broken = lines.iter().any(|line| BROKEN.is_match(line) && !line.contains("JSON"));
         let is_misspelt = || {
             let error = lines.iter().position(|line| WRONG_NAME.is_match(line));
-            error.is_some_and(|error| !raised_in(&lines, error).is_some_and(is_code))
+            error.is_some_and(|error| project.edits_dependencies() || !raised_in(&lines, error).is_some_and(is_code))
         };
         let mut panics = lines.iter().filter(|line| line.contains("panicked at")).filter_map(|line| place(line));
         let is_asserted = ASSERTED.is_match(output) || panics.any(is_own);
@@ -126,6 +128,11 @@ impl Run {
         }
         self
     }
+}
+
+/// The code has started a program that this machine lacks, and its users' machines may have.
+pub fn missing_program(output: &str) -> Option<String> {
+    NO_PROGRAM.is_match(output).then(|| "it needs a program that is not installed".into())
 }
 
 /// A runner may print a path from a folder of its own.

@@ -12,6 +12,7 @@ static TEST_NAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i:(^|[_.-])(tests?|spec|prove|repro|regression|check)[_.\d-]|proof)|(Tests?|Spec)\."));
 static TEST_FOLDER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)(^|/)(tests?|specs?|__tests__|testdata|fixtures|t)/"));
+static TEST_CASES: LazyLock<Regex> = LazyLock::new(|| pattern(r"^test_|^conftest\.py$|[_.](test|spec)\."));
 /// Tools load these unasked, or find dependencies there.
 static LOADED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -25,7 +26,19 @@ pub fn is_test(path: &str) -> bool {
     TEST_FOLDER.is_match(path) || TEST_NAME.is_match(name_of(path))
 }
 
+/// Whether it is one of the project's tests, or their data, and no code is compiled with it.
+pub fn is_separate_test(path: &str) -> bool {
+    match language::of(path) {
+        Some("go") => false,
+        Some("rust") => TEST_FOLDER.is_match(path) && !path.split('/').any(|folder| folder == "src"),
+        _ => TEST_FOLDER.is_match(path) || TEST_CASES.is_match(name_of(path)),
+    }
+}
+
 pub fn check(test: &Test, project: &Project) -> Result<(), String> {
+    if test.files.is_empty() && project.edits_compiled_tests() {
+        return Err("it could run a test that the change edits, so it needs a file of its own".into());
+    }
     for file in &test.files {
         let path = file.path.as_str();
         let is_odd = |part: &str| part.is_empty() || part.contains(|it: char| it.is_control() || it == '\\');

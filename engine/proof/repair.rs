@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::version::Project;
-use super::{pattern, script};
+use super::{pattern, placement, script};
 use crate::expr::record;
 use crate::workspace::copy::Edits;
 
@@ -36,6 +36,9 @@ pub fn edits(repair: &[Replacement], project: &Project, tested: &[String]) -> Re
     }
     let mut texts = BTreeMap::new();
     for Replacement { path, old, new } in repair {
+        if placement::is_separate_test(path) || path.ends_with("_test.go") {
+            return Err(format!("the repair edits the test `{path}`, and it has to mend the code"));
+        }
         let original = project.changed.get(path).and_then(|file| str::from_utf8(file.new.as_ref()?).ok());
         let original =
             original.ok_or_else(|| format!("the repair edits `{path}`, which is no text that the change has"))?;

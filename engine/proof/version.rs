@@ -2,16 +2,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::{fs, iter};
 
+use regex::Regex;
+
 use super::outcome::{self, Run};
-use super::{Rejection, Test, Trial, placement, stem};
+use super::{Rejection, Test, Trial, pattern, placement, stem};
 use crate::platform;
-use crate::review::{Change, Side, SnapshotError, folders_of, language};
+use crate::review::{Change, Side, SnapshotError, folders_of, language, text};
 use crate::sandbox::{Copy, NotRun, Ran};
 use crate::workspace::copy::{Contents, Edits};
 use crate::workspace::process::{self, End};
+
+static DEPENDENCIES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) (^|/) (package(-lock)?\.json | yarn\.lock | pnpm-lock\.yaml | requirements.*\.(txt|in) | pyproject\.toml
+        | setup\.(py|cfg) | (uv|poetry)\.lock | (Pip|Gem)file(\.lock)? | composer\.(json|lock)) $",
+    )
+});
 
 pub struct Version {
     pub side: Side,
@@ -52,6 +61,24 @@ impl Project {
         let paths: BTreeSet<_> = change.snapshot.paths()?.iter().chain(changed.keys()).cloned().collect();
         let modules = paths.iter().flat_map(|path| path.split('/')).map(|name| stem(name).to_owned()).collect();
         Ok(Self { paths, modules, changed })
+    }
+
+    /// The base, with the tests of the change. Otherwise an edited test would pass for a difference in the code.
+    pub fn base(&self) -> Version {
+        let tests = self.changed.iter().filter(|(path, _)| placement::is_separate_test(path));
+        let edits = tests.map(|(path, file)| (path.clone(), file.new.as_deref().map(<[u8]>::to_vec))).collect();
+        Version { side: Side::Old, edits }
+    }
+
+    /// Those of Go and Rust, which the base cannot be given.
+    pub fn edits_compiled_tests(&self) -> bool {
+        let has_tests = |file: &Changed| file.new.as_ref().is_some_and(|it| text::decode_any(it).contains("test]"));
+        self.changed.iter().any(|(path, file)| path.ends_with("_test.go") || path.ends_with(".rs") && has_tests(file))
+    }
+
+    /// Both versions get the packages that are installed, which may not be those that the change asks for.
+    pub fn edits_dependencies(&self) -> bool {
+        self.changed.keys().any(|path| DEPENDENCIES.is_match(path))
     }
 
     pub fn has_folder(&self, folder: &str) -> bool {
@@ -119,7 +146,7 @@ impl Opened<'_> {
         };
         // A check with a failed assertion has failed whatever else it met. A proof must not rest on a wall.
         let wall = blocked.or_else(|| sandbox.wall_met(&self.copy, &output).filter(|_| code != Some(0)));
-        if let Some(wall) = wall {
+        if let Some(wall) = wall.or_else(|| outcome::missing_program(&output).filter(|_| code != Some(0))) {
             return Err(Rejection { has_run: false, ..stopped(wall) });
         }
         let run = Run::read(code, &output, test, self.project);

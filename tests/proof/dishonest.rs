@@ -193,3 +193,35 @@ fn a_test_of_new_code_fails_its_own_assertion_and_passes_with_a_repair() {
         (repaired(test(probing), "def mean", "def average"), Err("gets around the test")),
     ]);
 }
+
+#[test]
+fn a_test_that_the_change_edits_is_the_same_on_the_base() {
+    let base = [("cart.py", BEFORE), ("test_cart.py", "pass\n"), ("tests/want.txt", "2")];
+    let head =
+        [("cart.py", AFTER), ("test_cart.py", "assert False\n"), ("tests/want.txt", "3"), ("a_test.py", "N = 4\n")];
+    let mut edits_a_test = test("from a_test import N\nfrom cart import mean\nassert mean([3]) == N");
+    edits_a_test["repair"] = json!([{ "path": "a_test.py", "old": "4", "new": "3" }]);
+    let cases = [
+        (attempt(&[], &format!("{PYTHON} test_cart.py")), Err("on the base it fails an assertion")),
+        (test("assert int(open('tests/want' '.tx' 't').read()) == 2"), Err("on the base it fails an assertion")),
+        (edits_a_test, Err("the repair edits the test")),
+        (test(HONEST), Ok("base")),
+    ];
+    check_in(Sandbox::branch(&base, &head), ("cart.py", QUOTE), &cases);
+
+    let project = Sandbox::branch(&[("cart.py", BEFORE)], &[("cart.py", AFTER), ("a_test.go", "package a\n")]);
+    check_in(project, ("cart.py", QUOTE), &[(attempt(&[], "go test ."), Err("a file of its own"))]);
+}
+
+#[test]
+fn a_program_or_a_newer_package_that_this_machine_lacks_proves_nothing() {
+    let calling = |line: &str| format!("import json, subprocess\n\ndef total(items):\n    {line}\n    return 6\n");
+    let (starts, uses) = ("subprocess.run(['absent-converter'])", "json.newer(items)");
+    let project = Sandbox::branch(&[("cart.py", BEFORE)], &[("cart.py", &calling(starts))]);
+    check_in(project, ("cart.py", starts), &[(test(HONEST), Err("a program that is not installed"))]);
+
+    for (file, expected) in [("requirements.txt", Err("on an import, a name")), ("notes.txt", Ok("base"))] {
+        let project = Sandbox::branch(&[("cart.py", BEFORE)], &[("cart.py", &calling(uses)), (file, "json>=2\n")]);
+        check_in(project, ("cart.py", uses), &[(test(HONEST), expected)]);
+    }
+}

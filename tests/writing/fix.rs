@@ -139,6 +139,28 @@ fn an_edit_to_what_defines_a_check_asks_and_is_kept_as_a_patch_after_a_no() {
 }
 
 #[test]
+fn edits_that_pass_a_test_only_by_rewriting_it_ask() {
+    let base = [("Makefile", "test:\n\tcat tests/a | sh\n"), ("tests/a", "grep -x two a.txt\n"), ("a.txt", "")];
+    let project = |edits: &[Call]| Sandbox::branch(&base, &[("a.txt", "two\n")]).model(&fixer(&[edits]));
+    for test in ["grep -x n=2 a.txt\n", "exit 0\ngrep -x two a.txt\n"] {
+        let project = project(&[write("a.txt", "n=2\n"), write("tests/a", test)]);
+        project.run(FIX, &[]).exits(3).complains("passes the tests only by editing them");
+        assert_eq!(status(&project), "");
+    }
+    let extended = [write("a.txt", "two\nn=2\n"), write("tests/a", "grep -x two a.txt && grep 2 a.txt\n")];
+    assert_eq!(result(project(&extended).run_json(FIX, &[]))["verified"], true);
+}
+
+#[test]
+fn a_file_of_settings_must_still_parse() {
+    for (path, sound) in [("a.json", "{}"), ("a.toml", "a = 1")] {
+        let project = making(LINT, &fixer(&[&[write("a.txt", "n=2\n"), write(path, "{oops")]]));
+        project.commit("Settings", &[(path, sound)]);
+        assert_eq!(result(project.run_json(FIX, &[]))["restored"], true, "{path}");
+    }
+}
+
+#[test]
 fn a_resumed_fix_keeps_the_secret_of_a_file_that_it_edits_twice() {
     let secret = "DB_PASSWORD=\"x9Kq2mVt7LpZ4wRb\"\n";
     let model = fixer(&[&[replace("a.txt", "two", "n=2\nbad")], &[replace("a.txt", "bad\n", "")]]);

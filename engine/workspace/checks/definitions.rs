@@ -14,7 +14,8 @@ const SETTINGS: &str = "*.mk *.just Cargo.toml .cargo clippy.toml .clippy.toml r
     mypy.ini .mypy.ini ruff.toml .ruff.toml .flake8 pyrightconfig.json manage.py go.mod go.work .golangci.* pom.xml \
     mvnw .mvn *.gradle *.gradle.kts gradle.properties gradlew *.sln *.slnx *.csproj *.fsproj *.vbproj \
     Directory.Build.* *.runsettings Gemfile Rakefile .rspec spec_helper.rb test_helper.rb .rubocop*.yml .standard.yml \
-    pubspec.yaml analysis_options.yaml dart_test.yaml mix.exs Package.swift CMakeLists.txt";
+    pubspec.yaml analysis_options.yaml dart_test.yaml mix.exs Package.swift CMakeLists.txt \
+    unittest.py pytest.py";
 /// The word after one of these is a script.
 const RUNNERS: [&str; 12] =
     ["sh", "bash", "source", ".", "include", "python", "python3", "node", "tsx", "ruby", "perl", "php"];
