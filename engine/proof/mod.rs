@@ -18,7 +18,7 @@ use self::version::Version;
 use crate::expr::{choice, record};
 use crate::review::{Change, Secrets, Side, SnapshotError};
 use crate::sandbox::{NotRun, Sandbox};
-use crate::workspace::copy::Edits;
+use crate::workspace::copy::{Edits, whole_checkout};
 
 /// A proof is shown in comments, and travels in a history that has little room.
 const MOST_BYTES: usize = 6_000;
@@ -167,7 +167,9 @@ impl Trial {
                 }
             }
         }
-        Ok((control, failure.output))
+        // A stack names the installed packages by their place in the user's home, and a proof is posted.
+        let checkout = whole_checkout(&self.change).map(|path| format!("{}/", path.display()));
+        Ok((control, checkout.into_iter().fold(failure.output, |output, path| output.replace(&path, ""))))
     }
 }
 

@@ -171,3 +171,12 @@ fn a_proof_can_be_run_again_on_other_code() {
     project.commit("Mend it", &[("cart.py", &AFTER.replace("[1:]", ""))]);
     assert_eq!(again()["ok"], true);
 }
+
+#[test]
+fn a_proof_does_not_show_where_the_checkout_lies() {
+    let project = shop();
+    project.write(".git/info/exclude", "vendor\n").write("vendor/lib.txt", "");
+    let attempt = test(&format!("import os\nprint('at', os.path.realpath('vendor/lib.txt'))\n{HONEST}"));
+    let [(finding, _)] = outcomes(project, ("cart.py", QUOTE), &[attempt]).try_into().unwrap();
+    assert!(finding["proof"]["output"].as_str().unwrap().contains("at vendor/lib.txt"), "{finding}");
+}

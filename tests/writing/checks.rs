@@ -48,6 +48,8 @@ fn build_tools_of_other_ecosystems_are_found() {
             "java",
             &["./gradlew spotlessCheck", "./gradlew test"],
         ),
+        (&[("settings.gradle", ""), ("gradlew", ""), ("api/build.gradle", "")], "java", &["./gradlew test"]),
+        (&[("pom.xml", ""), ("mvnw", ""), ("api/pom.xml", "")], "java", &["./mvnw --batch-mode --quiet test"]),
         (&[("Shop.sln", ""), ("api/Api.csproj", "")], "dotnet", &["dotnet build", "dotnet test"]),
         (
             &[("Gemfile", ""), (".rubocop.yml", ""), ("spec/a_spec.rb", "")],
@@ -60,7 +62,7 @@ fn build_tools_of_other_ecosystems_are_found() {
         (&[("Makefile", "check:\n\tx\n")], "make", &["make check"]),
     ];
     for (base, program, expected) in cases {
-        assert_eq!(found(base, &[program], ""), json!(expected), "{base:?}");
+        assert_eq!(found(base, &[program], "missing=#true"), json!(expected), "{base:?}");
     }
 }
 

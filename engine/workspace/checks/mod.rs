@@ -97,7 +97,12 @@ impl Survey<'_> {
 
 impl Found {
     fn covers(&self, inner: &Self) -> bool {
-        let program = |found: &Self| found.argv[0].rsplit('/').next().map(String::from);
+        // Only the top of a Java build has the wrapper script.
+        let program = |found: &Self| match found.argv[0].rsplit('/').next() {
+            Some("gradlew") => Some("gradle".into()),
+            Some("mvnw") => Some("mvn".into()),
+            name => name.map(String::from),
+        };
         self.kind == inner.kind
             && match self.reach {
                 Reach::All => self.is_installed,
