@@ -187,3 +187,43 @@ fn promise_7_a_kubernetes_secret_is_hidden_and_the_config_map_beside_it_is_not()
     assert!(!sent.contains("aHVudGVy") && !sent.contains("sunshine"), "{sent}");
     assert!(["shop-logins", ".Values.other", "turquoise"].iter().all(|kept| sent.contains(kept)), "{sent}");
 }
+
+#[test]
+fn promise_7_a_kubernetes_secret_is_hidden_however_it_is_written_and_where_a_hunk_lacks_its_kind() {
+    let long = |kind: &str, section: &str, last: &str| {
+        let entries = "  a: 1\n  b: 2\n  c: 3\n  d: 4\n";
+        format!("kind: {kind}\nmetadata:\n  name: shop\n{section}:\n{entries}  url: {last}\n")
+    };
+    let short = |last: &str| format!("kind: Secret\nmetadata:\n  a: 1\n  b: 2\n  c: 3\ndata:\n  url: {last}\n");
+    let [base, edits] = [["b2xkLW9uZQ==", "first", "red"], ["bGVha2VkLW9uZQ==", "leakedtwo", "turquoise"]].map(
+        |[encoded, text, colour]| {
+            [
+                ("far.yaml", long("Secret", "data", encoded)),
+                ("near.yaml", short(encoded)),
+                ("text.yaml", long("Secret", "stringData", text)),
+                ("map.yaml", long("ConfigMap", "data", colour)),
+            ]
+        },
+    );
+    let styles = "kind: \"Secret\" # live\ndata: # all\n  a: leakedthree\n  b: >-\n    leakedfour\n";
+    let json =
+        r#"[{"data": {"a": "leakedfive"}, "kind": "Secret"}, {"x": 1, "kind": "ConfigMap", "data": {"a": "magenta"}}]"#;
+    let mut edits = Vec::from_iter(edits.iter().map(|(path, text)| (*path, text.as_str())));
+    edits.extend([("styles.yaml", styles), ("list.json", json)]);
+    let base = Vec::from_iter(base.iter().map(|(path, text)| (*path, text.as_str())));
+
+    let model = in_turn([findings([])]);
+    let project = Sandbox::branch(&base, &edits).model(&model);
+    project.run(&reviewing(""), &[]).exits(0);
+    let (sent, stored) = (sent(&model), stored(&project));
+    for secret in ["leaked", "bGVha2Vk", "b2xkLW9u"] {
+        assert!(!sent.contains(secret) && !stored.contains(secret), "{secret} in {sent}");
+    }
+    assert!(sent.contains("turquoise") && sent.contains("magenta") && stored.contains("turquoise"), "{sent}");
+}
+
+fn stored(project: &Sandbox) -> String {
+    let files = ["store.db", "store.db-wal"]
+        .map(|name| std::fs::read(project.home().join("moot").join(name)).unwrap_or_default());
+    String::from_utf8_lossy(&files.concat()).into_owned()
+}

@@ -136,12 +136,16 @@ impl Secrets {
             if let Cow::Owned(heading) = self.redact(&hunk.heading) {
                 hidden.to_mut().hunks[index].heading = heading;
             }
+            // The heading may be all that shows whose entries these lines are.
+            let section = Some(hunk.heading.as_str()).filter(|heading| kubernetes::SECTIONS.contains(heading));
             // Each side's lines are read together, since a secret may be known by those around it.
             for other in [LineKind::Added, LineKind::Removed] {
                 let side = || hunk.lines.iter().enumerate().filter(|(_, line)| line.kind != other);
-                let text = side().map(|(_, line)| line.text.as_str()).collect::<Vec<_>>().join("\n");
+                let lines: Vec<&str> = section.into_iter().chain(side().map(|(_, line)| line.text.as_str())).collect();
+                let text = lines.join("\n");
                 let Cow::Owned(text) = self.redact(&text) else { continue };
-                for ((at, _), text) in side().zip(text.split('\n')).filter(|((_, line), text)| line.text != *text) {
+                let redacted = text.split('\n').skip(usize::from(section.is_some()));
+                for ((at, _), text) in side().zip(redacted).filter(|((_, line), text)| line.text != *text) {
                     hidden.to_mut().hunks[index].lines[at].text = text.into();
                 }
             }
