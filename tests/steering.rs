@@ -212,3 +212,14 @@ fn a_team_s_own_workflows_are_not_asked_about() {
     job.moot(&["run"]).exits(0);
     assert!(has_run(&job));
 }
+
+#[test]
+fn a_team_s_lane_in_review_asks_nothing_of_whoever_clones_it() {
+    let ours = "workflow review extends=\"moot:review.kdl\"\nlane money { prompt \"Rounding.\" }";
+    let model = Model::saying(json!({"findings": []}));
+    let sandbox = cloned(&[(".moot/review.kdl", ours)], &[("a.py", "a = 1\n")], &[]).model(&model);
+    sandbox.git(&["checkout", "-q", "feature"]);
+    sandbox.moot(&["plan"]).exits(0).prints("There is no question.");
+    sandbox.moot(&["run"]).exits(0).prints("Review: pass");
+    assert!(model.asked()[0].text().contains("Rounding."));
+}

@@ -60,7 +60,7 @@ impl Action for Read {
 impl Action for Write {
     const NAME: &str = "memory.write";
     const EFFECT: Effect = Effect::Edit;
-    const FACTS: Facts = Facts::TRUSTED;
+    const FACTS: Facts = Facts { is_internal: true, ..Facts::TRUSTED };
     const ABOUT: &str = "Keeps a value for later runs in this repository. It writes only in MOOT_HOME.";
     type Input = WriteInput;
     type Output = bool;

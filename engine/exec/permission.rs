@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::evaluate::At;
 use super::{ActionCall, Answer, Entry, Failure, FailureKind, Form, Halt, Key, Question};
 use crate::expr::{Value, value};
-use crate::lang::Effect;
+use crate::lang::{Effect, Signature};
 
 pub const RUN_COMMANDS: &str = "run_commands";
 const RUN_AGAIN: &str = "run_again";
@@ -31,8 +31,12 @@ impl Permission {
 }
 
 /// Whether it acts with the user's rights. What publishes has a question of its own.
-pub(super) fn needs_trust(effect: Effect, is_sandboxed: bool) -> bool {
-    !matches!(effect, Effect::Read | Effect::Publish) && !(effect == Effect::Run && is_sandboxed)
+pub(super) fn needs_trust(signature: &Signature, is_sandboxed: bool) -> bool {
+    match signature.effect {
+        Effect::Read | Effect::Publish => false,
+        Effect::Run => !is_sandboxed,
+        _ => !signature.facts.is_internal,
+    }
 }
 
 impl At<'_> {
@@ -40,7 +44,7 @@ impl At<'_> {
     pub async fn vet(self, call: &ActionCall) -> Result<(), Halt> {
         let is_vetted = &self.run.permission.is_vetted;
         let is_sandboxed = call.signature.facts.is_sandboxed || value::field(&call.inputs, "sandbox").is_true();
-        let is_due = needs_trust(call.signature.effect, is_sandboxed);
+        let is_due = needs_trust(&call.signature, is_sandboxed);
         let doubt = self.run.start.unvetted.filter(|_| is_due && !is_vetted.load(Ordering::Relaxed));
         let Some(doubt) = doubt else { return Ok(()) };
         let first = Some(command_line(call)).filter(|line| !line.is_empty()).unwrap_or(call.signature.name.into());

@@ -32,6 +32,8 @@ pub struct Facts {
     /// It runs only in the sandbox, on any change. So a model may write its command, it is safe to repeat, and its
     /// `assume` input may stand for the user's yes.
     pub is_sandboxed: bool,
+    /// It writes only what moot itself keeps, so even a stranger's workflow may do it unasked.
+    pub is_internal: bool,
     /// Whether a call with these inputs approves a request.
     pub approves: fn(&Value) -> bool,
     /// A run that may not do it goes on without it, and the action says so.
@@ -47,6 +49,7 @@ impl Facts {
         is_derived: false,
         applies_edit: false,
         is_sandboxed: false,
+        is_internal: false,
         approves: |_| false,
         is_dispensable: false,
     };

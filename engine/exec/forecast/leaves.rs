@@ -37,7 +37,7 @@ impl Walk<'_> {
         };
         let is_sandboxed = signature.facts.is_sandboxed || is_set("sandbox");
         let is_assumed = signature.facts.is_sandboxed && is_set("assume");
-        if needs_trust(signature.effect, is_sandboxed) && std::mem::take(&mut self.is_unvetted) {
+        if needs_trust(signature, is_sandboxed) && std::mem::take(&mut self.is_unvetted) {
             self.permission("Let a workflow that may be someone else's act with your rights?", spot).await;
         }
         if signature.effect == Effect::Run && !is_assumed && std::mem::take(&mut self.is_foreign) {
