@@ -56,7 +56,7 @@ record! {
         open: Vec<Value>,
         /// The open ones whose code has changed, each with its `earlier_quote`.
         stale: Vec<Value>,
-        /// Those that have to be tried again: their jury failed, or the code that refuted them has changed.
+        /// Those that have to be tried again: their jury failed or was put off, or the code that refuted them has changed.
         untried: Vec<Value>,
         /// The dismissed and the refuted ones, which are not to be raised again.
         closed: Vec<Value>,

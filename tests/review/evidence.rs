@@ -417,3 +417,19 @@ fn a_formation_of_ones_own_gets_all_this_in_three_calls() {
     sandbox.commit("Fix", &[("app.py", &APP.replace("unsafe_1", "safe"))]);
     assert_eq!(team.review(&sandbox, &[&workflow]).list("fixed"), ["app.py:3 unsafe_1"]);
 }
+
+#[test]
+fn a_doubt_that_low_effort_left_is_tried_once_the_effort_is_higher() {
+    let team = Team::new();
+    let code = super::threads::app(&["unsafe_1", "suspect_2"]);
+    let sandbox = Sandbox::branch(&[("README.md", "An app.\n")], &[("app.py", &code)]).model(&team.model);
+    for _ in 0..2 {
+        let low = team.review(&sandbox, &["--effort", "low"]);
+        assert_eq!((low.list("findings").len(), low.calls("juror")), (2, 0));
+    }
+    team.have("reviewer", raising(&[]));
+    let medium = team.review(&sandbox, &[]);
+    assert_eq!(medium.list("findings"), ["app.py:2 unsafe_1"]);
+    assert_eq!(medium.list("refuted"), ["app.py:6 suspect_2"]);
+    assert_eq!(team.review(&sandbox, &["--effort", "high"]).calls("juror"), 0);
+}

@@ -36,7 +36,7 @@ pub enum Status {
     Open,
     /// Open, and code that it rests on has changed.
     Stale,
-    /// It goes to the jury again: the last one failed, or refuted it with code that has changed.
+    /// It goes to the jury again: the last one failed or was put off, or refuted it with code that has changed.
     Untried,
     Refuted,
     Dismissed,
@@ -140,6 +140,9 @@ pub fn recall(
         match status(&mut tracked, lines, is_dismissed, is_full)
             .filter(|status| !is_void || *status == Status::Dismissed)
         {
+            Some(Status::Open) if news.has_new_reader && tracked.is_put_off() => {
+                followed.push((Status::Untried, tracked))
+            }
             Some(status) => followed.push((status, tracked)),
             None => retired.extend((!tracked.is_refuted()).then(|| tracked.id().to_owned())),
         }

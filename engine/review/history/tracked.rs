@@ -99,6 +99,12 @@ impl Tracked {
         ["id", "quote", "message", "severity"].iter().all(|name| self.finding[name].is_string())
     }
 
+    /// Whether it is marked as unverified, and no voter was asked.
+    pub fn is_put_off(&self) -> bool {
+        let list = |name: &str| self.finding[name].as_array().map_or(&[][..], Vec::as_slice);
+        list("votes").is_empty() && list("marks").iter().any(|mark| mark == "unverified")
+    }
+
     pub fn is_anchored(&self) -> bool {
         self.basis.is_some()
     }
