@@ -10,11 +10,15 @@ use crate::syntax::Span;
 
 pub type Events = Arc<dyn Fn(Event) + Send + Sync>;
 
-/// `Printed`, `Gap`, `Progress` and `Decided` come in written order, and only from steps that a top-to-bottom run would have
-/// reached. The others come as they happen.
+/// `Printed`, `Closing`, `Gap`, `Progress` and `Decided` come in written order, and only from steps that a top-to-bottom run
+/// would have reached. The others come as they happen.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     Printed(String),
+    /// The next `Printed` is meant to end the report, so the engine's own notes go above it.
+    Closing {
+        has_agents: bool,
+    },
     Gap(Gap),
     /// What coverage is made from.
     Progress(Progress),

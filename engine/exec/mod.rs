@@ -108,9 +108,7 @@ pub async fn run(start: Start<'_>, world: World) -> Finish {
         Ok(_) => (usize::MAX, None),
         Err((index, halt)) => (index, Some(halt)),
     };
-    let mut has_agents = false;
-    body.visit(&mut |step| has_agents |= matches!(step.kind, StepKind::Agent(_)));
-    Finish { result: frame.yielded(body, end).unwrap_or(Value::from(())), halt, has_agents }
+    Finish { result: frame.yielded(body, end).unwrap_or(Value::from(())), halt, has_agents: run.has_agents() }
 }
 
 /// The state that all steps of a run share.
@@ -128,6 +126,12 @@ struct Run<'p> {
 }
 
 impl<'p> Run<'p> {
+    fn has_agents(&self) -> bool {
+        let mut has_agents = false;
+        self.start.command.body.visit(&mut |step| has_agents |= matches!(step.kind, StepKind::Agent(_)));
+        has_agents
+    }
+
     fn new(start: Start<'p>, world: World) -> Self {
         Self {
             permits: Semaphore::new(start.jobs.clamp(1, Semaphore::MAX_PERMITS)),

@@ -106,8 +106,12 @@ impl At<'_> {
             StepKind::Text(text) => Ok(value::to_text(&self.value(text)?).into()),
             StepKind::Result(fields) => self.record(fields),
             StepKind::Break { .. } => Ok(none),
-            StepKind::Print(text) => {
-                self.site.outlet.send(Event::Printed(value::to_text(&self.value(text)?)));
+            StepKind::Print { text, is_closing } => {
+                let text = value::to_text(&self.value(text)?);
+                if *is_closing {
+                    self.site.outlet.send(Event::Closing { has_agents: self.run.has_agents() });
+                }
+                self.site.outlet.send(Event::Printed(text));
                 Ok(none)
             }
             StepKind::End(ending, message) => {

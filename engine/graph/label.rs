@@ -22,7 +22,7 @@ pub fn what(step: &Step) -> String {
         StepKind::Repeat(repeat) => format!("repeat up to {}", written(&repeat.max)),
         StepKind::Break { reason } => format!("break {}", short(reason)),
         StepKind::When(condition) => format!("when {}", written(condition)),
-        StepKind::Print(_) | StepKind::Result(_) | StepKind::End(..) => String::new(),
+        StepKind::Print { .. } | StepKind::Result(_) | StepKind::End(..) => String::new(),
     }
 }
 

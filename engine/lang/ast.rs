@@ -182,7 +182,10 @@ pub enum StepKind {
     Call(Invocation),
     Let(Data),
     Text(Passage),
-    Print(Passage),
+    Print {
+        passage: Passage,
+        is_closing: bool,
+    },
     Each(Each),
     Repeat(Repeat),
     Break {

@@ -36,6 +36,9 @@ pub struct Recorder {
     output: String,
     pub gaps: Vec<Gap>,
     gaps_listed: usize,
+    /// Notes that go above the next text, and all that have been given a place.
+    notes_due: String,
+    notes_listed: IndexSet<String>,
     ledger: Ledger,
     ungrounded: usize,
     /// By step, so that their order is the same in every run.
@@ -63,9 +66,18 @@ impl Recorder {
     pub fn record(&mut self, event: &Event) -> String {
         match event {
             Event::Printed(text) => {
-                let printed = self.unlisted_gaps() + &self.redact(text) + if text.ends_with('\n') { "" } else { "\n" };
+                let above = self.unlisted_gaps() + &std::mem::take(&mut self.notes_due);
+                let printed = above + &self.redact(text) + if text.ends_with('\n') { "" } else { "\n" };
                 self.output += &printed;
                 return printed;
+            }
+            Event::Closing { has_agents } => {
+                let coverage = self.coverage_of_review(*has_agents);
+                self.notes_due =
+                    self.unlisted_notes(coverage.as_ref()).iter().map(|note| format!("{note}\n\n")).collect();
+                if !self.notes_due.is_empty() && !self.output.is_empty() && self.gaps_listed == self.gaps.len() {
+                    self.notes_due.insert(0, '\n');
+                }
             }
             Event::Gap(gap) => self.gaps.push(gap.redacted(&self.secrets)),
             Event::Progress(progress) => self.ledger.add(progress),
@@ -91,21 +103,32 @@ impl Recorder {
         gap_notice(&self.gaps, std::mem::replace(&mut self.gaps_listed, self.gaps.len()))
     }
 
-    /// What the engine has to say after the last `print`.
-    fn postscript(&mut self, coverage: Option<&Coverage>) -> String {
-        let mut notes = vec![self.unlisted_gaps().trim_end().to_owned()];
-        notes.extend(coverage.map(Coverage::notice));
+    /// What the engine has to say beside the gaps, and has not said yet.
+    fn unlisted_notes(&mut self, coverage: Option<&Coverage>) -> Vec<String> {
+        let mut notes = Vec::from_iter(coverage.map(Coverage::notice));
         let local: Vec<&str> =
             self.usage.models.iter().map(String::as_str).filter(|model| model.starts_with("local/")).collect();
         if !local.is_empty() {
             notes.push(format!("Reviewed in this process by `{}`.", local.join("`, `")));
         }
         notes.extend(self.warnings.iter().map(|warning| format!("**Warning:** {warning}")));
+        notes.retain(|note| !note.is_empty() && self.notes_listed.insert(note.clone()));
+        notes
+    }
+
+    /// What stands after the last `print`.
+    fn postscript(&mut self, coverage: Option<&Coverage>) -> String {
+        let notes = [vec![self.unlisted_gaps().trim_end().to_owned()], self.unlisted_notes(coverage)].concat();
         let text: String = notes.iter().filter(|note| !note.is_empty()).map(|note| format!("\n{note}\n")).collect();
         if self.output.is_empty() { text.trim_start().into() } else { text }
     }
 
-    fn coverage(&self) -> Option<Coverage> {
+    /// A review that was due and asked none of its agents has read nothing, and must say so.
+    fn coverage_of_review(&self, was_due: bool) -> Option<Coverage> {
+        let asked_nobody = was_due && self.answers.is_empty();
+        if !self.ledger.has_review() && !asked_nobody {
+            return None;
+        }
         let mut json = serde_json::to_value(self.ledger.coverage()).ok()?;
         self.secrets.redact_json(&mut json);
         serde_json::from_value(json).ok()
@@ -129,12 +152,8 @@ impl Recorder {
 
     /// `finish` is `None` for a run that was interrupted.
     pub fn report(&mut self, run: String, workflow: &str, finish: Option<Finish>) -> Report {
-        // A review that ran to its end without asking any of its agents has read nothing, and must say so.
-        let asked_nobody =
-            self.answers.is_empty() && finish.as_ref().is_some_and(|it| it.has_agents && it.halt.is_none());
-        let is_review = self.ledger.has_review() || asked_nobody;
         let has_ended = finish.as_ref().is_some_and(|it| matches!(it.halt, None | Some(Halt::Ended(Ending::Stop, _))));
-        let coverage = is_review.then(|| self.coverage()).flatten();
+        let coverage = self.coverage_of_review(finish.as_ref().is_some_and(|it| it.has_agents && it.halt.is_none()));
         let (mut result, halt) =
             finish.map_or((Json::Null, None), |finish| (value::to_json(&finish.result), Some(finish.halt)));
         self.secrets.redact_json(&mut result);

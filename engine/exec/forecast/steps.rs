@@ -100,7 +100,7 @@ impl Walk<'_> {
             StepKind::Result(fields) => {
                 Guess::record(fields.iter().map(|(key, expr)| (key.clone(), self.guess(expr, scope))))
             }
-            StepKind::Print(_) | StepKind::Break { .. } => Guess::none(),
+            StepKind::Print { .. } | StepKind::Break { .. } => Guess::none(),
             StepKind::End(ending, message) => {
                 let message = message.as_ref().map(|message| value::to_text(&self.sketch(message, scope)));
                 return Err(Halt::Ended(*ending, message.unwrap_or_default()));

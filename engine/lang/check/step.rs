@@ -92,7 +92,10 @@ impl Checker<'_> {
                 Built { origin, implies: if_true, ..Built::new(StepKind::Let(expr), ty) }
             }
             ast::StepKind::Text(passage) => Built::new(StepKind::Text(self.passage_body(passage).expr), Type::String),
-            ast::StepKind::Print(passage) => Built::new(StepKind::Print(self.passage_body(passage).expr), Type::None),
+            ast::StepKind::Print { passage, is_closing } => Built::new(
+                StepKind::Print { text: self.passage_body(passage).expr, is_closing: *is_closing },
+                Type::None,
+            ),
             ast::StepKind::Invalid => Built::invalid(step),
         };
         self.add(&opened, built);

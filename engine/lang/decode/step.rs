@@ -81,7 +81,10 @@ fn step(node: &Node, diagnostics: &mut Diagnostics) -> Step {
         "call" => invocation(reader, "the formation to call").map(StepKind::Call),
         "let" => data::data(reader).map(StepKind::Let),
         "text" => passage(reader, None).map(StepKind::Text),
-        "print" => passage(reader, None).map(StepKind::Print),
+        "print" => {
+            let is_closing = reader.boolean("closing").unwrap_or(false);
+            passage(reader, None).map(|passage| StepKind::Print { passage, is_closing })
+        }
         "each" => each(reader).map(StepKind::Each),
         "repeat" => repeat(reader).map(StepKind::Repeat),
         "break" => Some(StepKind::Break { reason: reader.optional_argument().and_then(|entry| reader.text_of(entry)) }),

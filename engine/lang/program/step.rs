@@ -53,7 +53,7 @@ pub enum StepKind {
     Call(Call),
     Let(Expr),
     Text(Expr),
-    Print(Expr),
+    Print { text: Expr, is_closing: bool },
     Each(Box<Each>),
     Repeat(Box<Repeat>),
     Break { reason: String },

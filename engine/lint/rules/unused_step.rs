@@ -43,5 +43,5 @@ fn check(subject: &Subject, found: &mut Diagnostics) {
 
 fn only_yields(step: &Step) -> bool {
     let steers = matches!(step.kind, StepKind::When(_) | StepKind::Result(_) | StepKind::Break { .. });
-    !steers && !step.is_fence && !holds(step, |step| matches!(step.kind, StepKind::Print(_)))
+    !steers && !step.is_fence && !holds(step, |step| matches!(step.kind, StepKind::Print { .. }))
 }
