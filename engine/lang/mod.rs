@@ -28,7 +28,7 @@ use crate::syntax::{Cursor, Diagnostics, Source};
 
 /// Checks a file and all that it names. A file with no `workflow` is a library: it is checked, and gives `None`.
 pub fn compile(root: Arc<Source>, files: &dyn Files, catalog: &Catalog) -> Result<Option<Program>, Diagnostics> {
-    analyse(root, files, catalog).map(|analysis| analysis.checked.program)
+    analyse(root, &Remembered::new(files), catalog).map(|analysis| analysis.checked.program)
 }
 
 /// What each pass made of a file that compiles.

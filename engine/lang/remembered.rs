@@ -1,4 +1,4 @@
-//! Files that several compilations share.
+//! Files whose parsing and checks are shared, within one compilation or among several.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -45,6 +45,10 @@ impl<F: Files + ?Sized> Files for Remembered<'_, F> {
 
     fn memo(&self) -> Option<&Memo> {
         self.files.memo().or(Some(&self.memo))
+    }
+
+    fn has_only_used_files(&self) -> bool {
+        self.files.has_only_used_files()
     }
 
     fn parse(&self, source: &Arc<Source>) -> Parsed {

@@ -14,10 +14,10 @@ permissions:
 
 jobs:
   origin:
-    # moot's own comments start nothing. It asks the forge itself whether a command's author may push.
+    # moot's own comments, which end in a marker, start nothing. It asks the forge itself whether a command's author may push.
     if: >-
       github.event_name == 'pull_request' ||
-      github.event.issue.pull_request && !contains(github.event.comment.body, '<!-- moot') &&
+      github.event.issue.pull_request && !endsWith(github.event.comment.body, ' -->') &&
       (contains(github.event.comment.body, '/moot') || contains(github.event.comment.body, '/dismiss'))
     runs-on: ubuntu-latest
     outputs:

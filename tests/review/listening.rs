@@ -161,3 +161,28 @@ fn what_was_learnt_from_a_dismissal_is_read_by_the_next_review() {
         assert!(review(&clone, &model, &[]).1.contains("Carts hold only literals."));
     });
 }
+
+#[test]
+fn a_command_that_fails_leaves_the_summary_and_the_status_true() {
+    let mock = github(shop());
+    let model = Model::start(|asked| match asked.step.ends_with("answerer") {
+        true => planted::outage(),
+        false => reply(&[], asked),
+    });
+    mock.say("/moot ask Who can call this?", None);
+    post(&mock, &model);
+    assert_eq!(posted(&mock, "I could not do this").len(), 1);
+    assert!(!threads::summary(&mock, "pass").body.contains("partial"));
+}
+
+#[test]
+fn at_low_effort_a_withdrawn_finding_is_tried_again_when_its_code_changes() {
+    let (mock, model) = (github(shop()), listening());
+    let low = || review(&mock.log_in(Sandbox::new()).model(&model), &model, &[&mock.url(), "--post", "--effort=low"]).0;
+    low();
+    say_in_thread(&mock, "alice", RIGHT);
+    assert_eq!(low()["verdict"], "pass");
+    mock.push(&[("cart.py", &FAULTY.replace("sum(", "max("))]);
+    assert_eq!(low()["verdict"], "pass");
+    assert!(model.steps().last().unwrap().starts_with("tried") && posted(&mock, "Open again").is_empty());
+}
