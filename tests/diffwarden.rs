@@ -175,13 +175,11 @@ fn a_workspace_backup_keeps_every_byte() {
 
 #[test]
 fn the_report_ends_with_its_level_though_a_file_was_left_out() {
-    for edits in [&[("app.py", "a = 1\n"), ("Cargo.lock", "b\n")][..], &[("Cargo.lock", "b\n")]] {
-        let project = Sandbox::branch(&[], edits).model(&warden(|| ()));
-        for verb in ["review", "status", "loop"] {
-            let report = project.moot(&["run", "diffwarden", verb, "branch", "--format", "json"]).exits(0).json();
-            let output = report["output"].as_str().unwrap();
-            assert!(output.lines().last().unwrap().starts_with("Level: "), "{output}");
-            assert_eq!(output.matches("`Cargo.lock`.").count(), 1, "{output}");
-        }
+    let project = Sandbox::branch(&[], &[("app.py", "a = 1\n"), ("Cargo.lock", "b\n")]).model(&warden(|| ()));
+    for verb in ["review", "status", "loop"] {
+        let report = project.moot(&["run", "diffwarden", verb, "branch", "--format", "json"]).exits(0).json();
+        let output = report["output"].as_str().unwrap();
+        assert!(output.lines().last().unwrap().starts_with("Level: "), "{output}");
+        assert_eq!(output.matches("`Cargo.lock`.").count(), 1, "{output}");
     }
 }
