@@ -22,8 +22,7 @@ fn a_request_is_opened_once_and_then_found() {
         let clone = mock.git_clone(&[]);
         assert_eq!(result(clone.run_json(PULL, &[]))["pull"], Value::Null);
         for existed in [false, true] {
-            let expected =
-                json!({ "url": mock.url(), "number": 7, "forge": mock.name(), "discussion": null, "existed": existed });
+            let expected = json!({ "url": mock.url(), "number": 7, "forge": mock.name(), "discussion": null, "existed": existed, "superseded": false });
             assert_eq!(result(open(&clone, "/merge"))["opened"], expected);
         }
         let found = result(clone.run_json(PULL, &[]))["pull"].clone();
