@@ -18,9 +18,9 @@ const TINY_TABLE_BYTES: usize = 4 << 10;
 const HEADER_LINES: usize = 5;
 const FEWEST_RECORDS: usize = 100;
 
-const TABLE_ENDINGS: [&str; 20] = [
-    "arff", "csv", "dat", "fasta", "fastq", "geojson", "gpx", "har", "jsonl", "kml", "log", "map", "ndjson", "obj",
-    "ply", "psv", "stl", "svg", "topojson", "tsv",
+const TABLE_ENDINGS: [&str; 21] = [
+    "arff", "csv", "dat", "fasta", "fastq", "geojson", "gpx", "har", "jsonl", "kml", "lcov", "log", "map", "ndjson",
+    "obj", "ply", "psv", "stl", "svg", "topojson", "tsv",
 ];
 /// However large they are, these say what is installed or run.
 const MANIFESTS: [&str; 7] =
@@ -132,14 +132,16 @@ fn is_settings(file: &ChangedFile) -> bool {
         && (SETTINGS.iter().any(|part| name.contains(part)) || file.path.starts_with(".git"))
 }
 
-/// Below a header, every changed line holds only numbers, or a number and then as many columns as the others.
+/// Below a header, every changed line holds only numbers, or one word, or a number and then as many columns as the others.
 fn is_table(file: &ChangedFile) -> bool {
     let is_below_header = |line: &&Line| line.new.or(line.old).is_some_and(|number| number as usize > HEADER_LINES);
     let changed: Vec<_> = file.lines().filter(|line| line.kind != LineKind::Context).filter(is_below_header).collect();
     let rows = changed.iter().map(|line| line.text.as_str()).filter(|row| !row.trim().is_empty());
     let is_number = |field: &str| field == "NA" || field.parse::<f64>().is_ok();
+    let is_word = |row: &str| row.trim_end().chars().all(|c| c.is_alphanumeric() || "_-'".contains(c));
     rows.clone().next().is_some()
         && (rows.clone().all(|row| fields(row).all(is_number))
+            || rows.clone().all(is_word)
             || rows.clone().all(|row| fields(row).next().is_some_and(is_number))
                 && ['\t', ',', ';', '|'].into_iter().any(|mark| have_columns(rows.clone(), mark, 3)))
 }

@@ -243,6 +243,15 @@ fn a_small_part_of_a_wide_change_is_told_of_the_lockfile_and_its_neighbours() {
 }
 
 #[test]
+fn a_list_of_words_is_data_unless_a_command_stands_among_them() {
+    let words = numbered(6000, |number| format!("word{number}"));
+    let covered = numbered(6000, |number| format!("DA:{number},1"));
+    let edits = [("cov.lcov", &*covered), ("setup", &format!("{words}rm -r data\n{words}")), ("words", &words)];
+    let (coverage, _) = review(Sandbox::branch(&[], &edits), IN_PARTS);
+    assert_eq!(coverage, json!({ "read": ["setup"], "summarized": ["cov.lcov", "words"] }));
+}
+
+#[test]
 fn many_small_tables_are_data_together() {
     let table = numbered(1400, |number| format!("{number},abc,def,ghi"));
     let edits = [("a.csv", &*table), ("b.csv", &table), ("c.csv", &table), ("tiny.csv", "a,b\n")];
