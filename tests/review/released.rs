@@ -71,7 +71,8 @@ fn its_comments_are_carried_on_from() {
     mock.say(&format!("/dismiss {NOTE}"), None);
     let review = team.review(&mock.log_in(Sandbox::new()).model(&team.model), &[&mock.url(), "--post"]);
     assert_eq!((review.ids(), review.list("dismissed").len()), (ERRORS.map(String::from).into(), 1));
-    assert_eq!((review.calls("juror"), mock.posted().iter().filter(|note| note.place.is_some()).count()), (0, 3));
+    let threads = mock.posted().into_iter().filter(|note| note.place.is_some() && note.thread == note.id);
+    assert_eq!((review.calls("juror"), threads.count()), (0, 3));
 }
 
 #[test]
