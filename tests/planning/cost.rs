@@ -35,10 +35,10 @@ fn cost(report: &Value) -> f64 {
 
 #[test]
 fn a_plan_leads_with_the_typical_cost_and_a_bound_under_a_hundred_dollars() {
+    let lead = regex::Regex::new(r"^Typically \$([\d.]+) .*\nAt most \$(\d+\.\d+)").unwrap();
     for words in BUILT_INS.into_iter().chain([&["review"][..], &["plain"]]) {
         let sandbox = shop_for(words, &Model::saying(""));
         let plan = sandbox.moot(&[&["plan"], words, &["--model", DEAR]].concat()).exits(0).stdout;
-        let lead = regex::Regex::new(r"^Typically \$([\d.]+) .*\nAt most \$(\d+\.\d+)").unwrap();
         let found = lead.captures(&plan).unwrap_or_else(|| panic!("{plan}"));
         let [typical, most] = [1, 2].map(|group| found[group].parse::<f64>().unwrap());
         assert!(0.01 < typical && typical < most && most <= 50.0, "{plan}");

@@ -1,5 +1,7 @@
 use super::*;
 
+type Files<'a> = &'a [(&'a str, &'a str)];
+
 /// What is found in a base with these files, where only git and these programs are installed.
 fn found(base: &[(&str, &str)], installed: &[&str], properties: &str) -> Value {
     let project = Sandbox::branch(base, &[("justfile", "test:\n  brought-by-the-change\n"), ("api/new.txt", "")]);
@@ -40,7 +42,7 @@ fn a_recipe_of_the_project_s_own_stands_for_its_kind() {
 
 #[test]
 fn build_tools_of_other_ecosystems_are_found() {
-    let cases: &[(&[(&str, &str)], &str, &[&str])] = &[
+    let cases: &[(Files, &str, &[&str])] = &[
         (&[("pom.xml", "")], "mvn", &["mvn --batch-mode --quiet test"]),
         (&[("pom.xml", ""), ("mvnw", "")], "java", &["./mvnw --batch-mode --quiet test"]),
         (
@@ -69,7 +71,7 @@ fn build_tools_of_other_ecosystems_are_found() {
 #[test]
 fn python_s_tools_are_called_as_the_project_calls_them() {
     let (unit, mypy) = ("import unittest\n", ("mypy.ini", "[mypy]\nstrict = True\n"));
-    let cases: &[(&[(&str, &str)], &str)] = &[
+    let cases: &[(Files, &str)] = &[
         (&[("pyproject.toml", "[tool.mypy]\r\nfiles = [\"src\"]\r\n")], "mypy"),
         (&[("setup.cfg", "[mypy]\npackages = shop\n")], "mypy"),
         (&[("pyproject.toml", "[tool.mypy]\n[tool.other]\nfiles = 1\n")], "mypy ."),
@@ -90,7 +92,7 @@ fn python_s_tools_are_called_as_the_project_calls_them() {
 #[test]
 fn projects_in_folders_are_checked_where_the_change_is_in_them() {
     let (make, npm) = ("test:\n\tx\n", r#"{"scripts": {"test": "x"}}"#);
-    let cases: &[(&[(&str, &str)], &[&str])] = &[
+    let cases: &[(Files, &[&str])] = &[
         (&[("api/Makefile", make), ("web/package.json", npm)], &["cd api && make test"]),
         (&[("back end/Makefile", make), ("vendor/x/Makefile", make)], &["cd 'back end' && make test"]),
         (&[("Makefile", make), ("api/package.json", npm)], &["make test"]),
