@@ -50,7 +50,8 @@ def instance(schema: dict[str, Any], defects: list[tuple[str, str]]) -> Any:
     if schema.get("type") == "array":
         if "quote" not in schema["items"].get("properties", {}):
             return []
-        finding = instance(schema["items"], [])
+        # With a doubt, `review` puts the finding to a juror.
+        finding = instance(schema["items"], []) | {"doubt": "Is it called?"}
         return [finding | {"path": path, "quote": line, "message": f"`{line}` is wrong."} for path, line in defects]
     return {"string": "Fine.", "boolean": False, "integer": 1, "number": 1}.get(schema.get("type", ""))
 

@@ -15,7 +15,7 @@ EVIDENCE = re.compile(r"(?s)<(evidence-\w+)[ >].*?</\1>")
 
 # The shipped workflows that have lanes or voters, and the words that bring them out.
 PANELS = [
-    ["review"],
+    ["review", "--effort=high"],
     ["mithrandir", "--verify"],
     ["review-council"],
     ["lotc", "--formation=council", "--answer=mode=review"],
