@@ -11,7 +11,7 @@ use super::{
 
 /// Every part repeats the list of paths, so without a cap the parts together would grow with its square.
 const PATH_LIST_BYTES: usize = 8 * 1024;
-/// The cap for a part whose own diff is no longer than this, and which would otherwise be mostly names.
+/// The cap for a part whose own diff is short, and which would otherwise be mostly names.
 const SHORT_PATH_LIST_BYTES: usize = 2 * 1024;
 /// How far `around` reaches to either side.
 const NEARBY_LINES: u32 = 40;
@@ -26,7 +26,7 @@ pub fn change(change: &Change) -> String {
     let header = match &change.part_of {
         Some(paths) => {
             let own = change.files.first().map_or("", |file| &file.path);
-            part_header(paths, own, diffs.len().clamp(SHORT_PATH_LIST_BYTES, PATH_LIST_BYTES))
+            part_header(paths, own, (diffs.len() / 2).clamp(SHORT_PATH_LIST_BYTES, PATH_LIST_BYTES))
         }
         None => header(change),
     };
