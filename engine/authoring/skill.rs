@@ -8,7 +8,7 @@ use crate::digest::Digest;
 use crate::expr::{Type, value};
 use crate::lang::Program;
 use crate::lang::program::Parameter;
-use crate::review::text;
+use crate::review::text::{self, one_line};
 
 const STEPS: &str = include_str!("skill.md");
 const LONGEST_NAME: usize = 64;
@@ -132,10 +132,6 @@ fn row(term: &str, about: &str) -> String {
 fn section(heading: &str, rows: impl Iterator<Item = String>) -> String {
     let rows: String = rows.map(|row| row + "\n").collect();
     if rows.is_empty() { rows } else { format!("\n## {heading}\n\n{rows}") }
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Claude Code runs a command that a skill writes as !`COMMAND`, or in a fence that starts with `!`.

@@ -48,7 +48,7 @@ pub fn markdown(results: &Results) -> String {
 }
 
 fn escaped(text: &str) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = text::one_line(text);
     ["\\", "|", "`", "<", "*", "[", "@"].iter().fold(line, |line, mark| line.replace(mark, &format!("\\{mark}")))
 }
 

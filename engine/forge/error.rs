@@ -50,6 +50,11 @@ impl ForgeError {
         Self { hint: Some(hint.into()), ..self }
     }
 
+    /// For a warning, which has no line of its own for the hint.
+    pub fn with_hint(&self) -> String {
+        self.hint.as_ref().map_or_else(|| self.to_string(), |hint| format!("{self}; {hint}"))
+    }
+
     /// Whether no usable answer came, as against a no.
     pub fn is_outage(&self) -> bool {
         use ForgeErrorKind::{Limit, RateLimited, Unreachable, Unsure};

@@ -34,8 +34,7 @@ impl Status {
         // GitHub refuses a character of four bytes here.
         let line = |words: &str| {
             let words = signer.redact(words).replace(|c: char| c.len_utf8() > 3 || text::is_active(c), "");
-            text::clip(&words.split_whitespace().collect::<Vec<_>>().join(" "), MOST_BYTES - '…'.len_utf8())
-                .into_owned()
+            text::clip(&text::one_line(&words), MOST_BYTES - '…'.len_utf8()).into_owned()
         };
         let (state, description) = match state {
             CheckState::Passed if !gaps.is_empty() => (CheckState::Failed, format!("Partial review. {description}")),

@@ -3,7 +3,7 @@
 use crate::expr::value;
 use crate::lang::program::{Block, Expr, Step, StepKind, Voter};
 use crate::report::for_terminal;
-use crate::review::text::clip;
+use crate::review::text::{clip, one_line};
 
 /// The most bytes of an expression that are shown.
 const LONGEST: usize = 48;
@@ -57,7 +57,7 @@ fn written(expr: &Expr) -> String {
 }
 
 fn short(text: &str) -> String {
-    clip(&for_terminal(&text.split_whitespace().collect::<Vec<_>>().join(" ")), LONGEST).into_owned()
+    clip(&for_terminal(&one_line(text)), LONGEST).into_owned()
 }
 
 pub fn voter(voter: &Voter) -> String {

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::Secrets;
+use super::text::one_line;
 
 /// Something that should have been reviewed and was not. Any gap makes a run `partial`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,7 +52,6 @@ pub fn gap_notice(gaps: &[Gap], listed: usize) -> String {
     if gaps.len() <= listed {
         return String::new();
     }
-    let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut notice = format!("{PARTIAL} It has these gaps:\n\n");
     let mut hints = String::new();
     for (Gap { step, kind, message, .. }, hint) in with_new_hints(gaps).skip(listed) {

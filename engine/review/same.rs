@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::text::one_line;
 use super::{Finding, Side};
 
 /// How many others a finding is compared with, so that the questions grow no faster than the findings.
@@ -38,7 +39,7 @@ fn places(finding: &Finding) -> Vec<Place> {
 }
 
 fn wording(message: &str) -> String {
-    message.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches(['.', '!']).to_lowercase()
+    one_line(message).trim_end_matches(['.', '!']).to_lowercase()
 }
 
 /// What it says itself, and then what those say that were merged into it.

@@ -37,6 +37,11 @@ pub fn path(bytes: &[u8]) -> String {
     utf8(bytes, escape).into_owned()
 }
 
+/// With one space in place of each run of whitespace, and none at its ends.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// The start of `text`, with `…` where it has more than `most` bytes. It never ends within a secret.
 pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
     if text.len() <= most {

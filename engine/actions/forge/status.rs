@@ -60,8 +60,7 @@ impl Action for Status {
             false => step.services.forges.set_status(&status, notify).await,
         };
         if let Err(error) = &set {
-            let hint = error.hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default();
-            notify(Notice::Warning(format!("the status `{}` was not set: {error}{hint}", status.name)));
+            notify(Notice::Warning(format!("the status `{}` was not set: {}", status.name, error.with_hint())));
         }
         Ok(Output { set: set.is_ok() })
     }

@@ -7,6 +7,7 @@ use super::Opened;
 use crate::agent::{Exchange, HostTurn, ResponseStatus};
 use crate::limits::TOOL_TURNS;
 use crate::model::{Request, ToolSpec};
+use crate::review::text::{clip, one_line};
 
 /// Serialized, it is what `moot task --format json` prints.
 #[derive(Serialize)]
@@ -55,8 +56,8 @@ impl Brief {
         let attempt = exchanges.rsplit(|it| it.response.status == ResponseStatus::Restarted).next().unwrap_or_default();
         let calls = attempt.iter().filter_map(|Exchange { turn, response }| match turn {
             HostTurn::Call { name, arguments } if response.status == ResponseStatus::ToolResult => {
-                let arguments = arguments.split_whitespace().collect::<Vec<_>>().join(" ");
-                Some(format!("{name} {}", crate::review::text::clip(&arguments, MOST_CALL_BYTES)))
+                let arguments = one_line(arguments);
+                Some(format!("{name} {}", clip(&arguments, MOST_CALL_BYTES)))
             }
             _ => None,
         });

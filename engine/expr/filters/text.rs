@@ -11,6 +11,7 @@ use super::{Call, Filter, Input, optional, required};
 use crate::expr::environment::failure;
 use crate::expr::operand::Kind;
 use crate::expr::{Mismatch, Type, Typed, value};
+use crate::review::text::one_line;
 
 pub const FILTERS: &[Filter] = &[
     Filter::new("slug", Kind::TextOrNone, text, "Lower-case letters and digits, with `-` for all else between them.")
@@ -25,7 +26,7 @@ pub const FILTERS: &[Filter] = &[
         .taking(&[required("one", Kind::Text), optional("many", Kind::Text)])
         .running(plural),
     Filter::new("inline", Kind::TextOrNone, text, "On one line, with single spaces.")
-        .running(|input| Ok(inline(&input.text()).into())),
+        .running(|input| Ok(one_line(&input.text()).into())),
     Filter::new("code", Kind::TextOrNone, text, "A Markdown code span on one line, which its text cannot close.")
         .running(|input| Ok(code(&input.text()).into())),
     Filter::new("code_block", Kind::TextOrNone, text, "A fenced Markdown code block, which its text cannot close.")
@@ -85,10 +86,6 @@ fn plural(input: &mut Input) -> Result<Value, Error> {
         None => one + "s",
     };
     Ok(format!("{count} {noun}").into())
-}
-
-fn inline(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn code(text: &str) -> String {

@@ -143,11 +143,8 @@ impl Publisher<'_> {
                 let marking = Post::Resolve { thread, url: url.clone(), resolved: *resolved };
                 if let Err(error) = forge.post(&draft.pull, &marking).await {
                     may_resolve = error.kind != ForgeErrorKind::Denied;
-                    let hint = error.hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default();
-                    self.warn(format!(
-                        "{url} was not {}: {error}{hint}",
-                        if *resolved { "resolved" } else { "reopened" }
-                    ));
+                    let wanted = if *resolved { "resolved" } else { "reopened" };
+                    self.warn(format!("{url} was not {wanted}: {}", error.with_hint()));
                 }
             } else {
                 self.post(post).await?;
