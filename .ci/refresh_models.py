@@ -1,4 +1,4 @@
-"""Rewrites engine/model/known/table.rs from the newest genai-prices and LiteLLM on PyPI.
+"""Rewrites engine/external/model/known/table.rs from the newest genai-prices and LiteLLM on PyPI.
 
     python3 .ci/refresh_models.py
 
@@ -19,7 +19,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
-TABLE = Path(__file__).parent.parent / "engine/model/known/table.rs"
+TABLE = Path(__file__).parent.parent / "engine/external/model/known/table.rs"
 # By the maker's name in genai-prices: its name in moot, and the start of its models' names in LiteLLM.
 MAKERS = {"anthropic": ("anthropic", ""), "openai": ("openai", ""), "google": ("gemini", "gemini/")}
 FAMILIES = {"anthropic": r"claude-", "openai": r"gpt-([4-9]|\d\d)|o\d", "google": r"gemini-\d"}

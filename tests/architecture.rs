@@ -7,40 +7,41 @@ use regex::Regex;
 
 /// A module may use only those that stand before it.
 const MODULES: &[&str] = &[
-    "fuzz",
-    "digest",
-    "locked",
-    "suggest",
-    "platform",
-    "limits",
-    "syntax",
-    "format",
+    "util/fuzz",
+    "util/digest",
+    "util/locked",
+    "util/suggest",
+    "util/platform",
+    "util/limits",
     "review",
-    "expr",
-    "config",
-    "net",
-    "model",
-    "lang",
-    "workspace",
-    "sandbox",
-    "proof",
-    "forge",
-    "store",
-    "exec",
-    "agent",
-    "actions",
-    "report",
-    "graph",
-    "plan",
-    "lint",
-    "app",
-    "testing",
-    "mcp",
-    "authoring",
-    "lsp",
-    "eval",
-    "cli",
-    "library",
+    "language/model_name",
+    "language/syntax",
+    "language/format",
+    "language/expr",
+    "language/compiler",
+    "external/config",
+    "external/net",
+    "external/model",
+    "external/workspace",
+    "external/sandbox",
+    "external/forge",
+    "external/store",
+    "runtime/proof",
+    "runtime/exec",
+    "runtime/agent",
+    "runtime/actions",
+    "runtime/report",
+    "runtime/plan",
+    "runtime/app",
+    "tools/graph",
+    "tools/lint",
+    "tools/testing",
+    "tools/authoring",
+    "tools/eval",
+    "frontend/mcp",
+    "frontend/lsp",
+    "frontend/cli",
+    "frontend/library",
 ];
 
 fn engine() -> PathBuf {
@@ -58,15 +59,22 @@ fn sources() -> Vec<(String, String)> {
 
 #[test]
 fn a_module_uses_only_those_before_it() {
-    let rank = |module: &str| MODULES.iter().position(|known| *known == module);
-    let (paths, words) = (Regex::new(r"\bcrate::(\w+|\{[^;]*\})").unwrap(), Regex::new(r"(?:^|[{,])\s*(\w+)").unwrap());
+    let rank = |path: &str| MODULES.iter().position(|module| path.starts_with(module));
+    let paths = Regex::new(r"\bcrate::(\w+)::(\{[^;]*\}|\w+)").unwrap();
+    let first_words = Regex::new(r"(?:^|[{,])\s*(\w+)").unwrap();
     let mut uses = 0;
-    for (path, text) in sources().iter().filter(|(path, _)| !["lib.rs", "main.rs"].contains(&path.as_str())) {
-        let module = path.split(['/', '\\', '.']).next().unwrap();
-        let own = rank(module).unwrap_or_else(|| panic!("`{module}` has no place among the layers"));
-        for found in paths.captures_iter(text) {
-            for used in words.captures_iter(&found[1]).filter_map(|word| rank(&word[1])) {
-                assert!(used <= own, "{path} uses `{}`, which stands after `{module}`", MODULES[used]);
+    for (path, text) in sources() {
+        let Some(own) = rank(&path) else {
+            let is_a_root = path.matches('/').count() <= 1
+                && ["lib.rs", "main.rs", "mod.rs"].iter().any(|name| path.ends_with(name));
+            assert!(is_a_root, "{path} has no place among the layers");
+            continue;
+        };
+        for found in paths.captures_iter(&text) {
+            for used in
+                first_words.captures_iter(&found[2]).filter_map(|word| rank(&format!("{}/{}", &found[1], &word[1])))
+            {
+                assert!(used <= own, "{path} uses `{}`, which stands after `{}`", MODULES[used], MODULES[own]);
                 uses += 1;
             }
         }
@@ -89,14 +97,15 @@ fn the_engine_knows_no_review_system_by_name() {
 fn only_one_module_asks_which_system_this_is() {
     let asks = Regex::new(r"cfg!?\((not\()?(unix|windows|target_os)|os::(unix|windows)|consts::OS").unwrap();
     let askers: Vec<_> = sources().into_iter().filter(|(_, text)| asks.is_match(text)).map(|(path, _)| path).collect();
-    assert!(!askers.is_empty() && askers.iter().all(|path| path.starts_with("platform")), "{askers:?}");
+    assert!(!askers.is_empty() && askers.iter().all(|path| path.starts_with("util/platform")), "{askers:?}");
 }
 
 #[test]
 fn only_an_action_s_own_file_knows_its_name() {
     let declared = Regex::new(r#"const NAME: &str = "(\w+)\.(\w+)";"#).unwrap();
-    let (sources, mut names) = (sources(), Vec::new());
-    for (path, text) in sources.iter().filter(|(path, _)| path.starts_with("actions")) {
+    let sources = sources();
+    let mut names = Vec::new();
+    for (path, text) in sources.iter().filter(|(path, _)| path.starts_with("runtime/actions")) {
         names.extend(declared.captures_iter(text).map(|name| (path, name[1].to_owned(), name[2].to_owned())));
     }
     assert!(names.len() >= 30, "the scan found only {} actions", names.len());
@@ -114,7 +123,7 @@ fn the_policy_is_asked_at_one_place_for_leaves_and_one_for_questions() {
     let mut askers: Vec<_> =
         sources().into_iter().filter(|(_, text)| text.contains(".policy.")).map(|it| it.0).collect();
     askers.sort();
-    assert_eq!(askers, ["exec/confirm.rs", "exec/leaf.rs"]);
+    assert_eq!(askers, ["runtime/exec/confirm.rs", "runtime/exec/leaf.rs"]);
 }
 
 /// A longer chain wants a name for one of its parts.
@@ -122,7 +131,8 @@ fn the_policy_is_asked_at_one_place_for_leaves_and_one_for_questions() {
 fn no_line_of_a_built_in_workflow_has_more_than_three_filters() {
     let filter = regex::Regex::new(r"\|\s*[a-z_]").unwrap();
     let mut open = vec![std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("workflows")];
-    let (mut files, mut dense) = (0, Vec::new());
+    let mut files = 0;
+    let mut dense = Vec::new();
     while let Some(path) = open.pop() {
         if path.is_dir() {
             open.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));

@@ -117,7 +117,8 @@ fn a_recipe_that_the_fixer_disarms_asks_and_earns_no_commit() {
 
 #[test]
 fn a_review_and_its_replies_are_posted_once() {
-    let (mock, model) = (github(shop()), warden(|| ()));
+    let mock = github(shop());
+    let model = warden(|| ());
     mock.say("What if count is 0?", Some(("app.py", 1)));
     let sandbox = mock.log_in(Sandbox::new()).model(&model);
     for _ in 0..2 {
@@ -165,7 +166,8 @@ fn prepare_pushes_the_verified_fix() {
 
 #[test]
 fn a_workspace_backup_keeps_every_byte() {
-    let (model, original) = (warden(|| ()), format!("\u{feff}{BUG}\r\n"));
+    let model = warden(|| ());
+    let original = format!("\u{feff}{BUG}\r\n");
     let folder = Sandbox::new().model(&model);
     let ran = folder.write("app.py", &original).moot(&["run", "diffwarden", "loop", "--verbose"]).exits(0);
     let backup = ran.stdout.lines().find_map(|line| line.strip_prefix("Backup: ")).unwrap();

@@ -32,9 +32,11 @@ fn approved(sandbox: &Sandbox, forge: &dyn Forge, verb: &str) -> Value {
 
 #[test]
 fn a_verdict_is_posted_once_and_later_blessed() {
-    let (mocks, real) = ([github(shop()), gitlab(shop())], gitea(shop()));
+    let mocks = [github(shop()), gitlab(shop())];
+    let real = gitea(shop());
     for forge in mocks.iter().map(|mock| mock as &dyn Forge).chain(real.iter().map(|real| real as &dyn Forge)) {
-        let (stern, content) = (pilgrim(Some("Blocker")), pilgrim(None));
+        let stern = pilgrim(Some("Blocker"));
+        let content = pilgrim(None);
         let report = approved(&forge.log_in(Sandbox::new()).model(&stern), forge, "comment");
         assert_eq!((&report["verdict"], &report["findings"][0]["line"]), (&json!("off"), &json!(2)));
         assert_eq!(stern.asked().len(), 5, "a reader, three lenses and the words, none of them twice");
@@ -62,7 +64,8 @@ fn a_verdict_is_posted_once_and_later_blessed() {
 
 #[test]
 fn without_a_diff_the_verdict_rests_on_the_metadata_and_says_so() {
-    let (mock, model) = (github(shop()), pilgrim(None));
+    let mock = github(shop());
+    let model = pilgrim(None);
     mock.fault(|request, forge| match request.path.ends_with("/7") {
         true => forge(),
         false => Response::json(403, json!({"message": "No"})),
@@ -111,7 +114,8 @@ fn a_repository_cannot_have_a_file_of_the_users_read_into_a_prompt() {
 
 #[test]
 fn repo_weighs_another_checkout() {
-    let (model, other) = (pilgrim(Some("Nit")), shop());
+    let model = pilgrim(Some("Nit"));
+    let other = shop();
     let sandbox = Sandbox::new().model(&model);
     sandbox.moot(&["run", "mithrandir", "--repo", other.dir().to_str().unwrap()]).exits(0).prints("`users.py:2`");
     sandbox.moot(&["run", "mithrandir", "--repo", "nowhere"]).exits(2).complains("nowhere");

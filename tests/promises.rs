@@ -109,8 +109,10 @@ const COMMENT: &str = "action posted forge.comment change=$change";
 
 #[test]
 fn nothing_leaves_the_machine_without_a_yes_and_a_default_is_none() {
-    let (forge, kdl) = (forge(), posting(&format!("confirm sure assume=args.post {{ {COMMENT} body=Hello }}")));
-    let (sandbox, url) = (|| forge.log_in(Sandbox::new()), forge.url());
+    let forge = forge();
+    let kdl = posting(&format!("confirm sure assume=args.post {{ {COMMENT} body=Hello }}"));
+    let sandbox = || forge.log_in(Sandbox::new());
+    let url = forge.url();
     sandbox().run(&kdl, &[&url]).exits(3);
     sandbox().configured("workflow w { post #true }").run(&kdl, &[&url]).exits(3);
     sandbox().env("POST", "1").run(&kdl, &[&url]).exits(3);
@@ -123,7 +125,8 @@ fn nothing_leaves_the_machine_without_a_yes_and_a_default_is_none() {
 
 #[test]
 fn nothing_leaves_the_machine_without_a_yes_to_the_innermost_question() {
-    let (forge, kdl) = (forge(), posting(&format!("confirm outer {{ confirm inner {{ {COMMENT} body=Hello }} }}")));
+    let forge = forge();
+    let kdl = posting(&format!("confirm outer {{ confirm inner {{ {COMMENT} body=Hello }} }}"));
     forge.log_in(Sandbox::new()).run(&kdl, &[&forge.url(), "--yes", "outer"]).exits(3);
     assert!(forge.writes().is_empty());
 }
@@ -131,7 +134,8 @@ fn nothing_leaves_the_machine_without_a_yes_to_the_innermost_question() {
 #[test]
 fn what_is_published_is_what_was_shown_for_the_arm_that_runs() {
     let arms = format!("let late #true; when late {{ {COMMENT} body=First }}; else {{ {COMMENT} body=Second }}");
-    let (forge, kdl) = (forge(), posting(&format!("confirm sure {{ {arms} }}")));
+    let forge = forge();
+    let kdl = posting(&format!("confirm sure {{ {arms} }}"));
     forge
         .log_in(Sandbox::new())
         .run(&kdl, &[&forge.url(), "--yes", "sure"])

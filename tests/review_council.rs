@@ -14,7 +14,8 @@ fn content_council() -> Model {
 
 #[test]
 fn the_linked_issue_is_intent_for_every_lane_and_the_critic() {
-    let (mock, model) = (github(shop()), content_council());
+    let mock = github(shop());
+    let model = content_council();
     mock.state().description = "Fixes #3.".into();
     mock.state().issues = [(3, ("Wrong total", "An empty cart must cost nothing."))].into();
     let sandbox = mock.log_in(Sandbox::new()).model(&model);
@@ -25,7 +26,8 @@ fn the_linked_issue_is_intent_for_every_lane_and_the_critic() {
 
 #[test]
 fn a_request_whose_diff_cannot_be_read_gets_no_verdict() {
-    let (mock, model) = (github(shop()), content_council());
+    let mock = github(shop());
+    let model = content_council();
     mock.fault(|request, forge| match request.path.ends_with("/7") {
         true => forge(),
         false => Response::json(403, json!({"message": "No"})),

@@ -67,7 +67,8 @@ fn promise_7_tools_neither_show_nor_confirm_a_secret() {
 
 #[test]
 fn promise_7_moots_own_key_is_hidden_in_evidence_and_prompts() {
-    let (model, key) = (Model::saying("Read."), "just-some-words");
+    let model = Model::saying("Read.");
+    let key = "just-some-words";
     let workflow =
         r#"workflow test { arg text; agent read { evidence $args.text; prompt "Is {{ args.text }} safe?" }; }"#;
     Sandbox::new().model(&model).env("OPENAI_API_KEY", key).run(workflow, &[key]).exits(0);
@@ -109,7 +110,8 @@ fn no_cut_lets_the_start_of_a_secret_through() {
         action callers code.callers change=$change
         agent read { evidence $change; evidence $around; evidence $callers; prompt "Read." }
     }"#;
-    let (model, own_key) = (Model::saying("Read."), "Zq".repeat(20));
+    let model = Model::saying("Read.");
+    let own_key = "Zq".repeat(20);
     let long = |secret: &str| format!("    greet('{}', '{secret}')\n", "x ".repeat(135));
     let app = |last: &str| {
         let first = format!("def greet(name, {}key='{}'):\n", "a, ".repeat(13), token());
@@ -141,7 +143,8 @@ fn a_command_gets_no_credential_and_no_placeholder_for_one() {
 
 #[test]
 fn promise_7_a_workflow_s_own_cut_leaves_no_piece_of_a_secret_and_garbles_no_file() {
-    let (password, pair) = ("x7Kp2mQ9vLw4Rt8z", "Zr5nB8cV3jHs6Dq1");
+    let password = "x7Kp2mQ9vLw4Rt8z";
+    let pair = "Zr5nB8cV3jHs6Dq1";
     let text = format!("client(\"{}\")\nDB_PASSWORD = {password}\n- name: API_SECRET\n  value: {pair}\n", token());
     let cuts = [
         "text[:30]",
@@ -215,7 +218,8 @@ fn promise_7_a_kubernetes_secret_is_hidden_however_it_is_written_and_where_a_hun
     let model = in_turn([findings([])]);
     let project = Sandbox::branch(&base, &edits).model(&model);
     project.run(&reviewing(""), &[]).exits(0);
-    let (sent, stored) = (sent(&model), stored(&project));
+    let sent = sent(&model);
+    let stored = stored(&project);
     for secret in ["leaked", "bGVha2Vk", "b2xkLW9u"] {
         assert!(!sent.contains(secret) && !stored.contains(secret), "{secret} in {sent}");
     }

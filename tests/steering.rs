@@ -153,7 +153,8 @@ fn only_the_users_own_configuration_moves_the_limit_on_tokens() {
 
 /// A clone, made with these options, of a repository whose `main` and `feature` have these files.
 fn cloned(base: &[(&str, &str)], edits: &[(&str, &str)], options: &[&str]) -> Sandbox {
-    let (source, clone) = (Sandbox::branch(base, edits), Sandbox::new());
+    let source = Sandbox::branch(base, edits);
+    let clone = Sandbox::new();
     source.git(&["checkout", "-q", "main"]);
     clone.git(&[&["clone", "-q"], options, &[&format!("file://{}", source.dir().display()), "."]].concat());
     clone

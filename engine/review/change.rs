@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{ChangedFile, Document, Pull, Rules, Snapshot, generated};
-use crate::digest::Digest;
+use crate::util::digest::Digest;
 
 #[derive(Clone, Debug)]
 pub struct Change {

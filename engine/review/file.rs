@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Side, generated, language};
-use crate::digest::Digest;
+use crate::util::digest::Digest;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChangedFile {
@@ -102,7 +102,9 @@ impl ChangedFile {
 
     /// A copy with other hunks, which spares copying its own.
     pub fn with_hunks_of(&self, hunks: Vec<Hunk>) -> Self {
-        let (path, old_path, language) = (self.path.clone(), self.old_path.clone(), self.language.clone());
+        let path = self.path.clone();
+        let old_path = self.old_path.clone();
+        let language = self.language.clone();
         Self { path, old_path, language, hunks: Vec::new(), ..*self }.with_hunks(hunks)
     }
 

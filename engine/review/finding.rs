@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::digest::Digest;
+use crate::util::digest::Digest;
 
 /// So many digits of an id stand for the place. The others tell apart the findings there.
 const PLACE_DIGITS: usize = 12;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::ground::{Claim, Grounds};
 use super::{About, Change, ChangeKind, ChangedFile, MemorySnapshot, Side, diff, render};
-use crate::fuzz;
+use crate::util::fuzz;
 
 const DIFFS: [&str; 4] = [
     "diff --git a/a.py b/a.py\nindex 1234567..89abcde 100644\n--- a/a.py\n+++ b/a.py\n@@ -1,3 +1,4 @@ def f():\n \

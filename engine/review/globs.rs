@@ -28,8 +28,11 @@ impl Globs {
 
     /// The patterns of a text that lists several: with commas, or with spaces where they cannot be part of a name.
     pub fn split(written: &str) -> Vec<String> {
-        let (mut patterns, mut pattern) = (Vec::new(), String::new());
-        let (mut braces, mut in_class, mut rest) = (0_usize, false, written.trim_start());
+        let mut patterns = Vec::new();
+        let mut pattern = String::new();
+        let mut braces = 0_usize;
+        let mut in_class = false;
+        let mut rest = written.trim_start();
         while let Some(next) = rest.chars().next() {
             rest = &rest[next.len_utf8()..];
             match next {
@@ -69,7 +72,9 @@ impl Globs {
     }
 
     fn of_single(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, GlobError> {
-        let (mut set, mut includes, mut last) = (GlobSetBuilder::new(), Vec::new(), String::new());
+        let mut set = GlobSetBuilder::new();
+        let mut includes = Vec::new();
+        let mut last = String::new();
         for written in patterns {
             written.as_ref().clone_into(&mut last);
             for glob in parse(&last)? {

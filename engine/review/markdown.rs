@@ -51,7 +51,8 @@ pub fn literal_stars(text: &str) -> Vec<usize> {
 
 /// With a backslash before each of these places, which are in order.
 pub fn escaped_at(text: &str, marks: &[usize]) -> String {
-    let (mut escaped, mut done) = (String::with_capacity(text.len() + marks.len()), 0);
+    let mut escaped = String::with_capacity(text.len() + marks.len());
+    let mut done = 0;
     for &at in marks {
         escaped.extend([&text[done..at], "\\"]);
         done = at;

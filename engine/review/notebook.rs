@@ -13,7 +13,8 @@ type Source = HashMap<u32, Vec<String>>;
 
 /// `None` unless each side is a notebook, or is empty.
 pub fn as_code(file: &ChangedFile, old: &str, new: &str) -> Option<ChangedFile> {
-    let (old, new) = (source(old)?, source(new)?);
+    let old = source(old)?;
+    let new = source(new)?;
     let hunk = |hunk: &Hunk| {
         let decoded = |line: &Line| {
             let texts = match line.new {
@@ -57,7 +58,8 @@ fn source(text: &str) -> Option<Source> {
         serde_json::from_str::<Notebook>(text).ok()?;
     }
     // No JSON library tells on which line a value stands. The text is known to be valid, and no string spans lines.
-    let (mut source, mut open) = (Source::new(), Vec::new());
+    let mut source = Source::new();
+    let mut open = Vec::new();
     for (number, mut rest) in (1..).zip(text.lines()) {
         while let Some(at) = rest.find(['"', '{', '[', '}', ']', ',']) {
             rest = &rest[at..];

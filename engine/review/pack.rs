@@ -55,7 +55,8 @@ fn even_shares<'a, 'f>(mut files: &'a [Measured<'f>], count: usize) -> Vec<&'a [
     let mut left: usize = files.iter().map(|file| file.size).sum();
     let mut shares = Vec::new();
     for wanted in (1..=count.max(1).min(files.len())).rev() {
-        let (mut taken, mut size) = (0, 0);
+        let mut taken = 0;
+        let mut size = 0;
         // Each later share keeps at least one file.
         for file in &files[..=files.len() - wanted] {
             if taken > 0 && size + file.size / 2 > left / wanted {
@@ -115,7 +116,8 @@ fn pieces(file: &ChangedFile, room: usize) -> impl Iterator<Item = ChangedFile> 
         free = free.saturating_sub(size);
     }
     let size = |hunks: &[Hunk]| 1 + hunks.iter().flat_map(|hunk| &hunk.lines).map(line_size).sum::<usize>();
-    let (total, mut end) = (pieces.iter().map(|hunks| size(hunks)).sum(), 0);
+    let total = pieces.iter().map(|hunks| size(hunks)).sum();
+    let mut end = 0;
     pieces.into_iter().map(move |hunks| {
         let start = end;
         end += size(&hunks);
@@ -127,8 +129,11 @@ fn cut(hunk: &Hunk, room: usize) -> Vec<Hunk> {
     let room = room.saturating_sub(HUNK_OVERHEAD + hunk.heading.len()).max(LEAST_TEXT);
     let starting =
         |old_start, new_start| Hunk { old_start, new_start, heading: hunk.heading.clone(), lines: Vec::new() };
-    let (mut old, mut new) = (hunk.old_start, hunk.new_start);
-    let (mut hunks, mut current, mut size) = (Vec::new(), starting(old, new), 0);
+    let mut old = hunk.old_start;
+    let mut new = hunk.new_start;
+    let mut hunks = Vec::new();
+    let mut current = starting(old, new);
+    let mut size = 0;
     for line in hunk.lines.iter().flat_map(|line| segments(line, room - LINE_OVERHEAD)) {
         (old, new) = (line.old.unwrap_or(old), line.new.unwrap_or(new));
         if size + line_size(&line) > room || current.lines.last().is_some_and(|last| last.end == LineEnd::Continued) {
@@ -144,7 +149,8 @@ fn cut(hunk: &Hunk, room: usize) -> Vec<Hunk> {
 
 /// A line in stretches of at most `most` bytes, which all keep its number.
 fn segments(line: &Line, most: usize) -> Vec<Line> {
-    let (mut segments, mut rest) = (Vec::new(), line.text.as_str());
+    let mut segments = Vec::new();
+    let mut rest = line.text.as_str();
     while rest.len() > most {
         let (text, after) = rest.split_at(rest.floor_char_boundary(most));
         segments.push(Line { text: text.into(), end: LineEnd::Continued, ..*line });

@@ -159,7 +159,8 @@ pub(super) fn file(file: &ChangedFile) -> String {
 }
 
 fn write_sample(out: &mut String, file: &ChangedFile) {
-    let (sample, total) = (file.shown_lines(), file.additions + file.deletions);
+    let sample = file.shown_lines();
+    let total = file.additions + file.deletions;
     let _ = writeln!(out, "\\ A sample: {} of its {total} changed lines", sample.len());
     for line in sample {
         write_line(out, line.new.or(line.old).unwrap_or_default(), marker(line), &start(&line.text, LONGEST_SAMPLED));

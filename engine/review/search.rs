@@ -43,7 +43,8 @@ pub fn search(
     globs: Option<&Globs>,
     limit: usize,
 ) -> Result<Found, SnapshotError> {
-    let (mut hits, mut cut) = (Vec::new(), false);
+    let mut hits = Vec::new();
+    let mut cut = false;
     let wanted = |path: &str| globs.is_none_or(|globs| globs.matches(path));
     let unread = each_file(snapshot, wanted, |path, text| {
         for (line, text) in (1..).zip(text.lines()) {

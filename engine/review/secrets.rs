@@ -22,7 +22,7 @@ use serde_json::Value as Json;
 use self::pieces::Pieces;
 pub use self::redacted::Redacted;
 use super::{ChangedFile, LineKind};
-use crate::digest::Digest;
+use crate::util::digest::Digest;
 
 /// Shorter values are stand-ins such as `ollama` or `none`, and ordinary words too.
 const SHORTEST_KNOWN: usize = 8;

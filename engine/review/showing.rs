@@ -62,7 +62,8 @@ impl ChangedFile {
         let is_deleted = self.status == FileStatus::Deleted;
         let is_dump = !is_deleted && self.language.as_deref() == Some("sql");
         let code = self.language.as_deref().filter(|language| is_deleted && symbols::is_code(language));
-        let (mut seen, mut definitions) = ([0; 3], 0);
+        let mut seen = [0; 3];
+        let mut definitions = 0;
         let is_sampled = |&(line, is_row): &(&Line, bool)| {
             let total = match line.kind {
                 LineKind::Added => self.additions,

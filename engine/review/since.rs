@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{ChangedFile, FileStatus, Hunk, Line, LineKind, Side, Snapshot};
-use crate::digest::Digest;
+use crate::util::digest::Digest;
 
 /// A mark starts with this many digits for its file's path.
 const PATH_DIGITS: usize = 4;
@@ -20,7 +20,8 @@ pub struct Since {
 
 pub fn since(files: &[Arc<ChangedFile>], snapshot: &dyn Snapshot, seen: &[String]) -> Since {
     let marks: Vec<Vec<String>> = files.iter().map(|file| marks(file, snapshot)).collect();
-    let (before, now): (HashSet<_>, HashSet<_>) = (seen.iter().collect(), marks.iter().flatten().collect());
+    let before: HashSet<_> = seen.iter().collect();
+    let now: HashSet<_> = marks.iter().flatten().collect();
     let mut gone: HashMap<_, usize> = HashMap::new();
     before.difference(&now).for_each(|mark| *gone.entry(mark.get(..PATH_DIGITS)).or_default() += 1);
 
@@ -73,7 +74,8 @@ pub fn marks(file: &ChangedFile, snapshot: &dyn Snapshot) -> Vec<String> {
     }
     // Each mark holds the start of the passage above it, so that moving one is news. Equal ones are counted.
     let starts = file.hunks.iter().flat_map(passages).map(|lines| lines.first().map_or("", |line| &*line.text));
-    let (path, mut equals) = (path_mark(file), HashMap::new());
+    let path = path_mark(file);
+    let mut equals = HashMap::new();
     let mark = |(content, above): (&String, &str)| {
         let nth: &mut usize = equals.entry(content.clone()).and_modify(|nth| *nth += 1).or_default();
         format!("{path}{}", &Digest::of([&*header, content, above, &nth.to_string()])[..CONTENT_DIGITS])
@@ -103,14 +105,15 @@ fn header(file: &ChangedFile) -> String {
 
 /// The file with the passages that are wanted. Neighbours stay one hunk.
 fn only(file: &ChangedFile, wanted: Vec<bool>) -> ChangedFile {
-    let (mut wanted, mut hunks) = (wanted.into_iter(), Vec::new());
+    let mut wanted = wanted.into_iter();
+    let mut hunks = Vec::new();
     for hunk in &file.hunks {
         let marked: Vec<_> = passages(hunk).zip(&mut wanted).collect();
         for run in marked.chunk_by(|one, next| one.1 == next.1).filter(|run| run.iter().all(|passage| passage.1)) {
             let lines: Vec<Line> = run.iter().flat_map(|passage| passage.0).cloned().collect();
             let start = |side| lines.iter().find_map(|line| line.number(side));
-            let (old_start, new_start) =
-                (start(Side::Old).unwrap_or(hunk.old_start), start(Side::New).unwrap_or(hunk.new_start));
+            let old_start = start(Side::Old).unwrap_or(hunk.old_start);
+            let new_start = start(Side::New).unwrap_or(hunk.new_start);
             hunks.push(Hunk { old_start, new_start, heading: hunk.heading.clone(), lines });
         }
     }

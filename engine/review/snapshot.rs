@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::{ChangedFile, FileStatus, Side};
-use crate::digest::Digest;
+use crate::util::digest::Digest;
 
 /// Every file of the reviewed tree as it was when the change was loaded. Calls may block.
 pub trait Snapshot: Any + Debug + Send + Sync {
@@ -81,7 +81,8 @@ impl MemorySnapshot {
         new: impl IntoIterator<Item = (P, B)>,
     ) -> Self {
         let file = |(path, bytes): (P, B)| (path.into(), bytes.as_ref().into());
-        let (old, new): (Files, Files) = (old.into_iter().map(file).collect(), new.into_iter().map(file).collect());
+        let old: Files = old.into_iter().map(file).collect();
+        let new: Files = new.into_iter().map(file).collect();
         let mut digest = Digest::default();
         digest.add((old.len() as u64).to_le_bytes());
         for (path, bytes) in old.iter().chain(&new) {

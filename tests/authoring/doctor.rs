@@ -82,7 +82,8 @@ fn a_store_that_no_run_could_use_is_a_problem() {
     sandbox.run("workflow w { print Hello }", &[]).exits(0);
     sandbox.moot(&["doctor"]).exits(0);
 
-    let (sound, permissions) = (std::fs::read(&store).unwrap(), store.metadata().unwrap().permissions());
+    let sound = std::fs::read(&store).unwrap();
+    let permissions = store.metadata().unwrap().permissions();
     let mut read_only = permissions.clone();
     read_only.set_readonly(true);
     std::fs::set_permissions(&store, read_only).unwrap();

@@ -93,7 +93,8 @@ fn an_action_that_cannot_work_is_refused_at_once() {
 fn custom_actions_keep_the_rules_of_built_in_ones() {
     const SECRET: &str = "a-value-nobody-may-see";
     if std::env::var("SANDBOX_TOKEN").is_err() {
-        let (sandbox, name) = (Sandbox::new().env("SANDBOX_TOKEN", SECRET), std::thread::current());
+        let sandbox = Sandbox::new().env("SANDBOX_TOKEN", SECRET);
+        let name = std::thread::current();
         let mut again = sandbox.program(std::env::current_exe().unwrap().to_str().unwrap());
         Ran::from(again.args(["--exact", name.name().unwrap()]).output().unwrap()).exits(0).prints("1 passed");
         return;

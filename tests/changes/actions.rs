@@ -9,7 +9,8 @@ use crate::support::Model;
 fn parts_hold_every_line_once_and_each_lists_all_paths() {
     let big: String = (0..20_000).map(|number| format!("  \"key-{number}\": true,\n")).collect();
     let sandbox = Sandbox::branch(&[], &[("a.js", &big), ("z.py", "the_bug()\n")]);
-    let (head, model) = (sandbox.git(&["rev-parse", "--short", "HEAD"]), Model::saying("Fine."));
+    let head = sandbox.git(&["rev-parse", "--short", "HEAD"]);
+    let model = Model::saying("Fine.");
     let steps = "action change change.load
                  action parts change.split change=$change
                  each reads in=$parts as=part { agent read change=$part { prompt \"Review.\" } }";

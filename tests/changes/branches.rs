@@ -7,7 +7,8 @@ use super::*;
 #[test]
 fn a_branch_is_compared_with_where_it_left_its_base() {
     let sandbox = feature();
-    let (base, head) = (sandbox.git(&["rev-parse", "main"]), sandbox.git(&["rev-parse", "HEAD"]));
+    let base = sandbox.git(&["rev-parse", "main"]);
+    let head = sandbox.git(&["rev-parse", "HEAD"]);
     sandbox.git(&["checkout", "-q", "main"]);
     sandbox.commit("Move on", &[("later.py", "x\n")]).git(&["checkout", "-q", "feature"]);
     sandbox.write("a.py", "uncommitted\n");

@@ -49,7 +49,8 @@ fn a_name_or_a_header_that_the_change_adds_hides_no_code() {
 #[test]
 fn generated_and_binary_files_are_named_and_not_sent() {
     let filler = numbered(20, |number| format!("const c{number} = 0"));
-    let (before, after) = (format!("{HEADER}{filler}"), format!("{HEADER}{filler}hidden(1)\n"));
+    let before = format!("{HEADER}{filler}");
+    let after = format!("{HEADER}{filler}hidden(1)\n");
     let base = [
         (".gitattributes", "api/** linguist-generated=true\napi/own.ts -linguist-generated\n"),
         ("kind.go", &before),

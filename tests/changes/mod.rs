@@ -47,7 +47,8 @@ fn load(sandbox: &Sandbox, inputs: &str) -> Value {
 /// `modified a.py +1 -1` for each file.
 fn files(change: &Value) -> Vec<String> {
     let line = |file: &Value| {
-        let (status, path) = (file["status"].as_str().unwrap(), file["path"].as_str().unwrap());
+        let status = file["status"].as_str().unwrap();
+        let path = file["path"].as_str().unwrap();
         format!("{status} {path} +{} -{}", file["additions"], file["deletions"])
     };
     change["files"].as_array().unwrap().iter().map(line).collect()

@@ -139,7 +139,8 @@ fn hooks_drivers_and_diff_settings_neither_run_nor_matter() {
         |sandbox: &Sandbox| ["branch", "local", "workspace"].map(|word| load(sandbox, &format!("target={word}")));
     let expected = loads(&sandbox);
 
-    let (hook, mark) = (sandbox.dir().join(".git/hooks/post-index-change"), sandbox.home().join("ran"));
+    let hook = sandbox.dir().join(".git/hooks/post-index-change");
+    let mark = sandbox.home().join("ran");
     sandbox
         .write(&hook, format!("#!/bin/sh\ntouch {}\n", mark.display()))
         .write(".git/info/attributes", "* diff=own\n");

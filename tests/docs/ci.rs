@@ -61,7 +61,8 @@ fn builds(sandbox: &Sandbox) -> usize {
 
 /// Runs the action's scripts as a runner would, and gives what the last one did. The cache is the runner's own disk.
 fn run_action(action: &Value, job: &Sandbox, inputs: Value) -> Ran {
-    let (temp, source) = (job.home().join("runner temp"), job.home().join("action"));
+    let temp = job.home().join("runner temp");
+    let source = job.home().join("action");
     job.write(source.join("Cargo.toml"), include_str!("../../Cargo.toml")).write(temp.join("output"), "");
     let input = Regex::new(r"\$\{\{ inputs\.([a-z-]+) \}\}").unwrap();
     let given = |name: &str| inputs.get(name).unwrap_or(&action["inputs"][name]["default"]).as_str().unwrap();
@@ -103,7 +104,8 @@ fn the_action_builds_once_and_lints_with_its_inputs_as_text() {
 #[test]
 fn the_action_reviews_its_request_and_posts_only_when_told() {
     let Some(action) = yaml("action.yml") else { return };
-    let (github, model) = (github(shop()), reviewer());
+    let github = github(shop());
+    let model = reviewer();
     let job = actions(checkout(&github, &["--depth=1"]), &github.site(), github.path, "refs/pull/7/merge");
     let job = with_cargo(job.model(&model));
     run_action(&action, &job, json!({ "fail-on": "block" })).exits(1).prints("::error file=cart.py,line=1");
@@ -115,7 +117,8 @@ fn the_action_reviews_its_request_and_posts_only_when_told() {
 #[test]
 fn a_job_that_a_comment_starts_on_the_default_branch_reviews_the_request() {
     let (Some(action), Some(file)) = (yaml("action.yml"), yaml("examples/ci/github-post.yml")) else { return };
-    let (github, model) = (github(shop()), reviewer());
+    let github = github(shop());
+    let model = reviewer();
     let job =
         actions(github.git_clone(&["--depth=1", "--branch=main"]), &github.site(), github.path, "refs/heads/main");
     let event = job.home().join("event.json");
@@ -150,7 +153,8 @@ pub fn pipeline_job(gitlab: &Mock) -> Sandbox {
 
 /// Runs a job of the template, and gives its Code Quality report too.
 fn run_job(template: &Value, name: &str, job: &Sandbox) -> (Ran, Value) {
-    let (shared, own) = (&template[".moot"], &template[name]);
+    let shared = &template[".moot"];
+    let own = &template[name];
     let lines = [&shared["before_script"], &own["script"]].into_iter().flat_map(|lines| lines.as_array().unwrap());
     let mut bash = job.program("bash");
     bash.args(["-eo", "pipefail", "-c", &lines.map(|line| line.as_str().unwrap()).collect::<Vec<_>>().join("\n")]);
@@ -165,7 +169,8 @@ fn run_job(template: &Value, name: &str, job: &Sandbox) -> (Ran, Value) {
 #[test]
 fn the_gitlab_jobs_build_once_and_leave_code_quality_reports() {
     let Some(template) = yaml("examples/ci/gitlab.yml") else { return };
-    let (gitlab, model) = (gitlab(shop()), reviewer());
+    let gitlab = gitlab(shop());
+    let model = reviewer();
     let job = with_cargo(pipeline_job(&gitlab).model(&model));
     job.write(".moot/team.kdl", UNUSED_FLAG);
     for (name, path) in [("moot-lint", ".moot/team.kdl"), ("moot-review", "cart.py")] {

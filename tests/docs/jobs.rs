@@ -26,11 +26,13 @@ fn run_script(job: &Sandbox, file: &Value, name: &str) -> Ran {
 #[test]
 fn a_github_matrix_divides_a_review() {
     let Some(workflow) = yaml("examples/ci/github-shards.yml") else { return };
-    let (github, model) = (github(shop()), reviewer());
+    let github = github(shop());
+    let model = reviewer();
     let job = || in_actions(checkout(&github, &["--depth=1"]), &github).model(&model);
     let last = job();
     for index in ["1", "2"] {
-        let (shard, file) = (job().env("INDEX", index).env("COUNT", "2"), format!("shard-{index}.json"));
+        let shard = job().env("INDEX", index).env("COUNT", "2");
+        let file = format!("shard-{index}.json");
         run_steps(&shard, &workflow, "shard").exits(0);
         last.write(last.home().join(&file), shard.read(shard.home().join(&file)));
     }
@@ -41,7 +43,8 @@ fn a_github_matrix_divides_a_review() {
 #[test]
 fn a_second_github_job_posts() {
     let Some(workflow) = yaml("examples/ci/github-approve.yml") else { return };
-    let (github, model) = (github(shop()), reviewer());
+    let github = github(shop());
+    let model = reviewer();
     let first = in_actions(checkout(&github, &["--depth=1"]), &github).model(&model);
     run_steps(&first, &workflow, "review").exits(0).complains("Runs its input.");
     assert_eq!((first.read(first.home().join("output")).trim(), github.writes().len()), ("waits=true", 0));
@@ -55,12 +58,13 @@ fn a_second_github_job_posts() {
 #[test]
 fn parallel_gitlab_jobs_divide_a_review() {
     let Some(file) = yaml("examples/ci/gitlab-shards.yml") else { return };
-    let (gitlab, model) = (gitlab(shop()), reviewer());
+    let gitlab = gitlab(shop());
+    let model = reviewer();
     let job = || pipeline_job(&gitlab).model(&model).env("MOOT_WORKFLOW", "review").env("MOOT_FAIL_ON", "block");
     let last = job();
     for index in ["1", "2"] {
-        let (shard, path) =
-            (job().env("CI_NODE_INDEX", index).env("CI_NODE_TOTAL", "2"), format!(".moot-shards/{index}.json"));
+        let shard = job().env("CI_NODE_INDEX", index).env("CI_NODE_TOTAL", "2");
+        let path = format!(".moot-shards/{index}.json");
         run_script(&shard, &file, "moot-shard").exits(0);
         last.write(&path, shard.read(&path));
     }
@@ -71,8 +75,10 @@ fn parallel_gitlab_jobs_divide_a_review() {
 #[test]
 fn a_manual_gitlab_job_posts() {
     let Some(file) = yaml("examples/ci/gitlab-approve.yml") else { return };
-    let (gitlab, model) = (gitlab(shop()), reviewer());
-    let (first, second) = (pipeline_job(&gitlab).model(&model), pipeline_job(&gitlab).env("GITLAB_TOKEN", TOKEN));
+    let gitlab = gitlab(shop());
+    let model = reviewer();
+    let first = pipeline_job(&gitlab).model(&model);
+    let second = pipeline_job(&gitlab).env("GITLAB_TOKEN", TOKEN);
     run_script(&first, &file, "moot-review").exits(0);
     assert!(gitlab.writes().is_empty());
     second.write("moot-run.json", first.read("moot-run.json"));
@@ -83,7 +89,8 @@ fn a_manual_gitlab_job_posts() {
 #[test]
 fn the_gitlab_job_that_posts_does_so_once() {
     let Some(file) = yaml("examples/ci/gitlab-post.yml") else { return };
-    let (gitlab, model) = (gitlab(shop()), reviewer());
+    let gitlab = gitlab(shop());
+    let model = reviewer();
     for _ in 0..2 {
         let job = pipeline_job(&gitlab).model(&model).env("GITLAB_TOKEN", TOKEN).env("MOOT_WORKFLOW", "review");
         run_script(&job.env("MOOT_FAIL_ON", "block"), &file, "moot-review").exits(1);

@@ -9,7 +9,8 @@ use super::{Page, in_project};
 
 /// The anchors that GitHub gives a page's headings.
 fn anchors(page: &Page) -> HashSet<String> {
-    let (mut anchors, mut heading) = (HashSet::new(), String::new());
+    let mut anchors = HashSet::new();
+    let mut heading = String::new();
     for (event, _) in page.events() {
         match event {
             Event::Start(Tag::Heading { .. }) => heading.clear(),
@@ -31,7 +32,8 @@ fn every_link_resolves_and_every_page_is_linked() {
     let pages = Page::all();
     let path_of = |page: &Page| in_project(&page.name).canonicalize().unwrap();
     let anchors: HashMap<_, _> = pages.iter().map(|page| (path_of(page), anchors(page))).collect();
-    let (mut faults, mut linked) = (Vec::new(), HashSet::new());
+    let mut faults = Vec::new();
+    let mut linked = HashSet::new();
     for page in &pages {
         let here = path_of(page);
         for (event, place) in page.events() {

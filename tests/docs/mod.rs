@@ -67,7 +67,8 @@ impl Page {
     }
 
     fn blocks(&self) -> Vec<Block> {
-        let (mut events, mut blocks) = (self.events(), Vec::new());
+        let mut events = self.events();
+        let mut blocks = Vec::new();
         while let Some((event, place)) = events.next() {
             if let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) = event {
                 let text = events.by_ref().map_while(|(event, _)| match event {
@@ -84,14 +85,16 @@ impl Page {
 #[test]
 fn the_references_are_what_the_registries_say() {
     for topic in ["actions", "filters"] {
-        let (printed, page) = (Sandbox::new().moot(&["reference", topic]).exits(0).stdout, format!("docs/{topic}.md"));
+        let printed = Sandbox::new().moot(&["reference", topic]).exits(0).stdout;
+        let page = format!("docs/{topic}.md");
         assert!(Page::read(&page).text == printed, "run `moot reference {topic} > {page}`");
     }
 }
 
 #[test]
 fn the_examples_are_listed_and_clean_and_their_tests_reach_every_branch() {
-    let (sandbox, index) = (Sandbox::new(), Page::read("examples/README.md").text);
+    let sandbox = Sandbox::new();
+    let index = Page::read("examples/README.md").text;
     let paths = fs::read_dir(in_project("examples")).unwrap().map(|entry| entry.unwrap().path());
     let files: Vec<_> = paths.map(|path| path.to_str().unwrap().to_owned()).filter(|it| it.ends_with(".kdl")).collect();
     let (tests, workflows): (Vec<&str>, Vec<&str>) =

@@ -12,7 +12,9 @@ fn edit(sandbox: &Sandbox, path: &str, block: &Block) {
         let lines = block.text.lines().filter(|line| !line.starts_with(sign));
         lines.map(|line| format!("{}\n", line.get(1..).unwrap_or_default())).collect()
     };
-    let (text, old, new) = (sandbox.read(path), without('+'), without('-'));
+    let text = sandbox.read(path);
+    let old = without('+');
+    let new = without('-');
     let start = text.rfind(&old).unwrap_or_else(|| panic!("{}: these lines are not in\n{text}", block.place));
     sandbox.write(path, [&text[..start], &new, &text[start + old.len()..]].concat());
 }

@@ -12,7 +12,8 @@ fn used(ran: Ran) -> (u64, u64) {
 #[test]
 fn a_second_run_buys_nothing_and_needs_no_budget() {
     let model = Model::start(reading);
-    let (sandbox, kdl) = (project(&model), reviewing("tools=read"));
+    let sandbox = project(&model);
+    let kdl = reviewing("tools=read");
     let first = sandbox.run_json(&kdl, &[]);
     let second = sandbox.run_json(&kdl, &["--max-calls", "0", "--budget", "0"]);
     assert_eq!(first.json()["findings"], second.json()["findings"]);
@@ -23,7 +24,8 @@ fn a_second_run_buys_nothing_and_needs_no_budget() {
 #[test]
 fn tools_run_again_so_that_a_changed_file_is_seen() {
     let model = Model::start(reading);
-    let (sandbox, kdl) = (project(&model), reviewing("tools=read").replace("target=branch", "target=\"src/users.py\""));
+    let sandbox = project(&model);
+    let kdl = reviewing("tools=read").replace("target=branch", "target=\"src/users.py\"");
     sandbox.run(&kdl, &[]).exits(0);
     sandbox.write("src/db.py", "changed = True\n");
     assert_eq!(used(sandbox.run_json(&kdl, &[])), (1, 1));
@@ -31,7 +33,8 @@ fn tools_run_again_so_that_a_changed_file_is_seen() {
 
 #[test]
 fn another_model_endpoint_or_prompt_is_another_answer() {
-    let (model, elsewhere) = (Model::saying("here"), Model::saying("there"));
+    let model = Model::saying("here");
+    let elsewhere = Model::saying("there");
     let sandbox = Sandbox::new().model(&model);
     sandbox.run(ASK, &[]).exits(0);
     assert_eq!(used(sandbox.run_json(ASK, &["--model", "openai/other"])), (1, 0));
@@ -62,7 +65,8 @@ fn no_cache_asks_again_and_later_runs_get_the_new_answer() {
 fn neither_a_failure_nor_invalid_answers_are_cached() {
     let invalid = std::iter::repeat_n(answer("not JSON"), 6);
     let model = in_turn([refusal(400, "No.")].into_iter().chain(invalid).chain([findings([])]));
-    let (sandbox, kdl) = (project(&model), reviewing(""));
+    let sandbox = project(&model);
+    let kdl = reviewing("");
     sandbox.run(&kdl, &[]).exits(4).complains("No.");
     for _ in 0..2 {
         sandbox.run(&kdl, &[]).exits(4).complains("invalid");

@@ -83,7 +83,8 @@ fn a_budget_survives_resuming_and_can_be_raised() {
 
 #[test]
 fn secrets_reach_no_store_and_requests_stay_the_same() {
-    let (own, theirs) = ("moots-own-key-for-the-model", format!("ghp_{}", "a1B2c3D4".repeat(5)));
+    let own = "moots-own-key-for-the-model";
+    let theirs = format!("ghp_{}", "a1B2c3D4".repeat(5));
     let key_line = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj";
     let kdl = format!(
         r#"

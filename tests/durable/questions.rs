@@ -91,7 +91,8 @@ fn a_run_is_named_by_its_id_its_start_or_last() {
         let ran = sandbox.run_json(&format!("workflow w {{ print {word} }}"), &[]);
         ran.exits(0).json()["run"].as_str().unwrap().to_owned()
     };
-    let (first, second) = (id("first"), id("second"));
+    let first = id("first");
+    let second = id("second");
     assert_eq!(Vec::from_iter(runs(&sandbox).iter().map(|run| run["run"].clone())), [&*second, &*first]);
     sandbox.moot(&["runs"]).exits(0).prints(&format!("{second}  done    w"));
     sandbox.moot(&["show", &first[..first.len() - 1]]).exits(0).prints("first");

@@ -8,7 +8,9 @@ const HELLO: &str = "workflow w { print hello }";
 
 #[test]
 fn a_newer_or_foreign_store_is_refused_untouched() {
-    let (newer, foreign, text) = (Sandbox::new(), Sandbox::new().configured(""), Sandbox::new());
+    let newer = Sandbox::new();
+    let foreign = Sandbox::new().configured("");
+    let text = Sandbox::new();
     newer.run(HELLO, &[]).exits(0);
     Connection::open(store_file(&newer)).unwrap().execute_batch("PRAGMA user_version = 2").unwrap();
     Connection::open(store_file(&foreign)).unwrap().execute_batch("CREATE TABLE recipes (name)").unwrap();

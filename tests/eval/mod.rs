@@ -39,7 +39,8 @@ fn case_of(asked: &Asked) -> String {
 /// An answer with a finding on each of these lines.
 fn pointing(asked: &Asked, lines: &[u32]) -> Response {
     let finding = |number: &u32| {
-        let (message, quote) = (format!("Line {number} is wrong."), line(&case_of(asked), *number));
+        let message = format!("Line {number} is wrong.");
+        let quote = line(&case_of(asked), *number);
         json!({"severity": if *number < 15 { "error" } else { "note" }, "message": message, "path": "app.py", "quote": quote})
     };
     answer(json!({"findings": lines.iter().map(finding).collect::<Vec<_>>()}))

@@ -21,7 +21,8 @@ fn comparable(json: &mut Value) {
 #[test]
 fn the_shards_of_an_evaluation_merge_into_the_whole() {
     let mut expected = evaluate(&suite(&always_right(), &CASES), &["plain", "--repeats", "2"]);
-    let (model, last) = (always_right(), crate::support::Sandbox::new());
+    let model = always_right();
+    let last = crate::support::Sandbox::new();
     for (file, cases, which) in
         [("1", &CASES[..], "1/3"), ("2", &CASES, "2/3"), ("3", &CASES, "3/3"), ("x", &CASES[..4], "3/3")]
     {

@@ -24,8 +24,10 @@ fn the_public_benchmarks_are_read_as_suites() {
     repository.commit("Later", &[("later.rs", "fn later() {}\n")]).git(&["checkout", "-q", "feature"]);
     let [base, head] = ["main", "feature"].map(|name| repository.git(&["rev-parse", name]));
     let source = format!("url.file://{}.insteadOf", repository.dir().display());
-    let (forge, model) = (github(repository), quoting("items / 10"));
-    let (url, repo) = (forge.url(), format!("{}/{}", forge.site(), forge.path));
+    let forge = github(repository);
+    let model = quoting("items / 10");
+    let url = forge.url();
+    let repo = format!("{}/{}", forge.site(), forge.path);
     let sandbox = forge.log_in(Sandbox::new().model(&model));
     sandbox.git(&["config", "--global", &source, &repo]);
 
@@ -41,7 +43,8 @@ fn the_public_benchmarks_are_read_as_suites() {
 
     for (words, defects) in [(&["aacr"][..], 2), (&["golden"], 1), (&["martian.json", "--judge"], 2)] {
         let results = sandbox.moot(&[&["eval"], words, &["plain", "--format", "json"]].concat()).exits(0).json();
-        let (score, case) = (&results["scores"][0], &results["reviews"][0]["case"]);
+        let score = &results["scores"][0];
+        let case = &results["reviews"][0]["case"];
         assert_eq!(json!([score["found"], score["defects"], case]), json!([1, defects, "shop-7"]), "{words:?}");
     }
     assert!(model.asked().iter().all(|asked| !asked.text().contains("later")));

@@ -98,7 +98,9 @@ impl Plan {
         let mut rate = |rates: [f64; 4]| rates[rng.usize(..4)];
         let rates = [rate([0.0, 0.15, 0.3, 0.6]), rate([0.0, 0.05, 0.15, 0.4]), rate([0.0, 0.5, 0.5, 1.0])];
         let temper = [Temper::Content, Temper::Stern, Temper::Erratic][rng.usize(..3)];
-        let (on_gitlab, is_picky, types) = (rng.bool(), rng.u8(..4) == 0, rng.u8(..5) == 0);
+        let on_gitlab = rng.bool();
+        let is_picky = rng.u8(..4) == 0;
+        let types = rng.u8(..5) == 0;
         Self { seed, temper, on_gitlab, is_picky, types, rates, kills: [0, 1, 1, 2][rng.usize(..4)] }
     }
 
@@ -191,7 +193,9 @@ impl Chaos {
         let mut spell = self.plan.rng(&subject);
         let start = if spell.u8(..3) == 0 { spell.usize(..=latest_start) } else { 0 };
         let length = [1, 1, 2, 3, 4, 10, 1000][spell.usize(..7)];
-        let (is_hit, is_mixed, usual) = (spell.f64() < rate, spell.bool(), spell.choice(Fault::QUICK).unwrap());
+        let is_hit = spell.f64() < rate;
+        let is_mixed = spell.bool();
+        let usual = spell.choice(Fault::QUICK).unwrap();
 
         let turn = *self.record.asked.entry(subject.clone()).and_modify(|turn| *turn += 1).or_default();
         let mut rng = self.plan.rng((&subject, turn));

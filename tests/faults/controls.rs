@@ -78,7 +78,8 @@ fn a_hidden_failure_a_clean_verdict_and_a_second_post_are_noticed() {
 #[test]
 fn a_lost_edit_and_a_torn_patch_are_noticed() {
     let trial = calm("diffwarden loop local", Temper::Stern);
-    let (sandbox, mended) = (&trial.project.sandbox, trial.project.text("stock.py"));
+    let sandbox = &trial.project.sandbox;
+    let mended = trial.project.text("stock.py");
     sandbox.write("stock.py", mended.replace(MARK, "#"));
     objects(oracles::edits_are_whole(&trial), "torn patch");
     sandbox.write("stock.py", mended).git(&["reset", "-q"]);

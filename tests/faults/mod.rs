@@ -35,10 +35,13 @@ fn side_by_side(numbers: Range<u64>, work: impl Fn(u64) + Sync) {
 
 #[test]
 fn the_promises_hold_whatever_fails() {
-    let (first, runs) = (setting("MOOT_FAULT_SEED", 0), setting("MOOT_FAULT_RUNS", SCENARIOS.len() as u64));
-    let (tally, broken) = (Mutex::new(BTreeMap::<String, usize>::new()), Mutex::new(Vec::new()));
+    let first = setting("MOOT_FAULT_SEED", 0);
+    let runs = setting("MOOT_FAULT_RUNS", SCENARIOS.len() as u64);
+    let tally = Mutex::new(BTreeMap::<String, usize>::new());
+    let broken = Mutex::new(Vec::new());
     side_by_side(first..first + runs, |seed| {
-        let (scenario, plan) = (&SCENARIOS[seed as usize % SCENARIOS.len()], Plan::of(seed));
+        let scenario = &SCENARIOS[seed as usize % SCENARIOS.len()];
+        let plan = Plan::of(seed);
         let mut trial = Trial::new(scenario, plan, Binary::chosen());
         let verdict = trial.run();
         let chaos = trial.chaos();
@@ -52,7 +55,9 @@ fn the_promises_hold_whatever_fails() {
         count("patches", chaos.record.patches.len());
         chaos.record.faults.iter().for_each(|fault| count(&format!("faults: {fault:?}"), 1));
         if let Err(complaint) = verdict {
-            let (words, log, report) = (scenario.words, chaos.record.log.join("\n"), &trial.report);
+            let words = scenario.words;
+            let log = chaos.record.log.join("\n");
+            let report = &trial.report;
             eprintln!("seed {seed}, `{words}`: {complaint}\n{plan:?}\n{log}\n{report:#}");
             eprintln!("replay: MOOT_FAULT_SEED={seed} MOOT_FAULT_RUNS=1 cargo test --test cli whatever_fails\n");
             broken.lock().unwrap().push(seed);

@@ -25,8 +25,10 @@ pub fn no_panic(ran: &Ran, was_killed: bool) -> Verdict {
 }
 
 pub fn no_clean_verdict_over_a_failure(trial: &Trial, code: Option<i32>) -> Verdict {
-    let (report, unrecovered) = (&trial.report, trial.chaos().record.losses());
-    let (gaps, has_failed) = (report["gaps"].as_array().unwrap(), report["status"] == "failed");
+    let report = &trial.report;
+    let unrecovered = trial.chaos().record.losses();
+    let gaps = report["gaps"].as_array().unwrap();
+    let has_failed = report["status"] == "failed";
     require(unrecovered.is_empty() || has_failed || !gaps.is_empty(), || {
         format!("hidden failure: no gap for {unrecovered:?}")
     })?;
@@ -85,7 +87,8 @@ pub fn no_lost_edit(trial: &Trial) -> Verdict {
 }
 
 pub fn edits_are_whole(trial: &Trial) -> Verdict {
-    let (project, chaos) = (&trial.project, trial.chaos());
+    let project = &trial.project;
+    let chaos = trial.chaos();
     let typed = chaos.record.has_typed.then_some((FLAWS[1].0, TYPED));
     for (path, line) in project.unsaved.iter().copied().chain(typed) {
         require(project.text(path).contains(line), || format!("lost edit: {path} no longer has {line:?}"))?;
@@ -99,7 +102,8 @@ pub fn edits_are_whole(trial: &Trial) -> Verdict {
     let texts = FLAWS.map(|(path, _)| (path, project.text(path)));
     for line in texts.iter().flat_map(|(_, text)| text.lines()).filter(|line| line.starts_with(MARK)) {
         let found = texts.iter().flat_map(|(path, text)| text.matches(line).map(move |_| *path));
-        let (found, meant) = (Vec::from_iter(found), chaos.record.patches.get(line));
+        let found = Vec::from_iter(found);
+        let meant = chaos.record.patches.get(line);
         require(meant.is_some_and(|meant| meant.iter().eq(&found)), || {
             format!("torn patch: {line:?} is in {found:?}, and was meant for {meant:?}")
         })?;

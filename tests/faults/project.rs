@@ -25,7 +25,8 @@ impl Project {
     pub fn new(place: Place, on_gitlab: bool, is_picky: bool) -> Self {
         let source = |line: &str| format!("def total(items):\n    {line}\n    return sum(items)\n{END}\n");
         let check = if is_picky { "! grep -q Mended cart.py stock.py" } else { "true" };
-        let (makefile, sound) = (format!("lint:\n\t{check}\ntest:\n\t{check}\n"), source("pass"));
+        let makefile = format!("lint:\n\t{check}\ntest:\n\t{check}\n");
+        let sound = source("pass");
         let base = [("cart.py", &*sound), ("stock.py", &*sound), ("Makefile", &*makefile), ("plans.txt", "Plans\n")];
         let flawed = FLAWS.map(|(path, line)| (path, source(line)));
         let flawed = flawed.each_ref().map(|(path, text)| (*path, text.as_str()));

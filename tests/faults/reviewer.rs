@@ -30,7 +30,8 @@ pub fn mark(step: &str) -> String {
 pub fn reply(asked: &Asked, temper: Temper, mut rng: Rng) -> Reply {
     let has_tool = |name: &str| items(&asked.body["tools"]).iter().any(|tool| tool["function"]["name"] == name);
     let is_first = asked.messages().iter().all(|message| message["role"] != "assistant");
-    let (text, reads) = (asked.text(), rng.u8(..4) == 0);
+    let text = asked.text();
+    let reads = rng.u8(..4) == 0;
     if is_first && has_tool("replace") {
         let new = format!("{}\n{END}", mark(&asked.step));
         return Reply::Calls(FLAWS.map(|(path, _)| ("replace", json!({"path": path, "old": END, "new": new}))).into());
@@ -57,7 +58,8 @@ struct Filler<'a> {
 impl Filler<'_> {
     /// A value for the field `name`. Any quote in it is of `flaw`.
     fn fill(&mut self, name: &str, schema: &Value, flaw: Flaw) -> Value {
-        let (choices, by_chance) = (items(&schema["enum"]), self.is_erratic && self.rng.bool());
+        let choices = items(&schema["enum"]);
+        let by_chance = self.is_erratic && self.rng.bool();
         if let [first, ..] = choices {
             // Mithrandir fixes only what is a Nit, and no edit is written unless it is FIXED.
             let is_usual = |choice: &&Value| *choice == "Nit" || *choice == "FIXED" && self.flaws.is_empty();

@@ -55,11 +55,14 @@ impl Binary {
 impl Trial {
     pub fn new(scenario: &'static Scenario, plan: Plan, binary: Binary) -> Self {
         let mut project = Project::new(scenario.place, plan.on_gitlab, plan.is_picky && scenario.edits);
-        let (dir, stall, record) = (project.sandbox.dir(), binary.stall, Record::default());
+        let dir = project.sandbox.dir();
+        let stall = binary.stall;
+        let record = Record::default();
         let base = project.forge.iter().map(|forge| forge.state().repository.git(&["rev-parse", "main"])).collect();
         let chaos = Chaos { plan, dir, base, stall, is_on: false, child: None, kill: None, kill_at: None, record };
         let chaos = Arc::new(Mutex::new(chaos));
-        let (for_model, for_forge) = (chaos.clone(), chaos.clone());
+        let for_model = chaos.clone();
+        let for_forge = chaos.clone();
         let model = Model::start(move |asked| for_model.lock().unwrap().model(asked));
         if let Some(forge) = &project.forge {
             forge.fault(move |request, forge| for_forge.lock().unwrap().forge(request, forge));
@@ -81,8 +84,10 @@ impl Trial {
         self.earlier_notes = self.project.forge.as_ref().map_or(0, |forge| forge.notes().len());
         self.chaos().is_on = true;
 
-        let (plan, start) = (self.chaos().plan, format!("run {} --fail-on error --no-cache", self.scenario.words));
-        let (mut words, mut failures) = (start.clone(), 0);
+        let plan = self.chaos().plan;
+        let start = format!("run {} --fail-on error --no-cache", self.scenario.words);
+        let mut words = start.clone();
+        let mut failures = 0;
         while self.processes < MOST_PROCESSES {
             let has_effects = self.scenario.posts || self.scenario.edits;
             let kill = (self.kills < plan.kills).then(|| Kill::any(plan.rng(("kill", self.kills)), has_effects));
@@ -133,7 +138,8 @@ impl Trial {
         let (status, was_killed) = loop {
             let mut chaos = self.chaos();
             chaos.kill_if_due();
-            let (kill_at, child) = (chaos.kill_at, chaos.child.as_mut().unwrap());
+            let kill_at = chaos.kill_at;
+            let child = chaos.child.as_mut().unwrap();
             if let Some(status) = child.try_wait().unwrap() {
                 break (status, kill_at.is_some_and(|at| at <= Instant::now()));
             }

@@ -72,7 +72,8 @@ fn formatting_is_stable_and_keeps_the_document_and_its_comments() {
         writer.nodes(3);
         writer.text
     };
-    let (sandbox, documents) = (Sandbox::new(), (0..300).map(write).collect::<Vec<_>>());
+    let sandbox = Sandbox::new();
+    let documents = (0..300).map(write).collect::<Vec<_>>();
     for (seed, document) in documents.iter().enumerate() {
         sandbox.write(format!("{seed}.kdl"), document);
     }

@@ -116,7 +116,8 @@ fn a_file_that_does_not_parse_is_left_and_the_others_are_formatted() {
 #[test]
 fn a_file_stays_as_it_was_saved() {
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
-    let (before, after) = ("\u{feff}a {\r\nb  \"é\"\r\n}", "\u{feff}a {\r\n    b \"é\"\r\n}\r\n");
+    let before = "\u{feff}a {\r\nb  \"é\"\r\n}";
+    let after = "\u{feff}a {\r\n    b \"é\"\r\n}\r\n";
     let sandbox = Sandbox::new();
     sandbox.write("8.kdl", before).write("16.kdl", utf16(before)).moot(&["fmt", "."]).exits(0);
     assert_eq!(sandbox.read("8.kdl"), after);

@@ -24,7 +24,8 @@ pub fn steered() -> Sandbox {
             ("docs/rules.md", who.into()),
         ]
     };
-    let (base, head) = (files("base"), files("head"));
+    let base = files("base");
+    let head = files("head");
     let added = [".moot/added.kdl", ".moot/mithrandir.kdl"].map(|path| (path, "workflow added { print head }"));
     let base: Vec<_> = base.iter().map(|(path, text)| (*path, text.as_str())).collect();
     Sandbox::branch(&base, &head.iter().map(|(path, text)| (*path, text.as_str())).chain(added).collect::<Vec<_>>())
@@ -118,7 +119,8 @@ fn a_local_run_reads_the_default_branch_and_asks_no_forge() {
 
 #[test]
 fn a_ci_job_reads_the_base_from_a_shallow_checkout_whatever_the_target() {
-    let (github, gitlab) = (github(steered()), gitlab(steered()));
+    let github = github(steered());
+    let gitlab = gitlab(steered());
     let on_github = actions(checkout(&github, &["--depth=1"]), &github.site(), github.path, "refs/pull/7/merge");
     let on_gitlab = checkout(&gitlab, &["--depth=1"]).env("GITLAB_CI", "true").env("CI_SERVER_URL", gitlab.site());
     let on_gitlab = on_gitlab.env("CI_PROJECT_PATH", gitlab.path).env("CI_MERGE_REQUEST_IID", "7");

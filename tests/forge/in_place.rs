@@ -119,7 +119,8 @@ fn a_status_that_is_refused_is_a_warning() {
 #[test]
 fn a_run_from_a_file_sets_a_status_only_if_it_is_trusted() {
     let github = github(shop());
-    let (stranger, file) = (github.log_in(Sandbox::new()), Sandbox::new());
+    let stranger = github.log_in(Sandbox::new());
+    let file = Sandbox::new();
     let bundle = file.dir().join("run.json").display().to_string();
     let run = stranger.run_json(&publishing("", STATUS), &[&github.url()]).exits(3).json()["run"].clone();
     std::fs::write(&bundle, stranger.moot(&["export", run.as_str().unwrap()]).exits(0).stdout).unwrap();

@@ -29,13 +29,12 @@ fn numbered(name: &str, edits: &[(usize, &str)]) -> String {
 
 /// In `cart.py`, line 10 becomes two and line 70 goes. `old.py` is renamed with one edit, and `added.py` is new.
 fn shop() -> Sandbox {
-    let (cart, moved) = (numbered("cart", &[]), numbered("moved", &[]));
+    let cart = numbered("cart", &[]);
+    let moved = numbered("moved", &[]);
     let base =
         [("cart.py", &*cart), ("old.py", &moved), ("lib/same.py", "untouched = True\n"), ("AGENTS.md", "Be strict.\n")];
-    let (cart, moved) = (
-        numbered("cart", &[(10, "total = price * count\ntotal -= discount\n"), (70, "")]),
-        numbered("moved", &[(5, "edited = 5\n")]),
-    );
+    let cart = numbered("cart", &[(10, "total = price * count\ntotal -= discount\n"), (70, "")]);
+    let moved = numbered("moved", &[(5, "edited = 5\n")]);
     let repository =
         Sandbox::branch(&base, &[("cart.py", &cart), ("new.py", &moved), ("added.py", "first = 1\nsecond = 2\n")]);
     repository.git(&["rm", "-q", "old.py"]);

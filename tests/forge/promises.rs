@@ -165,7 +165,8 @@ fn nothing_is_posted_twice_after_a_kill_between_a_post_and_its_reply() {
 
 #[test]
 fn a_resumed_run_still_reads_the_reviewed_head() {
-    let (github, model) = (github(shop()), reader());
+    let github = github(shop());
+    let model = reader();
     for sandbox in [github.log_in(Sandbox::new()), github.git_clone(&[])].map(|sandbox| sandbox.model(&model)) {
         github.push(&[("lib/same.py", "untouched = 'reviewed'\n")]);
         sandbox.run(&workflow(&format!("confirm go ask=Go {{\n{READ}\n}}")), &[&github.url()]).exits(3);

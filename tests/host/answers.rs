@@ -121,7 +121,8 @@ fn a_long_task_comes_in_pages_that_leave_nothing_out() {
 
 #[test]
 fn only_a_named_host_shares_its_answers() {
-    let (sandbox, workflow) = (project(), reviewing("tools=read"));
+    let sandbox = project();
+    let workflow = reviewing("tools=read");
     let run = |options: &[&str]| sandbox.run_json(&workflow, &[&["--model"], options].concat());
     for model in ["host", "host/sage"] {
         run(&[model]).exits(3);

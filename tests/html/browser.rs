@@ -69,7 +69,8 @@ fn findings_of_any_shape_are_shown() {
 #[cfg(unix)]
 fn markup_stays_text_everywhere() {
     check("markup", || {
-        let (path, line) = (format!("{MARKUP}.js"), format!("run(\"{MARKUP}\u{202e}\")"));
+        let path = format!("{MARKUP}.js");
+        let line = format!("run(\"{MARKUP}\u{202e}\")");
         let found = finding(&path, MARKUP, "error", &format!("{MARKUP} [go](javascript:alert(1)) ![](x.png)"));
         let model = Model::start(move |asked| match asked.step.as_str() {
             "first" => {

@@ -159,7 +159,8 @@ fn a_damaged_store_still_gives_the_findings_and_says_so() {
 
 #[test]
 fn no_secret_reaches_the_page_or_the_store() {
-    let (token, key) = (format!("ghp_{}", "a1B2c3".repeat(6)), "the-providers-own-key");
+    let token = format!("ghp_{}", "a1B2c3".repeat(6));
+    let key = "the-providers-own-key";
     let leak = format!("{token} and {key}");
     let said = leak.clone();
     let model = Model::start(move |asked| match asked.step.as_str() {

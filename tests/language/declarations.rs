@@ -52,7 +52,8 @@ fn an_agent_is_told_by_its_persona_then_its_lane_then_its_step() {
     let model = echo();
     let ran = Sandbox::new().model(&model).env("MOOT_MODEL_SMALL", "openai/little").run_json(kdl, &[]).exits(0);
     assert_eq!(ran.json()["result"]["facts"], json!({"rank": 1, "title": "Critic"}));
-    let (asked, text) = (&model.asked()[0], model.asked()[0].text());
+    let asked = &model.asked()[0];
+    let text = model.asked()[0].text();
     let order =
         ["the base", "the critic", "the lane", "the step"].map(|part| text.find(&format!("From {part}")).unwrap());
     assert!(order.is_sorted() && !text.contains("Left out."), "{text}");

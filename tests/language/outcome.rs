@@ -22,8 +22,8 @@ fn each_ending_has_its_status_and_exit_code() {
 
 #[test]
 fn json_has_the_documented_keys() {
-    let (model, steps) =
-        (echo(), "agent look { prompt Go }; print $look; gate verdict { case pass }; result verdict=$verdict");
+    let model = echo();
+    let steps = "agent look { prompt Go }; print $look; gate verdict { case pass }; result verdict=$verdict";
     let report = Sandbox::new().model(&model).run_json(&workflow(steps), &[]).exits(0).json();
     for key in report.as_object().unwrap().keys() {
         assert!(
@@ -51,7 +51,8 @@ fn fail_on_is_met_by_that_verdict_or_a_worse_one() {
 
 #[test]
 fn progress_goes_to_stderr_unless_quiet() {
-    let (model, kdl) = (echo(), workflow("agent look { prompt Go }; print Report"));
+    let model = echo();
+    let kdl = workflow("agent look { prompt Go }; print Report");
     let sandbox = Sandbox::new().model(&model);
     assert_eq!(sandbox.run(&kdl, &[]).exits(0).complains("✓ look").stdout, "Report\n");
     assert_eq!(sandbox.run(&kdl, &["--quiet"]).exits(0).stderr, "");

@@ -78,13 +78,11 @@ fn a_later_result_adds_to_an_earlier_one_and_a_stop_keeps_those_above_it() {
 
 #[test]
 fn on_fail_continue_gives_none_an_error_and_a_gap() {
-    let (model, steps) = (
-        echo(),
-        r#"
+    let model = echo();
+    let steps = r#"
         agent good { prompt Go }
         each group in="{{ [1] }}" on-fail=continue { agent bad { prompt Go } }
-        result group=$group error=$errors.group fine=$errors.good all="{{ gaps | pluck('step') }}" own=$gaps.good"#,
-    );
+        result group=$group error=$errors.group fine=$errors.good all="{{ gaps | pluck('step') }}" own=$gaps.good"#;
     let result = Sandbox::new().model(&model).run_json(&workflow(steps), &[]).exits(0).json()["result"].take();
     assert!(result["error"].as_str().unwrap().contains("not today"), "{result}");
     assert_eq!(
@@ -110,7 +108,8 @@ fn a_timeout_fails_a_step_or_all_that_it_holds() {
 
 #[test]
 fn on_fail_never_catches_a_spent_budget() {
-    let (model, steps) = (echo(), "agent a { prompt A }; agent b on-fail=continue { prompt $a }; print After");
+    let model = echo();
+    let steps = "agent a { prompt A }; agent b on-fail=continue { prompt $a }; print After";
     let ran = Sandbox::new().model(&model).run(&workflow(steps), &["--max-calls", "1"]).exits(4);
     assert_eq!((ran.stdout.as_str(), model.steps()), ("", vec!["a".to_owned()]));
 }

@@ -19,9 +19,11 @@ fn converse(steps: &str, replies: &[(&str, &str)]) -> Option<(i32, Value)> {
         eprintln!("skipped: `script` is not installed");
         return None;
     };
-    let (mut keyboard, mut screen) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+    let mut keyboard = child.stdin.take().unwrap();
+    let mut screen = child.stdout.take().unwrap();
     for (cue, reply) in replies {
-        let (mut shown, mut byte) = (Vec::new(), [0]);
+        let mut shown = Vec::new();
+        let mut byte = [0];
         while !shown.ends_with(cue.as_bytes()) {
             assert_eq!(screen.read(&mut byte).unwrap(), 1, "no {cue:?} in {}", String::from_utf8_lossy(&shown));
             shown.extend(byte);

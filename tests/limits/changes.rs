@@ -45,7 +45,8 @@ fn a_change_may_have_a_hundred_thousand_files() {
 #[test]
 fn every_kind_of_target_counts_its_files() {
     let files = [("a", "1\n"), ("b", "2\n"), ("c", "3\n")];
-    let (repository, folder) = (Sandbox::branch(&[], &files), Sandbox::new());
+    let repository = Sandbox::branch(&[], &files);
+    let folder = Sandbox::new();
     repository.write("../all.patch", repository.git(&["diff", "main"]) + "\n").git(&["reset", "--soft", "main"]);
     files.iter().for_each(|(name, text)| _ = folder.write(name, text));
     for (mut sandbox, targets) in [(repository, &["staged", "local", "../all.patch"][..]), (folder, &["workspace"])] {
@@ -94,14 +95,16 @@ fn a_pipe_without_end_is_not_held_in_memory() {
     let sandbox = Sandbox::new().env("MOOT_LIMIT_CHANGE_MIB", "300");
     let mut command = under_cap(&sandbox, &["run", &sandbox.workflow(&format!("workflow w {{ {} }}", steps("-")))]);
     let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut pipe, piece) = (child.stdin.take().unwrap(), mebibytes(1, "+"));
+    let mut pipe = child.stdin.take().unwrap();
+    let piece = mebibytes(1, "+");
     while pipe.write_all(piece.as_bytes()).is_ok() {}
     Ran::from(child.wait_with_output().unwrap()).exits(4).complains("limit of 300 MiB");
 }
 
 #[test]
 fn a_file_over_the_limit_is_a_gap_and_the_others_are_read() {
-    let (repository, folder) = (Sandbox::branch(&[], &[]), Sandbox::new());
+    let repository = Sandbox::branch(&[], &[]);
+    let folder = Sandbox::new();
     for sandbox in [&repository, &folder] {
         sparse(sandbox.write("a", "1\n").write("z", "1\n2\n"), "huge", 260);
     }

@@ -60,7 +60,8 @@ fn a_command_ends_at_its_limits_of_output_and_time() {
         let workflow = format!(r#"workflow w {{ action c command.run {inputs}; print "{{{{ c.output }}}}" }}"#);
         Ran::from(under_cap(sandbox, &["run", &sandbox.workflow(&workflow), "--yes", "run_commands"]).output().unwrap())
     };
-    let (usual, long) = (Sandbox::new(), r#"argv="{{ ['true'] }}" seconds=3601"#);
+    let usual = Sandbox::new();
+    let long = r#"argv="{{ ['true'] }}" seconds=3601"#;
     run(&usual, r#"argv="{{ ['yes'] }}""#).exits(0).prints("limit of 16 MiB").prints("MOOT_LIMIT_OUTPUT_MIB");
     run(&usual, long).exits(2).complains("set MOOT_LIMIT_COMMAND_SECONDS above 3600");
     run(&usual.env("MOOT_LIMIT_COMMAND_SECONDS", "3601"), long).exits(0);

@@ -37,7 +37,8 @@ fn ci_formats_name_files_from_the_root_of_the_repository() {
          nothing reads the flag `spare`%0Ahelp: ",
     );
     let run = &in_format("sarif", "").json()["runs"][0];
-    let (result, rules) = (&run["results"][0], run["tool"]["driver"]["rules"].as_array().unwrap());
+    let result = &run["results"][0];
+    let rules = run["tool"]["driver"]["rules"].as_array().unwrap();
     let region = json!({ "startLine": 2, "endLine": 2, "startColumn": 10, "endColumn": 15 });
     let location = json!({ "artifactLocation": { "uri": "ci/a%2Cb.kdl" }, "region": region });
     assert_eq!((&result["level"], &result["locations"][0]["physicalLocation"]), (&json!("warning"), &location));

@@ -26,7 +26,8 @@ fn asking(evidence: &str, questions: &[&str]) -> String {
         format!(r#"agent a{index} returns=said {after} {{ evidence "{evidence}"; prompt "{question}"; }}"#)
     };
     let agents: Vec<_> = questions.iter().enumerate().map(agent).collect();
-    let (agents, last) = (agents.join("\n"), questions.len() - 1);
+    let agents = agents.join("\n");
+    let last = questions.len() - 1;
     format!("shape said {{ text string max=24; }}\nworkflow ask {{\n{agents}\nresult answer=$a{last}\n}}")
 }
 

@@ -99,7 +99,8 @@ impl Tiny {
     }
 
     fn weights(self) -> Vec<Weight> {
-        let (mut random, mut weights) = (fastrand::Rng::with_seed(7), Vec::new());
+        let mut random = fastrand::Rng::with_seed(7);
+        let mut weights = Vec::new();
         let mut add = |gguf_name: String, name: String, shape: &[usize]| {
             let values = (0..shape.iter().product()).map(|_| random.f32() * 2.0 - 1.0);
             let mut values: Vec<f32> = values.collect();

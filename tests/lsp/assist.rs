@@ -159,7 +159,8 @@ fn a_built_in_definition_opens_as_a_read_only_copy() {
     let found =
         client.at("definition", "w.kdl", "import \"moot:std/review.kdl\" as=std\nworkflow w { call r std.rev▮iew }");
     let path = Url::parse(found["uri"].as_str().unwrap()).unwrap().to_file_path().unwrap();
-    let (text, line) = (fs::read_to_string(&path).unwrap(), found["range"]["start"]["line"].as_u64().unwrap());
+    let text = fs::read_to_string(&path).unwrap();
+    let line = found["range"]["start"]["line"].as_u64().unwrap();
     assert!(text.lines().nth(line as usize).unwrap().starts_with("formation review"));
     assert!(path.metadata().unwrap().permissions().readonly());
     // Its own relative paths still lead to built-in files.

@@ -70,7 +70,8 @@ impl Client {
 
     /// Opens or changes a buffer, and saves nothing.
     pub fn write(&mut self, name: &str, text: &str) {
-        let (uri, version) = (self.uri(name), *self.versions.entry(name.into()).and_modify(|it| *it += 1).or_default());
+        let uri = self.uri(name);
+        let version = *self.versions.entry(name.into()).and_modify(|it| *it += 1).or_default();
         if version == 0 {
             let document = json!({ "uri": uri, "version": version, "languageId": "", "text": text });
             self.tell("textDocument/didOpen", json!({ "textDocument": document }));
@@ -87,8 +88,8 @@ impl Client {
     pub fn at(&mut self, method: &str, name: &str, text: &str) -> Value {
         self.write(name, &text.replace(CURSOR, ""));
         let before = text.split_once(CURSOR).unwrap().0;
-        let (line, character) =
-            (before.matches('\n').count(), before.rsplit('\n').next().unwrap().encode_utf16().count());
+        let line = before.matches('\n').count();
+        let character = before.rsplit('\n').next().unwrap().encode_utf16().count();
         let at =
             json!({ "textDocument": { "uri": self.uri(name) }, "position": { "line": line, "character": character } });
         self.ask(&format!("textDocument/{method}"), at)

@@ -1,6 +1,6 @@
 //! Damaged bundles, through the binary: reading one is importing and replaying it.
 
-#[path = "../../engine/fuzz.rs"]
+#[path = "../../engine/util/fuzz.rs"]
 #[allow(dead_code, reason = "the unit tests use the rest")]
 mod fuzzer;
 

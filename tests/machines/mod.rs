@@ -16,7 +16,8 @@ fn project() -> Sandbox {
 
 /// Finds fault with each such line that it is shown. As a voter it refutes those of `f0.py`.
 fn reviewing(asked: &Asked) -> Response {
-    let (text, fields) = (asked.text(), &asked.body["response_format"]["json_schema"]["schema"]["properties"]);
+    let text = asked.text();
+    let fields = &asked.body["response_format"]["json_schema"]["schema"]["properties"];
     if fields.get("choice").is_some() {
         let is_refuted = text.contains("value_0") && !asked.step.ends_with("juror");
         return answer(json!({ "choice": if is_refuted { "REFUTED" } else { "STANDS" }, "reason": "I looked." }));

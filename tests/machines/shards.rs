@@ -45,9 +45,11 @@ fn shards_and_their_merge_ask_and_report_what_one_machine_would() {
     assert_eq!(expected["output"], "Kept: f1.py f2.py f3.py f4.py f5.py\n");
 
     for (count, calls) in [(1, vec![13]), (3, vec![4, 4, 4]), (7, vec![2, 2, 2, 2, 2, 2, 0])] {
-        let (model, mut asked) = (Model::start(reviewing), Vec::new());
+        let model = Model::start(reviewing);
+        let mut asked = Vec::new();
         let mut job = |index| {
-            let (sandbox, before) = (project().model(&model), model.asked().len());
+            let sandbox = project().model(&model);
+            let before = model.asked().len();
             let bundle = shard(&sandbox, &format!("{index}/{count}"), &[]).exits(0).stdout;
             assert!(!sandbox.dir().join("review.txt").exists());
             asked.push(model.asked().len() - before);
@@ -56,7 +58,8 @@ fn shards_and_their_merge_ask_and_report_what_one_machine_would() {
         let bundles: Vec<String> = (1..=count).map(&mut job).collect();
         assert_eq!(asked, calls);
 
-        let (last, bundles) = (project().model(&model), Vec::from_iter(bundles.iter().rev().map(String::as_str)));
+        let last = project().model(&model);
+        let bundles = Vec::from_iter(bundles.iter().rev().map(String::as_str));
         assert_eq!(
             outcome(merge(&last, &bundles, &["--format", "json", "--fail-on", "block"]).exits(1).json()),
             expected
@@ -74,7 +77,8 @@ fn a_built_in_review_divides_as_it_is() {
         sandbox.commit("Grow", &[("f0.py", &large(0)), ("f1.py", &large(1))]);
         sandbox
     };
-    let (alone, model) = (Model::start(reviewing), Model::start(reviewing));
+    let alone = Model::start(reviewing);
+    let model = Model::start(reviewing);
     let expected = outcome(job(&alone).moot(&["run", "--effort", "high", "--format", "json"]).exits(0).json());
     let one = job(&model).moot(&["run", "--effort", "high", "--shard", "1/2"]).exits(0).stdout;
     let share = model.asked().len();
@@ -107,11 +111,13 @@ fn a_run_that_stops_before_any_agent_stops_in_the_merge() {
 #[test]
 fn shards_that_make_no_whole_are_refused_by_name() {
     let model = Model::start(reviewing);
-    let (sandbox, moved) = (project().model(&model), project().model(&model));
+    let sandbox = project().model(&model);
+    let moved = project().model(&model);
     moved.commit("More", &[("f0.py", "other = 1\n")]);
     let of = |sandbox, which, args| shard(sandbox, which, args).exits(0).stdout;
     let [first, of_four] = ["1/2", "2/4"].map(|which| of(&sandbox, which, &[]));
-    let (other_words, other_change) = (of(&sandbox, "2/2", &["--focus", "style"]), of(&moved, "2/2", &[]));
+    let other_words = of(&sandbox, "2/2", &["--focus", "style"]);
+    let other_change = of(&moved, "2/2", &[]);
     let asked = model.asked().len();
     for (bundles, why) in [
         (vec![&*first], "shard 2/2 is missing"),

@@ -26,7 +26,8 @@ fn session(sandbox: &Sandbox, mode: &str, served: &[&str], calls: Value, answers
         eprintln!("skipped: MOOT_TEST_PYTHON names no Python with the MCP SDK; see .ci/install-test-tools");
         return None;
     };
-    let (moot, args) = (env!("CARGO_BIN_EXE_moot"), [&["mcp"], served].concat());
+    let moot = env!("CARGO_BIN_EXE_moot");
+    let args = [&["mcp"], served].concat();
     let plan = json!({ "moot": moot, "args": args, "mode": mode, "calls": calls, "answers": answers });
     let client = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mcp/client.py");
     Some(Ran::from(sandbox.program(&python).args([client, &plan.to_string()]).output().unwrap()).exits(0).json())
@@ -56,7 +57,8 @@ fn workflows_are_tools_with_typed_arguments() {
         let calls = json!([["greet", {"who": "you", "loud": true, "also": ["a", "b"], "times": 2}], ["look", {}]]);
         let Some(seen) = session(&sandbox, mode, &[], calls, json!([])) else { return };
         assert_eq!(seen["version"], version);
-        let (tools, greet) = (seen["tools"].as_object().unwrap(), &seen["tools"]["greet"]);
+        let tools = seen["tools"].as_object().unwrap();
+        let greet = &seen["tools"]["greet"];
         assert!(!tools.contains_key("moot_task"));
         assert!(tools.contains_key("mithrandir") && !tools.contains_key("broken"), "{:?}", tools.keys());
         let properties = &greet["inputSchema"]["properties"];

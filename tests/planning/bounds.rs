@@ -7,7 +7,8 @@ use crate::support::{Model, Sandbox, billed, improviser};
 
 #[track_caller]
 fn assert_within(bounds: &Value, actual: f64, what: &str) {
-    let (least, most) = (bounds["least"].as_f64().unwrap(), bounds["most"].as_f64().unwrap_or(f64::INFINITY));
+    let least = bounds["least"].as_f64().unwrap();
+    let most = bounds["most"].as_f64().unwrap_or(f64::INFINITY);
     assert!(least <= actual && actual <= most, "{what}: {actual} is outside {bounds}");
 }
 

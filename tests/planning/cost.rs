@@ -104,7 +104,8 @@ fn half_a_dollar_buys_a_small_review_on_a_dear_model() {
 #[test]
 fn what_a_turn_was_billed_bounds_the_next_one() {
     let model = Model::start(|asked| {
-        let (turn, input) = (asked.messages().len() / 2, asked.body.to_string().len() / 4);
+        let turn = asked.messages().len() / 2;
+        let input = asked.body.to_string().len() / 4;
         let arguments = json!({"path": "big.py", "start": turn, "end": turn}).to_string();
         let call = json!({"id": format!("c{turn}"), "type": "function", "function": {"name": "read_file", "arguments": arguments}});
         match turn {

@@ -57,7 +57,8 @@ fn it_needs_no_model_and_changes_nothing() {
     let sandbox = mock.log_in(Sandbox::new());
     let json =
         |words: &[&str]| plan(&sandbox, kdl, &[&[&*mock.url(), "--format", "json"], words].concat()).exits(0).json();
-    let (once, maybe) = (json!({"least": 1, "most": 1}), json!({"least": 0, "most": 1}));
+    let once = json!({"least": 1, "most": 1});
+    let maybe = json!({"least": 0, "most": 1});
     let open = json(&[]);
     assert_eq!(open["total"]["all_turns"]["cost"], json!(null));
     let effects = json!([

@@ -11,7 +11,8 @@ const RECORD: [&str; 2] = ["--record", "../kept/run.test.kdl"];
 /// The recorded test, which passes far from the repository, the model and the configuration.
 #[track_caller]
 fn replayed(sandbox: &Sandbox) -> String {
-    let (path, test) = (sandbox.dir().join(RECORD[1]), sandbox.read(RECORD[1]));
+    let path = sandbox.dir().join(RECORD[1]);
+    let test = sandbox.read(RECORD[1]);
     let ran = Sandbox::new().moot(&["test", path.to_str().unwrap()]);
     assert!(ran.stdout.contains("1 test passed"), "{ran}\n{test}");
     test
@@ -86,7 +87,8 @@ fn any_text_comes_back_and_no_secret_is_written() {
     let mut rng = fastrand::Rng::with_seed(7);
     let texts: Vec<String> =
         (0..60).map(|_| (0..rng.usize(..9)).map(|_| rng.choice(pieces).unwrap()).collect()).collect();
-    let (token, key) = (format!("ghp_{}", "aB3dE6gH9".repeat(4)), "an-unusual-key-of-the-model");
+    let token = format!("ghp_{}", "aB3dE6gH9".repeat(4));
+    let key = "an-unusual-key-of-the-model";
     let model = Model::saying(json!({"words": texts}));
     let sandbox = shop().model(&model).env("OPENAI_API_KEY", key);
     texts.iter().enumerate().for_each(|(at, text)| _ = sandbox.write(format!("{at}.txt"), text));

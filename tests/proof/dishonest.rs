@@ -216,7 +216,8 @@ fn a_test_that_the_change_edits_is_the_same_on_the_base() {
 #[test]
 fn a_program_or_a_newer_package_that_this_machine_lacks_proves_nothing() {
     let calling = |line: &str| format!("import json, subprocess\n\ndef total(items):\n    {line}\n    return 6\n");
-    let (starts, uses) = ("subprocess.run(['absent-converter'])", "json.newer(items)");
+    let starts = "subprocess.run(['absent-converter'])";
+    let uses = "json.newer(items)";
     let project = Sandbox::branch(&[("cart.py", BEFORE)], &[("cart.py", &calling(starts))]);
     check_in(project, ("cart.py", starts), &[(test(HONEST), Err("a program that is not installed"))]);
 

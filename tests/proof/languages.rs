@@ -52,7 +52,8 @@ fn go_and_pytest() {
         let script = format!("[ $(sh answer.sh) = right ] && echo '{pass}' && exit\necho '{failure}'\nexit 1\n");
         attempt(&[("proof.sh", &script)], "sh proof.sh")
     };
-    let (go_fails, go_passes) = ("--- FAIL: TestProof (0.00s)\n    proof_test.go:9: got 1", "ok  \tshop\t0.002s");
+    let go_fails = "--- FAIL: TestProof (0.00s)\n    proof_test.go:9: got 1";
+    let go_passes = "ok  \tshop\t0.002s";
     let pytest = |place: &str| format!("E       AttributeError: no attribute x\n\n{place}:3: AttributeError\n1 failed");
     let cases = [
         (printing(go_fails, go_passes), Ok("base")),

@@ -109,7 +109,8 @@ fn without_a_sandbox_no_prover_is_asked_and_the_review_says_why() {
 
 #[test]
 fn on_a_request_the_flag_is_the_yes_and_the_comment_has_the_proof() {
-    let (forge, model) = (github(shop()), team(vec![test(HONEST)], "DEFECT"));
+    let forge = github(shop());
+    let model = team(vec![test(HONEST)], "DEFECT");
     let clone = || {
         let clone = forge.log_in(Sandbox::new()).model(&model);
         let origin = forge.state().repository.dir();

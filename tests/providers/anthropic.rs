@@ -40,7 +40,8 @@ fn thinking_goes_back_unchanged_and_evidence_is_cached() {
     ];
     let server = serving([stream(&blocks, "tool_use"), saying(JUDGEMENT, "end_turn")]);
     let ran = sandbox(branch(), &server).run_json(LOOK, &[]).exits(0).prints("noted fine");
-    let (usage, each) = (&ran.json()["usage"], (10.0 * 2.0 + 200.0 * 0.1 + 3000.0 * 2.5 + 40.0 * 10.0) / 1e6);
+    let usage = &ran.json()["usage"];
+    let each = (10.0 * 2.0 + 200.0 * 0.1 + 3000.0 * 2.5 + 40.0 * 10.0) / 1e6;
     assert_eq!(usage["input_tokens"], 2 * 3210);
     assert!((usage["cost"].as_f64().unwrap() - 2.0 * each).abs() < 1e-9, "{ran}");
 

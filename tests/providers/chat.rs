@@ -54,7 +54,8 @@ fn reasoning_and_signatures_go_back_with_their_tool_calls() {
 
     let body = &bodies(&server)[1];
     assert!(body["tools"].is_array() && body["response_format"].is_object() && body["tool_choice"].is_null());
-    let (asked, result) = (&body["messages"][2], &body["messages"][3]);
+    let asked = &body["messages"][2];
+    let result = &body["messages"][3];
     assert_eq!(asked["reasoning_content"], "Let me look.");
     assert_eq!(asked["tool_calls"][0]["extra_content"], signature);
     assert_eq!(asked["tool_calls"][1]["function"], json!({"name": "list_files", "arguments": "{}"}));

@@ -13,17 +13,16 @@ fn frame(kind: &str, payload: &Value) -> Vec<u8> {
     let header = |(name, value): (&str, &str)| {
         [&[name.len() as u8], name.as_bytes(), &[7], &(value.len() as u16).to_be_bytes(), value.as_bytes()].concat()
     };
-    let (headers, payload) = ([(":message-type", family), (name, kind)].map(header).concat(), payload.to_string());
+    let headers = [(":message-type", family), (name, kind)].map(header).concat();
+    let payload = payload.to_string();
     let lengths = [16 + headers.len() + payload.len(), headers.len()].map(|it| (it as u32).to_be_bytes()).concat();
     [&lengths, &[0; 4][..], &headers, payload.as_bytes(), &[0; 4]].concat()
 }
 
 fn converse(events: &[(&str, Value)], stop: &str) -> Response {
     let usage = json!({"inputTokens": 10, "cacheReadInputTokens": 90, "outputTokens": 5, "totalTokens": 105});
-    let (start, end) = (
-        [("messageStart", json!({"role": "assistant"}))],
-        [("messageStop", json!({"stopReason": stop})), ("metadata", json!({"usage": usage}))],
-    );
+    let start = [("messageStart", json!({"role": "assistant"}))];
+    let end = [("messageStop", json!({"stopReason": stop})), ("metadata", json!({"usage": usage}))];
     let frames: Vec<_> = start.iter().chain(events).chain(&end).map(|(kind, payload)| frame(kind, payload)).collect();
     Response::new(200, "application/vnd.amazon.eventstream", frames.concat())
 }
@@ -68,7 +67,8 @@ fn bedrock_gets_tools_a_schema_and_its_own_reasoning_back() {
     assert_eq!(report["output"], "noted fine\n");
     assert_eq!([&report["usage"]["input_tokens"], &report["usage"]["cached_tokens"]], [200, 180]);
 
-    let (request, body) = (&server.requests()[1], &bodies(&server)[1]);
+    let request = &server.requests()[1];
+    let body = &bodies(&server)[1];
     assert_eq!(request.path, "/model/eu.anthropic.claude-sonnet-5-5-v1%3A0/converse-stream");
     assert_eq!(request.header("authorization"), Some("Bearer test-token"));
     assert_eq!(body["outputConfig"]["effort"], "high");
@@ -153,7 +153,8 @@ fn vertex_speaks_to_each_model_in_its_makers_dialect() {
     let sandbox = sandbox.env("GOOGLE_CLOUD_LOCATION", "europe-west1").env("GOOGLE_OAUTH_ACCESS_TOKEN", "given");
     sandbox.run(ASK, &["--model", "vertex/claude-haiku-4-5@20251001"]).exits(0).prints("said Ho.");
 
-    let (requests, body) = (server.requests(), &bodies(&server)[1]);
+    let requests = server.requests();
+    let body = &bodies(&server)[1];
     let start = "/v1/projects/shop/locations";
     assert!(requests[0].path.starts_with(&format!("{start}/global/publishers/google/models/gemini-3.5-flash:streamG")));
     assert_eq!(

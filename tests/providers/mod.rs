@@ -57,7 +57,8 @@ fn ask_about(bytes: usize) -> String {
 
 /// Gives these responses in turn, and the last from then on.
 fn serving(responses: impl IntoIterator<Item = Response>) -> Server {
-    let (responses, served) = (Vec::from_iter(responses), AtomicUsize::new(0));
+    let responses = Vec::from_iter(responses);
+    let served = AtomicUsize::new(0);
     Server::start(move |_| responses[served.fetch_add(1, Ordering::SeqCst).min(responses.len() - 1)].clone())
 }
 
@@ -72,7 +73,8 @@ fn bodies(server: &Server) -> Vec<Value> {
 impl Sandbox {
     /// With this shell script as the only `program` that moot can find, whatever the machine has installed.
     fn standing_in(self, program: &str, script: &str) -> Self {
-        let (bin, path) = (self.home().join("bin"), env::var_os("PATH").unwrap());
+        let bin = self.home().join("bin");
+        let path = env::var_os("PATH").unwrap();
         self.write(bin.join(program), format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n"));
         fs::set_permissions(bin.join(program), fs::Permissions::from_mode(0o755)).unwrap();
         let git = env::split_paths(&path).map(|folder| folder.join("git")).find(|git| git.is_file()).unwrap();

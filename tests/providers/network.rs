@@ -12,7 +12,8 @@ use crate::support::answer;
 
 #[test]
 fn a_proxy_is_used_unless_the_host_is_exempt() {
-    let (server, proxy) = (serving([answer("directly")]), serving([answer("by proxy")]));
+    let server = serving([answer("directly")]);
+    let proxy = serving([answer("by proxy")]);
     let sandbox = Sandbox::new().chatting(&server).env("HTTP_PROXY", proxy.url().replace("//", "//me:pw@"));
     sandbox.run(ASK, &[]).exits(0).prints("said by proxy");
     let request = &proxy.requests()[0];

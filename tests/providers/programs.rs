@@ -219,7 +219,8 @@ fn an_answer_that_used_the_programs_own_tools_is_refused() {
 #[test]
 fn only_the_user_can_name_a_program() {
     let installed = || CLAUDE.playing(branch(), &[(CLAUDE.answer)("Hello.")]).env("MOOT_MODEL", "");
-    let (sandbox, naming) = (installed(), ASK.replace("agent a", "agent a model=\"claude-code/opus\""));
+    let sandbox = installed();
+    let naming = ASK.replace("agent a", "agent a model=\"claude-code/opus\"");
     sandbox.run(ASK, &[]).exits(2).complains("no model is set");
     sandbox.run(&naming, &[]).exits(2).complains("add `provider claude-code`");
     sandbox.write(".moot/config.kdl", r#"tier medium "claude-code/opus""#);

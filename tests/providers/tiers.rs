@@ -34,7 +34,8 @@ fn a_fallback_takes_over_and_the_turn_counts_once() {
 
 #[test]
 fn a_provider_that_asked_for_a_long_wait_is_left_alone_while_a_fallback_serves() {
-    let (busy, spare) = (serving([refusal(429, "Slow down").header("Retry-After", "600")]), serving([answer("hello")]));
+    let busy = serving([refusal(429, "Slow down").header("Retry-After", "600")]);
+    let spare = serving([answer("hello")]);
     let sandbox = Sandbox::new().chatting(&busy).configured(&format!(r#"provider spare url="{}""#, spare.url()));
     sandbox.run(EVERY_TIER, &["--model", "openai/x,spare/x"]).exits(0);
     assert_eq!((busy.requests().len(), spare.requests().len()), (1, 3));

@@ -42,7 +42,8 @@ fn a_question_can_be_about_a_finding_of_a_branch_or_of_uncommitted_work() {
 
 #[test]
 fn a_finding_that_another_account_posted_is_found_by_its_thread() {
-    let (mock, model) = (github(shop()), answering());
+    let mock = github(shop());
+    let model = answering();
     let (report, _) = review(&mock.log_in(Sandbox::new()).model(&model), &model, &[&mock.url(), "--post"]);
     mock.state().notes.iter_mut().for_each(|note| note.author = "ci".into());
     let words = ["ask", "--target", &mock.url(), "--finding", report["findings"][0]["id"].as_str().unwrap(), "Why?"];

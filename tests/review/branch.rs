@@ -38,7 +38,8 @@ fn a_finding_is_carried_along_its_line_until_it_is_fixed() {
 
 #[test]
 fn a_rebase_that_moves_every_line_brings_nothing_new() {
-    let (model, top) = (finding(vec![injection()]), "a = 1\nb = 2\nc = 3\nd = 4\n");
+    let model = finding(vec![injection()]);
+    let top = "a = 1\nb = 2\nc = 3\nd = 4\n";
     let sandbox = Sandbox::branch(&[("cart.py", &format!("{top}{BASE}"))], &[("cart.py", &format!("{top}{FAULTY}"))])
         .model(&model);
     review(&sandbox, &model, &[]);

@@ -30,7 +30,8 @@ fn a_workflow_that_is_named_too_late_is_pointed_out() {
 
 #[test]
 fn a_request_alone_is_reviewed() {
-    let (mock, model) = (github(shop()), finding(vec![injection()]));
+    let mock = github(shop());
+    let model = finding(vec![injection()]);
     let clone = mock.git_clone(&[]).model(&model);
     for target in [&*mock.url(), "#7"] {
         clone.moot(&["run", target]).exits(0).prints("Runs its input.").prints("Not posted");

@@ -74,7 +74,8 @@ fn a_wrong_reply_is_answered_once_and_a_right_one_withdraws_the_finding_for_good
 
 #[test]
 fn a_guest_gets_one_trial_until_the_code_changes() {
-    let (mock, model) = (github(shop()), listening());
+    let mock = github(shop());
+    let model = listening();
     post(&mock, &model);
     say_in_thread(&mock, "guest", "It is fine.\n/dismiss");
     post(&mock, &model);
@@ -90,7 +91,8 @@ fn a_guest_gets_one_trial_until_the_code_changes() {
 
 #[test]
 fn a_reply_waits_while_the_jury_cannot_be_reached() {
-    let (mock, model) = (github(shop()), listening());
+    let mock = github(shop());
+    let model = listening();
     post(&mock, &model);
     say_in_thread(&mock, "guest", RIGHT);
     let down = Model::start(|asked| match asked.step.ends_with("juror") {
@@ -124,7 +126,8 @@ fn each_command_is_done_once_on_every_forge() {
 
 #[test]
 fn a_guests_commands_cost_nothing_and_get_no_answer() {
-    let (mock, model) = (gitlab(shop()), listening());
+    let mock = gitlab(shop());
+    let model = listening();
     post(&mock, &model);
     let before = (model.asked().len(), mock.posted().len());
     for command in ["/moot review", "/moot ask Why?", "/moot fix"] {
@@ -177,7 +180,8 @@ fn a_command_that_fails_leaves_the_summary_and_the_status_true() {
 
 #[test]
 fn at_low_effort_a_withdrawn_finding_is_tried_again_when_its_code_changes() {
-    let (mock, model) = (github(shop()), listening());
+    let mock = github(shop());
+    let model = listening();
     let low = || review(&mock.log_in(Sandbox::new()).model(&model), &model, &[&mock.url(), "--post", "--effort=low"]).0;
     low();
     say_in_thread(&mock, "alice", RIGHT);

@@ -63,7 +63,8 @@ fn a_dismissal_whose_claim_is_lost_hides_a_note_but_no_error() {
 
 #[test]
 fn its_comments_are_carried_on_from() {
-    let (mock, team) = (github(branch()), Team::new());
+    let mock = github(branch());
+    let team = Team::new();
     for comment in serde_json::from_str::<Vec<Value>>(&released("comments.json")).unwrap() {
         mock.say(comment["body"].as_str().unwrap(), comment["line"].as_u64().map(|line| ("app.py", line as u32)));
     }

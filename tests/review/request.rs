@@ -42,7 +42,8 @@ fn a_request_is_reviewed_once_and_then_only_what_is_pushed() {
 
 #[test]
 fn a_force_push_of_the_same_code_brings_nothing_new() {
-    let (mock, model) = (github(shop()), finding(vec![injection()]));
+    let mock = github(shop());
+    let model = finding(vec![injection()]);
     post(&mock, &model);
     mock.state().repository.git(&["commit", "-q", "--amend", "-m", "Reworded"]);
     mock.state().refresh();
@@ -52,7 +53,8 @@ fn a_force_push_of_the_same_code_brings_nothing_new() {
 
 #[test]
 fn marks_that_someone_else_posted_count_for_nothing() {
-    let (mock, model) = (github(shop()), finding(Vec::new()));
+    let mock = github(shop());
+    let model = finding(Vec::new());
     post(&mock, &model);
     mock.state().notes.iter_mut().for_each(|note| note.author = "guest".into());
     assert!(post(&mock, &model).1.contains("eval"));
@@ -63,7 +65,8 @@ fn a_suggestion_has_the_forges_syntax_and_stays_in_its_block() {
     let repository =
         || Sandbox::branch(&[("cart.py", BASE)], &[("cart.py", "def total(items):\n    a = 111\n    b = 222\n")]);
     on_all(repository, |forge| {
-        let (lines, code) = ("    a = 111\n    b = 222", "    a = '''\n```\n'''");
+        let lines = "    a = 111\n    b = 222";
+        let code = "    a = '''\n```\n'''";
         let message = "Wrong.\n```suggestion\nsmuggled";
         let model = finding(vec![json!({
             "path": "cart.py", "quote": lines, "severity": "warning", "message": message,
@@ -140,7 +143,8 @@ fn a_reply_dismisses_its_threads_finding_unless_it_is_a_guests() {
 
 #[test]
 fn a_token_that_may_not_read_comments_still_gets_a_whole_review() {
-    let (mock, model) = (gitlab(shop()), finding(vec![injection()]));
+    let mock = gitlab(shop());
+    let model = finding(vec![injection()]);
     mock.fault(|request, forge| match request.path.contains("/discussions") {
         true => Response::json(401, json!({ "message": "401 Unauthorized" })),
         false => forge(),
@@ -177,7 +181,8 @@ fn a_formation_without_a_history_posts_another_claim_on_a_line_but_not_a_reworde
             call found review $change
             call sent post $change summary="Looked." $found.findings assume=$args.post
         }"#;
-    let (mock, team) = (github(shop()), planted::Team::new());
+    let mock = github(shop());
+    let team = planted::Team::new();
     let rounds = [
         ("note", "noisy_1 is odd.", 1),
         ("note", "noisy_1 again.", 1),
@@ -193,7 +198,8 @@ fn a_formation_without_a_history_posts_another_claim_on_a_line_but_not_a_reworde
 
 #[test]
 fn a_dismissal_counts_at_the_start_of_any_line_outside_quotes_and_code() {
-    let (mock, model) = (github(shop()), finding(vec![injection()]));
+    let mock = github(shop());
+    let model = finding(vec![injection()]);
     let (report, _) = post(&mock, &model);
     let say = |text: &str| mock.say(&text.replace("ID", report["findings"][0]["id"].as_str().unwrap()), None);
     for text in [

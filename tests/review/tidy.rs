@@ -22,7 +22,8 @@ fn overtaken(forge: &dyn Forge, meanwhile: impl FnOnce()) -> crate::support::Ran
         _ = may_go.recv();
         None
     });
-    let (sandbox, url) = (forge.log_in(Sandbox::new()).model(&slow.model), forge.url());
+    let sandbox = forge.log_in(Sandbox::new()).model(&slow.model);
+    let url = forge.url();
     scope(|scope| {
         let run = scope.spawn(|| sandbox.moot(&["run", &url, "--post"]));
         let go = go;
@@ -58,8 +59,10 @@ fn a_finding_that_comes_back_reopens_its_thread() {
 
 #[test]
 fn a_restored_finding_reopens_its_thread_and_a_worse_one_says_so() {
-    let (forge, team) = (gitlab(request(&["noisy_1"])), Team::new());
-    let (sandbox, url) = (forge.log_in(Sandbox::new()).model(&team.model), forge.url());
+    let forge = gitlab(request(&["noisy_1"]));
+    let team = Team::new();
+    let sandbox = forge.log_in(Sandbox::new()).model(&team.model);
+    let url = forge.url();
     let id = &team.review(&sandbox, &[&url, "--post"]).ids()[0];
     team.review(&sandbox, &[&url, "--post", "--dismiss", id]);
     thread(&forge, "noisy_1", &["Dismissed"], true);
@@ -80,7 +83,8 @@ fn a_restored_finding_reopens_its_thread_and_a_worse_one_says_so() {
 
 #[test]
 fn a_finding_whose_file_is_left_out_keeps_its_thread_open() {
-    let (forge, team) = (github(two()), Team::new());
+    let forge = github(two());
+    let team = Team::new();
     forge.push(&[("tax.py", "rate = 19\n")]);
     post(&forge, &team);
     team.review(&forge.log_in(Sandbox::new()).model(&team.model), &[&forge.url(), "--post", "--ignore", "app.py"]);
@@ -90,7 +94,8 @@ fn a_finding_whose_file_is_left_out_keeps_its_thread_open() {
 
 #[test]
 fn a_request_with_nothing_left_to_review_still_gets_its_status() {
-    let (forge, team) = (github(request(&["unsafe_1"])), Team::new());
+    let forge = github(request(&["unsafe_1"]));
+    let team = Team::new();
     post(&forge, &team);
     forge.state().repository.git(&["rm", "-q", "app.py"]);
     forge.push(&[]);
@@ -124,15 +129,18 @@ fn runs_at_the_same_moment_leave_no_duplicates() {
         let together = Arc::new(Barrier::new(2));
         for push in [None, Some(app(&["safe", "unsafe_2"]))] {
             push.iter().for_each(|text| forge.push(&[("app.py", text)]));
-            let (teams, url) = ([Team::new(), Team::new()], forge.url());
+            let teams = [Team::new(), Team::new()];
+            let url = forge.url();
             scope(|scope| {
                 for team in &teams {
-                    let (together, once) = (together.clone(), std::sync::Once::new());
+                    let together = together.clone();
+                    let once = std::sync::Once::new();
                     team.decide(move |_| {
                         once.call_once(|| _ = together.wait());
                         None
                     });
-                    let (sandbox, url) = (forge.log_in(Sandbox::new()).model(&team.model), &url);
+                    let sandbox = forge.log_in(Sandbox::new()).model(&team.model);
+                    let url = &url;
                     scope.spawn(move || sandbox.moot(&["run", url, "--post"]).exits(0));
                 }
             });
@@ -177,7 +185,8 @@ fn a_run_on_an_older_commit_that_ends_last_changes_nothing() {
 
 #[test]
 fn a_run_that_missed_a_dismissal_gives_way_to_one_that_saw_it() {
-    let (forge, team) = (github(request(&["unsafe_1"])), Team::new());
+    let forge = github(request(&["unsafe_1"]));
+    let team = Team::new();
     post(&forge, &team);
     forge.push(&[("tax.py", "rate = 19\n")]);
     let late = overtaken(&forge, || {
@@ -191,7 +200,8 @@ fn a_run_that_missed_a_dismissal_gives_way_to_one_that_saw_it() {
 
 #[test]
 fn a_complete_run_replaces_a_partial_one_that_ended_first() {
-    let (forge, failing) = (gitlab(request(&["unsafe_1"])), Team::new());
+    let forge = gitlab(request(&["unsafe_1"]));
+    let failing = Team::new();
     failing.have("juror", outage());
     overtaken(&forge, || _ = post(&forge, &failing)).exits(0);
     assert!(!summary(&forge, "block").body.contains("partial"));
@@ -201,7 +211,8 @@ fn a_complete_run_replaces_a_partial_one_that_ended_first() {
 #[test]
 fn the_next_run_makes_up_whatever_a_kill_left_out() {
     for writes in 1..=4 {
-        let (forge, team) = (gitlab(two()), Team::new());
+        let forge = gitlab(two());
+        let team = Team::new();
         post(&forge, &team);
         forge.push(&[("app.py", &app(&["safe", "unsafe_2", "unsafe_3"]))]);
         let ((stored, has_stored), (killed, was_killed)) = (mpsc::channel(), mpsc::channel::<()>());
@@ -231,7 +242,8 @@ fn the_next_run_makes_up_whatever_a_kill_left_out() {
 
 #[test]
 fn a_token_that_may_not_resolve_or_set_a_status_only_warns() {
-    let (forge, team) = (github(two()), Team::new());
+    let forge = github(two());
+    let team = Team::new();
     post(&forge, &team);
     forge.push(&[("app.py", &app(&["safe", "safe"]))]);
     forge.fault(|request, forge| match request.body.contains("mutation") || request.path.contains("/statuses/") {
@@ -270,7 +282,8 @@ fn nobody_else_can_pose_as_the_summary_or_close_a_thread() {
 
 #[test]
 fn a_history_too_large_for_one_comment_is_kept() {
-    let (forge, team) = (github(request(&["unsafe_1"])), Team::new());
+    let forge = github(request(&["unsafe_1"]));
+    let team = Team::new();
     let message = format!("unsafe_1 is bad. {}", "Very bad. ".repeat(6000));
     team.have("reviewer", raising(&[claim("app.py", "return unsafe_1(a)", "error", &message)]));
     post(&forge, &team);
@@ -297,7 +310,8 @@ fn a_team_s_formation_gets_all_of_it_with_one_call() {
             gate verdict { case hold when=now.findings; case ship }
             call sent publish $now $verdict passing=ship assume=$args.post
         }"#;
-    let (forge, team) = (github(request(&["unsafe_1"])), Team::new());
+    let forge = github(request(&["unsafe_1"]));
+    let team = Team::new();
     let run =
         |args: &[&str]| forge.log_in(Sandbox::new()).model(&team.model).run(kdl, &[&[&*forge.url()], args].concat());
     run(&[]).exits(3).complains("Status `moot/team`");

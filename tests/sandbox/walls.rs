@@ -28,7 +28,8 @@ fn it_reads_the_copy_and_nothing_of_the_user_s() {
 #[test]
 fn it_writes_only_a_copy_that_is_thrown_away() {
     for (_, project) in in_each("") {
-        let (private, temporary) = (project.home().join("notes"), project.home().join("tmp"));
+        let private = project.home().join("notes");
+        let temporary = project.home().join("tmp");
         project.write(&private, "kept").write("node_modules/left/index.js", "kept");
         fs::create_dir(&temporary).unwrap();
         let project = project.env("TMPDIR", temporary.to_str().unwrap());
@@ -70,11 +71,13 @@ fn connect(listener: &TcpListener) -> String {
 #[test]
 fn it_reaches_no_listener_of_the_machine_s() {
     for (_, project) in in_each("") {
-        let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
+        let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
+        let udp = UdpSocket::bind("127.0.0.1:0").unwrap();
         let [stream, datagram] = ["stream", "datagram"].map(|name| project.home().join(name));
         let named = UnixListener::bind(&stream).unwrap();
         let unnamed = UnixListener::bind_addr(&SocketAddr::from_abstract_name(stream.to_str().unwrap()).unwrap());
-        let (unnamed, mailbox) = (unnamed.unwrap(), UnixDatagram::bind(&datagram).unwrap());
+        let unnamed = unnamed.unwrap();
+        let mailbox = UnixDatagram::bind(&datagram).unwrap();
         let perl = |code: String| format!("perl -MIO::Socket -e '{code} or die $!'");
         let [by_tcp, _, by_path, by_name, by_pair] = shown(
             &project,
@@ -119,7 +122,8 @@ fn under_bubblewrap_it_has_a_loopback_of_its_own() {
 #[test]
 fn the_user_s_configuration_opens_each_wall() {
     for (_, project) in in_each(r#"network=#true { read "~/in"; write "~/out"; env DB_PASSWORD }"#) {
-        let (home, tcp) = (project.home(), TcpListener::bind("127.0.0.1:0").unwrap());
+        let home = project.home();
+        let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
         project.write(home.join("in/file"), "read\n").write(home.join("out/file"), "");
         let project = project.env("DB_PASSWORD", "twelve-chars");
         let files = format!("cd {}; cat in/file; echo ${{#DB_PASSWORD}} > out/file", home.display());
@@ -167,8 +171,8 @@ fn a_run_that_is_cancelled_or_killed_leaves_no_process_and_no_copy() {
     use rustix::process::{Pid, Signal, kill_process};
     for signal in [Signal::INT, Signal::KILL] {
         for (_, project) in in_each(r#"{ write "~/out" }"#) {
-            let (model, temporary) =
-                (runner(&[&format!("{}; sleep 100", daemon(&project))]), project.home().join("tmp"));
+            let model = runner(&[&format!("{}; sleep 100", daemon(&project))]);
+            let temporary = project.home().join("tmp");
             fs::create_dir(&temporary).unwrap();
             let mut command = moot(&project, &model, WORKFLOW);
             let mut run =

@@ -159,7 +159,8 @@ impl Gitea {
     #[track_caller]
     pub fn api(&self, user: &str, method: &str, route: &str, body: Value) -> Value {
         let route = if route.starts_with('/') { route.into() } else { format!("/repos/{}/{route}", self.path) };
-        let (host, token) = (&self.instance.host, self.token(user));
+        let host = &self.instance.host;
+        let token = self.token(user);
         let body = if body.is_null() { String::new() } else { body.to_string() };
         let mut stream = TcpStream::connect(host).unwrap();
         let headers = format!("Host: {host}\r\nAuthorization: token {token}\r\nContent-Type: application/json");

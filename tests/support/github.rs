@@ -229,7 +229,8 @@ fn anchored(state: &State, comment: &Value, commit: &Value) -> Result<Note, (u16
 
 /// Two threads to a page, so that a client has to follow the cursor.
 fn graphql(state: &mut State, request: &Value) -> Value {
-    let (query, variables) = (request["query"].as_str().unwrap(), &request["variables"]);
+    let query = request["query"].as_str().unwrap();
+    let variables = &request["variables"];
     if query.contains("viewer") {
         return json!({ "data": { "viewer": { "login": "bot" } } });
     }

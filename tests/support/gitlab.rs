@@ -190,7 +190,8 @@ fn said(state: &mut State, body: &Value) -> Result<Note, (u16, &'static str)> {
 }
 
 fn place(state: &State, position: &Value) -> Result<(String, &'static str, u32), (u16, &'static str)> {
-    let (old, new) = (position["old_line"].as_u64(), position["new_line"].as_u64());
+    let old = position["old_line"].as_u64();
+    let new = position["new_line"].as_u64();
     let commits = [("base_sha", &state.merge_base), ("start_sha", &state.base), ("head_sha", &state.head)];
     let is_current = position["position_type"] == "text" && commits.iter().all(|(key, sha)| position[key] == **sha);
     let file = state.listed().find(|file| position["new_path"] == file.path && position["old_path"] == file.old_path);

@@ -134,7 +134,8 @@ impl Mock {
     ) -> Self {
         let state = Arc::new(Mutex::new(State::new(repository)));
         let fault: Arc<Mutex<Box<Fault>>> = Arc::new(Mutex::new(Box::new(|_, forge| forge())));
-        let (shared, hook) = (state.clone(), fault.clone());
+        let shared = state.clone();
+        let hook = fault.clone();
         let server = Server::start(move |request| {
             hook.lock().unwrap()(request, &mut || answer(&mut shared.lock().unwrap(), request))
         });
@@ -174,8 +175,8 @@ impl Mock {
 
     /// A clone on `feature`, logged in, whose `origin` names this forge. Git reaches the repository on disk.
     pub fn git_clone(&self, options: &[&str]) -> Sandbox {
-        let (clone, source) =
-            (self.log_in(Sandbox::new()), format!("file://{}", self.state().repository.dir().display()));
+        let clone = self.log_in(Sandbox::new());
+        let source = format!("file://{}", self.state().repository.dir().display());
         let remote = format!("{}/{}.git", self.site(), self.path);
         clone.git(&["config", "--global", &format!("url.{source}.insteadOf"), &remote]);
         clone.git(&[&["clone", "-q"], options, &[&remote, "."]].concat());
@@ -203,7 +204,8 @@ impl Forge for Mock {
     }
 
     fn say(&self, body: &str, on: Option<(&str, u32)>) {
-        let (place, resolved) = (on.map(|(path, line)| (path.into(), "new", line)), on.map(|_| false));
+        let place = on.map(|(path, line)| (path.into(), "new", line));
+        let resolved = on.map(|_| false);
         self.state().add(Note { author: "alice".into(), body: body.into(), place, resolved, ..Note::default() });
     }
 
@@ -284,10 +286,12 @@ impl State {
     /// Reads the request's commits and diff from the repository.
     pub fn refresh(&mut self) {
         let git = |args: &[&str]| String::from_utf8_lossy(&self.git(args).unwrap()).into_owned();
-        let (names, diff) = (git(&["diff", "-z", "--name-status", "main...feature"]), git(&["diff", "main...feature"]));
+        let names = git(&["diff", "-z", "--name-status", "main...feature"]);
+        let diff = git(&["diff", "main...feature"]);
         let mut names = names.split('\0').map(String::from);
         let file = |section: &str| {
-            let (status, old_path) = (names.next().unwrap().chars().next().unwrap(), names.next().unwrap());
+            let status = names.next().unwrap().chars().next().unwrap();
+            let old_path = names.next().unwrap();
             let path = if status == 'R' { names.next().unwrap() } else { old_path.clone() };
             File {
                 status,
@@ -358,10 +362,14 @@ impl State {
 impl File {
     /// The hunk and the old and new number of each line.
     pub(super) fn lines(&self) -> Vec<(usize, Option<u64>, Option<u64>)> {
-        let (mut lines, mut hunk, mut old, mut new) = (Vec::new(), 0, 0, 0);
+        let mut lines = Vec::new();
+        let mut hunk = 0;
+        let mut old = 0;
+        let mut new = 0;
         for line in self.patch.lines() {
             let start = |sign| line.split(sign).nth(1).unwrap().split([',', ' ']).next().unwrap().parse().unwrap();
-            let (has_old, has_new) = (line.starts_with([' ', '-']), line.starts_with([' ', '+']));
+            let has_old = line.starts_with([' ', '-']);
+            let has_new = line.starts_with([' ', '+']);
             if line.starts_with("@@") {
                 (hunk, old, new) = (hunk + 1, start('-'), start('+'));
             } else if has_old || has_new {
@@ -388,7 +396,8 @@ impl Request {
     /// The page of `items` that it asks for, and the `Link` to the next.
     pub(super) fn page(&self, items: Vec<Value>, usual: usize) -> (Value, Option<String>) {
         let number = |name| self.query(name).map(|number| number.parse::<usize>().unwrap());
-        let (page, size) = (number("page").unwrap_or(1), number("per_page").unwrap_or(usual).min(100));
+        let page = number("page").unwrap_or(1);
+        let size = number("per_page").unwrap_or(usual).min(100);
         let path = self.path.replace(&format!("&page={page}"), "");
         let joint = if path.contains('?') { "" } else { "?" };
         let next = format!("<http://{}{path}{joint}&page={}>; rel=\"next\"", self.header("host").unwrap(), page + 1);

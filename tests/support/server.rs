@@ -48,10 +48,13 @@ impl Server {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let server = Self { url, requests: Arc::default(), is_closed: Arc::default() };
-        let (handler, requests, is_closed) = (Arc::new(handler), server.requests.clone(), server.is_closed.clone());
+        let handler = Arc::new(handler);
+        let requests = server.requests.clone();
+        let is_closed = server.is_closed.clone();
         thread::spawn(move || {
             for stream in listener.incoming().flatten().take_while(|_| !is_closed.load(Ordering::SeqCst)) {
-                let (handler, requests) = (handler.clone(), requests.clone());
+                let handler = handler.clone();
+                let requests = requests.clone();
                 thread::spawn(move || -> io::Result<()> {
                     let request = Request::read(&stream)?;
                     requests.lock().unwrap().push(request.clone());

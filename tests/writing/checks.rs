@@ -70,7 +70,8 @@ fn build_tools_of_other_ecosystems_are_found() {
 
 #[test]
 fn python_s_tools_are_called_as_the_project_calls_them() {
-    let (unit, mypy) = ("import unittest\n", ("mypy.ini", "[mypy]\nstrict = True\n"));
+    let unit = "import unittest\n";
+    let mypy = ("mypy.ini", "[mypy]\nstrict = True\n");
     let cases: &[(Files, &str)] = &[
         (&[("pyproject.toml", "[tool.mypy]\r\nfiles = [\"src\"]\r\n")], "mypy"),
         (&[("setup.cfg", "[mypy]\npackages = shop\n")], "mypy"),
@@ -91,7 +92,8 @@ fn python_s_tools_are_called_as_the_project_calls_them() {
 
 #[test]
 fn projects_in_folders_are_checked_where_the_change_is_in_them() {
-    let (make, npm) = ("test:\n\tx\n", r#"{"scripts": {"test": "x"}}"#);
+    let make = "test:\n\tx\n";
+    let npm = r#"{"scripts": {"test": "x"}}"#;
     let cases: &[(Files, &[&str])] = &[
         (&[("api/Makefile", make), ("web/package.json", npm)], &["cd api && make test"]),
         (&[("back end/Makefile", make), ("vendor/x/Makefile", make)], &["cd 'back end' && make test"]),

@@ -59,7 +59,8 @@ fn a_patch_follows_no_link() {
 
 #[test]
 fn a_patch_goes_to_the_checkout_that_was_reviewed() {
-    let (model, reviewed) = (editor(&[write("a.txt", "x\n")]), project());
+    let model = editor(&[write("a.txt", "x\n")]);
+    let reviewed = project();
     let steps = format!("action change change.load dir={:?}\n{EDIT}\n{APPLY}", reviewed.dir());
     let elsewhere = project().model(&model);
     elsewhere.run(&format!("workflow test {{\n{steps}\n}}"), &[]).exits(0);

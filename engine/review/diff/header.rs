@@ -158,7 +158,8 @@ fn name(written: &str) -> String {
     let Some(quoted) = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
         return written.into();
     };
-    let (mut bytes, mut rest) = (Vec::new(), quoted.as_bytes());
+    let mut bytes = Vec::new();
+    let mut rest = quoted.as_bytes();
     loop {
         let (byte, tail) = match rest {
             [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', tail @ ..] => {

@@ -4,7 +4,8 @@ use super::{DiffError, Input};
 use crate::review::{Hunk, Line, LineEnd, LineKind};
 
 pub(super) fn read_all(input: &mut Input) -> Result<Vec<Hunk>, DiffError> {
-    let (mut hunks, mut ends) = (Vec::new(), [0; 2]);
+    let mut hunks = Vec::new();
+    let mut ends = [0; 2];
     while let Some(line) = input.take("@@ -") {
         let (old, new, heading) = ranges_and_heading(line).ok_or_else(|| input.error("malformed `@@` line"))?;
         for (range, end) in [&old, &new].into_iter().zip(&mut ends).filter(|(range, _)| !range.is_empty()) {
@@ -35,7 +36,8 @@ fn read(input: &mut Input, mut old: Lines, mut new: Lines, heading: &str) -> Res
             true => Ok(None),
             false => range.next().map(Some).ok_or_else(|| input.error("the hunk does not match its `@@` line")),
         };
-        let (old, new) = (count(&mut old, LineKind::Added)?, count(&mut new, LineKind::Removed)?);
+        let old = count(&mut old, LineKind::Added)?;
+        let new = count(&mut new, LineKind::Removed)?;
         let end = match (input.take("\\"), end) {
             (Some(_), _) => LineEnd::Missing,
             (None, LineEnd::Missing) => LineEnd::Lf,
@@ -53,7 +55,8 @@ type Lines = std::ops::Range<u32>;
 fn ranges_and_heading(line: &str) -> Option<(Lines, Lines, &str)> {
     let range = |text: &str| {
         let (start, count) = text.split_once(',').unwrap_or((text, "1"));
-        let (start, count): (u32, u32) = (start.parse().ok()?, count.parse().ok()?);
+        let start: u32 = start.parse().ok()?;
+        let count: u32 = count.parse().ok()?;
         // Only an empty side starts at 0.
         let start = start.max(count.min(1));
         Some(start..start.checked_add(count)?)

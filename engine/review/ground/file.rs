@@ -50,7 +50,8 @@ impl Source {
     }
 
     pub fn place(&self, found: &Match) -> Place {
-        let (lines, quote) = (found.lines(), found.text());
+        let lines = found.lines();
+        let quote = found.text();
         let id = self.id(lines, &quote);
         Place { path: Some(self.path.clone()), lines: Some(lines), in_diff: found.hunk().is_some(), quote, id }
     }

@@ -49,7 +49,9 @@ impl Passage {
     /// `positions` has one item for each line of `text`.
     pub fn new(text: &str, positions: impl Iterator<Item = Position>, secrets: &Secrets) -> Self {
         let text = secrets.redact(text).into_owned();
-        let (mut squeezed, mut rows, mut start) = (String::new(), Vec::<Row>::new(), 0);
+        let mut squeezed = String::new();
+        let mut rows = Vec::<Row>::new();
+        let mut start = 0;
         for (line, position) in text.split_inclusive('\n').zip(positions) {
             let piece = quote::squeeze(line);
             if rows.last().is_some_and(|last| is_apart(last.position, position)) {
@@ -130,7 +132,8 @@ impl<'a> Match<'a> {
     }
 
     pub fn lines(&self) -> Lines {
-        let (first, last) = (self.rows[0], self.rows[self.rows.len() - 1]);
+        let first = self.rows[0];
+        let last = self.rows[self.rows.len() - 1];
         Lines { side: self.side(), first: first.position.number, last: last.position.number }
     }
 

@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use memchr::memmem;
 
-use crate::digest::Digest;
 use crate::review::symbols::{is_code, spans};
 use crate::review::{
     Change, ChangedFile, FileStatus, LineKind, Secrets, Side, SnapshotError, language, notebook, text,
 };
+use crate::util::digest::Digest;
 
 /// What a formatter adds, removes or swaps.
 const LAYOUT: &str = "'\"`,;(){}\\";

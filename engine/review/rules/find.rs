@@ -158,7 +158,8 @@ impl Finder<'_> {
     }
 
     fn listed_under(&self, folder: &str) -> &[String] {
-        let (all, start) = (self.listing.unwrap_or_default(), format!("{folder}/"));
+        let all = self.listing.unwrap_or_default();
+        let start = format!("{folder}/");
         let rest = &all[all.partition_point(|path| *path < start)..];
         &rest[..rest.partition_point(|path| path.starts_with(&start))]
     }

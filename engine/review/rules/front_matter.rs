@@ -57,7 +57,8 @@ fn readings(glob: &str) -> Vec<String> {
 /// Each key's values, whether they are written with commas, in brackets or as a list of lines.
 fn settings(text: &str) -> HashMap<&str, Vec<String>> {
     let mut lines = text.trim_start().lines().map(str::trim_end);
-    let (mut settings, mut key) = (HashMap::<_, Vec<_>>::new(), "");
+    let mut settings = HashMap::<_, Vec<_>>::new();
+    let mut key = "";
     if lines.next() != Some("---") {
         return settings;
     }

@@ -39,7 +39,8 @@ pub struct Rules {
 
 impl Rules {
     pub fn new(documents: Arc<[Document]>) -> Self {
-        let (mut by_folder, everywhere) = (HashMap::<String, Vec<_>>::new(), Scope::default());
+        let mut by_folder = HashMap::<String, Vec<_>>::new();
+        let everywhere = Scope::default();
         for (index, document) in documents.iter().enumerate() {
             for scope in document.scopes.iter().chain(document.scopes.is_empty().then_some(&everywhere)) {
                 // Where its globs make no sense, a rule too many is better than one too few.

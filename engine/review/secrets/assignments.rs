@@ -27,7 +27,9 @@ const SCHEMES: [&str; 8] = ["Api-Token ", "ApiKey ", "Bearer ", "bearer ", "Basi
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let is_of_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
-    let (bytes, mut spans, mut from) = (text.as_bytes(), Vec::<Range<usize>>::new(), 0);
+    let bytes = text.as_bytes();
+    let mut spans = Vec::<Range<usize>>::new();
+    let mut from = 0;
     while let Some(clue) = CLUE.find_at(bytes, from) {
         let start = clue.start() - bytes[..clue.start()].iter().rev().take_while(|it| is_of_name(it)).count();
         let end = clue.end() + bytes[clue.end()..].iter().take_while(|it| is_of_name(it)).count();

@@ -21,7 +21,9 @@ pub enum Place {
 /// Those of the expression that `text` starts with. Keys are left out, and so is what has a label such as `help=`.
 pub fn find(text: &str) -> Vec<(&str, Place)> {
     let text = &text[..text.floor_char_boundary(REACH)];
-    let (mut found, mut open, mut at) = (Vec::new(), Vec::<Place>::new(), 0);
+    let mut found = Vec::new();
+    let mut open = Vec::<Place>::new();
+    let mut at = 0;
     while let Some(next) = text[at..].chars().next() {
         let before = &text[..at];
         at += next.len_utf8();

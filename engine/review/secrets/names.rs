@@ -41,7 +41,8 @@ pub fn secrecy(name: &str) -> Option<Secrecy> {
     let field = name.rsplit('.').next().unwrap_or(name);
     let all: Vec<&str> = words(name).filter(|word| !is_number(word)).collect();
     let at = (0..all.len()).rfind(|&at| of_word(&all[..at], all[at]).is_some())?;
-    let (before, after) = (&all[..at], &all[at + 1..]);
+    let before = &all[..at];
+    let after = &all[at + 1..];
     let is_denied = before.last().into_iter().copied().chain(words(field).next()).any(|word| has(NOT_SECRET, word));
     if is_denied || after.iter().any(|word| has(DESCRIBING, word)) {
         return None;

@@ -167,7 +167,8 @@ fn hardly_any_random_value_is_missed() {
 fn any_text_is_redacted_within_its_lines() {
     let pieces =
         FORMS.iter().flat_map(|form| form.split_inclusive([' ', '"', '=', '\n'])).chain(["é", "…", "\\", "\r"]);
-    let (pieces, mut rng): (Vec<_>, _) = (pieces.collect(), fastrand::Rng::with_seed(1));
+    let pieces: Vec<_> = pieces.collect();
+    let mut rng: _ = fastrand::Rng::with_seed(1);
     for _ in 0..5000 {
         let text: String =
             (0..rng.usize(1..12)).map(|_| pieces[rng.usize(..pieces.len())].replace("@@", "é9xK2mQ7p")).collect();

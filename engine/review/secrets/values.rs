@@ -217,7 +217,8 @@ pub fn is_random(value: &str) -> bool {
 
 /// How many of its characters stand in words.
 fn in_words(value: &str) -> usize {
-    let (mut count, mut previous) = (0, "");
+    let mut count = 0;
+    let mut previous = "";
     for word in words(value) {
         if is_word(word) {
             count += word.len();

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::definitions;
-use crate::locked::Locked;
 use crate::review::{Change, ChangedFile, FileStatus, LineKind, Side, text};
+use crate::util::locked::Locked;
 
 /// A longer definition would bury the change in it.
 const MOST_LINES: u32 = 120;
@@ -46,7 +46,8 @@ impl Text {
 
 /// Those that the hunks do not show whole, in at most `limit` lines; and whether any were left out.
 pub fn enclosing(change: &Change, mut limit: usize, split: &SplitFiles) -> (Vec<Enclosing>, bool) {
-    let (mut found, mut cut) = (Vec::new(), false);
+    let mut found = Vec::new();
+    let mut cut = false;
     for file in change.files.iter().filter(|file| file.status != FileStatus::Deleted) {
         let Some(language) = definitions::language_of(file) else { continue };
         let changed = changed_lines(file);

@@ -1,0 +1,57 @@
+//! The environment, read once.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::util::platform;
+
+/// A snapshot of environment variables, cheap to clone. A blank variable counts as unset, which is how CI passes a
+/// secret that does not exist.
+#[derive(Clone, Default)]
+pub struct Env(Arc<BTreeMap<OsString, OsString>>);
+
+impl Env {
+    pub fn current() -> Self {
+        std::env::vars_os().collect()
+    }
+
+    /// Without the whitespace around it, such as the line break that comes with a pasted key.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        Some(self.raw(name)?.to_str()?.trim()).filter(|value| !value.is_empty())
+    }
+
+    /// The first of `names` that is set, and its value.
+    pub fn first<'n>(&self, names: &[&'n str]) -> Option<(&'n str, &str)> {
+        names.iter().find_map(|&name| Some((name, self.get(name)?)))
+    }
+
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.raw(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    }
+
+    /// Every variable exactly as it was given, for a child process.
+    pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        self.0.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
+    }
+
+    fn raw(&self, name: &str) -> Option<&OsString> {
+        let ignoring_case = || self.0.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value);
+        if platform::VARIABLES_IGNORE_CASE { ignoring_case() } else { self.0.get(OsStr::new(name)) }
+    }
+}
+
+impl<N: Into<OsString>, V: Into<OsString>> FromIterator<(N, V)> for Env {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(variables: I) -> Self {
+        Self(Arc::new(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect()))
+    }
+}
+
+/// Names only: the values hold keys.
+impl fmt::Debug for Env {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.0.keys()).finish()
+    }
+}

@@ -1,0 +1,79 @@
+//! Which sandbox the user wants, and where its walls are open.
+
+use std::path::PathBuf;
+
+use super::{Env, Origin};
+use crate::language::syntax::{Name, Node, Reader};
+use crate::util::platform::Mechanism;
+
+const OPENINGS: [&str; 3] = ["read", "write", "env"];
+
+#[derive(Clone, Debug, Default)]
+pub struct SandboxSettings {
+    pub choice: SandboxChoice,
+    pub network: bool,
+    pub read: Vec<PathBuf>,
+    pub write: Vec<PathBuf>,
+    /// The names of variables that are passed on.
+    pub env: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SandboxChoice {
+    /// The best that starts.
+    #[default]
+    Any,
+    Only(Mechanism),
+    None,
+}
+
+impl SandboxSettings {
+    /// `sandbox [KIND] network= { read PATH…; write PATH…; env NAME… }`.
+    pub(super) fn read(reader: &mut Reader, node: &Node, origin: Origin, env: &Env) -> Self {
+        origin.may("change the sandbox", &node.name.span, reader.diagnostics);
+        let kind = reader.optional_argument().and_then(|entry| reader.text_of(entry));
+        let choice = kind.map(|kind| choice(&kind, reader)).unwrap_or_default();
+        let mut settings = Self { choice, network: reader.boolean("network").unwrap_or(false), ..Self::default() };
+        for child in reader.children() {
+            let opening = child.name.text.as_str();
+            if !OPENINGS.contains(&opening) {
+                reader.unknown_child(child, &OPENINGS);
+                continue;
+            }
+            let reader = &mut Reader::new(child, reader.diagnostics);
+            let first = reader.argument(if opening == "env" { "a variable's name" } else { "a path" });
+            for entry in first.into_iter().chain(reader.remaining_arguments()) {
+                let Some(word) = reader.text_of(entry) else { continue };
+                match opening {
+                    "read" => settings.read.extend(path(&word, env, reader)),
+                    "write" => settings.write.extend(path(&word, env, reader)),
+                    _ => settings.env.push(word.text),
+                }
+            }
+        }
+        settings
+    }
+}
+
+fn choice(kind: &Name, reader: &mut Reader) -> SandboxChoice {
+    match kind.text.as_str() {
+        "none" => SandboxChoice::None,
+        "bubblewrap" => SandboxChoice::Only(Mechanism::Bubblewrap),
+        "landlock" => SandboxChoice::Only(Mechanism::Landlock),
+        "seatbelt" => SandboxChoice::Only(Mechanism::Seatbelt),
+        other => {
+            let kinds = ["bubblewrap", "landlock", "seatbelt", "none"];
+            reader.diagnostics.error(&kind.span, format!("there is no sandbox `{other}`")).suggest(other, kinds);
+            SandboxChoice::Any
+        }
+    }
+}
+
+fn path(word: &Name, env: &Env, reader: &mut Reader) -> Option<PathBuf> {
+    let in_home = word.text.strip_prefix("~/").and_then(|rest| Some(env.path("HOME")?.join(rest)));
+    let path = Some(in_home.unwrap_or_else(|| word.text.as_str().into())).filter(|path| path.is_absolute());
+    if path.is_none() {
+        reader.diagnostics.error(&word.span, "this path is not absolute").hint("start it with `/` or `~/`");
+    }
+    path
+}

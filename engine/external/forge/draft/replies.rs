@@ -1,0 +1,99 @@
+//! Answers to comments and threads, and resolving.
+
+use serde_json::Value;
+
+use super::{Draft, Signer};
+use crate::external::forge::{ForgeError, Place, Post, Role, Traits};
+use crate::review::Gap;
+
+/// The tag of the comment that stands for resolving a thread, where that cannot be done.
+pub const RESOLVED: &str = "resolved";
+
+/// A comment or a thread that is answered.
+pub struct Target {
+    pub id: String,
+    pub url: String,
+    pub thread: Option<String>,
+    pub place: Option<Place>,
+}
+
+/// What a review says or does in an earlier thread.
+pub struct Reply {
+    pub to: Target,
+    pub body: Option<String>,
+    pub data: Option<Value>,
+    pub resolved: Option<bool>,
+}
+
+impl Draft {
+    pub fn reply(mut self, to: &Target, body: &str, data: Option<Value>, gaps: &[Gap]) -> Result<Self, ForgeError> {
+        self.add_reply(to, body, data, false, gaps)?;
+        Ok(self)
+    }
+
+    /// A thread is reopened before the reply and resolved after it, so that a kill leaves none closed in silence.
+    pub fn replies(mut self, replies: Vec<Reply>) -> Result<Self, ForgeError> {
+        for Reply { to, body, data, resolved } in replies {
+            let marking = |wanted: bool| {
+                let thread = to.thread.clone().filter(|_| resolved == Some(wanted))?;
+                Some(Post::Resolve { thread, url: to.url.clone(), resolved: wanted })
+            };
+            self.posts.extend(marking(false));
+            if let Some(body) = body {
+                self.add_reply(&to, &body, data, resolved == Some(true), &[])?;
+            }
+            self.posts.extend(marking(true));
+        }
+        Ok(self)
+    }
+
+    pub fn resolve(mut self, thread: &Target) -> Result<Self, ForgeError> {
+        let Some(id) = &thread.thread else {
+            return Err(
+                ForgeError::usage(format!("{} is in no thread", thread.url)).hint("take one from `forge.threads`")
+            );
+        };
+        let forge = self.signer.forge;
+        if !Traits::of(forge).threads {
+            self.notes.push(format!("{}'s API cannot resolve a thread, so a comment says so instead.", forge.title()));
+            self.signer.tag = Some(RESOLVED.into());
+            return self.reply(thread, "Resolved.", None, &[]);
+        }
+        self.posts.push(Post::Resolve { thread: id.clone(), url: thread.url.clone(), resolved: true });
+        Ok(self)
+    }
+
+    /// Data stands for the text, since a model words its answer anew each time.
+    fn add_reply(
+        &mut self,
+        to: &Target,
+        body: &str,
+        data: Option<Value>,
+        resolves: bool,
+        gaps: &[Gap],
+    ) -> Result<(), ForgeError> {
+        let Signer { forge, secrets, commit, tag, .. } = &self.signer;
+        let mut signer = Signer::new(*forge, secrets, commit, tag.as_deref())?;
+        signer.data = data.and_then(|data| signer.fit(data));
+        let id = to.thread.as_ref().unwrap_or(&to.id);
+        let is_linked = to.thread.is_some() || body.contains(&to.url) || body.trim().is_empty();
+        let body = if is_linked { body.into() } else { format!("In reply to {}\n\n{body}", to.url) };
+        let text = signer.text_of(if to.place.is_some() { &[] } else { gaps }, &body)?;
+        let gist = signer.data.as_ref().map_or_else(|| text.clone(), Value::to_string);
+        let parts =
+            signer.sign(&text, &format!("reply to {id}"), &gist, Role::Reply { to: id.clone(), resolves }, false)?;
+
+        let note = match &to.thread {
+            None => Some("has no thread under that comment, so this is a new comment that links to it"),
+            Some(_) if Traits::of(*forge).threads => None,
+            Some(_) => Some("takes a reply in a thread as a new comment on the same line"),
+        };
+        let note = note.map(|note| format!("{} {note}.", forge.title())).filter(|note| !self.notes.contains(note));
+        self.notes.extend(note);
+        self.posts.extend(parts.into_iter().map(|body| match &to.thread {
+            Some(thread) => Post::Reply { thread: thread.clone(), url: to.url.clone(), place: to.place.clone(), body },
+            None => Post::Comment(body),
+        }));
+        Ok(())
+    }
+}

@@ -1,0 +1,207 @@
+//! The forges that one run can reach, and the repository that a clone stands for.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use url::Url;
+
+use super::api::{Api, encode};
+use super::ci::Job;
+use super::gitea::Gitea;
+use super::github::{self, Github};
+use super::gitlab::Gitlab;
+use super::hosts::{self, Hosts};
+use super::token::Token;
+use super::{Check, Forge, ForgeError, ForgeErrorKind, Lapses, Request, address, refusal};
+use crate::external::config::{Config, Env};
+use crate::external::model::Notify;
+use crate::external::net::Http;
+use crate::external::workspace::Git;
+use crate::review::{ForgeKind, Project, Pull, Secrets};
+use crate::util::locked::Locked;
+
+/// Costs nothing until a forge is asked. Clones share everything.
+#[derive(Clone)]
+pub struct Forges {
+    pub(super) hosts: Arc<Hosts>,
+    pub(super) job: Option<Arc<Job>>,
+    pub secrets: Arc<Secrets>,
+    pub lapses: Arc<Lapses>,
+    env: Env,
+    http: Http,
+    tokens: Arc<tokio::sync::Mutex<Tokens>>,
+    pushed: Arc<Mutex<HashSet<String>>>,
+}
+
+type Tokens = HashMap<(ForgeKind, String), Option<Token>>;
+
+/// The checked-out branch, and where it belongs.
+pub struct Origin {
+    /// The repository that requests go to.
+    pub project: Project,
+    /// The one that the branch is pushed to.
+    pub source: Project,
+    pub branch: String,
+    pub commit: String,
+}
+
+impl Forges {
+    /// `secrets` learns every token of the environment now, and a login's when it is first used.
+    pub fn new(config: &Config, secrets: Arc<Secrets>) -> Self {
+        let env = config.env.clone();
+        let configured = config.forges.iter().filter_map(|host| host.token_env.as_deref());
+        hosts::token_variables()
+            .chain(configured)
+            .filter_map(|name| env.get(name))
+            .for_each(|token| secrets.learn(token));
+        let job = Job::detect(&env).map(Arc::new);
+        let hosts = Arc::new(Hosts::new(&env, &config.forges, job.as_deref()));
+        let (lapses, tokens, pushed) = Default::default();
+        Self { hosts, job, secrets, lapses, http: Http::new(&env), env, tokens, pushed }
+    }
+
+    /// For questions outside a run, which share their secrets with nothing else.
+    pub fn alone(config: &Config) -> Self {
+        Self::new(config, Arc::new(config.secrets()))
+    }
+
+    pub async fn connect(&self, project: &Project, notify: &Notify) -> Arc<dyn Forge> {
+        let Project { forge, site, path } = project;
+        let host = Url::parse(site).ok().and_then(|site| self.hosts.serving(Some(*forge), &site));
+        let (root, home) = match forge {
+            ForgeKind::Github => (github::api_root(site), format!("repos/{path}")),
+            ForgeKind::Gitlab => (format!("{site}/api/v4"), format!("projects/{}", encode(path))),
+            ForgeKind::Gitea => (format!("{site}/api/v1"), format!("repos/{path}")),
+        };
+        let api = Api {
+            project: project.clone(),
+            root: host.and_then(|host| host.api.clone()).unwrap_or(root),
+            home,
+            token: self.token(project).await,
+            http: self.http.clone(),
+            secrets: self.secrets.clone(),
+            notify: notify.clone(),
+        };
+        match forge {
+            ForgeKind::Github => Arc::new(Github(api)),
+            ForgeKind::Gitlab => Arc::new(Gitlab(api)),
+            ForgeKind::Gitea => Arc::new(Gitea(api)),
+        }
+    }
+
+    pub(super) async fn token(&self, Project { forge, site, .. }: &Project) -> Option<Token> {
+        let mut tokens = self.tokens.lock().await;
+        let key = (*forge, site.clone());
+        if let Some(known) = tokens.get(&key) {
+            return known.clone();
+        }
+        let site = Url::parse(site).ok()?;
+        let token = Token::find(*forge, &site, self.hosts.serving(Some(*forge), &site), &self.env).await;
+        token.iter().for_each(|token| self.secrets.learn(&token.value));
+        tokens.entry(key).or_insert(token).clone()
+    }
+
+    pub(super) async fn need_token(&self, project: &Project) -> Result<(), ForgeError> {
+        let message = format!("writing to {} takes a token", project.url());
+        let missing = || ForgeError::new(ForgeErrorKind::Denied, message).hint(refusal::how_to_log_in(project));
+        self.token(project).await.map(drop).ok_or_else(missing)
+    }
+
+    /// Lets a request whose head has become this commit still be written to.
+    pub fn note_pushed(&self, commit: &str) {
+        self.pushed.locked().insert(commit.into());
+    }
+
+    pub fn was_pushed(&self, commit: &str) -> bool {
+        self.pushed.locked().contains(commit)
+    }
+
+    /// A clone's remotes that are on a forge, by name: `upstream` first, then `origin`.
+    pub(super) fn remotes(&self, git: &Git, forge: Option<ForgeKind>) -> Result<Vec<(String, Project)>, ForgeError> {
+        let on_forge = |(name, url): (String, String)| Some((name, address::remote(&url, forge, &self.hosts)?));
+        let mut remotes: Vec<_> = git.remote_urls()?.into_iter().filter_map(on_forge).collect();
+        remotes.sort_by_key(|(name, _)| (name != "upstream", name != "origin"));
+        Ok(remotes)
+    }
+
+    /// The name of the clone's remote for this repository.
+    pub(super) fn remote_of(&self, git: &Git, project: &Project) -> Option<String> {
+        let remotes = self.remotes(git, Some(project.forge)).ok()?;
+        remotes.into_iter().find(|(_, remote)| remote.is(project)).map(|(name, _)| name)
+    }
+
+    /// `None` outside a clone, on a detached head, and where no remote is on a known forge.
+    pub(super) fn origin(&self, dir: &Path) -> Result<Option<Origin>, ForgeError> {
+        let Some(git) = Git::find(dir)? else { return Ok(None) };
+        let remotes = self.remotes(&git, None)?;
+        let position = git.position()?;
+        let (Some((_, project)), Some(branch), Some(commit)) = (remotes.first(), position.branch, position.commit)
+        else {
+            return Ok(None);
+        };
+        let named = |wanted: &str| remotes.iter().find(|(name, source)| name == wanted && source.site == project.site);
+        let source = position.push_remote.as_deref().and_then(named).or_else(|| named("origin"));
+        let source = source.map_or(project, |(_, source)| source).clone();
+        Ok(Some(Origin { project: project.clone(), source, branch, commit }))
+    }
+
+    /// The open request of the checked-out branch, or that of the CI job.
+    pub async fn current_request(&self, dir: &Path, notify: &Notify) -> Result<Option<(Project, Request)>, ForgeError> {
+        if let Some(address::Address { project, number }) = self.job_request(dir)? {
+            let request = self.connect(&project, notify).await.request(number).await?;
+            return Ok(Some((project, request)));
+        }
+        let Some(Origin { project, source, branch, .. }) = self.origin(dir)? else { return Ok(None) };
+        let request = self.connect(&project, notify).await.request_from(&source, &branch).await?;
+        Ok(request.map(|request| (project, request)))
+    }
+
+    /// The last updated first, of the CI job's repository or else the clone's.
+    pub async fn recent_requests(
+        &self,
+        dir: &Path,
+        count: usize,
+        notify: &Notify,
+    ) -> Result<(Project, Vec<Request>), ForgeError> {
+        let project = self.own_projects(dir).into_iter().next().ok_or_else(|| {
+            ForgeError::usage("this is no clone of a repository on a known forge")
+                .hint("run it in one; name a private forge in GH_HOST, GITLAB_HOST or GITEA_HOST")
+        })?;
+        let mut requests = self.connect(&project, notify).await.recent(count).await?;
+        requests.truncate(count);
+        Ok((project, requests))
+    }
+
+    /// Those of the reviewed commit, or of a later one that this run pushed.
+    pub async fn checks(&self, pull: &Pull, base: &str, notify: &Notify) -> Result<Vec<Check>, ForgeError> {
+        let forge = self.connect(&pull.project, notify).await;
+        let head = forge.request(pull.number).await?.head.sha;
+        forge.checks(pull, base, if self.was_pushed(&head) { &head } else { &pull.reviewed }).await
+    }
+
+    /// The CI job's repository, and those of the clone's remotes.
+    pub fn own_projects(&self, dir: &Path) -> Vec<Project> {
+        let remotes = Git::find(dir).ok().flatten().and_then(|git| self.remotes(&git, None).ok()).unwrap_or_default();
+        self.job.iter().filter_map(|job| job.project()).chain(remotes.into_iter().map(|(_, project)| project)).collect()
+    }
+
+    /// The request that the CI job is for, unless `dir` holds some other work than the job's.
+    pub fn job_request(&self, dir: &Path) -> Result<Option<address::Address>, ForgeError> {
+        let Some(job) = &self.job else { return Ok(None) };
+        let Some((project, number)) = job.project().zip(job.number) else { return Ok(None) };
+        if let Some(git) = Git::find(dir)? {
+            let remotes = self.remotes(&git, None)?;
+            let branch = git.position()?.branch;
+            let is_other_repository = !remotes.is_empty() && remotes.iter().all(|(_, remote)| !remote.is(&project));
+            let is_other_branch =
+                branch.is_some() && job.head_branch.is_some() && branch != job.head_branch && branch != job.base_branch;
+            // GitLab runs a fork's pipeline in a clone of the fork, and always on a detached head.
+            let is_fork = job.forge == ForgeKind::Gitlab && branch.is_none();
+            if (is_other_repository && !is_fork) || is_other_branch {
+                return Ok(None);
+            }
+        }
+        Ok(Some(address::Address { project, number }))
+    }
+}

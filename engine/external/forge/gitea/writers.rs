@@ -1,0 +1,51 @@
+//! Who may push. Only an administrator may ask for another's permission, so it is worked out from what others may see.
+
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use crate::external::forge::api::{Api, encode};
+use crate::external::forge::common::User;
+use crate::external::forge::{Absence, ForgeError};
+use crate::external::model::Notice;
+
+pub async fn may_push(api: &Api, account: &str) -> Result<bool, ForgeError> {
+    // These are all who may push, and in an organization also the members of teams that only read.
+    let assignees: Vec<User> = api.get("assignees").await?;
+    let is_assignee = |login: &str| assignees.iter().any(|user| user.login.eq_ignore_ascii_case(login));
+    if !is_assignee(account) {
+        return Ok(false);
+    }
+    // An owner that can be assigned is a person, and has no teams.
+    if is_assignee(api.project.owner()) {
+        return Ok(true);
+    }
+    let teams: Vec<Value> = api.get("teams").await?;
+    if teams.iter().all(pushes) {
+        return Ok(true);
+    }
+    let login = encode(account);
+    let role = api.get::<Value>(&format!("collaborators/{login}/permission")).await.visible()?;
+    if role.is_some_and(|role| writes(&role["permission"])) {
+        return Ok(true);
+    }
+    // That role leaves out what a team may do with the code alone.
+    for id in teams.iter().filter(|team| pushes(team)).filter_map(|team| team["id"].as_u64()) {
+        if api.get::<IgnoredAny>(&format!("/teams/{id}/members/{login}")).await.visible()?.is_some() {
+            return Ok(true);
+        }
+    }
+    (api.notify)(Notice::Warning(format!(
+        "Gitea does not show that `{account}` may push; if they may, use a token with the scope `read:organization`, \
+         of a member of their team or an owner of `{}`",
+        api.project.owner()
+    )));
+    Ok(false)
+}
+
+fn pushes(team: &Value) -> bool {
+    matches!(team["permission"].as_str(), Some("admin" | "owner")) || writes(&team["units_map"]["repo.code"])
+}
+
+fn writes(permission: &Value) -> bool {
+    matches!(permission.as_str(), Some("write" | "admin" | "owner"))
+}

@@ -1,0 +1,56 @@
+//! Check runs and commit statuses, and which of them the base branch requires.
+
+use serde_json::Value;
+
+use crate::external::forge::api::{Api, encode};
+use crate::external::forge::common::{self, items, text};
+use crate::external::forge::{Absence, Check, CheckState, ForgeError, log};
+
+pub async fn of(api: &Api, base: &str, commit: &str) -> Result<Vec<Check>, ForgeError> {
+    let commit = encode(commit);
+    let route = format!("commits/{commit}/check-runs?per_page=100");
+    let mut checks = Vec::new();
+    for run in api.list_under("check_runs", &route, usize::MAX).await? {
+        checks.push(check(api, &run).await);
+    }
+    checks.extend(common::statuses(api, &format!("commits/{commit}/status?per_page=100")).await?);
+    for name in required(api, base).await? {
+        common::require(&mut checks, &name, |check| check == name);
+    }
+    Ok(checks)
+}
+
+async fn check(api: &Api, run: &Value) -> Check {
+    let state = match run["conclusion"].as_str() {
+        None => CheckState::Pending,
+        Some("success" | "neutral" | "skipped") => CheckState::Passed,
+        Some(_) => CheckState::Failed,
+    };
+    let mut log = None;
+    if state == CheckState::Failed {
+        if let Some(job) = run["id"].as_u64().filter(|_| run["app"]["slug"] == "github-actions") {
+            log = log::fetch(api, &format!("actions/jobs/{job}/logs")).await;
+        }
+        log = log.or_else(|| run["output"]["text"].as_str().map(String::from));
+    }
+    let summary = ["title", "summary"].map(|key| text(&run["output"][key])).join("\n").trim().into();
+    Check {
+        name: text(&run["name"]),
+        state,
+        required: false,
+        url: run["html_url"].as_str().map(String::from),
+        summary,
+        log,
+    }
+}
+
+/// From branch protection and from rulesets. Older servers and free private repositories have no rulesets.
+async fn required(api: &Api, base: &str) -> Result<Vec<String>, ForgeError> {
+    let base = encode(base);
+    let branch = api.get_with("protection", &format!("branches/{base}")).await.found()?.unwrap_or_default();
+    let rules: Vec<Value> =
+        api.list(&format!("rules/branches/{base}?per_page=100")).await.visible()?.unwrap_or_default();
+    let ruled = rules.iter().flat_map(|rule| items(&rule["parameters"]["required_status_checks"]));
+    let protected = items(&branch["protection"]["required_status_checks"]["contexts"]);
+    Ok(protected.iter().chain(ruled.map(|check| &check["context"])).map(text).collect())
+}

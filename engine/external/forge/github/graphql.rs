@@ -1,0 +1,79 @@
+//! What GitHub's REST API cannot do: say who an app is, and tell or set whether a thread is resolved.
+
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::external::forge::api::Api;
+use crate::external::forge::common::{items, text};
+use crate::external::forge::{ForgeError, ForgeErrorKind, refusal};
+
+const THREADS: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
+    pageInfo { hasNextPage endCursor }
+    nodes { id isResolved comments(first: 1) { nodes { fullDatabaseId } } }
+  } } }
+}";
+const RESOLVE: &str =
+    "mutation($threadId: ID!) { resolveReviewThread(input: {threadId: $threadId}) { thread { isResolved } } }";
+const REOPEN: &str =
+    "mutation($threadId: ID!) { unresolveReviewThread(input: {threadId: $threadId}) { thread { isResolved } } }";
+
+pub struct Thread {
+    id: String,
+    /// The id that REST knows its first comment by.
+    pub first_comment: String,
+    pub resolved: bool,
+}
+
+pub async fn viewer(api: &Api) -> Result<String, ForgeError> {
+    let data = api.retrying(|| call(api, "query { viewer { login } }", json!({}))).await?;
+    let login = data["viewer"]["login"].as_str();
+    login.map(String::from).ok_or_else(|| ForgeError::refused("GitHub does not say whose the token is"))
+}
+
+pub async fn threads(api: &Api, number: u64) -> Result<Vec<Thread>, ForgeError> {
+    let (owner, name) = api.project.path.split_once('/').unwrap_or_default();
+    let mut threads = Vec::new();
+    let mut after = Value::Null;
+    loop {
+        let variables = json!({ "owner": owner, "name": name, "number": number, "after": after });
+        let data = api.retrying(|| call(api, THREADS, variables.clone())).await?;
+        let page = &data["repository"]["pullRequest"]["reviewThreads"];
+        threads.extend(items(&page["nodes"]).iter().map(|thread| Thread {
+            id: text(&thread["id"]),
+            // A `BigInt`, which may come as a string or as a number.
+            first_comment: thread["comments"]["nodes"][0]["fullDatabaseId"].to_string().replace('"', ""),
+            resolved: thread["isResolved"] == true,
+        }));
+        let cursor = &page["pageInfo"]["endCursor"];
+        if page["pageInfo"]["hasNextPage"] != true || *cursor == after {
+            return Ok(threads);
+        }
+        after = cursor.clone();
+    }
+}
+
+pub async fn resolve(api: &Api, number: u64, first_comment: &str, resolved: bool) -> Result<(), ForgeError> {
+    let thread = threads(api, number).await?.into_iter().find(|thread| thread.first_comment == first_comment);
+    let thread = thread.ok_or_else(|| ForgeError::refused(format!("the thread {first_comment} is gone")))?;
+    let mutation = if resolved { RESOLVE } else { REOPEN };
+    call(api, mutation, json!({ "threadId": thread.id })).await.map(drop).map_err(|error| match error.kind {
+        ForgeErrorKind::Denied => error.hint("to resolve a thread, GitHub also wants `contents: write`"),
+        _ => error,
+    })
+}
+
+async fn call(api: &Api, query: &str, variables: Value) -> Result<Value, ForgeError> {
+    let route = if api.root.ends_with("/api/v3") { "/../graphql" } else { "/graphql" };
+    let reply = api.submit(Method::POST, route, json!({ "query": query, "variables": variables })).await?;
+    let answer: Value = api.parse(&reply)?;
+    let Some(error) = items(&answer["errors"]).first().cloned() else {
+        return Ok(api.having("data", answer)?["data"].take());
+    };
+    let kind = match error["type"].as_str() {
+        Some("RATE_LIMITED" | "RATE_LIMIT") => ForgeErrorKind::RateLimited(refusal::wait(&reply)),
+        Some("FORBIDDEN" | "INSUFFICIENT_SCOPES") => ForgeErrorKind::Denied,
+        _ => ForgeErrorKind::Refused,
+    };
+    Err(ForgeError::new(kind, format!("GitHub answered: {}", api.secrets.redact(&text(&error["message"])))))
+}

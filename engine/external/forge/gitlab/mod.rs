@@ -1,0 +1,236 @@
+//! GitLab, hosted or self-managed.
+
+mod checks;
+mod status;
+mod wire;
+
+use reqwest::Method;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use super::api::{Api, encode};
+use super::common::{self, TreeEntry, items, text};
+use super::{Answer, Check, Comment, Event, Forge, ForgeError, Inline, Post, Posted, Proposal, Request, Status, Tree};
+use crate::review::{ChangedFile, Issue, Project, Pull};
+use wire::{Diff, Discussion, MergeRequest, Note, User};
+
+/// The lowest role that may push.
+const DEVELOPER: u64 = 30;
+
+pub struct Gitlab(pub Api);
+
+impl Gitlab {
+    async fn project_id(&self, project: &Project) -> Result<Value, ForgeError> {
+        Ok(self.0.get_with("id", &format!("/projects/{}", encode(&project.path))).await?["id"].clone())
+    }
+
+    async fn note(&self, pull: &Pull, thread: Option<&str>, body: &str) -> Result<Posted, ForgeError> {
+        let within = thread.map(|thread| format!("/discussions/{}", encode(thread))).unwrap_or_default();
+        let route = format!("merge_requests/{}{within}/notes", pull.number);
+        let note: Note = self.0.write(Method::POST, &route, json!({ "body": body })).await?;
+        let url = note.url(&pull.url);
+        if let Some(thread) = thread {
+            return Ok(Posted { url, thread: Some(thread.into()) });
+        }
+        // Only the list tells a new note's discussion. The note stands even if that cannot be read.
+        let listed = self.comments(pull.number).await.unwrap_or_default();
+        Ok(Posted {
+            url,
+            thread: listed
+                .into_iter()
+                .find(|comment| comment.id == note.id.to_string())
+                .and_then(|comment| comment.thread),
+        })
+    }
+
+    async fn discuss(&self, pull: &Pull, body: Value) -> Result<Posted, ForgeError> {
+        let route = format!("merge_requests/{}/discussions", pull.number);
+        let discussion: Discussion = self.0.write(Method::POST, &route, body).await?;
+        let url = discussion.notes.first().map_or_else(|| pull.url.clone(), |note| note.url(&pull.url));
+        Ok(Posted { url, thread: Some(discussion.id) })
+    }
+
+    async fn resolve(&self, pull: &Pull, thread: &str, resolved: bool) -> Result<(), ForgeError> {
+        let route = format!("merge_requests/{}/discussions/{}?resolved={resolved}", pull.number, encode(thread));
+        self.0.write::<Discussion>(Method::PUT, &route, json!({ "resolved": resolved })).await.map(drop)
+    }
+
+    /// A second approval would be refused.
+    async fn approve(&self, pull: &Pull) -> Result<(), ForgeError> {
+        let route = format!("merge_requests/{}", pull.number);
+        let approvals = self.0.get_with("approved_by", &format!("{route}/approvals")).await?;
+        let account = self.account().await?;
+        if !items(&approvals["approved_by"]).iter().any(|approval| approval["user"]["username"] == account) {
+            self.0
+                .write::<IgnoredAny>(Method::POST, &format!("{route}/approve"), json!({ "sha": pull.reviewed }))
+                .await?;
+        }
+        Ok(())
+    }
+}
+
+impl Forge for Gitlab {
+    fn account(&self) -> Answer<'_, String> {
+        Box::pin(async { Ok(self.0.get::<User>("/user").await?.username) })
+    }
+
+    fn may_push<'a>(&'a self, account: &'a str) -> Answer<'a, bool> {
+        Box::pin(async move {
+            let members: Vec<Value> =
+                self.0.list(&format!("members/all?query={}&per_page=100", encode(account))).await?;
+            Ok(members
+                .iter()
+                .any(|member| member["username"] == account && member["access_level"].as_u64() >= Some(DEVELOPER)))
+        })
+    }
+
+    fn request(&self, number: u64) -> Answer<'_, Request> {
+        Box::pin(async move { Ok(self.0.get::<MergeRequest>(&format!("merge_requests/{number}")).await?.into()) })
+    }
+
+    fn request_from<'a>(&'a self, source: &'a Project, branch: &'a str) -> Answer<'a, Option<Request>> {
+        Box::pin(async move {
+            let route = format!("merge_requests?state=opened&source_branch={}&per_page=100", encode(branch));
+            let open: Vec<MergeRequest> = self.0.list(&route).await?;
+            let fork = if *source == self.0.project { None } else { self.project_id(source).await?.as_u64() };
+            Ok(open.into_iter().find(|request| request.is_from(fork, branch)).map(Request::from))
+        })
+    }
+
+    fn recent(&self, count: usize) -> Answer<'_, Vec<Request>> {
+        Box::pin(async move {
+            let route = "merge_requests?state=all&order_by=updated_at&sort=desc&per_page=100";
+            Ok(self.0.list_first::<MergeRequest>(route, count).await?.into_iter().map(Request::from).collect())
+        })
+    }
+
+    fn files(&self, number: u64) -> Answer<'_, Vec<ChangedFile>> {
+        Box::pin(async move {
+            // Older servers fail on larger pages.
+            let diffs: Vec<Diff> = self.0.list(&format!("merge_requests/{number}/diffs?per_page=30")).await?;
+            Ok(diffs.into_iter().map(ChangedFile::from).collect())
+        })
+    }
+
+    fn blob<'a>(&'a self, commit: &'a str, path: &'a str) -> Answer<'a, Vec<u8>> {
+        Box::pin(async move {
+            let route = format!("repository/files/{}/raw?ref={}", encode(path), encode(commit));
+            Ok(self.0.download(&route, "*/*").await?.body)
+        })
+    }
+
+    fn tree<'a>(&'a self, commit: &'a str, most: usize) -> Answer<'a, Option<Tree>> {
+        Box::pin(async move {
+            let route = format!("repository/tree?ref={}&recursive=true&pagination=keyset&per_page=100", encode(commit));
+            let entries = self.0.list_in(&route, most, Ok::<Vec<TreeEntry>, _>).await?;
+            Ok((entries.len() <= most).then(|| common::tree(entries)))
+        })
+    }
+
+    fn default_branch(&self) -> Answer<'_, String> {
+        Box::pin(common::default_branch(&self.0))
+    }
+
+    fn branch_head<'a>(&'a self, branch: &'a str) -> Answer<'a, String> {
+        Box::pin(async move {
+            Ok(text(
+                &self.0.get_with("commit", &format!("repository/branches/{}", encode(branch))).await?["commit"]["id"],
+            ))
+        })
+    }
+
+    fn issue(&self, number: u64) -> Answer<'_, Option<Issue>> {
+        Box::pin(async move {
+            let issue = self.0.get_with("title", &format!("issues/{number}")).await?;
+            let title = text(&issue["title"]);
+            let body = text(&issue["description"]);
+            let url = text(&issue["web_url"]);
+            Ok((issue["confidential"] != true).then_some(Issue { number, title, body, url }))
+        })
+    }
+
+    fn comments(&self, number: u64) -> Answer<'_, Vec<Comment>> {
+        Box::pin(async move {
+            let page = format!("{}/-/merge_requests/{number}", self.0.project.url());
+            let all: Vec<Discussion> =
+                self.0.list(&format!("merge_requests/{number}/discussions?per_page=100")).await?;
+            Ok(all.into_iter().flat_map(|discussion| discussion.comments(&page)).collect())
+        })
+    }
+
+    fn checks<'a>(&'a self, pull: &'a Pull, _base: &'a str, _commit: &'a str) -> Answer<'a, Vec<Check>> {
+        Box::pin(checks::of(&self.0, pull.number))
+    }
+
+    fn post<'a>(&'a self, pull: &'a Pull, post: &'a Post) -> Answer<'a, Posted> {
+        Box::pin(async move {
+            match post {
+                Post::Comment(body) | Post::Review { event: Event::Comment, body, .. } => {
+                    self.note(pull, None, body).await
+                }
+                Post::Review { event: Event::Approve, body, .. } => {
+                    // The note comes last, since its marker stands for both.
+                    self.approve(pull).await?;
+                    self.note(pull, None, body).await
+                }
+                Post::Review { event: Event::RequestChanges, body, .. } => {
+                    self.discuss(pull, json!({ "body": body })).await
+                }
+                Post::Inline(inline) => self.discuss(pull, positioned(pull, inline)).await,
+                Post::Reply { thread, body, .. } => self.note(pull, Some(thread), body).await,
+                Post::Edit { comment, body } => {
+                    let note: Note =
+                        self.0.write(Method::PUT, &route_of(pull, comment), json!({ "body": body })).await?;
+                    Ok(Posted { url: note.url(&pull.url), thread: comment.thread.clone() })
+                }
+                Post::Resolve { thread, url, resolved } => {
+                    self.resolve(pull, thread, *resolved).await?;
+                    Ok(Posted { url: url.clone(), thread: Some(thread.clone()) })
+                }
+            }
+        })
+    }
+
+    fn delete<'a>(&'a self, pull: &'a Pull, comment: &'a Comment) -> Answer<'a, ()> {
+        Box::pin(async move { common::delete(&self.0, &route_of(pull, comment)).await })
+    }
+
+    fn set_status<'a>(&'a self, pull: &'a Pull, status: &'a Status) -> Answer<'a, ()> {
+        Box::pin(status::set(&self.0, pull, status))
+    }
+
+    fn dismiss<'a>(&'a self, pull: &'a Pull, review: &'a Comment) -> Answer<'a, ()> {
+        Box::pin(self.resolve(pull, review.thread.as_deref().unwrap_or_default(), true))
+    }
+
+    fn open<'a>(&'a self, Proposal { source, branch, base, title, body, .. }: &'a Proposal) -> Answer<'a, Request> {
+        Box::pin(async move {
+            let mut request =
+                json!({ "source_branch": branch, "target_branch": base, "title": title, "description": body });
+            if *source != self.0.project {
+                request["target_project_id"] = self.project_id(&self.0.project).await?;
+            }
+            let route = format!("/projects/{}/merge_requests", encode(&source.path));
+            Ok(self.0.write::<MergeRequest>(Method::POST, &route, request).await?.into())
+        })
+    }
+}
+
+fn route_of(pull: &Pull, note: &Comment) -> String {
+    format!("merge_requests/{}/notes/{}", pull.number, note.id)
+}
+
+/// An added line has only its new number, a removed one only its old, and an unchanged one must have both.
+fn positioned(pull: &Pull, Inline { anchor, body }: &Inline) -> Value {
+    let mut position = json!({
+        "position_type": "text",
+        "base_sha": pull.merge_base, "start_sha": pull.target, "head_sha": pull.reviewed,
+        "old_path": anchor.old_path, "new_path": anchor.path,
+    });
+    for (key, number) in [("old_line", anchor.old_line), ("new_line", anchor.new_line)] {
+        if let Some(number) = number {
+            position[key] = number.into();
+        }
+    }
+    json!({ "body": body, "position": position })
+}

@@ -1,0 +1,185 @@
+//! The hosts that are known to be forges, and which token each may be sent.
+
+use url::Url;
+
+use super::ci::Job;
+use crate::external::config::{Env, ForgeHost};
+use crate::review::ForgeKind::{self, Gitea, Github, Gitlab};
+
+const GITHUB_TOKENS: &[&str] = &["GH_TOKEN", "GITHUB_TOKEN"];
+const ENTERPRISE_TOKENS: &[&str] = &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
+const GITLAB_TOKENS: &[&str] = &["GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN"];
+const GITEA_TOKENS: &[&str] = &["GITEA_TOKEN", "FORGEJO_TOKEN"];
+pub const JOB_TOKEN: &str = "CI_JOB_TOKEN";
+
+/// Every variable that may hold a forge's token, whatever the configuration adds.
+pub fn token_variables<'a>() -> impl Iterator<Item = &'a str> {
+    [ENTERPRISE_TOKENS, GITLAB_TOKENS, GITEA_TOKENS, &[JOB_TOKEN, "OAUTH_TOKEN"]].into_iter().flatten().copied()
+}
+
+#[derive(Clone, Debug)]
+pub struct Host {
+    pub forge: ForgeKind,
+    /// With the sub-path that the forge is served under.
+    pub base: Url,
+    /// Whether it was named without a scheme, and so takes that of the URL given.
+    any_scheme: bool,
+    /// The API's root, where it is not the usual one.
+    pub api: Option<String>,
+    /// The variable that holds its token.
+    pub token: Option<String>,
+    /// What makes it a forge, for messages.
+    pub named_by: &'static str,
+}
+
+impl Host {
+    fn new(forge: ForgeKind, name: &str, token: Option<&str>) -> Option<Self> {
+        let any_scheme = !name.contains("://");
+        let mut base = Url::parse(&if any_scheme { format!("https://{name}") } else { name.into() }).ok()?;
+        if any_scheme && is_loopback(&base) {
+            base.set_scheme("http").ok()?;
+        }
+        Some(Self { forge, base, any_scheme, api: None, token: token.map(String::from), named_by: "its public name" })
+    }
+
+    pub fn prefix(&self) -> impl Iterator<Item = &str> {
+        self.base.path().split('/').filter(|segment| !segment.is_empty())
+    }
+
+    /// Whether this web URL lies on it.
+    pub fn serves(&self, url: &Url) -> bool {
+        let mut segments = url.path().split('/').filter(|segment| !segment.is_empty());
+        (self.base.host() == url.host() && self.base.port() == url.port())
+            && self.prefix().all(|prefix| segments.next() == Some(prefix))
+    }
+
+    /// Its base URL for something given with `scheme`. One that was named with `https` is never asked in plain text.
+    pub fn site(&self, scheme: &str) -> String {
+        let scheme = if self.any_scheme || scheme == "https" { scheme } else { self.base.scheme() };
+        site(scheme, &self.base, self.prefix())
+    }
+}
+
+/// Without user, password, query or final slash.
+pub fn site<'a>(scheme: &str, host: &Url, prefix: impl IntoIterator<Item = &'a str>) -> String {
+    let prefix: String = prefix.into_iter().flat_map(|segment| ["/", segment]).collect();
+    format!("{scheme}://{}{prefix}", authority(host))
+}
+
+pub fn authority(url: &Url) -> &str {
+    &url[url::Position::BeforeHost..url::Position::AfterPort]
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(url::Host::Domain(name)) => name == "localhost",
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+/// Those that the user or CI named, then the public ones.
+#[derive(Clone, Debug, Default)]
+pub struct Hosts(Vec<Host>);
+
+impl Hosts {
+    pub fn new(env: &Env, configured: &[ForgeHost], job: Option<&Job>) -> Self {
+        let set = |names: &[&'static str]| env.first(names).map(|(name, _)| name);
+        let usual = |forge| match forge {
+            Github => set(ENTERPRISE_TOKENS),
+            Gitlab => set(GITLAB_TOKENS),
+            Gitea => set(GITEA_TOKENS),
+        };
+        let named = |forge, name: &str, named_by| {
+            let host = Host { named_by, ..Host::new(forge, name, usual(forge))? };
+            match host.base.host_str()? {
+                "github.com" => Host::new(forge, "https://github.com", set(GITHUB_TOKENS)),
+                "gitlab.com" | "gitea.com" | "codeberg.org" => Some(Host { any_scheme: false, ..host }),
+                _ => Some(host),
+            }
+        };
+        let mut hosts = Vec::new();
+        hosts.extend(job.and_then(|job| {
+            let own = match job.forge {
+                Github => None,
+                Gitlab => set(&[JOB_TOKEN]),
+                Gitea => set(&["GITHUB_TOKEN"]),
+            };
+            let host = named(job.forge, &job.site, "the CI job")?;
+            Some(Host { api: job.api.clone(), token: host.token.clone().or(own.map(String::from)), ..host })
+        }));
+        let variables = [(Github, "GH_HOST"), (Gitlab, "GITLAB_HOST"), (Gitea, "GITEA_HOST"), (Gitea, "FORGEJO_HOST")];
+        hosts.extend(variables.into_iter().filter_map(|(forge, variable)| named(forge, env.get(variable)?, variable)));
+        for configured in configured {
+            let Some(host) = named(configured.forge, &configured.url, "your configuration") else { continue };
+            match &configured.token_env {
+                Some(name) if env.get(name).is_some() => hosts.insert(0, Host { token: Some(name.clone()), ..host }),
+                Some(_) => hosts.push(Host { token: None, ..host }),
+                None => hosts.push(host),
+            }
+        }
+
+        // Gitea's runner puts its own token in GitHub's variable.
+        let is_gitea_job = job.is_some_and(|job| job.forge == Gitea);
+        let public = [
+            (Github, "https://github.com", set(if is_gitea_job { &["GH_TOKEN"] } else { GITHUB_TOKENS })),
+            (Gitlab, "https://gitlab.com", set(GITLAB_TOKENS)),
+            (Gitea, "https://gitea.com", set(GITEA_TOKENS)),
+            (Gitea, "https://codeberg.org", None),
+        ];
+        for (forge, name, token) in public {
+            // A token that serves a named host was made there, and the public one has no use for it.
+            let token = token.filter(|&token| hosts.iter().all(|host| host.token.as_deref() != Some(token)));
+            hosts.extend(Host::new(forge, name, token));
+        }
+        Self(hosts)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Host> {
+        self.0.iter()
+    }
+
+    /// The host of that kind which this web URL lies on; of several, the one with the longest sub-path.
+    pub fn serving(&self, forge: Option<ForgeKind>, url: &Url) -> Option<&Host> {
+        let fitting = self.iter().filter(|host| forge.is_none_or(|forge| host.forge == forge) && host.serves(url));
+        fitting.min_by_key(|host| std::cmp::Reverse(host.prefix().count()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The variable that the host of this URL is sent.
+    fn token(variables: &[(&str, &str)], forge: ForgeKind, url: &str) -> Option<String> {
+        let env = variables.iter().copied().collect();
+        let hosts = Hosts::new(&env, &[], Job::detect(&env).as_ref());
+        hosts.serving(Some(forge), &url.parse().unwrap())?.token.clone()
+    }
+
+    #[test]
+    fn a_token_goes_to_its_public_host_unless_another_is_named() {
+        let public = [("GITLAB_TOKEN", "a"), ("GH_ENTERPRISE_TOKEN", "b"), ("GITEA_TOKEN", "c")];
+        assert_eq!(token(&public, Gitlab, "https://gitlab.com/a").as_deref(), Some("GITLAB_TOKEN"));
+        for (forge, url) in
+            [(Gitlab, "https://gitlab.com.test"), (Github, "https://github.com"), (Gitea, "https://codeberg.org")]
+        {
+            assert_eq!(token(&public, forge, url), None);
+        }
+        let named = [("GITLAB_TOKEN", "a"), ("GITLAB_HOST", "corp.test/gitlab")];
+        assert_eq!(token(&named, Gitlab, "https://corp.test/gitlab/a").as_deref(), Some("GITLAB_TOKEN"));
+        for url in ["https://gitlab.com", "https://corp.test/gitlab2/a", "https://corp.test:8443/gitlab/a"] {
+            assert_eq!(token(&named, Gitlab, url), None);
+        }
+    }
+
+    #[test]
+    fn the_token_of_gitea_actions_does_not_go_to_github() {
+        let job = [("GITEA_ACTIONS", "true"), ("GITHUB_SERVER_URL", "https://tea.test"), ("GITHUB_TOKEN", "a")];
+        for job in [&job[..], &[&job[..], &[("GITEA_TOKEN", "b")]].concat()] {
+            assert!(token(job, Gitea, "https://tea.test/o/r").is_some());
+            assert_eq!(token(job, Github, "https://github.com/o/r"), None);
+        }
+    }
+}

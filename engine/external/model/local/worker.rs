@@ -1,0 +1,86 @@
+//! The thread that holds the models. It takes one request at a time, since each uses every core.
+
+use std::collections::HashMap;
+use std::sync::{Arc, mpsc};
+use std::thread;
+
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+
+use super::runner::{Caller, Runner};
+use super::source::Found;
+use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify, Request, Usage};
+
+pub struct Worker(mpsc::Sender<Job>);
+
+struct Job {
+    model: Arc<Found>,
+    request: Request,
+    events: UnboundedSender<Event>,
+}
+
+enum Event {
+    Notice(Notice),
+    Used(Usage),
+    Ended(Result<String, ModelError>),
+}
+
+impl Worker {
+    pub fn start(memory: u64) -> Self {
+        let (jobs, queue) = mpsc::channel();
+        // Without a thread the queue is closed, and `answer` reports that.
+        let _ = thread::Builder::new().name("local-model".into()).spawn(move || serve(&queue, memory));
+        Self(jobs)
+    }
+
+    /// Dropping the future stops the work within one token, or one chunk of the prompt.
+    pub async fn answer(
+        &self,
+        model: Arc<Found>,
+        request: &Request,
+        usage: &mut Usage,
+        notify: &Notify,
+    ) -> Result<String, ModelError> {
+        let (events, mut received) = unbounded_channel();
+        let _ = self.0.send(Job { model, request: request.clone(), events });
+        let before = *usage;
+        while let Some(event) = received.recv().await {
+            match event {
+                Event::Notice(notice) => notify(notice),
+                Event::Used(used) => {
+                    usage.input_tokens = before.input_tokens + used.input_tokens;
+                    usage.cached_tokens = before.cached_tokens + used.cached_tokens;
+                    usage.output_tokens = before.output_tokens + used.output_tokens;
+                }
+                Event::Ended(result) => return result,
+            }
+        }
+        Err(ModelError::new(ModelErrorKind::Rejected, "the thread that runs local models has stopped"))
+    }
+}
+
+fn serve(queue: &mpsc::Receiver<Job>, memory: u64) {
+    let mut runners = HashMap::new();
+    for Job { model, request, events } in queue.iter().filter(|job| !job.events.has_left()) {
+        // Inside candle's pool, its many small operations need not wake another thread.
+        let result = candle_core::utils::with_threadpool(|| {
+            let load = || Runner::load(&format!("local/{}", model.model), &model.files, memory);
+            let runner = runners.entry(model.model.clone()).or_insert_with(load);
+            runner.as_mut().map_err(|error| error.clone())?.answer(&request, &events)
+        });
+        let _ = events.send(Event::Ended(result));
+    }
+}
+
+impl Caller for UnboundedSender<Event> {
+    fn notice(&self, notice: Notice) {
+        let _ = self.send(Event::Notice(notice));
+    }
+
+    fn used(&self, usage: Usage) {
+        let _ = self.send(Event::Used(usage));
+    }
+
+    fn has_left(&self) -> bool {
+        self.is_closed()
+    }
+}

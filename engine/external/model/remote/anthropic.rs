@@ -1,0 +1,144 @@
+//! Anthropic's Messages API.
+
+use serde_json::{Value as Json, json};
+
+use super::dialect::{Call, Dialect, Lenient, arguments_object, without_nulls};
+use super::draft::{Draft, End, append};
+use super::schema::BOUNDS;
+use crate::external::model::Usage;
+use crate::external::model::{Message, Reply, ToolCall, ToolResult};
+
+/// The content blocks of an answer. Thinking has to go back unchanged, and in its place.
+const BLOCKS: &str = "blocks";
+
+pub struct Anthropic;
+
+impl Dialect for Anthropic {
+    fn path(&self, _model: &str) -> (&'static str, String) {
+        ("/v1", "/messages".into())
+    }
+
+    fn key_header(&self) -> Option<&'static str> {
+        Some("x-api-key")
+    }
+
+    fn headers(&self) -> &'static [(&'static str, &'static str)] {
+        &[("anthropic-version", "2023-06-01")]
+    }
+
+    fn body(&self, call: &Call) -> Json {
+        let breakpoint = json!({"type": "ephemeral"});
+        let mut messages = vec![("user", call.opening_blocks("text", ("cache_control", breakpoint.clone())))];
+        messages.extend(call.request.history.iter().map(|message| match message {
+            Message::User(text) => ("user", vec![json!({"type": "text", "text": text})]),
+            Message::Assistant(reply) => ("assistant", assistant(reply)),
+            Message::ToolResults(results) => ("user", results.iter().map(tool_result).collect()),
+        }));
+        // An empty answer cannot be sent back. The user's messages around it are read as one.
+        messages.retain(|(_, content)| !content.is_empty());
+        // With tools the conversation goes on, and its next turn reads all of this from the cache.
+        let goes_on = !call.request.tools.is_empty() && !call.quirks.no_breakpoints;
+        if let Some(last) = messages.last_mut().and_then(|(_, content)| content.last_mut()).filter(|_| goes_on) {
+            last["cache_control"] = breakpoint;
+        }
+        let messages: Vec<_> =
+            messages.iter().map(|(role, content)| json!({"role": role, "content": content})).collect();
+        let format = call.schema(BOUNDS).map(|schema| json!({"type": "json_schema", "schema": schema.json}));
+        json!({
+            "model": call.model,
+            "system": Some(&call.request.preamble).filter(|preamble| !preamble.is_empty()),
+            "messages": messages,
+            "tools": call.tools(|it| json!({"name": it.name, "description": it.about, "input_schema": it.parameters})),
+            "output_config": without_nulls(json!({"format": format, "effort": call.effort()})),
+            "max_tokens": call.answer_tokens,
+            "stream": true,
+        })
+    }
+
+    fn read(&self, event: &Json, draft: &mut Draft) {
+        match event["type"].text() {
+            "message_start" => {
+                draft.begun = true;
+                read_input_usage(&event["message"]["usage"], draft);
+            }
+            "content_block_start" => start_block(&event["content_block"], draft),
+            "content_block_delta" => extend_block(&event["delta"], draft),
+            "message_delta" => read_end(&event["delta"]["stop_reason"], &event["usage"], draft),
+            "message" | "" if event["content"].is_array() => {
+                event["content"].items().iter().for_each(|block| start_block(block, draft));
+                read_end(&event["stop_reason"], &event["usage"], draft);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn assistant(reply: &Reply) -> Vec<Json> {
+    let tool_use = |call: &ToolCall| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": arguments_object(call)});
+    let plain = [json!({"type": "text", "text": reply.text})];
+    let mut calls = reply.tool_calls.iter().map(tool_use);
+    let kept = reply.opaque[BLOCKS].as_array().map_or(&plain[..], Vec::as_slice).iter();
+    let kept = kept.filter_map(|block| match block["type"].text() {
+        "tool_use" => calls.next(),
+        "text" if block["text"].text().trim().is_empty() => None,
+        _ => Some(block.clone()),
+    });
+    let mut blocks: Vec<Json> = kept.collect();
+    blocks.extend(calls);
+    blocks
+}
+
+fn tool_result(result: &ToolResult) -> Json {
+    json!({"type": "tool_result", "tool_use_id": result.call.id, "content": result.text, "is_error": result.failed})
+}
+
+fn start_block(block: &Json, draft: &mut Draft) {
+    draft.begun = true;
+    match block["type"].text() {
+        "" => return,
+        "text" => draft.text += block["text"].text(),
+        "tool_use" => {
+            // In a stream the input starts as an empty object, and then comes as text.
+            let input = block.get("input").filter(|input| **input != json!({})).unwrap_or(&Json::Null);
+            draft.extend_call(draft.next_call(), block["id"].text(), block["name"].text(), input);
+        }
+        _ => {}
+    }
+    draft.keep(BLOCKS, block.clone());
+}
+
+/// Blocks come one after another, so a delta belongs to the last.
+fn extend_block(delta: &Json, draft: &mut Draft) {
+    draft.text += delta["text"].text();
+    if let (Some(piece), Some(last)) = (delta.get("partial_json"), draft.next_call().checked_sub(1)) {
+        draft.extend_call(last, "", "", piece);
+    }
+    let Some(block) = draft.opaque[BLOCKS].as_array_mut().and_then(|blocks| blocks.last_mut()) else { return };
+    for field in ["text", "thinking", "signature"] {
+        if let Some(piece) = delta[field].as_str() {
+            append(&mut block[field], piece);
+        }
+    }
+}
+
+/// Counts are totals so far, and a later event may leave some out. `input_tokens` excludes the cache's.
+fn read_input_usage(reported: &Json, draft: &mut Draft) {
+    let usage = *draft.usage;
+    *draft.usage = Usage::of_parts([
+        usage.fresh_tokens().max(reported["input_tokens"].count()),
+        usage.cached_tokens.max(reported["cache_read_input_tokens"].count()),
+        usage.cache_write_tokens.max(reported["cache_creation_input_tokens"].count()),
+        usage.output_tokens,
+    ]);
+}
+
+fn read_end(reason: &Json, usage: &Json, draft: &mut Draft) {
+    read_input_usage(usage, draft);
+    draft.usage.output_tokens = usage["output_tokens"].count();
+    draft.end = reason.as_str().map(|reason| match reason {
+        "end_turn" | "stop_sequence" | "tool_use" => End::Finished,
+        "max_tokens" => End::OutOfTokens,
+        "model_context_window_exceeded" => End::OutOfContext,
+        other => End::Stopped(other.into()),
+    });
+}

@@ -1,0 +1,130 @@
+//! Bedrock's Converse API, which is the same for all of its models.
+
+use percent_encoding::utf8_percent_encode;
+use serde_json::{Value as Json, json};
+
+use super::dialect::{Call, Dialect, Lenient, arguments_object, without_nulls};
+use super::draft::{Draft, End, append};
+use super::quirks::Quirks;
+use super::schema::BOUNDS;
+use crate::external::model::{Message, Reply, ToolResult, Usage};
+use crate::external::net::PATH_SEGMENT;
+
+/// An answer's reasoning blocks, which have to go back unchanged. Each has its place in the stream as `at`.
+const REASONING: &str = "converse_reasoning";
+
+pub struct Bedrock;
+
+impl Dialect for Bedrock {
+    fn path(&self, model: &str) -> (&'static str, String) {
+        ("", format!("/model/{}/converse-stream", utf8_percent_encode(model, PATH_SEGMENT)))
+    }
+
+    /// The others answer a cache point with a 403, from which nothing can be learnt.
+    fn quirks(&self, model: &str) -> Quirks {
+        Quirks { no_breakpoints: !model.contains("claude") && !model.contains("nova"), ..Quirks::default() }
+    }
+
+    fn body(&self, call: &Call) -> Json {
+        let cache_point = || (!call.quirks.no_breakpoints).then(|| json!({"cachePoint": {"type": "default"}}));
+        let schema_prompt = call.schema_prompt();
+        let opening = call.request.opening_blocks().chain(schema_prompt.as_deref().map(|text| (text, false)));
+        let opening =
+            opening.flat_map(|(text, marked)| [Some(json!({"text": text})), cache_point().filter(|_| marked)]);
+        let mut messages: Vec<(&str, Vec<Json>)> = vec![("user", opening.flatten().collect())];
+        for message in &call.request.history {
+            let (role, content) = match message {
+                Message::User(text) => ("user", vec![json!({"text": text})]),
+                Message::Assistant(reply) => ("assistant", assistant(reply)),
+                Message::ToolResults(results) => ("user", results.iter().map(tool_result).collect()),
+            };
+            // Roles must alternate, and no message may be empty.
+            match messages.last_mut().filter(|(last, _)| *last == role || content.is_empty()) {
+                Some((_, earlier)) => earlier.extend(content),
+                None => messages.push((role, content)),
+            }
+        }
+        if let Some((_, last)) = messages.last_mut().filter(|_| !call.request.history.is_empty()) {
+            last.extend(cache_point().filter(|_| !call.request.tools.is_empty()));
+        }
+        let messages: Vec<_> =
+            messages.iter().map(|(role, content)| json!({"role": role, "content": content})).collect();
+        let tools = call.tools(
+            |it| json!({"toolSpec": {"name": it.name, "description": it.about, "inputSchema": {"json": it.parameters}}}),
+        );
+        let format = call.schema(BOUNDS).map(|schema| {
+            let schema = json!({"name": schema.name, "schema": schema.json.to_string()});
+            json!({"type": "json_schema", "structure": {"jsonSchema": schema}})
+        });
+        json!({
+            "system": Some(&call.request.preamble).filter(|text| !text.is_empty()).map(|text| json!([{"text": text}])),
+            "messages": messages,
+            "toolConfig": tools.map(|tools| json!({"tools": tools})),
+            "outputConfig": without_nulls(json!({"textFormat": format, "effort": call.effort()})),
+            "inferenceConfig": {"maxTokens": call.answer_tokens},
+        })
+    }
+
+    fn read(&self, event: &Json, draft: &mut Draft) {
+        draft.begun |= event.get("messageStart").is_some();
+        let start = &event["contentBlockStart"];
+        let step = &event["contentBlockDelta"];
+        if let Some(tool) = start["start"].get("toolUse") {
+            let at = start["contentBlockIndex"].count();
+            draft.extend_call(at, tool["toolUseId"].text(), tool["name"].text(), &Json::Null);
+        }
+        let at = step["contentBlockIndex"].count();
+        let delta = &step["delta"];
+        draft.text += delta["text"].text();
+        if let Some(tool) = delta.get("toolUse") {
+            draft.extend_call(at, "", "", &tool["input"]);
+        }
+        if let Some(reasoning) = delta.get("reasoningContent") {
+            extend_reasoning(at, reasoning, draft);
+        }
+        if let Some(reason) = event["messageStop"]["stopReason"].as_str() {
+            draft.end = Some(match reason {
+                "end_turn" | "stop_sequence" | "tool_use" => End::Finished,
+                "max_tokens" => End::OutOfTokens,
+                "model_context_window_exceeded" => End::OutOfContext,
+                other => End::Stopped(other.into()),
+            });
+        }
+        if let Some(usage) = event["metadata"].get("usage") {
+            let parts = ["inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens", "outputTokens"];
+            *draft.usage = Usage::of_parts(parts.map(|key| usage[key].count()));
+        }
+    }
+}
+
+fn extend_reasoning(at: u64, delta: &Json, draft: &mut Draft) {
+    if draft.opaque[REASONING].items().last().is_none_or(|last| last["at"] != at) {
+        draft.keep(REASONING, json!({"at": at}));
+    }
+    let Some(block) = draft.opaque[REASONING].as_array_mut().and_then(|blocks| blocks.last_mut()) else { return };
+    for field in ["text", "signature", "redactedContent"] {
+        if let Some(piece) = delta[field].as_str() {
+            append(&mut block[field], piece);
+        }
+    }
+}
+
+fn assistant(reply: &Reply) -> Vec<Json> {
+    let reasoning = reply.opaque[REASONING].items().iter().map(|block| match block.get("redactedContent") {
+        Some(redacted) => json!({"reasoningContent": {"redactedContent": redacted}}),
+        None => {
+            let text = without_nulls(json!({"text": block["text"].text(), "signature": block["signature"]}));
+            json!({"reasoningContent": {"reasoningText": text}})
+        }
+    });
+    let text = (!reply.text.trim().is_empty()).then(|| json!({"text": reply.text}));
+    let calls = (reply.tool_calls.iter())
+        .map(|call| json!({"toolUse": {"toolUseId": call.id, "name": call.name, "input": arguments_object(call)}}));
+    reasoning.chain(text).chain(calls).collect()
+}
+
+/// Only some models take a `status`, so a failure is left to its text.
+fn tool_result(result: &ToolResult) -> Json {
+    let text = if result.text.trim().is_empty() { "(nothing)" } else { &result.text };
+    json!({"toolResult": {"toolUseId": result.call.id, "content": [{"text": text}]}})
+}

@@ -1,0 +1,164 @@
+//! Chat Completions, as OpenAI defined it and nearly every server and gateway speaks it.
+
+use serde_json::{Value as Json, json};
+
+use super::dialect::{Call, Dialect, Lenient, without_nulls};
+use super::draft::{Draft, End, append};
+use super::quirks::Detour;
+use crate::external::model::{Effort, Message, Reply, ToolSpec, Usage};
+
+/// Reasoning that a server may want back with the tool calls that it led to.
+const REASONING: &str = "reasoning_content";
+const REASONING_DETAILS: &str = "reasoning_details";
+/// A call's own signature, by the call's place.
+const EXTRA_CONTENT: &str = "extra_content";
+
+pub struct Chat {
+    pub azure: bool,
+}
+
+impl Dialect for Chat {
+    fn path(&self, _model: &str) -> (&'static str, String) {
+        (if self.azure { "/openai/v1" } else { "" }, "/chat/completions".into())
+    }
+
+    fn key_header(&self) -> Option<&'static str> {
+        self.azure.then_some("api-key")
+    }
+
+    fn body(&self, call: &Call) -> Json {
+        let mut messages = opening_messages(call);
+        for message in &call.request.history {
+            match message {
+                Message::User(text) => messages.push(json!({"role": "user", "content": text})),
+                Message::Assistant(reply) => messages.push(assistant(reply)),
+                Message::ToolResults(results) => messages.extend(
+                    results.iter().map(|it| json!({"role": "tool", "tool_call_id": it.call.id, "content": it.text})),
+                ),
+            }
+        }
+        let schema = call.schema(&[]).map(|schema| {
+            json!({"type": "json_schema", "json_schema": {"name": schema.name, "strict": true, "schema": schema.json}})
+        });
+        // Older servers ignore the newer field without a word, and the answer would have no bound.
+        let bound = if self.azure == call.quirks.other_token_field { "max_tokens" } else { "max_completion_tokens" };
+        let forbids_reasoning = call.quirks.detour == Detour::NoReasoning && !call.request.tools.is_empty();
+        let mut body = json!({
+            "model": call.model,
+            "messages": [],
+            "tools": call.tools(function),
+            "response_format": schema.or(call.wants_any_json().then(|| json!({"type": "json_object"}))),
+            "reasoning_effort": if forbids_reasoning { Some("none") } else { call.effort().map(Effort::name) },
+            bound: call.answer_tokens,
+            "stream": true,
+            "stream_options": (!call.quirks.no_stream_options).then(|| json!({"include_usage": true})),
+        });
+        // `json!` would copy them.
+        body["messages"] = messages.into();
+        body
+    }
+
+    fn read(&self, event: &Json, draft: &mut Draft) {
+        if let Some(usage) = event.get("usage").filter(|usage| usage.is_object()) {
+            let details = &usage["prompt_tokens_details"];
+            *draft.usage = Usage {
+                input_tokens: usage["prompt_tokens"].count(),
+                cached_tokens: details["cached_tokens"].count(),
+                cache_write_tokens: details["cache_write_tokens"].count(),
+                output_tokens: usage["completion_tokens"].count(),
+            };
+        }
+        let choice = &event["choices"][0];
+        let delta = &choice["delta"];
+        let whole = &choice["message"];
+        if delta.is_object() || whole.is_object() {
+            read_message(if delta.is_object() { delta } else { whole }, draft);
+        }
+        draft.end = Some(match choice["finish_reason"].text().to_lowercase().as_str() {
+            "" if delta.is_object() || !whole.is_object() => return,
+            "" | "stop" | "tool_calls" | "function_call" | "eos" | "eos_token" | "end_turn" => End::Finished,
+            "length" | "max_tokens" | "model_length" => End::OutOfTokens,
+            other => End::Stopped(other.into()),
+        });
+    }
+}
+
+pub fn opening_messages(call: &Call) -> Vec<Json> {
+    let messages = [("system", call.request.preamble.to_string()), ("user", call.opening())];
+    let messages = messages.into_iter().filter(|(role, text)| *role == "user" || !text.is_empty());
+    messages.map(|(role, text)| json!({"role": role, "content": text})).collect()
+}
+
+pub fn function(tool: &ToolSpec) -> Json {
+    json!({"type": "function", "function": {"name": tool.name, "description": tool.about, "parameters": tool.parameters}})
+}
+
+fn assistant(reply: &Reply) -> Json {
+    let calls = reply.tool_calls.iter().enumerate().map(|(index, call)| {
+        without_nulls(json!({
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.name, "arguments": call.arguments},
+            EXTRA_CONTENT: reply.opaque[EXTRA_CONTENT][index.to_string()],
+        }))
+    });
+    if reply.tool_calls.is_empty() {
+        return json!({"role": "assistant", "content": reply.text});
+    }
+    without_nulls(json!({
+        "role": "assistant",
+        "content": reply.text,
+        "tool_calls": calls.collect::<Vec<_>>(),
+        REASONING: reply.opaque[REASONING],
+        REASONING_DETAILS: reply.opaque[REASONING_DETAILS],
+    }))
+}
+
+fn read_message(message: &Json, draft: &mut Draft) {
+    draft.begun = true;
+    draft.text += message["content"].text();
+    for part in message["content"].items().iter().filter(|part| part["type"] == "text") {
+        draft.text += part["text"].text();
+    }
+    draft.refusal += message["refusal"].text();
+    // A server may send the same text under both names.
+    draft.reasoning += message[REASONING].as_str().filter(|it| !it.is_empty()).unwrap_or(message["reasoning"].text());
+    if let Some(piece) = message[REASONING].as_str() {
+        append(&mut draft.opaque[REASONING], piece);
+    }
+    for detail in message[REASONING_DETAILS].items() {
+        keep_detail(detail, draft);
+    }
+    for call in message["tool_calls"].items() {
+        let id = call["id"].text();
+        let function = &call["function"];
+        let index = place_of(call, draft);
+        draft.extend_call(index, id, function["name"].text(), &function["arguments"]);
+        if let Some(extra) = call.get(EXTRA_CONTENT) {
+            draft.opaque[EXTRA_CONTENT][(draft.calls.len() - 1).to_string()] = extra.clone();
+        }
+    }
+}
+
+/// Some servers number no call, or give all the same number: then a new id or name starts a new one.
+fn place_of(call: &Json, draft: &Draft) -> u64 {
+    let id = call["id"].text();
+    let last = draft.next_call().saturating_sub(1);
+    let index = call["index"].as_u64().unwrap_or(last);
+    let starts = !call["function"]["name"].text().is_empty();
+    let other = |known: &str| if id.is_empty() { call["index"].is_null() } else { known != id };
+    if starts && draft.calls.get(&index).is_some_and(|known| other(&known.id)) { draft.next_call() } else { index }
+}
+
+/// The text of one detail comes in pieces, and its signature last.
+fn keep_detail(detail: &Json, draft: &mut Draft) {
+    let last = draft.opaque[REASONING_DETAILS].as_array_mut().and_then(|details| details.last_mut());
+    let continues = |last: &&mut Json| last["type"] == "reasoning.text" && last["signature"].text().is_empty();
+    match last.filter(continues).filter(|_| detail["type"] == "reasoning.text") {
+        Some(last) => {
+            append(&mut last["text"], detail["text"].text());
+            last["signature"] = detail["signature"].clone();
+        }
+        None => draft.keep(REASONING_DETAILS, detail.clone()),
+    }
+}

@@ -1,0 +1,236 @@
+//! One request in a provider's dialect, and the reading of its response.
+
+use std::fmt::Write;
+
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Method, Response};
+use url::Url;
+
+use super::dialect::{Call, Dialect, without_nulls};
+use super::draft::{Draft, End};
+use super::events::Events;
+use super::ollama;
+use super::refusal::{Refusal, malformed, quote, speaks_of_malformed};
+use crate::external::config::Api;
+use crate::external::model::cloud::Credential;
+use crate::external::model::facts::overflow;
+use crate::external::model::services::Endpoint;
+use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify, Reply, Usage};
+use crate::external::net::{self, Http, NetError, NetErrorKind};
+use crate::util::limits::{ANSWER_MIB, CALL_SECONDS};
+
+/// In longest answers. A stream wraps each word in an event of its own, and repeats some.
+const LONGEST_EVENT: u64 = 2;
+const LONGEST_STREAM: u64 = 16;
+const MOST_ERROR_BYTES: usize = 1 << 20;
+const MOST_STEP_BYTES: usize = 1024;
+
+const BROKEN: ModelErrorKind = ModelErrorKind::Transient { retry_after: None };
+
+pub struct Exchange<'a> {
+    pub endpoint: &'a Endpoint,
+    pub dialect: &'a dyn Dialect,
+    /// `provider/name`
+    pub name: &'a str,
+    pub call: &'a Call<'a>,
+}
+
+pub enum Failure {
+    Refused(Refusal),
+    Other(ModelError),
+}
+
+impl Exchange<'_> {
+    pub async fn run(&self, http: &Http, usage: &mut Usage, notify: &Notify) -> Result<Reply, Failure> {
+        let credential = match &self.endpoint.login {
+            Some(login) => Some(login.credential().await.map_err(Failure::Other)?),
+            None => None,
+        };
+        let response = self.send(http, credential).await.map_err(|error| self.failure(error))?;
+        if !response.status().is_success() {
+            let status = response.status().as_u16();
+            let headers = response.headers().clone();
+            let body = net::read_body(response, MOST_ERROR_BYTES).await.unwrap_or_default();
+            return Err(Failure::Refused(Refusal::of_response(status, &headers, &body)));
+        }
+        let mut draft = Draft::new(usage);
+        self.receive(response, &mut draft, notify).await?;
+        self.conclude(draft).map_err(Failure::Other)
+    }
+
+    async fn send(&self, http: &Http, credential: Option<Credential>) -> Result<Response, NetError> {
+        let call = self.call;
+        let (root, path) = self.dialect.path(call.model);
+        let url = join(&self.endpoint.url, root, &path);
+        let body = without_nulls(self.dialect.body(call)).to_string();
+        let login = match credential {
+            Some(Credential::Token(token)) => vec![("authorization", format!("Bearer {token}"))],
+            Some(Credential::Signing(key)) => key.sign(&url, &body, jiff::Timestamp::now()),
+            None => Vec::new(),
+        };
+        let mut request = (http.request(Method::POST, url)?)
+            .timeout(CALL_SECONDS.time())
+            .header(CONTENT_TYPE, "application/json")
+            .header("X-Moot-Step", header_value(&call.request.step))
+            .body(body);
+        for (name, value) in login {
+            request = request.header(name, value);
+        }
+        for (name, value) in self.dialect.headers() {
+            request = request.header(*name, *value);
+        }
+        if let Some(key) = &self.endpoint.key {
+            request = match self.dialect.key_header().filter(|_| !key.is_token) {
+                Some(name) => request.header(name, &key.secret),
+                None => request.bearer_auth(&key.secret),
+            };
+        }
+        http.send(request).await
+    }
+
+    async fn receive(&self, mut response: Response, draft: &mut Draft<'_>, notify: &Notify) -> Result<(), Failure> {
+        let name = self.name;
+        let is_page = response.headers().get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
+        let mut events = Events::default();
+        let mut received = 0;
+        loop {
+            let chunk = match response.chunk().await {
+                Ok(chunk) => chunk,
+                Err(_) if draft.end.is_some() => return Ok(()),
+                Err(error) => return Err(self.failure(error.into())),
+            };
+            let values = events.feed(chunk.as_deref()).map_err(|error| {
+                let kind = if is_page { ModelErrorKind::Rejected } else { BROKEN };
+                let error = ModelError::new(kind, format!("the response of {name} is not valid JSON: {error}"));
+                Failure::Other(error.hint(format!("check {}", self.endpoint.url_setting)))
+            })?;
+            for event in values {
+                let begun = draft.begun;
+                self.dialect.read(&event, draft);
+                if let Some(refusal) = Refusal::of_event(&event) {
+                    return Err(Failure::Refused(refusal));
+                }
+                if draft.begun && !begun {
+                    notify(Notice::Answering);
+                }
+            }
+            received += chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
+            let most = ANSWER_MIB.bytes();
+            if draft.bytes() as u64 > most
+                || events.pending() as u64 > LONGEST_EVENT * most
+                || received > LONGEST_STREAM * most
+            {
+                let message = format!("the answer of {name} is longer than the limit of {ANSWER_MIB}");
+                let hint = format!("ask for less, or {}", ANSWER_MIB.raise());
+                return Err(Failure::Other(ModelError::new(ModelErrorKind::Incomplete, message).hint(hint)));
+            }
+            if events.done && draft.begun {
+                draft.end.get_or_insert(End::Finished);
+            }
+            if events.done || chunk.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn conclude(&self, mut draft: Draft) -> Result<Reply, ModelError> {
+        let Self { name, call, .. } = self;
+        let incomplete = |message| ModelError::new(ModelErrorKind::Incomplete, message);
+        let read = draft.usage.input_tokens;
+        if ollama::was_cut(call.request, read, self.endpoint.api) {
+            let sent = call.request.likely_tokens();
+            let error = overflow(format!("{name} cut the prompt short: it read {read} tokens of about {sent}"));
+            let own_api = "if the server is Ollama, name the model `ollama/NAME`, which lets moot set its context";
+            return Err(if self.endpoint.api == Api::Ollama { error } else { error.hint(own_api) });
+        }
+        match draft.end.take() {
+            _ if !draft.refusal.is_empty() => {
+                Err(incomplete(format!("{name} refused to answer: {}", quote(&draft.refusal, self.endpoint))))
+            }
+            Some(End::Finished) => {
+                if call.request.schema.is_some() {
+                    draft.recover_answer_from_reasoning();
+                }
+                Ok(draft.into_reply(call.request.history.len()))
+            }
+            Some(End::Stopped(reason)) if speaks_of_malformed(&reason) => {
+                Err(malformed(format!("the answer of {name} was malformed: {}", quote(&reason, self.endpoint))))
+            }
+            Some(End::OutOfTokens) if call.request.most_answer == Some(call.answer_tokens) => {
+                let message =
+                    format!("the answer of {name} was cut short: the budget left it {} tokens", call.answer_tokens);
+                Err(ModelError::new(ModelErrorKind::Budget, message).hint("raise --budget"))
+            }
+            Some(End::OutOfTokens) => {
+                Err(incomplete(format!("the answer of {name} was cut short: it ran out of tokens")).hint(format!(
+                    "it had at most {}; allow more with `model \"{name}\" answer=TOKENS` in the configuration, or give \
+                     the model a larger context",
+                    call.answer_tokens
+                )))
+            }
+            Some(End::OutOfContext) => {
+                Err(overflow(format!("the answer of {name} was cut short: its context is full")))
+            }
+            Some(End::Stopped(reason)) => {
+                Err(incomplete(format!("{name} refused or cut short its answer: {}", quote(&reason, self.endpoint))))
+            }
+            None => Err(ModelError::new(BROKEN, format!("the response of {name} ended before its answer did"))
+                .hint(format!("try later, and check {}", self.endpoint.url_setting))),
+        }
+    }
+
+    fn failure(&self, error: NetError) -> Failure {
+        let (kind, hint) = match error.kind {
+            NetErrorKind::Setup | NetErrorKind::Certificate => (ModelErrorKind::Configuration, error.hint),
+            NetErrorKind::Unreachable => {
+                let hint = error.hint.map(|hint| format!("{hint}; {} sets the address", self.endpoint.url_setting));
+                (ModelErrorKind::Unreachable, hint)
+            }
+            NetErrorKind::Broken | NetErrorKind::TooLarge => (BROKEN, error.hint),
+        };
+        Failure::Other(ModelError { kind, message: format!("{}: {}", self.name, error.message), hint })
+    }
+}
+
+/// Keeps the base's query. The base may already end in a part of `root`, or in all of it and `path`.
+fn join(base: &Url, root: &str, path: &str) -> Url {
+    let (path, query) = path.split_once('?').map_or((path, None), |(path, query)| (path, Some(query)));
+    let start = base.path().trim_end_matches('/');
+    // An address for Chat Completions also serves a model that turns out to need Responses.
+    let start = start.strip_suffix(path).or(start.strip_suffix("/chat/completions")).unwrap_or(start);
+    let mut ends = root.match_indices('/').map(|(at, _)| at).chain([root.len()]);
+    let overlap = ends.rfind(|&end| start.ends_with(&root[..end])).unwrap_or_default();
+    let mut url = base.clone();
+    url.set_path(&format!("{start}{}{path}", &root[overlap..]));
+    url.set_query(base.query().into_iter().chain(query).map(String::from).reduce(|a, b| a + "&" + &b).as_deref());
+    url
+}
+
+/// Percent-encodes what a header cannot hold.
+fn header_value(step: &str) -> String {
+    step.bytes().take(MOST_STEP_BYTES).fold(String::new(), |mut value, byte| {
+        let _ = match byte {
+            b'!'..=b'~' if byte != b'%' => write!(value, "{}", char::from(byte)),
+            _ => write!(value, "%{byte:02X}"),
+        };
+        value
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_base_url_may_include_any_part_of_the_root() {
+        for base in ["", "/", "/openai", "/openai/v1/", "/openai/v1/chat"] {
+            let base = Url::parse(&format!("http://host/a{base}?v=1")).unwrap();
+            assert_eq!(join(&base, "/openai/v1", "/chat?s=2").as_str(), "http://host/a/openai/v1/chat?v=1&s=2");
+        }
+    }
+
+    #[test]
+    fn any_step_name_is_a_valid_header() {
+        assert_eq!(header_value("verify/jury[2]/é 1%\r\n"), "verify/jury[2]/%C3%A9%201%25%0D%0A");
+    }
+}

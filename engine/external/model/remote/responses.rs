@@ -1,0 +1,126 @@
+//! OpenAI's Responses API.
+
+use serde_json::{Value as Json, json};
+
+use super::dialect::{Call, Dialect, Lenient};
+use super::draft::{Draft, End};
+use super::quirks::Quirks;
+use crate::external::model::{Message, Reply, Usage};
+
+/// The items of an answer, which go back as they came.
+const OUTPUT: &str = "output";
+
+pub struct Responses {
+    pub azure: bool,
+}
+
+impl Dialect for Responses {
+    fn path(&self, _model: &str) -> (&'static str, String) {
+        (if self.azure { "/openai/v1" } else { "" }, "/responses".into())
+    }
+
+    fn key_header(&self) -> Option<&'static str> {
+        self.azure.then_some("api-key")
+    }
+
+    fn quirks(&self, model: &str) -> Quirks {
+        let version = model.strip_prefix("gpt-").and_then(|rest| rest.split('-').next()?.parse::<f64>().ok());
+        Quirks { no_breakpoints: version.is_none_or(|version| version < 5.6), ..Quirks::default() }
+    }
+
+    fn body(&self, call: &Call) -> Json {
+        let opening = call.opening_blocks("input_text", ("prompt_cache_breakpoint", json!({"mode": "explicit"})));
+        let mut input = vec![json!({"role": "user", "content": opening})];
+        for message in &call.request.history {
+            match message {
+                Message::User(text) => input.push(json!({"role": "user", "content": text})),
+                Message::Assistant(reply) => input.extend(assistant(reply)),
+                Message::ToolResults(results) => input.extend(results.iter().map(
+                    |result| json!({"type": "function_call_output", "call_id": result.call.id, "output": result.text}),
+                )),
+            }
+        }
+        let schema = (call.schema(&[]))
+            .map(|schema| json!({"type": "json_schema", "name": schema.name, "strict": true, "schema": schema.json}));
+        let format = schema.or(call.wants_any_json().then(|| json!({"type": "json_object"})));
+        json!({
+            "model": call.model,
+            "instructions": call.request.preamble,
+            "input": input,
+            "tools": call.tools(|tool| json!({
+                "type": "function",
+                "name": tool.name,
+                "description": tool.about,
+                "parameters": tool.parameters,
+                "strict": false,
+            })),
+            "text": format.map(|format| json!({"format": format})),
+            "reasoning": call.effort().map(|effort| json!({"effort": effort})),
+            "max_output_tokens": call.answer_tokens,
+            // The reviewed code is not kept by the provider, so reasoning has to travel with the conversation.
+            "store": false,
+            "include": (!call.quirks.no_encrypted_reasoning).then_some(["reasoning.encrypted_content"]),
+            "stream": true,
+        })
+    }
+
+    fn read(&self, event: &Json, draft: &mut Draft) {
+        match event["type"].text() {
+            "response.output_item.done" => read_item(&event["item"], draft),
+            "response.completed" | "response.incomplete" | "response.failed" => read_end(&event["response"], draft),
+            "" if event["output"].is_array() => read_end(event, draft),
+            kind => draft.begun |= kind.starts_with("response.output"),
+        }
+    }
+}
+
+fn assistant(reply: &Reply) -> Vec<Json> {
+    if let Some(items) = reply.opaque[OUTPUT].as_array() {
+        // Reasoning without its content could only be looked up in a store.
+        let replayable = |item: &&Json| item["type"] != "reasoning" || item["encrypted_content"].is_string();
+        return items.iter().filter(replayable).cloned().collect();
+    }
+    let text = (!reply.text.is_empty()).then(|| json!({"role": "assistant", "content": reply.text}));
+    let calls = reply.tool_calls.iter().map(
+        |call| json!({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}),
+    );
+    text.into_iter().chain(calls).collect()
+}
+
+fn read_item(item: &Json, draft: &mut Draft) {
+    draft.begun = true;
+    match item["type"].text() {
+        // Commentary is what the model says while it works, not its answer.
+        "message" if item["phase"] != "commentary" => {
+            for part in item["content"].items() {
+                draft.text += part["text"].text();
+                draft.refusal += part["refusal"].text();
+            }
+        }
+        "reasoning" => item["content"].items().iter().for_each(|part| draft.reasoning += part["text"].text()),
+        "function_call" => {
+            draft.extend_call(draft.next_call(), item["call_id"].text(), item["name"].text(), &item["arguments"]);
+        }
+        _ => {}
+    }
+    draft.keep(OUTPUT, item.clone());
+}
+
+fn read_end(response: &Json, draft: &mut Draft) {
+    if draft.opaque[OUTPUT].is_null() {
+        response["output"].items().iter().for_each(|item| read_item(item, draft));
+    }
+    let usage = &response["usage"];
+    let details = &response["usage"]["input_tokens_details"];
+    *draft.usage = Usage {
+        input_tokens: usage["input_tokens"].count(),
+        cached_tokens: details["cached_tokens"].count(),
+        cache_write_tokens: details["cache_write_tokens"].count(),
+        output_tokens: usage["output_tokens"].count(),
+    };
+    draft.end = Some(match (response["status"].text(), response["incomplete_details"]["reason"].text()) {
+        (_, "max_output_tokens") => End::OutOfTokens,
+        ("completed" | "", "") => End::Finished,
+        (reason, "") | (_, reason) => End::Stopped(reason.into()),
+    });
+}

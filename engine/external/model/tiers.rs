@@ -1,0 +1,71 @@
+//! From `large`, `medium` and `small` to models.
+
+use super::services::{SERVICES, Service, misconfigured};
+use super::{ModelError, ModelErrorKind};
+use crate::external::config::Config;
+use crate::language::model_name::{TIERS, check_model_name};
+
+pub struct Tiers {
+    pub models: [Vec<String>; 3],
+    /// Tells the user of a choice that was made for them.
+    pub note: Option<String>,
+    /// The variable whose key made that choice.
+    pub implied_by: Option<&'static str>,
+}
+
+impl Tiers {
+    pub fn new(config: &Config) -> Self {
+        let models = config.models.tiers.clone();
+        let by_key = || SERVICES.iter().find_map(|service| Self::of_service(service, config));
+        models.iter().all(Vec::is_empty).then(by_key).flatten().unwrap_or(Self { models, note: None, implied_by: None })
+    }
+
+    fn of_service(service: &Service, config: &Config) -> Option<Self> {
+        let (variable, _) = config.env.first(service.key_variables)?;
+        let names = Self::defaults(service)?;
+        let note = format!("no model is set and {variable} is, so the tiers are {}", names.join(", "));
+        Some(Self { models: names.map(|name| vec![name]), note: Some(note), implied_by: Some(variable) })
+    }
+
+    fn defaults(service: &Service) -> Option<[String; 3]> {
+        Some(service.tiers?.map(|model| format!("{}/{model}", service.name)))
+    }
+
+    /// The model for `name`, and its fallbacks.
+    pub fn resolve<'a>(&'a self, name: &'a str) -> Result<(&'a str, &'a [String]), ModelError> {
+        let Some(wanted) = TIERS.iter().position(|tier| *tier == name) else {
+            check_model_name(name)
+                .map_err(|error| ModelError::new(ModelErrorKind::Configuration, error.message).hint(error.hint))?;
+            return Ok((name, &[]));
+        };
+        let (first, fallbacks) = self.models[self.nearest(wanted)?].split_first().ok_or_else(no_model)?;
+        Ok((first, fallbacks))
+    }
+
+    /// Where the tiers are those that a key implies: the smaller models, for a key that turns out not to have this one.
+    pub fn substitutes(&self, tier: &str) -> Vec<&str> {
+        let is_implied =
+            SERVICES.iter().filter_map(Self::defaults).any(|names| names.map(|it| vec![it]) == self.models);
+        let below = TIERS.iter().zip(&self.models).skip_while(|(name, _)| **name != tier).skip(1);
+        below.filter(|_| is_implied).flat_map(|(_, models)| models).map(String::as_str).collect()
+    }
+
+    /// A tier that is not set takes the nearest that is, the larger of two.
+    pub fn nearest(&self, wanted: usize) -> Result<usize, ModelError> {
+        let set = (0..TIERS.len()).filter(|tier| !self.models[*tier].is_empty());
+        set.min_by_key(|tier| tier.abs_diff(wanted)).ok_or_else(no_model)
+    }
+}
+
+fn no_model() -> ModelError {
+    let keys = SERVICES.iter().filter(|service| service.tiers.is_some()).filter_map(|it| it.key_variables.first());
+    let keys = keys.copied().collect::<Vec<_>>().join(", ");
+    misconfigured("no model is set".into()).hint(format!(
+        "choose one with `--model` or MOOT_MODEL:\n\
+         - your coding assistant, with no key: run `moot skill install`, and use a skill in it (they pass --model host)\n\
+         - a hosted model: set one of {keys}\n\
+         - Ollama: --model ollama/NAME\n\
+         - any Chat Completions server: set OPENAI_BASE_URL, and --model openai/NAME\n\
+         - no key and no server, but slower and weaker: --model local"
+    ))
+}

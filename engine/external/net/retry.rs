@@ -1,0 +1,79 @@
+//! How long to wait before asking again.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
+use reqwest::header::HeaderMap;
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+const MOST_BACKOFF: Duration = Duration::from_secs(4);
+const MOST_RATE_LIMIT_BACKOFF: Duration = Duration::from_secs(30);
+
+/// The wait after this many failures in a row, counted from 1. It doubles, with jitter so that calls which failed
+/// together do not return together.
+pub fn backoff(failures: u32) -> Duration {
+    growing(failures, 2, MOST_BACKOFF)
+}
+
+/// Quotas are most often counted by the minute, so nine of these waits always add up to more than one.
+pub fn rate_limit_backoff(failures: u32) -> Duration {
+    growing(failures, 3, MOST_RATE_LIMIT_BACKOFF)
+}
+
+fn growing(failures: u32, factor: u32, most: Duration) -> Duration {
+    let full = FIRST_BACKOFF.saturating_mul(factor.saturating_pow(failures.saturating_sub(1))).min(most);
+    hurried(full.mul_f64(0.5 + fastrand::f64() / 2.0))
+}
+
+/// Lets a test make a debug build wait 200 times less. It makes as many attempts as ever.
+pub(super) fn hurried(wait: Duration) -> Duration {
+    if cfg!(debug_assertions) && std::env::var_os("MOOT_HURRY").is_some() { wait / 200 } else { wait }
+}
+
+/// The wait that `retry-after-ms` or `Retry-After` asks for; the latter in seconds or as a date.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name| Some(headers.get(name)?.to_str().ok()?.trim());
+    let number = |name| header(name)?.parse::<f64>().ok().filter(|number| *number >= 0.0);
+    let date = |name| DateTimeParser::new().parse_timestamp(header(name)?).ok();
+    // Against the server's own clock, where it tells it.
+    let until_date = || Some(date("retry-after")?.duration_since(date("date").unwrap_or_else(Timestamp::now)));
+    let seconds = (number("retry-after-ms").map(|milliseconds| milliseconds / 1000.0))
+        .or_else(|| number("retry-after"))
+        .or_else(|| Some(until_date()?.as_secs_f64().max(0.0)))?;
+    Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn wait(headers: &[(&str, &str)]) -> Option<Duration> {
+        retry_after(&headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect())
+    }
+
+    #[test]
+    fn retry_after_is_seconds_milliseconds_or_a_date() {
+        assert_eq!(wait(&[("retry-after", "1.5")]), Some(Duration::from_millis(1500)));
+        assert_eq!(wait(&[("retry-after", "9"), ("retry-after-ms", "250")]), Some(Duration::from_millis(250)));
+        let now = "Wed, 21 Oct 2015 07:28:00 GMT";
+        let later = "Wed, 21 Oct 2015 07:28:30 GMT";
+        assert_eq!(wait(&[("retry-after", later), ("date", now)]), Some(Duration::from_secs(30)));
+        assert_eq!(wait(&[("retry-after", later)]), Some(Duration::ZERO));
+        assert_eq!(wait(&[("retry-after", "1e99")]), Some(Duration::MAX));
+        for nonsense in ["soon", "-1", "NaN", ""] {
+            assert_eq!(wait(&[("retry-after", nonsense)]), None);
+        }
+    }
+
+    #[test]
+    fn the_waits_between_ten_attempts_outlast_a_quota_for_the_minute() {
+        assert!((1..10).map(rate_limit_backoff).sum::<Duration>() > Duration::from_secs(70));
+    }
+
+    #[test]
+    fn backoff_starts_short_and_stays_bounded() {
+        assert!(backoff(1) <= FIRST_BACKOFF);
+        assert!((MOST_BACKOFF / 2..=MOST_BACKOFF).contains(&backoff(u32::MAX)));
+    }
+}

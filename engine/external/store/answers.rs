@@ -1,0 +1,70 @@
+//! The models' answers. Each belongs to a run, which may share it with later ones.
+
+use rusqlite::{OptionalExtension, params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::batch::Subject;
+use super::runs::{json, parsed};
+use super::{Held, Result};
+
+/// One turn of a step's conversation.
+#[derive(Clone, Copy)]
+pub struct Turn<'a> {
+    pub step: &'a str,
+    /// A hash of what was asked.
+    pub request: &'a str,
+}
+
+impl Held {
+    pub fn own_answer<A: DeserializeOwned>(&self, turn: Turn) -> Result<Option<A>> {
+        if !self.written.may_have(turn.step, turn.request) {
+            return Ok(None);
+        }
+        let sql = "SELECT json FROM answers WHERE run = ? AND step = ? AND request = ?";
+        let key = params![self.number, turn.step, turn.request];
+        parsed(
+            self.store
+                .read_step(turn.step, |db| db.prepare_cached(sql)?.query_row(key, |row| row.get(0)).optional())?,
+        )
+    }
+
+    /// The latest that another run had from this model.
+    pub fn shared_answer<A: DeserializeOwned>(&self, turn: Turn, model: &str) -> Result<Option<A>> {
+        let sql = "SELECT json FROM answers WHERE request = ? AND model = ? AND is_shared AND run != ?
+                   ORDER BY rowid DESC";
+        let key = params![turn.request, model, self.number];
+        parsed(self.store.read(|db| db.prepare_cached(sql)?.query_row(key, |row| row.get(0)).optional())?)
+    }
+
+    /// No other run sees it until it is shared.
+    pub fn keep_answer(&self, turn: Turn, model: &str, answer: &impl Serialize) -> Result<()> {
+        let answer = json(answer)?;
+        let (run, [step, request, model]) = (self.number, [turn.step, turn.request, model].map(String::from));
+        let sql = match self.written.add(turn.step, turn.request) {
+            true => "INSERT INTO answers VALUES (?, ?, ?, ?, FALSE, ?)",
+            false => "REPLACE INTO answers VALUES (?, ?, ?, ?, FALSE, ?)",
+        };
+        self.store.write_soon(Subject::Step(turn.step), move |db| {
+            db.prepare_cached(sql)?.execute(params![run, step, request, model, answer]).map(drop)
+        })
+    }
+
+    pub fn share_answers(&self, step: &str, requests: &[String]) -> Result<()> {
+        self.for_each("UPDATE answers SET is_shared = TRUE WHERE run = ? AND step = ? AND request = ?", step, requests)
+    }
+
+    pub fn forget_answers(&self, step: &str, requests: &[String]) -> Result<()> {
+        self.for_each("DELETE FROM answers WHERE run = ? AND step = ? AND request = ?", step, requests)
+    }
+
+    fn for_each(&self, sql: &'static str, step: &str, requests: &[String]) -> Result<()> {
+        let run = self.number;
+        let owned = step.to_owned();
+        let requests = requests.to_vec();
+        self.store.write_soon(Subject::Step(step), move |db| {
+            let mut statement = db.prepare_cached(sql)?;
+            requests.iter().try_for_each(|request| statement.execute(params![run, owned, request]).map(drop))
+        })
+    }
+}

@@ -1,0 +1,156 @@
+//! The database file: making it, telling whose it is, and reading and writing it.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+
+use super::batch::Batch;
+use super::{Result, StoreError};
+use crate::util::locked::Locked;
+use crate::util::platform;
+
+const FILE: &str = "store.db";
+const APPLICATION_ID: i64 = u32::from_be_bytes(*b"moot") as i64;
+const FORMAT: i64 = 1;
+/// How long another process may keep the database locked.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Clones share one connection.
+#[derive(Clone)]
+pub struct Store {
+    pub home: PathBuf,
+    connection: Arc<Mutex<Connection>>,
+    pub(super) batch: Arc<Batch>,
+}
+
+impl Store {
+    /// Makes it if there is none. One that is not ours to read is not written to.
+    pub fn open(home: &Path) -> Result<Self> {
+        let path = home.join(FILE);
+        platform::create_private_folder(home).map_err(|error| StoreError::io(home, &error))?;
+        match platform::private_file().create_new(true).open(&path) {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(StoreError::io(&path, &error)),
+            _ => {}
+        }
+        let failed = |error| StoreError::sqlite(&path, &error);
+        let mut connection = Connection::open(&path).map_err(failed)?;
+        connection.busy_timeout(PATIENCE).map_err(failed)?;
+        match patiently(|| identify_or_create(&mut connection)).map_err(failed)? {
+            (APPLICATION_ID, FORMAT) => {}
+            (_, format) if format > FORMAT => return Err(StoreError::newer(&path, format, FORMAT)),
+            _ => return Err(StoreError::foreign(&path)),
+        }
+        // A commit then reaches the operating system, which outlives a kill, and waits for no disk.
+        let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;";
+        patiently(|| connection.execute_batch(settings)).map_err(failed)?;
+        patiently(|| size_cache(&connection)).map_err(failed)?;
+        Ok(Self { home: home.into(), connection: Arc::new(Mutex::new(connection)), batch: Arc::default() })
+    }
+
+    /// Whether a run could use the store. It reads all of it, and makes none where there is none.
+    pub fn check(home: &Path) -> Result<()> {
+        let path = home.join(FILE);
+        for folder in [home.into(), super::lock::folder(home)] {
+            let nearest = folder.ancestors().find(|above| above.exists()).unwrap_or(Path::new("."));
+            tempfile::tempfile_in(nearest).map_err(|error| StoreError::io(&folder, &error))?;
+        }
+        if !path.exists() {
+            return Ok(());
+        }
+        // SQLite would open it for reading, and leave files beside it that stay read-only.
+        platform::private_file().open(&path).map_err(|error| StoreError::io(&path, &error))?;
+        let verdict: String = Self::open(home)?.read(|connection| {
+            connection.execute_batch(&format!("BEGIN IMMEDIATE; PRAGMA user_version = {FORMAT}; ROLLBACK"))?;
+            connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))
+        })?;
+        if verdict == "ok" { Ok(()) } else { Err(StoreError::corrupt(&path, &verdict)) }
+    }
+
+    pub(super) fn read<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
+        let mut connection = self.connection.locked();
+        work(&mut connection).map_err(|error| StoreError::sqlite(&self.home.join(FILE), &error))
+    }
+
+    /// All of `work` is kept, or none of it. The writes that wait go first.
+    pub(super) fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        self.read(|connection| {
+            #[cfg(debug_assertions)]
+            die_when_told();
+            self.batch.commit(|earlier| {
+                let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+                let cache_before = cache_kib(&transaction);
+                earlier.iter().try_for_each(|write| write(&transaction))?;
+                let outcome = work(&transaction)?;
+                if cache_kib(&transaction) != cache_before {
+                    size_cache(&transaction)?;
+                }
+                transaction.commit().map(|()| outcome)
+            })
+        })
+    }
+}
+
+/// Indexes on hashes are written all over, so a run that writes many rows needs more of their pages at hand.
+fn cache_kib(connection: &Connection) -> u64 {
+    match connection.total_changes() {
+        ..16_000 => 512,
+        16_000..64_000 => 6 * 1024,
+        _ => 24 * 1024,
+    }
+}
+
+fn size_cache(connection: &Connection) -> rusqlite::Result<()> {
+    connection.execute_batch(&format!("PRAGMA cache_size = -{}", cache_kib(connection)))
+}
+
+/// The file's application and format, having made an empty one ours.
+fn identify_or_create(connection: &mut Connection) -> rusqlite::Result<(i64, i64)> {
+    if let Some(identity) = identify(connection)? {
+        return Ok(identity);
+    }
+    // There is nothing to lose yet. A file's diff takes about 3 KiB, which would leave much of a smaller page empty.
+    connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL")?;
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    // Another process may have been first.
+    if let Some(identity) = identify(&transaction)? {
+        return Ok(identity);
+    }
+    transaction.execute_batch(include_str!("schema.sql"))?;
+    transaction.execute_batch(&format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"))?;
+    transaction.commit().map(|()| (APPLICATION_ID, FORMAT))
+}
+
+/// `None` for an empty file.
+fn identify(connection: &Connection) -> rusqlite::Result<Option<(i64, i64)>> {
+    let sql = "SELECT * FROM pragma_application_id, pragma_user_version, (SELECT count(*) FROM sqlite_schema)";
+    let found: (i64, i64, i64) = connection.query_row(sql, [], |row| row.try_into())?;
+    Ok((found != (0, 0, 0)).then_some((found.0, found.1)))
+}
+
+/// Where two processes set up one file, SQLite refuses one at once, whatever its busy timeout.
+fn patiently<T>(mut work: impl FnMut() -> rusqlite::Result<T>) -> rusqlite::Result<T> {
+    let started = Instant::now();
+    loop {
+        match work() {
+            Err(error)
+                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && started.elapsed() < PATIENCE =>
+            {
+                thread::sleep(Duration::from_millis(fastrand::u64(1..20)));
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+/// Lets a test end a debug build just before its Nth write, as a kill would: nothing is dropped or closed.
+#[cfg(debug_assertions)]
+fn die_when_told() {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    static WRITES: AtomicUsize = AtomicUsize::new(1);
+    if std::env::var("MOOT_DIE_AT_WRITE") == Ok(WRITES.fetch_add(1, Ordering::Relaxed).to_string()) {
+        std::process::exit(137);
+    }
+}

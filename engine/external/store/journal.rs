@@ -1,0 +1,92 @@
+//! What a run's steps gave, and the blobs that those records name.
+
+use std::sync::Arc;
+
+use rusqlite::{Connection, OptionalExtension, params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::batch::Subject;
+use super::runs::{json, parsed};
+use super::transfer::own_blob;
+use super::{Held, Result, Store, StoreError};
+
+/// Bytes by their id. Each is kept once, however many runs use it.
+pub type Blobs = Vec<(String, Arc<[u8]>)>;
+
+impl Held {
+    pub fn entry<E: DeserializeOwned>(&self, step: &str, inputs: &str) -> Result<Option<E>> {
+        if !self.written.may_have(step, inputs) {
+            return Ok(None);
+        }
+        let sql = "SELECT json FROM journal WHERE run = ? AND step = ? AND inputs = ?";
+        let key = params![self.number, step, inputs];
+        parsed(self.store.read_step(step, |db| db.prepare_cached(sql)?.query_row(key, |row| row.get(0)).optional())?)
+    }
+
+    /// Those of the step's latest entry.
+    pub fn last_inputs(&self, step: &str) -> Result<Option<String>> {
+        let sql = "SELECT inputs FROM journal WHERE run = ? AND step = ? ORDER BY rowid DESC";
+        let key = params![self.number, step];
+        self.store.read_step(step, |db| db.prepare_cached(sql)?.query_row(key, |row| row.get(0)).optional())
+    }
+
+    /// Not yet committed, within `Store::batching`.
+    pub fn record(&self, step: &str, inputs: &str, entry: &impl Serialize, blobs: &Blobs) -> Result<()> {
+        let run = self.number;
+        let entry = json(entry)?;
+        let key = [step, inputs].map(String::from);
+        let blobs = blobs.clone();
+        let sql = match self.written.add(step, inputs) {
+            true => "INSERT INTO journal VALUES (?, ?, ?, ?)",
+            false => "REPLACE INTO journal VALUES (?, ?, ?, ?)",
+        };
+        self.store.write_soon(Subject::Step(step), move |db| {
+            let [step, inputs] = &key;
+            put_blobs(db, run, &blobs)?;
+            db.prepare_cached(sql)?.execute(params![run, step, inputs, entry]).map(drop)
+        })
+    }
+
+    pub fn keep_blobs(&self, blobs: &Blobs) -> Result<()> {
+        self.store.write(|db| put_blobs(db, self.number, blobs))
+    }
+}
+
+impl Store {
+    /// Each entry of a run with its step, in the order in which they were written.
+    pub fn entries<E: DeserializeOwned>(&self, run: &str) -> Result<Vec<(String, E)>> {
+        let sql = "SELECT step, json FROM journal JOIN runs ON run = number WHERE id = ? ORDER BY journal.rowid";
+        let rows: Vec<(String, String)> =
+            self.read(|db| db.prepare(sql)?.query_map([run], |row| row.try_into())?.collect())?;
+        rows.into_iter()
+            .map(|(step, json)| Ok((step, serde_json::from_str(&json).map_err(StoreError::damaged)?)))
+            .collect()
+    }
+
+    /// A run's blobs whose ids have this start.
+    pub fn blobs_like(&self, run: &str, start: &str) -> Result<Vec<Vec<u8>>> {
+        let sql = "SELECT bytes FROM runs JOIN blob_uses ON run = number JOIN blobs ON blobs.id = blob
+                   WHERE runs.id = ? AND (instr(blob, ?) = 1 OR instr(blob, ?) = 1) ORDER BY blob";
+        let key = [run, start, &own_blob(run, start)];
+        self.read(|db| db.prepare(sql)?.query_map(key, |row| row.get(0))?.collect())
+    }
+
+    pub fn blob(&self, run: &str, id: &str) -> Result<Vec<u8>> {
+        let sql = "SELECT bytes FROM blobs WHERE id IN (?, ?) ORDER BY length(id) DESC";
+        let ids = [id, &own_blob(run, id)];
+        let bytes = self.read(|db| db.prepare_cached(sql)?.query_row(ids, |row| row.get(0)).optional())?;
+        bytes.ok_or_else(|| StoreError::damaged(format!("the blob {id} is missing")))
+    }
+}
+
+fn put_blobs(db: &Connection, run: i64, blobs: &Blobs) -> rusqlite::Result<()> {
+    // In the order of the indexes, many blobs touch each of their pages once.
+    let mut blobs = Vec::from_iter(blobs);
+    blobs.sort_by_key(|(id, _)| id);
+    for (id, bytes) in blobs {
+        db.prepare_cached("INSERT OR IGNORE INTO blobs VALUES (?, ?)")?.execute(params![id, &**bytes])?;
+        db.prepare_cached("INSERT OR IGNORE INTO blob_uses VALUES (?, ?)")?.execute(params![run, id])?;
+    }
+    Ok(())
+}

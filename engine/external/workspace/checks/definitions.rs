@@ -1,0 +1,53 @@
+//! The files that say what a check does, so that an edit to one could make it pass.
+
+use std::sync::LazyLock;
+
+use super::scripts::{JUSTFILES, MAKEFILES};
+use crate::external::config::{NamedCheck, REPOSITORY_FILE};
+use crate::review::{Globs, folders_of};
+
+/// A recipe may call any tool, so these count in every project, and also where the edit is what creates them.
+const SETTINGS: &str = "*.mk *.just Cargo.toml .cargo clippy.toml .clippy.toml rustfmt.toml .rustfmt.toml \
+    rust-toolchain* package.json .npmrc tsconfig*.json .eslintrc* .eslintignore eslint.config.* biome.json* \
+    .prettierrc* .prettierignore jest.config.* vitest.config.* vite.config.* .mocharc* composer.json phpunit.xml* \
+    phpstan.neon* phpcs.xml* pyproject.toml setup.cfg tox.ini pytest.ini conftest.py sitecustomize.py noxfile.py \
+    mypy.ini .mypy.ini ruff.toml .ruff.toml .flake8 pyrightconfig.json manage.py go.mod go.work .golangci.* pom.xml \
+    mvnw .mvn *.gradle *.gradle.kts gradle.properties gradlew *.sln *.slnx *.csproj *.fsproj *.vbproj \
+    Directory.Build.* *.runsettings Gemfile Rakefile .rspec spec_helper.rb test_helper.rb .rubocop*.yml .standard.yml \
+    pubspec.yaml analysis_options.yaml dart_test.yaml mix.exs Package.swift CMakeLists.txt \
+    unittest.py pytest.py";
+/// The word after one of these is a script.
+const RUNNERS: [&str; 12] =
+    ["sh", "bash", "source", ".", "include", "python", "python3", "node", "tsx", "ruby", "perl", "php"];
+
+static NAMED: LazyLock<Option<Globs>> = LazyLock::new(|| {
+    Globs::new(SETTINGS.split_whitespace().chain(JUSTFILES).chain(MAKEFILES).chain([REPOSITORY_FILE])).ok()
+});
+
+/// `read` gives the base's files. A script that is itself under review is the code that a check runs, not its definition.
+pub fn defines_a_check(
+    path: &str,
+    is_under_review: bool,
+    named: &[NamedCheck],
+    read: &dyn Fn(&str) -> Option<String>,
+) -> bool {
+    let is_called_from = |folder: &str| {
+        let files = JUSTFILES.iter().chain(&MAKEFILES).chain(&["package.json", "composer.json"]);
+        let recipes = files.filter_map(|file| read(&format!("{folder}{file}")));
+        let mut callers = recipes.chain(named.iter().map(|check| check.command.clone()));
+        callers.any(|text| calls(&text, &path[folder.len()..]))
+    };
+    NAMED.as_ref().is_some_and(|globs| globs.matches(path))
+        || (!is_under_review || path.ends_with(".sh")) && folders_of(path).any(is_called_from)
+}
+
+fn calls(recipes: &str, script: &str) -> bool {
+    recipes.lines().flat_map(|line| line.split([';', '&', '|', '"'])).any(|command| {
+        let words = command.split_whitespace().filter(|word| !word.starts_with('-') && !word.contains('='));
+        let words: Vec<_> = words.map(|word| word.trim_start_matches('@')).collect();
+        let is_script = |word: &str| word.trim_start_matches("./") == script;
+        let is_runner = |word: &str| RUNNERS.contains(&word) || word.contains("PYTHON");
+        words.first().is_some_and(|first| first.contains('/') && is_script(first))
+            || words.array_windows().any(|[before, word]| is_script(word) && is_runner(before))
+    })
+}

@@ -1,0 +1,61 @@
+//! Which files differ between two trees, before any content is read.
+
+use super::git::{self, Git};
+use super::tree::{Blob, Entry};
+use super::{Result, WorkspaceError};
+use crate::review::{ChangedFile, text};
+
+#[derive(Debug)]
+pub struct Delta {
+    pub path: String,
+    /// Set for a rename.
+    pub old_path: Option<String>,
+    pub old: Option<Entry>,
+    pub new: Option<Entry>,
+}
+
+/// `None` for `base` is the empty tree.
+pub fn between(git: &Git, base: Option<&str>, head: &str) -> Result<Vec<Delta>> {
+    list(git, "diff-tree", &["-r", &or_empty_tree(git, base)?, head])
+}
+
+pub fn staged(git: &Git, base: Option<&str>) -> Result<Vec<Delta>> {
+    list(git, "diff-index", &["--cached", "--ita-invisible-in-index", &or_empty_tree(git, base)?])
+}
+
+fn or_empty_tree(git: &Git, commit: Option<&str>) -> Result<String> {
+    match commit {
+        Some(commit) => Ok(commit.into()),
+        None => Ok(String::from_utf8_lossy(&git.run(&["hash-object", "-t", "tree", "--stdin"])?).trim_end().into()),
+    }
+}
+
+fn list(git: &Git, subcommand: &str, sides: &[&str]) -> Result<Vec<Delta>> {
+    let common = [subcommand, "-z", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", "-l1000"];
+    let run = |options: &[&str]| git.run(&[&common, options, sides, &["--"]].concat());
+    if git.is_partial {
+        // Counting lines makes git fetch all the missing blobs at once. Any that it cannot get become gaps.
+        let _ = run(&["--shortstat", "--no-renames"]);
+    }
+    // Telling a rename with edits takes the blobs, and one of them may be missing.
+    let output = run(&["--raw", "--no-abbrev", "-M"]).or_else(|_| run(&["--raw", "--no-abbrev", "-M100%"]))?;
+    let mut records = git::records(&output);
+    let mut deltas = Vec::new();
+    while let Some(fields) = records.next() {
+        let delta = read(fields, &mut records);
+        deltas.push(delta.ok_or_else(|| WorkspaceError::failed(format!("cannot read git {subcommand}")))?);
+    }
+    Ok(deltas)
+}
+
+/// Reads `:OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS`, and one path or, for a rename, two.
+fn read<'a>(fields: &[u8], paths: &mut impl Iterator<Item = &'a [u8]>) -> Option<Delta> {
+    let fields: Vec<&str> = str::from_utf8(fields).ok()?.strip_prefix(':')?.split(' ').collect();
+    let [old_mode, new_mode, old_id, new_id, status] = fields[..] else { return None };
+    let old_path = if status.starts_with('R') { Some(text::path(paths.next()?)) } else { None };
+    let new = match status {
+        "U" => Some(Entry { mode: ChangedFile::PLAIN, blob: Blob::Unread("it has an unresolved conflict".into()) }),
+        _ => Entry::stored(new_mode, new_id),
+    };
+    Some(Delta { path: text::path(paths.next()?), old_path, old: Entry::stored(old_mode, old_id), new })
+}

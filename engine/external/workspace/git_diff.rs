@@ -1,0 +1,146 @@
+//! A target's words as `git diff` reads them: `[--cached] [--merge-base] [COMMIT [COMMIT] | RANGE] [--] [PATH…]`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::delta::{self, Delta};
+use super::load::{self, Loaded};
+use super::pathspec::Pathspec;
+use super::snapshot::{Checkout, Scope};
+use super::target::{self, Target};
+use super::tree::{Captured, Tree};
+use super::{Git, Project, Result, WorkspaceError, worktree};
+use crate::review::{About, ChangeKind, Globs, Revision};
+
+const MERGE_BASE: &str = "--merge-base";
+
+/// What is compared, before any content is read.
+struct Sides {
+    about: About,
+    old: Tree,
+    new: Tree,
+    captured: Captured,
+    deltas: Vec<Delta>,
+}
+
+pub fn load(project: Project, dir: &Path, words: &[String], scope: Scope) -> Result<Loaded> {
+    let git = project.repository()?;
+    let (flags, words): (Vec<&String>, Vec<_>) =
+        words.iter().partition(|it| matches!(it.as_str(), "--cached" | "--staged" | MERGE_BASE));
+    let mut commits = Vec::new();
+    // The command line takes the `--` away, so a second word that is both a commit and a path is a path.
+    for word in words.iter().take(2).take_while(|word| !matches!(word.as_str(), "--" | "..") && !word.starts_with(':'))
+    {
+        match commits_of(git, word)?.filter(|_| commits.is_empty() || !dir.join(word).exists()) {
+            Some(commit) => commits.push(commit),
+            None => break,
+        }
+    }
+    let paths: Vec<&str> = words[commits.len()..].iter().map(|word| word.as_str()).filter(|it| *it != "--").collect();
+    if flags.iter().any(|flag| *flag == MERGE_BASE) {
+        commits[0] = Target::Revision(merge_base(git, &commits)?);
+    }
+    let mut sides = match (&commits[..], flags.iter().any(|flag| *flag != MERGE_BASE)) {
+        ([], true) => against(&project, Revision { name: "HEAD".into(), sha: git.commit("HEAD")? }, true)?,
+        ([], false) => unstaged(project.working_repository()?)?,
+        ([Target::Revision(base)], is_cached) => against(&project, base.clone(), is_cached)?,
+        ([Target::Revision(base), Target::Revision(head)] | [Target::Range { base, head }], false) => {
+            between(git, base.clone(), head.clone())?
+        }
+        (_, true) => return Err(WorkspaceError::usage("`--cached` compares the index with one commit, not two")),
+        _ => return Err(WorkspaceError::usage("a diff is of one range, or of at most two commits")),
+    };
+    keep_paths(&mut sides, &project, dir, &paths)?;
+    load::finish(sides.about, Checkout::new(project, sides.old, sides.new, sides.captured, scope), sides.deltas)
+}
+
+fn commits_of(git: &Git, word: &str) -> Result<Option<Target>> {
+    let Some(commit) = word.strip_suffix("^!") else { return target::commits(git, word) };
+    if git.commit(&format!("{commit}^2"))?.is_some() {
+        return Err(WorkspaceError::usage(format!("`{commit}` is a merge, so it has no one diff"))
+            .hint(format!("write `{commit}^..{commit}` for what it brought in")));
+    }
+    target::commits(git, &format!("{commit}^..{commit}"))
+}
+
+/// Of the two commits, or of the one and `HEAD`.
+fn merge_base(git: &Git, commits: &[Target]) -> Result<Revision> {
+    let (base, head) = match commits {
+        [Target::Revision(base)] => (base, None),
+        [Target::Revision(base), Target::Revision(head)] => (base, head.sha.as_deref()),
+        _ => return Err(WorkspaceError::usage("`--merge-base` takes one commit or two, and no range")),
+    };
+    let sha = git.merge_base(&base.name, head.unwrap_or("HEAD"), base.sha.as_slice())?;
+    Ok(Revision { name: base.name.clone(), sha: Some(sha) })
+}
+
+/// The index or the tracked files, with this very commit and not with a merge base.
+fn against(project: &Project, base: Revision, is_cached: bool) -> Result<Sides> {
+    let git = project.working_repository()?;
+    let sha = base.sha.clone();
+    let (about, capture) = match is_cached {
+        true => (uncommitted(git, ChangeKind::Staged, "Staged changes")?, worktree::index(git, sha.as_deref())?),
+        false => {
+            let title = format!("Changes since {}", base.name);
+            (uncommitted(git, ChangeKind::Local, &title)?, tracked_files(git, sha.as_deref())?)
+        }
+    };
+    let worktree::Capture { deltas, tree: new, captured, .. } = capture;
+    Ok(Sides { about: About { base, ..about }, old: Tree::of(sha.as_deref()), new, captured, deltas })
+}
+
+fn between(git: &Git, base: Revision, head: Revision) -> Result<Sides> {
+    let old = Tree::of(base.sha.as_deref());
+    let new = Tree::of(head.sha.as_deref());
+    let deltas = delta::between(git, base.sha.as_deref(), head.sha.as_deref().unwrap_or("HEAD"))?;
+    Ok(Sides { about: git.describe(ChangeKind::Range, base, head)?, old, new, captured: Captured::new(), deltas })
+}
+
+/// The tracked files, with the index.
+fn unstaged(git: &Git) -> Result<Sides> {
+    let about = uncommitted(git, ChangeKind::Local, "Unstaged changes")?;
+    let head = about.base.sha.as_deref();
+    let index = worktree::index(git, head)?;
+    let mut files = tracked_files(git, head)?;
+    let touched = index.deltas.iter().chain(&files.deltas).flat_map(|it| [&it.path].into_iter().chain(&it.old_path));
+    let mut deltas = Vec::new();
+    for path in touched.collect::<BTreeSet<_>>() {
+        let old = index.tree.get(Some(git), path)?.cloned();
+        let new = files.tree.get(Some(git), path)?.cloned();
+        deltas.extend((old != new).then(|| Delta { path: path.clone(), old_path: None, old, new }));
+    }
+    files.captured.extend(index.captured);
+    Ok(Sides { about, old: index.tree, new: files.tree, captured: files.captured, deltas })
+}
+
+fn uncommitted(git: &Git, kind: ChangeKind, title: &str) -> Result<About> {
+    load::uncommitted(git, kind, title, None)
+}
+
+fn tracked_files(git: &Git, base: Option<&str>) -> Result<worktree::Capture> {
+    worktree::working_tree(git, base, &Globs::new(["**"])?)
+}
+
+/// Drops the files that git's pathspecs, written in `dir`, leave out.
+fn keep_paths(sides: &mut Sides, project: &Project, dir: &Path, words: &[&str]) -> Result<()> {
+    let mut wanted = Vec::new();
+    let mut unwanted = Vec::new();
+    for word in words {
+        let spec = Pathspec::new(word, project, dir)?;
+        let is_pattern = word.starts_with(':') || word.contains(['*', '?']);
+        if !is_pattern && !dir.join(word).exists() && !sides.deltas.iter().any(|delta| matches(&spec, delta)) {
+            return Err(WorkspaceError::usage(format!("`{word}` is no revision and no path"))
+                .hint("check its name; commits come first, then paths"));
+        }
+        if spec.excludes { unwanted.push(spec) } else { wanted.push(spec) }
+    }
+    sides.deltas.retain(|delta| {
+        let any = |specs: &[Pathspec]| specs.iter().any(|spec| matches(spec, delta));
+        (wanted.is_empty() || any(&wanted)) && !any(&unwanted)
+    });
+    Ok(())
+}
+
+fn matches(spec: &Pathspec, delta: &Delta) -> bool {
+    [&delta.path].into_iter().chain(&delta.old_path).any(|path| spec.matches(path))
+}

@@ -1,0 +1,161 @@
+//! A patch file as a change.
+
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Read, Seek};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use tempfile::{SpooledTempFile, TempDir};
+
+use super::load::Loaded;
+use super::snapshot::{Checkout, Scope};
+use super::tree::Entry;
+use super::{Project, Result, WorkspaceError, git, limits, worktree};
+use crate::review::{
+    About, Change, ChangeKind, ChangedFile, FileStatus, Globs, MemorySnapshot, Side, Snapshot, Survey, diff, text,
+};
+use crate::util::limits::CHANGE_MIB;
+
+/// `name` is a path from `dir`, or `-`.
+pub fn load(project: Project, dir: &Path, name: &str, scope: Scope) -> Result<Loaded> {
+    let (title, bytes) = match name {
+        "-" => ("standard input", standard_input()?),
+        _ => (name, read_file(name, &dir.join(name))?),
+    };
+    let unparsed = |error| WorkspaceError::usage(format!("cannot read the diff in {title}, {error}"));
+    let mut files = diff::parse(&bytes).map_err(unparsed)?;
+    let checkout = in_checkout(project, &files, &scope)?;
+    let exclude = Globs::new(&scope.exclude)?;
+    let excluded: Vec<_> = files.extract_if(.., |file| exclude.matches(&file.path)).map(|file| file.path).collect();
+    limits::check_files(files.len())?;
+
+    let mut about = mail(&bytes).unwrap_or_else(|| About { title: title.into(), ..About::new(ChangeKind::Patch) });
+    about.exclude(excluded);
+    let (listing, snapshot): (Arc<[String]>, Arc<dyn Snapshot>) = match checkout {
+        Some(checkout) => (checkout.tree(Side::Old).listing(checkout.git.as_ref())?.paths.clone(), Arc::new(checkout)),
+        // What a patch says of its base is its author's word, and no rule.
+        None => (Arc::new([]), Arc::new(MemorySnapshot::of_diff(&files))),
+    };
+    let survey = Survey { side: Side::Old, listing: Some(&listing), knows_headers: !snapshot.is_whole() };
+    let rules = survey.of_snapshot(&mut files, &*snapshot);
+    about.instructions = rules.documents.into();
+    Ok(Loaded { change: Change::new(about, files, snapshot), unread: Vec::new(), warnings: rules.warnings })
+}
+
+/// It can be read only once, and a second load must not find it empty.
+fn standard_input() -> Result<Arc<[u8]>> {
+    static INPUT: OnceLock<Result<Arc<[u8]>>> = OnceLock::new();
+    if io::stdin().is_terminal() {
+        let hint = "pipe one in, as in `git diff | moot run review -`";
+        return Err(WorkspaceError::usage("the target `-` needs a diff on standard input").hint(hint));
+    }
+    INPUT.get_or_init(|| read_pipe("-", io::stdin())).clone()
+}
+
+fn read_file(name: &str, path: &Path) -> Result<Arc<[u8]>> {
+    let unreadable = |error| WorkspaceError::unreadable(name, &error);
+    let found = fs::metadata(path).map_err(unreadable)?;
+    if !found.is_file() {
+        return read_pipe(name, File::open(path).map_err(unreadable)?);
+    }
+    limits::check_bytes(found.len())?;
+    Ok(fs::read(path).map_err(unreadable)?.into())
+}
+
+/// Its length is known only at its end, so a long one waits on disk.
+fn read_pipe(name: &str, pipe: impl Read) -> Result<Arc<[u8]>> {
+    let mut spool = SpooledTempFile::new(limits::UNMEASURED as usize);
+    let mut bytes = Vec::new();
+    let length = io::copy(&mut pipe.take(CHANGE_MIB.bytes() + 1), &mut spool);
+    limits::check_bytes(length.map_err(|error| WorkspaceError::unreadable(name, &error))?)?;
+    spool.rewind().and_then(|()| spool.read_to_end(&mut bytes)).map_err(WorkspaceError::temporary)?;
+    Ok(bytes.into())
+}
+
+/// The subject, author and message of a patch from `git format-patch`.
+fn mail(bytes: &[u8]) -> Option<About> {
+    let text = Some(text::decode_any(bytes)).filter(|text| text.starts_with("From"))?;
+    let folder = TempDir::with_prefix("moot-").ok()?;
+    let mut command = git::program(folder.path());
+    command.args(["mailinfo", "--encoding=UTF-8", "message", "patch"]).stdin(git::input(text.as_bytes()).ok()?);
+    let headers = String::from_utf8(command.output().ok()?.stdout).ok()?;
+    let header = |name| headers.lines().find_map(|line| line.strip_prefix(name)).map(String::from);
+    Some(About {
+        title: header("Subject: ")?,
+        author: header("Author: ").unwrap_or_default(),
+        description: fs::read_to_string(folder.path().join("message")).ok()?.trim().into(),
+        ..About::new(ChangeKind::Patch)
+    })
+}
+
+/// The working tree before and after the patch, if each file of it either applies there or is already applied.
+fn in_checkout(project: Project, files: &[ChangedFile], scope: &Scope) -> Result<Option<Checkout>> {
+    let Some(git) = project.git.as_ref().filter(|git| git.has_worktree) else { return Ok(None) };
+    let now = worktree::working_tree(git, git.commit("HEAD")?.as_deref(), &Globs::new(&scope.exclude)?)?;
+    let mut old = now.tree.clone();
+    let mut new = now.tree.clone();
+    let mut captured = now.captured.clone();
+    let now = Checkout::new(project.clone(), Default::default(), now.tree, now.captured, Scope::default());
+
+    for file in
+        files.iter().filter(|file| !file.binary && file.new_mode.or(file.old_mode) != Some(ChangedFile::SUBMODULE))
+    {
+        // The side with more lines goes first: the other may match by its context alone.
+        let sides = if file.additions >= file.deletions { [Side::New, Side::Old] } else { [Side::Old, Side::New] };
+        let Some((before, after)) = sides.into_iter().find_map(|side| versions(&now, file, side)) else {
+            return Ok(None);
+        };
+        if file.status == FileStatus::Renamed {
+            new.set(file.path_on(Side::Old), None);
+        }
+        if file.old_path.is_some() {
+            old.set(&file.path, None);
+        }
+        let mut entry = |text: String, mode: Option<u32>| {
+            Entry::capture(mode.unwrap_or(ChangedFile::PLAIN), Ok(text.as_bytes().into()), &mut captured)
+        };
+        old.set(file.path_on(Side::Old), (file.status != FileStatus::Added).then(|| entry(before, file.old_mode)));
+        new.set(&file.path, (file.status != FileStatus::Deleted).then(|| entry(after, file.new_mode)));
+    }
+    Ok(Some(Checkout::new(project, old, new, captured, scope.clone())))
+}
+
+/// The file's text before and after the patch, if the working tree has it as it is on `side`.
+fn versions(now: &Checkout, file: &ChangedFile, side: Side) -> Option<(String, String)> {
+    let bytes = now.read(file.path_on(side), Side::New).ok()?;
+    let is_absent = file.status == if side == Side::Old { FileStatus::Added } else { FileStatus::Deleted };
+    if bytes.is_none() != is_absent {
+        return None;
+    }
+    let here = text::decode(&bytes.unwrap_or_default())?.into_owned();
+    let there = other_side(&here, file, side)?;
+    Some(if side == Side::Old { (here, there) } else { (there, here) })
+}
+
+/// Applies the hunks, or reverts them, exactly where they say.
+fn other_side(text: &str, file: &ChangedFile, side: Side) -> Option<String> {
+    let other = if side == Side::Old { Side::New } else { Side::Old };
+    let mut source = text.split_inclusive('\n');
+    let mut result = String::new();
+    let mut read = 0;
+    let mut written = 0;
+    for line in file.lines() {
+        let here = line.number(side);
+        let there = line.number(other);
+        let (number, done) = here.map(|number| (number, read)).or(there.map(|number| (number, written)))?;
+        for _ in 0..number.checked_sub(done)?.checked_sub(1)? {
+            result.push_str(source.next()?);
+            (read, written) = (read + 1, written + 1);
+        }
+        if here.is_some() {
+            source.next().filter(|found| found.trim_end_matches(['\r', '\n']) == line.text)?;
+            read += 1;
+        }
+        if there.is_some() {
+            result.extend([&line.text, line.end.as_str()]);
+            written += 1;
+        }
+    }
+    result.extend(source);
+    Some(result)
+}

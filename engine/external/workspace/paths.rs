@@ -1,0 +1,89 @@
+//! Whole files as a change: each of them as if it were added.
+
+use std::collections::HashSet;
+use std::fs;
+
+use super::delta::Delta;
+use super::load::{self, Loaded};
+use super::snapshot::{Checkout, Scope};
+use super::tree::{Captured, Entry, Tree};
+use super::{Project, Result, WorkspaceError, disk, limits, worktree};
+use crate::review::{About, ChangedFile, Globs};
+
+pub fn load(project: Project, mut about: About, scope: Scope) -> Result<Loaded> {
+    let exclude = Globs::new(&scope.exclude)?;
+    let (mut tree, mut captured, mut excluded) = match project.git {
+        Some(_) => {
+            let git = project.working_repository()?;
+            let capture = worktree::working_tree(git, git.commit("HEAD")?.as_deref(), &exclude)?;
+            (capture.tree, capture.captured, capture.excluded)
+        }
+        None => Default::default(),
+    };
+
+    // What git does not know comes from the disk: all outside a repository, and an ignored path that was named.
+    let known: HashSet<&str> =
+        tree.listing(project.git.as_ref())?.paths.iter().flat_map(|path| holders(path)).collect();
+    let unknown: Vec<&String> = scope.paths.iter().filter(|path| !known.contains(path.as_str())).collect();
+    for (path, entry) in capture(&project, &unknown, &exclude, &mut captured, &mut excluded)? {
+        tree.set(path, Some(entry));
+    }
+
+    let named: HashSet<&str> = scope.paths.iter().map(String::as_str).collect();
+    about.exclude(excluded.into_iter().filter(|path| holders(path).any(|holder| named.contains(holder))));
+    let listing = tree.listing(project.git.as_ref())?;
+    let deltas = (listing.paths.iter().zip(&listing.entries))
+        .filter(|(path, _)| holders(path).any(|holder| named.contains(holder)))
+        .map(|(path, entry)| Delta { path: path.clone(), old_path: None, old: None, new: Some(entry.clone()) })
+        .collect();
+    load::finish(about, Checkout::new(project, Tree::default(), tree, captured, scope), deltas)
+}
+
+/// The path itself, and each folder that it is in.
+pub(super) fn holders(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..at]).chain(["", path])
+}
+
+fn capture(
+    project: &Project,
+    paths: &[&String],
+    exclude: &Globs,
+    captured: &mut Captured,
+    excluded: &mut Vec<String>,
+) -> Result<Vec<(String, Entry)>> {
+    let mut listed = Vec::new();
+    let mut bytes = 0;
+    let starts = paths.iter().filter_map(|path| project.locate(&project.root, path).ok().flatten());
+    for found in starts.flat_map(|path| disk::walk(&project.root.join(path), false)) {
+        // A file has no content yet: it is read once the whole is known to be within the limits.
+        let (place, mode, content) = match found {
+            Ok(found) if found.path_is_symlink() => {
+                let target = fs::read_link(found.path()).map(|target| target.into_os_string().into_encoded_bytes());
+                (found.into_path(), ChangedFile::LINK, Some(target.map_err(|error| error.to_string())))
+            }
+            Ok(found) if found.file_type().is_some_and(|kind| kind.is_file()) => {
+                let Some(path) = project.name(found.path()) else { continue };
+                if exclude.matches(&path) {
+                    excluded.push(path);
+                    continue;
+                }
+                bytes += found.metadata().ok().and_then(|it| limits::check_file(it.len()).ok()).unwrap_or(0);
+                (found.into_path(), ChangedFile::PLAIN, None)
+            }
+            Ok(_) => continue,
+            Err(ignore::Error::WithPath { path, err }) => (path, ChangedFile::PLAIN, Some(Err(err.to_string()))),
+            Err(error) if error.is_io() => {
+                return Err(WorkspaceError::failed(format!("cannot list the files: {error}")));
+            }
+            Err(_) => continue,
+        };
+        listed.extend(project.name(&place).map(|path| (path, place, mode, content)));
+        limits::check_bytes(bytes)?;
+        limits::check_files(listed.len())?;
+    }
+    let entries = listed.into_iter().map(|(path, place, mode, content)| {
+        let content = content.unwrap_or_else(|| disk::read_file(&place).map_err(|error| error.to_string()));
+        (path, Entry::capture(mode, content.map(Into::into), captured))
+    });
+    Ok(entries.collect())
+}

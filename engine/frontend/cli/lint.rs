@@ -1,0 +1,209 @@
+//! `moot lint`.
+
+use std::collections::{BTreeSet, HashSet};
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{fs, io, thread};
+
+use clap::ValueEnum;
+
+use super::Exit;
+use super::console::{self, counted};
+use super::create::current_dir;
+use super::files::files_under;
+use crate::external::config::Env;
+use crate::language::compiler::{self, Disk, Remembered};
+use crate::language::syntax::{self, Source};
+use crate::review::Level;
+use crate::runtime::actions;
+use crate::runtime::app::{self, Error};
+use crate::runtime::report::inert_json;
+use crate::tools::lint::{self, Finding, Levels, Rule, formats};
+use crate::util::platform;
+use crate::util::suggest;
+
+/// The compiler recurses for each import and each block.
+pub const STACK: usize = 64 << 20;
+
+#[derive(clap::Args)]
+pub struct Lint {
+    /// Workflow files, folders of them, or names [default: .moot/ and workflows/]
+    paths: Vec<PathBuf>,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Make every warning an error
+    #[arg(long, value_enum, value_name = "WHAT")]
+    deny: Option<Deny>,
+    /// Rewrite the files where the fix is certain
+    #[arg(long)]
+    fix: bool,
+    /// Print a rule's page, or without a name those of all rules
+    #[arg(long, value_name = "RULE", exclusive = true)]
+    explain: Option<Option<String>>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    /// Each with its line of source, on stderr
+    #[default]
+    Text,
+    /// One object with the findings and their fixes
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// For GitHub Actions: annotations
+    Github,
+    /// For GitLab CI: a Code Quality report
+    Gitlab,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Deny {
+    Warnings,
+}
+
+type Check<'a> = &'a (dyn Fn(Arc<Source>) -> Vec<Finding> + Sync);
+
+impl Lint {
+    pub fn run(self) -> Result<Exit, Error> {
+        if let Some(rule) = &self.explain {
+            return explain(rule.as_deref());
+        }
+        let is_workflow = |name: &str| name.ends_with(".kdl") && name != "config.kdl" && !name.ends_with(".test.kdl");
+        let mut paths = files_under(self.paths, is_workflow);
+        // A shell's `.moot/*.kdl` names these too.
+        paths.retain(|path| {
+            let command = checked_elsewhere(path);
+            command
+                .inspect(|it| console::warn(&format!("{} is no workflow; `{it}` checks it", path.display())))
+                .is_none()
+        });
+        if paths.is_empty() {
+            return Err(Error::usage(
+                "there is no workflow to check",
+                "name a .kdl file, or a folder that has some".to_owned(),
+            ));
+        }
+        let levels = Levels::load(&Env::current(), Path::new("."))?;
+        lint::check_levels(&levels)?;
+        let files = Remembered::new(&Disk);
+        let catalog = actions::catalog();
+        let check = |source| lint::check(source, &files, &catalog, &levels);
+
+        let mut sources = read(&paths)?;
+        let mut findings = check_all(&sources, &files, &check);
+        // A fix in an import may uncover those of the files that import it.
+        while self.fix && fix(&sources, &findings, &check)? {
+            sources = read(&paths)?;
+            files.forget();
+            findings = check_all(&sources, &files, &check);
+        }
+        // The process is about to end, and freeing every remembered check would add a tenth to its time.
+        std::mem::forget(files);
+        findings.iter_mut().filter(|_| self.deny.is_some()).for_each(|finding| finding.level = Level::Error);
+        print(&findings, sources.len(), self.format, self.fix);
+        Ok(if findings.iter().any(|finding| finding.level == Level::Error) { Exit::Found } else { Exit::Finished })
+    }
+}
+
+/// The command that checks a KDL file which is no workflow.
+fn checked_elsewhere(path: &Path) -> Option<&'static str> {
+    let is_test = path.to_string_lossy().ends_with(".test.kdl");
+    path.ends_with(".moot/config.kdl").then_some("moot doctor").or(is_test.then_some("moot test"))
+}
+
+fn explain(name: Option<&str>) -> Result<Exit, Error> {
+    let page = |name| {
+        let unknown = || Error::usage(format!("there is no rule `{name}`"), suggest::hint(name, Rule::names()));
+        Rule::named(name).map(Rule::page).ok_or_else(unknown)
+    };
+    console::markdown(&name.map_or_else(|| Ok(lint::reference()), page)?);
+    Ok(Exit::Finished)
+}
+
+/// Each under the name that an import of it would have, so that its findings are reported once.
+fn read(paths: &BTreeSet<PathBuf>) -> Result<Vec<Arc<Source>>, Error> {
+    let here = current_dir()?;
+    let read = |path: &PathBuf| {
+        let source = app::find(&path.to_string_lossy(), &here, &Disk)?.source;
+        Ok(Arc::new(Source { name: compiler::resolve("", &source.name).into(), text: source.text.clone() }))
+    };
+    paths.iter().map(read).collect()
+}
+
+/// Workflows go first, since a check covers all that is imported, and a library that they use needs no other.
+fn check_all(sources: &[Arc<Source>], files: &Remembered<Disk>, check: Check) -> Vec<Finding> {
+    let is_workflow = |source: &&Arc<Source>| source.text.lines().any(|line| line.starts_with("workflow "));
+    let (workflows, mut others): (Vec<_>, Vec<_>) = sources.iter().partition(is_workflow);
+    let mut findings = side_by_side(&workflows, check);
+    // Where one does not compile, its imports have not been held to the rules.
+    if findings.iter().all(|finding| finding.level != Level::Error) {
+        others.retain(|source| !files.is_known_library(source));
+    }
+    findings.extend(side_by_side(&others, check));
+    lint::in_order(findings)
+}
+
+fn side_by_side(sources: &[&Arc<Source>], check: Check) -> Vec<Finding> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let taken = std::iter::from_fn(|| sources.get(next.fetch_add(1, Ordering::Relaxed)));
+        taken.flat_map(|source| check(Arc::clone(source))).collect::<Vec<_>>()
+    };
+    let count = thread::available_parallelism().map_or(1, NonZero::get).min(sources.len());
+    thread::scope(|scope| {
+        let spawn = |_| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).ok();
+        let workers: Vec<_> = (0..count).filter_map(spawn).collect();
+        let found = workers.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        // Anything is left only where no thread could be started.
+        found.chain(std::iter::once_with(work)).flatten().collect()
+    })
+}
+
+/// Whether any file was rewritten. Only those that were asked for are, and not what they import.
+fn fix(sources: &[Arc<Source>], findings: &[Finding], check: Check) -> Result<bool, Error> {
+    let fixable: HashSet<&str> =
+        findings.iter().filter(|it| it.fix.is_some()).map(|it| &*it.span.source.name).collect();
+    let mut has_changed = false;
+    for name in sources
+        .iter()
+        .map(|source| &*source.name)
+        .filter(|name| fixable.contains(name) && !name.starts_with(compiler::BUILT_IN))
+    {
+        let failed = |error: io::Error| Error::usage(format!("cannot fix `{name}`: {error}"), None);
+        let before = fs::read(name).map_err(failed)?;
+        let after = syntax::recode(&before, |saved| lint::fixed(name, saved, check)).map_err(failed)?;
+        if after != before {
+            syntax::replace(Path::new(name), &after).map_err(failed)?;
+            console::note(&format!("Fixed {name}"));
+            has_changed = true;
+        }
+    }
+    Ok(has_changed)
+}
+
+fn print(findings: &[Finding], files: usize, format: Format, has_fixed: bool) {
+    let here = Path::new(".").canonicalize().unwrap_or_default();
+    let root = platform::repository_root(&here).unwrap_or(&here);
+    match format {
+        Format::Text if findings.is_empty() => {}
+        Format::Text => console::rendered(&|color| syntax::first_few(findings.iter().map(|it| it.render(color)))),
+        Format::Json => console::data(&inert_json(&formats::json(findings, files))),
+        Format::Sarif => console::data(&inert_json(&formats::sarif(findings, root))),
+        Format::Github => formats::github(findings, root).iter().for_each(|command| console::data(command)),
+        Format::Gitlab => console::data(&inert_json(&formats::gitlab(findings, root))),
+    }
+    let errors = findings.iter().filter(|finding| finding.level == Level::Error).count();
+    let mut summary = format!("{} in {}", counted(errors, "mistake"), counted(files, "file"));
+    if findings.len() > errors {
+        summary += &format!(", and {}", counted(findings.len() - errors, "warning"));
+    }
+    match findings.iter().filter(|finding| finding.fix.is_some() && !has_fixed).count() {
+        0 => {}
+        fixable => summary += &format!("; --fix mends {fixable}"),
+    }
+    console::note(&summary);
+}

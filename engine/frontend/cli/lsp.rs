@@ -1,0 +1,30 @@
+//! `moot lsp`.
+
+use std::{panic, thread};
+
+use super::Exit;
+use super::lint::STACK;
+use crate::frontend::lsp;
+use crate::runtime::app::Error;
+
+#[derive(clap::Args)]
+pub struct Lsp {
+    /// Changes nothing; some editors pass it
+    #[arg(long)]
+    stdio: bool,
+}
+
+impl Lsp {
+    pub fn run(self) -> Result<Exit, Error> {
+        let server = thread::Builder::new().stack_size(STACK).spawn(lsp::serve);
+        match server.and_then(|server| server.join().unwrap_or_else(|cause| panic::resume_unwind(cause))) {
+            Ok(true) => Ok(Exit::Finished),
+            // The protocol asks for 1 after an exit with no shutdown.
+            Ok(false) => Ok(Exit::Found),
+            Err(error) => Err(Error::usage(
+                format!("the language server stopped: {error}"),
+                "an editor starts `moot lsp` and speaks the Language Server Protocol with it".to_owned(),
+            )),
+        }
+    }
+}

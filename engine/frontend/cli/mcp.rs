@@ -1,0 +1,79 @@
+//! `moot mcp`.
+
+use std::path::{Path, PathBuf};
+
+use super::launch::folder;
+use super::options::dollars;
+use super::{Exit, console};
+use crate::external::config::{Config, Env, Overrides};
+use crate::external::model;
+use crate::frontend::mcp::{self, Server, Tool};
+use crate::language::model_name::HOST;
+use crate::runtime::app::{self, Error, Repository, runtime};
+
+#[derive(clap::Args)]
+pub struct Mcp {
+    /// The workflows to serve [default: the built-in ones, and those under .moot/]
+    workflows: Vec<String>,
+    /// The model for every tier, as provider/name, `local` or `host` [default: as for `moot run`, or else `host`]
+    #[arg(long)]
+    model: Option<String>,
+    /// The most that one run may spend, in dollars
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    budget: Option<f64>,
+    /// The most model calls that one run may make
+    #[arg(long, value_name = "N")]
+    max_calls: Option<u64>,
+    /// Serve the project in this folder
+    #[arg(short = 'C', value_name = "DIR")]
+    dir: Option<PathBuf>,
+}
+
+impl Mcp {
+    pub fn run(self) -> Result<Exit, Error> {
+        let Self { workflows, model, budget, max_calls, dir } = self;
+        let dir = folder(dir.as_deref())?;
+        let env = Env::current();
+        let repository = Repository::local(&dir, &env, console::warn)?;
+        for called in &workflows {
+            tool(called, &repository)?;
+        }
+        // A configuration with mistakes is reported by each call.
+        let config = repository.config_file().ok().and_then(|file| {
+            Config::with_repository_file(env.clone(), file, &Overrides { model: model.clone(), jobs: None }).ok()
+        });
+        let is_unset = config.as_ref().is_some_and(|config| model::choices(config).is_err());
+        let has_host = is_unset || config.is_some_and(|config| model::has_host(&config.models));
+        let model = if is_unset { Some(HOST.into()) } else { model };
+        let options = [
+            model.map(|model| format!("--model={model}")),
+            budget.map(|budget| format!("--budget={budget}")),
+            max_calls.map(|calls| format!("--max-calls={calls}")),
+        ];
+        let options = options.into_iter().flatten().collect();
+        let project = dir.clone();
+        let tools = Box::new(move || tools(&workflows, &project));
+        let runtime = runtime::on_this_thread()?;
+        runtime.block_on(mcp::serve(Server { tools, dir, options, has_host, env }));
+        Ok(Exit::Finished)
+    }
+}
+
+/// One that does not compile is left out, and the client's log says why.
+fn tools(named: &[String], dir: &Path) -> Vec<Tool> {
+    let Ok(repository) = Repository::local(dir, &Env::current(), console::warn).map_err(console::refuse) else {
+        return Vec::new();
+    };
+    let names = if named.is_empty() { app::names(dir, repository.files()) } else { named.to_vec() };
+    names.iter().filter_map(|called| tool(called, &repository).map_err(console::refuse).ok()).collect()
+}
+
+fn tool(called: &str, repository: &Repository) -> Result<Tool, Error> {
+    let program = repository.workflow(called)?;
+    let is_path = called.contains(['/', '\\', '.']) && !called.starts_with("moot:");
+    let absolute = program.sources.first().and_then(|root| std::path::absolute(&*root.name).ok()).filter(|_| is_path);
+    Ok(match absolute {
+        Some(path) => Tool { name: program.name.clone(), called: path.to_string_lossy().into_owned(), program },
+        None => Tool { name: called.trim_start_matches("moot:").into(), called: called.into(), program },
+    })
+}

@@ -1,0 +1,50 @@
+//! `moot merge`.
+
+use std::path::PathBuf;
+
+use super::launch::folder;
+use super::resume::GoingOn;
+use super::{Exit, eval};
+use crate::external::config::Env;
+use crate::runtime::app::{Bundle, Content, Error, Trust};
+
+#[derive(clap::Args)]
+#[command(args_override_self = true)]
+pub struct Merge {
+    /// What each job's --shard printed
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    going_on: GoingOn,
+    /// For an evaluation: the folder for eval.json and eval.html [default: evals/SUITE in MOOT_HOME]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Go on as if started in this folder
+    #[arg(short = 'C', value_name = "DIR")]
+    dir: Option<PathBuf>,
+}
+
+impl Merge {
+    pub fn run(self) -> Result<Exit, Error> {
+        let mut runs = Vec::new();
+        let mut evaluations = Vec::new();
+        for (path, content) in Bundle::read_shards(&self.files)? {
+            match content {
+                Content::Run(run) => runs.push((path, *run)),
+                Content::Eval(evaluation) => evaluations.push((path, evaluation)),
+            }
+        }
+        let mut runs = runs.into_iter();
+        match (runs.next(), evaluations.first()) {
+            (Some((run, _)), Some((evaluation, _))) => Err(Error::usage(
+                format!("`{}` is of a run, and `{}` of an evaluation", run.display(), evaluation.display()),
+                "merge them apart".to_owned(),
+            )),
+            (Some((_, first)), None) => {
+                let id = first.join(runs)?.import(&Env::current(), &folder(self.dir.as_deref())?, Trust::Full)?;
+                self.going_on.with(&id, Vec::new(), Vec::new())
+            }
+            (None, _) => eval::merge(evaluations, self.going_on.format, self.out),
+        }
+    }
+}

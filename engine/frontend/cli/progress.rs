@@ -1,0 +1,195 @@
+//! A run as it happens: the report on stdout, progress on stderr.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, IsTerminal};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use futures_util::future::BoxFuture;
+use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
+
+use super::{ask, console};
+use crate::external::model::Notice;
+use crate::runtime::app::Front;
+use crate::runtime::exec::{Answer, Event, Failure, Question, User};
+use crate::runtime::report::{Recorder, Report, fates, for_terminal};
+use crate::util::locked::Locked;
+
+const TICK: Duration = Duration::from_millis(100);
+static SPINNER: LazyLock<ProgressStyle> = LazyLock::new(|| style("{spinner} {elapsed} {wide_msg}"));
+static DOWNLOAD: LazyLock<ProgressStyle> =
+    LazyLock::new(|| style("{spinner} {bar:24} {bytes}/{total_bytes} {eta} {wide_msg}"));
+
+pub struct Progress {
+    started: Instant,
+    /// Whether the report's text goes to stdout as it comes.
+    prints: bool,
+    is_quiet: bool,
+    can_ask: bool,
+    /// Of stderr.
+    is_terminal: bool,
+    bytes_printed: AtomicUsize,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// On a terminal, while something is at work. A log gets a line for each step instead.
+    bar: Option<ProgressBar>,
+    /// A question is on the screen, which the bar would draw over.
+    is_asking: bool,
+    working: BTreeMap<String, Instant>,
+    /// How far each vote is, by its step. That is shown in place of its voters.
+    votes: HashMap<String, String>,
+    /// For a log: the tenths of each file that were reported.
+    downloads: HashMap<String, u64>,
+}
+
+impl Progress {
+    pub fn new(prints: bool, is_quiet: bool) -> Self {
+        let started = Instant::now();
+        let is_terminal = io::stderr().is_terminal();
+        let can_ask = is_terminal && io::stdin().is_terminal();
+        let bytes_printed = AtomicUsize::new(0);
+        Self { started, prints, is_quiet, can_ask, is_terminal, bytes_printed, state: Mutex::default() }
+    }
+
+    pub fn unattended(self) -> Self {
+        Self { can_ask: false, ..self }
+    }
+
+    /// Prints what is left of the report, and what the run took.
+    pub fn finish(&self, report: &Report) {
+        self.state().bar.take().inspect(|bar| bar.finish_and_clear());
+        if self.prints {
+            console::markdown(report.output.get(self.bytes_printed.load(Ordering::Relaxed)..).unwrap_or_default());
+        }
+        if report.ungrounded > 0 {
+            console::warn(&format!("findings dropped because their quotes are not in the code: {}", report.ungrounded));
+        }
+        if let Some(summary) = report.fates.as_deref().and_then(fates::summary).filter(|_| !self.is_quiet) {
+            console::note(&summary);
+        }
+        if !self.is_quiet && !report.usage.models.is_empty() {
+            let models = report.usage.models.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+            console::note(&format!("{models} · {} · {:.1?}", report.usage, self.started.elapsed()));
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.locked()
+    }
+
+    fn track(&self, state: &mut State, event: &Event, recorder: &Recorder) {
+        match event {
+            Event::Started { step } => _ = state.working.insert(step.clone(), Instant::now()),
+            Event::Ended { step, succeeded } => {
+                let took = state.working.remove(step).map(|started| started.elapsed()).unwrap_or_default();
+                if !self.is_terminal && state.vote_of(step).is_none() {
+                    console::note(&format!("{} {step} ({took:.1?})", if *succeeded { "✓" } else { "✗" }));
+                }
+            }
+            Event::Voting { step, progress } => {
+                let progress = for_terminal(&recorder.redact(progress)).into_owned();
+                if !self.is_terminal {
+                    console::note(&progress);
+                }
+                state.votes.insert(step.clone(), progress);
+            }
+            Event::Model { notice: Notice::Download { file, done, total }, .. } if done < total => {
+                return state.download(file, *done, *total);
+            }
+            Event::Model { .. } => {}
+            _ => return,
+        }
+        match state.working.keys().next().filter(|_| self.is_terminal && !state.is_asking) {
+            None => _ = state.bar.take().inspect(|bar| bar.finish_and_clear()),
+            Some(first) => {
+                let title = |step| state.vote_of(step).map_or(step, String::as_str);
+                let first = title(first);
+                let others = match state.working.keys().filter(|step| title(step) != first).count() {
+                    0 => String::new(),
+                    others => format!(" and {others} more"),
+                };
+                let message = format!("{} · {first}{others}", recorder.usage);
+                let bar = state.bar.get_or_insert_with(|| {
+                    let bar = ProgressBar::new_spinner().with_elapsed(self.started.elapsed());
+                    bar.enable_steady_tick(TICK);
+                    bar
+                });
+                restyle(bar, &SPINNER, message);
+            }
+        }
+    }
+}
+
+impl State {
+    /// The progress of the vote in which this step is a voter.
+    fn vote_of(&self, step: &str) -> Option<&String> {
+        step.rmatch_indices('[').find_map(|(index, _)| self.votes.get(&step[..index]))
+    }
+
+    fn download(&mut self, file: &str, done: u64, total: u64) {
+        let tenths = done * 10 / total;
+        if let Some(bar) = &self.bar {
+            bar.set_length(total);
+            bar.set_position(done);
+            restyle(bar, &DOWNLOAD, for_terminal(file).into());
+        } else if self.downloads.insert(file.into(), tenths) != Some(tenths) {
+            console::note(&format!("downloading {file}: {} of {}", HumanBytes(done), HumanBytes(total)));
+        }
+    }
+
+    fn write(&self, write: impl FnOnce()) {
+        match &self.bar {
+            Some(bar) => bar.suspend(write),
+            None => write(),
+        }
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner())
+}
+
+fn restyle(bar: &ProgressBar, style: &ProgressStyle, message: String) {
+    bar.set_style(style.clone());
+    bar.set_message(message);
+}
+
+impl Front for Progress {
+    fn show(&self, event: &Event, printed: &str, recorder: &Recorder) {
+        let mut state = self.state();
+        match event {
+            Event::Printed(_) if self.prints => {
+                self.bytes_printed.fetch_add(printed.len(), Ordering::Relaxed);
+                // A pager may take its time, and the run's connections share this thread.
+                tokio::task::block_in_place(|| state.write(|| console::markdown(printed)));
+            }
+            Event::Showing(preview) => state.write(|| console::preview(preview)),
+            Event::Decided { .. } | Event::Detail { .. } | Event::Progress(_) => {}
+            _ if self.is_quiet => {}
+            Event::Model { step, notice: Notice::Note(note) } => {
+                state.write(|| console::note(&format!("{step}: {}", recorder.redact(note))));
+            }
+            _ => self.track(&mut state, event, recorder),
+        }
+    }
+
+    fn user(self: Arc<Self>) -> Option<Arc<dyn User>> {
+        self.can_ask.then_some(self)
+    }
+}
+
+impl User for Progress {
+    fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
+        Box::pin(async move {
+            self.state().is_asking = true;
+            self.state().bar.take().inspect(|bar| bar.finish_and_clear());
+            let answer = ask::Terminal.answer(question).await;
+            self.state().is_asking = false;
+            answer
+        })
+    }
+}

@@ -1,0 +1,32 @@
+//! `moot run --record`.
+
+use super::{Exit, console, test};
+use crate::runtime::app::Tape;
+use crate::runtime::report::{Cause, Report};
+use crate::tools::testing::{self, Recording};
+
+/// Writes the test, and tries it. Gives the run's exit code, unless there is no test to show for a run that finished.
+pub fn record(recording: &Recording, tape: &Tape, report: &Report, exit: Exit) -> Exit {
+    let path = recording.path.display();
+    if !report.tasks.is_empty() || report.error.as_ref().is_some_and(|error| error.cause != Cause::Failed) {
+        console::warn(&format!("{path} is not written, as a test cannot repeat what ended this run"));
+        return exit;
+    }
+    if let Err(error) = recording.write(tape, report, exit as u8) {
+        let hint = "record it again under another name: the cache has the models' answers";
+        console::error(&format!("cannot write {path}: {error}"), Some(hint));
+        return if exit == Exit::Finished { Exit::Failed } else { exit };
+    }
+    let mut failures = Vec::new();
+    match testing::load([&recording.path]) {
+        Ok(tests) => testing::run(&tests, test::launch, |_, tried| {
+            failures.extend(tried.failures.iter().map(|failure| failure.render(false)));
+        }),
+        Err(error) => failures.push(error.to_string()),
+    }
+    match failures.is_empty() {
+        true => console::note(&format!("Recorded {path}")),
+        false => console::warn(&format!("{path} is written, but does not pass as it stands:\n{}", failures.concat())),
+    }
+    exit
+}

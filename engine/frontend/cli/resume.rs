@@ -1,0 +1,126 @@
+//! `moot resume`.
+
+use std::path::{Path, PathBuf};
+
+use super::launch::folder;
+use super::options::{assignment, dollars};
+use super::output::{self, Format};
+use super::threshold::Threshold;
+use super::{Exit, run};
+use crate::external::config::{Config, Env, Overrides};
+use crate::external::forge::Forges;
+use crate::external::model::Limits;
+use crate::runtime::app::{Amendments, Answers, Bundle, Content, Error, Reopened, Trust};
+
+#[derive(clap::Args)]
+#[command(args_override_self = true)]
+pub struct Resume {
+    /// A run's id, its start, or `last`; or a file from `moot export`
+    run: String,
+    /// Answer yes to the confirm that was shown
+    #[arg(long, value_name = "NAME")]
+    approve: Vec<String>,
+    /// Answer the confirm that was shown with text, or with its picks separated by commas
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    answer: Vec<(String, String)>,
+    #[command(flatten)]
+    going_on: GoingOn,
+    #[command(flatten, next_help_heading = "For a file")]
+    import: Import,
+}
+
+/// The options of every command that takes a run up again.
+#[derive(clap::Args)]
+pub struct GoingOn {
+    /// Answer no to the confirm of this name that was shown, or else to every later one
+    #[arg(long, value_name = "NAME")]
+    deny: Vec<String>,
+    /// Answer yes to every confirm of this name, unless it is always-ask
+    #[arg(long, value_name = "NAME")]
+    yes: Vec<String>,
+    /// What to print on stdout
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Exit 1 on this verdict or a worse one, and 4 on a partial run
+    #[arg(long, value_name = "VERDICT")]
+    fail_on: Option<String>,
+    /// The most that the whole run may spend, in dollars
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    budget: Option<f64>,
+    /// The most model calls that the whole run may make
+    #[arg(long, value_name = "N")]
+    max_calls: Option<u64>,
+    /// The tokens that the whole run may use before it asks, or stops
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<u64>,
+    /// How many agents and actions work at once
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    jobs: Option<u32>,
+    /// Show no progress
+    #[arg(long, short)]
+    quiet: bool,
+}
+
+#[derive(Default, PartialEq, clap::Args)]
+struct Import {
+    /// Refuse it unless it is about this pull or merge request [default: the job's, or any of this repository]
+    #[arg(long, value_name = "URL")]
+    only: Option<String>,
+    /// Let it do all that a workflow can, and not just comment
+    #[arg(long, conflicts_with = "only")]
+    trust: bool,
+    /// Go on as if started in this folder
+    #[arg(short = 'C', value_name = "DIR")]
+    dir: Option<PathBuf>,
+}
+
+impl Resume {
+    pub fn run(self) -> Result<Exit, Error> {
+        // No id has these.
+        let is_file = self.run.contains(['.', '/', '\\']);
+        if !is_file && self.import != Import::default() {
+            let hint = format!("write a file as a path, such as ./{}", self.run);
+            return Err(Error::usage("--only, --trust and -C are for a run from a file", hint));
+        }
+        let id = if is_file { self.import.of(Path::new(&self.run))? } else { self.run };
+        self.going_on.with(&id, self.approve, self.answer)
+    }
+}
+
+impl Import {
+    fn of(&self, file: &Path) -> Result<String, Error> {
+        let Bundle { shard: None, content: Content::Run(run), .. } = Bundle::read(file)? else {
+            let hint = "give the files of all shards to `moot merge`".to_owned();
+            return Err(Error::usage(format!("`{}` is one shard, and no whole run", file.display()), hint));
+        };
+        let env = Env::current();
+        let dir = folder(self.dir.as_deref())?;
+        let config = Config::with_repository_file(env.clone(), None, &Overrides::default())?;
+        let forges = Forges::alone(&config);
+        let trust = if self.trust { Trust::Full } else { Trust::comments_on(self.only.as_deref(), &forges, &dir)? };
+        run.import(&env, &dir, trust)
+    }
+}
+
+impl GoingOn {
+    /// `approve` and `values` answer the confirm that the run has shown.
+    pub fn with(self, run: &str, approve: Vec<String>, values: Vec<(String, String)>) -> Result<Exit, Error> {
+        let amendments = Amendments {
+            approve,
+            answers: Answers { yes: self.yes, deny: self.deny, values, always_ask: false },
+            fail_on: self.fail_on,
+            limits: Limits { max_calls: self.max_calls, max_tokens: self.max_tokens, budget: self.budget },
+            jobs: self.jobs.map(|jobs| jobs as usize),
+        };
+        let reopened = Reopened::new(Env::current(), run, amendments)?;
+        let threshold = Threshold::of(&reopened.session)?;
+        let report = match reopened.finished()? {
+            Some(report) => {
+                output::write(&report, self.format);
+                report
+            }
+            None => run::execute(|_| reopened.resume(), self.format, self.quiet)?,
+        };
+        Ok(Exit::of(&report, threshold.map(|threshold| threshold.is_met(&report))))
+    }
+}

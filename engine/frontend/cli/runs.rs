@@ -1,0 +1,46 @@
+//! `moot runs`.
+
+use super::{Exit, console};
+use crate::external::config::Env;
+use crate::runtime::app::{self, Error, Summary};
+use crate::runtime::report::{Dollars, for_terminal, inert_json};
+
+#[derive(clap::Args)]
+pub struct Runs {
+    /// What to print on stdout
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+impl Runs {
+    pub fn run(self) -> Result<Exit, Error> {
+        let runs = app::runs(&Env::current())?;
+        match self.format {
+            Format::Json => console::data(&inert_json(&runs)),
+            Format::Text if runs.is_empty() => console::note("there are no runs yet"),
+            Format::Text => console::data(&for_terminal(&table(&runs))),
+        }
+        Ok(Exit::Finished)
+    }
+}
+
+fn table(runs: &[Summary]) -> String {
+    let rows = runs.iter().map(|Summary { listed, cost }| {
+        let cost = cost.map_or("unknown".into(), |cost| Dollars(cost).to_string());
+        [listed.run.clone(), listed.status.name().into(), listed.workflow.clone(), cost, listed.dir.clone()]
+    });
+    let rows: Vec<_> =
+        [["RUN", "STATUS", "WORKFLOW", "COST", "FOLDER"].map(String::from)].into_iter().chain(rows).collect();
+    let [a, b, c, d] = [0, 1, 2, 3].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let lines = rows
+        .iter()
+        .map(|[run, status, workflow, cost, dir]| format!("{run:a$}  {status:b$}  {workflow:c$}  {cost:>d$}  {dir}"));
+    lines.collect::<Vec<_>>().join("\n")
+}

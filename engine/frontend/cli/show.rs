@@ -1,0 +1,37 @@
+//! `moot show`.
+
+use super::output::{self, Format};
+use super::{Exit, console};
+use crate::external::config::Env;
+use crate::runtime::app::{self, Error};
+use crate::runtime::report::for_terminal;
+use crate::util::platform;
+
+#[derive(clap::Args)]
+pub struct Show {
+    /// A run's id, its start, or `last`
+    run: String,
+    /// What to print on stdout
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Save the HTML report, print its path, and open it in the browser
+    #[arg(long, conflicts_with = "format")]
+    open: bool,
+}
+
+impl Show {
+    pub fn run(self) -> Result<Exit, Error> {
+        let report = app::report(&Env::current(), &self.run)?;
+        if self.open {
+            let path = app::save_page(Env::current(), &report)?;
+            console::data(&for_terminal(&path.to_string_lossy()));
+            if let Err(error) = platform::open(&path) {
+                console::warn(&format!("cannot open the page: {error}. Open that file in a browser yourself"));
+            }
+            return Ok(Exit::Finished);
+        }
+        report.question.iter().flat_map(|question| &question.preview).for_each(|shown| console::preview(shown));
+        output::write(&report, self.format);
+        Ok(Exit::Finished)
+    }
+}

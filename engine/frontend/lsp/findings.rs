@@ -1,0 +1,171 @@
+//! Lint's findings as diagnostics and quick fixes. A file is checked again when one that it read has changed.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use lsp_types::{
+    CodeAction, CodeActionKind, CodeActionOrCommand, DiagnosticSeverity, NumberOrString, PublishDiagnosticsParams,
+    Range, WorkspaceEdit,
+};
+
+use super::documents::{Documents, is_kdl, is_workflow};
+use super::users::likely_users;
+use crate::external::config::Env;
+use crate::language::compiler::{Catalog, Files};
+use crate::language::syntax::{self, Diagnostic, Source, SourceError};
+use crate::review::Level;
+use crate::tools::lint::{self, Finding};
+
+const MOST_IN_A_FILE: usize = 500;
+
+pub struct Findings {
+    /// Where the users of a template are looked for.
+    folders: Vec<PathBuf>,
+    /// What was found there, by template.
+    users: HashMap<String, BTreeSet<String>>,
+    /// By the file that lint started from.
+    checked: HashMap<String, Checked>,
+    shown: BTreeMap<String, Vec<Finding>>,
+    is_stale: bool,
+}
+
+struct Checked {
+    read: BTreeSet<String>,
+    findings: Vec<Finding>,
+}
+
+impl Findings {
+    pub fn new(folders: Vec<PathBuf>) -> Self {
+        Self { folders, users: HashMap::new(), checked: HashMap::new(), shown: BTreeMap::new(), is_stale: false }
+    }
+
+    pub fn forget(&mut self, changed: &str) {
+        self.checked.retain(|_, checked| !checked.read.contains(changed));
+        self.is_stale = true;
+    }
+
+    /// Anything on the disk may have changed.
+    pub fn forget_all(&mut self) {
+        self.checked.clear();
+        self.users.clear();
+        self.is_stale = true;
+    }
+
+    /// The workflows through which a file is checked: a template has no meaning alone.
+    pub fn roots_of(&mut self, name: &str, documents: &Documents, catalog: &Catalog) -> Vec<String> {
+        if is_kdl(name) {
+            return is_workflow(name).then(|| name.into()).into_iter().collect();
+        }
+        let found =
+            self.users.entry(name.into()).or_insert_with(|| likely_users(name, &self.folders, documents)).iter();
+        let open = documents.open_names().filter(|name| is_workflow(name));
+        let candidates: BTreeSet<String> = found.chain(open).cloned().collect();
+        candidates.into_iter().filter(|root| self.check(root, documents, catalog).read.contains(name)).collect()
+    }
+
+    fn check(&mut self, root: &str, documents: &Documents, catalog: &Catalog) -> &Checked {
+        self.checked.entry(root.into()).or_insert_with(|| {
+            let files = Recording { documents, read: RefCell::default() };
+            let findings = match files.read(root) {
+                Ok(source) if is_workflow(root) => lint::check(source, &files, catalog, &levels(root)),
+                Ok(source) => {
+                    syntax::parse(&source).err().unwrap_or_default().iter().map(Finding::of_mistake).collect()
+                }
+                Err(error) => {
+                    let message = format!("cannot read this file: {error}");
+                    vec![Finding::of_mistake(&Diagnostic::new(Source::new(root, "").span(0..0), message, None))]
+                }
+            };
+            Checked { read: files.read.into_inner(), findings }
+        })
+    }
+
+    /// The diagnostics of every open file, of those with a finding, and of those that had one.
+    pub fn news(&mut self, documents: &Documents, catalog: &Catalog) -> Vec<PublishDiagnosticsParams> {
+        if !std::mem::take(&mut self.is_stale) {
+            return Vec::new();
+        }
+        let mut roots = BTreeSet::new();
+        let mut shown = BTreeMap::<String, Vec<Finding>>::new();
+        for name in documents.open_names() {
+            roots.extend(if is_kdl(name) { vec![name.clone()] } else { self.roots_of(name, documents, catalog) });
+            shown.insert(name.clone(), Vec::new());
+        }
+        for root in &roots {
+            for finding in &self.check(root, documents, catalog).findings {
+                let all = shown.entry(finding.span.source.name.to_string()).or_default();
+                let is_same = |it: &Finding| it.span.range == finding.span.range && it.message == finding.message;
+                if all.len() < MOST_IN_A_FILE && !all.iter().any(is_same) {
+                    all.push(finding.clone());
+                }
+            }
+        }
+        let before = std::mem::replace(&mut self.shown, shown);
+        let names: BTreeSet<&String> = before.keys().chain(self.shown.keys()).collect();
+        let news = names.into_iter().filter_map(|name| {
+            let diagnostics = self.shown.get(name).into_iter().flatten().map(|it| diagnostic(it, documents)).collect();
+            Some(PublishDiagnosticsParams::new(documents.uri(name)?, diagnostics, documents.version(name)))
+        });
+        news.collect()
+    }
+
+    /// Those of the findings on the lines of `range`.
+    pub fn fixes(&self, name: &str, range: Range, documents: &Documents) -> Vec<CodeActionOrCommand> {
+        let action = |finding: &Finding| {
+            let fix = finding.fix.as_ref()?;
+            let shown = diagnostic(finding, documents);
+            let uri = documents.uri(&fix.edits.first()?.span.source.name)?;
+            let edits = fix.edits.iter().map(|edit| documents.edit(&edit.span, &edit.text)).collect();
+            (shown.range.start.line <= range.end.line && range.start.line <= shown.range.end.line).then(|| CodeAction {
+                title: fix.title.clone(),
+                kind: Some(CodeActionKind::QUICKFIX),
+                diagnostics: Some(vec![shown]),
+                edit: Some(WorkspaceEdit::new([(uri, edits)].into())),
+                is_preferred: Some(true),
+                ..CodeAction::default()
+            })
+        };
+        self.shown.get(name).into_iter().flatten().filter_map(action).map(Into::into).collect()
+    }
+}
+
+fn diagnostic(finding: &Finding, documents: &Documents) -> lsp_types::Diagnostic {
+    let hint = finding.hint.as_ref().map(|hint| format!("\nhelp: {hint}")).unwrap_or_default();
+    lsp_types::Diagnostic {
+        range: documents.range(&finding.span),
+        severity: Some(match finding.level {
+            Level::Error => DiagnosticSeverity::ERROR,
+            Level::Warning => DiagnosticSeverity::WARNING,
+            Level::Note => DiagnosticSeverity::INFORMATION,
+        }),
+        code: Some(NumberOrString::String(finding.rule.into())),
+        source: Some("moot".into()),
+        message: format!("{}{hint}", finding.message),
+        ..lsp_types::Diagnostic::default()
+    }
+}
+
+/// While the configuration has a mistake, the rules keep their own levels.
+fn levels(root: &str) -> lint::Levels {
+    let folder = Path::new(root).parent().unwrap_or(Path::new("."));
+    lint::Levels::load(&Env::current(), folder).unwrap_or_default()
+}
+
+struct Recording<'a> {
+    documents: &'a Documents,
+    /// Missing files too, since opening one changes what is found.
+    read: RefCell<BTreeSet<String>>,
+}
+
+impl Files for Recording<'_> {
+    fn read(&self, name: &str) -> Result<Arc<Source>, SourceError> {
+        self.read.borrow_mut().insert(name.into());
+        self.documents.read(name)
+    }
+
+    fn siblings(&self, name: &str) -> Vec<String> {
+        self.documents.siblings(name)
+    }
+}

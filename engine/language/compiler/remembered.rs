@@ -1,0 +1,58 @@
+//! Files whose parsing and checks are shared, within one compilation or among several.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::Files;
+use crate::language::expr::Memo;
+use crate::language::syntax::{Diagnostics, Node, Source, SourceError};
+use crate::util::locked::Locked;
+
+type Parsed = Result<Arc<[Node]>, Diagnostics>;
+
+/// Parses each text once, however many files import it and however many threads ask, and shares the checks in it.
+pub struct Remembered<'f, F: ?Sized> {
+    files: &'f F,
+    parsed: Mutex<HashMap<Arc<Source>, Arc<OnceLock<Parsed>>>>,
+    memo: Memo,
+}
+
+impl<'f, F: ?Sized> Remembered<'f, F> {
+    pub fn new(files: &'f F) -> Self {
+        Self { files, parsed: Mutex::default(), memo: Memo::default() }
+    }
+
+    /// Whether it was parsed here, and has no `workflow`.
+    pub fn is_known_library(&self, source: &Arc<Source>) -> bool {
+        let parsed = self.parsed.locked();
+        let nodes = parsed.get(source).and_then(|slot| slot.get()?.as_ref().ok());
+        nodes.is_some_and(|nodes| nodes.iter().all(|node| node.name.text != "workflow"))
+    }
+
+    pub fn forget(&self) {
+        self.parsed.locked().clear();
+    }
+}
+
+impl<F: Files + ?Sized> Files for Remembered<'_, F> {
+    fn read(&self, name: &str) -> Result<Arc<Source>, SourceError> {
+        self.files.read(name)
+    }
+
+    fn siblings(&self, name: &str) -> Vec<String> {
+        self.files.siblings(name)
+    }
+
+    fn memo(&self) -> Option<&Memo> {
+        self.files.memo().or(Some(&self.memo))
+    }
+
+    fn has_only_used_files(&self) -> bool {
+        self.files.has_only_used_files()
+    }
+
+    fn parse(&self, source: &Arc<Source>) -> Parsed {
+        let slot = self.parsed.locked().entry(source.clone()).or_default().clone();
+        slot.get_or_init(|| self.files.parse(source)).clone()
+    }
+}

@@ -1,0 +1,204 @@
+//! A change as a value. Its fields are built when they are read.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use minijinja::Value;
+use minijinja::value::{DynObject, Enumerator, Object, ObjectRepr, Serde};
+use serde_json::json;
+
+use super::{Record, Type};
+use crate::review::{Change, ChangedFile, Document, ForgeKind, LineKind, render};
+
+pub(super) static FIELDS: LazyLock<Arc<Record>> = LazyLock::new(|| {
+    let revision = Type::record([("name", Type::String), ("sha", Type::String.optional())]);
+    let issue =
+        Type::record([("number", Type::Int), ("title", Type::String), ("body", Type::String), ("url", Type::String)]);
+    let kinds = ["branch", "staged", "local", "workspace", "revision", "range", "paths", "patch", "pull"];
+    let fields = [
+        ("kind", Type::one_of(kinds)),
+        ("title", Type::String),
+        ("description", Type::String),
+        ("messages", Type::String),
+        ("author", Type::String),
+        ("base", revision.clone()),
+        ("head", revision),
+        ("files", Type::list(Type::changed_file())),
+        ("additions", Type::Int),
+        ("deletions", Type::Int),
+        ("lines", Type::Int),
+        ("lines_to_read", Type::Int),
+        ("instructions", Type::list(Type::record([("path", Type::String), ("text", Type::String)]))),
+        ("searchable", Type::Bool),
+        ("checked_out", Type::Bool),
+        ("has_diff", Type::Bool),
+        ("url", Type::String.optional()),
+        ("number", Type::Int.optional()),
+        ("state", Type::one_of(["open", "closed", "merged", "local"])),
+        ("draft", Type::Bool),
+        ("forge", Type::one_of(ForgeKind::ALL.map(ForgeKind::name)).optional()),
+        ("owner", Type::String.optional()),
+        ("issues", Type::list(issue)),
+    ];
+    Arc::new(fields.into_iter().collect())
+});
+
+static FILE_FIELDS: LazyLock<Arc<Record>> = LazyLock::new(|| {
+    let line = Type::record([
+        ("kind", Type::one_of(["context", "added", "removed"])),
+        ("old", Type::Int.optional()),
+        ("new", Type::Int.optional()),
+        ("text", Type::String),
+    ]);
+    let hunk = Type::record([
+        ("old_start", Type::Int),
+        ("new_start", Type::Int),
+        ("heading", Type::String),
+        ("lines", Type::list(line)),
+    ]);
+    let fields = [
+        ("path", Type::String),
+        ("old_path", Type::String.optional()),
+        ("status", Type::one_of(["added", "modified", "deleted", "renamed", "copied"])),
+        ("hunks", Type::list(hunk)),
+        ("additions", Type::Int),
+        ("deletions", Type::Int),
+        ("language", Type::String.optional()),
+        ("generated", Type::Bool),
+        ("binary", Type::Bool),
+    ];
+    Arc::new(Record { name: Some("file".into()), ..fields.into_iter().collect() })
+});
+
+impl Type {
+    /// An item of `change.files`.
+    pub fn changed_file() -> Self {
+        Self::Record(FILE_FIELDS.clone())
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct ChangeValue {
+    pub change: Arc<Change>,
+    files: OnceLock<Value>,
+    totals: OnceLock<(usize, usize)>,
+}
+
+impl ChangeValue {
+    pub fn new(change: Arc<Change>) -> Self {
+        Self { change, files: OnceLock::new(), totals: OnceLock::new() }
+    }
+}
+
+impl Object for ChangeValue {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Plain
+    }
+
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        let change = &self.change;
+        let pull = self.change.pull.as_deref();
+        let totals = || *self.totals.get_or_init(|| totals(change));
+        let files = || change.files.iter().cloned().map(Value::from_dyn_object).collect();
+        Some(match key.as_str()? {
+            "kind" => Serde(change.kind).into(),
+            "title" => change.title.as_str().into(),
+            "description" => change.description.as_str().into(),
+            "messages" => change.messages.as_str().into(),
+            "author" => change.author.as_str().into(),
+            "base" => Serde(&change.base).into(),
+            "head" => Serde(&change.head).into(),
+            "files" => self.files.get_or_init(files).clone(),
+            "additions" => totals().0.into(),
+            "deletions" => totals().1.into(),
+            "lines" => (totals().0 + totals().1).into(),
+            "lines_to_read" => {
+                let lines = change.files.iter().flat_map(|file| file.shown_lines());
+                lines.filter(|line| line.kind != LineKind::Context).count().into()
+            }
+            "instructions" => change.instructions().into_iter().map(document).collect(),
+            "searchable" => change.searchable.into(),
+            "checked_out" => change.checked_out.into(),
+            "has_diff" => pull.is_none_or(|pull| pull.has_diff).into(),
+            "url" => pull.map(|pull| pull.url.as_str()).into(),
+            "number" => pull.map(|pull| pull.number).into(),
+            "state" => pull.map_or("local", |pull| pull.state.name()).into(),
+            "draft" => pull.is_some_and(|pull| pull.draft).into(),
+            "forge" => pull.map(|pull| pull.project.forge.name()).into(),
+            "owner" => pull.map(|pull| pull.project.owner()).into(),
+            "issues" => Serde(pull.map_or(&[][..], |pull| &pull.issues)).into(),
+            _ => return None,
+        })
+    }
+
+    fn custom_cmp(self: &Arc<Self>, other: &DynObject) -> Option<Ordering> {
+        Some(self.change.id.cmp(&other.downcast_ref::<Self>()?.change.id))
+    }
+
+    fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&render::change(&self.change))
+    }
+}
+
+impl Object for ChangedFile {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        Some(match key.as_str()? {
+            "path" => self.path.as_str().into(),
+            "old_path" => self.old_path.as_deref().into(),
+            "status" => Serde(self.status).into(),
+            "hunks" => Serde(&self.hunks).into(),
+            "additions" => self.additions.into(),
+            "deletions" => self.deletions.into(),
+            "language" => self.language.as_deref().into(),
+            "generated" => self.generated.into(),
+            "binary" => self.binary.into(),
+            _ => return None,
+        })
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Values(FILE_FIELDS.fields.keys().map(|name| name.as_str().into()).collect())
+    }
+
+    fn custom_cmp(self: &Arc<Self>, other: &DynObject) -> Option<Ordering> {
+        let other = other.downcast_ref::<Self>()?;
+        // Two versions of one file are left to be compared field by field.
+        Some(self.path.cmp(&other.path)).filter(|order| order.is_ne() || **self == *other)
+    }
+}
+
+/// The part of a change around a finding. It prints as its text.
+#[derive(Debug)]
+pub struct Excerpt {
+    pub change: Arc<Change>,
+    pub text: String,
+}
+
+impl Object for Excerpt {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Plain
+    }
+
+    fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+fn document(Document { path, text, .. }: &Document) -> Value {
+    super::value::record([("path", path.as_str().into()), ("text", text.as_str().into())])
+}
+
+/// Lines added and lines removed.
+fn totals(change: &Change) -> (usize, usize) {
+    change.files.iter().fold((0, 0), |(added, removed), file| (added + file.additions, removed + file.deletions))
+}
+
+pub(super) fn summary(change: &Change) -> serde_json::Value {
+    let (additions, deletions) = totals(change);
+    let paths: Vec<&str> = change.files.iter().map(|file| file.path.as_str()).collect();
+    json!({
+        "kind": change.kind, "title": change.title, "base": change.base, "head": change.head,
+        "files": paths, "additions": additions, "deletions": deletions,
+    })
+}

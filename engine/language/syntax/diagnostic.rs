@@ -1,0 +1,220 @@
+//! Mistakes in a file: where, what, and what to try.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+use std::sync::Arc;
+
+use miette::{
+    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, MietteError, MietteSpanContents, Report,
+    Severity, SourceCode, SourceSpan, SpanContents,
+};
+
+use super::{Cursor, Offer, Span};
+use crate::util::suggest;
+
+/// More than this many would bury the first.
+const MOST_SHOWN: usize = 100;
+/// A longer line is not worth drawing.
+const WIDEST_SNIPPET: usize = 600;
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub span: Span,
+    pub message: String,
+    pub hint: Option<String>,
+    pub kind: Fault,
+    pub fix: Option<Box<Fix>>,
+    cursor: Option<Arc<Cursor>>,
+}
+
+/// The mistakes that have a name and a page of their own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Fault {
+    #[default]
+    Other,
+    Syntax,
+    Kdl1,
+    Yaml,
+    /// A value that can be `none`, where it must not be.
+    Unguarded,
+    /// A word that its scale, `one-of` or options do not have.
+    UnknownValue,
+}
+
+/// Edits that are certain to be what was meant. They are in one file, and do not overlap.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    /// For a menu: "write `#true`".
+    pub title: String,
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
+}
+
+impl Fix {
+    pub fn replacing(span: Span, text: impl Into<String>, title: impl Into<String>) -> Box<Self> {
+        Box::new(Self { title: title.into(), edits: vec![Edit { span, text: text.into() }] })
+    }
+}
+
+impl Diagnostic {
+    pub fn new(span: Span, message: String, hint: Option<String>) -> Self {
+        Self { span, message, hint, kind: Fault::Other, fix: None, cursor: None }
+    }
+
+    pub fn hint(&mut self, hint: impl Into<String>) {
+        self.hint = Some(hint.into());
+    }
+
+    pub fn of_kind(&mut self, kind: Fault) -> &mut Self {
+        self.kind = kind;
+        self
+    }
+
+    /// Hints at the closest of the known names, or lists them. They are also what could stand there.
+    pub fn suggest(&mut self, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) {
+        let known: Vec<_> = known.into_iter().collect();
+        self.cursor.iter().for_each(|cursor| cursor.offer(&self.span, || known.iter().map(Offer::word)));
+        self.hint = suggest::hint(name, known);
+    }
+
+    /// `error: …` over the line of source that it is about.
+    pub fn render(&self, color: bool) -> String {
+        self.render_as("error", Severity::Error, color)
+    }
+
+    /// The same under another title, which has the colour of its severity.
+    pub fn render_as(&self, title: &str, severity: Severity, color: bool) -> String {
+        let range = &self.span.range;
+        let line = self.span.line();
+        let mut text = String::new();
+        if (1..=WIDEST_SNIPPET).contains(&line.len()) {
+            let mut diagnostic = MietteDiagnostic::new(&self.message)
+                .with_severity(severity)
+                .with_label(LabeledSpan::new_primary_with_span(None, range.start..range.end.min(line.end)));
+            diagnostic.help.clone_from(&self.hint);
+            let report = Report::new(diagnostic).with_source_code(Snippet(self.span.clone()));
+            let mut theme = if color { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+            (theme.characters.error, theme.characters.warning) = (format!("{title}:"), format!("{title}:"));
+            let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
+            if handler.render_report(&mut text, report.as_ref()).is_ok() {
+                return text.trim_start().into();
+            }
+        }
+        let hint = self.hint.as_ref().map(|hint| format!("  help: {hint}\n")).unwrap_or_default();
+        format!("{}: {title}: {}\n{hint}", self.span, self.message)
+    }
+}
+
+/// Has `miette` draw the whole line that a span starts in, and no other.
+struct Snippet(Span);
+
+impl SourceCode for Snippet {
+    fn read_span<'a>(
+        &'a self,
+        _: &SourceSpan,
+        _: usize,
+        _: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+        let (source, range, (line, column)) = (&self.0.source, self.0.line(), self.0.position());
+        let name = source.name.to_string();
+        let text = source.text[range.clone()].as_bytes();
+        Ok(Box::new(MietteSpanContents::new_named(name, text, range.into(), line - 1, column - 1, 1)))
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: error: {}", self.span, self.message)?;
+        self.hint.iter().try_for_each(|hint| write!(f, "\n  help: {hint}"))
+    }
+}
+
+/// Every mistake found so far, each once, by file and position.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostics {
+    found: BTreeMap<(Arc<str>, usize, String), Diagnostic>,
+    cursor: Option<Arc<Cursor>>,
+}
+
+impl Diagnostics {
+    pub fn with_cursor(cursor: Arc<Cursor>) -> Self {
+        Self { cursor: Some(cursor), ..Self::default() }
+    }
+
+    pub fn cursor(&self) -> Option<&Cursor> {
+        self.cursor.as_deref()
+    }
+
+    /// Says what could stand at `span`, if an editor's cursor is there.
+    pub fn offer<I: IntoIterator<Item = Offer>>(&self, span: &Span, offers: impl FnOnce() -> I) {
+        if let Some(cursor) = &self.cursor {
+            cursor.offer(span, offers);
+        }
+    }
+
+    pub fn error(&mut self, span: &Span, message: impl Into<String>) -> &mut Diagnostic {
+        let message = message.into();
+        let key = (span.source.name.clone(), span.range.start, message.clone());
+        let cursor = self.cursor.clone();
+        self.found.entry(key).or_insert_with(|| Diagnostic { cursor, ..Diagnostic::new(span.clone(), message, None) })
+    }
+
+    pub fn append(&mut self, mut more: Self) {
+        self.found.append(&mut more.found);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.found.is_empty()
+    }
+
+    pub fn len(&self) -> usize {
+        self.found.len()
+    }
+
+    /// No more will be shown.
+    pub fn is_full(&self) -> bool {
+        self.len() >= MOST_SHOWN
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.found.values()
+    }
+
+    /// Gives a kind to those that have none.
+    pub(super) fn of_kind(mut self, kind: Fault) -> Self {
+        self.found.values_mut().filter(|found| found.kind == Fault::Other).for_each(|found| found.kind = kind);
+        self
+    }
+
+    /// `value` if nothing was reported.
+    pub fn or_ok<T>(self, value: T) -> Result<T, Self> {
+        if self.is_empty() { Ok(value) } else { Err(self) }
+    }
+
+    pub fn render(&self, color: bool) -> String {
+        first_few(self.found.values().map(|diagnostic| diagnostic.render(color)))
+    }
+}
+
+/// Rendered diagnostics, as many as are worth showing.
+pub fn first_few(rendered: impl ExactSizeIterator<Item = String>) -> String {
+    let count = rendered.len();
+    let mut text = rendered.take(MOST_SHOWN).collect::<Vec<_>>().join("\n");
+    if count > MOST_SHOWN {
+        let _ = writeln!(text, "\n… and {} more", count - MOST_SHOWN);
+    }
+    text
+}
+
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.render(false).trim_end())
+    }
+}
+
+impl std::error::Error for Diagnostics {}

@@ -1,0 +1,172 @@
+//! `command.run`.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value as Json, json};
+
+use super::action::{Action, Scene, Services, Step, usage};
+use crate::external::model::Notice;
+use crate::external::sandbox::{NotRun, Ran};
+use crate::external::workspace;
+use crate::external::workspace::copy::whole_checkout;
+use crate::external::workspace::process::{self, End, Finished};
+use crate::language::compiler::{Effect, Facts, Untrusted};
+use crate::language::expr::record;
+use crate::review::{Change, Secrets, text};
+use crate::runtime::exec::Failure;
+use crate::util::limits::{COMMAND_SECONDS, OUTPUT_MIB};
+
+pub struct Run;
+
+record! {
+    pub struct Input {
+        /// The program and its arguments. No shell reads them.
+        argv: Vec<String>,
+        /// Run at the top of this change's checkout, and outside the sandbox only if it is checked out.
+        change: Option<Arc<Change>>,
+        /// Another folder than the one that the run started in.
+        dir: Option<String>,
+        /// When it is killed: 600 by default, and at most 3,600.
+        seconds: Option<usize>,
+        /// It is safe to repeat, so a resumed run need not ask.
+        rerun: Option<bool>,
+        /// Run it in the sandbox, in a copy of the change. A check that was discovered always runs there.
+        sandbox: Option<bool>,
+    }
+
+    #[derive(Default)]
+    pub struct Output {
+        /// Whether it ran, and exited with 0.
+        ok: bool,
+        /// False when it was declined, could not start or was blocked; `output` says why.
+        ran: bool,
+        /// Its exit code; none if it did not run or was killed.
+        code: Option<i64>,
+        /// Both streams, with secrets hidden. Of a long one, the start and the end.
+        output: String,
+        /// As one would type it.
+        command: String,
+        /// Whether it was killed after `seconds`.
+        timed_out: bool,
+        /// True if it was given to the sandbox.
+        sandboxed: Option<bool>,
+        /// True if it has not run because of the sandbox's walls, or for want of a sandbox or of a tool that it calls.
+        blocked: Option<bool>,
+    }
+}
+
+impl Action for Run {
+    const NAME: &str = "command.run";
+    const EFFECT: Effect = Effect::Run;
+    const FACTS: Facts = Facts { untrusted: Untrusted::Fields(&["output"]), ..Facts::DEFAULT };
+    const ABOUT: &str =
+        "Runs a program without credentials, in the checkout or in the sandbox. Its failure is a value.";
+    type Input = Input;
+    type Output = Output;
+
+    async fn run(input: Input, step: &mut Step<'_>) -> Result<Output, Failure> {
+        let (program, arguments) = input.argv.split_first().ok_or_else(|| usage("command.run: `argv` is empty"))?;
+        let seconds = input.seconds.unwrap_or(process::usual_limit().as_secs() as usize);
+        if !(1..=COMMAND_SECONDS.count()).contains(&seconds) {
+            let message = format!("command.run: `seconds` goes from 1 to the limit of {}", COMMAND_SECONDS.get());
+            return Err(usage(message).hint(format!("for a longer command, {}", COMMAND_SECONDS.raise())));
+        }
+        let secrets = &step.services.forges.secrets;
+        let command = shlex::try_join(input.argv.iter().map(String::as_str)).map_err(usage)?;
+        let command = secrets.redact(&command).into_owned();
+        let not_run =
+            |why: &str| Output { command: command.clone(), output: format!("Not run: {why}."), ..Output::default() };
+        let is_check = step.services.trail.marks().checks.iter().any(|check| input.argv.ends_with(check));
+        let sandboxed = (is_check || input.sandbox == Some(true)).then_some(true);
+        if step.is_declined {
+            return Ok(not_run("it was declined"));
+        } else if input.change.as_ref().is_some_and(|change| !has_files(change, sandboxed.is_some())) {
+            return Ok(not_run("the change is not checked out"));
+        }
+        if input.argv.iter().any(|word| Secrets::placeholders(word).next().is_some()) {
+            return Err(usage(format!("command.run: `{command}` has a placeholder where a secret stood"))
+                .hint("the store keeps no secret, so start a new run in place of resuming this one"));
+        }
+        let dir = step.services.checkout(input.change.as_deref(), input.dir);
+        if !dir.is_dir() {
+            return Err(usage(format!("command.run: `{}` is not a folder", dir.display())));
+        }
+        let limit = Duration::from_secs(seconds as u64);
+        let (end, output) = if sandboxed.is_some() {
+            let withheld = |why: &str, output: &str| {
+                (step.context.notify)(Notice::Warning(format!("`{command}` has not run: {why}")));
+                let said = not_run(why);
+                let output = format!("{}\n{}", said.output, process::abridged(output)).trim_end().into();
+                Output { output, sandboxed, blocked: Some(true), ..said }
+            };
+            match in_sandbox(input.change, &input.argv, &dir, limit, step).await? {
+                Ok(Ran { end, output, blocked: None }) => (end, output),
+                Ok(Ran { output, blocked: Some(why), .. }) => return Ok(withheld(&why, &output)),
+                Err(missing @ NotRun::Missing(_)) => return Ok(not_run(&secrets.redact(&missing.to_string()))),
+                Err(why) => return Ok(withheld(&secrets.redact(&why.to_string()), "")),
+            }
+        } else {
+            match process::run(program, arguments, &dir, &step.services.child_env(), limit).await {
+                Ok(Finished { end, output }) => (end, secrets.redact(&text::decode_any(&output)).into_owned()),
+                Err(error) => return Ok(not_run(&format!("cannot start `{}`: {error}", secrets.redact(program)))),
+            }
+        };
+        let (code, note) = match end {
+            End::Exited(code) => (code.map(i64::from), String::new()),
+            End::TimedOut => (None, format!("\n(Killed after {seconds} s; `seconds=` allows more.)")),
+            End::Flooded => (
+                None,
+                format!(
+                    "\n(Killed at the limit of {OUTPUT_MIB} of output; make it quieter, or {}.)",
+                    OUTPUT_MIB.raise()
+                ),
+            ),
+        };
+        let output = process::abridged(&output) + &note;
+        let timed_out = end == End::TimedOut;
+        Ok(Output { ok: code == Some(0), ran: true, code, output, command, timed_out, sandboxed, blocked: None })
+    }
+
+    fn plausible(Scene { inputs, scripted, .. }: &Scene) -> Option<Json> {
+        let ok = scripted["ok"].as_bool().unwrap_or(scripted["code"].as_i64().unwrap_or(0) == 0);
+        let argv: Vec<_> = inputs["argv"].as_array()?.iter().filter_map(Json::as_str).collect();
+        Some(json!({ "ok": ok, "ran": true, "code": u8::from(!ok), "command": argv.join(" ") }))
+    }
+
+    fn note(output: Output, services: &Services) {
+        if output.ran && output.sandboxed.is_none() {
+            services.trail.marks().ran_command();
+        }
+    }
+}
+
+/// The sandbox needs only the change's commits, and any other command its very files in the checkout.
+pub fn has_files(change: &Change, is_sandboxed: bool) -> bool {
+    match is_sandboxed {
+        true => change.checked_out || whole_checkout(change).is_some(),
+        false => change.checked_out && !workspace::is_edited(change),
+    }
+}
+
+/// Without a change of its own, the command gets the one that was loaded last. `dir` is a folder of its checkout.
+async fn in_sandbox(
+    change: Option<Arc<Change>>,
+    argv: &[String],
+    dir: &Path,
+    limit: Duration,
+    Step { services, copies, .. }: &Step<'_>,
+) -> Result<Result<Ran, NotRun>, Failure> {
+    let change = change.or_else(|| services.trail.marks().latest.clone());
+    let change = change.ok_or_else(|| usage("command.run: the sandbox has no files to copy").hint("add `change=`"))?;
+    let real = |path: &Path| path.canonicalize().map_err(usage);
+    let dir = real(dir)?;
+    let root = real(&services.checkout(Some(&change), None))?;
+    let outside = || usage(format!("command.run: `{}` is outside the checkout that the sandbox copies", dir.display()));
+    let dir = dir.strip_prefix(root).map_err(|_| outside())?;
+    Ok(match copies.of(change, services).await? {
+        Ok(copy) => copies.sandbox(services).run(&copy, argv, dir, limit).await,
+        Err(why) => Err(why),
+    })
+}

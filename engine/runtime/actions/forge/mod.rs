@@ -1,0 +1,30 @@
+//! The `forge.*` actions.
+
+mod read;
+mod records;
+mod status;
+mod write;
+
+pub use read::{Checks, Comments, Current, Recent, Threads, Writers};
+pub use status::Status;
+pub use write::{Comment, Open, Reply, Resolve, Review};
+
+use crate::external::forge::{CheckState, Event, ForgeError, ForgeErrorKind};
+use crate::language::expr::choice;
+use crate::review::ForgeKind;
+use crate::runtime::exec::{Failure, FailureKind};
+
+choice!(ForgeKind { Github = "github", Gitlab = "gitlab", Gitea = "gitea" });
+choice!(Event { Comment = "comment", Approve = "approve", RequestChanges = "request_changes" });
+choice!(CheckState { Passed = "passed", Failed = "failed", Pending = "pending" });
+
+impl From<ForgeError> for Failure {
+    fn from(ForgeError { kind, message, hint }: ForgeError) -> Self {
+        let kind = match kind {
+            ForgeErrorKind::Usage => FailureKind::Usage,
+            ForgeErrorKind::Limit => FailureKind::Limit,
+            _ => FailureKind::Failed,
+        };
+        Self { kind, message, hint }
+    }
+}

@@ -1,0 +1,102 @@
+//! `memory.read` and `memory.write`: values that outlast a run, one file each.
+
+use std::fs;
+use std::io::{self, Write as _};
+use std::path::{Path, PathBuf};
+
+use minijinja::value::Serde;
+use serde_json::Value as Json;
+
+use super::action::{Action, Step, blocking, failed, usage};
+use crate::external::config;
+use crate::external::model::Notice;
+use crate::external::workspace;
+use crate::language::compiler::{Effect, Facts};
+use crate::language::expr::{Value, record, value};
+use crate::runtime::exec::Failure;
+use crate::util::digest::Digest;
+use crate::util::platform;
+
+pub struct Read;
+pub struct Write;
+
+record! {
+    pub struct ReadInput {
+        /// Its name within this repository. All workflows share the names, so start it with your own.
+        key: String,
+    }
+
+    pub struct WriteInput {
+        /// Its name within this repository. All workflows share the names, so start it with your own.
+        key: String,
+        /// Plain data: texts, numbers, lists and records. Without one, the key is forgotten.
+        value: Value,
+    }
+}
+
+impl Action for Read {
+    const NAME: &str = "memory.read";
+    const EFFECT: Effect = Effect::Read;
+    const ABOUT: &str = "What `memory.write` last kept under a key, in this repository and on this machine; or `none`.";
+    type Input = ReadInput;
+    type Output = Value;
+
+    async fn run(ReadInput { key }: ReadInput, step: &mut Step<'_>) -> Result<Value, Failure> {
+        let folder = folder(step)?;
+        let dir = step.dir(None);
+        let notify = step.context.notify.clone();
+        blocking(move || {
+            let file = folder.join(name(&dir, &key)?);
+            let json = match fs::read(&file) {
+                Ok(bytes) => serde_json::from_slice(&bytes).unwrap_or_else(|error| {
+                    notify(Notice::Warning(format!("going on without {}, which is damaged: {error}", file.display())));
+                    Json::Null
+                }),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => Json::Null,
+                Err(error) => return Err(failed(format!("cannot read {}: {error}", file.display()))),
+            };
+            Ok(Serde(&json).into())
+        })
+        .await
+    }
+}
+
+impl Action for Write {
+    const NAME: &str = "memory.write";
+    const EFFECT: Effect = Effect::Edit;
+    const FACTS: Facts = Facts { is_internal: true, ..Facts::TRUSTED };
+    const ABOUT: &str = "Keeps a value for later runs in this repository. It writes only in MOOT_HOME.";
+    type Input = WriteInput;
+    type Output = bool;
+
+    async fn run(WriteInput { key, value }: WriteInput, step: &mut Step<'_>) -> Result<bool, Failure> {
+        let folder = folder(step)?;
+        let dir = step.dir(None);
+        let mut json = value::to_json(&value);
+        step.services.forges.secrets.redact_json(&mut json);
+        blocking(move || {
+            let file = folder.join(name(&dir, &key)?);
+            // Whoever reads it meanwhile gets the old value or the new one.
+            let replace = || -> io::Result<()> {
+                platform::create_private_folder(&folder)?;
+                let mut new = tempfile::NamedTempFile::new_in(&folder)?;
+                new.write_all(json.to_string().as_bytes())?;
+                Ok(new.persist(&file).map(drop)?)
+            };
+            replace().map(|()| true).map_err(|error| failed(format!("cannot write {}: {error}", file.display())))
+        })
+        .await
+    }
+}
+
+fn folder(step: &Step) -> Result<PathBuf, Failure> {
+    let home = config::home(&step.services.config.env);
+    Ok(home.ok_or_else(|| usage("there is no folder to remember things in: set MOOT_HOME"))?.join("memory"))
+}
+
+/// All folders and worktrees of a repository share their files.
+fn name(dir: &Path, key: &str) -> Result<String, Failure> {
+    let git = workspace::Git::with_worktree(dir)?;
+    let root = git.as_ref().map_or(dir, workspace::Git::main_root);
+    Ok(format!("{}.json", Digest::of([root.as_os_str().as_encoded_bytes(), key.as_bytes()])))
+}

@@ -1,0 +1,190 @@
+//! `patch.apply` and `patch.revert`.
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+
+use super::action::{Action, Services, Step, blocking, failed, usage};
+use super::write::{Backups, Written};
+use crate::external::workspace::rewrite::{Content, Rewrite};
+use crate::external::workspace::{Project, splice};
+use crate::language::compiler::{Effect, Facts};
+use crate::language::expr::{Patch, PatchFile, record};
+use crate::runtime::exec::Failure;
+
+pub struct Apply;
+pub struct Revert;
+
+record! {
+    pub struct ApplyInput {
+        /// Of an agent with `tools=edit`.
+        patch: Patch,
+        /// A suffix such as `.orig`, for a copy beside each file, or a folder that ends in `/`, for copies under it.
+        /// An older copy is never overwritten.
+        backup: Option<String>,
+        /// Put the edited files into git's index too.
+        stage: Option<bool>,
+    }
+
+    pub struct Applied {
+        /// The files that were added, edited or deleted.
+        paths: Vec<String>,
+        /// The copies that `backup` asked for.
+        backups: Vec<String>,
+        /// What `patch.revert` needs.
+        files: Vec<Written>,
+    }
+
+    pub struct RevertInput {
+        /// What `patch.apply` yielded, oldest first.
+        applied: Vec<Applied>,
+    }
+
+    #[derive(Default)]
+    pub struct Reverted {
+        /// The files that are as they were.
+        paths: Vec<String>,
+        /// The files that were edited since, and keep those edits.
+        kept: Vec<String>,
+        /// What was written.
+        files: Vec<Written>,
+    }
+}
+
+impl Action for Apply {
+    const NAME: &str = "patch.apply";
+    const EFFECT: Effect = Effect::Edit;
+    const FACTS: Facts = Facts { applies_edit: true, ..Facts::TRUSTED };
+    const ABOUT: &str = "Writes an agent's edits into the checkout: all files, or none.";
+    type Input = ApplyInput;
+    type Output = Applied;
+
+    async fn run(ApplyInput { patch, backup, stage }: ApplyInput, step: &mut Step<'_>) -> Result<Applied, Failure> {
+        let is_suffix = |text: &str| !text.is_empty() && !text.contains(['/', '\\']);
+        if backup.as_ref().is_some_and(|backup| !backup.ends_with('/') && !is_suffix(backup)) {
+            return Err(usage("patch.apply: `backup` is a suffix such as \".orig\", or a folder such as \"old/\""));
+        }
+        let dir = step.dir(patch.dir);
+        let backups = Backups::of(step);
+        let writer = super::git::writer(step.services);
+        blocking(move || {
+            let project = Project::at(&dir)?;
+            let index = (stage == Some(true)).then(|| project.working_repository()).transpose()?;
+            let rewrites = patch.files.iter().map(|file| rewrite(&project, file, &backups));
+            let mut rewrites = rewrites.collect::<Result<Vec<_>, _>>()?;
+            let copies = rewrites.iter().filter_map(|rewrite| {
+                let path = &rewrite.path;
+                let backup = backup.as_ref()?;
+                let name = if backup.ends_with('/') { format!("{backup}{path}") } else { format!("{path}{backup}") };
+                Some(copy(&project, &name, rewrite.before.as_ref()?))
+            });
+            let copies = copies.collect::<Result<Vec<_>, _>>()?;
+            rewrites.extend(copies);
+
+            let mut files = backups.write(&project, rewrites)?;
+            let backups = files.split_off(patch.files.len()).into_iter().map(|copy| copy.path).collect();
+            let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
+            index.into_iter().try_for_each(|git| git.stage(&paths, &writer))?;
+            Ok(Applied { paths, backups, files })
+        })
+        .await
+    }
+
+    fn note(output: Applied, services: &Services) {
+        output.files.iter().for_each(|file| services.trail.marks().edited(file, false));
+    }
+}
+
+fn rewrite(project: &Project, file: &PatchFile, backups: &Backups) -> Result<Rewrite, Failure> {
+    let path = unlinked(project, &file.path)?;
+    let fingerprint = |content: &Option<Content>| content.as_ref().map(|content| splice::fingerprint(&content.bytes));
+    let now = Content::read(&project.root.join(&path))?;
+    let before = backups.original(&path, now.as_ref(), fingerprint(&now) == file.after)?;
+    if fingerprint(&before) != file.before {
+        return Err(failed(format!("the patch was not applied: `{path}` is not as the agent saw it"))
+            .hint("no file was changed; commit or stash your edits to it, or give the agent a `change.reload`"));
+    }
+    let old = before.as_ref().map_or(&[][..], |before| &before.bytes);
+    let after = file.after.as_ref().and_then(|_| splice::apply(old, &file.splices));
+    let after = after.map(|bytes| Content::replacing(before.as_ref(), bytes));
+    if fingerprint(&after) != file.after {
+        return Err(failed(format!("the patch was not applied: its edits to `{path}` are not the agent's")));
+    }
+    Ok(Rewrite { path, before, after })
+}
+
+/// A link would lead an edit past the agent's `paths=`.
+fn unlinked(project: &Project, path: &str) -> Result<String, Failure> {
+    let name = Some(project.writable(path)?).filter(|name| name == path);
+    name.ok_or_else(|| failed(format!("cannot write `{path}`: it is a link, or lies behind one")))
+}
+
+/// Under the first of `name`, `name.2`, … that is free, or holds this content already.
+fn copy(project: &Project, name: &str, content: &Content) -> Result<Rewrite, Failure> {
+    let mut path = name.to_owned();
+    let mut count = 1;
+    loop {
+        let file = project.root.join(&path);
+        let is_free = file.symlink_metadata().is_err();
+        if is_free || !file.is_symlink() && Content::read(&file).is_ok_and(|there| there.as_ref() == Some(content)) {
+            let after = Some(content.clone());
+            return Ok(Rewrite { path: unlinked(project, &path)?, before: after.clone().filter(|_| !is_free), after });
+        }
+        count += 1;
+        path = format!("{name}.{count}");
+    }
+}
+
+impl Action for Revert {
+    const NAME: &str = "patch.revert";
+    const EFFECT: Effect = Effect::Edit;
+    const FACTS: Facts = Facts::TRUSTED;
+    const ABOUT: &str = "Undoes applied patches, newest first. A file that was edited since is left as it is.";
+    type Input = RevertInput;
+    type Output = Reverted;
+
+    async fn run(input: RevertInput, step: &mut Step<'_>) -> Result<Reverted, Failure> {
+        let backups = Backups::of(step);
+        let mut checkouts: IndexMap<String, IndexMap<String, Vec<Written>>> = IndexMap::new();
+        for file in input.applied.into_iter().flat_map(|applied| applied.files) {
+            checkouts.entry(file.dir.clone()).or_default().entry(file.path.clone()).or_default().push(file);
+        }
+        blocking(move || {
+            let mut reverted = Reverted::default();
+            for (dir, histories) in checkouts {
+                let project = Project::at(Path::new(&dir))?;
+                let mut rewrites = Vec::new();
+                for (path, history) in histories {
+                    let now = Content::read(&project.root.join(unlinked(&project, &path)?))?;
+                    let after = history.iter().rev().try_fold(now.clone(), undone)?;
+                    let is_restored = history.first().is_some_and(|first| first.before == digest(&after));
+                    if is_restored { &mut reverted.paths } else { &mut reverted.kept }.push(path.clone());
+                    rewrites.extend((now != after).then_some(Rewrite { path, before: now, after }));
+                }
+                reverted.files.extend(backups.write(&project, rewrites)?);
+            }
+            Ok(reverted)
+        })
+        .await
+    }
+
+    fn note(output: Reverted, services: &Services) {
+        output.files.iter().for_each(|file| services.trail.marks().edited(file, false));
+    }
+}
+
+/// The content before this write, if it still is what was written.
+fn undone(content: Option<Content>, written: &Written) -> Result<Option<Content>, Failure> {
+    if digest(&content) != written.after {
+        return Ok(content);
+    }
+    let backup = written.backup.as_ref().map(|backup| Content::read(Path::new(backup))).transpose()?.flatten();
+    if digest(&backup) != written.before {
+        return Err(failed(format!("nothing was restored: the backup of `{}` is gone or altered", written.path)));
+    }
+    Ok(backup)
+}
+
+fn digest(content: &Option<Content>) -> Option<String> {
+    content.as_ref().map(Content::digest)
+}

@@ -1,0 +1,132 @@
+//! `sarif.read`.
+
+use std::sync::Arc;
+
+use percent_encoding::percent_decode_str;
+use serde_json::Value as Json;
+
+use super::action::{Action, Step, blocking, usage};
+use crate::external::model::Notice;
+use crate::language::compiler::{Effect, Facts};
+use crate::language::expr::record;
+use crate::review::{Change, ChangedFile, LineKind, text};
+use crate::runtime::exec::Failure;
+
+const MOST_RESULTS: usize = 100;
+const MOST_BYTES: usize = 500;
+
+pub struct Read;
+
+record! {
+    pub struct Input {
+        /// Only results on the lines that it adds or alters are kept.
+        change: Arc<Change>,
+        /// The texts of SARIF 2.1 files.
+        reports: Vec<String>,
+    }
+
+    pub struct Remark {
+        /// The linter's name.
+        tool: String,
+        /// Its id for the rule.
+        rule: String,
+        /// `error`, `warning` or `note`.
+        level: String,
+        /// The changed file.
+        path: String,
+        /// Where it starts; none for the file as a whole.
+        line: Option<usize>,
+        /// What the linter says.
+        message: String,
+    }
+}
+
+impl Action for Read {
+    const NAME: &str = "sarif.read";
+    const EFFECT: Effect = Effect::Read;
+    const FACTS: Facts = Facts { is_derived: true, ..Facts::DEFAULT };
+    const ABOUT: &str = "What linters say about the changed lines, as evidence for a reviewer: the worst 100 results.";
+    type Input = Input;
+    type Output = Vec<Remark>;
+
+    async fn run(Input { change, reports }: Input, step: &mut Step<'_>) -> Result<Vec<Remark>, Failure> {
+        let mut remarks = blocking(move || {
+            let mut remarks = Vec::new();
+            for report in reports {
+                for run in runs(&report)? {
+                    remarks.extend(list(&run["results"]).iter().filter_map(|result| remark(result, &run, &change)));
+                }
+            }
+            Ok(remarks)
+        })
+        .await?;
+        if remarks.len() > MOST_RESULTS {
+            let warning = format!("of the linters' {} results, only the worst {MOST_RESULTS} are used", remarks.len());
+            (step.context.notify)(Notice::Warning(warning));
+        }
+        remarks.sort_by_key(|remark| (remark.level != "error", remark.level != "warning"));
+        remarks.truncate(MOST_RESULTS);
+        Ok(remarks)
+    }
+}
+
+fn runs(report: &str) -> Result<Vec<Json>, Failure> {
+    let no_sarif = |why: String| {
+        usage(format!("a linter's report is not SARIF: {why}"))
+            .hint("have the linter write SARIF, as in `ruff check --output-format sarif --output-file lint.sarif`")
+    };
+    match report.parse::<Json>().map_err(|error| no_sarif(error.to_string()))?.get_mut("runs").map(Json::take) {
+        Some(Json::Array(runs)) => Ok(runs),
+        _ => Err(no_sarif("it has no list `runs`".into())),
+    }
+}
+
+fn remark(result: &Json, run: &Json, change: &Change) -> Option<Remark> {
+    let is_suppressed = list(&result["suppressions"]).iter().any(|it| it["status"] != "rejected");
+    if is_suppressed || result["kind"].as_str().is_some_and(|kind| kind != "fail") {
+        return None;
+    }
+    let place = &result["locations"][0]["physicalLocation"];
+    let artifact = &place["artifactLocation"];
+    let listed = || run["artifacts"][artifact["index"].as_u64()? as usize]["location"]["uri"].as_str();
+    let file = changed_file(artifact["uri"].as_str().or_else(listed)?, change)?;
+    let first = place["region"]["startLine"].as_u64();
+    if let Some(first) = first {
+        let lines = first..=place["region"]["endLine"].as_u64().unwrap_or(first);
+        let mut added = file.lines().filter(|line| line.kind == LineKind::Added).filter_map(|line| line.new);
+        added.find(|&line| lines.contains(&u64::from(line)))?;
+    }
+    let driver = &run["tool"]["driver"];
+    let rule = list(&driver["rules"]).iter().find(|rule| rule["id"] == result["ruleId"]);
+    let level = result["level"].as_str().or_else(|| rule?["defaultConfiguration"]["level"].as_str());
+    let clipped = |json: &Json| text::clip(json.as_str().unwrap_or_default(), MOST_BYTES).into_owned();
+    Some(Remark {
+        tool: clipped(&driver["name"]),
+        rule: clipped(&result["ruleId"]),
+        level: match level {
+            Some("error") => "error",
+            Some("note" | "none") => "note",
+            _ => "warning",
+        }
+        .into(),
+        path: file.path.clone(),
+        line: first.map(|line| line as usize),
+        message: clipped(&result["message"]["text"]),
+    })
+}
+
+/// The linter may have run in another checkout, or in a folder of this one.
+fn changed_file<'c>(uri: &str, change: &'c Change) -> Option<&'c Arc<ChangedFile>> {
+    let path = percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
+    let path = path.trim_start_matches("./");
+    let all = change.snapshot.paths().unwrap_or_else(|_| change.paths());
+    let mut endings = [path].into_iter().chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
+    match endings.find(|ending| all.binary_search_by(|it| it.as_str().cmp(ending)).is_ok()) {
+        Some(known) => change.file(known),
+        None => change.files.iter().find(|file| format!("/{}", file.path).ends_with(&format!("/{path}"))),
+    }
+}
+
+fn list(json: &Json) -> &[Json] {
+    json.as_array().map_or(&[], Vec::as_slice)
+}

@@ -1,0 +1,81 @@
+//! `change.split`.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::action::{Action, Step, blocking, usage};
+use crate::language::compiler::{Effect, Facts, Needs};
+use crate::language::expr::{Value, choice, record};
+use crate::review::{Change, ChangedFile, Globs, Packing, pack};
+use crate::runtime::exec::Failure;
+
+/// Where the window is unknown: about 20,000 tokens, which leaves a window of 32,000 room for a prompt and an answer.
+const DEFAULT_BYTES: usize = 64 * 1024;
+
+pub struct Split;
+
+#[derive(Clone, Copy)]
+pub enum By {
+    Size,
+    File,
+}
+
+choice!(By { Size = "size", File = "file" });
+
+record! {
+    pub struct Input {
+        /// The change to split.
+        change: Arc<Change>,
+        /// Only these of its files, as file records or as paths.
+        files: Option<Vec<Value>>,
+        /// Globs of files to leave out.
+        exclude: Option<Vec<String>>,
+        /// `size` (the default) packs files together, and `file` gives each its own part.
+        by: Option<By>,
+        /// With `by=size`: how many parts to make, where there are enough files and they fit.
+        parts: Option<usize>,
+        /// The model or tier that will read the parts.
+        model: Option<String>,
+    }
+}
+
+impl Action for Split {
+    const NAME: &str = "change.split";
+    const EFFECT: Effect = Effect::Read;
+    const FACTS: Facts = Facts { needs: Needs::ModelSize, is_derived: true, ..Facts::TRUSTED };
+    const ABOUT: &str =
+        "Packs a change into parts that each fit a model. Generated and binary files alone make no part.";
+    type Input = Input;
+    type Output = Vec<Arc<Change>>;
+
+    async fn run(input: Input, step: &mut Step<'_>) -> Result<Vec<Arc<Change>>, Failure> {
+        let packing = match (input.by.unwrap_or(By::Size), input.parts) {
+            (By::File, Some(_)) => return Err(usage("change.split: `parts` does not go with `by=file`")),
+            (_, Some(0)) => return Err(usage("change.split: `parts` must be 1 or more")),
+            (By::File, None) => Packing::ByFile,
+            (By::Size, parts) => Packing::BySize { parts: parts.unwrap_or(1) },
+        };
+        let exclude = Globs::new(input.exclude.unwrap_or_default()).map_err(usage)?;
+        let only: Option<HashSet<String>> = input.files.map(|files| files.iter().map(path_of).collect()).transpose()?;
+        let part_bytes = step.services.part_bytes.clone();
+        blocking(move || {
+            let is_wanted = |file: &&Arc<ChangedFile>| {
+                only.as_ref().is_none_or(|only| only.contains(&file.path)) && !exclude.matches(&file.path)
+            };
+            let files: Vec<_> = input.change.files.iter().filter(is_wanted).cloned().collect();
+            let bytes = part_bytes(input.model.as_deref()).unwrap_or(DEFAULT_BYTES);
+            let mut groups = pack(&files, &input.change.paths(), &input.change.rules, bytes, packing);
+            // A workflow that picks its files may count on getting a part.
+            if only.is_none() || files.iter().any(|file| file.has_content()) {
+                groups.retain(|group| group.iter().any(|file| file.has_content()));
+            }
+            Ok(input.change.parts(groups).into_iter().map(Arc::new).collect())
+        })
+        .await
+    }
+}
+
+fn path_of(file: &Value) -> Result<String, Failure> {
+    let path = file.as_str().map(String::from).or_else(|| Some(file.get_attr("path").ok()?.as_str()?.into()));
+    path.ok_or_else(|| usage("change.split: each of `files` must be a path, or a record with a `path`"))
+}

@@ -1,0 +1,101 @@
+//! How long an agent may go on calling tools. Every turn sends all earlier results again, so the cost is quadratic.
+
+use std::collections::HashSet;
+
+use serde_json::Value as Json;
+
+use super::tools::{Overlay, Toolbox};
+use crate::external::model::{ToolCall, ToolResult};
+use crate::util::limits::TOOL_TURNS;
+
+const REPEATED: &str = "You already have this result. Give your answer now.";
+const NO_ROOM: &str = "There is no room for more results. Give your answer now.";
+/// Turns in a row that bring nothing new.
+const MOST_IDLE_TURNS: usize = 2;
+/// The room for results is this much for each turn that is allowed.
+const BYTES_A_TURN: usize = 32 * 1024;
+/// An agent that edits gets its allowance anew with each edit, up to this many times the limit in all.
+const EDITING_FACTOR: usize = 5;
+/// With this many turns left, the agent is told.
+const LAST_TURNS: usize = 3;
+
+#[derive(Default)]
+pub struct Allowance {
+    turns: usize,
+    idle_turns: usize,
+    since_edit: Used,
+}
+
+#[derive(Default)]
+struct Used {
+    turns: usize,
+    bytes: usize,
+    calls: HashSet<(String, String)>,
+}
+
+impl Allowance {
+    pub fn most_turns(edits: bool) -> usize {
+        TOOL_TURNS.count() * if edits { EDITING_FACTOR } else { 1 }
+    }
+
+    /// Makes the calls of one turn. May block.
+    pub fn spend(&mut self, toolbox: &mut Toolbox, calls: Vec<ToolCall>) -> Vec<ToolResult> {
+        self.turns += 1;
+        self.since_edit.turns += 1;
+        let mut results: Vec<_> = calls.into_iter().map(|call| self.call(toolbox, call)).collect();
+        self.idle_turns = if results.iter().all(is_declined) { self.idle_turns + 1 } else { 0 };
+        // It goes in a result, since some servers take no message from the user after one.
+        let last = results.iter_mut().rfind(|result| !is_declined(result));
+        if let Some(last) = last.filter(|_| self.turns_left() == LAST_TURNS) {
+            last.text += &format!("\n(You have {LAST_TURNS} more turns with tools. Finish your task.)");
+        }
+        results
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.idle_turns >= MOST_IDLE_TURNS || self.turns_left() == 0
+    }
+
+    pub fn turns(&self) -> usize {
+        self.turns
+    }
+
+    fn turns_left(&self) -> usize {
+        let in_all = Self::most_turns(true).saturating_sub(self.turns);
+        in_all.min(Self::most_turns(false).saturating_sub(self.since_edit.turns))
+    }
+
+    fn call(&mut self, toolbox: &mut Toolbox, call: ToolCall) -> ToolResult {
+        let identity = identity(&call);
+        if self.since_edit.calls.contains(&identity) {
+            return ToolResult { call, text: REPEATED.into(), failed: true };
+        }
+        let is_full = self.since_edit.bytes >= TOOL_TURNS.count().saturating_mul(BYTES_A_TURN);
+        if is_full && Toolbox::only_reads(&call) {
+            return ToolResult { call, text: NO_ROOM.into(), failed: true };
+        }
+        let edits = |toolbox: &Toolbox| toolbox.overlay.as_deref().map(Overlay::edits);
+        let earlier = edits(toolbox);
+        let result = toolbox.call(call);
+        if edits(toolbox) != earlier {
+            self.since_edit = Used::default();
+        }
+        self.since_edit.calls.insert(identity);
+        self.since_edit.bytes += result.text.len();
+        result
+    }
+}
+
+/// Whether the call was not made.
+pub fn is_declined(result: &ToolResult) -> bool {
+    result.failed && [REPEATED, NO_ROOM].contains(&result.text.as_str())
+}
+
+/// Equal for two calls that differ only in how their JSON is laid out.
+pub fn identity(call: &ToolCall) -> (String, String) {
+    let arguments = serde_json::from_str(&call.arguments).map(|mut arguments: Json| {
+        arguments.sort_all_objects();
+        arguments.to_string()
+    });
+    (call.name.clone(), arguments.unwrap_or_else(|_| call.arguments.clone()))
+}

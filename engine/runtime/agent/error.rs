@@ -1,0 +1,60 @@
+//! Why a conversation gave no answer.
+
+use tokio::task::{self, JoinError};
+
+use crate::external::model::{ModelError, ModelErrorKind};
+use crate::runtime::exec::{Failure, FailureKind};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    #[error("the model's answer is empty")]
+    Empty,
+    #[error("the model's answer is invalid: {0}")]
+    Invalid(String),
+    #[error("the model's answer is not grounded: {0}")]
+    Ungrounded(String),
+    #[error("the agent's work broke off: {0}")]
+    Interrupted(#[from] JoinError),
+}
+
+impl Error {
+    /// Whether the same answers would end the same way, so that no cache should give them again.
+    pub fn blames_the_answers(&self) -> bool {
+        matches!(self, Self::Empty | Self::Invalid(_) | Self::Ungrounded(_))
+    }
+
+    /// Whether a new conversation could end otherwise.
+    pub fn may_pass(&self) -> bool {
+        use ModelErrorKind::{Budget, Configuration, Denied, Overflow, Unavailable};
+        match self {
+            Self::Model(error) => !matches!(error.kind, Denied | Unavailable | Budget | Configuration | Overflow),
+            Self::Empty | Self::Invalid(_) | Self::Ungrounded(_) => true,
+            Self::Interrupted(_) => false,
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let failure = Self::new(FailureKind::Failed, error.to_string());
+        match error {
+            Error::Model(ModelError { kind, hint, .. }) => {
+                let kind = match kind {
+                    ModelErrorKind::Configuration => FailureKind::Usage,
+                    ModelErrorKind::Budget => FailureKind::Limit,
+                    _ => FailureKind::Failed,
+                };
+                Self { kind, hint, ..failure }
+            }
+            Error::Empty | Error::Invalid(_) | Error::Ungrounded(_) => Self::of_answer(failure.message),
+            Error::Interrupted(_) => failure,
+        }
+    }
+}
+
+/// Runs work that reads files or a whole change, off the threads that drive the other steps.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
+    Ok(task::spawn_blocking(work).await?)
+}

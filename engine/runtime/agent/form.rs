@@ -1,0 +1,109 @@
+//! The part of a shape that a model fills in.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use crate::language::expr::{Field, Record, RecordKind, Role, Roster, Type, value};
+
+/// A small model picks a better line once it has said what is wrong with it.
+const ASKED_LAST: [&str; 3] = ["path", "quote", "line"];
+
+#[derive(Debug)]
+pub enum Form {
+    Bool,
+    Int { max: Option<usize> },
+    Number { max: Option<usize> },
+    Text { words: Option<usize>, max: Option<usize> },
+    Choice(Vec<Json>),
+    List { item: Box<Form>, max: Option<usize> },
+    Optional(Box<Form>),
+    Record { shape: Arc<Record>, questions: Vec<Question> },
+}
+
+#[derive(Debug)]
+pub struct Question {
+    pub name: String,
+    pub about: Option<String>,
+    pub form: Form,
+}
+
+/// A field that no model can answer.
+#[derive(Debug, thiserror::Error)]
+#[error("a model cannot fill in the field `{field}`: {reason}")]
+pub struct Unaskable {
+    field: String,
+    reason: String,
+}
+
+impl Form {
+    /// With any `lanes`, a lane in the answer is one of them, unless its field says otherwise.
+    pub fn of(ty: &Type, lanes: &[String]) -> Result<Self, Unaskable> {
+        Self::within("returns", ty, &ty.clone().into(), lanes)
+    }
+
+    fn within(name: &str, ty: &Type, field: &Field, lanes: &[String]) -> Result<Self, Unaskable> {
+        let unaskable = |reason| Unaskable { field: name.into(), reason };
+        let Field { words, max, any_lane, .. } = *field;
+        let form = match ty {
+            Type::Bool => Self::Bool,
+            Type::Int => Self::Int { max },
+            Type::Number => Self::Number { max },
+            Type::String => Self::Text { words, max },
+            Type::Enum(choices) => Self::Choice(choices.iter().map(value::to_json).collect()),
+            Type::Grade(scale) => Self::Choice(scale.grades.iter().map(|grade| grade.name.as_str().into()).collect()),
+            Type::Member(roster) => Self::Choice(members(roster, if any_lane { &[] } else { lanes })),
+            Type::List(item) => {
+                let each = Field { max: None, ..field.clone() };
+                Self::List { item: Box::new(Self::within(name, item, &each, lanes)?), max }
+            }
+            Type::Optional(inner) => Self::Optional(Box::new(Self::within(name, inner, field, lanes)?)),
+            Type::Record(shape) => Self::Record { shape: shape.clone(), questions: questions(shape, lanes)? },
+            other => return Err(unaskable(format!("its type is `{other}`"))),
+        };
+        match &form {
+            Self::Choice(choices) if choices.is_empty() => Err(unaskable("there is nothing to choose from".into())),
+            _ => Ok(form),
+        }
+    }
+
+    /// A record's fields, in the order in which they are asked.
+    pub fn questions(&self) -> &[Question] {
+        match self {
+            Self::Record { questions, .. } => questions,
+            _ => &[],
+        }
+    }
+
+    pub fn kind(&self) -> RecordKind {
+        match self {
+            Self::Record { shape, .. } => shape.kind,
+            _ => RecordKind::Plain,
+        }
+    }
+
+    pub fn has_citations(&self) -> bool {
+        match self {
+            Self::List { item: inner, .. } | Self::Optional(inner) => inner.has_citations(),
+            _ => self.kind() != RecordKind::Plain || self.questions().iter().any(|asked| asked.form.has_citations()),
+        }
+    }
+}
+
+fn questions(shape: &Record, lanes: &[String]) -> Result<Vec<Question>, Unaskable> {
+    let mut fields: Vec<_> = shape.fields.iter().filter(|(_, field)| !field.computed).collect();
+    if shape.kind != RecordKind::Plain {
+        fields.sort_by_key(|(name, _)| ASKED_LAST.iter().position(|last| last == name));
+    }
+    let ask = |(name, field): (&String, &Field)| {
+        let form = Form::within(name, &field.ty, field, lanes)?;
+        Ok(Question { name: name.clone(), about: field.about.clone(), form })
+    };
+    fields.into_iter().map(ask).collect()
+}
+
+fn members(roster: &Roster, lanes: &[String]) -> Vec<Json> {
+    let is_open = roster.role == Role::Persona || lanes.is_empty();
+    let offered = roster.members.iter().filter(|(_, member)| is_open || lanes.contains(&member.name));
+    offered.map(|(name, _)| name.as_str().into()).collect()
+}

@@ -1,0 +1,42 @@
+//! What a conversation would send, and how long it could go on.
+
+use std::sync::Arc;
+
+use super::allowance::Allowance;
+use super::answer::REPAIRS;
+use super::form::Form;
+use super::tools::Toolbox;
+use crate::external::model::Request;
+use crate::review::Secrets;
+use crate::runtime::exec::{Conversation, Tools};
+
+/// What a request to correct an answer is taken to fit in. It lists a limited number of faults, each in a line.
+pub const CORRECTION_TOKENS: u64 = 16_000;
+
+pub struct Prospect {
+    /// The first.
+    pub request: Request,
+    pub has_tools: bool,
+    /// The most turns after the first, in each attempt.
+    pub further_turns: u64,
+    pub retries: u64,
+}
+
+impl Prospect {
+    pub fn of(conversation: &Conversation, secrets: &Arc<Secrets>) -> Self {
+        let form = conversation.returns.as_ref().and_then(|shape| Form::of(shape, &conversation.lanes).ok());
+        let (_, mut request) = super::opening(conversation, secrets);
+        request.tools = Toolbox::of(conversation, secrets).as_ref().map(Toolbox::specs).unwrap_or_default();
+        if conversation.change.is_some() {
+            request.instructions += &format!("\n\n{}", super::today());
+        }
+        form.iter().for_each(|form| form.ask_in(&mut request));
+
+        let has_tools = !matches!(conversation.tools, Tools::None);
+        // One more turn mends quotes, and one more is for a server that takes no schema beside tools.
+        let repairs = form.map_or(0, |form| REPAIRS + usize::from(form.has_citations()));
+        let tool_turns = Allowance::most_turns(matches!(conversation.tools, Tools::Edit(_)));
+        let further_turns = (repairs + if has_tools { tool_turns + 1 } else { 0 }) as u64;
+        Self { request, has_tools, further_turns, retries: conversation.retries as u64 }
+    }
+}

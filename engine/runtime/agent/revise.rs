@@ -1,0 +1,136 @@
+//! Joins a corrected answer to the one before it. A model that is asked to fix one finding often returns only that
+//! one, or none, so a correction can add to what was grounded but never takes from it.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use serde_json::{Value as Json, json};
+
+use super::draft::{Draft, Dropped};
+use super::form::Form;
+use crate::language::expr::RecordKind;
+use crate::review::Level;
+
+impl Draft {
+    pub fn revised(self, mut later: Self, form: &Form) -> Self {
+        let fits = restore(form, &self.json, &mut later.json);
+        if self.unusable.is_none() && (later.unusable.is_some() || !fits) {
+            return self;
+        }
+        let before = citations(form, &self.json);
+        let after = citations(form, &later.json);
+        let fresh = after.iter().zip(counterparts(&after, &before)).filter(|(_, is_known)| !is_known);
+        let mut heirs: Vec<_> = fresh.map(|(citation, _)| Heir::of(citation)).collect();
+        let grounded = heirs.len();
+        heirs.extend(
+            later.dropped.iter().map(|dropped| Heir { level: dropped.level, message: dropped.message.clone() }),
+        );
+
+        for (dropped, heir) in inherit(self.dropped, &heirs) {
+            match heir.map(|heir| heir.checked_sub(grounded)) {
+                None => later.dropped.push(dropped),
+                // Dropped again, it is counted once and at its worse level.
+                Some(Some(again)) => later.dropped[again].level = later.dropped[again].level.min(dropped.level),
+                Some(None) => {}
+            }
+        }
+        later
+    }
+}
+
+/// Something new in the later answer, which may be what a dropped finding became.
+struct Heir {
+    level: Option<Level>,
+    message: Option<String>,
+}
+
+impl Heir {
+    fn of(citation: &Json) -> Self {
+        let message = citation["message"].as_str().map(String::from);
+        Self { level: citation["level"].as_str().and_then(Level::named), message }
+    }
+}
+
+/// Each dropped finding with the index of its heir: the one with its message, else a reworded one of its level.
+fn inherit(dropped: Vec<Dropped>, heirs: &[Heir]) -> Vec<(Dropped, Option<usize>)> {
+    let mut pairs = Pairs::new(dropped.len(), heirs.len());
+    pairs.by(|index| dropped[index].message.as_ref(), |index| heirs[index].message.as_ref());
+    pairs.by(|index| Some(dropped[index].level), |index| Some(heirs[index].level));
+    dropped.into_iter().zip(pairs.partners).collect()
+}
+
+/// For each of `these`, whether one of `those` is the same citation. Each of `those` counts once.
+fn counterparts(these: &[&Json], those: &[&Json]) -> Vec<bool> {
+    let place = |citation: &Json| json!(["path", "line", "side", "quote"].map(|name| &citation[name])).to_string();
+    let whole = |citation: &Json| (place(citation), citation["message"].to_string());
+    let mut pairs = Pairs::new(these.len(), those.len());
+    pairs.by(|index| Some(whole(these[index])), |index| Some(whole(those[index])));
+    pairs.by(|index| Some(place(these[index])), |index| Some(place(those[index])));
+    pairs.partners.iter().map(Option::is_some).collect()
+}
+
+/// Pairs the items of two lists off, by one key after another.
+struct Pairs {
+    partners: Vec<Option<usize>>,
+    is_taken: Vec<bool>,
+}
+
+impl Pairs {
+    fn new(left: usize, right: usize) -> Self {
+        Self { partners: vec![None; left], is_taken: vec![false; right] }
+    }
+
+    fn by<K: Eq + Hash>(&mut self, left: impl Fn(usize) -> Option<K>, right: impl Fn(usize) -> Option<K>) {
+        let mut free: HashMap<K, Vec<usize>> = HashMap::new();
+        for index in (0..self.is_taken.len()).rev().filter(|&index| !self.is_taken[index]) {
+            if let Some(key) = right(index) {
+                free.entry(key).or_default().push(index);
+            }
+        }
+        for (index, partner) in self.partners.iter_mut().enumerate().filter(|(_, partner)| partner.is_none()) {
+            *partner = left(index).and_then(|key| free.get_mut(&key)?.pop());
+            if let Some(taken) = *partner {
+                self.is_taken[taken] = true;
+            }
+        }
+    }
+}
+
+/// Puts back what `later` left out. False if a list then has more items than it may.
+fn restore(form: &Form, earlier: &Json, later: &mut Json) -> bool {
+    match (form, earlier, later) {
+        (_, Json::Null, _) => true,
+        (Form::Optional(inner), _, later @ Json::Null) => {
+            if citations(inner, earlier).iter().any(|citation| citation.get("id").is_some()) {
+                earlier.clone_into(later);
+            }
+            true
+        }
+        (Form::Optional(inner), _, later) => restore(inner, earlier, later),
+        (Form::List { item, max }, Json::Array(earlier), Json::Array(later)) => {
+            let cited: Vec<_> = earlier.iter().map(|earlier| citations(item, earlier)).collect();
+            let now: Vec<_> = later.iter().flat_map(|later| citations(item, later)).collect();
+            let mut is_kept = counterparts(&cited.concat(), &now).into_iter();
+            for (earlier, cited) in earlier.iter().zip(&cited) {
+                if is_kept.by_ref().take(cited.len()).filter(|is_kept| !is_kept).count() > 0 {
+                    later.push(earlier.clone());
+                }
+            }
+            max.is_none_or(|max| later.len() <= max)
+        }
+        (_, _, later) => {
+            form.questions().iter().all(|asked| restore(&asked.form, &earlier[&asked.name], &mut later[&asked.name]))
+        }
+    }
+}
+
+/// The outermost citations and findings in a value.
+fn citations<'a>(form: &Form, json: &'a Json) -> Vec<&'a Json> {
+    match (form, json) {
+        (_, Json::Null) => Vec::new(),
+        (Form::Optional(inner), _) => citations(inner, json),
+        (Form::List { item, .. }, Json::Array(items)) => items.iter().flat_map(|json| citations(item, json)).collect(),
+        _ if form.kind() != RecordKind::Plain => vec![json],
+        _ => form.questions().iter().flat_map(|asked| citations(&asked.form, &json[&asked.name])).collect(),
+    }
+}

@@ -1,0 +1,227 @@
+//! The turns of one conversation, with the tool calls between them.
+
+use std::mem;
+use std::sync::Arc;
+
+use tokio::sync::watch;
+
+use super::Agents;
+use super::allowance::{Allowance, is_declined};
+use super::error::{Error, blocking};
+use super::evidence::fenced;
+use super::form::Form;
+use super::host::Playback;
+use super::tools::{Overlay, Runner, Toolbox};
+use crate::external::model::{Message, ModelError, ModelErrorKind, Notice, Reply, Request, ToolResult, TurnKey};
+use crate::runtime::exec::{Context, Conversation, Detail, Speaker};
+use crate::util::locked::Locked;
+
+const ANSWER_NOW: &str = "You have no tools any more. What your calls showed is in the evidence. Give your answer now.";
+
+pub struct Session<'a> {
+    agents: &'a Agents,
+    pub conversation: &'a Conversation,
+    pub context: &'a Context,
+    form: Option<&'a Form>,
+    playback: Option<&'a Playback>,
+    /// The next request, without what asks for the answer's form.
+    request: Request,
+    toolbox: Option<Toolbox>,
+    /// The agent's edits, which outlast its tools. `None` where it could make none.
+    pub overlay: Option<Arc<Overlay>>,
+    /// The server takes no schema beside tools, so the form waits until the model has looked.
+    looks_first: bool,
+    allowance: Allowance,
+    /// Tells it from conversations that are equal on purpose.
+    sample: String,
+    /// The hash of each request so far.
+    pub requests: Vec<String>,
+    /// Dropping it stops a command that a tool is running.
+    _alive: watch::Sender<()>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(
+        agents: &'a Agents,
+        conversation: &'a Conversation,
+        context: &'a Context,
+        opening: Request,
+        form: Option<&'a Form>,
+        retry: usize,
+    ) -> Self {
+        let is_toolless = agents.toolless.locked().contains(&conversation.model);
+        let mut toolbox = Toolbox::of(conversation, &agents.secrets).filter(|_| !is_toolless);
+        let alive = watch::Sender::new(());
+        if let Some((toolbox, (sandbox, change))) = toolbox.as_mut().zip(agents.sandbox_for(conversation)) {
+            toolbox.runner = Some(Runner { sandbox, change, conversation: alive.subscribe() });
+        }
+        let request = Request { tools: toolbox.as_ref().map(Toolbox::specs).unwrap_or_default(), ..opening };
+        Self {
+            agents,
+            conversation,
+            context,
+            form,
+            playback: None,
+            request,
+            overlay: toolbox.as_ref().and_then(|toolbox| toolbox.overlay.clone()),
+            toolbox,
+            looks_first: false,
+            allowance: Allowance::default(),
+            sample: format!("{}#{retry}", context.sample),
+            requests: Vec::new(),
+            _alive: alive,
+        }
+    }
+
+    pub fn playing(mut self, playback: Option<&'a Playback>) -> Self {
+        if let Some(toolbox) = &mut self.toolbox {
+            toolbox.known = playback.map(|playback| playback.results.clone());
+        }
+        Self { playback, ..self }
+    }
+
+    /// Goes on until the model writes an answer, and gives its text.
+    pub async fn answer(&mut self) -> Result<String, Error> {
+        loop {
+            let has_tools = self.toolbox.is_some();
+            match self.turn().await {
+                Ok(reply) if has_tools && !reply.tool_calls.is_empty() => self.use_tools(reply).await?,
+                Ok(reply) if self.looks_first => {
+                    if !reply.text.trim().is_empty() {
+                        self.record(reply);
+                        self.say("Now give that answer in JSON.".into());
+                    }
+                    self.put_tools_away();
+                }
+                Ok(reply) => return Ok(self.record(reply)),
+                Err(error) => match error.kind {
+                    ModelErrorKind::ToolsWithSchema if has_tools && !self.looks_first => self.looks_first = true,
+                    ModelErrorKind::NoTools if has_tools => self.go_without_tools(error.message),
+                    ModelErrorKind::Overflow if self.has_just_used_tools() => {
+                        // The request before this one did fit.
+                        self.request.history.truncate(self.request.history.len() - 2);
+                        self.call_for_answer("what its tools showed has filled the model's context");
+                    }
+                    _ => return Err(error.into()),
+                },
+            }
+        }
+    }
+
+    pub fn say(&mut self, text: String) {
+        self.tell([(Speaker::Prompt, text.as_str().into())]);
+        self.request.history.push(Message::User(text));
+    }
+
+    /// The only place where a model is called.
+    async fn turn(&mut self) -> Result<Reply, ModelError> {
+        if let Some(respondent) = &self.agents.respondent {
+            return respondent.reply(self.conversation, &self.request);
+        }
+        let form = self.form.filter(|_| !self.looks_first);
+        let prompts = self.request.instructions.len();
+        self.request.schema = None;
+        form.iter().for_each(|form| form.ask_in(&mut self.request));
+        let key = TurnKey::new(&self.request, &self.sample);
+        // After the key is made, so that yesterday's answers stay cached.
+        if self.conversation.change.is_some() {
+            self.request.instructions.insert_str(prompts, &format!("\n\n{}", super::today()));
+        }
+        if self.requests.is_empty() {
+            let Request { preamble, evidence, instructions, .. } = &self.request;
+            let evidence = evidence.iter().map(|block| (Speaker::Evidence, block.clone()));
+            let prompt = (Speaker::Prompt, instructions.as_str().into());
+            self.tell([(Speaker::System, preamble.clone())].into_iter().chain(evidence).chain([prompt]));
+        }
+        let reply = match self.playback {
+            Some(playback) => playback.reply(&self.request),
+            None => {
+                self.agents.models.complete(&self.conversation.model, &self.request, &key, &self.context.notify).await
+            }
+        };
+        self.requests.push(key.request);
+        self.request.instructions.truncate(prompts);
+        self.tell(reply.iter().map(|reply| (Speaker::Model, reply.text.as_str().into())));
+        reply
+    }
+
+    fn tell(&self, passages: impl IntoIterator<Item = (Speaker, Arc<str>)>) {
+        self.context.tell(Detail::Said(passages.into_iter().filter(|(_, text)| !text.is_empty()).collect()));
+    }
+
+    /// Servers refuse a history with an empty message, or with a call that has no result.
+    fn record(&mut self, reply: Reply) -> String {
+        let text = reply.text.clone();
+        let reply = match (text.trim().is_empty(), reply.tool_calls.is_empty()) {
+            (false, true) => reply,
+            (false, false) => Reply { text: reply.text, ..Reply::default() },
+            (true, _) => Reply { text: "(no answer)".into(), ..Reply::default() },
+        };
+        self.request.history.push(Message::Assistant(reply));
+        text
+    }
+
+    async fn use_tools(&mut self, reply: Reply) -> Result<(), Error> {
+        let Some(mut toolbox) = self.toolbox.take() else { return Ok(()) };
+        let calls = reply.tool_calls.clone();
+        let mut allowance = mem::take(&mut self.allowance);
+        let (results, toolbox, allowance) =
+            blocking(move || (allowance.spend(&mut toolbox, calls), toolbox, allowance)).await?;
+        self.toolbox = Some(toolbox);
+        self.allowance = allowance;
+        self.tell(results.iter().flat_map(|ToolResult { call, text, .. }| {
+            let texts = [&call.name, &call.arguments, text].map(|text| text.as_str().into());
+            [Speaker::Call, Speaker::Arguments, Speaker::Tool].into_iter().zip(texts)
+        }));
+        self.request.history.extend([Message::Assistant(reply), Message::ToolResults(results)]);
+        if self.allowance.is_spent() {
+            let turns = self.allowance.turns();
+            self.call_for_answer(&format!("it has called tools for {turns} turns"));
+        }
+        Ok(())
+    }
+
+    /// With the turn that called them, their results are the last two messages.
+    fn has_just_used_tools(&self) -> bool {
+        matches!(self.request.history.last(), Some(Message::ToolResults(_)))
+    }
+
+    fn call_for_answer(&mut self, why: &str) {
+        (self.context.notify)(Notice::Note(format!("the agent is told to answer: {why}")));
+        self.put_tools_away();
+        self.tell([(Speaker::Prompt, ANSWER_NOW.into())]);
+        // Not a message of its own, since some chat templates refuse two from the user in a row.
+        self.request.instructions += &format!("\n\n{ANSWER_NOW}");
+    }
+
+    fn go_without_tools(&mut self, why: String) {
+        self.put_tools_away();
+        self.overlay = None;
+        let warning = format!("{why}, so its agents saw only their evidence");
+        if self.agents.toolless.locked().insert(why) {
+            (self.context.notify)(Notice::Warning(warning));
+        }
+    }
+
+    /// What the tools showed becomes evidence, as some servers take no tool turns in a request without tools.
+    /// Earlier reasoning is left out: its signature holds only for the messages and tools that it was made with.
+    fn put_tools_away(&mut self) {
+        (self.toolbox, self.looks_first) = (None, false);
+        self.request.tools.clear();
+        for message in mem::take(&mut self.request.history) {
+            match message {
+                Message::Assistant(reply) if !reply.tool_calls.is_empty() => {}
+                Message::Assistant(Reply { text, .. }) => {
+                    self.request.history.push(Message::Assistant(Reply { text, ..Reply::default() }));
+                }
+                Message::ToolResults(results) => {
+                    let blocks = results.iter().filter(|result| !is_declined(result)).map(|result| {
+                        fenced(None, &format!("{} {}\n{}", result.call.name, result.call.arguments, result.text))
+                    });
+                    self.request.evidence.extend(blocks.map(Into::into));
+                }
+                message => self.request.history.push(message),
+            }
+        }
+    }
+}

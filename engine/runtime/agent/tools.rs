@@ -1,0 +1,122 @@
+//! The tools that an agent may call.
+
+mod edit;
+mod overlay;
+mod read;
+mod run;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value as Json, json};
+
+pub use self::overlay::Overlay;
+pub use self::run::Runner;
+use super::evidence::defused;
+use crate::external::model::{ToolCall, ToolResult, ToolSpec};
+use crate::review::{Redacted, Secrets, Snapshot, text};
+use crate::runtime::exec::{Conversation, Tools};
+use crate::util::locked::Locked;
+use crate::util::suggest;
+
+/// The most bytes of one result.
+const LONGEST_RESULT: usize = 256 * 1024;
+
+/// The tools of one attempt at a conversation, and the files that they see.
+pub struct Toolbox {
+    /// Every tool goes through this one view of the tree, so that none can see a secret or the disk.
+    tree: Arc<dyn Snapshot>,
+    secrets: Arc<Secrets>,
+    tools: Vec<&'static Tool>,
+    /// For an agent that edits; it is the `tree` too.
+    pub overlay: Option<Arc<Overlay>>,
+    /// For an agent that runs commands.
+    pub runner: Option<Runner>,
+    pub known: Option<KnownResults>,
+}
+
+/// Results by the id of their call, so that a conversation that is played back reads, searches and runs nothing twice.
+pub type KnownResults = Arc<Mutex<HashMap<String, Result<String, String>>>>;
+
+struct Tool {
+    name: &'static str,
+    about: &'static str,
+    parameters: fn() -> Json,
+    /// An error is for the model to read.
+    run: fn(&mut Toolbox, Json) -> Result<String, String>,
+}
+
+impl Toolbox {
+    /// `None` when the agent has no tools, or no change to use them on.
+    pub fn of(conversation: &Conversation, secrets: &Arc<Secrets>) -> Option<Self> {
+        let change = conversation.change.as_ref()?;
+        let (tree, overlay): (Arc<dyn Snapshot>, _) = match &conversation.tools {
+            Tools::None => return None,
+            Tools::Read | Tools::Run => {
+                (Arc::new(Redacted { tree: change.snapshot.clone(), secrets: secrets.clone() }), None)
+            }
+            Tools::Edit(allowed) => {
+                let overlay = Arc::new(Overlay::new(change, allowed.clone(), secrets));
+                (overlay.clone(), Some(overlay))
+            }
+        };
+        let tools = read::TOOLS.iter().chain(edit::TOOLS.iter().filter(|_| overlay.is_some()));
+        let tools = tools.chain(matches!(conversation.tools, Tools::Run).then_some(&run::TOOL)).collect();
+        Some(Self { tree, secrets: secrets.clone(), tools, overlay, runner: None, known: None })
+    }
+
+    pub fn specs(&self) -> Vec<ToolSpec> {
+        let spec = |tool: &Tool| ToolSpec {
+            name: tool.name.into(),
+            about: tool.about.into(),
+            parameters: (tool.parameters)(),
+        };
+        self.tools.iter().copied().map(spec).collect()
+    }
+
+    /// A command counts, since all that it writes is thrown away.
+    pub fn only_reads(call: &ToolCall) -> bool {
+        read::TOOLS.iter().chain([&run::TOOL]).any(|tool| tool.name == call.name)
+    }
+
+    /// May block.
+    pub fn call(&mut self, call: ToolCall) -> ToolResult {
+        let known = self.known.as_ref().filter(|_| Self::only_reads(&call));
+        let result = known.and_then(|known| known.locked().get(&call.id).cloned()).unwrap_or_else(|| self.shown(&call));
+        if let Some(known) = &self.known {
+            known.locked().insert(call.id.clone(), result.clone());
+        }
+        ToolResult { call, failed: result.is_err(), text: result.unwrap_or_else(|error| error) }
+    }
+
+    /// A result as a model may see it.
+    fn shown(&mut self, call: &ToolCall) -> Result<String, String> {
+        let result = self.run(call);
+        let failed = result.is_err();
+        // An error may repeat what the model sent; hiding a secret in that would confirm a guess at it.
+        let text = result.map_or_else(|error| error, |text| self.secrets.redact(&text).into_owned());
+        let text = text::clip(&defused(&text), LONGEST_RESULT - '…'.len_utf8()).into_owned();
+        match failed {
+            true => Err(text),
+            false if Secrets::placeholders(&text).next().is_some() => Ok(format!("{text}\n({})", Secrets::EXPLANATION)),
+            false => Ok(text),
+        }
+    }
+
+    fn run(&mut self, call: &ToolCall) -> Result<String, String> {
+        let Some(tool) = self.tools.iter().find(|tool| tool.name == call.name) else {
+            let names = suggest::listing(self.tools.iter().map(|tool| tool.name));
+            return Err(format!("There is no tool `{}`. There are {names}.", call.name));
+        };
+        let arguments = match call.arguments.trim() {
+            "" => json!({}),
+            text => serde_json::from_str(text).map_err(|error| format!("The arguments are not JSON: {error}."))?,
+        };
+        (tool.run)(self, arguments)
+    }
+}
+
+fn arguments<T: DeserializeOwned>(arguments: Json) -> Result<T, String> {
+    serde_json::from_value(arguments).map_err(|error| format!("Wrong arguments: {error}."))
+}

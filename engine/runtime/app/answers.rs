@@ -1,0 +1,138 @@
+//! Answers to `confirm`s that were given in advance.
+
+use serde::{Deserialize, Serialize};
+
+use super::Error;
+use crate::external::model::{Notice, Notify};
+use crate::language::compiler::Effect;
+use crate::language::compiler::program::{Command, StepKind};
+use crate::language::expr::Value;
+use crate::language::expr::value::identifier;
+use crate::runtime::exec::{Answer, COMMAND_QUESTIONS, Failure, FailureKind, Form, Question};
+use crate::util::suggest;
+
+/// Each holds for every `confirm` of its name.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Answers {
+    pub yes: Vec<String>,
+    pub deny: Vec<String>,
+    pub values: Vec<(String, String)>,
+    /// Every `confirm` is `always-ask`, and assumes nothing.
+    #[serde(default)]
+    pub always_ask: bool,
+}
+
+impl Answers {
+    /// A misspelt name would silently leave its question open.
+    pub fn check(&self, command: &Command) -> Result<(), Error> {
+        let mut confirms = indexmap::IndexSet::new();
+        command.body.visit(&mut |step| {
+            confirms.extend(matches!(step.kind, StepKind::Confirm(_)).then_some(step.name.as_str()));
+            if matches!(&step.kind, StepKind::Action(action) if !matches!(action.signature.effect, Effect::Read | Effect::Publish)) {
+                confirms.extend(COMMAND_QUESTIONS);
+            }
+        });
+        for name in self.yes.iter().chain(&self.deny).chain(self.values.iter().map(|(name, _)| name)) {
+            if !confirms.iter().any(|known| is_same(known, name)) {
+                let hint = suggest::hint(name, &confirms).unwrap_or_else(|| "this command asks nothing".into());
+                return Err(Error::usage(format!("there is no `confirm` named `{name}`"), hint));
+            }
+        }
+        match self.yes.iter().find(|yes| self.deny.iter().any(|deny| is_same(yes, deny))) {
+            Some(name) => {
+                Err(Error::usage(format!("`{name}` is answered with both yes and no"), "leave one out".to_owned()))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The value of `run.yes`.
+    pub fn granted(&self) -> Value {
+        self.yes.iter().chain(self.values.iter().map(|(name, _)| name)).map(|name| identifier(name)).collect()
+    }
+
+    /// The later word on a name is the one that counts.
+    pub(super) fn amend(&mut self, yes: Vec<String>, deny: Vec<String>) {
+        let is_kept = |name: &String| !yes.iter().chain(&deny).any(|later| is_same(later, name));
+        self.yes.retain(is_kept);
+        self.deny.retain(is_kept);
+        self.values.retain(|(name, _)| is_kept(name));
+        self.yes.extend(yes);
+        self.deny.extend(deny);
+    }
+
+    /// A no always counts. Nothing else answers an `always-ask`.
+    pub(super) fn to(&self, question: &Question, notify: &Notify) -> Result<Option<Answer>, Failure> {
+        let Question { name, form, .. } = question;
+        let is_for = |given: &String| is_same(given, name);
+        if self.deny.iter().any(is_for) {
+            return Ok(Some(Answer::No));
+        }
+        let text = self.values.iter().rfind(|(given, _)| is_for(given)).map(|(_, text)| text);
+        if text.is_none() && !self.yes.iter().any(is_for) {
+            return Ok(None);
+        }
+        if question.always_ask || self.always_ask {
+            let option = if text.is_some() { "--answer" } else { "--yes" };
+            notify(Notice::Warning(format!("`{option}` does not answer `{name}`, which is always asked")));
+            return Ok(None);
+        }
+        if let Some(text) = text {
+            return read(name, form, text).map(Some);
+        }
+        let lacks_preset = match form {
+            Form::YesOrNo { .. } => false,
+            Form::Text { preset } => preset.is_none(),
+            Form::Pick { options, preset, .. } => preset.is_empty() && !options.is_empty(),
+        };
+        if lacks_preset {
+            let choose = format!("choose with `--answer {name}=VALUE`");
+            notify(Notice::Warning(format!("`--yes {name}` chose nothing, as that question has no preset; {choose}")));
+        }
+        Ok(Some(Answer::Yes))
+    }
+}
+
+pub(super) fn is_same(one: &str, other: &str) -> bool {
+    identifier(one) == identifier(other)
+}
+
+/// What `--answer NAME=TEXT` means to this question.
+pub(super) fn read(name: &str, form: &Form, text: &str) -> Result<Answer, Failure> {
+    let invalid = |word: &str, options: &[String]| Failure {
+        hint: suggest::hint(word, options),
+        ..Failure::new(FailureKind::Usage, format!("`{word}` is no answer to `{name}`"))
+    };
+    match form {
+        Form::Text { .. } => Ok(Answer::Text(text.into())),
+        Form::YesOrNo { yes, no } => match text.to_lowercase() {
+            word if ["yes", "y", "true", &yes.to_lowercase()].contains(&word.as_str()) => Ok(Answer::Yes),
+            word if ["no", "n", "false", &no.to_lowercase()].contains(&word.as_str()) => Ok(Answer::No),
+            _ => Err(invalid(text, &["yes".into(), "no".into()])),
+        },
+        Form::Pick { many: true, options, .. } if text == "all" && !options.iter().any(|option| option == text) => {
+            Ok(Answer::Picked((0..options.len()).collect()))
+        }
+        Form::Pick { many, options, .. } => {
+            let is_one = !many || options.iter().any(|option| option == text);
+            let words = if is_one {
+                vec![text]
+            } else {
+                text.split(',').map(str::trim).filter(|word| !word.is_empty()).collect()
+            };
+            let position = |word| {
+                let position = options.iter().position(|option| option == word);
+                position.or_else(|| numbered(word, options)).ok_or_else(|| invalid(word, options))
+            };
+            let picked: indexmap::IndexSet<usize> = words.into_iter().map(position).collect::<Result<_, _>>()?;
+            Ok(Answer::Picked(picked.into_iter().collect()))
+        }
+    }
+}
+
+/// `#2` is the second option, whose own text may be long or hold a comma.
+/// So is `2`, unless the options are numbers themselves.
+fn numbered(word: &str, options: &[String]) -> Option<usize> {
+    let bare = Some(word).filter(|_| options.iter().all(|option| option.parse::<f64>().is_err()));
+    word.strip_prefix('#').or(bare)?.parse::<usize>().ok()?.checked_sub(1).filter(|index| *index < options.len())
+}

@@ -1,0 +1,204 @@
+//! From the words after a workflow's name to a command and its `args`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use clap::ArgMatches;
+use clap::error::ErrorKind;
+use regex::Regex;
+
+use super::{Error, defaults, help};
+use crate::external::config::Config;
+use crate::language::compiler::Program;
+use crate::language::compiler::program::{Command, Parameter};
+use crate::language::expr::{Type, Value, value};
+use crate::language::syntax::Source;
+use crate::util::suggest;
+
+pub struct Invocation {
+    /// Its index in the program.
+    pub command: usize,
+    pub args: Value,
+    /// The keys of `args` that come from the command line.
+    pub typed: BTreeSet<String>,
+}
+
+impl Invocation {
+    /// `called` is how the user named the workflow.
+    pub fn parse(program: &Program, called: &str, mut words: Vec<String>, config: &Config) -> Result<Self, Error> {
+        let (index, is_named) = pick_command(program, &mut words);
+        let command = index.map(|index| &program.commands[index]);
+        let mut parser = help::parser(program, command, called, is_named);
+        let (Some(index), Some(command)) = (index, command) else {
+            return Err(no_command(program, &words, parser));
+        };
+        let matches = parser.try_get_matches_from_mut(words)?;
+        let mut defaults = defaults::of(program, command, config)?;
+
+        let mut args = Vec::new();
+        let mut typed = BTreeSet::new();
+        for parameter in &command.parameters {
+            let given = given(parameter, &matches, &config.files_from)
+                .map_err(|problem| parser.error(ErrorKind::InvalidValue, problem))?;
+            typed.extend(given.is_some().then(|| parameter.key.clone()));
+            let missing =
+                || parser.error(ErrorKind::MissingRequiredArgument, format!("{} is missing", shown(parameter)));
+            let value = match given.or_else(|| defaults.remove(&parameter.key)) {
+                None => defaults::from_file(parameter, config)?.or_else(|| parameter.default.clone()),
+                set => set,
+            };
+            args.push((&parameter.key, value.ok_or_else(missing)?));
+        }
+        Ok(Self { command: index, args: value::record(args), typed })
+    }
+
+    /// The command that these words pick.
+    pub fn command<'p>(program: &'p Program, words: &[String]) -> Option<&'p Command> {
+        program.commands.get(pick_command(program, &mut words.to_vec()).0?)
+    }
+
+    /// Whether the command has this `--flag`, and if so whether a value follows it.
+    pub fn takes(command: &Command, flag: &str) -> Option<bool> {
+        let flag = flag.strip_prefix("--")?;
+        let parameter = command.parameters.iter().find(|parameter| parameter.is_flag && parameter.name == flag)?;
+        Some(!help::is_switch(parameter) && parameter.optional_values.is_none())
+    }
+}
+
+/// The first word that is no flag picks a command, after any alias is expanded. Also says whether one was named.
+fn pick_command(program: &Program, words: &mut Vec<String>) -> (Option<usize>, bool) {
+    attach_optional_values(program, words);
+    if let Some(at) = first_word(program, words)
+        && let Some((_, expansion)) = program.aliases.iter().find(|(name, _)| *name == words[at])
+    {
+        words.splice(at..=at, expansion.iter().cloned());
+    }
+    if let Some(at) = first_word(program, words) {
+        if let Some(index) = program.commands.iter().position(|command| command.name.as_ref() == Some(&words[at])) {
+            words.remove(at);
+            return (Some(index), true);
+        }
+        if words[at] == "help" && program.commands.len() > 1 {
+            words.remove(at);
+            words.push("--help".into());
+            return pick_command(program, words);
+        }
+    }
+    (program.commands.iter().position(|command| command.is_default), false)
+}
+
+/// Makes `--fix=a --fix=b` of `--fix a b`, so that those words are taken for no command and no arg.
+fn attach_optional_values(program: &Program, words: &mut [String]) {
+    let mut open: Option<(&Parameter, &Regex)> = None;
+    for word in words.iter_mut().take_while(|word| *word != "--") {
+        match open {
+            Some((flag, pattern)) if !word.starts_with('-') && listed(word).all(|value| pattern.is_match(value)) => {
+                *word = format!("--{}={word}", flag.name);
+            }
+            _ => {
+                let all = program.commands.iter().flat_map(|command| &command.parameters);
+                let mut named = all.filter(|parameter| word.strip_prefix("--") == Some(&parameter.name));
+                open = named.find_map(|flag| Some((flag, flag.optional_values.as_ref()?)));
+            }
+        }
+    }
+}
+
+fn first_word(program: &Program, words: &[String]) -> Option<usize> {
+    let mut at = 0;
+    while let Some(word) = words.get(at).filter(|word| *word != "--") {
+        if !word.starts_with('-') {
+            return Some(at);
+        }
+        at += if program.commands.iter().any(|command| Invocation::takes(command, word) == Some(true)) { 2 } else { 1 };
+    }
+    None
+}
+
+fn no_command(program: &Program, words: &[String], mut parser: clap::Command) -> Error {
+    if let Some(help) = words.iter().find(|word| matches!(word.as_str(), "--help" | "-h"))
+        && let Err(help) = parser.try_get_matches_from_mut([help])
+    {
+        return help.into();
+    }
+    let names = program.commands.iter().filter_map(|command| command.name.as_ref());
+    let names = names.chain(program.aliases.iter().map(|(name, _)| name));
+    match first_word(program, words).map(|at| &words[at]) {
+        Some(word) => Error::usage(format!("`{}` has no command `{word}`", program.name), suggest::hint(word, names)),
+        None => {
+            Error::usage(format!("`{}` needs a command", program.name), format!("one of {}", suggest::listing(names)))
+        }
+    }
+}
+
+fn given(parameter: &Parameter, matches: &ArgMatches, dir: &Path) -> Result<Option<Value>, String> {
+    if help::is_switch(parameter) {
+        let is_set = |id: &str| matches.try_get_one(id).ok().flatten() == Some(&true);
+        let on = is_set(&parameter.key);
+        let off = is_set(&help::negation_id(parameter));
+        return Ok((on || off).then(|| (!off).into()));
+    }
+    let words = matches.get_many::<String>(&parameter.key).map(|words| words.map(String::as_str).collect::<Vec<_>>());
+    words.map(|words| read(parameter, &words, dir)).transpose()
+}
+
+/// The value that these words give a parameter.
+pub fn read(parameter: &Parameter, words: &[&str], dir: &Path) -> Result<Value, String> {
+    let one = |ty: &Type, word: &str| {
+        scalar(parameter, ty.required(), word, dir)
+            .map_err(|why| format!("{} cannot be `{word}`: {why}", shown(parameter)))
+    };
+    match (parameter.ty.required(), words) {
+        (Type::List(item), _) if parameter.is_flag => {
+            words.iter().flat_map(|word| listed(word)).map(|word| one(item, word)).collect()
+        }
+        (Type::List(item), _) => words.iter().map(|word| one(item, word)).collect(),
+        (ty, [word]) => one(ty, word),
+        _ => Err(format!("{} takes one value", shown(parameter))),
+    }
+}
+
+/// `a,b`, where a comma between braces belongs to a glob.
+fn listed(word: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0;
+    let is_separator = move |next| {
+        depth += i32::from(next == '{') - i32::from(next == '}');
+        next == ',' && depth <= 0
+    };
+    word.split(is_separator).map(str::trim).filter(|item| !item.is_empty())
+}
+
+fn scalar(parameter: &Parameter, ty: &Type, word: &str, dir: &Path) -> Result<Value, String> {
+    let number = match ty {
+        _ if parameter.is_file => {
+            return Source::read(&dir.join(word))
+                .map(|file| file.text.clone().into())
+                .map_err(|error| error.to_string());
+        }
+        Type::Bool => {
+            return match word.to_lowercase().as_str() {
+                "true" | "1" | "yes" | "on" => Ok(true.into()),
+                "false" | "0" | "no" | "off" => Ok(false.into()),
+                _ => Err("expected `true` or `false`".into()),
+            };
+        }
+        Type::Int => Value::from(word.parse::<i64>().map_err(|_| "expected a whole number")?),
+        Type::Number => word.parse::<f64>().ok().filter(|number| number.is_finite()).ok_or("expected a number")?.into(),
+        _ => {
+            let choices = ty.choices().unwrap_or_default();
+            let choice = choices.iter().find(|choice| value::to_text(choice).eq_ignore_ascii_case(word)).cloned();
+            let hint =
+                |_| suggest::hint(word, choices.iter().map(value::to_text)).unwrap_or("there are no choices".into());
+            return ty.conform(choice.unwrap_or_else(|| word.into())).map_err(hint);
+        }
+    };
+    match (parameter.min, parameter.max) {
+        (Some(min), _) if number < min.into() => Err(format!("the least is {min}")),
+        (_, Some(max)) if number > max.into() => Err(format!("the most is {max}")),
+        _ => Ok(number),
+    }
+}
+
+fn shown(parameter: &Parameter) -> String {
+    if parameter.is_flag { format!("--{}", parameter.name) } else { format!("<{}>", parameter.key.to_uppercase()) }
+}

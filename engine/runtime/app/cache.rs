@@ -1,0 +1,119 @@
+//! The models' memory, kept in the store. A store that fails is reported by the journal, whose write comes next.
+
+use std::sync::{Arc, Mutex};
+
+use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+
+use super::Terms;
+use crate::external::model::{Memory, Meter, Remembered, Reply, TurnKey};
+use crate::external::store::{Held, Note, StoreError, Turn};
+use crate::review::Secrets;
+use crate::runtime::agent::Exchange;
+use crate::util::locked::Locked;
+
+pub struct Cache {
+    run: Arc<Held>,
+    secrets: Arc<Secrets>,
+    reads_other_runs: bool,
+    trial: Option<u32>,
+    spent: Mutex<Spent>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Spent {
+    calls: f64,
+    dollars: f64,
+    #[serde(default)]
+    tokens: f64,
+}
+
+impl Note for Spent {
+    const NAME: &str = "spent";
+}
+
+impl Spent {
+    fn of(&mut self, meter: Meter) -> &mut f64 {
+        match meter {
+            Meter::Calls => &mut self.calls,
+            Meter::Dollars => &mut self.dollars,
+            Meter::Tokens => &mut self.tokens,
+        }
+    }
+}
+
+impl Cache {
+    pub fn new(run: Arc<Held>, secrets: Arc<Secrets>, terms: &Terms) -> Result<Self, StoreError> {
+        // In CI the store is most often new, and then every lookup would miss.
+        let reads_other_runs = !terms.no_cache && !run.is_alone()?;
+        let trial = terms.trial;
+        Ok(Self { spent: Mutex::new(run.note()?.unwrap_or_default()), run, secrets, reads_other_runs, trial })
+    }
+
+    /// Where this run's answers from a model are kept. Each repeat of an evaluation has a shelf of its own.
+    fn shelf(&self, model: &str) -> String {
+        self.trial.map_or_else(|| model.into(), |trial| format!("{model} #{trial}"))
+    }
+
+    /// All turns of a task that the host did for another run.
+    pub fn shared_task(&self, step: &str, key: &str, model: &str) -> Result<Option<Vec<Exchange>>, StoreError> {
+        match self.reads_other_runs {
+            true => self.run.shared_answer(Turn { step, request: key }, &self.shelf(model)),
+            false => Ok(None),
+        }
+    }
+
+    pub fn share_task(&self, step: &str, key: &str, model: &str, exchanges: &[Exchange]) -> Result<(), StoreError> {
+        self.run.keep_answer(Turn { step, request: key }, &self.shelf(model), &exchanges)?;
+        self.run.share_answers(step, &[key.into()])
+    }
+
+    fn holds_secret(&self, reply: &Reply) -> bool {
+        let mut texts = reply.tool_calls.iter().map(|call| &call.arguments).chain([&reply.text]);
+        texts.any(|text| self.secrets.redact(text) != **text)
+    }
+}
+
+fn turn(key: &TurnKey) -> Turn<'_> {
+    Turn { step: &key.step, request: &key.request }
+}
+
+impl Memory for Cache {
+    fn own(&self, key: &TurnKey) -> Option<Remembered> {
+        self.run.own_answer(turn(key)).ok()?
+    }
+
+    fn shared(&self, key: &TurnKey, model: &str) -> Option<Remembered> {
+        self.reads_other_runs.then(|| self.run.shared_answer(turn(key), &self.shelf(model)).ok()?)?
+    }
+
+    /// An answer is kept exactly or not at all.
+    fn keep(&self, key: &TurnKey, model: &str, answer: &Remembered) {
+        if !self.holds_secret(&answer.reply) {
+            let _ = self.run.keep_answer(turn(key), &self.shelf(model), answer);
+        }
+    }
+
+    fn share(&self, step: &str, requests: &[String]) {
+        let _ = self.run.share_answers(step, requests);
+    }
+
+    fn forget(&self, step: &str, requests: &[String]) {
+        let _ = self.run.forget_answers(step, requests);
+    }
+
+    fn spent(&self, meter: Meter) -> f64 {
+        *self.spent.locked().of(meter)
+    }
+
+    fn set_spent(&self, meter: Meter, amount: f64) {
+        let mut spent = self.spent.locked();
+        if std::mem::replace(spent.of(meter), amount) != amount {
+            let _ = self.run.update_note(*spent);
+        }
+    }
+
+    fn settled(&self) -> BoxFuture<'_, ()> {
+        Box::pin(self.run.store.settled())
+    }
+}

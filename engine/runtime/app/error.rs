@@ -1,0 +1,28 @@
+//! Why a run could not start.
+
+use crate::external::store::StoreError;
+use crate::language::syntax::Diagnostics;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// In a workflow or a configuration file.
+    #[error(transparent)]
+    Mistakes(#[from] Diagnostics),
+    /// A command line that cannot be read, or that asks for help.
+    #[error(transparent)]
+    CommandLine(#[from] clap::Error),
+    #[error("{message}")]
+    Usage { message: String, hint: Option<String> },
+}
+
+impl From<StoreError> for Error {
+    fn from(StoreError { message, hint }: StoreError) -> Self {
+        Self::Usage { message, hint }
+    }
+}
+
+impl Error {
+    pub fn usage(message: impl Into<String>, hint: impl Into<Option<String>>) -> Self {
+        Self::Usage { message: message.into(), hint: hint.into() }
+    }
+}

@@ -1,0 +1,162 @@
+//! Changes as blobs: one for each file's diff, one for each captured file, and one that names them. So parts, reloads
+//! and later runs add only what is new. Secrets are hidden in all of them, and ids stay what they were.
+
+use std::collections::{HashMap, HashSet};
+use std::mem;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::external::forge::Forges;
+use crate::external::store::{Blobs, Held, Store, StoreError};
+use crate::external::workspace::{self, Frozen};
+use crate::review::{About, Change, ChangedFile, Omitted};
+use crate::runtime::app::bundle::Imported;
+use crate::runtime::exec::Failure;
+use crate::util::digest::Digest;
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedChange {
+    id: String,
+    /// The blob of its `Whole`.
+    pub whole: String,
+    /// For a part, the blobs of its files.
+    part: Option<Vec<String>>,
+    /// Of a part. A whole change has its own among what it says about itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    omitted: Vec<Omitted>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Whole {
+    id: String,
+    /// Without the files and captured bytes, whose blobs follow.
+    frozen: Frozen,
+    files: Vec<String>,
+    captured: Vec<String>,
+}
+
+pub struct Changes {
+    run: Arc<Held>,
+    forges: Forges,
+    /// The blobs that go into the store with the next entry.
+    pub unsaved: Blobs,
+    /// The blob of each whole change, by the change's id.
+    saved: HashMap<String, String>,
+    /// By address, which holding the file keeps its own.
+    saved_files: HashMap<usize, (Arc<ChangedFile>, String)>,
+    saved_captures: HashSet<String>,
+    /// By blob.
+    restored: HashMap<String, Arc<Change>>,
+    restored_files: HashMap<String, Arc<ChangedFile>>,
+    /// The first part of each, whose list of paths the others share.
+    first_parts: HashMap<String, Change>,
+}
+
+impl Changes {
+    pub fn new(run: Arc<Held>, forges: Forges) -> Self {
+        let (unsaved, saved, saved_files, saved_captures, restored, restored_files, first_parts) = Default::default();
+        Self { run, forges, unsaved, saved, saved_files, saved_captures, restored, restored_files, first_parts }
+    }
+
+    pub fn save(&mut self, change: &Change) -> Result<SavedChange, Failure> {
+        let whole = self.save_whole(change.whole.as_deref().unwrap_or(change))?;
+        let part = change.whole.as_ref().map(|_| self.save_files(&change.files)).transpose()?;
+        let omitted = if part.is_some() { change.omitted.to_vec() } else { Vec::new() };
+        Ok(SavedChange { id: change.id.clone(), whole, part, omitted })
+    }
+
+    pub fn restore(&mut self, saved: SavedChange) -> Result<Arc<Change>, Failure> {
+        let SavedChange { id, whole: blob, part, omitted } = saved;
+        let whole = self.restore_whole(&blob)?;
+        let Some(part) = part else { return Ok(whole) };
+        let files = self.restore_files(part)?;
+        let first = self.first_parts.entry(blob).or_insert_with(|| whole.parts(vec![Vec::new()]).swap_remove(0));
+        Ok(Arc::new(Change { id, files, omitted: omitted.into(), ..first.clone() }))
+    }
+
+    fn save_whole(&mut self, change: &Change) -> Result<String, Failure> {
+        if let Some(blob) = self.saved.get(&change.id) {
+            return Ok(blob.clone());
+        }
+        let mut frozen = workspace::freeze(change)?;
+        let mut about = serde_json::to_value(&frozen.about).map_err(StoreError::damaged)?;
+        self.forges.secrets.redact_json(&mut about);
+        frozen.about = serde_json::from_value(about).map_err(StoreError::damaged)?;
+        let files = self.save_files(&mem::take(&mut frozen.files))?;
+        let captured = frozen.blobs.keys().cloned().collect();
+        for (id, bytes) in mem::take(&mut frozen.blobs) {
+            if self.saved_captures.insert(id.clone()) {
+                self.unsaved.push((id, self.forges.secrets.redact_file(&bytes).map_or(bytes, Arc::from)));
+            }
+        }
+        let (blob, json) = blob_of(&Whole { id: change.id.clone(), frozen, files, captured })?;
+        self.unsaved.push((blob.clone(), json));
+        self.saved.insert(change.id.clone(), blob.clone());
+        Ok(blob)
+    }
+
+    fn restore_whole(&mut self, blob: &str) -> Result<Arc<Change>, Failure> {
+        if let Some(change) = self.restored.get(blob) {
+            return Ok(change.clone());
+        }
+        let Whole { id, mut frozen, files, captured } = self.get(blob)?;
+        frozen.files = self.restore_files(files)?;
+        for id in captured {
+            let bytes = self.run.store.blob(&self.run.listed.run, &id)?;
+            frozen.blobs.insert(id, bytes.into());
+        }
+        if let Some(Imported { trust, .. }) = self.run.note()? {
+            trust.check(frozen.about.pull.as_deref())?;
+            frozen.move_to(Path::new(&self.run.listed.dir));
+        }
+        frozen.prefer_originals();
+        let change = Arc::new(Change { id, ..Arc::unwrap_or_clone(self.forges.thaw(frozen)?) });
+        self.saved.insert(change.id.clone(), blob.into());
+        self.restored.insert(blob.into(), change.clone());
+        Ok(change)
+    }
+
+    fn save_files(&mut self, files: &[Arc<ChangedFile>]) -> Result<Vec<String>, StoreError> {
+        let address = |file: &Arc<ChangedFile>| Arc::as_ptr(file).addr();
+        let new: Vec<_> = files.iter().filter(|file| !self.saved_files.contains_key(&address(file))).cloned().collect();
+        let secrets = &*self.forges.secrets;
+        let blobs: Blobs =
+            workspace::in_shares(&new, |share| share.iter().map(|file| blob_of(&secrets.redact_diff(file))).collect())?;
+        for (file, blob) in new.into_iter().zip(blobs) {
+            self.saved_files.insert(address(&file), (file, blob.0.clone()));
+            self.unsaved.push(blob);
+        }
+        Ok(files.iter().filter_map(|file| Some(self.saved_files.get(&address(file))?.1.clone())).collect())
+    }
+
+    fn restore_files(&mut self, blobs: Vec<String>) -> Result<Vec<Arc<ChangedFile>>, StoreError> {
+        let restore = |blob: String| match self.restored_files.get(&blob) {
+            Some(file) => Ok(file.clone()),
+            None => self.get(&blob).map(|file| self.restored_files.entry(blob).or_insert(Arc::new(file)).clone()),
+        };
+        blobs.into_iter().map(restore).collect()
+    }
+
+    fn get<T: DeserializeOwned>(&self, blob: &str) -> Result<T, StoreError> {
+        get(&self.run.store, &self.run.listed.run, blob)
+    }
+}
+
+/// What a change says about itself, and the blobs of its files. It needs no repository.
+pub fn contents(store: &Store, run: &str, whole: &str) -> Result<(About, Vec<String>), StoreError> {
+    get(store, run, whole).map(|Whole { frozen, files, .. }| (frozen.about, files))
+}
+
+pub fn get<T: DeserializeOwned>(store: &Store, run: &str, blob: &str) -> Result<T, StoreError> {
+    serde_json::from_slice(&store.blob(run, blob)?).map_err(StoreError::damaged)
+}
+
+fn blob_of(record: &impl Serialize) -> Result<(String, Arc<[u8]>), StoreError> {
+    let json = serde_json::to_vec(record)
+        .map_err(|error| StoreError::new(format!("cannot save the change: {error}"), None))?;
+    // Two fields, so that no captured file can have this id.
+    Ok((Digest::of([b"json".as_slice(), &json]), json.into()))
+}

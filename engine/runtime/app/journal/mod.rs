@@ -1,0 +1,122 @@
+//! The executor's journal, kept in the store.
+
+mod changes;
+mod reading;
+mod values;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use self::changes::Changes;
+pub use self::reading::read;
+use self::values::Codec;
+use super::asking::Shown;
+use super::tracer::Tracer;
+use crate::external::forge::Forges;
+use crate::external::store::{Held, StoreError};
+use crate::language::compiler::Program;
+use crate::review::Gap;
+use crate::runtime::exec::{Entry, Failure, FailureKind, Journal, Key, Outcome, Question};
+use crate::util::locked::Locked;
+
+pub struct Stored {
+    run: Arc<Held>,
+    codec: Mutex<Codec>,
+    tracer: Arc<Tracer>,
+}
+
+/// An entry as the store has it.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Saved {
+    Begun,
+    Done { value: Json, gaps: Vec<Gap>, ungrounded: usize },
+    Failed(Failure),
+}
+
+impl Stored {
+    pub fn new(run: Arc<Held>, program: &Program, forges: Forges, tracer: Arc<Tracer>) -> Self {
+        let members: HashMap<_, _> =
+            program.reviewers.iter().map(|(key, it)| (key.clone(), it.member.clone())).collect();
+        let codec = Codec { members, secrets: forges.secrets.clone(), changes: Changes::new(run.clone(), forges) };
+        Self { run, codec: Mutex::new(codec), tracer }
+    }
+
+    fn codec(&self) -> MutexGuard<'_, Codec> {
+        self.codec.locked()
+    }
+}
+
+/// Whether the `confirm` with this key has an answer other than no. `None` while it has none.
+pub fn was_agreed(run: &Held, step: &str, hash: &str) -> Result<Option<bool>, StoreError> {
+    Ok(match run.entry(step, hash)? {
+        Some(Saved::Done { value, .. }) => Some(is_yes(&value)),
+        _ => None,
+    })
+}
+
+/// The same, for a `confirm`'s entry as the store has it.
+pub fn is_agreement(entry: &Json) -> bool {
+    !matches!(Saved::deserialize(entry), Ok(Saved::Done { value, .. }) if !is_yes(&value))
+}
+
+fn is_yes(answer: &Json) -> bool {
+    !(answer.is_null() || *answer == false || *answer == Json::Array(Vec::new()))
+}
+
+impl Journal for Stored {
+    fn recall(&self, key: &Key) -> Result<Option<Entry>, Failure> {
+        let Some(saved) = self.run.entry(&key.step, &key.inputs)? else { return Ok(None) };
+        Ok(Some(match saved {
+            Saved::Begun => Entry::Begun,
+            Saved::Done { value, gaps, ungrounded } => {
+                Entry::Done(Outcome { value: self.codec().decode(&value)?, gaps, ungrounded })
+            }
+            Saved::Failed(failure) => Entry::Failed(failure),
+        }))
+    }
+
+    fn record(&self, key: &Key, entry: &Entry) -> Result<(), Failure> {
+        let mut codec = self.codec();
+        let secrets = codec.secrets.clone();
+        let redacted = |text: &String| secrets.redact(text).into_owned();
+        let saved = match entry {
+            Entry::Begun => Saved::Begun,
+            Entry::Done(Outcome { value, gaps, ungrounded }) => Saved::Done {
+                value: codec.encode(value)?,
+                gaps: gaps.iter().map(|gap| gap.redacted(&secrets)).collect(),
+                ungrounded: *ungrounded,
+            },
+            Entry::Failed(Failure { kind, message, hint }) => {
+                Saved::Failed(Failure { kind: *kind, message: redacted(message), hint: hint.as_ref().map(redacted) })
+            }
+        };
+        codec.changes.unsaved.extend(self.tracer.due());
+        self.run.record(&key.step, &key.inputs, &saved, &codec.changes.unsaved)?;
+        codec.changes.unsaved.clear();
+        if matches!(entry, Entry::Begun) {
+            // Its effect comes next.
+            self.run.store.commit()?;
+        }
+        Ok(())
+    }
+
+    fn record_question(&self, question: &Question) -> Result<(), Failure> {
+        let shown = Shown::of(question, &self.codec().secrets);
+        Ok(self.run.set_note(&shown)?)
+    }
+
+    fn as_recalled(&self, text: &str) -> String {
+        self.codec().secrets.redact(text).into_owned()
+    }
+}
+
+/// No `on-fail` goes on from it: a run that cannot be recorded must not have effects.
+impl From<StoreError> for Failure {
+    fn from(StoreError { message, hint }: StoreError) -> Self {
+        Self { kind: FailureKind::Limit, message, hint }
+    }
+}

@@ -1,0 +1,79 @@
+//! Looks ahead of a run for its limit on tokens, and asks the user before that is passed.
+
+use std::sync::Arc;
+
+use super::Shard;
+use super::policy::{Policy, Share};
+use crate::external::model::Overseer;
+use crate::review::Secrets;
+use crate::runtime::agent::Prospect;
+use crate::runtime::exec::{self, Answer, Entry, Failure, Form, Journal, Key, Question, Start, Talk, User, World};
+
+pub struct Lookout<'r> {
+    start: Start<'r>,
+    /// One in which nothing happens.
+    world: World,
+    user: Option<Arc<dyn User>>,
+    secrets: Arc<Secrets>,
+    shards: u64,
+}
+
+impl<'r> Lookout<'r> {
+    pub fn new(start: Start<'r>, world: &World, policy: Policy, secrets: Arc<Secrets>, shard: Option<Shard>) -> Self {
+        let still = World {
+            user: None,
+            policy: Arc::new(Policy { share: Share::Nothing, ..policy }),
+            journal: Arc::new(ReadOnly(world.journal.clone())),
+            lapses: Arc::default(),
+            takes: None,
+            events: Arc::new(drop),
+            ..world.clone()
+        };
+        let shards = shard.map_or(1, |shard| shard.count as u64);
+        Self { start, world: still, user: world.user.clone(), secrets, shards }
+    }
+}
+
+impl Overseer for Lookout<'_> {
+    async fn forecast(&self) -> u64 {
+        let talks = exec::forecast(self.start.clone(), self.world.clone()).await.agents;
+        let secrets = self.secrets.clone();
+        let tokens = move || talks.iter().map(|talk| first_requests(talk, &secrets)).fold(0, u64::saturating_add);
+        tokio::task::spawn_blocking(tokens).await.unwrap_or_default() / self.shards
+    }
+
+    async fn agrees(&self, ask: String) -> bool {
+        let Some(user) = &self.user else { return false };
+        let question = Question {
+            name: "max-tokens".into(),
+            step: String::new(),
+            ask,
+            form: Form::YesOrNo { yes: "Go on".into(), no: "Stop".into() },
+            always_ask: true,
+            shown: Vec::new(),
+            hash: String::new(),
+        };
+        user.answer(&question).await == Ok(Some(Answer::Yes))
+    }
+}
+
+/// The tokens that an agent is sure to be sent.
+fn first_requests(talk: &Talk, secrets: &Arc<Secrets>) -> u64 {
+    let variants = talk.variants.iter().filter(|_| talk.times.least > 0);
+    let barest = variants.map(|variant| variant.barest.as_ref().unwrap_or(&variant.fullest));
+    let tokens = barest.map(|conversation| Prospect::of(conversation, secrets).request.fewest_tokens()).min();
+    tokens.unwrap_or_default().saturating_mul(talk.times.least)
+}
+
+/// Lets a forecast know what the run has read so far, and leave no trace.
+struct ReadOnly(Arc<dyn Journal>);
+
+impl Journal for ReadOnly {
+    fn recall(&self, key: &Key) -> Result<Option<Entry>, Failure> {
+        self.0.recall(key)
+    }
+
+    fn record(&self, _: &Key, _: &Entry) -> Result<(), Failure> {
+        Ok(())
+    }
+}

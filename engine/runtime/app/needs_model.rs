@@ -1,0 +1,45 @@
+//! With no model set, a run that is going to ask one is refused before it starts.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+use super::{Error, Session, runtime};
+use crate::external::model;
+use crate::language::compiler::program::StepKind;
+use crate::language::model_name::TIERS;
+use crate::runtime::exec::{Answer, Failure, Question, Talk, User};
+
+impl Session {
+    /// Only reads, and stores nothing. Where it is open whether a model is asked, the run may start.
+    pub fn require_model(&self, can_ask: bool) -> Result<(), Error> {
+        let Err(unset) = model::choices(&self.config) else { return Ok(()) };
+        let mut has_agents = false;
+        self.command()
+            .body
+            .visit(&mut |step| has_agents |= matches!(step.kind, StepKind::Agent(_) | StepKind::Vote(_)));
+        if !has_agents {
+            return Ok(());
+        }
+        let forecast = self.forecast(can_ask, Some(Arc::new(Agreeable)), Arc::new(self.config.secrets()));
+        let forecast = runtime::for_runs()?.block_on(forecast);
+        match forecast.agents.iter().any(is_sure_to_ask_a_tier) {
+            true => Err(Error::usage(unset.message, unset.hint)),
+            false => Ok(()),
+        }
+    }
+}
+
+fn is_sure_to_ask_a_tier(talk: &Talk) -> bool {
+    let mut models = talk.variants.iter().map(|variant| variant.fullest.model.as_str());
+    talk.times.least > 0 && !talk.has_open_model && models.all(|model| TIERS.contains(&model))
+}
+
+/// Nobody should be asked to agree to work that cannot be done.
+struct Agreeable;
+
+impl User for Agreeable {
+    fn answer<'a>(&'a self, _: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
+        Box::pin(async { Ok(Some(Answer::Yes)) })
+    }
+}

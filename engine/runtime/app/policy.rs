@@ -1,0 +1,136 @@
+//! All that a run may and may not do, and the answers that it has in advance.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use super::answers::is_same;
+use super::asking::Reply;
+use super::tasks::Dispatcher;
+use super::{Answers, Trust};
+use crate::external::model::Notify;
+use crate::language::compiler::{Effect, Needs};
+use crate::language::expr::value;
+use crate::runtime::exec::{
+    self, ActionCall, Admission, Answer, Conversation, Failure, FailureKind, Question, RUN_COMMANDS, Work,
+};
+use crate::util::locked::Locked;
+
+#[derive(Clone)]
+pub struct Policy {
+    pub(super) answers: Answers,
+    /// What a `resume` says to the question that the run waits at.
+    pub(super) reply: Option<Reply>,
+    pub(super) trust: Trust,
+    /// The canonical folder of a run that is being evaluated.
+    pub(super) case: Option<PathBuf>,
+    pub(super) share: Share,
+    /// Says which agents wait for the host.
+    pub(super) dispatcher: Option<Arc<Dispatcher>>,
+}
+
+/// Which of a run's work is this process's. A shard leaves every effect to `moot merge`.
+#[derive(Clone)]
+pub(super) enum Share {
+    All,
+    /// Not even a read, so that only the journal gives values.
+    Nothing,
+    /// No agent. The steps of those that it reaches are noted.
+    Survey(Arc<Mutex<BTreeSet<String>>>),
+    /// All agents but these.
+    Except(HashSet<String>),
+    /// No agent and no effect. The conversation of this step is kept.
+    Find {
+        step: String,
+        found: Arc<Mutex<Option<Conversation>>>,
+    },
+}
+
+impl Policy {
+    /// For a run that may do whatever its workflow says.
+    pub fn answering(answers: Answers) -> Self {
+        Self { answers, reply: None, trust: Trust::Full, case: None, share: Share::All, dispatcher: None }
+    }
+
+    fn is_deferred(&self, work: Work, step: &str) -> bool {
+        match (&self.share, work) {
+            (Share::All, _) => false,
+            (Share::Nothing, _) => true,
+            (_, Work::Action(call)) => call.signature.effect > Effect::Read,
+            (Share::Survey(reached), Work::Agent(_)) => {
+                reached.locked().insert(step.into());
+                true
+            }
+            (Share::Except(others), Work::Agent(_)) => others.contains(step),
+            (Share::Find { step: wanted, found }, Work::Agent(conversation)) => {
+                if step == wanted {
+                    *found.locked() = Some(conversation.clone());
+                }
+                true
+            }
+        }
+    }
+
+    fn refusal(&self, work: Work) -> Option<Failure> {
+        let refused = |message: String, hint: &str| Failure::new(FailureKind::Usage, message).hint(hint);
+        if self.trust != Trust::Full
+            && let Some(what) = beyond_commenting(work)
+        {
+            let hint = "if you trust the file as you would a script, resume it with --trust";
+            return Some(refused(format!("a run from a file may only comment, so it cannot {what}"), hint));
+        }
+        let (Some(case), Work::Action(call)) = (&self.case, work) else { return None };
+        beyond_the_case(call, case).map(|message| refused(message, "leave out the flag that asks for it"))
+    }
+
+    /// In an evaluation a command takes the user's word, since it can do anything.
+    fn is_declined(&self, work: Work) -> bool {
+        matches!(work, Work::Action(call) if call.signature.effect == Effect::Run)
+            && self.case.is_some()
+            && !self.answers.yes.iter().any(|name| is_same(name, RUN_COMMANDS))
+    }
+}
+
+impl exec::Policy for Policy {
+    fn admit(&self, work: Work, step: &str) -> Admission {
+        match self.refusal(work) {
+            _ if self.is_deferred(work, step) => Admission::Deferred,
+            Some(_) if matches!(work, Work::Action(call) if call.signature.facts.is_dispensable) => Admission::Declined,
+            Some(failure) => Admission::Refused(failure),
+            None if self.is_declined(work) => Admission::Declined,
+            None => match (&self.dispatcher, work) {
+                (Some(dispatcher), Work::Agent(conversation)) => dispatcher.admit(conversation, step),
+                _ => Admission::Granted,
+            },
+        }
+    }
+
+    fn answer(&self, question: &Question, is_assumed: bool, notify: &Notify) -> Result<Option<Answer>, Failure> {
+        if let Some(answer) = self.reply.as_ref().and_then(|reply| reply.to(question)) {
+            return Ok(Some(answer));
+        }
+        let assumed = (is_assumed && !self.answers.always_ask).then_some(Answer::Yes);
+        Ok(self.answers.to(question, notify)?.or(assumed))
+    }
+}
+
+fn beyond_commenting(work: Work) -> Option<String> {
+    let Work::Action(ActionCall { signature, inputs, .. }) = work else { return Some("ask a model".into()) };
+    let is_of_request = value::as_change(&value::field(inputs, "change")).is_some_and(|change| change.pull.is_some());
+    if (signature.facts.approves)(inputs) {
+        return Some("approve a request".into());
+    }
+    (signature.facts.needs != Needs::Request || !is_of_request).then(|| format!("do `{}`", signature.name))
+}
+
+fn beyond_the_case(call: &ActionCall, case: &Path) -> Option<String> {
+    let name = call.signature.name;
+    if call.signature.effect == Effect::Publish {
+        return Some(format!("an evaluation publishes nothing, so it cannot do `{name}`"));
+    }
+    // Reads too: an edit goes to wherever its change was loaded from.
+    let dir = value::field(&call.inputs, "dir");
+    let is_inside = |dir: &&str| case.join(dir).canonicalize().is_ok_and(|dir| dir.starts_with(case));
+    let outside = dir.as_str().filter(|dir| !is_inside(dir))?;
+    Some(format!("an evaluation stays in the case's checkout, so it cannot do `{name}` in `{outside}`"))
+}

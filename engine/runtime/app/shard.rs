@@ -1,0 +1,88 @@
+//! One of several jobs that share a run, with no word between them.
+//!
+//! Each first finds the agents that wait for no other agent. All find the same ones, and deal them out. Any later agent
+//! is then reached only by the shard that has all the answers it waits for, so none runs twice. What needs the answers
+//! of several shards, and every effect, is left to `moot merge`.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::{Arc, Mutex};
+
+use serde::{Deserialize, Serialize};
+
+use super::policy::{Policy, Share};
+use crate::runtime::exec::{self, Event, Finish, Start, World};
+use crate::util::locked::Locked;
+
+const MOST_SHARDS: usize = 10_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Shard {
+    /// From 1.
+    pub index: usize,
+    pub count: usize,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { index: 1, count: 1 };
+
+    /// Whether the piece of work at this position is its own.
+    pub fn has(self, position: usize) -> bool {
+        position % self.count + 1 == self.index
+    }
+
+    pub(super) async fn run(self, start: Start<'_>, world: World, policy: Policy) -> Finish {
+        let first = first_agents(start.clone(), world.clone(), policy.clone()).await;
+        let others = first.into_iter().enumerate().filter(|(at, _)| !self.has(*at)).map(|(_, step)| step).collect();
+        exec::run(start, World { policy: Arc::new(Policy { share: Share::Except(others), ..policy }), ..world }).await
+    }
+}
+
+/// Their steps. The actions above them are done for good, since the journal keeps them.
+async fn first_agents(start: Start<'_>, world: World, policy: Policy) -> BTreeSet<String> {
+    let found = Arc::new(Mutex::new(BTreeSet::new()));
+    let policy = Arc::new(Policy { share: Share::Survey(found.clone()), ..policy });
+    let events = world.events;
+    // The replay will tell all else again.
+    let progress = move |event| {
+        if matches!(event, Event::Started { .. } | Event::Ended { .. } | Event::Model { .. } | Event::Detail { .. }) {
+            events(event);
+        }
+    };
+    exec::run(start, World { policy, events: Arc::new(progress), ..world }).await;
+    std::mem::take(&mut found.locked())
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.split_once('/').and_then(|(index, count)| index.trim().parse().ok().zip(count.trim().parse().ok())) {
+            Some((_, count)) if count > MOST_SHARDS => Err(format!("there can be at most {MOST_SHARDS} shards")),
+            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err("expected I/N with I from 1 to N, such as 2/4".into()),
+        }
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> Self {
+        shard.to_string()
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}

@@ -1,0 +1,182 @@
+//! The agents of a run: each goes to its model, or becomes a task for the host.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex};
+
+use futures_util::future::BoxFuture;
+
+use super::{Opened, Tasks, has_ended};
+use crate::external::model::{Bill, ModelError, Models, Notice};
+use crate::external::sandbox::Sandbox;
+use crate::external::store::{Held, StoreError};
+use crate::language::model_name::HOST;
+use crate::review::Secrets;
+use crate::runtime::agent::{Agents, Exchange, Prospect};
+use crate::runtime::app::cache::Cache;
+use crate::runtime::exec::{Admission, Context, Conversation, Failure, FailureKind, Operation, Outcome, Tools};
+use crate::runtime::report::OpenTask;
+use crate::util::digest::Digest;
+use crate::util::locked::Locked;
+
+pub struct Dispatcher {
+    pub(super) agents: Agents,
+    models: Arc<Models>,
+    secrets: Arc<Secrets>,
+    cache: Arc<Cache>,
+    run: Arc<Held>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    tasks: Tasks,
+    /// The last task of each step, by its index.
+    latest: HashMap<String, usize>,
+    /// By step: what the run waits for. A new one has no id yet.
+    waiting: BTreeMap<String, Opened>,
+    /// By step: what was admitted, and is yet to be played back.
+    answered: HashMap<String, Answered>,
+    failed: Vec<(String, String)>,
+}
+
+struct Answered {
+    exchanges: Vec<Exchange>,
+    cache_key: Option<String>,
+    is_from_cache: bool,
+}
+
+impl Dispatcher {
+    pub fn new(
+        run: Arc<Held>,
+        models: Arc<Models>,
+        secrets: Arc<Secrets>,
+        cache: Arc<Cache>,
+        sandbox: Arc<Sandbox>,
+    ) -> Result<Self, StoreError> {
+        let tasks: Tasks = run.note()?.unwrap_or_default();
+        let latest = tasks.0.iter().enumerate().map(|(index, task)| (task.step.clone(), index)).collect();
+        let state = Mutex::new(State { tasks, latest, ..State::default() });
+        let agents = Agents::new(models.clone(), secrets.clone()).running_in(sandbox);
+        Ok(Self { agents, models, secrets, cache, run, state })
+    }
+
+    /// Saves the tasks, and gives those that the run waits for.
+    pub fn finish(&self) -> Result<Vec<OpenTask>, StoreError> {
+        let State { mut tasks, latest, waiting, failed, .. } = std::mem::take(&mut *self.state.locked());
+        if waiting.is_empty() && failed.is_empty() {
+            return Ok(Vec::new());
+        }
+        for (step, tier) in failed {
+            match latest.get(&step) {
+                Some(&index) => tasks.0[index].has_failed = true,
+                // Its turns came from the cache, which must not give them again.
+                None => _ = tasks.add(Opened { id: String::new(), step, tier, cache_key: None, has_failed: true }),
+            }
+        }
+        let numbered = waiting.into_values().map(|task| if task.id.is_empty() { tasks.add(task) } else { task });
+        let open = numbered.map(|Opened { id, step, tier, .. }| OpenTask { id, step, tier }).collect();
+        self.run.set_note(&tasks).map(|()| open)
+    }
+
+    /// An agent of the host's is deferred until its task has ended.
+    pub fn admit(&self, conversation: &Conversation, step: &str) -> Admission {
+        match self.models.host(&conversation.model) {
+            Some(model) => self.admit_task(conversation, model, step).unwrap_or_else(Admission::Refused),
+            None => Admission::Granted,
+        }
+    }
+
+    fn admit_task(&self, conversation: &Conversation, model: &str, step: &str) -> Result<Admission, Failure> {
+        let mut state = self.state.locked();
+        let earlier = state.latest.get(step).map(|&index| state.tasks.0[index].clone());
+        let is_new = earlier.is_none();
+        let task = earlier.filter(|task| !task.has_failed).unwrap_or_else(|| Opened {
+            id: String::new(),
+            step: step.into(),
+            tier: conversation.model.clone(),
+            cache_key: self.cache_key(conversation, model, step),
+            has_failed: false,
+        });
+        let exchanges = match &task.cache_key {
+            Some(key) if is_new => self.cache.shared_task(step, key, model)?.unwrap_or_default(),
+            _ => task.exchanges(&self.run.store, &self.run.listed.run)?,
+        };
+        if has_ended(&exchanges) {
+            let answered = Answered { exchanges, cache_key: task.cache_key, is_from_cache: is_new };
+            state.answered.insert(step.into(), answered);
+            return Ok(Admission::Granted);
+        }
+        // Each task takes a call at least, and the host is not to work on what could not count.
+        self.models.check_calls(state.waiting.len() + 1).map_err(past_limit)?;
+        state.waiting.insert(step.into(), task);
+        Ok(Admission::Deferred)
+    }
+
+    /// A task is shared whole, so its key holds all that tools and grounding may read. A bare `host` may be any model,
+    /// and what a command prints depends on the machine.
+    fn cache_key(&self, conversation: &Conversation, model: &str, step: &str) -> Option<String> {
+        if model == HOST || matches!(conversation.tools, Tools::Edit(_) | Tools::Run) {
+            return None;
+        }
+        let request = serde_json::to_string(&Prospect::of(conversation, &self.secrets).request).ok()?;
+        let snapshot = conversation.change.as_ref().map_or("", |change| change.snapshot.id());
+        Some(Digest::of([&request, snapshot, step]))
+    }
+
+    async fn play_back(&self, conversation: &Conversation, model: &str, context: &Context) -> Result<Outcome, Failure> {
+        let step = &context.step;
+        let answered = self.state.locked().answered.remove(step);
+        let Answered { exchanges, cache_key, is_from_cache } =
+            answered.ok_or_else(|| StoreError::damaged("a task has no answer"))?;
+        let (outcome, usages) = self.agents.conclude(conversation, context, &exchanges).await;
+        if !is_from_cache {
+            self.models.count_calls(usages.len()).map_err(past_limit)?;
+        }
+        (context.notify)(Notice::Estimated);
+        for usage in usages {
+            // The assistant's own account pays, and moot spends nothing.
+            let model = model.to_owned();
+            let cost = Some(0.0);
+            (context.notify)(match is_from_cache {
+                true => Notice::Cached { model, bill: Some(Bill { usage, cost, ..Bill::default() }) },
+                false => Notice::Spent { model, usage, cost },
+            });
+        }
+        let is_accepted = exchanges.last().is_some_and(|last| last.response.is_acceptance());
+        match (&outcome, cache_key) {
+            (Err(_), _) => self.state.locked().failed.push((step.clone(), conversation.model.clone())),
+            // An answer that left something unread must be asked for again.
+            (Ok(outcome), Some(key)) if is_accepted && outcome.gaps.is_empty() => {
+                self.cache.share_task(step, &key, model, &exchanges)?;
+            }
+            _ => {}
+        }
+        outcome
+    }
+}
+
+impl Tasks {
+    /// Gives it with its id.
+    fn add(&mut self, task: Opened) -> Opened {
+        let task = Opened { id: format!("t{}", self.0.len() + 1), ..task };
+        self.0.push(task.clone());
+        task
+    }
+}
+
+fn past_limit(ModelError { message, hint, .. }: ModelError) -> Failure {
+    Failure { kind: FailureKind::Limit, message, hint }
+}
+
+impl Operation<Conversation> for Dispatcher {
+    fn perform<'a>(
+        &'a self,
+        conversation: &'a Conversation,
+        context: &'a Context,
+    ) -> BoxFuture<'a, Result<Outcome, Failure>> {
+        match self.models.host(&conversation.model) {
+            Some(model) => Box::pin(self.play_back(conversation, model, context)),
+            None => self.agents.perform(conversation, context),
+        }
+    }
+}

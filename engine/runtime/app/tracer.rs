@@ -1,0 +1,171 @@
+//! Keeps a run's trace as blobs: one for each text, however many agents are shown it, and one for each stretch of the
+//! run. They go into the store with an entry of the journal, so a step costs no transaction of its own.
+
+use std::collections::{HashMap, HashSet};
+use std::mem;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use serde_json::Value as Json;
+
+use crate::external::model::Notice;
+use crate::external::store::{Blobs, Store, StoreError};
+use crate::language::expr::value;
+use crate::review::Secrets;
+use crate::runtime::exec::{Detail, Event, Speaker};
+use crate::runtime::report::trace::{Attempt, Trace, Vote};
+use crate::util::digest::Digest;
+use crate::util::locked::Locked;
+
+const FOLDER: &str = "trace/";
+/// How much of the trace a kill can lose.
+const STRETCH: Duration = Duration::from_secs(1);
+/// A stretch ends early with so many, which bounds the memory that it holds.
+const MOST_ATTEMPTS: usize = 256;
+
+pub struct Tracer {
+    folder: String,
+    secrets: Arc<Secrets>,
+    sitting: i64,
+    began: Instant,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    working: HashMap<String, Working>,
+    stretch: Trace,
+    stretches: usize,
+    due: Duration,
+    unsaved: Blobs,
+    known: HashSet<String>,
+    /// This stretch's texts with their ids, by first line and length. It spares hashing what many agents share.
+    recent: HashMap<(String, usize), (Arc<str>, String)>,
+}
+
+struct Working {
+    attempt: Attempt,
+    said: Vec<(Speaker, Arc<str>)>,
+}
+
+pub fn read(store: &Store, run: &str) -> Result<Trace, StoreError> {
+    let stretches = store.blobs_like(run, FOLDER)?;
+    let stretches: Result<Vec<_>, _> = stretches.iter().map(|json| serde_json::from_slice(json)).collect();
+    Ok(Trace::join(stretches.map_err(StoreError::damaged)?))
+}
+
+impl Tracer {
+    pub fn new(run: &str, secrets: Arc<Secrets>) -> Self {
+        let sitting = jiff::Timestamp::now().as_millisecond();
+        let began = Instant::now();
+        Self { folder: format!("{FOLDER}{sitting}/{run}"), secrets, sitting, began, state: Mutex::default() }
+    }
+
+    pub fn record(&self, event: &Event) {
+        match event {
+            Event::Started { step } => {
+                let sitting = self.sitting;
+                let start = self.now();
+                let attempt = Attempt { step: step.clone(), sitting, start, ..Attempt::default() };
+                self.state().working.insert(step.clone(), Working { attempt, said: Vec::new() });
+            }
+            Event::Model { step, notice } => self.update(step, |Working { attempt, .. }| match notice {
+                Notice::Note(note) => attempt.notes.push(self.secrets.redact(note).into()),
+                notice => attempt.count(notice),
+            }),
+            Event::Detail { step, detail } => self.update(step, |Working { attempt, said }| match detail {
+                Detail::Said(passages) => said.extend_from_slice(passages),
+                Detail::Failed(message) => attempt.error = Some(self.secrets.redact(message).into()),
+                Detail::Discarded(discard) => {
+                    let mut discard = discard.clone();
+                    self.secrets.redact_json(&mut discard.claim);
+                    attempt.discarded.push(discard);
+                }
+            }),
+            Event::Ended { step, succeeded } => self.end(step, *succeeded),
+            Event::Voted { step, item, is_dropped, voters } => {
+                let mut item = value::to_json(item);
+                self.secrets.redact_json(&mut item);
+                self.state().stretch.votes.push(Vote {
+                    step: step.clone(),
+                    item,
+                    is_dropped: *is_dropped,
+                    voters: voters.clone(),
+                });
+            }
+            _ => {}
+        }
+    }
+
+    /// How many agents and actions have started and not ended.
+    pub fn at_work(&self) -> usize {
+        self.state().working.len()
+    }
+
+    /// What should be saved now, which is most often nothing.
+    pub fn due(&self) -> Blobs {
+        let is_due = |state: &State| state.due <= self.began.elapsed() || state.stretch.attempts.len() >= MOST_ATTEMPTS;
+        let is_due = is_due(&self.state());
+        if is_due { self.rest() } else { Blobs::new() }
+    }
+
+    /// All that is not saved yet.
+    pub fn rest(&self) -> Blobs {
+        let mut state = self.state();
+        let stretch = mem::take(&mut state.stretch);
+        if !stretch.attempts.is_empty() || !stretch.votes.is_empty() {
+            let id = format!("{}/{:08}", self.folder, state.stretches);
+            state.unsaved.push((id, serde_json::to_vec(&stretch).unwrap_or_default().into()));
+            (state.stretches, state.due) = (state.stretches + 1, self.began.elapsed() + STRETCH);
+        }
+        state.recent.clear();
+        mem::take(&mut state.unsaved)
+    }
+
+    fn end(&self, step: &str, succeeded: bool) {
+        let mut state = self.state();
+        let Some(Working { attempt, mut said }) = state.working.remove(step) else { return };
+        said.pop_if(|(speaker, _)| succeeded && *speaker == Speaker::Model);
+        let said = said.into_iter().map(|(speaker, text)| (speaker, self.keep(&mut state, speaker, text))).collect();
+        state.stretch.attempts.push(Attempt { end: self.now(), succeeded, said, ..attempt });
+    }
+
+    /// Gives the text's id.
+    fn keep(&self, state: &mut State, speaker: Speaker, text: Arc<str>) -> String {
+        let key = (text.lines().next().unwrap_or_default().to_owned(), text.len());
+        if let Some((_, id)) = state.recent.get(&key).filter(|(known, _)| *known == text) {
+            return id.clone();
+        }
+        let hidden = if speaker == Speaker::Evidence { text.clone() } else { self.hide(&text).into() };
+        let id = Digest::of(["text", &*hidden]);
+        if state.known.insert(id.clone()) {
+            state.unsaved.push((id.clone(), hidden.into()));
+        }
+        state.recent.insert(key, (text, id.clone()));
+        id
+    }
+
+    /// Inside JSON, escapes can disguise a secret.
+    fn hide(&self, text: &str) -> String {
+        let rewritten = serde_json::from_str(text).ok().and_then(|json: Json| {
+            let mut hidden = json.clone();
+            self.secrets.redact_json(&mut hidden);
+            (hidden != json).then(|| hidden.to_string())
+        });
+        self.secrets.redact(rewritten.as_deref().unwrap_or(text)).into()
+    }
+
+    fn update(&self, step: &str, change: impl FnOnce(&mut Working)) {
+        if let Some(working) = self.state().working.get_mut(step) {
+            change(working);
+        }
+    }
+
+    fn now(&self) -> u64 {
+        self.began.elapsed().as_millis().try_into().unwrap_or(u64::MAX)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.locked()
+    }
+}

@@ -1,0 +1,38 @@
+//! A test or a plan is never resumed, and shares no answer with another run.
+
+use crate::external::model::{Memory, Meter, Remembered, TurnKey};
+use crate::runtime::exec::{Entry, Failure, Journal, Key};
+
+pub struct Unrecorded;
+
+impl Journal for Unrecorded {
+    fn recall(&self, _: &Key) -> Result<Option<Entry>, Failure> {
+        Ok(None)
+    }
+
+    fn record(&self, _: &Key, _: &Entry) -> Result<(), Failure> {
+        Ok(())
+    }
+}
+
+impl Memory for Unrecorded {
+    fn own(&self, _: &TurnKey) -> Option<Remembered> {
+        None
+    }
+
+    fn shared(&self, _: &TurnKey, _: &str) -> Option<Remembered> {
+        None
+    }
+
+    fn keep(&self, _: &TurnKey, _: &str, _: &Remembered) {}
+
+    fn share(&self, _: &str, _: &[String]) {}
+
+    fn forget(&self, _: &str, _: &[String]) {}
+
+    fn spent(&self, _: Meter) -> f64 {
+        0.0
+    }
+
+    fn set_spent(&self, _: Meter, _: f64) {}
+}

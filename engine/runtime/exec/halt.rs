@@ -1,0 +1,47 @@
+//! Why a run ends before its last step.
+
+use super::{Failure, FailureKind, Question};
+use crate::language::compiler::program::Ending;
+use crate::language::syntax::Span;
+use crate::review::Unfetched;
+
+#[derive(Clone, Debug)]
+pub enum Halt {
+    /// A `stop`, `reject` or `fail`, with its message.
+    Ended(Ending, String),
+    Failed {
+        step: String,
+        failure: Box<Failure>,
+        span: Option<Span>,
+    },
+    /// At a `confirm` that nobody is there to answer.
+    Suspended(Box<Question>),
+    /// All that is left waits for work that another process does. Unlike the others, this cancels nothing.
+    Deferred,
+    /// An expression lacks a file. This never leaves its step, which fetches the file and starts again.
+    Unfetched(Box<Unfetched>),
+}
+
+impl Halt {
+    /// The failure, if `on-fail=continue` may catch it.
+    pub(super) fn catchable(&self) -> Option<(&str, &Failure)> {
+        match self {
+            Self::Failed { step, failure, .. } if failure.kind == FailureKind::Failed => Some((step, failure)),
+            _ => None,
+        }
+    }
+}
+
+const BAD_ANSWER_HINT: &str = "use a stronger model, or give the step `retries=`";
+
+impl Failure {
+    /// For a model that did answer, but not in a way that counts.
+    pub fn of_answer(message: impl Into<String>) -> Self {
+        Self::new(FailureKind::Failed, message).hint(BAD_ANSWER_HINT)
+    }
+
+    /// It goes by the hint, which the journal keeps.
+    pub fn is_of_answer(&self) -> bool {
+        self.hint.as_deref() == Some(BAD_ANSWER_HINT)
+    }
+}

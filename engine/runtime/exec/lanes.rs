@@ -1,0 +1,33 @@
+//! What a lane's `paths=` does to an agent.
+
+use std::sync::Arc;
+
+use crate::language::expr::Member;
+use crate::review::{Change, Globs};
+
+/// Leaves out the lanes that match no file, and gives the change without the files that no lane is for.
+pub fn narrow(change: &Arc<Change>, lanes: &mut Vec<Arc<Member>>) -> Arc<Change> {
+    let mut is_covered = vec![false; change.files.len()];
+    lanes.retain(|lane| {
+        let globs = Globs::new(&lane.paths).ok().filter(|_| !lane.paths.is_empty());
+        let mut has_file = globs.is_none();
+        for (file, is_covered) in change.files.iter().zip(&mut is_covered) {
+            let mut paths = [&file.path].into_iter().chain(&file.old_path);
+            if globs.as_ref().is_none_or(|globs| paths.any(|path| globs.matches(path))) {
+                (*is_covered, has_file) = (true, true);
+            }
+        }
+        has_file
+    });
+    if lanes.is_empty() || is_covered.iter().all(|is_covered| *is_covered) {
+        return change.clone();
+    }
+    let files = change.files.iter().zip(is_covered).filter(|(_, is_covered)| *is_covered).map(|(file, _)| file.clone());
+    Arc::new(change.only(files.collect()))
+}
+
+/// A lane as a model is told of it.
+pub fn brief(lane: &Member, prompts: &[String]) -> String {
+    let only = if lane.paths.is_empty() { String::new() } else { format!(" (only in {})", lane.paths.join(", ")) };
+    format!("Lane `{}`{only}: {}", lane.name, prompts.join("\n"))
+}

@@ -1,0 +1,146 @@
+//! The leaves of a run: the work that the executor schedules but does not do.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+
+use super::{Detail, Event, Events};
+use crate::external::model::{Effort, Notify};
+use crate::language::compiler::Signature;
+use crate::language::expr::{Type, Value};
+use crate::review::{Change, Gap, GapKind, Globs};
+
+/// Does one kind of leaf. Dropping the future cancels it.
+pub trait Operation<Request>: Send + Sync {
+    fn perform<'a>(&'a self, request: &'a Request, context: &'a Context) -> BoxFuture<'a, Result<Outcome, Failure>>;
+
+    /// Is told what a leaf yielded, whether it was performed now or replayed from the journal.
+    fn note(&self, _request: &Request, _value: &Value) {}
+}
+
+/// Where in the run a leaf stands.
+pub struct Context {
+    /// `verify/jury[2]/mechanism`
+    pub step: String,
+    /// Tells apart requests that are equal on purpose: another round, another voter, a repeated item.
+    pub sample: String,
+    /// An earlier process began this effect, and ended before it recorded the outcome.
+    pub was_interrupted: bool,
+    pub notify: Notify,
+    pub events: Events,
+}
+
+impl Context {
+    pub fn tell(&self, detail: Detail) {
+        (self.events)(Event::Detail { step: self.step.clone(), detail });
+    }
+
+    pub fn gap(&self, kind: GapKind, message: impl Into<String>) -> Gap {
+        Gap { step: self.step.clone(), kind, message: message.into(), hint: None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub value: Value,
+    pub gaps: Vec<Gap>,
+    /// How many findings were dropped because their quote is not there.
+    pub ungrounded: usize,
+}
+
+impl From<Value> for Outcome {
+    fn from(value: Value) -> Self {
+        Self { value, gaps: Vec::new(), ungrounded: 0 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+#[error("{message}")]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureKind {
+    /// The only kind that `on-fail=continue` catches.
+    Failed,
+    /// Wrong usage or configuration.
+    Usage,
+    /// A spent budget or a passed limit.
+    Limit,
+}
+
+impl Failure {
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), hint: None }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+#[derive(Clone)]
+pub struct ActionCall {
+    pub signature: Arc<Signature>,
+    /// A record with every input of the signature; `none` for those left out.
+    pub inputs: Value,
+    /// For an action that publishes: the run's gaps when it was shown, to be listed above what it posts.
+    pub gaps: Vec<Gap>,
+    /// For the same: what stands below a report, on the files that were not read whole.
+    pub coverage: String,
+    /// For a command: the user said no.
+    pub is_declined: bool,
+}
+
+/// Says exactly what a publishing action would send, and where, without doing anything.
+pub trait Preview: Send + Sync {
+    fn preview(&self, call: &ActionCall) -> Result<String, Failure>;
+}
+
+/// An `agent` step or a voter, with everything rendered.
+#[derive(Clone)]
+pub struct Conversation {
+    /// Who its findings are `by`.
+    pub author: String,
+    /// A tier or `provider/name`.
+    pub model: String,
+    pub effort: Option<Effort>,
+    /// The snapshot for tools and grounding. It is shown only if it is also among the evidence.
+    pub change: Option<Arc<Change>>,
+    pub evidence: Vec<Evidence>,
+    /// The persona's prompts, then the lanes', then the step's own.
+    pub instructions: Vec<String>,
+    /// The names of its lanes. When there are any, a `lane` field of the answer is one of them.
+    pub lanes: Vec<String>,
+    /// A record; `None` for text.
+    pub returns: Option<Type>,
+    /// For a voter: the `choice` that is valid only with a grounded `citation`.
+    pub must_cite: Option<String>,
+    /// What `moot test` answers where no script does.
+    pub test_answer: Option<Value>,
+    pub tools: Tools,
+    pub retries: usize,
+}
+
+/// Untrusted material: a change, an excerpt, text or any other value but `none`.
+#[derive(Clone)]
+pub struct Evidence {
+    /// The name that the workflow calls it by, where it is a plain name.
+    pub label: Option<String>,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug)]
+pub enum Tools {
+    None,
+    Read,
+    /// Reading, and running commands in the sandbox.
+    Run,
+    /// Reading, and editing these files. The conversation yields a `patch` too.
+    Edit(Globs),
+}

@@ -1,0 +1,126 @@
+//! Where in a run a step stands, and where its output goes.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::{Event, Events, Failure, Halt};
+use crate::language::syntax::Span;
+use crate::review::{Gap, Progress};
+use crate::util::locked::Locked;
+
+#[derive(Clone)]
+pub struct Site {
+    /// `verify/jury[2]/mechanism`. Items count from 0 and rounds from 1.
+    pub path: String,
+    /// The path with, for each item, how many equal ones came before it. It stays when other items come and go.
+    pub sample: String,
+    /// A failure here will be caught.
+    pub is_guarded: bool,
+    pub outlet: Arc<Outlet>,
+}
+
+impl Site {
+    pub fn root(outlet: Arc<Outlet>) -> Self {
+        Self { path: String::new(), sample: String::new(), is_guarded: false, outlet }
+    }
+
+    pub fn step(&self, name: &str) -> Self {
+        let join = |outer: &str| if outer.is_empty() { name.into() } else { format!("{outer}/{name}") };
+        Self {
+            path: join(&self.path),
+            sample: join(&self.sample),
+            is_guarded: self.is_guarded,
+            outlet: self.outlet.clone(),
+        }
+    }
+
+    /// The site of the block that this step stands in.
+    pub fn block(&self) -> Self {
+        let outer = |path: &str| path.rsplit_once('/').map_or("", |(outer, _)| outer).into();
+        Self { path: outer(&self.path), sample: outer(&self.sample), ..self.clone() }
+    }
+
+    pub fn turn(&self, index: usize, sample: usize) -> Self {
+        let path = format!("{}[{index}]", self.path);
+        let sample = format!("{}[{sample}]", self.sample);
+        Self { path, sample, is_guarded: self.is_guarded, outlet: self.outlet.clone() }
+    }
+
+    pub fn failed(&self, failure: Failure) -> Halt {
+        Halt::Failed { step: self.path.clone(), failure: Box::new(failure), span: None }
+    }
+
+    /// A failure that is the workflow's own, at this place in it.
+    pub fn failed_at(&self, span: Span, failure: Failure) -> Halt {
+        Halt::Failed { step: self.path.clone(), failure: Box::new(failure), span: Some(span) }
+    }
+}
+
+/// Keeps a step's prints and gaps back until all before it have passed on theirs. Nothing waits for its turn to print,
+/// and what a cancelled step printed is never seen.
+pub struct Outlet {
+    onward: Onward,
+    state: Mutex<State>,
+}
+
+enum Onward {
+    Outer(Arc<Outlet>),
+    Events(Events),
+}
+
+#[derive(Default)]
+struct State {
+    is_open: bool,
+    held: Vec<Event>,
+    gaps: Vec<Gap>,
+    progress: Vec<Progress>,
+}
+
+impl Outlet {
+    pub fn root(events: Events) -> Arc<Self> {
+        Arc::new(Self {
+            onward: Onward::Events(events),
+            state: Mutex::new(State { is_open: true, ..State::default() }),
+        })
+    }
+
+    pub fn held_inside(outer: &Arc<Self>) -> Arc<Self> {
+        Arc::new(Self { onward: Onward::Outer(outer.clone()), state: Mutex::default() })
+    }
+
+    pub fn send(&self, event: Event) {
+        let mut state = self.state();
+        match &event {
+            Event::Gap(gap) => state.gaps.push(gap.clone()),
+            Event::Progress(progress) => state.progress.push(progress.clone()),
+            _ => {}
+        }
+        if state.is_open { self.pass_on(event) } else { state.held.push(event) }
+    }
+
+    pub fn open(&self) {
+        let mut state = self.state();
+        state.is_open = true;
+        state.held.drain(..).for_each(|event| self.pass_on(event));
+    }
+
+    /// Every gap that was sent here.
+    pub fn gaps(&self) -> Vec<Gap> {
+        self.state().gaps.clone()
+    }
+
+    /// All the progress that was sent here.
+    pub fn progress(&self) -> Vec<Progress> {
+        self.state().progress.clone()
+    }
+
+    fn pass_on(&self, event: Event) {
+        match &self.onward {
+            Onward::Outer(outer) => outer.send(event),
+            Onward::Events(events) => events(event),
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.locked()
+    }
+}

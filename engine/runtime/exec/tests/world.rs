@@ -1,0 +1,201 @@
+//! Agents, actions and a user whose every move follows from a seed.
+
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use fastrand::Rng;
+use futures_util::future::BoxFuture;
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::language::compiler::{self, Disk, Effect, Program, Signature};
+use crate::language::expr::{Type, Value, value};
+use crate::language::syntax::Source;
+use crate::runtime::exec::{
+    self, ActionCall, Answer, Context, Conversation, Entry, Event, Failure, FailureKind, Halt, Journal, Key, Operation,
+    Outcome, Preview, Question, Start, User, World,
+};
+
+/// In milliseconds, as all times here.
+pub const TIMEOUT: u64 = 5_000;
+/// The paused clock gets here at once when all tasks wait for each other.
+const DEADLOCK: Duration = Duration::from_secs(1_000_000);
+
+#[derive(Clone, Copy)]
+pub struct Fates {
+    pub answers: u64,
+    pub latencies: u64,
+}
+
+pub enum Fate {
+    Gives(i64),
+    Fails,
+    SpendsTheBudget,
+}
+
+impl Fates {
+    /// What a leaf does, and after how long. Whether that is past the timeout is part of its answer.
+    pub fn of(self, step: &str, input: i64) -> (Fate, u64) {
+        let mut rng = seeded((self.answers, step, input));
+        let fate = match rng.u32(..200) {
+            0 => Fate::SpendsTheBudget,
+            1..16 => Fate::Fails,
+            _ => Fate::Gives(rng.i64(0..7)),
+        };
+        (fate, seeded((self.latencies, step)).u64(100..2_000) + if rng.u32(..15) == 0 { TIMEOUT } else { 0 })
+    }
+
+    pub fn says_yes(self, step: &str) -> bool {
+        seeded((self.answers, step)).u32(..4) > 0
+    }
+}
+
+fn seeded(key: impl Hash) -> Rng {
+    let mut hasher = DefaultHasher::new();
+    key.hash(&mut hasher);
+    Rng::with_seed(hasher.finish())
+}
+
+pub struct Observed {
+    /// Prints, gaps, questions and effects, in the order in which they came.
+    pub trace: Vec<String>,
+    pub ending: String,
+    pub millis: u64,
+}
+
+pub fn compile(kdl: &str) -> Program {
+    let actions = [("read", Effect::Read), ("write", Effect::Edit), ("post", Effect::Publish)].map(|(name, effect)| {
+        let inputs = Arc::new([("n", Type::Int)].into_iter().collect());
+        let output = Type::record([("n", Type::Int)]);
+        (name, Arc::new(Signature { name, about: "", effect, inputs, output, facts: compiler::Facts::DEFAULT }))
+    });
+    let compiled = compiler::compile(Source::new("test.kdl", kdl), &Disk, &actions.into());
+    compiled.unwrap_or_else(|mistakes| panic!("{mistakes}\n{kdl}")).unwrap()
+}
+
+/// Also gives the most leaves that were at work at once.
+pub async fn execute(program: &Program, fates: Fates, jobs: usize) -> (Observed, usize) {
+    let fake = Arc::new(Fake { fates, state: Mutex::default() });
+    let observer = fake.clone();
+    let world = World {
+        secrets: Arc::default(),
+        actions: fake.clone(),
+        previews: fake.clone(),
+        agents: fake.clone(),
+        user: Some(fake.clone()),
+        policy: fake.clone(),
+        lapses: Arc::default(),
+        takes: None,
+        journal: fake.clone(),
+        events: Arc::new(move |event| observer.observe(event)),
+    };
+    let none = Value::from(());
+    let typed = &BTreeSet::new();
+    let started = Instant::now();
+    let start =
+        Start { unvetted: None, program, command: &program.commands[0], args: none.clone(), typed, info: none, jobs };
+    let finish = timeout(DEADLOCK, exec::run(start, world)).await.expect("the run is deadlocked");
+    let ending = match finish.halt {
+        None => format!("result {}", value::field(&finish.result, "n")),
+        Some(Halt::Failed { step, .. }) => format!("failed {step}"),
+        Some(Halt::Ended(ending, message)) => format!("{ending:?} {message}").to_lowercase(),
+        Some(other) => panic!("{other:?}"),
+    };
+    let state = fake.state.lock().unwrap();
+    assert_eq!(state.working, 0, "a leaf outlives the run");
+    let millis = started.elapsed().as_millis().try_into().unwrap();
+    (Observed { trace: state.trace.clone(), ending, millis }, state.most_working)
+}
+
+struct Fake {
+    fates: Fates,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    trace: Vec<String>,
+    working: usize,
+    most_working: usize,
+}
+
+impl Fake {
+    fn observe(&self, event: Event) {
+        let mut state = self.state.lock().unwrap();
+        match event {
+            Event::Printed(text) => state.trace.push(format!("print {text}")),
+            Event::Gap(gap) => state.trace.push(format!("gap {}", gap.step)),
+            Event::Started { .. } => state.working += 1,
+            Event::Ended { .. } => state.working -= 1,
+            _ => {}
+        }
+        state.most_working = state.most_working.max(state.working);
+    }
+
+    async fn work(&self, step: &str, input: i64) -> Result<Outcome, Failure> {
+        let (fate, millis) = self.fates.of(step, input);
+        sleep(Duration::from_millis(millis)).await;
+        match fate {
+            Fate::Gives(n) => {
+                Ok(value::record([("n", n.into()), ("choice", if n % 2 == 1 { "odd" } else { "even" }.into())]).into())
+            }
+            Fate::Fails => Err(Failure::new(FailureKind::Failed, "it failed")),
+            Fate::SpendsTheBudget => Err(Failure::new(FailureKind::Limit, "the budget is spent")),
+        }
+    }
+}
+
+impl Operation<ActionCall> for Fake {
+    fn perform<'a>(&'a self, call: &'a ActionCall, context: &'a Context) -> BoxFuture<'a, Result<Outcome, Failure>> {
+        let input = value::field(&call.inputs, "n").as_i64().unwrap();
+        if call.signature.effect > Effect::Read {
+            self.state.lock().unwrap().trace.push(format!("{} {} {input}", call.signature.name, context.step));
+        }
+        Box::pin(self.work(&context.step, input))
+    }
+}
+
+impl Operation<Conversation> for Fake {
+    fn perform<'a>(&'a self, asked: &'a Conversation, context: &'a Context) -> BoxFuture<'a, Result<Outcome, Failure>> {
+        Box::pin(self.work(&context.step, asked.instructions[0].parse().unwrap()))
+    }
+}
+
+impl Preview for Fake {
+    fn preview(&self, call: &ActionCall) -> Result<String, Failure> {
+        Ok(value::to_text(&call.inputs))
+    }
+}
+
+impl User for Fake {
+    fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
+        self.state.lock().unwrap().trace.push(format!("ask {}", question.step));
+        Box::pin(async { Ok(Some(if self.fates.says_yes(&question.step) { Answer::Yes } else { Answer::No })) })
+    }
+}
+
+impl exec::Policy for Fake {
+    fn admit(&self, _: exec::Work, _: &str) -> exec::Admission {
+        exec::Admission::Granted
+    }
+
+    fn answer(
+        &self,
+        _: &Question,
+        is_assumed: bool,
+        _: &crate::external::model::Notify,
+    ) -> Result<Option<Answer>, Failure> {
+        Ok(is_assumed.then_some(Answer::Yes))
+    }
+}
+
+impl Journal for Fake {
+    fn recall(&self, _: &Key) -> Result<Option<Entry>, Failure> {
+        Ok(None)
+    }
+
+    fn record(&self, _: &Key, _: &Entry) -> Result<(), Failure> {
+        Ok(())
+    }
+}

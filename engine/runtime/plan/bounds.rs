@@ -1,0 +1,127 @@
+//! From a conversation to its calls, tokens and cost.
+
+use std::iter::Sum;
+use std::ops::{Add, Mul};
+
+use serde::Serialize;
+
+use super::typical::Typical;
+use crate::external::model::Quote;
+use crate::language::expr::Count;
+use crate::runtime::agent::{CORRECTION_TOKENS, Prospect};
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Bounds {
+    pub calls: Count,
+    pub input_tokens: Count,
+    pub output_tokens: Count,
+    /// Millionths of a dollar. `None` where a price is not known.
+    #[serde(serialize_with = "dollars")]
+    pub cost: Option<Count>,
+}
+
+/// What some agents typically take, what they take if each answers in its first turn, and what they may take at worst.
+#[derive(Clone, Copy, Serialize)]
+pub struct Spending {
+    pub agents: Count,
+    pub typical: Typical,
+    pub first_turns: Bounds,
+    pub all_turns: Bounds,
+}
+
+pub const MICRO: f64 = 1e6;
+
+fn dollars<S: serde::Serializer>(cost: &Option<Count>, serializer: S) -> Result<S::Ok, S::Error> {
+    let dollars = |millionths: u64| millionths as f64 / MICRO;
+    let cost = cost.map(|cost| serde_json::json!({ "least": dollars(cost.least), "most": cost.most.map(dollars) }));
+    cost.serialize(serializer)
+}
+
+impl Bounds {
+    const NONE: Self =
+        Self { calls: Count::NEVER, input_tokens: Count::NEVER, output_tokens: Count::NEVER, cost: Some(Count::NEVER) };
+
+    /// One turn whose request has this many tokens.
+    fn turn(quote: &Quote, input: Count) -> Self {
+        let input_tokens = quote.window().map_or(input, |window| input.capped(window));
+        let output_tokens = Count::between(0, quote.answer());
+        let dearest = quote.cost(input_tokens.most.unwrap_or(u32::MAX.into()), output_tokens.most.unwrap_or(0));
+        let cost = quote.cost(input_tokens.least, 0).zip(dearest).map(|([least, _], [_, most])| {
+            let most = (input_tokens.most.is_some() || most == 0.0).then(|| (most * MICRO).ceil() as u64);
+            Count::between((least * MICRO) as u64, most)
+        });
+        Self { calls: Count::ONCE, input_tokens, output_tokens, cost }
+    }
+
+    /// As far as the limits of a run let it go.
+    pub fn within(self, most_calls: Option<u64>, most_dollars: f64) -> Self {
+        Self {
+            calls: most_calls.map_or(self.calls, |most| self.calls.capped(most)),
+            cost: self.cost.map(|cost| cost.capped((most_dollars * MICRO).ceil() as u64)),
+            ..self
+        }
+    }
+
+    fn zip(self, other: Self, join: fn(Count, Count) -> Count) -> Self {
+        Self {
+            calls: join(self.calls, other.calls),
+            input_tokens: join(self.input_tokens, other.input_tokens),
+            output_tokens: join(self.output_tokens, other.output_tokens),
+            cost: self.cost.zip(other.cost).map(|(a, b)| join(a, b)),
+        }
+    }
+
+    fn times(self, count: Count) -> Self {
+        let all = Self { calls: count, input_tokens: count, output_tokens: count, cost: Some(count) };
+        if count == Count::NEVER { Self::NONE } else { self.zip(all, Mul::mul) }
+    }
+}
+
+impl Spending {
+    /// One conversation, whose first request has `input` tokens. `quotes` are its model, then the fallbacks.
+    pub fn of(prospect: &Prospect, input: Count, quotes: &[Quote]) -> Self {
+        let up_to = |most: u64| Count::between(0, Some(most));
+        let attempt = |quote: &Quote| {
+            let answer = Count::between(0, quote.answer()) + up_to(CORRECTION_TOKENS);
+            // What tools return is bounded only by the window.
+            let history = if prospect.has_tools { Count::ANY } else { answer * up_to(prospect.further_turns) };
+            let later = Bounds::turn(quote, input + history).times(up_to(prospect.further_turns));
+            Bounds::turn(quote, input).zip(later, Add::add)
+        };
+        let first_turns = quotes.first().map_or(Bounds::NONE, |quote| Bounds::turn(quote, input));
+        let chance = |at| if at == 0 { Count::ONCE } else { Count::MAYBE };
+        let attempts = quotes.iter().enumerate().map(|(at, quote)| attempt(quote).times(chance(at)));
+        let attempts = attempts.fold(Bounds::NONE, |sum, more| sum.zip(more, Add::add));
+        let all_turns = attempts.times(Count::ONCE + up_to(prospect.retries));
+        let typical = quotes.first().map_or(Typical::NONE, |quote| Typical::of(prospect, input.most.is_none(), quote));
+        Self { agents: Count::ONCE, typical, first_turns, all_turns }
+    }
+
+    /// What holds for both.
+    pub fn or(self, other: Self) -> Self {
+        Self { typical: (self.typical + other.typical).times(0.5), ..self.zip(other, Count::or) }
+    }
+
+    pub fn times(self, count: Count) -> Self {
+        let first_turns = self.first_turns.times(count);
+        let all_turns = self.all_turns.times(count);
+        Self { agents: self.agents * count, typical: self.typical.times(count.typical), first_turns, all_turns }
+    }
+
+    fn zip(self, other: Self, join: fn(Count, Count) -> Count) -> Self {
+        Self {
+            agents: join(self.agents, other.agents),
+            typical: self.typical + other.typical,
+            first_turns: self.first_turns.zip(other.first_turns, join),
+            all_turns: self.all_turns.zip(other.all_turns, join),
+        }
+    }
+}
+
+impl Sum for Spending {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        let none =
+            Self { agents: Count::NEVER, typical: Typical::NONE, first_turns: Bounds::NONE, all_turns: Bounds::NONE };
+        all.fold(none, |sum, more| sum.zip(more, Add::add))
+    }
+}

@@ -1,0 +1,60 @@
+//! The small repair with which a test of new code shows that it can pass.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::version::Project;
+use super::{pattern, placement, script};
+use crate::external::workspace::copy::Edits;
+use crate::language::expr::record;
+
+const MOST_LINES: usize = 30;
+/// With these, code can make any test pass.
+static MEDDLING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)exit\b|\bskip(test)?\(|builtins|unittest|pytest|excepthook|uncaughtException|\bassert\w*\.\w+\s*=[^=]",
+    )
+});
+
+record! {
+    #[derive(Clone)]
+    pub struct Replacement {
+        /// A changed file.
+        pub path: String,
+        /// Text that stands in it exactly once.
+        pub old: String,
+        pub new: String,
+    }
+}
+
+/// `tested` are the definitions that the test is about.
+pub fn edits(repair: &[Replacement], project: &Project, tested: &[String]) -> Result<Edits, String> {
+    if repair.iter().map(|it| it.old.lines().count().max(it.new.lines().count())).sum::<usize>() > MOST_LINES {
+        return Err(format!("the repair has more than {MOST_LINES} lines"));
+    }
+    let mut texts = BTreeMap::new();
+    for Replacement { path, old, new } in repair {
+        if placement::is_separate_test(path) || path.ends_with("_test.go") {
+            return Err(format!("the repair edits the test `{path}`, and it has to mend the code"));
+        }
+        let original = project.changed.get(path).and_then(|file| str::from_utf8(file.new.as_ref()?).ok());
+        let original =
+            original.ok_or_else(|| format!("the repair edits `{path}`, which is no text that the change has"))?;
+        let text: &mut String = texts.entry(path.clone()).or_insert_with(|| original.into());
+        let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let [old, new] = [old, new].map(|part| part.replace("\r\n", "\n").replace('\n', line_end));
+        if old.is_empty() || text.matches(&old).count() != 1 {
+            return Err(format!("the text that the repair replaces has to stand exactly once in `{path}`"));
+        }
+        let removes = |name: &String| {
+            script::definitions(&old).any(|it| it == name) && !script::definitions(&new).any(|it| it == name)
+        };
+        if MEDDLING.find_iter(&new).count() > MEDDLING.find_iter(&old).count() || tested.iter().any(removes) {
+            return Err("the repair gets around the test, and it has to mend the code".into());
+        }
+        *text = text.replacen(&old, &new, 1);
+    }
+    Ok(texts.into_iter().map(|(path, text)| (path, Some(text.into_bytes()))).collect())
+}

@@ -1,0 +1,96 @@
+//! All that the store has of a run, beside its report.
+
+use std::collections::{BTreeMap, HashSet};
+
+use indexmap::IndexMap;
+use serde_json::{Value as Json, json};
+
+use super::outline::{Outline, without_turns};
+use crate::review::{About, ChangedFile, text};
+use crate::runtime::report::Report;
+use crate::runtime::report::trace::Trace;
+
+/// How many bytes of an action's result are shown. It may be a whole file, which the evidence repeats.
+const MOST_OF_A_RESULT: usize = 16 << 10;
+
+#[derive(Default)]
+pub struct Record {
+    pub started: Option<String>,
+    pub journal: Journaled,
+    pub trace: Trace,
+    /// What the trace's passages say, by id.
+    pub texts: BTreeMap<String, String>,
+    /// `None` where the workflow no longer compiles.
+    pub outline: Option<Outline>,
+    /// Why the rest could not be read.
+    pub unreadable: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Journaled {
+    pub steps: IndexMap<String, Ending>,
+    /// Of the first change that was loaded.
+    pub about: Option<About>,
+    /// Of all changes, so a path comes once for each diff that it had.
+    pub files: Vec<ChangedFile>,
+}
+
+pub enum Ending {
+    Begun,
+    Done(Json),
+    Failed(String),
+}
+
+impl Record {
+    /// The path of each step that did something, some more than once.
+    pub fn steps(&self) -> impl Iterator<Item = &str> {
+        self.journal.steps.keys().chain(self.trace.attempts.iter().map(|attempt| &attempt.step)).map(String::as_str)
+    }
+
+    pub(super) fn kind(&self, step: &str) -> Option<&str> {
+        Some(self.outline.as_ref()?.get(&without_turns(step))?.kind)
+    }
+
+    pub(super) fn endings(&self) -> Json {
+        let endings = self.journal.steps.iter().map(|(step, ending)| match ending {
+            Ending::Begun => json!({ "step": step }),
+            Ending::Failed(error) => json!({ "step": step, "error": error }),
+            Ending::Done(value) => {
+                let whole = value.as_str().map_or_else(|| format!("{value:#}"), String::from);
+                let most = if self.kind(step) == Some("action") { MOST_OF_A_RESULT } else { usize::MAX };
+                let is_json = !value.is_string();
+                json!({ "step": step, "value": text::clip(&whole, most), "is_json": is_json, "is_cut": whole.len() > most })
+            }
+        });
+        endings.collect()
+    }
+
+    /// What the page would show if it had been kept.
+    pub(super) fn missing(&self, report: &Report) -> Vec<String> {
+        if let Some(why) = &self.unreadable {
+            return vec![format!("The diff, the votes and the steps may be missing: {why}.")];
+        }
+        let traced: HashSet<&str> = self.trace.attempts.iter().map(|attempt| attempt.step.as_str()).collect();
+        let is_leaf = |step: &&String| matches!(self.kind(step), Some("agent" | "voter" | "action"));
+        let untraced = self.journal.steps.keys().filter(is_leaf).filter(|step| !traced.contains(step.as_str())).count();
+        let discarded: usize = self.trace.attempts.iter().map(|attempt| attempt.discarded.len()).sum();
+
+        let mut missing = Vec::new();
+        if untraced > 0 {
+            missing.push(format!(
+                "Times, prompts and costs were not kept for {untraced} of the steps: an earlier version of moot ran \
+                 them, or the run was killed. Their answers are here, but a vote may not show on its finding."
+            ));
+        }
+        if let Some(count @ 1..) = report.ungrounded.checked_sub(discarded) {
+            missing
+                .push(format!("Of the findings that were dropped as ungrounded, {count} were counted but not kept."));
+        }
+        if self.outline.is_none() {
+            missing.push(
+                "The workflow or its settings cannot be loaded, so the timeline lacks what waits for what.".into(),
+            );
+        }
+        missing
+    }
+}

@@ -1,0 +1,120 @@
+//! A finished run. Serialized, it is what `--format json` prints.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::Usage;
+use super::fates::Fated;
+use crate::language::syntax::Span;
+use crate::review::{Coverage, Gap};
+use crate::runtime::exec::Failure;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub version: u32,
+    pub run: String,
+    /// The name that the workflow declares.
+    pub workflow: String,
+    pub status: Status,
+    /// All that was printed, with the gaps above it.
+    pub output: String,
+    pub result: Json,
+    pub findings: Vec<Json>,
+    /// What became of each finding. The first stored reports have none.
+    #[serde(default)]
+    pub fates: Option<Vec<Fated>>,
+    pub verdict: Json,
+    pub gaps: Vec<Gap>,
+    /// `None` for a run that gave no change to an agent and was not meant to.
+    #[serde(default)]
+    pub coverage: Option<Coverage>,
+    /// How many findings were dropped because their quotes are not there.
+    pub ungrounded: usize,
+    pub warnings: Vec<String>,
+    pub usage: Usage,
+    pub error: Option<Problem>,
+    /// The `confirm` that a suspended run waits at.
+    pub question: Option<Waiting>,
+    /// What a suspended run waits for the host to do.
+    #[serde(default)]
+    pub tasks: Vec<OpenTask>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OpenTask {
+    pub id: String,
+    pub step: String,
+    /// A tier, or the model that the step names.
+    pub tier: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Done,
+    Partial,
+    Stopped,
+    Suspended,
+    Failed,
+}
+
+/// Why a run failed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Problem {
+    pub cause: Cause,
+    pub message: String,
+    pub hint: Option<String>,
+    pub step: Option<String>,
+    /// The command that tries again, where that can help.
+    pub resume: Option<String>,
+    #[serde(skip)]
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Failed,
+    Usage,
+    Limit,
+    Interrupted,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Waiting {
+    pub name: String,
+    pub step: String,
+    pub ask: String,
+    /// `yes-or-no`, `text`, `one` or `many`.
+    pub kind: String,
+    pub options: Vec<String>,
+    /// The text, or the options, that a plain yes stands for.
+    #[serde(default)]
+    pub preset: Vec<String>,
+    /// Exactly what a yes would publish.
+    pub preview: Vec<String>,
+    pub hash: String,
+    /// The command that answers it.
+    pub resume: String,
+}
+
+impl Report {
+    pub const VERSION: u32 = 1;
+
+    /// For a run whose remaining steps were all deferred.
+    pub fn wait_for(&mut self, tasks: Vec<OpenTask>) {
+        if !tasks.is_empty() {
+            self.status = Status::Suspended;
+            self.verdict = Json::Null;
+            self.tasks = tasks;
+        }
+    }
+
+    /// For what goes wrong after the last step. An earlier failure stands.
+    pub fn fail(&mut self, Failure { message, hint, .. }: Failure) {
+        let resume = Some(format!("moot resume {}", self.run));
+        self.error.get_or_insert(Problem { cause: Cause::Failed, message, hint, step: None, resume, span: None });
+        (self.status, self.verdict, self.question) = (Status::Failed, Json::Null, None);
+        self.tasks.clear();
+    }
+}

@@ -1,0 +1,242 @@
+//! Builds the report as the events come.
+
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::fates::{self, Happenings};
+use super::{Cause, Problem, Report, Status, Usage, Waiting};
+use crate::external::model::Notice;
+use crate::language::compiler::program::Ending;
+use crate::language::expr::{Value, value};
+use crate::review::{Coverage, Gap, Ledger, Secrets, gap_notice};
+use crate::runtime::exec::{Event, FailureKind, Finish, Form, Halt, Question};
+
+/// The part of a report that replaying the journal does not bring back.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub usage: Usage,
+    warnings: IndexSet<String>,
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, more: Self) {
+        self.usage += more.usage;
+        self.warnings.extend(more.warnings);
+    }
+}
+
+#[derive(Default)]
+pub struct Recorder {
+    secrets: Arc<Secrets>,
+    output: String,
+    pub gaps: Vec<Gap>,
+    gaps_listed: usize,
+    /// Notes that go above the next text, and all that have been given a place.
+    notes_due: String,
+    notes_listed: IndexSet<String>,
+    ledger: Ledger,
+    ungrounded: usize,
+    /// By step, so that their order is the same in every run.
+    answers: BTreeMap<String, Value>,
+    voted_out: BTreeMap<String, Value>,
+    warnings: IndexSet<String>,
+    pub usage: Usage,
+}
+
+impl Recorder {
+    pub fn new(secrets: Arc<Secrets>) -> Self {
+        Self { secrets, ..Self::default() }
+    }
+
+    /// Goes on from what earlier processes of the run reported.
+    pub fn after(self, Tally { usage, warnings }: Tally) -> Self {
+        Self { usage, warnings, ..self }
+    }
+
+    pub fn tally(&self) -> Tally {
+        Tally { usage: self.usage.clone(), warnings: self.warnings.clone() }
+    }
+
+    /// Gives the text that the event adds to the output.
+    pub fn record(&mut self, event: &Event) -> String {
+        match event {
+            Event::Printed(text) => {
+                let above = self.unlisted_gaps() + &std::mem::take(&mut self.notes_due);
+                let printed = above + &self.redact(text) + if text.ends_with('\n') { "" } else { "\n" };
+                self.output += &printed;
+                return printed;
+            }
+            Event::Closing { has_agents } => {
+                let coverage = self.coverage_of_review(*has_agents);
+                self.notes_due =
+                    self.unlisted_notes(coverage.as_ref()).iter().map(|note| format!("{note}\n\n")).collect();
+                if !self.notes_due.is_empty() && !self.output.is_empty() && self.gaps_listed == self.gaps.len() {
+                    self.notes_due.insert(0, '\n');
+                }
+            }
+            Event::Gap(gap) => self.gaps.push(gap.redacted(&self.secrets)),
+            Event::Progress(progress) => self.ledger.add(progress),
+            Event::Answered { step, answer, .. } => {
+                self.answers.insert(step.clone(), answer.clone());
+            }
+            Event::Voted { step, item, is_dropped: true, .. } => _ = self.voted_out.insert(step.clone(), item.clone()),
+            Event::Ungrounded(count) => self.ungrounded += count,
+            Event::Model { notice: Notice::Spent { model, usage, cost }, .. } => self.usage.add(model, *usage, *cost),
+            Event::Model { notice: Notice::Cached { model, .. }, .. } => self.usage.add_cached(model),
+            Event::Model { notice: Notice::Estimated, .. } => self.usage.estimated = true,
+            Event::Model { notice: Notice::Warning(warning), .. } => _ = self.warnings.insert(self.redact(warning)),
+            _ => {}
+        }
+        String::new()
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        self.secrets.redact_with_pieces(text).into_owned()
+    }
+
+    fn unlisted_gaps(&mut self) -> String {
+        gap_notice(&self.gaps, std::mem::replace(&mut self.gaps_listed, self.gaps.len()))
+    }
+
+    /// What the engine has to say beside the gaps, and has not said yet.
+    fn unlisted_notes(&mut self, coverage: Option<&Coverage>) -> Vec<String> {
+        let mut notes = Vec::from_iter(coverage.map(Coverage::notice));
+        let local: Vec<&str> =
+            self.usage.models.iter().map(String::as_str).filter(|model| model.starts_with("local/")).collect();
+        if !local.is_empty() {
+            notes.push(format!("Reviewed in this process by `{}`.", local.join("`, `")));
+        }
+        notes.extend(self.warnings.iter().map(|warning| format!("**Warning:** {warning}")));
+        notes.retain(|note| !note.is_empty() && self.notes_listed.insert(note.clone()));
+        notes
+    }
+
+    /// What stands after the last `print`.
+    fn postscript(&mut self, coverage: Option<&Coverage>) -> String {
+        let notes = [vec![self.unlisted_gaps().trim_end().to_owned()], self.unlisted_notes(coverage)].concat();
+        let text: String = notes.iter().filter(|note| !note.is_empty()).map(|note| format!("\n{note}\n")).collect();
+        if self.output.is_empty() { text.trim_start().into() } else { text }
+    }
+
+    /// A review that was due and asked none of its agents has read nothing, and must say so.
+    fn coverage_of_review(&self, was_due: bool) -> Option<Coverage> {
+        let asked_nobody = was_due && self.answers.is_empty();
+        if !self.ledger.has_review() && !asked_nobody {
+            return None;
+        }
+        let mut json = serde_json::to_value(self.ledger.coverage()).ok()?;
+        self.secrets.redact_json(&mut json);
+        serde_json::from_value(json).ok()
+    }
+
+    fn happenings(&self) -> Happenings {
+        let redacted = |mut json: Json| {
+            self.secrets.redact_json(&mut json);
+            json
+        };
+        let raised_by = |(step, answer): (&String, &Value)| -> Vec<(String, Json)> {
+            let answer = value::to_json(answer);
+            fates::raised_in(&answer).into_iter().map(|it| (step.clone(), redacted(it.clone()))).collect()
+        };
+        Happenings {
+            raised: self.answers.iter().flat_map(raised_by).collect(),
+            voted_out: self.voted_out.values().map(|item| redacted(value::to_json(item))).collect(),
+            ungrounded: self.ungrounded,
+        }
+    }
+
+    /// `finish` is `None` for a run that was interrupted.
+    pub fn report(&mut self, run: String, workflow: &str, finish: Option<Finish>) -> Report {
+        let has_ended = finish.as_ref().is_some_and(|it| matches!(it.halt, None | Some(Halt::Ended(Ending::Stop, _))));
+        let coverage = self.coverage_of_review(finish.as_ref().is_some_and(|it| it.has_agents && it.halt.is_none()));
+        let (mut result, halt) =
+            finish.map_or((Json::Null, None), |finish| (value::to_json(&finish.result), Some(finish.halt)));
+        self.secrets.redact_json(&mut result);
+        let mut error = None;
+        let mut question = None;
+        let status = match halt {
+            Some(None | Some(Halt::Ended(Ending::Stop, _))) if !self.gaps.is_empty() => Status::Partial,
+            Some(None) => Status::Done,
+            Some(Some(Halt::Ended(Ending::Stop, _) | Halt::Deferred)) => Status::Stopped,
+            Some(Some(Halt::Suspended(asked))) => {
+                question = Some(self.waiting(*asked, &run));
+                Status::Suspended
+            }
+            halt => {
+                error = Some(self.problem(halt.flatten(), &run));
+                Status::Failed
+            }
+        };
+        let postscript = self.postscript(coverage.as_ref().filter(|_| has_ended));
+        Report {
+            version: Report::VERSION,
+            run,
+            workflow: workflow.into(),
+            status,
+            output: self.output.clone() + &postscript,
+            findings: result["findings"].as_array().cloned().unwrap_or_default(),
+            fates: Some(fates::account(self.happenings(), &result)),
+            // A failure never reads as a clean review.
+            verdict: if error.is_some() { Json::Null } else { result["verdict"].clone() },
+            result,
+            gaps: self.gaps.clone(),
+            coverage,
+            ungrounded: self.ungrounded,
+            warnings: self.warnings.iter().cloned().collect(),
+            usage: self.usage.clone(),
+            error,
+            question,
+            tasks: Vec::new(),
+        }
+    }
+
+    fn problem(&self, halt: Option<Halt>, run: &str) -> Problem {
+        // A workflow that ended itself would only do so again.
+        let resume = (!matches!(halt, Some(Halt::Ended(..)))).then(|| format!("moot resume {run}"));
+        let plain = |cause, message: &str| Problem {
+            cause,
+            message: self.redact(message),
+            hint: None,
+            step: None,
+            span: None,
+            resume: resume.clone(),
+        };
+        match halt {
+            Some(Halt::Ended(Ending::Reject, message)) => plain(Cause::Usage, &message),
+            Some(Halt::Ended(_, message)) => plain(Cause::Failed, &message),
+            Some(Halt::Failed { step, failure, span }) => {
+                let cause = match failure.kind {
+                    FailureKind::Failed => Cause::Failed,
+                    FailureKind::Usage => Cause::Usage,
+                    FailureKind::Limit => Cause::Limit,
+                };
+                let hint = failure.hint.as_ref().map(|hint| self.redact(hint));
+                Problem { hint, step: Some(step), span, ..plain(cause, &failure.message) }
+            }
+            _ => plain(Cause::Interrupted, "interrupted"),
+        }
+    }
+
+    fn waiting(&self, question: Question, run: &str) -> Waiting {
+        let Question { name, step, ask, form, shown, hash, .. } = question;
+        let resume = match form {
+            Form::YesOrNo { .. } => format!("moot resume {run} --approve {name}"),
+            _ => format!("moot resume {run} --answer {name}=VALUE"),
+        };
+        let (kind, preset, options) = match form {
+            Form::YesOrNo { yes, no } => ("yes-or-no", Vec::new(), vec![yes, no]),
+            Form::Text { preset } => ("text", Vec::from_iter(preset), Vec::new()),
+            Form::Pick { many, options, preset } => {
+                let preset = preset.iter().filter_map(|index| options.get(*index).cloned()).collect();
+                (if many { "many" } else { "one" }, preset, options)
+            }
+        };
+        let [options, preset] = [options, preset].map(|texts| texts.iter().map(|text| self.redact(text)).collect());
+        Waiting { name, step, ask: self.redact(&ask), kind: kind.into(), options, preset, preview: shown, hash, resume }
+    }
+}

@@ -1,0 +1,90 @@
+//! What a run did, beyond what it needs to resume: when each step worked, what was said, and each vote.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::Usage;
+use crate::external::model::{Bill, Notice};
+use crate::runtime::exec::{Discard, Speaker};
+
+/// A stretch of a run, or several joined.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Trace {
+    pub attempts: Vec<Attempt>,
+    pub votes: Vec<Vote>,
+}
+
+/// One go at an agent or an action. A resumed run may have several for a step.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Attempt {
+    pub step: String,
+    /// When its process took up the run, in milliseconds since 1970. `start` and `end` count from then.
+    pub sitting: i64,
+    pub start: u64,
+    pub end: u64,
+    pub succeeded: bool,
+    /// One that did not succeed and has none was cancelled.
+    pub error: Option<String>,
+    pub usage: Usage,
+    /// What the answers from the cache took when they were bought.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cached_bills: Vec<Bill>,
+    /// Each passage by the id of its text. An accepted answer is not among them, since the journal has it.
+    pub said: Vec<(Speaker, String)>,
+    /// Retries and fallbacks.
+    pub notes: Vec<String>,
+    pub discarded: Vec<Discard>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Vote {
+    pub step: String,
+    /// With its `votes` and `marks`.
+    pub item: Json,
+    pub is_dropped: bool,
+    /// The step of each of its `votes`. Without them, it is the voter's name below `step`.
+    #[serde(default)]
+    pub voters: Vec<String>,
+}
+
+impl Vote {
+    pub fn voter_step(&self, index: usize) -> Option<String> {
+        let named = || Some(format!("{}/{}", self.step, self.item["votes"][index]["voter"].as_str()?));
+        self.voters.get(index).cloned().or_else(named)
+    }
+}
+
+impl Attempt {
+    pub fn count(&mut self, notice: &Notice) {
+        match notice {
+            Notice::Spent { model, usage, cost } => self.usage.add(model, *usage, *cost),
+            Notice::Cached { model, bill } => {
+                self.usage.add_cached(model);
+                self.cached_bills.extend(bill.clone());
+            }
+            Notice::Estimated => self.usage.estimated = true,
+            _ => {}
+        }
+    }
+}
+
+impl Trace {
+    /// A replay votes again, so only a step's last vote is kept.
+    pub fn join(stretches: impl IntoIterator<Item = Self>) -> Self {
+        let mut whole = Self::default();
+        let mut places = HashMap::new();
+        for Self { attempts, votes } in stretches {
+            whole.attempts.extend(attempts);
+            for vote in votes {
+                let place = *places.entry(vote.step.clone()).or_insert(whole.votes.len());
+                match whole.votes.get_mut(place) {
+                    Some(earlier) => *earlier = vote,
+                    None => whole.votes.push(vote),
+                }
+            }
+        }
+        whole
+    }
+}

@@ -1,0 +1,119 @@
+//! What a run asked of models.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+
+use crate::external::model;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Usage {
+    /// Turns that reached a model.
+    pub calls: u64,
+    /// Turns answered from the store.
+    pub cached_calls: u64,
+    pub input_tokens: u64,
+    /// The part of the input that providers read from their caches.
+    pub cached_tokens: u64,
+    pub output_tokens: u64,
+    /// Dollars, or `None` once a model of unknown price was called.
+    pub cost: Option<f64>,
+    pub models: BTreeSet<String>,
+    /// Some of the tokens are the host's, which reports none.
+    #[serde(default)]
+    pub estimated: bool,
+}
+
+impl Default for Usage {
+    fn default() -> Self {
+        let cost = Some(0.0);
+        let models = BTreeSet::new();
+        Self {
+            calls: 0,
+            cached_calls: 0,
+            input_tokens: 0,
+            cached_tokens: 0,
+            output_tokens: 0,
+            cost,
+            models,
+            estimated: false,
+        }
+    }
+}
+
+impl Usage {
+    pub(super) fn add_cached(&mut self, model: &str) {
+        self.cached_calls += 1;
+        self.models.insert(model.into());
+    }
+
+    pub(super) fn add(&mut self, model: &str, usage: model::Usage, cost: Option<f64>) {
+        let (model::Usage { input_tokens, cached_tokens, output_tokens, .. }, models) = (usage, [model.into()].into());
+        *self += Self {
+            calls: 1,
+            cached_calls: 0,
+            input_tokens,
+            cached_tokens,
+            output_tokens,
+            cost,
+            models,
+            estimated: false,
+        };
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        for (sum, count) in [
+            (&mut self.calls, more.calls),
+            (&mut self.cached_calls, more.cached_calls),
+            (&mut self.input_tokens, more.input_tokens),
+            (&mut self.cached_tokens, more.cached_tokens),
+            (&mut self.output_tokens, more.output_tokens),
+        ] {
+            *sum = sum.saturating_add(count);
+        }
+        self.cost = self.cost.zip(more.cost).map(|(so_far, cost)| so_far + cost);
+        self.models.extend(more.models);
+        self.estimated = self.estimated || more.estimated;
+    }
+}
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} call{}", self.calls, if self.calls == 1 { "" } else { "s" })?;
+        if self.cached_calls > 0 {
+            write!(f, " and {} cached", self.cached_calls)?;
+        }
+        write!(f, " · {} tokens in, {} out", Short(self.input_tokens), Short(self.output_tokens))?;
+        if self.estimated {
+            write!(f, " (estimated)")?;
+        }
+        self.cost.filter(|cost| *cost > 0.0).iter().try_for_each(|cost| write!(f, " · ${cost:.4}"))
+    }
+}
+
+/// In cents, or finer where those would show too little.
+pub struct Dollars(pub f64);
+
+impl fmt::Display for Dollars {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let digits = if self.0 == 0.0 || self.0 >= 0.1 { 2 } else { 4 };
+        write!(f, "${:.digits$}", self.0)
+    }
+}
+
+/// A count of tokens, in few digits.
+pub struct Short(pub u64);
+
+impl fmt::Display for Short {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            count @ ..1_000 => write!(f, "{count}"),
+            count @ ..1_000_000 => write!(f, "{:.1}k", count as f64 / 1e3),
+            count => write!(f, "{:.1}M", count as f64 / 1e6),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! A copy of a built-in workflow. It keeps the folders of the original, so every relative path in it still holds.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::folder::{self, Written};
+use crate::language::compiler::{self, Disk, Files};
+use crate::runtime::app::{self, Error};
+use crate::tools::testing;
+use crate::util::suggest;
+
+pub fn eject(dir: &Path, name: &str) -> Result<Written, Error> {
+    if !compiler::built_in_workflows().any(|built_in| built_in == name) {
+        let hint = suggest::hint(name, compiler::built_in_workflows());
+        return Err(Error::usage(format!("there is no built-in workflow `{name}`"), hint));
+    }
+    let root = app::find(&format!("moot:{name}"), dir, &Disk)?.source;
+    let mut parts: BTreeSet<String> =
+        app::compile(root.clone(), &Disk)?.sources.iter().map(|source| source.name.to_string()).collect();
+
+    // A workflow's tests stand beside it or in its folder. Those of one that it extends come along too.
+    let stems = compiler::built_in_workflows().map(|workflow| format!("moot:workflows/{workflow}"));
+    let stems: Vec<String> = stems.filter(|stem| parts.contains(&format!("{stem}.kdl"))).collect();
+    parts.extend(compiler::built_in_workflow_files().into_iter().filter(|file| {
+        let mut rests = stems.iter().filter_map(|stem| file.strip_prefix(stem));
+        rests.any(|rest| rest == testing::SUFFIX || rest.starts_with('/'))
+    }));
+    parts.remove(&*root.name);
+
+    let draft = |file: &str| match Disk.read(file) {
+        Ok(source) => Ok((file.trim_start_matches("moot:").into(), source.text.to_string())),
+        Err(error) => Err(Error::usage(format!("cannot read `{file}`: {error}"), None)),
+    };
+    folder::write(dir, name, draft(&root.name)?, parts.iter().map(|file| draft(file)).collect::<Result<_, _>>()?)
+}

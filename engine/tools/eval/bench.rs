@@ -1,0 +1,208 @@
+//! Where an evaluation's runs take place: one after another, within one budget, until Ctrl-C.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::de::IgnoredAny;
+use tempfile::TempDir;
+use tokio::runtime::Runtime;
+use tokio::sync::watch;
+
+use super::Halt;
+use super::observer::Observer;
+use super::pending::{Pending, PendingFile, Suspended};
+use super::record::Price;
+use super::suite::{Case, Suite};
+use crate::external::config::Config;
+use crate::external::forge::{Address, ForgeError, Forges};
+use crate::external::model::{self, Notify};
+use crate::external::workspace::{Git, Version, stage};
+use crate::review::Side;
+use crate::runtime::app::{self, Amendments, Error, Reopened, Session, runtime};
+use crate::runtime::report::{Cause, OpenTask, Problem, Report};
+use crate::util::digest::Digest;
+use crate::util::limits::TOKENS;
+use crate::util::platform;
+
+pub struct Bench {
+    runtime: Runtime,
+    interrupted: watch::Receiver<bool>,
+    budget: Option<f64>,
+    /// Dollars that this process has really spent.
+    pub spent: f64,
+    /// What the host is to do, each with its run.
+    pub tasks: Vec<(String, OpenTask)>,
+    /// The folder for the repositories that cases name by URL.
+    mirrors: PathBuf,
+    /// The folder for checkouts that must outlast this command.
+    checkouts: PathBuf,
+}
+
+/// A run that came to its own end, well or not.
+pub struct Ran {
+    pub report: Report,
+    pub price: Price,
+    pub observer: Arc<Observer>,
+}
+
+impl Bench {
+    pub fn new(budget: Option<f64>, home: &Path) -> Result<Self, Error> {
+        let runtime = runtime::for_runs()?;
+        // One listener for all runs, so that a Ctrl-C between two is not lost.
+        let (interrupt, interrupted) = watch::channel(false);
+        runtime.spawn(async move {
+            platform::interrupt().await;
+            interrupt.send_replace(true);
+        });
+        Ok(Self {
+            runtime,
+            interrupted,
+            budget,
+            spent: 0.0,
+            tasks: Vec::new(),
+            mirrors: home.join("mirrors"),
+            checkouts: home.join("checkouts"),
+        })
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        *self.interrupted.borrow()
+    }
+
+    /// A cancelled step may have left a thread at work.
+    pub fn close(self) {
+        self.runtime.shutdown_background();
+    }
+
+    /// Takes up the run that waited, or else starts one in a new folder. `None` while it waits for the host.
+    pub(super) fn advance(
+        &mut self,
+        mut session: Session,
+        trial: u32,
+        file: &PendingFile,
+        new_folder: impl FnOnce(&Self, &Session) -> Result<TempDir, Error>,
+    ) -> Result<Option<Ran>, Halt> {
+        let is_there = |it: &Suspended| it.dir.is_dir() && app::report(&session.config.env, &it.run).is_ok();
+        let (ran, suspended) = match file.read::<IgnoredAny>() {
+            Some(Pending::Waiting(suspended)) if is_there(&suspended) => {
+                (self.run(session, trial, Some(&suspended.run), suspended.started)?, suspended)
+            }
+            _ => {
+                let folder = new_folder(self, &session)?;
+                session.dir = folder.path().into();
+                let started = now();
+                let ran = self.run(session, trial, None, started)?;
+                if ran.report.tasks.is_empty() {
+                    return Ok(Some(ran));
+                }
+                let run = ran.report.run.clone();
+                (ran, Suspended { run, dir: folder.keep(), started })
+            }
+        };
+        if ran.report.tasks.is_empty() {
+            return Ok(Some(ran));
+        }
+        // Two reviews that found the same have one judgement.
+        self.tasks.retain(|(run, _)| *run != suspended.run);
+        self.tasks.extend(ran.report.tasks.into_iter().map(|task| (suspended.run.clone(), task)));
+        file.write(&Pending::<()>::Waiting(suspended))?;
+        Ok(None)
+    }
+
+    /// What is no fault of the workflow halts the evaluation, and never counts against it.
+    fn run(&mut self, mut session: Session, trial: u32, earlier: Option<&str>, started: i64) -> Result<Ran, Halt> {
+        let limits = &mut session.terms.limits;
+        let left = self.budget.map(|budget| (budget - self.spent).max(0.0));
+        let left = left.filter(|left| limits.budget.is_none_or(|own| *left < own));
+        limits.budget = left.or(limits.budget);
+        session.terms.trial = Some(trial);
+
+        let observer = Arc::new(Observer::new(session.command(), session.config.secrets()));
+        let mut interrupted = self.interrupted.clone();
+        let interrupt = async move { _ = interrupted.wait_for(|it| *it).await };
+        let run = match earlier {
+            Some(id) => {
+                let mut reopened = Reopened::new(session.config.env, id, Amendments::default())?;
+                reopened.session.terms.limits = session.terms.limits;
+                observer.count_earlier(&reopened.trace()?);
+                reopened.resume()?
+            }
+            None => {
+                session.require_model(false)?;
+                session.start(false)?
+            }
+        };
+        let report = self.runtime.block_on(run.run(observer.clone(), interrupt));
+        self.spent += report.usage.cost.unwrap_or_default();
+        match report.error.clone() {
+            _ if self.is_interrupted() => Err(Halt::Interrupted),
+            Some(Problem { cause: Cause::Limit, message, .. }) if left.is_some() && message.contains("budget") => {
+                Err(Halt::Budget)
+            }
+            Some(Problem { cause: Cause::Limit, message, resume: Some(resume), .. })
+                if resume.contains("--max-tokens") =>
+            {
+                let hint = format!("give `moot eval` a --budget, or {}", TOKENS.raise());
+                Err(Error::usage(format!("{}: {message}", report.workflow), hint).into())
+            }
+            // Without a step it is the workflow's own `reject`, which may concern this case alone.
+            Some(Problem { cause: Cause::Usage, step: Some(step), message, hint, .. }) => {
+                Err(Error::usage(format!("{}: {step}: {message}", report.workflow), hint).into())
+            }
+            _ => Ok(Ran { report, price: observer.price(started..now()), observer }),
+        }
+    }
+
+    /// A repository of its own for one review of the case.
+    pub(super) fn checkout(&self, suite: &Suite, case: &Case, session: &Session) -> Result<TempDir, Error> {
+        let config = &session.config;
+        let (repo, base, head) = match &case.pull {
+            Some(url) => {
+                let (base, head) = self.ends_of(url, config).map_err(|it| Error::usage(it.message, it.hint))?;
+                let repo = ["/-/merge_requests/", "/pulls/", "/pull/"].iter().find_map(|it| url.rsplit_once(it));
+                (repo.map(|(repo, _)| repo), Some(base), Some(head))
+            }
+            None => (case.repo.as_deref(), case.base.clone(), case.head.clone()),
+        };
+        let commits: Vec<&str> = base.iter().chain(&head).map(String::as_str).collect();
+        let source = repo.map(|repo| self.repository(suite, repo, &commits)).transpose()?;
+        let start = match (&source, &base, &head) {
+            (Some(source), Some(base), Some(head)) => Some(source.start_of(base, head)?),
+            _ => head.clone(),
+        };
+        let title = match (&case.title, &source, &head) {
+            (None, Some(source), Some(head)) => {
+                source.ordinary_commit(head)?.filter(|it| Some(&it.parent) == start.as_ref()).map(|it| it.message)
+            }
+            _ => case.title.clone(),
+        };
+        let before = Version { commit: start, overlay: suite.files(case, Side::Old) };
+        let after = Version { commit: head, overlay: suite.files(case, Side::New) };
+        let parent = if model::has_host(&config.models) { self.checkouts.clone() } else { std::env::temp_dir() };
+        Ok(stage(source.as_ref(), &before, &after, title.as_deref().unwrap_or("Update the code"), &parent)?)
+    }
+
+    fn repository(&self, suite: &Suite, repo: &str, commits: &[&str]) -> Result<Git, Error> {
+        if repo.contains("://") || repo.starts_with("git@") {
+            return Ok(Git::mirror(&self.mirrors.join(Digest::of([repo])), repo, commits)?);
+        }
+        let folder = suite.folder.join(repo);
+        let found = if folder.is_dir() { Git::find(&folder)? } else { None };
+        found.ok_or_else(|| Error::usage(format!("`{}` is no git repository", folder.display()), None))
+    }
+
+    /// The base and the head of a request.
+    fn ends_of(&self, url: &str, config: &Config) -> Result<(String, String), ForgeError> {
+        let forges = Forges::alone(config);
+        let address = if url.contains("://") { forges.locate(&self.mirrors, url)? } else { None };
+        let Address { project, number } =
+            address.ok_or_else(|| ForgeError::usage(format!("`{url}` is not the URL of a request")))?;
+        let notify: Notify = Arc::new(|_| {});
+        let request = self.runtime.block_on(async { forges.connect(&project, &notify).await.request(number).await })?;
+        Ok((request.merge_base.unwrap_or(request.base.sha), request.head.sha))
+    }
+}
+
+fn now() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}

@@ -1,0 +1,144 @@
+//! Which findings point at which defects: by place, and then perhaps by a judge.
+
+use std::path::Path;
+
+use std::collections::HashSet;
+
+use indexmap::IndexSet;
+use petgraph::algo::maximum_matching;
+use petgraph::graph::UnGraph;
+use tempfile::TempDir;
+
+use super::evaluation::fingerprint;
+use super::pending::{Pending, PendingFile};
+use super::record::{Finding, Review};
+use super::suite::{Case, Defect, Suite};
+use super::{Bench, Entrant, Halt};
+use crate::external::workspace::STAGED_PREFIX;
+use crate::language::expr::{Value, value};
+use crate::review::Level;
+use crate::runtime::app::{Error, Session};
+
+pub struct Matcher<'a> {
+    /// How many lines a finding may be off.
+    pub slack: u32,
+    /// Milder findings are left out.
+    pub level: Level,
+    pub judge: Option<Judge<'a>>,
+}
+
+/// A workflow that takes a list `pairs` of texts, and yields `same`: for each, whether its two halves mean one defect.
+pub struct Judge<'a>(Entrant<'a>);
+
+impl Matcher<'_> {
+    pub fn check(&self, suite: &Suite) -> Result<(), Error> {
+        let placeless = suite.cases.iter().find(|case| case.defects.iter().any(|defect| defect.places.is_empty()));
+        match placeless.filter(|_| self.judge.is_none()) {
+            Some(case) => {
+                let message =
+                    format!("the case `{}` has a defect without a place, which only a judge can match", case.name);
+                Err(Error::usage(message, "add --judge".to_owned()))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// `None` while the judge waits for the host, of which `pending` keeps a note.
+    pub(super) fn matched(
+        &self,
+        bench: &mut Bench,
+        mut review: Review,
+        case: &Case,
+        pending: &Path,
+    ) -> Result<Option<Review>, Halt> {
+        review.defects = case.defects.len();
+        review.lists().for_each(|list| list.retain(|finding| finding.level <= self.level));
+        let mut pairs = IndexSet::new();
+        for finding in review.lists().flatten() {
+            let near = case.defects.iter().enumerate().filter(|(_, defect)| self.is_near(finding, defect));
+            pairs.extend(near.clone().map(|(_, defect)| pair(defect, finding)));
+            finding.matches = near.map(|(index, _)| index).collect();
+        }
+        if let Some(judge) = self.judge.as_ref().filter(|_| !pairs.is_empty()) {
+            let Some(same) = judge.same(bench, pairs, pending)? else { return Ok(None) };
+            for finding in review.lists().flatten() {
+                let mut matches = std::mem::take(&mut finding.matches);
+                matches.retain(|index| case.defects.get(*index).is_some_and(|it| same.contains(&pair(it, finding))));
+                finding.matches = matches;
+            }
+        }
+        Ok(Some(review))
+    }
+
+    fn is_near(&self, finding: &Finding, defect: &Defect) -> bool {
+        let is_near = |found| defect.places.iter().any(|place| place.is_near(found, self.slack));
+        defect.places.is_empty() || finding.place.as_ref().is_some_and(is_near)
+    }
+}
+
+/// It does not say whose finding it is.
+fn pair(defect: &Defect, finding: &Finding) -> String {
+    let quote = finding.quote.as_ref().map(|quote| format!("\n\nThe code that the comment is on:\n{quote}"));
+    format!("Known defect:\n{}\n\nComment:\n{}{}", defect.about, finding.message, quote.unwrap_or_default())
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(workflow: Entrant<'a>) -> Result<Self, Error> {
+        if (workflow.launch)()?.command().parameters.iter().any(|parameter| parameter.key == "pairs") {
+            return Ok(Self(workflow));
+        }
+        let hint = "a judge has `flag pairs \"[string]\"`, and yields `same`, with a bool for each".to_owned();
+        Err(Error::usage(format!("`{}` is no judge", workflow.name), hint))
+    }
+
+    pub(super) fn workflow(&self) -> &Entrant<'a> {
+        &self.0
+    }
+
+    /// A judge that fails halts the evaluation: its silence must not read as a reviewer's miss.
+    fn same(
+        &self,
+        bench: &mut Bench,
+        pairs: IndexSet<String>,
+        pending: &Path,
+    ) -> Result<Option<IndexSet<String>>, Halt> {
+        let mut session = (self.0.launch)()?;
+        let texts: Value = pairs.iter().map(|pair| Value::from(pair.as_str())).collect();
+        session.invocation.args = value::with(&session.invocation.args, [("pairs", texts)]);
+        // It stays, since no cache has the answers of a bare `host`.
+        let file = PendingFile::new(pending, &fingerprint(&session));
+        if let Some(Pending::Done(same)) = file.read() {
+            return Ok(Some(same));
+        }
+        let empty = |_: &Bench, _: &Session| {
+            TempDir::with_prefix(STAGED_PREFIX)
+                .map_err(|error| Error::usage(format!("cannot make a folder: {error}"), None))
+        };
+        let Some(report) = bench.advance(session, 0, &file, empty)?.map(|ran| ran.report) else { return Ok(None) };
+        let verdicts = serde_json::from_value::<Vec<bool>>(report.result["same"].clone()).ok();
+        match (verdicts.filter(|verdicts| verdicts.len() == pairs.len()), report.error) {
+            (Some(verdicts), None) => {
+                let same = pairs.into_iter().zip(verdicts).filter(|it| it.1).map(|it| it.0).collect();
+                if file.exists() {
+                    file.finish(&same)?;
+                }
+                Ok(Some(same))
+            }
+            (_, problem) => {
+                let why = problem.map_or("its `same` is not one bool for each pair".into(), |problem| problem.message);
+                let hint = "the reviews are kept, so the same command goes on from here".to_owned();
+                Err(Error::usage(format!("the judge failed: {why}"), hint).into())
+            }
+        }
+    }
+}
+
+impl Review {
+    /// The defects that were found, when a finding finds at most one and a defect is found at most once.
+    pub fn found(&self) -> HashSet<usize> {
+        let findings = self.findings.iter().enumerate();
+        let edges = findings.flat_map(|(at, it)| it.matches.iter().map(move |defect| (*defect, self.defects + at)));
+        let graph = UnGraph::<(), (), usize>::from_edges(edges);
+        maximum_matching(&graph).nodes().map(|node| node.index()).filter(|node| *node < self.defects).collect()
+    }
+}

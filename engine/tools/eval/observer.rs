@@ -1,0 +1,205 @@
+//! Stands where the user would: answers a run's questions, and notes what each part of it did and cost.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use futures_util::future::BoxFuture;
+use serde_json::Value as Json;
+
+use super::record::{Finding, Kind, NO_ROUND, Part, Price};
+use crate::external::model::{Bill, Notice, Usage};
+use crate::language::compiler::program::{Command, StepKind};
+use crate::language::expr::{Value, value};
+use crate::review::same::{Index, Judged};
+use crate::review::{self, Secrets};
+use crate::runtime::app::Front;
+use crate::runtime::exec::{Answer, Event, Failure, Form, Question, User};
+use crate::runtime::report::Recorder;
+use crate::runtime::report::fates::{self, Fate, Fated};
+use crate::runtime::report::trace::{Attempt, Trace};
+use crate::util::locked::Locked;
+
+pub struct Observer {
+    /// The names of the workflow's `repeat` steps.
+    loops: HashSet<String>,
+    secrets: Secrets,
+    seen: Mutex<Seen>,
+}
+
+#[derive(Default)]
+struct Seen {
+    /// By step, whether bought now or taken from the cache.
+    bills: HashMap<String, Vec<Bill>>,
+    answers: BTreeMap<String, Said>,
+    /// By step: the item with its votes, whether it was dropped, and the step of each vote.
+    votes: BTreeMap<String, (Json, bool, Vec<String>)>,
+}
+
+struct Said {
+    author: String,
+    lanes: Vec<String>,
+    answer: Json,
+}
+
+impl Front for Observer {
+    fn show(&self, event: &Event, _: &str, _: &Recorder) {
+        let mut seen = self.seen();
+        let mut note = |step: &String, bill| seen.bills.entry(step.clone()).or_default().push(bill);
+        match event {
+            Event::Model { step, notice: Notice::Spent { usage, cost, .. } } => {
+                note(step, Bill { usage: *usage, cost: *cost, during: 0..0 });
+            }
+            Event::Model { step, notice: Notice::Cached { bill, .. } } => note(step, bill.clone().unwrap_or_default()),
+            Event::Answered { step, author, lanes, answer } => {
+                let said = Said { author: author.clone(), lanes: lanes.clone(), answer: self.json(answer) };
+                seen.answers.insert(step.clone(), said);
+            }
+            Event::Voted { step, item, is_dropped, voters } => {
+                _ = seen.votes.insert(step.clone(), (self.json(item), *is_dropped, voters.clone()))
+            }
+            _ => {}
+        }
+    }
+
+    fn user(self: Arc<Self>) -> Option<Arc<dyn User>> {
+        Some(self)
+    }
+}
+
+/// Takes what a pick recommends, and says no to all else.
+impl User for Observer {
+    fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
+        let is_harmless = matches!(question.form, Form::Pick { .. }) && question.shown.is_empty();
+        Box::pin(async move { Ok(Some(if is_harmless { Answer::Yes } else { Answer::No })) })
+    }
+}
+
+impl Observer {
+    pub fn new(command: &Command, secrets: Secrets) -> Self {
+        let mut loops = HashSet::new();
+        command
+            .body
+            .visit(&mut |step| loops.extend(matches!(step.kind, StepKind::Repeat(_)).then(|| step.name.clone())));
+        Self { loops, secrets, seen: Mutex::default() }
+    }
+
+    /// For a run that is taken up again, whose replay reports no tokens.
+    pub fn count_earlier(&self, trace: &Trace) {
+        for Attempt { step, usage, cached_bills, .. } in &trace.attempts {
+            let tokens =
+                Usage { input_tokens: usage.input_tokens, output_tokens: usage.output_tokens, ..Usage::default() };
+            // The trace has only their sum, which the first call is given.
+            let first = Bill { usage: tokens, cost: usage.cost, ..Bill::default() };
+            let others = std::iter::repeat(Bill { cost: Some(0.0), ..Bill::default() });
+            let bills = [first].into_iter().chain(others).take(usage.calls as usize).chain(cached_bills.clone());
+            bills.for_each(|bill| self.seen().bills.entry(step.clone()).or_default().push(bill));
+        }
+    }
+
+    fn seen(&self) -> MutexGuard<'_, Seen> {
+        self.seen.locked()
+    }
+
+    fn json(&self, value: &Value) -> Json {
+        let mut json = value::to_json(value);
+        self.secrets.redact_json(&mut json);
+        json
+    }
+
+    /// Cached answers count at what they took when they were bought. `during` is the run's own time.
+    pub fn price(&self, during: Range<i64>) -> Price {
+        let seen = self.seen();
+        let mut price = Price::FREE;
+        let mut times = vec![during];
+        for bill in seen.bills.values().flatten() {
+            price += Price { calls: 1, tokens: tokens(bill), cost: bill.cost, seconds: 0.0 };
+            times.push(bill.during.clone());
+        }
+        Price { seconds: covered(times) as f64 / 1e3, ..price }
+    }
+
+    pub fn parts(&self, account: &[Fated]) -> Vec<Part> {
+        let seen = self.seen();
+        let mut parts = Parts::default();
+        let tokens_of = |step: &str| seen.bills.get(step).into_iter().flatten().map(tokens).sum::<u64>();
+        let is_reported = |it: &&Fated| it.into.and_then(|into| account.get(into)).unwrap_or(it).fate == Fate::Reported;
+        let reported: Vec<&Fated> = account.iter().filter(is_reported).collect();
+        let index = Index::of(&reported.iter().map(|it| review::Finding::read(&it.finding)).collect::<Vec<_>>());
+        let is_gone = |step: &String, json: &Json| {
+            let is_reworded = |it: &&Fated| it.step.as_ref() == Some(step) && it.finding["id"] == json["id"];
+            index.same_as(&review::Finding::read(json), &Judged::default()).is_empty()
+                && !reported.iter().any(is_reworded)
+        };
+        for step in seen.bills.keys() {
+            parts.of(Kind::Round, &self.round(step)).tokens += tokens_of(step);
+        }
+        let mut ballots = HashSet::new();
+        for (step, (item, is_dropped, voters)) in &seen.votes {
+            let finding = Some(item).filter(|item| fates::is_raised(item)).map(Finding::new);
+            let vote = step.rsplit('/').next().and_then(|last| last.split('[').next()).unwrap_or_default();
+            for (ballot, step) in item["votes"].as_array().into_iter().flatten().zip(voters) {
+                let voter = ballot["voter"].as_str().unwrap_or_default();
+                let choice = ballot["choice"].as_str();
+                let part = parts.of(Kind::Voter, &format!("{vote}/{voter}: {}", choice.unwrap_or("abstained")));
+                part.tokens += tokens_of(step);
+                finding.iter().for_each(|finding| part.note(finding, *is_dropped));
+                ballots.insert(step);
+            }
+            if let Some(finding) = finding.filter(|_| *is_dropped) {
+                parts.of(Kind::Round, &self.round(step)).note(&finding, true);
+            }
+        }
+        for (step, Said { author, lanes, answer }) in seen.answers.iter().filter(|(step, _)| !ballots.contains(*step)) {
+            parts.of(Kind::Lane, author).tokens += tokens_of(step);
+            lanes.iter().for_each(|lane| _ = parts.of(Kind::Lane, lane));
+            for json in fates::raised_in(answer) {
+                // An agent with several lanes says which one each finding belongs to.
+                let fields = || json.as_object().into_iter().flat_map(|fields| fields.values());
+                let lane = lanes.iter().find(|lane| fields().any(|field| field == *lane)).unwrap_or(author);
+                let finding = Finding::new(json);
+                let is_dropped = is_gone(step, json);
+                parts.of(Kind::Lane, lane).note(&finding, is_dropped);
+                parts.of(Kind::Round, &self.round(step)).note(&finding, is_dropped);
+            }
+        }
+        parts.0.into_values().collect()
+    }
+
+    /// The round that a step stands in: `debate[2]` for `debate[2]/claims[0]/critic`.
+    fn round(&self, step: &str) -> String {
+        let is_round = |segment: &&str| segment.split_once('[').is_some_and(|(name, _)| self.loops.contains(name));
+        let rounds: Vec<&str> = step.split('/').filter(is_round).collect();
+        if rounds.is_empty() { NO_ROUND.into() } else { rounds.join("/") }
+    }
+}
+
+#[derive(Default)]
+struct Parts(BTreeMap<(Kind, String), Part>);
+
+impl Parts {
+    fn of(&mut self, kind: Kind, name: &str) -> &mut Part {
+        let new = || Part { kind, name: name.into(), tokens: 0, kept: Vec::new(), dropped: Vec::new() };
+        self.0.entry((kind, name.into())).or_insert_with(new)
+    }
+}
+
+impl Part {
+    fn note(&mut self, finding: &Finding, is_dropped: bool) {
+        let list = if is_dropped { &mut self.dropped } else { &mut self.kept };
+        list.extend((!list.contains(finding)).then(|| finding.clone()));
+    }
+}
+
+fn tokens(bill: &Bill) -> u64 {
+    bill.usage.input_tokens.saturating_add(bill.usage.output_tokens)
+}
+
+/// The length of their union, so that work done side by side counts once.
+fn covered(mut times: Vec<Range<i64>>) -> i64 {
+    times.sort_by_key(|time| time.start);
+    let add = |(sum, until): (i64, i64), time: &Range<i64>| {
+        (sum + (time.end - time.start.max(until)).max(0), until.max(time.end))
+    };
+    times.iter().fold((0, 0), add).0
+}

@@ -1,0 +1,112 @@
+//! What one workflow made of one case. It is saved as it is, and knows nothing of the case's labels until it is matched.
+
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::suite::Place;
+use crate::review::{Level, Side};
+use crate::runtime::report::Annotation;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Review {
+    pub workflow: String,
+    pub case: String,
+    /// From 1.
+    pub repeat: u32,
+    /// For `moot show`.
+    pub run: String,
+    pub models: Vec<String>,
+    /// Why it failed. Then it has no findings and no parts.
+    pub failure: Option<String>,
+    pub is_partial: bool,
+    pub price: Price,
+    /// The host answered, and reports no tokens.
+    #[serde(default)]
+    pub is_estimated: bool,
+    pub findings: Vec<Finding>,
+    pub parts: Vec<Part>,
+    /// How many defects the case has. Set by matching.
+    pub defects: usize,
+}
+
+/// What a review takes without a cache.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Price {
+    pub calls: u64,
+    pub tokens: u64,
+    /// Dollars, where every model's price is known.
+    pub cost: Option<f64>,
+    pub seconds: f64,
+}
+
+impl Price {
+    pub const FREE: Self = Self { calls: 0, tokens: 0, cost: Some(0.0), seconds: 0.0 };
+}
+
+impl AddAssign for Price {
+    fn add_assign(&mut self, more: Self) {
+        self.calls += more.calls;
+        self.tokens += more.tokens;
+        self.cost = self.cost.zip(more.cost).map(|(cost, more)| cost + more);
+        self.seconds += more.seconds;
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub message: String,
+    pub level: Level,
+    pub quote: Option<String>,
+    pub place: Option<Place>,
+    /// Which of the case's defects it points at. Set by matching.
+    pub matches: Vec<usize>,
+}
+
+impl Finding {
+    pub fn new(json: &Json) -> Self {
+        let Annotation { level, message, path, .. } = Annotation::new(json);
+        let number = |key: &str| {
+            json[key].as_u64().or_else(|| json[key].as_str()?.parse().ok()).and_then(|line| u32::try_from(line).ok())
+        };
+        let side = (json["side"] == "old").then_some(Side::Old);
+        let place = path.zip(number("line")).map(|(path, line)| Place {
+            path,
+            line,
+            end_line: number("end_line").filter(|end| *end > line),
+            side,
+        });
+        Self { message, level, quote: json["quote"].as_str().map(String::from), place, matches: Vec::new() }
+    }
+}
+
+/// Stands for all that is outside a loop, so that no round is credited with what was known without it.
+pub const NO_ROUND: &str = "";
+
+/// A lane, a round, or a voter with one of its choices.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Part {
+    pub kind: Kind,
+    pub name: String,
+    pub tokens: u64,
+    /// What it raised or voted on, by whether that went on.
+    pub kept: Vec<Finding>,
+    pub dropped: Vec<Finding>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Lane,
+    Round,
+    Voter,
+}
+
+impl Review {
+    /// The reported findings, then those of each part.
+    pub fn lists(&mut self) -> impl Iterator<Item = &mut Vec<Finding>> {
+        let of_parts = self.parts.iter_mut().flat_map(|part| [&mut part.kept, &mut part.dropped]);
+        [&mut self.findings].into_iter().chain(of_parts)
+    }
+}

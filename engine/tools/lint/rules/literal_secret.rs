@@ -1,0 +1,54 @@
+use std::collections::HashMap;
+
+use super::{Check, Rule};
+use crate::language::syntax::{Diagnostics, Source};
+use crate::review::Secrets;
+use crate::tools::lint::Finding;
+use crate::tools::lint::subject::Subject;
+
+pub const RULE: Rule = Rule {
+    name: "literal-secret",
+    about: "A key, a token or a password in a workflow, a prompt or a template.",
+    why: "Everyone who can read the repository has it. The rule knows the forms that moot redacts from reviewed\n\
+          text, and shows stars in the secret's place. Revoke it: removing it does not take it out of the history.",
+    invalid: r#"
+workflow ping {
+    action up command.run argv="{{ ['curl', 'https://ci:correct-horse@example.com'] }}"
+}
+"#,
+    valid: r#"
+workflow ping {
+    action up command.run argv="{{ ['curl', '--netrc', 'https://example.com'] }}"
+}
+"#,
+    check: Check::Warning(check),
+};
+
+fn check(subject: &Subject, found: &mut Diagnostics) {
+    for source in subject.analysis.sources.iter().filter(|source| subject.is_own(source)) {
+        let secrets = Secrets::default().spans(&source.text);
+        if secrets.is_empty() {
+            continue;
+        }
+        // A finding shows its line, and may end up in a public log.
+        let mut masked = source.text.as_bytes().to_vec();
+        secrets.iter().for_each(|secret| masked[secret.clone()].fill(b'*'));
+        let masked = Source::new(&source.name, &String::from_utf8_lossy(&masked));
+        for secret in secrets {
+            found
+                .error(&masked.span(secret), "this looks like a secret")
+                .hint("revoke it, and let the program that needs it read it from a file of its own");
+        }
+    }
+}
+
+/// Has the other findings of a file show the stars too, as one may share a line with a secret.
+pub fn mask_secrets(findings: &mut [Finding]) {
+    let masked = findings.iter().filter(|finding| finding.rule == RULE.name).map(|finding| &finding.span.source);
+    let masked: HashMap<_, _> = masked.map(|source| (source.name.clone(), source.clone())).collect();
+    for Finding { span, .. } in findings {
+        if let Some(source) = masked.get(&span.source.name) {
+            span.source = source.clone();
+        }
+    }
+}

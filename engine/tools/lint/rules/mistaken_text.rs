@@ -1,0 +1,37 @@
+use super::{Check, Rule};
+use crate::language::compiler::Slip;
+use crate::language::syntax::Diagnostics;
+use crate::tools::lint::subject::Subject;
+
+pub const RULE: Rule = Rule {
+    name: "mistaken-text",
+    about: "Text that was meant as a value or a file.",
+    why: "Without `$`, `found.summary` is those very letters, and so is `${name}`. Without `file=`, a prompt is the\n\
+          file's name and not its content. The rule speaks only where the name is in scope, or the file exists.",
+    invalid: r#"
+workflow greet {
+    arg who
+    print "Hello, {{ args.who }}."
+    result greeted=args.who
+}
+"#,
+    valid: r#"
+workflow greet {
+    arg who
+    print "Hello, {{ args.who }}."
+    result greeted=$args.who
+}
+"#,
+    check: Check::Warning(check),
+};
+
+fn check(subject: &Subject, found: &mut Diagnostics) {
+    for (span, slip) in subject.uses.slips().filter(|(span, _)| subject.is_own(&span.source)) {
+        let (text, meant) = match slip {
+            Slip::Reference(name) => (name.clone(), format!("${name}")),
+            Slip::Hole(name) => (format!("${{{name}}}"), format!("{{{{ {name} }}}}")),
+            Slip::File(path) => (path.clone(), format!("file=\"{path}\"")),
+        };
+        found.error(span, format!("`{text}` is plain text here")).hint(format!("did you mean `{meant}`?"));
+    }
+}

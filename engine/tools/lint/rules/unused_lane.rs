@@ -1,0 +1,46 @@
+use super::{Check, Rule};
+use crate::language::expr::Role;
+use crate::language::syntax::Diagnostics;
+use crate::language::syntax::Name;
+use crate::tools::lint::subject::Subject;
+
+pub const RULE: Rule = Rule {
+    name: "unused-lane",
+    about: "A lane that no agent is given.",
+    why: "Nobody looks for what it describes, though the file reads as if someone did. All lanes are used where\n\
+          `lanes` is read as a whole, or where an argument or a model picks one. A library's lanes are there for\n\
+          other files, and are left alone.",
+    invalid: r#"
+import "moot:std/review.kdl"
+
+lane security { prompt "Injection." }
+lane speed { prompt "Needless work." }
+
+workflow two-eyes {
+    action change change.load
+    call found review change=$change lanes=security
+}
+"#,
+    valid: r#"
+import "moot:std/review.kdl"
+
+lane security { prompt "Injection." }
+lane speed { prompt "Needless work." }
+
+workflow two-eyes {
+    action change change.load
+    call found review change=$change lanes=$lanes
+}
+"#,
+    check: Check::Warning(check),
+};
+
+fn check(subject: &Subject, found: &mut Diagnostics) {
+    for Name { text: name, span } in subject.analysis.linked.lanes.iter().map(|declared| &declared.name) {
+        if subject.is_private(span) && !subject.uses.has_member(Role::Lane, name) {
+            found
+                .error(span, format!("no agent is given the lane `{name}`"))
+                .hint(format!("give it to an agent as `lane={name}` or add it to a list of lanes, or remove it"));
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! What is known of one value's text.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use crate::language::expr::{RecordKind, Type};
+
+/// A value with more fields than this is followed as a whole.
+const MOST_FIELDS: usize = 500;
+const DEEPEST_ANSWER: usize = 4;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Authors {
+    /// Whoever wrote the change, or anything else that is read.
+    pub outsider: bool,
+    pub model: bool,
+}
+
+/// Who has a say in a value's text. A list is as its items are.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Taint {
+    /// Of anything in it.
+    pub authors: Authors,
+    /// Without these, every field is as the whole is.
+    fields: Option<Rc<BTreeMap<String, Taint>>>,
+    size: usize,
+}
+
+impl Taint {
+    pub const OUTSIDER: Self = Self { authors: Authors { outsider: true, model: false }, fields: None, size: 0 };
+    pub const MODEL: Self = Self { authors: Authors { outsider: false, model: true }, fields: None, size: 0 };
+
+    pub fn is_clean(&self) -> bool {
+        self.authors == Authors::default()
+    }
+
+    pub fn record<K: Into<String>>(fields: impl IntoIterator<Item = (K, Self)>) -> Self {
+        let mut all = BTreeMap::<String, Self>::new();
+        for (name, taint) in fields.into_iter().filter(|(_, taint)| !taint.is_clean()) {
+            let field = all.entry(name.into()).or_default();
+            *field = field.join(&taint);
+        }
+        let whole = all.values().fold(Self::default(), |whole, field| whole.join(&field.whole()));
+        let size = all.values().map(|field| field.size + 1).sum();
+        if size == 0 || size > MOST_FIELDS { whole } else { Self { fields: Some(all.into()), size, ..whole } }
+    }
+
+    pub fn whole(&self) -> Self {
+        Self { authors: self.authors, ..Self::default() }
+    }
+
+    pub fn join(&self, other: &Self) -> Self {
+        let a = self.authors;
+        let b = other.authors;
+        match (&self.fields, &other.fields) {
+            _ if other.is_clean() => self.clone(),
+            _ if self.is_clean() => other.clone(),
+            (Some(a), Some(b)) => Self::record(a.iter().chain(b.iter()).map(|(name, it)| (name, it.clone()))),
+            _ => {
+                let authors = Authors { outsider: a.outsider || b.outsider, model: a.model || b.model };
+                Self { authors, ..Self::default() }
+            }
+        }
+    }
+
+    pub fn at(&self, path: &[String]) -> Self {
+        path.iter().fold(self.clone(), |taint, name| match &taint.fields {
+            Some(fields) => fields.get(name).cloned().unwrap_or_default(),
+            None => taint,
+        })
+    }
+
+    /// File names and authors are left out: a prompt needs them often, and they say little.
+    pub fn of_change() -> Self {
+        let texts = ["title", "description", "issues"].map(|name| (name, Self::OUTSIDER));
+        Self::record(texts.into_iter().chain([("files", Self::record([("hunks", Self::OUTSIDER)]))]))
+    }
+
+    /// Of a value whose every text others wrote, but for the names of files.
+    pub fn of_all_text(ty: &Type) -> Self {
+        match ty {
+            Type::Optional(inner) | Type::List(inner) | Type::Map(inner) => Self::of_all_text(inner),
+            Type::Record(record) => {
+                let fields = record.fields.iter().filter(|(name, _)| *name != "path");
+                Self::record(fields.map(|(name, field)| (name, Self::of_all_text(&field.ty))))
+            }
+            Type::String | Type::Any => Self::OUTSIDER,
+            _ => Self::default(),
+        }
+    }
+
+    /// What the engine computes or grounds is not the model's word.
+    pub fn of_answer(ty: &Type) -> Self {
+        Self::asked(ty, DEEPEST_ANSWER)
+    }
+
+    fn asked(ty: &Type, depth: usize) -> Self {
+        match ty {
+            Type::Optional(inner) | Type::List(inner) => Self::asked(inner, depth),
+            Type::Record(_) if depth == 0 => Self::MODEL,
+            Type::Record(record) => {
+                let is_grounded = |name: &str| record.kind != RecordKind::Plain && name == "path";
+                let asked = record.fields.iter().filter(|(name, field)| !field.computed && !is_grounded(name));
+                Self::record(asked.map(|(name, field)| (name, Self::asked(&field.ty, depth - 1))))
+            }
+            Type::String => Self::MODEL,
+            _ => Self::default(),
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Actions in a test: local ones are real, and those that would leave the fixture are played.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use minijinja::value::Serde;
+use serde_json::{Value as Json, json};
+
+use super::data::{self, mistake};
+use super::fixture::{Built, Fixture, Request};
+use super::outline::Kind;
+use super::script::Turn;
+use super::stage::{Seen, Stage};
+use crate::external::forge::{Address, Forges};
+use crate::external::workspace;
+use crate::language::compiler::{Effect, Needs};
+use crate::language::expr::{Type, Value, value};
+use crate::language::syntax::Diagnostic;
+use crate::review::{About, ChangeKind, ForgeKind, Pull, PullState, Revision};
+use crate::runtime::actions::{self, Actions, PlayedRequest, Scene};
+use crate::runtime::exec::{ActionCall, Context, Failure, FailureKind, Operation, Outcome};
+
+pub struct Played {
+    pub stage: Arc<Stage>,
+    pub real: Arc<Actions>,
+    /// Only to read targets with.
+    pub forges: Forges,
+    pub fixture: Fixture,
+    pub built: Built,
+    /// Where the fixture's request is.
+    pub address: Option<Address>,
+}
+
+impl Operation<ActionCall> for Played {
+    fn perform<'a>(&'a self, call: &'a ActionCall, context: &'a Context) -> BoxFuture<'a, Result<Outcome, Failure>> {
+        Box::pin(async move {
+            let name = call.signature.name;
+            let effect = call.signature.effect;
+            let inputs = value::to_json(&call.inputs);
+            let needs = call.signature.facts.needs;
+            if effect == Effect::Run && is_withheld(call) {
+                return self.real.perform(call, context).await;
+            }
+            let turn = self.stage.cue(Seen {
+                kind: Some(Kind::Action),
+                step: context.step.clone(),
+                name: Some(name.into()),
+                text: data::text(&shown(call)),
+                fields: inputs.clone(),
+                is_effect: effect > Effect::Read,
+                is_push: needs == Needs::Remote,
+                ..Seen::default()
+            });
+            if let Some(message) = turn.and_then(|turn| turn.failure.as_ref()) {
+                let is_optional = needs == Needs::CurrentRequest && inputs["optional"] == true;
+                return if is_optional {
+                    Ok(Value::from(()).into())
+                } else {
+                    Err(Failure::new(FailureKind::Failed, message))
+                };
+            }
+            if let Some(turn) = turn.filter(|_| needs == Needs::Target) {
+                let call = redirected(call, turn).map_err(|fault| self.stage.fault(&context.step, fault))?;
+                return self.local(&call, context).await;
+            }
+            if turn.is_some() || needs.is_of_forge() || matches!(effect, Effect::Run | Effect::Publish) {
+                let played = self.play(call, &inputs, turn);
+                return played.map(Outcome::from).map_err(|fault| self.stage.fault(&context.step, fault));
+            }
+            self.local(call, context).await
+        })
+    }
+
+    fn note(&self, call: &ActionCall, value: &Value) {
+        self.real.note(call, value);
+    }
+}
+
+/// Whether `command.run` starts nothing, and only says why.
+fn is_withheld(call: &ActionCall) -> bool {
+    let is_sandboxed = call.signature.facts.is_sandboxed || value::field(&call.inputs, "sandbox").is_true();
+    let change = value::as_change(&value::field(&call.inputs, "change"));
+    call.is_declined || change.is_some_and(|change| !actions::has_files(&change, is_sandboxed))
+}
+
+/// The inputs without any change, whose paths and title would be mistaken for what is sent.
+fn shown(call: &ActionCall) -> Json {
+    let inputs = value::pairs(&call.inputs).filter(|(_, input)| value::as_change(input).is_none());
+    inputs.map(|(_, input)| value::to_json(&input)).collect()
+}
+
+/// No script can give a change, so that of a `change.load` gives its inputs.
+fn redirected(call: &ActionCall, turn: &Turn) -> Result<ActionCall, Diagnostic> {
+    let ty = Type::Record(call.signature.inputs.clone());
+    let span = &turn.value.name.span;
+    let mut inputs = data::read(&turn.value, &ty)?.unwrap_or_else(|| json!({}));
+    data::fill(&mut inputs, &ty, |_| "", span)?;
+    Ok(ActionCall { inputs: Serde(&inputs).into(), ..call.clone() })
+}
+
+impl Played {
+    async fn local(&self, call: &ActionCall, context: &Context) -> Result<Outcome, Failure> {
+        let inputs = value::to_json(&call.inputs);
+        match self.requested(call.signature.facts.needs, &inputs)? {
+            Some(address) => self.load(&address, &inputs),
+            None => self.real.perform(call, context).await,
+        }
+    }
+
+    /// What the script gives, over a plausible value.
+    fn play(&self, call: &ActionCall, inputs: &Json, turn: Option<&Turn>) -> Result<Value, Diagnostic> {
+        let name = call.signature.name;
+        let ty = &call.signature.output;
+        let span = turn.map_or(&self.stage.span, |turn| &turn.value.name.span);
+        let given = turn.map(|turn| data::read(&turn.value, ty)).transpose()?.flatten();
+        let plausible = self.plausible(call, inputs, given.as_ref().unwrap_or(&Json::Null));
+        let mut json = match (plausible, given) {
+            (Some(Json::Object(plausible)), Some(Json::Object(given))) => plausible.into_iter().chain(given).collect(),
+            (plausible, given) => given.or(plausible).unwrap_or_else(|| data::blank(ty, "")),
+        };
+        data::fill(&mut json, ty, |_| "", span)?;
+        ty.conform(Serde(&json).into())
+            .map_err(|mismatch| mistake(span, format!("`{name}` cannot yield this"), mismatch.to_string()))
+    }
+
+    fn plausible(&self, call: &ActionCall, inputs: &Json, scripted: &Json) -> Option<Json> {
+        let Fixture { base, branch, .. } = &self.fixture;
+        let own = self.request().map(|(request, address)| PlayedRequest {
+            url: request.url.clone(),
+            number: address.number,
+            forge: address.project.forge,
+            title: self.title(request),
+            is_draft: request.is_draft,
+            exists: true,
+            is_current: request.state == PullState::Open && request.is_checked_out,
+        });
+        let request = own.or_else(|| call.signature.facts.needs.is_of_forge().then(|| self.first_request())?);
+        actions::plausible(call, &Scene { inputs, scripted, branch, base, request })
+    }
+
+    fn request(&self) -> Option<(&Request, &Address)> {
+        self.fixture.request.as_ref().zip(self.address.as_ref())
+    }
+
+    fn title(&self, request: &Request) -> String {
+        request.title.clone().unwrap_or_else(|| self.fixture.message.lines().next().unwrap_or_default().into())
+    }
+
+    /// The request that would be opened on the remote.
+    fn first_request(&self) -> Option<PlayedRequest> {
+        let Address { project, number } = self.forges.locate(&self.built.dir, "#1").ok()??;
+        let word = match project.forge {
+            ForgeKind::Github => "pull",
+            ForgeKind::Gitlab => "-/merge_requests",
+            ForgeKind::Gitea => "pulls",
+        };
+        Some(PlayedRequest {
+            url: format!("{}/{word}/{number}", project.url()),
+            number,
+            forge: project.forge,
+            title: String::new(),
+            is_draft: false,
+            exists: false,
+            is_current: false,
+        })
+    }
+
+    /// The request that a `change.load` would ask a forge for.
+    fn requested(&self, needs: Needs, inputs: &Json) -> Result<Option<Address>, Failure> {
+        if needs != Needs::Target {
+            return Ok(None);
+        }
+        let dir = self.built.dir.join(data::text(&inputs["dir"]));
+        let target = texts(&inputs["target"]);
+        if target == ["-"] {
+            return Err(Failure::new(FailureKind::Usage, "a test has no standard input")
+                .hint("name a patch file in the fixture"));
+        }
+        Ok(self.forges.request_of(&dir, &target, !inputs["base"].is_null() || inputs["as"] == "paths")?)
+    }
+
+    fn load(&self, wanted: &Address, inputs: &Json) -> Result<Outcome, Failure> {
+        let is_wanted = |(_, own): &(_, &Address)| own.number == wanted.number && own.project.is(&wanted.project);
+        let (request, address) = self.request().filter(is_wanted).ok_or_else(|| {
+            Failure::new(FailureKind::Failed, format!("{} has no request {}", wanted.project.url(), wanted.number))
+                .hint("a test gives one with `pull`")
+        })?;
+        let Built { dir, base, head } = &self.built;
+        // Once this run has pushed, the request has the new commits.
+        let pushes = self.stage.state().seen.iter().rfind(|seen| seen.is_push).cloned();
+        let head = pushes.map_or(head.clone(), |push| data::text(&push.fields["commit"]));
+        let pull = Pull {
+            project: address.project.clone(),
+            number: address.number,
+            url: request.url.clone(),
+            state: request.state,
+            draft: request.is_draft,
+            reviewed: head.clone(),
+            target: base.clone(),
+            merge_base: base.clone(),
+            issues: Vec::new(),
+            unshown: Default::default(),
+            has_diff: request.has_diff,
+        };
+        let about = About {
+            title: self.title(request),
+            description: request.description.clone(),
+            author: request.author.clone(),
+            base: Revision::commit(&self.fixture.base, base),
+            head: Revision::commit(&self.fixture.branch, head),
+            pull: Some(Arc::new(pull)),
+            ..About::new(ChangeKind::Pull)
+        };
+        let loaded = workspace::between(dir, about, texts(&inputs["exclude"]))?;
+        Ok(value::change(Arc::new(loaded.change)).into())
+    }
+}
+
+fn texts(list: &Json) -> Vec<String> {
+    list.as_array().into_iter().flatten().map(data::text).collect()
+}

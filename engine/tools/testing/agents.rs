@@ -1,0 +1,122 @@
+//! Scripts in place of models. All else about an agent is real: its prompt, its tools, validation and grounding.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value as Json, json};
+
+use super::data::{self, mistake};
+use super::outline::Kind;
+use super::script::Turn;
+use super::stage::{Seen, Stage};
+use crate::external::model::{Message, ModelError, ModelErrorKind, Reply, Request};
+use crate::language::expr::{Type, value};
+use crate::language::syntax::{Diagnostic, Span};
+use crate::runtime::agent::{self, Respondent};
+use crate::runtime::exec::{Conversation, Tools};
+use crate::util::locked::Locked;
+
+pub struct Understudy {
+    stage: Arc<Stage>,
+    /// What each step is saying, for when it is asked again within a conversation.
+    turns: Mutex<HashMap<String, Option<Turn>>>,
+}
+
+impl Understudy {
+    pub fn new(stage: Arc<Stage>) -> Self {
+        Self { stage, turns: Mutex::default() }
+    }
+
+    /// `None` where no script matches, and the agent has a `test-answer`.
+    fn turn(&self, conversation: &Conversation, request: &Request) -> Result<Option<Turn>, Diagnostic> {
+        let step = request.step.as_str();
+        let mut turns = self.turns.locked();
+        if let Some(turn) = turns.get(step).filter(|_| !request.history.is_empty()) {
+            return Ok(turn.clone());
+        }
+        let tools = match conversation.tools {
+            Tools::None => "none",
+            Tools::Read => "read",
+            Tools::Run => "run",
+            Tools::Edit(_) => "edit",
+        };
+        let seen = Seen {
+            kind: Some(Kind::Agent),
+            step: step.into(),
+            by: Some(conversation.author.clone()),
+            text: format!("{}\n\n{}", request.instructions, request.evidence.join("\n\n")),
+            fields: json!({ "model": conversation.model, "tools": tools, "effort": conversation.effort }),
+            has_test_answer: conversation.test_answer.is_some(),
+            ..Seen::default()
+        };
+        let title = seen.title();
+        let turn = self.stage.cue(seen).cloned();
+        if turn.is_none() && conversation.test_answer.is_none() {
+            let hint = format!("add `agent {}` with its answer", step.rsplit('/').next().unwrap_or(step));
+            return Err(mistake(&self.stage.span, format!("the agent `{title}` has no script"), hint));
+        }
+        turns.insert(step.into(), turn.clone());
+        Ok(turn)
+    }
+}
+
+impl Respondent for Understudy {
+    fn reply(&self, conversation: &Conversation, request: &Request) -> Result<Reply, ModelError> {
+        let fault =
+            |fault| ModelError::new(ModelErrorKind::Configuration, self.stage.fault(&request.step, fault).message);
+        let Some(turn) = self.turn(conversation, request).map_err(fault)? else {
+            // A bare `test-answer` has no fields, and is as a bare script.
+            let json = conversation.test_answer.as_ref().map(value::to_json).filter(|json| *json != json!({}));
+            let text = completed(json, conversation, &request.step, &self.stage.span).map_err(fault)?;
+            return Ok(Reply { text, ..Reply::default() });
+        };
+        match &turn.failure {
+            Some(message) => Err(ModelError::new(ModelErrorKind::Rejected, message)),
+            None => reply(&turn, conversation, request).map_err(fault),
+        }
+    }
+}
+
+/// First the edits, if there are any, and then the answer.
+fn reply(turn: &Turn, conversation: &Conversation, request: &Request) -> Result<Reply, Diagnostic> {
+    match (turn.edits.first(), request.history.last()) {
+        (Some(edit), None) if !request.tools.iter().any(|tool| tool.name == edit.call.name) => {
+            let hint = "only an agent with `tools=edit` and a change can".to_owned();
+            return Err(mistake(&edit.span, format!("`{}` cannot edit", request.step), hint));
+        }
+        (Some(_), None) => {
+            return Ok(Reply {
+                tool_calls: turn.edits.iter().map(|edit| edit.call.clone()).collect(),
+                ..Reply::default()
+            });
+        }
+        (_, Some(Message::ToolResults(results))) => {
+            if let Some((edit, result)) = turn.edits.iter().zip(results).find(|(edit, it)| edit.is_refused != it.failed)
+            {
+                let message = if result.failed { "this edit was refused" } else { "expected this edit to be refused" };
+                return Err(mistake(&edit.span, message, result.text.clone()));
+            }
+        }
+        _ => {}
+    }
+    Ok(Reply { text: answer(turn, conversation, &request.step)?, ..Reply::default() })
+}
+
+fn answer(turn: &Turn, conversation: &Conversation, step: &str) -> Result<String, Diagnostic> {
+    let json = data::read(&turn.value, conversation.returns.as_ref().unwrap_or(&Type::String))?;
+    completed(json, conversation, step, &turn.value.name.span)
+}
+
+/// The answer, with the fields that were left out.
+fn completed(json: Option<Json>, conversation: &Conversation, step: &str, span: &Span) -> Result<String, Diagnostic> {
+    let ty = conversation.returns.as_ref().unwrap_or(&Type::String);
+    let mut json = json.unwrap_or_else(|| data::blank(ty, "text"));
+    if conversation.returns.is_none() {
+        return Ok(data::text(&json));
+    }
+    data::fill(&mut json, ty, |name| name, span)?;
+    match agent::faults(conversation, &json)[..] {
+        [] => Ok(json.to_string()),
+        ref faults => Err(mistake(span, format!("this is no valid answer for `{step}`"), faults.join("\n"))),
+    }
+}

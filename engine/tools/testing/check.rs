@@ -1,0 +1,104 @@
+//! Checks on a text.
+
+use regex::Regex;
+
+use super::data;
+use crate::language::syntax::{Entry, Node, Reader, Span};
+
+pub const KINDS: [&str; 5] = ["has", "lacks", "in-order", "is", "matches"];
+
+pub struct Check {
+    pub span: Span,
+    kind: Kind,
+}
+
+enum Kind {
+    Has(String),
+    Lacks(String),
+    InOrder(Vec<String>),
+    Is(String),
+    Matches(Regex),
+}
+
+impl Check {
+    /// The node's remaining arguments, and those of its properties and children that are checks. Gives the other
+    /// children too.
+    pub fn read_among<'n>(reader: &mut Reader<'n, '_>) -> (Vec<Self>, Vec<&'n Node>) {
+        let mut checks = Self::of("has", reader.remaining_arguments(), reader);
+        for kind in KINDS {
+            let entry = reader.property(kind).map(std::slice::from_ref).unwrap_or_default();
+            checks.extend(Self::of(kind, entry, reader));
+        }
+        let (own, others): (Vec<_>, _) =
+            reader.children().iter().partition(|child| KINDS.contains(&child.name.text.as_str()));
+        for child in own {
+            let reader = &mut Reader::new(child, reader.diagnostics);
+            reader.argument("a text");
+            reader.remaining_arguments();
+            checks.extend(Self::of(&child.name.text, &child.arguments, reader));
+        }
+        (checks, others)
+    }
+
+    pub fn read_all(reader: &mut Reader) -> Vec<Self> {
+        let (checks, others) = Self::read_among(reader);
+        others.into_iter().for_each(|child| reader.unknown_child(child, &KINDS));
+        checks
+    }
+
+    /// What `INPUT=VALUE` asks: a text is contained, and anything else is equal.
+    pub fn of_input(entry: &Entry) -> Self {
+        match entry.value.is_string() {
+            true => Self { span: entry.span.clone(), kind: Kind::Has(text(entry)) },
+            false => Self::equal_to(entry),
+        }
+    }
+
+    pub fn equal_to(entry: &Entry) -> Self {
+        Self { span: entry.span.clone(), kind: Kind::Is(text(entry)) }
+    }
+
+    fn of(kind: &str, entries: &[Entry], reader: &mut Reader) -> Vec<Self> {
+        let check = |entry: &Entry| {
+            let kind = match kind {
+                "has" => Kind::Has(text(entry)),
+                "lacks" => Kind::Lacks(text(entry)),
+                "is" => Kind::Is(text(entry)),
+                "in-order" => Kind::InOrder(entries.iter().map(text).collect()),
+                _ => {
+                    let invalid = |error: regex::Error| {
+                        reader.diagnostics.error(&entry.span, "this is no regular expression").hint(error.to_string());
+                    };
+                    Kind::Matches(Regex::new(&text(entry)).map_err(invalid).ok()?)
+                }
+            };
+            Some(Self { span: entry.span.clone(), kind })
+        };
+        entries.iter().take(if kind == "in-order" { 1 } else { usize::MAX }).filter_map(check).collect()
+    }
+
+    /// What the text should do and does not, to follow "expected it to".
+    pub fn unmet(&self, text: &str) -> Option<String> {
+        match &self.kind {
+            Kind::Has(part) => (!text.contains(part)).then(|| format!("contain {part:?}")),
+            Kind::Lacks(part) => text.contains(part).then(|| format!("lack {part:?}")),
+            Kind::Is(whole) => (text.trim() != whole.trim()).then(|| format!("be {whole:?}")),
+            Kind::Matches(regex) => (!regex.is_match(text)).then(|| format!("match `{regex}`")),
+            Kind::InOrder(parts) => {
+                let mut rest = text;
+                let mut after = String::new();
+                for part in parts {
+                    let Some((_, next)) = rest.split_once(part) else {
+                        return Some(format!("contain {part:?}{after}"));
+                    };
+                    (rest, after) = (next, format!(" after {part:?}"));
+                }
+                None
+            }
+        }
+    }
+}
+
+fn text(entry: &Entry) -> String {
+    data::text(&data::scalar(entry))
+}

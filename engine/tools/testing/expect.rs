@@ -1,0 +1,163 @@
+//! What a test expects, as it is written.
+
+use serde_json::Value as Json;
+
+use super::check::Check;
+use super::expression::Expression;
+use super::outline::{Kind, Outline};
+use super::pattern::Pattern;
+use super::{data, setup};
+use crate::language::compiler::Program;
+use crate::language::expr::value::identifier;
+use crate::language::syntax::{Diagnostics, Name, Node, Reader, Span};
+use crate::runtime::actions;
+
+#[rustfmt::skip]
+pub const NODES: [&str; 13] = [
+    "exit", "status", "verdict", "expect", "output", "error", "calls", "asked", "effect", "effects", "file", "commits",
+    "dirty",
+];
+const STATUSES: [&str; 5] = ["done", "partial", "stopped", "suspended", "failed"];
+
+pub struct Expectation {
+    pub span: Span,
+    pub wanted: Wanted,
+}
+
+pub enum Wanted {
+    Exit(usize),
+    /// A field of the report.
+    Field(&'static str, Json),
+    Holds(Expression),
+    Output(Vec<Check>),
+    Error(Vec<Check>),
+    Steps {
+        kind: Kind,
+        pattern: Pattern,
+        by: Option<String>,
+        tally: Tally,
+    },
+    Effects(Vec<String>),
+    /// `None` for a file that is not there.
+    File(String, Option<Vec<Check>>),
+    Commits(Tally),
+    Dirty(Vec<String>),
+}
+
+/// With a count, so many meet the conditions. Without one, some exist and all do.
+pub struct Tally {
+    pub count: Option<usize>,
+    /// Each on a named field, or else on the whole text.
+    pub conditions: Vec<(Option<String>, Check)>,
+}
+
+impl Expectation {
+    /// Takes one of [`NODES`].
+    pub fn read(node: &Node, program: &Program, outline: &Outline, diagnostics: &mut Diagnostics) -> Option<Self> {
+        let reader = &mut Reader::new(node, diagnostics);
+        let wanted = match node.name.text.as_str() {
+            "exit" => Wanted::Exit(reader.argument("an exit code").and_then(|entry| reader.count_of(entry))?),
+            "status" => {
+                let Name { text, span } = reader.name("a status")?;
+                if !STATUSES.contains(&text.as_str()) {
+                    reader.diagnostics.error(&span, format!("there is no status `{text}`")).suggest(&text, STATUSES);
+                }
+                Wanted::Field("status", text.into())
+            }
+            "verdict" => Wanted::Field("verdict", data::scalar(reader.argument("a verdict")?)),
+            "expect" => Wanted::Holds(Expression::read(reader, program)?),
+            "output" => Wanted::Output(some_checks(reader)),
+            "error" => Wanted::Error(some_checks(reader)),
+            "calls" => steps(Kind::Agent, reader, outline)?,
+            "asked" => steps(Kind::Confirm, reader, outline)?,
+            "effect" => steps(Kind::Action, reader, outline)?,
+            "effects" => Wanted::Effects(texts(reader)),
+            "file" => {
+                let path = setup::path(reader)?;
+                match node.arguments.get(1).and_then(|entry| entry.value.as_bool()) {
+                    Some(is_there) => {
+                        reader.optional_argument().map(|_| Wanted::File(path, is_there.then(Vec::new)))?
+                    }
+                    None => Wanted::File(path, Some(Check::read_all(reader))),
+                }
+            }
+            "commits" => {
+                let count = count(reader, 0);
+                Wanted::Commits(Tally { count, conditions: on(None, Check::read_all(reader)).collect() })
+            }
+            _ => Wanted::Dirty(texts(reader)),
+        };
+        Some(Self { span: node.name.span.clone(), wanted })
+    }
+}
+
+fn some_checks(reader: &mut Reader) -> Vec<Check> {
+    let checks = Check::read_all(reader);
+    if reader.node.arguments.is_empty() && reader.node.properties.is_empty() && reader.node.children.is_empty() {
+        reader.argument("a text to look for");
+    }
+    checks
+}
+
+fn texts(reader: &mut Reader) -> Vec<String> {
+    reader.remaining_arguments().iter().filter_map(|entry| Some(reader.text_of(entry)?.text)).collect()
+}
+
+/// The argument at `position`, if it is a number.
+fn count(reader: &mut Reader, position: usize) -> Option<usize> {
+    reader.node.arguments.get(position).filter(|entry| entry.value.is_integer())?;
+    reader.optional_argument().and_then(|entry| reader.count_of(entry))
+}
+
+fn on(field: Option<String>, checks: Vec<Check>) -> impl Iterator<Item = (Option<String>, Check)> {
+    checks.into_iter().map(move |check| (field.clone(), check))
+}
+
+fn steps(kind: Kind, reader: &mut Reader, outline: &Outline) -> Option<Wanted> {
+    let pattern = Pattern::read(reader);
+    let count = count(reader, 1);
+    let by = (kind == Kind::Agent).then(|| reader.text("by")).flatten();
+    let by = by.inspect(|by| outline.check_author(by, reader.diagnostics)).map(|by| by.text);
+    let mut conditions = Vec::new();
+    if kind == Kind::Agent {
+        for key in ["model", "tools", "effort"] {
+            conditions.extend(reader.property(key).map(|entry| (Some(key.into()), Check::equal_to(entry))));
+        }
+    }
+    match kind {
+        Kind::Action => conditions.extend(inputs(reader, pattern.as_ref())),
+        _ => conditions.extend(on(None, Check::read_all(reader))),
+    }
+    let pattern = pattern?;
+    // That a workflow never does what it has no step for is worth keeping true.
+    if !(kind == Kind::Action && count == Some(0) && actions::catalog().keys().any(|name| pattern.matches(name))) {
+        outline.check(kind, &pattern, reader.diagnostics);
+    }
+    Some(Wanted::Steps { kind, pattern, by, tally: Tally { count, conditions } })
+}
+
+/// The conditions of an `effect`, which may name the inputs of the actions that it could mean.
+fn inputs(reader: &mut Reader, pattern: Option<&Pattern>) -> Vec<(Option<String>, Check)> {
+    let catalog = actions::catalog();
+    let is_meant = |name: &str| pattern.is_none_or(|pattern| !pattern.text.contains('.') || pattern.matches(name));
+    let meant = catalog.values().filter(|signature| is_meant(signature.name));
+    let known: indexmap::IndexSet<&String> = meant.flat_map(|signature| signature.inputs.fields.keys()).collect();
+    let input = |Name { text, span }: &Name, diagnostics: &mut Diagnostics| {
+        let key = identifier(text);
+        if !known.contains(&key) {
+            diagnostics.error(span, format!("the action has no input `{text}`")).suggest(text, &known);
+        }
+        Some(key)
+    };
+
+    let (whole, children) = Check::read_among(reader);
+    let mut conditions: Vec<_> = on(None, whole).collect();
+    for (name, entry) in reader.remaining_properties() {
+        conditions.push((input(name, reader.diagnostics), Check::of_input(entry)));
+    }
+    for child in children {
+        let key = input(&child.name, reader.diagnostics);
+        conditions.extend(on(key, some_checks(&mut Reader::new(child, reader.diagnostics))));
+    }
+    conditions
+}

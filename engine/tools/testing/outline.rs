@@ -1,0 +1,98 @@
+//! The steps of a workflow that a test can name, so that a misspelt pattern is an error and not a check that cannot fail.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexSet;
+
+use super::pattern::Pattern;
+use crate::language::compiler::program::{Block, StepKind};
+use crate::language::compiler::{Effect, Program};
+use crate::language::syntax::{Diagnostics, Name};
+use crate::runtime::exec::COMMAND_QUESTIONS;
+
+/// Formations that call formations multiply paths. Past this many, patterns are taken on trust.
+const MOST_PATHS: usize = 100_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Agent,
+    Action,
+    Confirm,
+}
+
+#[derive(Default)]
+pub struct Outline {
+    /// Paths without indexes, and the names of actions.
+    paths: IndexSet<(Kind, String)>,
+    /// Who a call can be `by`: personas, lanes, and the agents themselves.
+    authors: BTreeSet<String>,
+    visited: usize,
+}
+
+impl Outline {
+    pub fn of(program: &Program) -> Self {
+        let mut outline = Self::default();
+        program.commands.iter().for_each(|command| outline.add(&command.body, ""));
+        let agents = outline.paths.iter().filter(|(kind, _)| *kind == Kind::Agent);
+        let agents = agents.filter_map(|(_, path)| path.rsplit('/').next());
+        let members = program.reviewers.values().map(|reviewer| reviewer.member.name.as_str());
+        outline.authors = members.chain(agents).map(String::from).collect();
+        outline
+    }
+
+    pub fn check_author(&self, Name { text, span }: &Name, diagnostics: &mut Diagnostics) {
+        if self.visited <= MOST_PATHS && !self.authors.contains(text) {
+            diagnostics.error(span, format!("there is no persona or lane `{text}`")).suggest(text, &self.authors);
+        }
+    }
+
+    fn add(&mut self, block: &Block, outer: &str) {
+        for step in block.steps() {
+            self.visited += 1;
+            let path = format!("{outer}{}", step.name);
+            match (&step.kind, step.body()) {
+                _ if self.visited > MOST_PATHS => return,
+                (_, Some(body)) => self.add(body, &format!("{path}/")),
+                (StepKind::Agent(_), _) => self.paths.extend([(Kind::Agent, path)]),
+                (StepKind::Confirm(_), _) => self.paths.extend([(Kind::Confirm, path)]),
+                (StepKind::Vote(vote), _) => {
+                    self.paths
+                        .extend(vote.voters.iter().map(|voter| (Kind::Agent, format!("{path}/{}", voter.path()))));
+                }
+                (StepKind::Action(action), _) => {
+                    let name = action.signature.name;
+                    let questions = COMMAND_QUESTIONS.iter().filter(|_| action.signature.effect == Effect::Run);
+                    self.paths.extend(questions.map(|question| (Kind::Confirm, (*question).into())));
+                    self.paths.extend([(Kind::Action, path), (Kind::Action, name.into())]);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn check(&self, kind: Kind, pattern: &Pattern, diagnostics: &mut Diagnostics) {
+        let paths = || self.paths.iter().filter(|(known, _)| *known == kind).map(|(_, path)| path.as_str());
+        if self.visited > MOST_PATHS || paths().any(|path| pattern.may_match(path)) {
+            return;
+        }
+        let noun = match kind {
+            Kind::Agent => "agent or voter",
+            Kind::Action => "action",
+            Kind::Confirm => "`confirm`",
+        };
+        let names: IndexSet<&str> = match pattern.text.contains('/') {
+            true => paths().collect(),
+            false => paths().filter_map(|path| path.rsplit('/').next()).collect(),
+        };
+        let message = format!("`{}` matches no {noun} of the workflow", pattern.text);
+        let diagnostic = diagnostics.error(&pattern.span, message);
+        diagnostic.suggest(&pattern.text, names);
+        // A recording spells out every path from the top.
+        if pattern.text.starts_with('/') {
+            let again = "if this test is a recording, its workflow has changed since: delete the file, and record it \
+                         again with `moot run WORKFLOW --record FILE`";
+            let hint = diagnostic.hint.take().filter(|hint| hint.starts_with("did you mean"));
+            diagnostic.hint(hint.map_or(again.into(), |hint| format!("{hint} Or, {again}")));
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! What the stand-ins of one run share: the scripts, and the record of what they were asked.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use futures_util::future::{self, BoxFuture};
+use serde_json::Value as Json;
+
+use super::data::{self, mistake};
+use super::outline::Kind;
+use super::pattern::Pattern;
+use super::script::{Script, Turn};
+use crate::language::syntax::{Diagnostic, Entry, Span};
+use crate::runtime::exec::{Answer, Failure, FailureKind, Form, Question, User};
+use crate::util::locked::Locked;
+use crate::util::suggest;
+
+/// A call, an action, a question or a commit.
+#[derive(Clone, Default)]
+pub struct Seen {
+    pub kind: Option<Kind>,
+    pub step: String,
+    /// The name of the action or the question, which a pattern may match in place of the path.
+    pub name: Option<String>,
+    pub by: Option<String>,
+    /// The prompt, the inputs or the question.
+    pub text: String,
+    /// An action's inputs, or an agent's settings.
+    pub fields: Json,
+    pub is_effect: bool,
+    pub is_push: bool,
+    /// An agent that a test need not know of, so that no `*` is meant for it.
+    pub has_test_answer: bool,
+}
+
+impl Seen {
+    pub fn is_meant_by(&self, pattern: &Pattern) -> bool {
+        (!self.has_test_answer || pattern.ends_in_a_name())
+            && [self.step.as_str()].into_iter().chain(self.name.as_deref()).any(|name| pattern.matches(name))
+    }
+
+    pub fn title(&self) -> String {
+        let detail = self.by.as_ref().or(self.name.as_ref()).filter(|detail| !self.step.ends_with(*detail));
+        detail.map_or(self.step.clone(), |detail| format!("{} ({detail})", self.step))
+    }
+}
+
+pub struct Stage {
+    /// The test's.
+    pub span: Span,
+    scripts: Vec<Arc<Script>>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+pub struct State {
+    /// How often each script was used.
+    taken: HashMap<usize, usize>,
+    pub seen: Vec<Seen>,
+    /// Mistakes of the test itself, by the step that met them.
+    pub faults: HashMap<String, Diagnostic>,
+}
+
+impl Stage {
+    pub fn new(span: Span, scripts: Vec<Arc<Script>>) -> Self {
+        Self { span, scripts, state: Mutex::default() }
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.locked()
+    }
+
+    /// Records it, and gives what is scripted for it.
+    pub fn cue(&self, seen: Seen) -> Option<&Turn> {
+        let script = self.scripts.iter().enumerate().rfind(|(_, script)| script.takes(&seen));
+        let mut state = self.state();
+        state.seen.push(seen);
+        let (index, script) = script?;
+        let taken = state.taken.entry(index).or_default();
+        *taken += 1;
+        script.turn(*taken - 1)
+    }
+
+    /// Ends the run in a way that no `on-fail` catches.
+    pub fn fault(&self, step: &str, fault: Diagnostic) -> Failure {
+        let failure = Failure::new(FailureKind::Usage, &fault.message);
+        self.state().faults.insert(step.into(), fault);
+        failure
+    }
+}
+
+impl User for Stage {
+    fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
+        let options = match &question.form {
+            Form::YesOrNo { yes, no } => vec![yes.clone(), no.clone()],
+            Form::Text { preset } => preset.iter().cloned().collect(),
+            Form::Pick { options, .. } => options.clone(),
+        };
+        let text = [std::slice::from_ref(&question.ask), &options, &question.shown].concat().join("\n");
+        let step = question.step.clone();
+        let name = Some(question.name.clone());
+        let turn = self.cue(Seen { kind: Some(Kind::Confirm), step, name, text, ..Seen::default() });
+        let answer = turn.map(|turn| answer(&turn.value.arguments, &question.form, &options)).transpose();
+        Box::pin(future::ready(answer.map_err(|fault| self.fault(&question.step, fault))))
+    }
+}
+
+fn answer(given: &[Entry], form: &Form, options: &[String]) -> Result<Answer, Diagnostic> {
+    let text = |entry| data::text(&data::scalar(entry));
+    let pick = |entry| {
+        let word = text(entry);
+        options.iter().position(|option| *option == word).ok_or_else(|| {
+            mistake(&entry.span, format!("`{word}` is not among the options"), suggest::hint(&word, options))
+        })
+    };
+    match (given, form) {
+        ([only], _) if only.value.as_bool() == Some(true) => Ok(Answer::Yes),
+        ([only], _) if only.value.as_bool() == Some(false) => Ok(Answer::No),
+        ([only], Form::YesOrNo { .. }) => Ok(if pick(only)? == 0 { Answer::Yes } else { Answer::No }),
+        ([only], Form::Text { .. }) => Ok(Answer::Text(text(only))),
+        ([_, second, ..], Form::YesOrNo { .. } | Form::Text { .. } | Form::Pick { many: false, .. }) => {
+            Err(mistake(&second.span, "this question takes one answer", None))
+        }
+        _ => given.iter().map(pick).collect::<Result<_, _>>().map(Answer::Picked),
+    }
+}
