@@ -13,6 +13,7 @@ const MODULES: &[&str] = &[
     "util/suggest",
     "util/platform",
     "util/limits",
+    "util/step_path",
     "review",
     "language/model_name",
     "language/syntax",

@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::Secrets;
 use super::text::one_line;
+use crate::util::step_path::StepPath;
 
 /// Something that should have been reviewed and was not. Any gap makes a run `partial`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Gap {
     /// The path of the step that left it.
-    pub step: String,
+    pub step: StepPath,
     pub kind: GapKind,
     pub message: String,
     /// What to do about it.

@@ -6,4 +6,5 @@ pub mod fuzz;
 pub mod limits;
 pub mod locked;
 pub mod platform;
+pub mod step_path;
 pub mod suggest;

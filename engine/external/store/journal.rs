@@ -10,6 +10,7 @@ use super::batch::Subject;
 use super::runs::{json, parsed};
 use super::transfer::own_blob;
 use super::{Held, Result, Store, StoreError};
+use crate::util::step_path::StepPath;
 
 /// Bytes by their id. Each is kept once, however many runs use it.
 pub type Blobs = Vec<(String, Arc<[u8]>)>;
@@ -55,12 +56,12 @@ impl Held {
 
 impl Store {
     /// Each entry of a run with its step, in the order in which they were written.
-    pub fn entries<E: DeserializeOwned>(&self, run: &str) -> Result<Vec<(String, E)>> {
+    pub fn entries<E: DeserializeOwned>(&self, run: &str) -> Result<Vec<(StepPath, E)>> {
         let sql = "SELECT step, json FROM journal JOIN runs ON run = number WHERE id = ? ORDER BY journal.rowid";
         let rows: Vec<(String, String)> =
             self.read(|db| db.prepare(sql)?.query_map([run], |row| row.try_into())?.collect())?;
         rows.into_iter()
-            .map(|(step, json)| Ok((step, serde_json::from_str(&json).map_err(StoreError::damaged)?)))
+            .map(|(step, json)| Ok((step.as_str().into(), serde_json::from_str(&json).map_err(StoreError::damaged)?)))
             .collect()
     }
 

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::{Held, Result, StoreError};
+use crate::util::step_path::StepPath;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct JournalRow {
-    pub step: String,
+    pub step: StepPath,
     pub inputs: String,
     pub entry: Json,
 }
@@ -21,8 +22,9 @@ impl Held {
         let sql = "SELECT step, inputs, json FROM journal WHERE run = ? ORDER BY rowid";
         let rows: Vec<(String, String, String)> =
             self.store.read(|db| db.prepare(sql)?.query_map([self.number], |row| row.try_into())?.collect())?;
-        let parsed = |(step, inputs, json): (_, _, String)| {
-            Ok(JournalRow { step, inputs, entry: serde_json::from_str(&json).map_err(StoreError::damaged)? })
+        let parsed = |(step, inputs, json): (String, _, String)| {
+            let entry = serde_json::from_str(&json).map_err(StoreError::damaged)?;
+            Ok(JournalRow { step: step.as_str().into(), inputs, entry })
         };
         rows.into_iter().map(parsed).collect()
     }
@@ -40,8 +42,8 @@ impl Held {
     pub fn take_in(&self, journal: &[JournalRow], blobs: &BTreeMap<String, Vec<u8>>) -> Result<()> {
         self.store.write(|db| {
             for JournalRow { step, inputs, entry } in journal {
-                self.written.add(step, inputs);
-                let row = params![self.number, step, inputs, entry.to_string()];
+                self.written.add(step.as_str(), inputs);
+                let row = params![self.number, step.as_str(), inputs, entry.to_string()];
                 db.prepare_cached("INSERT OR IGNORE INTO journal VALUES (?, ?, ?, ?)")?.execute(row)?;
             }
             for (id, bytes) in blobs {

@@ -15,6 +15,7 @@ use crate::runtime::app::Front;
 use crate::runtime::exec::{Answer, Event, Failure, Question, User};
 use crate::runtime::report::{Recorder, Report, fates, for_terminal};
 use crate::util::locked::Locked;
+use crate::util::step_path::StepPath;
 
 const TICK: Duration = Duration::from_millis(100);
 static SPINNER: LazyLock<ProgressStyle> = LazyLock::new(|| style("{spinner} {elapsed} {wide_msg}"));
@@ -39,9 +40,9 @@ struct State {
     bar: Option<ProgressBar>,
     /// A question is on the screen, which the bar would draw over.
     is_asking: bool,
-    working: BTreeMap<String, Instant>,
+    working: BTreeMap<StepPath, Instant>,
     /// How far each vote is, by its step. That is shown in place of its voters.
-    votes: HashMap<String, String>,
+    votes: HashMap<StepPath, String>,
     /// For a log: the tenths of each file that were reported.
     downloads: HashMap<String, u64>,
 }
@@ -106,7 +107,7 @@ impl Progress {
         match state.working.keys().next().filter(|_| self.is_terminal && !state.is_asking) {
             None => _ = state.bar.take().inspect(|bar| bar.finish_and_clear()),
             Some(first) => {
-                let title = |step| state.vote_of(step).map_or(step, String::as_str);
+                let title = |step| state.vote_of(step).map_or(StepPath::as_str(step), String::as_str);
                 let first = title(first);
                 let others = match state.working.keys().filter(|step| title(step) != first).count() {
                     0 => String::new(),
@@ -126,8 +127,8 @@ impl Progress {
 
 impl State {
     /// The progress of the vote in which this step is a voter.
-    fn vote_of(&self, step: &str) -> Option<&String> {
-        step.rmatch_indices('[').find_map(|(index, _)| self.votes.get(&step[..index]))
+    fn vote_of(&self, step: &StepPath) -> Option<&String> {
+        step.enclosing_loops().find_map(|vote| self.votes.get(&vote))
     }
 
     fn download(&mut self, file: &str, done: u64, total: u64) {

@@ -65,7 +65,7 @@ pub struct Backups {
 
 impl Backups {
     pub fn of(step: &Step) -> Self {
-        let folder = step.services.run_dir.join("backups").join(&Digest::of([&step.context.step])[..12]);
+        let folder = step.services.run_dir.join("backups").join(&Digest::of([step.context.step.as_str()])[..12]);
         Self { folder, was_interrupted: step.context.was_interrupted }
     }
 

@@ -15,6 +15,7 @@ use super::tools::{KnownResults, Toolbox};
 use crate::external::model::{ModelError, ModelErrorKind, Notice, Reply, Request, ToolCall, Usage};
 use crate::runtime::exec::{Context, Conversation, Detail, Event, Failure, Outcome, Speaker};
 use crate::util::locked::Locked;
+use crate::util::step_path::StepPath;
 
 /// What the host does in one turn.
 #[derive(Clone, Serialize, Deserialize)]
@@ -162,12 +163,12 @@ impl Playback {
     }
 
     /// A context that only listens to the session.
-    fn listening(self: &Arc<Self>, step: &str) -> Context {
+    fn listening(self: &Arc<Self>, step: &StepPath) -> Context {
         let listener = self.clone();
         let noter = self.clone();
         Context {
-            step: step.into(),
-            sample: String::new(),
+            step: step.clone(),
+            sample: StepPath::default(),
             was_interrupted: false,
             events: Arc::new(move |event| {
                 if let Event::Detail { detail: Detail::Said(passages), .. } = event {
@@ -227,7 +228,7 @@ impl Agents {
     pub async fn try_turn(
         &self,
         conversation: &Conversation,
-        step: &str,
+        step: &StepPath,
         earlier: &[Exchange],
         turn: &HostTurn,
     ) -> Option<Response> {

@@ -34,6 +34,7 @@ use crate::external::sandbox::Sandbox;
 use crate::language::expr::{Typed, value};
 use crate::review::{Change, Secrets};
 use crate::runtime::exec::{Context, Conversation, Failure, FailureKind, Operation, Outcome, Tools};
+use crate::util::step_path::StepPath;
 
 pub struct Agents {
     models: Arc<Models>,
@@ -47,7 +48,7 @@ pub struct Agents {
 
 /// Takes the turns of every conversation in place of the models.
 pub trait Respondent: Send + Sync {
-    fn reply(&self, conversation: &Conversation, request: &Request) -> Result<Reply, ModelError>;
+    fn reply(&self, step: &StepPath, conversation: &Conversation, request: &Request) -> Result<Reply, ModelError>;
 }
 
 /// A model takes the end of its training for today, and would report a later date or version as a mistake.
@@ -115,7 +116,7 @@ impl Agents {
             };
             match &outcome {
                 Err(error) if error.blames_the_answers() => unusable.append(&mut session.requests),
-                _ => self.models.memory.share(&context.step, &session.requests),
+                _ => self.models.memory.share(context.step.as_str(), &session.requests),
             }
             match outcome {
                 Err(error) if retry < conversation.retries && error.may_pass() => {
@@ -124,7 +125,7 @@ impl Agents {
                 }
                 Ok(outcome) if edits => return with_patch(outcome, &session),
                 Err(error) => {
-                    self.models.memory.forget(&context.step, &unusable);
+                    self.models.memory.forget(context.step.as_str(), &unusable);
                     return match answer::only_edits(&session, &error) {
                         Some(outcome) => with_patch(outcome, &session),
                         None => Err(error.into()),
@@ -144,7 +145,7 @@ impl Agents {
     ) -> Result<(Material, Request), Error> {
         let conversation = conversation.clone();
         let secrets = self.secrets.clone();
-        let step = context.step.clone();
+        let step = context.step.to_string();
         let has_citations = form.is_some_and(Form::has_citations);
         let has_change = conversation.change.is_some();
         let prepare = move || {

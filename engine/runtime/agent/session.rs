@@ -116,7 +116,7 @@ impl<'a> Session<'a> {
     /// The only place where a model is called.
     async fn turn(&mut self) -> Result<Reply, ModelError> {
         if let Some(respondent) = &self.agents.respondent {
-            return respondent.reply(self.conversation, &self.request);
+            return respondent.reply(&self.context.step, self.conversation, &self.request);
         }
         let form = self.form.filter(|_| !self.looks_first);
         let prompts = self.request.instructions.len();

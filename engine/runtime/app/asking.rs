@@ -7,11 +7,12 @@ use super::{Answers, Error, journal};
 use crate::external::store::{Held, Note};
 use crate::review::Secrets;
 use crate::runtime::exec::{Answer, Form, Question};
+use crate::util::step_path::StepPath;
 
 #[derive(Serialize, Deserialize)]
 pub struct Shown {
     name: String,
-    step: String,
+    step: StepPath,
     hash: String,
     form: Form,
 }
@@ -23,7 +24,7 @@ impl Note for Shown {
 /// It holds for one step, and only if that step shows the same again.
 #[derive(Clone)]
 pub struct Reply {
-    step: String,
+    step: StepPath,
     hash: String,
     answer: Answer,
 }

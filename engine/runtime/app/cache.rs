@@ -11,6 +11,7 @@ use crate::external::store::{Held, Note, StoreError, Turn};
 use crate::review::Secrets;
 use crate::runtime::agent::Exchange;
 use crate::util::locked::Locked;
+use crate::util::step_path::StepPath;
 
 pub struct Cache {
     run: Arc<Held>,
@@ -56,16 +57,22 @@ impl Cache {
     }
 
     /// All turns of a task that the host did for another run.
-    pub fn shared_task(&self, step: &str, key: &str, model: &str) -> Result<Option<Vec<Exchange>>, StoreError> {
+    pub fn shared_task(&self, step: &StepPath, key: &str, model: &str) -> Result<Option<Vec<Exchange>>, StoreError> {
         match self.reads_other_runs {
-            true => self.run.shared_answer(Turn { step, request: key }, &self.shelf(model)),
+            true => self.run.shared_answer(Turn { step: step.as_str(), request: key }, &self.shelf(model)),
             false => Ok(None),
         }
     }
 
-    pub fn share_task(&self, step: &str, key: &str, model: &str, exchanges: &[Exchange]) -> Result<(), StoreError> {
-        self.run.keep_answer(Turn { step, request: key }, &self.shelf(model), &exchanges)?;
-        self.run.share_answers(step, &[key.into()])
+    pub fn share_task(
+        &self,
+        step: &StepPath,
+        key: &str,
+        model: &str,
+        exchanges: &[Exchange],
+    ) -> Result<(), StoreError> {
+        self.run.keep_answer(Turn { step: step.as_str(), request: key }, &self.shelf(model), &exchanges)?;
+        self.run.share_answers(step.as_str(), &[key.into()])
     }
 
     fn holds_secret(&self, reply: &Reply) -> bool {

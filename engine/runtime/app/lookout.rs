@@ -8,6 +8,7 @@ use crate::external::model::Overseer;
 use crate::review::Secrets;
 use crate::runtime::agent::Prospect;
 use crate::runtime::exec::{self, Answer, Entry, Failure, Form, Journal, Key, Question, Start, Talk, User, World};
+use crate::util::step_path::StepPath;
 
 pub struct Lookout<'r> {
     start: Start<'r>,
@@ -46,7 +47,7 @@ impl Overseer for Lookout<'_> {
         let Some(user) = &self.user else { return false };
         let question = Question {
             name: "max-tokens".into(),
-            step: String::new(),
+            step: StepPath::default(),
             ask,
             form: Form::YesOrNo { yes: "Go on".into(), no: "Stop".into() },
             always_ask: true,

@@ -15,6 +15,7 @@ use crate::runtime::exec::{
     self, ActionCall, Admission, Answer, Conversation, Failure, FailureKind, Question, RUN_COMMANDS, Work,
 };
 use crate::util::locked::Locked;
+use crate::util::step_path::StepPath;
 
 #[derive(Clone)]
 pub struct Policy {
@@ -36,12 +37,12 @@ pub(super) enum Share {
     /// Not even a read, so that only the journal gives values.
     Nothing,
     /// No agent. The steps of those that it reaches are noted.
-    Survey(Arc<Mutex<BTreeSet<String>>>),
+    Survey(Arc<Mutex<BTreeSet<StepPath>>>),
     /// All agents but these.
-    Except(HashSet<String>),
+    Except(HashSet<StepPath>),
     /// No agent and no effect. The conversation of this step is kept.
     Find {
-        step: String,
+        step: StepPath,
         found: Arc<Mutex<Option<Conversation>>>,
     },
 }
@@ -52,13 +53,13 @@ impl Policy {
         Self { answers, reply: None, trust: Trust::Full, case: None, share: Share::All, dispatcher: None }
     }
 
-    fn is_deferred(&self, work: Work, step: &str) -> bool {
+    fn is_deferred(&self, work: Work, step: &StepPath) -> bool {
         match (&self.share, work) {
             (Share::All, _) => false,
             (Share::Nothing, _) => true,
             (_, Work::Action(call)) => call.signature.effect > Effect::Read,
             (Share::Survey(reached), Work::Agent(_)) => {
-                reached.locked().insert(step.into());
+                reached.locked().insert(step.clone());
                 true
             }
             (Share::Except(others), Work::Agent(_)) => others.contains(step),
@@ -92,7 +93,7 @@ impl Policy {
 }
 
 impl exec::Policy for Policy {
-    fn admit(&self, work: Work, step: &str) -> Admission {
+    fn admit(&self, work: Work, step: &StepPath) -> Admission {
         match self.refusal(work) {
             _ if self.is_deferred(work, step) => Admission::Deferred,
             Some(_) if matches!(work, Work::Action(call) if call.signature.facts.is_dispensable) => Admission::Declined,

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::policy::{Policy, Share};
 use crate::runtime::exec::{self, Event, Finish, Start, World};
 use crate::util::locked::Locked;
+use crate::util::step_path::StepPath;
 
 const MOST_SHARDS: usize = 10_000;
 
@@ -41,7 +42,7 @@ impl Shard {
 }
 
 /// Their steps. The actions above them are done for good, since the journal keeps them.
-async fn first_agents(start: Start<'_>, world: World, policy: Policy) -> BTreeSet<String> {
+async fn first_agents(start: Start<'_>, world: World, policy: Policy) -> BTreeSet<StepPath> {
     let found = Arc::new(Mutex::new(BTreeSet::new()));
     let policy = Arc::new(Policy { share: Share::Survey(found.clone()), ..policy });
     let events = world.events;

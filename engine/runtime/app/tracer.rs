@@ -16,6 +16,7 @@ use crate::runtime::exec::{Detail, Event, Speaker};
 use crate::runtime::report::trace::{Attempt, Trace, Vote};
 use crate::util::digest::Digest;
 use crate::util::locked::Locked;
+use crate::util::step_path::StepPath;
 
 const FOLDER: &str = "trace/";
 /// How much of the trace a kill can lose.
@@ -33,7 +34,7 @@ pub struct Tracer {
 
 #[derive(Default)]
 struct State {
-    working: HashMap<String, Working>,
+    working: HashMap<StepPath, Working>,
     stretch: Trace,
     stretches: usize,
     due: Duration,
@@ -122,7 +123,7 @@ impl Tracer {
         mem::take(&mut state.unsaved)
     }
 
-    fn end(&self, step: &str, succeeded: bool) {
+    fn end(&self, step: &StepPath, succeeded: bool) {
         let mut state = self.state();
         let Some(Working { attempt, mut said }) = state.working.remove(step) else { return };
         said.pop_if(|(speaker, _)| succeeded && *speaker == Speaker::Model);
@@ -155,7 +156,7 @@ impl Tracer {
         self.secrets.redact(rewritten.as_deref().unwrap_or(text)).into()
     }
 
-    fn update(&self, step: &str, change: impl FnOnce(&mut Working)) {
+    fn update(&self, step: &StepPath, change: impl FnOnce(&mut Working)) {
         if let Some(working) = self.state().working.get_mut(step) {
             change(working);
         }

@@ -7,6 +7,7 @@ use crate::external::model::Notice;
 use crate::language::expr::Value;
 use crate::language::syntax::Span;
 use crate::review::{Gap, Progress};
+use crate::util::step_path::StepPath;
 
 pub type Events = Arc<dyn Fn(Event) + Send + Sync>;
 
@@ -29,40 +30,40 @@ pub enum Event {
     },
     /// An agent or an action got its turn.
     Started {
-        step: String,
+        step: StepPath,
     },
     /// It ended in any way, even by being cancelled.
     Ended {
-        step: String,
+        step: StepPath,
         succeeded: bool,
     },
     Model {
-        step: String,
+        step: StepPath,
         notice: Notice,
     },
     /// It comes between `Started` and `Ended`, so never in a replay.
     Detail {
-        step: String,
+        step: StepPath,
         detail: Detail,
     },
     /// An agent or a voter answered, now or in the journal.
     Answered {
-        step: String,
+        step: StepPath,
         author: String,
         lanes: Vec<String>,
         answer: Value,
     },
     /// A vote judged one item, which comes with its `votes`.
     Voted {
-        step: String,
+        step: StepPath,
         item: Value,
         is_dropped: bool,
         /// The step of each of those votes.
-        voters: Vec<String>,
+        voters: Vec<StepPath>,
     },
     /// A vote began, or has one more ballot: "Checking 4 findings, 1 of 8".
     Voting {
-        step: String,
+        step: StepPath,
         progress: String,
     },
     /// Findings were dropped because their quotes are not there.

@@ -4,13 +4,14 @@ use super::{Failure, FailureKind, Question};
 use crate::language::compiler::program::Ending;
 use crate::language::syntax::Span;
 use crate::review::Unfetched;
+use crate::util::step_path::StepPath;
 
 #[derive(Clone, Debug)]
 pub enum Halt {
     /// A `stop`, `reject` or `fail`, with its message.
     Ended(Ending, String),
     Failed {
-        step: String,
+        step: StepPath,
         failure: Box<Failure>,
         span: Option<Span>,
     },
@@ -24,7 +25,7 @@ pub enum Halt {
 
 impl Halt {
     /// The failure, if `on-fail=continue` may catch it.
-    pub(super) fn catchable(&self) -> Option<(&str, &Failure)> {
+    pub(super) fn catchable(&self) -> Option<(&StepPath, &Failure)> {
         match self {
             Self::Failed { step, failure, .. } if failure.kind == FailureKind::Failed => Some((step, failure)),
             _ => None,

@@ -1,6 +1,7 @@
 //! What a run remembers, so that another process can replay it.
 
 use super::{Failure, Outcome, Question};
+use crate::util::step_path::StepPath;
 
 /// A replay reaches the same keys, since all that is not journaled is deterministic.
 pub trait Journal: Send + Sync {
@@ -22,7 +23,7 @@ pub trait Journal: Send + Sync {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
-    pub step: String,
+    pub step: StepPath,
     /// A hash of the step's inputs; for a `confirm`, of what was shown.
     pub inputs: String,
 }

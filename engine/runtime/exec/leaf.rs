@@ -12,6 +12,7 @@ use crate::external::model::Notify;
 use crate::language::expr::Value;
 use crate::review::GapKind;
 use crate::util::locked::Locked;
+use crate::util::step_path::StepPath;
 
 pub struct Leaf<'a> {
     pub work: Work<'a>,
@@ -132,19 +133,19 @@ impl At<'_> {
 /// Reports the end of a leaf when it is dropped, which a cancelled one is too.
 struct Working {
     events: Events,
-    step: String,
+    step: StepPath,
     succeeded: bool,
 }
 
 impl Working {
-    fn start(events: &Events, step: &str) -> Self {
-        events(Event::Started { step: step.into() });
-        Self { events: events.clone(), step: step.into(), succeeded: false }
+    fn start(events: &Events, step: &StepPath) -> Self {
+        events(Event::Started { step: step.clone() });
+        Self { events: events.clone(), step: step.clone(), succeeded: false }
     }
 }
 
 impl Drop for Working {
     fn drop(&mut self) {
-        (self.events)(Event::Ended { step: std::mem::take(&mut self.step), succeeded: self.succeeded });
+        (self.events)(Event::Ended { step: self.step.clone(), succeeded: self.succeeded });
     }
 }

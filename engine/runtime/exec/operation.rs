@@ -10,6 +10,7 @@ use crate::external::model::{Effort, Notify};
 use crate::language::compiler::Signature;
 use crate::language::expr::{Type, Value};
 use crate::review::{Change, Gap, GapKind, Globs};
+use crate::util::step_path::StepPath;
 
 /// Does one kind of leaf. Dropping the future cancels it.
 pub trait Operation<Request>: Send + Sync {
@@ -21,10 +22,9 @@ pub trait Operation<Request>: Send + Sync {
 
 /// Where in the run a leaf stands.
 pub struct Context {
-    /// `verify/jury[2]/mechanism`
-    pub step: String,
+    pub step: StepPath,
     /// Tells apart requests that are equal on purpose: another round, another voter, a repeated item.
-    pub sample: String,
+    pub sample: StepPath,
     /// An earlier process began this effect, and ended before it recorded the outcome.
     pub was_interrupted: bool,
     pub notify: Notify,

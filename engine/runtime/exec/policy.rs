@@ -2,10 +2,11 @@
 
 use super::{ActionCall, Answer, Conversation, Failure, Question};
 use crate::external::model::Notify;
+use crate::util::step_path::StepPath;
 
 pub trait Policy: Send + Sync {
     /// Is asked about a leaf that the journal does not hold, before anything is done or recorded.
-    fn admit(&self, work: Work, step: &str) -> Admission;
+    fn admit(&self, work: Work, step: &StepPath) -> Admission;
 
     /// The answer that needs nobody present. `is_assumed` says that the workflow takes a yes for granted.
     fn answer(&self, question: &Question, is_assumed: bool, notify: &Notify) -> Result<Option<Answer>, Failure>;

@@ -4,6 +4,7 @@ use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
 use super::Failure;
+use crate::util::step_path::StepPath;
 
 pub trait User: Send + Sync {
     /// `None` suspends the run.
@@ -13,7 +14,7 @@ pub trait User: Send + Sync {
 #[derive(Clone, Debug)]
 pub struct Question {
     pub name: String,
-    pub step: String,
+    pub step: StepPath,
     pub ask: String,
     pub form: Form,
     pub always_ask: bool,

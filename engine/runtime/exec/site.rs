@@ -6,13 +6,13 @@ use super::{Event, Events, Failure, Halt};
 use crate::language::syntax::Span;
 use crate::review::{Gap, Progress};
 use crate::util::locked::Locked;
+use crate::util::step_path::{Index, StepPath};
 
 #[derive(Clone)]
 pub struct Site {
-    /// `verify/jury[2]/mechanism`. Items count from 0 and rounds from 1.
-    pub path: String,
+    pub path: StepPath,
     /// The path with, for each item, how many equal ones came before it. It stays when other items come and go.
-    pub sample: String,
+    pub sample: StepPath,
     /// A failure here will be caught.
     pub is_guarded: bool,
     pub outlet: Arc<Outlet>,
@@ -20,28 +20,21 @@ pub struct Site {
 
 impl Site {
     pub fn root(outlet: Arc<Outlet>) -> Self {
-        Self { path: String::new(), sample: String::new(), is_guarded: false, outlet }
+        Self { path: StepPath::default(), sample: StepPath::default(), is_guarded: false, outlet }
     }
 
     pub fn step(&self, name: &str) -> Self {
-        let join = |outer: &str| if outer.is_empty() { name.into() } else { format!("{outer}/{name}") };
-        Self {
-            path: join(&self.path),
-            sample: join(&self.sample),
-            is_guarded: self.is_guarded,
-            outlet: self.outlet.clone(),
-        }
+        Self { path: self.path.child(name), sample: self.sample.child(name), ..self.clone() }
     }
 
     /// The site of the block that this step stands in.
     pub fn block(&self) -> Self {
-        let outer = |path: &str| path.rsplit_once('/').map_or("", |(outer, _)| outer).into();
-        Self { path: outer(&self.path), sample: outer(&self.sample), ..self.clone() }
+        Self { path: self.path.parent(), sample: self.sample.parent(), ..self.clone() }
     }
 
     pub fn turn(&self, index: usize, sample: usize) -> Self {
-        let path = format!("{}[{index}]", self.path);
-        let sample = format!("{}[{sample}]", self.sample);
+        let path = self.path.with_index(Index::Number(index));
+        let sample = self.sample.with_index(Index::Number(sample));
         Self { path, sample, is_guarded: self.is_guarded, outlet: self.outlet.clone() }
     }
 

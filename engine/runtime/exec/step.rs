@@ -58,7 +58,7 @@ impl At<'_> {
     pub fn catch(self, halt: Halt, kind: GapKind) -> Result<String, Halt> {
         let Some((step, failure)) = halt.catchable() else { return Err(halt) };
         let Failure { message, hint, .. } = failure.clone();
-        self.site.outlet.send(Event::Gap(Gap { step: step.into(), kind, message, hint }));
+        self.site.outlet.send(Event::Gap(Gap { step: step.clone(), kind, message, hint }));
         Ok(failure.message.clone())
     }
 

@@ -1,6 +1,7 @@
 //! All that a run got from outside, in the order in which it asked.
 
 use super::{ActionCall, Answer, Conversation, Outcome, Question, Work};
+use crate::util::step_path::StepPath;
 
 #[derive(Default)]
 pub struct Takes {
@@ -10,7 +11,7 @@ pub struct Takes {
 }
 
 pub struct Take<R> {
-    pub step: String,
+    pub step: StepPath,
     pub request: R,
     /// The error is why it failed.
     pub outcome: Result<Outcome, String>,
@@ -18,10 +19,10 @@ pub struct Take<R> {
 
 impl Takes {
     /// Gives its place, for `end`.
-    pub(super) fn begin(&mut self, work: Work, step: &str) -> usize {
-        fn push<R: Clone>(takes: &mut Vec<Take<R>>, request: &R, step: &str) -> usize {
+    pub(super) fn begin(&mut self, work: Work, step: &StepPath) -> usize {
+        fn push<R: Clone>(takes: &mut Vec<Take<R>>, request: &R, step: &StepPath) -> usize {
             // A leaf that is cancelled never gets to say so.
-            takes.push(Take { step: step.into(), request: request.clone(), outcome: Err("it was cut short".into()) });
+            takes.push(Take { step: step.clone(), request: request.clone(), outcome: Err("it was cut short".into()) });
             takes.len() - 1
         }
         match work {

@@ -17,6 +17,7 @@ use crate::language::expr::Count;
 use crate::review::Secrets;
 use crate::runtime::agent::Prospect;
 use crate::runtime::exec::{Conversation, Forecast, Halt, Talk};
+use crate::util::step_path::StepPath;
 
 /// Serialized, it is what `--format json` prints. Steps stand without their indexes.
 #[derive(Serialize)]
@@ -44,7 +45,7 @@ struct Enforced {
 
 #[derive(Serialize)]
 struct Asking {
-    step: String,
+    step: StepPath,
     models: BTreeSet<String>,
     #[serde(flatten)]
     spending: Spending,
@@ -52,7 +53,7 @@ struct Asking {
 
 #[derive(Serialize)]
 struct Unbounded {
-    step: String,
+    step: StepPath,
     /// What it goes over.
     sources: BTreeSet<Arc<str>>,
     /// Without the loops in it that are unbounded themselves.
@@ -61,7 +62,7 @@ struct Unbounded {
 
 #[derive(Serialize)]
 struct Effect {
-    step: String,
+    step: StepPath,
     action: &'static str,
     effect: String,
     times: Count,
@@ -69,7 +70,7 @@ struct Effect {
 
 #[derive(Serialize)]
 struct Question {
-    step: String,
+    step: StepPath,
     ask: String,
     times: Count,
     /// Whether it is a yes, where it is answered in advance.
@@ -87,7 +88,7 @@ pub struct End {
 
 #[derive(Serialize)]
 struct Prompt {
-    step: String,
+    step: StepPath,
     times: Count,
     model: String,
     tools: Vec<String>,
@@ -108,11 +109,11 @@ pub struct Planner<'a> {
 impl Planner<'_> {
     pub fn plan(&self, workflow: &str, forecast: Forecast) -> Plan {
         let Forecast { agents, effects, questions, open_loops, halt } = forecast;
-        let mut steps = IndexMap::<String, Asking>::new();
+        let mut steps = IndexMap::<StepPath, Asking>::new();
         let mut per_item = vec![Vec::new(); open_loops.len()];
         for talk in &agents {
             let (once, models) = self.price(talk);
-            let step = plain(&talk.step);
+            let step = talk.step.without_indexes();
             let nothing = Asking { step: step.clone(), models: BTreeSet::new(), spending: once.times(Count::NEVER) };
             let asking = steps.entry(step).or_insert(nothing);
             asking.spending = [asking.spending, once.times(talk.times)].into_iter().sum();
@@ -120,14 +121,18 @@ impl Planner<'_> {
             talk.per_item.into_iter().for_each(|(open_loop, times)| per_item[open_loop].push(once.times(times)));
         }
         let open = open_loops.into_iter().zip(per_item).filter(|(_, spent)| !spent.is_empty()).map(|(open, spent)| {
-            Unbounded { step: plain(&open.step), sources: [open.source].into(), each_item: spent.into_iter().sum() }
+            Unbounded {
+                step: open.step.without_indexes(),
+                sources: [open.source].into(),
+                each_item: spent.into_iter().sum(),
+            }
         });
         let effects = effects.into_iter().map(|it| {
             let effect = format!("{:?}", it.effect).to_lowercase();
-            Effect { step: plain(&it.step), action: it.action, effect, times: it.times }
+            Effect { step: it.step.without_indexes(), action: it.action, effect, times: it.times }
         });
         let questions = questions.into_iter().map(|it| Question {
-            step: plain(&it.step),
+            step: it.step.without_indexes(),
             ask: self.secrets.redact(&it.ask).into(),
             times: it.times,
             answer: it.answer,
@@ -208,11 +213,6 @@ impl Planner<'_> {
         };
         End { by, message: self.secrets.redact(&message).into(), halt }
     }
-}
-
-/// A step's path without its indexes.
-fn plain(path: &str) -> String {
-    path.split('/').map(|step| step.split_once('[').map_or(step, |(name, _)| name)).collect::<Vec<_>>().join("/")
 }
 
 fn merged<T, K: std::hash::Hash + Eq>(all: impl Iterator<Item = T>, key: fn(&T) -> K, add: fn(&mut T, T)) -> Vec<T> {

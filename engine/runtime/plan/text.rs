@@ -16,8 +16,10 @@ impl Display for Plan {
         } else {
             self.spending(f)?;
         }
-        let effects =
-            self.effects.iter().map(|it| vec![it.step.clone(), it.action.into(), it.effect.clone(), number(it.times)]);
+        let effects = self
+            .effects
+            .iter()
+            .map(|it| vec![it.step.to_string(), it.action.into(), it.effect.clone(), number(it.times)]);
         section(
             f,
             &["Effects", "action", "kind", "times"],
@@ -26,7 +28,7 @@ impl Display for Plan {
         )?;
         let questions = self.questions.iter().map(|it| {
             let answer = it.answer.map_or("asked", |is_yes| if is_yes { "yes" } else { "no" });
-            vec![it.step.clone(), number(it.times), answer.into(), it.ask.lines().next().unwrap_or_default().into()]
+            vec![it.step.to_string(), number(it.times), answer.into(), it.ask.lines().next().unwrap_or_default().into()]
         });
         section(f, &["Questions", "times", "answer", "asks"], questions, "There is no question.")?;
         self.end.iter().try_for_each(|end| writeln!(f, "\nThe run ends early ({}): {}", end.by, end.message.trim()))
@@ -41,7 +43,14 @@ impl Plan {
             let Typical { calls, input_tokens, output_tokens, cost } = it.spending.typical;
             let calls = format!("{calls:.1}");
             let cost = cost.map_or("unknown".into(), dollars);
-            vec![it.step.clone(), models, number(it.spending.agents), calls, tokens(input_tokens + output_tokens), cost]
+            vec![
+                it.step.to_string(),
+                models,
+                number(it.spending.agents),
+                calls,
+                tokens(input_tokens + output_tokens),
+                cost,
+            ]
         });
         table(f, &["Agents", "model", "times", "typical calls", "tokens", "cost"], steps)?;
         if !self.unbounded.is_empty() {

@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 
 use crate::review::Finding;
 use crate::review::same::{Index, Judged};
+use crate::util::step_path::StepPath;
 
 /// The keys of a workflow's result, beside `findings`, that give findings their fate.
 const LISTS: [(&str, Fate); 3] = [("fixed", Fate::Fixed), ("dismissed", Fate::Dismissed), ("refuted", Fate::Refuted)];
@@ -32,7 +33,7 @@ pub struct Fated {
     /// Null for an ungrounded one, so that no report repeats a quote that is not there.
     pub finding: Json,
     /// The step that raised it in this run.
-    pub step: Option<String>,
+    pub step: Option<StepPath>,
     /// The number, from 0, of the entry that it was merged into.
     pub into: Option<usize>,
     pub why: Option<String>,
@@ -42,7 +43,7 @@ pub struct Fated {
 #[derive(Default)]
 pub struct Happenings {
     /// Each with its step.
-    pub raised: Vec<(String, Json)>,
+    pub raised: Vec<(StepPath, Json)>,
     /// The items that a vote dropped.
     pub voted_out: Vec<Json>,
     pub ungrounded: usize,
@@ -161,17 +162,17 @@ impl Account {
     }
 
     /// Whether it is one of the entries, which then has its step.
-    fn credit(&mut self, finding: &Finding, step: &str) -> bool {
+    fn credit(&mut self, finding: &Finding, step: &StepPath) -> bool {
         self.credit_first(self.own.same_as(finding, &Judged::default()), step)
     }
 
     /// A workflow may give a finding other words, and keep its id.
-    fn credit_reworded(&mut self, finding: &Finding, step: &str) -> bool {
+    fn credit_reworded(&mut self, finding: &Finding, step: &StepPath) -> bool {
         self.credit_first(finding.id.as_ref().and_then(|id| self.ids.get(id)).cloned().unwrap_or_default(), step)
     }
 
-    fn credit_first(&mut self, numbers: impl IntoIterator<Item = usize>, step: &str) -> bool {
+    fn credit_first(&mut self, numbers: impl IntoIterator<Item = usize>, step: &StepPath) -> bool {
         let free = numbers.into_iter().find(|number| self.entries[*number].step.is_none());
-        free.map(|number| self.entries[number].step = Some(step.into())).is_some()
+        free.map(|number| self.entries[number].step = Some(step.clone())).is_some()
     }
 }

@@ -8,6 +8,7 @@ use super::fates::Fated;
 use crate::language::syntax::Span;
 use crate::review::{Coverage, Gap};
 use crate::runtime::exec::Failure;
+use crate::util::step_path::StepPath;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
@@ -43,7 +44,7 @@ pub struct Report {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OpenTask {
     pub id: String,
-    pub step: String,
+    pub step: StepPath,
     /// A tier, or the model that the step names.
     pub tier: String,
 }
@@ -64,7 +65,7 @@ pub struct Problem {
     pub cause: Cause,
     pub message: String,
     pub hint: Option<String>,
-    pub step: Option<String>,
+    pub step: Option<StepPath>,
     /// The command that tries again, where that can help.
     pub resume: Option<String>,
     #[serde(skip)]
@@ -83,7 +84,7 @@ pub enum Cause {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Waiting {
     pub name: String,
-    pub step: String,
+    pub step: StepPath,
     pub ask: String,
     /// `yes-or-no`, `text`, `one` or `many`.
     pub kind: String,

@@ -15,6 +15,7 @@ use crate::language::compiler::program::Ending;
 use crate::language::expr::{Value, value};
 use crate::review::{Coverage, Gap, Ledger, Secrets, gap_notice};
 use crate::runtime::exec::{Event, FailureKind, Finish, Form, Halt, Question};
+use crate::util::step_path::StepPath;
 
 /// The part of a report that replaying the journal does not bring back.
 #[derive(Default, Serialize, Deserialize)]
@@ -42,8 +43,8 @@ pub struct Recorder {
     ledger: Ledger,
     ungrounded: usize,
     /// By step, so that their order is the same in every run.
-    answers: BTreeMap<String, Value>,
-    voted_out: BTreeMap<String, Value>,
+    answers: BTreeMap<StepPath, Value>,
+    voted_out: BTreeMap<StepPath, Value>,
     warnings: IndexSet<String>,
     pub usage: Usage,
 }
@@ -139,7 +140,7 @@ impl Recorder {
             self.secrets.redact_json(&mut json);
             json
         };
-        let raised_by = |(step, answer): (&String, &Value)| -> Vec<(String, Json)> {
+        let raised_by = |(step, answer): (&StepPath, &Value)| -> Vec<(StepPath, Json)> {
             let answer = value::to_json(answer);
             fates::raised_in(&answer).into_iter().map(|it| (step.clone(), redacted(it.clone()))).collect()
         };

@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use super::Usage;
 use crate::external::model::{Bill, Notice};
 use crate::runtime::exec::{Discard, Speaker};
+use crate::util::step_path::StepPath;
 
 /// A stretch of a run, or several joined.
 #[derive(Default, Serialize, Deserialize)]
@@ -19,7 +20,7 @@ pub struct Trace {
 /// One go at an agent or an action. A resumed run may have several for a step.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Attempt {
-    pub step: String,
+    pub step: StepPath,
     /// When its process took up the run, in milliseconds since 1970. `start` and `end` count from then.
     pub sitting: i64,
     pub start: u64,
@@ -40,18 +41,18 @@ pub struct Attempt {
 
 #[derive(Serialize, Deserialize)]
 pub struct Vote {
-    pub step: String,
+    pub step: StepPath,
     /// With its `votes` and `marks`.
     pub item: Json,
     pub is_dropped: bool,
     /// The step of each of its `votes`. Without them, it is the voter's name below `step`.
     #[serde(default)]
-    pub voters: Vec<String>,
+    pub voters: Vec<StepPath>,
 }
 
 impl Vote {
-    pub fn voter_step(&self, index: usize) -> Option<String> {
-        let named = || Some(format!("{}/{}", self.step, self.item["votes"][index]["voter"].as_str()?));
+    pub fn voter_step(&self, index: usize) -> Option<StepPath> {
+        let named = || Some(self.step.child(self.item["votes"][index]["voter"].as_str()?));
         self.voters.get(index).cloned().or_else(named)
     }
 }

@@ -19,6 +19,7 @@ use crate::runtime::report::Recorder;
 use crate::runtime::report::fates::{self, Fate, Fated};
 use crate::runtime::report::trace::{Attempt, Trace};
 use crate::util::locked::Locked;
+use crate::util::step_path::{Segment, StepPath};
 
 pub struct Observer {
     /// The names of the workflow's `repeat` steps.
@@ -30,10 +31,10 @@ pub struct Observer {
 #[derive(Default)]
 struct Seen {
     /// By step, whether bought now or taken from the cache.
-    bills: HashMap<String, Vec<Bill>>,
-    answers: BTreeMap<String, Said>,
+    bills: HashMap<StepPath, Vec<Bill>>,
+    answers: BTreeMap<StepPath, Said>,
     /// By step: the item with its votes, whether it was dropped, and the step of each vote.
-    votes: BTreeMap<String, (Json, bool, Vec<String>)>,
+    votes: BTreeMap<StepPath, (Json, bool, Vec<StepPath>)>,
 }
 
 struct Said {
@@ -45,7 +46,7 @@ struct Said {
 impl Front for Observer {
     fn show(&self, event: &Event, _: &str, _: &Recorder) {
         let mut seen = self.seen();
-        let mut note = |step: &String, bill| seen.bills.entry(step.clone()).or_default().push(bill);
+        let mut note = |step: &StepPath, bill| seen.bills.entry(step.clone()).or_default().push(bill);
         match event {
             Event::Model { step, notice: Notice::Spent { usage, cost, .. } } => {
                 note(step, Bill { usage: *usage, cost: *cost, during: 0..0 });
@@ -122,11 +123,11 @@ impl Observer {
     pub fn parts(&self, account: &[Fated]) -> Vec<Part> {
         let seen = self.seen();
         let mut parts = Parts::default();
-        let tokens_of = |step: &str| seen.bills.get(step).into_iter().flatten().map(tokens).sum::<u64>();
+        let tokens_of = |step: &StepPath| seen.bills.get(step).into_iter().flatten().map(tokens).sum::<u64>();
         let is_reported = |it: &&Fated| it.into.and_then(|into| account.get(into)).unwrap_or(it).fate == Fate::Reported;
         let reported: Vec<&Fated> = account.iter().filter(is_reported).collect();
         let index = Index::of(&reported.iter().map(|it| review::Finding::read(&it.finding)).collect::<Vec<_>>());
-        let is_gone = |step: &String, json: &Json| {
+        let is_gone = |step: &StepPath, json: &Json| {
             let is_reworded = |it: &&Fated| it.step.as_ref() == Some(step) && it.finding["id"] == json["id"];
             index.same_as(&review::Finding::read(json), &Judged::default()).is_empty()
                 && !reported.iter().any(is_reworded)
@@ -137,7 +138,7 @@ impl Observer {
         let mut ballots = HashSet::new();
         for (step, (item, is_dropped, voters)) in &seen.votes {
             let finding = Some(item).filter(|item| fates::is_raised(item)).map(Finding::new);
-            let vote = step.rsplit('/').next().and_then(|last| last.split('[').next()).unwrap_or_default();
+            let vote = step.name();
             for (ballot, step) in item["votes"].as_array().into_iter().flatten().zip(voters) {
                 let voter = ballot["voter"].as_str().unwrap_or_default();
                 let choice = ballot["choice"].as_str();
@@ -167,10 +168,10 @@ impl Observer {
     }
 
     /// The round that a step stands in: `debate[2]` for `debate[2]/claims[0]/critic`.
-    fn round(&self, step: &str) -> String {
-        let is_round = |segment: &&str| segment.split_once('[').is_some_and(|(name, _)| self.loops.contains(name));
-        let rounds: Vec<&str> = step.split('/').filter(is_round).collect();
-        if rounds.is_empty() { NO_ROUND.into() } else { rounds.join("/") }
+    fn round(&self, step: &StepPath) -> String {
+        let is_round = |segment: &&Segment| segment.index.is_some() && self.loops.contains(&*segment.name);
+        let rounds: StepPath = step.segments().iter().filter(is_round).cloned().collect();
+        if rounds.is_root() { NO_ROUND.into() } else { rounds.to_string() }
     }
 }
 

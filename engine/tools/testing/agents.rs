@@ -15,11 +15,12 @@ use crate::language::syntax::{Diagnostic, Span};
 use crate::runtime::agent::{self, Respondent};
 use crate::runtime::exec::{Conversation, Tools};
 use crate::util::locked::Locked;
+use crate::util::step_path::StepPath;
 
 pub struct Understudy {
     stage: Arc<Stage>,
     /// What each step is saying, for when it is asked again within a conversation.
-    turns: Mutex<HashMap<String, Option<Turn>>>,
+    turns: Mutex<HashMap<StepPath, Option<Turn>>>,
 }
 
 impl Understudy {
@@ -28,8 +29,12 @@ impl Understudy {
     }
 
     /// `None` where no script matches, and the agent has a `test-answer`.
-    fn turn(&self, conversation: &Conversation, request: &Request) -> Result<Option<Turn>, Diagnostic> {
-        let step = request.step.as_str();
+    fn turn(
+        &self,
+        step: &StepPath,
+        conversation: &Conversation,
+        request: &Request,
+    ) -> Result<Option<Turn>, Diagnostic> {
         let mut turns = self.turns.locked();
         if let Some(turn) = turns.get(step).filter(|_| !request.history.is_empty()) {
             return Ok(turn.clone());
@@ -42,7 +47,7 @@ impl Understudy {
         };
         let seen = Seen {
             kind: Some(Kind::Agent),
-            step: step.into(),
+            step: step.clone(),
             by: Some(conversation.author.clone()),
             text: format!("{}\n\n{}", request.instructions, request.evidence.join("\n\n")),
             fields: json!({ "model": conversation.model, "tools": tools, "effort": conversation.effort }),
@@ -52,37 +57,36 @@ impl Understudy {
         let title = seen.title();
         let turn = self.stage.cue(seen).cloned();
         if turn.is_none() && conversation.test_answer.is_none() {
-            let hint = format!("add `agent {}` with its answer", step.rsplit('/').next().unwrap_or(step));
+            let hint = format!("add `agent {}` with its answer", step.name());
             return Err(mistake(&self.stage.span, format!("the agent `{title}` has no script"), hint));
         }
-        turns.insert(step.into(), turn.clone());
+        turns.insert(step.clone(), turn.clone());
         Ok(turn)
     }
 }
 
 impl Respondent for Understudy {
-    fn reply(&self, conversation: &Conversation, request: &Request) -> Result<Reply, ModelError> {
-        let fault =
-            |fault| ModelError::new(ModelErrorKind::Configuration, self.stage.fault(&request.step, fault).message);
-        let Some(turn) = self.turn(conversation, request).map_err(fault)? else {
+    fn reply(&self, step: &StepPath, conversation: &Conversation, request: &Request) -> Result<Reply, ModelError> {
+        let fault = |fault| ModelError::new(ModelErrorKind::Configuration, self.stage.fault(step, fault).message);
+        let Some(turn) = self.turn(step, conversation, request).map_err(fault)? else {
             // A bare `test-answer` has no fields, and is as a bare script.
             let json = conversation.test_answer.as_ref().map(value::to_json).filter(|json| *json != json!({}));
-            let text = completed(json, conversation, &request.step, &self.stage.span).map_err(fault)?;
+            let text = completed(json, conversation, step, &self.stage.span).map_err(fault)?;
             return Ok(Reply { text, ..Reply::default() });
         };
         match &turn.failure {
             Some(message) => Err(ModelError::new(ModelErrorKind::Rejected, message)),
-            None => reply(&turn, conversation, request).map_err(fault),
+            None => reply(&turn, step, conversation, request).map_err(fault),
         }
     }
 }
 
 /// First the edits, if there are any, and then the answer.
-fn reply(turn: &Turn, conversation: &Conversation, request: &Request) -> Result<Reply, Diagnostic> {
+fn reply(turn: &Turn, step: &StepPath, conversation: &Conversation, request: &Request) -> Result<Reply, Diagnostic> {
     match (turn.edits.first(), request.history.last()) {
         (Some(edit), None) if !request.tools.iter().any(|tool| tool.name == edit.call.name) => {
             let hint = "only an agent with `tools=edit` and a change can".to_owned();
-            return Err(mistake(&edit.span, format!("`{}` cannot edit", request.step), hint));
+            return Err(mistake(&edit.span, format!("`{step}` cannot edit"), hint));
         }
         (Some(_), None) => {
             return Ok(Reply {
@@ -99,16 +103,21 @@ fn reply(turn: &Turn, conversation: &Conversation, request: &Request) -> Result<
         }
         _ => {}
     }
-    Ok(Reply { text: answer(turn, conversation, &request.step)?, ..Reply::default() })
+    Ok(Reply { text: answer(turn, conversation, step)?, ..Reply::default() })
 }
 
-fn answer(turn: &Turn, conversation: &Conversation, step: &str) -> Result<String, Diagnostic> {
+fn answer(turn: &Turn, conversation: &Conversation, step: &StepPath) -> Result<String, Diagnostic> {
     let json = data::read(&turn.value, conversation.returns.as_ref().unwrap_or(&Type::String))?;
     completed(json, conversation, step, &turn.value.name.span)
 }
 
 /// The answer, with the fields that were left out.
-fn completed(json: Option<Json>, conversation: &Conversation, step: &str, span: &Span) -> Result<String, Diagnostic> {
+fn completed(
+    json: Option<Json>,
+    conversation: &Conversation,
+    step: &StepPath,
+    span: &Span,
+) -> Result<String, Diagnostic> {
     let ty = conversation.returns.as_ref().unwrap_or(&Type::String);
     let mut json = json.unwrap_or_else(|| data::blank(ty, "text"));
     if conversation.returns.is_none() {

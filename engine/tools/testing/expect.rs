@@ -11,6 +11,7 @@ use crate::language::compiler::Program;
 use crate::language::expr::value::identifier;
 use crate::language::syntax::{Diagnostics, Name, Node, Reader, Span};
 use crate::runtime::actions;
+use crate::util::step_path::StepPath;
 
 #[rustfmt::skip]
 pub const NODES: [&str; 13] = [
@@ -130,7 +131,10 @@ fn steps(kind: Kind, reader: &mut Reader, outline: &Outline) -> Option<Wanted> {
     }
     let pattern = pattern?;
     // That a workflow never does what it has no step for is worth keeping true.
-    if !(kind == Kind::Action && count == Some(0) && actions::catalog().keys().any(|name| pattern.matches(name))) {
+    if !(kind == Kind::Action
+        && count == Some(0)
+        && actions::catalog().keys().any(|name| pattern.matches(&StepPath::from(&**name))))
+    {
         outline.check(kind, &pattern, reader.diagnostics);
     }
     Some(Wanted::Steps { kind, pattern, by, tally: Tally { count, conditions } })
@@ -139,7 +143,8 @@ fn steps(kind: Kind, reader: &mut Reader, outline: &Outline) -> Option<Wanted> {
 /// The conditions of an `effect`, which may name the inputs of the actions that it could mean.
 fn inputs(reader: &mut Reader, pattern: Option<&Pattern>) -> Vec<(Option<String>, Check)> {
     let catalog = actions::catalog();
-    let is_meant = |name: &str| pattern.is_none_or(|pattern| !pattern.text.contains('.') || pattern.matches(name));
+    let is_meant =
+        |name: &str| pattern.is_none_or(|pattern| !pattern.text.contains('.') || pattern.matches(&name.into()));
     let meant = catalog.values().filter(|signature| is_meant(signature.name));
     let known: indexmap::IndexSet<&String> = meant.flat_map(|signature| signature.inputs.fields.keys()).collect();
     let input = |Name { text, span }: &Name, diagnostics: &mut Diagnostics| {

@@ -9,6 +9,7 @@ use crate::language::compiler::program::{Block, StepKind};
 use crate::language::compiler::{Effect, Program};
 use crate::language::syntax::{Diagnostics, Name};
 use crate::runtime::exec::COMMAND_QUESTIONS;
+use crate::util::step_path::StepPath;
 
 /// Formations that call formations multiply paths. Past this many, patterns are taken on trust.
 const MOST_PATHS: usize = 100_000;
@@ -23,7 +24,7 @@ pub enum Kind {
 #[derive(Default)]
 pub struct Outline {
     /// Paths without indexes, and the names of actions.
-    paths: IndexSet<(Kind, String)>,
+    paths: IndexSet<(Kind, StepPath)>,
     /// Who a call can be `by`: personas, lanes, and the agents themselves.
     authors: BTreeSet<String>,
     visited: usize,
@@ -32,9 +33,9 @@ pub struct Outline {
 impl Outline {
     pub fn of(program: &Program) -> Self {
         let mut outline = Self::default();
-        program.commands.iter().for_each(|command| outline.add(&command.body, ""));
+        program.commands.iter().for_each(|command| outline.add(&command.body, &StepPath::default()));
         let agents = outline.paths.iter().filter(|(kind, _)| *kind == Kind::Agent);
-        let agents = agents.filter_map(|(_, path)| path.rsplit('/').next());
+        let agents = agents.map(|(_, path)| path.name());
         let members = program.reviewers.values().map(|reviewer| reviewer.member.name.as_str());
         outline.authors = members.chain(agents).map(String::from).collect();
         outline
@@ -46,18 +47,17 @@ impl Outline {
         }
     }
 
-    fn add(&mut self, block: &Block, outer: &str) {
+    fn add(&mut self, block: &Block, outer: &StepPath) {
         for step in block.steps() {
             self.visited += 1;
-            let path = format!("{outer}{}", step.name);
+            let path = outer.child(&step.name);
             match (&step.kind, step.body()) {
                 _ if self.visited > MOST_PATHS => return,
-                (_, Some(body)) => self.add(body, &format!("{path}/")),
+                (_, Some(body)) => self.add(body, &path),
                 (StepKind::Agent(_), _) => self.paths.extend([(Kind::Agent, path)]),
                 (StepKind::Confirm(_), _) => self.paths.extend([(Kind::Confirm, path)]),
                 (StepKind::Vote(vote), _) => {
-                    self.paths
-                        .extend(vote.voters.iter().map(|voter| (Kind::Agent, format!("{path}/{}", voter.path()))));
+                    self.paths.extend(vote.voters.iter().map(|voter| (Kind::Agent, voter.path_in(&path))));
                 }
                 (StepKind::Action(action), _) => {
                     let name = action.signature.name;
@@ -71,7 +71,7 @@ impl Outline {
     }
 
     pub fn check(&self, kind: Kind, pattern: &Pattern, diagnostics: &mut Diagnostics) {
-        let paths = || self.paths.iter().filter(|(known, _)| *known == kind).map(|(_, path)| path.as_str());
+        let paths = || self.paths.iter().filter(|(known, _)| *known == kind).map(|(_, path)| path);
         if self.visited > MOST_PATHS || paths().any(|path| pattern.may_match(path)) {
             return;
         }
@@ -81,8 +81,8 @@ impl Outline {
             Kind::Confirm => "`confirm`",
         };
         let names: IndexSet<&str> = match pattern.text.contains('/') {
-            true => paths().collect(),
-            false => paths().filter_map(|path| path.rsplit('/').next()).collect(),
+            true => paths().map(StepPath::as_str).collect(),
+            false => paths().map(StepPath::name).collect(),
         };
         let message = format!("`{}` matches no {noun} of the workflow", pattern.text);
         let diagnostic = diagnostics.error(&pattern.span, message);

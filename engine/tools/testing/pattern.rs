@@ -1,6 +1,7 @@
 //! Patterns over step paths.
 
 use crate::language::syntax::{Name, Reader, Span};
+use crate::util::step_path::{Index, Segment, StepPath};
 
 /// Stands for any number of steps.
 const ANY_STEPS: &str = "**";
@@ -9,65 +10,49 @@ const ANY_STEPS: &str = "**";
 pub struct Pattern {
     pub text: String,
     pub span: Span,
-    segments: Vec<Segment>,
-}
-
-#[derive(Clone)]
-struct Segment {
-    glob: String,
-    /// `None` for every item or round.
-    index: Option<usize>,
+    globs: StepPath,
 }
 
 impl Pattern {
     /// The next argument.
     pub fn read(reader: &mut Reader) -> Option<Self> {
         let Name { text, span } = reader.name("a step's name or pattern")?;
-        let Some(segments) = segments(&text) else {
+        let Some(globs) = globs(&text) else {
             let hint = "write names with `/` between them, as in `verify/jury[0]/*`";
             reader.diagnostics.error(&span, format!("`{text}` is not a step pattern")).hint(hint);
             return None;
         };
-        Some(Self { text, span, segments })
+        Some(Self { text, span, globs })
     }
 
-    pub fn matches(&self, path: &str) -> bool {
-        matches(&self.segments, path, true)
+    pub fn matches(&self, path: &StepPath) -> bool {
+        matches(&self.globs, path, true)
     }
 
     pub fn ends_in_a_name(&self) -> bool {
-        self.segments.last().is_some_and(|last| !last.glob.contains('*'))
+        !self.globs.name().contains('*')
     }
 
     /// Whether it matches, for some item or round, a path that has no indexes.
-    pub fn may_match(&self, plain_path: &str) -> bool {
-        matches(&self.segments, plain_path, false)
+    pub fn may_match(&self, plain_path: &StepPath) -> bool {
+        matches(&self.globs, plain_path, false)
     }
 }
 
-fn segments(pattern: &str) -> Option<Vec<Segment>> {
+/// A pattern is written as a path whose names are globs.
+fn globs(pattern: &str) -> Option<StepPath> {
     let pattern = pattern.strip_prefix('/').map_or_else(|| format!("{ANY_STEPS}/{pattern}"), String::from);
-    let segment =
-        |text: &str| split(text.trim_end_matches("[*]")).map(|(glob, index)| Segment { glob: glob.into(), index });
-    pattern.split('/').map(segment).collect()
+    let globs = StepPath::from(pattern.as_str());
+    let is_valid = |glob: &Segment| !glob.name.is_empty() && !glob.name.contains('[');
+    (!globs.is_root() && globs.segments().iter().all(is_valid)).then_some(globs)
 }
 
-/// `jury[2]` as its name and its index.
-fn split(step: &str) -> Option<(&str, Option<usize>)> {
-    match step.split_once('[') {
-        Some((name, index)) => Some((name, Some(index.strip_suffix(']')?.parse().ok()?))),
-        None => Some((step, None)),
-    }
-    .filter(|(name, _)| !name.is_empty())
-}
-
-fn matches(segments: &[Segment], path: &str, has_indexes: bool) -> bool {
-    let steps: Vec<_> = path.split('/').filter_map(split).collect();
-    let is_step = |segment: &Segment, (name, index): &(&str, Option<usize>)| {
-        (!has_indexes || segment.index.is_none() || segment.index == *index)
-            && wildcard(segment.glob.as_bytes(), name.as_bytes(), |byte| *byte == b'*', u8::eq)
+fn matches(globs: &StepPath, path: &StepPath, compares_indexes: bool) -> bool {
+    let fits = |glob: &Segment, step: &Segment| {
+        (!compares_indexes || matches!(glob.index, None | Some(Index::Any)) || glob.index == step.index)
+            && wildcard(glob.name.as_bytes(), step.name.as_bytes(), |byte| *byte == b'*', u8::eq)
     };
-    wildcard(segments, &steps, |segment| segment.glob == ANY_STEPS, is_step)
+    wildcard(globs.segments(), path.segments(), |glob| &*glob.name == ANY_STEPS, fits)
 }
 
 /// Whether `items` fit `pattern`, in which a star stands for any number of them.
@@ -88,7 +73,7 @@ mod tests {
     #[test]
     fn a_pattern_matches_the_end_of_a_path() {
         let matches = |pattern| {
-            super::segments(pattern).is_some_and(|it| super::matches(&it, "work[2]/jury[10]/mechanism", true))
+            super::globs(pattern).is_some_and(|it| super::matches(&it, &"work[2]/jury[10]/mechanism".into(), true))
         };
         for pattern in ["mechanism", "mech*", "jury/*", "jury[10]/*", "*[2]/**", "/work/**/mechanism", "jury[*]/**/*"] {
             assert!(matches(pattern), "{pattern}");

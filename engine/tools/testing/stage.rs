@@ -13,13 +13,14 @@ use super::script::{Script, Turn};
 use crate::language::syntax::{Diagnostic, Entry, Span};
 use crate::runtime::exec::{Answer, Failure, FailureKind, Form, Question, User};
 use crate::util::locked::Locked;
+use crate::util::step_path::StepPath;
 use crate::util::suggest;
 
 /// A call, an action, a question or a commit.
 #[derive(Clone, Default)]
 pub struct Seen {
     pub kind: Option<Kind>,
-    pub step: String,
+    pub step: StepPath,
     /// The name of the action or the question, which a pattern may match in place of the path.
     pub name: Option<String>,
     pub by: Option<String>,
@@ -36,12 +37,12 @@ pub struct Seen {
 impl Seen {
     pub fn is_meant_by(&self, pattern: &Pattern) -> bool {
         (!self.has_test_answer || pattern.ends_in_a_name())
-            && [self.step.as_str()].into_iter().chain(self.name.as_deref()).any(|name| pattern.matches(name))
+            && (pattern.matches(&self.step) || self.name.as_deref().is_some_and(|name| pattern.matches(&name.into())))
     }
 
     pub fn title(&self) -> String {
-        let detail = self.by.as_ref().or(self.name.as_ref()).filter(|detail| !self.step.ends_with(*detail));
-        detail.map_or(self.step.clone(), |detail| format!("{} ({detail})", self.step))
+        let detail = self.by.as_ref().or(self.name.as_ref()).filter(|detail| self.step.name() != *detail);
+        detail.map_or(self.step.to_string(), |detail| format!("{} ({detail})", self.step))
     }
 }
 
@@ -58,7 +59,7 @@ pub struct State {
     taken: HashMap<usize, usize>,
     pub seen: Vec<Seen>,
     /// Mistakes of the test itself, by the step that met them.
-    pub faults: HashMap<String, Diagnostic>,
+    pub faults: HashMap<StepPath, Diagnostic>,
 }
 
 impl Stage {
@@ -82,9 +83,9 @@ impl Stage {
     }
 
     /// Ends the run in a way that no `on-fail` catches.
-    pub fn fault(&self, step: &str, fault: Diagnostic) -> Failure {
+    pub fn fault(&self, step: &StepPath, fault: Diagnostic) -> Failure {
         let failure = Failure::new(FailureKind::Usage, &fault.message);
-        self.state().faults.insert(step.into(), fault);
+        self.state().faults.insert(step.clone(), fault);
         failure
     }
 }

@@ -7,6 +7,7 @@ use super::{Block, Consent, Expr, Passage};
 use crate::language::compiler::{Effect, Signature};
 use crate::language::expr::{Type, Value};
 use crate::language::syntax::Span;
+use crate::util::step_path::StepPath;
 
 #[derive(Debug)]
 pub struct Step {
@@ -123,8 +124,8 @@ pub struct Voter {
 
 impl Voter {
     /// Below its vote, without indexes.
-    pub fn path(&self) -> String {
-        self.seats.as_ref().map_or(self.name.clone(), |seats| format!("{}/{}", seats.item, self.name))
+    pub fn path_in(&self, vote: &StepPath) -> StepPath {
+        self.seats.as_ref().map_or(vote.clone(), |seats| vote.child(&seats.item)).child(&self.name)
     }
 }
 

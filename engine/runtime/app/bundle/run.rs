@@ -16,6 +16,7 @@ use crate::runtime::app::asking::Shown;
 use crate::runtime::app::pins::Pins;
 use crate::runtime::app::{Answers, Error, history, journal};
 use crate::runtime::report::Tally;
+use crate::util::step_path::StepPath;
 
 #[derive(Serialize, Deserialize)]
 pub struct Exported {
@@ -94,9 +95,10 @@ impl Exported {
             pins.amend(&session);
             let mut publishers = HashSet::new();
             session.command().body.visit(&mut |step| {
-                publishers.extend(matches!(&step.kind, StepKind::Confirm(it) if it.publishes).then_some(&step.name));
+                publishers
+                    .extend(matches!(&step.kind, StepKind::Confirm(it) if it.publishes).then_some(step.name.as_str()));
             });
-            let is_publisher = |path: &str| publishers.iter().any(|name| path.rsplit('/').next() == Some(name));
+            let is_publisher = |path: &StepPath| publishers.contains(path.name());
             journal.retain(|row| !(is_publisher(&row.step) && journal::is_agreement(&row.entry)));
         }
         let listed = Listed::starting_now(&session.program.name, dir);

@@ -21,6 +21,7 @@ use crate::language::compiler::Program;
 use crate::review::Gap;
 use crate::runtime::exec::{Entry, Failure, FailureKind, Journal, Key, Outcome, Question};
 use crate::util::locked::Locked;
+use crate::util::step_path::StepPath;
 
 pub struct Stored {
     run: Arc<Held>,
@@ -51,8 +52,8 @@ impl Stored {
 }
 
 /// Whether the `confirm` with this key has an answer other than no. `None` while it has none.
-pub fn was_agreed(run: &Held, step: &str, hash: &str) -> Result<Option<bool>, StoreError> {
-    Ok(match run.entry(step, hash)? {
+pub fn was_agreed(run: &Held, step: &StepPath, hash: &str) -> Result<Option<bool>, StoreError> {
+    Ok(match run.entry(step.as_str(), hash)? {
         Some(Saved::Done { value, .. }) => Some(is_yes(&value)),
         _ => None,
     })
@@ -69,7 +70,7 @@ fn is_yes(answer: &Json) -> bool {
 
 impl Journal for Stored {
     fn recall(&self, key: &Key) -> Result<Option<Entry>, Failure> {
-        let Some(saved) = self.run.entry(&key.step, &key.inputs)? else { return Ok(None) };
+        let Some(saved) = self.run.entry(key.step.as_str(), &key.inputs)? else { return Ok(None) };
         Ok(Some(match saved {
             Saved::Begun => Entry::Begun,
             Saved::Done { value, gaps, ungrounded } => {
@@ -95,7 +96,7 @@ impl Journal for Stored {
             }
         };
         codec.changes.unsaved.extend(self.tracer.due());
-        self.run.record(&key.step, &key.inputs, &saved, &codec.changes.unsaved)?;
+        self.run.record(key.step.as_str(), &key.inputs, &saved, &codec.changes.unsaved)?;
         codec.changes.unsaved.clear();
         if matches!(entry, Entry::Begun) {
             // Its effect comes next.

@@ -8,13 +8,14 @@ use crate::external::model::{Request, ToolSpec};
 use crate::review::text::{clip, one_line};
 use crate::runtime::agent::{Exchange, HostTurn, ResponseStatus};
 use crate::util::limits::TOOL_TURNS;
+use crate::util::step_path::StepPath;
 
 /// Serialized, it is what `moot task --format json` prints.
 #[derive(Serialize)]
 pub struct Brief {
     pub run: String,
     pub id: String,
-    step: String,
+    step: StepPath,
     tier: String,
     /// Just what any model is sent: the preamble, the evidence and the instructions.
     prompt: String,

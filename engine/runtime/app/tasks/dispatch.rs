@@ -17,6 +17,7 @@ use crate::runtime::exec::{Admission, Context, Conversation, Failure, FailureKin
 use crate::runtime::report::OpenTask;
 use crate::util::digest::Digest;
 use crate::util::locked::Locked;
+use crate::util::step_path::StepPath;
 
 pub struct Dispatcher {
     pub(super) agents: Agents,
@@ -31,12 +32,12 @@ pub struct Dispatcher {
 struct State {
     tasks: Tasks,
     /// The last task of each step, by its index.
-    latest: HashMap<String, usize>,
+    latest: HashMap<StepPath, usize>,
     /// By step: what the run waits for. A new one has no id yet.
-    waiting: BTreeMap<String, Opened>,
+    waiting: BTreeMap<StepPath, Opened>,
     /// By step: what was admitted, and is yet to be played back.
-    answered: HashMap<String, Answered>,
-    failed: Vec<(String, String)>,
+    answered: HashMap<StepPath, Answered>,
+    failed: Vec<(StepPath, String)>,
 }
 
 struct Answered {
@@ -79,20 +80,20 @@ impl Dispatcher {
     }
 
     /// An agent of the host's is deferred until its task has ended.
-    pub fn admit(&self, conversation: &Conversation, step: &str) -> Admission {
+    pub fn admit(&self, conversation: &Conversation, step: &StepPath) -> Admission {
         match self.models.host(&conversation.model) {
             Some(model) => self.admit_task(conversation, model, step).unwrap_or_else(Admission::Refused),
             None => Admission::Granted,
         }
     }
 
-    fn admit_task(&self, conversation: &Conversation, model: &str, step: &str) -> Result<Admission, Failure> {
+    fn admit_task(&self, conversation: &Conversation, model: &str, step: &StepPath) -> Result<Admission, Failure> {
         let mut state = self.state.locked();
         let earlier = state.latest.get(step).map(|&index| state.tasks.0[index].clone());
         let is_new = earlier.is_none();
         let task = earlier.filter(|task| !task.has_failed).unwrap_or_else(|| Opened {
             id: String::new(),
-            step: step.into(),
+            step: step.clone(),
             tier: conversation.model.clone(),
             cache_key: self.cache_key(conversation, model, step),
             has_failed: false,
@@ -103,24 +104,24 @@ impl Dispatcher {
         };
         if has_ended(&exchanges) {
             let answered = Answered { exchanges, cache_key: task.cache_key, is_from_cache: is_new };
-            state.answered.insert(step.into(), answered);
+            state.answered.insert(step.clone(), answered);
             return Ok(Admission::Granted);
         }
         // Each task takes a call at least, and the host is not to work on what could not count.
         self.models.check_calls(state.waiting.len() + 1).map_err(past_limit)?;
-        state.waiting.insert(step.into(), task);
+        state.waiting.insert(step.clone(), task);
         Ok(Admission::Deferred)
     }
 
     /// A task is shared whole, so its key holds all that tools and grounding may read. A bare `host` may be any model,
     /// and what a command prints depends on the machine.
-    fn cache_key(&self, conversation: &Conversation, model: &str, step: &str) -> Option<String> {
+    fn cache_key(&self, conversation: &Conversation, model: &str, step: &StepPath) -> Option<String> {
         if model == HOST || matches!(conversation.tools, Tools::Edit(_) | Tools::Run) {
             return None;
         }
         let request = serde_json::to_string(&Prospect::of(conversation, &self.secrets).request).ok()?;
         let snapshot = conversation.change.as_ref().map_or("", |change| change.snapshot.id());
-        Some(Digest::of([&request, snapshot, step]))
+        Some(Digest::of([&request, snapshot, step.as_str()]))
     }
 
     async fn play_back(&self, conversation: &Conversation, model: &str, context: &Context) -> Result<Outcome, Failure> {

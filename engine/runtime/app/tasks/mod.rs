@@ -17,6 +17,7 @@ pub use self::page::Page;
 pub use self::task::Task;
 use crate::external::store::{Note, Store, StoreError};
 use crate::runtime::agent::Exchange;
+use crate::util::step_path::StepPath;
 
 /// All that a run has opened, oldest first. Only the process that holds the run writes it.
 #[derive(Default, Serialize, Deserialize)]
@@ -29,7 +30,7 @@ impl Note for Tasks {
 #[derive(Clone, Serialize, Deserialize)]
 struct Opened {
     id: String,
-    step: String,
+    step: StepPath,
     tier: String,
     /// What its turns are shared under, if they are.
     cache_key: Option<String>,

@@ -9,12 +9,13 @@ use crate::runtime::app::policy::Share;
 use crate::runtime::app::{Error, Policy, Run};
 use crate::runtime::exec::{self, Conversation, Entry, Failure, Halt, Journal, Key, World};
 use crate::util::locked::Locked;
+use crate::util::step_path::StepPath;
 
 impl Run {
-    pub(super) async fn conversation_at(&self, step: &str) -> Result<Conversation, Error> {
+    pub(super) async fn conversation_at(&self, step: &StepPath) -> Result<Conversation, Error> {
         let found = Arc::new(Mutex::new(None));
         let policy =
-            Arc::new(Policy { share: Share::Find { step: step.into(), found: found.clone() }, ..self.policy() });
+            Arc::new(Policy { share: Share::Find { step: step.clone(), found: found.clone() }, ..self.policy() });
         let world = self.world(None, Arc::new(drop), Forges::new(&self.session.config, self.secrets.clone()));
         let journal = Arc::new(ReadOnly { journal: world.journal.clone(), run: self.held.clone() });
         let halt = exec::run(self.start(), World { policy, journal, ..world }).await.halt;
@@ -41,7 +42,7 @@ impl Journal for ReadOnly {
         if let Some(entry) = self.journal.recall(key)? {
             return Ok(Some(entry));
         }
-        let Some(inputs) = self.run.last_inputs(&key.step)? else { return Ok(None) };
+        let Some(inputs) = self.run.last_inputs(key.step.as_str())? else { return Ok(None) };
         self.journal.recall(&Key { step: key.step.clone(), inputs })
     }
 

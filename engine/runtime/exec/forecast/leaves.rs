@@ -9,6 +9,7 @@ use crate::runtime::exec::confirm::yielded;
 use crate::runtime::exec::evaluate::At;
 use crate::runtime::exec::permission::needs_trust;
 use crate::runtime::exec::{Answer, Form, Halt, Question, RUN_COMMANDS};
+use crate::util::step_path::StepPath;
 
 impl Walk<'_> {
     pub async fn action(&mut self, action: &Action, name: &str, scope: &Scope<'_>, spot: &Spot) -> Result<Guess, Halt> {
@@ -129,5 +130,13 @@ impl Walk<'_> {
 }
 
 fn question(name: &str, ask: String, form: Form, always_ask: bool) -> Question {
-    Question { name: name.into(), step: String::new(), ask, form, always_ask, shown: Vec::new(), hash: String::new() }
+    Question {
+        name: name.into(),
+        step: StepPath::default(),
+        ask,
+        form,
+        always_ask,
+        shown: Vec::new(),
+        hash: String::new(),
+    }
 }

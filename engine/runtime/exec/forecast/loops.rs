@@ -11,6 +11,7 @@ use crate::language::expr::{Count, Guess, Stretch, Value, typical};
 use crate::runtime::exec::Halt;
 use crate::runtime::exec::site::Site;
 use crate::util::limits::ROUNDS;
+use crate::util::step_path::Index;
 
 type Carried = IndexMap<String, Guess>;
 
@@ -23,9 +24,9 @@ impl Walk<'_> {
         let mut is_numbered = true;
         let turn = |(index, stretch): (usize, Stretch)| {
             is_numbered &= stretch.count.most == Some(1);
-            let place = if is_numbered { index.to_string() } else { "*".into() };
+            let place = if is_numbered { Index::Number(index) } else { Index::Any };
             is_numbered &= stretch.count == Count::ONCE;
-            let site = Site { path: format!("{}[{place}]", spot.site.path), ..spot.site.clone() };
+            let site = Site { path: spot.site.path.with_index(place), ..spot.site.clone() };
             (stretch, Spot { site, ..*spot })
         };
         self.guess(list, scope).stretches().into_iter().enumerate().map(turn).collect()

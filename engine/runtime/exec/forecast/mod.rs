@@ -17,6 +17,7 @@ use super::site::Site;
 use super::{Conversation, FailureKind, Halt, Run, Start, World};
 use crate::language::compiler::Effect;
 use crate::language::expr::Count;
+use crate::util::step_path::StepPath;
 
 #[derive(Default)]
 pub struct Forecast {
@@ -31,7 +32,7 @@ pub struct Forecast {
 /// An agent or a voter.
 pub struct Talk {
     /// With `[*]` for an item that cannot be numbered yet.
-    pub step: String,
+    pub step: StepPath,
     pub times: Count,
     /// The innermost of the open loops around it, and how often it runs for each item of that.
     pub per_item: Option<(usize, Count)>,
@@ -52,14 +53,14 @@ pub struct Variant {
 
 /// An action that does more than read.
 pub struct Deed {
-    pub step: String,
+    pub step: StepPath,
     pub action: &'static str,
     pub effect: Effect,
     pub times: Count,
 }
 
 pub struct Query {
-    pub step: String,
+    pub step: StepPath,
     pub ask: String,
     pub times: Count,
     /// Whether it is a yes, where a flag or `assume=` answers it.
@@ -68,7 +69,7 @@ pub struct Query {
 
 /// An `each` or a `vote` over a list of any length.
 pub struct OpenLoop {
-    pub step: String,
+    pub step: StepPath,
     pub source: Arc<str>,
 }
 

@@ -16,6 +16,7 @@ use crate::runtime::exec::{
     self, ActionCall, Answer, Context, Conversation, Entry, Event, Failure, FailureKind, Halt, Journal, Key, Operation,
     Outcome, Preview, Question, Start, User, World,
 };
+use crate::util::step_path::StepPath;
 
 /// In milliseconds, as all times here.
 pub const TIMEOUT: u64 = 5_000;
@@ -152,13 +153,13 @@ impl Operation<ActionCall> for Fake {
         if call.signature.effect > Effect::Read {
             self.state.lock().unwrap().trace.push(format!("{} {} {input}", call.signature.name, context.step));
         }
-        Box::pin(self.work(&context.step, input))
+        Box::pin(self.work(context.step.as_str(), input))
     }
 }
 
 impl Operation<Conversation> for Fake {
     fn perform<'a>(&'a self, asked: &'a Conversation, context: &'a Context) -> BoxFuture<'a, Result<Outcome, Failure>> {
-        Box::pin(self.work(&context.step, asked.instructions[0].parse().unwrap()))
+        Box::pin(self.work(context.step.as_str(), asked.instructions[0].parse().unwrap()))
     }
 }
 
@@ -171,12 +172,12 @@ impl Preview for Fake {
 impl User for Fake {
     fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
         self.state.lock().unwrap().trace.push(format!("ask {}", question.step));
-        Box::pin(async { Ok(Some(if self.fates.says_yes(&question.step) { Answer::Yes } else { Answer::No })) })
+        Box::pin(async { Ok(Some(if self.fates.says_yes(question.step.as_str()) { Answer::Yes } else { Answer::No })) })
     }
 }
 
 impl exec::Policy for Fake {
-    fn admit(&self, _: exec::Work, _: &str) -> exec::Admission {
+    fn admit(&self, _: exec::Work, _: &StepPath) -> exec::Admission {
         exec::Admission::Granted
     }
 

@@ -10,6 +10,7 @@ use crate::review::same::{Index, Judged};
 use crate::review::{Finding, Level};
 use crate::runtime::report::Report;
 use crate::runtime::report::fates::{self, Fate, Fated, Happenings};
+use crate::util::step_path::StepPath;
 
 #[derive(Serialize)]
 pub struct Shown<'a> {
@@ -23,7 +24,7 @@ pub struct Shown<'a> {
 #[derive(Serialize)]
 struct Ballot<'a> {
     vote: Cow<'a, Json>,
-    step: Option<String>,
+    step: Option<StepPath>,
 }
 
 pub fn of<'a>(report: &'a Report, record: &'a Record) -> Vec<Shown<'a>> {

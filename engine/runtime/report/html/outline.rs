@@ -7,9 +7,10 @@ use petgraph::graph::node_index;
 use serde::Serialize;
 
 use crate::language::compiler::program::{Block, StepKind};
+use crate::util::step_path::StepPath;
 
-/// By path, without turns.
-pub type Outline = BTreeMap<String, Node>;
+/// By path, without indexes.
+pub type Outline = BTreeMap<StepPath, Node>;
 
 #[derive(Serialize)]
 pub struct Node {
@@ -21,24 +22,20 @@ pub struct Node {
     after: Vec<String>,
 }
 
-pub fn outline<'a>(body: &Block, steps: impl Iterator<Item = &'a str>) -> Outline {
+pub fn outline<'a>(body: &Block, steps: impl Iterator<Item = &'a StepPath>) -> Outline {
     let mut shown = HashSet::new();
-    for path in steps.map(without_turns) {
-        shown.extend(path.match_indices('/').map(|(end, _)| path[..end].to_owned()));
-        shown.insert(path);
+    for mut path in steps.map(StepPath::without_indexes) {
+        while !path.is_root() && shown.insert(path.clone()) {
+            path = path.parent();
+        }
     }
     let mut outline = Outline::new();
-    add(body, "", &shown, &mut outline);
+    add(body, &StepPath::default(), &shown, &mut outline);
     outline
 }
 
-/// `jury[2]/first` becomes `jury/first`.
-pub fn without_turns(path: &str) -> String {
-    path.split('/').filter_map(|name| name.split('[').next()).collect::<Vec<_>>().join("/")
-}
-
-fn add(block: &Block, outer: &str, shown: &HashSet<String>, outline: &mut Outline) {
-    let paths: Vec<String> = block.steps().map(|step| format!("{outer}{}", step.name)).collect();
+fn add(block: &Block, outer: &StepPath, shown: &HashSet<StepPath>, outline: &mut Outline) {
+    let paths: Vec<StepPath> = block.steps().map(|step| outer.child(&step.name)).collect();
     // For each step, the shown steps that it reaches through no other shown one. Edges point down, so one pass does.
     let mut nearest: Vec<BTreeSet<usize>> = Vec::new();
     for (order, (step, path)) in block.steps().zip(&paths).enumerate() {
@@ -56,13 +53,13 @@ fn add(block: &Block, outer: &str, shown: &HashSet<String>, outline: &mut Outlin
             let after = after.map(|before| block.step(*before).name.clone()).collect();
             let (kind, action) = describe(&step.kind);
             outline.entry(path.clone()).or_insert(Node { kind, action, order, after });
-            step.body().into_iter().for_each(|body| add(body, &format!("{path}/"), shown, outline));
+            step.body().into_iter().for_each(|body| add(body, path, shown, outline));
             if let StepKind::Vote(vote) = &step.kind {
                 let voter = |order| Node { kind: "voter", action: None, order, after: Vec::new() };
                 for (order, it) in vote.voters.iter().enumerate() {
-                    let seats = it.seats.iter().map(|seats| format!("{path}/{}", seats.item));
+                    let seats = it.seats.iter().map(|seats| path.child(&seats.item));
                     outline.extend(seats.map(|seats| (seats, Node { kind: "each", ..voter(order) })));
-                    outline.insert(format!("{path}/{}", it.path()), voter(order));
+                    outline.insert(it.path_in(path), voter(order));
                 }
             }
         }

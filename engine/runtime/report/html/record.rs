@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, HashSet};
 use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
-use super::outline::{Outline, without_turns};
+use super::outline::Outline;
 use crate::review::{About, ChangedFile, text};
 use crate::runtime::report::Report;
 use crate::runtime::report::trace::Trace;
+use crate::util::step_path::StepPath;
 
 /// How many bytes of an action's result are shown. It may be a whole file, which the evidence repeats.
 const MOST_OF_A_RESULT: usize = 16 << 10;
@@ -28,7 +29,7 @@ pub struct Record {
 
 #[derive(Default)]
 pub struct Journaled {
-    pub steps: IndexMap<String, Ending>,
+    pub steps: IndexMap<StepPath, Ending>,
     /// Of the first change that was loaded.
     pub about: Option<About>,
     /// Of all changes, so a path comes once for each diff that it had.
@@ -43,12 +44,12 @@ pub enum Ending {
 
 impl Record {
     /// The path of each step that did something, some more than once.
-    pub fn steps(&self) -> impl Iterator<Item = &str> {
-        self.journal.steps.keys().chain(self.trace.attempts.iter().map(|attempt| &attempt.step)).map(String::as_str)
+    pub fn steps(&self) -> impl Iterator<Item = &StepPath> {
+        self.journal.steps.keys().chain(self.trace.attempts.iter().map(|attempt| &attempt.step))
     }
 
-    pub(super) fn kind(&self, step: &str) -> Option<&str> {
-        Some(self.outline.as_ref()?.get(&without_turns(step))?.kind)
+    pub(super) fn kind(&self, step: &StepPath) -> Option<&str> {
+        Some(self.outline.as_ref()?.get(&step.without_indexes())?.kind)
     }
 
     pub(super) fn endings(&self) -> Json {
@@ -70,9 +71,9 @@ impl Record {
         if let Some(why) = &self.unreadable {
             return vec![format!("The diff, the votes and the steps may be missing: {why}.")];
         }
-        let traced: HashSet<&str> = self.trace.attempts.iter().map(|attempt| attempt.step.as_str()).collect();
-        let is_leaf = |step: &&String| matches!(self.kind(step), Some("agent" | "voter" | "action"));
-        let untraced = self.journal.steps.keys().filter(is_leaf).filter(|step| !traced.contains(step.as_str())).count();
+        let traced: HashSet<&StepPath> = self.trace.attempts.iter().map(|attempt| &attempt.step).collect();
+        let is_leaf = |step: &&StepPath| matches!(self.kind(step), Some("agent" | "voter" | "action"));
+        let untraced = self.journal.steps.keys().filter(is_leaf).filter(|step| !traced.contains(step)).count();
         let discarded: usize = self.trace.attempts.iter().map(|attempt| attempt.discarded.len()).sum();
 
         let mut missing = Vec::new();

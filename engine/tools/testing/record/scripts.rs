@@ -11,6 +11,7 @@ use crate::language::expr::{Patch, PatchFile, PatchStatus, RecordKind, Type, Typ
 use crate::review::Side;
 use crate::runtime::exec::{ActionCall, Answer, COMMAND_QUESTIONS, Conversation, Form, Outcome, Question, Take};
 use crate::tools::testing::gaps::KINDS;
+use crate::util::step_path::StepPath;
 
 impl Writer<'_> {
     pub fn agent(&mut self, take: &Take<Conversation>) {
@@ -85,14 +86,14 @@ impl Writer<'_> {
         take.outcome.as_ref().ok()
     }
 
-    fn gaps(&mut self, step: &str, outcome: &Outcome) {
+    fn gaps(&mut self, step: &StepPath, outcome: &Outcome) {
         for gap in &outcome.gaps {
             let kind = KINDS.iter().find(|(_, kind)| *kind == gap.kind).map_or("unread", |(name, _)| name);
             self.line(format!("gap {} kind={kind} {}", self.pattern(step), self.text(&gap.message)));
         }
     }
 
-    fn pattern(&self, step: &str) -> String {
+    fn pattern(&self, step: &StepPath) -> String {
         self.text(&format!("/{step}"))
     }
 
