@@ -11,11 +11,16 @@ const MARKUP: &str = "</script><img src=x onerror=alert(1)><!--";
 
 #[track_caller]
 fn check(name: &str, make: impl FnOnce() -> Ran) {
+    check_page(name, || make().stdout);
+}
+
+#[track_caller]
+pub fn check_page(name: &str, make: impl FnOnce() -> String) {
     let (Ok(tools), Ok(chromium)) = (env::var("MOOT_TEST_NODE_TOOLS"), env::var("MOOT_TEST_CHROMIUM")) else {
         return eprintln!("skipped: MOOT_TEST_NODE_TOOLS or MOOT_TEST_CHROMIUM is not set; see .ci/install-test-tools");
     };
     let sandbox = Sandbox::new();
-    sandbox.write("page.html", make().stdout);
+    sandbox.write("page.html", make());
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/html/checks.mjs");
     Ran::from(sandbox.program("node").args([script, &tools, &chromium, name, "page.html"]).output().unwrap()).exits(0);
 }
@@ -26,6 +31,31 @@ fn a_review_is_read_and_filtered_by_keyboard() {
         let (sandbox, _model) = panel();
         html(&sandbox, PANEL, &[]).exits(0)
     });
+}
+
+#[test]
+fn the_search_finds_a_file_with_its_line_and_a_vote() {
+    let (sandbox, _model) = panel();
+    check("search", || html(&sandbox, PANEL, &[]).exits(0));
+}
+
+#[test]
+fn the_address_follows_the_selected_step_and_going_back_restores_the_position() {
+    let (sandbox, _model) = panel();
+    check("navigation", || html(&sandbox, PANEL, &[]).exits(0));
+}
+
+#[test]
+fn a_printout_has_every_finding_and_vote_and_says_if_it_is_filtered() {
+    let kdl = r#"workflow long {
+        each all in="{{ range(30) }}" as=number {
+            result path="{{ 'file_%02d.py' | format(number) }}" line=1 message="Fault {{ number }}." {
+                votes { - voter=juror choice=STANDS reason="I traced it." }
+            }
+        }
+        result findings=$all
+    }"#;
+    check("print", || html(&Sandbox::new(), kdl, &[]).exits(0));
 }
 
 #[test]

@@ -87,6 +87,72 @@ const checks = {
     }
   },
 
+  async search() {
+    const search = (text) => page.getByLabel("Search findings").fill(text);
+    await search("cart.py:5");
+    await lists("Divides by zero.");
+    await search("./cart.py:3:9");
+    await lists("Runs its input.");
+    for (const vote of ["wrong", "no harm", "contested"]) {
+      await search("tax.py:1");
+      await lists("Read only once.");
+      await search(vote);
+      await lists("Divides by zero.");
+    }
+    await search("cart.py:4");
+    await shows(".empty", "No finding matches");
+  },
+
+  async navigation() {
+    await page.setViewportSize({ width: 360, height: 500 });
+    const voter = seen(".card:has-text('Divides by zero.') .votes a").last();
+    await voter.scrollIntoViewIfNeeded();
+    const top = await page.evaluate(() => scrollY);
+    assert(top > 0);
+    await voter.click();
+    await shows(".detail", "It does no harm");
+    await seen("button.step").filter({ hasText: "second" }).click();
+    await page.waitForURL(/#timeline\/second$/);
+    await page.goBack();
+    await focused("harsh");
+    assert.equal(await page.evaluate(() => scrollY), top);
+
+    await tab("3", "Timeline");
+    await page.waitForURL(/#timeline\/second$/);
+    await page.reload();
+    await shows(".detail", "Look again.");
+    await page.goto(`${pathToFileURL(file).href}#timeline/%`);
+    await shows(".detail", "Choose a step");
+  },
+
+  async print() {
+    await page.emulateMedia({ colorScheme: "dark" });
+    await shows(".card", "Fault 0.");
+    assert((await page.locator(".card").count()) < 30);
+    // Notes what the page holds at the moment when the browser lays it out for paper.
+    await page.evaluate(() =>
+      addEventListener("beforeprint", () => (window.printed = document.querySelectorAll(".votes[open] li").length)),
+    );
+    await page.pdf();
+    assert.equal(await page.evaluate(() => window.printed), 30);
+    assert.equal(await page.locator(".votes[open]").count(), 0);
+
+    await page.getByLabel("Search findings").fill("file_07");
+    assert.equal(await seen(".print-only").count(), 0);
+    await page.emulateMedia({ media: "print" });
+    await shows(".print-only", "It shows 1 of 30 findings: those matching “file_07”");
+    assert.equal(await style("body", "backgroundColor"), "rgb(255, 255, 255)");
+    assert.equal(await style(".choice", "printColorAdjust"), "exact");
+  },
+
+  async evaluation() {
+    await page.setViewportSize({ width: 360, height: 700 });
+    await shows("h1 + .result", /plain.*F1/);
+    const overflowing = (all) => all.filter((it) => it.getBoundingClientRect().right > 360).length;
+    assert.equal(await page.locator("td, th[scope=row], svg, p").evaluateAll(overflowing), 0);
+    assert((await seen("svg text").first().boundingBox()).height >= 12);
+  },
+
   async trouble() {
     await shows(".page > :nth-child(1)", /This run failed.*It broke/);
     await shows(".page > :nth-child(2)", /partial.*Not today/);

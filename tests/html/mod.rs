@@ -1,6 +1,6 @@
 //! `--format html`: what a page holds, and how it behaves in a browser.
 
-mod browser;
+pub mod browser;
 mod contents;
 mod opening;
 

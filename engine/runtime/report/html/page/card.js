@@ -1,8 +1,8 @@
-// One finding, with its votes.
+// The card that shows one finding, with its votes.
 
-import { data, diffsByPath, everyFinding, fieldsOf, textOf } from "./data.js";
-import { fold, grouped, h } from "./dom.js";
-import { codeBlock, coloured, tokenize } from "./highlight.js";
+import { data, diffsByPath, allFindings, fieldsOf, textOf } from "./data.js";
+import { disclosure, groupBy, h } from "./dom.js";
+import { codeBlock, highlighted, tokenize } from "./highlight.js";
 
 /** @typedef {import("./data.js").Finding} Finding */
 
@@ -14,25 +14,25 @@ export const FATES = {
   ungrounded: ["Ungrounded", ""],
   fixed: ["Fixed", ""],
 };
-/** Each choice keeps one of a few colours throughout. Which choice is the good one, only the workflow knows. */
-const CHOICES = [
-  ...grouped(
-    data.findings.flatMap((it) => it.ballots),
-    ({ vote }) => choiceOf(vote),
-  ).keys(),
-];
+/** A choice's position picks its colour. The colours are neutral, since only the workflow knows which choice is good. */
+const CHOICES = [...new Set(data.findings.flatMap((it) => it.ballots).map(({ vote }) => choiceOf(vote)))];
 const HUES = 3;
 
 /** @type {WeakMap<Element, Finding>} */
 export const findingOfCard = new WeakMap();
 
-/** @param {string} step @param {string} [label] */
-export function stepLink(step, label = step) {
-  return h("a", { href: `#timeline/${encodeURIComponent(step)}`, class: "step-link" }, label);
+/** @param {string} step */
+export function stepAddress(step) {
+  return `#timeline/${encodeURIComponent(step)}`;
+}
+
+/** @param {string} step @param {string} [label] By default, the step's name without the rest of its path. */
+export function stepLink(step, label = step.slice(step.lastIndexOf("/") + 1)) {
+  return h("a", { href: stepAddress(step), class: "step-link" }, label);
 }
 
 /**
- * Of Markdown, a model's text gets code spans and code blocks, and nothing else.
+ * Renders a model's text. Code spans and code blocks are the only Markdown that is interpreted.
  * @param {string} text
  */
 function prose(text) {
@@ -47,12 +47,12 @@ function prose(text) {
 }
 
 /** @param {{path: string, line: number, endLine?: number}} place */
-function placeName({ path, line, endLine = line }) {
+export function locationText({ path, line, endLine = line }) {
   return path + (line ? `:${line}` : "") + (endLine > line ? `–${endLine}` : "");
 }
 
 /** @param {unknown} vote */
-function choiceOf(vote) {
+export function choiceOf(vote) {
   return textOf(fieldsOf(vote).choice) || "abstained";
 }
 
@@ -65,23 +65,24 @@ function choiceChip(choice, label = choice) {
 function ballotItem({ vote, step }) {
   const { voter, reason, citation } = fieldsOf(vote);
   const cited = fieldsOf(citation);
-  const [name, path] = [textOf(voter) || "voter", textOf(cited.path)];
+  const name = textOf(voter) || "voter";
+  const path = textOf(cited.path);
   return h(
     "li",
     "",
     h("div", "line", choiceChip(choiceOf(vote)), step ? stepLink(step, name) : h("span", "dim", name)),
     prose(textOf(reason)),
-    Boolean(path) && h("div", "place", placeName({ path, line: Number(cited.line) })),
+    Boolean(path) && h("div", "place", locationText({ path, line: Number(cited.line) })),
     Boolean(cited.quote) && codeBlock(textOf(cited.quote), diffsByPath.get(path)?.[0].language),
   );
 }
 
 /** @param {Finding} finding */
 function ballotList({ ballots, fate, marks }) {
-  const choices = [...grouped(ballots, ({ vote }) => choiceOf(vote))];
+  const choices = [...groupBy(ballots, ({ vote }) => choiceOf(vote))];
   const tally = choices.map(([choice, all]) => choiceChip(choice, `${all.length} ${choice}`));
   const isOpen = fate in FATES || choices.length > 1 || marks.length > 0;
-  return fold("votes", ["Votes", ...tally], () => [h("ul", "", ballots.map(ballotItem))], isOpen).element;
+  return disclosure("votes", ["Votes", ...tally], () => [h("ul", "", ballots.map(ballotItem))], isOpen).element;
 }
 
 /** @param {Record<string, unknown>} proof @param {string | null | undefined} language */
@@ -98,18 +99,18 @@ function proofBlock({ files, command, output, control, repair, reason }, languag
     ...records(repair).flatMap((it) => titled(`The repair, in ${textOf(it.path)}`, it.new)),
     prose(textOf(reason)),
   ];
-  return fold("proof", [`Proved by a test that fails on this change, and passes ${passes}`], body, true).element;
+  return disclosure("proof", [`Proved by a test that fails on this change, and passes ${passes}`], body, true).element;
 }
 
 /**
- * A `suggestion` with what it `replaces` reads as a diff.
+ * Lists the fields that have no place of their own. `replaces` and `suggestion` are shown together, as a diff.
  * @param {Finding} finding @param {string | null | undefined} language
  */
 function otherFields({ others }, language) {
   const [before, after] = ["replaces", "suggestion"].map((name) => others.find((it) => it.name === name));
   const lines = (/** @type {string} */ text, /** @type {string} */ sign, /** @type {string} */ kind) =>
     tokenize(text, language ?? null).map((tokens) =>
-      h("div", `row ${kind}`, h("span", "sign", sign), h("code", "", coloured(tokens))),
+      h("div", `row ${kind}`, h("span", "sign", sign), h("code", "", highlighted(tokens))),
     );
   const patch =
     before && after && h("div", "patch", lines(before.text, "-", "removed"), lines(after.text, "+", "added"));
@@ -122,36 +123,37 @@ function otherFields({ others }, language) {
 }
 
 /** @param {Finding} finding @param {[name: string, meaning: string]} fate */
-function fateWords({ into, why }, [name, meaning]) {
+function fateText({ into, why }, [name, meaning]) {
   if (into === null) return [h("strong", "", `${name}. `), why ?? meaning];
-  const other = everyFinding[into];
+  const other = allFindings[into];
   return [h("strong", "", `${name} into ${other.id}`), `, which is ${other.fate}: ${other.message}`];
 }
 
-/** @param {Finding} finding @param {boolean} isOnItsLines Otherwise it brings its quote. */
-export function card(finding, isOnItsLines) {
+/** @param {Finding} finding @param {boolean} isInDiff A card that is not under its lines shows its quote. */
+export function card(finding, isInDiff) {
   const { level, severity, path, quote, step, by } = finding;
-  const [fate, language] = [FATES[finding.fate], diffsByPath.get(path)?.[0].language];
+  const fate = FATES[finding.fate];
+  const language = diffsByPath.get(path)?.[0].language;
   const others = otherFields(finding, language);
   const element = h(
     "article",
-    { class: `card ${level}`, tabindex: "-1", "aria-label": `${severity || level} ${placeName(finding)}` },
+    { class: `card ${level}`, tabindex: "-1", "aria-label": `${severity || level} ${locationText(finding)}` },
     h(
       "div",
       "line",
       h("span", "badge", severity || level),
       finding.proof && h("span", "mark", "proved"),
       finding.marks.map((mark) => h("span", "mark", mark)),
-      h("span", "place", placeName(finding), finding.isRemoved && " (removed)"),
-      h("span", "by", step ? stepLink(step, by.join(", ") || step) : by.join(", ")),
+      h("span", "place", locationText(finding), finding.isRemoved && " (removed)"),
+      h("span", "by", step ? stepLink(step, by.join(", ") || undefined) : by.join(", ")),
       Boolean(finding.id) && h("span", { class: "id", title: "The finding's id" }, finding.id),
     ),
     finding.title && h("strong", "", finding.title),
     prose(finding.message),
-    !isOnItsLines && Boolean(quote) && codeBlock(quote, language),
+    !isInDiff && Boolean(quote) && codeBlock(quote, language),
     others.length > 0 && h("dl", "", others),
     finding.proof && proofBlock(finding.proof, language),
-    fate && h("p", "fate", fateWords(finding, fate)),
+    fate && h("p", "fate", fateText(finding, fate)),
     finding.ballots.length > 0 && ballotList(finding),
   );
   findingOfCard.set(element, finding);

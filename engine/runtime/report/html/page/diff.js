@@ -1,9 +1,9 @@
-// One file: its diff, with each finding under its last line.
+// The section of one file: its diff, with each finding under the last line that it quotes.
 
 import { card } from "./card.js";
 import { counted } from "./data.js";
-import { button, fill, fold, grouped, h, lazyList, sum } from "./dom.js";
-import { coloured, tokenize } from "./highlight.js";
+import { button, fill, disclosure, groupBy, h, lazyList, sum } from "./dom.js";
+import { highlighted, tokenize } from "./highlight.js";
 
 /** @typedef {import("./data.js").Finding} Finding */
 /**
@@ -12,13 +12,16 @@ import { coloured, tokenize } from "./highlight.js";
  */
 /** @typedef {{path: string, file?: ChangedFile, findings: Finding[]}} Section */
 
-/** How many lines stay in view around a finding, and the fewest that are worth hiding. */
-const [AROUND, FEWEST_HIDDEN] = [6, 12];
-const [ROW_HEIGHT, CARD_HEIGHT, HEADER_HEIGHT] = [20, 130, 54];
+/** How many lines stay in view above and below a finding. */
+const CONTEXT_LINES = 6;
+const MIN_HIDDEN_LINES = 12;
+const ROW_HEIGHT = 20;
+const CARD_HEIGHT = 130;
+const HEADER_HEIGHT = 54;
 
 /** @param {ChangedFile["hunks"][number]} hunk @param {string | null} language @returns {Row[]} */
 function hunkRows(hunk, language) {
-  // Each side is read as one text, since a comment or a string may span lines.
+  // Each side is tokenized as one text, since a comment or a string may span lines.
   const [before, after] = ["+", "-"].map((other) => {
     /** @type {ReturnType<typeof tokenize> | undefined} */
     let lines;
@@ -29,14 +32,17 @@ function hunkRows(hunk, language) {
         .join("\n");
     return (/** @type {number} */ index) => (lines ??= tokenize(text(), language))[index];
   });
-  let [olds, news] = [0, 0];
+  let oldCount = 0;
+  let newCount = 0;
   const rows = hunk.lines.map((line) => {
-    const [sign, oldIndex, newIndex] = [line[0], olds, news];
+    const sign = line[0];
+    const oldIndex = oldCount;
+    const newIndex = newCount;
     const tokens = () => (sign === "-" ? before(oldIndex) : after(newIndex));
-    const numbers = { old: sign === "+" ? 0 : hunk.old + olds++, new: sign === "-" ? 0 : hunk.new + news++ };
+    const numbers = { old: sign === "+" ? 0 : hunk.old + oldCount++, new: sign === "-" ? 0 : hunk.new + newCount++ };
     return { sign, text: line.slice(1), tokens, ...numbers };
   });
-  const text = `@@ -${hunk.old},${olds} +${hunk.new},${news} @@ ${hunk.heading}`;
+  const text = `@@ -${hunk.old},${oldCount} +${hunk.new},${newCount} @@ ${hunk.heading}`;
   return [{ sign: "@", text, old: 0, new: 0, tokens: () => [["", text]] }, ...rows];
 }
 
@@ -44,7 +50,7 @@ function hunkRows(hunk, language) {
 const layouts = new Map();
 
 /**
- * A file's rows, and the index of each line number among them.
+ * A file's rows, and maps from the old and the new line numbers to indexes of rows.
  * @param {ChangedFile} file
  */
 function layoutOf(file) {
@@ -58,7 +64,7 @@ function layoutOf(file) {
 }
 
 /**
- * The first and the last row of a finding. It has none if the diff lacks its line, or has other text there.
+ * The first and the last row of a finding; `undefined` if the diff lacks its line, or has other text there.
  * @param {Finding} finding @param {ChangedFile | undefined} file
  */
 export function rowsOf({ line, endLine, isRemoved, quote }, file) {
@@ -67,8 +73,9 @@ export function rowsOf({ line, endLine, isRemoved, quote }, file) {
   const side = isRemoved ? layout.old : layout.new;
   const first = side.get(line);
   if (first === undefined) return undefined;
-  const [there, quoted] = [layout.rows[first].text, quote.trim().split("\n")[0]].map((it) => it.replace(/\s/g, ""));
-  return there.includes(quoted) ? { first, last: side.get(endLine) ?? first } : undefined;
+  const actual = layout.rows[first].text.replace(/\s/g, "");
+  const quoted = quote.trim().split("\n")[0].replace(/\s/g, "");
+  return actual.includes(quoted) ? { first, last: side.get(endLine) ?? first } : undefined;
 }
 
 /** @param {Row} row @param {Level | undefined} level */
@@ -76,50 +83,56 @@ function rowElement(row, level) {
   const kind = { "+": "added", "-": "removed", "@": "hunk" }[row.sign] ?? "";
   const numbers = [row.old, row.new].map((number) => h("span", "number", number > 0 && String(number)));
   const sign = h("span", "sign", row.sign !== "@" && row.sign);
-  return h("div", `row ${kind} ${level ? `cited ${level}` : ""}`, numbers, sign, h("code", "", coloured(row.tokens())));
+  return h(
+    "div",
+    `row ${kind} ${level ? `cited ${level}` : ""}`,
+    numbers,
+    sign,
+    h("code", "", highlighted(row.tokens())),
+  );
 }
 
-/** @typedef {Row | Row[] | Finding} Piece A list of rows is hidden behind a button. */
+/** @typedef {Row | Row[] | Finding} Item A list of rows is hidden behind a button. */
 
-/** @param {Piece} piece */
-function pieceHeight(piece) {
-  return "fate" in piece ? CARD_HEIGHT : ROW_HEIGHT;
+/** @param {Item} item */
+function itemHeight(item) {
+  return "fate" in item ? CARD_HEIGHT : ROW_HEIGHT;
 }
 
 /**
- * What a section shows from top to bottom, and the level of each row that a finding is about.
+ * A section's items from top to bottom, and for each row that findings quote, the worst of their levels.
  * @param {Section} section
  */
-function piecesOf({ file, findings }) {
+function itemsOf({ file, findings }) {
   const rows = file ? layoutOf(file).rows : [];
-  const under = grouped(findings, (finding) => rowsOf(finding, file)?.last ?? -1);
+  const under = groupBy(findings, (finding) => rowsOf(finding, file)?.last ?? -1);
   const isNear = new Uint8Array(rows.length).fill(findings.length ? 0 : 1);
   /** @type {Map<Row, Level>} */
   const levels = new Map();
   for (const finding of findings) {
     const span = rowsOf(finding, file);
     if (!span) continue;
-    isNear.fill(1, Math.max(span.first - AROUND, 0), span.last + AROUND + 1);
+    isNear.fill(1, Math.max(span.first - CONTEXT_LINES, 0), span.last + CONTEXT_LINES + 1);
     for (const row of rows.slice(span.first, span.last + 1)) {
       if (levels.get(row) !== "error" && (finding.level !== "note" || !levels.has(row))) levels.set(row, finding.level);
     }
   }
-  /** @type {Piece[][]} */
+  /** @type {Item[][]} */
   const runs = [under.get(-1) ?? []];
   for (let start = 0, end = 0; start < rows.length; start = end) {
     while (isNear[end] === isNear[start]) end++;
     const run = rows.slice(start, end);
-    const isHidden = !isNear[start] && run.length >= FEWEST_HIDDEN;
+    const isHidden = !isNear[start] && run.length >= MIN_HIDDEN_LINES;
     runs.push(isHidden ? [run] : run.flatMap((row, index) => [row, ...(under.get(start + index) ?? [])]));
   }
-  return { pieces: runs.flat(), levels };
+  return { items: runs.flat(), levels };
 }
 
 /** @param {Row[]} rows */
 function hiddenRows(rows) {
   const box = h("div", { tabindex: "-1", class: "hidden-rows" });
   const show = () => {
-    fill(box, lazyList(rows, pieceHeight, (row) => rowElement(row, undefined)).elements);
+    fill(box, lazyList(rows, itemHeight, (row) => rowElement(row, undefined)).elements);
     box.focus({ preventScroll: true });
   };
   return fill(box, [
@@ -142,26 +155,26 @@ function sectionTitle({ path, file, findings }) {
 
 /** @param {Section} section */
 export function sectionHeight({ findings }) {
-  return HEADER_HEIGHT + sum(findings, () => CARD_HEIGHT + AROUND * ROW_HEIGHT);
+  return HEADER_HEIGHT + sum(findings, () => CARD_HEIGHT + CONTEXT_LINES * ROW_HEIGHT);
 }
 
 /** @param {Section} section @param {boolean} isOpen */
 export function fileSection(section, isOpen) {
-  /** @type {ReturnType<typeof lazyList<Piece>> | undefined} */
+  /** @type {ReturnType<typeof lazyList<Item>> | undefined} */
   let list;
   const body = () => {
-    const { pieces, levels } = piecesOf(section);
-    list = lazyList(pieces, pieceHeight, (piece) => {
-      if (Array.isArray(piece)) return hiddenRows(piece);
-      return "fate" in piece ? card(piece, Boolean(rowsOf(piece, section.file))) : rowElement(piece, levels.get(piece));
+    const { items, levels } = itemsOf(section);
+    list = lazyList(items, itemHeight, (item) => {
+      if (Array.isArray(item)) return hiddenRows(item);
+      return "fate" in item ? card(item, Boolean(rowsOf(item, section.file))) : rowElement(item, levels.get(item));
     });
-    return pieces.length ? list.elements : [h("p", "empty", "No lines to show.")];
+    return items.length ? list.elements : [h("p", "empty", "No lines to show.")];
   };
-  const { element, open } = fold("file", sectionTitle(section), body, isOpen);
+  const { element, open } = disclosure("file", sectionTitle(section), body, isOpen);
   /** @param {Finding} finding */
-  const reach = (finding) => {
+  const cardOf = (finding) => {
     open();
-    return list?.reach(finding);
+    return list?.elementOf(finding);
   };
-  return { element, open, reach };
+  return { element, open, cardOf };
 }

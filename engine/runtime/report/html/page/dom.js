@@ -1,17 +1,17 @@
-// Elements are made here and nowhere else, and a string only ever becomes a text node.
+// Helpers that create elements. All elements come from here, and a string only ever becomes a text node.
 
 /** @typedef {Node | string | false | null | undefined} Child */
 
 // oxlint-disable-next-line no-control-regex
-const UNSEEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const CONTROL_CHARACTERS = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 /**
- * Control characters and bidirectional overrides would hide or reorder code, so they are spelt out.
+ * Control characters and bidirectional overrides would hide or reorder code, so their code points are shown.
  * @param {string} text
  */
 export function visible(text) {
-  const spelt = (/** @type {string} */ it) => `‹U+${it.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}›`;
-  return text.replaceAll("\r\n", "\n").replace(UNSEEN, spelt);
+  const codePoint = (/** @type {string} */ it) => `‹U+${it.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}›`;
+  return text.replaceAll("\r\n", "\n").replace(CONTROL_CHARACTERS, codePoint);
 }
 
 /**
@@ -28,7 +28,7 @@ export function h(name, attributes, ...children) {
 }
 
 /**
- * Replaces what an element holds.
+ * Replaces an element's children.
  * @template {HTMLElement} Parent
  * @param {Parent} parent
  * @param {Child[]} children
@@ -39,79 +39,105 @@ export function fill(parent, children) {
   return parent;
 }
 
-/** @param {string} kind @param {Child | Child[]} label @param {() => void} act */
-export function button(kind, label, act) {
-  const element = h("button", { type: "button", class: kind }, label);
-  element.addEventListener("click", act);
+/** @param {string} className @param {Child | Child[]} label @param {() => void} onClick */
+export function button(className, label, onClick) {
+  const element = h("button", { type: "button", class: className }, label);
+  element.addEventListener("click", onClick);
   return element;
 }
 
 /**
- * A disclosure whose body is made when it first opens.
- * @param {string} kind @param {Child[]} summary @param {() => Child[]} body @param {boolean} [isOpen]
+ * A line of short facts with dots between them.
+ * @param {(Child | Child[])[]} facts
  */
-export function fold(kind, summary, body, isOpen = false) {
-  const element = h("details", kind, h("summary", "", summary));
-  const build = () => {
-    if (element.childElementCount === 1) element.append(h("div", "body", body()));
-  };
+export function factLine(facts) {
+  const spans = facts.map((fact) => fact && h("span", "", fact));
+  return h("p", "facts", spans);
+}
+
+/**
+ * For each element whose content is not rendered yet, the function that renders it.
+ * @type {WeakMap<Element, () => void>}
+ */
+const pending = new WeakMap();
+
+/** @param {Element} element */
+function renderNow(element) {
+  const render = pending.get(element);
+  pending.delete(element);
+  render?.();
+}
+
+/**
+ * Renders all lazy content in `root`, for printing. The body of a closed disclosure stays unrendered.
+ * @param {Element} root
+ */
+export function renderAll(root) {
+  if (root.matches("details:not([open]), [hidden]")) return;
+  renderNow(root);
+  if (!root.matches(".row")) [...root.children].forEach(renderAll);
+}
+
+/**
+ * A `<details>` whose body is rendered when it first opens.
+ * @param {string} className @param {Child[]} summary @param {() => Child[]} body @param {boolean} [isOpen]
+ */
+export function disclosure(className, summary, body, isOpen = false) {
+  const element = h("details", className, h("summary", "", summary));
+  pending.set(element, () => element.append(h("div", "body", body())));
   const open = () => {
     element.open = true;
-    build();
+    renderNow(element);
   };
-  element.addEventListener("toggle", () => element.open && build());
+  element.addEventListener("toggle", () => element.open && renderNow(element));
   if (isOpen) open();
   return { element, open };
 }
 
-/** @type {WeakMap<Element, () => void>} */
-const unbuilt = new WeakMap();
-const approach = new IntersectionObserver(
-  (entries) => entries.forEach((entry) => entry.isIntersecting && unbuilt.get(entry.target)?.()),
+const viewportObserver = new IntersectionObserver(
+  (entries) => entries.forEach((entry) => entry.isIntersecting && renderNow(entry.target)),
   { rootMargin: "1200px" },
 );
 
 /**
- * A box that is filled when it nears the window, or when it is told to. So a page costs what is seen of it.
- * @param {number} height A guess, in pixels. @param {() => Child[]} content
+ * A box that is filled once it nears the viewport, so that a large report opens as fast as a small one.
+ * @param {number} height An estimate, in pixels. @param {() => Child[]} content
  */
-export function lazy(height, content) {
+function lazyBox(height, content) {
   const element = h("div", "lazy");
-  const build = () => {
-    if (!unbuilt.delete(element)) return;
-    approach.unobserve(element);
-    fill(element, content()).style.height = "";
-  };
   element.style.height = `${height}px`;
-  unbuilt.set(element, build);
-  approach.observe(element);
-  return { element, build };
+  pending.set(element, () => {
+    viewportObserver.unobserve(element);
+    fill(element, content()).style.height = "";
+  });
+  viewportObserver.observe(element);
+  return element;
 }
 
 /**
- * A list in lazy batches. `reach` gives an item's element, having made it if need be.
+ * A list that is rendered in lazy batches. `elementOf` returns an item's element, and renders its batch if necessary.
  * @template Item
- * @param {Item[]} items @param {(item: Item) => number} height @param {(item: Item) => HTMLElement} make
+ * @param {Item[]} items @param {(item: Item) => number} height @param {(item: Item) => HTMLElement} render
  */
-export function lazyList(items, height, make, batchSize = 40) {
+export function lazyList(items, height, render, batchSize = 40) {
   /** @type {Map<Item, HTMLElement>} */
-  const made = new Map();
+  const rendered = new Map();
   /** @param {Item} item */
-  const remember = (item) => made.set(item, make(item)).get(item);
-  const batches = Array.from({ length: Math.ceil(items.length / batchSize) }, (_, index) => {
+  const renderItem = (item) => rendered.set(item, render(item)).get(item);
+  const elements = Array.from({ length: Math.ceil(items.length / batchSize) }, (_, index) => {
     const batch = items.slice(index * batchSize, (index + 1) * batchSize);
-    return lazy(sum(batch, height), () => batch.map(remember));
+    return lazyBox(sum(batch, height), () => batch.map(renderItem));
   });
   /** @param {Item} item */
-  const reach = (item) => {
-    batches[Math.floor(items.indexOf(item) / batchSize)]?.build();
-    return made.get(item);
+  const elementOf = (item) => {
+    renderNow(elements[Math.floor(items.indexOf(item) / batchSize)]);
+    return rendered.get(item);
   };
-  return { elements: batches.map((batch) => batch.element), reach };
+  return { elements, elementOf };
 }
 
 /** @param {HTMLElement | null | undefined} element @param {ScrollLogicalPosition} [block] */
-export function goTo(element, block = "center") {
+export function focusAndScroll(element, block = "center") {
   element?.focus({ preventScroll: true });
   element?.scrollIntoView({ block: block === "center" && element.offsetHeight > innerHeight / 2 ? "start" : block });
 }
@@ -122,7 +148,7 @@ export function sum(items, measure) {
 }
 
 /** @template Item, Key @param {Item[]} items @param {(item: Item) => Key} key */
-export function grouped(items, key) {
+export function groupBy(items, key) {
   /** @type {Map<Key, Item[]>} */
   const groups = new Map();
   for (const item of items) {

@@ -1,54 +1,103 @@
-// A list of findings by file, with its filters. It serves those that stand, and those that were dropped.
+// A view of findings grouped by file, with filters. Each tab that lists findings has one.
 
-import { FATES, findingOfCard } from "./card.js";
-import { LEVELS, counted, data, diffsByPath } from "./data.js";
+import { FATES, choiceOf, findingOfCard, locationText } from "./card.js";
+import { LEVELS, counted, data, diffsByPath, fieldsOf, textOf } from "./data.js";
 import { fileSection, rowsOf, sectionHeight } from "./diff.js";
-import { button, fill, goTo, grouped, h, lazyList, sum } from "./dom.js";
+import { button, fill, focusAndScroll, groupBy, h, lazyList, sum } from "./dom.js";
 
 /** @typedef {import("./data.js").Finding} Finding */
 /** @typedef {import("./diff.js").Section} Section */
-/** @typedef {{element: HTMLElement, accepts: (finding: Finding) => boolean, reset: () => void}} Filter */
+/**
+ * @typedef {object} Filter
+ * @property {HTMLElement} element
+ * @property {(finding: Finding) => boolean} accepts
+ * @property {() => void} reset
+ * @property {() => string} describe The filter's setting in words, for a printout. It is empty for an unset filter.
+ */
 
-/** With no findings to look at, a diff of up to this many lines is shown open. */
-const MOST_LINES_OPEN = 1500;
+/** If there are no findings, a diff of up to this many lines is shown open. */
+const MAX_LINES_OPEN = 1500;
 
-/** @param {() => void} changed @returns {Filter} */
-function searchFilter(changed) {
-  const element = h("input", {
-    type: "search",
-    placeholder: "Search text, path or id",
-    "aria-label": "Search findings",
+/**
+ * All text of a finding's card, in lower case.
+ * @param {Finding} finding
+ */
+function searchText(finding) {
+  const { id, level, severity, title, message, quote, by, marks, others, proof, fate, why, ballots } = finding;
+  const votes = ballots.map(({ vote }) => {
+    const { voter, reason, citation } = fieldsOf(vote);
+    const cited = fieldsOf(citation);
+    return [choiceOf(vote), voter, reason, cited.quote, cited.path && `${textOf(cited.path)}:${textOf(cited.line)}`];
   });
-  element.addEventListener("input", changed);
-  const words = () => element.value.toLowerCase().split(/\s+/);
-  const accepts = (/** @type {Finding} */ it) => words().every((word) => it.words.includes(word));
-  return { element, accepts, reset: () => (element.value = "") };
+  const location = locationText(finding);
+  const heading = [id, severity || level, location, location.replace("–", "-"), title, by, marks];
+  const body = [message, quote, others.map((it) => it.text), proof && ["proved", ...Object.values(proof)]];
+  return textOf([heading, body, FATES[fate], why, votes]).toLowerCase();
 }
 
-/** @param {Finding[]} findings @param {() => void} changed @returns {Filter[]} */
-function levelFilters(findings, changed) {
-  const byLevel = grouped(findings, (finding) => finding.level);
+/**
+ * Whether `word` has the form `path:line` or `path:line:column`, and names one of the finding's lines.
+ * @param {string} word @param {Finding} finding
+ */
+function namesLineOf(word, { path, line, endLine }) {
+  const [, file, number] = /^(?:\.\/)?(.*?):(\d+)(?::\d*)*$/.exec(word) ?? [];
+  return line <= Number(number) && Number(number) <= endLine && path.toLowerCase().includes(file);
+}
+
+/** @param {() => void} onChange @returns {Filter} */
+function searchFilter(onChange) {
+  const element = h("input", {
+    type: "search",
+    placeholder: "Search text, file:line, vote or id",
+    "aria-label": "Search findings",
+  });
+  element.addEventListener("input", onChange);
+  /** @type {Map<Finding, string>} */
+  const texts = new Map();
+  /** @param {Finding} finding @param {string} word */
+  const matches = (finding, word) => {
+    if (!texts.has(finding)) texts.set(finding, searchText(finding));
+    return texts.get(finding)?.includes(word) || namesLineOf(word, finding);
+  };
+  const words = () => element.value.toLowerCase().match(/\S+/g) ?? [];
+  return {
+    element,
+    accepts: (finding) => words().every((word) => matches(finding, word)),
+    reset: () => (element.value = ""),
+    describe: () => element.value.trim() && `matching “${element.value.trim()}”`,
+  };
+}
+
+/** @param {Finding[]} findings @param {() => void} onChange @returns {Filter[]} */
+function levelFilters(findings, onChange) {
+  const byLevel = groupBy(findings, (finding) => finding.level);
   return LEVELS.filter((level) => byLevel.has(level)).map((level) => {
     const box = h("input", { type: "checkbox", checked: "" });
-    box.addEventListener("change", changed);
+    box.addEventListener("change", onChange);
     const element = h("label", `toggle ${level}`, box, counted(byLevel.get(level)?.length ?? 0, level));
-    return { element, accepts: (it) => box.checked || it.level !== level, reset: () => (box.checked = true) };
+    return {
+      element,
+      accepts: (it) => box.checked || it.level !== level,
+      reset: () => (box.checked = true),
+      describe: () => (box.checked ? "" : `without ${level}s`),
+    };
   });
 }
 
 /**
- * There is none where it could not tell the findings apart.
+ * A drop-down filter. It is left out if all findings have the same values.
  * @param {string} name @param {(finding: Finding) => string[]} valuesOf
- * @param {Finding[]} findings @param {() => void} changed @returns {Filter[]}
+ * @param {Finding[]} findings @param {() => void} onChange @returns {Filter[]}
  */
-function menuFilter(name, valuesOf, findings, changed) {
-  const values = [...grouped(findings.flatMap(valuesOf), String)].toSorted(([a], [b]) => a.localeCompare(b));
+function menuFilter(name, valuesOf, findings, onChange) {
+  const values = [...groupBy(findings.flatMap(valuesOf), String)].toSorted(([a], [b]) => a.localeCompare(b));
   if (values.every(([, all]) => all.length === findings.length)) return [];
   const options = values.map(([value, all]) => h("option", { value }, `${value} (${all.length})`));
   const element = h("select", { "aria-label": name }, h("option", { value: "" }, `Any ${name}`), options);
-  element.addEventListener("change", changed);
+  element.addEventListener("change", onChange);
   const accepts = (/** @type {Finding} */ it) => !element.value || valuesOf(it).includes(element.value);
-  return [{ element, accepts, reset: () => (element.value = "") }];
+  const describe = () => element.value && `with the ${name} “${element.value}”`;
+  return [{ element, accepts, describe, reset: () => (element.value = "") }];
 }
 
 /** @param {Section} section */
@@ -57,14 +106,14 @@ function worstRank({ findings }) {
 }
 
 /**
- * The files with the worst findings first, and a file's findings from its top.
+ * Groups findings by file. The files with the worst findings come first, and a file's findings are in line order.
  * @param {Finding[]} findings @param {boolean} withOtherFiles @returns {Section[]}
  */
 function sectionsOf(findings, withOtherFiles) {
-  const byPath = grouped(findings, (finding) => finding.path);
+  const byPath = groupBy(findings, (finding) => finding.path);
   const sections = [...byPath].flatMap(([path, own]) => {
     const diffs = diffsByPath.get(path) ?? [];
-    const byDiff = grouped(own, (finding) => diffs.find((file) => rowsOf(finding, file)) ?? diffs.at(0));
+    const byDiff = groupBy(own, (finding) => diffs.find((file) => rowsOf(finding, file)) ?? diffs.at(0));
     return [...byDiff].map(([file, all]) => {
       const row = (/** @type {Finding} */ finding) => rowsOf(finding, file)?.last ?? -1;
       return { path, file, findings: all.toSorted((a, b) => row(a) - row(b)) };
@@ -90,7 +139,9 @@ function fileLink(section, show) {
  * @param {{empty: string, remark?: string, withWholeDiff?: boolean}} options
  */
 export function findingsView(findings, { empty, remark, withWholeDiff = false }) {
-  const [files, list] = [h("nav", { class: "files", "aria-label": "Files" }), h("div", "sections")];
+  const files = h("nav", { class: "files", "aria-label": "Files" });
+  const list = h("div", "sections");
+  const printNotice = h("p", "notice note print-only");
   const status = h("span", { role: "status", class: "dim" });
   const filters = [
     searchFilter(draw),
@@ -104,15 +155,15 @@ export function findingsView(findings, { empty, remark, withWholeDiff = false })
     draw();
     filters[0].element.focus();
   });
-  /** @type {{finding: Finding, reach: () => HTMLElement | undefined}[]} From top to bottom. */
+  /** @type {{finding: Finding, element: () => HTMLElement | undefined}[]} From top to bottom. */
   let cards = [];
   let current = -1;
 
   function draw() {
     const shown = findings.filter((finding) => filters.every((filter) => filter.accepts(finding)));
-    const isWhole = shown.length === findings.length;
-    const sections = sectionsOf(shown, withWholeDiff && isWhole);
-    const opensAll = !findings.length && sum(data.files, (it) => it.additions + it.deletions) <= MOST_LINES_OPEN;
+    const isUnfiltered = shown.length === findings.length;
+    const sections = sectionsOf(shown, withWholeDiff && isUnfiltered);
+    const opensAll = !findings.length && sum(data.files, (it) => it.additions + it.deletions) <= MAX_LINES_OPEN;
     /** @type {Map<Section, ReturnType<typeof fileSection>>} */
     const views = new Map();
     const drawn = lazyList(
@@ -125,18 +176,19 @@ export function findingsView(findings, { empty, remark, withWholeDiff = false })
       },
       5,
     );
-    const reach = (/** @type {Section} */ section) => drawn.reach(section) && views.get(section);
+    const viewOf = (/** @type {Section} */ section) => drawn.elementOf(section) && views.get(section);
 
     /** @type {Map<Section, number>} */
     const starts = new Map();
-    [cards, current] = [[], -1];
+    cards = [];
+    current = -1;
     for (const section of sections) {
       starts.set(section, cards.length);
-      section.findings.forEach((finding) => cards.push({ finding, reach: () => reach(section)?.reach(finding) }));
+      section.findings.forEach((finding) => cards.push({ finding, element: () => viewOf(section)?.cardOf(finding) }));
     }
     /** @param {Section} section */
     const show = (section) => {
-      const view = reach(section);
+      const view = viewOf(section);
       view?.open();
       view?.element.scrollIntoView();
       view?.element.querySelector("summary")?.focus({ preventScroll: true });
@@ -148,14 +200,18 @@ export function findingsView(findings, { empty, remark, withWholeDiff = false })
       (section) => fileLink(section, () => show(section)),
       200,
     );
-    links.reach(sections[0]);
+    links.elementOf(sections[0]);
     fill(files, links.elements).hidden = sections.length < 2;
     fill(list, [
-      !shown.length && h("p", "empty", isWhole ? empty : "No finding matches the filters."),
+      !shown.length && h("p", "empty", isUnfiltered ? empty : "No finding matches the filters."),
       ...drawn.elements,
     ]);
-    fill(status, [!isWhole && `${shown.length.toLocaleString("en")} of ${counted(findings.length, "finding")}`]);
-    clear.hidden = isWhole;
+    const share = `${shown.length.toLocaleString("en")} of ${counted(findings.length, "finding")}`;
+    const settings = filters.map((filter) => filter.describe()).filter(Boolean);
+    fill(status, [!isUnfiltered && share]);
+    fill(printNotice, [`This printout is filtered. It shows ${share}: those ${settings.join(", ")}.`]);
+    printNotice.hidden = isUnfiltered;
+    clear.hidden = isUnfiltered;
   }
 
   /** @param {number} by */
@@ -163,18 +219,12 @@ export function findingsView(findings, { empty, remark, withWholeDiff = false })
     const focused = findingOfCard.get(document.activeElement?.closest(".card") ?? list);
     if (focused) current = cards.findIndex((it) => it.finding === focused);
     current = Math.max(Math.min(current + by, cards.length - 1), 0);
-    goTo(cards[current]?.reach());
+    focusAndScroll(cards[current]?.element());
   }
 
   draw();
-  const bar =
-    findings.length > 0 &&
-    h(
-      "div",
-      "filters",
-      filters.map((filter) => filter.element),
-      status,
-      clear,
-    );
-  return { element: h("div", "", remark && h("p", "remark", remark), bar, h("div", "split", files, list)), move };
+  const controls = filters.map((filter) => filter.element);
+  const bar = findings.length > 0 && h("div", "filters", controls, status, clear);
+  const body = h("div", "split", files, list);
+  return { element: h("div", "", remark && h("p", "remark", remark), bar, printNotice, body), move };
 }

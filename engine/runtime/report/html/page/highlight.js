@@ -1,4 +1,4 @@
-// Colours comments, strings, numbers and keywords. A diff shows fragments, so no grammar could do much better.
+// Syntax highlighting with regular expressions. A diff shows only fragments, so a full grammar would add little.
 
 import { h } from "./dom.js";
 
@@ -17,12 +17,15 @@ const SQL_KEYWORDS = new Set(
   ),
 );
 
-// What is not closed runs to the end of the line, or of the fragment, so nothing is searched for twice.
+// An unclosed string or comment runs to the end of the line or the fragment, which keeps matching linear.
 const BLOCK = String.raw`/\*[^]*?(?:\*/|$)`;
-const [SLASHES, HASH, DASHES] = [`//.*|${BLOCK}`, String.raw`(?<![^\s])#.*`, "--.*"];
-const [DOUBLE, SINGLE] = [String.raw`"(?:\\.|[^"\\\n])*"?`, String.raw`'(?:\\.|[^'\\\n])*'?`];
+const SLASHES = `//.*|${BLOCK}`;
+const HASH = String.raw`(?<![^\s])#.*`;
+const DASHES = "--.*";
+const DOUBLE = String.raw`"(?:\\.|[^"\\\n])*"?`;
+const SINGLE = String.raw`'(?:\\.|[^'\\\n])*'?`;
 const QUOTES = `${DOUBLE}|${SINGLE}`;
-/** Where a lone `'` is a lifetime or a prime. */
+/** For languages in which a lone `'` is a lifetime or a prime. */
 const CHARACTERS = String.raw`${DOUBLE}|'(?:\\.[^'\n]{0,8}|[^'\\\n])'`;
 const TRIPLES = `"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)`;
 
@@ -50,8 +53,8 @@ const LEXERS = new Map(
   }),
 );
 const WITHOUT_KEYWORDS = new Set(["css", "html", "xml", "yaml", "toml"]);
-/** Longer text is minified or generated, and would make too many elements. */
-const LONGEST_COLOURED = 2000;
+/** A longer line is minified or generated, and highlighting it would create too many elements. */
+const MAX_HIGHLIGHTED_LENGTH = 2000;
 
 /** @typedef {[kind: string, text: string]} Token */
 
@@ -89,16 +92,16 @@ export function tokenize(text, language) {
   return lines;
 }
 
-/** @param {Token[]} tokens One line's. */
-export function coloured(tokens) {
+/** @param {Token[]} tokens The tokens of one line. */
+export function highlighted(tokens) {
   const text = tokens.map((token) => token[1]).join("");
-  if (text.length > LONGEST_COLOURED) return [text];
+  if (text.length > MAX_HIGHLIGHTED_LENGTH) return [text];
   return tokens.map(([kind, part]) => (kind ? h("span", `t-${kind}`, part) : part));
 }
 
 /** @param {string} text @param {string | null} [language] */
 export function codeBlock(text, language = null) {
-  if (!language || text.length > 25 * LONGEST_COLOURED) return h("pre", "", text);
-  const lines = tokenize(text, language).flatMap((tokens, index) => [index > 0 && "\n", ...coloured(tokens)]);
+  if (!language || text.length > 25 * MAX_HIGHLIGHTED_LENGTH) return h("pre", "", text);
+  const lines = tokenize(text, language).flatMap((tokens, index) => [index > 0 && "\n", ...highlighted(tokens)]);
   return h("pre", "", lines);
 }

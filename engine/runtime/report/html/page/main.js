@@ -1,8 +1,8 @@
-// The page: what went wrong, what the run was, and a tab for each view.
+// Assembles the page: notices of what went wrong, a header that describes the run, and a tab for each view.
 
-import { stepLink } from "./card.js";
-import { counted, data, diffsByPath, dropped, duration, fixed, merged, spending, standing, textOf } from "./data.js";
-import { button, fill, fold, h, sum, visible } from "./dom.js";
+import { stepAddress, stepLink } from "./card.js";
+import { counted, data, diffsByPath, dropped, duration, fixed, merged, usageFacts, standing, textOf } from "./data.js";
+import { button, disclosure, factLine, fill, h, renderAll, sum, visible } from "./dom.js";
 import { findingsView } from "./findings.js";
 import { codeBlock } from "./highlight.js";
 import { timelineView } from "./timeline.js";
@@ -10,7 +10,8 @@ import { runTime } from "./tree.js";
 
 /** @typedef {{element: HTMLElement, move?: (by: number) => void, reveal?: (path: string) => void}} View */
 
-const MOST_GAPS_OPEN = 8;
+/** A notice lists this many gaps or files. More are behind a disclosure. */
+const MAX_LISTED = 8;
 const hasOutput = Array.isArray(data.output) && data.output.length > 1;
 
 /** @param {string} kind @param {string} title @param {...import("./dom.js").Child} body */
@@ -32,7 +33,7 @@ function gapList(gaps) {
   return h(
     "ul",
     "",
-    gaps.map(({ step, message }) => h("li", "", stepLink(step), " ", message)),
+    gaps.map(({ step, label, message }) => h("li", "", stepLink(step, label), " ", message)),
   );
 }
 
@@ -51,8 +52,8 @@ function coverageNotice({ read, unread, remembered, summarized, generated, binar
   const lists = kinds
     .filter(([, paths]) => paths.length > 0)
     .map(([label, paths]) =>
-      paths.length > MOST_GAPS_OPEN
-        ? fold("", [`${label}: ${counted(paths.length, "file")}`], () => [bullets(paths)]).element
+      paths.length > MAX_LISTED
+        ? disclosure("", [`${label}: ${counted(paths.length, "file")}`], () => [bullets(paths)]).element
         : h("p", "", `${label}: ${paths.join(", ")}`),
     );
   const title = `This run read ${read.length} of ${counted(read.length + others, "changed file")}.`;
@@ -61,16 +62,16 @@ function coverageNotice({ read, unread, remembered, summarized, generated, binar
 
 function notices() {
   const { error, question, gaps, coverage, warnings, missing } = data;
-  const resume = (/** @type {string} */ command) => h("p", "", "To go on: ", h("code", "", command));
-  const [first, rest] = [gaps.slice(0, MOST_GAPS_OPEN), gaps.slice(MOST_GAPS_OPEN)];
+  const first = gaps.slice(0, MAX_LISTED);
+  const rest = gaps.slice(MAX_LISTED);
   return [
     error &&
       notice(
         "error",
         "This run failed, so it has no verdict.",
-        h("p", "", error.step && stepLink(error.step), error.step && " ", error.message),
+        h("p", "", error.step && stepLink(error.step, error.label), error.step && " ", error.message),
         error.hint && h("p", "", error.hint),
-        error.resume && resume(error.resume),
+        error.resume && h("p", "", "To go on: ", h("code", "", error.resume)),
       ),
     data.tasks.length > 0 &&
       notice(
@@ -82,17 +83,18 @@ function notices() {
         "warning",
         "This run is not finished. It waits for an answer.",
         h("p", "", question.ask),
-        question.kind !== "yes-or-no" && bullets(question.options),
+        question.kind !== "yes-or-no" && bullets(question.options.map((option, index) => `#${index + 1} ${option}`)),
         question.preview.length > 0 &&
-          fold("", ["What a yes would publish"], () => question.preview.map((text) => codeBlock(text))).element,
-        resume(question.resume),
+          disclosure("", ["What a yes would publish"], () => question.preview.map((text) => codeBlock(text))).element,
+        h("p", "", "To go on, run one of these commands:"),
+        codeBlock(data.answer_commands.join("\n")),
       ),
     gaps.length > 0 &&
       notice(
         "warning",
         `This review is partial. It has ${counted(gaps.length, "gap")}.`,
         gapList(first),
-        rest.length > 0 && fold("", [`${rest.length} more`], () => [gapList(rest)]).element,
+        rest.length > 0 && disclosure("", [`${rest.length} more`], () => [gapList(rest)]).element,
         ...[...new Set(gaps.flatMap(({ hint }) => hint ?? []))].map((hint) => h("p", "", `What to do: ${hint}`)),
       ),
     coverage && coverageNotice(coverage),
@@ -113,26 +115,21 @@ function themeButton() {
 function pageHeader() {
   const { change, workflow, run, started, status, usage } = data;
   const files = [...diffsByPath.values()].map(([file]) => file);
-  const end = (/** @type {Revision} */ { name, sha }) => name || sha?.slice(0, 10) || "";
+  const revisionName = (/** @type {Revision} */ { name, sha }) => name || sha?.slice(0, 10) || "";
   const sizes = [
     h("ins", "", `+${sum(files, (it) => it.additions)}`),
     " ",
     h("del", "", `−${sum(files, (it) => it.deletions)}`),
   ];
   const about = change && [
-    end(change.base) && end(change.head) ? `${end(change.base)} ← ${end(change.head)}` : change.kind,
+    revisionName(change.base) && revisionName(change.head)
+      ? `${revisionName(change.base)} ← ${revisionName(change.head)}`
+      : change.kind,
     change.author,
     [`${counted(files.length, "file")} `, ...sizes],
   ];
-  const took = [runTime !== undefined && duration(runTime), ...usage.models, ...spending(usage)];
+  const usageLine = [runTime !== undefined && duration(runTime), ...usage.models, ...usageFacts(usage)];
   const when = started && new Date(started).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-  /** @param {(import("./dom.js").Child | import("./dom.js").Child[])[]} all */
-  const facts = (all) =>
-    h(
-      "p",
-      "facts",
-      all.map((fact) => fact && h("span", "", fact)),
-    );
   const verdict = textOf(data.verdict);
   // Only the workflow knows which of its verdicts are good, so the colour is that of the worst finding.
   const tone = ["error", "warning"].find((level) => standing.some((it) => it.level === level)) ?? "plain";
@@ -142,10 +139,10 @@ function pageHeader() {
     h(
       "div",
       "grow",
-      facts([h("b", "", `moot ${workflow}`), run, when]),
+      factLine([h("b", "", `moot ${workflow}`), run, when]),
       h("h1", "", change?.title || workflow),
-      about && facts(about),
-      facts(took),
+      about && factLine(about),
+      factLine(usageLine),
     ),
     h(
       "div",
@@ -177,36 +174,77 @@ function outputView() {
   return { element: hasOutput ? text : h("p", "empty", "The run printed nothing.") };
 }
 
-/** @param {string} name @param {number | undefined} count @param {() => View} make */
-function newTab(name, count, make) {
+/**
+ * @typedef {object} Tab
+ * @property {string} id
+ * @property {HTMLAnchorElement} link
+ * @property {() => View} createView
+ * @property {View} [view]
+ * @property {{top: number, focused: Element | null}} [position] Where the reader was on leaving the tab.
+ */
+
+/** @param {string} name @param {number | undefined} count @param {() => View} createView @returns {Tab} */
+function newTab(name, count, createView) {
   const id = name.toLowerCase();
   const link = h("a", { href: `#${id}` }, name, count !== undefined && h("span", "count", count.toLocaleString("en")));
-  return { id, link, make, view: /** @type {View | undefined} */ (undefined) };
+  return { id, link, createView };
+}
+
+/**
+ * Keeps the selected step in the address and in the tab's link. It adds no entry to the browser's history.
+ * @param {string} path
+ */
+function onSelectStep(path) {
+  shownTab.link.href = stepAddress(path);
+  history.replaceState(null, "", shownTab.link.hash);
 }
 
 const tabs = [
   newTab("Findings", standing.length, standingView),
   newTab("Dropped", dropped.length, () => findingsView(dropped, { empty: "No dropped finding is on record." })),
-  newTab("Timeline", undefined, timelineView),
+  newTab("Timeline", undefined, () => timelineView(onSelectStep)),
   newTab("Report", undefined, outputView),
   ...Object.entries({ Merged: merged, Fixed: fixed })
     .filter(([, findings]) => findings.length > 0)
     .map(([name, findings]) => newTab(name, findings.length, () => findingsView(findings, { empty: "" }))),
 ];
-// A workflow that lists no findings says all in its text.
+// If a workflow lists no findings, its printed report is the result.
 const home = tabs[standing.length || !hasOutput ? 0 : 3];
 const main = h("main", "");
 let shownTab = home;
 
+/** Shows the tab and the step that the address names. */
 function route() {
-  const [id, step] = location.hash.slice(1).split("/");
+  const [, id, step] = /^#?([^/]*)\/?(.*)$/.exec(location.hash) ?? [];
+  if (shownTab.view) shownTab.position = { top: scrollY, focused: document.activeElement };
   shownTab = tabs.find((tab) => tab.id === id) ?? home;
-  if (!shownTab.view) main.append((shownTab.view = shownTab.make()).element);
+  shownTab.link.href = `#${shownTab.id}`;
+  if (!shownTab.view) main.append((shownTab.view = shownTab.createView()).element);
   for (const tab of tabs) {
     tab.link.ariaCurrent = tab === shownTab ? "page" : null;
     tab.view?.element.toggleAttribute("hidden", tab !== shownTab);
   }
-  if (step) shownTab.view.reveal?.(decodeURIComponent(step));
+  const { top, focused } = shownTab.position ?? { top: Math.min(scrollY, tabBar.offsetTop) };
+  if (focused instanceof HTMLElement && main.contains(focused)) focused.focus({ preventScroll: true });
+  scrollTo({ top });
+  // Unlike `decodeURIComponent`, this does not throw on a malformed address.
+  shownTab.view.reveal?.(new URLSearchParams(`step=${step}`).get("step") ?? "");
+}
+
+/** @type {Element[]} */
+let openedForPrint = [];
+
+/** Nobody can scroll or click on paper, so all votes and notices are opened, and all lazy content is rendered. */
+function beforePrint() {
+  renderAll(document.body);
+  openedForPrint.push(...document.querySelectorAll(":is(.votes, .proof, .notice details):not([open])"));
+  openedForPrint.forEach((details) => details.toggleAttribute("open", true));
+  openedForPrint.forEach(renderAll);
+}
+
+function afterPrint() {
+  openedForPrint.forEach((details) => details.removeAttribute("open"));
+  openedForPrint = [];
 }
 
 /** @param {KeyboardEvent} event */
@@ -221,7 +259,7 @@ function onKey(event) {
   const by = { j: 1, k: -1, G: Infinity, g: -Infinity }[key];
   if (by) shownTab.view?.move?.(by);
   else if (key === "/") shownTab.view?.element.querySelector("input")?.focus();
-  else if (/^[1-9]$/.test(key) && Number(key) <= tabs.length) location.hash = tabs[Number(key) - 1].id;
+  else if (/^[1-9]$/.test(key) && Number(key) <= tabs.length) location.hash = tabs[Number(key) - 1].link.hash;
   else return;
   event.preventDefault();
 }
@@ -240,6 +278,12 @@ const tabBar = h(
 );
 document.title = visible(`${data.change?.title || data.workflow} · moot`);
 document.body.append(fill(h("div", "page"), [...notices(), pageHeader(), tabBar, main]));
+// The browser would restore the scroll position before `route` has shown the tab that it belongs to.
+history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
+addEventListener("beforeprint", beforePrint);
+addEventListener("afterprint", afterPrint);
+// A print preview in the developer tools sends no `beforeprint`. This query also turns false in the middle of printing.
+matchMedia("print").addEventListener("change", ({ matches }) => matches && beforePrint());
 addEventListener("keydown", onKey);
 route();

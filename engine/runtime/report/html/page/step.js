@@ -1,36 +1,39 @@
-// One step: what it was asked, what it answered, and what that cost.
+// The panel beside the timeline: a step's prompts, its answer and its cost.
 
 import { stepLink } from "./card.js";
-import { counted, data, dollars, duration, judgedAt, short, spending } from "./data.js";
-import { fold, h } from "./dom.js";
+import { counted, data, dollars, duration, messageByVoterStep, compactNumber, usageFacts } from "./data.js";
+import { disclosure, factLine, h } from "./dom.js";
 import { codeBlock } from "./highlight.js";
 
 /** @typedef {import("./tree.js").Step} Step */
 
 const SPEAKERS = { system: "System prompt", evidence: "Evidence", prompt: "Prompt", model: "Reply" };
 const LEGEND = { agent: "Agent", action: "Action", failed: "Failed or cancelled", waiting: "Waiting for a turn" };
-const MOST_COSTLY = 5;
+const COSTLIEST_SHOWN = 5;
 
-/** @param {Usage} usage Tokens stand in for a price that is unknown. */
+/** @param {Usage} usage If the price is unknown, tokens are shown instead. */
 export function costOf({ calls, cached_calls, input_tokens, output_tokens, cost }) {
   if (!calls) return cached_calls ? "cached" : "";
-  return cost === null ? `${short(input_tokens + output_tokens)} tok` : dollars(cost);
+  return cost === null ? `${compactNumber(input_tokens + output_tokens)} tok` : dollars(cost);
 }
 
-/** @param {Step[]} steps What stands beside the timeline until a step is chosen. */
+/**
+ * The panel's content until a step is selected.
+ * @param {Step[]} steps
+ */
 export function overview(steps) {
   /** @param {Step} step */
   const weight = ({ totals: { usage } }) =>
     data.usage.cost ? (usage.cost ?? 0) : usage.input_tokens + usage.output_tokens;
   const paid = steps.filter((it) => it.attempts.length && it.totals.usage.calls);
-  const costly = paid.toSorted((a, b) => weight(b) - weight(a)).slice(0, MOST_COSTLY);
+  const costly = paid.toSorted((a, b) => weight(b) - weight(a)).slice(0, COSTLIEST_SHOWN);
   const key = Object.entries(LEGEND).map(([kind, name]) => h("span", "", h("span", "track", h("i", kind)), name));
   return [
-    h("p", "", "Choose a step to see its prompt, its answer and its cost."),
+    h("p", "screen-only", "Choose a step to see its prompt, its answer and its cost."),
     h("p", "legend dim", key),
     costly.length > 1 && h("h3", "", "The costliest"),
     ...(costly.length > 1 ? costly : []).map((it) =>
-      h("p", "line", h("span", "grow", stepLink(it.path)), h("span", "figure", costOf(it.totals.usage))),
+      h("p", "line", h("span", "grow", stepLink(it.path, it.path)), h("span", "figure", costOf(it.totals.usage))),
     ),
   ];
 }
@@ -41,13 +44,14 @@ export function overview(steps) {
  */
 function passage(title, text, isOpen, { about, language } = {}) {
   const summary = [title, h("span", "place grow", about), h("span", "dim", counted(text.split("\n").length, "line"))];
-  return fold("passage", summary, () => [codeBlock(text, language)], isOpen).element;
+  return disclosure("passage", summary, () => [codeBlock(text, language)], isOpen).element;
 }
 
-/** @param {Attempt["said"]} said */
-function conversation(said) {
-  let [tool, call] = ["", ""];
-  return said.map(([speaker, id]) => {
+/** @param {Attempt["said"]} messages */
+function conversation(messages) {
+  let tool = "";
+  let call = "";
+  return messages.map(([speaker, id]) => {
     const text = data.texts[id] ?? "(not kept)";
     if (speaker === "call") tool = call = text;
     if (speaker === "arguments") call = `${tool} ${text}`;
@@ -60,48 +64,42 @@ function conversation(said) {
 
 /** @param {Attempt} attempt @param {string} title */
 function attemptDetail({ start, end, usage, said, notes, error, succeeded }, title) {
-  const facts = [duration(end - start), ...(usage.models.length ? [...usage.models, ...spending(usage)] : [])];
+  const facts = [duration(end - start), ...(usage.models.length ? [...usage.models, ...usageFacts(usage)] : [])];
   return [
     title && h("h3", "", title),
-    h(
-      "p",
-      "facts",
-      facts.map((fact) => h("span", "", fact)),
-    ),
+    factLine(facts),
     ...notes.map((note) => h("p", "remark", note)),
     ...conversation(said),
     !succeeded && h("p", "notice error", error ?? "It was cancelled before it ended."),
   ];
 }
 
-/** @param {Step} step @param {Step[]} before The steps that it waits for. */
-export function stepDetail(step, before) {
-  const { path, outlined, attempts, ending, children, totals } = step;
-  const kind = outlined?.action ?? outlined?.kind;
+/** @param {Step} step @param {Step[]} dependencies The steps that `step` waits for. */
+export function stepDetail(step, dependencies) {
+  const { path, node, attempts, outcome, children, totals } = step;
+  const kind = node?.action ?? node?.kind;
   const isAgent = kind === "agent" || kind === "voter";
-  const language = ending?.is_json ? "json" : undefined;
+  const language = outcome?.is_json ? "json" : undefined;
   const titled = (/** @type {number} */ index) => (attempts.length > 1 ? `Attempt ${index + 1}` : "");
-  const whole = [counted(totals.leaves, "step"), ...(totals.end >= 0 ? [duration(totals.end - totals.start)] : [])];
+  const time = totals.end >= 0 && duration(totals.end - totals.start);
   return [
     h("h2", "line", h("span", "path", path), kind && h("span", "mark", kind)),
-    judgedAt.has(path) && h("p", "", h("span", "dim", "Votes on "), judgedAt.get(path)),
-    before.length > 0 &&
+    messageByVoterStep.has(path) && h("p", "", h("span", "dim", "Votes on "), messageByVoterStep.get(path)),
+    dependencies.length > 0 &&
       h(
         "p",
         "line dim",
         "Waits for",
-        before.map((it) => stepLink(it.path, it.name)),
+        dependencies.map((it) => stepLink(it.path, it.name)),
       ),
-    children.size > 0 &&
-      h(
-        "p",
-        "facts",
-        [...whole, ...spending(totals.usage)].map((fact) => h("span", "", fact)),
-      ),
+    children.size > 0 && factLine([counted(totals.leaves, "step"), time, ...usageFacts(totals.usage)]),
     ...attempts.flatMap((attempt, index) => attemptDetail(attempt, titled(index))),
-    ending && !attempts.length && kind !== "confirm" && h("p", "remark", "Its time, prompt and cost were not kept."),
-    ending?.error && !attempts.at(-1)?.error && h("p", "notice error", ending.error),
-    ending?.value !== undefined &&
-      passage(isAgent ? "Answer" : "Result", ending.value, true, { language, about: ending.is_cut ? "cut short" : "" }),
+    outcome && !attempts.length && kind !== "confirm" && h("p", "remark", "Its time, prompt and cost were not kept."),
+    outcome?.error && !attempts.at(-1)?.error && h("p", "notice error", outcome.error),
+    outcome?.value !== undefined &&
+      passage(isAgent ? "Answer" : "Result", outcome.value, true, {
+        language,
+        about: outcome.is_cut ? "cut short" : "",
+      }),
   ];
 }

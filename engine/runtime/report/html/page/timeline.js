@@ -1,14 +1,14 @@
-// The run's DAG as a tree of steps, each with a bar for when it worked.
+// The timeline: the run's steps as a tree, each with a bar that shows when it ran.
 
-import { counted, data, duration, judgedAt } from "./data.js";
-import { button, fill, goTo, h, lazyList } from "./dom.js";
+import { counted, data, duration, messageByVoterStep } from "./data.js";
+import { button, fill, focusAndScroll, h, lazyList } from "./dom.js";
 import { costOf, overview, stepDetail } from "./step.js";
-import { awaited, innermost, lineage, runTime, spanOf, stateOf, stepTree, isInParts } from "./tree.js";
+import { dependenciesOf, innermost, lineage, runTime, spanOf, stateOf, stepTree, hasSeveralProcesses } from "./tree.js";
 
 /** @typedef {import("./tree.js").Step} Step */
 
-/** The tree opens, level by level, for as long as it stays within this many rows. */
-const MOST_ROWS_OPEN = 40;
+/** At first, the tree is expanded level by level for as long as it has at most this many rows. */
+const MAX_ROWS_OPEN = 40;
 
 /** @param {string} kind @param {{start: number, end: number}} span */
 function bar(kind, { start, end }) {
@@ -22,7 +22,7 @@ function bar(kind, { start, end }) {
 function track(outer, step) {
   const { totals, attempts, children } = step;
   if (totals.end < 0) return h("span", "track");
-  const ready = awaited(outer).reduce((latest, it) => Math.max(latest, it.totals.end), -1);
+  const ready = dependenciesOf(outer).reduce((latest, it) => Math.max(latest, it.totals.end), -1);
   const kind = (/** @type {Attempt} */ it) => (it.succeeded ? (it.said.length ? "agent" : "action") : "failed");
   return h(
     "span",
@@ -36,15 +36,16 @@ function track(outer, step) {
 function rowCells(outer, step) {
   const { start, end, usage, failures } = step.totals;
   const name = step.path.slice(outer.path.length - outer.name.length);
-  const [state, after] = [stateOf(step), awaited(outer).map((it) => it.name)];
-  const trouble = step.children.size ? failures > 0 && `${failures} failed` : state !== "done" && state;
+  const state = stateOf(step);
+  const after = dependenciesOf(outer).map((it) => it.name);
+  const problem = step.children.size ? failures > 0 && `${failures} failed` : state !== "done" && state;
   return [
     h(
       "span",
       "name",
       h("b", "", name),
-      trouble && h("span", "badge error", trouble),
-      h("small", "", after.length ? `after ${after.join(", ")}` : judgedAt.get(step.path)),
+      problem && h("span", "badge error", problem),
+      h("small", "", after.length ? `after ${after.join(", ")}` : messageByVoterStep.get(step.path)),
     ),
     track(outer, step),
     h("span", "figure", end >= 0 && duration(end - start)),
@@ -53,14 +54,14 @@ function rowCells(outer, step) {
 }
 
 /** @param {Step} root */
-function openAtFirst(root) {
+function initiallyOpen(root) {
   const open = new Set([root]);
   let rows = root.children.size;
   for (const step of open) {
     for (const child of [...step.children.values()].map(innermost)) {
       const { usage, failures } = child.totals;
-      const isDull = usage.calls + usage.cached_calls + failures === 0 && data.attempts.length > 0;
-      if (!child.children.size || isDull || rows + child.children.size > MOST_ROWS_OPEN) continue;
+      const isRoutine = usage.calls + usage.cached_calls + failures === 0 && data.attempts.length > 0;
+      if (!child.children.size || isRoutine || rows + child.children.size > MAX_ROWS_OPEN) continue;
       rows += child.children.size;
       open.add(child);
     }
@@ -68,17 +69,19 @@ function openAtFirst(root) {
   return open;
 }
 
-export function timelineView() {
+/** @param {(path: string) => void} onSelect */
+export function timelineView(onSelect) {
   const { root, steps } = stepTree();
-  const [open, tree] = [openAtFirst(root), h("div", "tree")];
-  const detail = h("aside", { class: "detail", "aria-label": "The chosen step" }, overview([...steps.values()]));
+  const open = initiallyOpen(root);
+  const tree = h("div", "tree");
+  const detail = h("aside", { class: "detail", "aria-label": "The selected step" });
   /** @typedef {{outer: Step, step: Step, depth: number}} Line */
   /** @type {Line[]} */
   let lines = [];
   /** @type {ReturnType<typeof lazyList<Line>>} */
   let list;
   /** @type {Step | undefined} */
-  let chosen;
+  let selected;
 
   /** @param {Step} parent @param {number} depth @returns {Line[]} */
   function linesIn(parent, depth) {
@@ -92,7 +95,7 @@ export function timelineView() {
   function lineElement({ outer, step, depth }) {
     const element = button("step", rowCells(outer, step), () => {
       if (step.children.size) setOpen(step, !open.has(step));
-      choose(step);
+      select(step);
       if (!step.children.size) showDetail();
     });
     element.style.setProperty("--depth", String(depth));
@@ -104,7 +107,7 @@ export function timelineView() {
       if (event.altKey || event.metaKey || (by === undefined && opens === undefined)) return;
       event.preventDefault();
       if (opens !== undefined && step.children.size) setOpen(step, opens);
-      choose(step);
+      select(step);
       if (by) move(by);
     });
     return element;
@@ -124,46 +127,56 @@ export function timelineView() {
   }
 
   /** @param {Step} step */
-  function choose(step) {
+  function select(step) {
     const line = lines.find((it) => it.step === step);
     if (!line) return;
-    const [element, before] = [list.reach(line), awaited(line.outer)];
-    tree.querySelectorAll(".awaited").forEach((it) => it.classList.remove("awaited"));
+    const element = list.elementOf(line);
+    const dependencies = dependenciesOf(line.outer);
+    tree.querySelectorAll(".dependency").forEach((it) => it.classList.remove("dependency"));
     tree.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    lines.filter((it) => before.includes(it.outer)).forEach((it) => list.reach(it)?.classList.add("awaited"));
+    lines
+      .filter((it) => dependencies.includes(it.outer))
+      .forEach((it) => list.elementOf(it)?.classList.add("dependency"));
     element?.setAttribute("aria-current", "true");
-    if (chosen !== step) fill(detail, stepDetail(step, before)).scrollTop = 0;
-    chosen = step;
-    goTo(element, "nearest");
+    if (selected !== step) fill(detail, stepDetail(step, dependencies)).scrollTop = 0;
+    selected = step;
+    onSelect(step.path);
+    focusAndScroll(element, "nearest");
   }
 
   /** @param {number} by */
   function move(by) {
-    const index = lines.findIndex((line) => line.step === chosen) + by;
+    const index = lines.findIndex((line) => line.step === selected) + by;
     const line = lines[Math.max(Math.min(index, lines.length - 1), 0)];
-    if (line) choose(line.step);
+    if (line) select(line.step);
   }
 
-  /** @param {string} path Where that step left no record, the nearest around it is shown. */
+  /**
+   * Selects a step, or its nearest ancestor if the step left no record. An empty path clears the selection.
+   * @param {string} path
+   */
   function reveal(path) {
+    if (!path) {
+      selected = undefined;
+      fill(detail, overview([...steps.values()]));
+      return draw();
+    }
     const found = steps.get(path);
-    const outer = path.replace(/\/?[^/]*$/, "");
-    if (!found) return void (outer && reveal(outer));
+    if (!found) return reveal(path.replace(/\/?[^/]*$/, ""));
     lineage(found)
       .slice(0, -1)
       .forEach((step) => open.add(step));
     draw();
-    choose(innermost(found));
+    select(innermost(found));
     showDetail();
   }
 
-  /** In a narrow window it is below the tree. */
+  /** In a narrow window, the panel is below the tree. */
   function showDetail() {
     if (detail.offsetLeft <= tree.offsetLeft) detail.scrollIntoView({ block: "nearest" });
   }
 
   if (!root.children.size) return { element: h("p", "empty", "No agent or action ran.") };
-  draw();
   const ticks = h(
     "span",
     "ticks",
@@ -172,6 +185,7 @@ export function timelineView() {
   const figures = ["Time", "Cost"].map((title) => h("span", "figure", title));
   const axis = h("div", "step axis", h("span", "", counted(root.totals.leaves, "step")), ticks, figures);
   const remark =
-    isInParts && h("p", "remark", "This run took several processes. They are shown in turn, without the pauses.");
+    hasSeveralProcesses &&
+    h("p", "remark", "This run took several processes. They are shown in turn, without the pauses.");
   return { element: h("div", "", remark, h("div", "timeline", h("div", "chart", axis, tree), detail)), move, reveal };
 }

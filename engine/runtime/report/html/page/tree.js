@@ -1,9 +1,9 @@
-// The steps of a run as a tree, on one clock, with what each took.
+// Builds the tree of a run's steps, with their times on one common clock and their costs.
 
 import { data } from "./data.js";
 
 /**
- * Of a step and all in it. `end` is negative where no time was kept.
+ * The totals of a step and its descendants. `end` is negative if no time was recorded.
  * @typedef {{start: number, end: number, leaves: number, failures: number, usage: Usage}} Totals
  */
 /**
@@ -13,34 +13,34 @@ import { data } from "./data.js";
  * @property {string} path
  * @property {Step | undefined} parent
  * @property {Map<string, Step>} children
- * @property {Outlined | undefined} outlined
+ * @property {OutlineNode | undefined} node
  * @property {Attempt[]} attempts
- * @property {Ending} [ending]
+ * @property {StepOutcome} [outcome]
  * @property {Totals} totals
  */
 
 /** When each process of the run starts on the timeline, which leaves out the pauses between them. */
-const sittings = /** @type {Map<number, number>} */ (new Map());
-let workedFor = 0;
+const processStarts = /** @type {Map<number, number>} */ (new Map());
+let elapsed = 0;
 for (const { sitting, end } of data.attempts) {
-  if (!sittings.has(sitting)) sittings.set(sitting, workedFor);
-  workedFor = Math.max(workedFor, (sittings.get(sitting) ?? 0) + end);
+  if (!processStarts.has(sitting)) processStarts.set(sitting, elapsed);
+  elapsed = Math.max(elapsed, (processStarts.get(sitting) ?? 0) + end);
 }
-export const isInParts = sittings.size > 1;
-export const runTime = data.attempts.length ? workedFor : undefined;
+export const hasSeveralProcesses = processStarts.size > 1;
+export const runTime = data.attempts.length ? elapsed : undefined;
 
 /** @param {Attempt} attempt */
 export function spanOf({ sitting, start, end }) {
-  const offset = sittings.get(sitting) ?? 0;
+  const offset = processStarts.get(sitting) ?? 0;
   return { start: offset + start, end: offset + end };
 }
 
 /** @param {Step} step */
-export function stateOf({ attempts, ending }) {
+export function stateOf({ attempts, outcome }) {
   const last = attempts.at(-1);
-  if (ending?.value !== undefined || last?.succeeded) return "done";
-  if (ending?.error || last?.error) return "failed";
-  return last || ending ? "cancelled" : "";
+  if (outcome?.value !== undefined || last?.succeeded) return "done";
+  if (outcome?.error || last?.error) return "failed";
+  return last || outcome ? "cancelled" : "";
 }
 
 /** @param {string} name @param {string} path @param {Step | undefined} parent @returns {Step} */
@@ -49,12 +49,15 @@ function newStep(name, path, parent) {
   const isOutlined = data.outline && !name.startsWith("[") && Object.hasOwn(data.outline, plain);
   const usage = { calls: 0, cached_calls: 0, input_tokens: 0, output_tokens: 0, cost: 0, models: [] };
   const totals = { start: Infinity, end: -1, leaves: 0, failures: 0, usage };
-  const outlined = isOutlined ? data.outline?.[plain] : undefined;
-  return { name, path, parent, children: new Map(), outlined, attempts: [], totals };
+  const node = isOutlined ? data.outline?.[plain] : undefined;
+  return { name, path, parent, children: new Map(), node, attempts: [], totals };
 }
 
-/** @param {Step} root @param {string} path */
-function stepAt(root, path) {
+/**
+ * Finds the step with this path, and adds it to the tree if it is new.
+ * @param {Step} root @param {string} path
+ */
+function ensureStep(root, path) {
   let step = root;
   for (const { 0: name, index } of path.matchAll(/\[\d+\]|[^/[]+/g)) {
     const child = step.children.get(name) ?? newStep(name, path.slice(0, index + name.length), step);
@@ -65,7 +68,7 @@ function stepAt(root, path) {
 }
 
 /**
- * The step and those around it, from the outside in.
+ * The step's ancestors from the root down, and then the step itself.
  * @param {Step} step @returns {Step[]}
  */
 export function lineage(step) {
@@ -74,8 +77,10 @@ export function lineage(step) {
 
 /** @param {Totals} totals @param {Attempt} attempt */
 function addAttempt(totals, attempt) {
-  const [{ start, end }, { usage }] = [spanOf(attempt), totals];
-  [totals.start, totals.end] = [Math.min(totals.start, start), Math.max(totals.end, end)];
+  const { start, end } = spanOf(attempt);
+  const { usage } = totals;
+  totals.start = Math.min(totals.start, start);
+  totals.end = Math.max(totals.end, end);
   for (const name of /** @type {const} */ (["calls", "cached_calls", "input_tokens", "output_tokens"])) {
     usage[name] += attempt.usage[name];
   }
@@ -85,11 +90,11 @@ function addAttempt(totals, attempt) {
 
 export function stepTree() {
   const root = newStep("", "", undefined);
-  for (const ending of data.endings) stepAt(root, ending.step).ending = ending;
-  for (const attempt of data.attempts) stepAt(root, attempt.step).attempts.push(attempt);
+  for (const outcome of data.endings) ensureStep(root, outcome.step).outcome = outcome;
+  for (const attempt of data.attempts) ensureStep(root, attempt.step).attempts.push(attempt);
   const steps = new Map([["", root]]);
   for (const step of steps.values()) {
-    const rank = (/** @type {Step} */ it) => it.outlined?.order ?? (Number(it.name.slice(1, -1)) || 0);
+    const rank = (/** @type {Step} */ it) => it.node?.order ?? (Number(it.name.slice(1, -1)) || 0);
     step.children = new Map([...step.children].toSorted(([, a], [, b]) => rank(a) - rank(b)));
     step.children.forEach((child) => steps.set(child.path, child));
     const state = stateOf(step);
@@ -103,7 +108,7 @@ export function stepTree() {
 }
 
 /**
- * A step that holds just one other shares a row with it.
+ * Follows a chain of only children to its end. The whole chain shares one row of the timeline.
  * @param {Step} step @returns {Step}
  */
 export function innermost(step) {
@@ -112,6 +117,6 @@ export function innermost(step) {
 }
 
 /** @param {Step} step */
-export function awaited({ outlined, parent }) {
-  return (outlined?.after ?? []).flatMap((name) => parent?.children.get(name) ?? []);
+export function dependenciesOf({ node, parent }) {
+  return (node?.after ?? []).flatMap((name) => parent?.children.get(name) ?? []);
 }

@@ -1,4 +1,4 @@
-// The JSON that ../mod.rs puts in the page.
+// The types of the JSON that ../mod.rs embeds in the page.
 
 interface Data {
   run: string;
@@ -6,26 +6,28 @@ interface Data {
   status: "done" | "partial" | "stopped" | "suspended" | "failed";
   started: string | null;
   verdict: unknown;
-  gaps: { step: string; kind: string; message: string; hint?: string }[];
+  gaps: { step: string; label?: string; kind: string; message: string; hint?: string }[];
   coverage: Coverage | null;
   warnings: string[];
-  error: { message: string; hint: string | null; step: string | null; resume: string | null } | null;
-  question: { ask: string; kind: string; options: string[]; preview: string[]; resume: string } | null;
+  error: { message: string; hint: string | null; step: string | null; label?: string; resume: string | null } | null;
+  question: { ask: string; kind: string; options: string[]; preview: string[] } | null;
+  /** The commands that answer the question. */
+  answer_commands: string[];
   tasks: { id: string; step: string; tier: string }[];
   usage: Usage;
-  /** What the store did not keep. */
+  /** Sentences that say which data of the run is missing from the store. */
   missing: string[];
   output: Markdown;
-  findings: Fated[];
+  findings: FindingEntry[];
   change: { title: string; kind: string; author: string; base: Revision; head: Revision } | null;
   files: ChangedFile[];
-  outline: Record<string, Outlined> | null;
-  endings: Ending[];
+  outline: Record<string, OutlineNode> | null;
+  endings: StepOutcome[];
   attempts: Attempt[];
   texts: Record<string, string>;
 }
 
-/** A number is where a list starts. */
+/** Text, or an element with its children. A number is the first number of an ordered list. */
 type Markdown = string | number | [keyof HTMLElementTagNameMap, ...Markdown[]];
 type Level = "error" | "warning" | "note";
 type Fate = "reported" | "merged" | "refuted" | "dismissed" | "ungrounded" | "fixed" | "raised";
@@ -38,7 +40,7 @@ interface Usage {
   cached_calls: number;
   input_tokens: number;
   output_tokens: number;
-  /** `null` where a price is unknown. */
+  /** `null` if a model's price is unknown. */
   cost: number | null;
   models: string[];
   estimated?: boolean;
@@ -49,14 +51,14 @@ interface Revision {
   sha: string | null;
 }
 
-/** A workflow may make its own records, so nothing is known of a finding or a vote. */
-interface Fated {
+/** A workflow may build its own records, so the shapes of a finding and of a vote are unknown. */
+interface FindingEntry {
   fate: Fate;
   finding: unknown;
   step: string | null;
   ballots: { vote: unknown; step: string | null }[];
   why: string | null;
-  /** The index of the finding that it was merged into. */
+  /** The index of the finding that this one was merged into. */
   into: number | null;
   level: Level | null;
 }
@@ -74,15 +76,15 @@ interface ChangedFile {
   hunks: { old: number; new: number; heading: string; lines: string[] }[];
 }
 
-interface Outlined {
+interface OutlineNode {
   kind: string;
   action: string | null;
   order: number;
   after: string[];
 }
 
-/** With neither a value nor an error, it is an effect that was begun. */
-interface Ending {
+/** A journal entry. With neither a value nor an error, the step began an effect and did not end. */
+interface StepOutcome {
   step: string;
   value?: string;
   is_json?: boolean;
@@ -92,6 +94,7 @@ interface Ending {
 
 interface Attempt {
   step: string;
+  /** Identifies the process that made the attempt. */
   sitting: number;
   start: number;
   end: number;
