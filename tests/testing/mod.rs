@@ -83,6 +83,8 @@ fn a_filter_picks_tests_by_name() {
     sandbox.moot(&["test"]).exits(1).prints("FAILED .moot/it.test.kdl:7:17: bad").prints("1 test passed, 1 failed");
     sandbox.moot(&["test", "--filter", "goo"]).exits(0).prints("1 test passed, 0 failed");
     sandbox.moot(&["test", "--filter", "ugly"]).exits(2).complains("there is no test to run");
-    sandbox.moot(&["test", "it"]).exits(2).complains("`--filter it`");
+    sandbox.moot(&["test", "it"]).exits(1).prints("1 test passed, 1 failed");
+    sandbox.moot(&["test", "good"]).exits(0).prints("1 test passed, 0 failed");
+    sandbox.moot(&["test", "ugly"]).exits(2).complains("there is no test to run");
     sandbox.moot(&["test", ".moot/it.kdl"]).exits(2).complains("did you mean `.moot/it.test.kdl`?");
 }

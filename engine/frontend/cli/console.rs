@@ -1,28 +1,30 @@
-//! All that is written to stdout and stderr. A closed pipe is no error, and no text can act on the terminal.
+//! Writes to stdout and stderr. A closed pipe is not an error, and text is escaped so that it cannot control the terminal.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 
 use dialoguer::console::{colors_enabled, colors_enabled_stderr, style};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use serde::Serialize;
 use termimad::MadSkin;
 
 use super::Exit;
-use crate::language::syntax::{Diagnostic, Diagnostics};
+use crate::language::syntax::Diagnostic;
 use crate::review::markdown::{escaped_at, literal_stars};
 use crate::runtime::app::Error;
-use crate::runtime::report::{Cause, Problem, Report, Waiting, for_terminal};
+use crate::runtime::report::{Cause, Problem, Report, Waiting, for_terminal, inert_json};
 
-const WIDEST_REPORT: usize = 120;
-/// For a terminal that does not know its size.
-const USUAL_WIDTH: usize = 80;
+const MAX_WIDTH: usize = 120;
+/// The width for a terminal that does not report its size.
+const DEFAULT_WIDTH: usize = 80;
 
-/// The first output that could not be written, and why.
-static LOST: OnceLock<String> = OnceLock::new();
+/// The message for the first write that failed.
+static WRITE_ERROR: OnceLock<String> = OnceLock::new();
 
-/// The command goes on, so that a run still ends up in the store, and then fails.
+/// Remembers a failed write for `finish`. The command continues, so that its run is still stored.
 pub fn check_written(what: &str, written: io::Result<()>) {
     if let Some(error) = written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-        LOST.get_or_init(|| format!("cannot write {what}: {error}"));
+        WRITE_ERROR.get_or_init(|| format!("cannot write {what}: {error}"));
     }
 }
 
@@ -30,48 +32,84 @@ fn check_stdout(written: io::Result<()>) {
     check_written("to standard output", written.and_then(|()| io::stdout().flush()));
 }
 
-/// What a command exits with, given what became of its output.
+/// The final exit code: a command whose output could not be written has failed.
 pub fn finish(exit: Exit) -> Exit {
-    let Some(lost) = LOST.get() else { return exit };
-    error(lost, Some("make room, or write somewhere else; `moot show last` prints a run's report again"));
+    let Some(message) = WRITE_ERROR.get() else { return exit };
+    error(message, Some("make room, or write somewhere else; `moot show last` prints a run's report again"));
     if matches!(exit, Exit::Usage | Exit::Interrupted) { exit } else { Exit::Failed }
 }
 
-/// A report: laid out on a terminal, and as it is in a pipe.
+/// Prints Markdown: formatted on a terminal, and unchanged in a pipe.
 pub fn markdown(text: &str) {
     let text = for_terminal(text);
     let written = if io::stdout().is_terminal() {
         let mut skin = if colors_enabled() { MadSkin::default() } else { MadSkin::no_style() };
         skin.headers.iter_mut().for_each(|header| header.align = termimad::Alignment::Left);
         let width = match termimad::terminal_size().0 {
-            0 => USUAL_WIDTH,
-            columns => usize::from(columns).clamp(20, WIDEST_REPORT),
+            0 => DEFAULT_WIDTH,
+            columns => usize::from(columns).clamp(20, MAX_WIDTH),
         };
-        write!(io::stdout(), "{}", skin.text(&escaped_at(&text, &literal_stars(&text)), Some(width)))
+        let text = indent_code_blocks(&escaped_at(&text, &literal_stars(&text)));
+        write!(io::stdout(), "{}", skin.text(&text, Some(width)))
     } else {
         write!(io::stdout(), "{text}")
     };
     check_stdout(written);
 }
 
-/// Output for a program to read, which its format has escaped already.
-pub fn data(text: &str) {
+/// Rewrites fenced code blocks as indented ones. termimad does not recognize a fence inside a list item, and it ends a
+/// longer fence at the first line with three backticks.
+fn indent_code_blocks(markdown: &str) -> String {
+    let mut rewritten = String::new();
+    let mut copied = 0;
+    let mut events = Parser::new(markdown).into_offset_iter();
+    while let Some((event, range)) = events.next() {
+        if !matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_)))) {
+            continue;
+        }
+        let before = markdown[..range.start].trim_end_matches(' ');
+        if !before.is_empty() && !before.ends_with('\n') {
+            continue;
+        }
+        let mut code = String::new();
+        while let Some((Event::Text(text), _)) = events.next() {
+            code += &text;
+        }
+        let lines: Vec<String> = code.lines().map(|line| format!("    {}", line.replace('\t', "    "))).collect();
+        rewritten.extend([&before[copied..], lines.join("\n").as_str()]);
+        copied = markdown[..range.end].trim_end_matches('\n').len();
+    }
+    rewritten + &markdown[copied..]
+}
+
+/// Prints a line to stdout without escaping it. The caller's format must have done that.
+pub fn raw(text: &str) {
     check_stdout(writeln!(io::stdout(), "{text}"));
 }
 
-/// JSON that is of no use unless all of it arrives.
-pub fn whole_data(data: &impl serde::Serialize) -> io::Result<()> {
+/// Prints a line of text to stdout.
+pub fn text(text: &str) {
+    raw(&for_terminal(text));
+}
+
+pub fn json(value: &impl Serialize) {
+    raw(&inert_json(value));
+}
+
+/// Prints large JSON that is useless if it is cut off, so here a closed pipe is an error.
+pub fn stream_json(data: &impl Serialize) -> io::Result<()> {
     let mut stdout = io::BufWriter::new(io::stdout().lock());
     serde_json::to_writer(&mut stdout, data)?;
     writeln!(stdout).and_then(|()| stdout.flush())
 }
 
+/// Prints a line to stderr.
 pub fn note(text: &str) {
-    // Stderr has no buffer, so a line in pieces is a system call for each.
+    // Stderr is unbuffered, so the line is built first and written with one system call.
     let _ = io::stderr().write_all(format!("{}\n", for_terminal(text)).as_bytes());
 }
 
-/// What a yes would publish.
+/// Shows what a yes would publish.
 pub fn preview(text: &str) {
     note(&format!("\n{}\n", text.trim_end()));
 }
@@ -87,28 +125,23 @@ pub fn error(message: &str, hint: Option<&str>) {
     }
 }
 
-pub fn mistakes(mistakes: &Diagnostics) {
-    if !mistakes.is_empty() {
-        rendered(&|color| mistakes.render(color));
-    }
-}
-
-/// A snippet holds the file's own text, so it gets colours only if that text needs no escaping.
-pub fn rendered(render: &dyn Fn(bool) -> String) {
+/// Prints diagnostics. They quote the user's file, so they are coloured only if that text needs no escaping.
+pub fn diagnostics(render: &dyn Fn(bool) -> String) {
     let plain = render(false);
     let escaped = for_terminal(&plain);
     let text = if colors_enabled_stderr() && escaped == plain { render(true).into() } else { escaped };
     let _ = writeln!(io::stderr(), "{text}");
 }
 
-/// Says why nothing was run.
-pub fn refuse(refusal: Error) -> Exit {
-    match refusal {
-        Error::Mistakes(found) => mistakes(&found),
+/// Prints the error that kept a command from running, or the help that was asked for. Returns the exit code.
+pub fn report_error(cause: Error) -> Exit {
+    match cause {
+        Error::Mistakes(mistakes) if mistakes.is_empty() => {}
+        Error::Mistakes(mistakes) => diagnostics(&|color| mistakes.render(color)),
         Error::Usage { message, hint } => error(&message, hint.as_deref()),
-        Error::CommandLine(complaint) => {
-            let printed = complaint.print();
-            if !complaint.use_stderr() {
+        Error::CommandLine(clap_error) => {
+            let printed = clap_error.print();
+            if !clap_error.use_stderr() {
                 check_stdout(printed);
                 return Exit::Finished;
             }
@@ -117,18 +150,18 @@ pub fn refuse(refusal: Error) -> Exit {
     Exit::Usage
 }
 
-/// Says why a run did not finish.
-pub fn explain(report: &Report) {
+/// Says why a run failed or is suspended, and how to go on.
+pub fn explain_ending(report: &Report) {
     if let Some(Problem { cause, message, hint, step, span, resume }) = report.error.clone() {
         let message = step.map_or(message.clone(), |step| format!("{step}: {message}"));
         match span {
             Some(span) => {
                 let diagnostic = Diagnostic::new(span, message, hint);
-                rendered(&|color| diagnostic.render(color).trim_end().into());
+                diagnostics(&|color| diagnostic.render(color).trim_end().into());
             }
             None => error(&message, hint.as_deref()),
         }
-        // Wrong usage is mended by another command line, which a run cannot be resumed with.
+        // Wrong usage needs a different command line, and a run cannot be resumed with one.
         resume
             .filter(|_| cause != Cause::Usage)
             .inspect(|resume| note(&format!("To go on from where it stood: {resume}")));

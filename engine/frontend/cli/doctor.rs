@@ -1,4 +1,4 @@
-//! `moot doctor`: what a run in this folder would use, and why.
+//! `moot doctor`: reports the configuration, models, forges and sandbox that a run in this folder would use, and why.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,8 +6,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::create::current_dir;
-use super::runs::Format;
+use super::format::Format;
+use super::paths::current_dir;
 use super::{Exit, console};
 use crate::external::config::{self, Config, Env, Overrides, REPOSITORY_FILE};
 use crate::external::forge::{Forges, Known, Standing};
@@ -16,16 +16,15 @@ use crate::external::sandbox::{self, Sandbox};
 use crate::external::store::{Store, StoreError};
 use crate::language::syntax::{Diagnostic, Diagnostics};
 use crate::runtime::app::{self, Error, Repository, runtime};
-use crate::runtime::report::{for_terminal, inert_json};
 use crate::tools::lint::{self, Levels};
 use crate::util::platform;
 
 #[derive(clap::Args)]
 pub struct Doctor {
-    /// What to print on stdout
+    /// The format of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Judge this model for every tier, as `moot run --model` would use it
+    /// Check this model for every tier, as `moot run --model` would use it
     #[arg(long)]
     model: Option<String>,
 }
@@ -37,10 +36,10 @@ struct Diagnosis {
     providers: Vec<Fact>,
     forges: Vec<Fact>,
     sandbox: Vec<Fact>,
-    /// What keeps a review from running.
-    problems: Vec<Advice>,
-    /// What only some runs will miss.
-    warnings: Vec<Advice>,
+    /// Problems keep every review from running.
+    problems: Vec<Issue>,
+    /// Warnings affect only some runs.
+    warnings: Vec<Issue>,
 }
 
 #[derive(Serialize)]
@@ -51,7 +50,7 @@ struct Fact {
 }
 
 #[derive(PartialEq, Serialize)]
-struct Advice {
+struct Issue {
     message: String,
     hint: Option<String>,
 }
@@ -76,15 +75,15 @@ impl Doctor {
                 diagnosis.sandbox(&config, &Sandbox::new(&config, secrets.clone()));
             }
             Err(Error::Mistakes(mistakes)) => diagnosis.mistakes(&mistakes),
-            Err(Error::Usage { message, hint }) => diagnosis.problems.push(Advice { message, hint }),
+            Err(Error::Usage { message, hint }) => diagnosis.problems.push(Issue { message, hint }),
             Err(error) => return Err(error),
         }
         match self.format {
-            Format::Text => console::data(&for_terminal(&secrets.redact(&diagnosis.text()))),
+            Format::Text => console::text(&secrets.redact(&diagnosis.text())),
             Format::Json => {
                 let mut json = serde_json::json!(diagnosis);
                 secrets.redact_json(&mut json);
-                console::data(&inert_json(&json));
+                console::json(&json);
             }
         }
         Ok(if diagnosis.problems.is_empty() { Exit::Finished } else { Exit::Found })
@@ -97,26 +96,25 @@ impl Fact {
     }
 }
 
-impl Advice {
+impl Issue {
     fn new(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { message: message.into(), hint: Some(hint.into()) }
     }
 }
 
 impl Diagnosis {
-    /// Without their lines of source, which may hold a password.
+    /// Leaves out the lines of source, since a line of the configuration may hold a password.
     fn mistakes(&mut self, mistakes: &Diagnostics) {
-        let advice =
-            |it: &Diagnostic| Advice { message: format!("{}: {}", it.span, it.message), hint: it.hint.clone() };
-        self.problems.extend(mistakes.iter().map(advice));
+        let issue = |it: &Diagnostic| Issue { message: format!("{}: {}", it.span, it.message), hint: it.hint.clone() };
+        self.problems.extend(mistakes.iter().map(issue));
     }
 
-    /// The settings that only a workflow, or lint, can judge.
+    /// Checks the defaults for workflows and the levels of lint rules, which loading the configuration cannot check.
     fn workflows(&mut self, config: &Config, dir: &Path, repository: &Repository) {
         let levels = Levels::load(&config.env, dir).and_then(|levels| lint::check_levels(&levels));
-        for error in
-            app::mistaken_defaults(config, dir, repository.files()).into_iter().chain(levels.err().map(Error::from))
-        {
+        let mut errors = app::mistaken_defaults(config, dir, repository.files());
+        errors.extend(levels.err().map(Error::from));
+        for error in errors {
             if let Error::Mistakes(mistakes) = error {
                 self.mistakes(&mistakes);
             }
@@ -124,22 +122,22 @@ impl Diagnosis {
     }
 
     fn files(&mut self, config: &Config, dir: &Path) {
-        let file = |name, path: &Path, whence: &str| {
+        let file = |name, path: &Path, origin: &str| {
             let state = if path.exists() { "" } else { "; there is no such file" };
-            Fact::new(name, path.to_string_lossy(), format!("{whence}{state}"))
+            Fact::new(name, path.to_string_lossy(), format!("{origin}{state}"))
         };
         match config::home(&config.env) {
             Some(home) => {
-                let whence = config.env.path("MOOT_HOME").map_or("the usual place", |_| "in MOOT_HOME");
-                self.configuration.push(file("user", &home.join("config.kdl"), whence));
+                let origin = config.env.path("MOOT_HOME").map_or("the usual place", |_| "in MOOT_HOME");
+                self.configuration.push(file("user", &home.join("config.kdl"), origin));
                 let damage = Store::check(&home).err();
-                self.problems.extend(damage.map(|StoreError { message, hint }| Advice { message, hint }));
+                self.problems.extend(damage.map(|StoreError { message, hint }| Issue { message, hint }));
             }
-            None => self.problems.push(Advice::new("there is no home folder to keep runs in", "set MOOT_HOME")),
+            None => self.problems.push(Issue::new("there is no home folder to keep runs in", "set MOOT_HOME")),
         }
         let root = platform::repository_root(dir);
-        let whence = root.map_or("outside git, in the current folder", |_| "at the repository's root");
-        self.configuration.push(file("repository", &root.unwrap_or(dir).join(REPOSITORY_FILE), whence));
+        let origin = root.map_or("outside git, in the current folder", |_| "at the repository's root");
+        self.configuration.push(file("repository", &root.unwrap_or(dir).join(REPOSITORY_FILE), origin));
 
         let mut places: IndexMap<&str, Vec<&str>> = IndexMap::new();
         config.places.iter().for_each(|(setting, place)| places.entry(setting).or_default().insert(0, place));
@@ -168,7 +166,7 @@ impl Diagnosis {
     }
 
     fn model_problem(&mut self, ModelError { message, hint, .. }: ModelError) {
-        let problem = Advice { message, hint };
+        let problem = Issue { message, hint };
         if !self.problems.contains(&problem) {
             self.problems.push(problem);
         }
@@ -176,21 +174,21 @@ impl Diagnosis {
 
     fn forges(&mut self, forges: &Forges, dir: &Path) -> Result<(), Error> {
         let standings = runtime::for_runs()?.block_on(forges.standings(dir)).unwrap_or_else(|error| {
-            self.problems.push(Advice { message: error.to_string(), hint: error.hint });
+            self.problems.push(Issue { message: error.to_string(), hint: error.hint });
             Vec::new()
         });
         for Standing { name, known } in standings {
             let Some(Known { project, named_by, token }) = known else {
-                let hint = "if it is on one, name its host with GH_HOST, GITLAB_HOST, GITEA_HOST or `forge` in your configuration";
-                self.warnings.push(Advice::new(format!("the remote `{name}` is on no known forge"), hint));
+                let hint = "if it is on a forge, name its host with GH_HOST, GITLAB_HOST, GITEA_HOST or `forge` in your configuration";
+                self.warnings.push(Issue::new(format!("the remote `{name}` is on no known forge"), hint));
                 continue;
             };
-            let whose = token.as_ref().map_or("no token".into(), |source| format!("token from {source}"));
-            let why = format!("{}, known from {named_by}; {whose}", project.forge.name());
+            let token_source = token.as_ref().map_or("no token".into(), |source| format!("token from {source}"));
+            let why = format!("{}, known from {named_by}; {token_source}", project.forge.name());
             self.forges.push(Fact::new(name, project.url(), why));
-            let lack =
+            let message =
                 format!("without a token, {} can be read only if it is public, and not written to", project.url());
-            self.warnings.extend(token.err().map(|hint| Advice::new(lack, hint)));
+            self.warnings.extend(token.err().map(|hint| Issue::new(message, hint)));
         }
         Ok(())
     }
@@ -201,7 +199,7 @@ impl Diagnosis {
         let Some(mechanism) = choice.mechanism else {
             let why = if choice.is_opted_out { "commands run with your rights" } else { "no check can run" };
             self.sandbox.push(Fact::new("kind", "none", why));
-            self.warnings.extend((!choice.is_opted_out).then(|| Advice::new(choice.lack(), sandbox::HOW_TO_GET_ONE)));
+            self.warnings.extend((!choice.is_opted_out).then(|| Issue::new(choice.lack(), sandbox::HOW_TO_GET_ONE)));
             return;
         };
         self.sandbox.push(Fact::new("kind", mechanism.to_string(), choice.refusals.join("; ")));
@@ -234,13 +232,13 @@ impl Diagnosis {
         let sections = sections.iter().filter(|(_, facts)| !facts.is_empty());
         let sections = sections.map(|(title, facts)| format!("{title}{}", facts.iter().map(row).collect::<String>()));
 
-        let advice = [("warning", &self.warnings), ("problem", &self.problems)].into_iter().flat_map(|(kind, all)| {
-            all.iter().map(move |Advice { message, hint }| match hint {
+        let issues = [("warning", &self.warnings), ("problem", &self.problems)].into_iter().flat_map(|(kind, all)| {
+            all.iter().map(move |Issue { message, hint }| match hint {
                 Some(hint) => format!("{kind}: {message}\n  help: {}", hint.replace('\n', "\n    ")),
                 None => format!("{kind}: {message}"),
             })
         });
         let all_clear = self.problems.is_empty().then(|| "No problems found. No model was asked.".to_owned());
-        sections.chain(advice).chain(all_clear).collect::<Vec<_>>().join("\n\n")
+        sections.chain(issues).chain(all_clear).collect::<Vec<_>>().join("\n\n")
     }
 }

@@ -1,22 +1,23 @@
-//! `moot eval`.
+//! `moot eval`: sets an evaluation up from the command line, shows its progress_line, and prints and saves its results.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Subcommand, ValueEnum, value_parser};
+use clap::{Args, Subcommand, value_parser};
 
+use super::format::{Format, ReportFormat};
 use super::launch::Launch;
 use super::mine::Mine;
 use super::options::dollars;
-use super::{Exit, console, export, output, task};
+use super::{Exit, console, export, task};
 use crate::external::config::Env;
 use crate::external::forge;
 use crate::review::{Globs, Level};
 use crate::runtime::app::{Bundle, Content, Error, Session, Shard, Warn, home};
 use crate::runtime::report::{OpenTask, for_terminal, inert_json};
 use crate::tools::eval::{
-    self, Bench, Entrant, Evaluation, Halt, Judge, Matcher, Method, Results, Review, Share, Suite,
+    self, Candidate, Evaluation, Halt, Judge, Matcher, Method, Results, Review, Runner, ShardResults, Suite,
 };
 
 #[derive(Args)]
@@ -27,19 +28,19 @@ pub struct Eval {
     /// A folder with a suite.json, or the files of a public benchmark
     #[arg(required = true)]
     suite: Option<PathBuf>,
-    /// Each as for `moot run`, in quotes if it has arguments. The others are compared with the first
+    /// The workflows to measure, each as for `moot run` and in quotes if it has arguments. The first is the baseline
     #[arg(required = true, value_name = "WORKFLOW")]
     workflows: Vec<String>,
     /// How often each case is reviewed, with new answers each time
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
     repeats: u32,
-    /// Only the cases whose names match this glob
+    /// Review only the cases whose names match this glob
     #[arg(long, value_name = "GLOB")]
     case: Vec<String>,
     /// The model for every tier, unless a workflow has its own --model
     #[arg(long)]
     model: Option<String>,
-    /// The most that this command spends, in dollars
+    /// The most that this command may spend, in dollars
     #[arg(long, value_name = "USD", value_parser = dollars)]
     budget: Option<f64>,
     /// Count a finding only if a judge agrees that it describes the defect
@@ -49,14 +50,14 @@ pub struct Eval {
     /// The judge's model [default: as --model]
     #[arg(long, value_name = "MODEL", requires = "judge")]
     judge_model: Option<String>,
-    /// How many lines a finding may be off
+    /// How many lines a finding may be away from a defect, and still match it
     #[arg(long, value_name = "LINES", default_value_t = 1)]
     slack: u32,
-    /// Leave out milder findings
+    /// Leave out the findings that are milder than this level
     #[arg(long, default_value = "note")]
     #[arg(value_parser = PossibleValuesParser::new(Level::ALL.map(Level::name)).try_map(|it| Level::named(&it).ok_or("")))]
     level: Level,
-    /// For the intervals
+    /// The random seed for the confidence intervals
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     /// Run failed and partial reviews again
@@ -68,8 +69,8 @@ pub struct Eval {
     /// The folder for eval.json, eval.html and the reviews [default: evals/SUITE in MOOT_HOME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// What to print on stdout
-    #[arg(long, value_enum, default_value = "text")]
+    /// The format of the output
+    #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Do this job's share of the cases, and print it for `moot merge`
     #[arg(long, value_name = "I/N", conflicts_with = "format")]
@@ -77,12 +78,6 @@ pub struct Eval {
     /// Show no progress
     #[arg(long, short)]
     quiet: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 #[derive(Subcommand)]
@@ -104,7 +99,7 @@ impl Eval {
         let out = self.out.clone().unwrap_or_else(|| home.join("evals").join(&suite.name));
         let evaluation = Evaluation {
             suite: &suite,
-            entrants: self.entrants(&env)?,
+            candidates: self.candidates(&env)?,
             matcher: Matcher { slack: self.slack, level: self.level, judge: self.judge(&env)? },
             repeats: self.repeats,
             shard: self.shard.unwrap_or(Shard::WHOLE),
@@ -114,32 +109,32 @@ impl Eval {
         };
         evaluation.matcher.check(&suite)?;
 
-        let mut bench = Bench::new(self.budget, &home)?;
+        let mut runner = Runner::new(self.budget, &home)?;
         let mut reviews = Vec::new();
-        let ending = evaluation.run(&mut bench, |review| {
+        let ending = evaluation.run(&mut runner, |review| {
             if !self.quiet {
-                console::note(&format!("[{}/{}] {}", reviews.len() + 1, evaluation.len(), progress(&review)));
+                console::note(&format!("[{}/{}] {}", reviews.len() + 1, evaluation.len(), progress_line(&review)));
             }
             reviews.push(review);
         });
-        let spent = bench.spent;
-        let tasks = std::mem::take(&mut bench.tasks);
-        bench.close();
-        let method = self.method(&suite, evaluation.entrants.len() * suite.cases.len() * self.repeats as usize);
+        let spent = runner.spent;
+        let tasks = std::mem::take(&mut runner.tasks);
+        runner.close();
+        let method = self.method(&suite, evaluation.candidates.len() * suite.cases.len() * self.repeats as usize);
         match self.shard {
-            // `moot merge` will then name it as missing.
+            // An unfinished shard prints nothing, so `moot merge` reports it as missing.
             Some(_) if ending.is_err() => {}
             None if !tasks.is_empty() => {}
             Some(shard) => {
-                let share = Content::Eval(serde_json::json!(Share::new(method, &suite, reviews)));
+                let share = Content::Eval(serde_json::json!(ShardResults::new(method, &suite, reviews)));
                 export::print(&Bundle::new(Some(shard), share))?;
             }
-            None => publish(&Results::new(method, reviews), self.format, &out, spent)?,
+            None => print_and_save(&Results::new(method, reviews), self.format, &out, spent)?,
         }
         let (why, exit) = match ending {
             Ok(()) => return Ok(Exit::Finished),
             Err(Halt::Refused(error)) => return Err(error),
-            Err(Halt::Waiting) => return Ok(self.wait_for(&tasks)),
+            Err(Halt::Waiting) => return Ok(self.print_tasks(&tasks)),
             Err(Halt::Interrupted) => ("interrupted".into(), Exit::Interrupted),
             Err(Halt::Budget) => (format!("the next call could pass the budget: ${spent:.4} is spent"), Exit::Failed),
         };
@@ -147,24 +142,24 @@ impl Eval {
         Ok(exit)
     }
 
-    fn wait_for(&self, tasks: &[(String, OpenTask)]) -> Exit {
+    fn print_tasks(&self, tasks: &[(String, OpenTask)]) -> Exit {
         let rows = tasks.iter().map(|(run, task)| (run.as_str(), task));
         let listing = task::listing(rows, "the same `moot eval` command");
         match self.format {
             // A shard's stdout is for its bundle alone.
             Format::Text if self.shard.is_some() => console::note(&listing),
-            Format::Text => console::data(&for_terminal(&listing)),
+            Format::Text => console::text(&listing),
             Format::Json => {
                 let row = |(run, OpenTask { id, step, tier }): &(String, OpenTask)| serde_json::json!({ "run": run, "id": id, "step": step, "tier": tier });
                 let tasks: Vec<_> = tasks.iter().map(row).collect();
-                console::data(&inert_json(&serde_json::json!({ "status": "suspended", "tasks": tasks })));
+                console::json(&serde_json::json!({ "status": "suspended", "tasks": tasks }));
             }
         }
         Exit::Suspended
     }
 
     fn suite(&self) -> Result<Suite, Error> {
-        let mut suite = Suite::read(&self.suite.clone().unwrap_or_default())?;
+        let mut suite = eval::read_suite(&self.suite.clone().unwrap_or_default())?;
         if !self.case.is_empty() {
             let globs = Globs::new(&self.case).map_err(|error| Error::usage(error.to_string(), None))?;
             let names: Vec<String> = suite.cases.iter().map(|case| case.name.clone()).collect();
@@ -180,31 +175,31 @@ impl Eval {
         Ok(suite)
     }
 
-    fn entrants<'a>(&self, env: &'a Env) -> Result<Vec<Entrant<'a>>, Error> {
+    fn candidates<'a>(&self, env: &'a Env) -> Result<Vec<Candidate<'a>>, Error> {
         let mut seen = HashSet::new();
         let checked = |name: &String| {
             if !seen.insert(name.clone()) {
                 return Err(Error::usage(format!("`{name}` is given twice"), "use --repeats".to_owned()));
             }
             let mut options = model_option(self.model.as_ref());
-            let mut words = split(name)?;
+            let mut words = split_words(name)?;
             options.extend(self.no_cache.then(|| "--no-cache".into()));
             let session = launch(&options, &words, env, console::warn)?;
-            // A default command that only explains the others gives way to the first that reviews.
+            // If the default command yields no findings, as a help command does, the first one that yields some is used.
             if !session.command().has_findings {
                 let reviewing = session.program.commands.iter().find(|command| command.has_findings);
                 let command = reviewing.and_then(|it| it.name.clone()).filter(|_| session.command().is_default);
                 let hint = "a workflow that is evaluated ends with `result findings=…`".to_owned();
                 words.insert(1, command.ok_or_else(|| Error::usage(format!("`{name}` yields no findings"), hint))?);
             }
-            Ok(entrant(name, options, words, env))
+            Ok(candidate(name, options, words, env))
         };
         self.workflows.iter().map(checked).collect()
     }
 
     fn judge<'a>(&self, env: &'a Env) -> Result<Option<Judge<'a>>, Error> {
         let options = model_option(self.judge_model.as_ref().or(self.model.as_ref()));
-        self.judge.as_ref().map(|name| Judge::new(entrant(name, options, split(name)?, env))).transpose()
+        self.judge.as_ref().map(|name| Judge::new(candidate(name, options, split_words(name)?, env))).transpose()
     }
 
     fn method(&self, suite: &Suite, planned: usize) -> Method {
@@ -219,27 +214,25 @@ impl Eval {
     }
 }
 
-/// What `moot merge` does with the shards of an evaluation.
+/// Joins the shards of an evaluation, for `moot merge`.
 pub fn merge(
     shares: Vec<(&Path, serde_json::Value)>,
-    format: output::Format,
+    format: ReportFormat,
     out: Option<PathBuf>,
 ) -> Result<Exit, Error> {
-    let format = match format {
-        output::Format::Text => Format::Text,
-        output::Format::Json => Format::Json,
-        _ => return Err(Error::usage("an evaluation has no such format", "use `text` or `json`".to_owned())),
-    };
-    let results = Share::join(shares)?;
+    let format = format.as_plain();
+    let format =
+        format.ok_or_else(|| Error::usage("an evaluation has no such format", "use `text` or `json`".to_owned()))?;
+    let results = ShardResults::join(shares)?;
     let suite = Path::new(&results.method.suite).file_name().unwrap_or_default();
     let out = out.map_or_else(|| home(&Env::current()).map(|home| home.join("evals").join(suite)), Ok)?;
-    publish(&results, format, &out, 0.0).map(|()| Exit::Finished)
+    print_and_save(&results, format, &out, 0.0).map(|()| Exit::Finished)
 }
 
-fn publish(results: &Results, format: Format, out: &Path, spent: f64) -> Result<(), Error> {
+fn print_and_save(results: &Results, format: Format, out: &Path, spent: f64) -> Result<(), Error> {
     if !results.reviews.is_empty() {
         let json = inert_json(results);
-        console::data(&match format {
+        console::raw(&match format {
             Format::Text => for_terminal(&eval::markdown(results)).into_owned(),
             Format::Json => json.clone(),
         });
@@ -255,23 +248,23 @@ fn model_option(model: Option<&String>) -> Vec<String> {
     model.iter().map(|model| format!("--model={model}")).collect()
 }
 
-/// As a shell would, unless the whole of it names a file.
-fn split(name: &str) -> Result<Vec<String>, Error> {
+/// Splits a workflow's argument into words as a shell would, unless the whole argument is the path of a file.
+fn split_words(name: &str) -> Result<Vec<String>, Error> {
     let words = if Path::new(name).is_file() { Some(vec![name.into()]) } else { shlex::split(name) };
     let hint = "write it as \"NAME --flag VALUE\", and close every quote".to_owned();
-    words.filter(|words| !words.is_empty()).ok_or_else(|| Error::usage(format!("`{name}` is no workflow"), hint))
+    words.filter(|words| !words.is_empty()).ok_or_else(|| Error::usage(format!("`{name}` is not a workflow"), hint))
 }
 
-/// The workflow's own words come last, and so win.
+/// The workflow's own words come after `options`, so they override them.
 fn launch(options: &[String], words: &[String], env: &Env, warn: Warn) -> Result<Session, Error> {
     Ok(Launch::new(&[options, words].concat(), env.clone(), warn)?.session)
 }
 
-fn entrant<'a>(name: &str, options: Vec<String>, words: Vec<String>, env: &'a Env) -> Entrant<'a> {
-    Entrant { name: name.into(), launch: Box::new(move || launch(&options, &words, env, |_| {})) }
+fn candidate<'a>(name: &str, options: Vec<String>, words: Vec<String>, env: &'a Env) -> Candidate<'a> {
+    Candidate { name: name.into(), launch: Box::new(move || launch(&options, &words, env, |_| {})) }
 }
 
-fn progress(review: &Review) -> String {
+fn progress_line(review: &Review) -> String {
     let Review { workflow, case, defects, findings, price, .. } = review;
     let outcome = match (&review.failure, review.found().len()) {
         (Some(failure), _) => format!("failed: {failure}"),

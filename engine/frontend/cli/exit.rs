@@ -1,5 +1,6 @@
-//! Exit codes.
+//! The exit codes, and which of them a run's report leads to.
 
+use super::threshold::Threshold;
 use crate::runtime::report::{Cause, Report, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,8 +16,8 @@ pub enum Exit {
 }
 
 impl Exit {
-    /// `is_met` is `None` without `--fail-on`.
-    pub fn of(report: &Report, is_met: Option<bool>) -> Self {
+    pub fn of(report: &Report, fail_on: Option<&Threshold>) -> Self {
+        let is_met = fail_on.map(|threshold| threshold.is_met(report));
         match (report.error.as_ref().map(|error| error.cause), report.status, is_met) {
             (Some(Cause::Usage), ..) => Self::Usage,
             (Some(Cause::Interrupted), ..) => Self::Interrupted,

@@ -1,4 +1,4 @@
-//! `moot export`.
+//! `moot export`: prints a stored run as a bundle.
 
 use std::io::{self, IsTerminal};
 
@@ -8,7 +8,8 @@ use crate::runtime::app::{Bundle, Content, Error, Exported};
 
 #[derive(clap::Args)]
 pub struct Export {
-    /// A run's id, its start, or `last`
+    /// A run's id, the start of an id, or `last`
+    #[arg(default_value = "last")]
     run: String,
 }
 
@@ -20,7 +21,7 @@ impl Export {
     }
 }
 
-/// Before any work, since on a screen the bundle would be lost.
+/// Refuses a terminal as stdout, where the bundle would be lost. Call this before doing any work.
 pub fn require_file() -> Result<(), Error> {
     if io::stdout().is_terminal() {
         return Err(Error::usage("this prints a bundle for another job to read", "add `> FILE`".to_owned()));
@@ -29,5 +30,5 @@ pub fn require_file() -> Result<(), Error> {
 }
 
 pub fn print(bundle: &Bundle) -> Result<(), Error> {
-    console::whole_data(bundle).map_err(|error| Error::usage(format!("cannot write the bundle: {error}"), None))
+    console::stream_json(bundle).map_err(|error| Error::usage(format!("cannot write the bundle: {error}"), None))
 }

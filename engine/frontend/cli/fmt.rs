@@ -1,11 +1,11 @@
-//! `moot fmt`.
+//! `moot fmt`: formats KDL files in place, or checks that they are formatted.
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::console::counted;
-use super::files::files_under;
+use super::paths::files_under;
 use super::{Exit, console};
 use crate::language::format::format;
 use crate::language::syntax::{self, Source, SourceError};
@@ -15,7 +15,7 @@ const STDIN: &str = "-";
 
 #[derive(clap::Args)]
 pub struct Fmt {
-    /// KDL files, or folders of them; `-` goes from stdin to stdout [default: .moot/ and workflows/]
+    /// KDL files, or folders of them; `-` formats stdin to stdout [default: .moot/ and workflows/]
     paths: Vec<PathBuf>,
     /// Change nothing; list the files that are not formatted, and exit with 1 if there are any
     #[arg(long)]
@@ -30,22 +30,22 @@ impl Fmt {
             return Err(Error::usage("there is no file to format", hint.to_owned()));
         }
         let mut changed = 0;
-        let mut refused = 0;
+        let mut failed = 0;
         for file in &files {
             match format_file(file, self.check) {
                 Ok(is_changed) => changed += usize::from(is_changed),
-                Err(refusal) => {
-                    console::refuse(refusal);
-                    refused += 1;
+                Err(error) => {
+                    console::report_error(error);
+                    failed += 1;
                 }
             }
         }
         if !files.contains(Path::new(STDIN)) {
             let done = if self.check { "would change" } else { "changed" };
-            let left = if refused > 0 { format!(", {refused} could not be formatted") } else { String::new() };
+            let left = if failed > 0 { format!(", {failed} could not be formatted") } else { String::new() };
             console::note(&format!("{changed} of {} {done}{left}", counted(files.len(), "file")));
         }
-        Ok(match (refused, changed) {
+        Ok(match (failed, changed) {
             (1.., _) => Exit::Usage,
             (_, 1..) if self.check => Exit::Found,
             _ => Exit::Finished,
@@ -53,7 +53,7 @@ impl Fmt {
     }
 }
 
-/// Whether it was not formatted yet.
+/// Returns whether formatting changes the file.
 fn format_file(path: &Path, is_check: bool) -> Result<bool, Error> {
     let is_stdin = path == Path::new(STDIN);
     let name = if is_stdin { "<stdin>".into() } else { path.to_string_lossy() };
@@ -70,7 +70,7 @@ fn format_file(path: &Path, is_check: bool) -> Result<bool, Error> {
     };
     written.map_err(|error| cannot(error.into()))?;
     if is_changed && (is_check || !is_stdin) {
-        console::data(&crate::runtime::report::for_terminal(&name));
+        console::text(&name);
     }
     Ok(is_changed)
 }

@@ -1,9 +1,8 @@
-//! `moot graph`.
-
-use std::path::Path;
+//! `moot graph`: prints a workflow's steps as a tree or a diagram.
 
 use clap::ValueEnum;
 
+use super::paths::current_dir;
 use super::{Exit, console};
 use crate::external::config::Env;
 use crate::runtime::app::{Error, Repository};
@@ -12,11 +11,11 @@ use crate::util::suggest;
 
 #[derive(clap::Args)]
 pub struct Graph {
-    /// A path, a name under .moot/, or a built-in name
+    /// The workflow: a path, a name under .moot/, or a built-in name
     workflow: String,
-    /// One of its commands [default: all]
+    /// The command of the workflow to draw [default: all]
     command: Option<String>,
-    /// What to print
+    /// The format of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Also show `let`, `text`, `result`, `when` and `reject`
@@ -31,14 +30,13 @@ enum Format {
     Text,
     /// A flowchart, which GitHub and GitLab draw in Markdown
     Mermaid,
-    /// For Graphviz
+    /// A graph for Graphviz
     Dot,
 }
 
 impl Graph {
     pub fn run(self) -> Result<Exit, Error> {
-        let dir = std::env::current_dir().unwrap_or_else(|_| Path::new(".").into());
-        let program = Repository::local(&dir, &Env::current(), console::warn)?.workflow(&self.workflow)?;
+        let program = Repository::local(&current_dir()?, &Env::current(), console::warn)?.workflow(&self.workflow)?;
         let commands: Vec<_> =
             program.commands.iter().filter(|it| self.command.is_none() || it.name == self.command).collect();
         if let (Some(word), []) = (&self.command, &commands[..]) {
@@ -51,7 +49,7 @@ impl Graph {
             Format::Mermaid => graph::mermaid,
             Format::Dot => graph::dot,
         };
-        console::data(&write(&graph::draw(&program.name, &commands, self.all_steps)));
+        console::raw(&write(&graph::draw(&program.name, &commands, self.all_steps)));
         Ok(Exit::Finished)
     }
 }

@@ -1,16 +1,18 @@
-//! From the words after `run` to what is to be run. Every command that takes those words reads them here.
+//! Turns the arguments of `moot run` into a session. `plan`, `eval` and `test` take the same arguments, and use this too.
 
 use std::path::{Path, PathBuf};
 
 use clap::{CommandFactory, Parser};
 
 use super::options::{self, Options};
+use super::paths::working_dir;
 use super::threshold::Threshold;
 use crate::external::config::{Config, Env, Overrides};
 use crate::external::model::Limits;
 use crate::language::compiler::{Disk, Program};
 use crate::review::Secrets;
 use crate::runtime::app::{self, Error, Invocation, Repository, Session, Terms, Warn};
+use crate::util::limits;
 
 /// A session that is checked and ready to start.
 pub struct Launch {
@@ -19,8 +21,8 @@ pub struct Launch {
     pub threshold: Option<Threshold>,
 }
 
-/// What the words mean to a workflow that is already compiled.
-pub struct Reading {
+/// The arguments, parsed against a compiled workflow.
+pub struct ParsedArgs {
     pub options: Options,
     pub config: Config,
     pub invocation: Invocation,
@@ -31,16 +33,16 @@ impl Launch {
     pub fn new(typed: &[String], env: Env, warn: Warn) -> Result<Self, Error> {
         Secrets::prepare();
         let words = &options::with_workflow(typed);
-        let (called, dir) = workflow_and_dir(words)?;
+        let (name_or_path, dir) = workflow_and_dir(words)?;
         if words != typed
             && let Some(name) = workflow_among_arguments(words, &dir)
         {
             warn(&format!("`{name}` is not read as the workflow here; to run it, start with `moot run {name}`"));
         }
         let repository = Repository::open(&dir, words, env.clone(), warn)?;
-        let program = repository.workflow(&called)?;
-        let unvetted = repository.doubt(&called, &program, &env)?;
-        let Reading { options, config, invocation, threshold } = Reading::new(words, &program, |overrides| {
+        let program = repository.workflow(&name_or_path)?;
+        let unvetted = repository.doubt(&name_or_path, &program, &env)?;
+        let ParsedArgs { options, config, invocation, threshold } = ParsedArgs::new(words, &program, |overrides| {
             Ok(Config::with_repository_file(env, repository.config_file()?, overrides)?)
         })?;
         let terms = Terms {
@@ -56,17 +58,17 @@ impl Launch {
     }
 }
 
-impl Reading {
+impl ParsedArgs {
     pub fn new(
         words: &[String],
         program: &Program,
         configure: impl FnOnce(&Overrides) -> Result<Config, Error>,
     ) -> Result<Self, Error> {
-        let (own, theirs) = options::divide(words, Some(program));
+        let (own, of_workflow) = options::divide(words, Some(program));
         let options = Options::try_parse_from(own)?;
         let jobs = options.jobs.map(|jobs| jobs as usize);
         let config = configure(&Overrides { model: options.model.clone(), jobs })?;
-        let invocation = Invocation::parse(program, &options.workflow, theirs, &config)?;
+        let invocation = Invocation::parse(program, &options.workflow, of_workflow, &config)?;
         let command = &program.commands[invocation.command];
         let threshold = options.fail_on.as_ref().map(|word| Threshold::new(word, command)).transpose()?;
         options.answers().check(command)?;
@@ -74,7 +76,7 @@ impl Reading {
     }
 }
 
-/// What is needed to compile the workflow, which says what the other words mean.
+/// Reads only the workflow's name and `-C`. The other arguments can be parsed once the workflow is compiled.
 fn workflow_and_dir(words: &[String]) -> Result<(String, PathBuf), Error> {
     let (own, _) = options::divide(words, None);
     let lenient = Options::command().mut_args(|option| match option.get_id().as_str() {
@@ -83,24 +85,19 @@ fn workflow_and_dir(words: &[String]) -> Result<(String, PathBuf), Error> {
         _ => option,
     });
     let found = lenient.try_get_matches_from(&own).or_else(|error| Options::try_parse_from(&own).and(Err(error)))?;
-    let dir = folder(found.get_one::<PathBuf>("dir").map(PathBuf::as_path))?;
+    let dir = working_dir(found.get_one::<PathBuf>("dir").map(PathBuf::as_path))?;
     Ok((found.get_one::<String>("workflow").cloned().unwrap_or_default(), dir))
 }
 
-/// As in `moot run --flag NAME`. It is no error, since a branch or a flag's value may have such a name.
+/// Finds a workflow's name in the wrong place, as in `moot run --flag NAME`. That gets a warning and not an error,
+/// since a branch or a flag's value may have the same name.
 fn workflow_among_arguments(words: &[String], dir: &Path) -> Option<String> {
     let (_, arguments) = options::divide(words, None);
     let mut plain = arguments.into_iter().filter(|word| !word.starts_with('-'));
     plain.find(|word| app::names(dir, &Disk).contains(word))
 }
 
-/// What `-C` names, as an absolute path.
-pub fn folder(dir: Option<&Path>) -> Result<PathBuf, Error> {
-    let dir = dir.unwrap_or(Path::new("."));
-    let problem = |problem: String| Error::usage(format!("cannot run in `{}`: {problem}", dir.display()), None);
-    let dir = std::path::absolute(dir).map_err(|error| problem(error.to_string()))?;
-    if !dir.is_dir() {
-        return Err(problem("there is no such folder".into()));
-    }
-    Ok(dir)
+/// Refuses a misspelt `MOOT_LIMIT_*` variable.
+pub fn check_limits() -> Result<(), Error> {
+    limits::misspelt().map_or(Ok(()), |(message, hint)| Err(Error::usage(message, hint)))
 }

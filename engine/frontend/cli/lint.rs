@@ -1,4 +1,4 @@
-//! `moot lint`.
+//! `moot lint`: checks workflow files in parallel, applies fixes, and prints the findings.
 
 use std::collections::{BTreeSet, HashSet};
 use std::num::NonZero;
@@ -11,27 +11,25 @@ use clap::ValueEnum;
 
 use super::Exit;
 use super::console::{self, counted};
-use super::create::current_dir;
-use super::files::files_under;
+use super::paths::{current_dir, files_under};
 use crate::external::config::Env;
 use crate::language::compiler::{self, Disk, Remembered};
 use crate::language::syntax::{self, Source};
 use crate::review::Level;
 use crate::runtime::actions;
 use crate::runtime::app::{self, Error};
-use crate::runtime::report::inert_json;
 use crate::tools::lint::{self, Finding, Levels, Rule, formats};
 use crate::util::platform;
 use crate::util::suggest;
 
-/// The compiler recurses for each import and each block.
+/// The stack size of a thread that compiles. The compiler recurses for each import and each block.
 pub const STACK: usize = 64 << 20;
 
 #[derive(clap::Args)]
 pub struct Lint {
-    /// Workflow files, folders of them, or names [default: .moot/ and workflows/]
+    /// Workflow files, folders of them, or names of workflows [default: .moot/ and workflows/]
     paths: Vec<PathBuf>,
-    /// How to print the findings
+    /// The format of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Make every warning an error
@@ -40,23 +38,23 @@ pub struct Lint {
     /// Rewrite the files where the fix is certain
     #[arg(long)]
     fix: bool,
-    /// Print a rule's page, or without a name those of all rules
+    /// Explain one lint rule, or all rules if none is named
     #[arg(long, value_name = "RULE", exclusive = true)]
     explain: Option<Option<String>>,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum Format {
-    /// Each with its line of source, on stderr
+    /// Each finding with its line of source, on stderr
     #[default]
     Text,
     /// One object with the findings and their fixes
     Json,
     /// SARIF 2.1.0, for code scanning
     Sarif,
-    /// For GitHub Actions: annotations
+    /// Annotations, for GitHub Actions
     Github,
-    /// For GitLab CI: a Code Quality report
+    /// A Code Quality report, for GitLab CI
     Gitlab,
 }
 
@@ -74,11 +72,11 @@ impl Lint {
         }
         let is_workflow = |name: &str| name.ends_with(".kdl") && name != "config.kdl" && !name.ends_with(".test.kdl");
         let mut paths = files_under(self.paths, is_workflow);
-        // A shell's `.moot/*.kdl` names these too.
+        // The shell pattern `.moot/*.kdl` also matches the configuration and the tests.
         paths.retain(|path| {
             let command = checked_elsewhere(path);
             command
-                .inspect(|it| console::warn(&format!("{} is no workflow; `{it}` checks it", path.display())))
+                .inspect(|it| console::warn(&format!("{} is not a workflow; `{it}` checks it", path.display())))
                 .is_none()
         });
         if paths.is_empty() {
@@ -95,7 +93,7 @@ impl Lint {
 
         let mut sources = read(&paths)?;
         let mut findings = check_all(&sources, &files, &check);
-        // A fix in an import may uncover those of the files that import it.
+        // Fixing an imported file may reveal further findings in the files that import it.
         while self.fix && fix(&sources, &findings, &check)? {
             sources = read(&paths)?;
             files.forget();
@@ -109,7 +107,7 @@ impl Lint {
     }
 }
 
-/// The command that checks a KDL file which is no workflow.
+/// For a KDL file that is not a workflow, the command that checks it.
 fn checked_elsewhere(path: &Path) -> Option<&'static str> {
     let is_test = path.to_string_lossy().ends_with(".test.kdl");
     path.ends_with(".moot/config.kdl").then_some("moot doctor").or(is_test.then_some("moot test"))
@@ -124,7 +122,7 @@ fn explain(name: Option<&str>) -> Result<Exit, Error> {
     Ok(Exit::Finished)
 }
 
-/// Each under the name that an import of it would have, so that its findings are reported once.
+/// Reads each file under the name that an import would give it, so that its findings are reported only once.
 fn read(paths: &BTreeSet<PathBuf>) -> Result<Vec<Arc<Source>>, Error> {
     let here = current_dir()?;
     let read = |path: &PathBuf| {
@@ -134,20 +132,20 @@ fn read(paths: &BTreeSet<PathBuf>) -> Result<Vec<Arc<Source>>, Error> {
     paths.iter().map(read).collect()
 }
 
-/// Workflows go first, since a check covers all that is imported, and a library that they use needs no other.
+/// Workflows are checked first. That covers the libraries that they import, which then need no check of their own.
 fn check_all(sources: &[Arc<Source>], files: &Remembered<Disk>, check: Check) -> Vec<Finding> {
     let is_workflow = |source: &&Arc<Source>| source.text.lines().any(|line| line.starts_with("workflow "));
     let (workflows, mut others): (Vec<_>, Vec<_>) = sources.iter().partition(is_workflow);
-    let mut findings = side_by_side(&workflows, check);
-    // Where one does not compile, its imports have not been held to the rules.
+    let mut findings = check_in_parallel(&workflows, check);
+    // If a workflow does not compile, the rules have not run on its imports.
     if findings.iter().all(|finding| finding.level != Level::Error) {
         others.retain(|source| !files.is_known_library(source));
     }
-    findings.extend(side_by_side(&others, check));
+    findings.extend(check_in_parallel(&others, check));
     lint::in_order(findings)
 }
 
-fn side_by_side(sources: &[&Arc<Source>], check: Check) -> Vec<Finding> {
+fn check_in_parallel(sources: &[&Arc<Source>], check: Check) -> Vec<Finding> {
     let next = AtomicUsize::new(0);
     let work = || {
         let taken = std::iter::from_fn(|| sources.get(next.fetch_add(1, Ordering::Relaxed)));
@@ -158,21 +156,18 @@ fn side_by_side(sources: &[&Arc<Source>], check: Check) -> Vec<Finding> {
         let spawn = |_| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).ok();
         let workers: Vec<_> = (0..count).filter_map(spawn).collect();
         let found = workers.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        // Anything is left only where no thread could be started.
+        // This thread finds work left only if no worker could be started.
         found.chain(std::iter::once_with(work)).flatten().collect()
     })
 }
 
-/// Whether any file was rewritten. Only those that were asked for are, and not what they import.
+/// Applies fixes to `sources`, but not to the files that they import. Returns whether any file was rewritten.
 fn fix(sources: &[Arc<Source>], findings: &[Finding], check: Check) -> Result<bool, Error> {
     let fixable: HashSet<&str> =
         findings.iter().filter(|it| it.fix.is_some()).map(|it| &*it.span.source.name).collect();
     let mut has_changed = false;
-    for name in sources
-        .iter()
-        .map(|source| &*source.name)
-        .filter(|name| fixable.contains(name) && !name.starts_with(compiler::BUILT_IN))
-    {
+    let names = sources.iter().map(|source| &*source.name);
+    for name in names.filter(|name| fixable.contains(name) && !name.starts_with(compiler::BUILT_IN)) {
         let failed = |error: io::Error| Error::usage(format!("cannot fix `{name}`: {error}"), None);
         let before = fs::read(name).map_err(failed)?;
         let after = syntax::recode(&before, |saved| lint::fixed(name, saved, check)).map_err(failed)?;
@@ -190,11 +185,11 @@ fn print(findings: &[Finding], files: usize, format: Format, has_fixed: bool) {
     let root = platform::repository_root(&here).unwrap_or(&here);
     match format {
         Format::Text if findings.is_empty() => {}
-        Format::Text => console::rendered(&|color| syntax::first_few(findings.iter().map(|it| it.render(color)))),
-        Format::Json => console::data(&inert_json(&formats::json(findings, files))),
-        Format::Sarif => console::data(&inert_json(&formats::sarif(findings, root))),
-        Format::Github => formats::github(findings, root).iter().for_each(|command| console::data(command)),
-        Format::Gitlab => console::data(&inert_json(&formats::gitlab(findings, root))),
+        Format::Text => console::diagnostics(&|color| syntax::first_few(findings.iter().map(|it| it.render(color)))),
+        Format::Json => console::json(&formats::json(findings, files)),
+        Format::Sarif => console::json(&formats::sarif(findings, root)),
+        Format::Github => formats::github(findings, root).iter().for_each(|command| console::raw(command)),
+        Format::Gitlab => console::json(&formats::gitlab(findings, root)),
     }
     let errors = findings.iter().filter(|finding| finding.level == Level::Error).count();
     let mut summary = format!("{} in {}", counted(errors, "mistake"), counted(files, "file"));

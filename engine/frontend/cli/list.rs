@@ -1,34 +1,33 @@
-//! `moot list`.
+//! `moot list`: lists the repository's workflows and the built-in ones.
 
 use std::collections::HashSet;
 use std::path::Path;
 
 use serde::Serialize;
 
-use super::create::{current_dir, shown};
-use super::runs::Format;
+use super::format::Format;
+use super::paths::{current_dir, relative};
 use super::{Exit, console};
 use crate::external::config::Env;
 use crate::language::compiler::{self, Disk, Files};
 use crate::runtime::actions;
 use crate::runtime::app::{self, Error, Repository};
-use crate::runtime::report::{for_terminal, inert_json};
 
 #[derive(clap::Args)]
 pub struct List {
-    /// What to print on stdout
+    /// The format of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
 
 #[derive(Serialize)]
 struct Listed {
-    /// What `moot run` takes.
+    /// The word that names the workflow to `moot run`.
     name: String,
     file: String,
     built_in: bool,
     about: Option<String>,
-    /// Why it cannot run.
+    /// Why the workflow cannot run.
     error: Option<String>,
 }
 
@@ -38,20 +37,20 @@ impl List {
         let repository = Repository::local(&dir, &Env::current(), console::warn)?;
         let workflows = workflows(&dir, repository.files());
         match self.format {
-            Format::Json => console::data(&inert_json(&workflows)),
-            Format::Text => console::data(&for_terminal(&text(&workflows))),
+            Format::Json => console::json(&workflows),
+            Format::Text => console::text(&text(&workflows)),
         }
         Ok(Exit::Finished)
     }
 }
 
-/// In the order in which `moot run` looks for a name. One whose name is taken goes by its file.
+/// The workflows in the order in which `moot run` looks a name up. A shadowed workflow is listed by its path.
 fn workflows(dir: &Path, files: &dyn Files) -> Vec<Listed> {
     let named = app::own_files(dir, files);
-    // What only this branch has goes by its path.
+    // A workflow that exists only on this branch can be run only by its path.
     let added = app::own_files(dir, &Disk).into_iter().filter(|own| !named.contains(own));
-    let added = added.map(|(_, file)| (shown(&file, dir), shown(&file, dir), false));
-    let own = named.iter().map(|(name, file)| (name.clone(), shown(file, dir), false)).chain(added);
+    let added = added.map(|(_, file)| (relative(&file, dir), relative(&file, dir), false));
+    let own = named.iter().map(|(name, file)| (name.clone(), relative(file, dir), false)).chain(added);
     let built_in = compiler::built_in_workflows().map(|name| (name.to_owned(), format!("moot:{name}.kdl"), true));
     let catalog = actions::catalog();
     let mut taken = HashSet::new();
@@ -75,8 +74,8 @@ fn workflows(dir: &Path, files: &dyn Files) -> Vec<Listed> {
 fn text(workflows: &[Listed]) -> String {
     let width = workflows.iter().map(|it| it.name.chars().count()).max().unwrap_or(0);
     let row = |Listed { name, about, error, .. }: &Listed| {
-        let said = error.as_ref().map(|error| format!("({error})")).or(about.clone()).unwrap_or_default();
-        format!("\n  {name:width$}  {}", said.lines().next().unwrap_or_default()).trim_end().to_owned()
+        let description = error.as_ref().map(|error| format!("({error})")).or(about.clone()).unwrap_or_default();
+        format!("\n  {name:width$}  {}", description.lines().next().unwrap_or_default()).trim_end().to_owned()
     };
     let groups = workflows.chunk_by(|one, next| one.built_in == next.built_in).map(|group| {
         let heading = if group.iter().any(|it| it.built_in) { "Built in:" } else { "In .moot/:" };

@@ -1,4 +1,4 @@
-//! `moot lsp`.
+//! `moot lsp`: starts the language server.
 
 use std::{panic, thread};
 
@@ -9,7 +9,7 @@ use crate::runtime::app::Error;
 
 #[derive(clap::Args)]
 pub struct Lsp {
-    /// Changes nothing; some editors pass it
+    /// This flag has no effect, but some editors pass it
     #[arg(long)]
     stdio: bool,
 }
@@ -19,7 +19,7 @@ impl Lsp {
         let server = thread::Builder::new().stack_size(STACK).spawn(lsp::serve);
         match server.and_then(|server| server.join().unwrap_or_else(|cause| panic::resume_unwind(cause))) {
             Ok(true) => Ok(Exit::Finished),
-            // The protocol asks for 1 after an exit with no shutdown.
+            // The protocol requires exit code 1 after an `exit` without a `shutdown`.
             Ok(false) => Ok(Exit::Found),
             Err(error) => Err(Error::usage(
                 format!("the language server stopped: {error}"),

@@ -1,14 +1,13 @@
-//! `moot completions`, `moot man` and `moot reference`.
+//! `moot completions`, `moot man` and `moot reference`: documentation that is generated from the program itself.
 
 use std::io;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Arg, Args, Command, CommandFactory, ValueHint};
+use clap::{Arg, Command};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
-use super::options::Options;
-use super::{Cli, Exit, console};
+use super::{Exit, console};
 use crate::language::compiler;
 use crate::language::expr;
 use crate::runtime::actions;
@@ -16,27 +15,27 @@ use crate::runtime::app::Error;
 
 #[derive(clap::Args)]
 pub struct Completions {
-    /// The shell that will read them
+    /// The shell to write the script for
     shell: Shell,
 }
 
 impl Completions {
-    pub fn run(self) -> Result<Exit, Error> {
+    pub fn run(self, moot: Command) -> Result<Exit, Error> {
         let offer_built_ins = |argument: Arg| match argument.get_id() == "workflow" {
             true => argument.value_parser(PossibleValuesParser::new(compiler::built_in_workflows())),
             false => argument,
         };
         let mut script = Vec::new();
-        let mut command = whole().mut_subcommands(|command| command.mut_args(offer_built_ins));
+        let mut command = moot.mut_subcommands(|command| command.mut_args(offer_built_ins));
         clap_complete::generate(self.shell, &mut command, "moot", &mut script);
-        console::data(String::from_utf8_lossy(&script).trim_end());
+        console::raw(String::from_utf8_lossy(&script).trim_end());
         Ok(Exit::Finished)
     }
 }
 
 #[derive(clap::Args)]
 pub struct Reference {
-    /// Which page; that of lint rules is `moot lint --explain`
+    /// The page to print. For the lint rules, use `moot lint --explain`
     topic: Topic,
 }
 
@@ -54,20 +53,20 @@ impl Reference {
             Topic::Actions => actions::reference(),
             Topic::Filters => expr::reference(),
         };
-        console::data(page.trim_end());
+        console::raw(page.trim_end());
         Ok(Exit::Finished)
     }
 }
 
-/// One page for all commands, so that there is one file to install.
-pub fn man() -> Result<Exit, Error> {
-    let page = page().map_err(|error| Error::usage(format!("cannot write the page: {error}"), None))?;
-    console::data(page.trim_end());
+/// Prints one page for all commands, so that there is only one file to install.
+pub fn man(moot: Command) -> Result<Exit, Error> {
+    let page = man_page(moot).map_err(|error| Error::usage(format!("cannot write the page: {error}"), None))?;
+    console::raw(page.trim_end());
     Ok(Exit::Finished)
 }
 
-fn page() -> io::Result<String> {
-    let mut moot = whole().disable_help_subcommand(true);
+fn man_page(moot: Command) -> io::Result<String> {
+    let mut moot = moot.disable_help_subcommand(true);
     moot.build();
     let man = Man::new(moot.clone()).title("MOOT");
     let mut page = Vec::new();
@@ -88,15 +87,4 @@ fn page() -> io::Result<String> {
         page.extend(part.split_inclusive('\n').map(|line| if line.starts_with(".SH") { ".PP\n" } else { line }));
     }
     Ok(page)
-}
-
-/// The command line as users see it. To the parser `run` and `plan` are stubs, since their words are read after compiling.
-pub fn whole() -> Command {
-    let words = Arg::new("args").value_name("ARGS").num_args(0..).value_hint(ValueHint::AnyPath);
-    let words = words.help("The workflow's own command, args and flags");
-    Cli::command().mut_subcommands(|command| match command.get_name() {
-        "run" => Options::augment_args(command).disable_help_flag(false).arg(words.clone()),
-        "plan" => super::plan::help(Options::augment_args(command).disable_help_flag(false).arg(words.clone())),
-        _ => command,
-    })
 }

@@ -1,9 +1,9 @@
-//! `moot mcp`.
+//! `moot mcp`: chooses the workflows and the options to serve, and starts the MCP server.
 
 use std::path::{Path, PathBuf};
 
-use super::launch::folder;
 use super::options::dollars;
+use super::paths::{name_and_file, working_dir};
 use super::{Exit, console};
 use crate::external::config::{Config, Env, Overrides};
 use crate::external::model;
@@ -32,11 +32,11 @@ pub struct Mcp {
 impl Mcp {
     pub fn run(self) -> Result<Exit, Error> {
         let Self { workflows, model, budget, max_calls, dir } = self;
-        let dir = folder(dir.as_deref())?;
+        let dir = working_dir(dir.as_deref())?;
         let env = Env::current();
         let repository = Repository::local(&dir, &env, console::warn)?;
-        for called in &workflows {
-            tool(called, &repository)?;
+        for name_or_path in &workflows {
+            tool(name_or_path, &repository)?;
         }
         // A configuration with mistakes is reported by each call.
         let config = repository.config_file().ok().and_then(|file| {
@@ -59,21 +59,21 @@ impl Mcp {
     }
 }
 
-/// One that does not compile is left out, and the client's log says why.
+/// A workflow that does not compile is left out. Its mistakes go to stderr, which the client logs.
 fn tools(named: &[String], dir: &Path) -> Vec<Tool> {
-    let Ok(repository) = Repository::local(dir, &Env::current(), console::warn).map_err(console::refuse) else {
+    let Ok(repository) = Repository::local(dir, &Env::current(), console::warn).map_err(console::report_error) else {
         return Vec::new();
     };
     let names = if named.is_empty() { app::names(dir, repository.files()) } else { named.to_vec() };
-    names.iter().filter_map(|called| tool(called, &repository).map_err(console::refuse).ok()).collect()
+    names
+        .iter()
+        .filter_map(|name_or_path| tool(name_or_path, &repository).map_err(console::report_error).ok())
+        .collect()
 }
 
-fn tool(called: &str, repository: &Repository) -> Result<Tool, Error> {
-    let program = repository.workflow(called)?;
-    let is_path = called.contains(['/', '\\', '.']) && !called.starts_with("moot:");
-    let absolute = program.sources.first().and_then(|root| std::path::absolute(&*root.name).ok()).filter(|_| is_path);
-    Ok(match absolute {
-        Some(path) => Tool { name: program.name.clone(), called: path.to_string_lossy().into_owned(), program },
-        None => Tool { name: called.trim_start_matches("moot:").into(), called: called.into(), program },
-    })
+fn tool(name_or_path: &str, repository: &Repository) -> Result<Tool, Error> {
+    let program = repository.workflow(name_or_path)?;
+    let (name, file) = name_and_file(name_or_path, &program);
+    let name_or_path = file.map_or(name_or_path.into(), |file| file.to_string_lossy().into_owned());
+    Ok(Tool { name, name_or_path, program })
 }

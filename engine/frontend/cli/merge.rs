@@ -1,9 +1,9 @@
-//! `moot merge`.
+//! `moot merge`: joins the shards of a run or an evaluation.
 
 use std::path::PathBuf;
 
-use super::launch::folder;
-use super::resume::GoingOn;
+use super::paths::working_dir;
+use super::resume::ResumeOptions;
 use super::{Exit, eval};
 use crate::external::config::Env;
 use crate::runtime::app::{Bundle, Content, Error, Trust};
@@ -11,12 +11,12 @@ use crate::runtime::app::{Bundle, Content, Error, Trust};
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
 pub struct Merge {
-    /// What each job's --shard printed
+    /// The files that the jobs printed with --shard
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    going_on: GoingOn,
-    /// For an evaluation: the folder for eval.json and eval.html [default: evals/SUITE in MOOT_HOME]
+    options: ResumeOptions,
+    /// The folder for an evaluation's eval.json and eval.html [default: evals/SUITE in MOOT_HOME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Go on as if started in this folder
@@ -37,14 +37,14 @@ impl Merge {
         let mut runs = runs.into_iter();
         match (runs.next(), evaluations.first()) {
             (Some((run, _)), Some((evaluation, _))) => Err(Error::usage(
-                format!("`{}` is of a run, and `{}` of an evaluation", run.display(), evaluation.display()),
-                "merge them apart".to_owned(),
+                format!("`{}` belongs to a run, and `{}` to an evaluation", run.display(), evaluation.display()),
+                "merge them with separate commands".to_owned(),
             )),
             (Some((_, first)), None) => {
-                let id = first.join(runs)?.import(&Env::current(), &folder(self.dir.as_deref())?, Trust::Full)?;
-                self.going_on.with(&id, Vec::new(), Vec::new())
+                let id = first.join(runs)?.import(&Env::current(), &working_dir(self.dir.as_deref())?, Trust::Full)?;
+                self.options.resume(&id, Vec::new(), Vec::new())
             }
-            (None, _) => eval::merge(evaluations, self.going_on.format, self.out),
+            (None, _) => eval::merge(evaluations, self.options.format, self.out),
         }
     }
 }

@@ -1,14 +1,13 @@
-//! The `moot` command.
+//! The `moot` command: parses the command line, and hands over to the file of each subcommand.
 
-mod ask;
 mod console;
 mod create;
 mod doctor;
 mod eval;
 mod exit;
 mod export;
-mod files;
 mod fmt;
+mod format;
 mod graph;
 mod launch;
 mod lint;
@@ -20,8 +19,10 @@ mod merge;
 mod mine;
 mod options;
 mod output;
+mod paths;
 mod plan;
 mod progress;
+mod prompt;
 mod record;
 mod resume;
 mod run;
@@ -34,14 +35,13 @@ mod threshold;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
 use exit::Exit;
 pub use run::run_unattended;
 
 use crate::language::compiler;
 use crate::runtime::app::Error;
-use crate::util::limits;
 
 /// Runs multi-agent code reviews that are written as KDL files.
 #[derive(Parser)]
@@ -75,7 +75,7 @@ enum Command {
     Merge(merge::Merge),
     /// Check workflows without running them
     Lint(lint::Lint),
-    /// Lay KDL files out in one style
+    /// Format KDL files
     Fmt(fmt::Fmt),
     /// Serve an editor over the Language Server Protocol
     Lsp(lsp::Lsp),
@@ -88,7 +88,7 @@ enum Command {
     Mcp(mcp::Mcp),
     /// List the built-in workflows, and those in .moot/
     List(list::List),
-    /// Start a workflow of your own in .moot/, with tests; or write the files for CI
+    /// Create a workflow with tests in .moot/, or the files for CI
     New(create::New),
     /// Copy a built-in workflow into .moot/ to edit it
     Eject(create::Eject),
@@ -104,7 +104,7 @@ enum Command {
     Eval(Box<eval::Eval>),
 }
 
-/// The whole of the `moot` program: reads the command line, and gives the exit code.
+/// Runs the `moot` program: reads the command line, does what it says, and returns the exit code.
 pub fn main() -> ExitCode {
     let mut words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
     if let Some(code) = crate::util::platform::serve_as_helper(&words) {
@@ -115,9 +115,9 @@ pub fn main() -> ExitCode {
     }
     // What follows `run` or `plan` can be read only once its workflow is compiled.
     let own = if words.get(1).is_some_and(|word| word == "run" || word == "plan") { 2 } else { words.len() };
-    let grammar = if words.get(1).is_some_and(|word| word == "help") { manual::whole() } else { Cli::command() };
+    let grammar = if words.get(1).is_some_and(|word| word == "help") { documented_command() } else { Cli::command() };
     let cli = grammar.try_get_matches_from(&words[..own]).and_then(|matches| Cli::from_arg_matches(&matches));
-    let cli = cli.map_err(Error::from).and_then(|cli| check_limits().map(|()| cli));
+    let cli = cli.map_err(Error::from).and_then(|cli| launch::check_limits().map(|()| cli));
     let outcome = cli.and_then(|cli| match cli.command {
         Command::Run => run::run(&words[own..]),
         Command::Plan => plan::plan(&words[own..]),
@@ -138,12 +138,12 @@ pub fn main() -> ExitCode {
         Command::New(new) => new.run(),
         Command::Eject(eject) => eject.run(),
         Command::Doctor(doctor) => doctor.run(),
-        Command::Completions(completions) => completions.run(),
-        Command::Man => manual::man(),
+        Command::Completions(completions) => completions.run(documented_command()),
+        Command::Man => manual::man(documented_command()),
         Command::Reference(reference) => reference.run(),
         Command::Eval(eval) => eval.run(),
     });
-    ExitCode::from(console::finish(outcome.unwrap_or_else(console::refuse)) as u8)
+    ExitCode::from(console::finish(outcome.unwrap_or_else(console::report_error)) as u8)
 }
 
 fn shortcuts() -> String {
@@ -151,6 +151,15 @@ fn shortcuts() -> String {
     format!("`moot NAME` is short for `moot run NAME`, where NAME is a built-in workflow:\n  {}", names.join(", "))
 }
 
-fn check_limits() -> Result<(), Error> {
-    limits::misspelt().map_or(Ok(()), |(message, hint)| Err(Error::usage(message, hint)))
+/// The command line for help, completions and the man page. In `Cli`, `run` and `plan` have no arguments, since theirs
+/// are parsed only after the workflow is compiled.
+fn documented_command() -> clap::Command {
+    let args = Arg::new("args").value_name("ARGS").num_args(0..).value_hint(ValueHint::AnyPath);
+    let args = args.help("The workflow's own command, args and flags");
+    let with_options = |command| options::Options::augment_args(command).disable_help_flag(false).arg(args.clone());
+    Cli::command().mut_subcommands(|command| match command.get_name() {
+        "run" => with_options(command),
+        "plan" => plan::help(with_options(command)),
+        _ => command,
+    })
 }

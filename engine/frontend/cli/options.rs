@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser};
 
-pub use super::output::Format;
+use super::format::ReportFormat;
 use crate::language::compiler::Program;
 use crate::language::compiler::program::Command;
 use crate::runtime::app::{Answers, Invocation, Shard};
@@ -14,31 +14,31 @@ const DEFAULT_WORKFLOW: &str = "review";
 
 /// Run a workflow
 ///
-/// These options may stand anywhere. After the workflow's name, its own flag of the same name wins. `moot run WORKFLOW
-/// --help` shows what the workflow takes.
+/// These options may stand anywhere. After the workflow's name, a flag of the workflow hides an option of the same name.
+/// `moot run WORKFLOW --help` shows the workflow's own args and flags.
 #[derive(Parser)]
 #[command(no_binary_name = true, args_override_self = true, bin_name = "moot run")]
 #[command(override_usage = "moot run [OPTIONS] [WORKFLOW] [ARGS]...")]
 pub struct Options {
-    /// A path, a name under .moot/, or a built-in name. A request's URL or `#123` in its place is reviewed
+    /// The workflow: a path, a name under .moot/, or a built-in name. Give a request's URL or `#123` to review that
     #[arg(default_value = DEFAULT_WORKFLOW)]
     pub workflow: String,
-    /// What to print on stdout
+    /// The format of the output
     #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+    pub format: ReportFormat,
     /// Exit 1 on this verdict or a worse one, and 4 on a partial run
     #[arg(long, value_name = "VERDICT")]
     pub fail_on: Option<String>,
-    /// The model for every tier, as provider/name; `local`; or `host`, the assistant that runs moot
+    /// The model for every tier, as provider/name, `local`, or `host` for the assistant that runs moot
     #[arg(long)]
     pub model: Option<String>,
     /// How many agents and actions work at once [default: 8]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub jobs: Option<u32>,
-    /// The most to spend, in dollars
+    /// The most that the run may spend, in dollars
     #[arg(long, value_name = "USD", value_parser = dollars)]
     pub budget: Option<f64>,
-    /// The most model calls to make
+    /// The most model calls that the run may make
     #[arg(long, value_name = "N")]
     pub max_calls: Option<u64>,
     /// The tokens that the run may use before it asks, or stops [default: 5000000, without --budget]
@@ -113,7 +113,7 @@ pub fn with_workflow(words: &[String]) -> Vec<String> {
     (!is_named).then(|| DEFAULT_WORKFLOW.into()).into_iter().chain(words.iter().cloned()).collect()
 }
 
-/// Whether the next word is this option's value. `None` if the word is none of the options.
+/// Whether the word after `word` is the option's value. Returns `None` if `word` is not an option of `moot run`.
 fn takes_value(options: &clap::Command, word: &str) -> Option<bool> {
     let mut options = options.get_arguments();
     let (option, has_value) = match word.strip_prefix("--") {
@@ -126,13 +126,14 @@ fn takes_value(options: &clap::Command, word: &str) -> Option<bool> {
     Some(option.get_action().takes_values() && !has_value)
 }
 
-/// Divides the words after `run` into its own, which include the workflow's name, and the workflow's.
+/// Divides the arguments into those of `moot run`, which include the workflow's name, and those of the workflow.
 pub fn divide(words: &[String], program: Option<&Program>) -> (Vec<String>, Vec<String>) {
-    // The flags of every command are needed to find the one that is meant. Then only its own hide options.
-    let (own, theirs) = divide_for(words, program.map_or(&[], |program| &program.commands));
-    match program.and_then(|program| Invocation::command(program, &theirs)) {
+    // The first pass knows the flags of all commands, to find out which command is meant. In the second pass, only the
+    // flags of that command hide options.
+    let (own, of_workflow) = divide_for(words, program.map_or(&[], |program| &program.commands));
+    match program.and_then(|program| Invocation::command(program, &of_workflow)) {
         Some(command) => divide_for(words, std::slice::from_ref(command)),
-        None => (own, theirs),
+        None => (own, of_workflow),
     }
 }
 
@@ -142,27 +143,28 @@ fn divide_for(words: &[String], commands: &[Command]) -> (Vec<String>, Vec<Strin
         let (flag, value) = word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
         Some(commands.iter().find_map(|command| Invocation::takes(command, flag))? && value.is_none())
     };
-    // Such a word goes to the parser that can say what was meant.
+    // A misspelt option goes to the parser of `moot run`, which can suggest the right spelling.
     let is_misspelt_option = |word: &str| {
         let own: Vec<String> = options.get_arguments().filter_map(|it| Some(format!("--{}", it.get_long()?))).collect();
-        let theirs = commands.iter().flat_map(|command| &command.parameters);
-        let theirs = theirs.flat_map(|it| [format!("--{}", it.name), format!("--no-{}", it.name)]);
+        let of_workflow = commands.iter().flat_map(|command| &command.parameters);
+        let of_workflow = of_workflow.flat_map(|it| [format!("--{}", it.name), format!("--no-{}", it.name)]);
         let name = word.split('=').next().filter(|name| name.starts_with("--") && !commands.is_empty());
-        let meant = name.and_then(|name| suggest::closest(name, theirs.chain(["--help".into()]).chain(own.clone())));
+        let meant =
+            name.and_then(|name| suggest::closest(name, of_workflow.chain(["--help".into()]).chain(own.clone())));
         meant.is_some_and(|meant| own.contains(&meant))
     };
 
     let mut own = Vec::new();
-    let mut theirs = Vec::new();
+    let mut of_workflow = Vec::new();
     let mut words = words.iter();
     let mut is_named = false;
     while let Some(word) = words.next() {
         let (side, following) = match (workflow_flag(word).filter(|_| is_named), takes_value(&options, word)) {
-            _ if word == "--" && is_named => (&mut theirs, usize::MAX),
-            (Some(takes_value), _) => (&mut theirs, takes_value.into()),
+            _ if word == "--" && is_named => (&mut of_workflow, usize::MAX),
+            (Some(takes_value), _) => (&mut of_workflow, takes_value.into()),
             (None, Some(takes_value)) => (&mut own, takes_value.into()),
             (None, None) if is_named && is_misspelt_option(word) => (&mut own, 0),
-            (None, None) if is_named => (&mut theirs, 0),
+            (None, None) if is_named => (&mut of_workflow, 0),
             (None, None) => {
                 is_named = !word.starts_with('-');
                 (&mut own, 0)
@@ -170,5 +172,5 @@ fn divide_for(words: &[String], commands: &[Command]) -> (Vec<String>, Vec<Strin
         };
         side.extend([word].into_iter().chain(words.by_ref().take(following)).cloned());
     }
-    (own, theirs)
+    (own, of_workflow)
 }

@@ -1,4 +1,4 @@
-//! A run as it happens: the report on stdout, progress on stderr.
+//! Shows a run as it happens: the report on stdout, and progress on stderr.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, IsTerminal};
@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::BoxFuture;
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
-use super::{ask, console};
+use super::{console, prompt};
 use crate::external::model::Notice;
 use crate::runtime::app::Front;
 use crate::runtime::exec::{Answer, Event, Failure, Question, User};
@@ -28,7 +28,7 @@ pub struct Progress {
     prints: bool,
     is_quiet: bool,
     can_ask: bool,
-    /// Of stderr.
+    /// Whether stderr is a terminal.
     is_terminal: bool,
     bytes_printed: AtomicUsize,
     state: Mutex<State>,
@@ -36,14 +36,14 @@ pub struct Progress {
 
 #[derive(Default)]
 struct State {
-    /// On a terminal, while something is at work. A log gets a line for each step instead.
+    /// The spinner, on a terminal while steps are running. Without a terminal, progress is printed line by line.
     bar: Option<ProgressBar>,
-    /// A question is on the screen, which the bar would draw over.
+    /// Whether a question is on the screen. The spinner would draw over it.
     is_asking: bool,
     working: BTreeMap<StepPath, Instant>,
-    /// How far each vote is, by its step. That is shown in place of its voters.
+    /// The progress of each vote, by its step. It is shown instead of the vote's single voters.
     votes: HashMap<StepPath, String>,
-    /// For a log: the tenths of each file that were reported.
+    /// Without a terminal: for each download, the last tenth that was printed.
     downloads: HashMap<String, u64>,
 }
 
@@ -51,7 +51,7 @@ impl Progress {
     pub fn new(prints: bool, is_quiet: bool) -> Self {
         let started = Instant::now();
         let is_terminal = io::stderr().is_terminal();
-        let can_ask = is_terminal && io::stdin().is_terminal();
+        let can_ask = prompt::can_ask();
         let bytes_printed = AtomicUsize::new(0);
         Self { started, prints, is_quiet, can_ask, is_terminal, bytes_printed, state: Mutex::default() }
     }
@@ -60,7 +60,7 @@ impl Progress {
         Self { can_ask: false, ..self }
     }
 
-    /// Prints what is left of the report, and what the run took.
+    /// Prints the rest of the report, and the run's cost and time.
     pub fn finish(&self, report: &Report) {
         self.state().bar.take().inspect(|bar| bar.finish_and_clear());
         if self.prints {
@@ -126,7 +126,7 @@ impl Progress {
 }
 
 impl State {
-    /// The progress of the vote in which this step is a voter.
+    /// The progress of the vote in which `step` is a voter.
     fn vote_of(&self, step: &StepPath) -> Option<&String> {
         step.enclosing_loops().find_map(|vote| self.votes.get(&vote))
     }
@@ -165,7 +165,7 @@ impl Front for Progress {
         match event {
             Event::Printed(_) if self.prints => {
                 self.bytes_printed.fetch_add(printed.len(), Ordering::Relaxed);
-                // A pager may take its time, and the run's connections share this thread.
+                // Writing to a pager may block, and the run's connections share this thread.
                 tokio::task::block_in_place(|| state.write(|| console::markdown(printed)));
             }
             Event::Showing(preview) => state.write(|| console::preview(preview)),
@@ -188,7 +188,7 @@ impl User for Progress {
         Box::pin(async move {
             self.state().is_asking = true;
             self.state().bar.take().inspect(|bar| bar.finish_and_clear());
-            let answer = ask::Terminal.answer(question).await;
+            let answer = prompt::ask(question).await;
             self.state().is_asking = false;
             answer
         })

@@ -1,11 +1,11 @@
-//! `moot run --record`.
+//! `moot run --record`: saves a run as a test.
 
 use super::{Exit, console, test};
 use crate::runtime::app::Tape;
 use crate::runtime::report::{Cause, Report};
 use crate::tools::testing::{self, Recording};
 
-/// Writes the test, and tries it. Gives the run's exit code, unless there is no test to show for a run that finished.
+/// Writes the test and runs it once. Returns the run's exit code, or a failure if the test could not be written.
 pub fn record(recording: &Recording, tape: &Tape, report: &Report, exit: Exit) -> Exit {
     let path = recording.path.display();
     if !report.tasks.is_empty() || report.error.as_ref().is_some_and(|error| error.cause != Cause::Failed) {

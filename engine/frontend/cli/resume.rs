@@ -1,12 +1,12 @@
-//! `moot resume`.
+//! `moot resume`: continues a stored run, or a run from an exported file.
 
 use std::path::{Path, PathBuf};
 
-use super::launch::folder;
+use super::format::ReportFormat;
 use super::options::{assignment, dollars};
-use super::output::{self, Format};
+use super::paths::working_dir;
 use super::threshold::Threshold;
-use super::{Exit, run};
+use super::{Exit, output, run};
 use crate::external::config::{Config, Env, Overrides};
 use crate::external::forge::Forges;
 use crate::external::model::Limits;
@@ -15,7 +15,8 @@ use crate::runtime::app::{Amendments, Answers, Bundle, Content, Error, Reopened,
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
 pub struct Resume {
-    /// A run's id, its start, or `last`; or a file from `moot export`
+    /// A run's id, the start of an id, `last`, or a file from `moot export`
+    #[arg(default_value = "last")]
     run: String,
     /// Answer yes to the confirm that was shown
     #[arg(long, value_name = "NAME")]
@@ -24,23 +25,23 @@ pub struct Resume {
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     answer: Vec<(String, String)>,
     #[command(flatten)]
-    going_on: GoingOn,
+    options: ResumeOptions,
     #[command(flatten, next_help_heading = "For a file")]
     import: Import,
 }
 
-/// The options of every command that takes a run up again.
+/// The options that `moot resume` and `moot merge` share.
 #[derive(clap::Args)]
-pub struct GoingOn {
+pub struct ResumeOptions {
     /// Answer no to the confirm of this name that was shown, or else to every later one
     #[arg(long, value_name = "NAME")]
     deny: Vec<String>,
     /// Answer yes to every confirm of this name, unless it is always-ask
     #[arg(long, value_name = "NAME")]
     yes: Vec<String>,
-    /// What to print on stdout
+    /// The format of the output
     #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+    pub format: ReportFormat,
     /// Exit 1 on this verdict or a worse one, and 4 on a partial run
     #[arg(long, value_name = "VERDICT")]
     fail_on: Option<String>,
@@ -63,10 +64,10 @@ pub struct GoingOn {
 
 #[derive(Default, PartialEq, clap::Args)]
 struct Import {
-    /// Refuse it unless it is about this pull or merge request [default: the job's, or any of this repository]
+    /// Refuse the run unless it is about this pull or merge request [default: the job's, or any of this repository]
     #[arg(long, value_name = "URL")]
     only: Option<String>,
-    /// Let it do all that a workflow can, and not just comment
+    /// Let the run do everything that a workflow can, and not just comment
     #[arg(long, conflicts_with = "only")]
     trust: bool,
     /// Go on as if started in this folder
@@ -76,25 +77,26 @@ struct Import {
 
 impl Resume {
     pub fn run(self) -> Result<Exit, Error> {
-        // No id has these.
+        // A run's id contains none of these characters.
         let is_file = self.run.contains(['.', '/', '\\']);
         if !is_file && self.import != Import::default() {
             let hint = format!("write a file as a path, such as ./{}", self.run);
             return Err(Error::usage("--only, --trust and -C are for a run from a file", hint));
         }
-        let id = if is_file { self.import.of(Path::new(&self.run))? } else { self.run };
-        self.going_on.with(&id, self.approve, self.answer)
+        let id = if is_file { self.import.import(Path::new(&self.run))? } else { self.run };
+        self.options.resume(&id, self.approve, self.answer)
     }
 }
 
 impl Import {
-    fn of(&self, file: &Path) -> Result<String, Error> {
+    /// Stores the file's run on this machine, and returns its id.
+    fn import(&self, file: &Path) -> Result<String, Error> {
         let Bundle { shard: None, content: Content::Run(run), .. } = Bundle::read(file)? else {
             let hint = "give the files of all shards to `moot merge`".to_owned();
-            return Err(Error::usage(format!("`{}` is one shard, and no whole run", file.display()), hint));
+            return Err(Error::usage(format!("`{}` is one shard, and not a whole run", file.display()), hint));
         };
         let env = Env::current();
-        let dir = folder(self.dir.as_deref())?;
+        let dir = working_dir(self.dir.as_deref())?;
         let config = Config::with_repository_file(env.clone(), None, &Overrides::default())?;
         let forges = Forges::alone(&config);
         let trust = if self.trust { Trust::Full } else { Trust::comments_on(self.only.as_deref(), &forges, &dir)? };
@@ -102,9 +104,9 @@ impl Import {
     }
 }
 
-impl GoingOn {
+impl ResumeOptions {
     /// `approve` and `values` answer the confirm that the run has shown.
-    pub fn with(self, run: &str, approve: Vec<String>, values: Vec<(String, String)>) -> Result<Exit, Error> {
+    pub fn resume(self, run: &str, approve: Vec<String>, values: Vec<(String, String)>) -> Result<Exit, Error> {
         let amendments = Amendments {
             approve,
             answers: Answers { yes: self.yes, deny: self.deny, values, always_ask: false },
@@ -119,8 +121,8 @@ impl GoingOn {
                 output::write(&report, self.format);
                 report
             }
-            None => run::execute(|_| reopened.resume(), self.format, self.quiet)?,
+            None => run::resume(reopened.resume()?, self.format, self.quiet)?,
         };
-        Ok(Exit::of(&report, threshold.map(|threshold| threshold.is_met(&report))))
+        Ok(Exit::of(&report, threshold.as_ref()))
     }
 }

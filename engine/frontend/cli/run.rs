@@ -1,12 +1,12 @@
-//! `moot run`.
+//! `moot run`: starts a run and drives it to its end.
 
 use std::sync::Arc;
 
-use super::launch::Launch;
-use super::options::Format;
+use super::format::ReportFormat;
+use super::launch::{Launch, check_limits};
 use super::progress::Progress;
 use super::record::record;
-use super::{Exit, console, export, output};
+use super::{Exit, console, export, output, prompt};
 use crate::external::config::Env;
 use crate::runtime::app::{Bundle, Content, Error, Exported, Front, Run, Session, Shard, runtime};
 use crate::runtime::exec::{Event, User};
@@ -20,7 +20,7 @@ pub fn run(words: &[String]) -> Result<Exit, Error> {
         return Err(Error::usage("a run does not show its prompts", "use `moot plan --prompts`".to_owned()));
     }
     let progress = Arc::new(Progress::new(options.format.has_text(), options.quiet));
-    let can_ask = options.shard.is_none() && progress.clone().user().is_some();
+    let can_ask = options.shard.is_none() && prompt::can_ask();
     session.require_model(can_ask)?;
     if let Some(shard) = options.shard {
         return run_shard(session, shard, options.quiet);
@@ -28,35 +28,35 @@ pub fn run(words: &[String]) -> Result<Exit, Error> {
     let recording = options.record.as_ref().map(|path| Recording::new(path, &session)).transpose()?;
     let mut run = session.start(can_ask)?;
     let recording = recording.map(|recording| (recording, run.tape()));
-    attend(run, progress, |report| {
-        output::conclude(&report, options.format);
-        let exit = Exit::of(&report, threshold.map(|threshold| threshold.is_met(&report)));
+    drive(run, progress, |report| {
+        output::print_rest(&report, options.format);
+        let exit = Exit::of(&report, threshold.as_ref());
         recording.map_or(exit, |(recording, tape)| record(&recording, &tape, &report, exit))
     })
 }
 
-/// One that failed prints what it has done too, and `moot merge` tries the rest.
+/// A shard that fails still prints what it has done, and `moot merge` tries the rest.
 fn run_shard(session: Session, shard: Shard, is_quiet: bool) -> Result<Exit, Error> {
     export::require_file()?;
     let progress = Progress::new(false, is_quiet).unattended();
-    let mut report = attend(session.start(false)?.only(shard), Arc::new(progress), |report| report)?;
+    let mut report = drive(session.start(false)?.only(shard), Arc::new(progress), |report| report)?;
     let done = Exported::of(&Env::current(), &report.run)?;
     export::print(&Bundle::new(Some(shard), Content::Run(Box::new(done))))?;
     let Some(problem) = &mut report.error else { return Ok(Exit::Finished) };
-    // That would do the work of all shards.
+    // Resuming this run would do the work of all shards, so it is not suggested.
     problem.resume = None;
-    console::explain(&report);
+    console::explain_ending(&report);
     Ok(Exit::of(&report, None))
 }
 
-/// For an embedding program: it shows nothing, asks nobody, and leaves signals alone. Gives the exit code too.
+/// Runs a workflow for the library API: without output, questions or signal handlers. Also returns the exit code.
 pub fn run_unattended(words: &[String]) -> Result<(Report, u8), Error> {
-    super::check_limits()?;
+    check_limits()?;
     let Launch { session, threshold, .. } = Launch::new(words, Env::current(), console::warn)?;
     let runtime = runtime::for_runs()?;
     let report = runtime::on_worker(&runtime, session.start(false)?.run(Arc::new(Unattended), std::future::pending()));
     runtime.shutdown_background();
-    let exit = Exit::of(&report, threshold.map(|threshold| threshold.is_met(&report)));
+    let exit = Exit::of(&report, threshold.as_ref());
     Ok((report, exit as u8))
 }
 
@@ -70,21 +70,19 @@ impl Front for Unattended {
     }
 }
 
-/// `open` is told whether someone is there to answer.
-pub fn execute(open: impl FnOnce(bool) -> Result<Run, Error>, format: Format, is_quiet: bool) -> Result<Report, Error> {
-    let progress = Arc::new(Progress::new(format.has_text(), is_quiet));
-    let report = attend(open(progress.clone().user().is_some())?, progress, |report| report)?;
-    output::conclude(&report, format);
+pub fn resume(run: Run, format: ReportFormat, is_quiet: bool) -> Result<Report, Error> {
+    let report = drive(run, Arc::new(Progress::new(format.has_text(), is_quiet)), |report| report)?;
+    output::print_rest(&report, format);
     Ok(report)
 }
 
-/// `then` can still read the files of a change, which may have to be fetched.
-fn attend<T>(run: Run, progress: Arc<Progress>, then: impl FnOnce(Report) -> T) -> Result<T, Error> {
+/// Drives a run to its end. `then` is called while the async runtime is still up, so it can fetch a change's files.
+fn drive<T>(run: Run, progress: Arc<Progress>, then: impl FnOnce(Report) -> T) -> Result<T, Error> {
     let runtime = runtime::for_runs()?;
     let report = runtime::on_worker(&runtime, run.run(progress.clone(), platform::interrupt()));
     progress.finish(&report);
     let outcome = then(report);
-    // A cancelled step may have left a thread at work, or waiting for a key press.
+    // A cancelled step may have left a thread running, or waiting for a key press.
     runtime.shutdown_background();
     Ok(outcome)
 }

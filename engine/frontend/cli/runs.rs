@@ -1,31 +1,25 @@
-//! `moot runs`.
+//! `moot runs`: lists the stored runs.
 
+use super::format::Format;
 use super::{Exit, console};
 use crate::external::config::Env;
 use crate::runtime::app::{self, Error, Summary};
-use crate::runtime::report::{Dollars, for_terminal, inert_json};
+use crate::runtime::report::Dollars;
 
 #[derive(clap::Args)]
 pub struct Runs {
-    /// What to print on stdout
+    /// The format of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-pub enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 impl Runs {
     pub fn run(self) -> Result<Exit, Error> {
         let runs = app::runs(&Env::current())?;
         match self.format {
-            Format::Json => console::data(&inert_json(&runs)),
+            Format::Json => console::json(&runs),
             Format::Text if runs.is_empty() => console::note("there are no runs yet"),
-            Format::Text => console::data(&for_terminal(&table(&runs))),
+            Format::Text => console::text(&table(&runs)),
         }
         Ok(Exit::Finished)
     }

@@ -1,19 +1,19 @@
-//! `moot show`.
+//! `moot show`: prints a stored run's report, or opens it in a browser.
 
-use super::output::{self, Format};
-use super::{Exit, console};
+use super::format::ReportFormat;
+use super::{Exit, console, output};
 use crate::external::config::Env;
 use crate::runtime::app::{self, Error};
-use crate::runtime::report::for_terminal;
 use crate::util::platform;
 
 #[derive(clap::Args)]
 pub struct Show {
-    /// A run's id, its start, or `last`
+    /// A run's id, the start of an id, or `last`
+    #[arg(default_value = "last")]
     run: String,
-    /// What to print on stdout
+    /// The format of the output
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: ReportFormat,
     /// Save the HTML report, print its path, and open it in the browser
     #[arg(long, conflicts_with = "format")]
     open: bool,
@@ -24,7 +24,7 @@ impl Show {
         let report = app::report(&Env::current(), &self.run)?;
         if self.open {
             let path = app::save_page(Env::current(), &report)?;
-            console::data(&for_terminal(&path.to_string_lossy()));
+            console::text(&path.to_string_lossy());
             if let Err(error) = platform::open(&path) {
                 console::warn(&format!("cannot open the page: {error}. Open that file in a browser yourself"));
             }

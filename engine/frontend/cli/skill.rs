@@ -1,15 +1,14 @@
-//! `moot skill`.
+//! `moot skill install`: writes a skill for each workflow, for coding assistants.
 
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 
-use super::create::{current_dir, shown};
+use super::paths::{current_dir, name_and_file, relative};
 use super::{Exit, console};
 use crate::external::config::Env;
 use crate::language::compiler::{self, Files};
 use crate::runtime::app::{self, Error, Repository};
-use crate::runtime::report::for_terminal;
 use crate::tools::authoring::{self, Installed, Skill};
 use crate::util::platform;
 
@@ -21,7 +20,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Install {
-    /// Names or paths [default: the built-in workflows, and without --user those in .moot/]
+    /// The names or paths of workflows [default: the built-in workflows, and without --user those in .moot/]
     #[arg(value_name = "WORKFLOW")]
     workflows: Vec<String>,
     /// Write to your home folder, for all projects, and not to this project
@@ -36,11 +35,11 @@ impl Install {
         let skills = self.skills(&dir, &root)?;
         for skill in &skills {
             for (path, installed) in authoring::install(skill, &root)? {
-                let path = if self.user { path.display().to_string() } else { shown(&path, &dir) };
+                let path = if self.user { path.display().to_string() } else { relative(&path, &dir) };
                 match installed {
-                    Installed::Created => console::data(&for_terminal(&format!("Created {path}"))),
-                    Installed::Updated => console::data(&for_terminal(&format!("Updated {path}"))),
-                    Installed::Unchanged => console::data(&for_terminal(&format!("Unchanged {path}"))),
+                    Installed::Created => console::text(&format!("Created {path}")),
+                    Installed::Updated => console::text(&format!("Updated {path}")),
+                    Installed::Unchanged => console::text(&format!("Unchanged {path}")),
                     Installed::Kept => console::warn(&format!(
                         "{path} was edited, or is not moot's, so it stays as it is; to replace it, move it away and \
                          install again"
@@ -49,7 +48,7 @@ impl Install {
             }
         }
         let commands: Vec<String> = skills.iter().map(|skill| format!("/{}", skill.name)).collect();
-        console::data(&format!("\nIn a new session of your assistant, type one of: {}", commands.join(" ")));
+        console::raw(&format!("\nIn a new session of your assistant, type one of: {}", commands.join(" ")));
         Ok(Exit::Finished)
     }
 
@@ -60,7 +59,7 @@ impl Install {
         }
     }
 
-    /// All of them, before anything is written.
+    /// Builds all skills before any is written, so that an error leaves nothing half installed.
     fn skills(&self, dir: &Path, root: &Path) -> Result<Vec<Skill>, Error> {
         let repository = Repository::local(dir, &Env::current(), console::warn)?;
         let is_all = self.workflows.is_empty();
@@ -76,7 +75,7 @@ impl Install {
                 // A file that is only imported has no workflow.
                 Err(Error::Usage { .. }) if is_all && is_library(word, dir, repository.files()) => continue,
                 Err(error) if is_all => {
-                    console::refuse(error);
+                    console::report_error(error);
                     console::warn(&format!("`{word}` gets no skill"));
                     continue;
                 }
@@ -94,20 +93,16 @@ impl Install {
         Ok(skills)
     }
 
-    /// A name stays a name, so that the skill never runs the `.moot/` of a branch that is checked out later.
+    /// A name is not resolved to a path, so that the skill never runs the `.moot/` of a branch that is checked out later.
     fn skill(&self, word: &str, repository: &Repository, root: &Path) -> Result<Skill, Error> {
         // A skill for all projects is not described by this project's copy of a built-in workflow.
         let is_built_in = self.user && compiler::built_in_workflows().any(|name| name == word);
         let program = repository.workflow(&if is_built_in { format!("moot:{word}") } else { word.into() })?;
-        let is_path = word.contains(['/', '\\', '.']);
-        let file =
-            program.sources.first().map(|source| &*source.name).filter(|file| is_path && !file.starts_with("moot:"));
-        let Some(path) = file.and_then(|file| std::path::absolute(file).ok()) else {
-            return Skill::new(if is_path { &program.name } else { word.trim_start_matches("moot:") }, word, &program);
-        };
+        let (name, file) = name_and_file(word, &program);
+        let Some(path) = file else { return Skill::new(&name, word, &program) };
         // The assistant works in the project's root, or with --user in any project.
         let within = path.strip_prefix(root).ok().filter(|_| !self.user);
-        Skill::new(&program.name, &within.unwrap_or(&path).to_string_lossy(), &program)
+        Skill::new(&name, &within.unwrap_or(&path).to_string_lossy(), &program)
     }
 }
 

@@ -1,23 +1,23 @@
-//! `moot task`.
+//! `moot task`: lets a coding assistant read and answer a task of a run whose model is `host`.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use super::runs::Format;
+use super::format::Format;
 use super::{Exit, console};
 use crate::external::config::Env;
 use crate::review::{Secrets, text};
 use crate::runtime::agent::{HostTurn, Response, ResponseStatus};
 use crate::runtime::app::{self, Directions, Error, Page};
-use crate::runtime::report::{OpenTask, for_terminal, inert_json};
+use crate::runtime::report::{OpenTask, for_terminal};
 use crate::util::limits::ANSWER_MIB;
 
 #[derive(clap::Args)]
 pub struct Task {
-    /// A run's id, its start, or `last`
+    /// A run's id, the start of an id, or `last`
     run: String,
-    /// The task, as the run lists it
+    /// The task's id, as the run lists it
     id: String,
     /// Call one of the task's tools. With `-` for JSON, the arguments are read from stdin
     #[arg(long, num_args = 2, value_names = ["NAME", "JSON"], group = "turn", action = clap::ArgAction::Set)]
@@ -31,7 +31,7 @@ pub struct Task {
     /// Which page of a long task or result to print
     #[arg(long, value_name = "N", default_value_t = 1, conflicts_with_all = ["answer", "give_up"])]
     page: usize,
-    /// What to print on stdout. JSON has no pages
+    /// The format of the output. JSON is not split into pages
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -45,7 +45,7 @@ impl Task {
         let Some(turn) = turn else {
             let brief = task.brief()?;
             match self.format {
-                Format::Json => console::data(&inert_json(&brief)),
+                Format::Json => console::json(&brief),
                 Format::Text => {
                     self.print(&brief.text(&directions(&command)), |page| format!("{command} --page {page}"))?
                 }
@@ -54,7 +54,7 @@ impl Task {
         };
         let response = task.take(turn)?;
         match self.format {
-            Format::Json => console::data(&inert_json(&response)),
+            Format::Json => console::json(&response),
             Format::Text => {
                 self.print(&response.to_string(), |page| format!("the same command with `--page {page}` added"))?;
             }
@@ -74,9 +74,9 @@ impl Task {
     }
 
     fn print(&self, text: &str, how_to_get: impl Fn(usize) -> String) -> Result<(), Error> {
-        // An assistant has to quote and edit the text as it is. Only a terminal needs guarding from it.
+        // An assistant must see the exact text in order to quote and edit it, so it is escaped only for a terminal.
         let text = if io::stdout().is_terminal() { for_terminal(text) } else { text.into() };
-        console::data(&Page::of(&text, self.page)?.render(how_to_get));
+        console::raw(&Page::of(&text, self.page)?.render(how_to_get));
         Ok(())
     }
 
@@ -89,7 +89,7 @@ impl Task {
     }
 }
 
-/// One byte more than an answer may have, so that one past the limit is refused and not cut.
+/// Reads one byte more than the limit allows, so that an answer that is too long is refused instead of cut.
 fn read(path: &Path) -> Result<String, Error> {
     let failed = |error| Error::usage(format!("cannot read `{}`: {error}", path.display()), None);
     let source: Box<dyn Read> =
@@ -99,7 +99,7 @@ fn read(path: &Path) -> Result<String, Error> {
     Ok(text::decode_any(&bytes).into_owned())
 }
 
-/// A quoted here-document keeps the shell out of the text. Its last line must not be indented.
+/// The examples use a quoted here-document, so that the shell expands nothing. Its last line must not be indented.
 fn directions(command: &str) -> Directions {
     let with_stdin =
         |options: &str, text: &str| format!("```sh\n{command} {options} - <<'MOOT_END'\n{text}\nMOOT_END\n```");
@@ -118,7 +118,7 @@ fn directions(command: &str) -> Directions {
     }
 }
 
-/// What a suspended run or evaluation tells the assistant. Each task comes with its run.
+/// The text that lists the open tasks of a suspended run or evaluation. Each task comes with the id of its run.
 pub fn listing<'t>(tasks: impl ExactSizeIterator<Item = (&'t str, &'t OpenTask)>, next: &str) -> String {
     let count = console::counted(tasks.len(), "task");
     let row =

@@ -1,4 +1,4 @@
-//! `--fail-on`.
+//! `--fail-on`: the verdict or the level of findings at which a run exits with 1.
 
 use serde_json::Value as Json;
 
@@ -12,7 +12,7 @@ use crate::util::suggest;
 pub enum Threshold {
     /// The named verdict, and the worse ones.
     Verdicts(Vec<Json>),
-    /// For a word that is no verdict: a finding of this level or a worse one.
+    /// A finding of this level or a worse one. It applies if the word is not one of the workflow's verdicts.
     Level(Level),
 }
 
@@ -43,7 +43,7 @@ impl Threshold {
     pub fn is_met(&self, report: &Report) -> bool {
         match self {
             Self::Verdicts(verdicts) => verdicts.contains(&report.verdict),
-            Self::Level(least) => report.annotations().iter().any(|finding| finding.level <= *least),
+            Self::Level(mildest) => report.annotations().iter().any(|finding| finding.level <= *mildest),
         }
     }
 }

@@ -1,3 +1,5 @@
+//! The `Action` trait, with which an embedding program adds actions of its own.
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,7 +13,7 @@ use crate::language::syntax::Source;
 use crate::runtime::actions::Custom;
 use crate::runtime::app;
 
-/// No built-in action will ever start with it.
+/// The prefix of every custom action. No built-in action will ever start with it.
 const PREFIX: &str = "app.";
 
 /// An operation of your own for a workflow's `action` step. [`register`] makes it known.
@@ -38,11 +40,11 @@ const PREFIX: &str = "app.";
 /// # Ok::<(), moot::Error>(())
 /// ```
 pub trait Action: Send + Sync + 'static {
-    /// What workflows call it: `app.` and then a name, as in `app.owners`.
+    /// The action's name in workflows: `app.` and then a name, as in `app.owners`.
     const NAME: &str;
-    /// Its reference text, in a sentence or two.
+    /// The action's description for `moot reference`, in a sentence or two.
     const ABOUT: &str;
-    /// How far it reaches.
+    /// What the action may change.
     const EFFECT: Effect;
     /// Whether a resumed run may call it again after a call was cut off or failed. If not, that run fails, so that
     /// nothing is done twice. A read is always repeated.
@@ -50,9 +52,9 @@ pub trait Action: Send + Sync + 'static {
     /// KDL that declares `shape input` and `shape output`, and any shapes and scales that they use. Workflows are
     /// checked against them, and a field's `about=` is its reference text.
     const SHAPES: &str;
-    /// Read from the `input` shape. A field `a-b` arrives as `a_b`, and one that is left out as null.
+    /// The inputs, deserialized from the `input` shape. A field `a-b` arrives as `a_b`, and one that is left out as null.
     type Input: DeserializeOwned;
-    /// Must serialize to the `output` shape, or the step fails.
+    /// The result. It must serialize to the `output` shape, or the step fails.
     type Output: Serialize;
 
     /// Does the work, on a thread that may block. Several calls may be under way at once, and one that has begun is not
@@ -64,15 +66,15 @@ pub trait Action: Send + Sync + 'static {
     ) -> Result<Self::Output, Box<dyn std::error::Error + Send + Sync>>;
 }
 
-/// How far an [`Action`] reaches, which decides when it runs and who is asked.
+/// What an [`Action`] may change, which decides when it runs and who is asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Effect {
-    /// It changes nothing, and runs side by side with other steps.
+    /// The action changes nothing, and runs in parallel with other steps.
     Read,
-    /// It changes local files. It waits for all steps above it, and holds those below.
+    /// The action changes local files. It waits for all steps above it, and all steps below wait for it.
     Edit,
-    /// Others can see what it does. It must stand in a `confirm`, which shows its inputs; secrets in them are hidden.
+    /// Other people can see what the action does. It must stand in a `confirm`, which shows its inputs; secrets in them are hidden.
     /// `moot test` never runs it.
     Publish,
 }
@@ -84,7 +86,7 @@ pub struct Context {
 }
 
 impl Context {
-    /// The folder that the run works in: the current one, that of `-C`, or a test's fixture.
+    /// The folder that the run works in: the current folder, the one that `-C` names, or a test's fixture.
     pub fn dir(&self) -> &Path {
         &self.dir
     }
@@ -105,26 +107,26 @@ pub fn register<A: Action>(action: A) -> Result<(), Error> {
     });
     match (Custom { signature, work, can_repeat: A::CAN_REPEAT }).register() {
         true => Ok(()),
-        false => Err(Error::new(refusal::<A>("is registered twice", "give each action a name of its own"))),
+        false => Err(Error::new(invalid::<A>("is registered twice", "give each action a name of its own"))),
     }
 }
 
 fn signature<A: Action>() -> Result<Signature, app::Error> {
     if !A::NAME.strip_prefix(PREFIX).is_some_and(|name| name.split('.').all(compiler::is_valid_name)) {
-        return Err(refusal::<A>("has no valid name", "write `app.` and then a name, as in `app.owners`"));
+        return Err(invalid::<A>("has no valid name", "write `app.` and then a name, as in `app.owners`"));
     }
     let mut shapes = compiler::shapes(Source::new(A::NAME, A::SHAPES))?;
     let (Some(Type::Record(inputs)), Some(Type::Record(output))) = (shapes.remove("input"), shapes.remove("output"))
     else {
-        return Err(refusal::<A>("lacks a shape", "declare `shape input { … }` and `shape output { … }` in SHAPES"));
+        return Err(invalid::<A>("lacks a shape", "declare `shape input { … }` and `shape output { … }` in SHAPES"));
     };
     if let Some(name) = inputs.fields.keys().find(|name| compiler::is_step_property(name)) {
-        return Err(refusal::<A>(&format!("has the input `{name}`, a property of every step"), "choose another name"));
+        return Err(invalid::<A>(&format!("has the input `{name}`, a property of every step"), "choose another name"));
     }
     let output = Type::Record(output);
     if is_grounded(&output) {
         let hint = "only an agent's answer is grounded; declare a shape with the fields that you need";
-        return Err(refusal::<A>("yields a `finding` or a `citation`", hint));
+        return Err(invalid::<A>("yields a `finding` or a `citation`", hint));
     }
     let effect = match A::EFFECT {
         Effect::Read => compiler::Effect::Read,
@@ -142,6 +144,6 @@ fn is_grounded(ty: &Type) -> bool {
     }
 }
 
-fn refusal<A: Action>(problem: &str, hint: &str) -> app::Error {
+fn invalid<A: Action>(problem: &str, hint: &str) -> app::Error {
     app::Error::usage(format!("the action `{}` {problem}", A::NAME), hint.to_owned())
 }

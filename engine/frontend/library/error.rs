@@ -1,9 +1,10 @@
-use std::fmt;
+//! The error type of the public API.
 
 use crate::runtime::app;
 
 /// Why an action could not be registered, or a run could not start. It displays as the `moot` command would say it.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Error(String);
 
 impl Error {
@@ -14,11 +15,3 @@ impl Error {
         }
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Error {}

@@ -1,4 +1,4 @@
-//! The public API. Every item is a promise, so none shows a type of the engine or of a crate other than serde.
+//! The public API. It must stay stable, so it exposes no type of the engine, and none of a crate other than serde.
 
 mod action;
 mod error;

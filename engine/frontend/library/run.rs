@@ -1,3 +1,5 @@
+//! Runs a workflow from an embedding program.
+
 use std::{panic, thread};
 
 use serde::{Serialize, Serializer};
@@ -7,7 +9,7 @@ use crate::frontend::cli;
 use crate::runtime::app;
 use crate::runtime::report;
 
-/// As much as a main thread has, for which the limits on nesting are set.
+/// The stack size of a main thread, which the limits on nesting assume.
 const STACK_BYTES: usize = 8 << 20;
 
 /// How a run went. It serializes to the object that `moot run --format json` prints, with the status, the verdict,
@@ -51,10 +53,10 @@ impl Serialize for Report {
 ///
 /// # Errors
 ///
-/// If the run cannot start. One that starts and then fails has a report, whose [`exit_code`](Report::exit_code) says so.
+/// If the run cannot start. A run that starts and then fails has a report, whose [`exit_code`](Report::exit_code) says so.
 pub fn run(words: impl IntoIterator<Item = impl Into<String>>) -> Result<Report, Error> {
     let words: Vec<String> = words.into_iter().map(Into::into).collect();
-    // The caller's thread may belong to an async runtime, in which ours could not start.
+    // The caller's thread may belong to an async runtime, in which moot could not start its own.
     let ran = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || cli::run_unattended(&words));
     let ran = ran.map_err(|error| Error::new(app::Error::usage(format!("cannot start: {error}"), None)))?;
     let (report, exit_code) = ran.join().unwrap_or_else(|payload| panic::resume_unwind(payload)).map_err(Error::new)?;

@@ -1,15 +1,17 @@
-//! One call of a tool: the run, the user's answers to its questions, and what the assistant is told.
+//! Handles one call of a tool: runs the workflow, puts its questions to the user, and reports to the assistant.
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, InputRequiredResult,
-    ProgressNotificationParam, ServerRequest,
+    CallToolRequestParams, CallToolResponse, CallToolResult, InputRequiredResult, ProgressNotificationParam,
+    ServerRequest,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::{Map, Value as Json, json};
 
-use super::child::{NoReport, report_of};
-use super::{Server, form, task, typed};
+use super::process::run_moot;
+use super::response::{CallError, from_json, text_result};
+use super::server::Server;
+use super::{form, task};
 use crate::runtime::app;
 use crate::runtime::report::{OpenTask, Report, Status};
 use crate::util::suggest;
@@ -20,7 +22,7 @@ const FORM: &str = "confirm";
 struct Call<'a> {
     server: &'a Server,
     context: &'a RequestContext<RoleServer>,
-    lines_of_progress: u32,
+    progress_count: u32,
 }
 
 pub async fn call(
@@ -28,24 +30,25 @@ pub async fn call(
     context: &RequestContext<RoleServer>,
     params: CallToolRequestParams,
 ) -> Result<CallToolResponse, ErrorData> {
-    let mut call = Call { server, context, lines_of_progress: 0 };
+    let mut call = Call { server, context, progress_count: 0 };
     let arguments = params.arguments.unwrap_or_default();
     let outcome = match (&params.request_state, &*params.name) {
-        (Some(asked), _) => {
+        (Some(question_id), _) => {
             let response = params.input_responses.and_then(|mut responses| responses.remove(FORM));
-            call.take_up(asked, &response.unwrap_or_default()).await
+            call.resume_with_answer(question_id, &response.unwrap_or_default()).await
         }
         (None, task::RESUME) => call.resume(&arguments).await,
         (None, name) if task::is_tool(name) => task::call(&server.env, name, arguments).await.map(Into::into),
         (None, name) => match command_line(server, name, &arguments)? {
             Ok(words) => call.moot("run", &words).await,
-            Err(problem) => Err(NoReport::Refused(problem)),
+            Err(problem) => Err(CallError::Refused(problem)),
         },
     };
-    Ok(outcome.unwrap_or_else(|error| result(error.to_string(), true).into()))
+    Ok(outcome.unwrap_or_else(|error| text_result(error.to_string(), true).into()))
 }
 
-/// An unknown tool is the client's fault. Wrong arguments are the model's, which can mend them.
+/// The outer error is for an unknown tool, which is the client's fault. The inner error is for wrong arguments, and
+/// goes to the model so that it can correct them.
 fn command_line(
     server: &Server,
     name: &str,
@@ -57,48 +60,48 @@ fn command_line(
         ErrorData::invalid_params(format!("there is no tool `{name}`: {hint}"), None)
     })?;
     // The assistant chose these flags, so none of them may stand for the user's yes.
-    let start = [&server.options[..], &["--always-ask".into(), tool.called.clone()]].concat();
+    let start = [&server.options[..], &["--always-ask".into(), tool.name_or_path.clone()]].concat();
     Ok(tool.words(arguments).map(|words| [start, words].concat()))
 }
 
 impl Call<'_> {
-    /// Only the id of a stored run reaches the command line, and so no option and no file.
-    async fn resume(&mut self, arguments: &Map<String, Json>) -> Result<CallToolResponse, NoReport> {
+    /// The argument is looked up in the store first, so that it cannot reach the command line as an option or a file.
+    async fn resume(&mut self, arguments: &Map<String, Json>) -> Result<CallToolResponse, CallError> {
         let word = arguments.get("run").and_then(Json::as_str).unwrap_or_default();
         let run = app::report(&self.server.env, word)?.run;
         self.moot("resume", &[run]).await
     }
 
-    /// Starts or resumes a run, and takes it as far as this request can.
-    async fn moot(&mut self, subcommand: &str, words: &[String]) -> Result<CallToolResponse, NoReport> {
-        let (lines, mut heard) = tokio::sync::mpsc::unbounded_channel::<String>();
+    /// Starts or resumes a run, and continues until it ends or needs something that this request cannot provide.
+    async fn moot(&mut self, subcommand: &str, words: &[String]) -> Result<CallToolResponse, CallError> {
+        let (lines, mut received) = tokio::sync::mpsc::unbounded_channel::<String>();
         let dir = &self.server.dir;
         let context = self.context;
-        let tell = async {
-            while let Some(line) = heard.recv().await {
+        let forward_progress = async {
+            while let Some(line) = received.recv().await {
                 let Some(token) = context.meta.get_progress_token() else { continue };
-                self.lines_of_progress += 1;
-                let progress = ProgressNotificationParam::new(token, self.lines_of_progress.into());
+                self.progress_count += 1;
+                let progress = ProgressNotificationParam::new(token, self.progress_count.into());
                 // A client that has gone also closes stdin, which ends the server.
                 let _ = context.peer.notify_progress(progress.with_message(line)).await;
             }
         };
-        let (report, ()) = tokio::join!(report_of(subcommand, words, dir, lines), tell);
-        self.go_on(&report?).await
+        let (report, ()) = tokio::join!(run_moot(subcommand, words, dir, lines), forward_progress);
+        self.ask_or_report(&report?).await
     }
 
-    async fn go_on(&mut self, report: &Report) -> Result<CallToolResponse, NoReport> {
+    async fn ask_or_report(&mut self, report: &Report) -> Result<CallToolResponse, CallError> {
         let Some(question) = report.question.as_ref().filter(|_| self.shows_forms()) else {
-            return Ok(told(report).into());
+            return Ok(report_result(report).into());
         };
-        let asked = format!("{} {}", report.run, question.hash);
+        let question_id = format!("{} {}", report.run, question.hash);
         let form = form::request(question);
         if self.context.meta.protocol_version().is_some_and(|version| !version.has_initialize()) {
-            return Ok(InputRequiredResult::new(Some(typed(json!({ FORM: form }))?), Some(asked)).into());
+            return Ok(InputRequiredResult::new(Some(from_json(json!({ FORM: form }))?), Some(question_id)).into());
         }
         // A client that answers with an error has given no answer.
-        let response = self.context.peer.send_request(ServerRequest::ElicitRequest(typed(form)?)).await;
-        Box::pin(self.take_up(&asked, &json!(response.ok()))).await
+        let response = self.context.peer.send_request(ServerRequest::ElicitRequest(from_json(form)?)).await;
+        Box::pin(self.resume_with_answer(&question_id, &json!(response.ok()))).await
     }
 
     /// An `elicitation` that names no mode means forms.
@@ -107,21 +110,22 @@ impl Call<'_> {
         modes.is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
     }
 
-    /// `asked` names a run and what it showed. If the run has moved on since, the answer is not for its new question.
-    async fn take_up(&mut self, asked: &str, response: &Json) -> Result<CallToolResponse, NoReport> {
-        let (run, hash) = asked.split_once(' ').unwrap_or((asked, ""));
+    /// `question_id` is a run's id and the hash of its question. If the run now waits at another question, the answer is
+    /// ignored.
+    async fn resume_with_answer(&mut self, question_id: &str, response: &Json) -> Result<CallToolResponse, CallError> {
+        let (run, hash) = question_id.split_once(' ').unwrap_or((question_id, ""));
         let report = app::report(&self.server.env, run)?;
         let Some(question) = report.question.as_ref().filter(|question| question.hash == hash) else {
-            return Box::pin(self.go_on(&report)).await;
+            return Box::pin(self.ask_or_report(&report)).await;
         };
         match form::answer(question, response) {
             Some(answer) => self.moot("resume", &[answer, report.run.clone()]).await,
-            None => Ok(told(&report).into()),
+            None => Ok(report_result(&report).into()),
         }
     }
 }
 
-fn told(report: &Report) -> CallToolResult {
+fn report_result(report: &Report) -> CallToolResult {
     let mut parts = vec![report.output.trim_end().to_owned()];
     if let Some(error) = &report.error {
         let step = error.step.as_ref().map(|step| format!(" at `{step}`")).unwrap_or_default();
@@ -140,12 +144,7 @@ fn told(report: &Report) -> CallToolResult {
         parts.push(task::HOW.into());
     }
     parts.retain(|part| !part.is_empty());
-    let mut told = result(parts.join("\n\n"), report.status == Status::Failed);
-    told.structured_content = Some(json!(report));
-    told
-}
-
-pub fn result(text: String, is_error: bool) -> CallToolResult {
-    let content = vec![ContentBlock::text(text)];
-    if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
+    let mut result = text_result(parts.join("\n\n"), report.status == Status::Failed);
+    result.structured_content = Some(json!(report));
+    result
 }

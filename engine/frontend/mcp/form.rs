@@ -1,4 +1,4 @@
-//! A `confirm` as a form that the client puts to the user, past the assistant's model.
+//! Turns a `confirm` into a form that the client shows to the user directly, so that the assistant cannot answer it.
 
 use serde_json::{Map, Value as Json, json};
 
@@ -9,7 +9,7 @@ const ANSWER: &str = "answer";
 /// An `elicitation/create` request, without its id.
 pub fn request(question: &Waiting) -> Json {
     let Waiting { ask, kind, options, preset, preview, .. } = question;
-    // Always a field to fill in, since some clients accept an empty form unseen.
+    // Every form has a field, since some clients accept an empty form without showing it.
     let (fields, required): (Map<String, Json>, &[&str]) = match kind.as_str() {
         "many" => {
             let field = |option| json!({ "type": "boolean", "title": option, "default": preset.contains(option) });
@@ -26,7 +26,7 @@ pub fn request(question: &Waiting) -> Json {
     json!({ "method": "elicitation/create", "params": { "message": message, "requestedSchema": schema } })
 }
 
-/// The option of `moot resume` that says what the user did with the form. `None` if they gave no answer.
+/// The option of `moot resume` that says what the user did with the form. Returns `None` if they gave no answer.
 pub fn answer(question: &Waiting, response: &Json) -> Option<String> {
     let Waiting { name, kind, options, .. } = question;
     let content = &response["content"];

@@ -3,13 +3,12 @@
 use rmcp::model::CallToolResult;
 use serde_json::{Map, Value as Json, json};
 
-use super::call::result;
-use super::child::NoReport;
+use super::response::{CallError, text_result};
 use crate::external::config::Env;
 use crate::runtime::agent::{HostTurn, ResponseStatus};
 use crate::runtime::app::{Directions, Error, Page, Task};
 
-// With a prefix, since a team's workflow may well be called `task`.
+// The names have a prefix, since a team's own workflow may be called `task`.
 const READ: &str = "moot_task";
 const CALL: &str = "moot_task_tool";
 const ANSWER: &str = "moot_task_answer";
@@ -55,15 +54,15 @@ fn description(name: &str, about: &str, texts: &[(&str, &str)]) -> Json {
     })
 }
 
-pub async fn call(env: &Env, name: &str, arguments: Map<String, Json>) -> Result<CallToolResult, NoReport> {
+pub async fn call(env: &Env, name: &str, arguments: Map<String, Json>) -> Result<CallToolResult, CallError> {
     let env = env.clone();
     let name = name.to_owned();
-    let work = tokio::task::spawn_blocking(move || work(env, &name, &arguments).map_err(NoReport::from));
-    work.await.map_err(|error| NoReport::Refused(error.to_string()))?
+    let call = tokio::task::spawn_blocking(move || call_blocking(env, &name, &arguments).map_err(CallError::from));
+    call.await.map_err(|error| CallError::Refused(error.to_string()))?
 }
 
-fn work(env: Env, name: &str, arguments: &Map<String, Json>) -> Result<CallToolResult, Error> {
-    // Models give JSON as an object as often as in a string.
+fn call_blocking(env: Env, name: &str, arguments: &Map<String, Json>) -> Result<CallToolResult, Error> {
+    // Models pass JSON either as an object or inside a string, so both are accepted.
     let text = |key: &str| match arguments.get(key) {
         None | Some(Json::Null) => Err(Error::usage(format!("`{name}` needs `{key}`"), None)),
         Some(given) => Ok(given.as_str().map_or_else(|| given.to_string(), String::from)),
@@ -86,7 +85,7 @@ fn work(env: Env, name: &str, arguments: &Map<String, Json>) -> Result<CallToolR
             (response.to_string(), !is_fine && name != GIVE_UP)
         }
     };
-    Ok(result(Page::of(&whole, page)?.render(|page| format!("the same call with `page` {page}")), is_error))
+    Ok(text_result(Page::of(&whole, page)?.render(|page| format!("the same call with `page` {page}")), is_error))
 }
 
 fn directions(run: &str, id: &str) -> Directions {

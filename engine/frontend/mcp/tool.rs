@@ -1,4 +1,4 @@
-//! A workflow as a tool: its args and flags as a JSON Schema, and a call's arguments as a command line.
+//! A workflow as a tool: turns its args and flags into a JSON Schema, and a call's arguments into a command line.
 
 use serde_json::{Map, Value as Json, json};
 
@@ -13,7 +13,7 @@ const COMMAND: &str = "subcommand";
 pub struct Tool {
     pub name: String,
     /// The word that names the workflow to `moot run`.
-    pub called: String,
+    pub name_or_path: String,
     pub program: Program,
 }
 
@@ -54,30 +54,32 @@ impl Tool {
 
     fn property(&self, parameter: &Parameter) -> Json {
         let commands = &self.program.commands;
-        let takers = commands.iter().filter(|command| find(command, &parameter.key).is_some());
-        let takers: Vec<&str> = takers.filter_map(|command| command.name.as_deref()).collect();
+        let commands_with_it = commands.iter().filter(|command| find(command, &parameter.key).is_some());
+        let commands_with_it: Vec<&str> = commands_with_it.filter_map(|command| command.name.as_deref()).collect();
         let default = parameter.default.as_ref().filter(|default| default.is_true());
         let notes = [
             parameter.help.clone(),
             parameter.is_file.then(|| "The path of a file".into()),
             default.filter(|_| !parameter.is_file).map(|default| format!("Default: {}", value::to_json(default))),
-            (1..commands.len()).contains(&takers.len()).then(|| format!("Only for: {}", takers.join(", "))),
+            (1..commands.len())
+                .contains(&commands_with_it.len())
+                .then(|| format!("Only for: {}", commands_with_it.join(", "))),
         ];
         let mut schema = schema(parameter.ty.required());
         schema["description"] = notes.into_iter().flatten().collect::<Vec<_>>().join(". ").into();
         schema
     }
 
-    /// What follows the workflow's name. A value is never a word that could be read as an option: flags are the
-    /// command's own and carry their values, and args stand after `--`.
+    /// The command line after the workflow's name. No value can be mistaken for an option, since flags are written as
+    /// `--name=value` and args stand after `--`.
     pub fn words(&self, arguments: &Map<String, Json>) -> Result<Vec<String>, String> {
         let given = |name: &str| arguments.get(name).filter(|value| !value.is_null());
         let command = self.command(given(COMMAND))?;
         let mut names = arguments.keys().filter(|name| *name != COMMAND && given(name).is_some());
         if let Some(name) = names.find(|name| find(command, name).is_none()) {
             let hint = suggest::hint(name, command.parameters.iter().map(|parameter| &parameter.key));
-            let taker = command.name.as_ref().unwrap_or(&self.name);
-            return Err(format!("`{taker}` takes no `{name}`: {}", hint.as_deref().unwrap_or("it takes nothing")));
+            let subject = command.name.as_ref().unwrap_or(&self.name);
+            return Err(format!("`{subject}` takes no `{name}`: {}", hint.as_deref().unwrap_or("it takes nothing")));
         }
         let mut flags = Vec::from_iter(command.name.clone());
         let mut args = vec!["--".into()];

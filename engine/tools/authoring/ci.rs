@@ -1,4 +1,4 @@
-//! `moot new --ci`: the examples of the manual, written where each forge looks for them.
+//! `moot new --ci`: writes the manual's example CI files where each forge looks for them.
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,7 @@ pub enum Ci {
 }
 
 impl Ci {
-    /// Gives the files that are new.
+    /// Returns the files that it created.
     pub fn write(self, dir: &Path) -> Result<Vec<PathBuf>, Error> {
         let files: &[(&str, &str)] = match self {
             Self::Github => &[(".github/workflows/moot.yml", include_str!("../../../examples/ci/github-post.yml"))],

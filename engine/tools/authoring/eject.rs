@@ -1,4 +1,4 @@
-//! A copy of a built-in workflow. It keeps the folders of the original, so every relative path in it still holds.
+//! `moot eject`: copies a built-in workflow. The copy keeps the original's folders, so its relative paths still work.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -18,7 +18,7 @@ pub fn eject(dir: &Path, name: &str) -> Result<Written, Error> {
     let mut parts: BTreeSet<String> =
         app::compile(root.clone(), &Disk)?.sources.iter().map(|source| source.name.to_string()).collect();
 
-    // A workflow's tests stand beside it or in its folder. Those of one that it extends come along too.
+    // A workflow's tests stand beside it or in its folder. The tests of a workflow that it extends are copied too.
     let stems = compiler::built_in_workflows().map(|workflow| format!("moot:workflows/{workflow}"));
     let stems: Vec<String> = stems.filter(|stem| parts.contains(&format!("{stem}.kdl"))).collect();
     parts.extend(compiler::built_in_workflow_files().into_iter().filter(|file| {
@@ -27,9 +27,9 @@ pub fn eject(dir: &Path, name: &str) -> Result<Written, Error> {
     }));
     parts.remove(&*root.name);
 
-    let draft = |file: &str| match Disk.read(file) {
+    let copy = |file: &str| match Disk.read(file) {
         Ok(source) => Ok((file.trim_start_matches("moot:").into(), source.text.to_string())),
         Err(error) => Err(Error::usage(format!("cannot read `{file}`: {error}"), None)),
     };
-    folder::write(dir, name, draft(&root.name)?, parts.iter().map(|file| draft(file)).collect::<Result<_, _>>()?)
+    folder::write(dir, name, copy(&root.name)?, parts.iter().map(|file| copy(file)).collect::<Result<_, _>>()?)
 }

@@ -1,4 +1,4 @@
-//! Writing into a repository, where nothing is ever overwritten.
+//! Writes new files into a repository, and never overwrites one.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -10,18 +10,18 @@ use crate::runtime::app::{self, Error};
 use crate::util::platform;
 
 /// A path under the folder that is written to, and the file's text.
-pub type Draft = (String, String);
+pub type NewFile = (String, String);
 
 pub struct Written {
     /// The `.moot/` of the repository.
     pub folder: PathBuf,
-    /// The files that are new, the workflow's own last.
+    /// The files that were created. The workflow's own file is the last.
     pub files: Vec<PathBuf>,
 }
 
-/// Writes nothing if the name is taken or a file is in the way. One that has the wanted text already is left as it is.
+/// Writes nothing if the name is taken or a file is in the way. A file that already has the wanted text is skipped.
 /// The workflow comes last, so that after a failure the same command can be tried again.
-pub fn write(dir: &Path, name: &str, workflow: Draft, parts: Vec<Draft>) -> Result<Written, Error> {
+pub fn write(dir: &Path, name: &str, workflow: NewFile, parts: Vec<NewFile>) -> Result<Written, Error> {
     if let Some(own) = app::find(name, dir, &Disk).ok().filter(|own| !own.source.name.starts_with("moot:")) {
         let hint = "edit it, or move it away first".to_owned();
         return Err(Error::usage(format!("`{name}` exists already, as {}", own.source.name), hint));
@@ -31,10 +31,10 @@ pub fn write(dir: &Path, name: &str, workflow: Draft, parts: Vec<Draft>) -> Resu
     Ok(Written { folder, files })
 }
 
-/// Gives the files that were not there yet.
-pub fn write_new(folder: &Path, drafts: impl Iterator<Item = Draft>) -> Result<Vec<PathBuf>, Error> {
-    let drafts = drafts.map(|(path, text)| (folder.join(path), text));
-    let new: Vec<_> = drafts.filter(|(path, text)| !Source::read(path).is_ok_and(|old| *old.text == **text)).collect();
+/// Returns the files that it created.
+pub fn write_new(folder: &Path, files: impl Iterator<Item = NewFile>) -> Result<Vec<PathBuf>, Error> {
+    let files = files.map(|(path, text)| (folder.join(path), text));
+    let new: Vec<_> = files.filter(|(path, text)| !Source::read(path).is_ok_and(|old| *old.text == **text)).collect();
     if let Some((path, _)) = new.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
         let hint = "move it away, and merge the two afterwards".to_owned();
         return Err(Error::usage(format!("{} is in the way, so nothing was written", path.display()), hint));

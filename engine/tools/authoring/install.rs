@@ -1,4 +1,4 @@
-//! Writing skills where assistants look for them.
+//! Writes skills where assistants look for them.
 
 use std::fs;
 use std::io::{self, Write};
@@ -42,7 +42,7 @@ fn write(path: &Path, new: &str) -> io::Result<Installed> {
             _ => return Ok(Installed::Kept),
         },
     };
-    // At one stroke, since half of a file would count as edited.
+    // The write is atomic, since a partial file would count as edited.
     let partial = path.with_extension(format!("{:08x}.partial", fastrand::u32(..)));
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     let written = fs::File::create_new(&partial)?.write_all(new.as_bytes()).and_then(|()| fs::rename(&partial, path));

@@ -1,4 +1,4 @@
-//! Starting a workflow of one's own, from a scaffold or from a copy of a built-in; and making it a skill.
+//! The files that moot writes for authors: a new workflow, a copy of a built-in one, CI files and skills.
 
 mod ci;
 mod eject;

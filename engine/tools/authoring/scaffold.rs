@@ -1,4 +1,4 @@
-//! A small workflow and its test, to start from.
+//! `moot new`: writes a small workflow and its tests, to start from.
 
 use std::path::Path;
 
@@ -13,14 +13,14 @@ const WORKFLOW: &str = include_str!("scaffold.kdl");
 const TEST: &str = include_str!("scaffold.test.kdl");
 
 pub fn scaffold(dir: &Path, name: &str) -> Result<Written, Error> {
-    check(name)?;
+    check_name(name)?;
     // A name such as `null` needs its quotes.
     let node = format!("workflow {}", KdlValue::from(name));
     let workflow = (format!("{name}.kdl"), WORKFLOW.replacen("workflow scaffold", &node, 1));
     folder::write(dir, name, workflow, vec![(format!("{name}{}", testing::SUFFIX), TEST.into())])
 }
 
-fn check(name: &str) -> Result<(), Error> {
+fn check_name(name: &str) -> Result<(), Error> {
     let (problem, hint) = if !compiler::is_valid_name(name) {
         ("is not a valid name", compiler::NAME_RULE.into())
     } else if name.eq_ignore_ascii_case("config") {

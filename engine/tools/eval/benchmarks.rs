@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::suite::{Case, Defect, FILE, Place, Suite, json};
+use super::files::read_json;
+use super::suite::{Case, Defect, FILE, Place, Suite};
 use crate::review::Side;
 use crate::runtime::app::Error;
 
-/// AACR-Bench keeps its wrong comments in a file that looks just like that of the right ones.
+/// AACR-Bench's file of wrong comments. It has the same format as the file of right ones.
 const WRONG_COMMENTS: &str = "negative_samples.json";
 
 #[derive(Deserialize)]
@@ -31,13 +32,13 @@ struct Aacr {
     url: String,
     source_commit: String,
     target_commit: String,
-    comments: Vec<Remark>,
+    comments: Vec<LineComment>,
 }
 
 #[derive(Deserialize)]
 struct ReviewBench {
     pr: ReviewBenchPull,
-    findings: Vec<Remark>,
+    findings: Vec<LineComment>,
 }
 
 #[derive(Deserialize)]
@@ -50,7 +51,7 @@ struct ReviewBenchPull {
 
 /// A comment on lines, as AACR-Bench or ReviewBench spells it.
 #[derive(Deserialize)]
-struct Remark {
+struct LineComment {
     #[serde(alias = "note")]
     message: String,
     #[serde(alias = "file")]
@@ -63,10 +64,10 @@ struct Remark {
     tp_fp: Option<String>,
 }
 
-/// One file, or every JSON file of a folder.
+/// Reads one file, or every JSON file of a folder.
 pub fn read(path: &Path) -> Result<Suite, Error> {
     if path.ends_with(WRONG_COMMENTS) {
-        let message = format!("{WRONG_COMMENTS} lists wrong comments, which are no defects");
+        let message = format!("{WRONG_COMMENTS} lists wrong comments, which are not defects");
         return Err(Error::usage(message, "give positive_samples.json".to_owned()));
     }
     let is_data = |file: &PathBuf| file.extension().is_some_and(|it| it == "json") && !file.ends_with(WRONG_COMMENTS);
@@ -78,7 +79,7 @@ pub fn read(path: &Path) -> Result<Suite, Error> {
     let mut sources = BTreeSet::new();
     let mut counts = HashMap::new();
     for file in &files {
-        let entries = match json(file)? {
+        let entries = match read_json(file)? {
             Json::Array(entries) => entries,
             entry => vec![entry],
         };
@@ -87,7 +88,7 @@ pub fn read(path: &Path) -> Result<Suite, Error> {
                 let hint = format!("a suite is a {FILE}, or a file of Martian's benchmark, AACR-Bench or ReviewBench");
                 Error::usage(format!("cannot read entry {} of `{}`: {problem}", index + 1, file.display()), hint)
             })?;
-            // A request may be there at several commits.
+            // A benchmark may list the same request at several commits.
             let count = counts.entry(case.name.clone()).and_modify(|count| *count += 1).or_insert(1);
             if *count > 1 {
                 case.name += &format!("-{count}");
@@ -99,10 +100,10 @@ pub fn read(path: &Path) -> Result<Suite, Error> {
     Ok(Suite { about: format!("Labels from {}.", Vec::from_iter(sources).join(" and ")), cases, ..Suite::default() })
 }
 
-/// With the name of its benchmark.
+/// Returns the name of the benchmark whose format the entry has, and the entry as a case.
 fn case(entry: &Json) -> serde_json::Result<(&'static str, Case)> {
-    let commits = |name, repo, base, head, remarks: Vec<Remark>| {
-        let defects = remarks.into_iter().filter_map(Remark::defect).collect();
+    let commits = |name, repo, base, head, comments: Vec<LineComment>| {
+        let defects = comments.into_iter().filter_map(LineComment::defect).collect();
         Case { name, repo: Some(repo), base: Some(base), head: Some(head), defects, ..Case::default() }
     };
     Ok(if entry.get("githubPrUrl").is_some() {
@@ -128,8 +129,8 @@ fn name(url: &str) -> String {
     format!("{}-{number}", repo.trim_start_matches('.'))
 }
 
-impl Remark {
-    /// `None` for one that is labelled as wrong.
+impl LineComment {
+    /// Returns `None` for a comment that is labelled as wrong.
     fn defect(self) -> Option<Defect> {
         let lines = [self.start_line, self.end_line].into_iter().flatten().filter(|line| *line > 0);
         let first = lines.clone().min();

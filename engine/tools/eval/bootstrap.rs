@@ -1,15 +1,15 @@
 //! Seeded 95% intervals, by a Bayesian bootstrap over cases and the repeats within each.
 //!
-//! A plain bootstrap is sure of itself when all cases agree: 0 of 5 gives 0% to 0%. So each bound is drawn with one
-//! imagined case more, as bad as can be for the lower and as good for the upper. For a plain proportion that is the
-//! exact Clopper–Pearson interval. All workflows get the same draws, so differences are paired.
+//! A plain bootstrap is overconfident when all cases agree: 0 of 5 gives 0% to 0%. So each bound is drawn with one
+//! extra pseudo-case, the worst possible for the lower bound and the best possible for the upper. For a plain proportion
+//! that gives the exact Clopper–Pearson interval. All workflows get the same draws, so differences are paired.
 
 use serde::Serialize;
 
 const DRAWS: usize = 4000;
 const TAIL: f64 = 0.025;
 
-/// What a review adds to the sums that every measure is a ratio of.
+/// Sums over reviews. Every measure is a ratio of these sums.
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub found: f64,
@@ -19,7 +19,7 @@ pub struct Tally {
     /// Finished reviews of clean changes.
     pub clean: f64,
     pub tokens: f64,
-    /// NaN where it is unknown.
+    /// Dollars, or NaN if a price is unknown.
     pub cost: f64,
     pub seconds: f64,
     pub reviews: f64,
@@ -52,7 +52,7 @@ pub struct Estimate {
     pub high: f64,
 }
 
-/// One workflow's sums: as observed, and in each draw with the imagined case that pulls every measure down or up.
+/// One workflow's sums: as observed, and in each draw with the pseudo-case that pulls every measure down or up.
 pub struct Draws {
     observed: Tally,
     low: Vec<Tally>,
@@ -60,22 +60,22 @@ pub struct Draws {
 }
 
 impl Draws {
-    /// `cases` holds the repeats of each. Draws are paired where the seed, the cases and their repeats are the same.
+    /// `cases` holds the repeats of each case. Two sets of draws are paired if seed, cases and repeats are the same.
     pub fn new(cases: &[Vec<Tally>], seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut weight = || -(1.0 - random.f64()).ln() + f64::MIN_POSITIVE;
         let observed = sum(cases, &mut || 1.0);
-        let (least, most) = extremes(cases, observed);
+        let (low_case, high_case) = extremes(cases, observed);
         let draw = |_| {
             let sum = sum(cases, &mut weight);
-            let imagined = weight();
-            (sum.plus(least, imagined), sum.plus(most, imagined))
+            let pseudo_weight = weight();
+            (sum.plus(low_case, pseudo_weight), sum.plus(high_case, pseudo_weight))
         };
         let (low, high) = (0..DRAWS).map(draw).unzip();
         Self { observed, low, high }
     }
 
-    /// `None` where there is nothing to measure, such as the precision of no findings.
+    /// Returns `None` if there is nothing to measure, such as the precision of no findings.
     pub fn estimate(&self, measure: fn(&Tally) -> f64) -> Option<Estimate> {
         Estimate::new(measure(&self.observed), self.low.iter().map(measure), self.high.iter().map(measure))
     }
@@ -110,15 +110,16 @@ fn sum(cases: &[Vec<Tally>], weight: &mut impl FnMut() -> f64) -> Tally {
     })
 }
 
-/// The two imagined cases: of the usual size, as cheap and as dear as any that was seen, and one of them noisier.
+/// The two pseudo-cases, both of average size. The low one finds nothing, and costs as little as any review did. The
+/// high one finds everything, costs as much as any review did, and has one false alarm more than any review had.
 fn extremes(cases: &[Vec<Tally>], observed: Tally) -> (Tally, Tally) {
     let extreme = |pick: fn(f64, f64) -> f64| cases.iter().flatten().copied().reduce(|a, b| a.zip(b, pick));
-    let least = extreme(f64::min).unwrap_or_default();
-    let most = extreme(f64::max).unwrap_or_default();
+    let low = extreme(f64::min).unwrap_or_default();
+    let high = extreme(f64::max).unwrap_or_default();
     let [defects, findings] = [observed.defects, observed.findings].map(|sum| (sum / observed.reviews).max(1.0));
-    let false_alarms = most.false_alarms + 1.0;
+    let false_alarms = high.false_alarms + 1.0;
     (
-        Tally { found: 0.0, findings, defects, false_alarms: 0.0, clean: 1.0, ..least },
-        Tally { found: defects, findings: defects, defects, false_alarms, clean: 1.0, ..most },
+        Tally { found: 0.0, findings, defects, false_alarms: 0.0, clean: 1.0, ..low },
+        Tally { found: defects, findings: defects, defects, false_alarms, clean: 1.0, ..high },
     )
 }

@@ -1,11 +1,11 @@
-//! Suites, our own and those of the public benchmarks. Nothing is fetched.
+//! Fuzzes the reading of suites, in moot's format and in those of the public benchmarks.
 
 use std::collections::HashSet;
 use std::fs;
 
 use serde_json::json;
 
-use super::suite::Suite;
+use super::load::read_suite;
 use crate::util::fuzz;
 
 #[test]
@@ -25,7 +25,7 @@ fn a_suite_that_is_taken_has_cases_that_stay_in_its_folder() {
     fuzz::run("suites", 1_000, samples.map(|sample| sample.to_string()), move |input, _| {
         let file = folder.path().join("cases.json");
         fs::write(&file, input).expect("a file");
-        let Ok(suite) = Suite::read(&file) else { return false };
+        let Ok(suite) = read_suite(&file) else { return false };
         let mut names = HashSet::new();
         for case in &suite.cases {
             assert!(names.insert(&case.name), "two cases share a name");

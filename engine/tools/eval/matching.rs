@@ -1,34 +1,30 @@
-//! Which findings point at which defects: by place, and then perhaps by a judge.
+//! Matches findings with defects: by place, and then optionally by a judge.
 
 use std::path::Path;
 
-use std::collections::HashSet;
-
 use indexmap::IndexSet;
-use petgraph::algo::maximum_matching;
-use petgraph::graph::UnGraph;
 use tempfile::TempDir;
 
-use super::evaluation::fingerprint;
+use super::candidate::{Candidate, fingerprint};
 use super::pending::{Pending, PendingFile};
 use super::record::{Finding, Review};
+use super::runner::{Halt, Runner};
 use super::suite::{Case, Defect, Suite};
-use super::{Bench, Entrant, Halt};
 use crate::external::workspace::STAGED_PREFIX;
 use crate::language::expr::{Value, value};
 use crate::review::Level;
 use crate::runtime::app::{Error, Session};
 
 pub struct Matcher<'a> {
-    /// How many lines a finding may be off.
+    /// How many lines a finding may be away from a defect.
     pub slack: u32,
-    /// Milder findings are left out.
+    /// Findings that are milder than this level are left out.
     pub level: Level,
     pub judge: Option<Judge<'a>>,
 }
 
 /// A workflow that takes a list `pairs` of texts, and yields `same`: for each, whether its two halves mean one defect.
-pub struct Judge<'a>(Entrant<'a>);
+pub struct Judge<'a>(Candidate<'a>);
 
 impl Matcher<'_> {
     pub fn check(&self, suite: &Suite) -> Result<(), Error> {
@@ -43,10 +39,10 @@ impl Matcher<'_> {
         }
     }
 
-    /// `None` while the judge waits for the host, of which `pending` keeps a note.
+    /// Returns `None` while the judge waits for the host. The folder `pending` then has a file for the judge's run.
     pub(super) fn matched(
         &self,
-        bench: &mut Bench,
+        runner: &mut Runner,
         mut review: Review,
         case: &Case,
         pending: &Path,
@@ -60,7 +56,7 @@ impl Matcher<'_> {
             finding.matches = near.map(|(index, _)| index).collect();
         }
         if let Some(judge) = self.judge.as_ref().filter(|_| !pairs.is_empty()) {
-            let Some(same) = judge.same(bench, pairs, pending)? else { return Ok(None) };
+            let Some(same) = judge.same(runner, pairs, pending)? else { return Ok(None) };
             for finding in review.lists().flatten() {
                 let mut matches = std::mem::take(&mut finding.matches);
                 matches.retain(|index| case.defects.get(*index).is_some_and(|it| same.contains(&pair(it, finding))));
@@ -76,14 +72,14 @@ impl Matcher<'_> {
     }
 }
 
-/// It does not say whose finding it is.
+/// The text that the judge reads. It does not say which workflow made the finding.
 fn pair(defect: &Defect, finding: &Finding) -> String {
     let quote = finding.quote.as_ref().map(|quote| format!("\n\nThe code that the comment is on:\n{quote}"));
     format!("Known defect:\n{}\n\nComment:\n{}{}", defect.about, finding.message, quote.unwrap_or_default())
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(workflow: Entrant<'a>) -> Result<Self, Error> {
+    pub fn new(workflow: Candidate<'a>) -> Result<Self, Error> {
         if (workflow.launch)()?.command().parameters.iter().any(|parameter| parameter.key == "pairs") {
             return Ok(Self(workflow));
         }
@@ -91,30 +87,30 @@ impl<'a> Judge<'a> {
         Err(Error::usage(format!("`{}` is no judge", workflow.name), hint))
     }
 
-    pub(super) fn workflow(&self) -> &Entrant<'a> {
+    pub(super) fn workflow(&self) -> &Candidate<'a> {
         &self.0
     }
 
-    /// A judge that fails halts the evaluation: its silence must not read as a reviewer's miss.
+    /// A judge that fails halts the evaluation, since otherwise its failure would count as the workflow's miss.
     fn same(
         &self,
-        bench: &mut Bench,
+        runner: &mut Runner,
         pairs: IndexSet<String>,
         pending: &Path,
     ) -> Result<Option<IndexSet<String>>, Halt> {
         let mut session = (self.0.launch)()?;
         let texts: Value = pairs.iter().map(|pair| Value::from(pair.as_str())).collect();
         session.invocation.args = value::with(&session.invocation.args, [("pairs", texts)]);
-        // It stays, since no cache has the answers of a bare `host`.
+        // This file is never removed, since the answers of `--model host` without a model's name are not cached.
         let file = PendingFile::new(pending, &fingerprint(&session));
         if let Some(Pending::Done(same)) = file.read() {
             return Ok(Some(same));
         }
-        let empty = |_: &Bench, _: &Session| {
+        let empty = |_: &Runner, _: &Session| {
             TempDir::with_prefix(STAGED_PREFIX)
                 .map_err(|error| Error::usage(format!("cannot make a folder: {error}"), None))
         };
-        let Some(report) = bench.advance(session, 0, &file, empty)?.map(|ran| ran.report) else { return Ok(None) };
+        let Some(report) = runner.advance(session, 0, &file, empty)?.map(|ran| ran.report) else { return Ok(None) };
         let verdicts = serde_json::from_value::<Vec<bool>>(report.result["same"].clone()).ok();
         match (verdicts.filter(|verdicts| verdicts.len() == pairs.len()), report.error) {
             (Some(verdicts), None) => {
@@ -130,15 +126,5 @@ impl<'a> Judge<'a> {
                 Err(Error::usage(format!("the judge failed: {why}"), hint).into())
             }
         }
-    }
-}
-
-impl Review {
-    /// The defects that were found, when a finding finds at most one and a defect is found at most once.
-    pub fn found(&self) -> HashSet<usize> {
-        let findings = self.findings.iter().enumerate();
-        let edges = findings.flat_map(|(at, it)| it.matches.iter().map(move |defect| (*defect, self.defects + at)));
-        let graph = UnGraph::<(), (), usize>::from_edges(edges);
-        maximum_matching(&graph).nodes().map(|node| node.index()).filter(|node| *node < self.defects).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Stands where the user would: answers a run's questions, and notes what each part of it did and cost.
+//! The front end of an evaluated run: answers its questions, and records what each lane, round and voter did and cost.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use futures_util::future::BoxFuture;
 use serde_json::Value as Json;
 
-use super::record::{Finding, Kind, NO_ROUND, Part, Price};
+use super::record::{Finding, NO_ROUND, Part, PartKind, Price};
 use crate::external::model::{Bill, Notice, Usage};
 use crate::language::compiler::program::{Command, StepKind};
 use crate::language::expr::{Value, value};
@@ -25,19 +25,19 @@ pub struct Observer {
     /// The names of the workflow's `repeat` steps.
     loops: HashSet<String>,
     secrets: Secrets,
-    seen: Mutex<Seen>,
+    observed: Mutex<Observed>,
 }
 
 #[derive(Default)]
-struct Seen {
-    /// By step, whether bought now or taken from the cache.
+struct Observed {
+    /// The bills of each step's answers, whether they are new or cached.
     bills: HashMap<StepPath, Vec<Bill>>,
-    answers: BTreeMap<StepPath, Said>,
+    answers: BTreeMap<StepPath, AgentAnswer>,
     /// By step: the item with its votes, whether it was dropped, and the step of each vote.
     votes: BTreeMap<StepPath, (Json, bool, Vec<StepPath>)>,
 }
 
-struct Said {
+struct AgentAnswer {
     author: String,
     lanes: Vec<String>,
     answer: Json,
@@ -45,19 +45,20 @@ struct Said {
 
 impl Front for Observer {
     fn show(&self, event: &Event, _: &str, _: &Recorder) {
-        let mut seen = self.seen();
-        let mut note = |step: &StepPath, bill| seen.bills.entry(step.clone()).or_default().push(bill);
+        let mut observed = self.observed();
+        let mut note = |step: &StepPath, bill| observed.bills.entry(step.clone()).or_default().push(bill);
         match event {
             Event::Model { step, notice: Notice::Spent { usage, cost, .. } } => {
                 note(step, Bill { usage: *usage, cost: *cost, during: 0..0 });
             }
             Event::Model { step, notice: Notice::Cached { bill, .. } } => note(step, bill.clone().unwrap_or_default()),
             Event::Answered { step, author, lanes, answer } => {
-                let said = Said { author: author.clone(), lanes: lanes.clone(), answer: self.json(answer) };
-                seen.answers.insert(step.clone(), said);
+                let agent_answer =
+                    AgentAnswer { author: author.clone(), lanes: lanes.clone(), answer: self.json(answer) };
+                observed.answers.insert(step.clone(), agent_answer);
             }
             Event::Voted { step, item, is_dropped, voters } => {
-                _ = seen.votes.insert(step.clone(), (self.json(item), *is_dropped, voters.clone()))
+                _ = observed.votes.insert(step.clone(), (self.json(item), *is_dropped, voters.clone()))
             }
             _ => {}
         }
@@ -68,7 +69,7 @@ impl Front for Observer {
     }
 }
 
-/// Takes what a pick recommends, and says no to all else.
+/// Accepts the preset of a pick that publishes nothing, and answers every other question with no.
 impl User for Observer {
     fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
         let is_harmless = matches!(question.form, Form::Pick { .. }) && question.shown.is_empty();
@@ -82,24 +83,24 @@ impl Observer {
         command
             .body
             .visit(&mut |step| loops.extend(matches!(step.kind, StepKind::Repeat(_)).then(|| step.name.clone())));
-        Self { loops, secrets, seen: Mutex::default() }
+        Self { loops, secrets, observed: Mutex::default() }
     }
 
-    /// For a run that is taken up again, whose replay reports no tokens.
+    /// Counts the calls of a resumed run's earlier processes, since replaying them reports no tokens.
     pub fn count_earlier(&self, trace: &Trace) {
         for Attempt { step, usage, cached_bills, .. } in &trace.attempts {
             let tokens =
                 Usage { input_tokens: usage.input_tokens, output_tokens: usage.output_tokens, ..Usage::default() };
-            // The trace has only their sum, which the first call is given.
+            // The trace has only the sum of a step's calls, so the first call gets all of it.
             let first = Bill { usage: tokens, cost: usage.cost, ..Bill::default() };
             let others = std::iter::repeat(Bill { cost: Some(0.0), ..Bill::default() });
             let bills = [first].into_iter().chain(others).take(usage.calls as usize).chain(cached_bills.clone());
-            bills.for_each(|bill| self.seen().bills.entry(step.clone()).or_default().push(bill));
+            bills.for_each(|bill| self.observed().bills.entry(step.clone()).or_default().push(bill));
         }
     }
 
-    fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.locked()
+    fn observed(&self) -> MutexGuard<'_, Observed> {
+        self.observed.locked()
     }
 
     fn json(&self, value: &Value) -> Json {
@@ -108,22 +109,22 @@ impl Observer {
         json
     }
 
-    /// Cached answers count at what they took when they were bought. `during` is the run's own time.
+    /// A cached answer counts with its original cost and time. `during` is the run's own time.
     pub fn price(&self, during: Range<i64>) -> Price {
-        let seen = self.seen();
+        let observed = self.observed();
         let mut price = Price::FREE;
         let mut times = vec![during];
-        for bill in seen.bills.values().flatten() {
+        for bill in observed.bills.values().flatten() {
             price += Price { calls: 1, tokens: tokens(bill), cost: bill.cost, seconds: 0.0 };
             times.push(bill.during.clone());
         }
-        Price { seconds: covered(times) as f64 / 1e3, ..price }
+        Price { seconds: union_length(times) as f64 / 1e3, ..price }
     }
 
     pub fn parts(&self, account: &[Fated]) -> Vec<Part> {
-        let seen = self.seen();
+        let observed = self.observed();
         let mut parts = Parts::default();
-        let tokens_of = |step: &StepPath| seen.bills.get(step).into_iter().flatten().map(tokens).sum::<u64>();
+        let tokens_of = |step: &StepPath| observed.bills.get(step).into_iter().flatten().map(tokens).sum::<u64>();
         let is_reported = |it: &&Fated| it.into.and_then(|into| account.get(into)).unwrap_or(it).fate == Fate::Reported;
         let reported: Vec<&Fated> = account.iter().filter(is_reported).collect();
         let index = Index::of(&reported.iter().map(|it| review::Finding::read(&it.finding)).collect::<Vec<_>>());
@@ -132,42 +133,44 @@ impl Observer {
             index.same_as(&review::Finding::read(json), &Judged::default()).is_empty()
                 && !reported.iter().any(is_reworded)
         };
-        for step in seen.bills.keys() {
-            parts.of(Kind::Round, &self.round(step)).tokens += tokens_of(step);
+        for step in observed.bills.keys() {
+            parts.of(PartKind::Round, &self.round(step)).tokens += tokens_of(step);
         }
         let mut ballots = HashSet::new();
-        for (step, (item, is_dropped, voters)) in &seen.votes {
+        for (step, (item, is_dropped, voters)) in &observed.votes {
             let finding = Some(item).filter(|item| fates::is_raised(item)).map(Finding::new);
             let vote = step.name();
             for (ballot, step) in item["votes"].as_array().into_iter().flatten().zip(voters) {
                 let voter = ballot["voter"].as_str().unwrap_or_default();
                 let choice = ballot["choice"].as_str();
-                let part = parts.of(Kind::Voter, &format!("{vote}/{voter}: {}", choice.unwrap_or("abstained")));
+                let part = parts.of(PartKind::Voter, &format!("{vote}/{voter}: {}", choice.unwrap_or("abstained")));
                 part.tokens += tokens_of(step);
                 finding.iter().for_each(|finding| part.note(finding, *is_dropped));
                 ballots.insert(step);
             }
             if let Some(finding) = finding.filter(|_| *is_dropped) {
-                parts.of(Kind::Round, &self.round(step)).note(&finding, true);
+                parts.of(PartKind::Round, &self.round(step)).note(&finding, true);
             }
         }
-        for (step, Said { author, lanes, answer }) in seen.answers.iter().filter(|(step, _)| !ballots.contains(*step)) {
-            parts.of(Kind::Lane, author).tokens += tokens_of(step);
-            lanes.iter().for_each(|lane| _ = parts.of(Kind::Lane, lane));
+        for (step, AgentAnswer { author, lanes, answer }) in
+            observed.answers.iter().filter(|(step, _)| !ballots.contains(*step))
+        {
+            parts.of(PartKind::Lane, author).tokens += tokens_of(step);
+            lanes.iter().for_each(|lane| _ = parts.of(PartKind::Lane, lane));
             for json in fates::raised_in(answer) {
                 // An agent with several lanes says which one each finding belongs to.
                 let fields = || json.as_object().into_iter().flat_map(|fields| fields.values());
                 let lane = lanes.iter().find(|lane| fields().any(|field| field == *lane)).unwrap_or(author);
                 let finding = Finding::new(json);
                 let is_dropped = is_gone(step, json);
-                parts.of(Kind::Lane, lane).note(&finding, is_dropped);
-                parts.of(Kind::Round, &self.round(step)).note(&finding, is_dropped);
+                parts.of(PartKind::Lane, lane).note(&finding, is_dropped);
+                parts.of(PartKind::Round, &self.round(step)).note(&finding, is_dropped);
             }
         }
         parts.0.into_values().collect()
     }
 
-    /// The round that a step stands in: `debate[2]` for `debate[2]/claims[0]/critic`.
+    /// The round that a step is in: `debate[2]` for `debate[2]/claims[0]/critic`.
     fn round(&self, step: &StepPath) -> String {
         let is_round = |segment: &&Segment| segment.index.is_some() && self.loops.contains(&*segment.name);
         let rounds: StepPath = step.segments().iter().filter(is_round).cloned().collect();
@@ -176,10 +179,10 @@ impl Observer {
 }
 
 #[derive(Default)]
-struct Parts(BTreeMap<(Kind, String), Part>);
+struct Parts(BTreeMap<(PartKind, String), Part>);
 
 impl Parts {
-    fn of(&mut self, kind: Kind, name: &str) -> &mut Part {
+    fn of(&mut self, kind: PartKind, name: &str) -> &mut Part {
         let new = || Part { kind, name: name.into(), tokens: 0, kept: Vec::new(), dropped: Vec::new() };
         self.0.entry((kind, name.into())).or_insert_with(new)
     }
@@ -196,8 +199,8 @@ fn tokens(bill: &Bill) -> u64 {
     bill.usage.input_tokens.saturating_add(bill.usage.output_tokens)
 }
 
-/// The length of their union, so that work done side by side counts once.
-fn covered(mut times: Vec<Range<i64>>) -> i64 {
+/// The length of the union of the ranges, so that parallel work counts once.
+fn union_length(mut times: Vec<Range<i64>>) -> i64 {
     times.sort_by_key(|time| time.start);
     let add = |(sum, until): (i64, i64), time: &Range<i64>| {
         (sum + (time.end - time.start.max(until)).max(0), until.max(time.end))

@@ -1,4 +1,4 @@
-//! What an evaluation keeps between two commands while the host does its tasks.
+//! The state that an evaluation keeps between two commands, while the host does its tasks.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
-use super::save;
-use super::suite::json;
+use super::files::{read_json, save};
 use crate::external::workspace::STAGED_PREFIX;
 use crate::runtime::app::Error;
 use crate::runtime::report::inert_json;
 
-/// A run that waits for the host, and then what it came to.
+/// A run that waits for the host, or the outcome of such a run.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Pending<T> {
@@ -23,13 +22,13 @@ pub enum Pending<T> {
 #[derive(Serialize, Deserialize)]
 pub struct Suspended {
     pub run: String,
-    /// The folder that it works in, which is removed when it ends.
+    /// The run's working folder, which is removed when the run ends.
     pub dir: PathBuf,
     /// Milliseconds since 1970.
     pub started: i64,
 }
 
-/// The file of one review or one judgement, named by a hash of all that decides it.
+/// The file of one review or one judgement, named by a hash of all its inputs.
 pub struct PendingFile(PathBuf);
 
 impl PendingFile {
@@ -38,18 +37,18 @@ impl PendingFile {
     }
 
     pub fn read<T: DeserializeOwned>(&self) -> Option<Pending<T>> {
-        json(&self.0).ok()
+        read_json(&self.0).ok()
     }
 
     pub fn write<T: Serialize>(&self, pending: &Pending<T>) -> Result<(), Error> {
         save(&self.0, inert_json(pending).as_bytes())
     }
 
-    /// Keeps what the run came to, and removes the folder in which it waited.
+    /// Saves the run's outcome, and removes its working folder.
     pub fn finish<T: Serialize>(&self, outcome: &T) -> Result<(), Error> {
         let earlier = self.read::<IgnoredAny>();
         self.write(&Pending::Done(outcome))?;
-        // The file is in a folder that the user chose, and its word alone removes no folder of theirs.
+        // Anybody may have edited the file, so only a folder with moot's own prefix is removed.
         if let Some(Pending::Waiting(Suspended { dir, .. })) = earlier
             && dir.file_name().is_some_and(|name| name.to_string_lossy().starts_with(STAGED_PREFIX))
         {
@@ -62,7 +61,7 @@ impl PendingFile {
         self.0.exists()
     }
 
-    /// Most reviews never had one.
+    /// Errors are ignored, since most reviews never had such a file.
     pub fn remove(&self) {
         let _ = fs::remove_file(&self.0);
     }

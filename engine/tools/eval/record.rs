@@ -1,7 +1,10 @@
-//! What one workflow made of one case. It is saved as it is, and knows nothing of the case's labels until it is matched.
+//! The record of one workflow's review of one case. It is saved before matching, so it does not depend on the labels.
 
+use std::collections::HashSet;
 use std::ops::AddAssign;
 
+use petgraph::algo::maximum_matching;
+use petgraph::graph::UnGraph;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -13,16 +16,16 @@ use crate::runtime::report::Annotation;
 pub struct Review {
     pub workflow: String,
     pub case: String,
-    /// From 1.
+    /// Repeats count from 1.
     pub repeat: u32,
-    /// For `moot show`.
+    /// The run's id, for `moot show`.
     pub run: String,
     pub models: Vec<String>,
-    /// Why it failed. Then it has no findings and no parts.
+    /// Why the review failed. A failed review has no findings and no parts.
     pub failure: Option<String>,
     pub is_partial: bool,
     pub price: Price,
-    /// The host answered, and reports no tokens.
+    /// Whether the tokens are estimates. The host does not report any.
     #[serde(default)]
     pub is_estimated: bool,
     pub findings: Vec<Finding>,
@@ -31,12 +34,12 @@ pub struct Review {
     pub defects: usize,
 }
 
-/// What a review takes without a cache.
+/// What a review costs without a cache.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Price {
     pub calls: u64,
     pub tokens: u64,
-    /// Dollars, where every model's price is known.
+    /// Dollars, if every model's price is known.
     pub cost: Option<f64>,
     pub seconds: f64,
 }
@@ -60,7 +63,7 @@ pub struct Finding {
     pub level: Level,
     pub quote: Option<String>,
     pub place: Option<Place>,
-    /// Which of the case's defects it points at. Set by matching.
+    /// The indexes of the case's defects that the finding matches. Set by matching.
     pub matches: Vec<usize>,
 }
 
@@ -81,23 +84,23 @@ impl Finding {
     }
 }
 
-/// Stands for all that is outside a loop, so that no round is credited with what was known without it.
+/// The name of a pseudo-round for all steps outside loops. It keeps real rounds from being credited with their findings.
 pub const NO_ROUND: &str = "";
 
 /// A lane, a round, or a voter with one of its choices.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Part {
-    pub kind: Kind,
+    pub kind: PartKind,
     pub name: String,
     pub tokens: u64,
-    /// What it raised or voted on, by whether that went on.
+    /// The findings that the part raised or voted on are in `kept` or in `dropped`, by what became of them.
     pub kept: Vec<Finding>,
     pub dropped: Vec<Finding>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum PartKind {
     Lane,
     Round,
     Voter,
@@ -108,5 +111,17 @@ impl Review {
     pub fn lists(&mut self) -> impl Iterator<Item = &mut Vec<Finding>> {
         let of_parts = self.parts.iter_mut().flat_map(|part| [&mut part.kept, &mut part.dropped]);
         [&mut self.findings].into_iter().chain(of_parts)
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.failure.is_none() && !self.is_partial
+    }
+
+    /// The defects that were found, when a finding finds at most one and a defect is found at most once.
+    pub fn found(&self) -> HashSet<usize> {
+        let findings = self.findings.iter().enumerate();
+        let edges = findings.flat_map(|(at, it)| it.matches.iter().map(move |defect| (*defect, self.defects + at)));
+        let graph = UnGraph::<(), (), usize>::from_edges(edges);
+        maximum_matching(&graph).nodes().map(|node| node.index()).filter(|node| *node < self.defects).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! From matched reviews to scores. Serialized, `Results` is what `--format json` prints.
+//! Computes the scores from matched reviews. Serialized, `Results` is what `--format json` prints.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::bootstrap::{Draws, Estimate, Tally};
-use super::record::{Finding, Kind, NO_ROUND, Review};
+use super::record::{Finding, NO_ROUND, PartKind, Review};
 use crate::review::Level;
 
 #[derive(Serialize)]
@@ -23,12 +23,12 @@ pub struct Results {
     pub reviews: Vec<Review>,
 }
 
-/// What was planned.
+/// The evaluation's settings.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Method {
     pub suite: String,
     pub about: String,
-    /// The others are compared with the first.
+    /// The first workflow is the baseline that the others are compared with.
     pub workflows: Vec<String>,
     pub repeats: u32,
     pub planned: usize,
@@ -50,7 +50,7 @@ pub struct Score {
     pub findings: usize,
     #[serde(flatten)]
     pub measures: Measures,
-    /// Its measures less those of the first workflow.
+    /// This workflow's measures minus those of the first workflow.
     pub difference: Option<Measures>,
     pub parts: Vec<Contribution>,
 }
@@ -60,9 +60,9 @@ pub struct Measures {
     pub precision: Option<Estimate>,
     pub recall: Option<Estimate>,
     pub f1: Option<Estimate>,
-    /// For each clean change.
+    /// Findings per clean change.
     pub false_alarms: Option<Estimate>,
-    /// These three are for each review.
+    /// Tokens, cost and seconds are per review.
     pub tokens: Option<Estimate>,
     pub cost: Option<Estimate>,
     pub seconds: Option<Estimate>,
@@ -85,14 +85,14 @@ impl Measures {
 /// What a part did, summed over all reviews.
 #[derive(Serialize)]
 pub struct Contribution {
-    pub kind: Kind,
+    pub kind: PartKind,
     pub name: String,
-    /// The findings that it raised or voted on: those that point at a defect, and the others.
+    /// Of the findings that the part raised or voted on, `right` counts those that match a defect, and `wrong` the rest.
     pub right: usize,
     pub wrong: usize,
     /// Reported defects that no other part of its kind raised. A voter raises none.
     pub added: usize,
-    /// Defects that it had in hand and that the report lacks.
+    /// Defects that the part raised or voted on, and that are missing from the report.
     pub lost: usize,
     /// Wrong findings that were dropped.
     pub weeded: usize,
@@ -160,8 +160,8 @@ fn contributions(reviews: &[&Review]) -> Vec<Contribution> {
     for review in reviews {
         let reported = defects(&review.findings);
         let found = review.found();
-        let mut raisers: HashMap<(Kind, usize), usize> = HashMap::new();
-        for part in review.parts.iter().filter(|part| part.kind != Kind::Voter) {
+        let mut raisers: HashMap<(PartKind, usize), usize> = HashMap::new();
+        for part in review.parts.iter().filter(|part| part.kind != PartKind::Voter) {
             defects(&part.kept).into_iter().for_each(|defect| *raisers.entry((part.kind, defect)).or_default() += 1);
         }
         for part in review.parts.iter().filter(|part| part.name != NO_ROUND) {
@@ -169,20 +169,20 @@ fn contributions(reviews: &[&Review]) -> Vec<Contribution> {
             let name = part.name.clone();
             let none = Contribution { kind, name, right: 0, wrong: 0, added: 0, lost: 0, weeded: 0, tokens: 0 };
             // By length first, so that round 10 follows round 9.
-            let order = (kind, if kind == Kind::Round { part.name.len() } else { 0 }, &part.name);
+            let order = (kind, if kind == PartKind::Round { part.name.len() } else { 0 }, &part.name);
             let sum = sums.entry(order).or_insert(none);
-            let is_its_own = |defect: &&usize| raisers.get(&(kind, **defect)) == Some(&1);
+            let is_raised_only_here = |defect: &&usize| raisers.get(&(kind, **defect)) == Some(&1);
             let wrong_ones = wrong(&part.kept) + wrong(&part.dropped);
             sum.right += part.kept.len() + part.dropped.len() - wrong_ones;
             sum.wrong += wrong_ones;
-            sum.added += defects(&part.kept).intersection(&found).filter(is_its_own).count();
+            sum.added += defects(&part.kept).intersection(&found).filter(is_raised_only_here).count();
             sum.lost += defects(&part.dropped).difference(&reported).count();
             sum.weeded += wrong(&part.dropped);
             sum.tokens += part.tokens;
         }
     }
     // Lanes that share an agent have no tokens of their own. Unless its findings name them, their zeros mean nothing.
-    let shares_agent = |sum: &Contribution| sum.kind == Kind::Lane && sum.tokens == 0;
+    let shares_agent = |sum: &Contribution| sum.kind == PartKind::Lane && sum.tokens == 0;
     let are_named = sums.values().any(|sum| shares_agent(sum) && sum.right + sum.wrong > 0);
     sums.into_values().filter(|sum| are_named || !shares_agent(sum)).collect()
 }

@@ -1,15 +1,12 @@
-//! A suite: changes, and what is known to be wrong with each.
+//! A suite of cases: changes, each with its known defects.
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::benchmarks;
 use crate::review::{Side, text};
-use crate::runtime::app::Error;
 use crate::util::digest::Digest;
 
 pub const FILE: &str = "suite.json";
@@ -17,13 +14,13 @@ pub const FILE: &str = "suite.json";
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Suite {
-    /// Where its labels come from.
+    /// Where the suite's labels come from.
     #[serde(default)]
     pub about: String,
     pub cases: Vec<Case>,
     #[serde(skip)]
     pub name: String,
-    /// Absolute. It holds a folder for each case that has files of its own.
+    /// The suite's absolute path. It holds a folder for each case that has files of its own.
     #[serde(skip)]
     pub folder: PathBuf,
 }
@@ -32,7 +29,7 @@ pub struct Suite {
 #[serde(deny_unknown_fields)]
 pub struct Case {
     pub name: String,
-    /// The commit message that reviewers see. Without it, a change of one commit has its own.
+    /// The commit message that reviewers see. By default, a change of one commit keeps that commit's message.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     /// A URL, or a path from the suite's folder.
@@ -42,10 +39,10 @@ pub struct Case {
     pub base: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub head: Option<String>,
-    /// A request's URL, in place of the three above.
+    /// A request's URL, in place of `repo`, `base` and `head`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pull: Option<String>,
-    /// A clean change has none.
+    /// The list is empty for a clean change.
     pub defects: Vec<Defect>,
 }
 
@@ -53,7 +50,7 @@ pub struct Case {
 #[serde(deny_unknown_fields)]
 pub struct Defect {
     pub about: String,
-    /// A finding at any one of them points at it. Without any, only a judge can tell.
+    /// A finding at any of these places matches the defect. A defect without places can be matched only by a judge.
     #[serde(default)]
     pub places: Vec<Place>,
 }
@@ -74,7 +71,7 @@ impl Place {
         self.side == Some(Side::Old)
     }
 
-    /// Whether the two overlap, or would if one were `slack` lines longer.
+    /// Whether the two places overlap, or would if one were `slack` lines longer.
     pub fn is_near(&self, other: &Self, slack: u32) -> bool {
         let reaches = |one: &Self, other: &Self| one.end_line.unwrap_or(one.line).saturating_add(slack) >= other.line;
         self.path == other.path
@@ -85,24 +82,7 @@ impl Place {
 }
 
 impl Suite {
-    /// A suite's file or folder, or those of a public benchmark.
-    pub fn read(given: &Path) -> Result<Self, Error> {
-        let path = given.canonicalize().map_err(|error| {
-            let hint = format!("a suite is a folder with a {FILE}; `moot eval mine FOLDER` makes one");
-            Error::usage(format!("cannot read the suite `{}`: {error}", given.display()), hint)
-        })?;
-        let file = Some(path.join(FILE)).filter(|file| file.is_file()).unwrap_or(path);
-        let folder = if file.is_dir() { &file } else { file.parent().unwrap_or(&file) };
-        let named = if file.ends_with(FILE) { folder } else { &file };
-        let name = named.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let is_own = file.ends_with(FILE) || file.is_file() && json::<serde_json::Value>(&file)?.get("cases").is_some();
-        let read = if is_own { json(&file)? } else { benchmarks::read(&file)? };
-        let suite = Self { name, folder: folder.into(), ..read };
-        suite.check().map_err(|problem| Error::usage(format!("{}: {problem}", file.display()), None))?;
-        Ok(suite)
-    }
-
-    fn check(&self) -> Result<(), String> {
+    pub(super) fn check(&self) -> Result<(), String> {
         let mut names = HashSet::new();
         for case in &self.cases {
             let problem = if names.insert(&case.name) { case.problem(self) } else { Some("is there twice".into()) };
@@ -116,7 +96,7 @@ impl Suite {
         self.folder.join(&case.name).join(if side == Side::Old { "before" } else { "after" })
     }
 
-    /// A hash of what reviewers see. The labels are no part of it, so mending one costs no review.
+    /// A hash of what reviewers see. It leaves out the labels, so that correcting a label repeats no review.
     pub fn digest(&self, case: &Case) -> String {
         let mut digest = Digest::default();
         for field in [&case.title, &case.base, &case.head, &case.pull] {
@@ -154,7 +134,7 @@ impl Case {
         Some(problem.into())
     }
 
-    /// A label that nothing could match would read as every reviewer's miss.
+    /// Reports a place that no finding could match, which would count as a miss for every workflow.
     fn misplaced(&self, place: &Place, suite: &Suite) -> Option<String> {
         let Place { path, line, end_line, side } = place;
         let file = fs::read(suite.files(self, side.unwrap_or(Side::New)).join(path));
@@ -166,10 +146,4 @@ impl Case {
         let is_sound = is_there && is_plain && *line > 0 && end_line.is_none_or(|end| end >= *line);
         (!is_sound).then(|| format!("has a defect at `{path}:{line}`, which is no place in it"))
     }
-}
-
-pub fn json<T: DeserializeOwned>(file: &Path) -> Result<T, Error> {
-    let unreadable = |error: String| Error::usage(format!("cannot read `{}`: {error}", file.display()), None);
-    let bytes = fs::read(file).map_err(|error| unreadable(error.to_string()))?;
-    serde_json::from_str(&text::decode_any(&bytes)).map_err(|error| unreadable(error.to_string()))
 }

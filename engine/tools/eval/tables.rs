@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::bootstrap::Estimate;
-use super::record::{Kind, Review};
+use super::record::{PartKind, Review};
 use super::score::{Contribution, Measures, Results, Score};
 use crate::review::text;
 
-const MOST_FAILURE_BYTES: usize = 200;
+const MAX_FAILURE_BYTES: usize = 200;
 
 #[derive(Serialize)]
 pub struct Table {
@@ -40,7 +40,7 @@ impl Table {
     }
 }
 
-/// Aligned, so that it reads in a terminal as well as where it is pasted.
+/// The columns are aligned, so that the Markdown is also readable as plain text.
 pub fn markdown(results: &Results) -> String {
     let summary: Vec<String> = summary(results).iter().map(|line| escaped(line)).collect();
     let tables: String = tables(results).iter().map(Table::markdown).collect();
@@ -52,7 +52,7 @@ fn escaped(text: &str) -> String {
     ["\\", "|", "`", "<", "*", "[", "@"].iter().fold(line, |line, mark| line.replace(mark, &format!("\\{mark}")))
 }
 
-/// How it was measured, a sentence at a time.
+/// Sentences that say how the results were measured.
 pub fn summary(results: &Results) -> Vec<String> {
     let Results { method, cases, clean_cases, missing, .. } = results;
     let models: std::collections::BTreeSet<&str> =
@@ -71,7 +71,7 @@ pub fn summary(results: &Results) -> Vec<String> {
     lines.into_iter().flatten().collect()
 }
 
-/// Those that have rows.
+/// The tables that have at least one row.
 pub fn tables(results: &Results) -> Vec<Table> {
     let scores = || results.scores.iter();
     let quality = |score: &Score| {
@@ -88,7 +88,7 @@ pub fn tables(results: &Results) -> Vec<Table> {
     };
     let first = results.method.workflows.first().map_or("", String::as_str);
     let failure = |review: &Review| {
-        let why = text::clip(review.failure.as_ref()?, MOST_FAILURE_BYTES).into_owned();
+        let why = text::clip(review.failure.as_ref()?, MAX_FAILURE_BYTES).into_owned();
         Some(vec![review.workflow.clone(), review.case.clone(), review.run.clone(), why])
     };
     let mut tables = vec![
@@ -135,7 +135,7 @@ pub fn tables(results: &Results) -> Vec<Table> {
     tables
 }
 
-/// Every review at a glance.
+/// A table with a row for each case, and a column for each workflow.
 pub fn by_case(results: &Results) -> Table {
     let workflows = &results.method.workflows;
     let outcome = |review: &Review| match (review.found().len(), review.findings.len()) {
@@ -157,9 +157,9 @@ pub fn by_case(results: &Results) -> Table {
 fn contribution(part: &Contribution) -> Vec<String> {
     let Contribution { kind, name, right, wrong, added, lost, weeded, tokens } = part;
     let (kind, added) = match kind {
-        Kind::Lane => ("lane", added.to_string()),
-        Kind::Round => ("round", added.to_string()),
-        Kind::Voter => ("voter", "–".into()),
+        PartKind::Lane => ("lane", added.to_string()),
+        PartKind::Round => ("round", added.to_string()),
+        PartKind::Voter => ("voter", "–".into()),
     };
     let [right, wrong, lost, weeded] = [right, wrong, lost, weeded].map(usize::to_string);
     vec![format!("{kind} {name}"), right, wrong, added, lost, weeded, tokens.to_string()]
@@ -177,12 +177,10 @@ fn price(measures: &Measures) -> Vec<String> {
 
 fn cell(estimate: Option<Estimate>, scale: f64, digits: usize, is_difference: bool) -> String {
     let Some(Estimate { value, low, high }) = estimate else { return "–".into() };
-    // Rounded first, so that no zero has a minus.
+    // Rounding first, and adding 0.0, avoids printing "-0".
     let unit = 10_f64.powi(digits as i32);
     let [value, low, high] = [value, low, high].map(|number| (number * scale * unit).round() / unit + 0.0);
-    let sign = is_difference && value > 0.0;
-    let mark = is_difference && (low > 0.0 || high < 0.0);
-    let sign = if sign { "+" } else { "" };
-    let mark = if mark { " †" } else { "" };
+    let sign = if is_difference && value > 0.0 { "+" } else { "" };
+    let mark = if is_difference && (low > 0.0 || high < 0.0) { " †" } else { "" };
     format!("{sign}{value:.digits$} ({low:.digits$} to {high:.digits$}){mark}")
 }

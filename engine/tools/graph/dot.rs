@@ -1,14 +1,14 @@
-//! A graph for Graphviz.
+//! Writes a drawing in Graphviz's DOT language.
 
-use super::Node;
+use super::node::Node;
 
-const OPENING: &str = r##"digraph {
+const HEADER: &str = r##"digraph {
     graph [compound=true, fontname=Helvetica, fontsize=12, labeljust=l, style=rounded, color="#a1a1aa", ranksep=0.45];
     node [shape=box, style="rounded,filled", fontname=Helvetica, fontsize=11, color="#71717a"];
     edge [color="#52525b", arrowsize=0.7];"##;
 
 pub fn dot(commands: &[Node]) -> String {
-    let mut lines = vec![OPENING.to_owned()];
+    let mut lines = vec![HEADER.to_owned()];
     write(commands, "    ", &mut lines);
     lines.join("\n") + "\n}"
 }
@@ -18,19 +18,24 @@ fn write(nodes: &[Node], indent: &str, lines: &mut Vec<String>) {
         let id = node.id;
         let label = node.lines().map(|line| escaped(&line)).collect::<Vec<_>>().join("\\n");
         if node.children.is_empty() {
-            lines.push(format!("{indent}n{id} [label=\"{label}\", fillcolor=\"{}\"];", node.look.fill()));
+            lines.push(format!("{indent}n{id} [label=\"{label}\", fillcolor=\"{}\"];", node.category.fill()));
         } else {
             lines.extend([format!("{indent}subgraph cluster_{id} {{"), format!("{indent}    label=\"{label}\";")]);
             write(&node.children, &format!("{indent}    "), lines);
             lines.push(format!("{indent}}}"));
         }
-        // An edge joins nodes, and is only cut off at a cluster's border.
+        // DOT has no edges between clusters. An edge joins two nodes inside them, and is clipped at the borders.
         for above in node.after.iter().map(|above| &nodes[*above]) {
             let ends = [("ltail", above), ("lhead", node)].into_iter().filter(|(_, end)| !end.children.is_empty());
-            let mut cuts: Vec<_> = ends.map(|(side, end)| format!("{side}=cluster_{}", end.id)).collect();
-            cuts.extend((!node.children.is_empty()).then(|| "minlen=2".into()));
-            let cuts = if cuts.is_empty() { String::new() } else { format!(" [{}]", cuts.join(", ")) };
-            lines.push(format!("{indent}n{} -> n{}{cuts};", leaf(above, <[Node]>::last), leaf(node, <[Node]>::first)));
+            let mut attributes: Vec<_> = ends.map(|(side, end)| format!("{side}=cluster_{}", end.id)).collect();
+            attributes.extend((!node.children.is_empty()).then(|| "minlen=2".into()));
+            let attributes =
+                if attributes.is_empty() { String::new() } else { format!(" [{}]", attributes.join(", ")) };
+            lines.push(format!(
+                "{indent}n{} -> n{}{attributes};",
+                leaf(above, <[Node]>::last),
+                leaf(node, <[Node]>::first)
+            ));
         }
     }
 }

@@ -1,20 +1,21 @@
-//! A graph as a Mermaid flowchart.
+//! Writes a drawing as a Mermaid flowchart.
 
-use super::{Look, Node};
+use super::node::{Category, Node};
 
-const CLASSES: [(Look, &str); 5] = [
-    (Look::Plain, "plain"),
-    (Look::Model, "model"),
-    (Look::Decision, "decision"),
-    (Look::Question, "question"),
-    (Look::Effect, "effect"),
+const CLASSES: [(Category, &str); 5] = [
+    (Category::Plain, "plain"),
+    (Category::Model, "model"),
+    (Category::Decision, "decision"),
+    (Category::Question, "question"),
+    (Category::Effect, "effect"),
 ];
 
 pub fn mermaid(commands: &[Node]) -> String {
     let mut lines = vec!["flowchart TD".to_owned()];
     write(commands, "    ", &mut lines);
     lines.extend(
-        CLASSES.map(|(look, name)| format!("    classDef {name} fill:{},stroke:#71717a,color:#000", look.fill())),
+        CLASSES
+            .map(|(category, name)| format!("    classDef {name} fill:{},stroke:#71717a,color:#000", category.fill())),
     );
     lines.join("\n")
 }
@@ -24,10 +25,11 @@ fn write(nodes: &[Node], indent: &str, lines: &mut Vec<String>) {
         let id = node.id;
         let label = node.lines().map(|line| escaped(&line)).collect::<Vec<_>>();
         if node.children.is_empty() {
-            let class = CLASSES.iter().find(|(look, _)| *look == node.look).map_or("plain", |(_, name)| name);
+            let class =
+                CLASSES.iter().find(|(category, _)| *category == node.category).map_or("plain", |(_, name)| name);
             lines.push(format!("{indent}n{id}(\"{}\"):::{class}", label.join("<br>")));
         } else {
-            // A subgraph has room for one line.
+            // A subgraph's title has room for one line.
             lines.extend([
                 format!("{indent}subgraph n{id} [\"{}\"]", label.join(", ")),
                 format!("{indent}    direction TB"),
@@ -39,10 +41,12 @@ fn write(nodes: &[Node], indent: &str, lines: &mut Vec<String>) {
     }
 }
 
-/// A label may be read as HTML, Markdown or a directive, so all but harmless signs become entities.
+/// A label may be read as HTML, Markdown or a directive, so all but harmless characters become entities.
 fn escaped(text: &str) -> String {
-    let is_harmless = |sign: char| !sign.is_ascii_punctuation() || ".,-/'|=()?".contains(sign);
-    let text = text.chars().map(|sign| if is_harmless(sign) { sign.into() } else { format!("#{};", u32::from(sign)) });
+    let is_harmless = |character: char| !character.is_ascii_punctuation() || ".,-/'|=()?".contains(character);
+    let text = text
+        .chars()
+        .map(|character| if is_harmless(character) { character.into() } else { format!("#{};", u32::from(character)) });
     // Mermaid finds its `direction` statement even within quotes.
     text.collect::<String>().replace("#58; ", ": ").replace("direction ", "direction#32;")
 }

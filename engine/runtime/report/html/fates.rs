@@ -1,4 +1,4 @@
-//! The report's account of the findings, with what only the trace has: each ballot, and what was ungrounded.
+//! The page's list of findings: the report's fates, with the ballots and the ungrounded claims from the trace.
 
 use std::borrow::Cow;
 
@@ -13,11 +13,11 @@ use crate::runtime::report::fates::{self, Fate, Fated, Happenings};
 use crate::util::step_path::StepPath;
 
 #[derive(Serialize)]
-pub struct Shown<'a> {
+pub struct Entry<'a> {
     #[serde(flatten)]
     fated: Fated,
     ballots: Vec<Ballot<'a>>,
-    /// Of an ungrounded finding, which has only its severity.
+    /// The level of an ungrounded finding, whose claim has only a severity.
     level: Option<Level>,
 }
 
@@ -27,34 +27,34 @@ struct Ballot<'a> {
     step: Option<StepPath>,
 }
 
-pub fn of<'a>(report: &'a Report, record: &'a Record) -> Vec<Shown<'a>> {
+pub fn entries_of<'a>(report: &'a Report, record: &'a Record) -> Vec<Entry<'a>> {
     let account = report.fates.clone().unwrap_or_else(|| fates::account(happenings(report, record), &report.result));
-    let mut shown: Vec<_> =
-        account.into_iter().map(|fated| Shown { fated, ballots: Vec::new(), level: None }).collect();
+    let mut entries: Vec<_> =
+        account.into_iter().map(|fated| Entry { fated, ballots: Vec::new(), level: None }).collect();
 
-    let index = Index::of(&shown.iter().map(|it| Finding::read(&it.fated.finding)).collect::<Vec<_>>());
+    let index = Index::of(&entries.iter().map(|it| Finding::read(&it.fated.finding)).collect::<Vec<_>>());
     for vote in &record.trace.votes {
         let same = index.same_as(&Finding::read(&vote.item), &Judged::default());
-        let is_item = |number: &usize| shown[*number].fated.finding == vote.item;
+        let is_item = |number: &usize| entries[*number].fated.finding == vote.item;
         let number = match same.first() {
             Some(first) => same.iter().copied().find(is_item).or(Some(*first)),
-            None if vote.is_dropped => (0..shown.len()).find(is_item),
+            None if vote.is_dropped => (0..entries.len()).find(is_item),
             None => None,
         };
         let ballots = votes(&vote.item).iter().enumerate();
         let ballots = ballots.map(|(seat, it)| Ballot { vote: Cow::Borrowed(it), step: vote.voter_step(seat) });
         if let Some(number) = number {
-            shown[number].ballots.extend(ballots);
+            entries[number].ballots.extend(ballots);
         }
     }
-    // A workflow may count votes of its own making, and an old run may have no trace.
-    for Shown { fated, ballots, .. } in shown.iter_mut().filter(|it| it.ballots.is_empty()) {
+    // Fall back to the finding's own `votes`: a workflow may build those itself, and an old run may have no trace.
+    for Entry { fated, ballots, .. } in entries.iter_mut().filter(|it| it.ballots.is_empty()) {
         ballots.extend(votes(&fated.finding).iter().map(|it| Ballot { vote: Cow::Owned(it.clone()), step: None }));
     }
 
     let attempts = record.trace.attempts.iter();
     let mut discards = attempts.flat_map(|attempt| attempt.discarded.iter().map(move |it| (&attempt.step, it)));
-    for Shown { fated, level, .. } in shown.iter_mut().filter(|it| it.fated.fate == Fate::Ungrounded) {
+    for Entry { fated, level, .. } in entries.iter_mut().filter(|it| it.fated.fate == Fate::Ungrounded) {
         let Some((step, discard)) = discards.next() else { break };
         *fated = Fated {
             step: Some(step.clone()),
@@ -63,10 +63,10 @@ pub fn of<'a>(report: &'a Report, record: &'a Record) -> Vec<Shown<'a>> {
         };
         *level = discard.level;
     }
-    shown
+    entries
 }
 
-/// For a stored report that has no account.
+/// Reconstructs what happened to the findings, for an old stored report that has no fates.
 fn happenings(report: &Report, record: &Record) -> Happenings {
     let mut happenings = Happenings { ungrounded: report.ungrounded, ..Happenings::default() };
     for (step, ending) in record.journal.steps.iter().filter(|(step, _)| record.kind(step) != Some("action")) {

@@ -1,12 +1,12 @@
-//! Markdown as a tree of harmless elements. HTML in it is text, and so is the address of a link or an image.
+//! Converts Markdown to a tree of harmless elements. Embedded HTML and the addresses of links and images become text.
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value as Json, json};
 
 use crate::review::markdown::{accidental_marks, escaped_at};
 
-/// Deeper elements give their text to the one around them.
-const DEEPEST: usize = 32;
+/// Elements that are nested deeper are flattened into their parent.
+const MAX_DEPTH: usize = 32;
 
 /// A node is text, or `[name, ...nodes]`.
 pub fn tree(markdown: &str) -> Json {
@@ -16,7 +16,7 @@ pub fn tree(markdown: &str) -> Json {
     let mut too_deep = 0_usize;
     for event in Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH) {
         match event {
-            Event::Start(_) if open.len() == DEEPEST => too_deep += 1,
+            Event::Start(_) if open.len() == MAX_DEPTH => too_deep += 1,
             Event::End(_) if too_deep > 0 => too_deep -= 1,
             Event::Start(tag) => {
                 let is_in_head = current.first().is_some_and(|name| name == "thead");

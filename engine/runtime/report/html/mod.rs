@@ -1,5 +1,5 @@
-//! `--format html`: one page that needs nothing else. All that it shows is JSON, which its script makes into text
-//! nodes, and its policy lets nothing load or run but that script and its style. `page/types.d.ts` describes the JSON.
+//! `--format html`: one self-contained page. The run is embedded as JSON (see `page/types.d.ts`), which the script
+//! renders as text nodes. The content security policy allows only that script and the style sheet.
 
 mod fates;
 mod markdown;
@@ -18,8 +18,8 @@ use super::escape::embedded_json;
 use crate::review::{ChangedFile, LineKind};
 
 const STYLE: &str = include_str!("page/style.css");
-/// Each module after those that it needs as it loads. They become one, so no two may define the same name,
-/// and an `import` must fit on one line.
+/// The script's modules, each after those that it needs at load time. They are concatenated without their imports, so
+/// no two may define the same name, and an `import` must fit on one line.
 const MODULES: [&str; 10] = [
     include_str!("page/dom.js"),
     include_str!("page/data.js"),
@@ -34,8 +34,8 @@ const MODULES: [&str; 10] = [
 ];
 
 pub fn page(report: &Report, record: &Record) -> String {
-    let style = joined(&[STYLE]);
-    let script = joined(&MODULES);
+    let style = concatenate(&[STYLE]);
+    let script = concatenate(&MODULES);
     let [style_hash, script_hash] = [&style, &script].map(|text| STANDARD.encode(Sha256::digest(text.as_bytes())));
     let policy = format!(
         "default-src 'none'; script-src 'sha256-{script_hash}'; style-src 'sha256-{style_hash}'; base-uri 'none'; \
@@ -45,8 +45,8 @@ pub fn page(report: &Report, record: &Record) -> String {
     format!(include_str!("page/page.html"), policy = policy, style = style, data = data, script = script)
 }
 
-/// With the line ends that a browser hashes, whatever the checkout had.
-fn joined(files: &[&str]) -> String {
+/// Concatenates the files with LF line ends, as a browser normalizes them before it checks the policy's hash.
+fn concatenate(files: &[&str]) -> String {
     let lines = files.iter().flat_map(|file| file.lines()).filter(|line| !line.starts_with("import "));
     lines.flat_map(|line| [line, "\n"]).collect()
 }
@@ -70,7 +70,7 @@ fn data(report: &Report, record: &Record) -> Json {
         "usage": report.usage,
         "missing": record.missing(report),
         "output": markdown::tree(&report.output),
-        "findings": fates::of(report, record),
+        "findings": fates::entries_of(report, record),
         "change": change,
         "files": Json::from_iter(record.journal.files.iter().map(file)),
         "outline": record.outline,

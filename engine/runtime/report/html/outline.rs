@@ -1,4 +1,4 @@
-//! The workflow's DAG, cut down to the steps that did something in a run.
+//! The workflow's DAG, reduced to the steps that did something in a run.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -9,16 +9,16 @@ use serde::Serialize;
 use crate::language::compiler::program::{Block, StepKind};
 use crate::util::step_path::StepPath;
 
-/// By path, without indexes.
+/// The nodes by their path without indexes.
 pub type Outline = BTreeMap<StepPath, Node>;
 
 #[derive(Serialize)]
 pub struct Node {
     pub kind: &'static str,
     action: Option<&'static str>,
-    /// Its place in its block.
+    /// The step's position in its block.
     order: usize,
-    /// The nearest steps of its block that it waits for.
+    /// The steps of the same block that this step waits for directly.
     after: Vec<String>,
 }
 
@@ -36,7 +36,8 @@ pub fn outline<'a>(body: &Block, steps: impl Iterator<Item = &'a StepPath>) -> O
 
 fn add(block: &Block, outer: &StepPath, shown: &HashSet<StepPath>, outline: &mut Outline) {
     let paths: Vec<StepPath> = block.steps().map(|step| outer.child(&step.name)).collect();
-    // For each step, the shown steps that it reaches through no other shown one. Edges point down, so one pass does.
+    // For each step, the shown steps that it waits for with no other shown step between. Edges only point down, so one
+    // pass is enough.
     let mut nearest: Vec<BTreeSet<usize>> = Vec::new();
     for (order, (step, path)) in block.steps().zip(&paths).enumerate() {
         let mut reached = BTreeSet::new();

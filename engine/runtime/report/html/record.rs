@@ -1,4 +1,4 @@
-//! All that the store has of a run, beside its report.
+//! The stored data of a run that the page shows in addition to the report.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -11,28 +11,28 @@ use crate::runtime::report::Report;
 use crate::runtime::report::trace::Trace;
 use crate::util::step_path::StepPath;
 
-/// How many bytes of an action's result are shown. It may be a whole file, which the evidence repeats.
-const MOST_OF_A_RESULT: usize = 16 << 10;
+/// How many bytes of an action's result are shown. A result may be a whole file, which the evidence shows again.
+const MAX_RESULT_BYTES: usize = 16 << 10;
 
 #[derive(Default)]
 pub struct Record {
     pub started: Option<String>,
     pub journal: Journaled,
     pub trace: Trace,
-    /// What the trace's passages say, by id.
+    /// The text of each passage of the trace, by id.
     pub texts: BTreeMap<String, String>,
-    /// `None` where the workflow no longer compiles.
+    /// `None` if the workflow no longer compiles.
     pub outline: Option<Outline>,
-    /// Why the rest could not be read.
+    /// Why some of the other fields could not be read from the store.
     pub unreadable: Option<String>,
 }
 
 #[derive(Default)]
 pub struct Journaled {
     pub steps: IndexMap<StepPath, Ending>,
-    /// Of the first change that was loaded.
+    /// The description of the first change that was loaded.
     pub about: Option<About>,
-    /// Of all changes, so a path comes once for each diff that it had.
+    /// The files of all loaded changes. A path appears once for each diff that it had.
     pub files: Vec<ChangedFile>,
 }
 
@@ -43,7 +43,7 @@ pub enum Ending {
 }
 
 impl Record {
-    /// The path of each step that did something, some more than once.
+    /// The path of each step that did something. A path may appear more than once.
     pub fn steps(&self) -> impl Iterator<Item = &StepPath> {
         self.journal.steps.keys().chain(self.trace.attempts.iter().map(|attempt| &attempt.step))
     }
@@ -58,15 +58,15 @@ impl Record {
             Ending::Failed(error) => json!({ "step": step, "error": error }),
             Ending::Done(value) => {
                 let whole = value.as_str().map_or_else(|| format!("{value:#}"), String::from);
-                let most = if self.kind(step) == Some("action") { MOST_OF_A_RESULT } else { usize::MAX };
+                let max_bytes = if self.kind(step) == Some("action") { MAX_RESULT_BYTES } else { usize::MAX };
                 let is_json = !value.is_string();
-                json!({ "step": step, "value": text::clip(&whole, most), "is_json": is_json, "is_cut": whole.len() > most })
+                json!({ "step": step, "value": text::clip(&whole, max_bytes), "is_json": is_json, "is_cut": whole.len() > max_bytes })
             }
         });
         endings.collect()
     }
 
-    /// What the page would show if it had been kept.
+    /// Sentences that tell the reader which data is missing from the store.
     pub(super) fn missing(&self, report: &Report) -> Vec<String> {
         if let Some(why) = &self.unreadable {
             return vec![format!("The diff, the votes and the steps may be missing: {why}.")];

@@ -1,11 +1,11 @@
-//! What a commit does to code, apart from its tests, comments and layout.
+//! Extracts a commit's edits to code, without those to tests, comments and layout.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::pattern;
+use super::pattern::pattern;
 use crate::external::workspace::{Commit, Git, with_diff};
 use crate::review::{ChangedFile, FileStatus, Line, LineKind, generated, text};
 use crate::runtime::app::Error;
@@ -21,13 +21,13 @@ static NOT_SHIPPED: LazyLock<Regex> = LazyLock::new(|| {
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(//|#(\s|$)|--\s|/\*|\*(\s|/|$))"));
 /// Quotes, commas and semicolons are left out, since formatters change them.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\w+|[^\w\s'",;]"#));
-/// A string with a space in it, which is likely for people to read.
+/// A string with a space in it, which is probably text for people.
 static PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"\n]*\w \w[^"\n]*"|'[^'\n]*\w \w[^'\n]*'"#));
 
-/// Lines of code that were replaced in one spot.
+/// One run of changed lines of code.
 pub struct Edit {
     pub path: String,
-    /// The numbers of the removed lines. Where none is removed, those of the lines around the added ones.
+    /// The numbers of the removed lines. If no line is removed, the numbers of the lines around the added ones.
     pub lines: Vec<u32>,
     removed: Vec<String>,
     added: Vec<String>,
@@ -83,8 +83,8 @@ impl Edits {
         self.in_code.iter().map(|edit| edit.removed.len() + edit.added.len()).sum()
     }
 
-    /// Whether the code that `fix` mends was mostly there before these edits, which only moved or adjusted it.
-    /// A fix that puts back what they removed shows that they are the cause all the same.
+    /// Whether the code that `fix` corrects mostly existed before these edits, which only moved or adjusted it.
+    /// If `fix` restores code that these edits removed, the edits are the cause after all, and the answer is no.
     pub fn inherited(&self, fix: &Edit) -> bool {
         let earlier: HashSet<_> = self.in_code.iter().flat_map(|edit| token_pairs(&edit.removed)).collect();
         let was_there =
@@ -95,7 +95,7 @@ impl Edits {
 }
 
 impl Edit {
-    /// `None` where only comments or layout change.
+    /// Returns `None` if only comments or layout change.
     fn new(path: &str, run: &[Line], around: [Option<&Line>; 2]) -> Option<Self> {
         let code = run.iter().filter(|line| !line.text.trim().is_empty() && !COMMENT.is_match(&line.text));
         let (removed, added): (Vec<&Line>, Vec<&Line>) = code.partition(|line| line.kind == LineKind::Removed);

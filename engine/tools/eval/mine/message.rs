@@ -1,10 +1,10 @@
-//! What a commit's message says: whether it fixes a bug, and which commit it blames.
+//! Reads a commit's message: whether it fixes a bug, and which commit it blames.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::pattern;
+use super::pattern::pattern;
 
 static FIX: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)\b(fix(e[sd])?|bugs?|bugfix|hotfix|regression|crash(es)?|panics?)\b"));
@@ -41,7 +41,7 @@ impl Message<'_> {
         self.0.lines().next().unwrap_or_default()
     }
 
-    /// Many reverts only change a decision, so one counts if it says that something broke.
+    /// Many reverts only change a decision, so a revert counts as a fix only if it says that something broke.
     pub fn is_fix(&self) -> bool {
         let subject = self.subject();
         if let Some(revert) = REVERT.find(subject) {
@@ -56,7 +56,7 @@ impl Message<'_> {
         BREAKAGE.is_match(self.0) || SYMPTOM.is_match(self.0)
     }
 
-    /// Whether it names that commit as the cause, by its hash or by the number of the request that it was squashed from.
+    /// Whether this message names the commit `sha` as the cause: by its hash, or by the number of its squashed request.
     pub fn blames(&self, sha: &str, message: &Message) -> bool {
         CULPRIT.captures_iter(self.0).any(|named| match (named.name("sha"), named.name("request")) {
             (Some(start), _) => sha.starts_with(start.as_str()),
@@ -65,7 +65,7 @@ impl Message<'_> {
         })
     }
 
-    /// Its start on one line, without trailers such as `Signed-off-by`.
+    /// The start of the message on one line, without trailers such as `Signed-off-by`.
     pub fn summary(&self) -> String {
         let lines = self.0.lines().filter(|line| !line.contains("-by: "));
         lines.flat_map(str::split_whitespace).take(80).collect::<Vec<_>>().join(" ")

@@ -1,9 +1,10 @@
 //! Makes a suite from history: each case is a commit that brought in a bug, found from the commit that fixed it.
 //!
-//! A wrong label counts against every reviewer, so a doubtful fix is passed over.
+//! A wrong label counts against every reviewer, so a doubtful fix is skipped.
 
 mod edits;
 mod message;
+mod pattern;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -12,48 +13,44 @@ use regex::Regex;
 
 use self::edits::{Edit, Edits};
 use self::message::Message;
-use super::save;
+use super::files::save;
 use super::suite::{Case, Defect, FILE, Place, Suite};
 use crate::external::workspace::{Blame, Commit, Git};
 use crate::runtime::app::Error;
 use crate::runtime::report::inert_json;
 
-/// The most lines that a case adds and removes. One label says too little about a larger change.
-const MOST_CASE_LINES: usize = 500;
+/// The maximum number of lines that a case adds and removes. One label says too little about a larger change.
+const MAX_CASE_LINES: usize = 500;
 /// Code that went unfixed for longer was likely right until something around it changed.
-const MOST_SECONDS_TO_FIX: i64 = 365 * 24 * 60 * 60;
+const MAX_SECONDS_TO_FIX: i64 = 365 * 24 * 60 * 60;
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a fixed pattern")
-}
-
-pub struct Mining {
-    pub most_cases: usize,
-    /// Of code, in a fix.
-    pub most_lines: usize,
-    /// What the subject of a fix matches, in place of the usual words.
+pub struct MiningOptions {
+    pub max_cases: usize,
+    /// The maximum number of lines of code that a fix adds and removes.
+    pub max_lines: usize,
+    /// The pattern for the subject of a fix, in place of the default words.
     pub subjects: Option<Regex>,
 }
 
-/// Writes a suite into `folder`, from the repository that holds `dir`. Gives the number of its cases.
-pub fn mine(dir: &Path, folder: &Path, mining: &Mining) -> Result<usize, Error> {
+/// Writes a suite into `folder`, from the repository that holds `dir`. Returns the number of cases.
+pub fn mine(dir: &Path, folder: &Path, options: &MiningOptions) -> Result<usize, Error> {
     if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(Error::usage(format!("`{}` is not empty", folder.display()), "name a new folder".to_owned()));
     }
-    let nowhere = || Error::usage("there is no git repository here", "run this in a clone, or use -C".to_owned());
-    let git = Git::find(dir)?.ok_or_else(nowhere)?;
-    let mut cases = regressions(&git, mining)?;
+    let no_repository = || Error::usage("there is no git repository here", "run this in a clone, or use -C".to_owned());
+    let git = Git::find(dir)?.ok_or_else(no_repository)?;
+    let mut cases = regressions(&git, options)?;
     if cases.is_empty() {
-        let lines = mining.most_lines;
+        let lines = options.max_lines;
         let message = format!("no commit here is a fix of at most {lines} lines of code whose cause is clear");
         let hint = "say what the subject of a fix looks like with --grep, raise --max-lines, or fetch more history";
         return Err(Error::usage(message, hint.to_owned()));
     }
     let file = folder.join(FILE);
-    // The way to the repository can be told only from a folder that exists.
+    // This creates the folder, which `repository_path` needs.
     save(&file, b"")?;
     for case in &mut cases {
-        case.repo = Some(way_to(&git.root, folder));
+        case.repo = Some(repository_path(&git.root, folder));
     }
     let about = "Commits from the repository's history that brought in a bug. Each label is made from its fix.";
     let suite = Suite { about: about.into(), cases, ..Suite::default() };
@@ -61,44 +58,44 @@ pub fn mine(dir: &Path, folder: &Path, mining: &Mining) -> Result<usize, Error> 
     Ok(suite.cases.len())
 }
 
-/// Relative for a suite inside the repository, so that it works in every clone.
-fn way_to(root: &Path, folder: &Path) -> String {
+/// The path is relative for a suite inside the repository, so that it works in every clone.
+fn repository_path(root: &Path, folder: &Path) -> String {
     let depth = folder.canonicalize().ok().and_then(|folder| Some(folder.strip_prefix(root).ok()?.iter().count()));
     depth.map_or_else(|| root.to_string_lossy().into_owned(), |depth| vec![".."; depth].join("/"))
 }
 
-/// By their newest fix, newest first.
-fn regressions(git: &Git, mining: &Mining) -> Result<Vec<Case>, Error> {
+/// The cases, ordered by their newest fix, newest first.
+fn regressions(git: &Git, options: &MiningOptions) -> Result<Vec<Case>, Error> {
     let commits = git.ordinary_commits()?;
     let by_sha = commits.iter().map(|commit| (commit.sha.as_str(), commit)).collect();
     let history = History { git, by_sha };
     let mut cases: Vec<Case> = Vec::new();
     for fix in &commits {
         let message = Message(&fix.message);
-        if !mining.subjects.as_ref().map_or_else(|| message.is_fix(), |it| it.is_match(message.subject())) {
+        if !options.subjects.as_ref().map_or_else(|| message.is_fix(), |it| it.is_match(message.subject())) {
             continue;
         }
-        let Some((cause, defect)) = history.cause_of(fix, mining.most_lines)? else { continue };
-        match cases.iter_mut().find(|case| case.name == short(cause)) {
-            // The same fix, picked onto another branch.
+        let Some((cause, defect)) = history.cause_of(fix, options.max_lines)? else { continue };
+        match cases.iter_mut().find(|case| case.name == short_sha(cause)) {
+            // This is the same fix, cherry-picked onto another branch.
             Some(case) if case.defects.iter().any(|known| known.places == defect.places) => {}
             Some(case) => case.defects.push(defect),
             None => cases.push(Case {
-                name: short(cause),
+                name: short_sha(cause),
                 base: Some(cause.parent.clone()),
                 head: Some(cause.sha.clone()),
                 defects: vec![defect],
                 ..Case::default()
             }),
         }
-        if cases.len() >= mining.most_cases {
+        if cases.len() >= options.max_cases {
             break;
         }
     }
     Ok(cases)
 }
 
-fn short(commit: &Commit) -> String {
+fn short_sha(commit: &Commit) -> String {
     commit.sha.chars().take(12).collect()
 }
 
@@ -108,22 +105,22 @@ struct History<'a> {
 }
 
 impl<'a> History<'a> {
-    /// The commit that brought in what `fix` mends, and the defect as it is there.
-    fn cause_of(&self, fix: &Commit, most_lines: usize) -> Result<Option<(&'a Commit, Defect)>, Error> {
-        // Comments and tests among the code count here, so this only spares the reading of a huge commit.
+    /// The commit that brought in the bug that `fix` corrects, and the defect's places in that commit.
+    fn cause_of(&self, fix: &Commit, max_lines: usize) -> Result<Option<(&'a Commit, Defect)>, Error> {
+        // This size includes comments and inline tests, so it is only a quick check that avoids reading a huge commit.
         let files = self.git.lines_changed_by(fix)?;
         let size: usize = files.iter().filter(|(path, _)| edits::is_code(path)).map(|(_, lines)| lines).sum();
-        if size > most_lines.saturating_add(MOST_CASE_LINES) {
+        if size > max_lines.saturating_add(MAX_CASE_LINES) {
             return Ok(None);
         }
         let edits = Edits::read(self.git, fix, files.keys())?;
-        if edits.size() > most_lines || edits.in_code.iter().all(Edit::only_rewords) {
+        if edits.size() > max_lines || edits.in_code.iter().all(Edit::only_rewords) {
             return Ok(None);
         }
-        // What a fix only adds is mostly an import or a helper, unless it does nothing else.
+        // A pure addition is usually an import or a helper, so it counts only if the fix has nothing else.
         let only_adds = edits.in_code.iter().all(Edit::only_adds);
-        let mended: Vec<&Edit> = edits.in_code.iter().filter(|edit| only_adds || !edit.only_adds()).collect();
-        let blames = self.blame(fix, &mended)?;
+        let corrections: Vec<&Edit> = edits.in_code.iter().filter(|edit| only_adds || !edit.only_adds()).collect();
+        let blames = self.blame(fix, &corrections)?;
 
         let message = Message(&fix.message);
         let mut suspects = blames.iter().filter_map(|blame| self.by_sha.get(blame.sha.as_str()).copied());
@@ -132,28 +129,28 @@ impl<'a> History<'a> {
         let is_likely = !only_adds
             && (edits.has_tests || message.names_a_failure())
             && blames.iter().all(|blame| blame.sha == cause.sha)
-            && fix.time - cause.time <= MOST_SECONDS_TO_FIX;
+            && fix.time - cause.time <= MAX_SECONDS_TO_FIX;
         if named.is_none() && !is_likely {
             return Ok(None);
         }
         let files = self.git.lines_changed_by(cause)?;
-        if files.values().sum::<usize>() > MOST_CASE_LINES {
+        if files.values().sum::<usize>() > MAX_CASE_LINES {
             return Ok(None);
         }
         if named.is_none() {
             let earlier = Edits::read(self.git, cause, files.keys())?;
-            if mended.iter().any(|edit| earlier.inherited(edit)) {
+            if corrections.iter().any(|edit| earlier.inherited(edit)) {
                 return Ok(None);
             }
         }
         let places = places(blames.iter().filter(|blame| blame.sha == cause.sha && files.contains_key(&blame.path)));
         // Many messages give only an issue's number, which tells a judge nothing.
         let diff = edits.in_code.iter().map(Edit::as_diff).collect::<Vec<_>>().join("\n");
-        let about = format!("The defect that {} fixed: {}\n{diff}", short(fix), message.summary());
+        let about = format!("The defect that {} fixed: {}\n{diff}", short_sha(fix), message.summary());
         Ok((!places.is_empty()).then_some((cause, Defect { about, places })))
     }
 
-    /// Who wrote the lines that these edits of `fix` replace.
+    /// The commits that wrote the lines that these edits of `fix` replace.
     fn blame(&self, fix: &Commit, edits: &[&Edit]) -> Result<Vec<Blame>, Error> {
         let mut blames = Vec::new();
         for file in edits.chunk_by(|one, next| one.path == next.path) {
@@ -164,7 +161,7 @@ impl<'a> History<'a> {
     }
 }
 
-/// Lines that follow each other make one place.
+/// Joins consecutive lines into one place.
 fn places<'a>(blames: impl Iterator<Item = &'a Blame>) -> Vec<Place> {
     let mut places: Vec<Place> = Vec::new();
     for Blame { path, line, .. } in blames {

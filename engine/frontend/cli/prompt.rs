@@ -1,35 +1,32 @@
-//! A `confirm` at a terminal.
+//! Asks the question of a `confirm` at a terminal.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead, IsTerminal, Write};
 
 use dialoguer::console::Term;
 use dialoguer::{MultiSelect, Select};
-use futures_util::future::BoxFuture;
 
-use crate::runtime::exec::{Answer, Failure, FailureKind, Form, Question, User};
+use crate::runtime::exec::{Answer, Failure, FailureKind, Form, Question};
 use crate::runtime::report::for_terminal;
 
-pub struct Terminal;
+/// Whether a person is there to see a question and to answer it.
+pub fn can_ask() -> bool {
+    io::stderr().is_terminal() && io::stdin().is_terminal()
+}
 
-impl User for Terminal {
-    fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
-        let ask = for_terminal(&question.ask).into_owned();
-        let form = question.form.clone();
-        Box::pin(async move {
-            let answer =
-                tokio::task::spawn_blocking(move || prompt(&ask, &form)).await.map_err(io::Error::from).flatten();
-            match answer {
-                // Ctrl-C in raw mode, which has raised the signal that ends the run.
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => std::future::pending().await,
-                answer => answer.map_err(|error| Failure::new(FailureKind::Usage, format!("cannot ask: {error}"))),
-            }
-        })
+/// Returns `None` at the end of input.
+pub async fn ask(question: &Question) -> Result<Option<Answer>, Failure> {
+    let text = for_terminal(&question.ask).into_owned();
+    let form = question.form.clone();
+    let answer = tokio::task::spawn_blocking(move || prompt(&text, &form)).await.map_err(io::Error::from).flatten();
+    match answer {
+        // Ctrl-C in raw mode has already raised the signal that ends the run.
+        Err(error) if error.kind() == io::ErrorKind::Interrupted => std::future::pending().await,
+        answer => answer.map_err(|error| Failure::new(FailureKind::Usage, format!("cannot ask: {error}"))),
     }
 }
 
-/// `None` at the end of input.
-fn prompt(ask: &str, form: &Form) -> io::Result<Option<Answer>> {
-    writeln!(io::stderr(), "{ask}")?;
+fn prompt(text: &str, form: &Form) -> io::Result<Option<Answer>> {
+    writeln!(io::stderr(), "{text}")?;
     match form {
         Form::YesOrNo { yes, no } => loop {
             let Some(line) = read_line(&for_terminal(&format!("[y] {yes}  [n] {no}")))? else { return Ok(None) };
@@ -48,7 +45,7 @@ fn prompt(ask: &str, form: &Form) -> io::Result<Option<Answer>> {
         Form::Pick { many, options, preset } => {
             let options = options.iter().map(|option| for_terminal(option).replace('\n', " "));
             let picked = if *many {
-                writeln!(io::stderr(), "(space picks, enter goes on, escape picks none)")?;
+                writeln!(io::stderr(), "Press Space to pick, Enter to go on, or Escape to pick none.")?;
                 let checked = options.enumerate().map(|(index, option)| (option, preset.contains(&index)));
                 MultiSelect::new().items_checked(checked).interact_opt()
             } else {

@@ -1,4 +1,4 @@
-//! Each run is a process of its own: it cannot touch the protocol's streams, and dropping it ends all that it started.
+//! Runs moot as a child process. The child cannot write to the protocol's streams, and dropping it ends all that it started.
 
 use std::collections::VecDeque;
 use std::io;
@@ -9,39 +9,19 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::Command;
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::runtime::app::Error;
+use super::response::CallError;
 use crate::runtime::report::Report;
 use crate::util::platform::Group;
 
-const LINES_OF_COMPLAINT: usize = 200;
+const MAX_STDERR_LINES: usize = 200;
 
-#[derive(Debug, thiserror::Error)]
-pub enum NoReport {
-    #[error("cannot start moot: {0}")]
-    Unstarted(#[from] io::Error),
-    /// Such as the end of its stderr.
-    #[error("{0}")]
-    Refused(String),
-    #[error("{}", .0.message)]
-    Protocol(#[from] rmcp::ErrorData),
-}
-
-impl From<Error> for NoReport {
-    fn from(error: Error) -> Self {
-        Self::Refused(match error {
-            Error::Usage { message, hint: Some(hint) } => format!("{message}\n{hint}"),
-            error => error.to_string(),
-        })
-    }
-}
-
-/// Runs `moot SUBCOMMAND WORDS…`. `progress` hears each line of its stderr.
-pub async fn report_of(
+/// Runs `moot SUBCOMMAND WORDS…` and returns its report. Each line of its stderr is sent to `progress`.
+pub async fn run_moot(
     subcommand: &str,
     words: &[String],
     dir: &Path,
     progress: UnboundedSender<String>,
-) -> Result<Report, NoReport> {
+) -> Result<Report, CallError> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args([subcommand, "--format=json"]).args(words).current_dir(dir).env("NO_COLOR", "1");
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -50,21 +30,21 @@ pub async fn report_of(
         child.stdout.take().zip(child.stderr.take()).ok_or(io::Error::other("it has no pipes"))?;
 
     let mut printed = Vec::new();
-    let mut complaint = VecDeque::new();
+    let mut stderr_tail = VecDeque::new();
     let listen = async {
         let mut lines = BufReader::new(stderr).lines();
         while let Some(line) = lines.next_line().await? {
             if !line.trim().is_empty() {
                 let _ = progress.send(line.clone());
             }
-            complaint.drain(..complaint.len().saturating_sub(LINES_OF_COMPLAINT));
-            complaint.push_back(line);
+            stderr_tail.drain(..stderr_tail.len().saturating_sub(MAX_STDERR_LINES));
+            stderr_tail.push_back(line);
         }
         Ok(())
     };
     let (.., status) = tokio::try_join!(stdout.read_to_end(&mut printed), listen, child.wait())?;
     serde_json::from_slice(&printed).map_err(|_| match status.code() {
-        Some(_) => NoReport::Refused(Vec::from(complaint).join("\n")),
-        None => NoReport::Refused(format!("the run was ended from outside ({status})")),
+        Some(_) => CallError::Refused(Vec::from(stderr_tail).join("\n")),
+        None => CallError::Refused(format!("the run was ended from outside ({status})")),
     })
 }

@@ -1,4 +1,4 @@
-//! Where an evaluation's runs take place: one after another, within one budget, until Ctrl-C.
+//! Executes an evaluation's runs one after another, within one budget, and makes a checkout for each.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,7 +8,6 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use tokio::sync::watch;
 
-use super::Halt;
 use super::observer::Observer;
 use super::pending::{Pending, PendingFile, Suspended};
 use super::record::Price;
@@ -24,13 +23,28 @@ use crate::util::digest::Digest;
 use crate::util::limits::TOKENS;
 use crate::util::platform;
 
-pub struct Bench {
+/// Why an evaluation ended before its last review.
+pub enum Halt {
+    Interrupted,
+    Budget,
+    /// Runs wait for the host. `Runner::tasks` lists what it has to do.
+    Waiting,
+    Refused(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+pub struct Runner {
     runtime: Runtime,
     interrupted: watch::Receiver<bool>,
     budget: Option<f64>,
     /// Dollars that this process has really spent.
     pub spent: f64,
-    /// What the host is to do, each with its run.
+    /// The host's open tasks, each with the id of its run.
     pub tasks: Vec<(String, OpenTask)>,
     /// The folder for the repositories that cases name by URL.
     mirrors: PathBuf,
@@ -38,14 +52,14 @@ pub struct Bench {
     checkouts: PathBuf,
 }
 
-/// A run that came to its own end, well or not.
-pub struct Ran {
+/// A run that has ended, with or without success.
+pub struct FinishedRun {
     pub report: Report,
     pub price: Price,
     pub observer: Arc<Observer>,
 }
 
-impl Bench {
+impl Runner {
     pub fn new(budget: Option<f64>, home: &Path) -> Result<Self, Error> {
         let runtime = runtime::for_runs()?;
         // One listener for all runs, so that a Ctrl-C between two is not lost.
@@ -69,19 +83,19 @@ impl Bench {
         *self.interrupted.borrow()
     }
 
-    /// A cancelled step may have left a thread at work.
+    /// Does not wait for threads, since a cancelled step may have left one running.
     pub fn close(self) {
         self.runtime.shutdown_background();
     }
 
-    /// Takes up the run that waited, or else starts one in a new folder. `None` while it waits for the host.
+    /// Resumes the run that `file` names, or else starts one in a new folder. Returns `None` while it waits for the host.
     pub(super) fn advance(
         &mut self,
         mut session: Session,
         trial: u32,
         file: &PendingFile,
         new_folder: impl FnOnce(&Self, &Session) -> Result<TempDir, Error>,
-    ) -> Result<Option<Ran>, Halt> {
+    ) -> Result<Option<FinishedRun>, Halt> {
         let is_there = |it: &Suspended| it.dir.is_dir() && app::report(&session.config.env, &it.run).is_ok();
         let (ran, suspended) = match file.read::<IgnoredAny>() {
             Some(Pending::Waiting(suspended)) if is_there(&suspended) => {
@@ -102,15 +116,21 @@ impl Bench {
         if ran.report.tasks.is_empty() {
             return Ok(Some(ran));
         }
-        // Two reviews that found the same have one judgement.
+        // Two reviews with the same findings share one run of the judge, whose tasks must be listed only once.
         self.tasks.retain(|(run, _)| *run != suspended.run);
         self.tasks.extend(ran.report.tasks.into_iter().map(|task| (suspended.run.clone(), task)));
         file.write(&Pending::<()>::Waiting(suspended))?;
         Ok(None)
     }
 
-    /// What is no fault of the workflow halts the evaluation, and never counts against it.
-    fn run(&mut self, mut session: Session, trial: u32, earlier: Option<&str>, started: i64) -> Result<Ran, Halt> {
+    /// A failure that is not the workflow's fault halts the evaluation, so that it never counts against the workflow.
+    fn run(
+        &mut self,
+        mut session: Session,
+        trial: u32,
+        earlier: Option<&str>,
+        started: i64,
+    ) -> Result<FinishedRun, Halt> {
         let limits = &mut session.terms.limits;
         let left = self.budget.map(|budget| (budget - self.spent).max(0.0));
         let left = left.filter(|left| limits.budget.is_none_or(|own| *left < own));
@@ -145,20 +165,20 @@ impl Bench {
                 let hint = format!("give `moot eval` a --budget, or {}", TOKENS.raise());
                 Err(Error::usage(format!("{}: {message}", report.workflow), hint).into())
             }
-            // Without a step it is the workflow's own `reject`, which may concern this case alone.
+            // Wrong usage without a step is the workflow's own `reject`, which may concern only this case.
             Some(Problem { cause: Cause::Usage, step: Some(step), message, hint, .. }) => {
                 Err(Error::usage(format!("{}: {step}: {message}", report.workflow), hint).into())
             }
-            _ => Ok(Ran { report, price: observer.price(started..now()), observer }),
+            _ => Ok(FinishedRun { report, price: observer.price(started..now()), observer }),
         }
     }
 
-    /// A repository of its own for one review of the case.
+    /// Creates a temporary repository for one review of the case.
     pub(super) fn checkout(&self, suite: &Suite, case: &Case, session: &Session) -> Result<TempDir, Error> {
         let config = &session.config;
         let (repo, base, head) = match &case.pull {
             Some(url) => {
-                let (base, head) = self.ends_of(url, config).map_err(|it| Error::usage(it.message, it.hint))?;
+                let (base, head) = self.base_and_head(url, config).map_err(|it| Error::usage(it.message, it.hint))?;
                 let repo = ["/-/merge_requests/", "/pulls/", "/pull/"].iter().find_map(|it| url.rsplit_once(it));
                 (repo.map(|(repo, _)| repo), Some(base), Some(head))
             }
@@ -188,11 +208,10 @@ impl Bench {
         }
         let folder = suite.folder.join(repo);
         let found = if folder.is_dir() { Git::find(&folder)? } else { None };
-        found.ok_or_else(|| Error::usage(format!("`{}` is no git repository", folder.display()), None))
+        found.ok_or_else(|| Error::usage(format!("`{}` is not a git repository", folder.display()), None))
     }
 
-    /// The base and the head of a request.
-    fn ends_of(&self, url: &str, config: &Config) -> Result<(String, String), ForgeError> {
+    fn base_and_head(&self, url: &str, config: &Config) -> Result<(String, String), ForgeError> {
         let forges = Forges::alone(config);
         let address = if url.contains("://") { forges.locate(&self.mirrors, url)? } else { None };
         let Address { project, number } =
