@@ -1,4 +1,4 @@
-//! Lines to text. Several spaces in a row stay only where they make a column.
+//! Joins lines into text. A run of spaces is kept only where it aligns a column with a neighbouring line.
 
 use std::borrow::Cow;
 use std::iter::repeat_n;
@@ -10,13 +10,13 @@ pub struct Line<'t> {
 }
 
 pub struct Cell<'t> {
-    /// The spaces before it.
+    /// The number of spaces before the text.
     pub gap: usize,
     pub text: Cow<'t, str>,
 }
 
 impl Line<'_> {
-    /// The column and the gap of each cell that has one, from left to right.
+    /// The column and the gap of each cell that follows a space, from left to right.
     fn stops(&self) -> impl Iterator<Item = (usize, usize)> {
         let mut end = self.indent;
         let stops = self.cells.iter().map(move |cell| {
@@ -29,8 +29,8 @@ impl Line<'_> {
 }
 
 pub fn join(mut lines: Vec<Line>) -> String {
-    let mut unsettled: Vec<usize> = (0..lines.len()).rev().collect();
-    while let Some(index) = unsettled.pop() {
+    let mut unchecked: Vec<usize> = (0..lines.len()).rev().collect();
+    while let Some(index) = unchecked.pop() {
         let neighbours = [index.checked_sub(1), Some(index + 1).filter(|below| *below < lines.len())];
         let beside = neighbours.iter().flatten().map(|neighbour| &lines[*neighbour]);
         let stops = beside.filter(|line| line.indent == lines[index].indent).flat_map(Line::stops);
@@ -38,8 +38,8 @@ pub fn join(mut lines: Vec<Line>) -> String {
         columns.sort_unstable();
         if lines[index].stops().any(|(column, gap)| gap > 1 && columns.binary_search(&column).is_err()) {
             lines[index].cells.iter_mut().for_each(|cell| cell.gap = cell.gap.min(1));
-            // They may have lined up with this line alone.
-            unsettled.extend(neighbours.into_iter().flatten());
+            // The neighbours may have been aligned only with this line.
+            unchecked.extend(neighbours.into_iter().flatten());
         }
     }
     let mut text = String::new();

@@ -1,25 +1,25 @@
-//! Tokens to indented lines. The author's line breaks are kept.
+//! Arranges tokens in indented lines. The author's line breaks are kept.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::columns::{Cell, Line};
-use super::outline::string_value;
+use super::grammar::string_value;
 use crate::language::syntax::token::{Kind, Token};
 
 const INDENT: usize = 4;
-/// Deeper blocks move no further right, or a file could grow with the square of its size.
-const DEEPEST: usize = 64;
+/// Deeper blocks are not indented further. Otherwise the output could grow quadratically.
+const MAX_DEPTH: usize = 64;
 
-/// `tokens` are those of a valid file.
+/// `tokens` must come from a valid file.
 pub fn lines<'t>(tokens: &[Token<'t>]) -> Vec<Line<'t>> {
-    let mut layout = Layout { tall: tall_braces(tokens), ..Layout::default() };
+    let mut layout = Layout { multiline: multiline_braces(tokens), ..Layout::default() };
     let mut space = "";
     for (index, token) in tokens.iter().enumerate() {
         match token.kind {
             Kind::Space => {}
             Kind::Newline => layout.end_line(),
-            Kind::Semicolon if is_spare(&tokens[index + 1..]) => {}
+            Kind::Semicolon if is_redundant(&tokens[index + 1..]) => {}
             _ => layout.add(token, space),
         }
         space = if token.kind == Kind::Space { token.text } else { "" };
@@ -28,15 +28,15 @@ pub fn lines<'t>(tokens: &[Token<'t>]) -> Vec<Line<'t>> {
     layout.lines
 }
 
-/// Whether a `;` before these tokens ends a node that would end anyway.
-fn is_spare(after: &[Token]) -> bool {
+/// Whether a `;` in front of the tokens `after` ends a node that would end anyway.
+fn is_redundant(after: &[Token]) -> bool {
     let next = after.iter().find(|token| token.kind != Kind::Space && !token.kind.is_comment());
     next.is_none_or(|next| matches!(next.kind, Kind::Newline | Kind::Close))
 }
 
-/// Where the braces of blocks with a line break in them stand. Strings, comments and `\` do not count.
-fn tall_braces(tokens: &[Token]) -> HashSet<usize> {
-    let mut tall = HashSet::new();
+/// The offsets of the braces of blocks that span lines. Line breaks in strings, in comments and after `\` do not count.
+fn multiline_braces(tokens: &[Token]) -> HashSet<usize> {
+    let mut multiline = HashSet::new();
     let mut open = Vec::new();
     let mut breaks = 0;
     let mut is_escaped = false;
@@ -46,17 +46,17 @@ fn tall_braces(tokens: &[Token]) -> HashSet<usize> {
             Kind::Newline => breaks += usize::from(!std::mem::take(&mut is_escaped)),
             Kind::Open => open.push((token.start, breaks)),
             Kind::Close if let Some((start, _)) = open.pop().filter(|(_, before)| *before < breaks) => {
-                tall.extend([start, token.start]);
+                multiline.extend([start, token.start]);
             }
             _ => {}
         }
     }
-    tall
+    multiline
 }
 
 #[derive(Default)]
 struct Layout<'t> {
-    tall: HashSet<usize>,
+    multiline: HashSet<usize>,
     lines: Vec<Line<'t>>,
     line: Line<'t>,
     /// The indentation that the line was written with.
@@ -67,7 +67,7 @@ struct Layout<'t> {
     /// The line above ends with `\`.
     is_continued: bool,
     has_backslash: bool,
-    /// The line ends with a `{`, but for comments.
+    /// Ignoring comments, the line ends with `{`.
     opens_block: bool,
     is_blank_allowed: bool,
     is_blank_due: bool,
@@ -76,19 +76,19 @@ struct Layout<'t> {
 impl<'t> Layout<'t> {
     fn add(&mut self, token: &Token<'t>, space: &'t str) {
         let kind = token.kind;
-        let is_tall = self.tall.contains(&token.start);
+        let is_multiline = self.multiline.contains(&token.start);
         let is_moved =
-            self.previous.is_some() && (self.opens_block && !kind.is_comment() || is_tall && kind == Kind::Close);
+            self.previous.is_some() && (self.opens_block && !kind.is_comment() || is_multiline && kind == Kind::Close);
         if is_moved {
             self.break_line();
         }
-        self.depth -= usize::from(is_tall && kind == Kind::Close);
+        self.depth -= usize::from(is_multiline && kind == Kind::Close);
         if self.previous.is_none() {
             if std::mem::take(&mut self.is_blank_due) && kind != Kind::Close {
                 self.lines.push(Line::default());
             }
             self.line.indent =
-                INDENT * (self.depth.min(DEEPEST) + usize::from(self.is_continued && kind != Kind::Close));
+                INDENT * (self.depth.min(MAX_DEPTH) + usize::from(self.is_continued && kind != Kind::Close));
             self.old_indent = if is_moved { self.old_indent } else { space };
         }
         let text = match kind {
@@ -103,16 +103,17 @@ impl<'t> Layout<'t> {
         self.line.cells.push(Cell { gap, text });
         self.previous = Some(kind);
         self.has_backslash |= kind == Kind::Backslash;
-        if is_tall && kind == Kind::Open {
-            (self.depth, self.opens_block) = (self.depth + 1, true);
+        if is_multiline && kind == Kind::Open {
+            self.depth += 1;
+            self.opens_block = true;
         }
     }
 
-    /// A string of several lines moves as far as its first line does, which leaves its value as it is.
+    /// Re-indents a multi-line string by as much as its first line moves, provided that this keeps its value.
     fn moved_string(&self, token: &Token<'t>) -> Cow<'t, str> {
         let indent = " ".repeat(self.line.indent);
         let written = token.text;
-        let Some((first, rest)) = written.split_once('\n').filter(|_| token.opening().1.len() == 3) else {
+        let Some((first, rest)) = written.split_once('\n').filter(|_| token.is_multiline()) else {
             return written.into();
         };
         let moved = |line: &str| match line.strip_prefix(self.old_indent) {
@@ -124,12 +125,13 @@ impl<'t> Layout<'t> {
     }
 
     fn end_line(&mut self) {
-        // After a `\`, it is the empty line that ends the node.
+        // An empty line after a `\` ends the node, so it must be kept.
         if self.previous.is_some() || self.is_continued {
             self.is_blank_allowed = self.previous.is_some() && !self.opens_block;
             self.is_continued = std::mem::take(&mut self.has_backslash);
             self.lines.push(std::mem::take(&mut self.line));
-            (self.previous, self.opens_block) = (None, false);
+            self.previous = None;
+            self.opens_block = false;
         } else {
             self.is_blank_due = self.is_blank_allowed;
         }

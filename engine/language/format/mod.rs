@@ -1,24 +1,24 @@
-//! The one layout of a KDL file, for `moot fmt` and the editor.
+//! The KDL formatter behind `moot fmt` and the language server.
 //!
 //! The `kdl` crate's own formatter drops comments, and its parser cannot take every valid file. So the layout is made
-//! from tokens, and that crate reads only single values.
+//! from tokens, and the crate is used only to read single values.
 
 mod columns;
+mod grammar;
 mod layout;
-mod outline;
 
 use std::sync::Arc;
 
 use crate::language::syntax::{self, Diagnostics, Source, token};
 
-/// The source's text with nothing changed but blanks, line breaks and spare `;`.
+/// Formats a file. Only blanks, line breaks and redundant `;` change.
 pub fn format(source: &Arc<Source>) -> Result<String, Diagnostics> {
     syntax::with_parser_stack(source, || {
         let tokens = token::tokens(&source.text);
-        let before = outline::outline(&tokens).map_err(|slip| explain(&slip, source))?;
+        let before = grammar::parse(&tokens).map_err(|error| explain(&error, source))?;
         let formatted = columns::join(layout::lines(&tokens));
         let mut diagnostics = Diagnostics::default();
-        let is_same = || outline::outline(&token::tokens(&formatted)).is_ok_and(|after| after == before);
+        let is_same = || grammar::parse(&token::tokens(&formatted)).is_ok_and(|after| after == before);
         let still_loads =
             || syntax::parse(&Source::new(&source.name, &formatted)).is_ok() || syntax::parse(source).is_err();
         if formatted != *source.text && !(is_same() && still_loads()) {
@@ -30,14 +30,15 @@ pub fn format(source: &Arc<Source>) -> Result<String, Diagnostics> {
     })
 }
 
-/// The reader of workflows knows the usual slips better, but it also refuses some valid KDL.
-fn explain(slip: &outline::Slip, source: &Arc<Source>) -> Diagnostics {
-    let span = source.span(slip.range.clone());
+/// `syntax::parse` explains common mistakes better, but it also rejects some valid KDL. So its errors are used only if
+/// the first is on the same line as `error`.
+fn explain(error: &grammar::SyntaxError, source: &Arc<Source>) -> Diagnostics {
+    let span = source.span(error.range.clone());
     let agrees = |found: &Diagnostics| found.iter().next().is_some_and(|first| first.span.line() == span.line());
     syntax::parse(source).err().filter(agrees).unwrap_or_else(|| {
         let mut diagnostics = Diagnostics::default();
         diagnostics
-            .error(&span, format!("invalid KDL: {}", slip.message))
+            .error(&span, format!("invalid KDL: {}", error.message))
             .hint("a node is written `name argument key=\"value\" { children }`");
         diagnostics
     })

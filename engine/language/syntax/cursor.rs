@@ -1,6 +1,6 @@
-//! An editor's cursor. A compiler that is given one says what could stand there, so no editor keeps lists of its own.
+//! An editor's cursor, which collects the words that the compiler would accept at its position.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use indexmap::IndexMap;
 
@@ -11,17 +11,17 @@ use crate::util::locked::Locked;
 pub struct Cursor {
     file: Arc<str>,
     offset: usize,
-    /// By name, each with the start of what it would replace.
+    /// Keyed by name. Each has the offset at which the text that it would replace starts.
     offers: Mutex<IndexMap<String, (usize, Offer)>>,
 }
 
-/// A word that could stand at the cursor.
+/// A word that would be accepted at the cursor. Completion, hover and go-to-definition are all made from offers.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Offer {
     pub name: String,
-    /// Its type, or how it is called.
+    /// A value's type, or a function's signature.
     pub detail: Option<String>,
-    /// In Markdown.
+    /// A description in Markdown.
     pub about: Option<String>,
     pub declared: Option<Span>,
 }
@@ -41,10 +41,13 @@ impl Cursor {
         (span.range.start..=span.range.end).contains(&self.offset) && span.source.name == self.file
     }
 
-    /// What is offered again replaces the earlier offer, unless it is a bare word.
+    /// Records `offers` if the cursor is in `span`. An offer replaces an earlier one of its name, unless it is only a name.
     pub fn offer<I: IntoIterator<Item = Offer>>(&self, span: &Span, offers: impl FnOnce() -> I) {
-        for offer in self.is_in(span).then(offers).into_iter().flatten() {
-            let mut all = self.locked();
+        if !self.is_in(span) {
+            return;
+        }
+        for offer in offers() {
+            let mut all = self.offers.locked();
             if !all.contains_key(&offer.name) || offer != Offer::word(&offer.name) {
                 all.insert(offer.name.clone(), (span.range.start, offer));
             }
@@ -52,10 +55,6 @@ impl Cursor {
     }
 
     pub fn take_offers(&self) -> Vec<(usize, Offer)> {
-        std::mem::take(&mut *self.locked()).into_values().collect()
-    }
-
-    fn locked(&self) -> MutexGuard<'_, IndexMap<String, (usize, Offer)>> {
-        self.offers.locked()
+        std::mem::take(&mut *self.offers.locked()).into_values().collect()
     }
 }

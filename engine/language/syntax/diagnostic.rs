@@ -1,4 +1,4 @@
-//! Mistakes in a file: where, what, and what to try.
+//! Errors in a source file, each with a position, a message, a hint and sometimes a fix.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
@@ -12,10 +12,10 @@ use miette::{
 use super::{Cursor, Offer, Span};
 use crate::util::suggest;
 
-/// More than this many would bury the first.
-const MOST_SHOWN: usize = 100;
-/// A longer line is not worth drawing.
-const WIDEST_SNIPPET: usize = 600;
+/// More diagnostics than this would hide the first ones.
+const MAX_SHOWN: usize = 100;
+/// A longer source line is not shown.
+const MAX_SNIPPET_WIDTH: usize = 600;
 
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
@@ -27,7 +27,7 @@ pub struct Diagnostic {
     cursor: Option<Arc<Cursor>>,
 }
 
-/// The mistakes that have a name and a page of their own.
+/// The kind of a compile error. Each kind is a lint rule with its own name and page.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Fault {
     #[default]
@@ -44,7 +44,7 @@ pub enum Fault {
 /// Edits that are certain to be what was meant. They are in one file, and do not overlap.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fix {
-    /// For a menu: "write `#true`".
+    /// The label in an editor's menu, such as "write `#true`".
     pub title: String,
     pub edits: Vec<Edit>,
 }
@@ -75,31 +75,32 @@ impl Diagnostic {
         self
     }
 
-    /// Hints at the closest of the known names, or lists them. They are also what could stand there.
+    /// Sets a hint that names the closest known name, or lists them all. Also offers them to an editor's cursor.
     pub fn suggest(&mut self, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) {
         let known: Vec<_> = known.into_iter().collect();
         self.cursor.iter().for_each(|cursor| cursor.offer(&self.span, || known.iter().map(Offer::word)));
         self.hint = suggest::hint(name, known);
     }
 
-    /// `error: …` over the line of source that it is about.
+    /// Renders `error: …` above the source line.
     pub fn render(&self, color: bool) -> String {
         self.render_as("error", Severity::Error, color)
     }
 
-    /// The same under another title, which has the colour of its severity.
+    /// Like [`Self::render`], with `title` in place of `error` and in the colour of `severity`.
     pub fn render_as(&self, title: &str, severity: Severity, color: bool) -> String {
         let range = &self.span.range;
         let line = self.span.line();
         let mut text = String::new();
-        if (1..=WIDEST_SNIPPET).contains(&line.len()) {
+        if (1..=MAX_SNIPPET_WIDTH).contains(&line.len()) {
             let mut diagnostic = MietteDiagnostic::new(&self.message)
                 .with_severity(severity)
                 .with_label(LabeledSpan::new_primary_with_span(None, range.start..range.end.min(line.end)));
             diagnostic.help.clone_from(&self.hint);
             let report = Report::new(diagnostic).with_source_code(Snippet(self.span.clone()));
             let mut theme = if color { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
-            (theme.characters.error, theme.characters.warning) = (format!("{title}:"), format!("{title}:"));
+            theme.characters.error = format!("{title}:");
+            theme.characters.warning = format!("{title}:");
             let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
             if handler.render_report(&mut text, report.as_ref()).is_ok() {
                 return text.trim_start().into();
@@ -110,7 +111,7 @@ impl Diagnostic {
     }
 }
 
-/// Has `miette` draw the whole line that a span starts in, and no other.
+/// Makes `miette` draw exactly the line in which a span starts.
 struct Snippet(Span);
 
 impl SourceCode for Snippet {
@@ -120,7 +121,9 @@ impl SourceCode for Snippet {
         _: usize,
         _: usize,
     ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
-        let (source, range, (line, column)) = (&self.0.source, self.0.line(), self.0.position());
+        let source = &self.0.source;
+        let range = self.0.line();
+        let (line, column) = self.0.position();
         let name = source.name.to_string();
         let text = source.text[range.clone()].as_bytes();
         Ok(Box::new(MietteSpanContents::new_named(name, text, range.into(), line - 1, column - 1, 1)))
@@ -134,7 +137,7 @@ impl fmt::Display for Diagnostic {
     }
 }
 
-/// Every mistake found so far, each once, by file and position.
+/// The errors found so far, without duplicates, sorted by file and position.
 #[derive(Clone, Debug, Default)]
 pub struct Diagnostics {
     found: BTreeMap<(Arc<str>, usize, String), Diagnostic>,
@@ -146,11 +149,11 @@ impl Diagnostics {
         Self { cursor: Some(cursor), ..Self::default() }
     }
 
-    pub fn cursor(&self) -> Option<&Cursor> {
-        self.cursor.as_deref()
+    pub fn cursor(&self) -> Option<&Arc<Cursor>> {
+        self.cursor.as_ref()
     }
 
-    /// Says what could stand at `span`, if an editor's cursor is there.
+    /// Offers words to an editor's cursor, if there is one in `span`.
     pub fn offer<I: IntoIterator<Item = Offer>>(&self, span: &Span, offers: impl FnOnce() -> I) {
         if let Some(cursor) = &self.cursor {
             cursor.offer(span, offers);
@@ -176,37 +179,37 @@ impl Diagnostics {
         self.found.len()
     }
 
-    /// No more will be shown.
+    /// Whether further errors would no longer be shown.
     pub fn is_full(&self) -> bool {
-        self.len() >= MOST_SHOWN
+        self.len() >= MAX_SHOWN
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
         self.found.values()
     }
 
-    /// Gives a kind to those that have none.
+    /// Sets the kind of every error whose kind is [`Fault::Other`].
     pub(super) fn of_kind(mut self, kind: Fault) -> Self {
         self.found.values_mut().filter(|found| found.kind == Fault::Other).for_each(|found| found.kind = kind);
         self
     }
 
-    /// `value` if nothing was reported.
+    /// `Ok(value)` if there are no errors.
     pub fn or_ok<T>(self, value: T) -> Result<T, Self> {
         if self.is_empty() { Ok(value) } else { Err(self) }
     }
 
     pub fn render(&self, color: bool) -> String {
-        first_few(self.found.values().map(|diagnostic| diagnostic.render(color)))
+        join_rendered(self.found.values().map(|diagnostic| diagnostic.render(color)))
     }
 }
 
-/// Rendered diagnostics, as many as are worth showing.
-pub fn first_few(rendered: impl ExactSizeIterator<Item = String>) -> String {
+/// Joins the first hundred rendered diagnostics, and says how many more there are.
+pub fn join_rendered(rendered: impl ExactSizeIterator<Item = String>) -> String {
     let count = rendered.len();
-    let mut text = rendered.take(MOST_SHOWN).collect::<Vec<_>>().join("\n");
-    if count > MOST_SHOWN {
-        let _ = writeln!(text, "\n… and {} more", count - MOST_SHOWN);
+    let mut text = rendered.take(MAX_SHOWN).collect::<Vec<_>>().join("\n");
+    if count > MAX_SHOWN {
+        let _ = writeln!(text, "\n… and {} more", count - MAX_SHOWN);
     }
     text
 }

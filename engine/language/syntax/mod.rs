@@ -1,20 +1,19 @@
-//! Files as people save them, read as KDL, with diagnostics that point into them.
+//! Reads and writes source files, parses them as KDL, and reports errors with their positions.
 
 mod cursor;
 mod diagnostic;
+mod guard;
 mod node;
 mod parse;
 mod reader;
 mod save;
-mod screen;
 mod source;
 pub mod token;
 
 pub use cursor::{Cursor, Offer};
-pub use diagnostic::{Diagnostic, Diagnostics, Edit, Fault, Fix, first_few};
+pub use diagnostic::{Diagnostic, Diagnostics, Edit, Fault, Fix, join_rendered};
 pub use node::{Entry, Name, Node};
 pub use parse::{parse, with_parser_stack};
 pub use reader::Reader;
-pub use save::{encode_like, recode, replace, spell_like};
-pub use screen::{is_forbidden, is_newline};
+pub use save::{encode_like, recode, replace, with_line_ends_of};
 pub use source::{Source, SourceError, Span};

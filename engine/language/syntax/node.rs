@@ -1,4 +1,4 @@
-//! A KDL document, with a span on everything.
+//! Parsed KDL nodes, with a span for every name and value.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,6 +6,7 @@ use std::sync::Arc;
 use kdl::{KdlDocument, KdlEntry, KdlIdentifier, KdlNode, KdlValue};
 use miette::SourceSpan;
 
+use super::token::{self, Piece};
 use super::{Source, Span};
 
 #[derive(Clone, Debug)]
@@ -50,7 +51,7 @@ impl Node {
 }
 
 impl Name {
-    /// Whether it is the key that `$a.b` stands for. An editor offers values there, and no keys.
+    /// Whether this is the key `b` that the shorthand `$a.b` implies. An editor offers values there, not keys.
     pub fn is_implied(&self) -> bool {
         self.span.source.text[..self.span.range.start].ends_with(['$', '.'])
     }
@@ -67,16 +68,16 @@ impl Entry {
         Self { value: entry.value().clone(), span: source.span(whole.end.saturating_sub(value_length)..whole.end) }
     }
 
-    /// Where these bytes of a string's value stand in the file, past its quotes, escapes and indentation.
+    /// Maps a byte range of a string's value to its span in the file, allowing for quotes, escapes and indentation.
     pub fn locate(&self, inner: Range<usize>) -> Span {
         let Some(value) = self.value.as_string() else { return self.span.clone() };
         let written = self.span.text();
-        let has_escapes = written.starts_with('"');
+        let is_raw = !written.starts_with('"');
         let mut rest = written.trim_start_matches('#');
         rest = rest.strip_prefix("\"\"\"\n").or(rest.strip_prefix('"')).unwrap_or(rest);
         let mut found: Option<Range<usize>> = None;
         for (offset, character) in value.char_indices().take_while(|(offset, _)| *offset < inner.end) {
-            let (from, after) = find_written(rest, character, has_escapes);
+            let (from, after) = find_written(rest, character, is_raw);
             rest = after;
             if offset >= inner.start {
                 let start = found.map_or(self.span.range.end - from.len(), |found| found.start);
@@ -87,18 +88,15 @@ impl Entry {
     }
 }
 
-/// The text from the next spelling of `character` on, and the text after it.
-fn find_written(mut text: &str, character: char, has_escapes: bool) -> (&str, &str) {
-    loop {
-        let mut characters = text.chars();
-        match characters.next() {
-            Some('\\') if has_escapes => match characters.next() {
-                Some(next) if next.is_whitespace() => text = characters.as_str().trim_start(),
-                Some('u') => return (text, text.split_once('}').map_or("", |(_, after)| after)),
-                _ => return (text, characters.as_str()),
-            },
-            Some(next) if next != character => text = characters.as_str(),
-            _ => return (text, characters.as_str()),
+/// Finds the next `character` or escape in a string's source text. Returns the text from there on, and the text after.
+fn find_written(mut text: &str, character: char, is_raw: bool) -> (&str, &str) {
+    while let Some((piece, length)) = token::first_piece(text, is_raw) {
+        match piece {
+            Piece::Character(other) if other != character => {}
+            Piece::EscapedSpace => {}
+            _ => return (text, &text[length..]),
         }
+        text = &text[length..];
     }
+    (text, text)
 }

@@ -1,29 +1,26 @@
-//! Runs the `kdl` parser where it cannot take the process down.
+//! Runs the `kdl` parser behind the guard, on a thread with a stack that is large enough for the input.
 
 use std::sync::Arc;
 use std::thread;
 
 use kdl::{KdlDocument, KdlError};
 
-use super::screen::screen;
-use super::{Diagnostics, Fault, Node, Source};
+use super::{Diagnostics, Fault, Node, Source, guard};
 
 /// The parser recurses for each block, and again each time that it recovers from an error.
 const BASE_STACK: usize = 16 << 20;
 const STACK_PER_BYTE: usize = 1 << 10;
-/// After an error the parser guesses, and its later complaints are mostly echoes.
-const MOST_ERRORS: usize = 5;
+/// After an error the parser guesses, so most of its later errors only follow from the first.
+const MAX_ERRORS: usize = 5;
 
 pub fn parse(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostics> {
-    guarded(source).map_err(|mistakes| mistakes.of_kind(Fault::Syntax))
-}
-
-fn guarded(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostics> {
-    let screened = screen(source)?;
-    with_parser_stack(source, || match KdlDocument::parse_v2(&screened) {
-        Ok(document) => Ok(Node::all_in(&document, source)),
-        Err(error) => Err(explain(&error, source)),
-    })
+    let nodes = guard::sanitize(source).and_then(|text| {
+        with_parser_stack(source, || match KdlDocument::parse_v2(&text) {
+            Ok(document) => Ok(Node::all_in(&document, source)),
+            Err(error) => Err(explain(&error, source)),
+        })
+    });
+    nodes.map_err(|errors| errors.of_kind(Fault::Syntax))
 }
 
 /// Runs `parse` on a stack that the `kdl` parser cannot overflow with any flat part of `source`.
@@ -56,7 +53,7 @@ fn explain(error: &KdlError, source: &Arc<Source>) -> Diagnostics {
             let hint = found.help.as_deref().unwrap_or("a node is written `name argument key=\"value\" { children }`");
             diagnostics.error(&span, message).hint(hint);
         }
-        if lines.len() == MOST_ERRORS {
+        if lines.len() == MAX_ERRORS {
             break;
         }
     }

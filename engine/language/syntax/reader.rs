@@ -1,10 +1,10 @@
-//! Takes a node apart, recording each mistake and carrying on.
+//! Reads the arguments, properties and children of a node. An error is recorded, and reading continues.
 
 use kdl::KdlValue;
 
 use super::{Diagnostics, Entry, Fault, Name, Node, Offer};
 
-/// Whatever was not asked for by the time it is dropped is reported, with what was asked for as the hint.
+/// When a reader is dropped, it reports every part of the node that was not read, and suggests the keys that were.
 pub struct Reader<'n, 'd> {
     pub node: &'n Node,
     pub diagnostics: &'d mut Diagnostics,
@@ -20,25 +20,23 @@ impl<'n, 'd> Reader<'n, 'd> {
         for (key, _) in node.properties.iter().filter(|(key, _)| !seen.insert(&key.text)) {
             diagnostics.error(&key.span, format!("`{}=` is given twice", key.text)).hint("remove one of them");
         }
-        let known_properties = Vec::new();
         Self {
             node,
             diagnostics,
             arguments_taken: 0,
-            known_properties,
+            known_properties: Vec::new(),
             takes_any_property: false,
             takes_children: false,
         }
     }
 
-    /// The next argument, if there is one.
     pub fn optional_argument(&mut self) -> Option<&'n Entry> {
         let entry = self.node.arguments.get(self.arguments_taken)?;
         self.arguments_taken += 1;
         Some(entry)
     }
 
-    /// The next argument. `what` names it where it is missing: "a name".
+    /// The next argument. If it is missing, the error describes it as `what`, such as "a name".
     pub fn argument(&mut self, what: &str) -> Option<&'n Entry> {
         let entry = self.optional_argument();
         if entry.is_none() {
@@ -53,7 +51,7 @@ impl<'n, 'd> Reader<'n, 'd> {
         &self.node.arguments[taken..]
     }
 
-    /// The next argument, which is text.
+    /// The next argument, which must be text.
     pub fn name(&mut self, what: &str) -> Option<Name> {
         self.argument(what).and_then(|entry| self.text_of(entry))
     }
@@ -66,7 +64,7 @@ impl<'n, 'd> Reader<'n, 'd> {
         self.node.properties.iter().find(|(name, _)| name.text == key).map(|(_, entry)| entry)
     }
 
-    /// A property that must be there. `example` is a value for the hint.
+    /// A required property. `example` is the value that the hint shows.
     pub fn required(&mut self, key: &'static str, example: &str) -> Option<&'n Entry> {
         let entry = self.property(key);
         if entry.is_none() {
@@ -86,12 +84,12 @@ impl<'n, 'd> Reader<'n, 'd> {
         self.expect(entry, "`#true` or `#false`", KdlValue::as_bool)
     }
 
-    /// A whole number from 0.
+    /// A property that is a non-negative integer.
     pub fn count(&mut self, key: &'static str) -> Option<usize> {
         self.property(key).and_then(|entry| self.count_of(entry))
     }
 
-    /// A property that is one of these words.
+    /// A property that is one of the words in `choices`.
     pub fn choice<T: Copy>(&mut self, key: &'static str, choices: &[(&str, T)]) -> Option<T> {
         let word = self.text(key)?;
         let chosen = choices.iter().find(|(name, _)| *name == word.text);
@@ -103,7 +101,7 @@ impl<'n, 'd> Reader<'n, 'd> {
         chosen.map(|(_, value)| *value)
     }
 
-    /// The properties that were not asked for by name.
+    /// The properties that have not been read by their key.
     pub fn remaining_properties(&mut self) -> Vec<&'n (Name, Entry)> {
         self.takes_any_property = true;
         self.node.properties.iter().filter(|(key, _)| !self.known_properties.contains(&key.text.as_str())).collect()
@@ -129,7 +127,7 @@ impl<'n, 'd> Reader<'n, 'd> {
         self.expect(entry, "a whole number from 0", |value| value.as_integer()?.try_into().ok())
     }
 
-    /// The entry as `read` takes it; where that gives `None`, a report that `what` was expected.
+    /// Converts the entry with `read`. If that returns `None`, reports that `what` was expected.
     pub fn expect<T>(&mut self, entry: &Entry, what: &str, read: impl FnOnce(&KdlValue) -> Option<T>) -> Option<T> {
         let value = read(&entry.value);
         if value.is_none() {

@@ -1,4 +1,4 @@
-//! A file's text, and places in it.
+//! A source file's text, and spans of it.
 
 use std::io::{self, Read};
 use std::ops::Range;
@@ -6,13 +6,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, fs};
 
+use encoding_rs::UTF_8;
+
 const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Source {
     /// The path that messages show.
     pub name: Arc<str>,
-    /// With no byte order mark, and `\n` for every line end.
+    /// Has no byte order mark, and `\n` for every line end.
     pub text: Arc<str>,
 }
 
@@ -38,7 +40,7 @@ impl Source {
         Self::decode(&path.to_string_lossy(), &Self::bytes(fs::File::open(path))?)
     }
 
-    /// What was opened holds, as far as [`Self::decode`] needs it.
+    /// Reads a file up to one byte past the size limit, so that [`Self::decode`] can tell that it is too large.
     pub fn bytes(opened: io::Result<impl Read>) -> Result<Vec<u8>, SourceError> {
         let file = opened.map_err(|error| match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => SourceError::Missing,
@@ -49,25 +51,20 @@ impl Source {
         Ok(bytes)
     }
 
-    /// Reads UTF-8, or UTF-16 with a byte order mark, as PowerShell saves it.
+    /// Decodes UTF-8, or UTF-16 with a byte order mark, which PowerShell writes.
     pub fn decode(name: &str, bytes: &[u8]) -> Result<Arc<Self>, SourceError> {
         if bytes.len() > MAX_BYTES {
             return Err(SourceError::TooLarge);
         }
-        let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-            let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
-            Self::new(name, &String::from_utf16_lossy(&units))
-        };
-        match bytes {
-            [0xff, 0xfe, rest @ ..] => Ok(utf16(rest, u16::from_le_bytes)),
-            [0xfe, 0xff, rest @ ..] => Ok(utf16(rest, u16::from_be_bytes)),
-            _ => str::from_utf8(bytes).map(|text| Self::new(name, text)).map_err(|error| SourceError::Encoding {
-                line: 1 + memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count(),
-            }),
+        let (text, _, is_malformed) = UTF_8.decode(bytes);
+        if is_malformed {
+            let valid_lines = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count();
+            return Err(SourceError::Encoding { line: valid_lines + 1 });
         }
+        Ok(Self::new(name, &text))
     }
 
-    /// The span of these bytes, moved inside the text and out of any character.
+    /// The span of `range`, clamped to the text and widened to character boundaries.
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
         let start = self.text.floor_char_boundary(range.start);
         Span { source: self.clone(), range: start..self.text.ceil_char_boundary(range.end).max(start) }
@@ -85,13 +82,13 @@ impl Span {
         &self.source.text[self.range.clone()]
     }
 
-    /// The bytes of the line that it starts in, without the line end.
+    /// The byte range of the line in which the span starts, without the line end.
     pub fn line(&self) -> Range<usize> {
         let (before, after) = self.source.text.split_at(self.range.start);
         before.rfind('\n').map_or(0, |newline| newline + 1)..before.len() + after.find('\n').unwrap_or(after.len())
     }
 
-    /// The line and column of its start, both from 1.
+    /// The line and column where the span starts, both counted from 1.
     pub fn position(&self) -> (usize, usize) {
         let before = &self.source.text[..self.range.start];
         (1 + memchr::memchr_iter(b'\n', before.as_bytes()).count(), 1 + before[self.line().start..].chars().count())

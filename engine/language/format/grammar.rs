@@ -1,4 +1,4 @@
-//! KDL's grammar, without recursion. It says whether a file is valid, and what formatting has to keep of it.
+//! A non-recursive KDL parser over tokens. It checks that a file is valid, and lists what formatting must keep.
 
 use std::iter::Peekable;
 use std::ops::Range;
@@ -8,17 +8,14 @@ use std::vec;
 use kdl::{KdlEntry, KdlValue};
 use regex::Regex;
 
-use crate::language::syntax::token::{Kind, Token};
-use crate::language::syntax::{is_forbidden, is_newline};
+use crate::language::syntax::token::{Kind, MULTILINE_QUOTES, Token, is_forbidden, is_newline};
 
-/// Of any size, which the `kdl` crate cannot hold.
+/// Matches numbers of any size. The `kdl` crate rejects those that it cannot represent.
 const NUMBER: &str = r"^[+-]?(0x[[:xdigit:]][[:xdigit:]_]*|0o[0-7][0-7_]*|0b[01][01_]*|[0-9][0-9_]*(\.[0-9][0-9_]*)?([eE][+-]?[0-9][0-9_]*)?)$";
 
-const LONG: &str = "\"\"\"";
-
-/// All that a file says, what `/-` disables included.
+/// Everything in a file but its layout. It includes the parts that `/-` disables.
 #[derive(Default, PartialEq)]
-pub struct Outline<'t> {
+pub struct Content<'t> {
     parts: Vec<Part<'t>>,
     comments: Vec<&'t str>,
 }
@@ -26,38 +23,38 @@ pub struct Outline<'t> {
 #[derive(PartialEq)]
 enum Part<'t> {
     Written(&'t str),
-    /// By its value, since the lines of a long one move with its node.
+    /// A string is compared by its value, because formatting re-indents a multi-line string.
     String(String),
     NodeEnd,
 }
 
-pub struct Slip {
+pub struct SyntaxError {
     pub range: Range<usize>,
     pub message: &'static str,
 }
 
-fn slip<T>(token: &Token, message: &'static str) -> Result<T, Slip> {
-    Err(Slip { range: token.range(), message })
+fn error<T>(token: &Token, message: &'static str) -> Result<T, SyntaxError> {
+    Err(SyntaxError { range: token.range(), message })
 }
 
-pub fn outline<'t>(tokens: &[Token<'t>]) -> Result<Outline<'t>, Slip> {
+pub fn parse<'t>(tokens: &[Token<'t>]) -> Result<Content<'t>, SyntaxError> {
     let comments = tokens.iter().filter(|token| token.kind.is_comment()).map(|token| token.text.trim_end()).collect();
     let tokens = significant(tokens)?.into_iter().peekable();
     let last = Token { kind: Kind::Newline, text: "", start: 0 };
     let mut parser = Parser { tokens, last, parts: Vec::new() };
     parser.document()?;
-    Ok(Outline { parts: parser.parts, comments })
+    Ok(Content { parts: parser.parts, comments })
 }
 
-/// A string's value, if `text` is one.
+/// The value of the KDL string `text`, or `None` if it is not a valid string.
 pub fn string_value(text: &str) -> Option<String> {
     let text = match text.split_once('\n') {
-        // KDL allows no blanks after the opening quotes, but workflows do, since nobody sees them there.
-        Some((first, rest)) if first.trim_end().trim_start_matches('#') == LONG => {
+        // KDL allows no blanks after the opening quotes, but workflows do, because nobody can see them.
+        Some((first, rest)) if first.trim_end().trim_start_matches('#') == MULTILINE_QUOTES => {
             format!("{}\n{rest}", first.trim_end())
         }
-        // The crate takes `#"""a"""#` for a short string.
-        None if text.trim_start_matches('#').starts_with(LONG) && !text.contains(is_newline) => return None,
+        // The crate takes `#"""a"""#` for a single-line string.
+        None if text.trim_start_matches('#').starts_with(MULTILINE_QUOTES) && !text.contains(is_newline) => return None,
         _ => text.to_owned(),
     };
     match KdlEntry::parse(&text).ok()?.value() {
@@ -66,20 +63,20 @@ pub fn string_value(text: &str) -> Option<String> {
     }
 }
 
-/// The tokens that the grammar is about, each with whether space stands before it.
-fn significant<'t>(tokens: &[Token<'t>]) -> Result<Vec<(Token<'t>, bool)>, Slip> {
+/// The tokens without spaces, comments and line continuations, each with whether space precedes it.
+fn significant<'t>(tokens: &[Token<'t>]) -> Result<Vec<(Token<'t>, bool)>, SyntaxError> {
     let mut kept = Vec::<(Token, bool)>::new();
     let mut is_spaced = false;
     let mut backslash = None;
     for token in tokens {
         if token.text.contains(is_forbidden) {
-            return slip(token, "this holds an invisible character");
+            return error(token, "this holds an invisible character");
         }
         match (token.kind, backslash) {
-            (Kind::Unclosed, _) => return slip(token, "this is never closed"),
+            (Kind::Unclosed, _) => return error(token, "this is never closed"),
             (Kind::Space | Kind::LineComment | Kind::BlockComment, _) => {}
             (Kind::Newline, Some(_)) => backslash = None,
-            (_, Some(backslash)) => return slip(backslash, "`\\` continues a node only at the end of a line"),
+            (_, Some(backslash)) => return error(backslash, "`\\` continues a node only at the end of a line"),
             (Kind::Backslash, None) => backslash = Some(token),
             (Kind::Newline, None) if kept.last().is_some_and(|(last, _)| last.kind == Kind::Slashdash) => {}
             _ => {
@@ -92,7 +89,7 @@ fn significant<'t>(tokens: &[Token<'t>]) -> Result<Vec<(Token<'t>, bool)>, Slip>
     Ok(kept)
 }
 
-/// How far a node has come.
+/// How much of the current node has been read.
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
     Unnamed,
@@ -103,18 +100,19 @@ enum Stage {
 
 struct Parser<'t> {
     tokens: Peekable<vec::IntoIter<(Token<'t>, bool)>>,
+    /// The token that was read last.
     last: Token<'t>,
     parts: Vec<Part<'t>>,
 }
 
 impl<'t> Parser<'t> {
-    fn document(&mut self) -> Result<(), Slip> {
-        // Each open block, with the stage that its node goes on in.
+    fn document(&mut self) -> Result<(), SyntaxError> {
+        // Each open `{`, with the stage in which its node continues after the block.
         let mut blocks = Vec::new();
         let mut stage = Stage::Unnamed;
         while let Some(&(token, is_spaced)) = self.tokens.peek() {
             if token.kind == Kind::Semicolon && stage == Stage::Unnamed {
-                return slip(&token, "this `;` ends no node");
+                return error(&token, "this `;` ends no node");
             }
             if matches!(token.kind, Kind::Newline | Kind::Semicolon | Kind::Close) {
                 self.parts.extend((stage != Stage::Unnamed).then_some(Part::NodeEnd));
@@ -124,7 +122,7 @@ impl<'t> Parser<'t> {
                 } else if let Some((_, outer)) = blocks.pop() {
                     stage = outer;
                 } else {
-                    return slip(&token, "this `}` closes nothing");
+                    return error(&token, "this `}` closes nothing");
                 }
                 continue;
             }
@@ -133,7 +131,7 @@ impl<'t> Parser<'t> {
                 Stage::Unnamed => self.annotation().and_then(|_| self.name()).map(|()| Stage::Entries)?,
                 _ if self.take(Kind::Open) => {
                     let outer = match (stage, is_disabled) {
-                        (Stage::AfterBlock, false) => return slip(&token, "a node has one block"),
+                        (Stage::AfterBlock, false) => return error(&token, "a node has one block"),
                         (Stage::AfterBlock, true) | (_, false) => Stage::AfterBlock,
                         (_, true) => Stage::AfterDisabledBlock,
                     };
@@ -141,15 +139,15 @@ impl<'t> Parser<'t> {
                     Stage::Unnamed
                 }
                 Stage::Entries if is_spaced || is_disabled => self.entry().map(|()| stage)?,
-                Stage::Entries => return slip(&token, "expected a space before this"),
-                _ => return slip(&token, "a node ends with its block"),
+                Stage::Entries => return error(&token, "expected a space before this"),
+                _ => return error(&token, "a node ends with its block"),
             };
         }
         self.parts.extend((stage != Stage::Unnamed).then_some(Part::NodeEnd));
-        blocks.last().map_or(Ok(()), |(open, _)| slip(open, "this `{` is never closed"))
+        blocks.last().map_or(Ok(()), |(open, _)| error(open, "this `{` is never closed"))
     }
 
-    fn entry(&mut self) -> Result<(), Slip> {
+    fn entry(&mut self) -> Result<(), SyntaxError> {
         let is_annotated = self.annotation()?;
         let is_text = self.value()?;
         if is_text && !is_annotated && self.take(Kind::Equals) {
@@ -159,23 +157,23 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
-    /// `(type)`, and whether there was one.
-    fn annotation(&mut self) -> Result<bool, Slip> {
+    /// Reads an optional `(type)`, and returns whether there was one.
+    fn annotation(&mut self) -> Result<bool, SyntaxError> {
         if !self.take(Kind::TypeOpen) {
             return Ok(false);
         }
         self.name()?;
-        if self.take(Kind::TypeClose) { Ok(true) } else { slip(&self.last, "expected `)` after this") }
+        if self.take(Kind::TypeClose) { Ok(true) } else { error(&self.last, "expected `)` after this") }
     }
 
-    fn name(&mut self) -> Result<(), Slip> {
-        if self.value()? { Ok(()) } else { slip(&self.last, "a name is text") }
+    fn name(&mut self) -> Result<(), SyntaxError> {
+        if self.value()? { Ok(()) } else { error(&self.last, "a name is text") }
     }
 
-    /// Whether the value is text.
-    fn value(&mut self) -> Result<bool, Slip> {
+    /// Reads a value, and returns whether it is text.
+    fn value(&mut self) -> Result<bool, SyntaxError> {
         static IS_NUMBER: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(NUMBER).ok());
-        let Some((token, _)) = self.tokens.next() else { return slip(&self.last, "the file ends after this") };
+        let Some((token, _)) = self.tokens.next() else { return error(&self.last, "the file ends after this") };
         self.last = token;
         let (part, is_text) = match token.kind {
             Kind::Quoted => (string_value(token.text).map(Part::String), true),
@@ -185,9 +183,9 @@ impl<'t> Parser<'t> {
             Kind::Word => {
                 (KdlEntry::parse(token.text).ok().map(|_| Part::Written(token.text)), !token.text.starts_with('#'))
             }
-            _ => return slip(&token, "expected a name or a value"),
+            _ => return error(&token, "expected a name or a value"),
         };
-        let Some(part) = part else { return slip(&token, "this is no string, number or keyword") };
+        let Some(part) = part else { return error(&token, "this is no string, number or keyword") };
         self.parts.push(part);
         Ok(is_text)
     }

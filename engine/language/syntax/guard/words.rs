@@ -1,0 +1,102 @@
+//! Checks unquoted words. KDL 1 and YAML syntax gets a hint, and a fix where only one thing can be meant.
+
+use crate::language::syntax::{Diagnostics, Fault, Fix, Span};
+
+const KEYWORDS: [&str; 6] = ["true", "false", "null", "inf", "-inf", "nan"];
+/// A message and its hint.
+pub const UNEXPECTED_HASH: (&str, &str) =
+    ("unexpected `#`", "a comment starts with `//`; the keywords are #true, #false and #null");
+
+/// Where a word stands in its node.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Position {
+    TopLevelName,
+    NestedName,
+    Entry,
+}
+
+/// Where the guard continues after a word.
+pub enum Resume {
+    At(usize),
+    NextLine,
+}
+
+pub fn check(span: &Span, position: Position, diagnostics: &mut Diagnostics) -> Resume {
+    let word = span.text();
+    let after = &span.source.text[span.range.end..];
+    let is_name = position != Position::Entry;
+    if KEYWORDS.contains(&word) {
+        let is_value = !is_name && !after.trim_start_matches(' ').starts_with('=');
+        kdl_1_keyword(span, is_value, diagnostics);
+    } else if word == "r" && after.starts_with(['#', '"']) {
+        return kdl_1_raw_string(span, diagnostics);
+    } else if word == "#" && after.starts_with([' ', '\t', '\n']) {
+        return yaml_comment(span, is_name, diagnostics);
+    } else if let Some((message, hint)) = wrong_start(word) {
+        diagnostics.error(span, message).hint(hint);
+        return Resume::NextLine;
+    } else if is_name && word.ends_with(':') || position == Position::TopLevelName && word.bytes().all(|it| it == b'-') {
+        let hint = "a node is written `name argument key=value { children }`";
+        diagnostics.error(span, "this looks like YAML").of_kind(Fault::Yaml).hint(hint);
+        return Resume::NextLine;
+    } else if is_malformed_number(word) {
+        diagnostics.error(span, format!("`{word}` is not a number")).hint(format!("put it in quotes: \"{word}\""));
+    }
+    Resume::At(span.range.end)
+}
+
+/// The message and hint for a word whose first character is the mistake.
+fn wrong_start(word: &str) -> Option<(&'static str, &'static str)> {
+    match word.chars().next()? {
+        '#' if !KEYWORDS.contains(&&word[1..]) => Some(UNEXPECTED_HASH),
+        '\'' => Some(("KDL has no single-quoted strings", "use double quotes")),
+        '“' | '„' | '‘' => Some(("these are typographic quotes", "use straight ones: \"…\"")),
+        _ => None,
+    }
+}
+
+fn is_malformed_number(word: &str) -> bool {
+    let unsigned = word.trim_start_matches(['+', '-']);
+    unsigned.starts_with(|first: char| first.is_ascii_digit())
+        && unsigned.replace('_', "").parse::<f64>().is_err()
+        && !["0x", "0o", "0b"].iter().any(|radix| unsigned.starts_with(radix))
+}
+
+fn kdl_1_keyword(span: &Span, is_value: bool, diagnostics: &mut Diagnostics) {
+    let word = span.text();
+    let hint = format!("write `#{word}`");
+    let diagnostic = diagnostics.error(span, format!("`{word}` is KDL 1 syntax")).of_kind(Fault::Kdl1);
+    // KDL 1 had no `inf` or `nan`, so those words may have been meant as text.
+    if is_value && matches!(word, "true" | "false" | "null") {
+        diagnostic.fix = Some(Fix::replacing(span.clone(), format!("#{word}"), &hint));
+    }
+    diagnostic.hint(hint);
+}
+
+/// `r"…"` or `r#"…"#`, whose `r` is at `span`.
+fn kdl_1_raw_string(span: &Span, diagnostics: &mut Diagnostics) -> Resume {
+    let hint = "write a raw string as #\"…\"#";
+    let diagnostic = diagnostics.error(span, "`r\"…\"` is KDL 1 syntax").of_kind(Fault::Kdl1);
+    diagnostic.hint(hint);
+    let line = &span.source.text[span.range.end..span.line().end];
+    let (hashes, quoted) = line.split_at(line.len() - line.trim_start_matches('#').len());
+    match quoted.strip_prefix('"').and_then(|rest| rest.split_once(&format!("\"{hashes}"))) {
+        Some((inside, after)) if !inside.starts_with('"') => {
+            let end = span.range.end + line.len() - after.len();
+            let hashes = if hashes.is_empty() { "#" } else { hashes };
+            let whole = span.source.span(span.range.start..end);
+            diagnostic.fix = Some(Fix::replacing(whole, format!("{hashes}\"{inside}\"{hashes}"), hint));
+            Resume::At(end)
+        }
+        _ => Resume::At(span.range.end),
+    }
+}
+
+/// `# text`. After a value the `#` may be a typo, and `//` would hide the rest of the line, so that gets no fix.
+fn yaml_comment(span: &Span, starts_node: bool, diagnostics: &mut Diagnostics) -> Resume {
+    let (message, hint) = UNEXPECTED_HASH;
+    let diagnostic = diagnostics.error(span, message).of_kind(Fault::Yaml);
+    diagnostic.hint(hint);
+    diagnostic.fix = starts_node.then(|| Fix::replacing(span.clone(), "//", "write `//`"));
+    Resume::At(span.line().end)
+}
