@@ -1,10 +1,15 @@
-//! Declarations and steps as written. Names are not resolved yet, and expressions are still text.
+//! The syntax tree: declarations and steps as written. Names are not resolved yet, and expressions are still text.
 
+use super::program::Ending;
 use crate::language::expr::Role;
 use crate::language::syntax::{Entry, Name, Span};
 use crate::review::Scale;
 
-use super::program::Ending;
+/// The nodes that may stand at the top of a file.
+pub const DECLARATIONS: [&str; 8] =
+    ["import", "scale", "shape", "persona", "lane", "override", "formation", "workflow"];
+/// The properties that every `action` and `call` takes besides its inputs.
+pub const COMMON_PROPERTIES: [&str; 3] = ["when", "timeout", "on-fail"];
 
 #[derive(Debug, Default)]
 pub struct File {
@@ -40,7 +45,7 @@ pub struct Field {
     pub any_lane: bool,
 }
 
-/// `"[T]"` or `T?`, and the values of its `one-of` child.
+/// A type as written, such as `"[T]"` or `T?`, and the values of its `one-of` child.
 #[derive(Debug)]
 pub struct TypeName {
     pub name: Name,
@@ -77,9 +82,9 @@ pub struct Input {
 
 #[derive(Debug)]
 pub struct Workflow {
-    /// The file whose workflow this one is, under another name.
+    /// The path of the file whose workflow this one extends.
     pub extends: Option<Name>,
-    /// What it changes in the steps of that one.
+    /// The changes to the extended workflow's steps.
     pub edits: Vec<Edit>,
     pub shared: Command,
     pub aliases: Vec<Alias>,
@@ -148,14 +153,14 @@ pub enum PassageBody {
 /// The value of a `let`, a `test-answer`, or a part of one.
 #[derive(Clone, Debug)]
 pub enum Data {
-    /// A property: text with holes.
+    /// A property, whose string is text with holes.
     Value(Entry),
     Expression(Entry),
     Record(Span, Vec<(Name, Data)>),
     List(Span, Vec<Item>),
 }
 
-/// A `-` of a list.
+/// A `-` node in a list.
 #[derive(Clone, Debug)]
 pub struct Item {
     pub value: Data,
@@ -194,7 +199,7 @@ pub enum StepKind {
     When(When),
     Result(Vec<(Name, Data)>),
     End(Ending, Option<Passage>),
-    /// Already reported. Its name is still declared, so that its uses are not reported too.
+    /// A step whose error has been reported. Its name is still declared, so that its uses cause no further errors.
     Invalid,
 }
 
@@ -229,13 +234,13 @@ pub struct Vote {
 #[derive(Debug)]
 pub struct Voter {
     pub name: Name,
-    /// With the vote's defaults filled in.
+    /// The voter's settings, with the vote's defaults filled in.
     pub agent: Agent,
     pub timeout: Option<Entry>,
     pub seats: Option<Seats>,
 }
 
-/// `in=`, `as=` and `name=` of a voter that stands for one for each item of a list.
+/// `in=`, `as=` and `name=` of a voter that is repeated for each item of a list.
 #[derive(Debug)]
 pub struct Seats {
     pub list: Entry,
@@ -288,7 +293,7 @@ pub struct Case {
     pub when: Option<Entry>,
 }
 
-/// An action or a formation, and its inputs.
+/// The action or formation that a step names, and the inputs that it passes.
 #[derive(Debug)]
 pub struct Invocation {
     pub target: Name,
@@ -326,7 +331,7 @@ pub struct When {
 }
 
 impl Step {
-    /// The name, or else the keyword.
+    /// The span of the step's name, or of its keyword if it has no name.
     pub fn span(&self) -> &Span {
         &self.name.as_ref().unwrap_or(&self.keyword).span
     }

@@ -1,4 +1,4 @@
-//! The actions that a workflow may name, as far as the checker needs to know them.
+//! The signatures of the actions that a workflow may name.
 
 use std::sync::Arc;
 
@@ -13,35 +13,35 @@ pub struct Signature {
     pub name: &'static str,
     pub about: &'static str,
     pub effect: Effect,
-    /// An optional one may be left out. `a_b` is written `a-b=`, and one item is accepted for a list of them.
+    /// An optional input may be left out. The field `a_b` is written `a-b=`. A list also accepts a single item.
     pub inputs: Arc<Record>,
     pub output: Type,
     pub facts: Facts,
 }
 
-/// What lint, plans, tests and a run's policy know of an action. None of them goes by its name.
+/// What lint, plans, tests and a run's policy need to know about an action, so that none of them tests its name.
 #[derive(Clone, Copy, Debug)]
 pub struct Facts {
     pub needs: Needs,
     pub untrusted: Untrusted,
     pub length: Length,
-    /// Its result follows from its inputs and the fixture, so a recorded test works it out again.
+    /// The result follows from the inputs and the fixture, so a recorded test computes it again.
     pub is_derived: bool,
-    /// It puts a model's edit on the disk.
+    /// The action writes a model's edit to disk.
     pub applies_edit: bool,
-    /// It runs only in the sandbox, on any change. So a model may write its command, it is safe to repeat, and its
-    /// `assume` input may stand for the user's yes.
+    /// The action runs only in the sandbox. So it may run on any change, a model may write its command, it is safe to
+    /// repeat, and its `assume` input may stand for the user's yes.
     pub is_sandboxed: bool,
-    /// It writes only what moot itself keeps, so even a stranger's workflow may do it unasked.
+    /// The action writes only moot's own data, so even an untrusted workflow may run it without asking.
     pub is_internal: bool,
     /// Whether a call with these inputs approves a request.
     pub approves: fn(&Value) -> bool,
-    /// A run that may not do it goes on without it, and the action says so.
+    /// If the policy forbids the action, the run continues without it, and the action's result says so.
     pub is_dispensable: bool,
 }
 
 impl Facts {
-    /// A run from a file may not do such an action, and lint believes none of its text.
+    /// The cautious default: a run from a bundle may not run the action, and lint trusts none of its text.
     pub const DEFAULT: Self = Self {
         needs: Needs::Files,
         untrusted: Untrusted::AllText,
@@ -58,10 +58,10 @@ impl Facts {
     pub const TRUSTED: Self = Self { untrusted: Untrusted::Fields(&[]), ..Self::DEFAULT };
 }
 
-/// What an action works on, beside its inputs.
+/// What an action reads or changes besides its inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Needs {
-    /// The frozen files of the change that it is given, or without one, this machine's.
+    /// The files of the `change` that it is given, or the local files if it is given none.
     Files,
     /// The files as they are now, even when it is given a change.
     WorkingTree,
@@ -69,11 +69,11 @@ pub enum Needs {
     Target,
     /// The size of its `model`'s context.
     ModelSize,
-    /// The checks and the discussion of its `change`'s request, and nothing else.
+    /// Only the checks and the discussion of its `change`'s request.
     Request,
-    /// The request that the checked-out branch has.
+    /// The request of the checked-out branch.
     CurrentRequest,
-    /// Anything else of a forge.
+    /// Anything else on a forge.
     Forge,
     /// The remote branch that its `commit` goes to.
     Remote,
@@ -87,26 +87,26 @@ impl Needs {
     }
 }
 
-/// Which text of an action's result others wrote.
+/// Which text in an action's result was written by others, and so cannot be trusted.
 #[derive(Clone, Copy, Debug)]
 pub enum Untrusted {
     AllText,
-    /// Paths such as `symbols.uses.text`. A list is as its items are.
+    /// The fields at these paths, such as `symbols.uses.text`. A path passes through lists.
     Fields(&'static [&'static str]),
-    /// All of it, where it is read from a `change` as that leaves it. The version before is the project's own.
+    /// All text that is read from the new side of a `change`. The old side is the project's own.
     NewSide,
 }
 
-/// How long a result that is a list can be.
+/// How long an action's result can be, if it is a list.
 #[derive(Clone, Copy, Debug)]
 pub enum Length {
     Bounded,
-    /// Others decide, unless this input is given.
+    /// Unbounded, unless the input of this name is given.
     LimitedBy(&'static str),
     Unbounded,
 }
 
-/// How far an action reaches, least first.
+/// What an action can change, from the least to the most far-reaching.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
     Read,

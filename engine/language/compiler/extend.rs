@@ -1,4 +1,4 @@
-//! Makes one workflow of the one that is extended and the flags and edits of the one that extends it.
+//! Implements `extends=`: adds a workflow's flags and edits to the workflow that it extends.
 
 use super::ast::{Command, Edit, Position, Step, StepKind, Workflow};
 use crate::language::expr::value::identifier;
@@ -65,7 +65,7 @@ fn name_of(step: &Step) -> Option<String> {
     Some(step.name.as_ref()?.text.clone())
 }
 
-/// The list itself, and those of its `when`s and `confirm`s, whose names are in the same scope.
+/// Visits `steps`, and the steps of its `when`s and `confirm`s, whose names are in the same scope.
 fn each_block(steps: &mut Vec<Step>, visit: &mut impl FnMut(&mut Vec<Step>)) {
     visit(steps);
     for step in steps {

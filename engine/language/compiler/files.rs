@@ -1,4 +1,4 @@
-//! The compiler's one door to the outside.
+//! Finds and reads workflows, prompts and templates. All of the compiler's file access goes through here.
 
 use std::cell::RefCell;
 use std::path::{Component, Path, PathBuf};
@@ -23,22 +23,22 @@ static FOLDERS: [(&str, &Dir<'_>); 3] = [
 pub trait Files {
     fn read(&self, name: &str) -> Result<Arc<Source>, SourceError>;
 
-    /// The names of the files beside `name`, for hints.
+    /// The names of the files in the same folder as `name`, for hints.
     fn siblings(&self, _name: &str) -> Vec<String> {
         Vec::new()
     }
 
-    /// An implementation that serves several compilations may remember the answer.
+    /// An implementation that serves several compilations may cache the result.
     fn parse(&self, source: &Arc<Source>) -> Result<Arc<[Node]>, Diagnostics> {
         syntax::parse(source).map(Arc::from)
     }
 
-    /// Where such an implementation keeps the checks of expressions.
+    /// A cache for the checks of expressions, if the implementation has one.
     fn memo(&self) -> Option<&Memo> {
         None
     }
 
-    /// Whether there are only the files that the workflow uses, and not those of formations that it never calls.
+    /// Whether the templates of uncalled formations may be missing, as in a stored run. Those are then not checked.
     fn has_only_used_files(&self) -> bool {
         false
     }
@@ -68,6 +68,10 @@ impl Files for Disk {
     }
 }
 
+pub fn is_built_in(source: &Source) -> bool {
+    source.name.starts_with(BUILT_IN)
+}
+
 fn built_in(name: &str) -> Option<(&'static Dir<'static>, &str)> {
     let path = name.strip_prefix(BUILT_IN)?;
     FOLDERS.iter().find_map(|(prefix, folder)| Some((*folder, path.strip_prefix(prefix)?)))
@@ -78,7 +82,7 @@ pub fn built_in_workflows() -> impl Iterator<Item = &'static str> {
     WORKFLOWS.files().filter_map(|file| file.path().to_str()?.strip_suffix(".kdl")).filter(|name| !name.contains('.'))
 }
 
-/// Every built-in file under `workflows/`, by its name.
+/// The name of every built-in file under `workflows/`.
 pub fn built_in_workflow_files() -> Vec<String> {
     let mut folders = vec![&WORKFLOWS];
     let mut names = Vec::new();
@@ -97,7 +101,7 @@ pub(super) fn standard_file_with(formation: &str) -> Option<String> {
     Some(format!("{BUILT_IN}std/{}", file.path().file_name()?.to_str()?))
 }
 
-/// The name of the file that `from` calls `path`.
+/// The full name of `path`, which is written in the file `from`.
 pub fn resolve(from: &str, path: &str) -> String {
     let beside = |from: &str| normalize(&Path::new(from).with_file_name("").join(path.replace('\\', "/")));
     match (path.strip_prefix(BUILT_IN), from.strip_prefix(BUILT_IN)) {
@@ -120,48 +124,48 @@ fn normalize(path: &Path) -> String {
     normal.to_string_lossy().into_owned()
 }
 
-/// The files of one compilation, each read once.
-pub(super) struct Library<'a> {
+/// Reads the files of one compilation, each once.
+pub(super) struct Loader<'a> {
     pub files: &'a dyn Files,
     sources: RefCell<IndexMap<Arc<str>, Arc<Source>>>,
 }
 
-/// Why a named file cannot be had.
-pub(super) struct Unreadable {
+pub(super) struct LoadError {
     pub message: String,
     pub hint: String,
 }
 
-impl<'a> Library<'a> {
+impl<'a> Loader<'a> {
     pub fn new(files: &'a dyn Files, root: &Arc<Source>) -> Self {
         let sources = [(resolve(&root.name, &file_name(&root.name)).into(), root.clone())];
         Self { files, sources: RefCell::new(sources.into()) }
     }
 
-    /// The file that `from` calls `path`.
-    pub fn load(&self, from: &str, path: &str) -> Result<Arc<Source>, Unreadable> {
+    /// Reads `path`, which is written in the file `from`.
+    pub fn load(&self, from: &str, path: &str) -> Result<Arc<Source>, LoadError> {
         let name = resolve(from, path);
         if let Some(source) = self.get(&name) {
             return Ok(source);
         }
-        let source = self.files.read(&name).map_err(|error| Unreadable {
-            message: format!("cannot read `{name}`: {error}"),
-            hint: (self.has(from, &format!("{path}.kdl")).then(|| file_name(&name) + ".kdl"))
-                .or_else(|| suggest::closest(&file_name(&name), self.files.siblings(&name)))
-                .filter(|_| matches!(error, SourceError::Missing))
-                .map_or("a path is relative to the file that names it".into(), |close| {
-                    format!("did you mean `{close}`?")
-                }),
+        let source = self.files.read(&name).map_err(|error| {
+            let with_extension = self.exists(from, &format!("{path}.kdl")).then(|| file_name(&name) + ".kdl");
+            let similar = with_extension.or_else(|| suggest::closest(&file_name(&name), self.files.siblings(&name)));
+            let hint = match (similar, &error) {
+                (Some(similar), SourceError::Missing) => format!("did you mean `{similar}`?"),
+                _ => "a path is relative to the file that names it".into(),
+            };
+            LoadError { message: format!("cannot read `{name}`: {error}"), hint }
         })?;
         self.sources.borrow_mut().insert(name.into(), source.clone());
         Ok(source)
     }
 
-    pub fn has(&self, from: &str, path: &str) -> bool {
+    pub fn exists(&self, from: &str, path: &str) -> bool {
         let name = resolve(from, path);
         self.files.siblings(&name).contains(&file_name(&name))
     }
 
+    /// A file that has been read, by its full name.
     pub fn get(&self, name: &str) -> Option<Arc<Source>> {
         self.sources.borrow().get(name).cloned()
     }

@@ -1,4 +1,4 @@
-//! Follows imports, gives every declaration its full name, and applies overrides.
+//! The second pass of the compiler: it follows imports, gives every declaration its full name, and applies overrides.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::ast::{self, Declaration};
 use super::decode;
 use super::extend::extend;
-use super::files::Library;
+use super::files::Loader;
 use crate::language::expr::Role;
 use crate::language::expr::value::identifier;
 use crate::language::syntax::{Diagnostics, Name, Source};
@@ -24,18 +24,40 @@ pub struct Linked {
     pub personas: Table<ast::Reviewer>,
     pub lanes: Table<ast::Reviewer>,
     pub formations: Table<ast::Formation>,
-    /// The root file's, or the one that it extends. Those of imported files are left aside.
+    /// The root file's workflow, merged with any that it extends. The workflows of imported files are ignored.
     pub workflow: Option<ast::Workflow>,
 }
 
+pub type Formation = Declared<ast::Formation>;
+
+/// The declarations of one kind, by full name.
 pub struct Table<T>(IndexMap<String, Declared<T>>);
 
 pub struct Declared<T> {
-    /// Behind its namespace: `team.security`.
+    /// The full name, such as `team.security`.
     pub name: Name,
-    /// The prefixes of the imports that brought it in: `team.`, or nothing.
+    /// The `as=` prefixes of the imports that led to the declaration, such as `team.`. Often empty.
     pub namespace: String,
     pub item: T,
+}
+
+impl Linked {
+    pub fn reviewers(&self, role: Role) -> &Table<ast::Reviewer> {
+        match role {
+            Role::Persona => &self.personas,
+            Role::Lane => &self.lanes,
+        }
+    }
+
+    /// The declared scales, and the scale of the common levels.
+    pub fn all_scales(&self) -> impl Iterator<Item = Arc<Scale>> {
+        self.scales.iter().map(|scale| scale.item.clone()).chain([Arc::new(Scale::common())])
+    }
+
+    /// The workflow's shared part, and its commands.
+    pub fn commands(&self) -> impl Iterator<Item = &ast::Command> {
+        self.workflow.iter().flat_map(|workflow| [&workflow.shared].into_iter().chain(&workflow.commands))
+    }
 }
 
 impl<T> Default for Table<T> {
@@ -45,7 +67,7 @@ impl<T> Default for Table<T> {
 }
 
 impl<T> Table<T> {
-    /// What `name` means to a file in `namespace`.
+    /// Looks up `name` as written in a file of `namespace`.
     pub fn get(&self, namespace: &str, name: &str) -> Option<&Declared<T>> {
         self.0.get(&identifier(&format!("{namespace}{name}")))
     }
@@ -76,73 +98,79 @@ impl<T> Table<T> {
     }
 }
 
-impl ast::Reviewer {
-    /// Takes what `new` gives, and keeps the rest. Prompts are replaced as a whole, and facts key by key.
-    fn replace_with(&mut self, new: Self) {
-        let Self { name: _, model, effort, tools, extends, persona, paths, facts, prompts } = new;
-        self.model = model.or(self.model.take());
-        self.effort = effort.or(self.effort.take());
-        self.tools = tools.or(self.tools.take());
-        self.extends = extends.or(self.extends.take());
-        self.persona = persona.or(self.persona.take());
-        self.paths = paths.or(self.paths.take());
-        // Of two facts with one key, the later holds.
-        self.facts.extend(facts);
-        if !prompts.is_empty() {
-            self.prompts = prompts;
-        }
+/// Overrides the settings that `new` gives, and keeps the rest. Prompts are replaced as a whole, and facts key by key.
+fn override_reviewer(old: &mut ast::Reviewer, new: ast::Reviewer) {
+    let ast::Reviewer { name: _, model, effort, tools, extends, persona, paths, facts, prompts } = new;
+    old.model = model.or(old.model.take());
+    old.effort = effort.or(old.effort.take());
+    old.tools = tools.or(old.tools.take());
+    old.extends = extends.or(old.extends.take());
+    old.persona = persona.or(old.persona.take());
+    old.paths = paths.or(old.paths.take());
+    // If two facts have the same key, the later one wins.
+    old.facts.extend(facts);
+    if !prompts.is_empty() {
+        old.prompts = prompts;
     }
 }
 
-/// `None` when a file could not be read or parsed, since every name from it would be reported as missing.
-pub fn link(root: Arc<Source>, library: &Library, diagnostics: &mut Diagnostics) -> Option<Linked> {
-    let mut linker = Linker { library, diagnostics, linked: Linked::default(), seen: HashSet::new(), open: Vec::new() };
-    let workflow = linker.file(root, "")?;
+/// Returns `None` if a file could not be read or parsed. Checking would then report every name from it as unknown.
+pub fn link(root: Arc<Source>, loader: &Loader, diagnostics: &mut Diagnostics) -> Option<Linked> {
+    let mut linker = Linker { loader, diagnostics, linked: Linked::default(), seen: HashSet::new(), open: Vec::new() };
+    let workflow = match linker.file(root, "")? {
+        Imported::Workflow(workflow) => Some(*workflow),
+        Imported::Library | Imported::Repeated => None,
+    };
     Some(Linked { workflow, ..linker.linked })
 }
 
 struct Linker<'a> {
-    library: &'a Library<'a>,
+    loader: &'a Loader<'a>,
     diagnostics: &'a mut Diagnostics,
     linked: Linked,
-    /// Each file once for each namespace, however many import it.
+    /// The files imported so far, with their namespaces. A file is linked once for each namespace.
     seen: HashSet<(Arc<str>, String)>,
+    /// The chain of imports that leads to the current file.
     open: Vec<Arc<str>>,
 }
 
+/// What a linked file holds besides its declarations.
 enum Imported {
     Workflow(Box<ast::Workflow>),
     Library,
-    Before,
+    /// The file had already been imported.
+    Repeated,
 }
 
 impl Linker<'_> {
-    fn file(&mut self, source: Arc<Source>, namespace: &str) -> Option<Option<ast::Workflow>> {
-        let nodes = self.library.files.parse(&source).map_err(|errors| self.diagnostics.append(errors)).ok()?;
+    fn file(&mut self, source: Arc<Source>, namespace: &str) -> Option<Imported> {
+        let nodes = self.loader.files.parse(&source).map_err(|errors| self.diagnostics.append(errors)).ok()?;
         let file = decode::file(&nodes, self.diagnostics);
         self.open.push(source.name.clone());
-        // What is extended comes first wherever it is named, so that added lanes follow its own.
-        let workflow = file.workflow.map_or(Some(None), |workflow| self.extended(workflow, namespace));
-        let mut is_whole = workflow.is_some();
+        // The extended file is linked before any import, so that its lanes come before the added ones.
+        let workflow = file.workflow.map_or(Some(Imported::Library), |workflow| self.extended(workflow, namespace));
+        let mut is_complete = workflow.is_some();
         for declaration in file.declarations {
             match declaration {
-                Declaration::Import { path, prefix } => is_whole &= self.import(&path, prefix, namespace).is_some(),
+                Declaration::Import { path, prefix } => is_complete &= self.import(&path, prefix, namespace).is_some(),
                 other => self.declare(other, namespace),
             }
         }
         self.open.pop();
-        is_whole.then_some(())?;
+        if !is_complete {
+            return None;
+        }
         file.overrides.into_iter().for_each(|(role, new)| self.apply_override(role, new, namespace));
         workflow
     }
 
-    /// The workflow itself, or the one that it extends under its name.
-    fn extended(&mut self, own: ast::Workflow, namespace: &str) -> Option<Option<ast::Workflow>> {
-        let Some(path) = &own.extends else { return Some(Some(own)) };
+    /// The workflow `own`, merged with the one that it extends, if any.
+    fn extended(&mut self, own: ast::Workflow, namespace: &str) -> Option<Imported> {
+        let Some(path) = &own.extends else { return Some(Imported::Workflow(own.into())) };
         match self.import(path, None, namespace)? {
-            Imported::Workflow(base) => Some(Some(extend(*base, own, self.diagnostics))),
-            // Only in an imported file, whose workflow is left aside.
-            Imported::Before => Some(None),
+            Imported::Workflow(base) => Some(Imported::Workflow(extend(*base, own, self.diagnostics).into())),
+            // This happens only in an imported file, which then counts as having no workflow.
+            Imported::Repeated => Some(Imported::Library),
             Imported::Library => {
                 self.diagnostics
                     .error(&path.span, format!("`{}` has no workflow to extend", path.text))
@@ -159,17 +187,17 @@ impl Linker<'_> {
             Role::Lane => (lanes, personas, Role::Persona),
         };
         let Name { text, span } = &new.name;
-        // Names in an override are read in its declaration's namespace, so the two must share one.
+        // Names in an override are resolved in the declaration's namespace, so both must be in the same one.
         let known = table.0.get_mut(&identifier(&format!("{namespace}{text}")));
         if let Some(declared) = known.filter(|declared| declared.namespace == namespace) {
-            return declared.item.replace_with(new);
+            return override_reviewer(&mut declared.item, new);
         }
         let diagnostic = self.diagnostics.error(span, format!("there is no {} `{text}` to override", role.name()));
-        diagnostic.suggest(text, table.names(namespace).filter(|name| !name.contains('.')));
+        let known = table.names(namespace).filter(|name| !name.contains('.'));
+        diagnostic.suggest_or(text, known, "to declare a new one, remove `override`");
         if others.get(namespace, text).is_some() {
             diagnostic.hint(format!("it is a {0}: write `override {0} {text}`", other.name()));
         }
-        diagnostic.hint.get_or_insert_with(|| "to declare a new one, remove `override`".into());
     }
 
     fn declare(&mut self, declaration: Declaration, namespace: &str) {
@@ -186,7 +214,7 @@ impl Linker<'_> {
     }
 
     fn import(&mut self, path: &Name, prefix: Option<Name>, namespace: &str) -> Option<Imported> {
-        let loaded = self.library.load(&path.span.source.name, &path.text);
+        let loaded = self.loader.load(&path.span.source.name, &path.text);
         let source = loaded.map_err(|error| self.diagnostics.error(&path.span, error.message).hint(error.hint)).ok()?;
         if let Some(start) = self.open.iter().position(|open| *open == source.name) {
             self.diagnostics
@@ -201,8 +229,8 @@ impl Linker<'_> {
         }
         let namespace = prefix.map_or(namespace.into(), |prefix| format!("{namespace}{}.", prefix.text));
         if !self.seen.insert((source.name.clone(), namespace.clone())) {
-            return Some(Imported::Before);
+            return Some(Imported::Repeated);
         }
-        Some(self.file(source, &namespace)?.map_or(Imported::Library, |workflow| Imported::Workflow(workflow.into())))
+        self.file(source, &namespace)
     }
 }

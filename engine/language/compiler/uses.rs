@@ -1,48 +1,55 @@
-//! Which declarations something refers to.
+//! Records which declarations are used, so that lint can report the others.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use crate::language::expr::Role;
+use crate::language::expr::{Role, Value, value};
 use crate::language::syntax::Span;
 
 #[derive(Default)]
 pub struct Uses {
-    /// Steps, inputs, args, formations and types, by where their names are declared.
+    /// The used steps, inputs, args, formations and types, by the file and offset of their declared names.
     declared: HashSet<(Arc<str>, usize)>,
-    /// A file, and one whose formation or type it names.
+    /// Pairs of a file and another whose formation or type it names.
     pub between_files: HashSet<(Arc<str>, Arc<str>)>,
-    /// Personas and lanes, by their full names.
+    /// The personas and lanes that are named, by their full names.
     pub(super) members: HashSet<(Role, String)>,
     /// The namespaces in which any persona, or any lane, may be picked when the workflow runs.
     pub(super) rosters: HashSet<(Role, String)>,
-    slips: BTreeMap<(Arc<str>, usize), (Span, Slip)>,
+    mistaken_texts: BTreeMap<(Arc<str>, usize), (Span, MistakenText)>,
 }
 
-/// Text that fails to refer to what it spells.
-pub enum Slip {
-    /// Without its `$`.
+/// Plain text that was probably meant as a reference.
+pub enum MistakenText {
+    /// A name without its `$`.
     Reference(String),
-    /// Written `${name}`.
+    /// `${name}` in place of `{{ name }}`.
     Hole(String),
-    /// Without `file=`.
+    /// A file name without `file=`.
     File(String),
 }
 
 impl Uses {
-    pub(super) fn slip(&mut self, span: &Span, slip: Slip) {
-        self.slips.insert((span.source.name.clone(), span.range.start), (span.clone(), slip));
+    pub(super) fn add_mistaken_text(&mut self, span: &Span, text: MistakenText) {
+        self.mistaken_texts.insert((span.source.name.clone(), span.range.start), (span.clone(), text));
     }
 
-    pub fn slips(&self) -> impl Iterator<Item = &(Span, Slip)> {
-        self.slips.values()
+    pub fn mistaken_texts(&self) -> impl Iterator<Item = &(Span, MistakenText)> {
+        self.mistaken_texts.values()
     }
 
     pub(super) fn add(&mut self, declared: &Span) {
         self.declared.insert((declared.source.name.clone(), declared.range.start));
     }
 
-    pub(super) fn link(&mut self, mention: &Span, declared: &Span) {
+    /// Records the personas or lanes in a constant.
+    pub(super) fn add_members(&mut self, constant: &Value) {
+        let items = value::items(constant).unwrap_or_else(|_| vec![constant.clone()]);
+        let members = items.iter().filter_map(value::as_member);
+        self.members.extend(members.map(|member| (member.role, member.name.clone())));
+    }
+
+    pub(super) fn add_reference(&mut self, mention: &Span, declared: &Span) {
         self.add(declared);
         self.between_files.insert((mention.source.name.clone(), declared.source.name.clone()));
     }

@@ -82,6 +82,12 @@ impl Diagnostic {
         self.hint = suggest::hint(name, known);
     }
 
+    /// Like [`Self::suggest`], with `fallback` as the hint if there is nothing to suggest.
+    pub fn suggest_or(&mut self, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>, fallback: &str) {
+        self.suggest(name, known);
+        self.hint.get_or_insert_with(|| fallback.into());
+    }
+
     /// Renders `error: …` above the source line.
     pub fn render(&self, color: bool) -> String {
         self.render_as("error", Severity::Error, color)

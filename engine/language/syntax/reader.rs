@@ -153,8 +153,7 @@ impl Drop for Reader<'_, '_> {
         if !self.takes_any_property {
             for (key, _) in self.remaining_properties() {
                 let diagnostic = self.diagnostics.error(&key.span, format!("`{node}` has no property `{}`", key.text));
-                diagnostic.suggest(&key.text, &self.known_properties);
-                diagnostic.hint.get_or_insert_with(|| "remove it".into());
+                diagnostic.suggest_or(&key.text, &self.known_properties, "remove it");
             }
         }
         if let Some(child) = self.node.children.first().filter(|_| !self.takes_children) {

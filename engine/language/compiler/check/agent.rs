@@ -1,11 +1,14 @@
-//! `agent`, and what a voter shares with it.
+//! Checks `agent`, and the settings that a voter shares with an agent.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::Checker;
-use super::coerce::innermost;
-use super::step::Built;
+use super::context::Rosters;
+use super::expression::ExprChecker;
+use super::step::CheckedKind;
+use super::typed::innermost;
+use super::types::TypeResolver;
+use super::{data, passage};
 use crate::language::compiler::ast;
 use crate::language::compiler::program::{Agent, Expr, StepKind};
 use crate::language::expr::{Field, Patch, Record, Role, Type, Typed, value};
@@ -24,117 +27,78 @@ pub fn toolsets() -> Type {
     Type::one_of(["none", "read", "run"])
 }
 
-impl Checker<'_> {
-    pub(super) fn agent_step(&mut self, agent: &ast::Agent) -> Built {
-        // Only the word itself, since it decides the step's type.
-        let edits = agent.tools.as_ref().is_some_and(|tools| tools.value.as_string() == Some(EDIT));
-        agent.tools.iter().for_each(|tools| self.offer_constants(&tools.span, &Type::one_of([EDIT])));
-        let mut checked = self.agent(agent, if edits { Type::one_of([EDIT]) } else { toolsets() });
-        if let Some(paths) = agent.paths.as_ref().filter(|_| !edits) {
-            self.error(&paths.span, "`paths=` says which files an agent may edit")
-                .hint("add `tools=edit`, or remove it");
-        }
-        let returns = agent.returns.as_ref().map(|name| self.answer_shape(name));
-        checked.returns.clone_from(&returns);
-        let ty = returns.unwrap_or(Type::String);
-        checked.test_answer = self.test_answer(agent, &ty);
-        let ty = if edits { self.with_patch(ty, agent.returns.as_ref()) } else { ty };
-        let may_be_left_out =
-            checked.needs_lane && checked.lanes.as_ref().is_some_and(|lanes| self.may_have_paths(lanes));
-        Built::new(StepKind::Agent(Box::new(checked)), if may_be_left_out { ty.optional() } else { ty })
+pub fn check(agent: &ast::Agent, types: &mut TypeResolver, exprs: &mut ExprChecker) -> CheckedKind {
+    // `edit` must be written literally, because it changes the step's type.
+    let edits = agent.tools.as_ref().is_some_and(|tools| tools.value.as_string() == Some(EDIT));
+    if let Some(tools) = &agent.tools {
+        exprs.context.offers.constants(&tools.span, &Type::one_of([EDIT]), &exprs.scope.namespace);
     }
-
-    fn with_patch(&mut self, answer: Type, shape: Option<&Name>) -> Type {
-        let mut record = match answer {
-            Type::Record(record) => Arc::unwrap_or_clone(record),
-            Type::Any => return answer,
-            text => [("text", text)].into_iter().collect(),
-        };
-        let patch = Field { computed: true, ..Patch::ty().into() };
-        if let (Some(_), Some(shape)) = (record.fields.insert("patch".into(), patch), shape) {
-            self.error(&shape.span, format!("`{}` has a field `patch`, where the agent's edits go", shape.text))
-                .hint("rename that field");
-        }
-        Type::Record(Arc::new(record))
+    if let Some(paths) = agent.paths.as_ref().filter(|_| !edits) {
+        exprs.error(&paths.span, "`paths=` says which files an agent may edit").hint("add `tools=edit`, or remove it");
     }
-
-    pub(super) fn voter(&mut self, voter: &ast::Agent, ballot: &Type) -> Agent {
-        let agent = self.agent(voter, toolsets());
-        Agent { returns: Some(ballot.clone()), test_answer: self.test_answer(voter, ballot), ..agent }
+    let returns = agent.returns.as_ref().map(|name| answer_type(name, types, exprs));
+    let mut ty = returns.clone().unwrap_or(Type::String);
+    let checked = settings(agent, returns, if edits { Type::one_of([EDIT]) } else { toolsets() }, exprs);
+    if edits {
+        ty = with_patch(ty, agent.returns.as_ref(), exprs);
     }
-
-    fn test_answer(&mut self, agent: &ast::Agent, answer: &Type) -> Option<Expr> {
-        agent.test_answer.as_ref().map(|data| self.data_of(data, Some(answer)).expr)
+    // The agent is skipped if none of its lanes matches a changed file.
+    if checked.needs_lane && checked.lanes.as_ref().is_some_and(|it| may_match_no_file(it, &exprs.context.rosters)) {
+        ty = ty.optional();
     }
+    CheckedKind::new(StepKind::Agent(Box::new(checked)), ty)
+}
 
-    fn agent(&mut self, agent: &ast::Agent, toolsets: Type) -> Agent {
-        let member =
-            |checker: &Self, role| Type::Member(checker.cast.roster(role, &checker.scope.namespace).roster.clone());
-        let persona = member(self, Role::Persona);
-        let lane = member(self, Role::Lane);
-        let lanes = agent.lane.as_ref().map(|entry| self.value(entry));
-        let has_one_lane = lanes.as_ref().is_some_and(|lanes| lanes.ty.required().item().is_none());
-        let model = self.optional_value(agent.model.as_ref(), Type::String);
-        if let Some(model) = &model
-            && let Some(name) = model.as_constant().and_then(|name| name.as_str())
-        {
-            self.model_name(name, &model.span);
-        }
-        Agent {
-            persona: self.optional_value(agent.persona.as_ref(), persona),
-            lanes: lanes.map(|lanes| self.coerce(lanes, &Type::list(lane).optional()).expr),
-            has_one_lane,
-            needs_lane: has_one_lane || agent.persona.is_none() && agent.prompts.is_empty(),
-            model,
-            effort: self.optional_value(agent.effort.as_ref(), efforts()),
-            change: self.optional_value(agent.change.as_ref(), Type::Change),
-            tools: self.optional_value(agent.tools.as_ref(), toolsets),
-            paths: self.optional_value(agent.paths.as_ref(), Type::list(Type::String)).map(split_globs),
-            retries: agent.retries.as_ref().map(|retries| self.count(retries, "retries", 0..=MAX_RETRIES)),
-            returns: None,
-            test_answer: None,
-            evidence: self.passages(&agent.evidence),
-            prompts: self.passages(&agent.prompts),
-        }
+/// Checks an agent or a voter. `returns` is `None` if it answers in text, and `toolsets` is the type of its `tools=`.
+pub fn settings(agent: &ast::Agent, returns: Option<Type>, toolsets: Type, exprs: &mut ExprChecker) -> Agent {
+    let persona = exprs.context.rosters.member_type(Role::Persona, &exprs.scope.namespace);
+    let lane = exprs.context.rosters.member_type(Role::Lane, &exprs.scope.namespace);
+    let lanes = agent.lane.as_ref().map(|entry| exprs.value(entry));
+    let has_one_lane = lanes.as_ref().is_some_and(|lanes| lanes.ty.required().item().is_none());
+    let model = exprs.optional_value(agent.model.as_ref(), Type::String);
+    if let Some(model) = &model
+        && let Some(name) = model.as_constant().and_then(|name| name.as_str())
+    {
+        model_name(name, &model.span, exprs);
     }
-
-    /// Whether every one of these lanes could be for certain paths only.
-    fn may_have_paths(&self, lanes: &Expr) -> bool {
-        match lanes.as_constant().and_then(|lanes| value::items(lanes).ok()) {
-            Some(lanes) => {
-                !lanes.is_empty() && lanes.iter().filter_map(value::as_member).all(|lane| !lane.paths.is_empty())
-            }
-            None => self.cast.roster(Role::Lane, "").roster.members.values().any(|lane| !lane.paths.is_empty()),
-        }
-    }
-
-    pub(super) fn model_name(&mut self, name: &str, span: &Span) {
-        self.offer_constants(span, &Type::one_of(TIERS));
-        if let Err(error) = check_model_name(name) {
-            self.error(span, error.message).hint = Some(error.hint);
-        }
-    }
-
-    fn answer_shape(&mut self, name: &Name) -> Type {
-        let Some(record) = self.record_named(name) else { return Type::Any };
-        if let Some((field, why)) = unanswerable(&record, &mut HashSet::new()).filter(|_| self.shapes_are_valid) {
-            self.error(&name.span, format!("a model cannot answer `{field}` of `{}`: {why}", name.text))
-                .hint("give that field another type");
-        }
-        Type::Record(record)
+    let answer = returns.clone().unwrap_or(Type::String);
+    Agent {
+        persona: exprs.optional_value(agent.persona.as_ref(), persona),
+        lanes: lanes.map(|lanes| exprs.coerce(lanes, &Type::list(lane).optional()).expr),
+        has_one_lane,
+        needs_lane: has_one_lane || agent.persona.is_none() && agent.prompts.is_empty(),
+        model,
+        effort: exprs.optional_value(agent.effort.as_ref(), efforts()),
+        change: exprs.optional_value(agent.change.as_ref(), Type::Change),
+        tools: exprs.optional_value(agent.tools.as_ref(), toolsets),
+        paths: exprs.optional_value(agent.paths.as_ref(), Type::list(Type::String)).map(split_globs),
+        retries: agent.retries.as_ref().map(|retries| exprs.count(retries, "retries", 0..=MAX_RETRIES)),
+        returns,
+        evidence: passage::list(&agent.evidence, exprs),
+        prompts: passage::list(&agent.prompts, exprs),
+        test_answer: agent.test_answer.as_ref().map(|it| data::check(it, Some(&answer), exprs).expr),
     }
 }
 
-/// Only written globs are split, since a computed list may hold the names of files.
-fn split_globs(paths: Expr) -> Expr {
-    let Some(globs) = paths.as_constant().filter(|it| value::is_list(it)).and_then(|it| value::items(it).ok()) else {
-        return paths;
-    };
-    let globs = globs.iter().flat_map(|glob| Globs::split(&value::to_text(glob)));
-    Expr::constant(globs.collect(), paths.span)
+pub fn model_name(name: &str, span: &Span, exprs: &mut ExprChecker) {
+    exprs.context.offers.constants(span, &Type::one_of(TIERS), &exprs.scope.namespace);
+    if let Err(error) = check_model_name(name) {
+        exprs.error(span, error.message).hint(error.hint);
+    }
 }
 
-/// A field that has no JSON Schema, and why.
+/// The type that `returns=` names.
+fn answer_type(name: &Name, types: &mut TypeResolver, exprs: &mut ExprChecker) -> Type {
+    let Some(record) = types.resolve_record(name, exprs) else { return Type::Any };
+    if let Some((field, why)) = unanswerable(&record, &mut HashSet::new()).filter(|_| types.shapes.are_valid()) {
+        exprs
+            .error(&name.span, format!("a model cannot answer `{field}` of `{}`: {why}", name.text))
+            .hint("give that field another type");
+    }
+    Type::Record(record)
+}
+
+/// The first field that has no JSON Schema, and the reason.
 fn unanswerable(record: &Arc<Record>, seen: &mut HashSet<*const Record>) -> Option<(String, &'static str)> {
     if !seen.insert(Arc::as_ptr(record)) {
         return None;
@@ -146,4 +110,37 @@ fn unanswerable(record: &Arc<Record>, seen: &mut HashSet<*const Record>) -> Opti
         Type::Any => Some((name.clone(), "`any` does not say what to ask for")),
         _ => None,
     })
+}
+
+/// The type of an agent that edits: its answer with a `patch` field. A text answer becomes the field `text`.
+fn with_patch(answer: Type, shape: Option<&Name>, exprs: &mut ExprChecker) -> Type {
+    let mut record = match answer {
+        Type::Record(record) => Arc::unwrap_or_clone(record),
+        Type::Any => return answer,
+        text => [("text", text)].into_iter().collect(),
+    };
+    let patch = Field { computed: true, ..Patch::ty().into() };
+    if let (Some(_), Some(shape)) = (record.fields.insert("patch".into(), patch), shape) {
+        exprs
+            .error(&shape.span, format!("`{}` has a field `patch`, where the agent's edits go", shape.text))
+            .hint("rename that field");
+    }
+    Type::Record(Arc::new(record))
+}
+
+/// Whether every one of `lanes` may have `paths=`.
+fn may_match_no_file(lanes: &Expr, rosters: &Rosters) -> bool {
+    match lanes.as_constant().and_then(|lanes| value::items(lanes).ok()) {
+        Some(lanes) => !lanes.is_empty() && lanes.iter().filter_map(value::as_member).all(|it| !it.paths.is_empty()),
+        None => rosters.members.iter().any(|member| member.role == Role::Lane && !member.paths.is_empty()),
+    }
+}
+
+/// Splits constant globs. A computed list is left alone, because it may hold file names.
+fn split_globs(paths: Expr) -> Expr {
+    let Some(globs) = paths.as_constant().filter(|it| value::is_list(it)).and_then(|it| value::items(it).ok()) else {
+        return paths;
+    };
+    let globs = globs.iter().flat_map(|glob| Globs::split(&value::to_text(glob)));
+    Expr::constant(globs.collect(), paths.span)
 }

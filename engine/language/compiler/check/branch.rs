@@ -1,83 +1,87 @@
-//! `when` and `else`.
+//! Checks `when` and `else`. Their steps stay in the enclosing block, guarded by the condition.
 
+use std::mem;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use super::Checker;
+use super::expression::ExprChecker;
 use super::frame::{Binding, Flow, Origin};
-use super::step::{Built, Opened};
+use super::step::{CheckSteps, CheckedKind, OpenStep};
 use crate::language::compiler::ast;
 use crate::language::compiler::program::{Guard, Slot, StepKind};
 use crate::language::expr::{Facts, Type};
 
-/// What a run of guarded steps leaves behind.
+/// The names that an arm declares, and the flow at its end.
 pub struct Arm {
     pub bindings: IndexMap<String, Binding>,
     flow: Flow,
 }
 
-impl Checker<'_> {
-    pub(super) fn when(&mut self, opened: Opened, when: &ast::When) {
-        let condition = self.expression(&when.condition);
-        let step = self.add(&opened, Built::new(StepKind::When(condition.expr.clone()), Type::Bool));
-        let mut arm =
-            |expects, facts, steps| self.arm(&opened, Guard { step, expects }, facts, &condition.origin, steps);
-        let then = arm(true, &condition.if_true, &when.then);
-        let otherwise = arm(false, &condition.if_false, &when.otherwise);
+pub fn check(open: OpenStep, when: &ast::When, exprs: &mut ExprChecker, nested: &mut CheckSteps) {
+    let condition = exprs.expression(&when.condition);
+    let step = open.add(CheckedKind::new(StepKind::When(condition.expr.clone()), Type::Bool), exprs);
+    let origin = &condition.origin;
+    let then = arm(&open, Guard { step, expects: true }, &condition.if_true, origin, &when.then, exprs, nested);
+    let otherwise =
+        arm(&open, Guard { step, expects: false }, &condition.if_false, origin, &when.otherwise, exprs, nested);
 
-        let takes_an_arm = opened.when.is_none();
-        let mut bindings = then.bindings;
-        for (name, mut second) in otherwise.bindings {
-            if let Some(first) = bindings.get(&name) {
-                let ty = first.ty(&then.flow.known).join(&second.ty(&otherwise.flow.known));
-                if let (Slot::Steps(earlier), Slot::Steps(steps)) = (&first.slot, &mut second.slot) {
-                    steps.extend(earlier);
-                }
-                second.origin.switches.extend(first.origin.switches.iter().chain(&condition.origin.switches).cloned());
-                second = Binding {
-                    ty: if takes_an_arm { ty } else { ty.optional() },
-                    present_when: opened.outside.guarded_by.clone(),
-                    implies: Facts::default(),
-                    origin: Origin { consent: None, ..second.origin },
-                    ..second
-                };
+    // With a `when=` on the `when` itself, it may be that neither arm runs.
+    let always_takes_an_arm = open.when.is_none();
+    let mut bindings = then.bindings;
+    for (name, mut second) in otherwise.bindings {
+        // A name that both arms declare stands for whichever step ran.
+        if let Some(first) = bindings.get(&name) {
+            let ty = first.ty(&then.flow.known).join(&second.ty(&otherwise.flow.known));
+            second.ty = if always_takes_an_arm { ty } else { ty.optional() };
+            if let (Slot::Steps(earlier), Slot::Steps(steps)) = (&first.slot, &mut second.slot) {
+                steps.extend(earlier);
             }
-            bindings.insert(name, second);
+            second.present_when = open.outside.guarded_by.clone();
+            second.implies = Facts::default();
+            second.origin.consent = None;
+            second.origin.add_switches(&first.origin);
+            second.origin.add_switches(origin);
         }
-        self.frame().bindings.extend(bindings);
-
-        let flow = &mut self.frame().flow;
-        match (then.flow, otherwise.flow) {
-            _ if !takes_an_arm => {}
-            (dead, live) | (live, dead) if dead.is_dead => {
-                *flow = Flow { guard: flow.guard, guarded_by: flow.guarded_by.clone(), ..live };
-            }
-            (then, otherwise) if Rc::ptr_eq(&then.results, &otherwise.results) => {}
-            (then, otherwise) => flow.results = Rc::new(&*then.results & &*otherwise.results),
-        }
+        bindings.insert(name, second);
     }
+    exprs.frame().bindings.extend(bindings);
+    if always_takes_an_arm {
+        join_flows(&mut exprs.frame().flow, then.flow, otherwise.flow);
+    }
+}
 
-    /// Checks steps that run only under `guard`, where `facts` hold. Their names are out of scope afterwards.
-    pub(super) fn arm(
-        &mut self,
-        opened: &Opened,
-        guard: Guard,
-        facts: &Facts,
-        origin: &Origin,
-        steps: &[ast::Step],
-    ) -> Arm {
-        let outside = self.frame().flow.clone();
-        let declared = self.frame().bindings.len();
-        let conditions = opened.when.iter().map(|when| (&when.if_true, &when.origin)).chain([(facts, origin)]);
-        for (facts, origin) in conditions {
-            self.assume(facts, origin);
-            let flow = &mut self.frame().flow;
-            flow.guarded_by = flow.guarded_by.and(facts);
+/// Checks steps that run only under `guard`, where `facts` hold because of a condition with this `origin`. The names
+/// that they declare are returned, and are no longer in scope.
+pub fn arm(
+    open: &OpenStep,
+    guard: Guard,
+    facts: &Facts,
+    origin: &Origin,
+    steps: &[ast::Step],
+    exprs: &mut ExprChecker,
+    nested: &mut CheckSteps,
+) -> Arm {
+    let frame = exprs.frame();
+    let outside = frame.flow.clone();
+    let declared = frame.bindings.len();
+    for (facts, origin) in open.when.iter().map(|when| (&when.if_true, &when.origin)).chain([(facts, origin)]) {
+        frame.flow.assume(facts, origin);
+        frame.flow.guarded_by = frame.flow.guarded_by.and(facts);
+    }
+    frame.flow.guard = Some(guard);
+    nested(steps, exprs);
+    let frame = exprs.frame();
+    Arm { bindings: frame.bindings.split_off(declared), flow: mem::replace(&mut frame.flow, outside) }
+}
+
+/// Updates `flow` with what holds after one of the two arms has run.
+fn join_flows(flow: &mut Flow, then: Flow, otherwise: Flow) {
+    match (then, otherwise) {
+        (dead, live) | (live, dead) if dead.is_dead => {
+            *flow = Flow { guard: flow.guard, guarded_by: flow.guarded_by.clone(), ..live };
         }
-        self.frame().flow.guard = Some(guard);
-        self.steps(steps);
-        let frame = self.frame();
-        Arm { bindings: frame.bindings.split_off(declared), flow: std::mem::replace(&mut frame.flow, outside) }
+        (then, otherwise) if Rc::ptr_eq(&then.results, &otherwise.results) => {}
+        (then, otherwise) => flow.results = Rc::new(&*then.results & &*otherwise.results),
     }
 }

@@ -1,114 +1,84 @@
-//! Fits a value to the type that its place expects.
+//! Converts a value to an expected type. A name becomes its persona or lane, and a single item becomes a list.
 
-use super::Checker;
-use super::expression::Typed;
-use crate::language::compiler::program::Expr;
+use super::report::Reporter;
+use super::scope::Scope;
+use super::typed::{Typed, innermost};
 use crate::language::expr::value::identifier;
-use crate::language::expr::{self, Type, Value, value};
-use crate::language::syntax::{Entry, Fault, Span};
+use crate::language::expr::{Mismatch, Type, Value, value};
+use crate::language::syntax::{Fault, Span};
 use crate::util::suggest;
 
-impl Checker<'_> {
-    pub(super) fn optional_value(&mut self, entry: Option<&Entry>, expected: Type) -> Option<Expr> {
-        entry.map(|entry| self.value_of(entry, &expected.optional()).expr)
+pub fn coerce(mut typed: Typed, expected: &Type, scope: &Scope, report: &mut Reporter) -> Typed {
+    let span = typed.expr.span.clone();
+    let invalid = || Typed { ty: expected.clone(), ..Typed::invalid(&span) };
+    let is_single = typed.ty.required().item().is_none() && !matches!(typed.ty, Type::None | Type::Never);
+    typed.expr.wraps = matches!(expected.required(), Type::List(_)) && (is_single || typed.ty == Type::Any);
+    if typed.expr.wraps && typed.ty != Type::Any {
+        let list = Type::list(typed.ty.required().clone());
+        typed.ty = if matches!(typed.ty, Type::Optional(_)) { list.optional() } else { list };
     }
-
-    /// A property of a known type. A name stands for its persona or lane, and one item for a list.
-    pub(super) fn value_of(&mut self, entry: &Entry, expected: &Type) -> Typed {
-        self.offer_references(entry, expected);
-        let typed = self.value(entry);
-        self.coerce(typed, expected)
-    }
-
-    pub(super) fn coerce(&mut self, mut typed: Typed, expected: &Type) -> Typed {
-        let span = typed.expr.span.clone();
-        self.offer_constants(&span, expected);
-        let is_single = typed.ty.required().item().is_none() && !matches!(typed.ty, Type::None | Type::Never);
-        typed.expr.wraps = matches!(expected.required(), Type::List(_)) && (is_single || typed.ty == Type::Any);
-        if typed.expr.wraps && typed.ty != Type::Any {
-            let list = Type::list(typed.ty.required().clone());
-            typed.ty = if matches!(typed.ty, Type::Optional(_)) { list.optional() } else { list };
-        }
-        if let Some(constant) = typed.expr.as_constant() {
-            let shaped = if typed.expr.wraps { Value::from(vec![constant.clone()]) } else { constant.clone() };
-            return match expected.conform(shaped) {
-                Ok(value) => {
-                    self.note_members(&value);
-                    Typed::constant(value, expected.clone(), &span)
-                }
-                Err(mismatch) => self.report_constant(constant, expected, &mismatch, &span),
-            };
-        }
-        let fits = typed.ty.fits(expected);
-        if !fits && !typed.ty.fits(&spelled_as_text(expected)) {
-            let (kind, hint) = match typed.ty.required().fits(expected) {
-                true => (Fault::Unguarded, how_to_rule_out_none(&span, expected)),
-                false => (Fault::Other, format!("give it a value of type `{expected}`")),
-            };
-            self.error(&span, format!("expected `{expected}`, found `{}`", typed.ty)).of_kind(kind).hint(hint);
-            return Typed { ty: expected.clone(), ..Typed::invalid(&span) };
-        }
-        if !fits || *innermost(&typed.ty) == Type::Any {
-            self.note_choice(expected);
-            typed.expr.conform = Some(expected.clone());
-            typed.ty = expected.clone();
-        }
-        typed
-    }
-
-    fn report_constant(&mut self, constant: &Value, expected: &Type, mismatch: &expr::Mismatch, span: &Span) -> Typed {
-        let text = value::to_text(constant);
-        let is_a_name = self.scope.find(&identifier(text.split('.').next().unwrap_or_default())).is_some();
-        let (message, hint) = match innermost(expected) {
-            Type::Member(roster) if constant.as_str().is_some() => {
-                let hint = suggest::hint(&text, roster.members.keys());
-                (
-                    format!("unknown {expected} `{text}`", expected = innermost(expected)),
-                    hint.or(Some("declare it".into())),
-                )
+    if let Some(constant) = typed.expr.as_constant() {
+        let wrapped = if typed.expr.wraps { Value::from(vec![constant.clone()]) } else { constant.clone() };
+        return match expected.conform(wrapped) {
+            Ok(value) => {
+                report.uses.add_members(&value);
+                Typed::constant(value, expected.clone(), &span)
             }
-            ty if let Some(choices) = ty.choices().filter(|_| constant.as_str().is_some()) => {
-                (format!("`{text}` is not a value of `{ty}`"), suggest::hint(&text, choices.iter().map(value::to_text)))
+            Err(mismatch) => {
+                report_constant(constant, expected, &mismatch, &span, scope, report);
+                invalid()
             }
-            _ => (mismatch.to_string(), None),
         };
-        let hint = if is_a_name {
-            format!("did you mean `${text}`? Without `$` it is text")
+    }
+    let fits = typed.ty.fits(expected);
+    if !fits && !typed.ty.fits(&with_text_for_choices(expected)) {
+        let diagnostic = report.error(&span, format!("expected `{expected}`, found `{}`", typed.ty));
+        if typed.ty.required().fits(expected) {
+            diagnostic.of_kind(Fault::Unguarded).hint(how_to_rule_out_none(&span, expected));
         } else {
-            hint.unwrap_or(format!("give it a value of type `{expected}`"))
-        };
-        let is_word = matches!(innermost(expected), Type::Grade(_) | Type::Enum(_));
-        self.error(span, message).of_kind(if is_word { Fault::UnknownValue } else { Fault::Other }).hint(hint);
-        Typed { ty: expected.clone(), ..Typed::invalid(span) }
-    }
-
-    /// A value that is known without running anything.
-    pub(super) fn constant_of(&mut self, entry: &Entry, expected: &Type) -> Option<Value> {
-        let typed = self.value_of(entry, expected);
-        if typed.expr.code.is_some() {
-            self.error(&entry.span, "this must be a constant").hint("write the value itself, with no names in it");
+            diagnostic.hint(format!("give it a value of type `{expected}`"));
         }
-        typed.expr.as_constant().cloned()
+        return invalid();
     }
-
-    /// What `in=`, `on=` or `from=` goes over, and the type of an item.
-    pub(super) fn list(&mut self, entry: &Entry) -> (Typed, Type) {
-        self.offer_references(entry, &Type::list(Type::Any));
-        let typed = self.value(entry);
-        let item = if typed.ty == Type::Any { Some(Type::Any) } else { typed.ty.required().item() };
-        let hint = match (&item, &typed.ty) {
-            (Some(_), Type::Optional(list)) => &how_to_rule_out_none(&entry.span, list),
-            (Some(item), _) => return (typed.clone(), if *item == Type::Never { Type::Any } else { item.clone() }),
-            (None, Type::String) => "a value is written `$NAME` or \"{{ EXPRESSION }}\"",
-            (None, _) => "name one of its lists, or write \"{{ [VALUE] }}\"",
-        };
-        let kind = if item.is_some() { Fault::Unguarded } else { Fault::Other };
-        self.error(&entry.span, format!("expected a list, found `{}`", typed.ty)).of_kind(kind).hint(hint);
-        (typed, item.unwrap_or(Type::Any))
+    if !fits || *innermost(&typed.ty) == Type::Any {
+        report.chosen_at_run_time(expected, &scope.namespace);
+        typed.expr.conform = Some(expected.clone());
+        typed.ty = expected.clone();
     }
+    typed
 }
 
-fn how_to_rule_out_none(written: &Span, expected: &Type) -> String {
+/// Reports a constant that is not of the expected type.
+fn report_constant(
+    constant: &Value,
+    expected: &Type,
+    mismatch: &Mismatch,
+    span: &Span,
+    scope: &Scope,
+    report: &mut Reporter,
+) {
+    let text = value::to_text(constant);
+    let is_text = constant.as_str().is_some();
+    let item = innermost(expected);
+    let (message, hint) = match item {
+        Type::Member(roster) if is_text => {
+            let hint = suggest::hint(&text, roster.members.keys());
+            (format!("unknown {item} `{text}`"), hint.or(Some("declare it".into())))
+        }
+        _ if let Some(choices) = item.choices().filter(|_| is_text) => {
+            (format!("`{text}` is not a value of `{item}`"), suggest::hint(&text, choices.iter().map(value::to_text)))
+        }
+        _ => (mismatch.to_string(), None),
+    };
+    let hint = match scope.find(&identifier(text.split('.').next().unwrap_or_default())) {
+        Some(_) => format!("did you mean `${text}`? Without `$` it is text"),
+        None => hint.unwrap_or(format!("give it a value of type `{expected}`")),
+    };
+    let kind = if matches!(item, Type::Grade(_) | Type::Enum(_)) { Fault::UnknownValue } else { Fault::Other };
+    report.error(span, message).of_kind(kind).hint(hint);
+}
+
+pub fn how_to_rule_out_none(written: &Span, expected: &Type) -> String {
     let name = written.text().strip_prefix('$').unwrap_or("VALUE");
     let fallback = match expected {
         Type::Bool => "false",
@@ -122,20 +92,12 @@ fn how_to_rule_out_none(written: &Span, expected: &Type) -> String {
     )
 }
 
-/// `T` for `T?`, `[T]` and `[T?]?`.
-pub fn innermost(ty: &Type) -> &Type {
-    match ty {
-        Type::Optional(inner) | Type::List(inner) | Type::Indexed(inner, _) => innermost(inner),
-        _ => ty,
-    }
-}
-
-/// The type with text wherever it has a name or a choice, which only the run can check.
-fn spelled_as_text(ty: &Type) -> Type {
+/// `ty` with `string` in place of each persona, lane, scale and `one-of`. Such text is checked at run time.
+fn with_text_for_choices(ty: &Type) -> Type {
     match ty {
         Type::Member(_) | Type::Grade(_) | Type::Enum(_) => Type::String,
-        Type::List(item) => Type::list(spelled_as_text(item)),
-        Type::Optional(inner) => spelled_as_text(inner).optional(),
+        Type::List(item) => Type::list(with_text_for_choices(item)),
+        Type::Optional(inner) => with_text_for_choices(inner).optional(),
         _ => ty.clone(),
     }
 }

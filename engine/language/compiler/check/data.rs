@@ -1,97 +1,92 @@
-//! Records and lists that are written as blocks. Each becomes one expression, with its parts as the inputs.
+//! Checks records and lists that are written as blocks. Each becomes one expression whose inputs are its parts.
 
-use super::Checker;
-use super::expression::{Given, Typed};
+use super::expression::ExprChecker;
+use super::typed::{Given, Typed};
 use crate::language::compiler::ast::{Data, Item};
 use crate::language::compiler::program::Input;
 use crate::language::expr::value::identifier;
-use crate::language::expr::{Syntax, Type};
+use crate::language::expr::{Facts, Syntax, Type};
 use crate::language::syntax::{Name, Span};
 
-impl Checker<'_> {
-    pub(super) fn data(&mut self, data: &Data) -> Typed {
-        self.data_of(data, None)
-    }
-
-    /// With `answer`, it may give only what a model is asked for in that type.
-    pub(super) fn data_of(&mut self, data: &Data, answer: Option<&Type>) -> Typed {
-        match (data, answer) {
-            (Data::Value(entry), Some(expected)) => self.value_of(entry, expected),
-            (Data::Value(entry), None) => self.value(entry),
-            (Data::Expression(entry), Some(expected)) => {
-                let typed = self.expression(entry);
-                self.coerce(typed, expected)
+/// For a `test-answer`, `answer` is the type of the model's answer. The data may then hold only what a model is asked.
+pub fn check(data: &Data, answer: Option<&Type>, exprs: &mut ExprChecker) -> Typed {
+    match (data, answer) {
+        (Data::Value(entry), Some(expected)) => exprs.value_of(entry, expected),
+        (Data::Value(entry), None) => exprs.value(entry),
+        (Data::Expression(entry), Some(expected)) => {
+            let typed = exprs.expression(entry);
+            exprs.coerce(typed, expected)
+        }
+        (Data::Expression(entry), None) => exprs.expression(entry),
+        (Data::Record(span, fields), _) => record(span, fields, answer, exprs),
+        (Data::List(span, items), _) => {
+            let item = answer.and_then(|list| list.required().item());
+            if let (Some(expected), None) = (answer, &item) {
+                exprs.error(span, format!("expected `{expected}`, found a list")).hint("leave out the `-`");
             }
-            (Data::Expression(entry), None) => self.expression(entry),
-            (Data::Record(span, fields), _) => self.record_block(span, fields, answer),
-            (Data::List(span, items), _) => {
-                let item = answer.map(|list| list.required().item());
-                if let Some((None, expected)) = item.as_ref().zip(answer) {
-                    self.error(span, format!("expected `{expected}`, found a list")).hint("leave out the `-`");
-                }
-                self.list_block(span, items, item.flatten().as_ref())
-            }
+            list(span, items, item.as_ref(), exprs)
         }
     }
+}
 
-    fn record_block(&mut self, span: &Span, fields: &[(Name, Data)], answer: Option<&Type>) -> Typed {
-        let mut parts = Given::new();
-        let mut written = Vec::new();
-        for (key, data) in fields {
-            let expected = answer.and_then(|answer| self.asked_field(answer, key));
-            let part = format!("v{}", parts.len());
-            written.push(format!("{}: {part}", serde_json::Value::from(identifier(&key.text))));
-            parts.insert(part, self.data_of(data, expected.as_ref()));
-        }
-        self.assemble(&format!("{{{}}}", written.join(", ")), &parts, span)
+fn record(span: &Span, fields: &[(Name, Data)], answer: Option<&Type>, exprs: &mut ExprChecker) -> Typed {
+    let mut parts = Given::new();
+    let mut code = Vec::new();
+    for (key, data) in fields {
+        let expected = answer.and_then(|answer| answer_field(answer, key, exprs));
+        let part = format!("v{}", parts.len());
+        code.push(format!("{}: {part}", serde_json::Value::from(identifier(&key.text))));
+        parts.insert(part, check(data, expected.as_ref(), exprs));
     }
+    compile(&format!("{{{}}}", code.join(", ")), &parts, span, exprs)
+}
 
-    fn asked_field(&mut self, answer: &Type, key: &Name) -> Option<Type> {
-        let record = answer.required().fields().unwrap_or_default();
-        let asked = || record.fields.iter().filter(|(_, field)| !field.computed);
-        let found = asked().find(|(name, _)| identifier(name) == identifier(&key.text));
-        if found.is_none() && *answer != Type::Any {
-            let diagnostic = self.error(&key.span, format!("an answer of `{answer}` has no field `{}`", key.text));
-            diagnostic.suggest(&key.text, asked().map(|(name, _)| name));
-            diagnostic.hint.get_or_insert_with(|| "write text as an argument, and a list with `-` children".into());
-        }
-        found.map(|(_, field)| field.ty.clone())
+fn answer_field(answer: &Type, key: &Name, exprs: &mut ExprChecker) -> Option<Type> {
+    let record = answer.required().fields().unwrap_or_default();
+    let asked = || record.fields.iter().filter(|(_, field)| !field.computed);
+    let found = asked().find(|(name, _)| identifier(name) == identifier(&key.text));
+    if found.is_none() && *answer != Type::Any {
+        let fallback = "write text as an argument, and a list with `-` children";
+        let diagnostic = exprs.error(&key.span, format!("an answer of `{answer}` has no field `{}`", key.text));
+        diagnostic.suggest_or(&key.text, asked().map(|(name, _)| name), fallback);
     }
+    found.map(|(_, field)| field.ty.clone())
+}
 
-    fn list_block(&mut self, span: &Span, items: &[Item], answer: Option<&Type>) -> Typed {
-        let mut parts = Given::new();
-        let mut conditions = Given::new();
-        let mut written = String::from("[");
-        for Item { value, when } in items {
-            let part = format!("v{}", parts.len());
-            let (when, mut typed) = self.under(when.as_ref(), |checker| checker.data_of(value, answer));
-            match when {
-                None => written += &format!("{part}, "),
-                Some(when) => {
-                    written += &format!("] + {part} + [");
-                    typed.ty = Type::list(typed.ty);
-                    typed.expr.is_settled &= when.expr.is_settled;
-                    typed.origin.switches.extend(when.origin.switches.iter().cloned());
-                    conditions.insert(part.clone(), when);
-                }
-            }
-            parts.insert(part, typed);
-        }
-        let mut list = self.assemble(&(written + "]").replace("[] + ", ""), &parts, span);
-        for (name, input) in &mut list.expr.inputs {
-            if let (Some(when), Input::Given(value)) = (conditions.swap_remove(&**name), &input) {
-                *input = Input::Item { when: Box::new(when.expr), value: value.clone() };
+/// Generates `[v0, ] + v1 + [v2, ]`, where `v1` is an item with a condition: a list of one item or none.
+fn list(span: &Span, items: &[Item], answer: Option<&Type>, exprs: &mut ExprChecker) -> Typed {
+    let mut parts = Given::new();
+    let mut conditions = Given::new();
+    let mut code = String::from("[");
+    for Item { value, when } in items {
+        let part = format!("v{}", parts.len());
+        let (when, mut typed) = exprs.guarded(when.as_ref(), |exprs| check(value, answer, exprs));
+        match when {
+            None => code += &format!("{part}, "),
+            Some(when) => {
+                code += &format!("] + {part} + [");
+                typed.ty = Type::list(typed.ty);
+                typed.expr.is_settled &= when.expr.is_settled;
+                typed.origin.add_switches(&when.origin);
+                conditions.insert(part.clone(), when);
             }
         }
-        list
+        parts.insert(part, typed);
     }
+    let mut list = compile(&(code + "]").replace("[] + ", ""), &parts, span, exprs);
+    for (name, input) in &mut list.expr.inputs {
+        if let (Some(when), Input::Given(value)) = (conditions.swap_remove(&**name), &input) {
+            *input = Input::Item { when: Box::new(when.expr), value: value.clone() };
+        }
+    }
+    list
+}
 
-    fn assemble(&mut self, text: &str, parts: &Given, span: &Span) -> Typed {
-        // Nobody wrote this text, so an editor must find none of its names in the file.
-        let place = span.source.span(span.range.start..span.range.start);
-        let mut whole = self.compile(text, Syntax::Expression, parts, span, |_| place.clone());
-        whole.origin.switches.extend(parts.values().flat_map(|part| part.origin.switches.iter().cloned()));
-        // What is known of those names would pass for facts about another block's.
-        Typed { if_true: Default::default(), if_false: Default::default(), ..whole }
-    }
+fn compile(code: &str, parts: &Given, span: &Span, exprs: &mut ExprChecker) -> Typed {
+    // The code is generated, so its names get an empty span in which an editor finds nothing.
+    let empty = span.source.span(span.range.start..span.range.start);
+    let mut whole = exprs.compile(code, Syntax::Expression, parts, span, &|_| empty.clone());
+    parts.values().for_each(|part| whole.origin.add_switches(&part.origin));
+    // Every data block uses the names `v0`, `v1` and so on, so facts about them must not leave this one.
+    Typed { if_true: Facts::default(), if_false: Facts::default(), ..whole }
 }

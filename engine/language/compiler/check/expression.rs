@@ -1,126 +1,63 @@
-//! The values and conditions of steps.
+//! Checks the expressions and property values of steps in one scope.
 
-use std::ops::Range;
+use std::mem;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-use kdl::KdlValue;
+use super::coerce::{self, how_to_rule_out_none};
+use super::context::Context;
+use super::frame::Frame;
+use super::names::{self, Names};
+use super::report::Reporter;
+use super::scope::Scope;
+use super::typed::{Given, Typed, literal};
+use super::mistaken_text;
+use crate::language::compiler::program::{self, Expr, Input};
+use crate::language::expr::{self, Logic, Problem, Syntax, Type, Value};
+use crate::language::syntax::{Diagnostic, Entry, Fault, Span};
 
-use super::Checker;
-use super::frame::Origin;
-use super::scope::View;
-use crate::language::compiler::ast::{self, PassageBody};
-use crate::language::compiler::program::{Consent, Expr, Input, Passage};
-use crate::language::expr::value::identifier;
-use crate::language::expr::{self, Facts, Logic, Syntax, Type, Use, Value};
-use crate::language::syntax::{Entry, Span};
-use crate::util::suggest;
-
-/// An expression, and what the checker knows of it.
-#[derive(Clone)]
-pub struct Typed {
-    pub expr: Expr,
-    pub ty: Type,
-    pub if_true: Facts,
-    pub if_false: Facts,
-    pub origin: Origin,
-    /// Its last name, where it is only a path such as `a.b`.
-    pub label: Option<String>,
+pub struct ExprChecker<'a> {
+    pub context: &'a Context<'a>,
+    pub report: &'a mut Reporter,
+    pub scope: Scope,
 }
 
-impl Typed {
-    pub fn constant(value: Value, ty: Type, span: &Span) -> Self {
-        let origin = Origin { consent: (!value.is_true()).then(|| Consent::Any(Vec::new())), ..Origin::default() };
-        let if_true = Facts::default();
-        let if_false = Facts::default();
-        Self { expr: Expr::constant(value, span.clone()), ty, if_true, if_false, origin, label: None }
+impl<'a> ExprChecker<'a> {
+    /// A checker with an empty scope in the root file's namespace.
+    pub fn new(context: &'a Context<'a>, report: &'a mut Reporter) -> Self {
+        Self { context, report, scope: Scope::new("") }
     }
 
-    /// Stands in for what was reported.
-    pub fn invalid(span: &Span) -> Self {
-        let mut invalid = Self::constant(Value::from(()), Type::Any, span);
-        invalid.expr.inputs.clear();
-        invalid
-    }
-}
-
-pub type Given = IndexMap<String, Typed>;
-
-/// A KDL value as it is, with no holes filled.
-pub fn literal(entry: &Entry) -> (Value, Type) {
-    match &entry.value {
-        KdlValue::String(text) => (text.as_str().into(), Type::String),
-        KdlValue::Integer(number) => (i64::try_from(*number).map_or(Value::from(*number), Value::from), Type::Int),
-        KdlValue::Float(number) => ((*number).into(), Type::Number),
-        KdlValue::Bool(truth) => ((*truth).into(), Type::Bool),
-        KdlValue::Null => (().into(), Type::None),
-    }
-}
-
-impl Checker<'_> {
-    /// `when=`, `let` and the like.
-    pub(super) fn expression(&mut self, entry: &Entry) -> Typed {
-        self.inline(entry, Syntax::Expression, &Given::new())
+    /// A checker for another scope, which sees none of this one's names.
+    pub fn in_scope(&mut self, scope: Scope) -> ExprChecker<'_> {
+        ExprChecker { context: self.context, report: self.report, scope }
     }
 
-    /// Any other property: text with holes.
-    pub(super) fn value(&mut self, entry: &Entry) -> Typed {
-        self.note_bare_reference(entry);
-        self.inline(entry, Syntax::Text, &Given::new())
+    /// Runs `check` in a new block inside the current one, and returns that block too.
+    pub fn in_block<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> (T, Frame) {
+        self.scope.enter();
+        let checked = check(self);
+        (checked, self.scope.leave())
     }
 
-    fn inline(&mut self, entry: &Entry, syntax: Syntax, given: &Given) -> Typed {
-        match entry.value.as_string() {
-            Some(text) => self.compile(text, syntax, given, &entry.span, |range| entry.locate(range)),
-            None => {
-                let (value, ty) = literal(entry);
-                Typed::constant(value, ty, &entry.span)
-            }
-        }
+    /// Runs `check` with [`Reporter::is_inferring`] set as given.
+    pub fn inferring<T>(&mut self, is_inferring: bool, check: impl FnOnce(&mut Self) -> T) -> T {
+        let before = mem::replace(&mut self.report.is_inferring, is_inferring);
+        let checked = check(self);
+        self.report.is_inferring = before;
+        checked
     }
 
-    /// The text of a `prompt`, `evidence`, `text` or `print`.
-    pub(super) fn passage_body(&mut self, passage: &ast::Passage) -> Typed {
-        let given: Given =
-            passage.given.iter().map(|(key, entry)| (identifier(&key.text), self.value(entry))).collect();
-        let body = match &passage.body {
-            PassageBody::Inline(entry) => {
-                self.note_bare_passage(entry);
-                self.inline(entry, Syntax::Text, &given)
-            }
-            PassageBody::File(path) => match self.library.load(&path.span.source.name, &path.text) {
-                Ok(file) => {
-                    let whole = file.span(0..file.text.len());
-                    self.compile(&file.text, Syntax::Template, &given, &whole, |range| file.span(range))
-                }
-                Err(error) => {
-                    self.error(&path.span, error.message).hint(error.hint);
-                    return Typed::invalid(&path.span);
-                }
-            },
-        };
-        // A shared template may ignore what it is given, but a misspelt `when=` must not pass for that.
-        for (key, _) in &passage.given {
-            let is_used = body.expr.inputs.iter().any(|(name, _)| **name == identifier(&key.text));
-            let meant = suggest::closest(&key.text, ["when", "file"]);
-            if !is_used && (meant.is_some() || matches!(passage.body, PassageBody::Inline(_))) {
-                let hint = meant.map_or("remove it".into(), |meant| format!("did you mean `{meant}`?"));
-                self.error(&key.span, format!("the text does not use `{}`", key.text)).hint(hint);
-            }
-        }
-        body
+    /// Checks code that will not run, such as an overridden default. A `$lanes` in it marks no lane as used.
+    pub fn never_run<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.report.uses.rosters.clone();
+        let checked = check(self);
+        self.report.uses.rosters = before;
+        checked
     }
 
-    pub(super) fn passages(&mut self, passages: &[ast::Passage]) -> Vec<Passage> {
-        let mut check = |passage: &ast::Passage| {
-            let (when, body) = self.under(passage.when.as_ref(), |checker| checker.passage_body(passage));
-            Passage { when: when.map(|when| when.expr), body: body.expr, label: body.label }
-        };
-        passages.iter().map(&mut check).collect()
-    }
-
-    /// Checks a condition, and then something that is worked out only where it holds.
-    pub(super) fn under<T>(&mut self, when: Option<&Entry>, check: impl FnOnce(&mut Self) -> T) -> (Option<Typed>, T) {
+    /// Checks an optional condition, and then runs `check` on the assumption that the condition holds.
+    pub fn guarded<T>(&mut self, when: Option<&Entry>, check: impl FnOnce(&mut Self) -> T) -> (Option<Typed>, T) {
         let known = self.frame().flow.known.clone();
         let when = when.map(|when| self.expression(when));
         if let Some(when) = &when {
@@ -131,91 +68,154 @@ impl Checker<'_> {
         (when, checked)
     }
 
-    pub(super) fn compile(
+    pub fn error(&mut self, span: &Span, message: impl Into<String>) -> &mut Diagnostic {
+        self.report.error(span, message)
+    }
+
+    /// The innermost block.
+    pub fn frame(&mut self) -> &mut Frame {
+        &mut self.scope.frame
+    }
+
+    /// An entry whose string is an expression, as in `when=` and `let`.
+    pub fn expression(&mut self, entry: &Entry) -> Typed {
+        self.entry(entry, Syntax::Expression, &Given::new())
+    }
+
+    /// An entry whose string is text with holes, as most properties are.
+    pub fn value(&mut self, entry: &Entry) -> Typed {
+        mistaken_text::check_value(entry, &self.scope, self.context, self.report);
+        self.entry(entry, Syntax::Text, &Given::new())
+    }
+
+    /// A [`Self::value`] that is converted to the expected type.
+    pub fn value_of(&mut self, entry: &Entry, expected: &Type) -> Typed {
+        self.context.offers.references(entry, expected, &self.scope);
+        let typed = self.value(entry);
+        self.coerce(typed, expected)
+    }
+
+    /// A property that may be missing or `none`.
+    pub fn optional_value(&mut self, entry: Option<&Entry>, expected: Type) -> Option<Expr> {
+        entry.map(|entry| self.value_of(entry, &expected.optional()).expr)
+    }
+
+    pub fn coerce(&mut self, typed: Typed, expected: &Type) -> Typed {
+        self.context.offers.constants(&typed.expr.span, expected, &self.scope.namespace);
+        coerce::coerce(typed, expected, &self.scope, self.report)
+    }
+
+    /// A value that must be known at compile time.
+    pub fn constant_of(&mut self, entry: &Entry, expected: &Type) -> Option<Value> {
+        let typed = self.value_of(entry, expected);
+        if typed.expr.code.is_some() {
+            self.error(&entry.span, "this must be a constant").hint("write the value itself, with no names in it");
+        }
+        typed.expr.as_constant().cloned()
+    }
+
+    /// The list of an `in=`, `on=` or `from=`, and the type of its items.
+    pub fn list(&mut self, entry: &Entry) -> (Typed, Type) {
+        self.context.offers.references(entry, &Type::list(Type::Any), &self.scope);
+        let typed = self.value(entry);
+        let item = typed.ty.required().item();
+        let (kind, hint) = match (&item, &typed.ty) {
+            (Some(_), Type::Optional(list)) => (Fault::Unguarded, how_to_rule_out_none(&entry.span, list)),
+            (Some(Type::Never), _) => return (typed, Type::Any),
+            (Some(item), _) => return (typed, item.clone()),
+            (None, Type::String) => (Fault::Other, "a value is written `$NAME` or \"{{ EXPRESSION }}\"".into()),
+            (None, _) => (Fault::Other, "name one of its lists, or write \"{{ [VALUE] }}\"".into()),
+        };
+        self.error(&entry.span, format!("expected a list, found `{}`", typed.ty)).of_kind(kind).hint(hint);
+        (typed, item.unwrap_or(Type::Any))
+    }
+
+    /// The integer property `key`. A constant must be in the `allowed` range.
+    pub fn count(&mut self, entry: &Entry, key: &str, allowed: RangeInclusive<usize>) -> Expr {
+        let count = self.value_of(entry, &Type::Int).expr;
+        if count.as_constant().is_some_and(|count| count.as_usize().is_none_or(|count| !allowed.contains(&count))) {
+            let hint = match allowed.into_inner() {
+                (min, usize::MAX) => format!("it is at least {min}"),
+                (min, max) => format!("it is at least {min}, and the limit is {max}"),
+            };
+            self.error(&entry.span, format!("`{key}=` is out of range")).hint(hint);
+        }
+        count
+    }
+
+    pub fn timeout(&mut self, entry: &Entry) -> Expr {
+        let timeout = self.value(entry).expr;
+        if timeout.as_constant().is_some_and(|constant| program::duration(constant).is_none()) {
+            self.error(&entry.span, "this is not a length of time")
+                .hint("write seconds, or \"500ms\", \"90s\", \"5m\"");
+        }
+        timeout
+    }
+
+    /// Compiles a string entry in the given syntax. Any other entry is a constant.
+    pub fn entry(&mut self, entry: &Entry, syntax: Syntax, given: &Given) -> Typed {
+        match entry.value.as_string() {
+            Some(text) => self.compile(text, syntax, given, &entry.span, &|range| entry.locate(range)),
+            None => {
+                let (value, ty) = literal(entry);
+                Typed::constant(value, ty, &entry.span)
+            }
+        }
+    }
+
+    /// Checks `text`, which is written at `span`, and resolves its names. `locate` maps its byte ranges to spans.
+    pub fn compile(
         &mut self,
         text: &str,
         syntax: Syntax,
         given: &Given,
         span: &Span,
-        locate: impl Fn(Range<usize>) -> Span,
+        locate: &dyn Fn(Range<usize>) -> Span,
     ) -> Typed {
-        let given_types = given.iter().map(|(name, typed)| (name.clone(), typed.ty.clone())).collect();
+        let context = self.context;
         let known = given.keys().fold(self.scope.frame.flow.known.clone(), |known, name| known.forgetting(name));
-        let view = View { checker: self, file: &span.source.name, given: &given_types, locate: &locate };
-        let checked = match self.library.files.memo() {
-            Some(memo) => memo.check(text, syntax, &view, &known),
-            None => expr::check(text, syntax, &view, &known),
+        let visible = Names { context, scope: &self.scope, report: self.report, given, file: &span.source.name, locate };
+        let checked = match context.loader.files.memo() {
+            Some(memo) => memo.check(text, syntax, &visible, &known),
+            None => expr::check(text, syntax, &visible, &known),
         };
-
         let is_valid = checked.problems.is_empty();
-        for problem in checked.problems {
-            let include = problem.file.and_then(|name| self.library.get(&name));
-            let span = include.map_or_else(|| locate(problem.span.clone()), |file| file.span(problem.span.clone()));
-            let name = span.text();
-            let is_out_of_sight =
-                self.scope.written.contains(name) && problem.message == format!("unknown name `{name}`");
-            let out_of_sight = "a step sees only the steps above it, in its own block and the blocks around it";
-            self.error(&span, problem.message).of_kind(problem.kind).hint =
-                is_out_of_sight.then(|| out_of_sight.into()).or(problem.hint);
-        }
+        checked.problems.into_iter().for_each(|problem| self.report_problem(problem, locate));
         if let Some(constant) = checked.constant.filter(|_| is_valid) {
             let typed = Typed::constant(constant, checked.ty, span);
             return Typed { if_true: checked.if_true, if_false: checked.if_false, ..typed };
         }
 
-        let mut typed = Typed { if_false: checked.if_false, ty: checked.ty, ..Typed::invalid(span) };
+        let mut typed =
+            Typed { ty: checked.ty, if_true: checked.if_true, if_false: checked.if_false, ..Typed::invalid(span) };
         typed.expr.code = Some(checked.compiled);
         typed.expr.quotes = checked.quotes.into();
-        typed.origin.consent = self.consent(&checked.logic).or(typed.origin.consent.filter(|_| !is_valid));
-        typed.if_true = checked.if_true;
+        // An invalid expression counts as consenting and as settled, so that it causes no second error in a `confirm`.
+        let consent = names::consent(&checked.logic, &self.scope, &context.args);
+        typed.origin.consent = consent.or(typed.origin.consent.filter(|_| !is_valid));
         for used in &checked.uses {
-            self.bind(used, given, &mut typed);
+            let (input, is_settled) = match given.get(&used.name) {
+                Some(given) => (Input::Given(Box::new(given.expr.clone())), given.expr.is_settled),
+                None => names::resolve(used, &mut typed, &mut self.scope, context, &mut self.report.uses),
+            };
+            typed.expr.is_settled &= is_settled || !is_valid;
+            typed.expr.inputs.push((Arc::from(used.name.as_str()), input));
         }
-        typed.expr.is_settled |= !is_valid;
-        if let Logic::Path(mut names) = checked.logic {
-            typed.label = names.pop();
+        if let Logic::Path(mut path) = checked.logic {
+            typed.label = path.pop();
         }
         typed
     }
 
-    /// Gives `typed` an input for a name that it uses, and what it inherits from that name.
-    fn bind(&mut self, used: &Use, given: &Given, typed: &mut Typed) {
-        let (input, is_settled) = match given.get(&used.name) {
-            Some(given) => (Input::Given(Box::new(given.expr.clone())), given.expr.is_settled),
-            None => self.resolve(used),
+    fn report_problem(&mut self, problem: Problem, locate: &dyn Fn(Range<usize>) -> Span) {
+        let span = match problem.file.and_then(|name| self.context.loader.get(&name)) {
+            Some(include) => include.span(problem.span),
+            None => locate(problem.span),
         };
-        match (&input, self.scope.find(&used.name)) {
-            (Input::Place(_), Some((_, binding))) => {
-                typed.origin.switches.extend(binding.origin.switches.iter().cloned());
-                if !binding.implies.is_empty() && typed.if_true.implies(&Facts::truth_of(&used.name)) {
-                    typed.if_true = typed.if_true.and(&binding.implies);
-                }
-            }
-            (Input::Args, _) => match (&used.fields, &self.args) {
-                (None, Type::Record(args)) => typed.origin.switches.extend(args.fields.keys().cloned()),
-                (fields, _) => typed.origin.switches.extend(fields.iter().flatten().cloned()),
-            },
-            _ => {}
-        }
-        typed.expr.is_settled &= is_settled;
-        typed.expr.inputs.push((Arc::from(used.name.as_str()), input));
-    }
-
-    fn consent(&self, logic: &Logic) -> Option<Consent> {
-        match logic {
-            Logic::Path(names) => match (names.as_slice(), self.scope.find(names.first()?)) {
-                ([_], Some((_, binding))) => binding.origin.consent.clone(),
-                ([args, flag], None) if args == "args" && (self.flags.contains(flag) || self.args == Type::Any) => {
-                    Some(Consent::Flag(flag.clone()))
-                }
-                _ => None,
-            },
-            Logic::And(left, right) => match (self.consent(left), self.consent(right)) {
-                (Some(left), Some(right)) => Some(Consent::All(vec![left, right])),
-                (left, right) => left.or(right),
-            },
-            Logic::Or(left, right) => Some(Consent::Any(vec![self.consent(left)?, self.consent(right)?])),
-            Logic::Other => None,
-        }
+        let name = span.text();
+        let is_out_of_scope = self.scope.step_names.contains(name) && problem.message == format!("unknown name `{name}`");
+        let out_of_scope = "a step sees only the steps above it, in its own block and the blocks around it";
+        self.error(&span, problem.message).of_kind(problem.kind).hint =
+            if is_out_of_scope { Some(out_of_scope.into()) } else { problem.hint };
     }
 }

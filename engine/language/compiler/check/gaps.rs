@@ -1,4 +1,4 @@
-//! The steps of one block that can leave a gap, and what `gaps` and `errors` are made of.
+//! Tracks the steps of one block that can leave a gap. The globals `gaps` and `errors` have a field for each.
 
 use std::collections::{BTreeSet, HashMap};
 use std::mem;
@@ -10,6 +10,7 @@ use crate::language::expr::{Record, Type};
 static GAP: LazyLock<Type> =
     LazyLock::new(|| Type::record([("step", Type::String), ("kind", Type::String), ("message", Type::String)]));
 
+/// One of the two globals.
 #[derive(Clone, Copy)]
 pub enum Table {
     Gaps,
@@ -18,14 +19,14 @@ pub enum Table {
 
 #[derive(Default)]
 pub struct Gaps {
-    /// With those of the blocks around it.
-    pub in_sight: Fallible,
+    /// The steps of this block and of the blocks around it.
+    pub in_scope: Fallible,
     by_name: HashMap<String, Vec<usize>>,
-    /// The fields that they give each `Table`.
+    /// The fields that this block's steps add to each `Table`.
     fields: [Arc<Record>; 2],
-    /// The latest step that waits for all of them, and those that came after it.
+    /// The last step that waited for all earlier ones, and the steps added since.
     frontier: Vec<usize>,
-    /// The step that is being built waits for all of them.
+    /// The step that is being checked must wait for every step here.
     are_awaited: bool,
 }
 
@@ -55,7 +56,7 @@ impl Table {
 
 impl Gaps {
     pub fn inside(outer: &Self) -> Self {
-        Self { in_sight: outer.in_sight.clone(), ..Self::default() }
+        Self { in_scope: outer.in_scope.clone(), ..Self::default() }
     }
 
     pub fn add(&mut self, name: String, depth: usize, step: usize) {
@@ -63,7 +64,7 @@ impl Gaps {
             Arc::make_mut(&mut self.fields[table as usize]).fields.insert(name.clone(), table.field().into());
         }
         self.by_name.entry(name.clone()).or_default().push(step);
-        self.in_sight.push(name, depth, step);
+        self.in_scope.push(name, depth, step);
         self.frontier.push(step);
     }
 
@@ -79,7 +80,7 @@ impl Gaps {
         self.are_awaited = true;
     }
 
-    /// Adds what `step` must wait for. Waiting for the last step that read them all costs one edge, and no time.
+    /// Adds the steps that `step` must wait for. Using the frontier keeps the number of edges linear.
     pub fn extend_needs(&mut self, step: usize, needs: &mut BTreeSet<usize>) {
         if mem::take(&mut self.are_awaited) && !self.frontier.is_empty() {
             needs.extend(mem::replace(&mut self.frontier, vec![step]));

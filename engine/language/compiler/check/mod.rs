@@ -1,41 +1,61 @@
-//! Resolves names, checks types, and lays each block out as a DAG.
+//! The last pass of the compiler: it resolves names, checks types, and builds the DAG of each block.
+//!
+//! | type | job |
+//! | --- | --- |
+//! | `Context` | What every part reads: the declarations, the rosters, the command's args. |
+//! | `Reporter` | Collects errors, and the uses of declarations. |
+//! | `Offers` | Tells an editor's cursor which names would be accepted. |
+//! | `Scope`, `Frame` | The names that a step can see; the DAG of one block. |
+//! | `ExprChecker` | Checks expressions in one scope. |
+//! | `TypeResolver` | Turns type names into types. |
+//! | `Instances` | Caches the checked bodies of formations. |
+//! | `StepChecker` | Walks the steps, and calls the function for each kind of step. |
 
+mod action;
 mod agent;
 mod branch;
-mod call;
 mod coerce;
 mod confirm;
+mod context;
 mod data;
+mod dispatch;
 mod expression;
+mod formation;
 mod frame;
 mod gaps;
 mod gate;
+mod instances;
 mod loops;
+mod mistaken_text;
+mod names;
 mod offers;
+mod parameters;
+mod passage;
+mod report;
+mod result;
 mod reviewers;
 mod scope;
-mod slips;
 mod step;
+mod typed;
 mod types;
-mod uses;
 mod vote;
 mod workflow;
 
-use std::collections::{BTreeSet, HashMap};
-use std::mem;
+use std::collections::HashMap;
 use std::sync::Arc;
 
-pub use expression::literal;
-use frame::Frame;
-use scope::Scope;
-
-use super::files::Library;
+use self::context::{Context, Rosters};
+use self::dispatch::StepChecker;
+use self::expression::ExprChecker;
+use self::report::Reporter;
+pub use self::typed::literal;
+use self::types::Shapes;
+use super::files::{Loader, is_built_in};
 use super::link::Linked;
 use super::program::Block;
 use super::{Catalog, Program, Uses};
 use crate::language::expr::Type;
-use crate::language::syntax::{Diagnostic, Diagnostics, Span};
-use crate::review::Scale;
+use crate::language::syntax::Diagnostics;
 
 pub struct Checked {
     pub program: Option<Program>,
@@ -44,120 +64,57 @@ pub struct Checked {
     pub uses: Uses,
 }
 
-pub fn check(linked: &Linked, library: &Library, catalog: &Catalog, diagnostics: &mut Diagnostics) -> Checked {
-    let mut checker = Checker::new(linked, library, catalog, diagnostics);
-    let program = linked.workflow.as_ref().map(|workflow| checker.workflow(workflow));
+/// Which of the formations that nothing calls are checked.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Uncalled {
+    All,
+    /// Enough for a run. Only lint needs to know what an uncalled built-in formation uses.
+    ExceptBuiltIn,
+}
+
+pub fn check(
+    linked: &Linked,
+    loader: &Loader,
+    catalog: &Catalog,
+    uncalled: Uncalled,
+    diagnostics: Diagnostics,
+) -> Result<Checked, Diagnostics> {
+    let shapes = Shapes::default();
+    let mut steps = StepChecker::new(catalog, &shapes);
+    let mut report = Reporter::new(diagnostics);
+    let mut context = declarations(linked, loader, &mut steps, &mut report);
+    let program = linked.workflow.as_ref().map(|it| workflow::check(it, &mut context, &mut steps, &mut report));
     if program.is_none() {
-        checker.reviewers();
+        reviewers::check(&mut ExprChecker::new(&context, &mut report));
     }
-    let uncalled = match library.files.has_only_used_files() {
-        true => Vec::new(),
-        false => checker.idle(true, Checker::uncalled_formations),
-    };
-    Checked { program, uncalled, uses: checker.uses }
+
+    // Any workflow may import an uncalled formation, so its `args` are unknown.
+    context.args.ty = Type::Any;
+    let formations = linked.formations.iter().filter(|formation| {
+        !loader.files.has_only_used_files() && (uncalled == Uncalled::All || !is_built_in(&formation.name.span.source))
+    });
+    let uncalled = ExprChecker::new(&context, &mut report).never_run(|exprs| steps.uncalled(formations, exprs));
+    report.diagnostics.or_ok(Checked { program, uncalled, uses: report.uses })
 }
 
-pub fn shapes(linked: &Linked, library: &Library, diagnostics: &mut Diagnostics) -> HashMap<String, Type> {
-    let catalog = Catalog::default();
-    let shapes = Checker::new(linked, library, &catalog, diagnostics).shapes;
-    shapes.into_iter().filter_map(|(name, ty)| Some((name, ty?))).collect()
+/// The type of each declared shape, by name.
+pub fn shapes(linked: &Linked, loader: &Loader, diagnostics: Diagnostics) -> Result<HashMap<String, Type>, Diagnostics> {
+    let shapes = Shapes::default();
+    let mut report = Reporter::new(diagnostics);
+    declarations(linked, loader, &mut StepChecker::new(&Catalog::default(), &shapes), &mut report);
+    report.diagnostics.or_ok(shapes.into_types())
 }
 
-struct Checker<'a> {
+/// Resolves the personas, lanes and shapes, which any step may name.
+fn declarations<'a>(
     linked: &'a Linked,
-    library: &'a Library<'a>,
-    catalog: &'a Catalog,
-    diagnostics: &'a mut Diagnostics,
-    discarded: Diagnostics,
-    /// Steps are being checked only to learn their types, and will be checked again.
-    is_rehearsal: bool,
-
-    scales: Arc<[Arc<Scale>]>,
-    cast: reviewers::Cast,
-    /// `None` while a shape is being resolved.
-    shapes: HashMap<String, Option<Type>>,
-    /// No field is `any` because of a mistake that was reported.
-    shapes_are_valid: bool,
-    formations: call::Formations,
-    uses: Uses,
-    /// The gates that have one value in cases apart from each other: the type of each, and the later case.
-    unranked_gates: Vec<(Type, Span)>,
-
-    /// Of the command being checked.
-    args: Type,
-    parameters: HashMap<String, Span>,
-    flags: BTreeSet<String>,
-    effect_switches: BTreeSet<String>,
-
-    scope: Scope,
-    /// Blocks and calls around the current step.
-    depth: usize,
-    /// The greatest `depth` so far in the formation being checked.
-    deepest: usize,
-}
-
-impl<'a> Checker<'a> {
-    /// With the personas, lanes and shapes resolved.
-    fn new(
-        linked: &'a Linked,
-        library: &'a Library<'a>,
-        catalog: &'a Catalog,
-        diagnostics: &'a mut Diagnostics,
-    ) -> Self {
-        let declared_scales = linked.scales.iter().map(|scale| scale.item.clone());
-        let mut checker = Self {
-            linked,
-            library,
-            catalog,
-            diagnostics,
-            discarded: Diagnostics::default(),
-            is_rehearsal: false,
-            scales: declared_scales.chain([Arc::new(Scale::common())]).collect(),
-            cast: reviewers::Cast::default(),
-            shapes: HashMap::new(),
-            shapes_are_valid: false,
-            formations: call::Formations::default(),
-            uses: Uses::default(),
-            unranked_gates: Vec::new(),
-            args: Type::Any,
-            parameters: HashMap::new(),
-            flags: BTreeSet::new(),
-            effect_switches: BTreeSet::new(),
-            scope: Scope::new(""),
-            depth: 0,
-            deepest: 0,
-        };
-        checker.assemble_cast();
-        checker.all_shapes();
-        checker
-    }
-
-    fn error(&mut self, span: &Span, message: impl Into<String>) -> &mut Diagnostic {
-        if self.is_rehearsal { &mut self.discarded } else { &mut *self.diagnostics }.error(span, message)
-    }
-
-    fn frame(&mut self) -> &mut Frame {
-        &mut self.scope.frame
-    }
-
-    fn with_rehearsal<T>(&mut self, is_rehearsal: bool, check: impl FnOnce(&mut Self) -> T) -> T {
-        let before = mem::replace(&mut self.is_rehearsal, is_rehearsal);
-        let checked = check(self);
-        self.is_rehearsal = before;
-        checked
-    }
-
-    /// Checks in a scope that sees nothing of the current one.
-    fn in_scope<T>(&mut self, scope: Scope, check: impl FnOnce(&mut Self) -> T) -> (T, Scope) {
-        let outer = mem::replace(&mut self.scope, scope);
-        let checked = check(self);
-        (checked, mem::replace(&mut self.scope, outer))
-    }
-
-    /// Checks in a block inside the current one.
-    fn in_block<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> (T, Frame) {
-        self.scope.enter();
-        let checked = check(self);
-        (checked, self.scope.leave())
-    }
+    loader: &'a Loader<'a>,
+    steps: &mut StepChecker,
+    report: &mut Reporter,
+) -> Context<'a> {
+    let mut context = Context::new(linked, loader, report.diagnostics.cursor().cloned());
+    let members = reviewers::members(&mut ExprChecker::new(&context, report));
+    context.rosters = Rosters::new(members);
+    steps.types().resolve_shapes(&mut ExprChecker::new(&context, report));
+    context
 }

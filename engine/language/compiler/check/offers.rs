@@ -1,126 +1,108 @@
-//! What could stand at an editor's cursor, and where it is declared.
+//! Tells an editor's cursor which names would be accepted at its position, and where they are declared.
 
-use std::ops::Range;
+use std::iter::successors;
+use std::sync::Arc;
 
-use super::Checker;
-use super::coerce::innermost;
-use super::scope::View;
-use crate::language::compiler::link::Table;
-use crate::language::compiler::{Signature, ast};
+use super::scope::Scope;
+use super::typed::innermost;
+use crate::language::compiler::link::{Linked, Table};
+use crate::language::compiler::{Catalog, Signature, ast};
 use crate::language::expr::value::{identifier, to_text};
-use crate::language::expr::{Editor, Record, Role, Type};
-use crate::language::syntax::{Entry, Name, Offer, Span};
+use crate::language::expr::{Record, Role, Type};
+use crate::language::syntax::{Cursor, Entry, Name, Offer, Span};
 
-impl Checker<'_> {
-    pub(super) fn offer_actions(&self, action: &ast::Invocation) {
-        self.diagnostics.offer(&action.target.span, || self.catalog.values().map(|it| action_offer(it)));
-        let Some(signature) = self.catalog.get(action.target.text.as_str()) else { return };
-        for (key, _) in action.inputs.iter().filter(|(key, _)| !key.is_implied()) {
-            let inputs = || signature.inputs.fields.iter().map(|(name, field)| field.offer(&name.replace('_', "-")));
-            self.diagnostics.offer(&key.span, inputs);
-        }
+pub struct Offers<'a> {
+    linked: &'a Linked,
+    /// `None` outside an editor, where nothing is offered.
+    pub cursor: Option<Arc<Cursor>>,
+}
+
+impl<'a> Offers<'a> {
+    pub fn new(linked: &'a Linked, cursor: Option<Arc<Cursor>>) -> Self {
+        Self { linked, cursor }
     }
 
-    pub(super) fn offer_formations(&self, call: &ast::Invocation) {
-        let formations = &self.linked.formations;
-        let namespace = &self.scope.namespace;
-        self.diagnostics.offer(&call.target.span, || declared(formations, namespace));
-        let Some(formation) = formations.get(namespace, &call.target.text) else { return };
+    /// Offers the actions, and the inputs of the action that is named.
+    pub fn actions(&self, action: &ast::Invocation, catalog: &Catalog) {
+        let Some(cursor) = &self.cursor else { return };
+        cursor.offer(&action.target.span, || catalog.values().map(|it| action_offer(it)));
+        let Some(signature) = catalog.get(action.target.text.as_str()) else { return };
+        let inputs = || signature.inputs.fields.iter().map(|(name, field)| field.offer(&name.replace('_', "-")));
+        written_keys(action).for_each(|key| cursor.offer(key, inputs));
+    }
+
+    /// Offers the formations, and the inputs of the formation that is named.
+    pub fn formations(&self, call: &ast::Invocation, namespace: &str) {
+        let Some(cursor) = &self.cursor else { return };
+        cursor.offer(&call.target.span, || declared(&self.linked.formations, namespace));
+        let Some(formation) = self.linked.formations.get(namespace, &call.target.text) else { return };
         let offer = |input: &ast::Input| Offer {
             detail: Some(input.ty.name.text.clone()),
             declared: Some(input.name.span.clone()),
             ..Offer::word(&input.name.text)
         };
-        for (key, _) in call.inputs.iter().filter(|(key, _)| !key.is_implied()) {
-            self.diagnostics.offer(&key.span, || formation.item.inputs.iter().map(offer));
-        }
+        written_keys(call).for_each(|key| cursor.offer(key, || formation.item.inputs.iter().map(offer)));
     }
 
-    pub(super) fn offer_types(&self, span: &Span) {
-        let linked = self.linked;
-        let namespace = &self.scope.namespace;
-        self.diagnostics.offer(span, || {
-            let named = declared(&linked.formations, namespace).chain(declared(&linked.shapes, namespace));
-            named.chain(declared(&linked.scales, namespace))
-        });
+    pub fn types(&self, span: &Span, namespace: &str) {
+        let Some(cursor) = &self.cursor else { return };
+        cursor.offer(span, || declared(&self.linked.formations, namespace));
+        cursor.offer(span, || declared(&self.linked.shapes, namespace));
+        cursor.offer(span, || declared(&self.linked.scales, namespace));
     }
 
-    pub(super) fn offer_members(&self, span: &Span, role: Role, namespace: &str) {
-        self.diagnostics.offer(span, || declared(self.members(role), namespace));
+    pub fn members(&self, span: &Span, role: Role, namespace: &str) {
+        let Some(cursor) = &self.cursor else { return };
+        cursor.offer(span, || declared(self.linked.reviewers(role), namespace));
     }
 
-    /// The constants of a type that has few.
-    pub(super) fn offer_constants(&self, span: &Span, expected: &Type) {
-        // Within a hole, names are offered instead.
-        if self.diagnostics.cursor().is_none() || span.text().contains(['$', '{']) {
-            return;
-        }
+    /// Offers the values of a type that has a fixed set of them.
+    pub fn constants(&self, span: &Span, expected: &Type, namespace: &str) {
+        // Inside a hole or after `$`, the expression checker offers names instead.
+        let Some(cursor) = self.cursor.as_ref().filter(|_| !span.text().contains(['$', '{'])) else { return };
         match innermost(expected) {
-            Type::Member(roster) => self.offer_members(span, roster.role, &self.scope.namespace),
-            Type::Bool => self.diagnostics.offer(span, || ["#true", "#false"].map(Offer::word)),
-            ty => {
-                self.diagnostics.offer(span, || ty.choices().into_iter().flatten().map(|it| Offer::word(to_text(&it))))
-            }
+            Type::Member(roster) => self.members(span, roster.role, namespace),
+            Type::Bool => cursor.offer(span, || ["#true", "#false"].map(Offer::word)),
+            ty => cursor.offer(span, || ty.choices().into_iter().flatten().map(|it| Offer::word(to_text(&it)))),
         }
     }
 
-    /// `$name`, where a bare word stands for a value.
-    pub(super) fn offer_references(&self, entry: &Entry, expected: &Type) {
-        self.diagnostics.offer(&entry.span, || {
-            let is_bare = !entry.span.text().contains(['"', '$']);
-            let bindings = self.scope.frames().filter(|_| is_bare).flat_map(|frame| frame.bindings.iter().rev());
-            let fitting = bindings.filter(|(_, it)| it.ty.required().fits(expected));
-            fitting.map(|(name, binding)| binding.ty.offer(&format!("${name}"))).collect::<Vec<_>>()
-        });
+    /// Offers `$name` for each name of the expected type, if the entry is an unquoted word.
+    pub fn references(&self, entry: &Entry, expected: &Type, scope: &Scope) {
+        let Some(cursor) = self.cursor.as_ref().filter(|_| !entry.span.text().contains(['"', '$'])) else { return };
+        let bindings = scope.frames().flat_map(|frame| frame.bindings.iter().rev());
+        let fitting = bindings.filter(|(_, binding)| binding.ty.required().fits(expected));
+        cursor.offer(&entry.span, || fitting.map(|(name, binding)| binding.ty.offer(&format!("${name}"))));
     }
 
-    fn members(&self, role: Role) -> &Table<ast::Reviewer> {
-        match role {
-            Role::Persona => &self.linked.personas,
-            Role::Lane => &self.linked.lanes,
-        }
-    }
-
-    fn declared_field(&self, owner: &Type, key: &str) -> Option<&Name> {
+    /// Where the field `key` of the type `owner` is declared. `args` is the type of the command's args.
+    pub fn field_declaration(&self, owner: &Type, key: &str, args: &Type) -> Option<&'a Name> {
         let linked = self.linked;
-        let is_it = |name: &&Name| identifier(&name.text) == key;
+        let is_key = |name: &&Name| identifier(&name.text) == key;
         match owner {
             Type::Indexed(item, _) if let Type::Member(roster) = &**item => {
-                Some(&self.members(roster.role).get("", &roster.find(key)?.name)?.name)
+                Some(&linked.reviewers(roster.role).get("", &roster.find(key)?.name)?.name)
             }
-            _ if *owner == self.args => {
-                let workflow = linked.workflow.as_ref()?;
-                let parameters = [&workflow.shared].into_iter().chain(&workflow.commands).flat_map(|it| &it.parameters);
-                parameters.map(|parameter| &parameter.input.name).find(is_it)
+            _ if owner == args => {
+                let parameters = linked.commands().flat_map(|command| &command.parameters);
+                parameters.map(|parameter| &parameter.input.name).find(is_key)
             }
             Type::Record(record) => {
-                let lineage = std::iter::successors(linked.shapes.get("", record.name.as_ref()?), |shape| {
+                let lineage = successors(linked.shapes.get("", record.name.as_ref()?), |shape| {
                     linked.shapes.get(&shape.namespace, &shape.item.extends.as_ref()?.text)
                 });
-                // A shape that extends itself has been reported, but is still here.
+                // A shape that extends itself has been reported, but would still make this endless.
                 let lineage = lineage.take(linked.shapes.iter().count());
-                lineage.flat_map(|shape| &shape.item.fields).map(|field| &field.name).find(is_it)
+                lineage.flat_map(|shape| &shape.item.fields).map(|field| &field.name).find(is_key)
             }
             _ => None,
         }
     }
 }
 
-impl Editor for View<'_> {
-    fn locate(&self, include: Option<&str>, range: Range<usize>) -> Option<Span> {
-        match include {
-            Some(name) => Some(self.checker.library.get(name)?.span(range)),
-            None => Some((self.locate)(range)),
-        }
-    }
-
-    fn declared(&self, owner: Option<&Type>, name: &str) -> Option<Span> {
-        match owner {
-            Some(owner) => Some(self.checker.declared_field(owner, name)?.span.clone()),
-            None if self.given.contains_key(name) => None,
-            None => Some(self.checker.scope.find(name)?.1.span.clone()),
-        }
-    }
+/// The keys of the inputs, without those that the `$name` shorthand implies.
+fn written_keys(invocation: &ast::Invocation) -> impl Iterator<Item = &Span> {
+    invocation.inputs.iter().filter(|(key, _)| !key.is_implied()).map(|(key, _)| &key.span)
 }
 
 fn declared<'t, T>(table: &'t Table<T>, namespace: &'t str) -> impl Iterator<Item = Offer> {

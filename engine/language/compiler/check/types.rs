@@ -1,185 +1,226 @@
-//! Type names, and the shapes that they name.
+//! Resolves type names, and the shapes that they name.
 
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Checker;
-use super::coerce::innermost;
-use super::expression::literal;
+use super::expression::ExprChecker;
 use super::scope::Scope;
+use super::typed::{innermost, literal};
 use crate::language::compiler::ast::{self, TypeName};
-use crate::language::compiler::link::Declared;
+use crate::language::compiler::link::{Declared, Formation};
 use crate::language::expr::value::identifier;
 use crate::language::expr::{Field, Patch, Record, RecordKind, Role, Type, Typed};
-use crate::language::syntax::Name;
+use crate::language::syntax::{Entry, Name};
 use crate::review::Scale;
 
 const BUILT_IN: [&str; 12] =
     ["string", "int", "number", "bool", "any", "persona", "lane", "change", "patch", "level", "citation", "finding"];
 const MAX_DEPTH: usize = 64;
 
-impl Checker<'_> {
-    pub(super) fn all_shapes(&mut self) {
-        let linked = self.linked;
-        let mistakes = self.diagnostics.len();
+/// The shapes resolved so far. They are in cells because resolving a shape may check a formation, whose steps name
+/// shapes in turn.
+#[derive(Default)]
+pub struct Shapes {
+    /// `None` while a shape is being resolved.
+    by_name: RefCell<HashMap<String, Option<Type>>>,
+    /// How many shapes are being resolved.
+    depth: Cell<usize>,
+    /// All shapes were resolved without errors, so no field is `any` merely because of one.
+    are_valid: Cell<bool>,
+}
+
+/// A formation's name is also a type: that of its result. Finding it takes a check of the formation's steps.
+pub trait FormationTypes {
+    fn result_type(&mut self, formation: &Formation, mention: &Name, exprs: &mut ExprChecker) -> Type;
+}
+
+pub struct TypeResolver<'r> {
+    pub shapes: &'r Shapes,
+    pub formations: &'r mut dyn FormationTypes,
+}
+
+impl Shapes {
+    pub fn are_valid(&self) -> bool {
+        self.are_valid.get()
+    }
+
+    pub fn into_types(self) -> HashMap<String, Type> {
+        self.by_name.into_inner().into_iter().filter_map(|(name, ty)| Some((name, ty?))).collect()
+    }
+}
+
+impl TypeResolver<'_> {
+    /// Resolves every declared shape, whether or not anything uses it.
+    pub fn resolve_shapes(&mut self, exprs: &mut ExprChecker) {
+        let linked = exprs.context.linked;
+        let earlier_errors = exprs.report.diagnostics.len();
         for name in linked.shapes.iter().map(|shape| &shape.name).chain(linked.scales.iter().map(|scale| &scale.name)) {
             if BUILT_IN.contains(&name.text.as_str()) && name.text != "level" {
-                self.error(&name.span, format!("`{}` is a built-in type", name.text)).hint("choose another name");
+                exprs.error(&name.span, format!("`{}` is a built-in type", name.text)).hint("choose another name");
             }
         }
         for shape in linked.shapes.iter() {
             if let Some(scale) = linked.scales.get("", &shape.name.text) {
-                self.error(&shape.name.span, format!("`{}` is also a scale", shape.name.text))
+                exprs
+                    .error(&shape.name.span, format!("`{}` is also a scale", shape.name.text))
                     .hint(format!("rename one; the other is at {}", scale.name.span));
             }
-            self.shape(shape, &shape.name);
+            self.shape(shape, &shape.name, exprs);
         }
-        self.shapes_are_valid = self.diagnostics.len() == mistakes;
+        self.shapes.are_valid.set(exprs.report.diagnostics.len() == earlier_errors);
     }
 
-    pub(super) fn type_named(&mut self, name: &TypeName) -> Type {
-        self.spelled_type(name.name.text.trim(), name, 0)
+    pub fn resolve(&mut self, name: &TypeName, exprs: &mut ExprChecker) -> Type {
+        self.compound(name.name.text.trim(), name, 0, exprs)
     }
 
-    fn spelled_type(&mut self, text: &str, whole: &TypeName, depth: usize) -> Type {
-        let list_item = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-        match (text.strip_suffix('?'), list_item) {
-            (Some(inner), _) if depth < MAX_DEPTH => return self.spelled_type(inner, whole, depth + 1).optional(),
-            (_, Some(item)) if depth < MAX_DEPTH => {
-                return Type::list(self.spelled_type(item.trim(), whole, depth + 1));
+    /// Resolves a name that must be a shape, as in `extends=` and `returns=`.
+    pub fn resolve_record(&mut self, name: &Name, exprs: &mut ExprChecker) -> Option<Arc<Record>> {
+        match self.resolve(&TypeName { name: name.clone(), choices: Vec::new() }, exprs) {
+            Type::Record(record) => return Some(record),
+            Type::Any if name.text != "any" => {}
+            _ => exprs
+                .error(&name.span, format!("`{}` is not a shape", name.text))
+                .hint(format!("declare one that holds it: `shape answer {{ value \"{}\" }}`", name.text)),
+        }
+        None
+    }
+
+    /// Resolves `text`, which is the part of `whole` inside `depth` levels of `[…]` and `?`.
+    fn compound(&mut self, text: &str, whole: &TypeName, depth: usize, exprs: &mut ExprChecker) -> Type {
+        if depth < MAX_DEPTH {
+            if let Some(inner) = text.strip_suffix('?') {
+                return self.compound(inner, whole, depth + 1, exprs).optional();
             }
-            _ => {}
+            if let Some(item) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+                return Type::list(self.compound(item.trim(), whole, depth + 1, exprs));
+            }
         }
-        let ty = self.simple_type(&Name { text: text.into(), span: whole.name.span.clone() });
-        if whole.choices.is_empty() {
-            return ty;
-        }
-        for choice in whole.choices.iter().filter(|choice| !literal(choice).1.fits(&ty)) {
-            self.error(&choice.span, format!("this value is no `{ty}`"))
-                .hint("`one-of` narrows a `string` or an `int`");
-        }
-        Type::one_of(whole.choices.iter().map(|choice| literal(choice).0))
+        let ty = self.simple(&Name { text: text.into(), span: whole.name.span.clone() }, exprs);
+        if whole.choices.is_empty() { ty } else { one_of(&whole.choices, &ty, exprs) }
     }
 
-    fn simple_type(&mut self, name: &Name) -> Type {
-        self.offer_types(&name.span);
-        let linked = self.linked;
-        let namespace = self.scope.namespace.clone();
-        if let Some(given) = self.scope.shapes.get(&identifier(&name.text)) {
-            self.scope.find(&identifier(&name.text)).inspect(|(_, input)| self.uses.add(&input.span));
+    fn simple(&mut self, name: &Name, exprs: &mut ExprChecker) -> Type {
+        let context = exprs.context;
+        let linked = context.linked;
+        let namespace = &exprs.scope.namespace;
+        let uses = &mut exprs.report.uses;
+        context.offers.types(&name.span, namespace);
+        let key = identifier(&name.text);
+        if let Some(given) = exprs.scope.shapes.get(&key) {
+            exprs.scope.find(&key).inspect(|(_, input)| uses.add(&input.span));
             return given.clone();
         }
-        if let Some(scale) = linked.scales.get(&namespace, &name.text) {
-            self.uses.link(&name.span, &scale.name.span);
+        if let Some(scale) = linked.scales.get(namespace, &name.text) {
+            uses.add_reference(&name.span, &scale.name.span);
             return Type::Grade(scale.item.clone());
         }
-        let member = |role| Type::Member(self.cast.roster(role, &namespace).roster.clone());
         match name.text.as_str() {
             "string" => Type::String,
             "int" => Type::Int,
             "number" => Type::Number,
             "bool" => Type::Bool,
             "any" => Type::Any,
-            "persona" => member(Role::Persona),
-            "lane" => member(Role::Lane),
+            "persona" => context.rosters.member_type(Role::Persona, namespace),
+            "lane" => context.rosters.member_type(Role::Lane, namespace),
             "change" => Type::Change,
             "patch" => Patch::ty(),
             "citation" => Type::Record(Record::citation().into()),
             "finding" => Type::Record(Record::finding().into()),
-            text if let Some(shape) = linked.shapes.get(&namespace, text) => {
-                self.uses.link(&name.span, &shape.name.span);
-                self.shape(shape, name)
+            text if let Some(shape) = linked.shapes.get(namespace, text) => {
+                uses.add_reference(&name.span, &shape.name.span);
+                self.shape(shape, name, exprs)
             }
             "level" => Type::Grade(Arc::new(Scale::common())),
-            text if let Some(formation) = linked.formations.get(&namespace, text) => {
-                self.uses.link(&name.span, &formation.name.span);
-                self.with_rehearsal(true, |checker| checker.on_its_own(formation, name))
+            text if let Some(formation) = linked.formations.get(namespace, text) => {
+                uses.add_reference(&name.span, &formation.name.span);
+                self.formations.result_type(formation, name, exprs)
             }
             text => {
-                let declared = linked.shapes.names(&namespace).chain(linked.scales.names(&namespace));
-                let known = BUILT_IN.into_iter().chain(declared).chain(linked.formations.names(&namespace));
-                self.error(&name.span, format!("unknown type `{text}`")).suggest(text, known);
+                let declared = linked.shapes.names(namespace).chain(linked.scales.names(namespace));
+                let known = BUILT_IN.into_iter().chain(declared).chain(linked.formations.names(namespace));
+                exprs.report.error(&name.span, format!("unknown type `{text}`")).suggest(text, known);
                 Type::Any
             }
         }
     }
 
-    fn shape(&mut self, shape: &Declared<ast::Shape>, mention: &Name) -> Type {
+    fn shape(&mut self, shape: &Declared<ast::Shape>, mention: &Name, exprs: &mut ExprChecker) -> Type {
+        let Shapes { by_name, depth, .. } = self.shapes;
         let name = &shape.name.text;
-        let problem = match self.shapes.get(name) {
-            Some(Some(ty)) => return ty.clone(),
+        let known = by_name.borrow().get(name).cloned();
+        let problem = match known {
+            Some(Some(ty)) => return ty,
             Some(None) => format!("`{name}` contains itself"),
-            None if self.depth >= MAX_DEPTH => format!("shapes are nested deeper than the limit of {MAX_DEPTH}"),
+            None if depth.get() >= MAX_DEPTH => format!("shapes are nested deeper than the limit of {MAX_DEPTH}"),
             None => {
-                self.shapes.insert(name.clone(), None);
-                self.depth += 1;
-                let resolve = |checker: &mut Self| checker.with_rehearsal(false, |checker| checker.record(shape));
-                let ty = Type::Record(Arc::new(self.in_scope(Scope::new(&shape.namespace), resolve).0));
-                self.depth -= 1;
-                self.shapes.insert(name.clone(), Some(ty.clone()));
+                by_name.borrow_mut().insert(name.clone(), None);
+                depth.update(|depth| depth + 1);
+                // A shape is resolved only once, so its errors are reported even while types are being inferred.
+                let mut exprs = exprs.in_scope(Scope::new(&shape.namespace));
+                let ty = Type::Record(Arc::new(exprs.inferring(false, |exprs| self.record(shape, exprs))));
+                depth.update(|depth| depth - 1);
+                by_name.borrow_mut().insert(name.clone(), Some(ty.clone()));
                 return ty;
             }
         };
-        self.error(&mention.span, problem).hint("a model is given a flat schema: use a list of plain records");
+        exprs.error(&mention.span, problem).hint("a model is given a flat schema: use a list of plain records");
         Type::Any
     }
 
-    fn record(&mut self, shape: &Declared<ast::Shape>) -> Record {
-        let parent = shape.item.extends.as_ref().and_then(|parent| self.record_named(parent));
-        let mut record =
-            Record { name: Some(shape.name.text.clone()), ..parent.as_deref().cloned().unwrap_or_default() };
+    fn record(&mut self, shape: &Declared<ast::Shape>, exprs: &mut ExprChecker) -> Record {
+        let parent = shape.item.extends.as_ref().and_then(|parent| self.resolve_record(parent, exprs));
+        let mut record = parent.map(Arc::unwrap_or_clone).unwrap_or_default();
+        record.name = Some(shape.name.text.clone());
         for field in &shape.item.fields {
-            let key = identifier(&field.name.text);
-            let ty = self.type_named(&field.ty);
-            self.note_choice(&ty);
-            if field.words.is_some() && !matches!(innermost(&ty), Type::String | Type::Any) {
-                self.error(&field.name.span, "`words=` limits text, and this field holds no text")
-                    .hint("use `max=`, or remove it");
-            }
-            if field.any_lane && !matches!(innermost(&ty), Type::Member(roster) if roster.role == Role::Lane) {
-                self.error(&field.name.span, "`any=` widens a choice of lanes, and this field holds no lane")
-                    .hint("remove it");
-            }
-            let inherited = record.fields.get(&key);
-            if let Some(hint) = inherited.and_then(|inherited| conflict(record.kind, &key, inherited, &ty)) {
-                self.error(&field.name.span, format!("`{key}` cannot be declared like this")).hint(hint);
-                continue;
-            }
-            let about = field.about.clone().or(inherited.and_then(|inherited| inherited.about.clone()));
-            let ty = inherited.filter(|_| is_place(record.kind, &key)).map_or(ty, |inherited| inherited.ty.clone());
-            let words = field.words;
-            let max = field.max;
-            let any_lane = field.any_lane;
-            record.fields.insert(key, Field { ty, about, words, max, any_lane, computed: false });
+            let ty = self.resolve(&field.ty, exprs);
+            exprs.report.chosen_at_run_time(&ty, &shape.namespace);
+            add_field(&mut record, field, ty, exprs);
         }
         record
     }
-
-    /// The shape that `extends=` or `returns=` names.
-    pub(super) fn record_named(&mut self, name: &Name) -> Option<Arc<Record>> {
-        let ty = self.type_named(&TypeName { name: name.clone(), choices: Vec::new() });
-        match ty {
-            Type::Record(record) => return Some(record),
-            Type::Any if name.text != "any" => {}
-            _ => self
-                .error(&name.span, format!("`{}` is not a shape", name.text))
-                .hint(format!("declare one that holds it: `shape answer {{ value \"{}\" }}`", name.text)),
-        }
-        None
-    }
 }
 
-fn is_place(kind: RecordKind, key: &str) -> bool {
+fn one_of(choices: &[Entry], base: &Type, exprs: &mut ExprChecker) -> Type {
+    for choice in choices.iter().filter(|choice| !literal(choice).1.fits(base)) {
+        exprs.error(&choice.span, format!("this value is no `{base}`")).hint("`one-of` narrows a `string` or an `int`");
+    }
+    Type::one_of(choices.iter().map(|choice| literal(choice).0))
+}
+
+fn add_field(record: &mut Record, field: &ast::Field, ty: Type, exprs: &mut ExprChecker) {
+    let span = &field.name.span;
+    if field.words.is_some() && !matches!(innermost(&ty), Type::String | Type::Any) {
+        exprs.error(span, "`words=` limits text, and this field holds no text").hint("use `max=`, or remove it");
+    }
+    if field.any_lane && !matches!(innermost(&ty), Type::Member(roster) if roster.role == Role::Lane) {
+        exprs.error(span, "`any=` widens a choice of lanes, and this field holds no lane").hint("remove it");
+    }
+    let key = identifier(&field.name.text);
+    let inherited = record.fields.get(&key);
+    if let Some(hint) = inherited.and_then(|inherited| conflict(record.kind, &key, inherited, &ty)) {
+        return exprs.error(span, format!("`{key}` cannot be declared like this")).hint(hint);
+    }
+    let about = field.about.clone().or(inherited.and_then(|inherited| inherited.about.clone()));
+    let ty = inherited.filter(|_| is_location(record.kind, &key)).map_or(ty, |inherited| inherited.ty.clone());
+    let ast::Field { words, max, any_lane, .. } = *field;
+    record.fields.insert(key, Field { ty, about, words, max, any_lane, computed: false });
+}
+
+/// Whether `key` is one of the fields that locate a citation or a finding.
+fn is_location(kind: RecordKind, key: &str) -> bool {
     kind != RecordKind::Plain && matches!(key, "path" | "line" | "quote")
 }
 
-/// What to say when a shape redeclares a field that the engine relies on.
+/// The hint for a shape that redeclares a field in a way that the engine cannot work with.
 fn conflict(kind: RecordKind, key: &str, inherited: &Field, ty: &Type) -> Option<String> {
     let is_finding = kind == RecordKind::Finding;
     if inherited.computed {
         Some("the engine adds it to every citation or finding; choose another name".into())
     } else if is_finding && key == "severity" {
         (!matches!(ty, Type::Grade(_) | Type::Any)).then(|| "a finding's severity is a `scale`".into())
-    } else if is_place(kind, key) || is_finding && matches!(key, "message" | "fix") {
+    } else if is_location(kind, key) || is_finding && matches!(key, "message" | "fix") {
         (!ty.fits(&inherited.ty)).then(|| format!("its type stays `{}`", inherited.ty))
     } else {
         None

@@ -1,6 +1,8 @@
-//! `agent`, and `vote` with its voters and rules.
+//! Decodes `agent`, and `vote` with its voters and rules.
 
-use super::{child_passage, data, item_name, require_distinct, value_name};
+use super::data;
+use super::names::{item_name, require_distinct, value_name};
+use super::passage::child_passage;
 use crate::language::compiler::ast::{Agent, Correction, Data, Rule, RuleKind, Seats, Vote, Voter};
 use crate::language::syntax::{Diagnostics, Entry, Name, Node, Reader};
 
@@ -11,17 +13,18 @@ const VOTE_PARTS: [&str; 9] =
 pub fn agent(reader: &mut Reader) -> Agent {
     let returns = reader.text("returns");
     let paths = reader.property("paths").cloned();
-    Agent { returns, paths, ..whole_node(reader, &Agent::default()) }
+    Agent { returns, paths, ..settings_only(reader, &Agent::default()) }
 }
 
-fn whole_node(reader: &mut Reader, defaults: &Agent) -> Agent {
+/// Like [`settings`], for a node that may have no other children.
+fn settings_only(reader: &mut Reader, defaults: &Agent) -> Agent {
     for child in reader.children().iter().filter(|child| !AGENT_PARTS.contains(&child.name.text.as_str())) {
         reader.unknown_child(child, &AGENT_PARTS);
     }
     settings(reader, defaults)
 }
 
-/// The properties and passages that agents, votes and voters share.
+/// Reads the properties and children that `agent`, `vote` and `voter` share.
 fn settings(reader: &mut Reader, defaults: &Agent) -> Agent {
     let mut agent = defaults.clone();
     for (key, setting) in [
@@ -96,7 +99,7 @@ fn voter(node: &Node, defaults: &Agent, timeout: Option<&Entry>, diagnostics: &m
     let reader = &mut Reader::new(node, diagnostics);
     let name = reader.name("a name").map(|name| value_name(name, reader.diagnostics));
     let timeout = reader.property("timeout").or(timeout).cloned();
-    let agent = whole_node(reader, defaults);
+    let agent = settings_only(reader, defaults);
     let seats = seats(reader);
     Some(Voter { name: name?, agent, timeout, seats })
 }

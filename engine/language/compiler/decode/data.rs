@@ -1,12 +1,13 @@
-//! Records and lists that are written as blocks.
+//! Decodes records and lists that are written as blocks.
 
-use super::{inputs, require_distinct, shorthand, valid_name};
+use super::names::{require_distinct, valid_name};
+use super::shorthand;
 use crate::language::compiler::ast::{Data, Item};
 use crate::language::syntax::{Diagnostics, Entry, Name, Node, Reader};
 
 const ITEM: &str = "-";
 
-/// What is left of the node: one expression, `-` children, or fields.
+/// Reads the rest of the node as one expression, as a list of `-` children, or as the fields of a record.
 pub fn data(reader: &mut Reader) -> Option<Data> {
     let node = reader.node;
     let span = reader.node.name.span.clone();
@@ -24,9 +25,10 @@ pub fn data(reader: &mut Reader) -> Option<Data> {
     Some(Data::Record(span, fields))
 }
 
-/// The properties that are left, and the children.
+/// Reads the remaining properties and the children as the fields of a record.
 pub fn fields(reader: &mut Reader) -> Vec<(Name, Data)> {
-    let mut fields: Vec<_> = inputs(reader).into_iter().map(|(key, entry)| (key, Data::Value(entry))).collect();
+    let properties = reader.remaining_properties().into_iter().cloned();
+    let mut fields: Vec<_> = properties.map(|(key, entry)| (key, Data::Value(entry))).collect();
     let children = reader.children();
     fields.extend(children.iter().filter_map(|child| field(child, reader.diagnostics)));
     if !children.is_empty() {

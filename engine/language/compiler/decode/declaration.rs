@@ -1,7 +1,11 @@
-//! Everything at the top of a file but its workflow.
+//! Decodes the top-level nodes other than `workflow`.
 
-use super::{child_passage, declared_name, require_distinct, step, type_name, valid_name, value_name};
-use crate::language::compiler::ast::{Declaration, Field, Formation, Input, Reviewer, Shape};
+use super::names::{declared_name, require_distinct, valid_name, value_name};
+use super::passage::child_passage;
+use super::step;
+use crate::language::compiler::ast::{
+    COMMON_PROPERTIES, Declaration, Field, Formation, Input, Reviewer, Shape, TypeName,
+};
 use crate::language::expr::Role;
 use crate::language::syntax::{Diagnostics, Entry, Name, Node, Reader};
 use crate::review::{Grade, Level, Scale};
@@ -90,7 +94,7 @@ pub fn overriding(reader: &mut Reader) -> Option<(Role, Reviewer)> {
             .hint("write `override persona NAME` or `override lane NAME`"),
         None => {}
     }
-    // What may follow depends on the kind, so none of it is reported.
+    // Which parts are valid depends on the kind, so mark them all as read rather than report them.
     let _ = (reader.remaining_arguments(), reader.remaining_properties(), reader.children());
     None
 }
@@ -134,7 +138,7 @@ pub fn formation(reader: &mut Reader) -> Option<Formation> {
     });
     let inputs: Vec<Input> = inputs.collect();
     require_distinct(inputs.iter().map(|input| &input.name), "input", reader.diagnostics);
-    for input in inputs.iter().filter(|input| step::COMMON_PROPERTIES.contains(&input.name.text.as_str())) {
+    for input in inputs.iter().filter(|input| COMMON_PROPERTIES.contains(&input.name.text.as_str())) {
         let message = format!("`{}=` is a property of every `call`", input.name.text);
         reader.diagnostics.error(&input.name.span, message).hint("choose another name for this input");
     }
@@ -148,3 +152,26 @@ pub fn input(reader: &mut Reader, default_type: Option<&str>) -> Option<Input> {
     let default = reader.property("default").cloned();
     Some(Input { name: name?, ty: ty?, default })
 }
+
+/// Reads the next argument as a type, with the node's `one-of` child. The argument is optional if there is a `default`.
+fn type_name(reader: &mut Reader, default: Option<&str>) -> Option<TypeName> {
+    let mut choices = Vec::new();
+    for child in reader.children() {
+        match child.name.text.as_str() {
+            "one-of" => {
+                let reader = &mut Reader::new(child, reader.diagnostics);
+                choices.extend(reader.argument("its values").into_iter().chain(reader.remaining_arguments()).cloned());
+            }
+            _ => reader.unknown_child(child, &["one-of"]),
+        }
+    }
+    let name = match if choices.is_empty() { default } else { Some("string") } {
+        None => reader.name("a type")?,
+        Some(default) => match reader.optional_argument() {
+            Some(entry) => reader.text_of(entry)?,
+            None => Name { text: default.into(), span: reader.node.name.span.clone() },
+        },
+    };
+    Some(TypeName { name, choices })
+}
+

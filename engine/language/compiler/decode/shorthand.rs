@@ -1,4 +1,4 @@
-//! `$a.b` in place of `b=$a.b`. It is written out before decoding, so no other pass knows of it.
+//! Expands the shorthand `$a.b` to `b=$a.b`. This happens before decoding, so no other pass has to handle it.
 
 use crate::language::expr::is_reference;
 use crate::language::syntax::{Entry, Name, Node};
@@ -23,7 +23,7 @@ pub fn expand(node: &mut Node) {
     node.children.iter_mut().for_each(expand);
 }
 
-/// A reference that stands alone is the value itself, and no field of a record.
+/// In a data block, a lone reference is the value itself. Only among other fields is it expanded.
 fn expand_data(node: &mut Node, own_arguments: usize) {
     let has_fields = !node.children.is_empty() || node.properties.iter().any(|(key, _)| key.text != "when");
     if has_fields || node.arguments.len() > own_arguments + 1 {
@@ -42,7 +42,7 @@ fn to_properties(node: &mut Node, own_arguments: usize) {
     node.properties.sort_by_key(|(key, _)| key.span.range.start);
 }
 
-/// The last name of a reference.
+/// `b`, if the entry is the reference `$a.b`.
 pub fn key_of(entry: &Entry) -> Option<Name> {
     let reference = entry.value.as_string().filter(|text| is_reference(text))?;
     let start = reference.rfind(['$', '.'])? + 1;

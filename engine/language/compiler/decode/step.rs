@@ -1,7 +1,11 @@
-//! Steps.
+//! Decodes steps.
 
-use super::{agent, data, inputs, item_name, passage, require_distinct, value_name};
-use crate::language::compiler::ast::{Case, Confirm, Each, Invocation, LoopBody, Repeat, Reply, Step, StepKind, When};
+use super::names::{item_name, require_distinct, value_name};
+use super::passage::passage;
+use super::{agent, data};
+use crate::language::compiler::ast::{
+    Case, Confirm, DECLARATIONS, Each, Invocation, LoopBody, Repeat, Reply, Step, StepKind, When,
+};
 use crate::language::compiler::program::Ending;
 use crate::language::syntax::{Diagnostics, Entry, Name, Node, Reader};
 
@@ -9,16 +13,15 @@ pub const KEYWORDS: [&str; 19] = [
     "agent", "vote", "confirm", "gate", "action", "call", "let", "text", "each", "repeat", "carry", "break", "when",
     "else", "print", "result", "stop", "reject", "fail",
 ];
-pub const COMMON_PROPERTIES: [&str; 3] = ["when", "timeout", "on-fail"];
 const NAMED: [&str; 10] = ["agent", "vote", "confirm", "gate", "action", "call", "let", "text", "each", "repeat"];
 const FALLIBLE: [&str; 6] = ["agent", "vote", "action", "call", "each", "repeat"];
-/// Each `else when=` is one level of nesting.
+/// Each `else when=` adds a level of nesting.
 const MAX_ARMS: usize = 50;
 
-/// `neighbours` are the other nodes that may stand among these, for hints.
+/// `other_keywords` are the nodes that the caller allows among these steps. They are suggested for an unknown one.
 pub fn steps<'n>(
     nodes: impl IntoIterator<Item = &'n Node>,
-    neighbours: &[&str],
+    other_keywords: &[&str],
     diagnostics: &mut Diagnostics,
 ) -> Vec<Step> {
     let mut steps = Vec::new();
@@ -26,7 +29,7 @@ pub fn steps<'n>(
         match node.name.text.as_str() {
             "else" => otherwise(node, steps.last_mut(), diagnostics),
             keyword if KEYWORDS.contains(&keyword) && keyword != "carry" => steps.push(step(node, diagnostics)),
-            _ => steps.push(unknown(node, neighbours, diagnostics)),
+            _ => steps.push(unknown(node, other_keywords, diagnostics)),
         }
     }
     steps
@@ -36,14 +39,14 @@ fn plain(node: &Node, name: Option<Name>, kind: StepKind) -> Step {
     Step { keyword: node.name.clone(), name, when: None, timeout: None, on_fail: None, kind }
 }
 
-fn unknown(node: &Node, neighbours: &[&str], diagnostics: &mut Diagnostics) -> Step {
+fn unknown(node: &Node, other_keywords: &[&str], diagnostics: &mut Diagnostics) -> Step {
     let keyword = node.name.text.as_str();
     let home = match keyword {
         "carry" => Some("directly inside a `repeat` or an `each`"),
         "prompt" | "evidence" | "test-answer" => Some("inside an `agent` or a `vote`"),
         "arg" | "flag" => Some("directly inside a `workflow` or a `command`"),
         "input" => Some("directly inside a `formation`"),
-        _ if super::DECLARATIONS.contains(&keyword) => Some("at the top of the file, outside any block"),
+        _ if DECLARATIONS.contains(&keyword) => Some("at the top of the file, outside any block"),
         _ => None,
     };
     match home {
@@ -54,7 +57,7 @@ fn unknown(node: &Node, neighbours: &[&str], diagnostics: &mut Diagnostics) -> S
         }
         None => diagnostics
             .error(&node.name.span, format!("unknown step `{keyword}`"))
-            .suggest(keyword, KEYWORDS.iter().chain(neighbours)),
+            .suggest(keyword, KEYWORDS.iter().chain(other_keywords)),
     }
     let name = node.arguments.first().and_then(|entry| Some((entry.value.as_string()?, &entry.span)));
     plain(node, name.map(|(text, span)| Name { text: text.into(), span: span.clone() }), StepKind::Invalid)
@@ -105,7 +108,7 @@ fn children(reader: &mut Reader) -> Vec<Step> {
     steps(reader.children(), &[], reader.diagnostics)
 }
 
-/// Hangs an `else` on the `when` above it. `else when="…"` starts another `when` there.
+/// Attaches an `else` to the `when` above it. `else when="…"` becomes a nested `when`.
 fn otherwise(node: &Node, mut above: Option<&mut Step>, diagnostics: &mut Diagnostics) {
     let reader = &mut Reader::new(node, diagnostics);
     let condition = reader.property("when").cloned();
@@ -139,7 +142,7 @@ fn end(reader: &mut Reader, ending: Ending) -> Option<StepKind> {
 }
 
 fn invocation(reader: &mut Reader, what: &str) -> Option<Invocation> {
-    let inputs = inputs(reader);
+    let inputs = reader.remaining_properties().into_iter().cloned().collect();
     Some(Invocation { target: reader.name(what)?, inputs })
 }
 
@@ -165,9 +168,9 @@ fn confirm(reader: &mut Reader) -> Option<Confirm> {
     let pick = reader.choice::<fn(Entry) -> Reply>("pick", &[("one", Reply::One), ("many", Reply::Many)]);
     let from = reader.property("from");
     let is_text = reader.boolean("text") == Some(true);
-    let mut misfit = |message: &str, hint: &str| reader.diagnostics.error(&reader.node.name.span, message).hint(hint);
+    let mut conflict = |message: &str, hint: &str| reader.diagnostics.error(&reader.node.name.span, message).hint(hint);
     if always_ask && assume.is_some() {
-        misfit("`always-ask` and `assume=` contradict each other", "remove one of them");
+        conflict("`always-ask` and `assume=` contradict each other", "remove one of them");
     }
     let reply = match (pick, from, is_text) {
         (Some(pick), Some(from), false) => pick(from.clone()),
@@ -175,7 +178,7 @@ fn confirm(reader: &mut Reader) -> Option<Confirm> {
         (None, None, false) if preset.is_none() => Reply::YesOrNo,
         _ => {
             let hint = "write `pick=one from=LIST`, `pick=many from=LIST` or `text=#true`; each may take `preset=`";
-            misfit("these properties of `confirm` do not go together", hint);
+            conflict("these properties of `confirm` do not go together", hint);
             return None;
         }
     };

@@ -1,6 +1,7 @@
-//! The `workflow` node: commands, aliases, args and flags.
+//! Decodes the `workflow` node, with its commands, aliases, args and flags.
 
-use super::{declaration, declared_name, require_distinct, step};
+use super::names::{declared_name, require_distinct};
+use super::{declaration, step};
 use crate::language::compiler::ast::{Alias, Command, Edit, Parameter, Position, Workflow};
 use crate::language::syntax::{Diagnostics, Name, Node, Reader};
 
@@ -38,7 +39,7 @@ pub fn workflow(reader: &mut Reader) -> Option<Workflow> {
     Some(Workflow { extends, edits: Vec::new(), shared, aliases, commands })
 }
 
-/// A workflow with `extends=` holds only flags, and edits of the other one's steps.
+/// A workflow with `extends=` holds only flags, and edits of the extended workflow's steps.
 fn extension(reader: &mut Reader, extends: Option<Name>, children: &[Node]) -> Option<Workflow> {
     let mut flags = Vec::new();
     let mut edits = Vec::new();
@@ -80,13 +81,13 @@ fn subcommand(node: &Node, diagnostics: &mut Diagnostics) -> Option<Command> {
     Some(Command { is_default, ..command(reader, children, &["arg", "flag"])? })
 }
 
-fn command(reader: &mut Reader, children: Vec<&Node>, neighbours: &[&str]) -> Option<Command> {
+fn command(reader: &mut Reader, children: Vec<&Node>, other_keywords: &[&str]) -> Option<Command> {
     let name = declared_name(reader);
     let about = reader.text("about").map(|about| about.text);
     let (parameters, steps): (Vec<&Node>, Vec<&Node>) =
         children.into_iter().partition(|node| matches!(node.name.text.as_str(), "arg" | "flag"));
     let parameters = parameters.into_iter().filter_map(|node| parameter(node, reader.diagnostics)).collect();
-    let steps = step::steps(steps, neighbours, reader.diagnostics);
+    let steps = step::steps(steps, other_keywords, reader.diagnostics);
     Some(Command { name: name?, about, is_default: false, parameters, steps })
 }
 

@@ -1,11 +1,11 @@
-//! Which flags a condition cannot be true without.
+//! The flags without which a condition cannot be true.
 
-/// Publishing without a question needs a flag that the user typed, and this says which.
+/// The flags that the user must have typed before a `confirm` may publish without asking.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Consent {
     Flag(String),
     All(Vec<Consent>),
-    /// With none, the condition is never true.
+    /// An empty list means that the condition is never true.
     Any(Vec<Consent>),
 }
 

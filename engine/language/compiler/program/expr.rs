@@ -3,23 +3,23 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Fallible;
+use super::{Fallible, Place};
 use crate::language::expr::{Compiled, Quote, Type, Value};
 use crate::language::syntax::Span;
 
 #[derive(Clone, Debug)]
 pub struct Expr {
-    /// `None` for a constant, which is its one input.
+    /// `None` for a constant, whose value is then the only input.
     pub code: Option<Compiled>,
     pub inputs: Vec<(Arc<str>, Input)>,
-    /// The parts of its inputs whose text can turn up in its value.
+    /// The parts of the inputs whose text can appear in the value.
     pub quotes: Arc<[Quote]>,
     pub span: Span,
-    /// What the checker could not prove of its value, and so is checked when it runs.
+    /// A type that the checker could not prove, so the value is checked against it at run time.
     pub conform: Option<Type>,
-    /// A single value stands for a list of it.
+    /// A value that is not a list is wrapped in one.
     pub wraps: bool,
-    /// Inside a `confirm`: its value is known before the question is asked.
+    /// Inside a `confirm`: the value is known before the question is asked.
     pub is_settled: bool,
 }
 
@@ -33,30 +33,15 @@ pub enum Input {
     /// The gaps, or the errors, of these named steps.
     Gaps(Fallible),
     Errors(Fallible),
-    /// What these steps have covered.
+    /// The coverage of these steps.
     Coverage(Fallible),
-    /// A property given with a template, or a part of a block.
+    /// A property given with a template, or a part of a data block.
     Given(Box<Expr>),
-    /// A `-` with a condition: a list of its value, or an empty one.
+    /// A list item with a condition: `[value]` if the condition holds, or else `[]`.
     Item {
         when: Box<Expr>,
         value: Box<Expr>,
     },
-}
-
-#[derive(Clone, Debug)]
-pub struct Place {
-    /// How many blocks out from the expression.
-    pub up: usize,
-    pub slot: Slot,
-}
-
-#[derive(Clone, Debug)]
-pub enum Slot {
-    /// A value that the block starts with: an input, an item, a carry.
-    Local(usize),
-    /// Whichever of these steps ran.
-    Steps(Vec<usize>),
 }
 
 /// A `prompt` or an `evidence`.
@@ -81,7 +66,7 @@ impl Expr {
     }
 }
 
-/// A `timeout=`: seconds, or text such as `500ms`, `90s`, `5m` or `1h 30m`.
+/// Parses a `timeout=`: seconds, or text such as `500ms`, `90s`, `5m` or `1h 30m`.
 pub fn duration(value: &Value) -> Option<Duration> {
     let text = value.to_string();
     let duration = match text.parse() {

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use super::{Place, Slot};
 
-/// A list that shares its start with those of the expressions above, since each `gaps` names every step above it.
+/// A persistent linked list. Each use of `gaps` needs every step above it, so the lists share their common start.
 #[derive(Clone, Default)]
 pub struct Fallible {
     last: Option<Arc<Link>>,
-    /// Of the block that it is seen from.
+    /// The depth of the block that holds the expression.
     depth: usize,
 }
 
@@ -34,7 +34,7 @@ impl Fallible {
         self.last.as_deref().map(|link| self.place(link))
     }
 
-    /// Each with its name, in written order.
+    /// The name and place of each step, in written order.
     pub fn steps(&self) -> Vec<(&String, Place)> {
         let links: Vec<&Link> = successors(self.last.as_deref(), |link| link.above.as_deref()).collect();
         links.into_iter().rev().map(|link| (&link.name, self.place(link))).collect()
@@ -45,7 +45,7 @@ impl Fallible {
     }
 }
 
-/// One by one, where the usual recursion would overflow the stack.
+/// Drops the links in a loop, because the default recursion would overflow the stack.
 impl Drop for Link {
     fn drop(&mut self) {
         let mut above = self.above.take();

@@ -1,17 +1,68 @@
-//! The nodes of a block's DAG.
+//! Blocks, and the steps that are the nodes of their DAGs.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Block, Consent, Expr, Passage};
+use petgraph::graph::{DiGraph, node_index};
+
+use super::{Consent, Expr, Passage};
 use crate::language::compiler::{Effect, Signature};
 use crate::language::expr::{Type, Value};
 use crate::language::syntax::Span;
 use crate::util::step_path::StepPath;
 
+/// Steps that share a scope. A node's index is its place in written order, so every edge points down.
+#[derive(Debug, Default)]
+pub struct Block {
+    pub graph: DiGraph<Step, ()>,
+    pub yields: Yields,
+}
+
+/// The value of a block.
+#[derive(Debug, Default)]
+pub enum Yields {
+    #[default]
+    Nothing,
+    /// The value of the last named step. There are several indexes if the arms of a `when` each declare that name.
+    Last(Vec<usize>),
+    /// A record with these keys, from these `result` steps.
+    Results { keys: Vec<String>, steps: Vec<usize> },
+}
+
+impl Block {
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.graph.node_weights()
+    }
+
+    pub fn step(&self, index: usize) -> &Step {
+        &self.graph[node_index(index)]
+    }
+
+    /// Visits every step, including nested ones. A formation that several calls share is visited once.
+    pub fn visit<'b>(&'b self, visit: &mut dyn FnMut(&'b Step)) {
+        let mut blocks = vec![self];
+        let mut seen = HashSet::new();
+        while let Some(block) = blocks.pop() {
+            for step in block.steps() {
+                visit(step);
+                blocks.extend(step.body().filter(|body| seen.insert(std::ptr::from_ref(*body))));
+            }
+        }
+    }
+
+    pub fn holds_fence(&self) -> bool {
+        self.steps().any(|step| step.is_fence)
+    }
+
+    pub fn effect(&self) -> Effect {
+        self.steps().map(|step| step.effect).max().unwrap_or(Effect::Read)
+    }
+}
+
 #[derive(Debug)]
 pub struct Step {
-    /// As written; the keyword for a step that has none.
+    /// The name as written, or the keyword if the step has no name.
     pub name: String,
     pub span: Span,
     pub guard: Option<Guard>,
@@ -19,25 +70,21 @@ pub struct Step {
     pub timeout: Option<Expr>,
     /// `continue`, or `none` for a failure that ends the run.
     pub on_fail: Option<Expr>,
-    /// It waits for all above it, and holds all below.
+    /// The step waits for every step above it, and every step below waits for it.
     pub is_fence: bool,
-    /// The widest of anything in it.
+    /// The most far-reaching effect of the step and its nested steps.
     pub effect: Effect,
     pub kind: StepKind,
 }
 
 impl Step {
     pub fn body(&self) -> Option<&Block> {
-        match &self.kind {
-            StepKind::Call(call) => Some(&call.body),
-            StepKind::Each(each) => Some(&each.body),
-            StepKind::Repeat(repeat) => Some(&repeat.body),
-            _ => None,
-        }
+        self.kind.body()
     }
 }
 
-/// The steps of a `when`, an `else` or a `confirm` stand in the block around it, each guarded by its answer.
+/// The steps of a `when`, an `else` or a `confirm` belong to the enclosing block. Each runs only if the `when` or
+/// `confirm` at the index `step` has the value `expects`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Guard {
     pub step: usize,
@@ -63,13 +110,24 @@ pub enum StepKind {
     End(Ending, Option<Expr>),
 }
 
+impl StepKind {
+    pub fn body(&self) -> Option<&Block> {
+        match self {
+            Self::Call(call) => Some(&call.body),
+            Self::Each(each) => Some(&each.body),
+            Self::Repeat(repeat) => Some(&repeat.body),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
-    /// Nothing more to do.
+    /// There is nothing more to do.
     Stop,
-    /// Wrong usage.
+    /// The command line is wrong.
     Reject,
-    /// It cannot be done.
+    /// The work cannot be done.
     Fail,
 }
 
@@ -77,9 +135,9 @@ pub enum Ending {
 pub struct Agent {
     pub persona: Option<Expr>,
     pub lanes: Option<Expr>,
-    /// `lane=` is one lane, whose persona and model apply, and not a list.
+    /// `lane=` is a single lane rather than a list, so that lane's persona and model apply.
     pub has_one_lane: bool,
-    /// With none of its lanes matching a file, there is nothing to ask.
+    /// The agent is skipped if none of its lanes matches a file.
     pub needs_lane: bool,
     pub model: Option<Expr>,
     pub effort: Option<Expr>,
@@ -100,8 +158,7 @@ impl Agent {
     }
 }
 
-/// Voters run with the item as their one local. Rules have the item, each voter's choice, `count` and
-/// `majority`.
+/// A voter's only local is the item. A rule's locals are the item, each voter's choice, `count` and `majority`.
 #[derive(Debug)]
 pub struct Vote {
     pub list: Expr,
@@ -123,13 +180,13 @@ pub struct Voter {
 }
 
 impl Voter {
-    /// Below its vote, without indexes.
+    /// The voter's step path, given its vote's. It has no indexes.
     pub fn path_in(&self, vote: &StepPath) -> StepPath {
         self.seats.as_ref().map_or(vote.clone(), |seats| vote.child(&seats.item)).child(&self.name)
     }
 }
 
-/// A voter for each item of a list. All but `list` stands in a further block, whose local is that item.
+/// Repeats a voter for each item of `list`. The voter and `name` are in an inner block, whose local is that item.
 #[derive(Debug)]
 pub struct Seats {
     pub list: Expr,
@@ -143,12 +200,12 @@ pub struct Correction {
     pub field: String,
     /// Text, a scale or a `one-of`.
     pub ty: Type,
-    /// How many voters it takes. It stands among the rules.
+    /// How many voters must give a correction. The expression has the same locals as the rules.
     pub needs: Option<Expr>,
 }
 
 impl Correction {
-    /// The field that keeps the first value.
+    /// The name of the field that keeps the uncorrected value.
     pub fn original(&self) -> String {
         format!("original_{}", self.field)
     }
@@ -177,14 +234,14 @@ pub struct Confirm {
     pub yes: Option<Expr>,
     pub no: Option<Expr>,
     pub assume: Option<Expr>,
-    /// Whether any of its steps does.
+    /// Whether any of the guarded steps publishes.
     pub publishes: bool,
-    /// Where its steps publish: what `assume=` counts for nothing without.
+    /// If the steps publish: the flags that the user must have typed for `assume=` to count.
     pub consent: Option<Consent>,
     pub preset: Option<Expr>,
     pub always_ask: bool,
     pub reply: Reply,
-    /// The steps that it guards.
+    /// The indexes of the guarded steps.
     pub body: Range<usize>,
 }
 
@@ -218,7 +275,7 @@ pub struct Each {
     pub jobs: Option<Expr>,
     pub carries: Vec<Carry>,
     pub body: Block,
-    /// One item at a time: it has a carry, a `break` or a fence.
+    /// Items run one at a time, because the body has a carry, a `break` or a fence.
     pub in_turn: bool,
 }
 
@@ -226,7 +283,7 @@ pub struct Each {
 #[derive(Debug)]
 pub struct Repeat {
     pub max: Expr,
-    /// Stands in a block inside the body, whose locals are `rounds`, the carries, then `result_keys`, all updated.
+    /// Evaluated in a block inside the body. Its locals are the updated `rounds` and carries, then `result_keys`.
     pub until: Option<Expr>,
     pub result_keys: Vec<String>,
     pub carries: Vec<Carry>,
@@ -237,7 +294,7 @@ pub struct Repeat {
 pub struct Carry {
     pub name: String,
     pub first: Expr,
-    /// Its type does not rule out that it nests deeper with each turn, so the run must look.
+    /// The type allows the value to nest deeper with each iteration, so the executor must check its size.
     pub may_deepen: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Files whose parsing and checks are shared, within one compilation or among several.
+//! Caches parsed files and checked expressions, within one compilation or across several.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -10,19 +10,19 @@ use crate::util::locked::Locked;
 
 type Parsed = Result<Arc<[Node]>, Diagnostics>;
 
-/// Parses each text once, however many files import it and however many threads ask, and shares the checks in it.
-pub struct Remembered<'f, F: ?Sized> {
+/// Wraps other files so that each text is parsed once, however many files import it and however many threads ask.
+pub struct CachedFiles<'f, F: ?Sized> {
     files: &'f F,
     parsed: Mutex<HashMap<Arc<Source>, Arc<OnceLock<Parsed>>>>,
     memo: Memo,
 }
 
-impl<'f, F: ?Sized> Remembered<'f, F> {
+impl<'f, F: ?Sized> CachedFiles<'f, F> {
     pub fn new(files: &'f F) -> Self {
         Self { files, parsed: Mutex::default(), memo: Memo::default() }
     }
 
-    /// Whether it was parsed here, and has no `workflow`.
+    /// Whether `source` has been parsed, and has no `workflow`.
     pub fn is_known_library(&self, source: &Arc<Source>) -> bool {
         let parsed = self.parsed.locked();
         let nodes = parsed.get(source).and_then(|slot| slot.get()?.as_ref().ok());
@@ -34,7 +34,7 @@ impl<'f, F: ?Sized> Remembered<'f, F> {
     }
 }
 
-impl<F: Files + ?Sized> Files for Remembered<'_, F> {
+impl<F: Files + ?Sized> Files for CachedFiles<'_, F> {
     fn read(&self, name: &str) -> Result<Arc<Source>, SourceError> {
         self.files.read(name)
     }
