@@ -1,7 +1,11 @@
-//! Random documents, held against the `kdl` crate's reading of them.
+//! Formats generated documents, and compares how the `kdl` crate reads them before and after.
 
-use fastrand::Rng;
 use kdl::KdlDocument;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
 use regex::Regex;
 
 use crate::support::Sandbox;
@@ -18,46 +22,39 @@ const VALUES: [&str; 9] = [
     "##\"\"\"\n    \"\"\"#\n  \n  \"\"\"##",
     "\"\"\"\nflush\n\"\"\"",
 ];
+const SPACES: [&str; 10] = [" ", " ", " ", "  ", "    ", "\t", "\u{a0}", " /* @ /* \n */ */ ", " \\\n", " \\ // @\n  "];
 
-struct Writer {
-    random: Rng,
-    text: String,
-    comments: usize,
+fn one_of(choices: &[&'static str]) -> impl Strategy<Value = String> + use<> {
+    select(choices.to_vec()).prop_map(String::from)
 }
 
-impl Writer {
-    /// Each `@` becomes a comment's own number.
-    fn any(&mut self, choices: &[&str]) {
-        let choice = self.random.choice(choices).unwrap();
-        self.comments += usize::from(choice.contains('@'));
-        self.text += &choice.replace('@', &format!("<{}>", self.comments));
+/// Nodes whose blocks nest at most `depth` deep. Each comment holds an `@`.
+fn nodes(depth: usize) -> BoxedStrategy<String> {
+    let key = one_of(&["", "", "k=", "k = ", "/-", "/- k=", "(t)", "k=(t) "]);
+    let entry = [one_of(&SPACES), key, one_of(&[&NAMES[..], &VALUES].concat())].prop_map(|parts| parts.concat());
+    let mut block = Just(String::new()).boxed();
+    if depth > 0 {
+        let open = one_of(&[" {", " {\n", " { // @\n", " /-{", "  {\n\n"]);
+        let braced = [open.boxed(), nodes(depth - 1), one_of(&["}", "  }"]).boxed()].prop_map(|parts| parts.concat());
+        block = prop_oneof![block, braced].boxed();
     }
-
-    fn space(&mut self) {
-        self.any(&[" ", " ", " ", "  ", "    ", "\t", "\u{a0}", " /* @ /* \n */ */ ", " \\\n", " \\ // @\n  "]);
-    }
-
-    fn nodes(&mut self, depth: usize) {
-        for _ in 0..self.random.usize(..5) {
-            self.any(&["", "", " ", "  ", "\t", "\n\n", "// @ \n", "/* @ */"]);
-            self.any(&["", "", "", "", "/-", "/- ", "(t)", "( t ) "]);
-            self.any(&NAMES);
-            for _ in 0..self.random.usize(..4) {
-                self.space();
-                self.any(&["", "", "k=", "k = ", "/-", "/- k=", "(t)", "k=(t) "]);
-                self.any(&[&NAMES[..], &VALUES].concat());
-            }
-            if depth > 0 && self.random.bool() {
-                self.any(&[" {", " {\n", " { // @\n", " /-{", "  {\n\n"]);
-                self.nodes(depth - 1);
-                self.any(&["}", "  }"]);
-            }
-            self.any(&["\n", "\n", ";", "; ", ";\n", " // @\n", "\n\n\n", "\u{2028}"]);
-        }
-    }
+    let node = [
+        one_of(&["", "", " ", "  ", "\t", "\n\n", "// @ \n", "/* @ */"]).boxed(),
+        one_of(&["", "", "", "", "/-", "/- ", "(t)", "( t ) "]).boxed(),
+        one_of(&NAMES).boxed(),
+        vec(entry, 0..4).prop_map(|entries| entries.concat()).boxed(),
+        block,
+        one_of(&["\n", "\n", ";", "; ", ";\n", " // @\n", "\n\n\n", "\u{2028}"]).boxed(),
+    ];
+    vec(node, 0..5).prop_map(|nodes| nodes.concat().concat()).boxed()
 }
 
-/// Names, types and values, with nothing of how they were written. The crate refuses some valid KDL, as `/-a;`.
+/// Replaces each `@` with its own number, so that a lost or moved comment is noticed.
+fn number_comments(text: String) -> String {
+    text.split_inclusive('@').enumerate().map(|(index, part)| part.replace('@', &format!("<{index}>"))).collect()
+}
+
+/// The document's names, types and values without their layout. The crate rejects some valid KDL, such as `/-a;`.
 fn meaning(text: &str) -> Option<String> {
     let mut document = KdlDocument::parse_v2(text).ok()?;
     document.clear_format_recursive();
@@ -67,28 +64,26 @@ fn meaning(text: &str) -> Option<String> {
 
 #[test]
 fn formatting_is_stable_and_keeps_the_document_and_its_comments() {
-    let write = |seed| {
-        let mut writer = Writer { random: Rng::with_seed(seed), text: String::new(), comments: 0 };
-        writer.nodes(3);
-        writer.text
-    };
+    // The documents are drawn first, so that one run of `moot fmt` serves them all.
+    let strategy = nodes(3).prop_map(number_comments);
+    let mut runner = TestRunner::deterministic();
+    let documents: Vec<String> = (0..300).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect();
     let sandbox = Sandbox::new();
-    let documents = (0..300).map(write).collect::<Vec<_>>();
-    for (seed, document) in documents.iter().enumerate() {
-        sandbox.write(format!("{seed}.kdl"), document);
+    for (index, document) in documents.iter().enumerate() {
+        sandbox.write(format!("{index}.kdl"), document);
     }
     assert!(sandbox.moot(&["fmt", "."]).exits(0).stdout.lines().count() > 200);
     sandbox.moot(&["fmt", "--check", "."]).exits(0);
     let aside = Regex::new(r"<\d+>|\*/|/-").unwrap();
     let asides = |text: &str| aside.find_iter(text).map(|found| found.as_str().to_owned()).collect::<Vec<_>>();
     let mut compared = 0;
-    for (seed, before) in documents.iter().enumerate() {
-        let after = sandbox.read(format!("{seed}.kdl"));
+    for (index, before) in documents.iter().enumerate() {
+        let after = sandbox.read(format!("{index}.kdl"));
         if let Some(meant) = meaning(before) {
-            assert_eq!(meaning(&after), Some(meant), "seed {seed}:\n{before}\n{after}");
+            assert_eq!(meaning(&after), Some(meant), "document {index}:\n{before}\n{after}");
             compared += 1;
         }
-        assert_eq!(asides(&after), asides(before), "seed {seed}");
+        assert_eq!(asides(&after), asides(before), "document {index}");
     }
     assert!(compared > 100, "only {compared} documents were compared");
 }

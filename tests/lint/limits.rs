@@ -1,4 +1,4 @@
-//! Past a limit comes a refusal that names it.
+//! Input that exceeds a limit is rejected with a message that names the limit.
 
 use super::lint;
 use crate::support::Sandbox;

@@ -24,6 +24,7 @@ fn a_file_works_however_it_was_saved() {
 #[test]
 fn another_encoding_is_named_with_its_line() {
     lint(b"// one\n// Gr\xf6\xdfe\n").exits(2).complains("line 2 is not UTF-8");
+    lint(b"\xff\xfe\n\0\0\xd8\n\0").exits(2).complains("line 2 is not UTF-8");
 }
 
 #[test]

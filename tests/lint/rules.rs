@@ -1,4 +1,4 @@
-//! Each rule, on the examples of its page and on their near neighbours.
+//! Tests each rule on the examples of its page, and on similar cases.
 
 use std::fs;
 use std::path::Path;
@@ -73,9 +73,9 @@ fn a_library_offers_its_declarations_but_must_read_its_inputs() {
 
 #[test]
 fn reviewers_are_used_by_name_by_iteration_and_by_choice() {
-    let cast =
+    let reviewers =
         r#"persona base; persona p extends=base; persona q; lane a persona=p { prompt "A" }; lane b { prompt "B" }"#;
-    let with = |steps: &str| format!("{cast}\nworkflow w {{ {steps} }}");
+    let with = |steps: &str| format!("{reviewers}\nworkflow w {{ {steps} }}");
     finds(&with("agent x lane=$lanes.a"), &["unused-persona q", "unused-lane b"]);
     finds(&with("each all in=$lanes { agent x lane=$item persona=q }"), &[]);
     finds(&with("flag who persona; flag what lane default=a; agent x lane=$args.what persona=$args.who"), &[]);

@@ -1,4 +1,4 @@
-//! An editor, as far as the server can tell.
+//! A language client that drives `moot lsp` as an editor would.
 
 use std::collections::HashMap;
 use std::io::BufReader;
@@ -17,7 +17,7 @@ pub struct Client {
     pub sandbox: Sandbox,
     server: Child,
     output: BufReader<ChildStdout>,
-    /// The latest for each URI.
+    /// The latest diagnostics for each URI.
     diagnostics: HashMap<String, Value>,
     versions: HashMap<String, i32>,
 }

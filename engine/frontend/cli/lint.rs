@@ -13,7 +13,7 @@ use super::Exit;
 use super::console::{self, counted};
 use super::paths::{current_dir, files_under};
 use crate::external::config::Env;
-use crate::language::compiler::{self, Disk, Remembered};
+use crate::language::compiler::{self, CachedFiles, Disk};
 use crate::language::syntax::{self, Source};
 use crate::review::Level;
 use crate::runtime::actions;
@@ -87,7 +87,7 @@ impl Lint {
         }
         let levels = Levels::load(&Env::current(), Path::new("."))?;
         lint::check_levels(&levels)?;
-        let files = Remembered::new(&Disk);
+        let files = CachedFiles::new(&Disk);
         let catalog = actions::catalog();
         let check = |source| lint::check(source, &files, &catalog, &levels);
 
@@ -115,8 +115,8 @@ fn checked_elsewhere(path: &Path) -> Option<&'static str> {
 
 fn explain(name: Option<&str>) -> Result<Exit, Error> {
     let page = |name| {
-        let unknown = || Error::usage(format!("there is no rule `{name}`"), suggest::hint(name, Rule::names()));
-        Rule::named(name).map(Rule::page).ok_or_else(unknown)
+        let unknown = || Error::usage(format!("there is no rule `{name}`"), suggest::hint(name, lint::rule_names()));
+        lint::rule_named(name).map(Rule::page).ok_or_else(unknown)
     };
     console::markdown(&name.map_or_else(|| Ok(lint::reference()), page)?);
     Ok(Exit::Finished)
@@ -133,7 +133,7 @@ fn read(paths: &BTreeSet<PathBuf>) -> Result<Vec<Arc<Source>>, Error> {
 }
 
 /// Workflows are checked first. That covers the libraries that they import, which then need no check of their own.
-fn check_all(sources: &[Arc<Source>], files: &Remembered<Disk>, check: Check) -> Vec<Finding> {
+fn check_all(sources: &[Arc<Source>], files: &CachedFiles<Disk>, check: Check) -> Vec<Finding> {
     let is_workflow = |source: &&Arc<Source>| source.text.lines().any(|line| line.starts_with("workflow "));
     let (workflows, mut others): (Vec<_>, Vec<_>) = sources.iter().partition(is_workflow);
     let mut findings = check_in_parallel(&workflows, check);
@@ -185,7 +185,9 @@ fn print(findings: &[Finding], files: usize, format: Format, has_fixed: bool) {
     let root = platform::repository_root(&here).unwrap_or(&here);
     match format {
         Format::Text if findings.is_empty() => {}
-        Format::Text => console::diagnostics(&|color| syntax::first_few(findings.iter().map(|it| it.render(color)))),
+        Format::Text => {
+            console::diagnostics(&|color| syntax::join_rendered(findings.iter().map(|it| it.render(color))))
+        }
         Format::Json => console::json(&formats::json(findings, files)),
         Format::Sarif => console::json(&formats::sarif(findings, root)),
         Format::Github => formats::github(findings, root).iter().for_each(|command| console::raw(command)),

@@ -1,4 +1,4 @@
-//! Completion, hover and definitions: three views of what the compiler offers at the cursor.
+//! Completion, hover and go-to-definition, all made from what the compiler offers at the cursor.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,14 +6,15 @@ use std::sync::Arc;
 use lsp_types::{CompletionItem, CompletionItemKind, Documentation, Hover, HoverContents, MarkupContent, MarkupKind};
 
 use super::documents::{Documents, is_kdl};
-use super::place::{self, Place, Slot};
-use super::{manual, mend};
+use super::position::{self, NodePosition, Slot};
+use super::{manual, repair};
 use crate::language::compiler::{self, Catalog, Files};
 use crate::language::expr::value::identifier;
 use crate::language::syntax::{Cursor, Offer, Source, SourceError, Span};
 
-/// Typed at the cursor, it makes a name that nothing has, even where nothing is typed yet.
-const STAND_IN: &str = "__cursor";
+/// Inserted at the cursor, so that the compiler finds an unknown name there even if nothing has been typed yet.
+const PLACEHOLDER: &str = "__cursor";
+/// The punctuation that can be part of a declared name.
 const NAME_SIGNS: &str = ".-";
 
 pub struct Assistant<'a> {
@@ -30,21 +31,19 @@ impl Assistant<'_> {
         let text = &self.source.text;
         let before = &self.source.text[..self.offset];
         if !is_kdl(&self.source.name) {
-            let tag = place::quoted(text, self.offset).map(|path| before[..path.start - 1].trim_end());
-            if tag.is_some_and(|tag| {
-                tag.contains("{%") && ["include", "import", "from"].iter().any(|it| tag.ends_with(it))
-            }) {
+            let tag = position::quoted(text, self.offset).map_or("", |path| before[..path.start - 1].trim_end());
+            if tag.contains("{%") && ["include", "import", "from"].iter().any(|keyword| tag.ends_with(keyword)) {
                 return self.paths();
             }
-            return self.values(&format!("{before}{STAND_IN}{}", mend::template_end(before)));
+            return self.values(&format!("{before}{PLACEHOLDER}{}", repair::template_end(before)));
         }
-        let Some(place) = Place::at(text, self.offset) else { return Vec::new() };
-        let after = &text[place.token.map_or(self.offset, |token| token.range().end)..];
-        let with = |ending: &str| format!("{before}{STAND_IN}{ending} {after}");
+        let Some(place) = NodePosition::at(text, self.offset) else { return Vec::new() };
+        let after = &text[place.token.map_or(self.offset, |token| token.end())..];
+        let with = |ending: &str| format!("{before}{PLACEHOLDER}{ending} {after}");
         match (place.slot, place.string()) {
             (_, Some(_)) if place.is_path() => self.paths(),
             (_, Some(string)) => {
-                self.values(&with(&(mend::template_end(&before[string.start..]) + &mend::string_end(&string))))
+                self.values(&with(&(repair::template_end(&before[string.start..]) + &repair::string_end(&string))))
             }
             (Slot::NodeName, _) => {
                 let offers = self.offers(&with("")).into_iter();
@@ -71,17 +70,18 @@ impl Assistant<'_> {
         self.offers(text).into_iter().map(item).collect()
     }
 
-    fn properties(&self, text: &str, place: &Place, equals: &str) -> Vec<CompletionItem> {
+    fn properties(&self, text: &str, place: &NodePosition, equals: &str) -> Vec<CompletionItem> {
         let offers = self.offers(text).into_iter().filter(|(_, offer)| !place.keys.contains(&offer.name.as_str()));
-        let item = |(from, offer)| self.item(from, explained(offer, place), CompletionItemKind::PROPERTY, equals);
+        let item = |(from, offer)| self.item(from, with_manual(offer, place), CompletionItemKind::PROPERTY, equals);
         offers.map(item).collect()
     }
 
     fn paths(&self) -> Vec<CompletionItem> {
-        let Some(path) = place::quoted(&self.source.text, self.offset) else { return Vec::new() };
+        let Some(path) = position::quoted(&self.source.text, self.offset) else { return Vec::new() };
         let typed = &self.source.text[path.start..self.offset];
         let folder = &typed[..typed.rfind(['/', ':']).map_or(0, |last| last + 1)];
-        let mut names = self.documents.siblings(&compiler::resolve(&self.source.name, &format!("{folder}{STAND_IN}")));
+        let mut names =
+            self.documents.siblings(&compiler::resolve(&self.source.name, &format!("{folder}{PLACEHOLDER}")));
         names.sort();
         let span = self.source.span(path.start + folder.len()..self.offset);
         let item = |name: String| CompletionItem {
@@ -94,7 +94,7 @@ impl Assistant<'_> {
     }
 
     fn item(&self, from: usize, offer: Offer, kind: CompletionItemKind, suffix: &str) -> CompletionItem {
-        let start = place::word(&self.source.text, self.offset, ".-$#").start.max(from);
+        let start = position::word(&self.source.text, self.offset, ".-$#").start.max(from);
         let label = format!("{}{suffix}", offer.name);
         let span = self.source.span(start..self.offset);
         CompletionItem {
@@ -108,17 +108,19 @@ impl Assistant<'_> {
     }
 
     pub fn hover(&self) -> Option<Hover> {
-        let place = Place::at(&self.source.text, self.offset).filter(|_| is_kdl(&self.source.name));
+        let place = NodePosition::at(&self.source.text, self.offset).filter(|_| is_kdl(&self.source.name));
         let (range, text) = match &place {
-            Some(place @ Place { slot: Slot::NodeName, token, .. }) => {
-                // The children of these are named by the author.
+            Some(place @ NodePosition { slot: Slot::NodeName, token, .. }) => {
+                // In a `shape` and in `facts`, node names are chosen by the author and are not keywords.
                 let is_keyword = !matches!(place.parent, "shape" | "facts") && self.root.is_some();
                 (token.as_ref()?.range(), manual::node(place.node).filter(|_| is_keyword)?)
             }
             _ => {
                 let (range, offer) = self.named()?;
-                let key = place.as_ref().filter(|place| place.slot == Slot::Key);
-                (range, describe(key.into_iter().fold(offer, explained))?)
+                match &place {
+                    Some(place) if place.slot == Slot::Key => (range, describe(with_manual(offer, place))?),
+                    _ => (range, describe(offer)?),
+                }
             }
         };
         let range = Some(self.documents.range(&self.source.span(range)));
@@ -128,18 +130,19 @@ impl Assistant<'_> {
     pub fn definition(&self) -> Option<Span> {
         self.named().and_then(|(_, offer)| offer.declared).or_else(|| {
             let text = &self.source.text;
-            let paths = place::quoted(text, self.offset).into_iter().chain([place::word(text, self.offset, ".-:")]);
+            let paths =
+                position::quoted(text, self.offset).into_iter().chain([position::word(text, self.offset, ".-:")]);
             let mut files = paths.map(|path| self.documents.read(&compiler::resolve(&self.source.name, &text[path])));
             Some(files.find_map(Result::ok)?.span(0..0))
         })
     }
 
-    /// The offer that is written at the cursor.
+    /// The name under the cursor, and the offer that describes it.
     fn named(&self) -> Option<(Range<usize>, Offer)> {
         let text = &self.source.text;
         let offers = self.offers(&self.source.text);
         [NAME_SIGNS, ""].into_iter().find_map(|signs| {
-            let word = place::word(text, self.offset, signs);
+            let word = position::word(text, self.offset, signs);
             let is_it = |(from, it): &&(usize, Offer)| {
                 *from <= word.start && identifier(&it.name) == identifier(&text[word.clone()])
             };
@@ -147,18 +150,18 @@ impl Assistant<'_> {
         })
     }
 
-    /// What could stand at the cursor if the file held `text`.
+    /// The compiler's offers at the cursor, if the file's content were `text`.
     fn offers(&self, text: &str) -> Vec<(usize, Offer)> {
-        let files = Mended { documents: self.documents, edited: Source::new(&self.source.name, text) };
+        let files = RepairedFiles { documents: self.documents, edited: Source::new(&self.source.name, text) };
         let Some(Ok(root)) = self.root.as_ref().map(|root| files.read(root)) else { return Vec::new() };
         let cursor = Cursor::new(&self.source.name, self.offset);
         compiler::explore(root, &files, self.catalog, cursor.clone());
-        cursor.take_offers().into_iter().filter(|(_, offer)| !offer.name.contains(STAND_IN)).collect()
+        cursor.take_offers().into_iter().filter(|(_, offer)| !offer.name.contains(PLACEHOLDER)).collect()
     }
 }
 
-/// A property that is no input of an action or a formation is in the manual.
-fn explained(offer: Offer, place: &Place) -> Offer {
+/// Adds the manual's text to the offer of a property. An input of an action or a formation has its own description.
+fn with_manual(offer: Offer, place: &NodePosition) -> Offer {
     let node = if place.parent == "shape" { place.parent } else { place.node };
     if offer.detail.is_some() { offer } else { Offer { about: manual::property(node, &offer.name), ..offer } }
 }
@@ -173,7 +176,7 @@ fn describe(Offer { name, detail, about, declared }: Offer) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join("\n\n"))
 }
 
-/// In a fence that nothing in `text` can close.
+/// A Markdown code block, with a fence that is longer than any run of backticks in `text`.
 fn code(language: &str, text: &str) -> String {
     let fence = "`".repeat(text.split(|next| next != '`').map(str::len).max().unwrap_or_default().max(2) + 1);
     format!("{fence}{language}\n{text}\n{fence}")
@@ -183,16 +186,16 @@ fn markdown(value: String) -> MarkupContent {
     MarkupContent { kind: MarkupKind::Markdown, value }
 }
 
-/// Files that the compiler cannot stumble over: what is broken is mended, and what is missing is empty.
-struct Mended<'a> {
+/// Lets the compiler get past broken files: open KDL buffers are repaired, and a missing file is empty.
+struct RepairedFiles<'a> {
     documents: &'a Documents,
     edited: Arc<Source>,
 }
 
-impl Files for Mended<'_> {
+impl Files for RepairedFiles<'_> {
     fn read(&self, name: &str) -> Result<Arc<Source>, SourceError> {
         let source = if *self.edited.name == *name { Ok(self.edited.clone()) } else { self.documents.read(name) };
         let source = source.unwrap_or_else(|_| Source::new(name, ""));
-        Ok(if is_kdl(name) && self.documents.version(name).is_some() { mend::kdl(source) } else { source })
+        Ok(if is_kdl(name) && self.documents.version(name).is_some() { repair::kdl(source) } else { source })
     }
 }

@@ -1,4 +1,4 @@
-//! The editor's buffers laid over the disk, and the editor's words for files and places.
+//! The editor's open buffers, which take precedence over the disk. Converts names and spans to URIs and positions.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -16,9 +16,9 @@ use crate::tools::testing;
 
 #[derive(Default)]
 pub struct Documents {
-    /// By the name that the compiler knows them by.
+    /// By the compiler's name for the file.
     open: BTreeMap<String, Buffer>,
-    /// Editors open only files, so a built-in one is shown as a copy.
+    /// A folder for copies of built-in files, because editors can open only real files.
     copies: OnceCell<Option<TempDir>>,
 }
 
@@ -28,12 +28,12 @@ struct Buffer {
     text: String,
 }
 
-/// Anything else is a prompt or a template.
+/// Any other file is a prompt or a template.
 pub fn is_kdl(name: &str) -> bool {
     name.ends_with(".kdl") || name.starts_with("untitled:")
 }
 
-/// Or a library. Tests and settings have nodes of their own.
+/// Whether the file is a workflow or a library. Tests and configuration are KDL too, but have other nodes.
 pub fn is_workflow(name: &str) -> bool {
     is_kdl(name) && !name.ends_with(testing::SUFFIX) && !Path::new(name).ends_with("config.kdl")
 }
@@ -53,7 +53,7 @@ impl Files for Documents {
 }
 
 impl Documents {
-    /// Gives the file's name, as `close` does.
+    /// Opens or updates a buffer, and returns the file's name.
     pub fn set(&mut self, uri: Uri, version: i32, text: String) -> String {
         let name = self.name(&uri);
         self.open.insert(name.clone(), Buffer { uri, version, text });
@@ -88,7 +88,7 @@ impl Documents {
             return Some(buffer.uri.clone());
         }
         let path = name.strip_prefix(BUILT_IN).map_or(Some(name.into()), |inner| self.copy(name, inner))?;
-        // `url` leaves these as they are, which the protocol's stricter grammar does not allow.
+        // `url` does not escape these characters, but the protocol's stricter grammar requires it.
         let escape = |text: String, sign: char| text.replace(sign, &format!("%{:02X}", u32::from(sign)));
         "[]|^".chars().fold(Url::from_file_path(path).ok()?.into(), escape).parse().ok()
     }
@@ -110,10 +110,10 @@ impl Documents {
         Some(Location::new(self.uri(&span.source.name)?, self.range(span)))
     }
 
-    /// With the line ends of the buffer.
+    /// An edit that replaces `span` with `text`, using the buffer's line ends.
     pub fn edit(&self, span: &Span, text: &str) -> TextEdit {
         let original = self.open.get(&*span.source.name).map_or("", |buffer| &buffer.text);
-        TextEdit::new(self.range(span), syntax::spell_like(original.trim_start_matches('\u{feff}'), text))
+        TextEdit::new(self.range(span), syntax::with_line_ends_of(original, text))
     }
 
     /// Columns count UTF-16 units.
@@ -127,7 +127,7 @@ impl Documents {
         Range::new(position(range.start), position(range.end))
     }
 
-    /// A position past the end of a line, or of the text, is at that end.
+    /// The byte offset of a position, clamped to the end of its line and of the text.
     pub fn offset(&self, source: &Source, Position { line, character }: Position) -> usize {
         let start: usize = source.text.split_inclusive('\n').take(line as usize).map(str::len).sum();
         let mut units = self.hidden_columns(source, line);
@@ -138,7 +138,7 @@ impl Documents {
         start + source.text[start..].chars().take_while(is_before).map(char::len_utf8).sum::<usize>()
     }
 
-    /// A byte order mark that the editor sent is a column to it, and is no part of a source.
+    /// The editor counts a byte order mark as a column, but a [`Source`] does not contain it.
     fn hidden_columns(&self, source: &Source, line: u32) -> u32 {
         (line == 0 && self.open.get(&*source.name).is_some_and(|buffer| buffer.text.starts_with('\u{feff}'))).into()
     }

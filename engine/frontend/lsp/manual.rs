@@ -1,4 +1,4 @@
-//! What the manual says of a node or a property.
+//! Looks up the description of a node or a property in `docs/language.md`.
 
 use std::sync::LazyLock;
 
@@ -6,13 +6,13 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 static PASSAGES: LazyLock<Vec<Passage>> = LazyLock::new(|| passages(include_str!("../../../docs/language.md")));
 
-/// A table's row, or a sentence.
+/// A table row or a sentence of the manual.
 #[derive(Default)]
 struct Passage {
     heading: String,
-    /// The code in a row's first cell.
+    /// The code spans in a row's first cell. Empty for a sentence.
     forms: Vec<String>,
-    /// The rest, with no links.
+    /// The remaining text, without links.
     meaning: String,
 }
 
@@ -37,7 +37,7 @@ pub fn node(name: &str) -> Option<String> {
     rows().find(starts).or_else(|| rows().next()).map(Passage::markdown)
 }
 
-/// Of the passages that name the property, the one that is most surely about this node's.
+/// Of the passages that name the property, the one that is most likely about this node.
 pub fn property(node: &str, key: &str) -> Option<String> {
     let is_key = |word: &str| word.trim_start_matches('`').split_once('=').is_some_and(|(name, _)| name == key);
     let distance = |passage: &Passage| {
@@ -91,7 +91,7 @@ fn passages(page: &str) -> Vec<Passage> {
             _ => {}
         }
     }
-    // A type may have the name of a node.
+    // Drop the rows about plain types, because a type such as `persona` has the same name as a node.
     passages.retain(|passage| passage.heading != "Types" || passage.forms.iter().any(|form| form.contains(' ')));
     passages
 }

@@ -54,7 +54,9 @@ pub fn string_value(text: &str) -> Option<String> {
             format!("{}\n{rest}", first.trim_end())
         }
         // The crate takes `#"""a"""#` for a single-line string.
-        None if text.trim_start_matches('#').starts_with(MULTILINE_QUOTES) && !text.contains(is_newline) => return None,
+        None if text.trim_start_matches('#').starts_with(MULTILINE_QUOTES) && !text.contains(is_newline) => {
+            return None;
+        }
         _ => text.to_owned(),
     };
     match KdlEntry::parse(&text).ok()?.value() {

@@ -41,7 +41,7 @@ impl Cursor {
         (span.range.start..=span.range.end).contains(&self.offset) && span.source.name == self.file
     }
 
-    /// Records `offers` if the cursor is in `span`. An offer replaces an earlier one of its name, unless it is only a name.
+    /// Records `offers` if the cursor is in `span`. An offer with details replaces an earlier one of its name.
     pub fn offer<I: IntoIterator<Item = Offer>>(&self, span: &Span, offers: impl FnOnce() -> I) {
         if !self.is_in(span) {
             return;

@@ -1,30 +1,30 @@
-//! `// lint: allow(RULE) REASON`: the level of a rule on one node and its block.
+//! Reads comments such as `// lint: allow(RULE) REASON`, which set a rule's level for one node and its block.
 
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Rule;
-use super::subject::is_built_in;
+use super::rules;
 use crate::external::config::LintLevel;
-use crate::language::compiler::Files;
+use crate::language::compiler::{Files, is_built_in};
 use crate::language::syntax::token::{Kind, tokens};
 use crate::language::syntax::{Diagnostics, Node, Source, Span};
 
 const MARKER: &str = "lint:";
 const FORM: &str = "write `// lint: allow(RULE) REASON`, or `warn(RULE)` or `deny(RULE)`";
 
-/// The bytes of a node, and the level that holds in them.
+/// The byte range of a node, and the level that applies in it.
 type Setting = (Range<usize>, LintLevel);
 
 #[derive(Default)]
 pub struct Directives {
-    /// By file and rule, in written order, so that of two which cover a place the later is the inner.
+    /// By file and rule, in written order. So if two settings cover a position, the later one is the inner one.
     levels: HashMap<(Arc<str>, &'static str), Vec<Setting>>,
-    pub mistakes: Diagnostics,
+    pub errors: Diagnostics,
 }
 
 impl Directives {
+    /// `sources` are the files of one compilation, the root first.
     pub fn read(sources: &[Arc<Source>], files: &dyn Files) -> Self {
         let mut directives = Self::default();
         let is_kdl = |index: usize, source: &Source| index == 0 || source.name.ends_with(".kdl");
@@ -32,7 +32,7 @@ impl Directives {
         for (index, source) in sources.iter().enumerate() {
             if is_kdl(index, source) && is_wanted(source) && source.text.contains(MARKER) {
                 let mut nodes = Vec::new();
-                extents(&files.parse(source).unwrap_or_default(), source.text.len(), &mut nodes);
+                node_ranges(&files.parse(source).unwrap_or_default(), source.text.len(), &mut nodes);
                 for comment in tokens(&source.text).iter().filter(|token| token.kind == Kind::LineComment) {
                     directives.comment(&source.span(comment.range()), &nodes);
                 }
@@ -52,23 +52,23 @@ impl Directives {
         let parts = text.split_once('(').and_then(|(word, rest)| Some((word.trim(), rest.split_once(')')?)));
         let Some((level, (names, reason))) = parts.and_then(|(word, rest)| Some((LintLevel::named(word)?, rest)))
         else {
-            return self.mistakes.error(comment, "this directive cannot be read").hint(FORM);
+            return self.errors.error(comment, "this directive cannot be read").hint(FORM);
         };
         let Some(node) = node_of(comment, nodes) else {
-            return self.mistakes.error(comment, "no node follows this directive").hint("put it above its node");
+            return self.errors.error(comment, "no node follows this directive").hint("put it above its node");
         };
         if level == LintLevel::Allow && !reason.contains(char::is_alphanumeric) {
-            self.mistakes.error(comment, "this `allow` gives no reason").hint("say why after the `)`");
+            self.errors.error(comment, "this `allow` gives no reason").hint("say why after the `)`");
         }
         for name in names.split(',').map(str::trim) {
-            if let Some(rule) = Rule::adjustable(name, comment, &mut self.mistakes) {
+            if let Some(rule) = rules::adjustable(name, comment, &mut self.errors) {
                 self.levels.entry((comment.source.name.clone(), rule.name)).or_default().push((node.clone(), level));
             }
         }
     }
 }
 
-/// The node that a comment stands above, or the first of the line that it ends.
+/// The node that a comment applies to: the next one if the comment has its own line, or else the first on its line.
 fn node_of<'n>(comment: &Span, nodes: &'n [Range<usize>]) -> Option<&'n Range<usize>> {
     let line = comment.line();
     let first = nodes.partition_point(|node| node.start < line.start);
@@ -81,11 +81,11 @@ fn node_of<'n>(comment: &Span, nodes: &'n [Range<usize>]) -> Option<&'n Range<us
     }
 }
 
-/// Each node from its name up to the next one's, outer ones first.
-fn extents(nodes: &[Node], end: usize, found: &mut Vec<Range<usize>>) {
+/// Collects the range of each node, from its name to the next sibling's name. A node comes before its children.
+fn node_ranges(nodes: &[Node], end: usize, found: &mut Vec<Range<usize>>) {
     for (index, node) in nodes.iter().enumerate() {
         let end = nodes.get(index + 1).map_or(end, |next| next.name.span.range.start);
         found.push(node.name.span.range.start..end);
-        extents(&node.children, end, found);
+        node_ranges(&node.children, end, found);
     }
 }

@@ -1,20 +1,22 @@
-//! Applies fixes to a file as it was saved: its byte order mark and each of its line ends stay.
+//! Implements `moot lint --fix`. Text outside the edits is kept exactly, even if the file mixes line ends.
 
 use std::sync::Arc;
 
-use super::{Finding, Rule};
+use super::finding::Finding;
+use super::rule::Rule;
+use super::rules::rule_named;
 use crate::language::syntax::{Edit, Source};
 
-/// The parser reports only so many mistakes at a time, and one fix may uncover the next.
-const MOST_PASSES: usize = 200;
+/// The parser reports a limited number of errors at a time, and one fix may uncover the next.
+const MAX_PASSES: usize = 200;
 
-/// `saved` with every fix that `check` offers for it, or with none where they would break a file that compiled.
+/// Applies every fix that `check` offers to the text `saved`, or none if they would break a file that compiled.
 pub fn fixed(name: &str, saved: &str, check: impl Fn(Arc<Source>) -> Vec<Finding>) -> String {
     let mut text = saved.to_owned();
     let mut compiled = false;
-    for _ in 0..MOST_PASSES {
+    for _ in 0..MAX_PASSES {
         let findings = check(Source::new(name, &text));
-        let compiles = findings.iter().all(|it| Rule::named(it.rule).is_some_and(Rule::is_adjustable));
+        let compiles = findings.iter().all(|it| rule_named(it.rule).is_some_and(Rule::is_adjustable));
         if compiled && !compiles {
             return saved.into();
         }
@@ -35,7 +37,7 @@ pub fn fixed(name: &str, saved: &str, check: impl Fn(Arc<Source>) -> Vec<Finding
     text
 }
 
-/// The edits are in order. Their offsets leave out the byte order mark, and count `\r\n` as one byte.
+/// The edits must be sorted. Their offsets are those of a [`Source`]: no byte order mark, and `\r\n` as one byte.
 fn apply(saved: &str, edits: &[&Edit]) -> String {
     let mut rest = saved.trim_start_matches('\u{feff}');
     let mut output = saved[..saved.len() - rest.len()].to_owned();

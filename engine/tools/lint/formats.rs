@@ -1,18 +1,21 @@
-//! Findings for programs to read.
+//! Writes findings as JSON, SARIF, GitHub workflow commands or a GitLab report. In the last three, paths are
+//! relative to `root`.
 
 use std::collections::HashMap;
 use std::path::{self, Path};
 
 use serde_json::{Value as Json, json};
 
-use super::{Finding, rules};
+use super::finding::Finding;
+use super::rules;
 use crate::language::syntax::Span;
 use crate::runtime::report::{Annotation, for_terminal, github, gitlab, sarif};
 use crate::util::digest::Digest;
 
 pub fn json(findings: &[Finding], files: usize) -> Json {
     let place = |span: &Span| {
-        let ((line, column), (end_line, end_column)) = (span.position(), end(span));
+        let (line, column) = span.position();
+        let (end_line, end_column) = end(span);
         json!({ "line": line, "column": column, "end_line": end_line, "end_column": end_column })
     };
     let finding = |Finding { rule, level, span, message, hint, fix }: &Finding| {
@@ -28,7 +31,6 @@ pub fn json(findings: &[Finding], files: usize) -> Json {
     json!({ "files": files, "findings": findings.iter().map(finding).collect::<Json>() })
 }
 
-/// In this format and those below, paths start at `root`.
 pub fn sarif(findings: &[Finding], root: &Path) -> Json {
     let rules = rules::ALL.iter().map(|rule| {
         json!({
@@ -36,7 +38,7 @@ pub fn sarif(findings: &[Finding], root: &Path) -> Json {
             "shortDescription": sarif::message(rule.about),
             "fullDescription": sarif::message(rule.why),
             "help": { "text": rule.why, "markdown": rule.page() },
-            "defaultConfiguration": { "level": rule.level() },
+            "defaultConfiguration": { "level": rule.default_level() },
         })
     });
     let results = annotations(findings, root).map(|(finding, annotation)| {
@@ -56,13 +58,13 @@ pub fn sarif(findings: &[Finding], root: &Path) -> Json {
     }))
 }
 
-/// Workflow commands, one to a line.
+/// One workflow command for each finding.
 pub fn github(findings: &[Finding], root: &Path) -> Vec<String> {
     let command = |(finding, Annotation { level, message, path, lines, .. }): (&Finding, Annotation)| {
         let mut properties = Vec::from_iter(path.map(|path| ("file", path)));
         if let Some((first, last)) = lines {
             properties.extend([("line", first.to_string()), ("endLine", last.to_string())]);
-            // GitHub takes columns only within one line.
+            // GitHub accepts columns only if the range is within one line.
             let columns = [("col", finding.span.position().1), ("endColumn", end(&finding.span).1)];
             properties.extend(columns.iter().filter(|_| first == last).map(|(key, at)| (*key, at.to_string())));
         }
@@ -81,10 +83,10 @@ fn annotations<'f>(findings: &'f [Finding], root: &Path) -> impl Iterator<Item =
     let mut counts = HashMap::new();
     findings.iter().map(move |finding| {
         let Finding { rule, level, span, message, hint, .. } = finding;
-        let path = within(root, &span.source.name);
+        let path = relative_path(root, &span.source.name);
         let elsewhere = path.is_none().then(|| format!("In {span}"));
         let paragraphs = [Some(message.clone()), hint.as_ref().map(|hint| format!("help: {hint}")), elsewhere];
-        // Without the line's number, so that it is the same finding when lines are added above it.
+        // The line number is left out, so that a finding keeps its fingerprint when lines are added above it.
         let identity = Digest::of([*rule, path.as_deref().unwrap_or(&span.source.name), message.as_str()]);
         let count = counts.entry(identity.clone()).and_modify(|count| *count += 1).or_insert(1_usize);
         let number = |(line, _): (usize, usize)| u32::try_from(line).unwrap_or(u32::MAX);
@@ -99,15 +101,15 @@ fn annotations<'f>(findings: &'f [Finding], root: &Path) -> impl Iterator<Item =
     })
 }
 
-/// As git spells it. `None` for a file that is built in, or outside.
-fn within(root: &Path, name: &str) -> Option<String> {
+/// The file's path from `root`, with `/` as in git. `None` if the file is built in, or outside `root`.
+fn relative_path(root: &Path, name: &str) -> Option<String> {
     let file = path::absolute(name).ok()?;
     let file = file.parent()?.canonicalize().ok()?.join(file.file_name()?);
     let parts: Vec<_> = file.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
     Some(parts.join("/"))
 }
 
-/// The line and column just past it.
+/// The line and column just past the span.
 fn end(span: &Span) -> (usize, usize) {
     span.source.span(span.range.end..span.range.end).position()
 }

@@ -1,4 +1,4 @@
-//! Workflows, templates and configuration, through all that reads them.
+//! Fuzz tests of the parser, the formatter, lint and the configuration.
 
 use std::sync::Arc;
 
@@ -17,9 +17,9 @@ fn workflows() -> Vec<String> {
 }
 
 /// The built-in files, and one template.
-struct Beside(Arc<Source>);
+struct WithTemplate(Arc<Source>);
 
-impl Files for Beside {
+impl Files for WithTemplate {
     fn read(&self, name: &str) -> Result<Arc<Source>, SourceError> {
         match name {
             "t.md" => Ok(self.0.clone()),
@@ -54,7 +54,7 @@ fn meaning(nodes: &[Node]) -> String {
     nodes.iter().map(node).collect()
 }
 
-/// The formatter has a grammar of its own, so each is a check on the other.
+/// The formatter has its own grammar, so it and the `kdl` parser can check each other.
 #[test]
 fn the_parser_and_the_formatter_agree() {
     let dense = [
@@ -87,7 +87,7 @@ fn the_parser_and_the_formatter_agree() {
 
 #[test]
 fn findings_and_fixes_lie_inside_a_workflow() {
-    let files = Beside(Source::new("t.md", ""));
+    let files = WithTemplate(Source::new("t.md", ""));
     let catalog = actions::catalog();
     fuzz::run("workflows", 300, workflows(), move |input, _| {
         let Ok(source) = Source::decode("w.kdl", input) else { return false };
@@ -118,7 +118,7 @@ fn findings_lie_inside_a_template() {
     let catalog = actions::catalog();
     fuzz::run("templates", 200, samples, move |input, _| {
         let Ok(template) = Source::decode("t.md", input) else { return false };
-        let findings = check(workflow.clone(), &Beside(template), &catalog, &Levels::default());
+        let findings = check(workflow.clone(), &WithTemplate(template), &catalog, &Levels::default());
         assert_shown(&findings);
         findings.iter().all(|finding| finding.level != Level::Error)
     });

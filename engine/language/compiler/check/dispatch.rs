@@ -95,7 +95,9 @@ impl<'a> StepChecker<'a> {
             ast::StepKind::Each(each) => loops::check_each(each, exprs, nested),
             ast::StepKind::Repeat(repeat) => loops::check_repeat(step, repeat, exprs, nested),
             ast::StepKind::Call(call) => self.call(call, exprs).unwrap_or_else(|| CheckedKind::invalid(step)),
-            ast::StepKind::Action(action) => action::check(step, action, self.catalog, &mut self.effect_switches, exprs),
+            ast::StepKind::Action(action) => {
+                action::check(step, action, self.catalog, &mut self.effect_switches, exprs)
+            }
             ast::StepKind::Agent(agent) => agent::check(agent, &mut self.types(), exprs),
             ast::StepKind::Vote(vote) => vote::check(&open, vote, exprs),
             ast::StepKind::Gate(cases) => gate::check(step, cases, &mut self.repeated_cases, exprs),
@@ -103,7 +105,9 @@ impl<'a> StepChecker<'a> {
                 let Typed { expr, ty, origin, if_true, .. } = data::check(value, None, exprs);
                 CheckedKind { kind: StepKind::Let(expr), ty, origin, implies: if_true }
             }
-            ast::StepKind::Text(text) => CheckedKind::new(StepKind::Text(passage::body(text, exprs).expr), Type::String),
+            ast::StepKind::Text(text) => {
+                CheckedKind::new(StepKind::Text(passage::body(text, exprs).expr), Type::String)
+            }
             ast::StepKind::Print { passage, is_closing } => {
                 let text = passage::body(passage, exprs).expr;
                 CheckedKind::new(StepKind::Print { text, is_closing: *is_closing }, Type::None)

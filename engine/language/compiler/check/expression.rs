@@ -7,11 +7,11 @@ use std::sync::Arc;
 use super::coerce::{self, how_to_rule_out_none};
 use super::context::Context;
 use super::frame::Frame;
+use super::mistaken_text;
 use super::names::{self, Names};
 use super::report::Reporter;
 use super::scope::Scope;
 use super::typed::{Given, Typed, literal};
-use super::mistaken_text;
 use crate::language::compiler::program::{self, Expr, Input};
 use crate::language::expr::{self, Logic, Problem, Syntax, Type, Value};
 use crate::language::syntax::{Diagnostic, Entry, Fault, Span};
@@ -174,7 +174,8 @@ impl<'a> ExprChecker<'a> {
     ) -> Typed {
         let context = self.context;
         let known = given.keys().fold(self.scope.frame.flow.known.clone(), |known, name| known.forgetting(name));
-        let visible = Names { context, scope: &self.scope, report: self.report, given, file: &span.source.name, locate };
+        let visible =
+            Names { context, scope: &self.scope, report: self.report, given, file: &span.source.name, locate };
         let checked = match context.loader.files.memo() {
             Some(memo) => memo.check(text, syntax, &visible, &known),
             None => expr::check(text, syntax, &visible, &known),
@@ -213,7 +214,8 @@ impl<'a> ExprChecker<'a> {
             None => locate(problem.span),
         };
         let name = span.text();
-        let is_out_of_scope = self.scope.step_names.contains(name) && problem.message == format!("unknown name `{name}`");
+        let is_out_of_scope =
+            self.scope.step_names.contains(name) && problem.message == format!("unknown name `{name}`");
         let out_of_scope = "a step sees only the steps above it, in its own block and the blocks around it";
         self.error(&span, problem.message).of_kind(problem.kind).hint =
             if is_out_of_scope { Some(out_of_scope.into()) } else { problem.hint };

@@ -41,7 +41,8 @@ pub fn arguments(
 ) -> Vec<Typed> {
     let inputs = &formation.item.inputs;
     let is_required = |input: &ast::Input| input.default.is_none() && !input.ty.name.text.ends_with('?');
-    let given = match_inputs(call, inputs.iter().map(|input| (identifier(&input.name.text), is_required(input))), exprs);
+    let given =
+        match_inputs(call, inputs.iter().map(|input| (identifier(&input.name.text), is_required(input))), exprs);
     let check = |(input, entry)| match entry {
         Some(entry) => argument(formation, input, entry, types, exprs),
         None => declared_input(formation, input, types, exprs),

@@ -190,8 +190,7 @@ impl Frame {
                     && set_at_breaks.as_ref().is_none_or(|set| set.contains(key))
             };
             let keys = types.keys().cloned().collect();
-            let fields =
-                types.into_iter().map(|(key, ty)| if is_set(&key) { (key, ty) } else { (key, ty.optional()) });
+            let fields = types.into_iter().map(|(key, ty)| if is_set(&key) { (key, ty) } else { (key, ty.optional()) });
             (Yields::Results { keys, steps }, Type::record(fields))
         } else if let Some(last) = self.last_named.and_then(|name| self.bindings.swap_remove(&name))
             && let Slot::Steps(steps) = &last.slot

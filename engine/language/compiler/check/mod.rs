@@ -98,7 +98,11 @@ pub fn check(
 }
 
 /// The type of each declared shape, by name.
-pub fn shapes(linked: &Linked, loader: &Loader, diagnostics: Diagnostics) -> Result<HashMap<String, Type>, Diagnostics> {
+pub fn shapes(
+    linked: &Linked,
+    loader: &Loader,
+    diagnostics: Diagnostics,
+) -> Result<HashMap<String, Type>, Diagnostics> {
     let shapes = Shapes::default();
     let mut report = Reporter::new(diagnostics);
     declarations(linked, loader, &mut StepChecker::new(&Catalog::default(), &shapes), &mut report);

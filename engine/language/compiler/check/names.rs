@@ -102,7 +102,9 @@ impl Editor for Names<'_> {
 
     fn declared(&self, owner: Option<&Type>, name: &str) -> Option<Span> {
         match owner {
-            Some(owner) => Some(self.context.offers.field_declaration(owner, name, &self.context.args.ty)?.span.clone()),
+            Some(owner) => {
+                Some(self.context.offers.field_declaration(owner, name, &self.context.args.ty)?.span.clone())
+            }
             None if self.given.contains_key(name) => None,
             None => Some(self.scope.find(name)?.1.span.clone()),
         }

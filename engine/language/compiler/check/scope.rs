@@ -32,10 +32,7 @@ pub enum Publishing {
     #[default]
     Unconfirmed,
     /// Under the `confirm` at this depth and index, which can show any value that is declared above it.
-    Confirmed {
-        depth: usize,
-        step: usize,
-    },
+    Confirmed { depth: usize, step: usize },
     /// In a formation that was called under a `confirm`.
     ConfirmedByCaller,
     /// Under a `confirm`, in a loop whose iterations are not known when the `confirm` asks.

@@ -11,7 +11,12 @@ use crate::language::compiler::ast;
 use crate::language::compiler::program::{Command, Parameter, Program};
 use crate::language::expr::Type;
 
-pub fn check(workflow: &ast::Workflow, context: &mut Context, steps: &mut StepChecker, report: &mut Reporter) -> Program {
+pub fn check(
+    workflow: &ast::Workflow,
+    context: &mut Context,
+    steps: &mut StepChecker,
+    report: &mut Reporter,
+) -> Program {
     let ast::Workflow { shared, aliases, commands, .. } = workflow;
     let parameters = declare_parameters(Vec::new(), &shared.parameters, context, steps, report);
     let reviewers = reviewers::check(&mut ExprChecker::new(context, report));

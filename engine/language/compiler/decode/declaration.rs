@@ -174,4 +174,3 @@ fn type_name(reader: &mut Reader, default: Option<&str>) -> Option<TypeName> {
     };
     Some(TypeName { name, choices })
 }
-

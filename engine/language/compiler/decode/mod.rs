@@ -14,7 +14,6 @@ use super::ast::{COMMON_PROPERTIES, DECLARATIONS, Declaration, File};
 use crate::language::expr::Role;
 use crate::language::syntax::{Diagnostics, Node, Reader};
 
-
 pub fn file(nodes: &[Node], diagnostics: &mut Diagnostics) -> File {
     let mut file = File::default();
     let mut nodes = nodes.to_vec();
@@ -64,4 +63,3 @@ pub fn file(nodes: &[Node], diagnostics: &mut Diagnostics) -> File {
 pub fn is_step_property(name: &str) -> bool {
     COMMON_PROPERTIES.contains(&name.replace('_', "-").as_str())
 }
-

@@ -35,4 +35,3 @@ pub fn child_passage(node: &Node, diagnostics: &mut Diagnostics) -> Option<Passa
     let when = reader.property("when").cloned();
     passage(reader, when)
 }
-

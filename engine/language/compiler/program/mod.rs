@@ -14,8 +14,8 @@ pub use expr::{Expr, Input, Passage, duration};
 pub use fallible::Fallible;
 pub use place::{Place, Slot};
 pub use step::{
-    Action, Agent, Block, Call, Carry, Confirm, Correction, Each, Ending, Guard, Repeat, Reply, Rule, RuleKind, Seats, Step,
-    StepKind, Vote, Voter, Yields,
+    Action, Agent, Block, Call, Carry, Confirm, Correction, Each, Ending, Guard, Repeat, Reply, Rule, RuleKind, Seats,
+    Step, StepKind, Vote, Voter, Yields,
 };
 
 use crate::language::expr::{Member, Role, Type, Value};
@@ -84,4 +84,3 @@ pub struct Reviewer {
     pub tools: Option<Value>,
     pub prompts: Vec<Passage>,
 }
-

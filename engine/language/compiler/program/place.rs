@@ -14,4 +14,3 @@ pub enum Slot {
     /// Whichever of these steps ran.
     Steps(Vec<usize>),
 }
-

@@ -35,7 +35,8 @@ pub fn check(span: &Span, position: Position, diagnostics: &mut Diagnostics) -> 
     } else if let Some((message, hint)) = wrong_start(word) {
         diagnostics.error(span, message).hint(hint);
         return Resume::NextLine;
-    } else if is_name && word.ends_with(':') || position == Position::TopLevelName && word.bytes().all(|it| it == b'-') {
+    } else if is_name && word.ends_with(':') || position == Position::TopLevelName && word.bytes().all(|it| it == b'-')
+    {
         let hint = "a node is written `name argument key=value { children }`";
         diagnostics.error(span, "this looks like YAML").of_kind(Fault::Yaml).hint(hint);
         return Resume::NextLine;

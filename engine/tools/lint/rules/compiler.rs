@@ -1,7 +1,7 @@
-//! Names and pages for what the compiler finds.
+//! The rules that give names and pages to the errors that the compiler finds.
 
-use super::{Check, Rule};
 use crate::language::syntax::Fault;
+use crate::tools::lint::rule::{Check, Rule};
 
 pub const INVALID_KDL: Rule = Rule {
     name: "invalid-kdl",

@@ -1,8 +1,10 @@
+//! Finds two voters that are asked the same thing.
+
 use std::collections::HashMap;
 
-use super::{Check, Rule};
 use crate::language::compiler::ast::{Agent, Passage, PassageBody, StepKind};
 use crate::language::syntax::{Diagnostics, Entry};
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 
 pub const RULE: Rule = Rule {
@@ -38,7 +40,7 @@ workflow jury {
 };
 
 fn check(subject: &Subject, found: &mut Diagnostics) {
-    for step in subject.written() {
+    for step in subject.written_steps() {
         let StepKind::Vote(vote) = &step.kind else { continue };
         let mut asked = HashMap::new();
         for voter in &vote.voters {
@@ -53,7 +55,7 @@ fn check(subject: &Subject, found: &mut Diagnostics) {
     }
 }
 
-/// All that reaches the model, however it is spelled.
+/// A key made of everything that reaches the model. It does not depend on how the values are quoted.
 fn request(agent: &Agent) -> String {
     let Agent { persona, lane, model, effort, change, tools, evidence, prompts, .. } = agent;
     let settings = [persona, lane, model, effort, change, tools].map(|setting| setting.as_ref().map(value));

@@ -1,5 +1,7 @@
-use super::{Check, Rule};
+//! Finds a `// lint:` comment that is malformed.
+
 use crate::language::syntax::Diagnostics;
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 
 pub const RULE: Rule = Rule {
@@ -23,5 +25,5 @@ workflow old {
 };
 
 fn check(subject: &Subject, found: &mut Diagnostics) {
-    found.append(subject.directives.mistakes.clone());
+    found.append(subject.directive_errors.clone());
 }

@@ -1,9 +1,8 @@
-use std::collections::HashMap;
+//! Finds a secret written into a file.
 
-use super::{Check, Rule};
 use crate::language::syntax::{Diagnostics, Source};
 use crate::review::Secrets;
-use crate::tools::lint::Finding;
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 
 pub const RULE: Rule = Rule {
@@ -30,7 +29,7 @@ fn check(subject: &Subject, found: &mut Diagnostics) {
         if secrets.is_empty() {
             continue;
         }
-        // A finding shows its line, and may end up in a public log.
+        // A finding shows its source line and may end up in a public log, so it gets a copy with the secrets masked.
         let mut masked = source.text.as_bytes().to_vec();
         secrets.iter().for_each(|secret| masked[secret.clone()].fill(b'*'));
         let masked = Source::new(&source.name, &String::from_utf8_lossy(&masked));
@@ -38,17 +37,6 @@ fn check(subject: &Subject, found: &mut Diagnostics) {
             found
                 .error(&masked.span(secret), "this looks like a secret")
                 .hint("revoke it, and let the program that needs it read it from a file of its own");
-        }
-    }
-}
-
-/// Has the other findings of a file show the stars too, as one may share a line with a secret.
-pub fn mask_secrets(findings: &mut [Finding]) {
-    let masked = findings.iter().filter(|finding| finding.rule == RULE.name).map(|finding| &finding.span.source);
-    let masked: HashMap<_, _> = masked.map(|source| (source.name.clone(), source.clone())).collect();
-    for Finding { span, .. } in findings {
-        if let Some(source) = masked.get(&span.source.name) {
-            span.source = source.clone();
         }
     }
 }

@@ -1,6 +1,8 @@
-use super::{Check, Rule};
-use crate::language::compiler::Slip;
+//! Finds plain text that was meant as a reference or a file.
+
+use crate::language::compiler::MistakenText;
 use crate::language::syntax::Diagnostics;
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 
 pub const RULE: Rule = Rule {
@@ -26,11 +28,11 @@ workflow greet {
 };
 
 fn check(subject: &Subject, found: &mut Diagnostics) {
-    for (span, slip) in subject.uses.slips().filter(|(span, _)| subject.is_own(&span.source)) {
-        let (text, meant) = match slip {
-            Slip::Reference(name) => (name.clone(), format!("${name}")),
-            Slip::Hole(name) => (format!("${{{name}}}"), format!("{{{{ {name} }}}}")),
-            Slip::File(path) => (path.clone(), format!("file=\"{path}\"")),
+    for (span, mistaken) in subject.uses.mistaken_texts() {
+        let (text, meant) = match mistaken {
+            MistakenText::Reference(name) => (name.clone(), format!("${name}")),
+            MistakenText::Hole(name) => (format!("${{{name}}}"), format!("{{{{ {name} }}}}")),
+            MistakenText::File(path) => (path.clone(), format!("file=\"{path}\"")),
         };
         found.error(span, format!("`{text}` is plain text here")).hint(format!("did you mean `{meant}`?"));
     }

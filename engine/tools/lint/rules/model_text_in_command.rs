@@ -1,5 +1,7 @@
-use super::{Check, Rule};
+//! Finds a model's text that reaches a command.
+
 use crate::language::syntax::Diagnostics;
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 use crate::tools::lint::taint::Sink;
 

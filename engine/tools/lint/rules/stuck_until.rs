@@ -1,6 +1,8 @@
-use super::{Check, Rule};
+//! Finds an `until=` that no round can change.
+
 use crate::language::compiler::program::{Expr, Input, Place, Repeat, Slot, StepKind};
 use crate::language::syntax::Diagnostics;
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 
 pub const RULE: Rule = Rule {
@@ -54,12 +56,12 @@ fn check(subject: &Subject, found: &mut Diagnostics) {
     });
 }
 
-/// What can differ from one round to the next.
+/// Which values of a `repeat`'s body can differ from one round to the next.
 struct Round {
     /// `round`, `rounds`, then the carries.
     locals: Vec<bool>,
     steps: Vec<bool>,
-    /// The same for the keys of `result`s that are no carries.
+    /// One for each of the `repeat`'s `result_keys`.
     results: Vec<bool>,
 }
 
@@ -99,7 +101,7 @@ impl Round {
         until.inputs.iter().any(is_new) || self.changes(until, 1)
     }
 
-    /// For an expression that stands `depth` blocks inside the body.
+    /// Whether an expression that stands `depth` blocks inside the body can differ between rounds.
     fn changes(&self, expr: &Expr, depth: usize) -> bool {
         expr.inputs.iter().any(|(_, input)| match input {
             Input::Place(Place { up, .. }) if *up != depth => false,

@@ -1,11 +1,13 @@
+//! Finds a model call for each item of an unbounded list.
+
 use std::collections::HashSet;
 
-use super::{Check, Rule};
 use crate::language::compiler::Length;
 use crate::language::compiler::program::{Expr, Step, StepKind};
 use crate::language::expr::{Quote, Type};
 use crate::language::syntax::Diagnostics;
-use crate::tools::lint::subject::{Around, Subject, holds};
+use crate::tools::lint::rule::{Check, Rule};
+use crate::tools::lint::subject::{Enclosing, Subject, any_step};
 
 pub const RULE: Rule = Rule {
     name: "unbounded-fan-out",
@@ -34,13 +36,13 @@ workflow per-file {
     check: Check::Warning(check),
 };
 
-/// How many `let`s a list is followed through.
-const MOST_HOPS: usize = 4;
+/// Through how many `let`s a list is traced to its source.
+const MAX_HOPS: usize = 4;
 
 fn check(subject: &Subject, found: &mut Diagnostics) {
     let mut measured = HashSet::new();
     subject.blocks(|block, _| measured.extend(block.steps().flat_map(measured_by)));
-    subject.blocks(|block, around| {
+    subject.blocks(|block, enclosing| {
         for step in block.steps() {
             let breaks = |step: &Step| matches!(step.kind, StepKind::Break { .. });
             let list = match &step.kind {
@@ -48,8 +50,8 @@ fn check(subject: &Subject, found: &mut Diagnostics) {
                 StepKind::Vote(vote) => &vote.list,
                 _ => continue,
             };
-            if let Some(hint) = unbounded(list, around, &measured, MOST_HOPS)
-                && holds(step, |step| matches!(step.kind, StepKind::Agent(_) | StepKind::Vote(_)))
+            if let Some(hint) = unbounded(list, enclosing, &measured, MAX_HOPS)
+                && any_step(step, |step| matches!(step.kind, StepKind::Agent(_) | StepKind::Vote(_)))
             {
                 let message = format!("`{}` calls a model for each item, and nothing limits their number", step.name);
                 found.error(&list.span, message).hint(hint);
@@ -58,7 +60,7 @@ fn check(subject: &Subject, found: &mut Diagnostics) {
     });
 }
 
-/// A file, and a name in it whose size something looks at.
+/// A file, and a name in that file whose size a condition compares.
 type Measured<'a> = (&'a str, &'a str);
 
 fn measured_by(step: &Step) -> impl Iterator<Item = Measured<'_>> {
@@ -75,17 +77,19 @@ fn measured_by(step: &Step) -> impl Iterator<Item = Measured<'_>> {
     conditions.flat_map(|expr| expr.inputs.iter().map(|(name, _)| (&*expr.span.source.name, &**name)))
 }
 
-/// How to bound the list, if it needs that.
-fn unbounded(list: &Expr, around: Around, measured: &HashSet<Measured>, hops: usize) -> Option<String> {
+/// If the list is unbounded, a hint on how to bound it.
+fn unbounded(list: &Expr, enclosing: Enclosing, measured: &HashSet<Measured>, hops: usize) -> Option<String> {
     let is_open = |quote: &&Quote| !quote.is_cut && !measured.contains(&(&*list.span.source.name, quote.name.as_str()));
     list.quotes.iter().filter(is_open).find_map(|quote| {
         let slice = "take a slice such as `[:50]`, or `reject` above when its `length` is too great";
         if let Some(at) = quote.change_at {
             return quote.path.get(at).is_some_and(|field| field == "files").then(|| slice.into());
         }
-        let (step, around) = around.step_named(list, &quote.name)?;
+        let (step, enclosing) = enclosing.step_named(list, &quote.name)?;
         match &step.kind {
-            StepKind::Let(value) if quote.path.is_empty() => unbounded(value, around, measured, hops.checked_sub(1)?),
+            StepKind::Let(value) if quote.path.is_empty() => {
+                unbounded(value, enclosing, measured, hops.checked_sub(1)?)
+            }
             StepKind::Agent(agent) => {
                 let shape = agent.returns.as_ref()?.fields()?;
                 let name = quote.path.first()?;

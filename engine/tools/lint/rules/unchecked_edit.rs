@@ -1,10 +1,12 @@
+//! Finds a model's edit that is applied without a check.
+
 use std::collections::HashMap;
 use std::ptr;
 
-use super::{Check, Rule};
 use crate::language::compiler::Effect;
 use crate::language::compiler::program::{Block, Step, StepKind};
 use crate::language::syntax::Diagnostics;
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 
 pub const RULE: Rule = Rule {
@@ -33,55 +35,57 @@ workflow tidy {
 };
 
 fn check(subject: &Subject, found: &mut Diagnostics) {
-    let mut known = HashMap::new();
-    for step in subject.runs().flat_map(|body| course(body, false, &mut known).unchecked) {
+    let mut cache = HashMap::new();
+    for step in subject.command_bodies().flat_map(|body| trace(body, false, &mut cache).unchecked) {
         found
             .error(&step.span, format!("nothing checks the edit that `{}` applies", step.name))
             .hint("run the project's checks below it, or put it in a `confirm` that shows the diff");
     }
 }
 
-/// What has become of the edits at the end of a block.
+/// The state of the edits at the end of a block.
 #[derive(Clone, Default)]
-struct Course<'a> {
-    /// Something in it checks what was applied before.
+struct Edits<'a> {
+    /// A step of the block checks the edits that were applied before it.
     checks: bool,
-    /// The latest patch has been judged.
+    /// A gate, a vote or a `confirm` has judged the latest patch.
     is_vetted: bool,
+    /// The steps that applied an edit that nothing has checked yet.
     unchecked: Vec<&'a Step>,
 }
 
-type Known<'a> = HashMap<(*const Block, bool), Course<'a>>;
+type Cache<'a> = HashMap<(*const Block, bool), Edits<'a>>;
 
-fn course<'a>(block: &'a Block, is_vetted: bool, known: &mut Known<'a>) -> Course<'a> {
+fn trace<'a>(block: &'a Block, is_vetted: bool, cache: &mut Cache<'a>) -> Edits<'a> {
     let key = (ptr::from_ref(block), is_vetted);
-    if let Some(known) = known.get(&key) {
-        return known.clone();
+    if let Some(edits) = cache.get(&key) {
+        return edits.clone();
     }
-    let mut so_far = Course { is_vetted, ..Course::default() };
+    let mut so_far = Edits { is_vetted, ..Edits::default() };
     for step in block.steps() {
-        let unchanged = Course { is_vetted: so_far.is_vetted, ..Course::default() };
+        let unchanged = Edits { is_vetted: so_far.is_vetted, ..Edits::default() };
         let next = match &step.kind {
-            StepKind::Agent(agent) if agent.edits() => Course::default(),
+            StepKind::Agent(agent) if agent.edits() => Edits::default(),
             StepKind::Gate { .. } | StepKind::Vote(_) | StepKind::Confirm(_) => {
-                Course { checks: true, is_vetted: true, ..unchanged }
+                Edits { checks: true, is_vetted: true, ..unchanged }
             }
-            StepKind::Agent(_) => Course { checks: true, ..unchanged },
-            StepKind::Action(_) if step.effect == Effect::Run => Course { checks: true, ..unchanged },
+            StepKind::Agent(_) => Edits { checks: true, ..unchanged },
+            StepKind::Action(_) if step.effect == Effect::Run => Edits { checks: true, ..unchanged },
             StepKind::Action(action) if action.signature.facts.applies_edit && !so_far.is_vetted => {
-                Course { unchecked: vec![step], ..unchanged }
+                Edits { unchecked: vec![step], ..unchanged }
             }
-            _ => step.body().map_or(unchanged, |body| course(body, so_far.is_vetted, known)),
+            _ => step.body().map_or(unchanged, |body| trace(body, so_far.is_vetted, cache)),
         };
         if next.checks {
             so_far.unchecked.clear();
         }
         so_far.unchecked.extend(next.unchecked);
-        (so_far.checks, so_far.is_vetted) = (so_far.checks || next.checks, next.is_vetted);
+        so_far.checks |= next.checks;
+        so_far.is_vetted = next.is_vetted;
     }
-    // A formation that is called twice would double them.
+    // A formation that is called twice adds the same steps twice, which could grow exponentially.
     so_far.unchecked.sort_by_key(|step| ptr::from_ref(*step));
     so_far.unchecked.dedup_by_key(|step| ptr::from_ref(*step));
-    known.insert(key, so_far.clone());
+    cache.insert(key, so_far.clone());
     so_far
 }

@@ -1,7 +1,9 @@
-use super::{Check, Rule};
+//! Finds a case of a gate that can never hold.
+
 use crate::language::compiler::ast::StepKind;
 use crate::language::syntax::Diagnostics;
 use crate::tools::lint::condition::Condition;
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 
 pub const RULE: Rule = Rule {
@@ -33,18 +35,18 @@ workflow size {
     check: Check::Warning(check),
 };
 
-/// A case is compared with so many above it, which keeps a long gate quick.
-const MOST_ABOVE: usize = 16;
+/// A case is compared with at most this many cases above it, so that a long gate is checked quickly.
+const MAX_CASES_ABOVE: usize = 16;
 
 fn check(subject: &Subject, found: &mut Diagnostics) {
     let scales = subject.scales();
     let can_hold = |condition: &Condition| condition.can_hold(&|_| None, &|_| true);
-    for step in subject.written() {
+    for step in subject.written_steps() {
         let StepKind::Gate(cases) = &step.kind else { continue };
         let mut ruled_out: Vec<Condition> = Vec::new();
         for (case, when) in cases.iter().filter_map(|case| Some((case, case.when.as_ref()?))) {
             let condition = Condition::read(when, &scales);
-            let above = ruled_out.iter().rev().take(MOST_ABOVE);
+            let above = ruled_out.iter().rev().take(MAX_CASES_ABOVE);
             if !can_hold(&Condition::All([&condition].into_iter().chain(above).cloned().collect())) {
                 let hint = match can_hold(&condition) {
                     true => "a case above it holds whenever it does; list the narrowest first",

@@ -1,9 +1,11 @@
-use super::{Check, Rule};
+//! Finds a rule of a vote that can never apply.
+
 use crate::language::compiler::ast::{StepKind, Vote};
 use crate::language::expr::value::identifier;
 use crate::language::expr::{Canonical, Value};
 use crate::language::syntax::Diagnostics;
 use crate::tools::lint::condition::{Condition, Guess, Unknown};
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 
 pub const RULE: Rule = Rule {
@@ -38,9 +40,9 @@ workflow jury {
 
 fn check(subject: &Subject, found: &mut Diagnostics) {
     let scales = subject.scales();
-    for step in subject.written() {
+    for step in subject.written_steps() {
         let StepKind::Vote(vote) = &step.kind else { continue };
-        // A list may seat any number.
+        // With `in=`, the number of voters is not known.
         if vote.voters.iter().any(|voter| voter.seats.is_some()) {
             continue;
         }
@@ -67,7 +69,7 @@ fn choices(vote: &Vote) -> Vec<Value> {
     vote.options.iter().map(|option| option.text.as_str().into()).chain([Value::from(())]).collect()
 }
 
-/// Whether the voters whose choice is still open can make up the tallies.
+/// Whether the voters that have no choice assigned yet are enough to reach the assigned counts.
 fn adds_up(guess: &Guess, voters: &[Unknown]) -> bool {
     let cast: Vec<&Value> = voters.iter().filter_map(|voter| guess.get(voter)).collect();
     let missing = guess.iter().map(|(unknown, count)| match unknown {

@@ -1,5 +1,7 @@
-use super::{Check, Rule};
+//! Finds untrusted text that reaches a prompt.
+
 use crate::language::syntax::Diagnostics;
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 use crate::tools::lint::taint::Sink;
 

@@ -1,6 +1,8 @@
-use super::{Check, Rule};
+//! Finds an arg or a flag that is never read.
+
 use crate::language::expr::value::identifier;
 use crate::language::syntax::Diagnostics;
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 
 pub const RULE: Rule = Rule {
@@ -26,7 +28,7 @@ workflow size {
 };
 
 fn check(subject: &Subject, found: &mut Diagnostics) {
-    for parameter in subject.commands().flat_map(|command| &command.parameters) {
+    for parameter in subject.analysis.linked.commands().flat_map(|command| &command.parameters) {
         let name = &parameter.input.name;
         let kind = if parameter.is_flag { "flag" } else { "argument" };
         if !subject.uses.has(&name.span) {

@@ -1,5 +1,7 @@
-use super::{Check, Rule};
+//! Finds a formation that is never called.
+
 use crate::language::syntax::Diagnostics;
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 
 pub const RULE: Rule = Rule {

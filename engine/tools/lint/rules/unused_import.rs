@@ -1,10 +1,12 @@
+//! Finds an import of which nothing is used.
+
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Check, Rule};
 use crate::language::compiler;
 use crate::language::expr::Role;
 use crate::language::syntax::{Diagnostics, Fix, Node, Source, Span};
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 
 pub const RULE: Rule = Rule {
@@ -25,7 +27,7 @@ workflow greet { print "Hello." }
 
 fn check(subject: &Subject, found: &mut Diagnostics) {
     let nodes = subject.files.parse(&subject.root).unwrap_or_default();
-    // An override names what some import declares, and may be all that the import is for.
+    // An import may be needed only because an override names one of its declarations.
     if subject.analysis.linked.workflow.is_none() || has_override(&nodes) {
         return;
     }
@@ -51,7 +53,7 @@ fn imports<'n>(subject: &Subject, nodes: &'n [Node]) -> Vec<(&'n Node, Span, Arc
     nodes.iter().filter(|node| node.name.text == "import").filter_map(import).collect()
 }
 
-/// The file and all that it imports. `None` where one of them changes what others declare.
+/// The names of the file and of all that it imports. `None` if one of them has an `override` or extends a workflow.
 fn reached_from(subject: &Subject, source: Arc<Source>) -> Option<HashSet<Arc<str>>> {
     let mut open = vec![source];
     let mut reached = HashSet::new();
@@ -71,17 +73,16 @@ fn reached_from(subject: &Subject, source: Arc<Source>) -> Option<HashSet<Arc<st
 
 fn is_needed(subject: &Subject, files: &HashSet<Arc<str>>) -> bool {
     let linked = &subject.analysis.linked;
-    let members = [(Role::Persona, &linked.personas), (Role::Lane, &linked.lanes)];
-    // Filters know a scale by its grades, where nothing names it.
+    // A scale always counts as used, because filters find it by the names of its levels.
     linked.scales.iter().any(|scale| files.contains(&scale.name.span.source.name))
         || subject.uses.between_files.iter().any(|(user, used)| files.contains(used) && !files.contains(user))
-        || members.iter().any(|(role, table)| {
-            let mut names = table.iter().map(|declared| &declared.name);
-            names.any(|name| files.contains(&name.span.source.name) && subject.uses.has_member(*role, &name.text))
+        || [Role::Persona, Role::Lane].into_iter().any(|role| {
+            let mut names = linked.reviewers(role).iter().map(|declared| &declared.name);
+            names.any(|name| files.contains(&name.span.source.name) && subject.uses.has_member(role, &name.text))
         })
 }
 
-/// The node's line, where no comment and no other node shares it.
+/// The node's line with its line end, if no comment and no other node shares it.
 fn own_line(node: &Node) -> Option<Span> {
     let start = &node.name.span;
     let line = node.name.span.line();

@@ -1,5 +1,7 @@
-use super::{Check, Rule};
+//! Finds a formation's input that is never read.
+
 use crate::language::syntax::Diagnostics;
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 
 pub const RULE: Rule = Rule {

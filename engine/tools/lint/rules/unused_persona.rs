@@ -1,7 +1,8 @@
-use super::{Check, Rule};
+//! Finds a persona that no agent is given.
+
 use crate::language::expr::Role;
-use crate::language::syntax::Diagnostics;
-use crate::language::syntax::Name;
+use crate::language::syntax::{Diagnostics, Name};
+use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 
 pub const RULE: Rule = Rule {

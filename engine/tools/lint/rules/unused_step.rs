@@ -1,7 +1,9 @@
-use super::{Check, Rule};
+//! Finds a step whose value is never read.
+
 use crate::language::compiler::program::{Step, StepKind, Yields};
 use crate::language::syntax::Diagnostics;
-use crate::tools::lint::subject::{Subject, holds};
+use crate::tools::lint::rule::{Check, Rule};
+use crate::tools::lint::subject::{Subject, any_step};
 
 pub const RULE: Rule = Rule {
     name: "unused-step",
@@ -42,6 +44,6 @@ fn check(subject: &Subject, found: &mut Diagnostics) {
 }
 
 fn only_yields(step: &Step) -> bool {
-    let steers = matches!(step.kind, StepKind::When(_) | StepKind::Result(_) | StepKind::Break { .. });
-    !steers && !step.is_fence && !holds(step, |step| matches!(step.kind, StepKind::Print { .. }))
+    let is_control_flow = matches!(step.kind, StepKind::When(_) | StepKind::Result(_) | StepKind::Break { .. });
+    !is_control_flow && !step.is_fence && !any_step(step, |step| matches!(step.kind, StepKind::Print { .. }))
 }

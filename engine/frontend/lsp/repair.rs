@@ -1,23 +1,23 @@
-//! Makes half-typed text whole enough for the compiler to reach the cursor. What stands before it never moves.
+//! Repairs half-typed text well enough for the compiler to reach the cursor. Offsets before the cursor never change.
 
 use std::sync::Arc;
 
 use crate::language::syntax::token::{self, Kind, Token};
 use crate::language::syntax::{self, Source};
 
-/// A file that is still broken after this many parses gets no help.
-const MOST_ROUNDS: usize = 8;
+/// A file that is still broken after this many parses gets no completions.
+const MAX_ROUNDS: usize = 8;
 const BLOCK_TAGS: [&str; 7] = ["for", "if", "macro", "call", "filter", "with", "set"];
 
-/// With blanks for what is not KDL, and every block closed.
+/// Replaces invalid KDL with blanks, and closes every open block.
 pub fn kdl(mut source: Arc<Source>) -> Arc<Source> {
-    for _ in 0..MOST_ROUNDS {
-        let Err(mistakes) = syntax::parse(&source) else { break };
+    for _ in 0..MAX_ROUNDS {
+        let Err(errors) = syntax::parse(&source) else { break };
         let tokens = token::tokens(&source.text);
         let mut text = source.text.to_string();
         let is_edge = |it: &Token| matches!(it.kind, Kind::Space | Kind::Newline | Kind::Open | Kind::Close);
-        for mistake in mistakes.iter() {
-            let started = &tokens[..tokens.partition_point(|token| token.start <= mistake.span.range.start)];
+        for error in errors.iter() {
+            let started = &tokens[..tokens.partition_point(|token| token.start <= error.span.range.start)];
             let Some(index) = started.iter().rposition(|it| !matches!(it.kind, Kind::Space | Kind::Newline)) else {
                 continue;
             };
@@ -27,10 +27,10 @@ pub fn kdl(mut source: Arc<Source>) -> Arc<Source> {
                 text += &"\n}".repeat(count(Kind::Open).saturating_sub(count(Kind::Close)));
                 continue;
             }
-            // The whole entry goes, with its key and its value.
+            // Blank out the whole entry, both key and value.
             let is_joined = |other: &&Token| !is_edge(token) && !is_edge(other);
             let start = tokens[..index].iter().rev().take_while(is_joined).last().unwrap_or(token).start;
-            let end = tokens[index..].iter().take_while(is_joined).last().unwrap_or(token).range().end;
+            let end = tokens[index..].iter().take_while(is_joined).last().unwrap_or(token).end();
             text.replace_range(start..end, &" ".repeat(end - start));
         }
         source = Source::new(&source.name, &text);
@@ -38,13 +38,12 @@ pub fn kdl(mut source: Arc<Source>) -> Arc<Source> {
     source
 }
 
-/// What closes a KDL string that is cut off.
+/// The text that closes an unfinished KDL string.
 pub fn string_end(string: &Token) -> String {
-    let (hashes, quotes) = string.opening();
-    format!("{}{quotes}{hashes}", if quotes.len() > 1 { "\n" } else { "" })
+    format!("{}{}", if string.is_multiline() { "\n" } else { "" }, string.closing())
 }
 
-/// What closes the brackets, the hole or tag, and the blocks that are open at the end of an expression or a template.
+/// The text that closes the brackets, hole, tag and blocks that are open at the end of an expression or a template.
 pub fn template_end(text: &str) -> String {
     let mut blocks = Vec::new();
     for tag in text.split("{%").skip(1).filter_map(|rest| rest.split("%}").next()) {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::documents::{Documents, is_workflow};
 use crate::language::compiler::Files;
 
-/// Those whose text has the template's file name, or that of a template which has it, and so on.
+/// The workflows whose text contains the template's file name, directly or through other templates.
 pub fn likely_users(template: &str, folders: &[PathBuf], documents: &Documents) -> BTreeSet<String> {
     let walk = |folder| {
         ignore::WalkBuilder::new(folder).hidden(false).filter_entry(|entry| entry.file_name() != ".git").build()

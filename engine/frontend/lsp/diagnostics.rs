@@ -1,4 +1,4 @@
-//! Lint's findings as diagnostics and quick fixes. A file is checked again when one that it read has changed.
+//! Turns lint's findings into diagnostics and quick fixes. A workflow is rechecked when one of its files changes.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -11,22 +11,23 @@ use lsp_types::{
 };
 
 use super::documents::{Documents, is_kdl, is_workflow};
-use super::users::likely_users;
+use super::template_users::likely_users;
 use crate::external::config::Env;
 use crate::language::compiler::{Catalog, Files};
 use crate::language::syntax::{self, Diagnostic, Source, SourceError};
 use crate::review::Level;
 use crate::tools::lint::{self, Finding};
 
-const MOST_IN_A_FILE: usize = 500;
+const MAX_PER_FILE: usize = 500;
 
 pub struct Findings {
-    /// Where the users of a template are looked for.
+    /// The workspace folders, which are searched for the workflows that use a template.
     folders: Vec<PathBuf>,
-    /// What was found there, by template.
+    /// The results of those searches, by template.
     users: HashMap<String, BTreeSet<String>>,
-    /// By the file that lint started from.
+    /// Lint's results, by the file that it started from.
     checked: HashMap<String, Checked>,
+    /// The findings that were last published, by file.
     shown: BTreeMap<String, Vec<Finding>>,
     is_stale: bool,
 }
@@ -41,19 +42,19 @@ impl Findings {
         Self { folders, users: HashMap::new(), checked: HashMap::new(), shown: BTreeMap::new(), is_stale: false }
     }
 
-    pub fn forget(&mut self, changed: &str) {
+    pub fn invalidate(&mut self, changed: &str) {
         self.checked.retain(|_, checked| !checked.read.contains(changed));
         self.is_stale = true;
     }
 
-    /// Anything on the disk may have changed.
-    pub fn forget_all(&mut self) {
+    /// For when any file on disk may have changed.
+    pub fn invalidate_all(&mut self) {
         self.checked.clear();
         self.users.clear();
         self.is_stale = true;
     }
 
-    /// The workflows through which a file is checked: a template has no meaning alone.
+    /// The workflows through which a file is checked. A template can be checked only through a workflow that uses it.
     pub fn roots_of(&mut self, name: &str, documents: &Documents, catalog: &Catalog) -> Vec<String> {
         if is_kdl(name) {
             return is_workflow(name).then(|| name.into()).into_iter().collect();
@@ -67,7 +68,7 @@ impl Findings {
 
     fn check(&mut self, root: &str, documents: &Documents, catalog: &Catalog) -> &Checked {
         self.checked.entry(root.into()).or_insert_with(|| {
-            let files = Recording { documents, read: RefCell::default() };
+            let files = TrackedFiles { documents, read: RefCell::default() };
             let findings = match files.read(root) {
                 Ok(source) if is_workflow(root) => lint::check(source, &files, catalog, &levels(root)),
                 Ok(source) => {
@@ -82,8 +83,8 @@ impl Findings {
         })
     }
 
-    /// The diagnostics of every open file, of those with a finding, and of those that had one.
-    pub fn news(&mut self, documents: &Documents, catalog: &Catalog) -> Vec<PublishDiagnosticsParams> {
+    /// If anything has changed: the diagnostics of every open file, and of every file that has or had a finding.
+    pub fn updates(&mut self, documents: &Documents, catalog: &Catalog) -> Vec<PublishDiagnosticsParams> {
         if !std::mem::take(&mut self.is_stale) {
             return Vec::new();
         }
@@ -97,21 +98,21 @@ impl Findings {
             for finding in &self.check(root, documents, catalog).findings {
                 let all = shown.entry(finding.span.source.name.to_string()).or_default();
                 let is_same = |it: &Finding| it.span.range == finding.span.range && it.message == finding.message;
-                if all.len() < MOST_IN_A_FILE && !all.iter().any(is_same) {
+                if all.len() < MAX_PER_FILE && !all.iter().any(is_same) {
                     all.push(finding.clone());
                 }
             }
         }
         let before = std::mem::replace(&mut self.shown, shown);
         let names: BTreeSet<&String> = before.keys().chain(self.shown.keys()).collect();
-        let news = names.into_iter().filter_map(|name| {
+        let updates = names.into_iter().filter_map(|name| {
             let diagnostics = self.shown.get(name).into_iter().flatten().map(|it| diagnostic(it, documents)).collect();
             Some(PublishDiagnosticsParams::new(documents.uri(name)?, diagnostics, documents.version(name)))
         });
-        news.collect()
+        updates.collect()
     }
 
-    /// Those of the findings on the lines of `range`.
+    /// The quick fixes of the findings on the lines of `range`.
     pub fn fixes(&self, name: &str, range: Range, documents: &Documents) -> Vec<CodeActionOrCommand> {
         let action = |finding: &Finding| {
             let fix = finding.fix.as_ref()?;
@@ -147,19 +148,20 @@ fn diagnostic(finding: &Finding, documents: &Documents) -> lsp_types::Diagnostic
     }
 }
 
-/// While the configuration has a mistake, the rules keep their own levels.
+/// While the configuration has an error, the rules have their default levels.
 fn levels(root: &str) -> lint::Levels {
     let folder = Path::new(root).parent().unwrap_or(Path::new("."));
     lint::Levels::load(&Env::current(), folder).unwrap_or_default()
 }
 
-struct Recording<'a> {
+/// Notes which files a check reads.
+struct TrackedFiles<'a> {
     documents: &'a Documents,
-    /// Missing files too, since opening one changes what is found.
+    /// Includes missing files, because creating one changes the findings.
     read: RefCell<BTreeSet<String>>,
 }
 
-impl Files for Recording<'_> {
+impl Files for TrackedFiles<'_> {
     fn read(&self, name: &str) -> Result<Arc<Source>, SourceError> {
         self.read.borrow_mut().insert(name.into());
         self.documents.read(name)

@@ -1,4 +1,4 @@
-//! Where in a KDL file the cursor is, told from tokens alone, since the file may not parse.
+//! Finds which part of a KDL node the cursor is in. It uses only tokens, because the file may not parse.
 
 use std::ops::Range;
 
@@ -13,7 +13,7 @@ pub enum Slot<'t> {
     ValueOf(&'t str),
 }
 
-pub struct Place<'t> {
+pub struct NodePosition<'t> {
     pub slot: Slot<'t>,
     /// The word or the string at the cursor.
     pub token: Option<Token<'t>>,
@@ -23,32 +23,24 @@ pub struct Place<'t> {
     pub keys: Vec<&'t str>,
 }
 
-impl<'t> Place<'t> {
-    /// `None` in a comment.
+impl<'t> NodePosition<'t> {
+    /// Returns `None` inside a comment.
     pub fn at(text: &'t str, offset: usize) -> Option<Self> {
         let mut tokens = token::tokens(text);
         let is_at = |token: &Token| match token.kind {
-            Kind::Word => (token.start..=token.range().end).contains(&offset),
-            Kind::Quoted | Kind::BlockComment => token.start < offset && offset < token.range().end,
-            Kind::Unclosed | Kind::LineComment => token.start < offset && offset <= token.range().end,
+            Kind::Word => (token.start..=token.end()).contains(&offset),
+            Kind::Quoted | Kind::BlockComment => token.start < offset && offset < token.end(),
+            Kind::Unclosed | Kind::LineComment => token.start < offset && offset <= token.end(),
             _ => false,
         };
         let token = tokens.iter().copied().find(is_at);
         if token.is_some_and(|token| token.text.starts_with('/')) {
             return None;
         }
-        let mut is_escaped = false;
-        tokens.retain(|token| match token.kind {
-            Kind::Space | Kind::LineComment | Kind::BlockComment | Kind::Slashdash => false,
-            Kind::Backslash => {
-                is_escaped = true;
-                false
-            }
-            _ => !std::mem::take(&mut is_escaped),
-        });
-        let (start, end) = token.map_or((offset, offset), |token| (token.start, token.range().end));
-        let before = tokens.partition_point(|it| it.start < start);
-        let after = tokens.partition_point(|it| it.start < end);
+        remove_trivia(&mut tokens);
+        let range = token.map_or(offset..offset, |token| token.range());
+        let before = tokens.partition_point(|it| it.start < range.start);
+        let after = tokens.partition_point(|it| it.start < range.end);
 
         let ends_node = |it: &Token| matches!(it.kind, Kind::Newline | Kind::Semicolon | Kind::Open | Kind::Close);
         let mut parents = Vec::new();
@@ -85,13 +77,26 @@ impl<'t> Place<'t> {
     }
 }
 
-/// The letters, digits, `_` and these `signs` around `offset`.
+/// Removes spaces, comments, `/-` and line continuations.
+fn remove_trivia(tokens: &mut Vec<Token>) {
+    let mut is_escaped = false;
+    tokens.retain(|token| match token.kind {
+        Kind::Space | Kind::LineComment | Kind::BlockComment | Kind::Slashdash => false,
+        Kind::Backslash => {
+            is_escaped = true;
+            false
+        }
+        _ => !std::mem::take(&mut is_escaped),
+    });
+}
+
+/// The run of letters, digits, `_` and `signs` around `offset`. This also works inside expressions and templates.
 pub fn word(text: &str, offset: usize, signs: &str) -> Range<usize> {
     let is_part = |next: char| next.is_alphanumeric() || next == '_' || signs.contains(next);
     text[..offset].trim_end_matches(is_part).len()..text.len() - text[offset..].trim_start_matches(is_part).len()
 }
 
-/// What stands between the nearest quotes around `offset` on its line, or from them to the line's end.
+/// The text between the nearest quotes around `offset` on its line. Without a closing quote it ends with the line.
 pub fn quoted(text: &str, offset: usize) -> Option<Range<usize>> {
     let is_edge = |next: char| "\"'\n".contains(next);
     let start = text[..offset].rfind(is_edge).filter(|start| !text[*start..].starts_with('\n'))? + 1;
