@@ -102,6 +102,12 @@ fn only_one_module_asks_which_system_this_is() {
 }
 
 #[test]
+fn only_one_file_uses_the_unstable_api_of_minijinja() {
+    let users: Vec<_> = sources().into_iter().filter(|(_, text)| text.contains("machinery")).map(|it| it.0).collect();
+    assert_eq!(users, ["language/expr/parser/lower.rs"]);
+}
+
+#[test]
 fn only_an_action_s_own_file_knows_its_name() {
     let declared = Regex::new(r#"const NAME: &str = "(\w+)\.(\w+)";"#).unwrap();
     let sources = sources();

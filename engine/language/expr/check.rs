@@ -1,96 +1,36 @@
 //! Checks an expression or a template against the names in scope, and compiles it.
 
-use std::ops::Range;
-use std::sync::Arc;
-
 use minijinja::Value;
 
 use super::checker::Checker;
+use super::compiled::Output;
 use super::notes::Notes;
-use super::{Compiled, EvalError, Facts, Quote, Type, source};
-use crate::language::syntax::{Cursor, Fault, Span};
-use crate::review::Scale;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax {
-    /// `a and b`, or `$a.b`.
-    Expression,
-    /// Text with holes. One hole alone, or `$a.b`, keeps its value's type.
-    Text,
-    /// A file's text, which always renders to a string.
-    Template,
-}
-
-/// What the surrounding workflow gives an expression.
-pub trait Scope {
-    /// The type of `name` where `known` holds: a step that could be skipped is `T` where it is known to have run.
-    fn lookup(&self, name: &str, known: &Facts) -> Option<Type>;
-
-    /// The same where only `field` is read, so that a name with very many fields need not list the others.
-    fn lookup_field(&self, name: &str, _field: &str, known: &Facts) -> Option<Type> {
-        self.lookup(name, known)
-    }
-
-    /// For hints.
-    fn names(&self) -> Vec<String>;
-
-    /// Every scale of the program.
-    fn scales(&self) -> Arc<[Arc<Scale>]>;
-
-    /// In a vote's rules, the options that `count(OPTION)` takes. At run time the name `count` is given a function.
-    fn options(&self) -> Option<Arc<[Value]>>;
-
-    /// Loads `path` as named by the include `from`, or by the checked source itself.
-    fn include(&self, path: &str, from: Option<&Include>) -> Result<Include, String>;
-
-    fn editor(&self) -> Option<(&dyn Editor, &Cursor)> {
-        None
-    }
-}
-
-/// What it takes to say what could stand at a cursor.
-pub trait Editor {
-    /// Where these bytes of an include, or of the checked text itself, stand in their file.
-    fn locate(&self, include: Option<&str>, range: Range<usize>) -> Option<Span>;
-
-    /// Where a field of `owner`, or else a name of the scope, is declared.
-    fn declared(&self, owner: Option<&Type>, name: &str) -> Option<Span>;
-}
-
-/// A template that another includes or imports.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Include {
-    /// The same for every spelling of one file's path.
-    pub name: Arc<str>,
-    pub text: Arc<str>,
-}
+use super::parser::tree::{Expr, ExprKind, Span, Statement, Tree};
+use super::parser::{ParseCache, Parsed};
+use super::rewrite::RESULT;
+use super::{Compiled, EvalError, Facts, Problem, Scope, Syntax, TextSource, Type, Use, source, text_sources};
+use crate::language::syntax::Fault;
 
 #[derive(Clone, Debug)]
 pub struct Checked {
-    /// `any` after a problem, so that one mistake is reported once.
+    /// `any` if there is a problem, so that one mistake is reported only once.
     pub ty: Type,
     /// The names taken from the scope, each once.
     pub uses: Vec<Use>,
-    /// Those of their parts whose text can turn up in the value.
-    pub quotes: Vec<Quote>,
-    /// What is newly known where the value is true, and where it is false.
+    /// The parts of the used names whose text can appear in the value.
+    pub text_sources: Vec<TextSource>,
+    /// The facts that follow from the value being true.
     pub if_true: Facts,
+    /// The facts that follow from the value being false.
     pub if_false: Facts,
     pub logic: Logic,
-    /// The value, where it uses no name.
+    /// The value, if it depends on no name.
     pub constant: Option<Value>,
     pub problems: Vec<Problem>,
     pub compiled: Compiled,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Use {
-    pub name: String,
-    /// The fields read as `name.field`, or `None` when the value is also used whole.
-    pub fields: Option<Vec<String>>,
-}
-
-/// An expression as far as `and`, `or` and plain paths go.
+/// The structure of an expression in terms of `and`, `or` and plain paths.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Logic {
     And(Box<Logic>, Box<Logic>),
@@ -100,51 +40,81 @@ pub enum Logic {
     Other,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Problem {
-    /// The include that it is in, or `None` for the checked source itself.
-    pub file: Option<Arc<str>>,
-    /// Byte offsets.
-    pub span: Range<usize>,
-    pub message: String,
-    pub hint: Option<String>,
-    pub kind: Fault,
+pub fn check(text: &str, syntax: Syntax, scope: &dyn Scope, known: &Facts) -> Checked {
+    check_with_cache(text, syntax, scope, known, &ParseCache::default())
 }
 
-pub fn check(text: &str, syntax: Syntax, scope: &dyn Scope, known: &Facts) -> Checked {
-    let is_reference = syntax != Syntax::Template && is_reference(text);
-    if syntax == Syntax::Text && !is_reference && !text.contains("{{") && !text.contains("{%") {
-        return Checked::constant(text.into());
-    }
-    // A space for the `$` keeps every offset.
-    let (text, syntax) =
-        if is_reference { (text.replacen('$', " ", 1), Syntax::Expression) } else { (text.into(), syntax) };
-
+pub fn check_with_cache(text: &str, syntax: Syntax, scope: &dyn Scope, known: &Facts, cache: &ParseCache) -> Checked {
     let mut notes = Notes::default();
-    let sources = source::load(text.into(), syntax, scope, &mut notes);
-    let trees: Vec<_> = sources.iter().map(|source| source.parse(&mut notes)).collect();
-    let mut checked = Checker::new(&sources, &trees, scope, known, &mut notes).run();
+    let sources = if syntax != Syntax::Template && is_reference(text) {
+        // Replacing the `$` with a space keeps every offset.
+        source::load(text.replacen('$', " ", 1).into(), Syntax::Expression, scope, cache, &mut notes)
+    } else if syntax == Syntax::Text && !text.contains("{{") && !text.contains("{%") {
+        return Checked::constant(text.into());
+    } else {
+        source::load(text.into(), syntax, scope, cache, &mut notes)
+    };
 
-    if notes.is_clean() {
-        let compiled = Compiled::new(&sources, &notes, scope.scales());
-        let constant = |compiled: &Compiled| checked.uses.is_empty().then(|| compiled.evaluate(Vec::new())).transpose();
-        match compiled.and_then(|compiled| Ok((constant(&compiled)?, compiled))) {
-            Ok((Some(value), _)) => (checked.constant, checked.compiled) = (Some(value.clone()), value.into()),
-            Ok((None, compiled)) => checked.compiled = compiled,
-            Err(EvalError { message, file, span, .. }) => {
-                let span = span.unwrap_or(0..0);
-                checked.problems.push(Problem { file, span, message, hint: None, kind: Fault::Other });
-            }
+    let mut checked = Checked::of_type(Type::String);
+    let mut output = Output::Text;
+    let mut checker = Checker::new(&sources, scope, known, &mut notes);
+    let root = &sources[0].parsed;
+    let sole = sole_expression(root);
+    if let Some((expr, _)) = sole {
+        let (ty, may_grow) = checker.expression(|checker| (checker.infer(expr), checker.may_grow));
+        output = Output::Value { may_grow };
+        checked.ty = ty;
+        checked.if_true = Facts::of(expr, true);
+        checked.if_false = Facts::of(expr, false);
+        checked.logic = Logic::of(expr);
+    } else {
+        checker.template();
+    }
+    let (uses, contents) = checker.finish();
+    checked.text_sources = text_sources::find(&sources, &contents, &uses);
+    checked.uses = uses;
+    if let Some((_, span)) = sole {
+        // MiniJinja runs only templates, so the value is assigned to a variable and read back afterwards.
+        notes.replace(&(0..span.start), format!("{{% set {RESULT} = ("));
+        notes.replace(&(span.end..root.text.len()), ") %}".into());
+    }
+
+    if !notes.has_problems() {
+        let compiled = Compiled::new(&sources, &notes, output, scope.scales());
+        if let Err(EvalError { message, file, span, .. }) = compiled.and_then(|compiled| checked.set_code(compiled)) {
+            checked.problems.push(Problem {
+                file,
+                span: span.unwrap_or(0..0),
+                message,
+                hint: None,
+                kind: Fault::Other,
+            });
         }
     }
-    checked.problems.extend(notes.into_problems(&sources));
+    checked.problems.extend(notes.into_problems(|file| sources[file].name.clone()));
     if !checked.problems.is_empty() {
         checked.ty = Type::Any;
     }
     checked
 }
 
-/// Whether the whole text is `$a.b` or `$a?.b`. A hyphen passes, to be met with a hint.
+/// The expression whose value the text yields as it is, and the span left when any `{{` and `}}` are taken away.
+/// That is either a plain expression, or an inline text that is one hole and nothing else.
+fn sole_expression(parsed: &Parsed) -> Option<(&Expr, Span)> {
+    let length = parsed.text.len();
+    match parsed.tree.as_ref().ok()? {
+        Tree::Expression(expr) => Some((expr, 0..length)),
+        Tree::Template(body) => {
+            let (Syntax::Text, [Statement::Print(expr)]) = (parsed.syntax, body.as_slice()) else { return None };
+            let inside = parsed.text.strip_prefix("{{")?.strip_suffix("}}")?;
+            let start = "{{".len() + usize::from(inside.starts_with(['-', '+']));
+            let end = length - "}}".len() - usize::from(inside.ends_with(['-', '+']));
+            Some((expr, start..end))
+        }
+    }
+}
+
+/// Whether the whole text is `$a.b` or `$a?.b`. Hyphens are accepted here so that the checker can suggest `_`.
 pub fn is_reference(text: &str) -> bool {
     let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
     text.strip_prefix('$').is_some_and(|path| {
@@ -154,22 +124,45 @@ pub fn is_reference(text: &str) -> bool {
 }
 
 impl Checked {
-    /// A value that is written as it is.
-    pub fn constant(value: Value) -> Self {
+    fn constant(value: Value) -> Self {
         Self { constant: Some(value.clone()), compiled: value.clone().into(), ..Self::of_type(Type::of(&value)) }
     }
 
-    pub(super) fn of_type(ty: Type) -> Self {
+    fn of_type(ty: Type) -> Self {
         Self {
             ty,
             uses: Vec::new(),
-            quotes: Vec::new(),
+            text_sources: Vec::new(),
             if_true: Facts::default(),
             if_false: Facts::default(),
             logic: Logic::Other,
             constant: None,
             problems: Vec::new(),
             compiled: Compiled::default(),
+        }
+    }
+
+    /// Code that uses no name is evaluated now, and replaced with its value.
+    fn set_code(&mut self, compiled: Compiled) -> Result<(), EvalError> {
+        if self.uses.is_empty() {
+            self.constant = Some(compiled.evaluate(Vec::new())?);
+        }
+        self.compiled = self.constant.clone().map_or(compiled, Compiled::from);
+        Ok(())
+    }
+}
+
+impl Logic {
+    fn of(expr: &Expr) -> Self {
+        match &expr.kind {
+            ExprKind::And(left, right) => Self::And(Self::of(left).into(), Self::of(right).into()),
+            ExprKind::Or(left, right) => Self::Or(Self::of(left).into(), Self::of(right).into()),
+            ExprKind::Variable(name) => Self::Path(vec![name.text.clone()]),
+            ExprKind::Field(field) if let Self::Path(mut path) = Self::of(&field.owner) => {
+                path.push(field.name.text.clone());
+                Self::Path(path)
+            }
+            _ => Self::Other,
         }
     }
 }

@@ -1,24 +1,25 @@
-//! Running what has been checked.
+//! Runs a checked expression or template, either on real values or on guesses.
 
 use std::error::Error as _;
 use std::io;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use minijinja::machinery::{self, ast::Stmt};
 use minijinja::value::ValueKind;
 use minijinja::{Environment, Error, ErrorKind, Value};
 
 use super::guess::{self, Guess};
 use super::notes::Notes;
+use super::parser::tree::{Expr, Statement};
 use super::rewrite::{self, RESULT, SourceMap};
 use super::source::Source;
-use super::{Syntax, environment, filters};
+use super::{Syntax, environment, filters, parser, runtime};
 use crate::review::{Scale, Unfetched};
 use crate::util::limits::TEXT_MIB;
 
-/// Guards add brackets, which can take a deep expression past the parser's limit. Lint must tell of that.
-const SURELY_PARSED_DEPTH: usize = 8;
+/// Wrappers add parentheses, which can take a deep expression past the parser's limit. An edited text that nests
+/// deeper than this is compiled at once, so that the failure is reported before a run.
+const MAX_LAZY_DEPTH: usize = 8;
 
 /// A checked expression or template, ready to run. Cheap to clone.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +27,7 @@ pub struct Compiled(Form);
 
 #[derive(Clone, Debug, Default)]
 enum Form {
-    /// It has problems.
+    /// The check found problems.
     #[default]
     Broken,
     Constant(Value),
@@ -35,19 +36,27 @@ enum Form {
 
 #[derive(Debug)]
 struct Program {
-    /// Built on first use. Lint runs next to nothing, and a run leaves out many branches.
+    /// Built on first use, because lint runs almost nothing and a run skips many branches.
     environment: OnceLock<Result<Box<Environment<'static>>, Error>>,
     scales: Arc<[Arc<Scale>]>,
     files: Vec<File>,
-    /// Whether it leaves a value in [`RESULT`], where a template writes text.
-    is_expression: bool,
-    may_grow: bool,
+    output: Output,
+    /// The edited expression, parsed when the planner first needs it.
+    tree: OnceLock<Option<Expr>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// What the template prints.
+    Text,
+    /// The value left in [`RESULT`]. Its size is checked if it may be larger than the values it is made from.
+    Value { may_grow: bool },
 }
 
 #[derive(Debug)]
 struct File {
     name: Option<Arc<str>>,
-    text: Arc<str>,
+    written: Arc<str>,
     syntax: Syntax,
     /// The text that runs.
     edited: String,
@@ -60,7 +69,7 @@ pub struct EvalError {
     pub message: String,
     pub file: Option<Arc<str>>,
     pub span: Option<Range<usize>>,
-    /// The file whose lack is all that is wrong.
+    /// Set if the evaluation failed only because this file has not been fetched yet.
     pub unfetched: Option<Box<Unfetched>>,
 }
 
@@ -71,22 +80,25 @@ impl From<Value> for Compiled {
 }
 
 impl Compiled {
-    pub(super) fn new(sources: &[Source], notes: &Notes, scales: Arc<[Arc<Scale>]>) -> Result<Self, EvalError> {
-        let file = |source: &Source| {
-            let (edited, map) = rewrite::apply(&source.text, notes.edits(source.index));
-            File { name: source.name.clone(), text: source.written.clone(), syntax: source.syntax, edited, map }
+    pub(super) fn new(
+        sources: &[Source],
+        notes: &Notes,
+        output: Output,
+        scales: Arc<[Arc<Scale>]>,
+    ) -> Result<Self, EvalError> {
+        let file = |Source { index, name, parsed, .. }: &Source| {
+            let (edited, map) = rewrite::apply(&parsed.text, notes.edits(*index));
+            File { name: name.clone(), written: parsed.written.clone(), syntax: parsed.syntax, edited, map }
         };
         let files = sources.iter().map(file).collect();
-        let is_expression = notes.is_expression;
-        let program = Program { environment: OnceLock::new(), scales, files, is_expression, may_grow: notes.may_grow };
-        if program.files.iter().any(|file| depth(&file.edited) > SURELY_PARSED_DEPTH) {
+        let program = Program { environment: OnceLock::new(), scales, files, output, tree: OnceLock::new() };
+        if program.files.iter().any(|file| depth(&file.edited) > MAX_LAZY_DEPTH) {
             program.build().map_err(|error| program.explain(&error))?;
         }
         Ok(Self(Form::Program(Arc::new(program))))
     }
 
-    /// Runs strict and with fuel. `names` holds a value for each [`Use`](super::Use). Never yields `undefined`,
-    /// however nested.
+    /// `names` must hold a value for each [`Use`](super::Use). No part of the result is ever `undefined`.
     pub fn evaluate(&self, names: Vec<(Arc<str>, Value)>) -> Result<Value, EvalError> {
         match &self.0 {
             Form::Constant(value) => Ok(value.clone()),
@@ -95,7 +107,7 @@ impl Compiled {
         }
     }
 
-    /// What can be said of its value, from what can be said of its names.
+    /// Evaluates with names whose values are only partly known.
     pub fn guess(&self, names: &[(Arc<str>, Guess)]) -> Guess {
         let known = names.iter().map(|(name, guess)| Some((name.clone(), guess.known()?.clone())));
         let guess = match (known.collect(), &self.0) {
@@ -106,55 +118,60 @@ impl Compiled {
         guess.unwrap_or_else(|| Guess::unknown("an expression that fails"))
     }
 
-    /// A template's text, with placeholders for what is not known.
-    pub fn sketch(&self, names: &[(Arc<str>, Guess)]) -> Option<Value> {
+    /// A template's text, with placeholders for what is not known. `None` for an expression.
+    pub fn preview(&self, names: &[(Arc<str>, Guess)]) -> Option<Value> {
         match &self.0 {
-            Form::Program(program) if !program.is_expression => guess::render(names, |names| program.run(names).ok()).0,
+            Form::Program(program) if program.output == Output::Text => program.render(names).text,
             _ => None,
         }
     }
 }
 
 impl Program {
-    /// With each file as a template, named by its index.
+    /// An environment that has each file as a template, named by its index.
     fn build(&self) -> Result<Box<Environment<'static>>, Error> {
         let mut environment = environment::new();
         filters::provide_scales(&mut environment, self.scales.clone());
         for (index, file) in self.files.iter().enumerate() {
-            environment.set_syntax(environment::syntax(file.syntax));
+            environment.set_syntax(file.syntax.config());
             environment.add_template_owned(index.to_string(), file.edited.clone())?;
         }
         Ok(Box::new(environment))
     }
 
     fn environment(&self) -> Result<&Environment<'static>, Error> {
-        self.environment.get_or_init(|| self.build()).as_deref().map_err(environment::failure)
+        self.environment.get_or_init(|| self.build()).as_deref().map_err(runtime::failure)
+    }
+
+    fn render(&self, names: &[(Arc<str>, Guess)]) -> guess::Rendered {
+        guess::render(names, |names| self.run(names).ok())
     }
 
     fn guess(&self, names: &[(Arc<str>, Guess)]) -> Option<Guess> {
-        if !self.is_expression {
-            let (text, missed) = guess::render(names, |names| self.run(names).ok());
-            return missed.map(Guess::Scalar).or(text.map(Guess::Known));
+        if self.output == Output::Text {
+            let rendered = self.render(names);
+            return rendered.first_unknown.map(Guess::Scalar).or(rendered.text.map(Guess::Known));
         }
-        // The edited text is the one that runs: it sets `RESULT`, and does nothing else.
-        let tree = machinery::parse(&self.files.first()?.edited, "", environment::syntax(Syntax::Expression)).ok()?;
-        let Stmt::Template(tree) = &tree else { return None };
-        let Some(Stmt::Set(set)) = tree.children.first() else { return None };
-        Some(guess::evaluate(&set.expr, names, self.environment().ok()?))
+        // The edited text is one statement, which sets `RESULT`.
+        let parse = || match parser::parse_template(&self.files.first()?.edited)?.pop()? {
+            Statement::Set { value, .. } => Some(value),
+            _ => None,
+        };
+        Some(guess::evaluate(self.tree.get_or_init(parse).as_ref()?, names, self.environment().ok()?))
     }
 
     fn run(&self, names: Value) -> Result<Value, Error> {
-        let mut output = Limited::default();
+        let mut output = LimitedBuffer::default();
         let finished = self.environment()?.get_template("0")?.render_captured_to(names, &mut output)?;
-        if !self.is_expression {
+        let Output::Value { may_grow } = self.output else {
             return Ok(String::from_utf8_lossy(&output.0).as_ref().into());
-        }
+        };
         let value = finished.state().lookup(RESULT).filter(|value| !value.is_undefined());
         let value = value.ok_or(ErrorKind::UndefinedError)?;
-        let value = if self.may_grow { environment::bounded(value)? } else { value };
-        // A lazy list would be worked out again at every use, and without fuel.
+        let value = if may_grow { runtime::bounded(value)? } else { value };
+        // A lazy list would be computed again at every use, and without being charged fuel.
         if value.kind() == ValueKind::Iterable {
-            filters::collect(finished.state(), &value).map(Value::from)
+            runtime::collect(finished.state(), &value).map(Value::from)
         } else {
             Ok(value)
         }
@@ -166,7 +183,7 @@ impl Program {
         }
         let file = error.name().and_then(|name| self.files.get(name.parse::<usize>().ok()?)).or(self.files.first());
         let span = file.zip(error.range()).and_then(|(file, edited)| file.map.original(edited));
-        let written = file.zip(span.clone()).and_then(|(file, span)| file.text.get(span));
+        let written = file.zip(span.clone()).and_then(|(file, span)| file.written.get(span));
         let message = match (error.kind(), written) {
             (ErrorKind::UndefinedError, Some(written)) => format!("`{written}` does not exist"),
             (ErrorKind::OutOfFuel, _) => {
@@ -182,7 +199,7 @@ impl Program {
     }
 }
 
-/// How deep its round brackets nest.
+/// How deep the parentheses in `text` nest.
 fn depth(text: &str) -> usize {
     let depths = text.bytes().scan(0_usize, |depth, byte| {
         *depth = (*depth + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
@@ -191,10 +208,11 @@ fn depth(text: &str) -> usize {
     depths.max().unwrap_or_default()
 }
 
+/// A buffer that refuses to grow past the limit on text.
 #[derive(Default)]
-struct Limited(Vec<u8>);
+struct LimitedBuffer(Vec<u8>);
 
-impl io::Write for Limited {
+impl io::Write for LimitedBuffer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if (self.0.len() + bytes.len()) as u64 > TEXT_MIB.bytes() {
             return Err(io::ErrorKind::FileTooLarge.into());

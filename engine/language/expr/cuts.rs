@@ -1,4 +1,4 @@
-//! Shows a run's [`Secrets`] each text before an expression cuts it, so that they know a piece of a key for what it is.
+//! Passes each text to the run's [`Secrets`] before an expression cuts it, so that pieces of a key stay hidden.
 
 use std::sync::{Arc, Mutex};
 
@@ -9,25 +9,25 @@ use super::value;
 use crate::review::{ChangedFile, LineKind, Secrets};
 use crate::util::locked::Locked;
 
-/// A name that no expression can spell.
+/// The variable that holds the observer. No expression can spell this name.
 const NAME: &str = "#cuts";
 
 #[derive(Debug)]
-pub struct Cuts {
+pub struct CutObserver {
     secrets: Arc<Secrets>,
-    /// A loop may cut one long text many times.
+    /// The text that was cut last, which is skipped because a loop may cut one long text many times.
     last: Mutex<Value>,
 }
 
-impl Object for Cuts {}
+impl Object for CutObserver {}
 
-impl Cuts {
-    /// To go among the names of an evaluation.
-    pub fn named(secrets: Arc<Secrets>) -> (Arc<str>, Value) {
+impl CutObserver {
+    /// The name and value to add to the names of an evaluation.
+    pub fn variable(secrets: Arc<Secrets>) -> (Arc<str>, Value) {
         (NAME.into(), Value::from_object(Self { secrets, last: Mutex::default() }))
     }
 
-    fn note(&self, input: &Value) {
+    fn observe(&self, input: &Value) {
         if let Some(text) = input.as_str() {
             if std::mem::replace(&mut *self.last.locked(), input.clone()).as_str() != Some(text) {
                 self.secrets.note_cut(text);
@@ -38,15 +38,15 @@ impl Cuts {
                 self.secrets.note_cut(&side.collect::<Vec<_>>().join("\n"));
             }
         } else if value::is_list(input) {
-            input.try_iter().into_iter().flatten().for_each(|item| self.note(&item));
+            input.try_iter().into_iter().flatten().for_each(|item| self.observe(&item));
         }
     }
 }
 
-/// The filter behind [`Guard::Cut`](super::rewrite::Guard::Cut). It changes nothing.
+/// The filter that [`Wrapper::Cut`](super::rewrite::Wrapper::Cut) inserts. It returns its input unchanged.
 pub(super) fn before_cut(state: &State, input: &Value) -> Value {
-    if let Some(cuts) = state.lookup(NAME).and_then(|cuts| cuts.downcast_object::<Cuts>()) {
-        cuts.note(input);
+    if let Some(cuts) = state.lookup(NAME).and_then(|cuts| cuts.downcast_object::<CutObserver>()) {
+        cuts.observe(input);
     }
     input.clone()
 }

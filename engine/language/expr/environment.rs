@@ -1,17 +1,15 @@
-//! MiniJinja as moot sets it up: strict, fuelled, without escaping, and with one kind of nothing.
+//! Sets up MiniJinja's environment: strict, with limited fuel, without escaping, and with moot's filters and tests.
 
 use std::cmp::Ordering;
 use std::sync::LazyLock;
 
-use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, State, UndefinedBehavior, Value};
 
-use super::{Room, Syntax, cuts, filters, value};
-use crate::util::limits::TEXT_MIB;
+use super::runtime::{bounded, charge, failure, key, or_none, printed};
+use super::{cuts, filters, value};
 
-/// A unit pays for one instruction or for 64 bytes, so this also keeps memory within 1 GiB.
+/// One unit of fuel pays for one instruction or for 64 bytes, so this limit also keeps memory within 1 GiB.
 pub const FUEL: u64 = 16 << 20;
-const BYTES_PER_FUEL: usize = 64;
 
 static BASE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();
@@ -24,7 +22,7 @@ static BASE: LazyLock<Environment<'static>> = LazyLock::new(|| {
         charge(state, text.len())?;
         Ok(out.write_str(&text)?)
     });
-    add_guards(&mut environment);
+    add_wrappers(&mut environment);
     add_comparisons(&mut environment);
     filters::install(&mut environment);
     environment
@@ -34,67 +32,8 @@ pub fn new() -> Environment<'static> {
     BASE.clone()
 }
 
-pub fn syntax(syntax: Syntax) -> SyntaxConfig {
-    static CONFIGS: LazyLock<[SyntaxConfig; 2]> = LazyLock::new(|| {
-        [false, true].map(|is_file| {
-            let mut builder = SyntaxConfig::builder();
-            builder.keep_trailing_newline(true).trim_blocks(is_file).lstrip_blocks(is_file);
-            if !is_file {
-                // Inline text has no comments: `{#12}` is text.
-                builder.comment_delimiters("{\0", "\0}");
-            }
-            builder.build().unwrap_or_default()
-        })
-    });
-    CONFIGS[usize::from(syntax == Syntax::Template)].clone()
-}
-
-pub fn failure(message: impl ToString) -> Error {
-    Error::new(ErrorKind::InvalidOperation, message.to_string())
-}
-
-pub fn charge(state: &State, bytes: usize) -> Result<(), Error> {
-    state.consume_fuel((bytes / BYTES_PER_FUEL) as u64)
-}
-
-/// A value as text. A short list can hold one long text many times, so it is weighed before it is written out.
-pub fn printed(value: &Value) -> Result<String, Error> {
-    fn room_after(room: u64, value: Value) -> Option<u64> {
-        if value::is_list(&value) {
-            value.try_iter().into_iter().flatten().try_fold(room, room_after)
-        } else if value::is_record(&value) {
-            value::pairs(&value).map(|(_, field)| field).try_fold(room, room_after)
-        } else {
-            room.checked_sub(value.as_str().map_or(1, |text| text.len() as u64))
-        }
-    }
-    room_after(TEXT_MIB.bytes(), value.clone()).ok_or(Error::from(ErrorKind::WriteFailure))?;
-    Ok(value::to_text(value))
-}
-
-/// A value that was just built, unless it is too large.
-pub fn bounded(value: Value) -> Result<Value, Error> {
-    if value.as_str().is_some_and(|text| text.len() as u64 > TEXT_MIB.bytes()) {
-        return Err(ErrorKind::WriteFailure.into());
-    }
-    Room::default().take(&value).map_err(failure)?;
-    Ok(value)
-}
-
-/// What a value is compared by: a member is its name.
-pub fn key(value: &Value) -> Value {
-    match value::as_member(value) {
-        Some(member) => member.name.as_str().into(),
-        None => or_none(value),
-    }
-}
-
-pub fn or_none(value: &Value) -> Value {
-    if value.is_undefined() { Value::from(()) } else { value.clone() }
-}
-
-/// The filters behind [`Guard`](super::rewrite::Guard).
-fn add_guards(environment: &mut Environment) {
+/// The filters that a [`Wrapper`](super::rewrite::Wrapper) inserts.
+fn add_wrappers(environment: &mut Environment) {
     environment.add_filter("_or_none", or_none);
     environment.add_filter("_key", key);
     environment.add_filter("_cut", cuts::before_cut);
@@ -111,6 +50,7 @@ fn add_guards(environment: &mut Environment) {
     });
 }
 
+/// Replaces MiniJinja's tests with ones that treat `undefined` as `none`, and a persona or a lane as its name.
 fn add_comparisons(environment: &mut Environment) {
     for name in ["none", "undefined"] {
         environment.add_test(name, value::is_absent);

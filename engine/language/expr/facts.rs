@@ -1,44 +1,47 @@
-//! What guards establish.
+//! Facts: the conditions that are known to hold at some place in a workflow, such as `post` inside `post and post.url`.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use minijinja::machinery::ast::{BinOp, BinOpKind, Expr, UnaryOpKind};
+use minijinja::Value;
 
-use super::tree::Canonical;
+use super::Canonical;
+use super::parser::tree::{Binary, Expr, ExprKind, Operator};
 
-/// Filters whose result is true only where their input is.
-const KEEP_EMPTINESS: [&str; 9] =
+/// Filters whose result is true only if their input is.
+const EMPTINESS_KEEPING_FILTERS: [&str; 9] =
     ["length", "count", "first", "last", "pluck", "where", "matching", "at_least", "without"];
 
-const MOST_RECENT: usize = 16;
+/// [`Facts::compact`] leaves this many facts outside the shared layers.
+const MAX_RECENT: usize = 16;
 
-/// Conditions known to hold at some place in a workflow. Cheap to clone.
+/// A set of facts, which is cheap to clone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Facts {
     recent: Arc<BTreeSet<Fact>>,
-    /// The largest first. They are shared, so that one more fact does not copy all that is known.
+    /// Layers that are shared between sets, so that adding a fact does not copy them all. The largest comes first.
     older: Arc<[Arc<Layer>]>,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Layer {
     facts: BTreeSet<Fact>,
-    /// All that they mention.
+    /// Every name that the facts mention.
     names: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fact {
-    /// One of the two holds.
+    /// At least one of the two sets holds.
     Either(Facts, Facts),
+    /// Whether the expression is true.
     Truth(Arc<Canonical>, bool),
-    /// Whether it is something other than `none`.
+    /// Whether the expression is something other than `none`.
     Presence(Arc<Canonical>, bool),
 }
 
 impl Facts {
-    /// That the value called `name` is true.
+    /// The facts that follow from the variable `name` being true.
     pub fn truth_of(name: &str) -> Self {
         let name = Arc::new(Canonical::name(name));
         Self::all([Fact::Truth(name.clone(), true), Fact::Presence(name, true)])
@@ -56,9 +59,9 @@ impl Facts {
         }
     }
 
-    /// The same facts, made cheap to add to. For those that will hold for many steps.
+    /// Moves the recent facts into a shared layer. This pays for facts that will hold for many steps.
     pub fn compact(&mut self) {
-        if self.recent.len() > MOST_RECENT {
+        if self.recent.len() > MAX_RECENT {
             let mut facts = BTreeSet::clone(&self.recent);
             let mut older = self.older.to_vec();
             while let Some(layer) = older.pop_if(|layer| layer.facts.len() <= 2 * facts.len()) {
@@ -73,7 +76,7 @@ impl Facts {
         others.iter().all(|goal| self.states(goal) || self.holds_in_each_case(goal))
     }
 
-    /// Without what mentions `name`, which now means something else.
+    /// These facts without those that mention `name`.
     pub fn forgetting(&self, name: &str) -> Self {
         let is_kept = |fact: &&Fact| !fact.mentions(name);
         let kept = |layer: &Arc<Layer>| match layer.names.contains(name) {
@@ -88,74 +91,29 @@ impl Facts {
         }
     }
 
-    /// What follows from `condition` being true, or being false.
+    /// The facts that follow from the truth of `condition` being `holds`.
     pub(super) fn of(condition: &Expr, holds: bool) -> Self {
-        let own = || Self::all([Fact::Truth(Canonical::of(condition).into(), holds)]);
-        match condition {
-            Expr::UnaryOp(op) if matches!(op.op, UnaryOpKind::Not) => Self::of(&op.expr, !holds),
-            Expr::BinOp(op) => Self::of_operator(op, holds, own),
-            Expr::Test(test) => match test.name {
-                "none" | "undefined" => Self::presence(&test.expr, !holds),
-                "defined" => Self::presence(&test.expr, holds),
-                "string" | "number" | "mapping" | "sequence" if holds => own().and(&Self::presence(&test.expr, true)),
-                _ => own(),
-            },
-            Expr::Filter(filter) if holds && KEEP_EMPTINESS.contains(&filter.name) => {
-                let input = filter.expr.as_ref().map(|input| Self::of(input, true)).unwrap_or_default();
-                own().and(&Self::presence(condition, true)).and(&input)
-            }
-            // Nothing true comes of a field of `none`, even through `?.`.
-            Expr::GetAttr(get) if holds => own().and(&Self::presence(condition, true)).and(&Self::of(&get.expr, true)),
-            _ if holds => own().and(&Self::presence(condition, true)),
-            _ => own(),
-        }
+        let mut facts = Vec::new();
+        deduce(condition, holds, &mut facts);
+        Self::all(facts)
     }
 
-    fn of_operator(BinOp { op, left, right }: &BinOp, holds: bool, own: impl Fn() -> Self) -> Self {
-        let constant = |side: &Expr| if let Expr::Const(constant) = side { Some(constant.value.clone()) } else { None };
-        match (op, holds) {
-            (BinOpKind::ScAnd, true) | (BinOpKind::ScOr, false) => Self::of(left, holds).and(&Self::of(right, holds)),
-            (BinOpKind::ScAnd | BinOpKind::ScOr, _) => Self::of(left, holds).or(&Self::of(right, holds)),
-            (BinOpKind::Eq | BinOpKind::Ne, _) => {
-                let is_equal = matches!(op, BinOpKind::Eq) == holds;
-                let own = Self::all([Fact::Truth(Canonical::equality(left, right).into(), is_equal)]);
-                match constant(right).map(|value| (left, value)).or(constant(left).map(|value| (right, value))) {
-                    Some((side, value)) if value.is_none() => Self::presence(side, !is_equal),
-                    Some((side, value)) if is_equal && value.is_true() => own.and(&Self::of(side, true)),
-                    Some((side, _)) if is_equal => own.and(&Self::presence(side, true)),
-                    _ => own,
-                }
-            }
-            // `list | length > 0`
-            (BinOpKind::Gt, true) if constant(right).is_some_and(|least| least.is_number()) => {
-                own().and(&Self::of(left, true))
-            }
-            _ => own(),
-        }
-    }
-
-    /// That `expr` is, or is not, something other than `none`.
-    pub(super) fn presence(expr: &Expr, is_present: bool) -> Self {
-        let expr = Arc::new(Canonical::of(expr));
-        let falsity = (!is_present).then(|| Fact::Truth(expr.clone(), false));
-        Self::all(falsity.into_iter().chain([Fact::Presence(expr, is_present)]))
+    /// The fact that `expr` is not `none`.
+    pub(super) fn presence(expr: &Expr) -> Self {
+        Self::all([Fact::Presence(Canonical::of(expr).into(), true)])
     }
 
     pub(super) fn presence_of(name: &str) -> Self {
         Self::all([Fact::Presence(Canonical::name(name).into(), true)])
     }
 
-    /// What is known after one of two ways was taken.
+    /// The facts that both sets hold, which is what is known after either of two branches.
     pub(super) fn shared_with(&self, other: &Self) -> Self {
         if self.older == other.older {
             self.with_recent(self.recent.intersection(&other.recent))
         } else {
             Self::all(self.iter().filter(|fact| other.contains(fact)).cloned())
         }
-    }
-
-    fn or(&self, other: &Self) -> Self {
-        Self::all([Fact::Either(self.min(other).clone(), self.max(other).clone())])
     }
 
     fn all(facts: impl IntoIterator<Item = Fact>) -> Self {
@@ -178,6 +136,7 @@ impl Facts {
         self.sets().any(|set| set.contains(fact))
     }
 
+    /// Whether `goal` is in the set, or is an `Either` with one side in the set.
     fn states(&self, goal: &Fact) -> bool {
         self.contains(goal)
             || matches!(goal, Fact::Either(a, b) if [a, b].iter().any(|case| case.iter().all(|fact| self.states(fact))))
@@ -188,6 +147,7 @@ impl Facts {
         self.cases().any(|cases| cases.iter().all(|case| self.settles(case, goal)))
     }
 
+    /// Whether `case` leads to `goal`, or contradicts these facts and so cannot be the one that holds.
     fn settles(&self, case: &Self, goal: &Fact) -> bool {
         case.states(goal)
             || case.iter().filter_map(Fact::opposite).any(|opposite| self.contains(&opposite))
@@ -195,7 +155,7 @@ impl Facts {
     }
 
     fn cases(&self) -> impl Iterator<Item = [&Self; 2]> {
-        // They sort first.
+        // `Either` sorts before the other facts.
         self.sets().flat_map(|set| {
             set.iter().map_while(|fact| if let Fact::Either(a, b) = fact { Some([a, b]) } else { None })
         })
@@ -204,6 +164,78 @@ impl Facts {
     fn mentions(&self, name: &str) -> bool {
         self.recent.iter().any(|fact| fact.mentions(name)) || self.older.iter().any(|layer| layer.names.contains(name))
     }
+}
+
+/// Adds to `facts` what follows from the truth of `condition` being `holds`.
+fn deduce(condition: &Expr, holds: bool, facts: &mut Vec<Fact>) {
+    match (&condition.kind, holds) {
+        (ExprKind::Not(operand), _) => deduce(operand, !holds, facts),
+        (ExprKind::And(left, right), true) | (ExprKind::Or(left, right), false) => {
+            deduce(left, holds, facts);
+            deduce(right, holds, facts);
+        }
+        (ExprKind::And(left, right) | ExprKind::Or(left, right), _) => {
+            let mut cases = [Facts::of(left, holds), Facts::of(right, holds)];
+            cases.sort();
+            let [first, second] = cases;
+            facts.push(Fact::Either(first, second));
+        }
+        (ExprKind::Binary(Binary { left, operator: operator @ (Operator::Eq | Operator::Ne), right, .. }), _) => {
+            deduce_equality(left, right, (*operator == Operator::Eq) == holds, facts);
+        }
+        (ExprKind::Test(input, name, _), _) if matches!(name.as_str(), "none" | "undefined" | "defined") => {
+            deduce_presence(input, (name.text == "defined") == holds, facts);
+        }
+        (_, false) => facts.push(Fact::Truth(Canonical::of(condition).into(), false)),
+        (kind, true) => {
+            let canonical = Arc::new(Canonical::of(condition));
+            facts.push(Fact::Truth(canonical.clone(), true));
+            if !matches!(kind, ExprKind::Binary(_) | ExprKind::Test(..)) {
+                facts.push(Fact::Presence(canonical, true));
+            }
+            deduce_about_operand(kind, facts);
+        }
+    }
+}
+
+/// Adds what the truth of an operation says about its first operand.
+fn deduce_about_operand(operation: &ExprKind, facts: &mut Vec<Fact>) {
+    match operation {
+        // A field of `none` is never true, even through `?.`.
+        ExprKind::Field(field) => deduce(&field.owner, true, facts),
+        ExprKind::Filter(filter) if EMPTINESS_KEEPING_FILTERS.contains(&filter.name.as_str()) => {
+            filter.input.iter().for_each(|input| deduce(input, true, facts));
+        }
+        // As in `list | length > 0`.
+        ExprKind::Binary(Binary { left, operator: Operator::Gt, right, .. })
+            if right.as_literal().is_some_and(Value::is_number) =>
+        {
+            deduce(left, true, facts);
+        }
+        ExprKind::Test(input, name, _) if matches!(name.as_str(), "string" | "number" | "mapping" | "sequence") => {
+            deduce_presence(input, true, facts);
+        }
+        _ => {}
+    }
+}
+
+fn deduce_equality(left: &Expr, right: &Expr, is_equal: bool, facts: &mut Vec<Fact>) {
+    let with_literal = right.as_literal().map(|it| (left, it)).or(left.as_literal().map(|it| (right, it)));
+    match with_literal {
+        Some((side, literal)) if literal.is_none() => return deduce_presence(side, !is_equal, facts),
+        Some((side, literal)) if is_equal && literal.is_true() => deduce(side, true, facts),
+        Some((side, _)) if is_equal => deduce_presence(side, true, facts),
+        _ => {}
+    }
+    facts.push(Fact::Truth(Canonical::equality(left, right).into(), is_equal));
+}
+
+fn deduce_presence(expr: &Expr, is_present: bool, facts: &mut Vec<Fact>) {
+    let expr = Arc::new(Canonical::of(expr));
+    if !is_present {
+        facts.push(Fact::Truth(expr.clone(), false));
+    }
+    facts.push(Fact::Presence(expr, is_present));
 }
 
 impl Layer {
@@ -231,7 +263,7 @@ impl Fact {
 
     fn mentions(&self, name: &str) -> bool {
         match self {
-            Self::Truth(expr, _) | Self::Presence(expr, _) => expr.mentions(name),
+            Self::Truth(expr, _) | Self::Presence(expr, _) => expr.names().iter().any(|it| it == name),
             Self::Either(a, b) => a.mentions(name) || b.mentions(name),
         }
     }

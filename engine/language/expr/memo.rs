@@ -1,25 +1,29 @@
-//! Checks that need not be made again.
+//! A cache of checks.
 //!
 //! A formation is checked for each way in which it is called and each file that imports it, and most of its
-//! expressions see the same types every time.
+//! expressions see the same types every time. An earlier check is reused if the scope still gives the same answers.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
-use super::{Checked, Facts, Include, Scope, Syntax, Type, Value, check};
+use super::check::check_with_cache;
+use super::parser::ParseCache;
+use super::{Checked, Facts, Include, Scope, Syntax, Type, Value};
 use crate::review::Scale;
 use crate::util::locked::Locked;
 
-/// How many checks of one text are kept.
-const MOST_KEPT: usize = 12;
+const MAX_CHECKS_PER_TEXT: usize = 12;
 
-/// By text.
 #[derive(Default)]
-pub struct Memo(Mutex<HashMap<Box<str>, Vec<Arc<Earlier>>>>);
+pub struct Memo {
+    parsed: ParseCache,
+    /// The latest checks of each text.
+    checks: Mutex<HashMap<Box<str>, Vec<Arc<CachedCheck>>>>,
+}
 
-/// A check, and all that its outcome depended on.
-struct Earlier {
+/// The outcome of a check, and everything that it depended on.
+struct CachedCheck {
     syntax: Syntax,
     known: Facts,
     scales: Arc<[Arc<Scale>]>,
@@ -28,41 +32,38 @@ struct Earlier {
     checked: Checked,
 }
 
+/// A question to the scope, with its answer.
 enum Answer {
     Name { name: String, field: Option<String>, known: Facts, ty: Option<Type> },
     Include { path: String, from: Option<Include>, included: Result<Include, String> },
 }
 
 impl Memo {
-    /// What [`check`] gives.
+    /// Like [`check`](super::check()), but reuses an earlier result where it can.
     pub fn check(&self, text: &str, syntax: Syntax, scope: &dyn Scope, known: &Facts) -> Checked {
         let scales = scope.scales();
         let options = scope.options();
-        let candidates = self.lock().get(text).cloned().unwrap_or_default();
-        let still_holds = |it: &&Arc<Earlier>| {
+        let candidates = self.checks.locked().get(text).cloned().unwrap_or_default();
+        let still_holds = |it: &&Arc<CachedCheck>| {
             (it.syntax, &it.known, &it.scales, &it.options) == (syntax, known, &scales, &options)
                 && it.answers.iter().all(|answer| answer.is_given_by(scope))
         };
         if let Some(earlier) = candidates.iter().rfind(still_holds) {
             return earlier.checked.clone();
         }
-        let recording = Recording { scope, answers: RefCell::default() };
-        let checked = check(text, syntax, &recording, known);
-        // A hint depends on every name in sight.
+        let recording = RecordingScope { scope, answers: RefCell::default() };
+        let checked = check_with_cache(text, syntax, &recording, known, &self.parsed);
+        // A check with problems is not kept, because its hints depend on every name in scope.
         if checked.problems.is_empty() {
             let known = known.clone();
             let answers = recording.answers.into_inner();
-            let earlier = Earlier { syntax, known, scales, options, answers, checked: checked.clone() };
-            let mut all = self.lock();
+            let earlier = CachedCheck { syntax, known, scales, options, answers, checked: checked.clone() };
+            let mut all = self.checks.locked();
             let kept = all.entry(text.into()).or_default();
-            kept.drain(..(kept.len() + 1).saturating_sub(MOST_KEPT));
+            kept.drain(..(kept.len() + 1).saturating_sub(MAX_CHECKS_PER_TEXT));
             kept.push(earlier.into());
         }
         checked
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<Box<str>, Vec<Arc<Earlier>>>> {
-        self.0.locked()
     }
 }
 
@@ -76,13 +77,14 @@ impl Answer {
     }
 }
 
-struct Recording<'s> {
+/// A scope that records its answers.
+struct RecordingScope<'s> {
     scope: &'s dyn Scope,
     answers: RefCell<Vec<Answer>>,
 }
 
-impl Recording<'_> {
-    fn noted(&self, name: &str, field: Option<&str>, known: &Facts, ty: Option<Type>) -> Option<Type> {
+impl RecordingScope<'_> {
+    fn record(&self, name: &str, field: Option<&str>, known: &Facts, ty: Option<Type>) -> Option<Type> {
         let name = name.into();
         let field = field.map(String::from);
         let known = known.clone();
@@ -91,13 +93,13 @@ impl Recording<'_> {
     }
 }
 
-impl Scope for Recording<'_> {
+impl Scope for RecordingScope<'_> {
     fn lookup(&self, name: &str, known: &Facts) -> Option<Type> {
-        self.noted(name, None, known, self.scope.lookup(name, known))
+        self.record(name, None, known, self.scope.lookup(name, known))
     }
 
     fn lookup_field(&self, name: &str, field: &str, known: &Facts) -> Option<Type> {
-        self.noted(name, Some(field), known, self.scope.lookup_field(name, field, known))
+        self.record(name, Some(field), known, self.scope.lookup_field(name, field, known))
     }
 
     fn names(&self) -> Vec<String> {

@@ -1,12 +1,14 @@
 //! The types and values of workflows, and the expressions and templates over them.
+//!
+//! [`check`] parses a text, infers its type and edits it so that MiniJinja keeps to that type. The result is a
+//! [`Compiled`], which runs on values, or on a [`Guess`] for each value that is not known yet.
 
-mod change;
+mod canonical;
 mod check;
 mod checker;
-mod choice;
 mod compiled;
-mod conform;
 mod cuts;
+mod data;
 mod environment;
 mod facts;
 mod filters;
@@ -14,40 +16,32 @@ mod guess;
 mod memo;
 mod notes;
 mod operand;
-mod patch;
-mod quotes;
-mod record;
-mod relate;
+mod parser;
 mod rewrite;
-mod roster;
-mod size;
+mod runtime;
+mod scope;
 mod source;
-mod tree;
-mod typed;
+mod text_sources;
 mod types;
-pub mod value;
 
-pub use change::Excerpt;
-pub use check::{Checked, Editor, Include, Logic, Problem, Scope, Syntax, Use, check, is_reference};
-pub(crate) use choice::choice;
+pub use canonical::Canonical;
+pub use check::{Checked, Logic, check, is_reference};
 pub use compiled::{Compiled, EvalError};
-pub use cuts::Cuts;
+pub use cuts::CutObserver;
+pub use data::value::Mismatch;
+pub use data::{Excerpt, Member, Role, Roster, SizeBudget, value};
 pub use facts::Facts;
 pub use filters::reference;
-pub use guess::{Count, Guess, Stretch, typical};
+pub use guess::{Count, Guess, Segment, typical};
 pub use memo::Memo;
 pub use minijinja::Value;
-pub use patch::{Patch, PatchFile, PatchStatus, Splice};
-pub use quotes::Quote;
-pub(crate) use record::record;
-pub use roster::{Member, Role, Roster};
-pub use size::Room;
-pub use tree::Canonical;
-pub use typed::{Mismatch, Typed};
-pub use types::{Field, Record, RecordKind, Type};
-
-#[doc(hidden)]
-pub(crate) use record::support as record_support;
+pub use notes::Problem;
+pub use parser::{Syntax, parse_expression, tree};
+pub use scope::{Editor, Include, Scope, Use};
+pub use text_sources::TextSource;
+pub(crate) use types::choice;
+pub(crate) use types::record::{record, support as record_support};
+pub use types::{Field, Patch, PatchFile, PatchStatus, Record, RecordKind, Splice, Type, Typed};
 
 #[cfg(test)]
 mod tests;

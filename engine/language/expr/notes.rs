@@ -1,77 +1,66 @@
-//! What the checker writes down as it goes: problems, and edits for the run time.
+//! What the checker records as it goes: problems for the user, and edits to the text that will run.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use super::Problem;
-use super::rewrite::{Edit, Guard};
-use super::source::Source;
-use super::tree::Span;
+use super::parser::tree::Span;
+use super::rewrite::{Edit, Wrapper};
 use crate::language::syntax::Fault;
 use crate::util::suggest;
 
-/// A message, its hint and its kind.
-type Complaint = (String, Option<String>, Fault);
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// The name of the include that has the problem, or `None` for the checked text itself.
+    pub file: Option<Arc<str>>,
+    pub span: Span,
+    pub message: String,
+    pub hint: Option<String>,
+    pub kind: Fault,
+}
 
-/// A macro or an include is checked at each use, so notes are kept as sets.
+/// A macro or an include is checked at each use, so problems and edits are kept without duplicates.
 #[derive(Default)]
 pub struct Notes {
-    /// The source that is being checked.
+    /// The index of the source that is being checked. New problems and edits belong to it.
     pub file: usize,
-    /// Whether the checked text yields a value of any type, and not a rendered text.
-    pub is_expression: bool,
-    /// Whether that value can be larger than all that it is made from.
-    pub may_grow: bool,
-    problems: BTreeMap<(usize, usize, usize), Complaint>,
+    /// By source, start and end. Only the first problem at a place is kept.
+    problems: BTreeMap<(usize, usize, usize), Problem>,
     edits: BTreeMap<usize, BTreeSet<Edit>>,
 }
 
 impl Notes {
     pub fn problem(&mut self, span: &Span, message: impl Into<String>, hint: impl Into<Option<String>>) {
-        self.named_problem(Fault::Other, span, message.into(), hint.into());
+        self.problem_of_kind(Fault::Other, span, message.into(), hint.into());
     }
 
-    pub fn named_problem(&mut self, kind: Fault, span: &Span, message: String, hint: Option<String>) {
-        self.problems.entry((self.file, span.start, span.end)).or_insert((message, hint, kind));
+    pub fn problem_of_kind(&mut self, kind: Fault, span: &Span, message: String, hint: Option<String>) {
+        let problem = Problem { file: None, span: span.clone(), message, hint, kind };
+        self.problems.entry((self.file, span.start, span.end)).or_insert(problem);
     }
 
-    /// A problem with a name that is not among the `known`.
-    pub fn unknown<S: AsRef<str>>(
-        &mut self,
-        span: &Span,
-        message: String,
-        name: &str,
-        known: impl IntoIterator<Item = S>,
-    ) {
+    /// Reports a `name` that is not among the `known` ones, and suggests the closest.
+    pub fn unknown(&mut self, span: &Span, message: String, name: &str, known: impl IntoIterator<Item: AsRef<str>>) {
         self.problem(span, message, suggest::hint(name, known));
     }
 
-    pub fn edit(&mut self, edit: Edit) {
-        self.edits.entry(self.file).or_default().insert(edit);
-    }
-
-    pub fn guard(&mut self, span: &Span, guard: Guard) {
-        self.edit(Edit::Wrap { start: span.start, end: span.end, guard });
+    pub fn wrap(&mut self, span: &Span, wrapper: Wrapper) {
+        self.edits.entry(self.file).or_default().insert(Edit::Wrap { start: span.start, end: span.end, wrapper });
     }
 
     pub fn replace(&mut self, span: &Span, text: String) {
-        self.edit(Edit::Replace { start: span.start, end: span.end, text });
+        self.edits.entry(self.file).or_default().insert(Edit::Replace { start: span.start, end: span.end, text });
     }
 
     pub fn edits(&self, file: usize) -> impl Iterator<Item = &Edit> {
         self.edits.get(&file).into_iter().flatten()
     }
 
-    pub fn is_clean(&self) -> bool {
-        self.problems.is_empty()
+    pub fn has_problems(&self) -> bool {
+        !self.problems.is_empty()
     }
 
-    pub fn into_problems(self, sources: &[Source]) -> impl Iterator<Item = Problem> {
-        self.problems.into_iter().map(|((file, start, end), (message, hint, kind))| Problem {
-            file: sources[file].name.clone(),
-            span: start..end,
-            message,
-            hint,
-            kind,
-        })
+    /// `file_name` gives the name of the source with an index.
+    pub fn into_problems(self, file_name: impl Fn(usize) -> Option<Arc<str>>) -> impl Iterator<Item = Problem> {
+        self.problems.into_iter().map(move |((file, ..), problem)| Problem { file: file_name(file), ..problem })
     }
 }

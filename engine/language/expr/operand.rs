@@ -3,30 +3,30 @@
 use minijinja::Value;
 
 use super::notes::Notes;
-use super::tree::Span;
+use super::parser::tree::Span;
 use super::{Type, value};
 use crate::language::syntax::Fault;
 use crate::util::suggest;
 
-/// The longest piece of source that a message repeats.
-const MOST_REPEATED: usize = 60;
+/// The longest piece of source that a message quotes.
+const MAX_QUOTED_BYTES: usize = 60;
 
-/// A checked expression.
+/// An expression whose type has been inferred.
 #[derive(Clone)]
 pub struct Operand<'s> {
     pub ty: Type,
     pub span: Span,
-    /// As written.
+    /// The expression as written.
     pub text: &'s str,
-    /// Itself if it is a literal, or else the literals among its items or its branches.
+    /// The expression itself if it is a literal, or else the literals among its items or its branches.
     pub literals: Vec<(Value, Span)>,
 }
 
-/// What an operator or a filter can work on.
+/// The kind of value that an operator or a filter accepts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Any,
-    /// Text, or what prints as plain text.
+    /// A text, or a value that prints as plain text.
     Text,
     Number,
     List,
@@ -68,20 +68,7 @@ impl Kind {
 }
 
 impl Type {
-    /// This type where the value is known not to be `none`.
-    pub(super) fn present(&self) -> Self {
-        if *self == Self::None { Self::Never } else { self.required().clone() }
-    }
-
-    pub(super) fn can_be_none(&self) -> bool {
-        matches!(self, Self::None | Self::Optional(_))
-    }
-
-    pub(super) fn is_unknown(&self) -> bool {
-        matches!(self, Self::Any | Self::Never)
-    }
-
-    /// What arithmetic makes of a number, a numeric enum or a bool.
+    /// The type that arithmetic turns a number, a numeric enum or a bool into.
     pub(super) fn as_number(&self) -> Self {
         match self {
             Self::Any | Self::Never => self.clone(),
@@ -90,18 +77,13 @@ impl Type {
         }
     }
 
-    /// The type of a list that is made from this one.
-    pub(super) fn without_fields(&self) -> Self {
-        if let Self::Indexed(item, _) = self { Self::List(item.clone()) } else { self.clone() }
-    }
-
-    /// A list whose items each have a type of their own, as the fields `0`, `1` and so on.
+    /// A list whose items each have their own type, which is stored as the fields `0`, `1` and so on.
     pub(super) fn tuple(items: impl IntoIterator<Item = Self>) -> Self {
         let places: super::Record = items.into_iter().enumerate().map(|(place, ty)| (place.to_string(), ty)).collect();
         Self::Indexed(places.any_field().into(), places.into())
     }
 
-    /// Whether MiniJinja's own `==` could meet a member and its name here, and call them different.
+    /// Whether `==` on these types could compare a persona or a lane with its name, which MiniJinja calls different.
     pub(super) fn may_mix_member_and_name(&self, other: &Self) -> bool {
         match (self.required(), other.required()) {
             (Self::Member(_), Self::Member(_)) => false,
@@ -132,12 +114,17 @@ impl Type {
 }
 
 impl Operand<'_> {
-    /// Something within this operand, such as its items.
-    pub fn part(&self, ty: Type) -> Self {
+    /// The same place in the source with another type, such as that of the operand's items.
+    pub fn with_type(&self, ty: Type) -> Self {
         Self { ty, ..self.clone() }
     }
 
-    /// The text that it is, where it is written out.
+    /// The span that covers both operands.
+    pub fn span_with(&self, other: &Operand) -> Span {
+        self.span.start.min(other.span.start)..self.span.end.max(other.span.end)
+    }
+
+    /// The operand's value, if it is a string literal.
     pub fn text_literal(&self) -> Option<&str> {
         match self.literals.as_slice() {
             [(literal, span)] if *span == self.span => literal.as_str(),
@@ -145,16 +132,16 @@ impl Operand<'_> {
         }
     }
 
-    /// How a message names it.
+    /// How a message refers to the operand.
     pub fn subject(&self) -> String {
         if self.is_short() { format!("`{}`", self.text) } else { "this".into() }
     }
 
     fn is_short(&self) -> bool {
-        (1..=MOST_REPEATED).contains(&self.text.len()) && !self.text.contains('\n')
+        (1..=MAX_QUOTED_BYTES).contains(&self.text.len()) && !self.text.contains('\n')
     }
 
-    /// Its type without `none`, which is a problem.
+    /// Returns the type without `none`, and reports a problem if the operand can be `none`.
     pub fn require(&self, notes: &mut Notes) -> Type {
         if self.ty.can_be_none() {
             let it = if self.is_short() && !self.text.contains(' ') { self.text } else { "x" };
@@ -162,13 +149,13 @@ impl Operand<'_> {
                 format!("guard it with `{it} and …`, `… if {it} else …` or `{{% if {it} %}}`, or write `({it} or …)`");
             let verb = if self.ty == Type::None { "is" } else { "can be" };
             let message = format!("{} {verb} none here", self.subject());
-            notes.named_problem(Fault::Unguarded, &self.span, message, Some(hint));
+            notes.problem_of_kind(Fault::Unguarded, &self.span, message, Some(hint));
         }
         self.ty.present()
     }
 
-    /// Its type without `none`, or `any` if it is not what `user` works on.
-    pub fn expect(&self, kind: Kind, user: &str, notes: &mut Notes) -> Type {
+    /// Returns the type without `none`. If `operation` needs another `kind`, reports that and returns `any`.
+    pub fn expect(&self, kind: Kind, operation: &str, notes: &mut Notes) -> Type {
         if kind == Kind::Any {
             return self.ty.clone();
         }
@@ -180,14 +167,15 @@ impl Operand<'_> {
                 Type::Record(_) if kind.accepts(&Type::list(Type::Any)) => Some(format!("write `[{}]`", self.text)),
                 _ => None,
             };
-            let message = format!("`{user}` needs {}, but {} is `{}`", kind.noun(), self.subject(), self.ty);
+            let message = format!("`{operation}` needs {}, but {} is `{}`", kind.noun(), self.subject(), self.ty);
             notes.problem(&self.span, message, hint);
             return Type::Any;
         }
         if kind.accepts(&self.ty) { self.ty.present() } else { self.require(notes) }
     }
 
-    /// Checks that its literals are among the values of `ty`, or of its items.
+    /// Checks that the operand's literals are among the values of `ty`, or of its items. A literal that names a
+    /// persona or a lane is rewritten to that member's full name.
     pub fn expect_among(&self, ty: &Type, notes: &mut Notes) {
         let ty = ty.required().item().unwrap_or_else(|| ty.clone()).present();
         let Some(choices) = ty.choices() else { return };
@@ -202,35 +190,34 @@ impl Operand<'_> {
             } else if !choices.contains(literal) {
                 let message = format!("`{written}` is not a value of `{ty}`");
                 let hint = suggest::hint(&written, choices.iter().map(value::to_text));
-                notes.named_problem(Fault::UnknownValue, span, message, hint);
+                notes.problem_of_kind(Fault::UnknownValue, span, message, hint);
             }
         }
     }
 
-    /// For `==` and `!=`.
+    /// Checks the operands of `==` or `!=`.
     pub fn expect_comparable(&self, other: &Operand, notes: &mut Notes) {
         if self.ty.may_equal(&other.ty) {
             self.expect_among(&other.ty, notes);
             other.expect_among(&self.ty, notes);
         } else {
-            let span = self.span.start.min(other.span.start)..self.span.end.max(other.span.end);
             let is_list = |side: &Operand| side.ty.required().item().is_some();
             let hint = (is_list(self) != is_list(other)).then(|| "look for an item in a list with `in`".to_owned());
-            notes.problem(&span, format!("`{}` never equals `{}`", self.ty, other.ty), hint);
+            notes.problem(&self.span_with(other), format!("`{}` never equals `{}`", self.ty, other.ty), hint);
         }
     }
 
-    /// For `in`.
+    /// Checks the operands of `in`.
     pub fn expect_within(&self, haystack: &Operand, notes: &mut Notes) {
         let ty = haystack.expect(Kind::Collection, "in", notes);
         match ty.item() {
-            Some(item) => self.expect_comparable(&haystack.part(item), notes),
+            Some(item) => self.expect_comparable(&haystack.with_type(item), notes),
             None if ty.fits(&Type::String) => drop(self.expect(Kind::Text, "in", notes)),
             None => {}
         }
     }
 
-    /// For `<` and its like.
+    /// Checks the operands of `<`, `<=`, `>` or `>=`.
     pub fn expect_ordered(&self, other: &Operand, notes: &mut Notes) {
         let a = self.require(notes);
         let b = other.require(notes);
@@ -238,17 +225,16 @@ impl Operand<'_> {
         if [self, other].iter().all(|side| side.expect_natural_order(notes))
             && ![Type::Number, Type::String, Type::list(Type::Any)].iter().any(both)
         {
-            let span = self.span.start.min(other.span.start)..self.span.end.max(other.span.end);
             let hint = match (&a, &b) {
                 (Type::List(_), _) | (_, Type::List(_)) => Some("count a list's items with `| length`".to_owned()),
                 (Type::String, _) | (_, Type::String) => Some("read a number from a text with `| int`".to_owned()),
                 _ => None,
             };
-            notes.problem(&span, format!("cannot order `{a}` and `{b}`"), hint);
+            notes.problem(&self.span_with(other), format!("cannot order `{a}` and `{b}`"), hint);
         }
     }
 
-    /// Grades and cases have an order of their own, which is not that of the alphabet.
+    /// Refuses to order grades or choices, whose own order is not the alphabet's. Returns whether the operand passes.
     pub fn expect_natural_order(&self, notes: &mut Notes) -> bool {
         let hint = match self.ty.required() {
             Type::Grade(_) => "use `at_least` or `ranked` on the findings",
@@ -264,7 +250,7 @@ impl Operand<'_> {
     }
 }
 
-/// The type of the field `name` of `owner`, which is written at `span`.
+/// The type of the field `name` of `owner`. If there is no such field, reports that at `span`.
 pub fn field(owner: &Type, name: &str, span: &Span, notes: &mut Notes) -> Type {
     owner.field(name).unwrap_or_else(|| {
         let message = format!("`{owner}` has no field `{name}`");

@@ -1,45 +1,45 @@
-//! Small edits to checked source, which make MiniJinja do what the types promise.
+//! Small edits to a checked text, which make MiniJinja do what the types promise.
 //!
-//! Even in strict mode it lets `undefined` through, loops over `none`, orders texts against numbers and never equates
-//! an object with a text. Where the types show that one of these could happen, the expression is routed through a
-//! filter or a test of [`environment`](super::environment).
+//! Even in strict mode, MiniJinja lets `undefined` through, loops over `none`, orders texts against numbers and never
+//! equates an object with a text. Where the types show that one of these could happen, the expression is wrapped in a
+//! filter or a test that [`environment`](super::environment) defines.
 
 use std::cmp::Reverse;
 
-use super::tree::Span;
+use super::parser::tree::Span;
 
 /// The variable that an expression's value is left in.
 pub const RESULT: &str = "result";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Edit {
-    Wrap { start: usize, end: usize, guard: Guard },
+    Wrap { start: usize, end: usize, wrapper: Wrapper },
     Replace { start: usize, end: usize, text: String },
 }
 
-/// Where several wrap one expression, they apply in this order.
+/// Several wrappers around one expression apply in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Guard {
+pub enum Wrapper {
     Parentheses,
-    /// What is missing is `none`.
+    /// Turns a missing value into `none`.
     OrNone,
-    /// What is missing is an error.
+    /// Fails if the value is missing.
     Exists,
-    /// What is past the limit of its size is an error.
+    /// Fails if the value is past the size limit.
     Bounded,
-    /// Its secrets are noted, since it is about to be cut.
+    /// Shows the value to the run's secrets, because it is about to be cut into pieces.
     Cut,
-    /// `none` and text are not to be looped over.
+    /// Fails unless the value is a list or a record.
     Iterable,
-    /// Text as a hole prints it.
+    /// Turns the value into text, as a hole prints it.
     Text,
-    /// A member is its name.
+    /// Turns a persona or a lane into its name.
     Key,
-    /// Only a whole argument of a test may do without them.
+    /// Parentheses for the argument in `x is eq y`, which needs them once it is wrapped.
     OuterParentheses,
 }
 
-impl Guard {
+impl Wrapper {
     fn brackets(self) -> (&'static str, &'static str) {
         match self {
             Self::Parentheses | Self::OuterParentheses => ("(", ")"),
@@ -54,10 +54,11 @@ impl Guard {
     }
 }
 
-/// The way back from offsets in edited text to the text as written.
+/// Maps offsets in the edited text back to the text as written.
 #[derive(Debug, Default)]
 pub struct SourceMap(Vec<Piece>);
 
+/// A run of the edited text, which is either copied from `original` or inserted for it.
 #[derive(Debug)]
 struct Piece {
     start: usize,
@@ -76,23 +77,44 @@ impl SourceMap {
     }
 }
 
-pub fn apply<'a>(text: &str, edits: impl Iterator<Item = &'a Edit>) -> (String, SourceMap) {
-    // At one offset: what closes (innermost first), then what opens, then what is replaced.
-    let mut changes = Vec::new();
+/// Text to insert at the offset `at`, after which copying resumes at `resume`.
+struct Insertion<'e> {
+    at: usize,
+    order: Order,
+    text: &'e str,
+    resume: usize,
+    original: Span,
+}
+
+/// The order of insertions at one offset.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Order {
+    /// Before the whole text.
+    Prefix,
+    /// The end of a wrapper, by the start of what it wraps: the innermost comes first.
+    Close(Reverse<usize>, Wrapper),
+    /// The start of a wrapper, by the end of what it wraps: the outermost comes first.
+    Open(Reverse<usize>),
+    Replace(Reverse<usize>),
+}
+
+pub fn apply<'e>(text: &str, edits: impl Iterator<Item = &'e Edit>) -> (String, SourceMap) {
+    let mut insertions = Vec::new();
     for edit in edits {
-        match edit {
-            &Edit::Wrap { start, end, guard } => {
-                let (open, close) = guard.brackets();
-                changes.push(((end, 0, Reverse(start), Some(guard)), end, close, start..end));
-                changes.push(((start, 1, Reverse(end), None), start, open, start..end));
+        match *edit {
+            Edit::Wrap { start, end, wrapper } => {
+                let (open, close) = wrapper.brackets();
+                let insertion = |at, order, text| Insertion { at, order, text, resume: at, original: start..end };
+                insertions.push(insertion(end, Order::Close(Reverse(start), wrapper), close));
+                insertions.push(insertion(start, Order::Open(Reverse(end)), open));
             }
-            Edit::Replace { start, end, text } => {
-                let order = if start == end && *start == 0 { -1 } else { 2 };
-                changes.push(((*start, order, Reverse(*end), None), *end, text.as_str(), *start..*end));
+            Edit::Replace { start, end, ref text } => {
+                let order = if end == 0 { Order::Prefix } else { Order::Replace(Reverse(end)) };
+                insertions.push(Insertion { at: start, order, text, resume: end, original: start..end });
             }
         }
     }
-    changes.sort_by_key(|(order, ..)| *order);
+    insertions.sort_by(|a, b| (a.at, &a.order).cmp(&(b.at, &b.order)));
 
     let mut edited = String::new();
     let mut pieces = Vec::new();
@@ -101,12 +123,12 @@ pub fn apply<'a>(text: &str, edits: impl Iterator<Item = &'a Edit>) -> (String, 
         pieces.push(Piece { start: edited.len(), original, is_copy });
         edited.push_str(part);
     };
-    for ((at, ..), resume, insert, original) in changes {
+    for Insertion { at, text: inserted, resume, original, .. } in insertions {
         if at < done {
             continue;
         }
         push(&text[done..at], done..at, true);
-        push(insert, original, false);
+        push(inserted, original, false);
         done = resume;
     }
     push(&text[done..], done..text.len(), true);

@@ -7,7 +7,9 @@ use super::policy::{Policy, Share};
 use crate::external::model::Overseer;
 use crate::review::Secrets;
 use crate::runtime::agent::Prospect;
-use crate::runtime::exec::{self, Answer, Entry, Failure, Form, Journal, Key, Question, Start, Talk, User, World};
+use crate::runtime::exec::{
+    self, AgentForecast, Answer, Entry, Failure, Form, Journal, Key, Question, Start, User, World,
+};
 use crate::util::step_path::StepPath;
 
 pub struct Lookout<'r> {
@@ -37,9 +39,9 @@ impl<'r> Lookout<'r> {
 
 impl Overseer for Lookout<'_> {
     async fn forecast(&self) -> u64 {
-        let talks = exec::forecast(self.start.clone(), self.world.clone()).await.agents;
+        let agents = exec::forecast(self.start.clone(), self.world.clone()).await.agents;
         let secrets = self.secrets.clone();
-        let tokens = move || talks.iter().map(|talk| first_requests(talk, &secrets)).fold(0, u64::saturating_add);
+        let tokens = move || agents.iter().map(|agent| first_requests(agent, &secrets)).fold(0, u64::saturating_add);
         tokio::task::spawn_blocking(tokens).await.unwrap_or_default() / self.shards
     }
 
@@ -59,11 +61,11 @@ impl Overseer for Lookout<'_> {
 }
 
 /// The tokens that an agent is sure to be sent.
-fn first_requests(talk: &Talk, secrets: &Arc<Secrets>) -> u64 {
-    let variants = talk.variants.iter().filter(|_| talk.times.least > 0);
-    let barest = variants.map(|variant| variant.barest.as_ref().unwrap_or(&variant.fullest));
-    let tokens = barest.map(|conversation| Prospect::of(conversation, secrets).request.fewest_tokens()).min();
-    tokens.unwrap_or_default().saturating_mul(talk.times.least)
+fn first_requests(agent: &AgentForecast, secrets: &Arc<Secrets>) -> u64 {
+    let variants = agent.variants.iter().filter(|_| agent.times.min > 0);
+    let smallest = variants.map(|variant| variant.smallest.as_ref().unwrap_or(&variant.largest));
+    let tokens = smallest.map(|conversation| Prospect::of(conversation, secrets).request.fewest_tokens()).min();
+    tokens.unwrap_or_default().saturating_mul(agent.times.min)
 }
 
 /// Lets a forecast know what the run has read so far, and leave no trace.

@@ -8,7 +8,7 @@ use super::{Error, Session, runtime};
 use crate::external::model;
 use crate::language::compiler::program::StepKind;
 use crate::language::model_name::TIERS;
-use crate::runtime::exec::{Answer, Failure, Question, Talk, User};
+use crate::runtime::exec::{AgentForecast, Answer, Failure, Question, User};
 
 impl Session {
     /// Only reads, and stores nothing. Where it is open whether a model is asked, the run may start.
@@ -30,9 +30,9 @@ impl Session {
     }
 }
 
-fn is_sure_to_ask_a_tier(talk: &Talk) -> bool {
-    let mut models = talk.variants.iter().map(|variant| variant.fullest.model.as_str());
-    talk.times.least > 0 && !talk.has_open_model && models.all(|model| TIERS.contains(&model))
+fn is_sure_to_ask_a_tier(agent: &AgentForecast) -> bool {
+    let mut models = agent.variants.iter().map(|variant| variant.largest.model.as_str());
+    agent.times.min > 0 && !agent.has_unknown_model && models.all(|model| TIERS.contains(&model))
 }
 
 /// Nobody should be asked to agree to work that cannot be done.

@@ -10,7 +10,7 @@ use super::ordered::{self, turns};
 use super::site::Site;
 use super::{Failure, FailureKind, Halt};
 use crate::language::compiler::program::{Carry, Each};
-use crate::language::expr::{Room, Value, value};
+use crate::language::expr::{SizeBudget, Value, value};
 use crate::util::locked::Locked;
 
 /// The values of a loop's carries.
@@ -58,7 +58,7 @@ impl At<'_> {
     pub async fn each(self, each: &Each) -> Result<Value, Halt> {
         let items = turns(self.site, self.items(&each.list)?)?;
         let items = items.enumerate().map(|(index, (site, item))| (site, [item, index.into()]));
-        let room = &Mutex::new(Room::default());
+        let room = &Mutex::new(SizeBudget::default());
         if !each.in_turn {
             let window = each.jobs.as_ref().map_or(Ok(self.run.window()), |jobs| self.count(jobs, 1))?;
             let turn = |site: Site, item| async move {
@@ -76,7 +76,7 @@ impl At<'_> {
             if each.carries.is_empty() {
                 self.weigh(result.as_ref(), &mut room.locked())?;
             } else {
-                self.weigh(result.as_ref(), &mut Room::default())?;
+                self.weigh(result.as_ref(), &mut SizeBudget::default())?;
             }
             results.extend(result);
             if is_last {
@@ -87,8 +87,8 @@ impl At<'_> {
     }
 
     /// A block's result can hold another value twice, as an expression's can.
-    pub fn weigh(self, result: Option<&Value>, room: &mut Room) -> Result<(), Halt> {
-        let weighed = result.map_or(Ok(()), |result| room.take(result));
+    pub fn weigh(self, result: Option<&Value>, room: &mut SizeBudget) -> Result<(), Halt> {
+        let weighed = result.map_or(Ok(()), |result| room.spend(result));
         weighed.map_err(|error| self.site.failed(Failure::new(FailureKind::Limit, error.to_string())))
     }
 

@@ -36,7 +36,7 @@ use std::sync::{Arc, Mutex};
 
 pub use detail::{Detail, Discard, Speaker};
 pub use event::{Event, Events};
-pub use forecast::{Forecast, Talk, forecast};
+pub use forecast::{AgentForecast, Forecast, forecast};
 use frame::Frame;
 pub use halt::Halt;
 pub use journal::{Entry, Journal, Key};
@@ -54,7 +54,7 @@ use tokio::sync::Semaphore;
 use crate::external::forge::Lapses;
 use crate::language::compiler::Program;
 use crate::language::compiler::program::{Command, StepKind};
-use crate::language::expr::{Cuts, Value};
+use crate::language::expr::{CutObserver, Value};
 use crate::review::Secrets;
 
 /// All that a run reaches outside itself.
@@ -137,7 +137,7 @@ impl<'p> Run<'p> {
         Self {
             permits: Semaphore::new(start.jobs.clamp(1, Semaphore::MAX_PERMITS)),
             outlet: Outlet::root(world.events.clone()),
-            cuts: Cuts::named(world.secrets.clone()),
+            cuts: CutObserver::variable(world.secrets.clone()),
             start,
             world,
             instances: AtomicUsize::new(0),

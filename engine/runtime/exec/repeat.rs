@@ -6,7 +6,7 @@ use super::frame::Frame;
 use super::site::{Outlet, Site};
 use super::{Failure, FailureKind, Halt};
 use crate::language::compiler::program::Repeat;
-use crate::language::expr::{Room, Value, value};
+use crate::language::expr::{SizeBudget, Value, value};
 use crate::review::GapKind;
 use crate::util::limits::ROUNDS;
 
@@ -35,7 +35,7 @@ impl At<'_> {
             let results = frame.results(&repeat.body, ended.end);
             carried.update(self.site, &repeat.carries, &results)?;
             let result = frame.yielded(&repeat.body, ended.end);
-            self.weigh(result.as_ref(), &mut Room::default())?;
+            self.weigh(result.as_ref(), &mut SizeBudget::default())?;
             rounds.extend(result);
             break_reason = ended.break_reason;
             let has_failed =

@@ -10,7 +10,7 @@ use super::frame::{Done, Frame};
 use super::site::Site;
 use super::{Event, Failure, FailureKind, Halt};
 use crate::language::compiler::program::{Block, Call, Ending, Expr, Step, StepKind};
-use crate::language::expr::{Room, Value, value};
+use crate::language::expr::{SizeBudget, Value, value};
 use crate::review::{Gap, GapKind};
 use crate::util::limits::STEPS;
 
@@ -138,7 +138,7 @@ impl At<'_> {
         let frame = Frame::new(None, inputs, &call.body);
         let ended = self.run.block(&call.body, &frame, self.site).await?;
         let result = frame.yielded(&call.body, ended.end);
-        self.weigh(result.as_ref(), &mut Room::default())?;
+        self.weigh(result.as_ref(), &mut SizeBudget::default())?;
         Ok(result.into())
     }
 

@@ -1,4 +1,4 @@
-//! From a conversation to its calls, tokens and cost.
+//! Lower and upper bounds on the calls, tokens and cost of conversations.
 
 use std::iter::Sum;
 use std::ops::{Add, Mul};
@@ -15,25 +15,27 @@ pub struct Bounds {
     pub calls: Count,
     pub input_tokens: Count,
     pub output_tokens: Count,
-    /// Millionths of a dollar. `None` where a price is not known.
+    /// In millionths of a dollar. `None` if a price is not known.
     #[serde(serialize_with = "dollars")]
     pub cost: Option<Count>,
 }
 
-/// What some agents typically take, what they take if each answers in its first turn, and what they may take at worst.
+/// The calls, tokens and cost of some agents.
 #[derive(Clone, Copy, Serialize)]
 pub struct Spending {
     pub agents: Count,
     pub typical: Typical,
+    /// The bounds if every agent's first answer stands.
     pub first_turns: Bounds,
+    /// The bounds with repairs, retries, fallback models and tools.
     pub all_turns: Bounds,
 }
 
-pub const MICRO: f64 = 1e6;
+pub const MICROS_PER_DOLLAR: f64 = 1e6;
 
 fn dollars<S: serde::Serializer>(cost: &Option<Count>, serializer: S) -> Result<S::Ok, S::Error> {
-    let dollars = |millionths: u64| millionths as f64 / MICRO;
-    let cost = cost.map(|cost| serde_json::json!({ "least": dollars(cost.least), "most": cost.most.map(dollars) }));
+    let dollars = |millionths: u64| millionths as f64 / MICROS_PER_DOLLAR;
+    let cost = cost.map(|cost| serde_json::json!({ "least": dollars(cost.min), "most": cost.max.map(dollars) }));
     cost.serialize(serializer)
 }
 
@@ -41,23 +43,23 @@ impl Bounds {
     const NONE: Self =
         Self { calls: Count::NEVER, input_tokens: Count::NEVER, output_tokens: Count::NEVER, cost: Some(Count::NEVER) };
 
-    /// One turn whose request has this many tokens.
+    /// The bounds of one turn whose request has `input` tokens.
     fn turn(quote: &Quote, input: Count) -> Self {
         let input_tokens = quote.window().map_or(input, |window| input.capped(window));
         let output_tokens = Count::between(0, quote.answer());
-        let dearest = quote.cost(input_tokens.most.unwrap_or(u32::MAX.into()), output_tokens.most.unwrap_or(0));
-        let cost = quote.cost(input_tokens.least, 0).zip(dearest).map(|([least, _], [_, most])| {
-            let most = (input_tokens.most.is_some() || most == 0.0).then(|| (most * MICRO).ceil() as u64);
-            Count::between((least * MICRO) as u64, most)
+        let highest = quote.cost(input_tokens.max.unwrap_or(u32::MAX.into()), output_tokens.max.unwrap_or(0));
+        let cost = quote.cost(input_tokens.min, 0).zip(highest).map(|([min, _], [_, max])| {
+            let max = (input_tokens.max.is_some() || max == 0.0).then(|| (max * MICROS_PER_DOLLAR).ceil() as u64);
+            Count::between((min * MICROS_PER_DOLLAR) as u64, max)
         });
         Self { calls: Count::ONCE, input_tokens, output_tokens, cost }
     }
 
-    /// As far as the limits of a run let it go.
-    pub fn within(self, most_calls: Option<u64>, most_dollars: f64) -> Self {
+    /// These bounds, capped at the limits of a run.
+    pub fn within(self, max_calls: Option<u64>, max_dollars: f64) -> Self {
         Self {
-            calls: most_calls.map_or(self.calls, |most| self.calls.capped(most)),
-            cost: self.cost.map(|cost| cost.capped((most_dollars * MICRO).ceil() as u64)),
+            calls: max_calls.map_or(self.calls, |max| self.calls.capped(max)),
+            cost: self.cost.map(|cost| cost.capped((max_dollars * MICROS_PER_DOLLAR).ceil() as u64)),
             ..self
         }
     }
@@ -78,12 +80,13 @@ impl Bounds {
 }
 
 impl Spending {
-    /// One conversation, whose first request has `input` tokens. `quotes` are its model, then the fallbacks.
+    /// The spending of one conversation whose first request has `input` tokens. `quotes` has the prices of its model,
+    /// and then those of the fallback models.
     pub fn of(prospect: &Prospect, input: Count, quotes: &[Quote]) -> Self {
-        let up_to = |most: u64| Count::between(0, Some(most));
+        let up_to = |max: u64| Count::between(0, Some(max));
         let attempt = |quote: &Quote| {
             let answer = Count::between(0, quote.answer()) + up_to(CORRECTION_TOKENS);
-            // What tools return is bounded only by the window.
+            // The results of tools are bounded only by the model's context window.
             let history = if prospect.has_tools { Count::ANY } else { answer * up_to(prospect.further_turns) };
             let later = Bounds::turn(quote, input + history).times(up_to(prospect.further_turns));
             Bounds::turn(quote, input).zip(later, Add::add)
@@ -93,11 +96,11 @@ impl Spending {
         let attempts = quotes.iter().enumerate().map(|(at, quote)| attempt(quote).times(chance(at)));
         let attempts = attempts.fold(Bounds::NONE, |sum, more| sum.zip(more, Add::add));
         let all_turns = attempts.times(Count::ONCE + up_to(prospect.retries));
-        let typical = quotes.first().map_or(Typical::NONE, |quote| Typical::of(prospect, input.most.is_none(), quote));
+        let typical = quotes.first().map_or(Typical::NONE, |quote| Typical::of(prospect, input.max.is_none(), quote));
         Self { agents: Count::ONCE, typical, first_turns, all_turns }
     }
 
-    /// What holds for both.
+    /// Bounds that cover both, with the mean of their typical values.
     pub fn or(self, other: Self) -> Self {
         Self { typical: (self.typical + other.typical).times(0.5), ..self.zip(other, Count::or) }
     }

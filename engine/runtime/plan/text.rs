@@ -1,10 +1,10 @@
-//! A plan for people.
+//! A plan as the text that `moot plan` prints.
 
 use std::fmt::{self, Display, Formatter};
 
-use super::bounds::MICRO;
+use super::bounds::MICROS_PER_DOLLAR;
+use super::report::{Enforced, Plan, Prompt};
 use super::typical::Typical;
-use super::{Enforced, Plan, Prompt};
 use crate::language::expr::Count;
 use crate::runtime::report::{Dollars, Short};
 
@@ -19,7 +19,7 @@ impl Display for Plan {
         let effects = self
             .effects
             .iter()
-            .map(|it| vec![it.step.to_string(), it.action.into(), it.effect.clone(), number(it.times)]);
+            .map(|it| vec![it.step.to_string(), it.action.into(), it.effect.clone(), range(it.times)]);
         section(
             f,
             &["Effects", "action", "kind", "times"],
@@ -28,7 +28,7 @@ impl Display for Plan {
         )?;
         let questions = self.questions.iter().map(|it| {
             let answer = it.answer.map_or("asked", |is_yes| if is_yes { "yes" } else { "no" });
-            vec![it.step.to_string(), number(it.times), answer.into(), it.ask.lines().next().unwrap_or_default().into()]
+            vec![it.step.to_string(), range(it.times), answer.into(), it.ask.lines().next().unwrap_or_default().into()]
         });
         section(f, &["Questions", "times", "answer", "asks"], questions, "There is no question.")?;
         self.end.iter().try_for_each(|end| writeln!(f, "\nThe run ends early ({}): {}", end.by, end.message.trim()))
@@ -46,7 +46,7 @@ impl Plan {
             vec![
                 it.step.to_string(),
                 models,
-                number(it.spending.agents),
+                range(it.spending.agents),
                 calls,
                 tokens(input_tokens + output_tokens),
                 cost,
@@ -69,11 +69,12 @@ impl Plan {
     }
 
     fn upper_bound(&self) -> String {
-        let Enforced { cost: limit, tokens: most_tokens } = self.enforced;
-        let Some(most) = self.total.all_turns.cost.and_then(|cost| cost.most).map(|most| most as f64 / MICRO) else {
-            let bound = match most_tokens {
-                Some(most) if self.limits.budget.is_none() => {
-                    format!("At most about {} tokens: the run goes past that only if you allow it.", Short(most))
+        let Enforced { cost: limit, tokens: max_tokens } = self.enforced;
+        let Some(max) = self.total.all_turns.cost.and_then(|cost| cost.max).map(|max| max as f64 / MICROS_PER_DOLLAR)
+        else {
+            let bound = match max_tokens {
+                Some(max) if self.limits.budget.is_none() => {
+                    format!("At most about {} tokens: the run goes past that only if you allow it.", Short(max))
                 }
                 _ => "--budget refuses a model of unknown price.".into(),
             };
@@ -82,7 +83,7 @@ impl Plan {
             );
         };
         match self.limits.budget {
-            _ if most < limit => format!("At most {}, whatever the models answer.", dollars(most)),
+            _ if max < limit => format!("At most {}, whatever the models answer.", dollars(max)),
             Some(_) => format!("At most {}: --budget ends the run before it passes that.", dollars(limit)),
             None => format!(
                 "At most {}: the run goes past that only if you allow it. --budget sets another bound.",
@@ -95,7 +96,7 @@ impl Plan {
 impl Display for Prompt {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let tools = if self.tools.is_empty() { String::new() } else { format!(" · tools: {}", self.tools.join(", ")) };
-        writeln!(f, "=== {} · {} · times: {}{tools}", self.step, self.model, number(self.times))?;
+        writeln!(f, "=== {} · {} · times: {}{tools}", self.step, self.model, range(self.times))?;
         let parts = [&*self.system].into_iter().chain(self.evidence.iter().map(|block| &**block));
         parts.chain([self.instructions.as_str()]).try_for_each(|part| writeln!(f, "\n{part}"))
     }
@@ -115,11 +116,11 @@ fn dollars(amount: f64) -> String {
     Dollars(amount).to_string()
 }
 
-fn number(count: Count) -> String {
-    match count.most {
-        Some(most) if most == count.least => most.to_string(),
-        Some(most) => format!("{} to {most}", count.least),
-        None => format!("{} or more", count.least),
+fn range(count: Count) -> String {
+    match count.max {
+        Some(max) if max == count.min => max.to_string(),
+        Some(max) => format!("{} to {max}", count.min),
+        None => format!("{} or more", count.min),
     }
 }
 

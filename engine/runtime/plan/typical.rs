@@ -1,4 +1,4 @@
-//! What a conversation takes in a typical run.
+//! The calls, tokens and cost of a conversation in a typical run.
 
 use std::ops::Add;
 
@@ -15,20 +15,20 @@ pub struct Typical {
     pub calls: f64,
     pub input_tokens: f64,
     pub output_tokens: f64,
-    /// Dollars. `None` where a price is not known.
+    /// In dollars. `None` if a price is not known.
     pub cost: Option<f64>,
 }
 
 impl Typical {
     pub const NONE: Self = Self { calls: 0.0, input_tokens: 0.0, output_tokens: 0.0, cost: Some(0.0) };
 
-    pub fn of(prospect: &Prospect, has_holes: bool, quote: &Quote) -> Self {
-        let first = prospect.request.likely_tokens() + if has_holes { UNKNOWN_PASSAGE_TOKENS } else { 0 };
+    pub fn of(prospect: &Prospect, has_placeholders: bool, quote: &Quote) -> Self {
+        let first = prospect.request.likely_tokens() + if has_placeholders { UNKNOWN_PASSAGE_TOKENS } else { 0 };
         let last = if prospect.has_tools { TOOL_TURNS } else { 0 };
         let turn = |turn: u64| {
             let input = first + turn * (TOOL_CALL_TOKENS + TOOL_RESULT_TOKENS);
             let output = if turn == last { ANSWER_TOKENS } else { TOOL_CALL_TOKENS };
-            let output = quote.answer().map_or(output, |most| output.min(most));
+            let output = quote.answer().map_or(output, |max| output.min(max));
             let cost = quote.list_price(input, output);
             Self { calls: 1.0, input_tokens: input as f64, output_tokens: output as f64, cost }
         };

@@ -1,20 +1,19 @@
-//! Whether a condition can hold at all. What is not understood counts as possible, so a "no" is certain.
+//! Decides whether a condition can hold at all, by searching for values that make it true. A part that is not
+//! understood counts as possible, so the answer "no" is always right.
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use minijinja::machinery::ast::{BinOpKind, CallArg, Expr, UnaryOpKind};
-use minijinja::machinery::parse_expr;
-
 use crate::language::compiler::literal;
-use crate::language::expr::{Canonical, Value, value};
+use crate::language::expr::tree::{Binary, Expr, ExprKind, Filter, Operator};
+use crate::language::expr::{Canonical, Value, parse_expression, value};
 use crate::language::syntax::Entry;
 use crate::review::Scale;
 
-/// After so many guesses, the condition counts as possible.
-const MOST_GUESSES: usize = 5_000;
-const MOST_UNKNOWNS: usize = 100;
+/// A condition that needs more steps of search than this, or has more unknowns, counts as possible.
+const MAX_SEARCH_STEPS: usize = 5_000;
+const MAX_UNKNOWNS: usize = 100;
 
 #[derive(Clone)]
 pub enum Condition {
@@ -25,12 +24,12 @@ pub enum Condition {
     Test(Unknown, Test),
 }
 
-/// Something that is known only when the workflow runs.
+/// A value that is known only when the workflow runs.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unknown {
     Value(Canonical),
     Length(Canonical),
-    /// The rank of the worst finding in a list, on the scale of this name.
+    /// The rank of the worst finding in a list, on the named scale.
     Worst(Canonical, String),
     /// `count(OPTION)` in a vote's rule.
     Tally(String),
@@ -43,60 +42,65 @@ pub enum Test {
     Is(Ordering, f64),
 }
 
-pub type Guess = BTreeMap<Unknown, Value>;
+/// The values that the search has chosen so far.
+pub type Assignment = BTreeMap<Unknown, Value>;
 
 impl Condition {
-    /// Of a `when=` that has passed its check.
+    /// Reads a `when=` that has passed the type check.
     pub fn read(entry: &Entry, scales: &[Arc<Scale>]) -> Self {
         let Some(text) = entry.value.as_string() else { return Self::Constant(literal(entry).0.is_true()) };
-        let unread = || Self::Test(Unknown::Value(Canonical::name(text)), Test::IsTrue);
-        parse_expr(text.trim_start_matches('$')).map_or_else(|_| unread(), |expr| Self::of(&expr, scales))
+        let opaque = || Self::Test(Unknown::Value(Canonical::name(text)), Test::IsTrue);
+        parse_expression(text.trim_start_matches('$')).map_or_else(opaque, |expr| Self::of(&expr, scales))
     }
 
     pub fn negated(self) -> Self {
         Self::Not(self.into())
     }
 
-    /// `values` gives all that an unknown can be, where that is known, and `fits` rules out whole guesses.
-    pub fn can_hold(&self, values: &dyn Fn(&Unknown) -> Option<Vec<Value>>, fits: &dyn Fn(&Guess) -> bool) -> bool {
+    /// `values` lists every possible value of an unknown, if the caller knows them. `fits` rules out combinations.
+    pub fn can_hold(
+        &self,
+        values: &dyn Fn(&Unknown) -> Option<Vec<Value>>,
+        fits: &dyn Fn(&Assignment) -> bool,
+    ) -> bool {
         let mut tests = BTreeMap::new();
         self.collect_tests(&mut tests);
         let candidates = |(unknown, tests): (&Unknown, Vec<&Test>)| {
-            (unknown.clone(), values(unknown).unwrap_or_else(|| telling_values(unknown, &tests)))
+            (unknown.clone(), values(unknown).unwrap_or_else(|| representative_values(unknown, &tests)))
         };
-        let open: Vec<_> = tests.into_iter().map(candidates).collect();
-        self.search(&open, &mut Guess::new(), fits, &mut { MOST_GUESSES })
+        let unassigned: Vec<_> = tests.into_iter().map(candidates).collect();
+        self.search(&unassigned, &mut Assignment::new(), fits, &mut { MAX_SEARCH_STEPS })
     }
 
     fn search(
         &self,
-        open: &[(Unknown, Vec<Value>)],
-        guess: &mut Guess,
-        fits: &dyn Fn(&Guess) -> bool,
-        guesses: &mut usize,
+        unassigned: &[(Unknown, Vec<Value>)],
+        assignment: &mut Assignment,
+        fits: &dyn Fn(&Assignment) -> bool,
+        steps_left: &mut usize,
     ) -> bool {
-        *guesses = guesses.saturating_sub(1);
-        if *guesses == 0 || open.len() > MOST_UNKNOWNS {
+        *steps_left = steps_left.saturating_sub(1);
+        if *steps_left == 0 || unassigned.len() > MAX_UNKNOWNS {
             return true;
         }
-        if self.given(guess) == Some(false) || !fits(guess) {
+        if self.evaluate(assignment) == Some(false) || !fits(assignment) {
             return false;
         }
-        let Some(((unknown, values), rest)) = open.split_first() else { return true };
+        let Some(((unknown, values), rest)) = unassigned.split_first() else { return true };
         let holds = values.iter().any(|value| {
-            guess.insert(unknown.clone(), value.clone());
-            self.search(rest, guess, fits, guesses)
+            assignment.insert(unknown.clone(), value.clone());
+            self.search(rest, assignment, fits, steps_left)
         });
-        guess.remove(unknown);
+        assignment.remove(unknown);
         holds
     }
 
-    /// `None` where it depends on what has not been guessed yet.
-    fn given(&self, guess: &Guess) -> Option<bool> {
+    /// Whether the condition holds, or `None` if that depends on an unknown that has no value yet.
+    fn evaluate(&self, assignment: &Assignment) -> Option<bool> {
         let decided_by = |parts: &[Self], decisive: bool| {
             let mut outcome = Some(!decisive);
             for part in parts {
-                match part.given(guess) {
+                match part.evaluate(assignment) {
                     Some(holds) if holds == decisive => return Some(decisive),
                     Some(_) => {}
                     None => outcome = None,
@@ -106,10 +110,10 @@ impl Condition {
         };
         match self {
             Self::Constant(holds) => Some(*holds),
-            Self::Not(inner) => inner.given(guess).map(|holds| !holds),
+            Self::Not(inner) => inner.evaluate(assignment).map(|holds| !holds),
             Self::All(parts) => decided_by(parts, false),
             Self::Any(parts) => decided_by(parts, true),
-            Self::Test(unknown, test) => guess.get(unknown).map(|value| match test {
+            Self::Test(unknown, test) => assignment.get(unknown).map(|value| match test {
                 Test::IsTrue => value.is_true(),
                 Test::Among(values) => values.contains(value),
                 Test::Is(order, bound) => number(value).and_then(|it| it.partial_cmp(bound)) == Some(*order),
@@ -127,29 +131,24 @@ impl Condition {
     }
 
     fn of(expr: &Expr, scales: &[Arc<Scale>]) -> Self {
-        let understood = match expr {
-            Expr::Const(constant) => Some(Self::Constant(constant.value.is_true())),
-            Expr::UnaryOp(op) if matches!(op.op, UnaryOpKind::Not) => Some(Self::of(&op.expr, scales).negated()),
-            Expr::BinOp(op) => match op.op {
-                BinOpKind::ScAnd => Some(Self::All(vec![Self::of(&op.left, scales), Self::of(&op.right, scales)])),
-                BinOpKind::ScOr => Some(Self::Any(vec![Self::of(&op.left, scales), Self::of(&op.right, scales)])),
-                kind => Self::comparison(kind, &op.left, &op.right, scales),
-            },
-            Expr::Test(test) if test.name == "none" => {
-                Some(Self::test(&test.expr, Test::Among(vec![Value::from(())]), scales))
+        let understood = match &expr.kind {
+            ExprKind::Literal(value) => Some(Self::Constant(value.is_true())),
+            ExprKind::Not(operand) => Some(Self::of(operand, scales).negated()),
+            ExprKind::And(left, right) => Some(Self::All(vec![Self::of(left, scales), Self::of(right, scales)])),
+            ExprKind::Or(left, right) => Some(Self::Any(vec![Self::of(left, scales), Self::of(right, scales)])),
+            ExprKind::Binary(binary) => Self::comparison(binary, scales),
+            ExprKind::Test(input, name, _) if name.text == "none" => {
+                Some(Self::test(input, Test::Among(vec![Value::from(())]), scales))
             }
-            Expr::Filter(filter) if filter.name == "at_least" => match (&filter.expr, filter.args.as_slice()) {
-                (Some(list), [CallArg::Pos(grade)]) => Self::at_least(list, grade, scales),
-                _ => None,
-            },
+            ExprKind::Filter(filter) if filter.name.text == "at_least" => Self::at_least(filter, scales),
             _ => None,
         };
         understood.unwrap_or_else(|| Self::test(expr, Test::IsTrue, scales))
     }
 
-    fn comparison(kind: BinOpKind, left: &Expr, right: &Expr, scales: &[Arc<Scale>]) -> Option<Self> {
-        if let (BinOpKind::In, Expr::List(list)) = (kind, right) {
-            let values = list.items.iter().map(constant).collect::<Option<_>>()?;
+    fn comparison(Binary { left, operator, right, .. }: &Binary, scales: &[Arc<Scale>]) -> Option<Self> {
+        if let (Operator::In, ExprKind::List(items)) = (operator, &right.kind) {
+            let values = items.iter().map(constant).collect::<Option<_>>()?;
             return Some(Self::test(left, Test::Among(values), scales));
         }
         let (side, bound, less) = match (constant(left), constant(right)) {
@@ -159,26 +158,26 @@ impl Condition {
         };
         let equal = || Self::test(side, Test::Among(vec![bound.clone()]), scales);
         let is = |order| Some(Self::test(side, Test::Is(order, number(&bound)?), scales));
-        match kind {
-            BinOpKind::Eq => Some(equal()),
-            BinOpKind::Ne => Some(equal().negated()),
-            BinOpKind::Lt => is(less),
-            BinOpKind::Gt => is(less.reverse()),
-            BinOpKind::Lte => Some(Self::Any(vec![is(less)?, equal()])),
-            BinOpKind::Gte => Some(Self::Any(vec![is(less.reverse())?, equal()])),
+        match operator {
+            Operator::Eq => Some(equal()),
+            Operator::Ne => Some(equal().negated()),
+            Operator::Lt => is(less),
+            Operator::Gt => is(less.reverse()),
+            Operator::Le => Some(Self::Any(vec![is(less)?, equal()])),
+            Operator::Ge => Some(Self::Any(vec![is(less.reverse())?, equal()])),
             _ => None,
         }
     }
 
     fn test(expr: &Expr, test: Test, scales: &[Arc<Scale>]) -> Self {
-        if let Expr::Filter(filter) = expr
-            && let ("length" | "count", Some(list)) = (filter.name, &filter.expr)
+        if let ExprKind::Filter(Filter { input: Some(list), name, .. }) = &expr.kind
+            && matches!(name.as_str(), "length" | "count")
         {
-            // A list is true exactly where its length is.
+            // A list is true if and only if its length is not zero.
             let length = Unknown::Length(Canonical::of(list));
             let is_true = Self::of(list, scales);
             let has_items = Self::Test(length.clone(), Test::IsTrue);
-            let if_empty = Self::Test(length.clone(), test.clone()).given(&[(length.clone(), 0.into())].into());
+            let if_empty = Self::Test(length.clone(), test.clone()).evaluate(&[(length.clone(), 0.into())].into());
             return Self::Any(vec![
                 Self::All(vec![is_true.clone(), has_items, Self::Test(length, test)]),
                 Self::All(vec![is_true.negated(), Self::Constant(if_empty == Some(true))]),
@@ -187,9 +186,10 @@ impl Condition {
         Self::Test(tally(expr).unwrap_or_else(|| Unknown::Value(Canonical::of(expr))), test)
     }
 
-    fn at_least(list: &Expr, grade: &Expr, scales: &[Arc<Scale>]) -> Option<Self> {
-        let grade = constant(grade)?;
-        let grade = grade.as_str()?;
+    fn at_least(filter: &Filter, scales: &[Arc<Scale>]) -> Option<Self> {
+        let list = filter.input.as_ref()?;
+        let [grade] = filter.arguments.as_slice() else { return None };
+        let grade = grade.positional()?.as_text()?;
         // A grade that several scales have could be meant on any of them.
         let mut holders = scales.iter().filter(|scale| scale.rank(grade).is_some());
         let scale = holders.next().filter(|_| holders.next().is_none())?;
@@ -200,22 +200,16 @@ impl Condition {
 }
 
 fn tally(expr: &Expr) -> Option<Unknown> {
-    let Expr::Call(call) = expr else { return None };
-    match (&call.expr, call.args.as_slice()) {
-        (Expr::Var(function), [CallArg::Pos(option)]) if function.id == "count" => {
-            Some(Unknown::Tally(value::to_text(&constant(option)?)))
-        }
-        _ => None,
-    }
+    let ExprKind::Call(function, arguments) = &expr.kind else { return None };
+    let ("count", [option]) = (function.as_variable()?.as_str(), arguments.as_slice()) else { return None };
+    Some(Unknown::Tally(value::to_text(&constant(option.positional()?)?)))
 }
 
-/// A text, a number or `none`. `true` is left out, since it may equal 1.
+/// A literal text, number or `none`. Bools are left out, because `true` may equal 1.
 fn constant(expr: &Expr) -> Option<Value> {
-    match expr {
-        Expr::Const(it) if it.value.as_str().is_some() || it.value.is_number() || it.value.is_none() => {
-            Some(it.value.clone())
-        }
-        Expr::UnaryOp(op) if matches!(op.op, UnaryOpKind::Neg) => Some((-number(&constant(&op.expr)?)?).into()),
+    match &expr.kind {
+        ExprKind::Literal(it) if it.as_str().is_some() || it.is_number() || it.is_none() => Some(it.clone()),
+        ExprKind::Negate(operand) => Some((-number(&constant(operand)?)?).into()),
         _ => None,
     }
 }
@@ -224,8 +218,8 @@ fn number(value: &Value) -> Option<f64> {
     value.is_number().then(|| value.to_string().parse().ok()).flatten()
 }
 
-/// One value for each way in which these tests can turn out.
-fn telling_values(unknown: &Unknown, tests: &[&Test]) -> Vec<Value> {
+/// Values for `unknown` that cover every way in which these tests can turn out.
+fn representative_values(unknown: &Unknown, tests: &[&Test]) -> Vec<Value> {
     let mut values = BTreeSet::from([Value::from(0)]);
     for test in tests {
         match test {
@@ -236,7 +230,7 @@ fn telling_values(unknown: &Unknown, tests: &[&Test]) -> Vec<Value> {
     }
     let numbers: Vec<f64> = values.iter().filter_map(number).collect();
     let between = numbers.array_windows().map(|[low, high]| low.midpoint(*high));
-    let beyond = numbers.first().map(|least| least - 1.0).into_iter().chain(numbers.last().map(|most| most + 1.0));
+    let beyond = numbers.first().map(|min| min - 1.0).into_iter().chain(numbers.last().map(|max| max + 1.0));
     values.extend(between.chain(beyond).map(Value::from));
     match unknown {
         Unknown::Value(_) => values.extend([Value::from(()), "".into(), "\0".into(), false.into()]),

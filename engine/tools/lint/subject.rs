@@ -49,7 +49,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn leaks(&self) -> &[Leak] {
-        self.leaks.get_or_init(|| taint::leaks(self))
+        self.leaks.get_or_init(|| taint::leaks(self.bodies(), &|source| self.is_own(source)))
     }
 
     /// Every step of the syntax tree, including nested ones.

@@ -190,7 +190,7 @@ impl<'a> ExprChecker<'a> {
         let mut typed =
             Typed { ty: checked.ty, if_true: checked.if_true, if_false: checked.if_false, ..Typed::invalid(span) };
         typed.expr.code = Some(checked.compiled);
-        typed.expr.quotes = checked.quotes.into();
+        typed.expr.text_sources = checked.text_sources.into();
         // An invalid expression counts as consenting and as settled, so that it causes no second error in a `confirm`.
         let consent = names::consent(&checked.logic, &self.scope, &context.args);
         typed.origin.consent = consent.or(typed.origin.consent.filter(|_| !is_valid));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Fallible, Place};
-use crate::language::expr::{Compiled, Quote, Type, Value};
+use crate::language::expr::{Compiled, TextSource, Type, Value};
 use crate::language::syntax::Span;
 
 #[derive(Clone, Debug)]
@@ -13,7 +13,7 @@ pub struct Expr {
     pub code: Option<Compiled>,
     pub inputs: Vec<(Arc<str>, Input)>,
     /// The parts of the inputs whose text can appear in the value.
-    pub quotes: Arc<[Quote]>,
+    pub text_sources: Arc<[TextSource]>,
     pub span: Span,
     /// A type that the checker could not prove, so the value is checked against it at run time.
     pub conform: Option<Type>,
@@ -55,7 +55,7 @@ pub struct Passage {
 impl Expr {
     pub fn constant(value: Value, span: Span) -> Self {
         let inputs = vec![(Arc::default(), Input::Constant(value))];
-        Self { code: None, inputs, quotes: Arc::default(), span, conform: None, wraps: false, is_settled: true }
+        Self { code: None, inputs, text_sources: Arc::default(), span, conform: None, wraps: false, is_settled: true }
     }
 
     pub fn as_constant(&self) -> Option<&Value> {

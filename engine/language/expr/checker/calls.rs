@@ -1,185 +1,108 @@
-//! Filters, tests and calls.
+//! Rules for calls that the registry of filters does not cover: the arguments of macros, and what filters do to the
+//! size and the secrets of a value.
 
-use minijinja::machinery::ast::{self, CallArg, Expr};
+use indexmap::IndexMap;
 
-use super::Checker;
-use super::access::Missing;
-use super::names::Local;
-use crate::language::expr::filters::{self, Arguments, Site, Table};
-use crate::language::expr::operand::Operand;
-use crate::language::expr::rewrite::Guard;
-use crate::language::expr::{Facts, Type};
+use super::names::{Local, Macro};
+use crate::language::expr::Facts;
+use crate::language::expr::filters;
+use crate::language::expr::notes::Notes;
+use crate::language::expr::parser::tree::{Argument, ArgumentKind, Expr, ExprKind, Filter, Name};
 use crate::util::suggest;
 
-/// Filters that make no empty list of one with items.
-const KEEP_EVERY_ITEM: [&str; 7] = ["sort", "reverse", "unique", "list", "map", "group", "with"];
+/// Filters that can copy one of their arguments to many places.
+pub const MULTIPLYING_FILTERS: [&str; 4] = ["with", "batch", "slice", "map"];
+/// Filters whose result can be larger than their input, but only by the size of their arguments.
+pub const ADDING_FILTERS: [&str; 6] = ["chain", "zip", "replace", "indent", "tojson", "format"];
+/// Filters that never turn a list with items into an empty one.
+const NEVER_EMPTYING_FILTERS: [&str; 7] = ["sort", "reverse", "unique", "list", "map", "group", "with"];
+/// Filters that can return a piece of a secret, or separate a secret from the name that gives it away.
+const CUTTING_FILTERS: [&str; 4] = ["words", "lines", "split", "replace"];
 
-/// Filters that can leave a part of a text, or take a secret away from its name.
-const CUTTING: [&str; 4] = ["words", "lines", "split", "replace"];
-
-/// Whether it cuts its input, or each item of that. The filters of a `filter` block have no input to be noted.
-fn cuts(filter: &ast::Filter, arguments: &Arguments) -> bool {
-    fn has_input(filter: &ast::Filter) -> bool {
-        filter.expr.as_ref().is_some_and(|input| if let Expr::Filter(inner) = input { has_input(inner) } else { true })
-    }
-    let given = arguments.positional.iter().chain(arguments.named.iter().map(|(.., operand)| operand));
-    let cuts_items = matches!(filter.name, "map" | "pluck")
-        && given.filter_map(Operand::text_literal).any(|name| CUTTING.contains(&name) || name.starts_with("hunks"));
-    (CUTTING.contains(&filter.name) || cuts_items) && has_input(filter)
+/// A call whose macro's body is still to be checked with the types of these arguments.
+pub struct MacroCall<'a> {
+    pub callee: Macro<'a>,
+    /// By parameter. `None` if the arguments are not known, so that every parameter is `any`.
+    pub arguments: Option<IndexMap<&'a str, Local<'a>>>,
+    /// The facts that hold at the call.
+    pub known: Facts,
 }
 
-impl<'s> Checker<'_, 's> {
-    pub(super) fn filter(&mut self, expr: &Expr, filter: &'s ast::Filter<'s>) -> Type {
-        let input = match &filter.expr {
-            Some(input) => self.input(input, matches!(filter.name, "default" | "d")),
-            // The body of a `filter` or `set` block.
-            None => Operand { ty: Type::String, span: self.name_span(filter.name), text: "", literals: Vec::new() },
-        };
-        let is_filled = matches!(filter.name, "first" | "last" | "min" | "max")
-            && filter.expr.as_ref().is_some_and(|input| self.has_items(input));
-        let item = input.ty.item().filter(|_| is_filled);
-        let arguments = self.arguments(&filter.args);
-        if cuts(filter, &arguments) {
-            self.notes.guard(&input.span, Guard::Cut);
-        }
-        self.offer_entries(filter.name, &filters::FILTERS);
-        let ty = self.site(filter.name).apply(&filters::FILTERS, filter.name, input, arguments);
-        if matches!(filter.name, "min" | "max" | "attr") && filter.expr.is_some() {
-            self.notes.guard(&self.span(expr), Guard::OrNone);
-        }
-        item.unwrap_or(ty)
-    }
-
-    fn has_items(&self, list: &Expr) -> bool {
-        match list {
-            Expr::List(list) => !list.items.is_empty(),
-            Expr::Filter(filter) if filter.name == "split" && !filter.args.is_empty() => true,
-            Expr::Filter(filter)
-                if KEEP_EVERY_ITEM.contains(&filter.name)
-                    && let Some(input) = &filter.expr
-                    && self.has_items(input) =>
-            {
-                true
-            }
-            _ => self.known.implies(&Facts::of(list, true)),
-        }
-    }
-
-    pub(super) fn test(&mut self, test: &'s ast::Test<'s>) -> Type {
-        let input = self.input(&test.expr, matches!(test.name, "defined" | "undefined" | "none"));
-        let arguments = self.arguments(&test.args);
-        let is_bare = !self.text()[self.name_span(test.name).end..].trim_start().starts_with('(');
-        if let ([argument], true) = (arguments.positional.as_slice(), is_bare) {
-            self.notes.guard(&argument.span, Guard::OuterParentheses);
-        }
-        self.offer_entries(test.name, &filters::TESTS);
-        self.site(test.name).apply(&filters::TESTS, test.name, input, arguments)
-    }
-
-    pub(super) fn call(&mut self, call: &'s ast::Call<'s>) -> Type {
-        if let Expr::Var(var) = &call.expr {
-            self.offer_names(var.id);
-        }
-        match &call.expr {
-            Expr::Var(var) => match self.local(var.id) {
-                Some(local) => self.call_local(var.id, local, &call.args),
-                None => self.function(var.id, &call.args),
+/// Matches the arguments of a call to the parameters of a macro, which the call knows as `name`.
+pub fn bind_macro_arguments<'a>(
+    callee: Macro<'a>,
+    name: &Name,
+    arguments: impl Iterator<Item = (&'a Argument, Local<'a>)>,
+    notes: &mut Notes,
+) -> Option<IndexMap<&'a str, Local<'a>>> {
+    let parameters = &callee.declaration.parameters;
+    let parameter_names = || parameters.iter().map(|(name, _)| name.as_str());
+    let usage = || format!("it takes `{}`", callee.usage(name.as_str()));
+    let mut bound = IndexMap::new();
+    let mut is_understood = true;
+    for (place, (argument, local)) in arguments.enumerate() {
+        match &argument.kind {
+            ArgumentKind::Positional => match parameter_names().nth(place) {
+                Some(parameter) => drop(bound.insert(parameter, local)),
+                None => notes.problem(&argument.value.span, format!("too many arguments for `{name}`"), usage()),
             },
-            Expr::GetAttr(get) => self.method(get, &call.args),
-            callee => {
-                self.infer(callee);
-                self.arguments(&call.args);
-                self.notes.problem(&self.span(callee), "this cannot be called", None);
-                Type::Any
+            ArgumentKind::Named(key) if parameter_names().any(|parameter| parameter == key.text) => {
+                bound.insert(key.as_str(), local);
             }
-        }
-    }
-
-    fn call_local(&mut self, name: &'s str, local: Local, args: &'s [CallArg<'s>]) -> Type {
-        if let Local::Macro(index) = local {
-            self.call_macro(index, name, args);
-            return Type::String;
-        }
-        self.arguments(args);
-        if matches!(local, Local::Caller | Local::Unknown) || name == "loop" {
-            return Type::String;
-        }
-        self.notes.problem(&self.name_span(name), format!("`{name}` is a value, and cannot be called"), None);
-        Type::Any
-    }
-
-    fn function(&mut self, name: &'s str, args: &'s [CallArg<'s>]) -> Type {
-        let span = self.name_span(name);
-        let arguments = self.arguments(args);
-        let options = self.scope.options().filter(|_| name == "count");
-        let table: &Table = if options.is_some() { &filters::TALLY } else { &filters::FUNCTIONS };
-        if options.is_some() {
-            self.uses.insert(name, None);
-        } else if table.find(name).is_none() && filters::FILTERS.find(name).is_some() {
-            self.notes.problem(
-                &span,
-                format!("`{name}` is a filter, not a function"),
-                format!("write `value | {name}`"),
-            );
-            return Type::Any;
-        }
-        let input = Operand { ty: options.map_or(Type::None, Type::Enum), span, text: name, literals: Vec::new() };
-        self.site(name).apply(table, name, input, arguments)
-    }
-
-    fn method(&mut self, get: &'s ast::GetAttr<'s>, args: &'s [CallArg<'s>]) -> Type {
-        if let Expr::Var(var) = &get.expr {
-            match (self.local(var.id), var.id, get.name) {
-                (Some(Local::Module(frame)), ..) => {
-                    let local = self.exported(frame, get.name);
-                    return local.map_or(Type::Any, |local| self.call_local(get.name, local, args));
-                }
-                (Some(Local::Unknown), ..) => return self.call_local(get.name, Local::Unknown, args),
-                (Some(_), "loop", "cycle") => {
-                    return Type::join_all(self.arguments(args).positional.into_iter().map(|choice| choice.ty));
-                }
-                (Some(_), "loop", "changed") => {
-                    self.arguments(args);
-                    return Type::Bool;
-                }
-                _ => {}
+            ArgumentKind::Named(key) => {
+                notes.unknown(&key.span, format!("`{name}` has no parameter `{key}`"), key.as_str(), parameter_names());
+                is_understood = false;
             }
+            ArgumentKind::Spread(_) => is_understood = false,
         }
-        self.infer(&get.expr);
-        self.arguments(args);
-        let hint = match get.name {
-            "startswith" => Some("write `is startingwith(…)`".into()),
-            "endswith" => Some("write `is endingwith(…)`".into()),
-            "strip" => Some("write `| trim`".into()),
-            "append" => Some("write `list + [item]`".into()),
-            "get" => Some("write `[key]`".into()),
-            name => suggest::closest(name, filters::FILTERS.names()).map(|filter| format!("write `| {filter}`")),
-        };
-        self.notes.problem(&self.name_span(get.name), format!("values have no methods such as `{}`", get.name), hint);
-        Type::Any
     }
-
-    fn input(&mut self, expr: &'s Expr<'s>, may_be_missing: bool) -> Operand<'s> {
-        let ty = self.infer_where(expr, if may_be_missing { Missing::IsNone } else { Missing::IsError });
-        self.operand_of_type(expr, ty)
+    let missing = parameters.iter().find(|(name, default)| default.is_none() && !bound.contains_key(name.as_str()));
+    if is_understood && let Some((missing, _)) = missing {
+        notes.problem(&name.span, format!("`{name}` needs its `{missing}`"), usage());
     }
+    is_understood.then_some(bound)
+}
 
-    pub(super) fn arguments(&mut self, args: &'s [CallArg<'s>]) -> Arguments<'s> {
-        let mut arguments = Arguments::default();
-        for arg in args {
-            match arg {
-                CallArg::Pos(value) => arguments.positional.push(self.operand(value)),
-                CallArg::Kwarg(name, value) => arguments.named.push((name, self.name_span(name), self.operand(value))),
-                CallArg::PosSplat(value) | CallArg::KwargSplat(value) => {
-                    self.infer(value);
-                    arguments.is_spread = true;
-                }
-            }
+/// Whether the chain of filters starts from an expression. The chain of a `filter` or `set` block starts from the
+/// block's body, and its syntax has no room for a wrapper.
+pub fn can_be_wrapped(filter: &Filter) -> bool {
+    match filter.input.as_ref().map(|input| &input.kind) {
+        Some(ExprKind::Filter(inner)) => can_be_wrapped(inner),
+        input => input.is_some(),
+    }
+}
+
+/// Whether the filter cuts its input, or each item of its input, into pieces.
+pub fn cuts_text(filter: &Filter) -> bool {
+    let mut names = filter.arguments.iter().filter_map(|argument| argument.value.as_text());
+    match filter.name.as_str() {
+        "map" | "pluck" => names.any(|name| CUTTING_FILTERS.contains(&name) || name.starts_with("hunks")),
+        name => CUTTING_FILTERS.contains(&name),
+    }
+}
+
+/// Whether `list` is certain to have an item.
+pub fn has_items(list: &Expr, known: &Facts) -> bool {
+    match &list.kind {
+        ExprKind::List(items) => !items.is_empty(),
+        ExprKind::Filter(filter) if filter.name.text == "split" && !filter.arguments.is_empty() => true,
+        ExprKind::Filter(Filter { input: Some(input), name, .. })
+            if NEVER_EMPTYING_FILTERS.contains(&name.as_str()) && has_items(input, known) =>
+        {
+            true
         }
-        arguments
+        _ => known.implies(&Facts::of(list, true)),
     }
+}
 
-    fn site(&mut self, name: &str) -> Site<'_> {
-        Site { span: self.name_span(name), scales: &self.scales, notes: self.notes }
+/// What to write in place of a Python method.
+pub fn method_hint(method: &str) -> Option<String> {
+    match method {
+        "startswith" => Some("write `is startingwith(…)`".into()),
+        "endswith" => Some("write `is endingwith(…)`".into()),
+        "strip" => Some("write `| trim`".into()),
+        "append" => Some("write `list + [item]`".into()),
+        "get" => Some("write `[key]`".into()),
+        _ => suggest::closest(method, filters::FILTERS.names()).map(|filter| format!("write `| {filter}`")),
     }
 }

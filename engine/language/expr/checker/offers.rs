@@ -1,15 +1,16 @@
-//! What could stand at an editor's cursor within an expression.
+//! Offers for the language server: the names that could stand at the cursor inside an expression.
 
 use std::fmt::Write;
 
-use super::Checker;
-use super::names::Local;
-use crate::language::expr::filters::{self, Table};
-use crate::language::expr::{Editor, Field, Record, Type, tree};
-use crate::language::syntax::{Offer, Span};
+use super::names::{Definition, Local, Names};
+use crate::language::expr::filters::{self, Filter, Table};
+use crate::language::expr::parser::tree::Name;
+use crate::language::expr::source::Source;
+use crate::language::expr::{Editor, Field, Record, Type};
+use crate::language::syntax::Offer;
 
 impl Type {
-    /// A value of this type, with the fields that it or its items have.
+    /// The offer for a value of this type. It lists the fields of the value, or of its items.
     pub fn offer(&self, name: &str) -> Offer {
         let ty = self.required();
         let record = ty.fields().or_else(|| ty.item()?.required().fields());
@@ -25,7 +26,7 @@ impl Field {
 }
 
 impl Record {
-    /// Its fields as a list in Markdown.
+    /// The record's fields as a Markdown list.
     pub fn listing(&self) -> String {
         self.fields.iter().fold(String::new(), |mut list, (name, Field { ty, about, .. })| {
             let about = about.as_ref().map(|about| format!(": {about}")).unwrap_or_default();
@@ -35,77 +36,72 @@ impl Record {
     }
 }
 
-impl Checker<'_, '_> {
-    /// Where the name of a value, a macro or a function is `written`.
-    pub(super) fn offer_names(&self, written: &str) {
-        self.offer(written, |editor| {
-            let mut offers = Vec::new();
-            for name in self.scope.names() {
-                let offer = self.scope.lookup(&name, &self.known).map(|ty| ty.offer(&name));
-                offers.extend(offer.map(|offer| Offer { declared: editor.declared(None, &name), ..offer }));
+/// The kind of name that can stand at some place in an expression.
+pub enum Expected<'e> {
+    /// The name of a value, a macro or a function.
+    Variable,
+    FieldOf(&'e Type),
+    /// A name that an imported template defines. It holds the index of that template's frame.
+    Export(usize),
+    /// The name of a filter or a test.
+    EntryOf(&'e Table),
+}
+
+/// If the cursor is on the `written` name, tells it what could stand there.
+pub fn offer(written: &Name, expected: Expected, source: &Source, names: &Names) {
+    let Some((editor, cursor)) = names.scope.editor() else { return };
+    let Some(span) = editor.locate(source.name.as_deref(), written.span.clone()) else { return };
+    cursor.offer(&span, || -> Vec<Offer> {
+        match expected {
+            Expected::Variable => variables(names, editor),
+            Expected::FieldOf(owner) => {
+                let record = owner.fields().unwrap_or_default();
+                let offer = |(name, field): (&String, &Field)| Offer {
+                    declared: editor.declared(Some(owner), name),
+                    ..field.offer(name)
+                };
+                record.fields.iter().map(offer).collect()
             }
-            let frames: Vec<_> = self.visible_frames().collect();
-            let locals = frames.iter().rev().flat_map(|frame| &frame.locals);
-            offers.extend(locals.map(|(name, local)| self.local_offer(name, local, editor)));
-            let tally = self.scope.options().map(|_| &filters::TALLY);
-            let functions = tally.into_iter().chain([&filters::FUNCTIONS]).flat_map(entries);
-            functions.chain(offers).collect()
-        });
-    }
-
-    pub(super) fn offer_fields(&self, written: &str, owner: &Type) {
-        self.offer(written, |editor| {
-            let record = owner.fields().unwrap_or_default();
-            let offer = |(name, field): (&String, &Field)| Offer {
-                declared: editor.declared(Some(owner), name),
-                ..field.offer(name)
-            };
-            record.fields.iter().map(offer).collect()
-        });
-    }
-
-    /// What the imported template whose names are in `frame` defines.
-    pub(super) fn offer_exports(&self, written: &str, frame: usize) {
-        let locals = &self.frames[frame].locals;
-        self.offer(written, |editor| {
-            locals.iter().map(|(name, local)| self.local_offer(name, local, editor)).collect()
-        });
-    }
-
-    pub(super) fn offer_entries(&self, written: &str, table: &Table) {
-        self.offer(written, |_| entries(table).collect());
-    }
-
-    fn offer(&self, written: &str, offers: impl FnOnce(&dyn Editor) -> Vec<Offer>) {
-        if let Some((editor, cursor)) = self.scope.editor()
-            && let Some(span) = self.place_of(written, editor)
-        {
-            cursor.offer(&span, || offers(editor));
+            Expected::Export(frame) => {
+                names.locals_of(frame).iter().map(|(name, it)| local(name, it, editor)).collect()
+            }
+            Expected::EntryOf(table) => entries(table).collect(),
         }
-    }
+    });
+}
 
-    fn local_offer(&self, name: &str, local: &Local, editor: &dyn Editor) -> Offer {
-        let (offer, declared) = match local {
-            Local::Value(ty) | Local::Namespace(ty) => (ty.offer(name), name),
-            Local::Macro(index) => {
-                let declared = self.macros[*index];
-                (Offer { detail: Some(declared.usage()), ..Offer::word(name) }, declared.name())
-            }
-            Local::Module(_) | Local::Caller | Local::Unknown => (Offer::word(name), name),
-        };
-        Offer { declared: self.place_of(declared, editor), ..offer }
+/// A later offer replaces an earlier one of the same name, so the innermost names come last.
+fn variables(names: &Names, editor: &dyn Editor) -> Vec<Offer> {
+    let vote_functions = names.scope.options().map(|_| &filters::VOTE_FUNCTIONS);
+    let mut offers: Vec<Offer> = vote_functions.into_iter().chain([&filters::FUNCTIONS]).flat_map(entries).collect();
+    for name in names.scope.names() {
+        let offer = names.scope.lookup(&name, &names.known).map(|ty| ty.offer(&name));
+        offers.extend(offer.map(|offer| Offer { declared: editor.declared(None, &name), ..offer }));
     }
+    let frames: Vec<_> = names.visible().collect();
+    offers.extend(frames.into_iter().rev().flatten().map(|(name, definition)| local(name, definition, editor)));
+    offers
+}
 
-    /// The syntax tree's names are slices of their source's text.
-    fn place_of(&self, name: &str, editor: &dyn Editor) -> Option<Span> {
-        let source = self.sources.iter().find(|it| it.text.as_bytes().as_ptr_range().contains(&name.as_ptr()))?;
-        editor.locate(source.name.as_deref(), tree::name_span(name, &source.text))
-    }
+fn local(name: &str, definition: &Definition, editor: &dyn Editor) -> Offer {
+    let mut place = definition.place;
+    let offer = match &definition.local {
+        Local::Value(ty) | Local::Namespace(ty) => ty.offer(name),
+        Local::Macro(declared) => {
+            let declared_name = &declared.declaration.name;
+            place = Some((declared.source, &declared_name.span));
+            Offer { detail: Some(declared.usage(declared_name.as_str())), ..Offer::word(name) }
+        }
+        Local::Module(_) | Local::Caller | Local::Unknown => Offer::word(name),
+    };
+    Offer { declared: place.and_then(|(source, span)| editor.locate(source.name.as_deref(), span.clone())), ..offer }
 }
 
 fn entries(table: &Table) -> impl Iterator<Item = Offer> + use<> {
-    table.entries().flat_map(|entry| {
-        let offer = |name| Offer { detail: Some(entry.usage()), about: Some(entry.about.into()), ..Offer::word(name) };
-        entry.names().map(offer)
+    table.entries().flat_map(|Filter { signature, .. }| {
+        let about = signature.about;
+        let offer =
+            move |name| Offer { detail: Some(signature.usage()), about: Some(about.into()), ..Offer::word(name) };
+        signature.names().map(offer)
     })
 }

@@ -1,17 +1,20 @@
-//! The types of MiniJinja's filters. A few are run differently, so that `none` is the only kind of nothing and values
-//! read as holes print them.
+//! The entries for MiniJinja's own filters. A few get another implementation, so that they never yield `undefined`,
+//! keep to the size limits, and turn values into text as a hole does.
 
 use minijinja::value::{Rest, ValueOrKwargs, from_args};
-use minijinja::{Error, ErrorKind, Value};
+use minijinja::{Error, Value};
 
-use super::predicates::bool;
+use super::call::Call;
+use super::input::Input;
+use super::path;
+use super::predicates::{TESTS, bool};
+use super::signature::{Extra, Parameter, either_way, keyword, optional, required};
+use super::table::Filter;
 use super::text::text;
-use super::{Call, Filter, Input, More, Parameter, TESTS, either_way, keyword, optional, path, required};
-use crate::language::expr::environment::{charge, or_none, printed};
 use crate::language::expr::operand::Kind::{self, Any, Collection, List, Number, Text};
 use crate::language::expr::operand::Operand;
+use crate::language::expr::runtime::{charge, check_text_size, or_none, printed};
 use crate::language::expr::{Record, Type, value};
-use crate::util::limits::TEXT_MIB;
 
 const BY_ATTRIBUTE: &[Parameter] = &[keyword("attribute", Text), keyword("case_sensitive", Any)];
 const IN_PARTS: &[Parameter] = &[required("count", Number), optional("fill_with", Any)];
@@ -42,7 +45,7 @@ pub const FILTERS: &[Filter] = &[
         .taking(&[required("old", Text), required("new", Text), either_way("count", Number)]),
     Filter::new("indent", Text, text, "With every line but the first indented.")
         .taking(&[either_way("width", Number), either_way("first", Any), either_way("blank", Any)]),
-    Filter::new("format", Text, text, "A `printf` format, filled in.").and(More::ValuesAndFields).running(format),
+    Filter::new("format", Text, text, "A `printf` format, filled in.").and(Extra::ValuesAndFields).running(format),
     Filter::new("split", Text, |_| Type::list(Type::String), "The parts between whitespace, or between separators.")
         .taking(&[optional("separator", Kind::TextOrNone), optional("most", Number)]),
     Filter::new("lines", Text, |_| Type::list(Type::String), "Its lines."),
@@ -64,16 +67,16 @@ pub const FILTERS: &[Filter] = &[
     Filter::new("sum", List, sum_type, "The total.").taking(&[either_way("attribute", Text), either_way("start", Number)]),
     Filter::new("batch", List, parts_type, "In lists of that length.").taking(IN_PARTS),
     Filter::new("slice", List, parts_type, "In that many lists.").taking(IN_PARTS),
-    Filter::new("chain", List, chain_type, "Followed by the items of other lists.").and(More::Values),
-    Filter::new("zip", List, zip_type, "Each item, with those at its place in other lists.").and(More::Values),
-    Filter::new("select", List, select_type, "The items that are true, or pass the test.").taking(TEST).and(More::Values),
-    Filter::new("reject", List, select_type, "The items that are false, or fail the test.").taking(TEST).and(More::Values),
+    Filter::new("chain", List, chain_type, "Followed by the items of other lists.").and(Extra::Values),
+    Filter::new("zip", List, zip_type, "Each item, with those at its place in other lists.").and(Extra::Values),
+    Filter::new("select", List, select_type, "The items that are true, or pass the test.").taking(TEST).and(Extra::Values),
+    Filter::new("reject", List, select_type, "The items that are false, or fail the test.").taking(TEST).and(Extra::Values),
     Filter::new("selectattr", List, select_type, "The items whose field is true, or passes the test.")
-        .taking(ATTRIBUTE_TEST).and(More::Values),
+        .taking(ATTRIBUTE_TEST).and(Extra::Values),
     Filter::new("rejectattr", List, select_type, "The items whose field is false, or fails the test.")
-        .taking(ATTRIBUTE_TEST).and(More::Values),
+        .taking(ATTRIBUTE_TEST).and(Extra::Values),
     Filter::new("map", List, map_type, "Each item through a filter, or its `attribute`.")
-        .taking(&[optional("filter", Text), keyword("attribute", Any), keyword("default", Any)]).and(More::Values).running(map),
+        .taking(&[optional("filter", Text), keyword("attribute", Any), keyword("default", Any)]).and(Extra::Values).running(map),
     Filter::new("groupby", List, groupby_type, "Pairs of `grouper` and `list`, sorted by that field.")
         .taking(&[either_way("attribute", Text), keyword("default", Any), keyword("case_sensitive", Any)]),
 
@@ -92,18 +95,15 @@ fn default(input: &mut Input) -> Result<Value, Error> {
     Ok(if is_missing { input.all.get(1).cloned().unwrap_or("".into()) } else { value })
 }
 
-/// `ty`, or that of the `default` argument where there is one.
+/// `ty`, with the type of the `default` argument in place of `none` if that argument is given.
 fn or_default(call: &Call, ty: Type) -> Type {
     call.argument("default").map_or(ty.clone(), |default| ty.present().join(&default.ty))
 }
 
 fn number(call: &mut Call, ty: Type) -> Type {
     if call.input.ty.present() != Type::Bool {
-        call.input.expect(
-            if call.argument("default").is_some() { Kind::TextOrNone } else { Text },
-            call.name,
-            call.site.notes,
-        );
+        let kind = if call.argument("default").is_some() { Kind::TextOrNone } else { Text };
+        call.input.expect(kind, call.name, call.site.notes);
     }
     or_default(call, ty)
 }
@@ -134,14 +134,14 @@ fn join(input: &mut Input) -> Result<Value, Error> {
     let mut joined = String::new();
     for (place, item) in input.value().try_iter()?.enumerate() {
         let text = printed(&attribute.as_str().map_or(item.clone(), |path| path::at(&item, path)))?;
-        within_text_limit(joined.len() + separator.len() + text.len())?;
+        check_text_size(joined.len() + separator.len() + text.len())?;
         charge(input.state, size_of::<[Value; 3]>() + separator.len() + text.len())?;
         joined.extend([if place == 0 { "" } else { &separator }, &text]);
     }
     Ok(joined.into())
 }
 
-/// A width is paid for in memory, so the numbers that follow a `%` are added up first.
+/// A width such as `%999999999s` takes that much memory, so the numbers after each `%` are added up and checked first.
 fn format(input: &mut Input) -> Result<Value, Error> {
     let (template, arguments): (Value, Rest<ValueOrKwargs>) = from_args(input.all)?;
     let fields = template.as_str().unwrap_or_default().split('%').skip(1);
@@ -149,14 +149,11 @@ fn format(input: &mut Input) -> Result<Value, Error> {
     let fields = fields.map(|field| field.strip_prefix('(').and_then(|it| it.split_once(')')).map_or(field, |it| it.1));
     let flags = fields.filter_map(|field| field.split(char::is_alphabetic).next());
     let widths = flags.flat_map(|flags| flags.split(|it: char| !it.is_ascii_digit())).filter_map(|it| it.parse().ok());
-    within_text_limit(widths.fold(0, usize::saturating_add))?;
+    check_text_size(widths.fold(0, usize::saturating_add))?;
     minijinja::filters::format(input.state, &template, arguments)
 }
 
-fn within_text_limit(bytes: usize) -> Result<(), Error> {
-    if bytes as u64 > TEXT_MIB.bytes() { Err(ErrorKind::WriteFailure.into()) } else { Ok(()) }
-}
-
+/// `attribute` may list several paths, separated by commas.
 fn sort_type(call: &mut Call) -> Type {
     let paths = call.argument("attribute").filter(|paths| paths.text_literal().is_some_and(|text| text.contains(',')));
     let keys = match &paths {
@@ -165,10 +162,10 @@ fn sort_type(call: &mut Call) -> Type {
             let one =
                 |path: &str| Operand { literals: vec![(path.trim().into(), paths.span.clone())], ..paths.clone() };
             let each = paths.text_literal().unwrap_or_default().split(',').map(one);
-            each.map(|path| path.part(call.follow(call.item(), &path, false))).collect()
+            each.map(|path| path.with_type(call.follow(call.item(), &path, false))).collect()
         }
     };
-    // Names and choices are often wanted by the alphabet; grades never are.
+    // Sorting names and choices by the alphabet is often intended, but sorting grades that way never is.
     for key in keys.iter().filter(|key| matches!(key.ty.required(), Type::Grade(_))) {
         key.expect_natural_order(call.notes());
     }
@@ -196,7 +193,7 @@ fn parts_type(call: &mut Call) -> Type {
 
 /// The types of the input and of the further arguments.
 fn all_lists(call: &mut Call) -> Vec<Type> {
-    let others = call.more.positional.iter().map(|other| other.expect(List, call.name, call.site.notes));
+    let others = call.extra.positional.iter().map(|other| other.expect(List, call.name, call.site.notes));
     [call.input.ty.clone()].into_iter().chain(others).collect()
 }
 
@@ -206,7 +203,7 @@ fn chain_type(call: &mut Call) -> Type {
 
 fn zip_type(call: &mut Call) -> Type {
     let items = all_lists(call).into_iter().map(|list| list.item().unwrap_or(Type::Any));
-    Type::list(if call.more.is_spread { Type::Any } else { Type::tuple(items) })
+    Type::list(if call.extra.is_spread { Type::Any } else { Type::tuple(items) })
 }
 
 fn select_type(call: &mut Call) -> Type {
@@ -218,8 +215,7 @@ fn select_type(call: &mut Call) -> Type {
         _ => false,
     };
     if let Some(test) = &test {
-        let given = std::mem::take(&mut call.more);
-        call.apply_named(&TESTS, test, subject, given);
+        call.check_named(|site, name, input, arguments| TESTS.check(site, name, input, arguments), test, subject);
     }
     Type::list(match (call.item(), call.argument("attribute")) {
         (item, None) if drops_none => item.present(),
@@ -236,9 +232,8 @@ fn select_type(call: &mut Call) -> Type {
 
 fn map_type(call: &mut Call) -> Type {
     let subject = call.selected("attribute");
-    let given = std::mem::take(&mut call.more);
     Type::list(match call.argument("filter") {
-        Some(filter) => call.apply_named(&super::FILTERS, &filter, subject, given),
+        Some(filter) => call.check_named(call.site.check_filter, &filter, subject),
         None => or_default(call, subject.ty),
     })
 }

@@ -1,93 +1,93 @@
-//! Checking one use of a filter, a test or a function.
+//! One call of a filter, a test or a function, as its typing rule sees it.
 
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{Filter, More, Table};
+use super::path::{innermost, is_index};
+use super::signature::{Extra, Signature};
 use crate::language::expr::Type;
 use crate::language::expr::notes::Notes;
-use crate::language::expr::operand::Operand;
-use crate::language::expr::tree::Span;
+use crate::language::expr::operand::{self, Operand};
+use crate::language::expr::parser::tree::{Name, Span};
 use crate::review::Scale;
-
-/// `name=value`, with the span of the name.
-pub type Named<'s> = (&'s str, Span, Operand<'s>);
+use crate::util::suggest;
 
 #[derive(Default)]
 pub struct Arguments<'s> {
     pub positional: Vec<Operand<'s>>,
-    pub named: Vec<Named<'s>>,
-    /// Whether `*list` or `**record` adds more.
+    pub named: Vec<(&'s Name, Operand<'s>)>,
+    /// Whether `*list` or `**record` adds further arguments.
     pub is_spread: bool,
 }
 
-/// Where a filter is named.
+/// Checks a call of a name with an input and arguments, and returns the type of its result.
+pub type Check = fn(Site, &str, Operand, Arguments) -> Type;
+
+/// The place of a call, and what checking it needs.
 pub struct Site<'a> {
+    /// The span of the called name.
     pub span: Span,
     pub scales: &'a [Arc<Scale>],
     pub notes: &'a mut Notes,
+    /// For `map`, which calls another filter by name.
+    pub check_filter: Check,
 }
 
-/// What a typing rule works on. The input and the parameters have passed as their kinds, and are not optional.
-pub(super) struct Call<'a, 's> {
+/// A call whose input and arguments have been checked against the kinds in its signature.
+pub struct Call<'a, 's> {
     pub site: Site<'a>,
     pub name: &'a str,
     pub input: Operand<'s>,
     arguments: IndexMap<&'static str, Operand<'s>>,
-    /// What was given besides the parameters.
-    pub more: Arguments<'s>,
+    /// The arguments that belong to no declared parameter.
+    pub extra: Arguments<'s>,
 }
 
-impl Site<'_> {
-    pub fn apply(self, table: &Table, name: &str, input: Operand, given: Arguments) -> Type {
-        let Some(filter) = table.find(name) else {
-            self.notes.unknown(&self.span, format!("unknown {} `{name}`", table.noun), name, table.names());
-            return Type::Any;
-        };
-        let input = input.part(input.expect(filter.input, name, self.notes));
-        let mut call = Call { site: self, name, input, arguments: IndexMap::new(), more: Arguments::default() };
-        call.bind(filter, given);
-        (filter.rule)(&mut call)
+impl<'a, 's> Call<'a, 's> {
+    pub fn new(site: Site<'a>, name: &'a str, signature: &Signature, input: Operand<'s>, given: Arguments<'s>) -> Self {
+        let input = input.with_type(input.expect(signature.input, name, site.notes));
+        let mut call = Self { site, name, input, arguments: IndexMap::new(), extra: Arguments::default() };
+        call.bind(signature, given);
+        call
     }
-}
 
-impl<'s> Call<'_, 's> {
-    fn bind(&mut self, filter: &Filter, given: Arguments<'s>) {
+    /// Matches the given arguments to the parameters.
+    fn bind(&mut self, signature: &Signature, given: Arguments<'s>) {
         let name = self.name;
-        let usage = || format!("`{}`: {}", filter.usage(), filter.about);
+        let usage = || format!("`{}`: {}", signature.usage(), signature.about);
         let notes = &mut *self.site.notes;
         let mut bound = Vec::new();
-        let mut is_whole = !given.is_spread;
+        let mut is_understood = !given.is_spread;
 
-        let mut places = filter.parameters.iter().filter(|parameter| parameter.by_position);
+        let mut places = signature.parameters.iter().filter(|parameter| parameter.by_position);
         for argument in given.positional {
             match places.next() {
                 Some(parameter) => bound.push((parameter, argument)),
-                None if matches!(filter.more, More::Values | More::ValuesAndFields) => {
-                    self.more.positional.push(argument)
+                None if matches!(signature.extra, Extra::Values | Extra::ValuesAndFields) => {
+                    self.extra.positional.push(argument)
                 }
                 None => notes.problem(&argument.span, format!("too many arguments for `{name}`"), usage()),
             }
         }
-        let keywords = || filter.parameters.iter().filter(|parameter| parameter.by_name);
-        for (key, span, argument) in given.named {
-            if let Some(parameter) = keywords().find(|parameter| parameter.name == key) {
+        let keywords = || signature.parameters.iter().filter(|parameter| parameter.by_name);
+        for (key, argument) in given.named {
+            if let Some(parameter) = keywords().find(|parameter| parameter.name == key.text) {
                 bound.push((parameter, argument));
-            } else if matches!(filter.more, More::Fields | More::ValuesAndFields) {
-                self.more.named.push((key, span, argument));
+            } else if matches!(signature.extra, Extra::Fields | Extra::ValuesAndFields) {
+                self.extra.named.push((key, argument));
             } else {
-                let hint = crate::util::suggest::hint(key, keywords().map(|parameter| parameter.name));
-                notes.problem(&span, format!("`{name}` takes no `{key}=`"), hint.unwrap_or_else(usage));
-                is_whole = false;
+                let hint = suggest::hint(key.as_str(), keywords().map(|parameter| parameter.name));
+                notes.problem(&key.span, format!("`{name}` takes no `{key}=`"), hint.unwrap_or_else(usage));
+                is_understood = false;
             }
         }
         for (parameter, argument) in bound {
-            self.arguments.insert(parameter.name, argument.part(argument.expect(parameter.kind, name, notes)));
+            self.arguments.insert(parameter.name, argument.with_type(argument.expect(parameter.kind, name, notes)));
         }
-        self.more.is_spread = given.is_spread;
+        self.extra.is_spread = given.is_spread;
 
-        let mut required = filter.parameters.iter().filter(|parameter| parameter.is_required && is_whole);
+        let mut required = signature.parameters.iter().filter(|parameter| parameter.is_required && is_understood);
         if let Some(missing) = required.find(|parameter| !self.arguments.contains_key(parameter.name)) {
             notes.problem(&self.site.span, format!("`{name}` needs its `{}`", missing.name), usage());
         }
@@ -101,7 +101,7 @@ impl<'s> Call<'_, 's> {
         self.site.notes
     }
 
-    /// The type of what looping over the input gives.
+    /// The type of the values that a loop over the input yields.
     pub fn item(&self) -> Type {
         self.input.ty.item().unwrap_or(Type::String)
     }
@@ -111,10 +111,44 @@ impl<'s> Call<'_, 's> {
         Type::list(self.item())
     }
 
-    /// Checks the filter or test that an argument names, as `map` and `select` apply it to `input`.
-    pub fn apply_named(&mut self, table: &Table, name: &Operand, input: Operand, given: Arguments) -> Type {
+    /// Checks the filter or test that the argument `name` names, which `map` or `select` applies to `input` and to
+    /// the extra arguments.
+    pub fn check_named(&mut self, check: Check, name: &Operand, input: Operand) -> Type {
         let Some(literal) = name.text_literal() else { return Type::Any };
-        let site = Site { span: name.span.clone(), scales: self.site.scales, notes: self.site.notes };
-        site.apply(table, literal, input, given)
+        let Site { scales, check_filter, .. } = self.site;
+        let site = Site { span: name.span.clone(), scales, notes: self.site.notes, check_filter };
+        check(site, literal, input, std::mem::take(&mut self.extra))
+    }
+
+    /// The part of each item that the path in the parameter `name` selects, or the whole item if no path was given.
+    pub fn selected(&mut self, name: &str) -> Operand<'s> {
+        let item = self.item();
+        match self.argument(name) {
+            Some(path) => Operand { literals: Vec::new(), ..path.with_type(self.follow(item, &path, false)) },
+            None => Operand { literals: Vec::new(), text: "", ..self.input.with_type(item) },
+        }
+    }
+
+    /// The type at `path` in `ty`. With `flattens`, a list on the way is replaced with its items.
+    pub fn follow(&mut self, ty: Type, path: &Operand, flattens: bool) -> Type {
+        let Some(written) = path.text_literal() else { return Type::Any };
+        // Without escapes in the literal, a problem can point at one name of the path.
+        let is_verbatim = path.text.get(1..path.text.len() - 1) == Some(written);
+        let mut start = path.span.start + 1;
+        written.split('.').fold(ty, |ty, name| {
+            let span = if is_verbatim { start..start + name.len() } else { path.span.clone() };
+            start += name.len() + 1;
+            let owner = if flattens && !is_index(name) { innermost(&ty) } else { ty };
+            self.step(&owner, name, &span)
+        })
+    }
+
+    /// Follows one name of a path. If the owner can be `none`, so can the result.
+    pub fn step(&mut self, owner: &Type, name: &str, span: &Span) -> Type {
+        let ty = match owner.present().item() {
+            Some(item) if is_index(name) => owner.required().field(name).unwrap_or(item),
+            _ => operand::field(&owner.present(), name, span, self.notes()),
+        };
+        if owner.can_be_none() { ty.optional() } else { ty }
     }
 }

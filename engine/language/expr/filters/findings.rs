@@ -3,10 +3,13 @@
 use indexmap::IndexSet;
 use minijinja::{Error, Value};
 
+use super::call::Call;
 use super::grading::Grading;
-use super::{Call, Filter, Input, required};
-use crate::language::expr::environment::{charge, failure};
+use super::input::Input;
+use super::signature::required;
+use super::table::Filter;
 use crate::language::expr::operand::{Kind, Operand};
+use crate::language::expr::runtime::{charge, failure};
 use crate::language::expr::{Excerpt, Mismatch, Type, value};
 use crate::language::syntax::Fault;
 use crate::review::{Level, Scale, Side, render};
@@ -21,8 +24,13 @@ pub const FILTERS: &[Filter] = &[
     )
     .taking(&[required("level", Kind::Text)])
     .running(at_least),
-    Filter::new("ranked", Kind::ListOrNone, |call| having(call, &["severity"]), "Worst first, then by path and line.")
-        .running(ranked),
+    Filter::new(
+        "ranked",
+        Kind::ListOrNone,
+        |call| findings_type(call, &["severity"]),
+        "Worst first, then by path and line.",
+    )
+    .running(ranked),
     Filter::new(
         "around",
         Kind::Any,
@@ -33,10 +41,10 @@ pub const FILTERS: &[Filter] = &[
     .running(around),
 ];
 
-/// Checks that the items have these fields, and gives the type of a list of them.
-pub(super) fn having(call: &mut Call, fields: &[&str]) -> Type {
+/// Checks that the input's items have these fields, and returns the type of a list of those items.
+pub(super) fn findings_type(call: &mut Call, fields: &[&str]) -> Type {
     let item = call.item().present();
-    expect_fields(call, &call.input.part(item.clone()), fields, "findings");
+    expect_fields(call, &call.input.with_type(item.clone()), fields, "findings");
     Type::list(item)
 }
 
@@ -54,6 +62,7 @@ pub(super) fn expect_fields(call: &mut Call, subject: &Operand, fields: &[&str],
     }
 }
 
+/// The input's items without `none`. Fails if one is not a record.
 pub(super) fn findings(input: &Input) -> Result<Vec<Value>, Error> {
     let items = input.items()?.into_iter().filter(|item| !value::is_absent(item));
     let finding =
@@ -72,20 +81,20 @@ fn at_least_type(call: &mut Call) -> Type {
         let level = value::to_text(&level);
         if !known.contains(level.as_str()) {
             let message = format!("`{level}` is no grade of these findings, and no level");
-            call.notes().named_problem(Fault::UnknownValue, &span, message, suggest::hint(&level, &known));
+            call.notes().problem_of_kind(Fault::UnknownValue, &span, message, suggest::hint(&level, &known));
         }
     }
-    having(call, &["severity"])
+    findings_type(call, &["severity"])
 }
 
 fn at_least(input: &mut Input) -> Result<Value, Error> {
     let findings = findings(input)?;
-    let least = input.text_argument("level");
+    let threshold = input.text_argument("level");
     let grading = Grading::new(&input.scales(), &findings);
-    if grading.level_of(&least).is_none() {
+    if grading.level_of(&threshold).is_none() {
         return Err(failure(Mismatch::new("a grade or a level", &input.argument("level"))));
     }
-    let judge = |finding: Value| match grading.is_at_least(&finding, &least) {
+    let judge = |finding: Value| match grading.is_at_least(&finding, &threshold) {
         Some(is_kept) => is_kept.then_some(Ok(finding)),
         None => Some(Err(failure(Mismatch::new("a grade", &value::field(&finding, "severity")).within("severity")))),
     };

@@ -6,10 +6,14 @@ use indexmap::IndexMap;
 use minijinja::value::ValueKind;
 use minijinja::{Error, Value};
 
+use super::call::Call;
 use super::grading::Grading;
-use super::{Call, Filter, Input, More, path, required};
-use crate::language::expr::environment::{failure, key, or_none};
-use crate::language::expr::operand::Kind;
+use super::input::Input;
+use super::path;
+use super::signature::{Extra, required};
+use super::table::Filter;
+use crate::language::expr::operand::{Kind, Operand};
+use crate::language::expr::runtime::{failure, key, or_none};
 use crate::language::expr::{Record, Type, value};
 use crate::review::Globs;
 
@@ -28,7 +32,7 @@ pub const FILTERS: &[Filter] = &[
         where_type,
         "The items with these values. A list as the value means any of them; a field that is a list must hold one.",
     )
-    .and(More::Fields)
+    .and(Extra::Fields)
     .running(keep_where),
     Filter::new("matching", Kind::ListOrNone, matching_type, "The paths, or the items with a `path`, that match.")
         .taking(&[required("globs", Kind::Any)])
@@ -42,7 +46,7 @@ pub const FILTERS: &[Filter] = &[
     .taking(&[required("path", Kind::Text)])
     .running(group),
     Filter::new("with", Kind::Any, with_type, "A record, or each record of a list, with these fields set.")
-        .and(More::Fields)
+        .and(Extra::Fields)
         .running(with),
     Filter::new("first", Kind::Any, end_type, "The first item, or `none`.").running(|input| end(input, 0)),
     Filter::new("last", Kind::Any, end_type, "The last item, or `none`.").running(|input| end(input, -1)),
@@ -63,15 +67,15 @@ fn pluck(input: &mut Input) -> Result<Value, Error> {
 
 fn where_type(call: &mut Call) -> Type {
     let item = call.item().present();
-    if call.more.named.is_empty() && !call.more.is_spread {
+    if call.extra.named.is_empty() && !call.extra.is_spread {
         let span = call.site.span.clone();
         call.notes().problem(&span, "`where` needs a field to test", "write `where(field=value)`".to_owned());
     }
-    for (name, span, wanted) in std::mem::take(&mut call.more.named) {
+    for (name, wanted) in std::mem::take(&mut call.extra.named) {
         let each = |ty: &Type| ty.required().item().unwrap_or(ty.clone());
-        let mut field = wanted.part(each(&call.step(&item, name, &span)));
-        (field.span, field.literals) = (span, Vec::new());
-        field.expect_comparable(&wanted.part(each(&wanted.ty)), call.notes());
+        let ty = each(&call.step(&item, name.as_str(), &name.span));
+        let field = Operand { ty, span: name.span.clone(), text: wanted.text, literals: Vec::new() };
+        field.expect_comparable(&wanted.with_type(each(&wanted.ty)), call.notes());
     }
     Type::list(item)
 }
@@ -96,7 +100,7 @@ fn matching_type(call: &mut Call) -> Type {
     }
     if let Some(globs) = call.argument("globs") {
         let each = globs.ty.required().item().unwrap_or(globs.ty.clone());
-        globs.part(each).expect(Kind::TextOrNone, "matching", call.notes());
+        globs.with_type(each).expect(Kind::TextOrNone, "matching", call.notes());
         for (glob, span) in &globs.literals {
             if let Err(error) = Globs::check(glob.as_str()) {
                 call.notes().problem(span, error.to_string(), None);
@@ -132,9 +136,9 @@ fn group(input: &mut Input) -> Result<Value, Error> {
 fn with_type(call: &mut Call) -> Type {
     let input = call.input.clone();
     let item = input.ty.present().item().filter(|_| input.ty != Type::Any);
-    let subject = item.clone().map_or(input.clone(), |item| input.part(item.present()));
+    let subject = item.clone().map_or(input.clone(), |item| input.with_type(item.present()));
     let changed = match subject.expect(Kind::Record, "with", call.notes()) {
-        Type::Record(record) if !call.more.is_spread => Type::Record(with_fields(call, (*record).clone()).into()),
+        Type::Record(record) if !call.extra.is_spread => Type::Record(with_fields(call, (*record).clone()).into()),
         Type::Never => Type::Never,
         _ => Type::Any,
     };
@@ -145,9 +149,9 @@ fn with_type(call: &mut Call) -> Type {
 }
 
 fn with_fields(call: &mut Call, mut record: Record) -> Record {
-    for (name, _, given) in std::mem::take(&mut call.more.named) {
-        let field = record.fields.entry(name.into()).or_insert(given.ty.clone().into());
-        // A grade or a choice that is written out stays one.
+    for (name, given) in std::mem::take(&mut call.extra.named) {
+        let field = record.fields.entry(name.text.clone()).or_insert(given.ty.clone().into());
+        // A literal that is assigned to a grade or a choice must be one of its values, and the field keeps its type.
         let is_literal = !given.literals.is_empty() && matches!(given.ty, Type::String | Type::Int);
         if is_literal && matches!(field.ty.required(), Type::Enum(_) | Type::Grade(_)) {
             given.expect_among(&field.ty, call.notes());
@@ -160,7 +164,7 @@ fn with_fields(call: &mut Call, mut record: Record) -> Record {
 
 fn with(input: &mut Input) -> Result<Value, Error> {
     let fields: Vec<_> = input.fields().collect();
-    let scales: _ = input.scales();
+    let scales = input.scales();
     let sets = |wanted: &str| fields.iter().any(|(name, _)| name == wanted);
     let set = |record: &Value| match record {
         _ if value::is_absent(record) => Ok(record.clone()),
@@ -172,6 +176,7 @@ fn with(input: &mut Input) -> Result<Value, Error> {
             if !sets("severity") || sets("level") || value::field(record, "level").is_none() {
                 return Ok(changed);
             }
+            // A finding's level follows its new severity.
             let grading = Grading::new(&scales, std::slice::from_ref(record));
             let level = grading.level_of(&value::field(&changed, "severity").to_string());
             Ok(value::with(&changed, level.map(|level| ("level", level.name().into()))))

@@ -1,12 +1,19 @@
-//! The types of MiniJinja's tests and functions.
+//! The entries for tests and functions.
 
-use super::{Call, Filter, More, optional, required};
+use super::call::Call;
+use super::signature::{Extra, Parameter, optional, required};
+use super::table::{Filter, Table};
 use crate::language::expr::operand::{Kind, Operand};
 use crate::language::expr::{Record, Type};
 
-const OTHER: &[super::Parameter] = &[required("other", Kind::Any)];
+pub static TESTS: Table = Table { noun: "test", groups: &[TEST_ENTRIES] };
+pub static FUNCTIONS: Table = Table { noun: "function", groups: &[FUNCTION_ENTRIES] };
+/// The functions that exist only in a vote's rules.
+pub static VOTE_FUNCTIONS: Table = Table { noun: "function", groups: &[VOTE_ENTRIES] };
 
-pub const TESTS: &[Filter] = &[
+const OTHER: &[Parameter] = &[required("other", Kind::Any)];
+
+pub const TEST_ENTRIES: &[Filter] = &[
     Filter::new("none undefined", Kind::Any, bool, "It is `none`, or not there."),
     Filter::new("defined", Kind::Any, bool, "It is there, and not `none`."),
     Filter::new("true", Kind::Any, bool, "It is `true` itself."),
@@ -39,7 +46,7 @@ pub const TESTS: &[Filter] = &[
     Filter::new("in", Kind::Any, membership, "As `in`.").taking(OTHER),
 ];
 
-pub const FUNCTIONS: &[Filter] = &[
+pub const FUNCTION_ENTRIES: &[Filter] = &[
     Filter::new(
         "range",
         Kind::Any,
@@ -49,8 +56,8 @@ pub const FUNCTIONS: &[Filter] = &[
     .taking(&[required("from", Kind::Number), optional("to", Kind::Number), optional("step", Kind::Number)]),
     Filter::new("dict", Kind::Any, |call| record(call, None, |field| field.ty), "A record.")
         .taking(&[optional("base", Kind::Record)])
-        .and(More::Fields),
-    // A loop may set a field to something else before it is next read.
+        .and(Extra::Fields),
+    // A namespace's fields have the type `any`, because a loop may set one to another type before it is next read.
     Filter::new(
         "namespace",
         Kind::Any,
@@ -58,14 +65,15 @@ pub const FUNCTIONS: &[Filter] = &[
         "A record that `set` can change.",
     )
     .taking(&[optional("base", Kind::Record)])
-    .and(More::Fields),
-    Filter::new("debug", Kind::Any, super::text::text, "Its arguments, as MiniJinja sees them.").and(More::Values),
+    .and(Extra::Fields),
+    Filter::new("debug", Kind::Any, super::text::text, "Its arguments, as MiniJinja sees them.").and(Extra::Values),
 ];
 
-/// Its input is the vote's options.
-pub const TALLY: &[Filter] = &[Filter::new("count", Kind::Any, tally, "How many voters chose the option.")
+/// The checker passes the vote's options as the input of `count`.
+pub const VOTE_ENTRIES: &[Filter] = &[Filter::new("count", Kind::Any, tally, "How many voters chose the option.")
     .taking(&[required("option", Kind::Any)])];
 
+/// The typing rule of an entry that always returns a bool.
 pub fn bool(_: &mut Call) -> Type {
     Type::Bool
 }
@@ -91,10 +99,10 @@ fn tally(call: &mut Call) -> Type {
 }
 
 fn record(call: &mut Call, name: Option<&str>, field_type: fn(Operand) -> Type) -> Type {
-    let given = std::mem::take(&mut call.more.named);
-    if given.is_empty() || call.more.is_spread || call.argument("base").is_some() {
+    let given = std::mem::take(&mut call.extra.named);
+    if given.is_empty() || call.extra.is_spread || call.argument("base").is_some() {
         return Type::Any;
     }
-    let fields = given.into_iter().map(|(name, _, field)| (name, field_type(field)));
+    let fields = given.into_iter().map(|(name, field)| (name.as_str(), field_type(field)));
     Type::Record(Record { name: name.map(String::from), ..fields.collect() }.into())
 }

@@ -1,6 +1,7 @@
-//! The manual's page of filters, tests and functions, from their registry.
+//! Generates the manual's page on filters, tests and functions from their tables.
 
-use super::{Filter, builtin, findings, lists, predicates, sameness, text};
+use super::signature::Signature;
+use super::{builtin, findings, lists, predicates, sameness, text};
 
 const INTRODUCTION: &str = "\
 # Filters, tests and functions
@@ -19,19 +20,19 @@ pub fn reference() -> String {
         ("For telling findings apart", "filter | takes | gives", sameness::FILTERS),
         ("For text", "filter | takes | gives", text::FILTERS),
         ("MiniJinja's filters", "filter | takes | gives", builtin::FILTERS),
-        ("Tests", "test | takes | holds when", predicates::TESTS),
-        ("Functions", "function | gives", predicates::FUNCTIONS),
-        ("In a vote's rules", "function | gives", predicates::TALLY),
+        ("Tests", "test | takes | holds when", predicates::TEST_ENTRIES),
+        ("Functions", "function | gives", predicates::FUNCTION_ENTRIES),
+        ("In a vote's rules", "function | gives", predicates::VOTE_ENTRIES),
     ];
     let sections = sections.map(|(title, columns, entries)| {
         let rule = " --- |".repeat(columns.split('|').count());
-        let rows: String = entries.iter().map(|entry| row(entry, columns.contains("takes"))).collect();
+        let rows: String = entries.iter().map(|entry| row(&entry.signature, columns.contains("takes"))).collect();
         format!("\n## {title}\n\n| {columns} |\n|{rule}\n{rows}")
     });
     INTRODUCTION.to_owned() + &sections.concat()
 }
 
-fn row(entry: &Filter, has_input: bool) -> String {
+fn row(entry: &Signature, has_input: bool) -> String {
     let aliases: String = entry.names().skip(1).map(|alias| format!(", `{alias}`")).collect();
     let input = if has_input { format!(" {} |", entry.input.noun()) } else { String::new() };
     format!("| `{}`{aliases} |{input} {} |\n", entry.usage(), entry.about)

@@ -7,9 +7,12 @@ use jiff::tz::TimeZone;
 use minijinja::{Error, Value};
 use pulldown_cmark::{Event, Parser, Tag};
 
-use super::{Call, Filter, Input, optional, required};
-use crate::language::expr::environment::failure;
+use super::call::Call;
+use super::input::Input;
+use super::signature::{optional, required};
+use super::table::Filter;
 use crate::language::expr::operand::Kind;
+use crate::language::expr::runtime::failure;
 use crate::language::expr::{Mismatch, Type, Typed, value};
 use crate::review::text::one_line;
 
@@ -41,6 +44,7 @@ pub const FILTERS: &[Filter] = &[
     .running(|input| Ok(prose(&input.text()).into())),
 ];
 
+/// The typing rule of an entry that always returns a string.
 pub fn text(_: &mut Call) -> Type {
     Type::String
 }
@@ -64,7 +68,7 @@ fn date(input: &mut Input) -> Result<Value, Error> {
     format_time(&input.text(), format.as_str().unwrap_or("%Y-%m-%d")).map(Value::from).map_err(failure)
 }
 
-/// In the offset that `time` is written with.
+/// Formats `time` in the UTC offset that it is written with.
 fn format_time(time: &str, format: &str) -> Result<String, jiff::Error> {
     let zone = Pieces::parse(time)?.to_numeric_offset().map_or(TimeZone::UTC, TimeZone::fixed);
     strtime::format(format, &time.parse::<Timestamp>()?.to_zoned_datetime(zone))
@@ -72,8 +76,8 @@ fn format_time(time: &str, format: &str) -> Result<String, jiff::Error> {
 
 fn words(input: &mut Input) -> Result<Value, Error> {
     let text = input.text();
-    let most = usize::from_value(&input.argument("count")).map_err(failure)?;
-    let Some(cut) = text.split_whitespace().nth(most) else { return Ok(text.into()) };
+    let max = usize::from_value(&input.argument("count")).map_err(failure)?;
+    let Some(cut) = text.split_whitespace().nth(max) else { return Ok(text.into()) };
     let kept = &text[..cut.as_ptr().addr() - text.as_ptr().addr()];
     Ok(format!("{}…", kept.trim_end()).into())
 }
@@ -98,17 +102,17 @@ fn code(text: &str) -> String {
     if text.is_empty() {
         return text;
     }
-    let fence = "`".repeat(most_backticks(&text) + 1);
+    let fence = "`".repeat(longest_backtick_run(&text) + 1);
     let pad = if text.starts_with('`') || text.ends_with('`') { " " } else { "" };
     format!("{fence}{pad}{text}{pad}{fence}")
 }
 
 fn code_block(text: &str, language: &str) -> String {
-    let fence = "`".repeat(most_backticks(text).max(2) + 1);
+    let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
     format!("{fence}{}\n{}\n{fence}", slug(language), text.strip_suffix('\n').unwrap_or(text))
 }
 
-fn most_backticks(text: &str) -> usize {
+fn longest_backtick_run(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or_default()
 }
 
@@ -121,7 +125,7 @@ fn prose(markdown: &str) -> String {
                 while events.next_if(|(_, inner)| inner.start < range.end).is_some() {}
                 is_prose[range].fill(false);
             }
-            // A line may start with a span, but not within one.
+            // A line counts if it starts with an inline span, but not if it starts inside one.
             Event::Code(_) | Event::InlineHtml(_) => is_prose[range.start + 1..range.end].fill(false),
             _ => {}
         }

@@ -1,190 +1,145 @@
-//! Expressions over guesses. An operation whose operands are all known is left to MiniJinja.
+//! Evaluates an expression over guesses. An operation whose operands are all known is left to MiniJinja.
 
 use std::sync::Arc;
 
 use minijinja::Environment;
-use minijinja::machinery::ast::{BinOpKind, CallArg, CompareOpKind, Expr, UnaryOpKind};
 
-use super::{Guess, Stretch, lists};
-use crate::language::expr::environment::or_none;
+use super::{Guess, Segment, lists};
+use crate::language::expr::parser::tree::{Argument, ArgumentKind, Binary, Conditional, Expr, ExprKind, Operator};
+use crate::language::expr::runtime::or_none;
 use crate::language::expr::{Value, value};
 
 pub fn evaluate(expr: &Expr, names: &[(Arc<str>, Guess)], environment: &Environment<'static>) -> Guess {
-    Guesser { names, environment }.guess(expr)
+    Evaluator { names, environment }.guess(expr)
 }
 
-struct Guesser<'a> {
+struct Evaluator<'a> {
     names: &'a [(Arc<str>, Guess)],
     environment: &'a Environment<'static>,
 }
 
-/// The arguments of a call. One that is given by position has no name.
-pub type Arguments = [(String, Guess)];
-
-impl Guesser<'_> {
+impl Evaluator<'_> {
     fn guess(&self, expr: &Expr) -> Guess {
-        let optional = |expr: &Option<Expr>| expr.as_ref().map_or_else(Guess::none, |expr| self.guess(expr));
-        match expr {
-            Expr::Const(constant) => Guess::Known(constant.value.clone()),
-            Expr::Var(var) => match self.names.iter().find(|(name, _)| **name == *var.id) {
+        let optional = |expr: &Option<Box<Expr>>| expr.as_ref().map_or_else(Guess::none, |expr| self.guess(expr));
+        match &expr.kind {
+            ExprKind::Literal(value) => Guess::Known(value.clone()),
+            ExprKind::Variable(name) => match self.names.iter().find(|(known, _)| **known == *name.text) {
                 Some((_, guess)) => guess.clone(),
-                None => Guess::unknown(var.id),
+                None => Guess::unknown(name.as_str()),
             },
-            Expr::GetAttr(get) => self.guess(&get.expr).field(get.name),
-            Expr::GetItem(get) => self.item(self.guess(&get.expr), self.guess(&get.subscript_expr)),
-            Expr::Slice(slice) => {
-                let operands =
-                    [self.guess(&slice.expr), optional(&slice.start), optional(&slice.stop), optional(&slice.step)];
-                self.exactly("v0[v1:v2:v3]", &operands).unwrap_or_else(|| lists::slice(&operands))
+            ExprKind::List(items) | ExprKind::Tuple(items) => {
+                Guess::list(items.iter().map(|item| Segment::one(self.guess(item))))
             }
-            Expr::UnaryOp(op) => match (&op.op, self.guess(&op.expr)) {
-                (UnaryOpKind::Not, it) => it.truth().map_or_else(|| it.vague(), |holds| Guess::Known((!holds).into())),
-                (_, operand) => self.apply("-v0", &[operand]),
-            },
-            Expr::BinOp(op) => self.binary(&op.op, self.guess(&op.left), &op.right),
-            Expr::Compare(chain) => {
-                let links = chain.ops.iter().enumerate();
-                let links: String = links.map(|(at, link)| format!(" {} v{}", comparison(&link.op), at + 1)).collect();
-                let operands = [&chain.expr].into_iter().chain(chain.ops.iter().map(|link| &link.expr));
-                self.apply(&format!("v0{links}"), &operands.map(|operand| self.guess(operand)).collect::<Vec<_>>())
-            }
-            Expr::IfExpr(choice) => match self.guess(&choice.test_expr).truth() {
-                Some(true) => self.guess(&choice.true_expr),
-                Some(false) => optional(&choice.false_expr),
-                None => Guess::either([self.guess(&choice.true_expr), optional(&choice.false_expr)]),
-            },
-            Expr::Filter(filter) => {
-                let input = optional(&filter.expr);
-                let name = filter.name;
-                self.call(&format!("v0|{name}"), input, &filter.args, |input, given| match name {
-                    "_bounded" | "_cut" => input.clone(),
-                    _ => lists::filter(name, input, given),
-                })
-            }
-            Expr::Test(test) => {
-                self.call(&format!("v0 is {}", test.name), self.guess(&test.expr), &test.args, |it, _| {
-                    match (test.name, it) {
-                        ("none" | "undefined" | "defined", Guess::Record(_) | Guess::List(_)) => {
-                            Guess::Known((test.name == "defined").into())
-                        }
-                        _ => it.vague(),
-                    }
-                })
-            }
-            Expr::Call(call) => match &call.expr {
-                Expr::Var(function) => self.call(function.id, Guess::none(), &call.args, |it, _| it.vague()),
-                other => self.guess(other).vague(),
-            },
-            Expr::List(list) => Guess::list(list.items.iter().map(|item| Stretch::one(self.guess(item)))),
-            Expr::Tuple(list) => Guess::list(list.items.iter().map(|item| Stretch::one(self.guess(item)))),
-            Expr::Map(map) => {
-                let field = |(key, field)| Some((self.guess(key).known()?.as_str()?.to_owned(), self.guess(field)));
-                let fields: Option<Vec<_>> = map.keys.iter().zip(&map.values).map(field).collect();
+            ExprKind::Map(entries) => {
+                let field =
+                    |(key, it): &(Expr, Expr)| Some((self.guess(key).known()?.as_str()?.into(), self.guess(it)));
+                let fields: Option<Vec<_>> = entries.iter().map(field).collect();
                 fields.map_or_else(|| Guess::unknown("a record"), Guess::record)
             }
-        }
-    }
-
-    fn item(&self, owner: Guess, key: Guess) -> Guess {
-        match (&owner, key.known().and_then(Value::as_str)) {
-            (_, Some(name)) if owner.known().is_none() => owner.field(name),
-            (Guess::List(stretches), None) => Stretch::mixed(stretches).item.or_none(),
-            _ => self.apply("v0[v1]", &[owner.clone(), key.clone()]),
-        }
-    }
-
-    fn binary(&self, op: &BinOpKind, left: Guess, right: &Expr) -> Guess {
-        let sign = match op {
-            BinOpKind::ScAnd | BinOpKind::ScOr => {
-                let decides = matches!(op, BinOpKind::ScOr);
-                if left.truth() == Some(decides) {
-                    return left;
-                }
-                let right = self.guess(right);
-                let kept = left.cases().iter().filter(|it| it.truth() != Some(!decides));
-                return Guess::either(kept.cloned().chain([right]));
+            ExprKind::Field(field) => self.guess(&field.owner).field(field.name.as_str()),
+            ExprKind::Not(operand) => {
+                let operand = self.guess(operand);
+                operand.truth().map_or_else(|| operand.to_unknown(), |holds| Guess::Known((!holds).into()))
             }
-            BinOpKind::Eq => "==",
-            BinOpKind::Ne => "!=",
-            BinOpKind::Lt => "<",
-            BinOpKind::Lte => "<=",
-            BinOpKind::Gt => ">",
-            BinOpKind::Gte => ">=",
-            BinOpKind::Add => "+",
-            BinOpKind::Sub => "-",
-            BinOpKind::Mul => "*",
-            BinOpKind::Div => "/",
-            BinOpKind::FloorDiv => "//",
-            BinOpKind::Rem => "%",
-            BinOpKind::Pow => "**",
-            BinOpKind::Concat => "~",
-            BinOpKind::In => "in",
-        };
-        let sides = [left, self.guess(right)];
-        match sign == "+" && sides.iter().any(Guess::is_list) {
-            true => Guess::list(sides.iter().flat_map(Guess::stretches)),
-            false => self.apply(&format!("v0 {sign} v1"), &sides),
+            ExprKind::And(left, right) => self.short_circuit(left, false, right),
+            ExprKind::Or(left, right) => self.short_circuit(left, true, right),
+            ExprKind::Conditional(Conditional { condition, then, otherwise }) => match self.guess(condition).truth() {
+                Some(true) => self.guess(then),
+                Some(false) => optional(otherwise),
+                None => Guess::either([self.guess(then), optional(otherwise)]),
+            },
+            ExprKind::Filter(filter) => {
+                self.call(&expr.operation(), optional(&filter.input), &filter.arguments, |input, given| {
+                    lists::filter(filter.name.as_str(), input, given)
+                })
+            }
+            ExprKind::Test(input, name, arguments) => {
+                self.call(&expr.operation(), self.guess(input), arguments, |input, _| test(name.as_str(), input))
+            }
+            ExprKind::Call(callee, arguments) => match callee.as_variable() {
+                Some(function) => {
+                    let code = expr.operation().replacen("v0", function.as_str(), 1);
+                    self.call(&code, Guess::none(), arguments, |input, _| input.to_unknown())
+                }
+                None => self.guess(callee).to_unknown(),
+            },
+            ExprKind::Index(..)
+            | ExprKind::Slice(..)
+            | ExprKind::Negate(_)
+            | ExprKind::Binary(_)
+            | ExprKind::Chain(..) => self.operator(expr),
         }
     }
 
-    /// `head(arguments)`, for each case of `input`. `otherwise` is for what is not all known.
+    /// `left and right` or `left or right`. The result is `left` if its truth is `decisive`.
+    fn short_circuit(&self, left: &Expr, decisive: bool, right: &Expr) -> Guess {
+        let left = self.guess(left);
+        if left.truth() == Some(decisive) {
+            return left;
+        }
+        let kept = left.cases().iter().filter(|case| case.truth() != Some(!decisive));
+        Guess::either(kept.cloned().chain([self.guess(right)]))
+    }
+
+    /// An operator that always evaluates all its operands.
+    fn operator(&self, expr: &Expr) -> Guess {
+        let operands: Vec<Guess> = expr.operands().into_iter().map(|operand| self.guess(operand)).collect();
+        let exact = || self.exactly(&expr.operation(), &operands);
+        match (&expr.kind, operands.as_slice()) {
+            (ExprKind::Index(..), [owner, key]) => match (owner, key.known().and_then(Value::as_str)) {
+                (_, Some(name)) if owner.known().is_none() => Some(owner.field(name)),
+                (Guess::List(segments), None) => Some(Segment::merged(segments).item.or_none()),
+                _ => exact(),
+            },
+            (ExprKind::Slice(..), [list, _, stop, step]) => exact().or_else(|| Some(lists::slice(list, stop, step))),
+            (ExprKind::Binary(Binary { operator: Operator::Add, .. }), sides) if sides.iter().any(Guess::is_list) => {
+                Some(Guess::list(sides.iter().flat_map(Guess::segments)))
+            }
+            _ => exact(),
+        }
+        .unwrap_or_else(|| unknown_from(&operands))
+    }
+
+    /// Runs `code` for each case of `input`. If that case or an argument is not known, `approximate` is used instead.
     fn call(
         &self,
-        head: &str,
+        code: &str,
         input: Guess,
-        args: &[CallArg],
-        otherwise: impl Fn(&Guess, &Arguments) -> Guess,
+        arguments: &[Argument],
+        approximate: impl Fn(&Guess, &lists::Arguments) -> Guess,
     ) -> Guess {
-        let mut written = Vec::new();
-        let mut given = Vec::new();
-        for (at, arg) in args.iter().enumerate() {
-            let (name, prefix, expr) = match arg {
-                CallArg::Pos(expr) => ("", String::new(), expr),
-                CallArg::Kwarg(name, expr) => (*name, format!("{name}="), expr),
-                CallArg::PosSplat(expr) => ("*", "*".into(), expr),
-                CallArg::KwargSplat(expr) => ("*", "**".into(), expr),
-            };
-            written.push(format!("{prefix}v{}", at + 1));
-            given.push((name.to_owned(), self.guess(expr)));
-        }
-        let code = format!("{head}({})", written.join(", "));
-        let is_spread = given.iter().any(|(name, _)| name == "*");
+        let given = arguments.iter().map(|it| (it.name().unwrap_or_default().to_owned(), self.guess(&it.value)));
+        let given: Vec<_> = given.collect();
+        let is_spread = arguments.iter().any(|argument| matches!(argument.kind, ArgumentKind::Spread(_)));
         input.map(|case| {
-            let operands: Vec<_> = [case].into_iter().chain(given.iter().map(|(_, arg)| arg)).cloned().collect();
-            self.exactly(&code, &operands).unwrap_or_else(|| match otherwise(case, &given) {
-                Guess::Unknown(_) => vague(&operands),
-                _ if is_spread => vague(&operands),
+            let operands: Vec<_> = [case].into_iter().chain(given.iter().map(|(_, guess)| guess)).cloned().collect();
+            self.exactly(code, &operands).unwrap_or_else(|| match approximate(case, &given) {
+                guess if is_spread || matches!(guess, Guess::Unknown(_)) => unknown_from(&operands),
                 guess => guess,
             })
         })
     }
 
-    fn apply(&self, code: &str, operands: &[Guess]) -> Guess {
-        self.exactly(code, operands).unwrap_or_else(|| vague(operands))
-    }
-
-    /// The value of `code`, which calls its operands `v0`, `v1` and so on. `None` unless they are all known.
+    /// The value of `code`, in which the operands are called `v0`, `v1` and so on. `None` unless they are all known.
     fn exactly(&self, code: &str, operands: &[Guess]) -> Option<Guess> {
         let names = operands.iter().enumerate().map(|(at, operand)| Some((format!("v{at}"), operand.known()?.clone())));
         let names = value::record(names.collect::<Option<Vec<_>>>()?);
         let found = self.environment.compile_expression_owned(code.to_owned()).and_then(|code| code.eval(names));
-        Some(found.map_or_else(|_| vague(operands), |found| Guess::Known(or_none(&found))))
+        Some(found.map_or_else(|_| unknown_from(operands), |found| Guess::Known(or_none(&found))))
     }
 }
 
-fn vague(operands: &[Guess]) -> Guess {
-    operands.iter().find(|operand| operand.known().is_none()).unwrap_or(&Guess::none()).vague()
+/// A test on an input that is not fully known.
+fn test(name: &str, input: &Guess) -> Guess {
+    match (name, input) {
+        ("none" | "undefined" | "defined", Guess::Record(_) | Guess::List(_)) => {
+            Guess::Known((name == "defined").into())
+        }
+        _ => input.to_unknown(),
+    }
 }
 
-fn comparison(op: &CompareOpKind) -> &'static str {
-    match op {
-        CompareOpKind::Eq => "==",
-        CompareOpKind::Ne => "!=",
-        CompareOpKind::Lt => "<",
-        CompareOpKind::Lte => "<=",
-        CompareOpKind::Gt => ">",
-        CompareOpKind::Gte => ">=",
-        CompareOpKind::In => "in",
-        CompareOpKind::NotIn => "not in",
-    }
+/// An unknown value with the source of the first operand that is not known.
+fn unknown_from(operands: &[Guess]) -> Guess {
+    operands.iter().find(|operand| operand.known().is_none()).unwrap_or(&Guess::none()).to_unknown()
 }

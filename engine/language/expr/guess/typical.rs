@@ -1,4 +1,4 @@
-//! What `moot plan` assumes of a typical run. No bound rests on it. docs/planning.md has the same table.
+//! What `moot plan` assumes about a typical run. No bound depends on these figures. The manual has the same table.
 
 /// Items in a list that a model answers with, such as one reviewer's findings.
 pub const ITEMS: f64 = 2.0;
@@ -16,7 +16,7 @@ pub const OVERLAPS: f64 = 0.2;
 pub const TOOL_TURNS: u64 = 2;
 /// Tokens that such a turn writes.
 pub const TOOL_CALL_TOKENS: u64 = 100;
-/// Tokens that its tools return.
+/// Tokens that the tools return in such a turn.
 pub const TOOL_RESULT_TOKENS: u64 = 1_200;
 /// Tokens of an answer, reasoning included.
 pub const ANSWER_TOKENS: u64 = 600;

@@ -1,3 +1,5 @@
+//! Tests of the problems and facts that the checker finds.
+
 use super::Syntax::Expression;
 use super::*;
 

@@ -1,3 +1,5 @@
+//! Tests of moot's own filters.
+
 use super::Syntax::Expression;
 use super::*;
 use crate::language::expr::filters::{FILTERS, FUNCTIONS, TESTS};

@@ -1,4 +1,4 @@
-//! Checks and runs expressions in one small scope.
+//! The small workflow in which the tests check and run expressions.
 
 mod checking;
 mod filters;

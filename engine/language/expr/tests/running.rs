@@ -1,3 +1,5 @@
+//! Tests of evaluation, and of the wrappers that keep it to its types.
+
 use super::Syntax::{Expression, Template, Text};
 use super::*;
 
@@ -72,6 +74,13 @@ fn text_stays_as_written_and_values_print_one_way() {
 }
 
 #[test]
+fn a_wrapper_takes_in_the_not_before_a_comparison() {
+    let workflow = Workflow::new();
+    workflow.gives(Expression, &["(not args.n == 2) ~ '!' => true!", "(not 1 not in [args.n]) ~ '!' => false!"]);
+    workflow.gives(Template, &["{% set x = not args.n == 2 and [1] %}{{ x }} => [1]"]);
+}
+
+#[test]
 fn one_hole_keeps_its_type() {
     let workflow = Workflow::new();
     for source in ["{{ args.n }}", "{{- args.n -}}", "{{args.n}}", "$args.n"] {
@@ -105,4 +114,6 @@ fn a_change_has_its_fields() {
     for name in Type::Change.fields().unwrap().fields.keys() {
         workflow.run(&format!("change.{name}"), Expression).unwrap();
     }
+    let names = Vec::from_iter(Type::changed_file().fields().unwrap().fields.keys().cloned());
+    assert_eq!(workflow.run("change.files[0] | list", Expression).unwrap(), Value::from(names));
 }

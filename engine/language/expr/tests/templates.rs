@@ -1,3 +1,5 @@
+//! Tests of template tags, includes and macros.
+
 use super::Syntax::Template;
 use super::*;
 
@@ -31,6 +33,8 @@ fn tags_work() {
         "{% set x = skipped %}{% if not x %}{% set x = {'url': 'v'} %}{% endif %}{{ x.url }} => v",
         "{% set s = namespace(n=0) %}{% for r in rows %}{% set s.n = s.n + 1 %}{% endfor %}{{ s.n }} => 3",
         "{% with a = 1 %}{% filter upper %}x{{ a }}{% endfilter %}{% endwith %} => X1",
+        "{% filter split | map('upper') | join('-') %}a {{ args.n }}{% endfilter %} => A-3",
+        "{% filter split | max %}a {{ args.n }}{% endfilter %} => a",
         "{% set x | trim %} a {% endset %}{{ x }} => a",
         "{% macro m() %}[{{ caller() }}]{% endmacro %}{% if post %}{% call m() %}{{ post.url }}{% endcall %}{% endif %} => [u]",
         "{% macro down(n) %}{{ n }}{{ down(n - 1) if n }}{% endmacro %}{{ down(2) }} => 210",

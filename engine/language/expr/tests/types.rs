@@ -1,3 +1,5 @@
+//! Tests of types, conversions and digests.
+
 use super::*;
 
 record! {

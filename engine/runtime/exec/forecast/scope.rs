@@ -1,57 +1,67 @@
-//! The guesses of one block, and of the expressions in it.
+//! The guessed values of one block's locals and steps, and the evaluation of expressions over them.
 
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::Walk;
 use crate::language::compiler::program::{Block, Expr, Guard, Input, Place, Slot, StepKind, Yields};
-use crate::language::expr::{Count, Guess, Stretch, Value, value};
+use crate::language::expr::{Count, Guess, Segment, Value, value};
+use crate::runtime::exec::evaluate::At;
 
 pub struct Scope<'s> {
+    /// The executor, which does all the work whose inputs are known.
+    pub at: At<'s>,
     outer: Option<&'s Scope<'s>>,
     locals: Vec<Guess>,
-    /// Those above the step at hand. `None` for one that is skipped.
-    pub steps: Vec<Option<Done>>,
-    /// The guards that hold if the step at hand runs.
+    /// The steps above the current one. `None` for a step that is certain to be skipped.
+    pub steps: Vec<Option<StepGuess>>,
+    /// The guards that hold if the current step runs.
     pub assumed: Vec<Guard>,
-    /// The first `break` that may be taken, and whether one is certain to be.
+    /// The index of the first `break` that may be taken, and whether some `break` is certain to be taken.
     pub broken: Option<(usize, bool)>,
 }
 
-pub struct Done {
+/// The guessed outcome of a step that may run.
+pub struct StepGuess {
     pub value: Guess,
     pub error: Guess,
     pub may_have_gaps: bool,
-    /// A guard that it needs, and that may not hold.
+    /// The step's guard, if it is not known whether that holds.
     pub needs: Option<Guard>,
-    /// Its own `when=` is sure to hold.
+    /// Whether the step's own `when=` is certain to hold.
     pub is_wanted: bool,
 }
 
 impl<'s> Scope<'s> {
-    pub fn new(outer: Option<&'s Self>, locals: Vec<Guess>) -> Self {
-        Self { outer, locals, steps: Vec::new(), assumed: Vec::new(), broken: None }
+    /// The scope of a command's or a formation's body, which sees no other.
+    pub fn new(at: At<'s>, locals: Vec<Guess>) -> Self {
+        Self { at, outer: None, locals, steps: Vec::new(), assumed: Vec::new(), broken: None }
     }
 
-    fn is_sure(&self, done: &Done) -> bool {
+    pub fn inner(&'s self, locals: Vec<Guess>) -> Self {
+        Self { outer: Some(self), ..Self::new(self.at, locals) }
+    }
+
+    /// Whether `done` has certainly run if the current step runs.
+    fn is_sure(&self, done: &StepGuess) -> bool {
         done.is_wanted && done.needs.is_none_or(|guard| self.assumed.contains(&guard))
     }
 
+    /// Whether the guard holds, if that is certain.
     pub fn passes(&self, guard: Guard) -> Option<bool> {
         let Some(Some(answer)) = self.steps.get(guard.step) else { return Some(false) };
         let passes = answer.value.truth().map(|truth| truth == guard.expects);
         passes.filter(|passes| !passes || (answer.is_wanted && answer.needs.is_none()))
     }
 
-    /// Something of whichever of these steps ran, or `none`.
-    fn of_steps(&self, steps: &[usize], part: impl Fn(&Done) -> Guess) -> Guess {
+    /// The `part` of whichever of these steps ran, or `none` if none did.
+    fn of_steps(&self, steps: &[usize], part: impl Fn(&StepGuess) -> Guess) -> Guess {
         let ran = || steps.iter().filter_map(|step| self.steps.get(*step)?.as_ref());
         let sure = ran().find(|done| self.is_sure(done));
         sure.map_or_else(|| Guess::either(ran().map(&part)).or_none(), &part)
     }
 
-    fn at(&self, place: &Place, part: impl Fn(&Done) -> Guess) -> Guess {
+    fn lookup(&self, place: &Place, part: impl Fn(&StepGuess) -> Guess) -> Guess {
         match (std::iter::successors(Some(self), |scope| scope.outer).nth(place.up), &place.slot) {
             (Some(scope), Slot::Steps(steps)) => scope.of_steps(steps, part),
             (Some(scope), Slot::Local(local)) => scope.locals.get(*local).cloned().unwrap_or_else(Guess::none),
@@ -59,6 +69,7 @@ impl<'s> Scope<'s> {
         }
     }
 
+    /// Whether no `break` above the step may have been taken.
     fn is_reached(&self, step: usize) -> bool {
         self.broken.is_none_or(|(at, _)| step < at)
     }
@@ -77,10 +88,10 @@ impl<'s> Scope<'s> {
         earlier
     }
 
-    /// What the block yields, and whether it gets as far as that.
-    pub fn yielded(&self, block: &Block) -> Stretch {
+    /// What the block yields. The count says whether a `break` may come first.
+    pub fn yielded(&self, block: &Block) -> Segment {
         let (item, steps) = match &block.yields {
-            Yields::Nothing => return Stretch::one(Guess::none()),
+            Yields::Nothing => return Segment::one(Guess::none()),
             Yields::Last(steps) if steps.iter().all(|step| self.is_reached(*step)) => {
                 (self.of_steps(steps, |done| done.value.clone()), steps)
             }
@@ -90,65 +101,69 @@ impl<'s> Scope<'s> {
                 (Guess::record(self.results(block, unset)), steps)
             }
         };
-        Stretch::one(item).times(Count::given(steps.iter().any(|step| self.is_reached(*step)).then_some(true)))
+        Segment::one(item).times(Count::given(steps.iter().any(|step| self.is_reached(*step)).then_some(true)))
     }
-}
 
-impl Walk<'_> {
-    /// An expression that fails may be anything: that is for the run to report.
-    pub fn guess(&self, expr: &Expr, scope: &Scope) -> Guess {
-        let Some(code) = &expr.code else { return self.fitted(expr, expr.as_constant().cloned().into()) };
-        code.guess(&self.names(expr, scope)).map(|case| match case {
-            Guess::Known(known) => self.fitted(expr, known.clone()),
-            Guess::Record(_) | Guess::Scalar(_) if expr.wraps => Guess::list([Stretch::one(conformed(expr, case))]),
-            Guess::List(stretches) => {
-                Guess::list(stretches.iter().map(|it| Stretch { item: conformed(expr, &it.item), ..it.clone() }))
+    /// An expression that fails counts as unknown, and is left for the run to report.
+    pub fn guess(&self, expr: &Expr) -> Guess {
+        let Some(code) = &expr.code else { return self.conform_known(expr, expr.as_constant().cloned().into()) };
+        code.guess(&self.names(expr)).map(|case| match case {
+            Guess::Known(known) => self.conform_known(expr, known.clone()),
+            Guess::Record(_) | Guess::Scalar(_) if expr.wraps => Guess::list([Segment::one(conformed(expr, case))]),
+            Guess::List(segments) => {
+                Guess::list(segments.iter().map(|it| Segment { item: conformed(expr, &it.item), ..it.clone() }))
             }
             _ => conformed(expr, case),
         })
     }
 
-    fn fitted(&self, expr: &Expr, found: Value) -> Guess {
+    /// Applies the wrapping and the type check of `expr` to its known value.
+    fn conform_known(&self, expr: &Expr, found: Value) -> Guess {
         let constant = Expr::constant(found, expr.span.clone());
-        let fitted = self.at.value(&Expr { wraps: expr.wraps, conform: expr.conform.clone(), ..constant });
-        fitted.map_or_else(|_| Guess::unknown(expr.span.text()), Guess::Known)
+        let conform_known = self.at.value(&Expr { wraps: expr.wraps, conform: expr.conform.clone(), ..constant });
+        conform_known.map_or_else(|_| Guess::unknown(expr.span.text()), Guess::Known)
     }
 
-    /// Its value, with placeholders for what is not known.
-    pub fn sketch(&self, expr: &Expr, scope: &Scope) -> Value {
-        let text = expr.code.as_ref().and_then(|code| code.sketch(&self.names(expr, scope)));
-        text.unwrap_or_else(|| self.guess(expr, scope).sketch())
+    /// The expression's value, with placeholders for what is not known.
+    pub fn preview(&self, expr: &Expr) -> Value {
+        let text = expr.code.as_ref().and_then(|code| code.preview(&self.names(expr)));
+        text.unwrap_or_else(|| self.guess(expr).preview())
     }
 
-    /// True where there is no condition.
-    pub fn holds(&self, condition: Option<&Expr>, scope: &Scope) -> Option<bool> {
-        condition.map_or(Some(true), |condition| self.guess(condition, scope).truth())
+    /// The expression as a constant, if its value is known.
+    pub fn constant(&self, expr: &Expr) -> Option<Expr> {
+        Some(Expr::constant(self.guess(expr).known()?.clone(), expr.span.clone()))
     }
 
-    pub fn names(&self, expr: &Expr, scope: &Scope) -> Vec<(Arc<str>, Guess)> {
-        expr.inputs.iter().map(|(name, input)| (name.clone(), self.input(input, scope))).collect()
+    /// Whether the condition holds, if that is certain. A missing condition holds.
+    pub fn holds(&self, condition: Option<&Expr>) -> Option<bool> {
+        condition.map_or(Some(true), |condition| self.guess(condition).truth())
     }
 
-    fn input(&self, input: &Input, scope: &Scope) -> Guess {
+    pub fn names(&self, expr: &Expr) -> Vec<(Arc<str>, Guess)> {
+        expr.inputs.iter().map(|(name, input)| (name.clone(), self.input(input))).collect()
+    }
+
+    fn input(&self, input: &Input) -> Guess {
         match input {
-            Input::Place(place) => scope.at(place, |done| done.value.clone()),
-            Input::Given(expr) => self.guess(expr, scope),
-            Input::Item { when, value } => match self.holds(Some(when), scope) {
+            Input::Place(place) => self.lookup(place, |done| done.value.clone()),
+            Input::Given(expr) => self.guess(expr),
+            Input::Item { when, value } => match self.holds(Some(when)) {
                 Some(false) => Guess::list([]),
-                holds => Guess::list([Stretch::one(self.guess(value, scope)).times(Count::given(holds))]),
+                holds => Guess::list([Segment::one(self.guess(value)).times(Count::given(holds))]),
             },
             Input::Errors(steps) => {
                 let mut errors: IndexMap<String, Vec<Guess>> = IndexMap::new();
                 for (name, place) in steps.steps() {
-                    errors.entry(name.clone()).or_default().push(scope.at(&place, |done| done.error.clone()));
+                    errors.entry(name.clone()).or_default().push(self.lookup(&place, |done| done.error.clone()));
                 }
                 Guess::record(errors.into_iter().map(|(name, errors)| (name, Guess::either(errors))))
             }
             Input::Gaps(steps) => {
                 let steps = steps.steps();
-                let has_gaps = |done: &Done| Guess::Known(done.may_have_gaps.into());
+                let has_gaps = |done: &StepGuess| Guess::Known(done.may_have_gaps.into());
                 let nothing = || Value::from(Vec::<Value>::new());
-                match steps.iter().all(|(_, place)| scope.at(place, has_gaps).truth() == Some(false)) {
+                match steps.iter().all(|(_, place)| self.lookup(place, has_gaps).truth() == Some(false)) {
                     true => {
                         let by_step = steps.iter().map(|(name, _)| (name.to_string(), nothing()));
                         Guess::Known(value::indexed(Vec::new(), by_step.collect()))
@@ -164,7 +179,7 @@ impl Walk<'_> {
     }
 }
 
-/// Conforming may turn a name into a persona or a lane, however deep.
+/// A type check at run time may replace a name anywhere in the value with a persona or a lane, so nothing stays known.
 fn conformed(expr: &Expr, guess: &Guess) -> Guess {
-    if expr.conform.is_some() { guess.vague() } else { guess.clone() }
+    if expr.conform.is_some() { guess.to_unknown() } else { guess.clone() }
 }

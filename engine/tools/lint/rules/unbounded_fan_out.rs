@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::language::compiler::Length;
 use crate::language::compiler::program::{Expr, Step, StepKind};
-use crate::language::expr::{Quote, Type};
+use crate::language::expr::{TextSource, Type};
 use crate::language::syntax::Diagnostics;
 use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::{Enclosing, Subject, any_step};
@@ -79,20 +79,19 @@ fn measured_by(step: &Step) -> impl Iterator<Item = Measured<'_>> {
 
 /// If the list is unbounded, a hint on how to bound it.
 fn unbounded(list: &Expr, enclosing: Enclosing, measured: &HashSet<Measured>, hops: usize) -> Option<String> {
-    let is_open = |quote: &&Quote| !quote.is_cut && !measured.contains(&(&*list.span.source.name, quote.name.as_str()));
-    list.quotes.iter().filter(is_open).find_map(|quote| {
+    let is_open =
+        |part: &&TextSource| !part.is_partial && !measured.contains(&(&*list.span.source.name, part.name.as_str()));
+    list.text_sources.iter().filter(is_open).find_map(|part| {
         let slice = "take a slice such as `[:50]`, or `reject` above when its `length` is too great";
-        if let Some(at) = quote.change_at {
-            return quote.path.get(at).is_some_and(|field| field == "files").then(|| slice.into());
+        if let Some(at) = part.change_at {
+            return part.path.get(at).is_some_and(|field| field == "files").then(|| slice.into());
         }
-        let (step, enclosing) = enclosing.step_named(list, &quote.name)?;
+        let (step, enclosing) = enclosing.step_named(list, &part.name)?;
         match &step.kind {
-            StepKind::Let(value) if quote.path.is_empty() => {
-                unbounded(value, enclosing, measured, hops.checked_sub(1)?)
-            }
+            StepKind::Let(value) if part.path.is_empty() => unbounded(value, enclosing, measured, hops.checked_sub(1)?),
             StepKind::Agent(agent) => {
                 let shape = agent.returns.as_ref()?.fields()?;
-                let name = quote.path.first()?;
+                let name = part.path.first()?;
                 let field = shape.fields.get(name).filter(|field| matches!(field.ty.required(), Type::List(_)))?;
                 field.max.is_none().then(|| format!("give `{name}` a `max=` in its shape"))
             }

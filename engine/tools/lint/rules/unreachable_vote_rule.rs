@@ -4,7 +4,7 @@ use crate::language::compiler::ast::{StepKind, Vote};
 use crate::language::expr::value::identifier;
 use crate::language::expr::{Canonical, Value};
 use crate::language::syntax::Diagnostics;
-use crate::tools::lint::condition::{Condition, Guess, Unknown};
+use crate::tools::lint::condition::{Assignment, Condition, Unknown};
 use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
 
@@ -53,7 +53,7 @@ fn check(subject: &Subject, found: &mut Diagnostics) {
             _ => voters.contains(unknown).then(|| choices(vote)),
         };
         for rule in &vote.rules {
-            if !Condition::read(&rule.when, &scales).can_hold(&values, &|guess| adds_up(guess, &voters)) {
+            if !Condition::read(&rule.when, &scales).can_hold(&values, &|assignment| adds_up(assignment, &voters)) {
                 let hint = match voters.len() {
                     1 => "there is one voter, who makes one choice".into(),
                     count => format!("there are {count} voters, who make one choice each"),
@@ -70,9 +70,9 @@ fn choices(vote: &Vote) -> Vec<Value> {
 }
 
 /// Whether the voters that have no choice assigned yet are enough to reach the assigned counts.
-fn adds_up(guess: &Guess, voters: &[Unknown]) -> bool {
-    let cast: Vec<&Value> = voters.iter().filter_map(|voter| guess.get(voter)).collect();
-    let missing = guess.iter().map(|(unknown, count)| match unknown {
+fn adds_up(assignment: &Assignment, voters: &[Unknown]) -> bool {
+    let cast: Vec<&Value> = voters.iter().filter_map(|voter| assignment.get(voter)).collect();
+    let missing = assignment.iter().map(|(unknown, count)| match unknown {
         Unknown::Tally(option) => {
             count.as_usize()?.checked_sub(cast.iter().filter(|choice| choice.as_str() == Some(option)).count())
         }

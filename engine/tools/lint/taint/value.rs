@@ -1,28 +1,30 @@
-//! What is known of one value's text.
+//! [`Taint`]: who may have written the text in a value, field by field.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::language::expr::{RecordKind, Type};
 
-/// A value with more fields than this is followed as a whole.
-const MOST_FIELDS: usize = 500;
-const DEEPEST_ANSWER: usize = 4;
+/// A value with more fields than this is tracked as a whole.
+const MAX_FIELDS: usize = 500;
+/// Records that nest deeper than this in a model's answer are tracked as a whole.
+const MAX_ANSWER_DEPTH: usize = 4;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Authors {
-    /// Whoever wrote the change, or anything else that is read.
+    /// The author of the change, or of anything else that the run reads.
     pub outsider: bool,
     pub model: bool,
 }
 
-/// Who has a say in a value's text. A list is as its items are.
+/// A list has the taint of its items.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Taint {
-    /// Of anything in it.
+    /// The authors of any text in the value.
     pub authors: Authors,
-    /// Without these, every field is as the whole is.
+    /// The fields that are tainted. If this is `None`, every field has the taint of the whole value.
     fields: Option<Rc<BTreeMap<String, Taint>>>,
+    /// The number of tracked fields, at any depth.
     size: usize,
 }
 
@@ -42,9 +44,10 @@ impl Taint {
         }
         let whole = all.values().fold(Self::default(), |whole, field| whole.join(&field.whole()));
         let size = all.values().map(|field| field.size + 1).sum();
-        if size == 0 || size > MOST_FIELDS { whole } else { Self { fields: Some(all.into()), size, ..whole } }
+        if size == 0 || size > MAX_FIELDS { whole } else { Self { fields: Some(all.into()), size, ..whole } }
     }
 
+    /// The same authors, no longer tracked by field.
     pub fn whole(&self) -> Self {
         Self { authors: self.authors, ..Self::default() }
     }
@@ -70,13 +73,14 @@ impl Taint {
         })
     }
 
-    /// File names and authors are left out: a prompt needs them often, and they say little.
+    /// The taint of a change. File names and authors count as clean, because prompts often need them and they hold
+    /// little text.
     pub fn of_change() -> Self {
         let texts = ["title", "description", "issues"].map(|name| (name, Self::OUTSIDER));
         Self::record(texts.into_iter().chain([("files", Self::record([("hunks", Self::OUTSIDER)]))]))
     }
 
-    /// Of a value whose every text others wrote, but for the names of files.
+    /// The taint of a value in which an outsider wrote every text except the names of files.
     pub fn of_all_text(ty: &Type) -> Self {
         match ty {
             Type::Optional(inner) | Type::List(inner) | Type::Map(inner) => Self::of_all_text(inner),
@@ -89,19 +93,19 @@ impl Taint {
         }
     }
 
-    /// What the engine computes or grounds is not the model's word.
+    /// The taint of a model's answer. Fields that the engine computes or grounds are clean.
     pub fn of_answer(ty: &Type) -> Self {
-        Self::asked(ty, DEEPEST_ANSWER)
+        Self::of_answer_to_depth(ty, MAX_ANSWER_DEPTH)
     }
 
-    fn asked(ty: &Type, depth: usize) -> Self {
+    fn of_answer_to_depth(ty: &Type, depth: usize) -> Self {
         match ty {
-            Type::Optional(inner) | Type::List(inner) => Self::asked(inner, depth),
+            Type::Optional(inner) | Type::List(inner) => Self::of_answer_to_depth(inner, depth),
             Type::Record(_) if depth == 0 => Self::MODEL,
             Type::Record(record) => {
                 let is_grounded = |name: &str| record.kind != RecordKind::Plain && name == "path";
                 let asked = record.fields.iter().filter(|(name, field)| !field.computed && !is_grounded(name));
-                Self::record(asked.map(|(name, field)| (name, Self::asked(&field.ty, depth - 1))))
+                Self::record(asked.map(|(name, field)| (name, Self::of_answer_to_depth(&field.ty, depth - 1))))
             }
             Type::String => Self::MODEL,
             _ => Self::default(),

@@ -1,6 +1,6 @@
-//! The built-in `patch`: an agent's edits as plain data. It holds hashes and new lines, never a whole old file.
+//! The built-in `patch` record: an agent's edits as plain data. It holds hashes and new lines, never a whole old file.
 
-use super::record;
+use super::record::record;
 
 record! {
     #[derive(Default)]

@@ -1,4 +1,4 @@
-//! The static types of workflow values.
+//! [`Type`], with its constructors and the way it is written in messages.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,18 +7,18 @@ use indexmap::IndexMap;
 use minijinja::Value;
 use minijinja::value::ValueKind;
 
-use super::{Roster, change, value};
+use crate::language::expr::{Roster, value};
 use crate::review::Scale;
 use crate::util::suggest;
 
-/// How many fields of a record a message names.
-const MOST_SHOWN: usize = 8;
+/// How many of a record's fields a message lists.
+const MAX_SHOWN_FIELDS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Type {
-    /// What the checker cannot know. It fits everywhere, and allows everything.
+    /// A type that the checker cannot know. It fits everywhere, and allows every operation.
     Any,
-    /// The items of `[]`: it fits everywhere, and vanishes in a join.
+    /// The type of the items of `[]`. It fits everywhere, and joining it with another type gives that type.
     Never,
     None,
     Bool,
@@ -35,9 +35,9 @@ pub enum Type {
     /// The part of a change around a finding.
     Excerpt,
     List(Arc<Type>),
-    /// A list that also has fields, as `lanes.security` and `gaps.NAME`.
+    /// A list that also has fields, as in `lanes.security` and `gaps.NAME`.
     Indexed(Arc<Type>, Arc<Record>),
-    /// Any text as key.
+    /// A record whose keys can be any text.
     Map(Arc<Type>),
     Record(Arc<Record>),
     Optional(Arc<Type>),
@@ -64,13 +64,13 @@ pub enum RecordKind {
 pub struct Field {
     pub ty: Type,
     pub about: Option<String>,
-    /// The most words that a text, or each text of a list, may have.
+    /// The maximum number of words in a text, or in each text of a list.
     pub words: Option<usize>,
-    /// The most items of a list or characters of a text, or the largest number.
+    /// The maximum number of items in a list or of characters in a text, or the largest allowed number.
     pub max: Option<usize>,
-    /// Whether a lane in it may be any of the workflow, and not only one of the agent that answers.
+    /// Whether the field may name any lane of the workflow, rather than only a lane of the agent that answers.
     pub any_lane: bool,
-    /// Added by the engine, and never asked of a model.
+    /// Whether the engine fills the field in, so that a model is never asked for it.
     pub computed: bool,
 }
 
@@ -83,44 +83,6 @@ impl From<Type> for Field {
 impl<K: Into<String>> FromIterator<(K, Type)> for Record {
     fn from_iter<I: IntoIterator<Item = (K, Type)>>(fields: I) -> Self {
         Self { fields: fields.into_iter().map(|(name, ty)| (name.into(), ty.into())).collect(), ..Self::default() }
-    }
-}
-
-impl Record {
-    /// The built-in `citation`.
-    pub fn citation() -> Self {
-        let mut citation = Self { name: Some("citation".into()), kind: RecordKind::Citation, ..Self::default() };
-        citation.ask("path", Type::String.optional(), "The file that the quote is from");
-        citation.ask("line", Type::Int.optional(), "The number of the quote's first line");
-        citation.ask("quote", Type::String, "The text in question, copied exactly");
-        citation.compute("end_line", Type::Int.optional(), "The number of the quote's last line");
-        citation.compute("side", Type::one_of(["old", "new"]).optional(), "The version that the lines count in");
-        citation.compute("in_diff", Type::Bool, "Whether the quote is within the change's hunks");
-        citation
-    }
-
-    /// The built-in `finding`.
-    pub fn finding() -> Self {
-        let level = Type::Grade(Arc::new(Scale::common()));
-        let mut finding = Self { name: Some("finding".into()), kind: RecordKind::Finding, ..Self::citation() };
-        // Without this a model makes up the missing text, and its finding is dropped for it.
-        let quote = "The text in question, copied exactly; for something that is missing, the line that calls for it";
-        finding.ask("quote", Type::String, quote);
-        finding.ask("severity", level.clone(), "How much it matters");
-        finding.ask("message", Type::String, "What is wrong, and what follows from it");
-        finding.ask("fix", Type::String.optional(), "How to put it right");
-        finding.compute("level", level, "The common level that its severity maps to");
-        finding.compute("by", Type::list(Type::String), "Who reported it");
-        finding.compute("id", Type::String, "The same in every run");
-        finding
-    }
-
-    fn ask(&mut self, name: &str, ty: Type, about: &str) {
-        self.fields.insert(name.into(), Field { about: Some(about.into()), ..ty.into() });
-    }
-
-    fn compute(&mut self, name: &str, ty: Type, about: &str) {
-        self.fields.insert(name.into(), Field { about: Some(about.into()), computed: true, ..ty.into() });
     }
 }
 
@@ -154,6 +116,24 @@ impl Type {
         }
     }
 
+    /// The type of a value that is known not to be `none`.
+    pub fn present(&self) -> Self {
+        if *self == Self::None { Self::Never } else { self.required().clone() }
+    }
+
+    pub fn can_be_none(&self) -> bool {
+        matches!(self, Self::None | Self::Optional(_))
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Self::Any | Self::Never)
+    }
+
+    /// The type of a list that is made from this one, and so has lost any fields.
+    pub fn without_fields(&self) -> Self {
+        if let Self::Indexed(item, _) = self { Self::List(item.clone()) } else { self.clone() }
+    }
+
     /// The type of a constant.
     pub fn of(constant: &Value) -> Self {
         match constant.kind() {
@@ -170,7 +150,7 @@ impl Type {
         }
     }
 
-    /// The type of the items, where this is a list. `[T]?` is none: see [`Self::required`].
+    /// The type of the items, if this is a list. `[T]?` does not count as a list: see [`Self::required`].
     pub fn item(&self) -> Option<Self> {
         match self {
             Self::List(item) | Self::Indexed(item, _) => Some((**item).clone()),
@@ -179,26 +159,7 @@ impl Type {
         }
     }
 
-    /// The type of `value.name`. `T?` has no fields.
-    pub fn field(&self, name: &str) -> Option<Self> {
-        match self {
-            Self::Any | Self::Never => Some(self.clone()),
-            Self::Map(value) => Some((**value).clone().optional()),
-            _ => Some(self.fields()?.fields.get(name)?.ty.clone()),
-        }
-    }
-
-    /// Its named fields, where it has any.
-    pub fn fields(&self) -> Option<Arc<Record>> {
-        match self {
-            Self::Record(record) | Self::Indexed(_, record) => Some(record.clone()),
-            Self::Member(roster) => Some(Arc::new(roster.member_fields())),
-            Self::Change => Some(change::FIELDS.clone()),
-            _ => None,
-        }
-    }
-
-    /// All that a value of this type can be, where that is a closed set. Members are given by name.
+    /// Every possible value, if this type is a closed set. Personas and lanes are given by name.
     pub fn choices(&self) -> Option<Vec<Value>> {
         match self {
             Self::Enum(choices) => Some(choices.to_vec()),
@@ -240,8 +201,8 @@ impl fmt::Display for Record {
         if let Some(name) = &self.name {
             return f.write_str(name);
         }
-        let more = (self.fields.len() > MOST_SHOWN).then_some("…");
-        let names: Vec<&str> = self.fields.keys().take(MOST_SHOWN).map(String::as_str).chain(more).collect();
+        let more = (self.fields.len() > MAX_SHOWN_FIELDS).then_some("…");
+        let names: Vec<&str> = self.fields.keys().take(MAX_SHOWN_FIELDS).map(String::as_str).chain(more).collect();
         write!(f, "{{{}}}", names.join(", "))
     }
 }

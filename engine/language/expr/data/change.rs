@@ -1,82 +1,14 @@
-//! A change as a value. Its fields are built when they are read.
+//! A change, a changed file and an excerpt as values. Their fields are built only when they are read.
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use minijinja::Value;
 use minijinja::value::{DynObject, Enumerator, Object, ObjectRepr, Serde};
 use serde_json::json;
 
-use super::{Record, Type};
-use crate::review::{Change, ChangedFile, Document, ForgeKind, LineKind, render};
-
-pub(super) static FIELDS: LazyLock<Arc<Record>> = LazyLock::new(|| {
-    let revision = Type::record([("name", Type::String), ("sha", Type::String.optional())]);
-    let issue =
-        Type::record([("number", Type::Int), ("title", Type::String), ("body", Type::String), ("url", Type::String)]);
-    let kinds = ["branch", "staged", "local", "workspace", "revision", "range", "paths", "patch", "pull"];
-    let fields = [
-        ("kind", Type::one_of(kinds)),
-        ("title", Type::String),
-        ("description", Type::String),
-        ("messages", Type::String),
-        ("author", Type::String),
-        ("base", revision.clone()),
-        ("head", revision),
-        ("files", Type::list(Type::changed_file())),
-        ("additions", Type::Int),
-        ("deletions", Type::Int),
-        ("lines", Type::Int),
-        ("lines_to_read", Type::Int),
-        ("instructions", Type::list(Type::record([("path", Type::String), ("text", Type::String)]))),
-        ("searchable", Type::Bool),
-        ("checked_out", Type::Bool),
-        ("has_diff", Type::Bool),
-        ("url", Type::String.optional()),
-        ("number", Type::Int.optional()),
-        ("state", Type::one_of(["open", "closed", "merged", "local"])),
-        ("draft", Type::Bool),
-        ("forge", Type::one_of(ForgeKind::ALL.map(ForgeKind::name)).optional()),
-        ("owner", Type::String.optional()),
-        ("issues", Type::list(issue)),
-    ];
-    Arc::new(fields.into_iter().collect())
-});
-
-static FILE_FIELDS: LazyLock<Arc<Record>> = LazyLock::new(|| {
-    let line = Type::record([
-        ("kind", Type::one_of(["context", "added", "removed"])),
-        ("old", Type::Int.optional()),
-        ("new", Type::Int.optional()),
-        ("text", Type::String),
-    ]);
-    let hunk = Type::record([
-        ("old_start", Type::Int),
-        ("new_start", Type::Int),
-        ("heading", Type::String),
-        ("lines", Type::list(line)),
-    ]);
-    let fields = [
-        ("path", Type::String),
-        ("old_path", Type::String.optional()),
-        ("status", Type::one_of(["added", "modified", "deleted", "renamed", "copied"])),
-        ("hunks", Type::list(hunk)),
-        ("additions", Type::Int),
-        ("deletions", Type::Int),
-        ("language", Type::String.optional()),
-        ("generated", Type::Bool),
-        ("binary", Type::Bool),
-    ];
-    Arc::new(Record { name: Some("file".into()), ..fields.into_iter().collect() })
-});
-
-impl Type {
-    /// An item of `change.files`.
-    pub fn changed_file() -> Self {
-        Self::Record(FILE_FIELDS.clone())
-    }
-}
+use crate::review::{Change, ChangedFile, Document, LineKind, render};
 
 #[derive(Debug)]
 pub(super) struct ChangeValue {
@@ -158,12 +90,22 @@ impl Object for ChangedFile {
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
-        Enumerator::Values(FILE_FIELDS.fields.keys().map(|name| name.as_str().into()).collect())
+        Enumerator::Str(&[
+            "path",
+            "old_path",
+            "status",
+            "hunks",
+            "additions",
+            "deletions",
+            "language",
+            "generated",
+            "binary",
+        ])
     }
 
     fn custom_cmp(self: &Arc<Self>, other: &DynObject) -> Option<Ordering> {
         let other = other.downcast_ref::<Self>()?;
-        // Two versions of one file are left to be compared field by field.
+        // For two versions of one file, `None` makes MiniJinja compare them field by field.
         Some(self.path.cmp(&other.path)).filter(|order| order.is_ne() || **self == *other)
     }
 }
@@ -186,14 +128,15 @@ impl Object for Excerpt {
 }
 
 fn document(Document { path, text, .. }: &Document) -> Value {
-    super::value::record([("path", path.as_str().into()), ("text", text.as_str().into())])
+    Value::from_pairs([("path", path.as_str()), ("text", text.as_str())])
 }
 
-/// Lines added and lines removed.
+/// The numbers of added and of removed lines.
 fn totals(change: &Change) -> (usize, usize) {
     change.files.iter().fold((0, 0), |(added, removed), file| (added + file.additions, removed + file.deletions))
 }
 
+/// A change as JSON, without its hunks.
 pub(super) fn summary(change: &Change) -> serde_json::Value {
     let (additions, deletions) = totals(change);
     let paths: Vec<&str> = change.files.iter().map(|file| file.path.as_str()).collect();

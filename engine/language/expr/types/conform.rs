@@ -2,13 +2,14 @@
 
 use minijinja::Value;
 
-use super::{Mismatch, Record, Type, Typed, value};
+use super::{Record, Type, Typed};
+use crate::language::expr::{Mismatch, value};
 use crate::review::ChangedFile;
 use crate::util::suggest;
 
 impl Type {
-    /// Checks `found` all the way down. On the way, a name becomes the member that it names, and an optional field
-    /// that is absent becomes `none`. Fields that the type does not name are kept.
+    /// Checks `found` and all its parts. In the result, a name is replaced with the persona or lane that it names, and
+    /// an absent optional field is `none`. Fields that the type does not list are kept.
     pub fn conform(&self, found: Value) -> Result<Value, Mismatch> {
         let conformed = match self {
             Self::Any | Self::Never => Some(found.clone()),
@@ -37,7 +38,7 @@ impl Type {
                 };
                 Some(Value::from_pairs(value::pairs(&found).map(conform).collect::<Result<Vec<_>, _>>()?))
             }
-            // Its fields are right as they are, and its hunks would be copied.
+            // A changed file always has the right fields, and checking them would copy its hunks.
             Self::Record(_)
                 if found.downcast_object_ref::<ChangedFile>().is_some() && *self == Self::changed_file() =>
             {

@@ -1,4 +1,4 @@
-//! Rust enums as workflow words.
+//! The `choice!` macro, which makes a Rust enum a `one-of` type.
 
 /// Lets workflows name the variants of an enum by these words.
 macro_rules! choice {

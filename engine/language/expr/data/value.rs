@@ -1,5 +1,6 @@
 //! Making, reading and printing the values of workflows.
 
+use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -8,12 +9,45 @@ use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
 use serde_json::Value as Json;
 
 use super::change::{ChangeValue, summary};
-use super::{Excerpt, Member, Mismatch};
+pub use super::member::identifier;
+use super::{Excerpt, Member};
 use crate::review::Change;
 use crate::util::digest::Digest;
 
-/// How much of a text a message quotes.
-const MOST_QUOTED: usize = 40;
+const MAX_QUOTED_CHARS: usize = 40;
+
+/// The error for a value of the wrong type, which got past the checker as `any`.
+#[derive(Debug, thiserror::Error)]
+pub struct Mismatch {
+    pub expected: String,
+    pub found: String,
+    /// The path from the outermost value to the wrong one, such as `rows.2.axis`. Empty if they are the same.
+    pub at: String,
+    pub hint: Option<String>,
+}
+
+impl Mismatch {
+    pub fn new(expected: impl fmt::Display, found: &Value) -> Self {
+        Self { expected: expected.to_string(), found: describe(found), at: String::new(), hint: None }
+    }
+
+    /// The same mismatch, seen from the record or list that holds it under `key`.
+    pub fn within(self, key: impl fmt::Display) -> Self {
+        let at = if self.at.is_empty() { key.to_string() } else { format!("{key}.{}", self.at) };
+        Self { at, ..self }
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "expected {}", self.expected)?;
+        if !self.at.is_empty() {
+            write!(f, " for `{}`", self.at)?;
+        }
+        write!(f, ", found {}", self.found)?;
+        self.hint.iter().try_for_each(|hint| write!(f, "; {hint}"))
+    }
+}
 
 pub fn change(change: Arc<Change>) -> Value {
     Value::from_object(ChangeValue::new(change))
@@ -40,7 +74,7 @@ pub fn indexed(items: Vec<Value>, fields: IndexMap<String, Value>) -> Value {
     Value::from_object(Indexed { items, fields })
 }
 
-/// The fields of such a list.
+/// The fields of a list that was made by [`indexed`].
 pub fn index(value: &Value) -> Option<&IndexMap<String, Value>> {
     value.downcast_object_ref::<Indexed>().map(|indexed| &indexed.fields)
 }
@@ -59,7 +93,7 @@ impl Object for Indexed {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         match key.as_str() {
             Some(name) => {
-                // An imported member prints with a prefix that its own file does not write.
+                // An imported member is also found by its full name, which has the import's prefix.
                 let by_full_name = || self.items.iter().find(|item| as_member(item).is_some_and(|it| it.name == name));
                 self.fields.get(name).or_else(|| self.fields.get(&identifier(name))).or_else(by_full_name).cloned()
             }
@@ -72,11 +106,6 @@ impl Object for Indexed {
     }
 }
 
-/// How an expression spells a declared name.
-pub fn identifier(name: &str) -> String {
-    name.replace(['-', '.'], "_")
-}
-
 pub fn record<K: AsRef<str>>(fields: impl IntoIterator<Item = (K, Value)>) -> Value {
     Value::from_pairs(fields.into_iter().map(|(name, value)| (Value::from(name.as_ref()), value)))
 }
@@ -86,7 +115,7 @@ pub fn with<K: AsRef<str>>(record: &Value, fields: impl IntoIterator<Item = (K, 
     Value::from_pairs(pairs(record).chain(fields.into_iter().map(|(name, value)| (name.as_ref().into(), value))))
 }
 
-/// A record's field, or `none` where there is no such thing.
+/// A record's field, or `none` if it has no such field.
 pub fn field(record: &Value, name: &str) -> Value {
     record.get_attr(name).ok().filter(|value| !value.is_undefined()).unwrap_or(Value::from(()))
 }
@@ -96,7 +125,7 @@ pub fn pairs(record: &Value) -> impl Iterator<Item = (Value, Value)> + use<> {
     record.as_object().filter(|_| is_record(record)).and_then(|record| record.try_iter_pairs()).into_iter().flatten()
 }
 
-/// A list's items. `none` has none; a text or a record is no list.
+/// A list's items. `none` counts as an empty list, and a text or a record is an error.
 pub fn items(value: &Value) -> Result<Vec<Value>, Mismatch> {
     match value.try_iter() {
         Ok(items) if is_list(value) => Ok(items.collect()),
@@ -117,7 +146,7 @@ pub fn is_absent(value: &Value) -> bool {
     value.is_none() || value.is_undefined()
 }
 
-/// A member becomes its name, a change a summary without hunks, and an excerpt its text.
+/// A persona or a lane becomes its name, a change becomes a summary without hunks, and an excerpt becomes its text.
 pub fn to_json(value: &Value) -> Json {
     match value.kind() {
         ValueKind::None | ValueKind::Undefined => Json::Null,
@@ -142,11 +171,11 @@ pub fn to_text(value: &Value) -> String {
 /// A hash that is the same in every run.
 pub fn digest(value: &Value) -> String {
     let mut digest = Digest::default();
-    feed(value, &mut digest);
+    add_to_digest(value, &mut digest);
     digest.hex()
 }
 
-fn feed(value: &Value, digest: &mut Digest) {
+fn add_to_digest(value: &Value, digest: &mut Digest) {
     if let Some(change) = as_change(value) {
         digest.add("change").add(&change.id);
     } else if let Some(excerpt) = as_excerpt(value) {
@@ -157,23 +186,23 @@ fn feed(value: &Value, digest: &mut Digest) {
         digest.add("text").add(text);
     } else if is_list(value) {
         digest.add("[");
-        value.try_iter().into_iter().flatten().for_each(|item| feed(&item, digest));
+        value.try_iter().into_iter().flatten().for_each(|item| add_to_digest(&item, digest));
         digest.add("]");
     } else if is_record(value) {
         let mut fields: Vec<_> = pairs(value).collect();
         fields.sort();
         digest.add("{");
-        fields.iter().flat_map(|(name, value)| [name, value]).for_each(|part| feed(part, digest));
+        fields.iter().flat_map(|(name, value)| [name, value]).for_each(|part| add_to_digest(part, digest));
         digest.add("}");
     } else {
         digest.add("scalar").add(to_text(value));
     }
 }
 
-/// A few words on a value, for messages.
+/// Describes a value in a few words, for messages.
 pub fn describe(value: &Value) -> String {
     if let Some(text) = value.as_str() {
-        let shown: String = text.chars().take(MOST_QUOTED).collect();
+        let shown: String = text.chars().take(MAX_QUOTED_CHARS).collect();
         return format!("the text {shown:?}{}", if shown.len() < text.len() { "…" } else { "" });
     }
     if let Some(member) = as_member(value) {

@@ -1,4 +1,4 @@
-//! Rust structs as workflow records.
+//! The `record!` macro, which makes a Rust struct a workflow record.
 
 /// Declares a struct that is a record in workflows. The fields' doc comments become their `about`.
 macro_rules! record {
@@ -35,7 +35,7 @@ macro_rules! record {
 }
 pub(crate) use record;
 
-/// What [`record!`] expands to.
+/// The functions that [`record!`] expands to.
 pub mod support {
     use std::sync::Arc;
 
@@ -44,7 +44,7 @@ pub mod support {
     pub fn ty(fields: Vec<(&str, Type, &[&str])>) -> Type {
         let fields = fields.into_iter().map(|(name, ty, doc)| {
             let about = doc.iter().map(|line| line.trim()).collect::<Vec<_>>().join(" ");
-            (plain(name).to_owned(), Field { about: Some(about).filter(|about| !about.is_empty()), ..ty.into() })
+            (field_name(name).to_owned(), Field { about: Some(about).filter(|about| !about.is_empty()), ..ty.into() })
         });
         Type::Record(Arc::new(Record { fields: fields.collect(), ..Record::default() }))
     }
@@ -54,14 +54,14 @@ pub mod support {
     }
 
     pub fn read<T: Typed>(record: &Value, name: &str) -> Result<T, Mismatch> {
-        T::from_value(&value::field(record, plain(name))).map_err(|mismatch| mismatch.within(plain(name)))
+        T::from_value(&value::field(record, field_name(name))).map_err(|mismatch| mismatch.within(field_name(name)))
     }
 
     pub fn write(fields: Vec<(&str, Value)>) -> Value {
-        value::record(fields.into_iter().map(|(name, value)| (plain(name), value)))
+        value::record(fields.into_iter().map(|(name, value)| (field_name(name), value)))
     }
 
-    fn plain(identifier: &str) -> &str {
+    fn field_name(identifier: &str) -> &str {
         identifier.trim_start_matches("r#")
     }
 }

@@ -1,14 +1,15 @@
-//! How types relate: which fits where, and what two have in common.
+//! Subtyping (`fits`), and the common supertype of two types (`join`).
 
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::{Field, Record, RecordKind, Roster, Type};
+use super::{Field, Record, RecordKind, Type};
+use crate::language::expr::Roster;
 use crate::review::Scale;
 
 impl Type {
-    /// Whether every value of this type will do where `expected` is asked for.
+    /// Whether every value of this type can be used where `expected` is needed.
     pub fn fits(&self, expected: &Self) -> bool {
         match (self, expected) {
             _ if self == expected => true,
@@ -33,7 +34,7 @@ impl Type {
         }
     }
 
-    /// The type of a value that is of either.
+    /// The type of a value that has either of the two types.
     pub fn join(&self, other: &Self) -> Self {
         match (self, other) {
             _ if self == other => self.clone(),
@@ -77,7 +78,7 @@ impl Record {
         })
     }
 
-    /// Whether `name` is the severity of the built-in `finding`, which stands for findings on every scale.
+    /// Whether `name` is the `severity` of the built-in `finding`, which accepts a grade of any scale.
     pub(super) fn takes_any_grade(&self, name: &str) -> bool {
         let is_common = |field: &Field| matches!(&field.ty, Type::Grade(scale) if **scale == Scale::common());
         self.kind == RecordKind::Finding && name == "severity" && self.fields.get(name).is_some_and(is_common)
@@ -95,7 +96,7 @@ impl Record {
     }
 
     /// The type of a field whose name is not known.
-    pub(super) fn any_field(&self) -> Type {
+    pub fn any_field(&self) -> Type {
         Type::join_all(self.fields.values().map(|field| field.ty.clone()))
     }
 }

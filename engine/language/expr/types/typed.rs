@@ -1,51 +1,18 @@
-//! Rust types that cross into workflows, so that what lint checks and what an action reads cannot drift apart.
+//! Converts between Rust types and workflow values. One trait gives both the type and the conversions, so what the
+//! checker expects and what an action reads cannot drift apart.
 
-use std::fmt;
 use std::sync::Arc;
 
 use minijinja::Value;
 use minijinja::value::ValueKind;
 
-use super::{Type, value};
+use crate::language::expr::{Mismatch, Type, value};
 use crate::review::Change;
 
 pub trait Typed: Sized {
     fn ty() -> Type;
     fn from_value(value: &Value) -> Result<Self, Mismatch>;
     fn into_value(self) -> Value;
-}
-
-/// A value of the wrong type, which got past the checker as `any`.
-#[derive(Debug, thiserror::Error)]
-pub struct Mismatch {
-    pub expected: String,
-    pub found: String,
-    /// The way to it from the outermost value, as `rows.2.axis`; empty for that value itself.
-    pub at: String,
-    pub hint: Option<String>,
-}
-
-impl Mismatch {
-    pub fn new(expected: impl fmt::Display, found: &Value) -> Self {
-        Self { expected: expected.to_string(), found: value::describe(found), at: String::new(), hint: None }
-    }
-
-    /// The same mismatch, seen from the record or list that holds it under `key`.
-    pub fn within(self, key: impl fmt::Display) -> Self {
-        let at = if self.at.is_empty() { key.to_string() } else { format!("{key}.{}", self.at) };
-        Self { at, ..self }
-    }
-}
-
-impl fmt::Display for Mismatch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "expected {}", self.expected)?;
-        if !self.at.is_empty() {
-            write!(f, " for `{}`", self.at)?;
-        }
-        write!(f, ", found {}", self.found)?;
-        self.hint.iter().try_for_each(|hint| write!(f, "; {hint}"))
-    }
 }
 
 macro_rules! scalar {
