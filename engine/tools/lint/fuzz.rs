@@ -6,6 +6,7 @@ use super::{Finding, Levels, check, fixed};
 use crate::external::config::{Config, Env, Overrides};
 use crate::language::compiler::{Disk, Files};
 use crate::language::format::format;
+use crate::language::syntax::token::tokens;
 use crate::language::syntax::{self, Diagnostics, Node, Source, SourceError, Span};
 use crate::review::Level;
 use crate::runtime::actions;
@@ -54,6 +55,12 @@ fn meaning(nodes: &[Node]) -> String {
     nodes.iter().map(node).collect()
 }
 
+/// Whether a number may not fit in 128 bits. That is valid KDL, but the `kdl` parser rejects it.
+fn has_huge_number(source: &Source) -> bool {
+    let mut words = tokens(&source.text).into_iter().map(|token| token.text.trim_start_matches(['+', '-']));
+    words.any(|word| word.len() > 32 && word.starts_with(|first: char| first.is_ascii_digit()))
+}
+
 /// The formatter has its own grammar, so it and the `kdl` parser can check each other.
 #[test]
 fn the_parser_and_the_formatter_agree() {
@@ -78,7 +85,7 @@ fn the_parser_and_the_formatter_agree() {
         };
         assert!(format(&formatted).is_ok_and(|again| again == *formatted.text), "formatting twice changed more");
         let unexplained = refusals.iter().find(|refusal| refusal.starts_with("invalid KDL"));
-        assert!(unexplained.is_none(), "valid KDL was refused: {unexplained:?}");
+        assert!(unexplained.is_none() || has_huge_number(&source), "valid KDL was refused: {unexplained:?}");
         let Ok(nodes) = parsed else { return false };
         assert!(syntax::parse(&formatted).is_ok_and(|after| meaning(&after) == meaning(&nodes)), "it reads otherwise");
         true
