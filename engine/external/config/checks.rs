@@ -1,4 +1,6 @@
-//! `checks { KIND COMMAND… }`: a project's checks, named outright. They run only in the sandbox, so any file may name them.
+//! The setting `checks { KIND COMMAND… }`, which lists a project's checks.
+//!
+//! Checks run only in the sandbox, so the repository's file may set them too.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +15,7 @@ const KINDS: [(&str, CheckKind); 5] = [
     ("test", CheckKind::Test),
 ];
 
-/// Quickest first.
+/// The kinds of check, ordered from quickest to slowest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckKind {
@@ -27,12 +29,12 @@ pub enum CheckKind {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NamedCheck {
     pub kind: CheckKind,
-    /// For `sh -c`, at the root.
+    /// A shell command, run with `sh -c` at the repository's root.
     pub command: String,
 }
 
 impl NamedCheck {
-    /// A command that stands on the node itself is a test.
+    /// Reads the `checks` node. A command that is an argument of the node itself counts as a test.
     pub(super) fn read(reader: &mut Reader) -> Vec<Self> {
         let mut checks = Self::commands(CheckKind::Test, reader);
         for child in reader.children() {
@@ -59,7 +61,7 @@ impl NamedCheck {
         let entries = reader.remaining_arguments();
         let commands: Vec<_> = entries.iter().filter_map(|entry| reader.text_of(entry)).collect();
         for command in &commands {
-            // `test make check` would run `make`, and then `check`.
+            // Without this check, `test make check` would run `make` and `check` as two commands.
             let is_stray_word = commands.len() > 1 && !command.span.text().contains('"');
             if is_stray_word || command.text.trim().is_empty() {
                 let hint = "put each whole command in quotes, as in `test \"make check\"`";

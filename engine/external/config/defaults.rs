@@ -1,19 +1,19 @@
-//! `workflow NAME { FLAG VALUE… }`: defaults for a workflow's args and flags.
+//! The setting `workflow NAME { FLAG VALUE… }`, which gives defaults for a workflow's args and flags.
 
 use std::collections::{BTreeMap, HashSet};
 
 use super::Origin;
 use crate::language::syntax::{Entry, Name, Reader};
 
-/// By workflow, then by arg or flag.
+/// The defaults, keyed by workflow and then by arg or flag.
 #[derive(Clone, Debug, Default)]
 pub struct Defaults(BTreeMap<String, BTreeMap<String, WorkflowDefault>>);
 
-/// Only the workflow knows whether the name exists, and which type the values must have.
+/// One default. Its name and types are checked later, against the workflow.
 #[derive(Clone, Debug)]
 pub struct WorkflowDefault {
     pub name: Name,
-    /// None for a flag that is only named, and several for a list.
+    /// Empty for a flag without a value. A list has several values.
     pub values: Vec<Entry>,
     pub origin: Origin,
 }
@@ -23,7 +23,7 @@ impl Defaults {
         self.0.keys().map(String::as_str)
     }
 
-    /// One for each name: the repository's, where both files have it.
+    /// The defaults for a workflow. Where both files set one, the repository's wins.
     pub fn of(&self, workflow: &str) -> impl Iterator<Item = &WorkflowDefault> {
         self.0.get(workflow).into_iter().flat_map(BTreeMap::values)
     }

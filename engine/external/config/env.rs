@@ -1,4 +1,4 @@
-//! The environment, read once.
+//! A snapshot of the environment variables.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use crate::util::platform;
 
-/// A snapshot of environment variables, cheap to clone. A blank variable counts as unset, which is how CI passes a
-/// secret that does not exist.
+/// Environment variables, cheap to clone. A blank variable counts as unset, because CI passes a missing secret as an
+/// empty string.
 #[derive(Clone, Default)]
 pub struct Env(Arc<BTreeMap<OsString, OsString>>);
 
@@ -18,7 +18,7 @@ impl Env {
         std::env::vars_os().collect()
     }
 
-    /// Without the whitespace around it, such as the line break that comes with a pasted key.
+    /// The value, trimmed, because a pasted key often ends in a line break.
     pub fn get(&self, name: &str) -> Option<&str> {
         Some(self.raw(name)?.to_str()?.trim()).filter(|value| !value.is_empty())
     }
@@ -49,7 +49,7 @@ impl<N: Into<OsString>, V: Into<OsString>> FromIterator<(N, V)> for Env {
     }
 }
 
-/// Names only: the values hold keys.
+/// Prints only the names, because the values may be secrets.
 impl fmt::Debug for Env {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.0.keys()).finish()

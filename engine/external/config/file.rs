@@ -1,26 +1,27 @@
-//! The two configuration files: where they are, and how far each is trusted.
+//! Finds and reads the user's and the repository's configuration file.
 
 use std::fmt::Display;
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
 use super::Env;
-use crate::language::syntax::{Diagnostics, Entry, Name, Reader, Source, SourceError, Span};
+use crate::language::syntax::{Diagnostics, Source, SourceError, Span};
 use crate::util::platform;
 
-/// From the root of the repository.
+/// The path of the repository's configuration, relative to its root.
 pub const REPOSITORY_FILE: &str = ".moot/config.kdl";
 
+/// Which file a setting comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     User,
-    /// Written by whoever can commit to the code under review.
+    /// Anyone who can commit to the code under review can write this file, so it is trusted less.
     Repository,
 }
 
 impl Origin {
-    /// Whether this file may do `what` ("name a host"). Where it may not, that is reported.
-    pub(super) fn may(self, what: &str, span: &Span, diagnostics: &mut Diagnostics) -> bool {
+    /// Whether this file may do `what`, such as "name a host". Reports an error if it may not.
+    pub(super) fn allows(self, what: &str, span: &Span, diagnostics: &mut Diagnostics) -> bool {
         if self == Self::Repository {
             diagnostics
                 .error(span, format!("a repository's configuration cannot {what}"))
@@ -30,21 +31,21 @@ impl Origin {
     }
 }
 
-/// The folder of the user's configuration and the store. `None` where not even a home folder is known.
+/// The folder that holds the user's configuration and the store. `None` if there is no home folder.
 pub fn home(env: &Env) -> Option<PathBuf> {
     env.path("MOOT_HOME").or_else(|| Some(platform::data_folder(|name| env.path(name))?.join("moot")))
 }
 
-pub(super) fn of_user(env: &Env) -> Result<Option<Arc<Source>>, Diagnostics> {
+pub(super) fn user_file(env: &Env) -> Result<Option<Arc<Source>>, Diagnostics> {
     home(env).map_or(Ok(None), |home| read(&home.join("config.kdl")))
 }
 
-/// Outside git, `dir` itself counts as the repository.
-pub fn of_repository(dir: &Path) -> Result<Option<Arc<Source>>, Diagnostics> {
+/// Reads the configuration of the repository that contains `dir`. Outside git, `dir` counts as the repository.
+pub fn repository_file(dir: &Path) -> Result<Option<Arc<Source>>, Diagnostics> {
     let dir = dir.canonicalize().or_else(|_| path::absolute(dir)).unwrap_or_else(|_| dir.into());
     let root = platform::repository_root(&dir).unwrap_or(&dir);
     let path = root.join(REPOSITORY_FILE);
-    // A diagnostic would print lines of whatever the link points at.
+    // Refuse a link that leaves the repository, since a diagnostic would print lines of its target.
     if path.canonicalize().is_ok_and(|real| !real.starts_with(root) || real.starts_with(root.join(".git"))) {
         return Err(unreadable(&path, "it is a link that leaves the repository's files"));
     }
@@ -64,24 +65,4 @@ fn unreadable(path: &Path, why: impl Display) -> Diagnostics {
     let span = Source::new(&path.to_string_lossy(), "").span(0..0);
     diagnostics.error(&span, format!("cannot read the configuration: {why}"));
     diagnostics
-}
-
-pub(super) fn positive<T: TryFrom<i128>>(reader: &mut Reader, entry: &Entry) -> Option<T> {
-    let number = reader.expect(entry, "a whole number", |value| value.as_integer())?;
-    let number = (1..=i128::from(u32::MAX)).contains(&number).then(|| number.try_into().ok()).flatten();
-    if number.is_none() {
-        let message = format!("`{}` is out of range", entry.span.text());
-        reader.diagnostics.error(&entry.span, message).hint(format!("write a number from 1 to {}", u32::MAX));
-    }
-    number
-}
-
-/// A property that names the environment variable which holds a secret.
-pub(super) fn variable(reader: &mut Reader, key: &'static str, secret: &str) -> Option<Name> {
-    let name = reader.text(key)?;
-    if name.text.is_empty() || !name.text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-        let hint = format!("name the variable that holds the {secret}");
-        reader.diagnostics.error(&name.span, "this is not the name of a variable").hint(hint);
-    }
-    Some(name)
 }

@@ -1,8 +1,6 @@
-//! The forges that the user names, and so trusts with a token.
+//! The setting `forge URL`, with which the user names a forge that may be sent a token.
 
-use url::Url;
-
-use super::Origin;
+use super::{Origin, http_url, values};
 use crate::language::syntax::Reader;
 use crate::review::ForgeKind;
 
@@ -12,21 +10,20 @@ pub struct ForgeHost {
     pub forge: ForgeKind,
     /// A base URL, or a bare host.
     pub url: String,
-    /// The variable that holds its token, where that is not the usual one.
+    /// The environment variable that holds the token, if it is not the default one.
     pub token_env: Option<String>,
 }
 
 impl ForgeHost {
     pub(super) fn read(reader: &mut Reader, origin: Origin) -> Option<Self> {
-        let allowed = origin.may("name a forge, which is sent a token", &reader.node.name.span, reader.diagnostics);
+        let allowed = origin.allows("name a forge, which is sent a token", &reader.node.name.span, reader.diagnostics);
         let url = reader.name("a URL");
         reader.required("kind", "gitlab");
         let forge = reader.choice("kind", &ForgeKind::ALL.map(|forge| (forge.name(), forge)));
-        let token_env = super::file::variable(reader, "token-env", "token");
+        let token_env = values::variable(reader, "token-env", "token");
         let url = url?;
-        let parsed =
-            Url::parse(&if url.text.contains("://") { url.text.clone() } else { format!("https://{}", url.text) });
-        if !parsed.is_ok_and(|parsed| matches!(parsed.scheme(), "http" | "https")) {
+        let with_scheme = if url.text.contains("://") { url.text.clone() } else { format!("https://{}", url.text) };
+        if http_url(&with_scheme).is_none() {
             reader
                 .diagnostics
                 .error(&url.span, "this is not an HTTP URL")

@@ -1,4 +1,4 @@
-//! `lint { RULE LEVEL }`: how much each of lint's rules counts.
+//! The setting `lint { RULE LEVEL }`, which sets the level of lint rules.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -21,16 +21,16 @@ impl LintLevel {
     }
 }
 
-/// By rule. Only lint knows whether a rule exists.
+/// The configured levels, keyed by rule. The linter checks that the rules exist.
 #[derive(Clone, Debug, Default)]
 pub struct LintLevels(BTreeMap<String, (Name, LintLevel)>);
 
 impl LintLevels {
-    /// From both files, whatever is wrong with their other settings: lint needs none of those.
+    /// Reads only the `lint` nodes of both files, so that a mistake in another setting does not stop the linter.
     pub fn load(env: &Env, dir: &Path) -> Result<Self, Diagnostics> {
         let mut levels = Self::default();
         let mut diagnostics = Diagnostics::default();
-        let sources = [file::of_user(env)?, file::of_repository(dir)?];
+        let sources = [file::user_file(env)?, file::repository_file(dir)?];
         for source in sources.iter().flatten().filter(|source| source.text.contains("lint")) {
             for node in syntax::parse(source)?.iter().filter(|node| node.name.text == "lint") {
                 levels.read(&mut Reader::new(node, &mut diagnostics));

@@ -1,14 +1,14 @@
-//! Which models a run uses, and what the user knows about them.
+//! The settings `tier`, `model` and `provider`.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Env, Origin, file};
+use super::{Env, Origin, http_url, values};
 use crate::language::model_name::{TIERS, split_model};
 use crate::language::syntax::{Name, Reader};
 
-/// The providers that run another program.
+/// The providers that run a coding assistant's program.
 pub const PROGRAMS: [&str; 3] = ["claude-code", "codex", "gemini-cli"];
 
 const APIS: &[(&str, Api)] = &[
@@ -22,24 +22,24 @@ const APIS: &[(&str, Api)] = &[
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ModelSettings {
-    /// For each of [`TIERS`], a model and then its fallbacks. Empty where it is not set.
+    /// For each of [`TIERS`], a model followed by its fallbacks. Empty if the tier is not set.
     pub tiers: [Vec<String>; 3],
-    /// By `provider/name`.
+    /// Keyed by `provider/name`.
     pub models: BTreeMap<String, ModelSetting>,
     pub providers: BTreeMap<String, ProviderSetting>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct ModelSetting {
-    /// Tokens of context.
+    /// The size of the context window, in tokens.
     pub window: Option<u64>,
-    /// The most tokens of one answer.
+    /// The maximum length of an answer, in tokens.
     pub answer: Option<u64>,
     pub rates: Option<Rates>,
     pub tools_with_schema: Option<bool>,
 }
 
-/// Dollars for a million tokens.
+/// Prices in dollars per million tokens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rates {
     pub input: f64,
@@ -52,7 +52,7 @@ pub struct Rates {
 pub struct ProviderSetting {
     pub kind: Option<Api>,
     pub url: Option<String>,
-    /// The variable that holds the key.
+    /// The environment variable that holds the API key.
     pub key_env: Option<String>,
 }
 
@@ -71,26 +71,31 @@ pub enum Api {
 }
 
 impl ModelSettings {
-    /// Such a provider is the user's own, even if a cloud or a program has its name.
+    /// Whether the user gave this provider a URL. It then replaces any cloud or program of the same name.
     pub fn has_own_address(&self, provider: &str) -> bool {
         self.providers.get(provider).is_some_and(|set| set.url.is_some())
     }
 
-    /// For one of [`PROGRAMS`], which a repository's tiers cannot bring in.
+    /// Whether the user has enabled one of the [`PROGRAMS`]. The tiers count, because a repository's tiers cannot name
+    /// a program that the user has not declared.
     pub fn is_named_by_user(&self, provider: &str) -> bool {
         let mut in_tiers = self.tiers.iter().flatten().filter_map(|name| split_model(name));
         self.providers.contains_key(provider) || in_tiers.any(|(named, _)| named == provider)
     }
 
-    /// Lays the environment, and then `--model`, over the files' tiers. Gives each that it sets, and by what.
+    /// Overrides the tiers from `--model`, or else from the environment. Returns each tier that was set, with the name
+    /// of the option or variable that set it.
     pub(super) fn override_tiers(&mut self, env: &Env, option: Option<&str>) -> Vec<(String, String)> {
-        let lay = |(tier, models): (&&str, &mut Vec<String>)| {
-            let own = format!("MOOT_MODEL_{}", tier.to_uppercase());
-            let (place, list) = option.map(|list| ("--model", list)).or(env.first(&[&own, "MOOT_MODEL"]))?;
-            *models = list.split(',').map(|model| model.trim().to_owned()).collect();
-            Some((format!("tier {tier}"), place.to_owned()))
-        };
-        TIERS.iter().zip(&mut self.tiers).filter_map(lay).collect()
+        let mut overridden = Vec::new();
+        for (tier, models) in TIERS.iter().zip(&mut self.tiers) {
+            let variable = format!("MOOT_MODEL_{}", tier.to_uppercase());
+            let given = option.map(|list| ("--model", list)).or(env.first(&[&variable, "MOOT_MODEL"]));
+            if let Some((location, list)) = given {
+                *models = list.split(',').map(|model| model.trim().to_owned()).collect();
+                overridden.push((format!("tier {tier}"), location.to_owned()));
+            }
+        }
+        overridden
     }
 
     pub(super) fn read_tier(&mut self, reader: &mut Reader, origin: Origin) {
@@ -100,9 +105,9 @@ impl ModelSettings {
         for entry in entries {
             let name = reader.text_of(entry).filter(|name| is_qualified(name, reader));
             let allowed = |name: &Name| match split_model(&name.text) {
-                _ if is_path(&name.text) => origin.may("name a path", &name.span, reader.diagnostics),
+                _ if is_path(&name.text) => origin.allows("name a path", &name.span, reader.diagnostics),
                 Some((provider, _)) if PROGRAMS.contains(&provider) && !self.providers.contains_key(provider) => {
-                    origin.may("name a program", &name.span, reader.diagnostics)
+                    origin.allows("name a program", &name.span, reader.diagnostics)
                 }
                 _ => true,
             };
@@ -118,33 +123,31 @@ impl ModelSettings {
     pub(super) fn read_model(&mut self, reader: &mut Reader, origin: Origin) {
         let name = reader.name("a model").filter(|name| is_qualified(name, reader));
         let [window, answer] =
-            ["window", "answer"].map(|key| reader.property(key).and_then(|entry| file::positive(reader, entry)));
+            ["window", "answer"].map(|key| reader.property(key).and_then(|entry| values::positive(reader, entry)));
         let rates = read_rates(reader, origin);
         let tools_with_schema = reader.boolean("tools-with-schema");
         let Some(name) = name else { return };
-        let below = self.models.entry(name.text).or_default();
-        *below = ModelSetting {
-            window: window.or(below.window),
-            answer: answer.or(below.answer),
-            rates: rates.or(below.rates),
-            tools_with_schema: tools_with_schema.or(below.tools_with_schema),
+        let earlier = self.models.entry(name.text).or_default();
+        *earlier = ModelSetting {
+            window: window.or(earlier.window),
+            answer: answer.or(earlier.answer),
+            rates: rates.or(earlier.rates),
+            tools_with_schema: tools_with_schema.or(earlier.tools_with_schema),
         };
     }
 
     pub(super) fn read_provider(&mut self, reader: &mut Reader, origin: Origin) {
-        origin.may("declare a provider, which names a host and a key", &reader.node.name.span, reader.diagnostics);
+        origin.allows("declare a provider, which names a host and a key", &reader.node.name.span, reader.diagnostics);
         let name = reader.name("a name");
         let kind = reader.choice("kind", APIS);
         let url = reader.text("url");
-        let key_env = super::file::variable(reader, "key-env", "key");
-        let is_http = |url: &str| url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
-        let mut check = |given: &Option<Name>, valid: &dyn Fn(&str) -> bool, message: &str, hint: &str| {
-            if let Some(given) = given.as_ref().filter(|given| !valid(&given.text)) {
-                reader.diagnostics.error(&given.span, message).hint(hint);
-            }
-        };
-        check(&name, &|name| !name.contains('/') && name != "local", "a provider cannot have this name", "rename it");
-        check(&url, &is_http, "this is not an HTTP URL", "write it like `http://HOST:PORT/v1`");
+        let key_env = values::variable(reader, "key-env", "key");
+        if let Some(name) = name.as_ref().filter(|name| name.text.contains('/') || name.text == "local") {
+            reader.diagnostics.error(&name.span, "a provider cannot have this name").hint("rename it");
+        }
+        if let Some(url) = url.as_ref().filter(|url| http_url(&url.text).is_none()) {
+            reader.diagnostics.error(&url.span, "this is not an HTTP URL").hint("write it like `http://HOST:PORT/v1`");
+        }
         if let Some(name) = name {
             let url = url.map(|url| url.text);
             let key_env = key_env.map(|variable| variable.text);
@@ -153,6 +156,7 @@ impl ModelSettings {
     }
 }
 
+/// Whether a model's name includes its provider. Reports an error if it does not.
 fn is_qualified(name: &Name, reader: &mut Reader) -> bool {
     let qualified = split_model(&name.text).is_some();
     if !qualified {
@@ -162,7 +166,7 @@ fn is_qualified(name: &Name, reader: &mut Reader) -> bool {
     qualified
 }
 
-/// A local model that is not `OWNER/REPO` or `OWNER/REPO:FILE` on the hub.
+/// Whether `name` is a local model on disk, rather than `OWNER/REPO` or `OWNER/REPO:FILE` on the hub.
 fn is_path(name: &str) -> bool {
     let Some(model) = name.strip_prefix("local/") else { return false };
     let (repository, file) = model.split_once(':').unzip();
@@ -178,7 +182,7 @@ fn is_path(name: &str) -> bool {
 fn read_rates(reader: &mut Reader, origin: Origin) -> Option<Rates> {
     let entries = ["input", "output", "cached", "cache-write"].map(|key| reader.property(key));
     let first = entries.into_iter().flatten().next()?;
-    origin.may("set prices", &first.span, reader.diagnostics).then_some(())?;
+    origin.allows("set prices", &first.span, reader.diagnostics).then_some(())?;
     if entries[..2].iter().any(Option::is_none) {
         let hint = "give both, in dollars for a million tokens";
         reader.diagnostics.error(&first.span, "a price needs `input=` and `output=`").hint(hint);

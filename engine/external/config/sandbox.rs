@@ -1,4 +1,4 @@
-//! Which sandbox the user wants, and where its walls are open.
+//! The setting `sandbox`: which sandbox to use, and what commands in it may access.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use super::{Env, Origin};
 use crate::language::syntax::{Name, Node, Reader};
 use crate::util::platform::Mechanism;
 
-const OPENINGS: [&str; 3] = ["read", "write", "env"];
+const GRANTS: [&str; 3] = ["read", "write", "env"];
 
 #[derive(Clone, Debug, Default)]
 pub struct SandboxSettings {
@@ -14,13 +14,13 @@ pub struct SandboxSettings {
     pub network: bool,
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
-    /// The names of variables that are passed on.
+    /// The environment variables that are passed into the sandbox.
     pub env: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SandboxChoice {
-    /// The best that starts.
+    /// The best sandbox that works on this machine.
     #[default]
     Any,
     Only(Mechanism),
@@ -30,21 +30,21 @@ pub enum SandboxChoice {
 impl SandboxSettings {
     /// `sandbox [KIND] network= { read PATH…; write PATH…; env NAME… }`.
     pub(super) fn read(reader: &mut Reader, node: &Node, origin: Origin, env: &Env) -> Self {
-        origin.may("change the sandbox", &node.name.span, reader.diagnostics);
+        origin.allows("change the sandbox", &node.name.span, reader.diagnostics);
         let kind = reader.optional_argument().and_then(|entry| reader.text_of(entry));
         let choice = kind.map(|kind| choice(&kind, reader)).unwrap_or_default();
         let mut settings = Self { choice, network: reader.boolean("network").unwrap_or(false), ..Self::default() };
         for child in reader.children() {
-            let opening = child.name.text.as_str();
-            if !OPENINGS.contains(&opening) {
-                reader.unknown_child(child, &OPENINGS);
+            let grant = child.name.text.as_str();
+            if !GRANTS.contains(&grant) {
+                reader.unknown_child(child, &GRANTS);
                 continue;
             }
             let reader = &mut Reader::new(child, reader.diagnostics);
-            let first = reader.argument(if opening == "env" { "a variable's name" } else { "a path" });
+            let first = reader.argument(if grant == "env" { "a variable's name" } else { "a path" });
             for entry in first.into_iter().chain(reader.remaining_arguments()) {
                 let Some(word) = reader.text_of(entry) else { continue };
-                match opening {
+                match grant {
                     "read" => settings.read.extend(path(&word, env, reader)),
                     "write" => settings.write.extend(path(&word, env, reader)),
                     _ => settings.env.push(word.text),

@@ -1,10 +1,10 @@
-//! The service that `web.search` asks.
+//! The setting `search`, which names the service that `web.search` uses.
 
-use super::{Config, Origin};
+use super::{Env, Origin};
 use crate::language::syntax::Reader;
 
 const BRAVE: &str = "https://api.search.brave.com";
-const BRAVE_KEYS: [&str; 2] = ["BRAVE_API_KEY", "BRAVE_SEARCH_API_KEY"];
+pub(super) const BRAVE_KEYS: [&str; 2] = ["BRAVE_API_KEY", "BRAVE_SEARCH_API_KEY"];
 
 #[derive(Clone, Debug)]
 pub struct SearchService {
@@ -23,7 +23,7 @@ impl SearchService {
     pub(super) fn read(reader: &mut Reader, origin: Origin) -> Option<Self> {
         let name = reader.name("`brave` or `searxng`");
         let url = reader.text("url").map(|url| url.text);
-        let name = name.filter(|name| origin.may("name a search service", &name.span, reader.diagnostics))?;
+        let name = name.filter(|name| origin.allows("name a search service", &name.span, reader.diagnostics))?;
         match (name.text.as_str(), url) {
             ("brave", url) => return Some(Self { kind: SearchKind::Brave, url: url.unwrap_or_else(|| BRAVE.into()) }),
             ("searxng", Some(url)) => return Some(Self { kind: SearchKind::Searxng, url }),
@@ -35,18 +35,11 @@ impl SearchService {
         }
         None
     }
-}
 
-impl Config {
-    /// A key alone chooses Brave only where nothing else is named.
-    pub fn search_service(&self) -> Option<SearchService> {
-        let searxng =
-            self.env.get("SEARXNG_URL").map(|url| SearchService { kind: SearchKind::Searxng, url: url.into() });
-        let brave = || self.brave_key().map(|_| SearchService { kind: SearchKind::Brave, url: BRAVE.into() });
-        searxng.or_else(|| self.search.clone()).or_else(brave)
-    }
-
-    pub fn brave_key(&self) -> Option<&str> {
-        self.env.first(&BRAVE_KEYS).map(|(_, key)| key)
+    /// `SEARXNG_URL` wins over the `configured` service. If neither is set, a Brave key selects Brave.
+    pub(super) fn choose(env: &Env, configured: Option<Self>) -> Option<Self> {
+        let searxng = env.get("SEARXNG_URL").map(|url| Self { kind: SearchKind::Searxng, url: url.into() });
+        let brave = || env.first(&BRAVE_KEYS).map(|_| Self { kind: SearchKind::Brave, url: BRAVE.into() });
+        searxng.or(configured).or_else(brave)
     }
 }

@@ -1,11 +1,14 @@
-//! The layers, laid over each other.
+//! [`Config`], which merges the two files, the environment and the command line.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::defaults::Defaults;
-use super::{Env, ForgeHost, LintLevels, ModelSettings, NamedCheck, Origin, SandboxSettings, SearchService, file};
+use super::search::BRAVE_KEYS;
+use super::{
+    Env, ForgeHost, LintLevels, ModelSettings, NamedCheck, Origin, SandboxSettings, SearchService, file, values,
+};
 use crate::language::syntax::{self, Diagnostics, Node, Reader, Source};
 use crate::review::Secrets;
 
@@ -27,25 +30,26 @@ const NODES: &[&str] = &[
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub env: Env,
-    /// Where the paths given to a workflow's `file=` flags start. Empty for the current folder.
+    /// The folder that paths in a workflow's `file=` flags are relative to. Empty for the current folder.
     pub files_from: PathBuf,
     pub jobs: Option<usize>,
-    /// The most that the store keeps, in MiB.
+    /// The maximum size of the store, in MiB.
     pub cache_mib: Option<u64>,
-    /// How many tokens a run may use before it asks.
+    /// How many tokens a run may use before it asks the user.
     pub max_tokens: Option<u64>,
     pub models: ModelSettings,
     pub forges: Vec<ForgeHost>,
     pub search: Option<SearchService>,
     pub sandbox: SandboxSettings,
-    /// In place of those that would be discovered.
+    /// If set, these checks replace the discovered ones.
     pub checks: Option<Vec<NamedCheck>>,
     pub defaults: Defaults,
-    /// Each setting, as `tier large`, and the file and line or the variable that makes it. The later wins.
-    pub places: Vec<(String, String)>,
+    /// Pairs of a setting, such as `tier large`, and the file and line or the variable that sets it. A later pair
+    /// overrides an earlier one.
+    pub locations: Vec<(String, String)>,
 }
 
-/// What the command line says.
+/// The settings that the command line can override.
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
     pub model: Option<String>,
@@ -53,18 +57,18 @@ pub struct Overrides {
 }
 
 impl Config {
-    /// With the file in the working tree of the repository that holds `dir`.
+    /// Loads the configuration, reading the repository's file from the working tree that contains `dir`.
     pub fn load(env: Env, dir: &Path, overrides: &Overrides) -> Result<Self, Diagnostics> {
-        Self::with_repository_file(env, file::of_repository(dir)?, overrides)
+        Self::with_repository_file(env, file::repository_file(dir)?, overrides)
     }
 
-    /// With the repository's file as the caller has it: for a pull request, from the base revision.
+    /// Loads the configuration with a given repository file, such as the one in a pull request's base revision.
     pub fn with_repository_file(
         env: Env,
         repository: Option<Arc<Source>>,
         overrides: &Overrides,
     ) -> Result<Self, Diagnostics> {
-        let files = [(file::of_user(&env)?, Origin::User), (repository, Origin::Repository)];
+        let files = [(file::user_file(&env)?, Origin::User), (repository, Origin::Repository)];
         let mut config = Self { env, ..Self::default() };
         let mut diagnostics = Diagnostics::default();
         for (source, origin) in files {
@@ -74,27 +78,37 @@ impl Config {
                 None => {}
             }
         }
-        config.places.extend(config.models.override_tiers(&config.env, overrides.model.as_deref()));
+        config.locations.extend(config.models.override_tiers(&config.env, overrides.model.as_deref()));
         config.jobs = overrides.jobs.or(config.jobs);
         diagnostics.or_ok(config)
     }
 
-    pub fn place_of(&self, setting: &str) -> Option<&str> {
-        self.places.iter().rfind(|(name, _)| name == setting).map(|(_, place)| place.as_str())
+    pub fn location_of(&self, setting: &str) -> Option<&str> {
+        self.locations.iter().rfind(|(name, _)| name == setting).map(|(_, place)| place.as_str())
     }
 
-    /// Whether an environment variable holds a key, a token or a password: by its name, or because a provider says so.
+    pub fn search_service(&self) -> Option<SearchService> {
+        SearchService::choose(&self.env, self.search.clone())
+    }
+
+    pub fn brave_key(&self) -> Option<&str> {
+        self.env.first(&BRAVE_KEYS).map(|(_, key)| key)
+    }
+
+    /// Whether an environment variable holds a credential, judging by its name or by a provider's `key-env`.
     pub fn is_credential(&self, variable: &str) -> bool {
         let name = variable.to_uppercase();
         let words: Vec<&str> = name.split('_').collect();
-        words.iter().any(|word| ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "APIKEY", "CREDENTIALS"].contains(word))
-            && !matches!(words.last(), Some(&("FILE" | "PATH" | "URL" | "DIR")))
+        let secret_words = ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "APIKEY", "CREDENTIALS"];
+        let has_secret_word = words.iter().any(|word| secret_words.contains(word));
+        let is_location = matches!(words.last(), Some(&("FILE" | "PATH" | "URL" | "DIR")));
+        (has_secret_word && !is_location)
             || matches!(words.as_slice(), [_, .., "KEY" | "PAT"])
             || Secrets::is_name(variable)
             || self.models.providers.values().any(|provider| provider.key_env.as_deref() == Some(variable))
     }
 
-    /// What knows the values of those variables.
+    /// A redactor that knows the value of every credential in the environment.
     pub fn secrets(&self) -> Secrets {
         let variables = self.env.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
         Secrets::new(variables.filter(|(name, _)| self.is_credential(name)).map(|(_, value)| value))
@@ -114,9 +128,9 @@ impl Config {
                 .first()
                 .and_then(|entry| entry.value.as_string())
                 .filter(|_| !matches!(kind, "sandbox" | "checks"));
-            // A forge goes by its URL, which may hold a password, and each adds to the others.
+            // Forges are not listed: a URL may hold a password, and one forge never overrides another.
             if kind != "forge" {
-                self.places.push((name.map_or(kind.into(), |name| format!("{kind} {name}")), span.to_string()));
+                self.locations.push((name.map_or(kind.into(), |name| format!("{kind} {name}")), span.to_string()));
             }
             if !seen.insert((kind, name)) {
                 diagnostics.error(span, format!("this `{kind}` is set twice")).hint("remove one, or merge them");
@@ -130,16 +144,16 @@ impl Config {
                 "search" => self.search = SearchService::read(reader, origin),
                 "sandbox" => self.sandbox = SandboxSettings::read(reader, node, origin, &self.env),
                 "checks" => self.checks = Some(NamedCheck::read(reader)),
-                "jobs" => self.jobs = reader.argument("a number").and_then(|entry| file::positive(reader, entry)),
+                "jobs" => self.jobs = reader.argument("a number").and_then(|entry| values::positive(reader, entry)),
                 "cache-mib" => {
-                    origin.may("set the size of the store", span, reader.diagnostics);
-                    self.cache_mib = reader.argument("a number").and_then(|entry| file::positive(reader, entry));
+                    origin.allows("set the size of the store", span, reader.diagnostics);
+                    self.cache_mib = reader.argument("a number").and_then(|entry| values::positive(reader, entry));
                 }
                 "max-tokens" => {
-                    origin.may("set the limit on tokens", span, reader.diagnostics);
-                    self.max_tokens = reader.argument("a number").and_then(|entry| file::positive(reader, entry));
+                    origin.allows("set the limit on tokens", span, reader.diagnostics);
+                    self.max_tokens = reader.argument("a number").and_then(|entry| values::positive(reader, entry));
                 }
-                // Only lint has a use for them, and reads them itself.
+                // Only checked here. The linter reads the levels itself.
                 "lint" => LintLevels::default().read(reader),
                 _ => self.defaults.read(reader, origin),
             }

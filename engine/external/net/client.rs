@@ -1,4 +1,4 @@
-//! The HTTP client: proxies, roots and redirects.
+//! Builds and uses the HTTP client, with its proxies, root certificates and redirect policy.
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -7,22 +7,23 @@ use std::time::Duration;
 use reqwest::{Certificate, Client, Method, NoProxy, Proxy, RequestBuilder, Response, redirect};
 use url::Url;
 
-use super::retry::hurried;
+use super::retry::shorten_in_tests;
 use super::{NetError, NetErrorKind};
 use crate::external::config::Env;
 use crate::util::limits::IDLE_SECONDS;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const MOST_REDIRECTS: usize = 10;
+const MAX_REDIRECTS: usize = 10;
 
 const HTTP_PROXY: &[&str] = &["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"];
 const HTTPS_PROXY: &[&str] = &["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"];
 const NO_PROXY: &[&str] = &["no_proxy", "NO_PROXY"];
 
-/// Costs nothing until the first request, and loads no roots until the first that needs TLS. Clones share connections.
+/// An HTTP client that is built on the first request, and loads root certificates only when it needs TLS. Clones share
+/// their connections.
 ///
-/// A redirect to another origin is not followed, since it would carry the request's keys there: the caller gets the
-/// 3xx response. A server that stays silent past the limit fails the request.
+/// A redirect to another origin is not followed, because the request's credentials would go there. The caller gets the
+/// 3xx response instead. A request fails if the server is silent for longer than `IDLE_SECONDS`.
 #[derive(Clone)]
 pub struct Http {
     env: Env,
@@ -42,7 +43,7 @@ impl Http {
         Ok(client.as_ref().map_err(Clone::clone)?.request(method, url))
     }
 
-    /// Like `request.send()`, but its error also says when a proxy may be to blame.
+    /// Like `request.send()`, but the error has a hint if a proxy may be the cause.
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, NetError> {
         request.send().await.map_err(|error| {
             let secure = error.url().is_some_and(|url| url.scheme() == "https");
@@ -56,22 +57,23 @@ impl Http {
     }
 
     fn build(&self, tls: bool) -> Result<Client, NetError> {
-        // This fails only where a provider is installed already, and then that one serves.
+        // This fails only if a provider is already installed, and any provider will do.
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but needs nothing but cargo to build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let mut builder = Client::builder()
             .user_agent(concat!("moot/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(hurried(IDLE_SECONDS.time()))
+            .read_timeout(shorten_in_tests(IDLE_SECONDS.time()))
             .redirect(redirect::Policy::custom(within_origin));
-        // To reqwest, `*` means every name but no address.
+        // In reqwest, `*` matches every host name but no IP address.
         let exempt = self.env.first(NO_PROXY).map(|(_, hosts)| if hosts == "*" { "*,0.0.0.0/0,::/0" } else { hosts });
         let exempt = exempt.and_then(NoProxy::from_string);
         for (names, secure) in [(HTTP_PROXY, false), (HTTPS_PROXY, true)] {
             let Some((name, url)) = self.env.first(names) else { continue };
             let proxy = if secure { Proxy::https(url) } else { Proxy::http(url) };
-            // The value is not shown: it may hold a password.
-            let proxy = proxy.map_err(|_| setup(format!("{name} is not a URL")).hint("write `http://HOST:PORT`"))?;
+            // The message leaves out the value, which may hold a password.
+            let proxy =
+                proxy.map_err(|_| setup_error(format!("{name} is not a URL")).hint("write `http://HOST:PORT`"))?;
             builder = builder.proxy(proxy.no_proxy(exempt.clone()));
         }
         builder = match self.env.path("SSL_CERT_FILE") {
@@ -80,7 +82,7 @@ impl Http {
             None => builder,
         };
         builder.build().map_err(|error| {
-            setup(format!("cannot set up TLS: {}", super::error::root_cause(&error)))
+            setup_error(format!("cannot set up TLS: {}", super::error::root_cause(&error)))
                 .hint("install the system's CA certificates, or set SSL_CERT_FILE to a file of them")
         })
     }
@@ -88,20 +90,21 @@ impl Http {
 
 fn within_origin(attempt: redirect::Attempt) -> redirect::Action {
     let same = attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
-    if same && attempt.previous().len() <= MOST_REDIRECTS { attempt.follow() } else { attempt.stop() }
+    if same && attempt.previous().len() <= MAX_REDIRECTS { attempt.follow() } else { attempt.stop() }
 }
 
 fn private_roots(file: &Path) -> Result<Vec<Certificate>, NetError> {
     let unusable = |why: &dyn std::fmt::Display| {
-        setup(format!("cannot use SSL_CERT_FILE, {}: {why}", file.display())).hint("name a file of PEM certificates")
+        setup_error(format!("cannot use SSL_CERT_FILE, {}: {why}", file.display()))
+            .hint("name a file of PEM certificates")
     };
     let pem = std::fs::read(file).map_err(|error| unusable(&error))?;
     let roots = Certificate::from_pem_bundle(&pem).ok().filter(|roots| !roots.is_empty());
     roots.ok_or_else(|| unusable(&"it holds no certificate"))
 }
 
-/// With `SSL_CERT_FILE` set, rustls alone would drop these. OpenSSL keeps them, so that a private CA for one host
-/// does not cut off all the others.
+/// The system's root certificates. With `SSL_CERT_FILE` set, rustls would ignore them. We keep them, as OpenSSL does,
+/// so that a private CA for one host does not cut off all other hosts.
 fn system_roots() -> impl Iterator<Item = Certificate> {
     openssl_probe::candidate_cert_dirs()
         .flat_map(|dir| rustls_native_certs::load_certs_from_paths(None, Some(dir)).certs)
@@ -109,11 +112,11 @@ fn system_roots() -> impl Iterator<Item = Certificate> {
         .filter_map(|root| Certificate::from_der(&root).ok())
 }
 
-fn setup(message: String) -> NetError {
+fn setup_error(message: String) -> NetError {
     NetError::new(NetErrorKind::Setup, message)
 }
 
-/// The whole body, unless it is longer than `limit` bytes.
+/// Reads the whole body, and fails if it is longer than `limit` bytes.
 pub async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, NetError> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {

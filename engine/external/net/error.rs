@@ -1,4 +1,4 @@
-//! Why a request got no response.
+//! The error of a request that got no response.
 
 use std::error::Error;
 use std::iter;
@@ -9,7 +9,7 @@ use crate::util::limits::{CALL_SECONDS, IDLE_SECONDS};
 #[error("{message}")]
 pub struct NetError {
     pub kind: NetErrorKind,
-    /// Names no more of a URL than its origin: the rest may hold a key.
+    /// Contains only the origin of a URL, because the rest may hold a key.
     pub message: String,
     pub hint: Option<String>,
 }
@@ -18,7 +18,7 @@ pub struct NetError {
 pub enum NetErrorKind {
     /// A proxy, a CA file or the request itself is malformed. Nothing was sent.
     Setup,
-    /// No connection came about, so nothing was sent.
+    /// No connection was made, so nothing was sent.
     Unreachable,
     /// The server's certificate is not trusted. Nothing was sent.
     Certificate,
@@ -62,7 +62,7 @@ impl From<reqwest::Error> for NetError {
     }
 }
 
-/// The outer layers only say "error sending request".
+/// The innermost error's message. The outer errors only say "error sending request".
 pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
     iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }

@@ -1,4 +1,4 @@
-//! How long to wait before asking again.
+//! Computes how long to wait before a retry.
 
 use std::time::Duration;
 
@@ -7,36 +7,36 @@ use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::header::HeaderMap;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
-const MOST_BACKOFF: Duration = Duration::from_secs(4);
-const MOST_RATE_LIMIT_BACKOFF: Duration = Duration::from_secs(30);
+const MAX_BACKOFF: Duration = Duration::from_secs(4);
+const MAX_RATE_LIMIT_BACKOFF: Duration = Duration::from_secs(30);
 
-/// The wait after this many failures in a row, counted from 1. It doubles, with jitter so that calls which failed
-/// together do not return together.
+/// The wait after `failures` consecutive failures, counted from 1. The wait doubles each time, with jitter so that
+/// calls which failed together do not retry together.
 pub fn backoff(failures: u32) -> Duration {
-    growing(failures, 2, MOST_BACKOFF)
+    exponential_backoff(failures, 2, MAX_BACKOFF)
 }
 
-/// Quotas are most often counted by the minute, so nine of these waits always add up to more than one.
+/// Like [`backoff`], for a rate limit. Most quotas reset every minute, so nine waits add up to more than a minute.
 pub fn rate_limit_backoff(failures: u32) -> Duration {
-    growing(failures, 3, MOST_RATE_LIMIT_BACKOFF)
+    exponential_backoff(failures, 3, MAX_RATE_LIMIT_BACKOFF)
 }
 
-fn growing(failures: u32, factor: u32, most: Duration) -> Duration {
-    let full = FIRST_BACKOFF.saturating_mul(factor.saturating_pow(failures.saturating_sub(1))).min(most);
-    hurried(full.mul_f64(0.5 + fastrand::f64() / 2.0))
+fn exponential_backoff(failures: u32, factor: u32, max: Duration) -> Duration {
+    let full = FIRST_BACKOFF.saturating_mul(factor.saturating_pow(failures.saturating_sub(1))).min(max);
+    shorten_in_tests(full.mul_f64(0.5 + fastrand::f64() / 2.0))
 }
 
-/// Lets a test make a debug build wait 200 times less. It makes as many attempts as ever.
-pub(super) fn hurried(wait: Duration) -> Duration {
+/// Divides a wait by 200 in a debug build with `MOOT_HURRY` set, so that tests of retries are quick.
+pub(super) fn shorten_in_tests(wait: Duration) -> Duration {
     if cfg!(debug_assertions) && std::env::var_os("MOOT_HURRY").is_some() { wait / 200 } else { wait }
 }
 
-/// The wait that `retry-after-ms` or `Retry-After` asks for; the latter in seconds or as a date.
+/// The wait that the header `retry-after-ms` or `Retry-After` asks for. The latter holds seconds or a date.
 pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name| Some(headers.get(name)?.to_str().ok()?.trim());
     let number = |name| header(name)?.parse::<f64>().ok().filter(|number| *number >= 0.0);
     let date = |name| DateTimeParser::new().parse_timestamp(header(name)?).ok();
-    // Against the server's own clock, where it tells it.
+    // Compare with the server's own clock, if the response has a `Date` header.
     let until_date = || Some(date("retry-after")?.duration_since(date("date").unwrap_or_else(Timestamp::now)));
     let seconds = (number("retry-after-ms").map(|milliseconds| milliseconds / 1000.0))
         .or_else(|| number("retry-after"))
@@ -74,6 +74,6 @@ mod tests {
     #[test]
     fn backoff_starts_short_and_stays_bounded() {
         assert!(backoff(1) <= FIRST_BACKOFF);
-        assert!((MOST_BACKOFF / 2..=MOST_BACKOFF).contains(&backoff(u32::MAX)));
+        assert!((MAX_BACKOFF / 2..=MAX_BACKOFF).contains(&backoff(u32::MAX)));
     }
 }

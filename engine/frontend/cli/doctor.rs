@@ -140,7 +140,7 @@ impl Diagnosis {
         self.configuration.push(file("repository", &root.unwrap_or(dir).join(REPOSITORY_FILE), origin));
 
         let mut places: IndexMap<&str, Vec<&str>> = IndexMap::new();
-        config.places.iter().for_each(|(setting, place)| places.entry(setting).or_default().insert(0, place));
+        config.locations.iter().for_each(|(setting, place)| places.entry(setting).or_default().insert(0, place));
         for (setting, places) in places {
             let Some((place, earlier)) = places.split_first() else { continue };
             let why = if earlier.is_empty() { String::new() } else { format!("over {}", earlier.join(", ")) };

@@ -190,7 +190,7 @@ impl Repository {
     fn config_of_checkout(&self) -> Result<Option<Arc<Source>>, Error> {
         let dir = self.dir.canonicalize().unwrap_or_else(|_| self.dir.clone());
         let path = workflow::root(&dir).join(REPOSITORY_FILE).to_string_lossy().into_owned();
-        let Some(read) = self.own.in_place_of(&path) else { return Ok(config::of_repository(&dir)?) };
+        let Some(read) = self.own.in_place_of(&path) else { return Ok(config::repository_file(&dir)?) };
         if let Some(ignored) = self.own.take_ignored() {
             let theirs = if Path::new(&path).is_file() { self.shown(&path) } else { "/dev/null".into() };
             (self.warn)(&format!("{ignored}. To try the branch's version, set {CONFIG_VARIABLE}={theirs}"));
