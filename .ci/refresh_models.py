@@ -93,8 +93,8 @@ def main() -> None:
         version = importlib.metadata.version
         TABLE.write_text(
             f"//! Written by .ci/refresh_models.py on {now.date()}, from genai-prices {version('genai-prices')} and "
-            f"LiteLLM {version('litellm')}.\n\nuse super::{{Known, model}};\n\n"
-            f"#[rustfmt::skip]\npub const KNOWN: &[Known] = &[\n{''.join(lines)}];\n"
+            f"LiteLLM {version('litellm')}.\n\nuse super::row::{{KnownModel, model}};\n\n"
+            f"#[rustfmt::skip]\npub const KNOWN: &[KnownModel] = &[\n{''.join(lines)}];\n"
         )
 
 

@@ -1,17 +1,17 @@
-//! Which model each tier comes to, and why. No server is asked.
+//! Explains which model each tier resolves to and how its provider is reached, without sending a request.
 
 use super::ModelError;
-use super::pin::without_credentials;
 use super::programs::Program;
-use super::routes::Routes;
+use super::routes::{Routes, split_name};
 use super::services::{Endpoint, check_provider};
 use super::tiers::Tiers;
 use crate::external::config::Config;
-use crate::language::model_name::{TIERS, split_model};
+use crate::language::model_name::TIERS;
 
+/// The models of one tier, and why they were chosen.
 pub struct Choice {
     pub tier: &'static str,
-    /// The model, and then its fallbacks.
+    /// The model, followed by its fallbacks.
     pub models: Vec<String>,
     pub why: String,
 }
@@ -27,7 +27,7 @@ pub fn choices(config: &Config) -> Result<Vec<Choice>, ModelError> {
     let tiers = Tiers::new(config);
     let choose = |(wanted, tier): (usize, &'static str)| {
         let nearest = tiers.nearest(wanted)?;
-        let place = config.place_of(&format!("tier {}", TIERS[nearest]));
+        let place = config.location_of(&format!("tier {}", TIERS[nearest]));
         let why = match (tiers.implied_by, place) {
             (Some(variable), _) => format!("no model is set, and {variable} is"),
             (None, Some(place)) if nearest == wanted => format!("set by {place}"),
@@ -38,18 +38,17 @@ pub fn choices(config: &Config) -> Result<Vec<Choice>, ModelError> {
     TIERS.into_iter().enumerate().map(choose).collect()
 }
 
-/// A mistake in `--model` is one also in a run that turns out to ask no model. A key is needed only to ask.
+/// Checks the providers in `--model`, so that a typo is reported even if the run calls no model. Keys are not checked.
 pub fn check_option(config: &Config) -> Result<(), ModelError> {
-    let is_given = config.place_of("tier large") == Some("--model");
-    config.models.tiers[0].iter().filter(|_| is_given).try_for_each(|model| {
-        let (provider, _) = split_model(model).ok_or_else(|| Routes::unqualified(model))?;
-        check_provider(&config.models, provider)
-    })
+    if config.location_of("tier large") != Some("--model") {
+        return Ok(());
+    }
+    config.models.tiers[0].iter().try_for_each(|model| check_provider(&config.models, split_name(model)?.0))
 }
 
-/// Fails as the first call to this model would, before anything is sent.
+/// Describes how a model is reached. Fails with the error that the first call would give before it sends anything.
 pub fn access(config: &Config, model: &str) -> Result<Access, ModelError> {
-    let (provider, _) = split_model(model).ok_or_else(|| Routes::unqualified(model))?;
+    let (provider, _) = split_name(model)?;
     if super::host::is_host(&config.models, provider) {
         return Ok(Access { address: None, why: "the assistant that starts moot does its tasks".into() });
     }
@@ -60,8 +59,9 @@ pub fn access(config: &Config, model: &str) -> Result<Access, ModelError> {
         let why = "found on PATH; it has its own login".into();
         return Ok(Access { address: Some(program?.path.display().to_string()), why });
     }
-    let Endpoint { url, url_setting, is_url_given, key_setting, key, login, .. } = Endpoint::of(config, provider)?;
-    let address = if is_url_given { format!("address from {url_setting}") } else { "its usual address".into() };
+    let endpoint = Endpoint::of(config, provider)?;
+    let Endpoint { url_setting, is_url_given, key_setting, key, login, .. } = &endpoint;
+    let address = if *is_url_given { format!("address from {url_setting}") } else { "its usual address".into() };
     let key = if key.is_some() || login.is_some() { format!("key from {key_setting}") } else { "no key".into() };
-    Ok(Access { address: Some(without_credentials(url.as_str())), why: format!("{address}; {key}") })
+    Ok(Access { address: Some(endpoint.address()), why: format!("{address}; {key}") })
 }

@@ -1,4 +1,4 @@
-//! Why a model gave no answer.
+//! The error of a model call.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use std::time::Duration;
 #[error("{message}")]
 pub struct ModelError {
     pub kind: ModelErrorKind,
-    /// The cause, with the provider's own words where it gave any.
+    /// The cause, including the provider's own message if it sent one.
     pub message: String,
     /// What the user can do about it.
     pub hint: Option<String>,
@@ -14,11 +14,11 @@ pub struct ModelError {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ModelErrorKind {
-    /// No model is set, a key is missing, a provider is unknown: no request was sent.
+    /// No model is set, a key is missing or a provider is unknown. No request was sent.
     Configuration,
-    /// `--budget` or `--max-calls` would be passed.
+    /// The call would exceed `--budget`, `--max-calls` or `--max-tokens`.
     Budget,
-    /// A wrong key or a spent quota. Asking again cannot help.
+    /// The key is wrong or its quota is spent, so a retry cannot help.
     Denied,
     /// The key cannot use this model, though it may use others.
     Unavailable,
@@ -26,22 +26,22 @@ pub enum ModelErrorKind {
     Overflow,
     /// The answer was cut short or refused.
     Incomplete,
-    /// The provider threw the answer away as malformed. Another sample may be sound.
+    /// The provider discarded the answer as malformed. A retry may succeed.
     Malformed,
-    /// The server takes no tools for this model.
+    /// The server does not support tools for this model.
     NoTools,
-    /// The server takes tools and a schema, but not in one request.
+    /// The server supports tools and a schema, but not in the same request.
     ToolsWithSchema,
     RateLimited {
         retry_after: Option<Duration>,
     },
-    /// A 5xx, a broken stream, a stall.
+    /// A 5xx status, or a stream that broke or stalled.
     Transient {
         retry_after: Option<Duration>,
     },
-    /// No connection came about.
+    /// No connection was made.
     Unreachable,
-    /// Any other refusal of the request.
+    /// The server rejected the request for another reason.
     Rejected,
 }
 
@@ -53,4 +53,31 @@ impl ModelError {
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }
+
+    pub(super) fn with_note(self, note: String) -> Self {
+        Self { message: format!("{} ({note})", self.message), ..self }
+    }
+
+    /// Whether a fallback model should take over. The user must be told of a configuration error or a spent budget,
+    /// and the agent works around `ToolsWithSchema` itself.
+    pub(super) fn allows_fallback(&self) -> bool {
+        use ModelErrorKind::{Budget, Configuration, ToolsWithSchema};
+        !matches!(self.kind, Configuration | Budget | ToolsWithSchema)
+    }
+}
+
+pub fn misconfigured(message: impl Into<String>) -> ModelError {
+    ModelError::new(ModelErrorKind::Configuration, message)
+}
+
+pub fn missing_setting(provider: &str, what: &str, setting: &str) -> ModelError {
+    misconfigured(format!("the provider `{provider}` needs {what}, and {setting} is not set"))
+        .hint("set it, or choose another model with `--model`")
+}
+
+pub fn overflow(message: String) -> ModelError {
+    ModelError::new(ModelErrorKind::Overflow, message).hint(
+        "review less at once, or use a model with a larger context; a workflow that splits its change fits the parts \
+         to `model \"PROVIDER/NAME\" window=TOKENS` in the configuration",
+    )
 }

@@ -1,4 +1,5 @@
-//! How many requests a provider gets at once: any number until it objects, then half, then slowly more.
+//! Limits concurrent requests to a provider. There is no limit until the provider reports a rate limit. Then the limit
+//! is halved, and grows slowly with each success.
 
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ pub struct Limiter(watch::Sender<State>);
 struct State {
     in_flight: usize,
     limit: Option<f64>,
-    /// How often the limit was lowered.
+    /// How many times the limit was lowered.
     cuts: u64,
     paused_until: Option<Instant>,
 }
@@ -23,7 +24,7 @@ pub struct Permit<'a> {
 }
 
 impl Limiter {
-    /// What is left of the wait that the provider has asked for.
+    /// How much longer the provider has asked us to wait.
     pub fn pause(&self) -> Duration {
         self.0.borrow().paused_until.map_or(Duration::ZERO, |until| until.saturating_duration_since(Instant::now()))
     }
@@ -55,10 +56,10 @@ impl Permit<'_> {
         self.limiter.0.send_modify(|state| state.limit = state.limit.map(|limit| limit + 1.0 / limit));
     }
 
-    /// `pause` holds back every request to the provider.
+    /// Lowers the limit, and holds back all requests to the provider for `pause`.
     pub fn rate_limited(self, pause: Option<Duration>) {
         self.limiter.0.send_modify(|state| {
-            // Requests that went out together are refused together, and count as one objection.
+            // Requests that were sent together are rejected together, and should lower the limit only once.
             if self.cuts == state.cuts {
                 state.cuts += 1;
                 state.limit = Some((state.in_flight as f64 / 2.0).max(1.0));

@@ -1,41 +1,43 @@
-//! Language models, behind one request type.
+//! Language models: one request type, the providers that answer it, and the limits on a run's spending.
 
-mod billed;
+mod account;
 mod choice;
 mod cloud;
 mod error;
-mod facts;
 mod host;
+mod info;
 mod known;
 mod ledger;
 mod limiter;
 #[cfg(feature = "local")]
 mod local;
-mod memory;
 mod models;
-mod pin;
-mod prefix;
+mod price;
 mod programs;
-mod quote;
 mod remote;
 mod request;
 mod routes;
+mod saved;
 mod services;
 mod size;
+mod spec;
+mod store;
 mod tiers;
-mod tokens;
+mod token_history;
+mod token_limit;
 mod turn;
+mod warming;
 
 pub use choice::{Access, Choice, access, check_option, choices};
 pub use error::{ModelError, ModelErrorKind};
 pub use host::has_host;
+pub use info::ModelInfo;
 pub use ledger::Limits;
-pub use memory::{Memory, Meter, Remembered, TurnKey};
 pub use models::Models;
-pub use pin::{pin, restore};
-pub use quote::Quote;
 pub use request::{
     Bill, Citable, Effort, Message, Notice, Notify, Provider, Reply, Request, Schema, ToolCall, ToolResult, ToolSpec,
     Usage,
 };
-pub use tokens::Overseer;
+pub use saved::{restore_settings, settings_to_save};
+pub use store::{Meter, StoredReply, TurnKey, TurnStore};
+pub use token_limit::Supervisor;

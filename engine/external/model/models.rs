@@ -1,4 +1,4 @@
-//! The one door to every model.
+//! [`Models`], the entry point for every model call. It resolves tiers, tries fallbacks and reuses stored replies.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, Once, OnceLock};
@@ -6,9 +6,11 @@ use std::sync::{Arc, Mutex, Once, OnceLock};
 use super::ledger::{Ledger, Limits};
 use super::routes::Routes;
 use super::tiers::Tiers;
-use super::tokens::TokenLimit;
+use super::token_limit::TokenLimit;
 use super::turn::Turn;
-use super::{Bill, Memory, ModelError, ModelErrorKind, Notice, Notify, Quote, Remembered, Reply, Request, TurnKey};
+use super::{
+    Bill, ModelError, ModelErrorKind, ModelInfo, Notice, Notify, Reply, Request, StoredReply, TurnKey, TurnStore,
+};
 use crate::external::config::Config;
 use crate::language::model_name::TIERS;
 use crate::util::locked::Locked;
@@ -18,26 +20,26 @@ pub struct Models {
     tiers: Tiers,
     routes: Routes,
     ledger: Ledger,
-    pub memory: Arc<dyn Memory>,
-    /// By model. Each is given once a run, yet belongs with all of that model's answers.
+    pub store: Arc<dyn TurnStore>,
+    /// The warnings about each model. A provider gives a warning once per run, but it is stored with every reply.
     warnings: Arc<Mutex<HashMap<String, BTreeSet<String>>>>,
-    introduced: Once,
+    tiers_announced: Once,
 }
 
 impl Models {
-    /// Checks nothing, so that a run which asks no model needs none.
-    pub fn new(config: &Config, limits: Limits, memory: Arc<dyn Memory>) -> Self {
+    /// Validates nothing, so a run that calls no model needs no model to be configured.
+    pub fn new(config: &Config, limits: Limits, store: Arc<dyn TurnStore>) -> Self {
         Self {
             tiers: Tiers::new(config),
             routes: Routes::new(config),
-            ledger: Ledger::new(limits, config.max_tokens, &memory),
-            memory,
+            ledger: Ledger::new(limits, config.max_tokens, &store),
+            store,
             warnings: Arc::default(),
-            introduced: Once::new(),
+            tiers_announced: Once::new(),
         }
     }
 
-    /// One turn. `model` is a tier or `provider/name`.
+    /// Runs one turn. `model` is a tier or `provider/name`.
     pub async fn complete(
         &self,
         model: &str,
@@ -45,17 +47,18 @@ impl Models {
         key: &TurnKey,
         notify: &Notify,
     ) -> Result<Reply, ModelError> {
-        if let Some(answer) = self.memory.own(key) {
+        if let Some(answer) = self.store.own(key) {
             return Ok(answer.reply);
         }
         if let Some(note) = self.tiers.note.as_ref().filter(|_| TIERS.contains(&model)) {
-            self.introduced.call_once(|| notify(Notice::Note(note.clone())));
+            self.tiers_announced.call_once(|| notify(Notice::Note(note.clone())));
         }
-        let (mut name, mut fallbacks) = self.tiers.resolve(model).map(|(first, rest)| (first, rest.iter()))?;
+        let (mut name, fallbacks) = self.tiers.resolve(model)?;
+        let mut fallbacks = fallbacks.iter();
         loop {
             let fallback = fallbacks.next();
             match (self.ask(name, request, key, notify, fallback.is_some()).await, fallback) {
-                (Err(error), Some(fallback)) if error.is_worth_a_fallback() => {
+                (Err(error), Some(fallback)) if error.allows_fallback() => {
                     notify(Notice::Note(format!("{error}; falling back to {fallback}")));
                     name = fallback;
                 }
@@ -67,11 +70,11 @@ impl Models {
         }
     }
 
-    /// Takes the turn with a smaller model, where it was moot that chose the one which the key lacks.
+    /// Runs the turn on a smaller model, if moot itself chose the model that turned out to be `unavailable` to the key.
     async fn substitute(
         &self,
         tier: &str,
-        lacking: &str,
+        unavailable: &str,
         request: &Request,
         key: &TurnKey,
         notify: &Notify,
@@ -82,7 +85,7 @@ impl Models {
                 Err(error) => return Some(Err(error)),
                 Ok(reply) => {
                     notify(Notice::Warning(format!(
-                        "the key has no access to {lacking}, or no quota for it, so {name} answered in its place. \
+                        "the key has no access to {unavailable}, or no quota for it, so {name} answered in its place. \
                          `--model` chooses another."
                     )));
                     return Some(Ok(reply));
@@ -92,31 +95,32 @@ impl Models {
         None
     }
 
-    /// `host` or `host/NAME`, if that is the model for a tier or a name.
+    /// The name `host` or `host/NAME`, if `model` resolves to the host.
     pub fn host<'a>(&'a self, model: &'a str) -> Option<&'a str> {
         self.tiers.resolve(model).ok().map(|(first, _)| first).filter(|name| self.routes.is_host(name))
     }
 
-    /// Whether `--max-calls` leaves room for so many turns of the host.
+    /// Checks that `--max-calls` allows this many more turns by the host.
     pub fn check_calls(&self, calls: usize) -> Result<(), ModelError> {
         self.ledger.check_calls(calls)
     }
 
-    /// For turns that the host has taken.
+    /// Counts turns that the host has taken.
     pub fn count_calls(&self, calls: usize) -> Result<(), ModelError> {
         self.ledger.count_calls(calls)
     }
 
-    /// Where the run stops, unless its user lets it go on.
-    pub fn most_dollars(&self) -> f64 {
-        self.ledger.most_dollars()
+    /// The cost at which the run stops, unless the user raises the limit.
+    pub fn max_dollars(&self) -> f64 {
+        self.ledger.max_dollars()
     }
 
     pub fn token_limit(&self) -> &TokenLimit {
         &self.ledger.tokens
     }
 
-    /// How many bytes of diff fit in one request, with room for the prompt and the answer. For `None`, in every tier.
+    /// How many bytes of diff fit in one request to `model`, leaving room for the prompt and the answer. `None` asks
+    /// for a size that fits every tier.
     pub fn part_bytes(&self, model: Option<&str>) -> Option<usize> {
         let wanted = model.map_or(TIERS.to_vec(), |model| vec![model]);
         let choices = wanted.into_iter().filter_map(|model| self.tiers.resolve(model).ok());
@@ -124,16 +128,16 @@ impl Models {
         names.filter_map(|name| self.routes.part_bytes(name)).min()
     }
 
-    /// What is known of the model for a tier or a name, and of its fallbacks. It asks nobody, and needs no key.
-    pub fn quotes(&self, model: &str) -> Vec<Quote> {
-        let quote = |name: &str| Quote { model: name.into(), facts: self.routes.facts(name) };
+    /// The models that a tier or name resolves to, fallbacks last. Needs no key and sends no request.
+    pub fn candidates(&self, model: &str) -> Vec<ModelInfo> {
+        let info = |name: &str| ModelInfo { model: name.into(), spec: self.routes.spec(name) };
         match self.tiers.resolve(model) {
-            Ok((first, rest)) => [first].into_iter().chain(rest.iter().map(String::as_str)).map(quote).collect(),
-            Err(_) => vec![Quote { model: model.into(), facts: None }],
+            Ok((first, rest)) => [first].into_iter().chain(rest.iter().map(String::as_str)).map(info).collect(),
+            Err(_) => vec![ModelInfo { model: model.into(), spec: None }],
         }
     }
 
-    /// Every turn passes here once its model is settled, and before anything is counted.
+    /// Runs the turn on one particular model, unless another run has stored the reply.
     async fn ask(
         &self,
         name: &str,
@@ -143,8 +147,8 @@ impl Models {
         has_fallback: bool,
     ) -> Result<Reply, ModelError> {
         let route = self.routes.route(name, notify).await?;
-        let source = format!("{} {}", route.name, route.line.address);
-        let answer = match self.memory.shared(key, &source) {
+        let source = format!("{} {}", route.name, route.connection.address);
+        let answer = match self.store.shared(key, &source) {
             Some(answer) => {
                 answer.warnings.iter().for_each(|warning| notify(Notice::Warning(warning.clone())));
                 notify(Notice::Cached { model: route.name.clone(), bill: answer.bill.clone() });
@@ -152,18 +156,18 @@ impl Models {
             }
             None => {
                 let bill = Arc::default();
-                let notify = noting_bill(&bill, self.noting_warnings(&route.name, notify));
+                let notify = recording_bill(&bill, self.recording_warnings(&route.name, notify));
                 let reply = Turn::begin(&route, request, &self.ledger, &notify).await?.run(has_fallback).await?;
                 let warnings = self.warnings.locked();
                 let warnings = warnings.get(&route.name).into_iter().flatten().cloned().collect();
-                Remembered { reply, warnings, bill: bill.get().cloned() }
+                StoredReply { reply, warnings, bill: bill.get().cloned() }
             }
         };
-        self.memory.keep(key, &source, &answer);
+        self.store.keep(key, &source, &answer);
         Ok(answer.reply)
     }
 
-    fn noting_warnings(&self, model: &str, notify: &Notify) -> Notify {
+    fn recording_warnings(&self, model: &str, notify: &Notify) -> Notify {
         let warnings = self.warnings.clone();
         let model = model.to_owned();
         let notify = notify.clone();
@@ -177,8 +181,8 @@ impl Models {
     }
 }
 
-/// For one turn, which starts now.
-fn noting_bill(bill: &Arc<OnceLock<Bill>>, notify: Notify) -> Notify {
+/// Wraps `notify` so that it saves the bill of a turn that starts now.
+fn recording_bill(bill: &Arc<OnceLock<Bill>>, notify: Notify) -> Notify {
     let bill = bill.clone();
     let started = jiff::Timestamp::now().as_millisecond();
     Arc::new(move |notice| {

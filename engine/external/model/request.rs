@@ -1,4 +1,4 @@
-//! One turn of a conversation, in no provider's dialect.
+//! The provider-neutral types of a model call, and the trait that every provider implements.
 
 use std::ops::{AddAssign, Range};
 use std::sync::Arc;
@@ -9,27 +9,27 @@ use serde_json::Value as Json;
 
 use super::ModelError;
 
-/// The fields stand in the order in which they are sent, so that agents on the same evidence share a prefix.
+/// One turn's request. The fields are sent in this order, so that agents with the same evidence share a cached prefix.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Request {
     /// The system prompt.
     pub preamble: Arc<str>,
-    /// How the first user message starts: blocks that other agents may share, the most widely shared first.
+    /// The start of the first user message: blocks that other agents may share, the most widely shared first.
     pub evidence: Vec<Arc<str>>,
-    /// How it ends: persona, lanes and prompts.
+    /// The end of the first user message: persona, lanes and prompts.
     pub instructions: String,
     /// Everything after the first user message.
     pub history: Vec<Message>,
     pub tools: Vec<ToolSpec>,
     pub schema: Option<Schema>,
     pub effort: Option<Effort>,
-    /// For a provider that can constrain its decoding to real text.
+    /// The lines that may be quoted, for a provider that can constrain its output to them.
     #[serde(skip)]
     #[cfg_attr(not(feature = "local"), expect(dead_code))]
     pub citable: Vec<Citable>,
-    /// The most tokens of the answer, where a budget leaves fewer than the model's usual bound.
+    /// A reduced token limit for the answer, set when the budget cannot pay for the usual one.
     #[serde(skip)]
-    pub most_answer: Option<u64>,
+    pub max_answer: Option<u64>,
     /// The value of the `X-Moot-Step` header.
     #[serde(skip)]
     pub step: String,
@@ -54,16 +54,16 @@ pub enum Message {
     ToolResults(Vec<ToolResult>),
 }
 
-/// A JSON Schema whose root is an object, with nothing by reference, every property required and no others allowed.
-/// An optional value is `anyOf` it and null. A citation is an object with `path`, `quote` and `line`.
-/// `x-words` is the most words of a string.
+/// A JSON Schema for the answer. Its root is an object, it has no references, and every object requires all of its
+/// properties and allows no others. An optional value is an `anyOf` with null. A citation is an object with `path`,
+/// `quote` and `line`. The keyword `x-words` limits the words of a string.
 #[derive(Clone, Debug, Serialize)]
 pub struct Schema {
     pub name: String,
     pub json: Json,
 }
 
-/// Lines that a citation may quote, as the model saw them. Evidence that is no file has no path.
+/// Lines that a citation may quote, exactly as the model saw them. `path` is `None` for evidence that is not a file.
 #[derive(Clone, Debug)]
 pub struct Citable {
     #[cfg_attr(not(feature = "local"), expect(dead_code))]
@@ -100,7 +100,7 @@ pub struct ToolSpec {
 pub struct ToolCall {
     pub id: String,
     pub name: String,
-    /// JSON, if the model wrote it well.
+    /// JSON text, which may be invalid because the model wrote it.
     pub arguments: String,
 }
 
@@ -111,12 +111,12 @@ pub struct ToolResult {
     pub failed: bool,
 }
 
-/// A turn that ended properly.
+/// A model's complete reply to one request.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reply {
     pub text: String,
     pub tool_calls: Vec<ToolCall>,
-    /// What the provider wants back unchanged in later turns: thinking blocks, signatures, encrypted reasoning.
+    /// Data that the provider needs back unchanged in later turns: thinking blocks, signatures, encrypted reasoning.
     pub opaque: Json,
 }
 
@@ -131,7 +131,7 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// From a provider whose count of input leaves out its cache.
+    /// For a provider that counts cached input separately from fresh input.
     pub fn of_parts([fresh, cached_tokens, cache_write_tokens, output_tokens]: [u64; 4]) -> Self {
         let input_tokens = fresh.saturating_add(cached_tokens).saturating_add(cache_write_tokens);
         Self { input_tokens, cached_tokens, cache_write_tokens, output_tokens }
@@ -152,45 +152,45 @@ impl AddAssign for Usage {
     }
 }
 
-/// What an answer took when it was bought.
+/// The tokens, cost and time of the call that produced a reply.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bill {
     pub usage: Usage,
     pub cost: Option<f64>,
-    /// Milliseconds since 1970.
+    /// The start and end of the call, in Unix milliseconds.
     pub during: Range<i64>,
 }
 
-/// What happens during a call.
+/// An event during a model call.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
     /// The answer has begun, so the provider's cache holds the prompt.
     Answering,
-    /// A call ended, well or not. `cost` is in dollars, where the price is known.
+    /// A call has ended, successfully or not. `cost` is in dollars, and `None` if the price is unknown.
     Spent { model: String, usage: Usage, cost: Option<f64> },
     /// A turn was answered from the cache.
     Cached { model: String, bill: Option<Bill> },
     /// The tokens of this step are estimates.
     Estimated,
-    /// Worth a line beside the progress: a retry, a fallback.
+    /// A message for the progress display, such as a retry or a fallback.
     Note(String),
-    /// Belongs in the report: the model is too small to trust.
+    /// A message for the report, such as that the model is too small to trust.
     Warning(String),
-    /// Bytes of a model's file.
+    /// The progress of a model's download, in bytes.
     #[cfg_attr(not(feature = "local"), expect(dead_code))]
     Download { file: String, done: u64, total: u64 },
 }
 
 pub type Notify = Arc<dyn Fn(Notice) + Send + Sync>;
 
-/// One way of reaching models. It makes a single attempt; retries, limits and prices are its caller's.
+/// A way to call models. A provider makes a single attempt, and its caller handles retries, limits and prices.
 pub trait Provider: Send + Sync {
-    /// The model that will really answer for `model`, made ready.
-    fn settle<'a>(&'a self, model: &'a str, _notify: &'a Notify) -> BoxFuture<'a, Result<String, ModelError>> {
+    /// Returns the name of the model that will answer for `model`, after downloading it if necessary.
+    fn resolve<'a>(&'a self, model: &'a str, _notify: &'a Notify) -> BoxFuture<'a, Result<String, ModelError>> {
         Box::pin(async move { Ok(model.into()) })
     }
 
-    /// Adds to `usage` what is known of it, also when the call fails. Dropping the future ends the call.
+    /// Makes one call, and adds its tokens to `usage` even if it fails. Dropping the future cancels the call.
     fn complete<'a>(
         &'a self,
         model: &'a str,
@@ -199,13 +199,14 @@ pub trait Provider: Send + Sync {
         notify: &'a Notify,
     ) -> BoxFuture<'a, Result<Reply, ModelError>>;
 
-    /// The refusal that this request is known to meet, if any. It takes no time and counts as no call.
+    /// Fails if the provider is already known to reject this request. The check is instant and does not count as a
+    /// call.
     fn check(&self, _model: &str, _request: &Request) -> Result<(), ModelError> {
         Ok(())
     }
 
-    /// From how many bytes on a prefix costs less once a request with it is being answered. `None` if it never does.
-    fn discounts_from(&self, _model: &str) -> Option<usize> {
+    /// The length in bytes from which the provider caches a prefix at a discount. `None` if it gives no discount.
+    fn min_cached_bytes(&self, _model: &str) -> Option<usize> {
         None
     }
 }

@@ -1,10 +1,11 @@
-//! Where each provider is, and which key it takes.
+//! The built-in HTTP providers, and how a provider's URL and key are found.
 
 use url::Url;
 
-use super::cloud::{self, CLOUDS, Login};
-use super::{ModelError, ModelErrorKind};
-use crate::external::config::{Api, Config, ModelSettings, PROGRAMS};
+use super::ModelError;
+use super::cloud::{self, CLOUDS, Cloud, Login};
+use super::error::{misconfigured, missing_setting};
+use crate::external::config::{Api, Config, ModelSettings, PROGRAMS, http_url};
 use crate::util::suggest;
 
 const OLLAMA_PORT: u16 = 11434;
@@ -12,11 +13,11 @@ const OLLAMA_PORT: u16 = 11434;
 pub struct Service {
     pub name: &'static str,
     api: Api,
-    /// Empty where there is no one address for all.
+    /// Empty if every customer has a different URL.
     public_url: &'static str,
     pub url_variables: &'static [&'static str],
     pub key_variables: &'static [&'static str],
-    /// What the tiers are when only this provider's key is set.
+    /// The default tiers when no model is configured and this provider's key is set.
     pub tiers: Option<[&'static str; 3]>,
 }
 
@@ -74,28 +75,28 @@ pub const SERVICES: &[Service] = &[
     },
 ];
 
-/// What a provider that only the configuration names starts from.
+/// The defaults for a provider that is declared in the configuration.
 const CUSTOM: Service =
     Service { name: "", api: Api::Chat, public_url: "", url_variables: &[], key_variables: &[], tiers: None };
 
-/// A provider, with the environment and the configuration applied.
+/// A provider's URL and credentials, resolved from the environment and the configuration.
 pub struct Endpoint {
     pub name: String,
     pub api: Api,
     pub url: Url,
-    /// It is the user's, and not the provider's usual one.
+    /// Whether the user set the URL.
     pub is_url_given: bool,
-    /// Where the user sets the address, and the key.
+    /// The variables or settings that give the URL and the key, for messages.
     pub url_setting: String,
     pub key_setting: String,
     pub key: Option<Key>,
-    /// A cloud has this in place of a key.
+    /// Clouds have a login instead of a key.
     pub login: Option<Login>,
 }
 
 pub struct Key {
     pub secret: String,
-    /// Sent as a bearer token, also where the API has a header of its own for keys.
+    /// Whether to send it as a bearer token, even if the API has its own header for keys.
     pub is_token: bool,
 }
 
@@ -110,8 +111,18 @@ pub fn api(settings: &ModelSettings, provider: &str) -> Option<Api> {
 
 impl Endpoint {
     pub fn of(config: &Config, name: &str) -> Result<Self, ModelError> {
-        if let Some(endpoint) = cloud::endpoint(&config.env, name).filter(|_| !config.models.has_own_address(name)) {
-            return endpoint;
+        if let Some(cloud) = cloud::find(&config.env, name).filter(|_| !config.models.has_own_address(name)) {
+            let Cloud { api, url, url_setting, login } = cloud?;
+            return Ok(Self {
+                name: name.into(),
+                api,
+                url,
+                is_url_given: true,
+                url_setting,
+                key_setting: login.source_name().into(),
+                key: None,
+                login: Some(login),
+            });
         }
         let service = service(&config.models, name).ok_or_else(|| unknown(&config.models, name))?;
         let set = config.models.providers.get(name).cloned().unwrap_or_default();
@@ -124,9 +135,9 @@ impl Endpoint {
         };
         let api = set.kind.unwrap_or(if name == "openai" && given_url.is_some() { Api::Chat } else { service.api });
         let url = match given_url.unwrap_or(service.public_url) {
-            "" => return Err(missing(name, "an address", &url_setting)),
+            "" => return Err(missing_setting(name, "an address", &url_setting)),
             url => parse_url(url, api).ok_or_else(|| {
-                // The value is not shown: it may hold a password.
+                // The message leaves out the value, which may hold a password.
                 misconfigured(format!("{url_setting} is not an HTTP URL")).hint("write it like `http://HOST:PORT/v1`")
             })?,
         };
@@ -138,7 +149,7 @@ impl Endpoint {
         let key_setting = key_setting.map_or(in_file("key-env"), String::from);
         let needs_key = set.key_env.is_some() || (given_url.is_none() && api != Api::Ollama);
         let key = match found {
-            None if needs_key => return Err(missing(name, "a key", &key_setting)),
+            None if needs_key => return Err(missing_setting(name, "a key", &key_setting)),
             Some((_, secret)) if !secret.bytes().all(|byte| byte.is_ascii_graphic()) => {
                 let message = format!("{key_setting} holds a space, a line break or another character that no key has");
                 return Err(misconfigured(message).hint("copy the key again"));
@@ -159,15 +170,28 @@ impl Endpoint {
             login: None,
         })
     }
+
+    /// The URL, safe to show and to store.
+    pub fn address(&self) -> String {
+        without_credentials(self.url.as_str())
+    }
 }
 
-/// Ollama's address may be just a host, or just a port.
+/// Removes the user, password and query from a URL, since each may hold a key.
+pub(super) fn without_credentials(address: &str) -> String {
+    let Some(mut url) = url::Url::parse(address).ok().filter(url::Url::has_host) else { return address.into() };
+    let _ = (url.set_username(""), url.set_password(None));
+    url.set_query(None);
+    url.into()
+}
+
+/// Parses a provider's URL. Ollama's may be just a host or just a port.
 fn parse_url(text: &str, api: Api) -> Option<Url> {
     if api != Api::Ollama || text.contains("://") {
-        return Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        return http_url(text);
     }
     let host = if text.starts_with(':') { "127.0.0.1" } else { "" };
-    // A scheme without a default port, so that an explicit port 80 is kept.
+    // Parse with a scheme that has no default port, so that an explicit port 80 is kept.
     let port = Url::parse(&format!("any://{host}{text}")).ok()?.port().unwrap_or(OLLAMA_PORT);
     let mut url = Url::parse(&format!("http://{host}{text}")).ok()?;
     url.set_port(Some(port)).ok()?;
@@ -187,15 +211,6 @@ fn unknown(settings: &ModelSettings, name: &str) -> ModelError {
     let hint = suggest::hint(name, providers(settings)).unwrap_or_default();
     misconfigured(format!("there is no provider `{name}`"))
         .hint(format!("{hint} (declare others with `provider NAME url=\"…\"` in your configuration)"))
-}
-
-pub fn missing(name: &str, what: &str, setting: &str) -> ModelError {
-    misconfigured(format!("the provider `{name}` needs {what}, and {setting} is not set"))
-        .hint("set it, or choose another model with `--model`")
-}
-
-pub fn misconfigured(message: String) -> ModelError {
-    ModelError::new(ModelErrorKind::Configuration, message)
 }
 
 #[cfg(test)]

@@ -1,9 +1,11 @@
-//! How large a request is, without a tokenizer.
+//! Estimates a request's tokens from its bytes, without a tokenizer.
 
-use super::{Message, Request};
+use super::{Message, Reply, Request, Usage};
 
-/// Diffs with line numbers run at about three bytes a token, and prose at four.
+/// Diffs with line numbers have about three bytes per token, and prose has about four.
 pub const BYTES_PER_TOKEN: u64 = 3;
+/// The highest average that a whole request is assumed to reach.
+const MAX_BYTES_PER_TOKEN: u64 = 6;
 
 impl Request {
     /// The text of every message.
@@ -23,7 +25,7 @@ impl Request {
         texts
     }
 
-    /// Of the messages, the tools and the schema.
+    /// The size of the messages, the tools and the schema.
     pub(super) fn bytes(&self) -> u64 {
         let tools = self.tools.iter().map(|tool| tool.about.len() + tool.parameters.to_string().len());
         let schema = self.schema.iter().map(|schema| schema.json.to_string().len());
@@ -34,14 +36,28 @@ impl Request {
         self.bytes() / BYTES_PER_TOKEN
     }
 
-    /// Low enough that a request is not refused on a guess.
-    pub fn fewest_tokens(&self) -> u64 {
+    /// A low estimate, so that a request that might fit is never rejected.
+    pub fn low_token_estimate(&self) -> u64 {
         self.bytes() / (BYTES_PER_TOKEN + 1)
     }
 
-    /// A token holds at least a byte. The provider adds some of its own around each message.
-    pub fn most_tokens(&self) -> u64 {
+    /// A lower bound on the billed input. It leaves out the schema and the tools, which some servers do not count.
+    pub fn min_tokens(&self) -> u64 {
+        self.texts().into_iter().map(str::len).sum::<usize>() as u64 / MAX_BYTES_PER_TOKEN
+    }
+
+    /// An upper bound: a token has at least one byte, and the provider adds a few tokens around each message.
+    pub fn max_tokens(&self) -> u64 {
         const FRAME: u64 = 16;
         self.bytes() + FRAME * self.texts().len() as u64
+    }
+}
+
+impl Usage {
+    /// Estimates the usage from the length of the texts, for a model that reports no tokens.
+    pub fn estimate(request: &Request, reply: &Reply) -> Self {
+        let written = reply.text.len() + reply.tool_calls.iter().map(|call| call.arguments.len()).sum::<usize>();
+        let output_tokens = (written as u64).div_ceil(BYTES_PER_TOKEN);
+        Self { input_tokens: request.likely_tokens(), output_tokens, ..Self::default() }
     }
 }

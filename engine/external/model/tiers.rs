@@ -1,23 +1,27 @@
-//! From `large`, `medium` and `small` to models.
+//! Resolves the tiers `large`, `medium` and `small` to models.
 
-use super::services::{SERVICES, Service, misconfigured};
-use super::{ModelError, ModelErrorKind};
+use super::ModelError;
+use super::error::misconfigured;
+use super::services::{SERVICES, Service};
 use crate::external::config::Config;
 use crate::language::model_name::{TIERS, check_model_name};
 
 pub struct Tiers {
     pub models: [Vec<String>; 3],
-    /// Tells the user of a choice that was made for them.
+    /// A message for the user, if moot chose the models itself.
     pub note: Option<String>,
-    /// The variable whose key made that choice.
+    /// The environment variable whose key led to that choice.
     pub implied_by: Option<&'static str>,
 }
 
 impl Tiers {
     pub fn new(config: &Config) -> Self {
         let models = config.models.tiers.clone();
-        let by_key = || SERVICES.iter().find_map(|service| Self::of_service(service, config));
-        models.iter().all(Vec::is_empty).then(by_key).flatten().unwrap_or(Self { models, note: None, implied_by: None })
+        let is_unset = models.iter().all(Vec::is_empty);
+        if is_unset && let Some(implied) = SERVICES.iter().find_map(|service| Self::of_service(service, config)) {
+            return implied;
+        }
+        Self { models, note: None, implied_by: None }
     }
 
     fn of_service(service: &Service, config: &Config) -> Option<Self> {
@@ -34,15 +38,15 @@ impl Tiers {
     /// The model for `name`, and its fallbacks.
     pub fn resolve<'a>(&'a self, name: &'a str) -> Result<(&'a str, &'a [String]), ModelError> {
         let Some(wanted) = TIERS.iter().position(|tier| *tier == name) else {
-            check_model_name(name)
-                .map_err(|error| ModelError::new(ModelErrorKind::Configuration, error.message).hint(error.hint))?;
+            check_model_name(name).map_err(|error| misconfigured(error.message).hint(error.hint))?;
             return Ok((name, &[]));
         };
         let (first, fallbacks) = self.models[self.nearest(wanted)?].split_first().ok_or_else(no_model)?;
         Ok((first, fallbacks))
     }
 
-    /// Where the tiers are those that a key implies: the smaller models, for a key that turns out not to have this one.
+    /// The models of the tiers below `tier`, to try if the key cannot use that tier's model. Empty unless the tiers are
+    /// a provider's defaults.
     pub fn substitutes(&self, tier: &str) -> Vec<&str> {
         let is_implied =
             SERVICES.iter().filter_map(Self::defaults).any(|names| names.map(|it| vec![it]) == self.models);
@@ -50,7 +54,7 @@ impl Tiers {
         below.filter(|_| is_implied).flat_map(|(_, models)| models).map(String::as_str).collect()
     }
 
-    /// A tier that is not set takes the nearest that is, the larger of two.
+    /// The index of the nearest tier that is set. In a tie, the larger tier wins.
     pub fn nearest(&self, wanted: usize) -> Result<usize, ModelError> {
         let set = (0..TIERS.len()).filter(|tier| !self.models[*tier].is_empty());
         set.min_by_key(|tier| tier.abs_diff(wanted)).ok_or_else(no_model)
@@ -60,7 +64,7 @@ impl Tiers {
 fn no_model() -> ModelError {
     let keys = SERVICES.iter().filter(|service| service.tiers.is_some()).filter_map(|it| it.key_variables.first());
     let keys = keys.copied().collect::<Vec<_>>().join(", ");
-    misconfigured("no model is set".into()).hint(format!(
+    misconfigured("no model is set").hint(format!(
         "choose one with `--model` or MOOT_MODEL:\n\
          - your coding assistant, with no key: run `moot skill install`, and use a skill in it (they pass --model host)\n\
          - a hosted model: set one of {keys}\n\

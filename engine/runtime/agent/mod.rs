@@ -116,7 +116,7 @@ impl Agents {
             };
             match &outcome {
                 Err(error) if error.blames_the_answers() => unusable.append(&mut session.requests),
-                _ => self.models.memory.share(context.step.as_str(), &session.requests),
+                _ => self.models.store.share(context.step.as_str(), &session.requests),
             }
             match outcome {
                 Err(error) if retry < conversation.retries && error.may_pass() => {
@@ -125,7 +125,7 @@ impl Agents {
                 }
                 Ok(outcome) if edits => return with_patch(outcome, &session),
                 Err(error) => {
-                    self.models.memory.forget(context.step.as_str(), &unusable);
+                    self.models.store.forget(context.step.as_str(), &unusable);
                     return match answer::only_edits(&session, &error) {
                         Some(outcome) => with_patch(outcome, &session),
                         None => Err(error.into()),

@@ -6,7 +6,7 @@ use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
 use super::Terms;
-use crate::external::model::{Memory, Meter, Remembered, Reply, TurnKey};
+use crate::external::model::{Meter, Reply, StoredReply, TurnKey, TurnStore};
 use crate::external::store::{Held, Note, StoreError, Turn};
 use crate::review::Secrets;
 use crate::runtime::agent::Exchange;
@@ -85,17 +85,17 @@ fn turn(key: &TurnKey) -> Turn<'_> {
     Turn { step: &key.step, request: &key.request }
 }
 
-impl Memory for Cache {
-    fn own(&self, key: &TurnKey) -> Option<Remembered> {
+impl TurnStore for Cache {
+    fn own(&self, key: &TurnKey) -> Option<StoredReply> {
         self.run.own_answer(turn(key)).ok()?
     }
 
-    fn shared(&self, key: &TurnKey, model: &str) -> Option<Remembered> {
+    fn shared(&self, key: &TurnKey, model: &str) -> Option<StoredReply> {
         self.reads_other_runs.then(|| self.run.shared_answer(turn(key), &self.shelf(model)).ok()?)?
     }
 
     /// An answer is kept exactly or not at all.
-    fn keep(&self, key: &TurnKey, model: &str, answer: &Remembered) {
+    fn keep(&self, key: &TurnKey, model: &str, answer: &StoredReply) {
         if !self.holds_secret(&answer.reply) {
             let _ = self.run.keep_answer(turn(key), &self.shelf(model), answer);
         }
@@ -120,7 +120,7 @@ impl Memory for Cache {
         }
     }
 
-    fn settled(&self) -> BoxFuture<'_, ()> {
+    fn flushed(&self) -> BoxFuture<'_, ()> {
         Box::pin(self.run.store.settled())
     }
 }

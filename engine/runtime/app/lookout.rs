@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Shard;
 use super::policy::{Policy, Share};
-use crate::external::model::Overseer;
+use crate::external::model::Supervisor;
 use crate::review::Secrets;
 use crate::runtime::agent::Prospect;
 use crate::runtime::exec::{
@@ -37,7 +37,7 @@ impl<'r> Lookout<'r> {
     }
 }
 
-impl Overseer for Lookout<'_> {
+impl Supervisor for Lookout<'_> {
     async fn forecast(&self) -> u64 {
         let agents = exec::forecast(self.start.clone(), self.world.clone()).await.agents;
         let secrets = self.secrets.clone();
@@ -45,7 +45,7 @@ impl Overseer for Lookout<'_> {
         tokio::task::spawn_blocking(tokens).await.unwrap_or_default() / self.shards
     }
 
-    async fn agrees(&self, ask: String) -> bool {
+    async fn confirm(&self, ask: String) -> bool {
         let Some(user) = &self.user else { return false };
         let question = Question {
             name: "max-tokens".into(),
@@ -64,7 +64,7 @@ impl Overseer for Lookout<'_> {
 fn first_requests(agent: &AgentForecast, secrets: &Arc<Secrets>) -> u64 {
     let variants = agent.variants.iter().filter(|_| agent.times.min > 0);
     let smallest = variants.map(|variant| variant.smallest.as_ref().unwrap_or(&variant.largest));
-    let tokens = smallest.map(|conversation| Prospect::of(conversation, secrets).request.fewest_tokens()).min();
+    let tokens = smallest.map(|conversation| Prospect::of(conversation, secrets).request.low_token_estimate()).min();
     tokens.unwrap_or_default().saturating_mul(agent.times.min)
 }
 

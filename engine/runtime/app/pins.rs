@@ -77,7 +77,7 @@ impl Pins {
             args,
             typed: invocation.typed.clone(),
             dir: dir.clone(),
-            models: model::pin(config),
+            models: model::settings_to_save(config),
             jobs: config.jobs,
             checks: config.checks.as_ref().map(|checks| checks.iter().map(|it| it.redacted(secrets)).collect()),
             terms,
@@ -121,7 +121,7 @@ impl Pins {
         let invocation = Invocation { command, args: value::record(args), typed: self.typed.clone() };
 
         let mut config = Config::with_repository_file(env, None, &Overrides::default())?;
-        model::restore(self.models.clone(), &mut config.models);
+        model::restore_settings(self.models.clone(), &mut config.models);
         config.jobs = self.jobs;
         config.checks = self.checks.clone();
         Ok(Session { program, invocation, config, dir: self.dir.clone(), terms: self.terms.clone() })

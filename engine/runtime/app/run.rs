@@ -83,7 +83,7 @@ impl Session {
 
 pub(super) fn services(session: &Session, forges: Forges, models: Arc<Models>, run_dir: PathBuf) -> Services {
     let names =
-        TIERS.iter().flat_map(|tier| models.quotes(tier)).map(|quote| quote.model).collect::<Vec<_>>().join(" ");
+        TIERS.iter().flat_map(|tier| models.candidates(tier)).map(|info| info.model).collect::<Vec<_>>().join(" ");
     let files = session.program.sources.iter().map(|source| &*source.text);
     Services {
         setup: Some(Digest::of(files.chain([&*names]))),
@@ -154,7 +154,7 @@ impl Run {
             // The overseer has to be there before the first request.
             biased;
             () = interrupt => None,
-            never = token_limit.oversee(lookout) => match never {},
+            never = token_limit.supervise(lookout) => match never {},
             finish = self.held.store.batching(work, || self.tracer.at_work() > 1) => Some(finish),
         };
         let mut recorder = self.recorder.locked();
@@ -169,7 +169,9 @@ impl Run {
             Err(error) => report.fail(error.into()),
         }
         let stopped = report.error.as_mut().filter(|problem| problem.cause == Cause::Limit);
-        if let Some((resume, tokens)) = stopped.and_then(|problem| problem.resume.as_mut()).zip(token_limit.wanted()) {
+        if let Some((resume, tokens)) =
+            stopped.and_then(|problem| problem.resume.as_mut()).zip(token_limit.suggested_limit())
+        {
             *resume += &format!(" --max-tokens {tokens}");
         }
         // A store that fails is reported next.

@@ -1,6 +1,6 @@
 //! A test or a plan is never resumed, and shares no answer with another run.
 
-use crate::external::model::{Memory, Meter, Remembered, TurnKey};
+use crate::external::model::{Meter, StoredReply, TurnKey, TurnStore};
 use crate::runtime::exec::{Entry, Failure, Journal, Key};
 
 pub struct Unrecorded;
@@ -15,16 +15,16 @@ impl Journal for Unrecorded {
     }
 }
 
-impl Memory for Unrecorded {
-    fn own(&self, _: &TurnKey) -> Option<Remembered> {
+impl TurnStore for Unrecorded {
+    fn own(&self, _: &TurnKey) -> Option<StoredReply> {
         None
     }
 
-    fn shared(&self, _: &TurnKey, _: &str) -> Option<Remembered> {
+    fn shared(&self, _: &TurnKey, _: &str) -> Option<StoredReply> {
         None
     }
 
-    fn keep(&self, _: &TurnKey, _: &str, _: &Remembered) {}
+    fn keep(&self, _: &TurnKey, _: &str, _: &StoredReply) {}
 
     fn share(&self, _: &str, _: &[String]) {}
 

@@ -6,7 +6,7 @@ use std::ops::{Add, Mul};
 use serde::Serialize;
 
 use super::typical::Typical;
-use crate::external::model::Quote;
+use crate::external::model::ModelInfo;
 use crate::language::expr::Count;
 use crate::runtime::agent::{CORRECTION_TOKENS, Prospect};
 
@@ -44,11 +44,11 @@ impl Bounds {
         Self { calls: Count::NEVER, input_tokens: Count::NEVER, output_tokens: Count::NEVER, cost: Some(Count::NEVER) };
 
     /// The bounds of one turn whose request has `input` tokens.
-    fn turn(quote: &Quote, input: Count) -> Self {
-        let input_tokens = quote.window().map_or(input, |window| input.capped(window));
-        let output_tokens = Count::between(0, quote.answer());
-        let highest = quote.cost(input_tokens.max.unwrap_or(u32::MAX.into()), output_tokens.max.unwrap_or(0));
-        let cost = quote.cost(input_tokens.min, 0).zip(highest).map(|([min, _], [_, max])| {
+    fn turn(info: &ModelInfo, input: Count) -> Self {
+        let input_tokens = info.window().map_or(input, |window| input.capped(window));
+        let output_tokens = Count::between(0, info.answer());
+        let highest = info.cost(input_tokens.max.unwrap_or(u32::MAX.into()), output_tokens.max.unwrap_or(0));
+        let cost = info.cost(input_tokens.min, 0).zip(highest).map(|([min, _], [_, max])| {
             let max = (input_tokens.max.is_some() || max == 0.0).then(|| (max * MICROS_PER_DOLLAR).ceil() as u64);
             Count::between((min * MICROS_PER_DOLLAR) as u64, max)
         });
@@ -82,21 +82,21 @@ impl Bounds {
 impl Spending {
     /// The spending of one conversation whose first request has `input` tokens. `quotes` has the prices of its model,
     /// and then those of the fallback models.
-    pub fn of(prospect: &Prospect, input: Count, quotes: &[Quote]) -> Self {
+    pub fn of(prospect: &Prospect, input: Count, candidates: &[ModelInfo]) -> Self {
         let up_to = |max: u64| Count::between(0, Some(max));
-        let attempt = |quote: &Quote| {
-            let answer = Count::between(0, quote.answer()) + up_to(CORRECTION_TOKENS);
+        let attempt = |info: &ModelInfo| {
+            let answer = Count::between(0, info.answer()) + up_to(CORRECTION_TOKENS);
             // The results of tools are bounded only by the model's context window.
             let history = if prospect.has_tools { Count::ANY } else { answer * up_to(prospect.further_turns) };
-            let later = Bounds::turn(quote, input + history).times(up_to(prospect.further_turns));
-            Bounds::turn(quote, input).zip(later, Add::add)
+            let later = Bounds::turn(info, input + history).times(up_to(prospect.further_turns));
+            Bounds::turn(info, input).zip(later, Add::add)
         };
-        let first_turns = quotes.first().map_or(Bounds::NONE, |quote| Bounds::turn(quote, input));
+        let first_turns = candidates.first().map_or(Bounds::NONE, |info| Bounds::turn(info, input));
         let chance = |at| if at == 0 { Count::ONCE } else { Count::MAYBE };
-        let attempts = quotes.iter().enumerate().map(|(at, quote)| attempt(quote).times(chance(at)));
+        let attempts = candidates.iter().enumerate().map(|(at, info)| attempt(info).times(chance(at)));
         let attempts = attempts.fold(Bounds::NONE, |sum, more| sum.zip(more, Add::add));
         let all_turns = attempts.times(Count::ONCE + up_to(prospect.retries));
-        let typical = quotes.first().map_or(Typical::NONE, |quote| Typical::of(prospect, input.max.is_none(), quote));
+        let typical = candidates.first().map_or(Typical::NONE, |info| Typical::of(prospect, input.max.is_none(), info));
         Self { agents: Count::ONCE, typical, first_turns, all_turns }
     }
 

@@ -56,7 +56,7 @@ impl Planner<'_> {
             times: it.times,
             answer: it.answer,
         });
-        let enforced = Enforced { cost: self.models.most_dollars(), tokens: self.models.token_limit().most() };
+        let enforced = Enforced { cost: self.models.max_dollars(), tokens: self.models.token_limit().max_tokens() };
         let mut total: Spending = steps.values().map(|step| step.spending).sum();
         total.first_turns = total.first_turns.within(self.limits.max_calls, enforced.cost);
         total.all_turns = total.all_turns.within(self.limits.max_calls, enforced.cost);
@@ -81,11 +81,11 @@ impl Planner<'_> {
         let each = agent.variants.iter().map(|variant| {
             let prospect = Prospect::of(&variant.largest, self.secrets);
             let smallest = variant.smallest.as_ref().map(|smallest| Prospect::of(smallest, self.secrets));
-            let min = smallest.as_ref().unwrap_or(&prospect).request.least_tokens();
-            let input = Count::between(min, (!agent.has_placeholders).then(|| prospect.request.most_tokens()));
-            let quotes = self.models.quotes(self.model(agent, &variant.largest));
-            models.extend(quotes.iter().map(|quote| quote.model.clone()));
-            Spending::of(&prospect, input, &quotes)
+            let min = smallest.as_ref().unwrap_or(&prospect).request.min_tokens();
+            let input = Count::between(min, (!agent.has_placeholders).then(|| prospect.request.max_tokens()));
+            let candidates = self.models.candidates(self.model(agent, &variant.largest));
+            models.extend(candidates.iter().map(|info| info.model.clone()));
+            Spending::of(&prospect, input, &candidates)
         });
         (each.reduce(Spending::or).into_iter().sum(), models)
     }
@@ -100,7 +100,7 @@ impl Planner<'_> {
         Some(Prompt {
             step: agent.step.clone(),
             times: agent.times,
-            model: self.models.quotes(self.model(agent, conversation)).into_iter().next()?.model,
+            model: self.models.candidates(self.model(agent, conversation)).into_iter().next()?.model,
             tools: request.tools.into_iter().map(|tool| tool.name).collect(),
             system: request.preamble,
             evidence: request.evidence,

@@ -4,7 +4,7 @@ use std::ops::Add;
 
 use serde::Serialize;
 
-use crate::external::model::Quote;
+use crate::external::model::ModelInfo;
 use crate::language::expr::typical::{
     ANSWER_TOKENS, TOOL_CALL_TOKENS, TOOL_RESULT_TOKENS, TOOL_TURNS, UNKNOWN_PASSAGE_TOKENS,
 };
@@ -22,14 +22,14 @@ pub struct Typical {
 impl Typical {
     pub const NONE: Self = Self { calls: 0.0, input_tokens: 0.0, output_tokens: 0.0, cost: Some(0.0) };
 
-    pub fn of(prospect: &Prospect, has_placeholders: bool, quote: &Quote) -> Self {
+    pub fn of(prospect: &Prospect, has_placeholders: bool, info: &ModelInfo) -> Self {
         let first = prospect.request.likely_tokens() + if has_placeholders { UNKNOWN_PASSAGE_TOKENS } else { 0 };
         let last = if prospect.has_tools { TOOL_TURNS } else { 0 };
         let turn = |turn: u64| {
             let input = first + turn * (TOOL_CALL_TOKENS + TOOL_RESULT_TOKENS);
             let output = if turn == last { ANSWER_TOKENS } else { TOOL_CALL_TOKENS };
-            let output = quote.answer().map_or(output, |max| output.min(max));
-            let cost = quote.list_price(input, output);
+            let output = info.answer().map_or(output, |max| output.min(max));
+            let cost = info.list_price(input, output);
             Self { calls: 1.0, input_tokens: input as f64, output_tokens: output as f64, cost }
         };
         (0..=last).map(turn).fold(Self::NONE, Add::add)

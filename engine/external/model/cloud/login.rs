@@ -1,4 +1,4 @@
-//! A cloud's credential: from the environment, or else from the cloud's own program, which knows every kind of login.
+//! Gets a cloud's credential from the environment, or else from `aws` or `gcloud`, which handle every kind of login.
 
 use std::process::Stdio;
 use std::sync::Mutex;
@@ -7,16 +7,15 @@ use std::time::Duration;
 use serde_json::Value as Json;
 use tokio::process::Command;
 use tokio::time::{Instant, timeout};
-use url::Url;
 
 use super::signature::AccessKey;
-use crate::external::config::{Api, Env};
+use crate::external::config::Env;
 use crate::external::model::ModelError;
-use crate::external::model::services::{Endpoint, misconfigured};
+use crate::external::model::error::misconfigured;
 use crate::util::locked::Locked;
 use crate::util::platform;
 
-/// Both programs renew a credential when it has at least twice as long left.
+/// How long a credential is reused. Both programs renew a credential while at least twice this time is left.
 const FRESH_FOR: Duration = Duration::from_secs(120);
 const PROGRAM_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -24,7 +23,7 @@ const AWS_TOKEN: &str = "AWS_BEARER_TOKEN_BEDROCK";
 const AWS_KEY: &str = "AWS_ACCESS_KEY_ID";
 const GOOGLE_TOKENS: &[&str] = &["GOOGLE_OAUTH_ACCESS_TOKEN", "CLOUDSDK_AUTH_ACCESS_TOKEN"];
 
-/// It has no `Debug`, so that it cannot be printed by accident.
+/// Does not implement `Debug`, so that it cannot be printed by accident.
 #[derive(Clone)]
 pub enum Credential {
     Token(String),
@@ -63,18 +62,16 @@ impl Login {
         Self { source, env: env.clone(), last: Default::default(), secrets: Mutex::default() }
     }
 
-    pub(super) fn at(self, name: &str, api: Api, url: Url, url_setting: String) -> Endpoint {
-        let key_setting = match self.source {
+    /// Where the credential comes from, for messages.
+    pub fn source_name(&self) -> &'static str {
+        match self.source {
             Source::Variable(name, _) => name,
             Source::Aws { .. } => "the login of `aws`",
             Source::Gcloud => "the login of `gcloud`",
-        };
-        let name = name.into();
-        let key_setting = key_setting.into();
-        Endpoint { name, api, url, is_url_given: true, url_setting, key_setting, key: None, login: Some(self) }
+        }
     }
 
-    /// Calls that come together wait for one run of the program.
+    /// Returns a fresh credential. Concurrent calls share one run of the program.
     pub async fn credential(&self) -> Result<Credential, ModelError> {
         let mut last = self.last.lock().await;
         if let Some((_, outcome)) = last.as_ref().filter(|(at, _)| at.elapsed() < FRESH_FOR) {
@@ -89,7 +86,7 @@ impl Login {
         last.insert((Instant::now(), outcome)).1.clone()
     }
 
-    /// Every one that was used, since a refusal may echo it.
+    /// Every secret that was used so far, since a server's error may repeat one.
     pub fn secrets(&self) -> Vec<String> {
         self.secrets.locked().clone()
     }
@@ -98,7 +95,8 @@ impl Login {
         match &self.source {
             Source::Variable(_, credential) => Ok(credential.clone()),
             Source::Aws { region } => {
-                let printed = self.ask("aws", &["configure", "export-credentials", "--format", "process"]).await;
+                let printed =
+                    self.run_program("aws", &["configure", "export-credentials", "--format", "process"]).await;
                 let key = printed.and_then(|printed| {
                     let key: Json = serde_json::from_str(&printed).unwrap_or_default();
                     let [id, secret, session] =
@@ -111,10 +109,11 @@ impl Login {
                 })
             }
             Source::Gcloud => {
-                let token = match self.ask("gcloud", &["auth", "application-default", "print-access-token"]).await {
-                    Err(_) => self.ask("gcloud", &["auth", "print-access-token"]).await,
-                    token => token,
-                };
+                let token =
+                    match self.run_program("gcloud", &["auth", "application-default", "print-access-token"]).await {
+                        Err(_) => self.run_program("gcloud", &["auth", "print-access-token"]).await,
+                        token => token,
+                    };
                 token.map(Credential::Token).map_err(|why| {
                     misconfigured(format!("there is no login for `vertex`: {why}"))
                         .hint(format!("set {}, or run `gcloud auth application-default login`", GOOGLE_TOKENS[0]))
@@ -123,19 +122,18 @@ impl Login {
         }
     }
 
-    /// What it prints, or why it printed nothing.
-    async fn ask(&self, program: &str, arguments: &[&str]) -> Result<String, String> {
+    /// Runs a program and returns its output, or the reason that there is none.
+    async fn run_program(&self, program: &str, arguments: &[&str]) -> Result<String, String> {
         let found = platform::find_program(program, self.env.path("PATH"));
         let mut command = Command::new(found.ok_or_else(|| format!("`{program}` is not installed"))?);
         command.args(arguments).env_clear().envs(self.env.iter()).stdin(Stdio::null()).kill_on_drop(true);
         let output =
             timeout(PROGRAM_TIMEOUT, command.output()).await.map_err(|_| format!("`{program}` does not answer"))?;
         let output = output.map_err(|error| format!("cannot start `{program}`: {error}"))?;
-        let [printed, complaint] =
-            [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).trim().to_owned());
+        let [printed, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).trim().to_owned());
         if output.status.success() && !printed.is_empty() {
             return Ok(printed);
         }
-        Err(format!("`{program}` says: {}", complaint.lines().next().unwrap_or("nothing")))
+        Err(format!("`{program}` says: {}", stderr.lines().next().unwrap_or("nothing")))
     }
 }

@@ -37,7 +37,7 @@ impl AccessKey {
         let names = headers.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(";");
         let lines: String = headers.iter().map(|(name, value)| format!("{name}:{value}\n")).collect();
 
-        // The path is encoded already, and is signed encoded once more.
+        // The path is already percent-encoded, and the signature requires encoding it again.
         let path: Vec<_> = url.path().split('/').map(|it| utf8_percent_encode(it, PATH_SEGMENT).to_string()).collect();
         let mut query: Vec<&str> = url.query().into_iter().flat_map(|query| query.split('&')).collect();
         query.sort_unstable();

@@ -1,9 +1,9 @@
 //! Written by .ci/refresh_models.py on 2026-12-31, from genai-prices 0.4.2 and LiteLLM 1.115.1.
 
-use super::{Known, model};
+use super::row::{KnownModel, model};
 
 #[rustfmt::skip]
-pub const KNOWN: &[Known] = &[
+pub const KNOWN: &[KnownModel] = &[
     model("anthropic", "claude-fable-5", 1_000_000, 128_000, [10.0, 50.0, 1.0, 12.5]),
     model("anthropic", "claude-fable-5-1", 1_000_000, 128_000, [10.0, 50.0, 0.25, 12.5]),
     model("anthropic", "claude-fable-5-2", 1_000_000, 128_000, [8.0, 40.0, 0.2, 10.0]),

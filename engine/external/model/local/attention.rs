@@ -7,10 +7,11 @@ use rayon::prelude::*;
 
 use super::linear::{to_array, to_tensor};
 
-/// Queries are answered in blocks of this many, so that their scores stay in the processor's cache.
+/// Queries are processed in blocks of this size, so that their scores stay in the CPU cache.
 const BLOCK: usize = 64;
 
-/// One layer's keys and values, each `[head, position, channel]`. Whoever holds it knows how many positions are filled.
+/// One layer's keys and values, each shaped `[head, position, channel]`. The owner tracks how many positions are
+/// filled.
 pub struct LayerCache {
     keys: Array3<f32>,
     values: Array3<f32>,
@@ -32,8 +33,8 @@ impl LayerCache {
         Self { keys: copy(&self.keys), values: copy(&self.values) }
     }
 
-    /// Stores the keys and values of the tokens from position `start` on, and answers their queries.
-    /// All are `[head, token, channel]`; several heads of queries may share one of keys.
+    /// Stores the keys and values of the tokens from position `start` on, and computes attention for their queries. All
+    /// tensors are shaped `[head, token, channel]`. Several query heads may share one key head.
     pub fn attend(&mut self, queries: &Tensor, keys: &Tensor, values: &Tensor, start: usize) -> Result<Tensor> {
         let (shared_heads, tokens, head_size) = keys.dims3()?;
         let end = start + tokens;
@@ -41,7 +42,7 @@ impl LayerCache {
             self.keys.slice_mut(s![head, start..end, ..]).assign(&to_array(&keys.get(head)?)?);
             self.values.slice_mut(s![head, start..end, ..]).assign(&to_array(&values.get(head)?)?);
         }
-        // Each query is replaced by its answer.
+        // Each query row is overwritten with its result.
         let mut rows = to_array(&queries.flatten_to(1)?)?;
         let rows_per_head = rows.nrows() / shared_heads;
         let heads: Vec<_> = rows.axis_chunks_iter_mut(Axis(0), rows_per_head).collect();
@@ -65,7 +66,7 @@ impl LayerCache {
 }
 
 fn softmax(scores: &mut [f32]) {
-    // Any lower, and products would become subnormal numbers, which are slow.
+    // Lower scores would lead to subnormal products, which are slow.
     const NEGLIGIBLE: f32 = -60.0;
     let highest = scores.iter().copied().fold(f32::MIN, f32::max);
     let mut sum = 0.0;

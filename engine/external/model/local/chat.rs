@@ -1,4 +1,4 @@
-//! A request as the tokens of a conversation, laid out by the model's own template.
+//! Turns a request into tokens with the model's own chat template.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -7,12 +7,12 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, Error, ErrorKind, Value, context};
 use regex::{Captures, Regex};
 
-use super::Fallible;
+use super::error::Fallible;
 use super::vocabulary::Vocabulary;
 use crate::external::model::{Message, Request};
 
 const TEMPLATE_FUEL: u64 = 10_000_000;
-/// Stands on both sides of a turn's number where the template would put its text.
+/// A placeholder for a turn's text is the turn's index between two of these characters.
 const MARK: char = '\u{f8ff}';
 
 pub struct Turn {
@@ -57,16 +57,16 @@ impl Chat {
         environment.add_global("bos_token", bos);
         environment.add_global("eos_token", eos);
         environment.add_template_owned("chat template", template)?;
-        let mut controls: Vec<_> = vocabulary.controls.keys().map(|spelling| regex::escape(spelling)).collect();
+        let mut controls: Vec<_> = vocabulary.controls.keys().map(|token_bytes| regex::escape(token_bytes)).collect();
         controls.sort_by_key(|pattern| Reverse(pattern.len()));
         let control = Regex::new(&controls.join("|"))?;
         let placeholder = Regex::new(&format!("{MARK}([0-9]+){MARK}"))?;
         Ok(Self { environment, vocabulary, control, placeholder })
     }
 
-    /// The template sees only placeholders, so the control tokens in what it writes are all its own.
+    /// The template is rendered with placeholders instead of the texts, so that no text can inject a control token.
     pub fn encode(&self, turns: &[Turn]) -> Fallible<Vec<u32>> {
-        let layout = self.lay_out(turns)?;
+        let layout = self.render_template(turns)?;
         let mut controls = self.control.find_iter(&layout);
         let mut tokens = Vec::new();
         for between in self.control.split(&layout) {
@@ -79,7 +79,7 @@ impl Chat {
         Ok(tokens)
     }
 
-    fn lay_out(&self, turns: &[Turn]) -> Fallible<String> {
+    fn render_template(&self, turns: &[Turn]) -> Fallible<String> {
         let placeholder = |index| format!("{MARK}{index}{MARK}");
         let render = |messages: &[(&str, String)]| -> Fallible<String> {
             let messages =
@@ -92,7 +92,7 @@ impl Chat {
         };
         let messages: Vec<_> = turns.iter().enumerate().map(|(index, turn)| (turn.role, placeholder(index))).collect();
         render(&messages).or_else(|error| match messages.as_slice() {
-            // Some templates refuse or drop a system turn.
+            // Some templates reject or drop a system turn, so merge it into the first user turn.
             [("system", system), (_, user), rest @ ..] => {
                 render(&[&[("user", format!("{system}\n\n{user}"))], rest].concat())
             }

@@ -5,9 +5,9 @@ use candle_nn::ops::rms_norm;
 use candle_nn::rotary_emb::{rope, rope_i};
 use rayon::prelude::*;
 
-use super::Fallible;
 use super::attention::LayerCache;
 use super::checkpoint::{Dimensions, Tensors};
+use super::error::Fallible;
 use super::linear::Linear;
 use super::prefixes::Sequence;
 
@@ -33,7 +33,7 @@ struct Layer {
     down: Linear,
 }
 
-/// What the model makes of a sequence's last token.
+/// The hidden state of a sequence's last token.
 pub struct Hidden(Tensor);
 
 impl Decoder {

@@ -1,4 +1,4 @@
-//! Which of a folder's or a repository's files make up a model.
+//! Selects the files of one model from a folder or a hub repository.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,8 +9,8 @@ use regex::Regex;
 
 use crate::util::suggest;
 
-/// Where a repository has several GGUF files and none is named: the best balance of size and quality first.
-const USUAL_QUANTIZATIONS: [&str; 3] = ["Q4_K_M", "Q8_0", "Q4_0"];
+/// The quantizations to prefer when none is named, with the best balance of size and quality first.
+const PREFERRED_QUANTIZATIONS: [&str; 3] = ["Q4_K_M", "Q8_0", "Q4_0"];
 const REQUIRED: [&str; 3] = ["config.json", "tokenizer.json", "tokenizer_config.json"];
 const OPTIONAL: &str = "chat_template.jinja";
 
@@ -24,9 +24,9 @@ pub struct Files {
 }
 
 impl Files {
-    /// `wanted` is a GGUF file's name, or its quantization. The error says what the folder lacks.
+    /// `wanted` is the name or the quantization of a GGUF file. The error says what the folder lacks.
     pub fn in_folder(folder: &Path, wanted: Option<&str>) -> Result<Self, String> {
-        // Large quantizations often have a folder each.
+        // Large quantizations often have a subfolder each.
         let names: Vec<String> = (entries(folder).into_iter())
             .flat_map(|name| match folder.join(&name) {
                 inner if inner.is_dir() => entries(&inner).iter().map(|file| format!("{name}/{file}")).collect(),
@@ -66,7 +66,7 @@ fn is_weights(name: &str) -> bool {
     is_gguf(name) || name.ends_with(".safetensors")
 }
 
-/// The files of one model. Its weights come last, so that a download which has them has everything.
+/// Selects the files of one model. The weights come last, so that a download is complete once they are present.
 pub fn select(names: &[String], wanted: Option<&str>) -> Result<Vec<String>, String> {
     let mut models: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for name in names.iter().filter(|name| is_weights(name) && !name.contains("mmproj")) {
@@ -88,7 +88,7 @@ pub fn select(names: &[String], wanted: Option<&str>) -> Result<Vec<String>, Str
     };
     let only = || models.values().next().filter(|_| models.len() == 1);
     let choices = || suggest::listing(models.keys().map(String::as_str));
-    match (wanted.map_or_else(|| USUAL_QUANTIZATIONS.into_iter().find_map(named).or_else(only), named), wanted) {
+    match (wanted.map_or_else(|| PREFERRED_QUANTIZATIONS.into_iter().find_map(named).or_else(only), named), wanted) {
         (Some(shards), _) => whole(shards),
         (None, Some(_)) if models.is_empty() => Err("it has no GGUF file".into()),
         (None, None) if models.is_empty() => Err("it has neither a GGUF file nor model.safetensors".into()),
@@ -101,7 +101,7 @@ fn unsharded(name: &str) -> String {
     SHARD.replace(name, "$2").into_owned()
 }
 
-/// The single file where there is one, else all the shards in order.
+/// The unsharded file if there is one, or else all shards in order.
 fn whole(shards: &[String]) -> Result<Vec<String>, String> {
     let mut shards = shards.to_vec();
     shards.sort();

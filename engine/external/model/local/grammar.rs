@@ -1,7 +1,7 @@
-//! A JSON Schema as a Lark grammar for llguidance.
+//! Converts a JSON Schema to a Lark grammar for llguidance.
 //!
-//! It is stricter than the schema, because small models loop: every string, number and list is bounded, whitespace is
-//! fixed, and a citation can only be a real line of the file that it names.
+//! The grammar is stricter than the schema, because small models loop. Every string, number and list is bounded,
+//! whitespace is fixed, and a citation must quote a real line of the file that it names.
 
 use indexmap::IndexSet;
 use serde_json::Value as Json;
@@ -9,31 +9,31 @@ use serde_json::Value as Json;
 use crate::external::model::Citable;
 
 const CITATION: [&str; 3] = ["path", "quote", "line"];
-const LARGEST_NUMBER: u64 = 1_000_000_000;
-/// A longer line is quoted by its start.
-const LONGEST_QUOTE: usize = 160;
-/// A line with fewer letters and digits is a scrap such as `} else {`.
-const SUBSTANCE: usize = 6;
+const MAX_NUMBER: u64 = 1_000_000_000;
+/// Only the start of a longer line can be quoted.
+const MAX_QUOTE_BYTES: usize = 160;
+/// A line with fewer letters and digits, such as `} else {`, is too trivial to quote.
+const MIN_QUOTE_ALPHANUMERICS: usize = 6;
 
-/// `CHARACTER` and `GAP` are as JSON spells them. Any whitespace is a gap, so words count as they do in validation.
+/// `CHARACTER` and `GAP` match JSON-escaped text. Any whitespace is a gap, so that words are counted as in validation.
 const TERMINALS: &str = r#"
 CHARACTER: /[^\s"\\\x00-\x1F\x7F]|\\["\\]/
 WORD: CHARACTER{1,40}
 GAP: " " | /(\\n){1,2}( {1,16}|(\\t){1,4})?/
 "#;
 
-/// Bounds where the schema sets none.
+/// The limits that apply where the schema sets none.
 #[derive(Clone, Copy)]
 pub struct Caps {
     pub words: u64,
     pub items: u64,
-    /// They hold against a schema that allows more, too.
-    pub firm: bool,
+    /// Whether the limits also apply where the schema allows more.
+    pub is_strict: bool,
 }
 
 impl Caps {
     fn bound(self, cap: u64, asked: Option<u64>) -> u64 {
-        asked.filter(|&asked| asked < cap || !self.firm).unwrap_or(cap)
+        asked.filter(|&asked| asked < cap || !self.is_strict).unwrap_or(cap)
     }
 }
 
@@ -81,9 +81,9 @@ impl Grammar<'_> {
     }
 
     fn number(&mut self, schema: &Json, fraction: &str) -> String {
-        let most = schema["maximum"].as_u64().unwrap_or(LARGEST_NUMBER);
-        let lower = below(most).into_iter().chain([format!("-({})", below(LARGEST_NUMBER).join("|"))]);
-        self.terminal(format!("/{most}|({}){fraction}/", lower.collect::<Vec<_>>().join("|")))
+        let max = schema["maximum"].as_u64().unwrap_or(MAX_NUMBER);
+        let lower = below(max).into_iter().chain([format!("-({})", below(MAX_NUMBER).join("|"))]);
+        self.terminal(format!("/{max}|({}){fraction}/", lower.collect::<Vec<_>>().join("|")))
     }
 
     fn string(&mut self, schema: &Json) -> String {
@@ -97,17 +97,18 @@ impl Grammar<'_> {
     }
 
     fn list(&mut self, schema: &Json) -> String {
-        let least = schema["minItems"].as_u64().unwrap_or(0);
-        let most = self.caps.bound(self.caps.items, schema["maxItems"].as_u64()).max(least);
-        if most == 0 {
+        let min = schema["minItems"].as_u64().unwrap_or(0);
+        let max = self.caps.bound(self.caps.items, schema["maxItems"].as_u64()).max(min);
+        if max == 0 {
             return literal("[]");
         }
         let item = self.value(&schema["items"]);
-        let items = format!("{item} {}", repeat(&format!(r#"", " {item}"#), least.saturating_sub(1), most - 1));
-        self.rule(format!(r#""[" ({items}){} "]""#, if least == 0 { "?" } else { "" }))
+        let items = format!("{item} {}", repeat(&format!(r#"", " {item}"#), min.saturating_sub(1), max - 1));
+        self.rule(format!(r#""[" ({items}){} "]""#, if min == 0 { "?" } else { "" }))
     }
 
-    /// A citation's own fields come last: a small model picks the right line more often once it has said what is wrong.
+    /// A citation's fields come last, because a small model picks the right line more often after it has described the
+    /// problem.
     fn object(&mut self, schema: &Json) -> String {
         let fields = &schema["properties"];
         let cites = CITATION.iter().all(|name| fields.get(name).is_some());
@@ -124,7 +125,7 @@ impl Grammar<'_> {
         self.rule(format!(r#""{{" {} "}}""#, members.join(r#" ", " "#)))
     }
 
-    /// The members `path` and `quote`, if there is anything to quote.
+    /// The rule for the members `path` and `quote`. `None` if there is nothing to quote.
     fn place(&mut self, path_may_be_null: bool) -> Option<String> {
         let mut places = Vec::new();
         for Citable { path, lines } in self.citable {
@@ -139,13 +140,14 @@ impl Grammar<'_> {
     }
 }
 
-/// The substantial lines, or where there are none, whatever is not blank.
+/// The non-trivial lines, or all non-blank lines if every line is trivial.
 fn quotable(lines: &[String]) -> IndexSet<&str> {
     let lines = lines.iter().map(|line| line.trim()).filter(|line| !line.is_empty());
-    let lines = lines.map(|line| line.split_at(line.floor_char_boundary(LONGEST_QUOTE)).0);
-    let (substantial, scraps): (IndexSet<_>, IndexSet<_>) =
-        lines.partition(|line| line.chars().filter(|character| character.is_alphanumeric()).count() >= SUBSTANCE);
-    if substantial.is_empty() { scraps } else { substantial }
+    let lines = lines.map(|line| line.split_at(line.floor_char_boundary(MAX_QUOTE_BYTES)).0);
+    let (substantial, trivial): (IndexSet<_>, IndexSet<_>) = lines.partition(|line| {
+        line.chars().filter(|character| character.is_alphanumeric()).count() >= MIN_QUOTE_ALPHANUMERICS
+    });
+    if substantial.is_empty() { trivial } else { substantial }
 }
 
 fn allows_null(schema: &Json) -> bool {
@@ -165,8 +167,8 @@ fn below(bound: u64) -> Vec<String> {
     shorter.into_iter().chain(as_long).collect()
 }
 
-fn repeat(what: &str, least: u64, most: u64) -> String {
-    if most == 0 { String::new() } else { format!("({what}){{{least},{most}}}") }
+fn repeat(what: &str, min: u64, max: u64) -> String {
+    if max == 0 { String::new() } else { format!("({what}){{{min},{max}}}") }
 }
 
 fn member(name: &str, value: &str) -> String {
@@ -177,7 +179,7 @@ fn one_of(values: impl IntoIterator<Item = impl Into<Json>>) -> String {
     values.into_iter().map(|value| literal(&value.into().to_string())).collect::<Vec<_>>().join(" | ")
 }
 
-/// Lark's strings are JSON's, except that they cannot hold a raw DEL.
+/// A Lark string literal. These are JSON strings, except that they cannot hold a raw DEL.
 fn literal(text: &str) -> String {
     Json::from(text).to_string().replace('\x7f', "\\u007f")
 }
@@ -191,7 +193,7 @@ mod tests {
 
     use super::*;
 
-    const CAPS: Caps = Caps { words: 3, items: 2, firm: false };
+    const CAPS: Caps = Caps { words: 3, items: 2, is_strict: false };
 
     fn matcher(schema: &Json, citable: &[Citable]) -> Matcher {
         let factory = ParserFactory::new_simple(&ApproximateTokEnv::single_byte_env()).unwrap();
@@ -258,10 +260,10 @@ mod tests {
 
     #[test]
     fn a_number_stays_within_its_maximum() {
-        for most in [0, 1, 10, 205] {
-            let schema = json!({"type": "number", "maximum": most});
+        for max in [0, 1, 10, 205] {
+            let schema = json!({"type": "number", "maximum": max});
             for number in [-3.0, 0.0, 0.5, 1.0, 1.5, 9.0, 10.0, 11.0, 99.5, 199.0, 204.25, 205.0, 205.5, 210.0] {
-                assert_eq!(accepts(&schema, &[], &number.to_string()), number <= f64::from(most), "{number} of {most}");
+                assert_eq!(accepts(&schema, &[], &number.to_string()), number <= f64::from(max), "{number} of {max}");
             }
         }
     }

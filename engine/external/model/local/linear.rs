@@ -1,4 +1,4 @@
-//! Quantized matrices.
+//! Linear layers with quantized weights.
 
 use candle_core::quantized::{GgmlDType, QMatMul, QTensor};
 use candle_core::{Device, Error, Module, Result, Tensor};
@@ -6,9 +6,10 @@ use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
-/// From this many rows on, expanding the weights to floats pays on x86, where candle's 8-bit kernels are slow.
+/// With at least this many rows, it is faster on x86 to expand the weights to floats, because candle's 8-bit kernels
+/// are slow there.
 const MANY_ROWS: usize = 12;
-/// Weights are expanded in slabs of this many outputs, which stay in the processor's cache.
+/// Weights are expanded in slabs of this many outputs, so that they stay in the CPU cache.
 const SLAB: usize = 192;
 
 #[derive(Clone)]
@@ -38,7 +39,7 @@ impl Linear {
         }
     }
 
-    /// The matrix's own rows, which makes it a table of embeddings.
+    /// Looks up rows of the matrix, as for a table of embeddings.
     pub fn rows(&self, indices: &[u32]) -> Result<Tensor> {
         self.matrix.embedding(&Tensor::new(indices, &Device::Cpu)?)
     }
@@ -56,18 +57,18 @@ impl Linear {
     }
 }
 
-/// Eight bits a weight for a matrix. Vectors are small and sensitive, so they stay exact.
+/// Quantizes a matrix to eight bits per weight. Vectors are small and sensitive to rounding, so they stay exact.
 pub fn quantize(tensor: &Tensor) -> Result<QTensor> {
     let fits = matches!(tensor.dims(), [_, inputs] if inputs.is_multiple_of(GgmlDType::Q8_0.block_size()));
     QTensor::quantize(tensor, if fits { GgmlDType::Q8_0 } else { GgmlDType::F32 })
 }
 
-/// Floats are multiplied with ndarray: candle's own product reads `/proc/cpuinfo` on every call.
+/// Floats are multiplied with ndarray, because candle's multiplication reads `/proc/cpuinfo` on every call.
 pub fn to_array(matrix: &Tensor) -> Result<Array2<f32>> {
     Array2::from_shape_vec(matrix.dims2()?, matrix.flatten_all()?.to_vec1()?).map_err(Error::wrap)
 }
 
-/// For an array in the standard layout.
+/// The array must have the standard layout.
 pub fn to_tensor(matrix: Array2<f32>) -> Result<Tensor> {
     let shape = matrix.dim();
     Tensor::from_vec(matrix.into_raw_vec_and_offset().0, shape, &Device::Cpu)

@@ -1,4 +1,4 @@
-//! What this machine can run.
+//! Chooses the default local model from this machine's memory and cores.
 
 use std::thread;
 
@@ -7,8 +7,8 @@ use crate::util::platform;
 const GB: u64 = 1_000_000_000;
 const ASSUMED_MEMORY: u64 = 8 * GB;
 
-/// What plain `local` means, best first, with the memory and cores that each needs to answer in minutes.
-/// All are under Apache 2.0, which the 3B size of Qwen2.5-Coder is not.
+/// The candidates for plain `local`, best first, with the memory and cores that each needs to answer within minutes.
+/// All are licensed under Apache 2.0. Qwen2.5-Coder-3B is left out because it is not.
 const DEFAULTS: [(&str, u64, usize); 6] = [
     ("Qwen/Qwen2.5-Coder-7B-Instruct-GGUF:Q4_K_M", 15 * GB, 8),
     ("Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF:Q4_K_M", 4 * GB, 2),
@@ -20,7 +20,7 @@ const DEFAULTS: [(&str, u64, usize); 6] = [
 
 #[derive(Clone, Copy)]
 pub struct Machine {
-    /// Bytes: all that it has, or less under a container's limit.
+    /// Total memory in bytes, or the container's limit if that is lower.
     pub memory: u64,
     cores: usize,
 }

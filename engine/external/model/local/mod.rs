@@ -1,10 +1,11 @@
-//! Open models that run inside the process: `local`, `local/OWNER/REPO` and `local/PATH`.
+//! The provider that runs open models inside the process: `local`, `local/OWNER/REPO` and `local/PATH`.
 
 mod answer;
 mod attention;
 mod chat;
 mod checkpoint;
 mod decoder;
+mod error;
 mod files;
 mod grammar;
 mod hub;
@@ -22,30 +23,26 @@ use std::sync::{Arc, OnceLock};
 use futures_util::future::BoxFuture;
 use tokio::sync::Mutex;
 
-use self::checkpoint::Checkpoint;
 use self::machine::Machine;
-use self::source::{Found, Sources};
+use self::source::{LocalModel, Sources};
 use self::worker::Worker;
 use super::{ModelError, ModelErrorKind, Notify, Provider, Reply, Request, Usage};
 use crate::external::config::Env;
 
-/// The error of the libraries underneath. It becomes a `ModelError` where the model's name is known.
-type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+/// The window of every default model. It is also the cap for others, because a CPU is slow on longer prompts.
+const DEFAULT_WINDOW: u64 = 8192;
 
-/// Every default model has this context, and a CPU reads longer prompts ever more slowly.
-const USUAL_WINDOW: u64 = 8192;
-
-/// How many tokens a request to this model and its answer should stay within. Nothing is downloaded to tell.
+/// The token limit for a request to this model together with its answer. Downloads nothing.
 pub fn window(env: &Env, model: &str) -> u64 {
-    let checkpoint = Sources::new(env).on_disk(model).and_then(|files| Checkpoint::open(&files).ok());
-    checkpoint.map_or(USUAL_WINDOW, |checkpoint| USUAL_WINDOW.min(checkpoint.dimensions.context as u64))
+    let checkpoint = Sources::new(env).on_disk(model).and_then(|files| checkpoint::open(&files).ok());
+    checkpoint.map_or(DEFAULT_WINDOW, |checkpoint| DEFAULT_WINDOW.min(checkpoint.dimensions.context as u64))
 }
 
-/// Its models are named without `local/`, so that the empty name asks for the default.
+/// Model names here have no `local/` prefix. The empty name selects the default model.
 pub struct Local {
     sources: Sources,
-    /// Locked while a model is downloaded. Holds failures too, so that each is met once.
-    found: Mutex<HashMap<String, Result<Arc<Found>, ModelError>>>,
+    /// Stays locked during a download. Failures are cached too, so that a failed download is not repeated.
+    found: Mutex<HashMap<String, Result<Arc<LocalModel>, ModelError>>>,
     worker: OnceLock<Worker>,
 }
 
@@ -54,7 +51,7 @@ impl Local {
         Self { sources: Sources::new(env), found: Mutex::default(), worker: OnceLock::new() }
     }
 
-    async fn find(&self, model: &str, notify: &Notify) -> Result<Arc<Found>, ModelError> {
+    async fn find(&self, model: &str, notify: &Notify) -> Result<Arc<LocalModel>, ModelError> {
         let mut found = self.found.lock().await;
         if let Some(known) = found.get(model) {
             return known.clone();
@@ -66,7 +63,7 @@ impl Local {
 }
 
 impl Provider for Local {
-    fn settle<'a>(&'a self, model: &'a str, notify: &'a Notify) -> BoxFuture<'a, Result<String, ModelError>> {
+    fn resolve<'a>(&'a self, model: &'a str, notify: &'a Notify) -> BoxFuture<'a, Result<String, ModelError>> {
         Box::pin(async move { Ok(self.find(model, notify).await?.model.clone()) })
     }
 

@@ -1,11 +1,11 @@
-//! Sequences that the model has read, kept so that a shared prefix is computed once.
+//! Keeps the attention caches of recent requests, so that a shared prefix is computed only once.
 
 use std::collections::VecDeque;
 
 use super::attention::LayerCache;
 
-const MOST_SEQUENCES: usize = 4;
-/// Caches grow by this many tokens.
+const MAX_SEQUENCES: usize = 4;
+/// An attention cache grows by this many tokens at a time.
 const STEP: usize = 512;
 
 pub struct Sequence {
@@ -35,7 +35,7 @@ impl Sequence {
         Self { tokens: self.tokens.iter().take(length).copied().collect(), layers, capacity }
     }
 
-    fn shares(&self, tokens: &[u32]) -> usize {
+    fn shared_length(&self, tokens: &[u32]) -> usize {
         self.tokens.iter().zip(tokens).take_while(|(ours, theirs)| ours == theirs).count()
     }
 }
@@ -44,25 +44,25 @@ fn room_for(tokens: usize) -> usize {
     (tokens + STEP / 2).next_multiple_of(STEP)
 }
 
-pub struct Prefixes {
-    /// The least recently used first.
+pub struct PrefixCache {
+    /// Ordered from least to most recently used.
     kept: VecDeque<Sequence>,
-    /// How many tokens memory allows for, in all sequences together.
+    /// How many tokens fit in memory, across all sequences.
     budget: usize,
 }
 
-impl Prefixes {
+impl PrefixCache {
     pub fn new(budget: usize) -> Self {
         Self { kept: VecDeque::new(), budget }
     }
 
-    /// The longest known start of `tokens`, if anything is kept.
+    /// Returns the longest cached prefix of `tokens`. `None` if the cache is empty.
     pub fn take(&mut self, tokens: &[u32]) -> Option<Sequence> {
-        let (shared, index) = self.kept.iter().map(|kept| kept.shares(tokens)).zip(0..).max()?;
+        let (shared, index) = self.kept.iter().map(|kept| kept.shared_length(tokens)).zip(0..).max()?;
         let mut best = self.kept.remove(index)?;
         let room = room_for(tokens.len());
-        // What follows a long shared part is a question and its answer. What follows a short one is other evidence,
-        // which a later request may want.
+        // After a long shared prefix comes only a question and its answer, which can be dropped. After a short one
+        // comes other evidence that a later request may need, so the sequence is copied.
         let fork = shared < best.tokens.len() / 2 && best.capacity + room <= self.budget;
         self.evict_for(if fork { best.capacity + room } else { best.capacity.max(room) });
         if fork {
@@ -81,7 +81,7 @@ impl Prefixes {
 
     fn evict_for(&mut self, room: usize) {
         let held = |kept: &VecDeque<Sequence>| kept.iter().map(|sequence| sequence.capacity).sum::<usize>();
-        while !self.kept.is_empty() && (self.kept.len() >= MOST_SEQUENCES || held(&self.kept) + room > self.budget) {
+        while !self.kept.is_empty() && (self.kept.len() >= MAX_SEQUENCES || held(&self.kept) + room > self.budget) {
             self.kept.pop_front();
         }
     }
@@ -91,8 +91,8 @@ impl Prefixes {
 mod tests {
     use super::*;
 
-    /// Reads `tokens`, and tells how many of them were known.
-    fn read(prefixes: &mut Prefixes, tokens: &[u32]) -> usize {
+    /// Reads `tokens`, and returns how many of them were cached.
+    fn read(prefixes: &mut PrefixCache, tokens: &[u32]) -> usize {
         let mut sequence = prefixes.take(tokens).unwrap_or_else(|| Sequence::new(Vec::new()));
         let known = sequence.tokens.len();
         sequence.reserve(tokens.len() - known);
@@ -104,7 +104,7 @@ mod tests {
     #[test]
     fn other_evidence_survives_only_where_memory_allows() {
         for (budget, known) in [(2 * STEP, 5), (STEP, 1)] {
-            let mut prefixes = Prefixes::new(budget);
+            let mut prefixes = PrefixCache::new(budget);
             assert_eq!(read(&mut prefixes, &[0, 1, 1, 1, 1, 7]), 0);
             assert_eq!(read(&mut prefixes, &[0, 2, 2, 2, 2, 7]), 1);
             assert_eq!(read(&mut prefixes, &[0, 1, 1, 1, 1, 8]), known);
@@ -113,7 +113,7 @@ mod tests {
 
     #[test]
     fn the_least_recently_used_sequence_goes_first() {
-        let mut prefixes = Prefixes::new(usize::MAX);
+        let mut prefixes = PrefixCache::new(usize::MAX);
         for evidence in [1, 2, 3, 4, 1, 5] {
             read(&mut prefixes, &[evidence; 4]);
         }

@@ -1,4 +1,4 @@
-//! A loaded model, answering one request after another.
+//! Loads a model and generates answers with it.
 
 use std::sync::Arc;
 
@@ -6,33 +6,35 @@ use llguidance::api::TopLevelGrammar;
 use llguidance::toktrie::{InferenceCapabilities, TokEnv, TokenizerEnv};
 use llguidance::{Matcher, ParserFactory};
 
-use super::Fallible;
 use super::answer::Answer;
 use super::chat::{self, Chat};
-use super::checkpoint::{Checkpoint, TokenizerSpec};
+use super::checkpoint::{self, Checkpoint, TokenizerSpec};
 use super::decoder::Decoder;
+use super::error::Fallible;
 use super::files::Files;
 use super::grammar::{self, Caps};
-use super::prefixes::{Prefixes, Sequence};
+use super::prefixes::{PrefixCache, Sequence};
 use super::vocabulary::Vocabulary;
+use crate::external::model::error::misconfigured;
 use crate::external::model::{ModelError, ModelErrorKind, Notice, Request, Usage};
 
-const LONGEST_CONTEXT: usize = 32_768;
-const LONGEST_ANSWER: usize = 4096;
-/// A prompt that leaves less room than this does not fit.
-const SHORTEST_ANSWER: usize = 256;
+const MAX_CONTEXT: usize = 32_768;
+const MAX_ANSWER: usize = 4096;
+/// A prompt that leaves fewer tokens than this for the answer does not fit.
+const MIN_ANSWER: usize = 256;
 /// The prompt is read in chunks of this many tokens.
 const CHUNK: usize = 256;
-/// More findings than fit the longest answer, so that too many are a failure and never a silent loss.
-const MOST_ITEMS: u64 = 200;
+/// More items than fit in the longest answer, so that too many findings cause a failure and are never lost silently.
+const MAX_ITEMS: u64 = 200;
+/// Models with fewer parameters get a warning and tighter limits.
 const TRUSTED_PARAMETERS: usize = 3_000_000_000;
 
-/// Whoever waits for the answer.
+/// The receiver of a request's progress.
 pub trait Caller {
     fn notice(&self, notice: Notice);
-    /// The whole of the call's usage so far.
+    /// Reports the call's total usage so far.
     fn used(&self, usage: Usage);
-    fn has_left(&self) -> bool;
+    fn is_cancelled(&self) -> bool;
 }
 
 pub struct Runner {
@@ -44,30 +46,32 @@ pub struct Runner {
     vocabulary: Arc<Vocabulary>,
     chat: Chat,
     parsers: ParserFactory,
-    prefixes: Prefixes,
+    prefixes: PrefixCache,
 }
 
 impl Runner {
     pub fn load(name: &str, files: &Files, memory: u64) -> Result<Self, ModelError> {
         Self::try_load(name, files, memory).map_err(|cause| {
-            ModelError::new(ModelErrorKind::Configuration, format!("cannot load {name}: {cause}"))
+            misconfigured(format!("cannot load {name}: {cause}"))
                 .hint("choose another model, or serve this one with llama-server or Ollama")
         })
     }
 
     fn try_load(name: &str, files: &Files, memory: u64) -> Fallible<Self> {
-        let Checkpoint { dimensions, tokenizer, tensors } = Checkpoint::open(files)?;
+        let Checkpoint { dimensions, tokenizer, tensors } = checkpoint::open(files)?;
         let trained_context = dimensions.context;
         let decoder = Decoder::load(dimensions, tensors.as_ref())?;
         let TokenizerSpec { json, chat_template, bos, eos } = tokenizer;
         let vocabulary = Arc::new(Vocabulary::new(json, &eos, decoder.vocabulary_size())?);
         let mut parsers = ParserFactory::new(&(vocabulary.clone() as TokEnv), InferenceCapabilities::default(), &[])?;
-        // The defaults suit a server that runs strangers' grammars; ours grow with the change.
+        // The default limits suit a server that runs untrusted grammars. Our grammars grow with the change.
         let limits = parsers.quiet().limits_mut();
-        (limits.initial_lexer_fuel, limits.step_lexer_fuel) = (100_000_000, 20_000_000);
-        (limits.max_items_in_row, limits.verbose_errors) = (100_000, false);
+        limits.initial_lexer_fuel = 100_000_000;
+        limits.step_lexer_fuel = 20_000_000;
+        limits.max_items_in_row = 100_000;
+        limits.verbose_errors = false;
         let affordable = usize::try_from(memory / 3).unwrap_or(usize::MAX) / decoder.cache_bytes_per_token();
-        let context = trained_context.min(LONGEST_CONTEXT).min(affordable);
+        let context = trained_context.min(MAX_CONTEXT).min(affordable);
         Ok(Self {
             name: name.into(),
             parameters: tensors.parameters(),
@@ -77,13 +81,13 @@ impl Runner {
             chat: Chat::new(chat_template, bos, eos, vocabulary.clone())?,
             vocabulary,
             parsers,
-            prefixes: Prefixes::new(affordable.min(2 * context)),
+            prefixes: PrefixCache::new(affordable.min(2 * context)),
         })
     }
 
     pub fn answer(&mut self, request: &Request, caller: &dyn Caller) -> Result<String, ModelError> {
         if self.parameters < TRUSTED_PARAMETERS && !self.has_warned {
-            self.has_warned = !caller.has_left();
+            self.has_warned = !caller.is_cancelled();
             caller.notice(Notice::Warning(format!(
                 "{} is too small to trust ({} parameters): it misses real faults and reports false ones. \
                  A hosted model or a local server reviews better and faster.",
@@ -92,7 +96,7 @@ impl Runner {
             )));
         }
         let prompt = self.prompt(request)?;
-        let limit = LONGEST_ANSWER.min(self.context - prompt.len());
+        let limit = MAX_ANSWER.min(self.context - prompt.len());
         self.generate(request, prompt, limit, caller).map_err(|cause| self.failure(&cause))?.ok_or_else(|| {
             let message = format!("{} did not finish its answer within {limit} tokens", self.name);
             ModelError::new(ModelErrorKind::Incomplete, message).hint("ask for less at once, or use a larger model")
@@ -100,7 +104,7 @@ impl Runner {
     }
 
     fn prompt(&self, request: &Request) -> Result<Vec<u32>, ModelError> {
-        let room = self.context.saturating_sub(SHORTEST_ANSWER);
+        let room = self.context.saturating_sub(MIN_ANSWER);
         let overflow = |size: String| {
             let message = format!("the prompt has {size}, and {} has room for {room} tokens", self.name);
             ModelError::new(ModelErrorKind::Overflow, message)
@@ -115,7 +119,7 @@ impl Runner {
         if prompt.len() > room { Err(overflow(format!("{} tokens", prompt.len()))) } else { Ok(prompt) }
     }
 
-    /// `None` if the answer reaches `limit` tokens, or the caller leaves.
+    /// Returns `None` if the answer reaches `limit` tokens or the call is cancelled.
     fn generate(
         &mut self,
         request: &Request,
@@ -124,7 +128,7 @@ impl Runner {
         caller: &dyn Caller,
     ) -> Fallible<Option<String>> {
         let grammar = self.grammar(request)?;
-        // The last token is always read again: what the model made of it is not kept.
+        // The last token is always read again, because its hidden state is not cached.
         let (_, reusable) = prompt.split_last().ok_or("the prompt is empty")?;
         let mut sequence = self.prefixes.take(reusable).unwrap_or_else(|| self.decoder.empty_sequence());
         let answer = self.write(Answer::new(&self.vocabulary, grammar), &mut sequence, &prompt, limit, caller);
@@ -150,7 +154,7 @@ impl Runner {
             let unread: Vec<u32> = prompt.iter().chain(answer.tokens()).skip(read).copied().collect();
             let mut last = None;
             for chunk in unread.chunks(CHUNK) {
-                if caller.has_left() {
+                if caller.is_cancelled() {
                     return Ok(None);
                 }
                 last = Some(self.decoder.read(sequence, chunk)?);
@@ -169,12 +173,12 @@ impl Runner {
 
     fn grammar(&self, request: &Request) -> Fallible<Option<Matcher>> {
         let Some(schema) = &request.schema else { return Ok(None) };
-        // A small model fills whatever room it is given.
+        // A small model fills any space that it is given, so its limits are tight.
         let small = self.parameters < TRUSTED_PARAMETERS;
         let caps = if small {
-            Caps { words: 40, items: 3, firm: true }
+            Caps { words: 40, items: 3, is_strict: true }
         } else {
-            Caps { words: 150, items: MOST_ITEMS, firm: false }
+            Caps { words: 150, items: MAX_ITEMS, is_strict: false }
         };
         let grammar = TopLevelGrammar::from_lark(grammar::lark(&schema.json, &request.citable, caps));
         Ok(Some(Matcher::new(Ok(self.parsers.create_parser(grammar)?))))

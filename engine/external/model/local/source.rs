@@ -1,4 +1,4 @@
-//! From a model's name to its files.
+//! Finds a local model's files from its name, on disk or on the hub.
 
 use std::path::{self, PathBuf};
 
@@ -6,15 +6,16 @@ use super::files::Files;
 use super::hub::{Hub, Repository};
 use super::machine::Machine;
 use crate::external::config::Env;
+use crate::external::model::error::misconfigured;
 use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify};
 
-pub struct Found {
-    /// Never the default's empty name.
+pub struct LocalModel {
+    /// The model's name. For the default model, this is the name that was chosen.
     pub model: String,
     pub files: Files,
 }
 
-impl Found {
+impl LocalModel {
     fn new(model: &str, files: Files) -> Self {
         Self { model: model.into(), files }
     }
@@ -38,27 +39,27 @@ impl Sources {
         }
     }
 
-    pub async fn find(&self, model: &str, notify: &Notify) -> Result<Found, ModelError> {
+    pub async fn find(&self, model: &str, notify: &Notify) -> Result<LocalModel, ModelError> {
         match repository(model) {
-            Some(repository) => Ok(Found::new(model, self.hub.fetch(repository, notify).await?)),
+            Some(repository) => Ok(LocalModel::new(model, self.hub.fetch(repository, notify).await?)),
             None if model.is_empty() => self.best_default(notify).await,
-            None => Ok(Found::new(model, self.at_path(model)?)),
+            None => Ok(LocalModel::new(model, self.at_path(model)?)),
         }
     }
 
     fn at_path(&self, model: &str) -> Result<Files, ModelError> {
-        // No shell expands a tilde that follows `local/`.
+        // A shell does not expand a tilde after `local/`.
         let in_home = model.strip_prefix("~/").and_then(|rest| Some(self.home.as_ref()?.join(rest)));
         let path = in_home.unwrap_or_else(|| path::absolute(model).unwrap_or(model.into()));
         let files = if path.exists() { Files::at(&path) } else { Err("it does not exist".into()) };
         files.map_err(|why| {
-            ModelError::new(ModelErrorKind::Configuration, format!("cannot use {}: {why}", path.display()))
+            misconfigured(format!("cannot use {}: {why}", path.display()))
                 .hint("write `local/OWNER/REPO`, `local/./FOLDER`, `local/FILE.gguf` or `local//ABSOLUTE/PATH`")
         })
     }
 
-    /// The first default that the hub gives. Once the hub itself has failed, the first that is on disk.
-    async fn best_default(&self, notify: &Notify) -> Result<Found, ModelError> {
+    /// The first default model that can be downloaded. If the hub itself fails, the first that is already on disk.
+    async fn best_default(&self, notify: &Notify) -> Result<LocalModel, ModelError> {
         let mut first_failure: Option<ModelError> = None;
         let mut hub_works = true;
         for (model, repository) in Machine::this().default_models().filter_map(|name| Some((name, repository(name)?))) {
@@ -71,14 +72,17 @@ impl Sources {
                     if let Some(failure) = first_failure {
                         notify(Notice::Note(format!("{failure}; falling back to local/{model}")));
                     }
-                    return Ok(Found::new(model, files));
+                    return Ok(LocalModel::new(model, files));
                 }
                 Ok(None) => {}
                 Err(error) if error.kind == ModelErrorKind::Denied => drop(first_failure.get_or_insert(error)),
-                Err(error) => (first_failure, hub_works) = (Some(error), false),
+                Err(error) => {
+                    first_failure = Some(error);
+                    hub_works = false;
+                }
             }
         }
-        let failure = first_failure.unwrap_or_else(|| ModelError::new(ModelErrorKind::Configuration, "none fits"));
+        let failure = first_failure.unwrap_or_else(|| misconfigured("none fits"));
         Err(ModelError {
             message: format!("no default model can be had: {failure}"),
             hint: Some("check the way to the hub, or name a model on disk with `--model local/FILE.gguf`".into()),
@@ -87,7 +91,7 @@ impl Sources {
     }
 }
 
-/// The name alone decides, so that a folder in the reviewed repository cannot stand in for a model on the hub.
+/// Only the name decides whether a model is on the hub, so that a folder in the reviewed repository cannot replace it.
 fn repository(model: &str) -> Option<Repository<'_>> {
     Repository::parse(model).filter(|_| model.contains(':') || !model.ends_with(".gguf"))
 }

@@ -1,4 +1,5 @@
-//! Text to tokens. Only a chat template can produce a control token: in any other text its spelling is plain text.
+//! Converts between text and tokens. Only the chat template can produce a control token: in any other text, the token's
+//! name is encoded as plain text.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -9,13 +10,13 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use tokenizers::Tokenizer;
 
-use super::Fallible;
+use super::error::Fallible;
 
-/// Models end their turn with these, whichever token their files call the end.
+/// Tokens that end a turn, in addition to the one that the model's files name.
 const ENDS_OF_TURN: [&str; 3] = ["<|im_end|>", "<|eot_id|>", "<|endoftext|>"];
 
 pub struct Vocabulary {
-    /// Knows no control tokens.
+    /// Has the control tokens removed.
     tokenizer: Tokenizer,
     trie: TokTrie,
     pub controls: HashMap<String, u32>,
@@ -23,7 +24,7 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// `size` is the number of tokens that the model scores, often a few more than have a spelling.
+    /// `size` is the number of tokens that the model scores, which is often a few more than the tokenizer defines.
     pub fn new(mut json: Json, eos: &str, size: usize) -> Fallible<Self> {
         #[derive(Deserialize)]
         struct Added {
@@ -31,11 +32,11 @@ impl Vocabulary {
             content: String,
         }
         let added = Vec::<Added>::deserialize(&json["added_tokens"])?;
-        let mut spellings = token_bytes_from_tokenizer_json(&json)?;
-        spellings.resize(size, Vec::new());
+        let mut all_token_bytes = token_bytes_from_tokenizer_json(&json)?;
+        all_token_bytes.resize(size, Vec::new());
         for Added { id, content } in &added {
-            if let Some(spelling) = spellings.get_mut(*id as usize) {
-                *spelling = [&[TokTrie::SPECIAL_TOKEN_MARKER], content.as_bytes()].concat();
+            if let Some(token_bytes) = all_token_bytes.get_mut(*id as usize) {
+                *token_bytes = [&[TokTrie::SPECIAL_TOKEN_MARKER], content.as_bytes()].concat();
             }
         }
         let usable = added.into_iter().filter(|token| (token.id as usize) < size && !token.content.is_empty());
@@ -47,7 +48,7 @@ impl Vocabulary {
         json["padding"] = Json::Null;
         Ok(Self {
             tokenizer: Tokenizer::from_bytes(serde_json::to_vec(&json)?)?,
-            trie: TokTrie::from(&TokRxInfo::new(size.try_into()?, eos), &spellings),
+            trie: TokTrie::from(&TokRxInfo::new(size.try_into()?, eos), &all_token_bytes),
             controls,
             ends,
         })
@@ -57,7 +58,7 @@ impl Vocabulary {
         Ok(self.tokenizer.encode_fast(text, false)?.get_ids().to_vec())
     }
 
-    pub fn spelling(&self, token: u32) -> &[u8] {
+    pub fn token_bytes(&self, token: u32) -> &[u8] {
         self.trie.token(token)
     }
 
@@ -70,11 +71,16 @@ impl Vocabulary {
     }
 
     pub fn is_text(&self, token: u32) -> bool {
-        self.spelling(token).first().is_some_and(|&first| first != TokTrie::SPECIAL_TOKEN_MARKER)
+        self.token_bytes(token).first().is_some_and(|&first| first != TokTrie::SPECIAL_TOKEN_MARKER)
     }
 
     pub fn decode(&self, tokens: &[u32]) -> Vec<u8> {
-        tokens.iter().filter(|&&token| self.is_text(token)).flat_map(|&token| self.spelling(token)).copied().collect()
+        tokens
+            .iter()
+            .filter(|&&token| self.is_text(token))
+            .flat_map(|&token| self.token_bytes(token))
+            .copied()
+            .collect()
     }
 }
 
@@ -83,7 +89,7 @@ impl TokenizerEnv for Vocabulary {
         &self.trie
     }
 
-    /// The grammar needs exactly these bytes, and a tokenizer may add a space or normalize.
+    /// The grammar needs tokens for exactly these bytes, but a tokenizer may add a space or normalize the text.
     fn tokenize_bytes(&self, bytes: &[u8]) -> Vec<u32> {
         let usual = str::from_utf8(bytes).ok().and_then(|text| self.encode(text).ok());
         usual.filter(|tokens| self.decode(tokens) == bytes).unwrap_or_else(|| self.trie.greedy_tokenize(bytes))

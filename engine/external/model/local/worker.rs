@@ -1,4 +1,4 @@
-//! The thread that holds the models. It takes one request at a time, since each uses every core.
+//! The thread that runs local models. It handles one request at a time, because each request uses every core.
 
 use std::collections::HashMap;
 use std::sync::{Arc, mpsc};
@@ -7,13 +7,13 @@ use std::thread;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::runner::{Caller, Runner};
-use super::source::Found;
+use super::source::LocalModel;
 use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify, Request, Usage};
 
 pub struct Worker(mpsc::Sender<Job>);
 
 struct Job {
-    model: Arc<Found>,
+    model: Arc<LocalModel>,
     request: Request,
     events: UnboundedSender<Event>,
 }
@@ -27,15 +27,15 @@ enum Event {
 impl Worker {
     pub fn start(memory: u64) -> Self {
         let (jobs, queue) = mpsc::channel();
-        // Without a thread the queue is closed, and `answer` reports that.
+        // If the thread cannot start, the queue closes and `answer` reports the failure.
         let _ = thread::Builder::new().name("local-model".into()).spawn(move || serve(&queue, memory));
         Self(jobs)
     }
 
-    /// Dropping the future stops the work within one token, or one chunk of the prompt.
+    /// Dropping the future stops the work after the current token or chunk of the prompt.
     pub async fn answer(
         &self,
-        model: Arc<Found>,
+        model: Arc<LocalModel>,
         request: &Request,
         usage: &mut Usage,
         notify: &Notify,
@@ -60,8 +60,8 @@ impl Worker {
 
 fn serve(queue: &mpsc::Receiver<Job>, memory: u64) {
     let mut runners = HashMap::new();
-    for Job { model, request, events } in queue.iter().filter(|job| !job.events.has_left()) {
-        // Inside candle's pool, its many small operations need not wake another thread.
+    for Job { model, request, events } in queue.iter().filter(|job| !job.events.is_cancelled()) {
+        // Run inside candle's thread pool, so that its many small operations need not wake another thread.
         let result = candle_core::utils::with_threadpool(|| {
             let load = || Runner::load(&format!("local/{}", model.model), &model.files, memory);
             let runner = runners.entry(model.model.clone()).or_insert_with(load);
@@ -80,7 +80,7 @@ impl Caller for UnboundedSender<Event> {
         let _ = self.send(Event::Used(usage));
     }
 
-    fn has_left(&self) -> bool {
+    fn is_cancelled(&self) -> bool {
         self.is_closed()
     }
 }

@@ -1,4 +1,4 @@
-//! Gemini CLI, in headless mode.
+//! Runs Gemini CLI in headless mode.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -7,10 +7,10 @@ use std::{fs, io};
 use regex::Regex;
 use serde_json::{Value as Json, json};
 
-use super::{Assistant, End, Heard, Launch, SYSTEM_PROMPT, user_home, words};
+use super::assistant::{Assistant, End, Launch, Outcome, SYSTEM_PROMPT, strings, user_home};
 use crate::external::config::Env;
-use crate::external::model::remote::Lenient;
 use crate::external::model::{Effort, Usage};
+use crate::external::net::JsonExt;
 
 pub const GEMINI_CLI: Assistant = Assistant {
     provider: "gemini-cli",
@@ -21,21 +21,22 @@ pub const GEMINI_CLI: Assistant = Assistant {
     read_log,
 };
 
-/// A tool that a policy denies outright is not offered to the model.
+/// A policy that denies every tool. Denied tools are not offered to the model.
 const NO_TOOLS: &str = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n";
 const LOGIN_FILES: [&str; 3] = ["oauth_creds.json", "google_accounts.json", "gemini-credentials.json"];
-/// The parts of the user's settings that carry over: how to log in, and the usual model.
+/// The user's settings that are kept: the login method and the default model.
 const KEPT_SETTINGS: [[&str; 2]; 2] = [["security", "auth"], ["model", "name"]];
-/// Its telemetry, which alone says how each answer ended.
+/// The telemetry file, which is the only record of how each answer ended.
 const LOG: &str = "telemetry.json";
-/// They would send that elsewhere, and perhaps the prompt with it.
+/// Variables with this prefix could send the telemetry elsewhere, and the prompt with it.
 const LOG_VARIABLES: &str = "GEMINI_TELEMETRY_";
 
-/// Its settings may have comments.
+/// Finds the comments that Gemini CLI allows in its JSON settings.
 static STRING_OR_COMMENT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/"#).expect("a built-in pattern is valid"));
 
-/// The folder becomes its home, so that it finds none of the user's hooks and its record of the prompt is deleted.
+/// Makes `folder` the program's home, so that it finds none of the user's hooks and its record of the prompt is
+/// deleted.
 fn prepare(folder: &Path, env: &Env, _: Option<Effort>) -> io::Result<Launch> {
     let users = env.path("GEMINI_CLI_HOME").or_else(|| user_home(env));
     let of_user = |path: PathBuf| fs::read(users.as_ref()?.join(path)).ok();
@@ -45,25 +46,26 @@ fn prepare(folder: &Path, env: &Env, _: Option<Effort>) -> io::Result<Launch> {
     for name in LOGIN_FILES {
         of_user(settings_folder.join(name)).map(|login| fs::write(own.join(name), login)).transpose()?;
     }
-    // It takes the nearest such file above it, which must not be one that somebody left among the temporary files.
+    // Gemini CLI loads the nearest `.env` above its folder. Always write one, so that it cannot find a stray file in
+    // the system's temporary folder.
     let variables = of_user(settings_folder.join(".env")).or_else(|| of_user(".env".into())).unwrap_or_default();
     let variables = String::from_utf8_lossy(&variables);
     let kept: String = variables.split_inclusive('\n').filter(|line| !line.contains(LOG_VARIABLES)).collect();
     fs::write(folder.join(".env"), kept)?;
     let users_settings = of_user(settings_folder.join("settings.json")).unwrap_or_default();
-    fs::write(own.join("settings.json"), settings(folder, &String::from_utf8_lossy(&users_settings)).to_string())?;
+    fs::write(own.join("settings.json"), settings(folder, &encoding_rs::UTF_8.decode(&users_settings).0).to_string())?;
 
     let policy = folder.join("no-tools.toml");
     fs::write(&policy, NO_TOOLS)?;
     let system_prompt = folder.join("system.md");
     fs::write(&system_prompt, SYSTEM_PROMPT)?;
-    let mut arguments = words(["--output-format=stream-json", "--skip-trust", "--approval-mode=default"]);
-    arguments.extend(words(["--extensions=none", "--allowed-mcp-server-names=none"]));
+    let mut arguments = strings(["--output-format=stream-json", "--skip-trust", "--approval-mode=default"]);
+    arguments.extend(strings(["--extensions=none", "--allowed-mcp-server-names=none"]));
     arguments.push(format!("--admin-policy={}", policy.display()));
     let variables = vec![
         ("GEMINI_CLI_HOME", folder.into()),
         ("GEMINI_SYSTEM_MD", system_prompt.into()),
-        // After a failure it saves the prompt there.
+        // After a failure, Gemini CLI saves the prompt in the temporary folder.
         ("TMPDIR", folder.into()),
     ];
     Ok(Launch { arguments, variables, withheld: Some(LOG_VARIABLES) })
@@ -71,7 +73,7 @@ fn prepare(folder: &Path, env: &Env, _: Option<Effort>) -> io::Result<Launch> {
 
 fn settings(folder: &Path, users: &str) -> Json {
     let mut settings = json!({
-        // An administrator's policies put moot's out of force, but not this.
+        // An administrator's policies override our policy file, but not this setting.
         "tools": {"core": []},
         "hooksConfig": {"enabled": false},
         "skills": {"enabled": false},
@@ -79,7 +81,7 @@ fn settings(folder: &Path, users: &str) -> Json {
         "privacy": {"usageStatisticsEnabled": false},
         "telemetry": {"enabled": true, "target": "local", "logPrompts": false, "outfile": folder.join(LOG).to_string_lossy()},
     });
-    let users = STRING_OR_COMMENT.replace_all(users.trim_start_matches('\u{feff}'), "$1");
+    let users = STRING_OR_COMMENT.replace_all(users, "$1");
     let users: Json = serde_json::from_str(&users).unwrap_or_default();
     for [group, name] in KEPT_SETTINGS {
         if let Some(value) = users[group].get(name) {
@@ -89,22 +91,22 @@ fn settings(folder: &Path, users: &str) -> Json {
     settings
 }
 
-fn read(event: &Json, heard: &mut Heard) {
+fn read(event: &Json, outcome: &mut Outcome) {
     match event["type"].text() {
         "message" if event["role"] == "assistant" => {
-            heard.text += event["content"].text();
-            heard.began = heard.began.or(event["timestamp"].text().parse().ok());
+            outcome.text += event["content"].text();
+            outcome.began = outcome.began.or(event["timestamp"].text().parse().ok());
         }
-        "tool_use" => heard.used_tool = Some(event["tool_name"].text().into()),
-        // It gives up on a loop with only a warning.
+        "tool_use" => outcome.used_tool = Some(event["tool_name"].text().into()),
+        // When Gemini CLI gives up on a loop, it reports only a warning.
         "error" if event["severity"] == "error" || event["message"].text().starts_with("Loop detected") => {
-            heard.cut(event["message"].text());
+            outcome.mark_incomplete(event["message"].text());
         }
         "result" => {
             let [input_tokens, cached_tokens, output_tokens] =
                 ["input_tokens", "cached", "output_tokens"].map(|key| event["stats"][key].count());
-            heard.usage = Usage { input_tokens, cached_tokens, cache_write_tokens: 0, output_tokens };
-            heard.end = Some(match event["status"].text() {
+            outcome.usage = Usage { input_tokens, cached_tokens, cache_write_tokens: 0, output_tokens };
+            outcome.end = Some(match event["status"].text() {
                 "success" => End::Finished,
                 _ => End::Failed(event["error"]["message"].text().into()),
             });
@@ -113,27 +115,28 @@ fn read(event: &Json, heard: &mut Heard) {
     }
 }
 
-/// Its output reports success for an answer that was cut or filtered, and joins what came before a retry to the rest.
-fn read_log(folder: &Path, heard: &mut Heard) {
+/// Checks the telemetry for an incomplete answer. The regular output reports success for an answer that was cut off or
+/// filtered, and joins the text from before a retry to the text after it.
+fn read_log(folder: &Path, outcome: &mut Outcome) {
     let log = fs::read(folder.join(LOG)).unwrap_or_default();
     let mut finish_reasons = Json::Null;
     for record in serde_json::Deserializer::from_slice(&log).into_iter::<Json>().map_while(Result::ok) {
         let event = &record["attributes"];
         let time = event["event.timestamp"].text().parse::<jiff::Timestamp>().ok();
         match event["event.name"].text() {
-            // Others choose a model, or look for loops.
+            // Utility calls only choose a model or detect loops.
             "gemini_cli.api_response" if !event["role"].text().starts_with("utility") => {
                 finish_reasons = event["finish_reasons"].clone();
             }
             "gemini_cli.chat.content_retry" | "gemini_cli.network_retry_attempt"
-                if heard.began.is_some_and(|began| time.is_none_or(|time| began <= time)) =>
+                if outcome.began.is_some_and(|began| time.is_none_or(|time| began <= time)) =>
             {
-                heard.cut("it broke off, and began again");
+                outcome.mark_incomplete("it broke off, and began again");
             }
             _ => {}
         }
     }
     if let Some(reason) = finish_reasons.items().iter().find(|reason| **reason != "stop") {
-        heard.cut(reason.text());
+        outcome.mark_incomplete(reason.text());
     }
 }

@@ -1,4 +1,4 @@
-//! One run of an assistant's program, within a model call's limits.
+//! Runs an assistant's program once, within the time and size limits of a model call.
 
 use std::io;
 use std::path::Path;
@@ -12,10 +12,10 @@ use crate::external::config::Env;
 use crate::util::limits::{ANSWER_MIB, CALL_SECONDS};
 use crate::util::platform::Group;
 
-/// In longest answers. Some programs repeat the prompt before the answer.
-const LONGEST_OUTPUT: u64 = 2;
+/// The output limit, as a multiple of `ANSWER_MIB`. Some programs repeat the prompt before the answer.
+const MAX_OUTPUT_FACTOR: u64 = 2;
 
-pub struct Ran {
+pub struct ProcessOutput {
     pub succeeded: bool,
     stdout: Vec<u8>,
     stderr: Vec<u8>,
@@ -23,8 +23,8 @@ pub struct Ran {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Stopped {
-    #[error("printed more than the limit of {} MiB; {}", LONGEST_OUTPUT * (ANSWER_MIB.bytes() >> 20), ANSWER_MIB.raise())]
-    Flooded,
+    #[error("printed more than the limit of {} MiB; {}", MAX_OUTPUT_FACTOR * (ANSWER_MIB.bytes() >> 20), ANSWER_MIB.raise())]
+    TooMuchOutput,
     #[error("took longer than the limit of {}; {}", CALL_SECONDS, CALL_SECONDS.raise())]
     TimedOut,
 }
@@ -36,7 +36,7 @@ pub async fn run(
     dir: &Path,
     env: &Env,
     input: &str,
-) -> io::Result<Result<Ran, Stopped>> {
+) -> io::Result<Result<ProcessOutput, Stopped>> {
     let mut command = Command::new(program);
     command.args(arguments).current_dir(dir).env_clear().envs(env.iter()).kill_on_drop(true);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -45,7 +45,7 @@ pub async fn run(
     let stdout = child.stdout.take();
     let stderr = child.stderr.take();
     let write = async {
-        // A program that ends without reading it all says why.
+        // Ignore write errors: a program that exits without reading its input reports the reason itself.
         if let Some(mut stdin) = stdin {
             let _ = stdin.write_all(input.as_bytes()).await;
         }
@@ -53,34 +53,38 @@ pub async fn run(
     };
     let wait = async {
         let status = child.wait().await;
-        // What it left behind would hold the pipes open.
+        // Kill any remaining child processes, which would keep the pipes open.
         drop(group);
         Ok(status.is_ok_and(|status| status.success()))
     };
     let all =
         tokio::time::timeout(CALL_SECONDS.time(), async { tokio::try_join!(write, read(stdout), read(stderr), wait) })
             .await;
-    Ok(all.unwrap_or(Err(Stopped::TimedOut)).map(|((), stdout, stderr, succeeded)| Ran { succeeded, stdout, stderr }))
+    Ok(all.unwrap_or(Err(Stopped::TimedOut)).map(|((), stdout, stderr, succeeded)| ProcessOutput {
+        succeeded,
+        stdout,
+        stderr,
+    }))
 }
 
 async fn read(pipe: Option<impl AsyncRead + Unpin>) -> Result<Vec<u8>, Stopped> {
     let mut bytes = Vec::new();
-    let most = LONGEST_OUTPUT * ANSWER_MIB.bytes();
+    let max = MAX_OUTPUT_FACTOR * ANSWER_MIB.bytes();
     if let Some(pipe) = pipe {
-        // What was read up to an error then lacks its last event.
-        let _ = pipe.take(most + 1).read_to_end(&mut bytes).await;
+        // After a read error the output lacks its final event, which the caller reports.
+        let _ = pipe.take(max + 1).read_to_end(&mut bytes).await;
     }
-    if bytes.len() as u64 > most { Err(Stopped::Flooded) } else { Ok(bytes) }
+    if bytes.len() as u64 > max { Err(Stopped::TooMuchOutput) } else { Ok(bytes) }
 }
 
-impl Ran {
-    /// The lines of its output that are JSON. Others are notices, such as of an update.
+impl ProcessOutput {
+    /// The lines of stdout that are JSON. Other lines are notices, such as of an available update.
     pub fn events(&self) -> impl Iterator<Item = Json> {
         self.stdout.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
     }
 
-    /// The end of its stderr.
-    pub fn complaint(&self) -> String {
+    /// The last lines of stderr, for an error message.
+    pub fn stderr_tail(&self) -> String {
         let stderr = String::from_utf8_lossy(&self.stderr);
         let lines: Vec<&str> = stderr.lines().filter(|line| !line.trim().is_empty()).collect();
         if lines.is_empty() {

@@ -1,12 +1,12 @@
-//! A whole conversation as one prompt, with moot's tools described in words, and the reply to it.
+//! Writes a whole conversation as one prompt, with moot's tools described in words, and parses the reply.
 
 use serde_json::{Value as Json, json};
 
-use crate::external::model::remote::Lenient;
 use crate::external::model::{Message, Reply, Request, ToolCall};
+use crate::external::net::JsonExt;
 use crate::util::digest::Digest;
 
-/// The programs read `@path` in a prompt as an order to attach that file, so a prompt holds one of these in its place.
+/// Substitutes for `@`, because the programs treat `@path` in a prompt as an instruction to attach that file.
 const AT_SIGNS: [char; 3] = ['＠', '﹫', '⊚'];
 
 const TOOLS: &str = "Before you answer, you may call the tools below. To call some, reply with nothing but \
@@ -14,7 +14,7 @@ const TOOLS: &str = "Before you answer, you may call the tools below. To call so
 
 pub struct Transcript {
     pub text: String,
-    /// What stands for `@`, where there was any.
+    /// The substitute for `@`, if one was needed and the text did not already contain it.
     at_sign: Option<char>,
 }
 
@@ -27,8 +27,8 @@ impl Transcript {
             let tools = request.tools.iter().map(|tool| format!("- {}: {} {}", tool.name, tool.about, tool.parameters));
             parts.push(tools.fold(TOOLS.into(), |all: String, tool| all + "\n" + &tool));
         }
-        parts.extend(request.history.iter().flat_map(said));
-        // Never a slash first, which would be a command.
+        parts.extend(request.history.iter().flat_map(render_message));
+        // The heading ensures that the prompt never starts with a slash, which would be read as a command.
         let text = format!("# Task\n\n{}", parts.join("\n\n").trim_start());
 
         if !text.contains('@') {
@@ -56,7 +56,7 @@ impl Transcript {
     }
 }
 
-fn said(message: &Message) -> Vec<String> {
+fn render_message(message: &Message) -> Vec<String> {
     match message {
         Message::User(text) => vec![text.clone()],
         Message::Assistant(reply) if reply.tool_calls.is_empty() => vec![quoted("You replied:", &reply.text)],
@@ -71,7 +71,7 @@ fn said(message: &Message) -> Vec<String> {
     }
 }
 
-/// A text cannot hold its own hash, and so cannot close its quotation.
+/// Wraps `text` in tags that contain its hash. A text cannot contain its own hash, so it cannot close the tags.
 fn quoted(heading: &str, text: &str) -> String {
     let mark: String = Digest::of([text]).chars().take(16).collect();
     format!("{heading}\n<quote-{mark}>\n{text}\n</quote-{mark}>")

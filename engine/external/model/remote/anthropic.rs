@@ -1,14 +1,15 @@
-//! Anthropic's Messages API.
+//! The dialect for Anthropic's Messages API.
 
 use serde_json::{Value as Json, json};
 
-use super::dialect::{Call, Dialect, Lenient, arguments_object, without_nulls};
-use super::draft::{Draft, End, append};
+use super::dialect::{Call, Dialect};
+use super::json::{append, arguments_object, without_nulls};
+use super::partial::{End, PartialReply};
 use super::schema::BOUNDS;
-use crate::external::model::Usage;
-use crate::external::model::{Message, Reply, ToolCall, ToolResult};
+use crate::external::model::{Message, Reply, ToolCall, ToolResult, Usage};
+use crate::external::net::JsonExt;
 
-/// The content blocks of an answer. Thinking has to go back unchanged, and in its place.
+/// The key in `Reply::opaque` for an answer's content blocks. Thinking blocks must be sent back unchanged and in order.
 const BLOCKS: &str = "blocks";
 
 pub struct Anthropic;
@@ -34,11 +35,11 @@ impl Dialect for Anthropic {
             Message::Assistant(reply) => ("assistant", assistant(reply)),
             Message::ToolResults(results) => ("user", results.iter().map(tool_result).collect()),
         }));
-        // An empty answer cannot be sent back. The user's messages around it are read as one.
+        // The API rejects an empty message. It merges the user messages on either side of a dropped one.
         messages.retain(|(_, content)| !content.is_empty());
-        // With tools the conversation goes on, and its next turn reads all of this from the cache.
-        let goes_on = !call.request.tools.is_empty() && !call.quirks.no_breakpoints;
-        if let Some(last) = messages.last_mut().and_then(|(_, content)| content.last_mut()).filter(|_| goes_on) {
+        // With tools there will be another turn, which can then read the whole conversation from the cache.
+        let continues = !call.request.tools.is_empty() && !call.workarounds.no_breakpoints;
+        if let Some(last) = messages.last_mut().and_then(|(_, content)| content.last_mut()).filter(|_| continues) {
             last["cache_control"] = breakpoint;
         }
         let messages: Vec<_> =
@@ -55,18 +56,18 @@ impl Dialect for Anthropic {
         })
     }
 
-    fn read(&self, event: &Json, draft: &mut Draft) {
+    fn read(&self, event: &Json, partial: &mut PartialReply) {
         match event["type"].text() {
             "message_start" => {
-                draft.begun = true;
-                read_input_usage(&event["message"]["usage"], draft);
+                partial.begun = true;
+                read_input_usage(&event["message"]["usage"], partial);
             }
-            "content_block_start" => start_block(&event["content_block"], draft),
-            "content_block_delta" => extend_block(&event["delta"], draft),
-            "message_delta" => read_end(&event["delta"]["stop_reason"], &event["usage"], draft),
+            "content_block_start" => start_block(&event["content_block"], partial),
+            "content_block_delta" => extend_block(&event["delta"], partial),
+            "message_delta" => read_end(&event["delta"]["stop_reason"], &event["usage"], partial),
             "message" | "" if event["content"].is_array() => {
-                event["content"].items().iter().for_each(|block| start_block(block, draft));
-                read_end(&event["stop_reason"], &event["usage"], draft);
+                event["content"].items().iter().for_each(|block| start_block(block, partial));
+                read_end(&event["stop_reason"], &event["usage"], partial);
             }
             _ => {}
         }
@@ -92,28 +93,28 @@ fn tool_result(result: &ToolResult) -> Json {
     json!({"type": "tool_result", "tool_use_id": result.call.id, "content": result.text, "is_error": result.failed})
 }
 
-fn start_block(block: &Json, draft: &mut Draft) {
-    draft.begun = true;
+fn start_block(block: &Json, partial: &mut PartialReply) {
+    partial.begun = true;
     match block["type"].text() {
         "" => return,
-        "text" => draft.text += block["text"].text(),
+        "text" => partial.text += block["text"].text(),
         "tool_use" => {
-            // In a stream the input starts as an empty object, and then comes as text.
+            // In a stream, the input starts as an empty object and then arrives as text.
             let input = block.get("input").filter(|input| **input != json!({})).unwrap_or(&Json::Null);
-            draft.extend_call(draft.next_call(), block["id"].text(), block["name"].text(), input);
+            partial.extend_call(partial.next_call(), block["id"].text(), block["name"].text(), input);
         }
         _ => {}
     }
-    draft.keep(BLOCKS, block.clone());
+    partial.keep(BLOCKS, block.clone());
 }
 
-/// Blocks come one after another, so a delta belongs to the last.
-fn extend_block(delta: &Json, draft: &mut Draft) {
-    draft.text += delta["text"].text();
-    if let (Some(piece), Some(last)) = (delta.get("partial_json"), draft.next_call().checked_sub(1)) {
-        draft.extend_call(last, "", "", piece);
+/// Blocks arrive in order, so a delta belongs to the last block.
+fn extend_block(delta: &Json, partial: &mut PartialReply) {
+    partial.text += delta["text"].text();
+    if let (Some(piece), Some(last)) = (delta.get("partial_json"), partial.next_call().checked_sub(1)) {
+        partial.extend_call(last, "", "", piece);
     }
-    let Some(block) = draft.opaque[BLOCKS].as_array_mut().and_then(|blocks| blocks.last_mut()) else { return };
+    let Some(block) = partial.opaque[BLOCKS].as_array_mut().and_then(|blocks| blocks.last_mut()) else { return };
     for field in ["text", "thinking", "signature"] {
         if let Some(piece) = delta[field].as_str() {
             append(&mut block[field], piece);
@@ -121,10 +122,10 @@ fn extend_block(delta: &Json, draft: &mut Draft) {
     }
 }
 
-/// Counts are totals so far, and a later event may leave some out. `input_tokens` excludes the cache's.
-fn read_input_usage(reported: &Json, draft: &mut Draft) {
-    let usage = *draft.usage;
-    *draft.usage = Usage::of_parts([
+/// The counts are running totals, and a later event may omit some. `input_tokens` excludes cached tokens.
+fn read_input_usage(reported: &Json, partial: &mut PartialReply) {
+    let usage = *partial.usage;
+    *partial.usage = Usage::of_parts([
         usage.fresh_tokens().max(reported["input_tokens"].count()),
         usage.cached_tokens.max(reported["cache_read_input_tokens"].count()),
         usage.cache_write_tokens.max(reported["cache_creation_input_tokens"].count()),
@@ -132,13 +133,18 @@ fn read_input_usage(reported: &Json, draft: &mut Draft) {
     ]);
 }
 
-fn read_end(reason: &Json, usage: &Json, draft: &mut Draft) {
-    read_input_usage(usage, draft);
-    draft.usage.output_tokens = usage["output_tokens"].count();
-    draft.end = reason.as_str().map(|reason| match reason {
+fn read_end(reason: &Json, usage: &Json, partial: &mut PartialReply) {
+    read_input_usage(usage, partial);
+    partial.usage.output_tokens = usage["output_tokens"].count();
+    partial.end = reason.as_str().map(stop_reason);
+}
+
+/// Bedrock uses the same stop reasons.
+pub fn stop_reason(reason: &str) -> End {
+    match reason {
         "end_turn" | "stop_sequence" | "tool_use" => End::Finished,
         "max_tokens" => End::OutOfTokens,
         "model_context_window_exceeded" => End::OutOfContext,
         other => End::Stopped(other.into()),
-    });
+    }
 }

@@ -1,16 +1,18 @@
-//! Bedrock's Converse API, which is the same for all of its models.
+//! The dialect for Bedrock's Converse API, which serves all of Bedrock's models.
 
 use percent_encoding::utf8_percent_encode;
 use serde_json::{Value as Json, json};
 
-use super::dialect::{Call, Dialect, Lenient, arguments_object, without_nulls};
-use super::draft::{Draft, End, append};
-use super::quirks::Quirks;
+use super::anthropic::stop_reason;
+use super::dialect::{Call, Dialect};
+use super::json::{append, arguments_object, without_nulls};
+use super::partial::PartialReply;
 use super::schema::BOUNDS;
+use super::workarounds::Workarounds;
 use crate::external::model::{Message, Reply, ToolResult, Usage};
-use crate::external::net::PATH_SEGMENT;
+use crate::external::net::{JsonExt, PATH_SEGMENT};
 
-/// An answer's reasoning blocks, which have to go back unchanged. Each has its place in the stream as `at`.
+/// The key in `Reply::opaque` for reasoning blocks, which must be sent back unchanged. `at` is a block's stream index.
 const REASONING: &str = "converse_reasoning";
 
 pub struct Bedrock;
@@ -20,13 +22,13 @@ impl Dialect for Bedrock {
         ("", format!("/model/{}/converse-stream", utf8_percent_encode(model, PATH_SEGMENT)))
     }
 
-    /// The others answer a cache point with a 403, from which nothing can be learnt.
-    fn quirks(&self, model: &str) -> Quirks {
-        Quirks { no_breakpoints: !model.contains("claude") && !model.contains("nova"), ..Quirks::default() }
+    /// Only Claude and Nova support cache points. Other models answer one with a 403 that does not name the cause.
+    fn workarounds(&self, model: &str) -> Workarounds {
+        Workarounds { no_breakpoints: !model.contains("claude") && !model.contains("nova"), ..Workarounds::default() }
     }
 
     fn body(&self, call: &Call) -> Json {
-        let cache_point = || (!call.quirks.no_breakpoints).then(|| json!({"cachePoint": {"type": "default"}}));
+        let cache_point = || (!call.workarounds.no_breakpoints).then(|| json!({"cachePoint": {"type": "default"}}));
         let schema_prompt = call.schema_prompt();
         let opening = call.request.opening_blocks().chain(schema_prompt.as_deref().map(|text| (text, false)));
         let opening =
@@ -65,43 +67,38 @@ impl Dialect for Bedrock {
         })
     }
 
-    fn read(&self, event: &Json, draft: &mut Draft) {
-        draft.begun |= event.get("messageStart").is_some();
+    fn read(&self, event: &Json, partial: &mut PartialReply) {
+        partial.begun |= event.get("messageStart").is_some();
         let start = &event["contentBlockStart"];
         let step = &event["contentBlockDelta"];
         if let Some(tool) = start["start"].get("toolUse") {
             let at = start["contentBlockIndex"].count();
-            draft.extend_call(at, tool["toolUseId"].text(), tool["name"].text(), &Json::Null);
+            partial.extend_call(at, tool["toolUseId"].text(), tool["name"].text(), &Json::Null);
         }
         let at = step["contentBlockIndex"].count();
         let delta = &step["delta"];
-        draft.text += delta["text"].text();
+        partial.text += delta["text"].text();
         if let Some(tool) = delta.get("toolUse") {
-            draft.extend_call(at, "", "", &tool["input"]);
+            partial.extend_call(at, "", "", &tool["input"]);
         }
         if let Some(reasoning) = delta.get("reasoningContent") {
-            extend_reasoning(at, reasoning, draft);
+            extend_reasoning(at, reasoning, partial);
         }
         if let Some(reason) = event["messageStop"]["stopReason"].as_str() {
-            draft.end = Some(match reason {
-                "end_turn" | "stop_sequence" | "tool_use" => End::Finished,
-                "max_tokens" => End::OutOfTokens,
-                "model_context_window_exceeded" => End::OutOfContext,
-                other => End::Stopped(other.into()),
-            });
+            partial.end = Some(stop_reason(reason));
         }
         if let Some(usage) = event["metadata"].get("usage") {
             let parts = ["inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens", "outputTokens"];
-            *draft.usage = Usage::of_parts(parts.map(|key| usage[key].count()));
+            *partial.usage = Usage::of_parts(parts.map(|key| usage[key].count()));
         }
     }
 }
 
-fn extend_reasoning(at: u64, delta: &Json, draft: &mut Draft) {
-    if draft.opaque[REASONING].items().last().is_none_or(|last| last["at"] != at) {
-        draft.keep(REASONING, json!({"at": at}));
+fn extend_reasoning(at: u64, delta: &Json, partial: &mut PartialReply) {
+    if partial.opaque[REASONING].items().last().is_none_or(|last| last["at"] != at) {
+        partial.keep(REASONING, json!({"at": at}));
     }
-    let Some(block) = draft.opaque[REASONING].as_array_mut().and_then(|blocks| blocks.last_mut()) else { return };
+    let Some(block) = partial.opaque[REASONING].as_array_mut().and_then(|blocks| blocks.last_mut()) else { return };
     for field in ["text", "signature", "redactedContent"] {
         if let Some(piece) = delta[field].as_str() {
             append(&mut block[field], piece);
@@ -123,7 +120,7 @@ fn assistant(reply: &Reply) -> Vec<Json> {
     reasoning.chain(text).chain(calls).collect()
 }
 
-/// Only some models take a `status`, so a failure is left to its text.
+/// Only some models accept a `status` field, so a failure is reported in the text alone.
 fn tool_result(result: &ToolResult) -> Json {
     let text = if result.text.trim().is_empty() { "(nothing)" } else { &result.text };
     json!({"toolResult": {"toolUseId": result.call.id, "content": [{"text": text}]}})

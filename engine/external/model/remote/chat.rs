@@ -1,16 +1,18 @@
-//! Chat Completions, as OpenAI defined it and nearly every server and gateway speaks it.
+//! The dialect for OpenAI's Chat Completions API, which nearly every server and gateway supports.
 
 use serde_json::{Value as Json, json};
 
-use super::dialect::{Call, Dialect, Lenient, without_nulls};
-use super::draft::{Draft, End, append};
-use super::quirks::Detour;
+use super::dialect::{Call, Dialect};
+use super::json::{append, without_nulls};
+use super::partial::{End, PartialReply};
+use super::workarounds::ApiFallback;
 use crate::external::model::{Effort, Message, Reply, ToolSpec, Usage};
+use crate::external::net::JsonExt;
 
-/// Reasoning that a server may want back with the tool calls that it led to.
+/// The fields for reasoning, which a server may need back together with the tool calls that followed it.
 const REASONING: &str = "reasoning_content";
 const REASONING_DETAILS: &str = "reasoning_details";
-/// A call's own signature, by the call's place.
+/// The field for a tool call's signature. In `Reply::opaque` the signatures are keyed by the call's index.
 const EXTRA_CONTENT: &str = "extra_content";
 
 pub struct Chat {
@@ -40,9 +42,11 @@ impl Dialect for Chat {
         let schema = call.schema(&[]).map(|schema| {
             json!({"type": "json_schema", "json_schema": {"name": schema.name, "strict": true, "schema": schema.json}})
         });
-        // Older servers ignore the newer field without a word, and the answer would have no bound.
-        let bound = if self.azure == call.quirks.other_token_field { "max_tokens" } else { "max_completion_tokens" };
-        let forbids_reasoning = call.quirks.detour == Detour::NoReasoning && !call.request.tools.is_empty();
+        // Older servers silently ignore `max_completion_tokens`, which would leave the answer unbounded.
+        let bound =
+            if self.azure == call.workarounds.other_token_field { "max_tokens" } else { "max_completion_tokens" };
+        let forbids_reasoning =
+            call.workarounds.api_fallback == ApiFallback::NoReasoning && !call.request.tools.is_empty();
         let mut body = json!({
             "model": call.model,
             "messages": [],
@@ -51,17 +55,17 @@ impl Dialect for Chat {
             "reasoning_effort": if forbids_reasoning { Some("none") } else { call.effort().map(Effort::name) },
             bound: call.answer_tokens,
             "stream": true,
-            "stream_options": (!call.quirks.no_stream_options).then(|| json!({"include_usage": true})),
+            "stream_options": (!call.workarounds.no_stream_options).then(|| json!({"include_usage": true})),
         });
-        // `json!` would copy them.
+        // Assigned separately, because `json!` would copy the messages.
         body["messages"] = messages.into();
         body
     }
 
-    fn read(&self, event: &Json, draft: &mut Draft) {
+    fn read(&self, event: &Json, partial: &mut PartialReply) {
         if let Some(usage) = event.get("usage").filter(|usage| usage.is_object()) {
             let details = &usage["prompt_tokens_details"];
-            *draft.usage = Usage {
+            *partial.usage = Usage {
                 input_tokens: usage["prompt_tokens"].count(),
                 cached_tokens: details["cached_tokens"].count(),
                 cache_write_tokens: details["cache_write_tokens"].count(),
@@ -72,9 +76,9 @@ impl Dialect for Chat {
         let delta = &choice["delta"];
         let whole = &choice["message"];
         if delta.is_object() || whole.is_object() {
-            read_message(if delta.is_object() { delta } else { whole }, draft);
+            read_message(if delta.is_object() { delta } else { whole }, partial);
         }
-        draft.end = Some(match choice["finish_reason"].text().to_lowercase().as_str() {
+        partial.end = Some(match choice["finish_reason"].text().to_lowercase().as_str() {
             "" if delta.is_object() || !whole.is_object() => return,
             "" | "stop" | "tool_calls" | "function_call" | "eos" | "eos_token" | "end_turn" => End::Finished,
             "length" | "max_tokens" | "model_length" => End::OutOfTokens,
@@ -114,51 +118,52 @@ fn assistant(reply: &Reply) -> Json {
     }))
 }
 
-fn read_message(message: &Json, draft: &mut Draft) {
-    draft.begun = true;
-    draft.text += message["content"].text();
+fn read_message(message: &Json, partial: &mut PartialReply) {
+    partial.begun = true;
+    partial.text += message["content"].text();
     for part in message["content"].items().iter().filter(|part| part["type"] == "text") {
-        draft.text += part["text"].text();
+        partial.text += part["text"].text();
     }
-    draft.refusal += message["refusal"].text();
+    partial.refusal += message["refusal"].text();
     // A server may send the same text under both names.
-    draft.reasoning += message[REASONING].as_str().filter(|it| !it.is_empty()).unwrap_or(message["reasoning"].text());
+    partial.reasoning += message[REASONING].as_str().filter(|it| !it.is_empty()).unwrap_or(message["reasoning"].text());
     if let Some(piece) = message[REASONING].as_str() {
-        append(&mut draft.opaque[REASONING], piece);
+        append(&mut partial.opaque[REASONING], piece);
     }
     for detail in message[REASONING_DETAILS].items() {
-        keep_detail(detail, draft);
+        keep_detail(detail, partial);
     }
     for call in message["tool_calls"].items() {
         let id = call["id"].text();
         let function = &call["function"];
-        let index = place_of(call, draft);
-        draft.extend_call(index, id, function["name"].text(), &function["arguments"]);
+        let index = call_index(call, partial);
+        partial.extend_call(index, id, function["name"].text(), &function["arguments"]);
         if let Some(extra) = call.get(EXTRA_CONTENT) {
-            draft.opaque[EXTRA_CONTENT][(draft.calls.len() - 1).to_string()] = extra.clone();
+            partial.opaque[EXTRA_CONTENT][(partial.calls.len() - 1).to_string()] = extra.clone();
         }
     }
 }
 
-/// Some servers number no call, or give all the same number: then a new id or name starts a new one.
-fn place_of(call: &Json, draft: &Draft) -> u64 {
+/// The index of the tool call that a delta belongs to. Some servers send no index, or the same index for every call. A
+/// new id or name then starts a new call.
+fn call_index(call: &Json, partial: &PartialReply) -> u64 {
     let id = call["id"].text();
-    let last = draft.next_call().saturating_sub(1);
+    let last = partial.next_call().saturating_sub(1);
     let index = call["index"].as_u64().unwrap_or(last);
     let starts = !call["function"]["name"].text().is_empty();
     let other = |known: &str| if id.is_empty() { call["index"].is_null() } else { known != id };
-    if starts && draft.calls.get(&index).is_some_and(|known| other(&known.id)) { draft.next_call() } else { index }
+    if starts && partial.calls.get(&index).is_some_and(|known| other(&known.id)) { partial.next_call() } else { index }
 }
 
-/// The text of one detail comes in pieces, and its signature last.
-fn keep_detail(detail: &Json, draft: &mut Draft) {
-    let last = draft.opaque[REASONING_DETAILS].as_array_mut().and_then(|details| details.last_mut());
+/// Adds a reasoning detail. Its text arrives in pieces, followed by its signature.
+fn keep_detail(detail: &Json, partial: &mut PartialReply) {
+    let last = partial.opaque[REASONING_DETAILS].as_array_mut().and_then(|details| details.last_mut());
     let continues = |last: &&mut Json| last["type"] == "reasoning.text" && last["signature"].text().is_empty();
     match last.filter(continues).filter(|_| detail["type"] == "reasoning.text") {
         Some(last) => {
             append(&mut last["text"], detail["text"].text());
             last["signature"] = detail["signature"].clone();
         }
-        None => draft.keep(REASONING_DETAILS, detail.clone()),
+        None => partial.keep(REASONING_DETAILS, detail.clone()),
     }
 }

@@ -1,18 +1,18 @@
-//! What differs between the providers' APIs.
+//! The trait for one HTTP API, and the request as that API will receive it.
 
 use serde_json::{Value as Json, json};
 
-use super::draft::Draft;
-use super::quirks::{Format, Quirks};
-use super::{anthropic, bedrock, chat, gemini, ollama, responses, schema, vertex};
-use crate::external::config::Api;
-use crate::external::model::{Effort, Request, Schema, ToolCall, ToolSpec};
+use super::json::without_nulls;
+use super::partial::PartialReply;
+use super::schema;
+use super::workarounds::{Format, Workarounds};
+use crate::external::model::{Effort, Request, Schema, ToolSpec};
 
 pub trait Dialect: Sync {
-    /// Where requests go: the API's root, which the base URL may include or leave out, and the path below it.
+    /// The API's root path, which the base URL may already include, and the request's path below that root.
     fn path(&self, model: &str) -> (&'static str, String);
 
-    /// The header for a key, where that is no bearer token.
+    /// The header for the API key. `None` sends the key as a bearer token.
     fn key_header(&self) -> Option<&'static str> {
         None
     }
@@ -21,56 +21,34 @@ pub trait Dialect: Sync {
         &[]
     }
 
-    /// What is known of the model before its first refusal.
-    fn quirks(&self, _model: &str) -> Quirks {
-        Quirks::default()
+    /// The workarounds that a model is known to need before any request is sent.
+    fn workarounds(&self, _model: &str) -> Workarounds {
+        Workarounds::default()
     }
 
-    /// A field that is null is left out.
+    /// The request's body. Top-level fields that are null are removed before it is sent.
     fn body(&self, call: &Call) -> Json;
 
-    /// Takes one event of a stream, or the whole answer of a server that does not stream.
-    fn read(&self, event: &Json, draft: &mut Draft);
+    /// Reads one event of a stream, or the whole response of a server that does not stream.
+    fn read(&self, event: &Json, partial: &mut PartialReply);
 }
 
-pub fn of(api: Api) -> &'static dyn Dialect {
-    match api {
-        Api::Chat => &chat::Chat { azure: false },
-        Api::Azure => &chat::Chat { azure: true },
-        Api::Responses => &responses::Responses { azure: false },
-        Api::Anthropic => &anthropic::Anthropic,
-        Api::Gemini => &gemini::Gemini,
-        Api::Ollama => &ollama::Ollama,
-        Api::Bedrock => &bedrock::Bedrock,
-        Api::Vertex => &vertex::Vertex,
-    }
-}
-
-/// The Responses API that stands beside a server's Chat Completions.
-pub fn responses_beside(api: Api) -> Option<&'static dyn Dialect> {
-    match api {
-        Api::Chat => Some(&responses::Responses { azure: false }),
-        Api::Azure => Some(&responses::Responses { azure: true }),
-        _ => None,
-    }
-}
-
-/// A request, as this model can take it.
+/// A request, with the workarounds that its model needs.
 pub struct Call<'a> {
     pub model: &'a str,
     pub request: &'a Request,
-    pub quirks: Quirks,
+    pub workarounds: Workarounds,
     pub answer_tokens: u64,
 }
 
 impl Call<'_> {
     pub fn effort(&self) -> Option<Effort> {
-        self.request.effort.filter(|_| !self.quirks.no_effort)
+        self.request.effort.filter(|_| !self.workarounds.no_effort)
     }
 
-    /// The schema for the API to enforce, without the bounds that it is known or found not to take.
+    /// The schema for the API to enforce, without the bounds that the API or the model does not support.
     pub fn schema(&self, refused_bounds: &[&str]) -> Option<Schema> {
-        let dropped = match self.quirks.format {
+        let dropped = match self.workarounds.format {
             Format::Schema => refused_bounds,
             Format::UnboundedSchema => schema::BOUNDS,
             Format::AnyJson | Format::Text => return None,
@@ -79,12 +57,12 @@ impl Call<'_> {
     }
 
     pub fn wants_any_json(&self) -> bool {
-        self.request.schema.is_some() && self.quirks.format == Format::AnyJson
+        self.request.schema.is_some() && self.workarounds.format == Format::AnyJson
     }
 
-    /// The schema in words, where the API is not given it.
+    /// The schema as a prompt, for an API that cannot enforce it.
     pub fn schema_prompt(&self) -> Option<String> {
-        let schema = self.request.schema.as_ref().filter(|_| self.quirks.format >= Format::AnyJson)?;
+        let schema = self.request.schema.as_ref().filter(|_| self.workarounds.format >= Format::AnyJson)?;
         Some(format!("Answer with one JSON object, and nothing else, that follows this JSON Schema:\n{}", schema.json))
     }
 
@@ -95,52 +73,20 @@ impl Call<'_> {
         blocks.collect::<Vec<_>>().join("\n\n")
     }
 
-    /// The first user message in blocks, with `mark` added to those that a cache breakpoint follows.
+    /// The first user message as content blocks. The field `mark` is added to each block that a cache breakpoint
+    /// follows.
     pub fn opening_blocks(&self, kind: &str, mark: (&str, Json)) -> Vec<Json> {
         let schema = self.schema_prompt();
         let blocks = self.request.opening_blocks().chain(schema.as_deref().map(|text| (text, false)));
         let block = |(text, marked): (&str, bool)| {
-            let marked = marked && !self.quirks.no_breakpoints;
+            let marked = marked && !self.workarounds.no_breakpoints;
             without_nulls(json!({"type": kind, "text": text, mark.0: marked.then_some(&mark.1)}))
         };
         blocks.map(block).collect()
     }
 
-    /// `None` when there are no tools: some servers refuse an empty list.
+    /// `None` if there are no tools, because some servers reject an empty list.
     pub fn tools(&self, write: impl Fn(&ToolSpec) -> Json) -> Option<Vec<Json>> {
         Some(self.request.tools.iter().map(write).collect::<Vec<_>>()).filter(|tools| !tools.is_empty())
-    }
-}
-
-/// The object without its null fields. With none left it is null itself.
-pub fn without_nulls(mut object: Json) -> Json {
-    let Some(fields) = object.as_object_mut() else { return object };
-    fields.retain(|_, value| !value.is_null());
-    if fields.is_empty() { Json::Null } else { object }
-}
-
-/// For APIs that take a call's arguments back only as an object, however the model wrote them.
-pub fn arguments_object(call: &ToolCall) -> Json {
-    serde_json::from_str(&call.arguments).ok().filter(Json::is_object).unwrap_or_else(|| json!({}))
-}
-
-/// Reads what servers send, where any field may be absent or null.
-pub trait Lenient {
-    fn text(&self) -> &str;
-    fn count(&self) -> u64;
-    fn items(&self) -> &[Json];
-}
-
-impl Lenient for Json {
-    fn text(&self) -> &str {
-        self.as_str().unwrap_or_default()
-    }
-
-    fn count(&self) -> u64 {
-        self.as_u64().unwrap_or_default()
-    }
-
-    fn items(&self) -> &[Json] {
-        self.as_array().map_or(&[], Vec::as_slice)
     }
 }

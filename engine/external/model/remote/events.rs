@@ -1,6 +1,6 @@
-//! Cuts a response into JSON values, whether it is server-sent events, JSON lines, one document or AWS frames.
+//! Splits a response into JSON values. It may be server-sent events, JSON lines, one document or AWS frames.
 //!
-//! The content decides, since gateways mislabel it.
+//! The format is detected from the content, because gateways send wrong content types.
 
 use std::mem;
 
@@ -11,11 +11,11 @@ use super::frames;
 #[derive(Default)]
 pub struct Events {
     framing: Framing,
-    /// The line that has not ended yet.
+    /// The current, unfinished line.
     line: Vec<u8>,
-    /// The data of the event that has not ended yet, or the document so far.
+    /// The data of the current, unfinished event or document.
     data: Vec<u8>,
-    /// The stream has said `[DONE]`.
+    /// Whether the stream has sent `[DONE]`.
     pub done: bool,
 }
 
@@ -23,7 +23,7 @@ pub struct Events {
 enum Framing {
     #[default]
     Unread,
-    /// Text, but blank so far.
+    /// Text, but only blank lines so far.
     Unknown,
     ServerSent,
     Lines,
@@ -32,9 +32,9 @@ enum Framing {
 }
 
 impl Events {
-    /// Takes the next bytes, or `None` at the end, and gives the values that they complete.
+    /// Takes the next chunk, or `None` at the end, and returns the values that are now complete.
     pub fn feed(&mut self, chunk: Option<&[u8]>) -> Result<Vec<Json>, serde_json::Error> {
-        // A frame starts with its length, and no text with a zero.
+        // An AWS frame starts with its length, whose first byte is zero. Text never starts with a zero.
         if let (Framing::Unread, Some([first, ..])) = (self.framing, chunk) {
             self.framing = if *first == 0 { Framing::Frames } else { Framing::Unknown };
         }
@@ -59,7 +59,7 @@ impl Events {
         Ok(values)
     }
 
-    /// Bytes that are held for an unfinished value.
+    /// How many bytes are buffered for an unfinished value.
     pub fn pending(&self) -> usize {
         self.line.len() + self.data.len()
     }
@@ -91,7 +91,10 @@ impl Events {
             }
             (Framing::Lines, _) if !line.is_empty() => match serde_json::from_slice(line) {
                 Ok(value) => return Ok(Some(value)),
-                Err(_) => (self.framing, self.data) = (Framing::Document, line.to_vec()),
+                Err(_) => {
+                    self.framing = Framing::Document;
+                    self.data = line.to_vec();
+                }
             },
             (Framing::Document, _) => self.data.extend_from_slice(line),
             _ => {}

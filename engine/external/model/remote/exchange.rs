@@ -1,29 +1,29 @@
-//! One request in a provider's dialect, and the reading of its response.
+//! Sends one HTTP request to a model and reads the response.
 
-use std::fmt::Write;
-
+use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, Response};
 use url::Url;
 
-use super::dialect::{Call, Dialect, without_nulls};
-use super::draft::{Draft, End};
+use super::api_error::{ApiError, malformed, mentions_malformed, redact_message};
+use super::dialect::{Call, Dialect};
 use super::events::Events;
+use super::json::without_nulls;
 use super::ollama;
-use super::refusal::{Refusal, malformed, quote, speaks_of_malformed};
+use super::partial::{End, PartialReply};
 use crate::external::config::Api;
 use crate::external::model::cloud::Credential;
-use crate::external::model::facts::overflow;
+use crate::external::model::error::overflow;
 use crate::external::model::services::Endpoint;
 use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify, Reply, Usage};
 use crate::external::net::{self, Http, NetError, NetErrorKind};
 use crate::util::limits::{ANSWER_MIB, CALL_SECONDS};
 
-/// In longest answers. A stream wraps each word in an event of its own, and repeats some.
-const LONGEST_EVENT: u64 = 2;
-const LONGEST_STREAM: u64 = 16;
-const MOST_ERROR_BYTES: usize = 1 << 20;
-const MOST_STEP_BYTES: usize = 1024;
+/// Size limits, as multiples of `ANSWER_MIB`. A stream wraps each word in its own event, and repeats some text.
+const MAX_EVENT_FACTOR: u64 = 2;
+const MAX_STREAM_FACTOR: u64 = 16;
+const MAX_ERROR_BYTES: usize = 1 << 20;
+const MAX_STEP_BYTES: usize = 1024;
 
 const BROKEN: ModelErrorKind = ModelErrorKind::Transient { retry_after: None };
 
@@ -36,7 +36,7 @@ pub struct Exchange<'a> {
 }
 
 pub enum Failure {
-    Refused(Refusal),
+    Api(ApiError),
     Other(ModelError),
 }
 
@@ -50,12 +50,12 @@ impl Exchange<'_> {
         if !response.status().is_success() {
             let status = response.status().as_u16();
             let headers = response.headers().clone();
-            let body = net::read_body(response, MOST_ERROR_BYTES).await.unwrap_or_default();
-            return Err(Failure::Refused(Refusal::of_response(status, &headers, &body)));
+            let body = net::read_body(response, MAX_ERROR_BYTES).await.unwrap_or_default();
+            return Err(Failure::Api(ApiError::of_response(status, &headers, &body)));
         }
-        let mut draft = Draft::new(usage);
-        self.receive(response, &mut draft, notify).await?;
-        self.conclude(draft).map_err(Failure::Other)
+        let mut partial = PartialReply::new(usage);
+        self.receive(response, &mut partial, notify).await?;
+        self.finish(partial).map_err(Failure::Other)
     }
 
     async fn send(&self, http: &Http, credential: Option<Credential>) -> Result<Response, NetError> {
@@ -88,44 +88,49 @@ impl Exchange<'_> {
         http.send(request).await
     }
 
-    async fn receive(&self, mut response: Response, draft: &mut Draft<'_>, notify: &Notify) -> Result<(), Failure> {
+    async fn receive(
+        &self,
+        mut response: Response,
+        partial: &mut PartialReply<'_>,
+        notify: &Notify,
+    ) -> Result<(), Failure> {
         let name = self.name;
-        let is_page = response.headers().get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
+        let is_html = response.headers().get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
         let mut events = Events::default();
         let mut received = 0;
         loop {
             let chunk = match response.chunk().await {
                 Ok(chunk) => chunk,
-                Err(_) if draft.end.is_some() => return Ok(()),
+                Err(_) if partial.end.is_some() => return Ok(()),
                 Err(error) => return Err(self.failure(error.into())),
             };
             let values = events.feed(chunk.as_deref()).map_err(|error| {
-                let kind = if is_page { ModelErrorKind::Rejected } else { BROKEN };
+                let kind = if is_html { ModelErrorKind::Rejected } else { BROKEN };
                 let error = ModelError::new(kind, format!("the response of {name} is not valid JSON: {error}"));
                 Failure::Other(error.hint(format!("check {}", self.endpoint.url_setting)))
             })?;
             for event in values {
-                let begun = draft.begun;
-                self.dialect.read(&event, draft);
-                if let Some(refusal) = Refusal::of_event(&event) {
-                    return Err(Failure::Refused(refusal));
+                let begun = partial.begun;
+                self.dialect.read(&event, partial);
+                if let Some(error) = ApiError::of_event(&event) {
+                    return Err(Failure::Api(error));
                 }
-                if draft.begun && !begun {
+                if partial.begun && !begun {
                     notify(Notice::Answering);
                 }
             }
             received += chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
-            let most = ANSWER_MIB.bytes();
-            if draft.bytes() as u64 > most
-                || events.pending() as u64 > LONGEST_EVENT * most
-                || received > LONGEST_STREAM * most
+            let max = ANSWER_MIB.bytes();
+            if partial.bytes() as u64 > max
+                || events.pending() as u64 > MAX_EVENT_FACTOR * max
+                || received > MAX_STREAM_FACTOR * max
             {
                 let message = format!("the answer of {name} is longer than the limit of {ANSWER_MIB}");
                 let hint = format!("ask for less, or {}", ANSWER_MIB.raise());
                 return Err(Failure::Other(ModelError::new(ModelErrorKind::Incomplete, message).hint(hint)));
             }
-            if events.done && draft.begun {
-                draft.end.get_or_insert(End::Finished);
+            if events.done && partial.begun {
+                partial.end.get_or_insert(End::Finished);
             }
             if events.done || chunk.is_none() {
                 return Ok(());
@@ -133,30 +138,33 @@ impl Exchange<'_> {
         }
     }
 
-    fn conclude(&self, mut draft: Draft) -> Result<Reply, ModelError> {
+    /// Turns the finished stream into a reply, or into the error that explains why it is incomplete.
+    fn finish(&self, mut partial: PartialReply) -> Result<Reply, ModelError> {
         let Self { name, call, .. } = self;
         let incomplete = |message| ModelError::new(ModelErrorKind::Incomplete, message);
-        let read = draft.usage.input_tokens;
-        if ollama::was_cut(call.request, read, self.endpoint.api) {
+        let read = partial.usage.input_tokens;
+        if ollama::was_truncated(call.request, read, self.endpoint.api) {
             let sent = call.request.likely_tokens();
             let error = overflow(format!("{name} cut the prompt short: it read {read} tokens of about {sent}"));
             let own_api = "if the server is Ollama, name the model `ollama/NAME`, which lets moot set its context";
             return Err(if self.endpoint.api == Api::Ollama { error } else { error.hint(own_api) });
         }
-        match draft.end.take() {
-            _ if !draft.refusal.is_empty() => {
-                Err(incomplete(format!("{name} refused to answer: {}", quote(&draft.refusal, self.endpoint))))
-            }
+        match partial.end.take() {
+            _ if !partial.refusal.is_empty() => Err(incomplete(format!(
+                "{name} refused to answer: {}",
+                redact_message(&partial.refusal, self.endpoint)
+            ))),
             Some(End::Finished) => {
                 if call.request.schema.is_some() {
-                    draft.recover_answer_from_reasoning();
+                    partial.recover_answer_from_reasoning();
                 }
-                Ok(draft.into_reply(call.request.history.len()))
+                Ok(partial.into_reply(call.request.history.len()))
             }
-            Some(End::Stopped(reason)) if speaks_of_malformed(&reason) => {
-                Err(malformed(format!("the answer of {name} was malformed: {}", quote(&reason, self.endpoint))))
-            }
-            Some(End::OutOfTokens) if call.request.most_answer == Some(call.answer_tokens) => {
+            Some(End::Stopped(reason)) if mentions_malformed(&reason) => Err(malformed(format!(
+                "the answer of {name} was malformed: {}",
+                redact_message(&reason, self.endpoint)
+            ))),
+            Some(End::OutOfTokens) if call.request.max_answer == Some(call.answer_tokens) => {
                 let message =
                     format!("the answer of {name} was cut short: the budget left it {} tokens", call.answer_tokens);
                 Err(ModelError::new(ModelErrorKind::Budget, message).hint("raise --budget"))
@@ -171,9 +179,10 @@ impl Exchange<'_> {
             Some(End::OutOfContext) => {
                 Err(overflow(format!("the answer of {name} was cut short: its context is full")))
             }
-            Some(End::Stopped(reason)) => {
-                Err(incomplete(format!("{name} refused or cut short its answer: {}", quote(&reason, self.endpoint))))
-            }
+            Some(End::Stopped(reason)) => Err(incomplete(format!(
+                "{name} refused or cut short its answer: {}",
+                redact_message(&reason, self.endpoint)
+            ))),
             None => Err(ModelError::new(BROKEN, format!("the response of {name} ended before its answer did"))
                 .hint(format!("try later, and check {}", self.endpoint.url_setting))),
         }
@@ -192,11 +201,12 @@ impl Exchange<'_> {
     }
 }
 
-/// Keeps the base's query. The base may already end in a part of `root`, or in all of it and `path`.
+/// Appends `root` and `path` to a base URL, keeping its query. The base may already end in part of `root`, or in all of
+/// `root` and `path`.
 fn join(base: &Url, root: &str, path: &str) -> Url {
     let (path, query) = path.split_once('?').map_or((path, None), |(path, query)| (path, Some(query)));
     let start = base.path().trim_end_matches('/');
-    // An address for Chat Completions also serves a model that turns out to need Responses.
+    // A URL that ends in Chat Completions' path must also work for a model that turns out to need Responses.
     let start = start.strip_suffix(path).or(start.strip_suffix("/chat/completions")).unwrap_or(start);
     let mut ends = root.match_indices('/').map(|(at, _)| at).chain([root.len()]);
     let overlap = ends.rfind(|&end| start.ends_with(&root[..end])).unwrap_or_default();
@@ -206,15 +216,10 @@ fn join(base: &Url, root: &str, path: &str) -> Url {
     url
 }
 
-/// Percent-encodes what a header cannot hold.
+/// Percent-encodes a step's path for use in a header.
 fn header_value(step: &str) -> String {
-    step.bytes().take(MOST_STEP_BYTES).fold(String::new(), |mut value, byte| {
-        let _ = match byte {
-            b'!'..=b'~' if byte != b'%' => write!(value, "{}", char::from(byte)),
-            _ => write!(value, "%{byte:02X}"),
-        };
-        value
-    })
+    const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
+    percent_encode(&step.as_bytes()[..step.len().min(MAX_STEP_BYTES)], ESCAPED).to_string()
 }
 
 #[cfg(test)]

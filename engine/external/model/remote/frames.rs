@@ -1,6 +1,7 @@
-//! AWS's binary event stream. A frame is two lengths, a checksum, headers, a JSON payload and another checksum.
+//! Parses AWS's binary event stream. A frame holds two lengths, a checksum, headers, a JSON payload and another
+//! checksum.
 //!
-//! The checksums are left to TLS.
+//! The checksums are not verified, because TLS already protects the data.
 
 use serde::de::Error;
 use serde_json::{Value as Json, json};
@@ -8,7 +9,7 @@ use serde_json::{Value as Json, json};
 const PRELUDE: usize = 12;
 const CHECKSUM: usize = 4;
 
-/// Takes the whole frames off the front of `bytes`. Each becomes `{TYPE: payload}`, or `{"error": …}`.
+/// Removes the complete frames from the front of `bytes`. Each becomes `{TYPE: payload}` or `{"error": …}`.
 pub fn take(bytes: &mut Vec<u8>) -> Result<Vec<Json>, serde_json::Error> {
     let mut events = Vec::new();
     let mut rest = bytes.as_slice();
@@ -41,7 +42,7 @@ fn parts(frame: &[u8]) -> Option<(&[u8], &[u8])> {
     frame.get(PRELUDE..frame.len().checked_sub(CHECKSUM)?)?.split_at_checked(length_of_headers)
 }
 
-/// Bedrock sends only headers of the type string.
+/// Finds a header's value. Bedrock sends only string headers, whose type code is 7.
 fn header<'f>(mut headers: &'f [u8], wanted: &str) -> Option<&'f str> {
     loop {
         let (name, rest) = counted::<1>(headers)?;
@@ -53,7 +54,7 @@ fn header<'f>(mut headers: &'f [u8], wanted: &str) -> Option<&'f str> {
     }
 }
 
-/// As many bytes as the number before them says, and the rest.
+/// Splits off a length-prefixed field, and returns it with the remaining bytes.
 fn counted<const WIDTH: usize>(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     number::<WIDTH>(bytes).and_then(|(length, rest)| rest.split_at_checked(length))
 }

@@ -1,16 +1,16 @@
-//! Responses: their framing, and what each dialect makes of their events.
+//! Fuzzes the framing of responses, and each dialect's reading of events.
 
 use serde_json::{Value as Json, json};
 
-use super::dialect;
-use super::draft::Draft;
+use super::api_error::ApiError;
+use super::client::dialect_for;
 use super::events::Events;
-use super::refusal::Refusal;
+use super::partial::PartialReply;
 use crate::external::config::Api;
 use crate::external::model::Usage;
 use crate::util::fuzz;
 
-/// An answer in each API's words, and some errors.
+/// One response in each API's format, and an error.
 fn conversations() -> [Json; 7] {
     [
         json!([{"choices": [{"delta": {"content": "é", "reasoning_content": "hm", "reasoning_details": [{"index": 0, "text": "a"}],
@@ -67,16 +67,16 @@ fn a_stream_means_the_same_wherever_its_chunks_end() {
 #[test]
 fn every_dialect_takes_any_events() {
     fuzz::run("events", 3_000, conversations().map(|events| events.to_string()), |input, _| {
-        Refusal::of_response(400, &Default::default(), input);
+        ApiError::of_response(400, &Default::default(), input);
         let Ok(Json::Array(events)) = serde_json::from_slice(input) else { return false };
-        events.iter().for_each(|event| _ = Refusal::of_event(event));
+        events.iter().for_each(|event| _ = ApiError::of_event(event));
         let has_ended =
             [Api::Chat, Api::Anthropic, Api::Responses, Api::Gemini, Api::Ollama, Api::Bedrock].map(|api| {
                 let mut usage = Usage::default();
-                let mut draft = Draft::new(&mut usage);
-                events.iter().for_each(|event| dialect::of(api).read(event, &mut draft));
-                let has_ended = draft.end.is_some();
-                let reply = draft.into_reply(0);
+                let mut partial = PartialReply::new(&mut usage);
+                events.iter().for_each(|event| dialect_for(api).read(event, &mut partial));
+                let has_ended = partial.end.is_some();
+                let reply = partial.into_reply(0);
                 assert!(reply.text.len() <= input.len(), "the answer is longer than its events");
                 assert!(reply.tool_calls.iter().all(|call| !call.id.is_empty() && !call.arguments.is_empty()));
                 has_ended

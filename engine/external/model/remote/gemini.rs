@@ -1,16 +1,18 @@
-//! Google's Gemini API.
+//! The dialect for Google's Gemini API.
 
 use serde_json::{Value as Json, json};
 
-use super::dialect::{Call, Dialect, Lenient, arguments_object, without_nulls};
-use super::draft::{Draft, End};
-use super::quirks::Quirks;
+use super::dialect::{Call, Dialect};
+use super::json::{arguments_object, without_nulls};
+use super::partial::{End, PartialReply};
+use super::workarounds::Workarounds;
 use crate::external::model::{Message, Reply, ToolResult, Usage};
+use crate::external::net::JsonExt;
 
-/// The parts of an answer, which go back as they came, each with its `thoughtSignature`.
+/// The key in `Reply::opaque` for an answer's parts, which are sent back unchanged with their `thoughtSignature`.
 const PARTS: &str = "parts";
 
-/// What the API takes in place of a signature, for a call that another model made.
+/// The value that the API accepts instead of a signature, for a tool call that another model made.
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 
 pub struct Gemini;
@@ -25,8 +27,8 @@ impl Dialect for Gemini {
         Some("x-goog-api-key")
     }
 
-    fn quirks(&self, model: &str) -> Quirks {
-        Quirks { no_tools_with_schema: model.contains("gemini-2"), ..Quirks::default() }
+    fn workarounds(&self, model: &str) -> Workarounds {
+        Workarounds { no_tools_with_schema: model.contains("gemini-2"), ..Workarounds::default() }
     }
 
     fn body(&self, call: &Call) -> Json {
@@ -63,9 +65,9 @@ impl Dialect for Gemini {
         })
     }
 
-    fn read(&self, event: &Json, draft: &mut Draft) {
+    fn read(&self, event: &Json, partial: &mut PartialReply) {
         if let Some(usage) = event.get("usageMetadata") {
-            *draft.usage = Usage {
+            *partial.usage = Usage {
                 input_tokens: usage["promptTokenCount"].count(),
                 cached_tokens: usage["cachedContentTokenCount"].count(),
                 cache_write_tokens: 0,
@@ -76,17 +78,17 @@ impl Dialect for Gemini {
         }
         let candidate = &event["candidates"][0];
         for part in candidate["content"]["parts"].items() {
-            draft.begun = true;
+            partial.begun = true;
             if let Some(call) = part.get("functionCall") {
-                draft.extend_call(draft.next_call(), call["id"].text(), call["name"].text(), &call["args"]);
+                partial.extend_call(partial.next_call(), call["id"].text(), call["name"].text(), &call["args"]);
             } else if part["thought"] != true {
-                draft.text += part["text"].text();
+                partial.text += part["text"].text();
             }
             if *part != json!({"text": ""}) {
-                draft.keep(PARTS, part.clone());
+                partial.keep(PARTS, part.clone());
             }
         }
-        draft.end = Some(match (candidate["finishReason"].text(), event["promptFeedback"]["blockReason"].text()) {
+        partial.end = Some(match (candidate["finishReason"].text(), event["promptFeedback"]["blockReason"].text()) {
             ("", "") => return,
             ("STOP", "") => End::Finished,
             ("MAX_TOKENS", "") => End::OutOfTokens,
@@ -107,7 +109,7 @@ fn model_parts(reply: &Reply) -> Vec<Json> {
     text.into_iter().chain(calls).collect()
 }
 
-/// It has an id only if the call in `asked` had one.
+/// A tool's result. It has an id only if the matching call in `asked` had one.
 fn response(result: &ToolResult, asked: &[Json]) -> Json {
     let id = Some(&result.call.id).filter(|id| asked.iter().any(|part| part["functionCall"]["id"] == **id));
     let outcome = if result.failed { "error" } else { "output" };

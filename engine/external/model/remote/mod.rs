@@ -1,24 +1,26 @@
-//! Models behind an HTTP API. A [`Dialect`] translates; the rest is the same for all.
+//! The providers behind an HTTP API. Each API has a `Dialect` that translates requests and responses, and all other
+//! code is shared.
 
+mod adapt;
 mod anthropic;
+mod api_error;
 mod bedrock;
 mod chat;
 mod client;
 mod dialect;
-mod draft;
 mod events;
 mod exchange;
 mod frames;
 #[cfg(test)]
 mod fuzz;
 mod gemini;
+mod json;
 mod ollama;
-mod quirks;
-mod refusal;
+mod partial;
 mod responses;
 mod schema;
 mod vertex;
+mod workarounds;
 
+pub use api_error::{abridge, mentions_overflow};
 pub use client::Remote;
-pub use dialect::Lenient;
-pub use refusal::{one_line, speaks_of_overflow};

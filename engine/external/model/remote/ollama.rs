@@ -1,18 +1,21 @@
-//! Ollama's own API. Its Chat Completions endpoint can neither set the context nor forbid cutting the prompt to fit.
+//! The dialect for Ollama's own API. Ollama's Chat Completions endpoint is not used, because it can neither set the
+//! context size nor stop the prompt from being truncated.
 
 use serde_json::{Value as Json, json};
 
 use super::chat;
-use super::dialect::{Call, Dialect, Lenient, arguments_object, without_nulls};
-use super::draft::{Draft, End, append};
-use super::quirks::{Format, Quirks};
+use super::dialect::{Call, Dialect};
+use super::json::{append, arguments_object, without_nulls};
+use super::partial::{End, PartialReply};
+use super::workarounds::{Format, Workarounds};
 use crate::external::config::Api;
 use crate::external::model::{Message, Reply, Request};
+use crate::external::net::JsonExt;
 
 const THINKING: &str = "thinking";
 
-/// No version of Ollama has had a smaller context by default.
-const LEAST_CONTEXT: u64 = 2048;
+/// The smallest default context of any version of Ollama.
+const MIN_CONTEXT: u64 = 2048;
 
 pub struct Ollama;
 
@@ -21,10 +24,10 @@ impl Dialect for Ollama {
         ("/api", "/chat".into())
     }
 
-    fn quirks(&self, model: &str) -> Quirks {
-        // A format constrains every token, so that no tool could be called. Models in its cloud ignore one.
+    fn workarounds(&self, model: &str) -> Workarounds {
+        // A format constrains every token, so the model could not call a tool. Ollama's cloud models ignore the format.
         let format = if model.ends_with("cloud") { Format::Text } else { Format::Schema };
-        Quirks { no_tools_with_schema: true, format, ..Quirks::default() }
+        Workarounds { no_tools_with_schema: true, format, ..Workarounds::default() }
     }
 
     fn body(&self, call: &Call) -> Json {
@@ -44,30 +47,35 @@ impl Dialect for Ollama {
             "tools": call.tools(chat::function),
             "format": call.schema(&[]).map(|schema| schema.json).or(call.wants_any_json().then(|| "json".into())),
             "think": call.effort(),
-            "options": {"num_ctx": call.quirks.context, "num_predict": call.answer_tokens},
+            "options": {"num_ctx": call.workarounds.context, "num_predict": call.answer_tokens},
             "truncate": false,
             "shift": false,
             "stream": true,
         })
     }
 
-    fn read(&self, event: &Json, draft: &mut Draft) {
+    fn read(&self, event: &Json, partial: &mut PartialReply) {
         let message = &event["message"];
-        draft.begun |= message.is_object();
-        draft.text += message["content"].text();
+        partial.begun |= message.is_object();
+        partial.text += message["content"].text();
         if let Some(piece) = message[THINKING].as_str() {
-            append(&mut draft.opaque[THINKING], piece);
-            draft.reasoning += piece;
+            append(&mut partial.opaque[THINKING], piece);
+            partial.reasoning += piece;
         }
         for call in message["tool_calls"].items() {
             let function = &call["function"];
-            draft.extend_call(draft.next_call(), call["id"].text(), function["name"].text(), &function["arguments"]);
+            partial.extend_call(
+                partial.next_call(),
+                call["id"].text(),
+                function["name"].text(),
+                &function["arguments"],
+            );
         }
         if event["done"] == true {
-            draft.usage.input_tokens = event["prompt_eval_count"].count();
-            draft.usage.cached_tokens = event["prompt_eval_cached_count"].count();
-            draft.usage.output_tokens = event["eval_count"].count();
-            draft.end = Some(match event["done_reason"].text() {
+            partial.usage.input_tokens = event["prompt_eval_count"].count();
+            partial.usage.cached_tokens = event["prompt_eval_cached_count"].count();
+            partial.usage.output_tokens = event["eval_count"].count();
+            partial.end = Some(match event["done_reason"].text() {
                 "stop" | "" => End::Finished,
                 "length" => End::OutOfTokens,
                 other => End::Stopped(other.into()),
@@ -87,22 +95,21 @@ fn assistant(reply: &Reply) -> Json {
     }))
 }
 
-/// A context for the request and its answer, in few enough sizes that the model is seldom loaded again.
+/// A context size for the request and its answer. It is a power of two, so that the model is rarely reloaded.
 pub fn context_for(request: &Request, answer_tokens: u64) -> u64 {
     request.likely_tokens().saturating_add(answer_tokens).checked_next_power_of_two().unwrap_or(u64::MAX)
 }
 
-/// Whether the server read only a part of the prompt, which Ollama tells by nothing but its count of tokens.
-pub fn was_cut(request: &Request, read: u64, api: Api) -> bool {
+/// Whether the server truncated the prompt. Ollama shows this only through `read`, its count of input tokens.
+pub fn was_truncated(request: &Request, read: u64, api: Api) -> bool {
     let texts = request.texts();
     let words = || texts.iter().map(|text| text.split_whitespace().count() as u64).sum::<u64>();
     let bytes = texts.iter().map(|text| text.len() as u64).sum::<u64>();
-    // The count is a context's size, or one short of it, and the text is far more than that.
-    let fills_a_context =
-        read >= LEAST_CONTEXT - 1 && (read.is_power_of_two() || read.wrapping_add(1).is_power_of_two());
+    // The count equals a typical context size, or is one less, although the text is much longer.
+    let fills_a_context = read >= MIN_CONTEXT - 1 && (read.is_power_of_two() || read.wrapping_add(1).is_power_of_two());
     match api {
         Api::Chat | Api::Ollama if fills_a_context && bytes / 4 > read => true,
-        Api::Ollama => read > 0 && words() > read.max(LEAST_CONTEXT),
+        Api::Ollama => read > 0 && words() > read.max(MIN_CONTEXT),
         _ => false,
     }
 }

@@ -1,13 +1,14 @@
-//! OpenAI's Responses API.
+//! The dialect for OpenAI's Responses API.
 
 use serde_json::{Value as Json, json};
 
-use super::dialect::{Call, Dialect, Lenient};
-use super::draft::{Draft, End};
-use super::quirks::Quirks;
+use super::dialect::{Call, Dialect};
+use super::partial::{End, PartialReply};
+use super::workarounds::Workarounds;
 use crate::external::model::{Message, Reply, Usage};
+use crate::external::net::JsonExt;
 
-/// The items of an answer, which go back as they came.
+/// The key in `Reply::opaque` for an answer's output items, which are sent back unchanged.
 const OUTPUT: &str = "output";
 
 pub struct Responses {
@@ -23,9 +24,9 @@ impl Dialect for Responses {
         self.azure.then_some("api-key")
     }
 
-    fn quirks(&self, model: &str) -> Quirks {
+    fn workarounds(&self, model: &str) -> Workarounds {
         let version = model.strip_prefix("gpt-").and_then(|rest| rest.split('-').next()?.parse::<f64>().ok());
-        Quirks { no_breakpoints: version.is_none_or(|version| version < 5.6), ..Quirks::default() }
+        Workarounds { no_breakpoints: version.is_none_or(|version| version < 5.6), ..Workarounds::default() }
     }
 
     fn body(&self, call: &Call) -> Json {
@@ -57,26 +58,26 @@ impl Dialect for Responses {
             "text": format.map(|format| json!({"format": format})),
             "reasoning": call.effort().map(|effort| json!({"effort": effort})),
             "max_output_tokens": call.answer_tokens,
-            // The reviewed code is not kept by the provider, so reasoning has to travel with the conversation.
+            // The provider must not store the reviewed code, so the reasoning is sent back with each turn instead.
             "store": false,
-            "include": (!call.quirks.no_encrypted_reasoning).then_some(["reasoning.encrypted_content"]),
+            "include": (!call.workarounds.no_encrypted_reasoning).then_some(["reasoning.encrypted_content"]),
             "stream": true,
         })
     }
 
-    fn read(&self, event: &Json, draft: &mut Draft) {
+    fn read(&self, event: &Json, partial: &mut PartialReply) {
         match event["type"].text() {
-            "response.output_item.done" => read_item(&event["item"], draft),
-            "response.completed" | "response.incomplete" | "response.failed" => read_end(&event["response"], draft),
-            "" if event["output"].is_array() => read_end(event, draft),
-            kind => draft.begun |= kind.starts_with("response.output"),
+            "response.output_item.done" => read_item(&event["item"], partial),
+            "response.completed" | "response.incomplete" | "response.failed" => read_end(&event["response"], partial),
+            "" if event["output"].is_array() => read_end(event, partial),
+            kind => partial.begun |= kind.starts_with("response.output"),
         }
     }
 }
 
 fn assistant(reply: &Reply) -> Vec<Json> {
     if let Some(items) = reply.opaque[OUTPUT].as_array() {
-        // Reasoning without its content could only be looked up in a store.
+        // A reasoning item without content refers to stored data, and nothing is stored.
         let replayable = |item: &&Json| item["type"] != "reasoning" || item["encrypted_content"].is_string();
         return items.iter().filter(replayable).cloned().collect();
     }
@@ -87,38 +88,38 @@ fn assistant(reply: &Reply) -> Vec<Json> {
     text.into_iter().chain(calls).collect()
 }
 
-fn read_item(item: &Json, draft: &mut Draft) {
-    draft.begun = true;
+fn read_item(item: &Json, partial: &mut PartialReply) {
+    partial.begun = true;
     match item["type"].text() {
-        // Commentary is what the model says while it works, not its answer.
+        // Commentary is what the model says while it works, and is not part of the answer.
         "message" if item["phase"] != "commentary" => {
             for part in item["content"].items() {
-                draft.text += part["text"].text();
-                draft.refusal += part["refusal"].text();
+                partial.text += part["text"].text();
+                partial.refusal += part["refusal"].text();
             }
         }
-        "reasoning" => item["content"].items().iter().for_each(|part| draft.reasoning += part["text"].text()),
+        "reasoning" => item["content"].items().iter().for_each(|part| partial.reasoning += part["text"].text()),
         "function_call" => {
-            draft.extend_call(draft.next_call(), item["call_id"].text(), item["name"].text(), &item["arguments"]);
+            partial.extend_call(partial.next_call(), item["call_id"].text(), item["name"].text(), &item["arguments"]);
         }
         _ => {}
     }
-    draft.keep(OUTPUT, item.clone());
+    partial.keep(OUTPUT, item.clone());
 }
 
-fn read_end(response: &Json, draft: &mut Draft) {
-    if draft.opaque[OUTPUT].is_null() {
-        response["output"].items().iter().for_each(|item| read_item(item, draft));
+fn read_end(response: &Json, partial: &mut PartialReply) {
+    if partial.opaque[OUTPUT].is_null() {
+        response["output"].items().iter().for_each(|item| read_item(item, partial));
     }
     let usage = &response["usage"];
     let details = &response["usage"]["input_tokens_details"];
-    *draft.usage = Usage {
+    *partial.usage = Usage {
         input_tokens: usage["input_tokens"].count(),
         cached_tokens: details["cached_tokens"].count(),
         cache_write_tokens: details["cache_write_tokens"].count(),
         output_tokens: usage["output_tokens"].count(),
     };
-    draft.end = Some(match (response["status"].text(), response["incomplete_details"]["reason"].text()) {
+    partial.end = Some(match (response["status"].text(), response["incomplete_details"]["reason"].text()) {
         (_, "max_output_tokens") => End::OutOfTokens,
         ("completed" | "", "") => End::Finished,
         (reason, "") | (_, reason) => End::Stopped(reason.into()),

@@ -1,4 +1,4 @@
-//! Schemas as providers take them.
+//! Rewrites a JSON Schema into a form that providers accept.
 
 use serde_json::Value as Json;
 
@@ -6,20 +6,20 @@ use crate::external::model::Schema;
 
 pub const BOUNDS: &[&str] = &["maxItems", "minItems", "maxLength", "minLength", "maximum", "minimum"];
 
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_CHARS: usize = 64;
 
-/// The schema under a name that every API takes, with the `dropped` bounds moved into descriptions. The model still
-/// reads them there, and its answer is validated against the whole schema in any case.
+/// Gives the schema a name that every API accepts, and moves the `dropped` bounds into descriptions. The model still
+/// reads them there, and its answer is always validated against the original schema.
 pub fn portable(schema: &Schema, dropped: &[&str]) -> Schema {
     let name = schema.name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
     let mut json = schema.json.clone();
     describe_bounds(&mut json, dropped);
-    Schema { name: name.take(LONGEST_NAME).collect(), json }
+    Schema { name: name.take(MAX_NAME_CHARS).collect(), json }
 }
 
 fn describe_bounds(schema: &mut Json, dropped: &[&str]) {
     let Some(keywords) = schema.as_object_mut() else { return };
-    // Our own keyword, which a strict API would refuse. The description says the same.
+    // A strict API would reject moot's own keyword. The description already states the limit.
     keywords.shift_remove("x-words");
     for bound in dropped {
         if let Some(value) = keywords.shift_remove(*bound) {

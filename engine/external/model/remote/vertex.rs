@@ -1,16 +1,16 @@
-//! Vertex AI, which serves Gemini and Claude each in its maker's dialect.
+//! The dialect for Vertex AI, which serves Gemini and Claude through their makers' own APIs.
 
 use percent_encoding::{AsciiSet, utf8_percent_encode};
 use serde_json::Value as Json;
 
 use super::anthropic::Anthropic;
 use super::dialect::{Call, Dialect};
-use super::draft::Draft;
 use super::gemini::Gemini;
-use super::quirks::Quirks;
+use super::partial::PartialReply;
+use super::workarounds::Workarounds;
 use crate::external::net::PATH_SEGMENT;
 
-/// A snapshot is `NAME@DATE`.
+/// The characters to encode in a model's name. `@` is kept, because a snapshot is named `NAME@DATE`.
 const MODEL: &AsciiSet = &PATH_SEGMENT.remove(b'@');
 
 pub struct Vertex;
@@ -25,8 +25,8 @@ impl Dialect for Vertex {
         ("", format!("/publishers/{publisher}/models/{}:{method}", utf8_percent_encode(model, MODEL)))
     }
 
-    fn quirks(&self, model: &str) -> Quirks {
-        Gemini.quirks(model)
+    fn workarounds(&self, model: &str) -> Workarounds {
+        Gemini.workarounds(model)
     }
 
     fn body(&self, call: &Call) -> Json {
@@ -34,12 +34,13 @@ impl Dialect for Vertex {
             return Gemini.body(call);
         }
         let mut body = Anthropic.body(call);
-        (body["model"], body["anthropic_version"]) = (Json::Null, "vertex-2023-10-16".into());
+        body["model"] = Json::Null;
+        body["anthropic_version"] = "vertex-2023-10-16".into();
         body
     }
 
-    fn read(&self, event: &Json, draft: &mut Draft) {
-        if event.get("type").is_some() { Anthropic.read(event, draft) } else { Gemini.read(event, draft) }
+    fn read(&self, event: &Json, partial: &mut PartialReply) {
+        if event.get("type").is_some() { Anthropic.read(event, partial) } else { Gemini.read(event, partial) }
     }
 }
 

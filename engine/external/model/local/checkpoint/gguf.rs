@@ -1,4 +1,4 @@
-//! GGUF: dimensions, tokenizer and quantized weights in one file, or split over several.
+//! Reads GGUF, which holds dimensions, tokenizer and quantized weights in one file or in several shards.
 
 use std::fs::File;
 use std::io::BufReader;
@@ -9,15 +9,17 @@ use candle_core::quantized::QTensor;
 use candle_core::quantized::gguf_file::{Content, Value};
 use serde_json::{Map, Value as Json, json};
 
-use super::{Checkpoint, Dimensions, NO_CHAT_TEMPLATE, Tensors, TokenizerSpec, check_architecture, rope_frequencies};
-use crate::external::model::local::Fallible;
+use super::types::{
+    Checkpoint, Dimensions, NO_CHAT_TEMPLATE, Tensors, TokenizerSpec, check_architecture, rope_frequencies,
+};
+use crate::external::model::local::error::Fallible;
 use crate::external::model::local::files::Files;
 
 pub fn open(files: &Files) -> Fallible<Checkpoint> {
     let parts = Parts(files.weights().map(read_header).collect::<Fallible<_>>()?);
     let metadata = Metadata(&parts.0.first().ok_or("it has no weights")?.1);
     let mut dimensions = metadata.dimensions()?;
-    // Llama 3 slows its lowest frequencies down.
+    // Llama 3 scales down its lowest frequencies.
     if let Some(divisors) = parts.read("rope_freqs.weight")? {
         let divisors = divisors.dequantize(&Device::Cpu)?.to_vec1::<f32>()?;
         dimensions.rope_frequencies.iter_mut().zip(divisors).for_each(|(frequency, divisor)| *frequency /= divisor);
@@ -136,7 +138,8 @@ impl Metadata<'_> {
     }
 }
 
-/// GGUF only names how text is split into words. candle's reader takes `llama-bpe` and `smollm` for GPT-2's way.
+/// Builds the pre-tokenizer from its name, which is all that GGUF stores. candle's own reader wrongly treats
+/// `llama-bpe` and `smollm` as GPT-2.
 fn pre_tokenizer(family: &str) -> Fallible<Json> {
     let words = |digits: &str| {
         let contractions = "(?i:'s|'t|'re|'ve|'m|'ll|'d)";

@@ -1,4 +1,4 @@
-//! A folder as `transformers` saves it: JSON files beside weights, which may be sharded.
+//! Reads a folder as `transformers` saves it: JSON files and safetensors weights, which may be sharded.
 
 use std::collections::HashMap;
 use std::f32::consts::TAU;
@@ -11,12 +11,14 @@ use candle_core::{DType, Device, Tensor};
 use serde::Deserialize;
 use serde_json::{Map, Value as Json};
 
-use super::{Checkpoint, Dimensions, NO_CHAT_TEMPLATE, Tensors, TokenizerSpec, check_architecture, rope_frequencies};
-use crate::external::model::local::Fallible;
+use super::types::{
+    Checkpoint, Dimensions, NO_CHAT_TEMPLATE, Tensors, TokenizerSpec, check_architecture, rope_frequencies,
+};
+use crate::external::model::local::error::Fallible;
 use crate::external::model::local::files::Files;
 use crate::external::model::local::linear::quantize;
 
-/// Parts of a weight's name here, and what GGUF calls them.
+/// Maps the parts of a weight's name to their GGUF names.
 const NAMES: [(&str, &str); 15] = [
     ("model.embed_tokens", "token_embd"),
     ("model.norm", "output_norm"),
@@ -45,8 +47,8 @@ pub fn open(files: &Files) -> Fallible<Checkpoint> {
 }
 
 fn read_json(folder: &Path, name: &str) -> Fallible<Json> {
-    let text = fs::read_to_string(folder.join(name)).map_err(|error| format!("{name}: {error}"))?;
-    let object = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+    let bytes = fs::read(folder.join(name)).map_err(|error| format!("{name}: {error}"))?;
+    let object = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0);
     Ok(Json::Object(object.map_err(|error| format!("{name}: {error}"))?))
 }
 
@@ -59,7 +61,7 @@ fn dimensions(config: &Json) -> Fallible<Dimensions> {
     let count = |key: &str| usize::deserialize(&config[key]).map_err(|_| format!("config.json lacks `{key}`"));
     let heads = count("num_attention_heads")?;
     let head_size = count("head_dim").unwrap_or(count("hidden_size")? / heads.max(1));
-    // Within its sliding window, a model attends like any other.
+    // Sliding attention is not implemented. Within the window it equals full attention, so the context is capped there.
     let window = count("sliding_window").ok().filter(|_| config["use_sliding_window"] != false);
     Ok(Dimensions {
         layers: count("num_hidden_layers")?,

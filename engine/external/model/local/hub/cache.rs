@@ -1,16 +1,17 @@
-//! One repository's folder in the cache that Hugging Face's own tools use, so that a model is on disk once.
+//! One repository's folder in the cache that Hugging Face's own tools use, so that a model is stored only once.
 //!
-//! Files stand directly in their snapshot, as those tools put them where links are not to be had.
+//! Files are stored directly in the snapshot folder, as those tools do on systems without symbolic links.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Repository;
+use super::repository::Repository;
 use crate::external::config::Env;
+use crate::external::model::error::misconfigured;
 use crate::external::model::local::files::Files;
-use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify};
+use crate::external::model::{ModelError, Notice, Notify};
 use crate::util::digest::Digest;
 
 const LOCK_POLL: Duration = Duration::from_millis(200);
@@ -27,14 +28,13 @@ impl Cache {
         };
         let home = || env.path("HF_HOME").or_else(|| Some(caches()?.join("huggingface")));
         let root = env.path("HF_HUB_CACHE").or_else(|| Some(home()?.join("hub"))).ok_or_else(|| {
-            ModelError::new(ModelErrorKind::Configuration, "there is no home folder to keep models in")
-                .hint("set HF_HOME to a folder")
+            misconfigured("there is no home folder to keep models in").hint("set HF_HOME to a folder")
         })?;
         let name = format!("models--{}--{}", repository.owner, repository.name);
         Ok(Self { folder: root.join(&name), lock: root.join(".locks").join(name).join("moot.lock") })
     }
 
-    /// A whole model, from the latest snapshot that has one.
+    /// Finds a complete model, looking first in the snapshot of `main`.
     pub fn find(&self, wanted: Option<&str>) -> Option<Files> {
         let main = fs::read_to_string(self.folder.join("refs/main")).ok().map(|commit| self.snapshot(commit.trim()));
         let all = fs::read_dir(self.folder.join("snapshots")).ok()?.flatten().map(|entry| entry.path());
@@ -45,7 +45,8 @@ impl Cache {
         self.folder.join("snapshots").join(commit)
     }
 
-    /// Named after the commit too, so that a download never resumes into another version of the file.
+    /// The path of an unfinished download. It depends on the commit, so that a download never resumes with another
+    /// version of the file.
     pub fn partial(&self, commit: &str, file: &str) -> PathBuf {
         self.folder.join("blobs").join(Digest::of([commit, file]) + ".incomplete")
     }
@@ -76,6 +77,6 @@ pub fn make_parent(path: &Path) -> io::Result<()> {
 }
 
 pub fn cannot_write(path: &Path, error: &io::Error) -> ModelError {
-    ModelError::new(ModelErrorKind::Configuration, format!("cannot write {}: {error}", path.display()))
+    misconfigured(format!("cannot write {}: {error}", path.display()))
         .hint("set HF_HOME to a folder that is writable and has room")
 }

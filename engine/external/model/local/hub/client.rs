@@ -1,18 +1,19 @@
-//! Requests to the hub about one repository.
+//! Sends the requests to the hub for one repository.
 
 use reqwest::header::{LOCATION, RANGE};
 use reqwest::{Method, Response, StatusCode};
 use serde::Deserialize;
 use url::Url;
 
-use super::{Repository, is_plain};
+use super::repository::{Repository, is_safe_segment};
 use crate::external::config::Env;
+use crate::external::model::error::misconfigured;
 use crate::external::model::{ModelError, ModelErrorKind};
 use crate::external::net::{self, Http, NetError, NetErrorKind};
 
 const HUB: &str = "https://huggingface.co";
-const MOST_REDIRECTS: usize = 5;
-const LONGEST_LISTING: usize = 16 << 20;
+const MAX_REDIRECTS: usize = 5;
+const MAX_LISTING_BYTES: usize = 16 << 20;
 
 #[derive(Deserialize)]
 pub struct Listing {
@@ -34,9 +35,9 @@ pub struct Checksum {
 }
 
 impl Listing {
-    /// Only those that are safe as paths.
+    /// The names of the files, leaving out any that is unsafe as a path.
     pub fn names(&self) -> Vec<String> {
-        self.siblings.iter().map(|file| file.name.clone()).filter(|name| name.split('/').all(is_plain)).collect()
+        self.siblings.iter().map(|file| file.name.clone()).filter(|name| name.split('/').all(is_safe_segment)).collect()
     }
 
     pub fn file(&self, name: &str) -> Option<&RemoteFile> {
@@ -53,24 +54,24 @@ pub struct Client<'a> {
 
 impl<'a> Client<'a> {
     pub fn new(http: &'a Http, env: &'a Env, repository: Repository<'a>) -> Result<Self, ModelError> {
-        let endpoint =
-            Url::parse(env.get("HF_ENDPOINT").unwrap_or(HUB)).ok().filter(Url::has_host).ok_or_else(|| {
-                ModelError::new(ModelErrorKind::Configuration, "HF_ENDPOINT is not a URL").hint("write `https://HOST`")
-            })?;
+        let endpoint = Url::parse(env.get("HF_ENDPOINT").unwrap_or(HUB))
+            .ok()
+            .filter(Url::has_host)
+            .ok_or_else(|| misconfigured("HF_ENDPOINT is not a URL").hint("write `https://HOST`"))?;
         Ok(Self { http, endpoint, token: env.get("HF_TOKEN"), repository })
     }
 
     pub async fn list(&self) -> Result<Listing, ModelError> {
         let mut url = self.url(&format!("api/models/{}/revision/main", self.repository));
         url.set_query(Some("blobs=true"));
-        let body = net::read_body(self.get(url, 0).await?, LONGEST_LISTING).await.map_err(net_failure)?;
-        serde_json::from_slice(&body).ok().filter(|listing: &Listing| is_plain(&listing.sha)).ok_or_else(|| {
+        let body = net::read_body(self.get(url, 0).await?, MAX_LISTING_BYTES).await.map_err(net_failure)?;
+        serde_json::from_slice(&body).ok().filter(|listing: &Listing| is_safe_segment(&listing.sha)).ok_or_else(|| {
             let message = format!("the hub's answer about {} is not a list of files", self.repository);
             ModelError::new(ModelErrorKind::Rejected, message).hint("check HF_ENDPOINT and any proxy")
         })
     }
 
-    /// The file from byte `start` on, with status 206, or else all of it.
+    /// Requests the file from byte `start` on. The status is 206 if the server honoured the range.
     pub async fn file(&self, commit: &str, name: &str, start: u64) -> Result<Response, ModelError> {
         let url = self.url(&format!("{}/resolve/{commit}/{name}", self.repository));
         let response = self.get(url.clone(), start).await?;
@@ -83,7 +84,7 @@ impl<'a> Client<'a> {
         url
     }
 
-    /// Follows the hub to where it stores files. The token stays with the hub.
+    /// Follows redirects to the hub's file storage. The token is sent only to the hub itself.
     async fn get(&self, mut url: Url, start: u64) -> Result<Response, ModelError> {
         let mut redirects = 0;
         loop {
@@ -101,14 +102,15 @@ impl<'a> Client<'a> {
             }
             let next = response.headers().get(LOCATION).and_then(|to| response.url().join(to.to_str().ok()?).ok());
             let as_secure = |next: &Url| next.scheme() == "https" || next.scheme() == url.scheme();
-            match next.filter(|next| status.is_redirection() && as_secure(next) && redirects < MOST_REDIRECTS) {
-                Some(next) => (url, redirects) = (next, redirects + 1),
-                None => return Err(self.refusal(&response)),
+            match next.filter(|next| status.is_redirection() && as_secure(next) && redirects < MAX_REDIRECTS) {
+                Some(next) => url = next,
+                None => return Err(self.status_error(&response)),
             }
+            redirects += 1;
         }
     }
 
-    fn refusal(&self, response: &Response) -> ModelError {
+    fn status_error(&self, response: &Response) -> ModelError {
         let message = format!("cannot download {}: the hub answered {}", self.repository, response.status());
         match response.status().as_u16() {
             401 | 403 | 404 => ModelError::new(ModelErrorKind::Denied, message)

@@ -1,4 +1,4 @@
-//! One file, downloaded beside its place and moved there only when it is whole.
+//! Downloads one file to a temporary path, and moves it into place once it is complete and verified.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -10,10 +10,11 @@ use sha2::{Digest, Sha256};
 use super::cache::{cannot_write, make_parent};
 use super::client::{Client, RemoteFile, net_failure};
 use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify};
+use crate::util::digest::hex;
 
 const PROGRESS_STEP: u64 = 1 << 20;
 
-/// Goes on from whatever an earlier attempt left in `partial`.
+/// Resumes from whatever an earlier attempt left in `partial`.
 pub async fn download(
     client: &Client<'_>,
     commit: &str,
@@ -45,11 +46,11 @@ pub async fn download(
     report(done);
     let path = partial.to_owned();
     let expected = remote.lfs.as_ref().map(|checksum| checksum.sha256.clone());
-    let settling = tokio::task::spawn_blocking(move || {
+    let verifying = tokio::task::spawn_blocking(move || {
         file.sync_all()?;
         expected.map_or(Ok(true), |expected| Ok(sha256(path)? == expected))
     });
-    if !settling.await.map_err(io::Error::other).flatten().map_err(unwritable)? {
+    if !verifying.await.map_err(io::Error::other).flatten().map_err(unwritable)? {
         fs::remove_file(partial).map_err(unwritable)?;
         let message = format!("{} arrived damaged: its checksum is not the one that the hub lists", remote.name);
         return Err(ModelError::new(ModelErrorKind::Rejected, message).hint("run again to download it anew"));
@@ -63,7 +64,7 @@ fn sha256(path: PathBuf) -> io::Result<String> {
     let mut buffer = vec![0; 1 << 20];
     loop {
         match file.read(&mut buffer)? {
-            0 => return Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()),
+            0 => return Ok(hex(&hash.finalize())),
             length => hash.update(&buffer[..length]),
         }
     }

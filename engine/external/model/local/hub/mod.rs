@@ -1,48 +1,21 @@
-//! Models from the Hugging Face hub.
+//! Downloads models from the Hugging Face hub.
 
 mod cache;
 mod client;
 mod download;
-
-use std::fmt;
+mod repository;
 
 use cache::Cache;
 use client::Client;
+pub use repository::Repository;
 
 use super::files::{self, Files};
 use crate::external::config::Env;
+use crate::external::model::error::misconfigured;
 use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify};
 use crate::external::net::{Http, backoff};
 
-const MOST_ATTEMPTS: u32 = 5;
-
-/// `OWNER/REPO`, and after a colon the GGUF file or quantization that is wanted.
-#[derive(Clone, Copy)]
-pub struct Repository<'a> {
-    owner: &'a str,
-    name: &'a str,
-    wanted: Option<&'a str>,
-}
-
-impl<'a> Repository<'a> {
-    pub fn parse(text: &'a str) -> Option<Self> {
-        let (id, wanted) = text.split_once(':').map_or((text, None), |(id, wanted)| (id, Some(wanted)));
-        let (owner, name) = id.split_once('/')?;
-        (is_plain(owner) && is_plain(name)).then_some(Self { owner, name, wanted })
-    }
-}
-
-impl fmt::Display for Repository<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.owner, self.name)
-    }
-}
-
-/// Whether this can be one step of a path without leading elsewhere.
-fn is_plain(name: &str) -> bool {
-    let allowed = |character: char| character.is_ascii_alphanumeric() || "-_.+".contains(character);
-    !name.is_empty() && !name.starts_with('.') && name.chars().all(allowed)
-}
+const MAX_ATTEMPTS: u32 = 5;
 
 pub struct Hub {
     env: Env,
@@ -58,9 +31,9 @@ impl Hub {
         Cache::of(repository, &self.env).ok()?.find(repository.wanted)
     }
 
-    /// From the cache, without any request, if it is there.
+    /// Returns the model's files, and downloads them unless they are cached. A cached model needs no request.
     pub async fn fetch(&self, repository: Repository<'_>, notify: &Notify) -> Result<Files, ModelError> {
-        for failures in 1..MOST_ATTEMPTS {
+        for failures in 1..MAX_ATTEMPTS {
             match self.attempt(repository, notify).await {
                 Err(ModelError { kind: ModelErrorKind::Transient { .. }, message, .. }) => {
                     notify(Notice::Note(format!("{message}; trying again")));
@@ -77,7 +50,7 @@ impl Hub {
         if let Some(files) = cache.find(repository.wanted) {
             return Ok(files);
         }
-        let unusable = |why| ModelError::new(ModelErrorKind::Configuration, format!("cannot use {repository}: {why}"));
+        let unusable = |why| misconfigured(format!("cannot use {repository}: {why}"));
         let offline = self.env.get("HF_HUB_OFFLINE").map(str::to_lowercase);
         if matches!(offline.as_deref(), Some("1" | "true" | "yes" | "on")) {
             let why = "it has not been downloaded, and HF_HUB_OFFLINE is set".into();

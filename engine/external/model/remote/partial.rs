@@ -1,27 +1,28 @@
-//! An answer, while it arrives.
+//! Collects a reply from the events of a streamed response.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use super::dialect::without_nulls;
+use super::json::without_nulls;
 use crate::external::model::{Reply, ToolCall, Usage};
 
-pub struct Draft<'a> {
+pub struct PartialReply<'a> {
     pub text: String,
-    /// What the model said instead of answering.
+    /// The model's refusal, if it declined to answer.
     pub refusal: String,
-    /// What a local server has taken for the model's reasoning.
+    /// The text that a local server classified as reasoning.
     pub reasoning: String,
-    /// By their place in the stream.
+    /// The tool calls, keyed by their index in the stream.
     pub calls: BTreeMap<u64, ToolCall>,
-    /// Becomes [`Reply::opaque`]. Each dialect keeps to a key of its own, so that a fallback never replays another's.
+    /// Becomes [`Reply::opaque`]. Each dialect uses its own keys, so that a fallback never sends another dialect's
+    /// data.
     pub opaque: Json,
-    /// Outlives the draft, which a failure or a cancellation drops.
+    /// Borrowed, so that the usage survives a failure or a cancellation.
     pub usage: &'a mut Usage,
-    /// The provider has read the prompt.
+    /// Whether the answer has begun, which means that the provider has read the prompt.
     pub begun: bool,
-    /// `None` at the end means that the stream broke off.
+    /// If this is still `None` when the stream ends, the stream broke off.
     pub end: Option<End>,
 }
 
@@ -30,17 +31,25 @@ pub enum End {
     Finished,
     OutOfTokens,
     OutOfContext,
-    /// For this reason, in the provider's words.
+    /// Stopped for another reason, given in the provider's words.
     Stopped(String),
 }
 
-impl<'a> Draft<'a> {
+impl<'a> PartialReply<'a> {
     pub fn new(usage: &'a mut Usage) -> Self {
-        let (text, refusal, reasoning) = Default::default();
-        Self { text, refusal, reasoning, calls: BTreeMap::new(), opaque: Json::Null, usage, begun: false, end: None }
+        Self {
+            text: String::new(),
+            refusal: String::new(),
+            reasoning: String::new(),
+            calls: BTreeMap::new(),
+            opaque: Json::Null,
+            usage,
+            begun: false,
+            end: None,
+        }
     }
 
-    /// Adds to the call at `index`. The arguments are a piece of JSON text, or the whole object.
+    /// Adds to the tool call at `index`. `arguments` is either a piece of JSON text or the complete object.
     pub fn extend_call(&mut self, index: u64, id: &str, name: &str, arguments: &Json) {
         let blank = || ToolCall { id: String::new(), name: String::new(), arguments: String::new() };
         let call = self.calls.entry(index).or_insert_with(blank);
@@ -56,7 +65,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// How much the model has said.
+    /// The size of the reply so far.
     pub fn bytes(&self) -> usize {
         self.text.len() + self.refusal.len() + self.calls.values().map(|call| call.arguments.len()).sum::<usize>()
     }
@@ -65,7 +74,7 @@ impl<'a> Draft<'a> {
         self.calls.last_key_value().map_or(0, |(index, _)| index.saturating_add(1))
     }
 
-    /// The list under `key` in what is replayed.
+    /// Appends `item` to the list under `key` in `opaque`.
     pub fn keep(&mut self, key: &str, item: Json) {
         match &mut self.opaque[key] {
             Json::Array(items) => items.push(item),
@@ -73,8 +82,8 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// A model that is held to a schema cannot close its reasoning, so some servers file the whole answer under that.
-    /// Only an object with which the model stopped counts: one that it went on from may be a draft.
+    /// A model that is constrained to a schema cannot close its reasoning block, so some servers report the whole
+    /// answer as reasoning. Only an object at the very end is used, because an earlier one may be a first attempt.
     pub fn recover_answer_from_reasoning(&mut self) {
         if !self.text.trim().is_empty() || !self.calls.is_empty() {
             return;
@@ -88,7 +97,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// `turn` makes ids for calls that came without, which are then the same in every run.
+    /// Tool calls without an id get one made from `turn`, so that it is the same in every run.
     pub fn into_reply(self, turn: usize) -> Reply {
         let mut tool_calls: Vec<ToolCall> = self.calls.into_values().collect();
         for (index, call) in tool_calls.iter_mut().enumerate() {
@@ -100,13 +109,5 @@ impl<'a> Draft<'a> {
             }
         }
         Reply { text: self.text, tool_calls, opaque: without_nulls(self.opaque) }
-    }
-}
-
-/// Adds a streamed piece to a string.
-pub fn append(whole: &mut Json, piece: &str) {
-    match whole {
-        Json::String(text) => text.push_str(piece),
-        _ => *whole = piece.into(),
     }
 }

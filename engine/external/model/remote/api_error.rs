@@ -1,17 +1,17 @@
-//! What a server's error means. Providers agree on little but the status, so their words are read too.
+//! Classifies a server's error. Providers agree on little besides the status code, so the message is matched too.
 
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
 use serde_json::Value as Json;
 
-use super::dialect::Lenient;
 use crate::external::model::cloud::Login;
+use crate::external::model::error::overflow;
 use crate::external::model::services::Endpoint;
-use crate::external::model::{ModelError, ModelErrorKind, facts};
-use crate::external::net;
+use crate::external::model::{ModelError, ModelErrorKind};
+use crate::external::net::{self, JsonExt};
 
-const MOST_SHOWN_CHARS: usize = 600;
+const MAX_SHOWN_CHARS: usize = 600;
 
 const SPENT_QUOTA: &[&str] = &[
     "insufficient_quota",
@@ -37,10 +37,10 @@ const OVERFLOW: &[&str] = &[
     "input is too long",
     "maximum number of tokens allowed",
 ];
-/// Of a request that alone is more than a minute's quota.
+/// Means that this one request exceeds the quota for a minute.
 const OVER_QUOTA: &[&str] = &["request too large"];
 const OVERLOADED: &[&str] = &["overloaded", "high demand"];
-/// In a reason for stopping or in an error, with the providers that say so.
+/// Phrases in a stop reason or an error that mean a malformed answer, grouped by provider.
 const MALFORMED: &[&str] = &[
     // Gemini
     "malformed_function_call",
@@ -59,39 +59,39 @@ const MALFORMED: &[&str] = &[
     "error parsing tool call",
 ];
 
-pub struct Refusal {
-    /// `None` for an error in a stream that does not name one.
+pub struct ApiError {
+    /// `None` for an error inside a stream that has no status code.
     pub status: Option<u16>,
     message: String,
-    /// The message with the error's type, code and parameter, in lower case.
+    /// The message with the error's type, code and parameter, in lower case, for matching.
     pub words: String,
     retry_after: Option<Duration>,
     should_retry: Option<bool>,
-    /// Of a quota that is counted by the day, so that no short wait helps.
+    /// Whether the error is about a daily quota, so that a short wait cannot help.
     daily: bool,
 }
 
-/// How far a denial reaches.
+/// Whether a permanent error applies to the whole provider or to one model.
 #[derive(PartialEq)]
-pub enum Denies {
+pub enum DenialScope {
     Provider,
     Model,
 }
 
-impl Refusal {
+impl ApiError {
     pub fn of_response(status: u16, headers: &HeaderMap, body: &[u8]) -> Self {
         let json = serde_json::from_slice(body).unwrap_or_else(|_| Json::from(String::from_utf8_lossy(body)));
         let json = json.items().first().unwrap_or(&json);
-        let refusal = Self::read([&json["error"], json].into_iter().find(|it| !it.is_null()).unwrap_or(json));
+        let parsed = Self::read([&json["error"], json].into_iter().find(|it| !it.is_null()).unwrap_or(json));
         Self {
             status: Some(status),
-            retry_after: net::retry_after(headers).or(refusal.retry_after),
+            retry_after: net::retry_after(headers).or(parsed.retry_after),
             should_retry: headers.get("x-should-retry").map(|value| value == "true"),
-            ..refusal
+            ..parsed
         }
     }
 
-    /// The error that an event of a successful response carries.
+    /// The error in an event of a response whose status was successful, if there is one.
     pub fn of_event(event: &Json) -> Option<Self> {
         let nested = [&event["error"], &event["response"]["error"], &event["choices"][0]["error"]];
         let error = nested.into_iter().find(|error| error.is_object() || !error.text().is_empty());
@@ -99,11 +99,12 @@ impl Refusal {
     }
 
     fn read(error: &Json) -> Self {
-        // A validation error also echoes the request, whose words must not be taken for the server's.
+        // A validation error also repeats the request. Skip that part, so that it is not matched as the server's
+        // message.
         let invalid = error["detail"].items().iter().map(|item| format!("{} {}", item["loc"], item["msg"].text()));
-        let told = [error, &error["message"], &error["Message"], &error["detail"], &error["metadata"]["raw"]];
-        let told = told.into_iter().filter_map(Json::as_str).map(String::from).chain(invalid);
-        let message = told.reduce(|all, more| format!("{all}: {more}")).unwrap_or_else(|| error.to_string());
+        let messages = [error, &error["message"], &error["Message"], &error["detail"], &error["metadata"]["raw"]];
+        let messages = messages.into_iter().filter_map(Json::as_str).map(String::from).chain(invalid);
+        let message = messages.reduce(|all, more| format!("{all}: {more}")).unwrap_or_else(|| error.to_string());
         let labels = ["type", "code", "param", "status"].map(|label| error[label].text()).join(" ");
         let details = error["details"].items();
         let delay = details.iter().find_map(|detail| detail["retryDelay"].text().strip_suffix('s')?.parse().ok());
@@ -122,48 +123,49 @@ impl Refusal {
         }
     }
 
-    pub fn says(&self, phrases: &[&str]) -> bool {
+    pub fn mentions(&self, phrases: &[&str]) -> bool {
         phrases.iter().any(|phrase| self.words.contains(phrase))
     }
 
     pub fn is_overflow(&self) -> bool {
-        self.status == Some(413) || speaks_of_overflow(&self.words)
+        self.status == Some(413) || mentions_overflow(&self.words)
     }
 
-    /// The request was sound, and what the model wrote was not.
+    /// Whether the request was valid and the model's output was not.
     pub fn is_malformed(&self) -> bool {
-        speaks_of_malformed(&self.words)
+        mentions_malformed(&self.words)
     }
 
-    /// Gemini words a model that the key's plan lacks as a quota of 0, and even names a time to try again.
+    /// Gemini reports a model that the key's plan lacks as a quota of 0, and even gives a time to retry.
     fn has_no_quota(&self) -> bool {
         let mut limits = self.words.split("limit: 0").skip(1);
         limits.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
     }
 
-    /// Whom it would be useless to ask again, and what the user can do.
-    pub fn denial(&self, endpoint: &Endpoint) -> Option<(Denies, String)> {
+    /// If a retry cannot help, the scope of the error and a hint for the user.
+    pub fn denial(&self, endpoint: &Endpoint) -> Option<(DenialScope, String)> {
         let key = &endpoint.key_setting;
         let url = &endpoint.url_setting;
         Some(match self.status {
-            _ if self.says(SPENT_QUOTA) || self.status == Some(402) => {
-                (Denies::Provider, "the account's quota or credit is spent: top it up, or use another provider".into())
-            }
-            _ if self.says(WRONG_KEY) || self.status == Some(401) => {
-                (Denies::Provider, format!("set a valid key in {key}"))
+            _ if self.mentions(SPENT_QUOTA) || self.status == Some(402) => (
+                DenialScope::Provider,
+                "the account's quota or credit is spent: top it up, or use another provider".into(),
+            ),
+            _ if self.mentions(WRONG_KEY) || self.status == Some(401) => {
+                (DenialScope::Provider, format!("set a valid key in {key}"))
             }
             Some(429) if self.has_no_quota() => (
-                Denies::Model,
+                DenialScope::Model,
                 format!(
                     "the plan of the key in {key} lacks this model: choose another with `--model`, or turn on billing"
                 ),
             ),
-            Some(429) if self.daily || self.says(&["tokens per day"]) && self.retry_after.is_none() => {
-                (Denies::Model, "the daily quota is spent: wait, or use another model".into())
+            Some(429) if self.daily || self.mentions(&["tokens per day"]) && self.retry_after.is_none() => {
+                (DenialScope::Model, "the daily quota is spent: wait, or use another model".into())
             }
-            Some(403) => (Denies::Model, format!("check that the key in {key} may use this model")),
-            _ if self.says(UNKNOWN_MODEL) || self.status == Some(404) => {
-                (Denies::Model, format!("check the model's name, that the provider has it, and {url}"))
+            Some(403) => (DenialScope::Model, format!("check that the key in {key} may use this model")),
+            _ if self.mentions(UNKNOWN_MODEL) || self.status == Some(404) => {
+                (DenialScope::Model, format!("check the model's name, that the provider has it, and {url}"))
             }
             _ => return None,
         })
@@ -175,18 +177,18 @@ impl Refusal {
         let error = |kind| ModelError::new(kind, &message);
         match self.denial(endpoint) {
             _ if self.is_malformed() => return malformed(message),
-            Some((Denies::Provider, hint)) => return error(ModelErrorKind::Denied).hint(hint),
-            Some((Denies::Model, hint)) => return error(ModelErrorKind::Unavailable).hint(hint),
+            Some((DenialScope::Provider, hint)) => return error(ModelErrorKind::Denied).hint(hint),
+            Some((DenialScope::Model, hint)) => return error(ModelErrorKind::Unavailable).hint(hint),
             None => {}
         }
         match (self.status, self.should_retry) {
-            (Some(429), _) if self.says(OVER_QUOTA) => facts::overflow(message),
-            (None | Some(503 | 529), None | Some(true)) if self.says(OVERLOADED) => {
+            (Some(429), _) if self.mentions(OVER_QUOTA) => overflow(message),
+            (None | Some(503 | 529), None | Some(true)) if self.mentions(OVERLOADED) => {
                 error(ModelErrorKind::RateLimited { retry_after }).hint("try later, or give the tier a fallback model")
             }
             (Some(429), None | Some(true)) => error(ModelErrorKind::RateLimited { retry_after })
                 .hint("lower --jobs, try later, or give the tier a fallback model"),
-            _ if self.is_overflow() => facts::overflow(message),
+            _ if self.is_overflow() => overflow(message),
             (_, Some(true)) | (None | Some(408 | 409 | 500 | 502..), None) => {
                 error(ModelErrorKind::Transient { retry_after }).hint("try later, or give the tier a fallback model")
             }
@@ -201,38 +203,41 @@ impl Refusal {
 
     pub fn describe(&self, name: &str, endpoint: &Endpoint) -> String {
         let status = self.status.map_or("an error".into(), |status| format!("HTTP {status}"));
-        format!("{name} answered {status}: {}", quote(&self.message, endpoint)).trim_end_matches([':', ' ']).into()
+        format!("{name} answered {status}: {}", redact_message(&self.message, endpoint))
+            .trim_end_matches([':', ' '])
+            .into()
     }
 }
 
-/// A server's words on one short line, without the key, which servers like to echo.
-pub fn quote(text: &str, endpoint: &Endpoint) -> String {
-    // Servers without keys are given placeholders such as `x`, which would match inside every other word.
+/// A server's message as one short line, with the key removed, since servers often repeat it.
+pub fn redact_message(text: &str, endpoint: &Endpoint) -> String {
     let of_login = endpoint.login.as_ref().map(Login::secrets).unwrap_or_default();
     let secrets = endpoint.key.iter().map(|key| &key.secret).chain(&of_login).map(String::as_str);
+    // A server that needs no key is often given a placeholder such as `x`, which would match inside ordinary words.
     let secrets = secrets.chain(endpoint.url.password()).filter(|secret| secret.len() > 3);
-    one_line(&secrets.fold(text.to_owned(), |text, it| text.replace(it, "[key]")))
+    abridge(&secrets.fold(text.to_owned(), |text, it| text.replace(it, "[key]")))
 }
 
 pub fn malformed(message: String) -> ModelError {
     ModelError::new(ModelErrorKind::Malformed, message).hint("run it again, or use a stronger model")
 }
 
-pub fn speaks_of_malformed(text: &str) -> bool {
+pub fn mentions_malformed(text: &str) -> bool {
     let words = text.to_lowercase();
     MALFORMED.iter().any(|phrase| words.contains(phrase))
 }
 
-pub fn speaks_of_overflow(text: &str) -> bool {
+pub fn mentions_overflow(text: &str) -> bool {
     let words = text.to_lowercase();
     OVERFLOW.iter().any(|phrase| words.contains(phrase))
 }
 
-pub fn one_line(text: &str) -> String {
+/// Joins `text` into one line, and shortens it if it is long.
+pub fn abridge(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     let line = words.collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(MOST_SHOWN_CHARS) {
-        // Between words, since a server may repeat a key, and the start of one is not recognised.
+    match line.char_indices().nth(MAX_SHOWN_CHARS) {
+        // Cut between words, because the first half of a key would not be recognised and redacted later.
         Some((end, _)) => {
             format!("{}…", line[..end].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "-_".contains(c)))
         }
