@@ -146,11 +146,13 @@ fn a_suggestion_is_one_click_only_where_it_gives_sound_text() {
             Some("    total = a if user is not None else b  # use the cost"),
         ),
         ("use = await cost(user)", Some("    use = await cost(user)")),
+        ("    total = '''\nuse the old price here\n'''", Some("    total = '''\nuse the old price here\n'''")),
+        ("    total = '''\nold price'''\ncheck(total)", None),
         ("-    total = price(user)\n+    total = 4", None),
     ];
     let github = github(Sandbox::branch(&[], &[("pay.py", code)]));
     let remark = |(at, (text, _)): (usize, &(&str, _))| {
-        let text = text.replace('\n', r"\\n");
+        let text = text.replace('\n', r"\\n").replace('\'', r"\\'");
         format!("{{'path': 'pay.py', 'line': 3, 'id': '{at}', 'body': 'Case {at}', 'suggestion': '{text}'}}")
     };
     run(&github, &review(&cases.iter().enumerate().map(remark).collect::<Vec<_>>().join(", ")), &[]).exits(0);

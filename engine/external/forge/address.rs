@@ -1,4 +1,4 @@
-//! From what people paste, and from a clone's remotes, to a repository and a request.
+//! Parses request URLs and git remotes into a repository and a request's number.
 
 use url::Url;
 
@@ -12,16 +12,16 @@ pub struct Address {
     pub number: u64,
 }
 
-/// A target that is meant for a forge.
+/// A review target that refers to a request.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Reference {
     Address(Address),
-    /// `#123`, or `!123`, which only GitLab uses.
+    /// `#123`, or `!123`, which implies GitLab.
     Number(u64, Option<ForgeKind>),
 }
 
 impl Reference {
-    /// `None` for any other target, such as a revision or a path.
+    /// Returns `None` for any other target, such as a revision or a path.
     pub fn parse(target: &str, hosts: &Hosts) -> Result<Option<Self>, ForgeError> {
         let target = target.trim();
         for (sign, forge) in [('#', None), ('!', Some(ForgeKind::Gitlab))] {
@@ -41,16 +41,16 @@ impl Reference {
             return Ok(address.map(Self::Address));
         }
         let url =
-            Url::parse(target).map_err(|error| no_request(&format!("the target is not a valid URL ({error})")))?;
+            Url::parse(target).map_err(|error| not_a_request(&format!("the target is not a valid URL ({error})")))?;
         let shown = hosts::site(url.scheme(), &url, segments(&url));
         let address = request(&without_www(url), hosts);
         address
             .map(|address| Some(Self::Address(address)))
-            .ok_or_else(|| no_request(&format!("{shown} names no pull or merge request")))
+            .ok_or_else(|| not_a_request(&format!("{shown} names no pull or merge request")))
     }
 }
 
-fn no_request(message: &str) -> ForgeError {
+fn not_a_request(message: &str) -> ForgeError {
     ForgeError::usage(message)
         .hint("a request's URL ends in /pull/1 (GitHub), /-/merge_requests/1 (GitLab) or /pulls/1 (Gitea)")
 }
@@ -70,7 +70,7 @@ fn number(text: &str) -> Option<u64> {
     text.parse().ok().filter(|&number| number > 0 && !text.starts_with('+'))
 }
 
-/// The URL's shape tells the kind of forge.
+/// Parses a request's web URL. The shape of the path shows which kind of forge it is.
 fn request(url: &Url, hosts: &Hosts) -> Option<Address> {
     let segments = segments(url);
     let shapes = [(ForgeKind::Gitlab, "merge_requests"), (ForgeKind::Github, "pull"), (ForgeKind::Gitea, "pulls")];
@@ -84,22 +84,22 @@ fn request(url: &Url, hosts: &Hosts) -> Option<Address> {
     })
 }
 
-/// The repository at `path` of a web URL, whose first segments may be the forge's own sub-path.
+/// The repository at `path` in a web URL. The first segments may be the sub-path that the forge is served under.
 fn project(forge: ForgeKind, url: &Url, path: &[&str], hosts: &Hosts) -> Option<Project> {
     let host = hosts.serving(Some(forge), url);
     let prefix = match (forge, host) {
         (_, Some(host)) if host.prefix().count() > 0 => host.prefix().count(),
-        // Only a named host can tell a sub-path from a group.
+        // GitLab has nested groups, so a sub-path is recognised only on a host that the user named.
         (ForgeKind::Gitlab, _) => 0,
         _ => path.len().checked_sub(2)?,
     };
     let (prefix, path) = path.split_at_checked(prefix)?;
     let scheme = host.map(|host| host.site(url.scheme()));
     let scheme = scheme.as_deref().and_then(|site| site.split(':').next()).unwrap_or(url.scheme());
-    named(forge, hosts::site(scheme, url, prefix.iter().copied()), path)
+    checked_project(forge, hosts::site(scheme, url, prefix.iter().copied()), path)
 }
 
-fn named(forge: ForgeKind, site: String, path: &[&str]) -> Option<Project> {
+fn checked_project(forge: ForgeKind, site: String, path: &[&str]) -> Option<Project> {
     let is_name = |name: &&str| {
         *name != "-"
             && name.contains(|c| c != '.')
@@ -109,7 +109,7 @@ fn named(forge: ForgeKind, site: String, path: &[&str]) -> Option<Project> {
     (fits && path.iter().all(is_name)).then(|| Project { forge, site, path: path.join("/") })
 }
 
-/// The repository that a git remote points at. On a host that is not known, `forge` says what to take it for.
+/// The repository that a git remote points to. `forge` is the kind to assume if the host is unknown.
 pub fn remote(remote: &str, forge: Option<ForgeKind>, hosts: &Hosts) -> Option<Project> {
     let remote = remote.trim_end_matches('/').trim_end_matches(".git");
     let url = match remote.split_once(':') {
@@ -121,13 +121,17 @@ pub fn remote(remote: &str, forge: Option<ForgeKind>, hosts: &Hosts) -> Option<P
         let known = hosts.serving(forge, &url).or_else(|| hosts.serving(None, &url));
         return project(known.map(|host| host.forge).or(forge)?, &url, &segments(&url), hosts);
     }
-    // SSH has a port of its own and no sub-path, and some forges give it a host of its own.
+    // An SSH URL has a different port and no sub-path, and on some forges a different host name.
     let name = url.host_str()?.to_ascii_lowercase();
     let names = [name.as_str(), name.trim_start_matches("ssh.").trim_start_matches("altssh.")];
     match hosts.iter().find(|host| host.base.host_str().is_some_and(|known| names.contains(&known))) {
-        Some(host) => named(host.forge, host.site(host.base.scheme()), &segments(&url)),
-        // SSH takes names that HTTPS does not.
-        None => named(forge?, hosts::site("https", &Url::parse(&format!("https://{name}")).ok()?, []), &segments(&url)),
+        Some(host) => checked_project(host.forge, host.site(host.base.scheme()), &segments(&url)),
+        // Parse the name again, because SSH accepts host names that HTTPS does not.
+        None => checked_project(
+            forge?,
+            hosts::site("https", &Url::parse(&format!("https://{name}")).ok()?, []),
+            &segments(&url),
+        ),
     }
 }
 
@@ -136,11 +140,11 @@ mod tests {
     use super::*;
 
     fn hosts() -> Hosts {
-        let named = [("GITLAB_HOST", "https://corp.test/gitlab/"), ("GITEA_HOST", "tea.test:3000")];
-        Hosts::new(&named.into_iter().collect(), &[], None)
+        let checked_project = [("GITLAB_HOST", "https://corp.test/gitlab/"), ("GITEA_HOST", "tea.test:3000")];
+        Hosts::new(&checked_project.into_iter().collect(), &[], None)
     }
 
-    fn spelt(project: &Project) -> String {
+    fn described(project: &Project) -> String {
         format!("{} {} {}", project.forge.name(), project.site, project.path)
     }
 
@@ -162,7 +166,7 @@ mod tests {
             ("https://other.test/git/o/r/pulls/5", "gitea https://other.test/git o/r 5"),
         ] {
             let Ok(Some(Reference::Address(address))) = Reference::parse(url, &hosts()) else { panic!("{url}") };
-            assert_eq!(format!("{} {}", spelt(&address.project), address.number), expected);
+            assert_eq!(format!("{} {}", described(&address.project), address.number), expected);
         }
     }
 
@@ -190,7 +194,7 @@ mod tests {
             ("git@unknown.test:o/r.git", None),
             ("/srv/o/r.git", None),
         ] {
-            assert_eq!(remote(url, None, &hosts()).as_ref().map(spelt).as_deref(), expected, "{url}");
+            assert_eq!(remote(url, None, &hosts()).as_ref().map(described).as_deref(), expected, "{url}");
         }
         assert_eq!(remote("ssh://git@host.443/o/r", Some(ForgeKind::Gitea), &hosts()), None);
     }

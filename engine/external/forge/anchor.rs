@@ -1,33 +1,33 @@
-//! Where in a request's diff a forge will take a comment.
+//! Finds the lines of a request's diff to which the forge will attach a comment.
 
 use std::collections::HashMap;
 
-use super::Traits;
+use super::Features;
 use crate::review::{Change, ChangedFile, Line, Pull, Side};
 
-/// Lines of one hunk.
+/// The lines of one hunk that a comment is attached to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Anchor {
     pub path: String,
     /// The same as `path`, unless the file was renamed.
     pub old_path: String,
     pub side: Side,
-    /// Counted on `side`. They are equal on a forge whose comments cannot span lines.
+    /// Line numbers on `side`. They are equal if the forge's comments cannot span lines.
     pub first: u32,
     pub last: u32,
-    /// The numbers of the last line.
+    /// The numbers of the last line on each side.
     pub old_line: Option<u32>,
     pub new_line: Option<u32>,
-    /// How many more lines, below `last`, the comment is about.
+    /// How many more lines below `last` the comment is about.
     pub below: u32,
-    /// Whether those are exactly the lines that were asked for, as a suggestion needs.
+    /// Whether these are exactly the requested lines. A suggestion requires that.
     pub exact: bool,
     /// The text of the lines.
     pub quote: String,
-    /// The text of the lines beside them, as far as the hunk shows those.
+    /// The text of the adjacent lines, if the hunk shows them.
     pub line_above: Option<String>,
     pub line_below: Option<String>,
-    /// Whether the file holds sentences, and not code.
+    /// Whether the file holds prose rather than code.
     pub is_prose: bool,
 }
 
@@ -38,15 +38,15 @@ pub struct Anchors<'a> {
 
 impl<'a> Anchors<'a> {
     pub fn new(change: &'a Change, pull: &Pull) -> Self {
-        // After a reload the hunks are the working tree's, which the forge has not seen.
+        // After a reload the hunks come from the working tree, which the forge has not seen.
         let is_as_loaded = change.head.sha.as_ref() == Some(&pull.reviewed);
         let shown = change.files.iter().filter(|file| is_as_loaded && !pull.unshown.contains(&file.path));
         let by_old_path = shown.clone().filter_map(|file| Some((file.old_path.as_deref()?, &**file)));
         let files = by_old_path.chain(shown.map(|file| (file.path.as_str(), &**file))).collect();
-        Self { files, ranges: Traits::of(pull.project.forge).ranges }
+        Self { files, ranges: Features::of(pull.project.forge).ranges }
     }
 
-    /// As much of `first..=last` as the first hunk that touches it shows; `None` if none does.
+    /// Anchors the lines `first..=last` in the first hunk that shows any of them. `None` if no hunk does.
     pub fn find(&self, path: &str, side: Side, first: u32, last: u32) -> Option<Anchor> {
         let file = self.files.get(path)?;
         let is_asked = |line: &&Line| line.number(side).is_some_and(|number| (first..=last).contains(&number));
@@ -69,7 +69,7 @@ impl<'a> Anchors<'a> {
             old_line: end.old,
             new_line: end.new,
             below: bottom.number(side)? - end.number(side)?,
-            // A notebook's lines are shown without the JSON that they stand in.
+            // A notebook's lines are shown without their surrounding JSON, so a suggestion would corrupt the file.
             exact: exact && side == Side::New && !file.notebook,
             line_above: first.checked_sub(1).and_then(text_at),
             line_below: last.checked_add(1).and_then(text_at),

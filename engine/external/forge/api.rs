@@ -1,35 +1,35 @@
-//! Requests to a forge's API: the token, retries and pages.
+//! Sends requests to a forge's API, with the token, retries and pagination.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use percent_encoding::utf8_percent_encode;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, LOCATION};
 use reqwest::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
-use super::common::items;
 use super::hosts::JOB_TOKEN;
+use super::response::Response;
 use super::token::Token;
-use super::{ForgeError, ForgeErrorKind, refusal};
+use super::{ForgeError, ForgeErrorKind, api_error};
 use crate::external::model::{Notice, Notify};
-use crate::external::net::{self, Http};
+use crate::external::net::{self, Http, JsonExt};
 use crate::review::{Project, Secrets};
 use crate::util::limits::RETRY_AFTER_SECONDS;
 
-const MOST_FAILURES: u32 = 4;
-const MOST_RATE_LIMITS: u32 = 10;
-const MOST_PAGES: usize = 10_000;
-const MOST_BYTES: usize = 128 << 20;
+const MAX_FAILURES: u32 = 4;
+const MAX_RATE_LIMITS: u32 = 10;
+const MAX_PAGES: usize = 10_000;
+const MAX_BYTES: usize = 128 << 20;
 
-/// As one segment of a path, or one value of a query.
+/// Percent-encodes one segment of a path, or one value of a query.
 pub fn encode(text: &str) -> String {
     utf8_percent_encode(text, net::PATH_SEGMENT).to_string()
 }
 
-/// Keeps the slashes.
+/// Percent-encodes a path, keeping its slashes.
 pub fn encode_path(path: &str) -> String {
     path.split('/').map(encode).collect::<Vec<_>>().join("/")
 }
@@ -39,48 +39,20 @@ pub struct Api {
     /// The API's root, without a final slash.
     pub root: String,
     /// The repository's route below the root.
-    pub home: String,
+    pub repository_route: String,
     pub token: Option<Token>,
     pub http: Http,
     pub secrets: Arc<Secrets>,
     pub notify: Notify,
 }
 
-pub struct Reply {
-    pub status: StatusCode,
-    pub headers: HeaderMap,
-    pub body: Vec<u8>,
-}
-
-impl Reply {
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
-    }
-
-    /// The query of the next page, given the page just read and how many items there are so far. Only the query of
-    /// a `Link` is used: behind a proxy, the rest may name a host that is not to have the token.
-    fn next_page(&self, page: &Url, number: usize, items: usize) -> Option<String> {
-        let mut links = self.header("link").unwrap_or_default().split('<');
-        if let Some((link, _)) = links.find_map(|link| link.split_once('>').filter(|(_, rel)| rel.contains("\"next\"")))
-        {
-            return page.join(link).ok()?.query().map(String::from);
-        }
-        let total = self.header("x-total-count").and_then(|total| total.parse::<usize>().ok());
-        let more =
-            self.header("x-next-page").is_some_and(|next| !next.is_empty()) || total.is_some_and(|total| total > items);
-        let others = page.query_pairs().filter(|(name, _)| name != "page");
-        let mut query = url::form_urlencoded::Serializer::new(String::new());
-        more.then(|| query.extend_pairs(others).append_pair("page", &(number + 1).to_string()).finish())
-    }
-}
-
 impl Api {
-    /// A route is relative to the repository; with a leading slash, to the API's root.
+    /// A route is relative to the repository, or to the API's root if it starts with a slash.
     fn url(&self, route: &str) -> Result<Url, ForgeError> {
         let url = match route {
-            "" => format!("{}/{}", self.root, self.home),
+            "" => format!("{}/{}", self.root, self.repository_route),
             _ if route.starts_with('/') => format!("{}{route}", self.root),
-            _ => format!("{}/{}/{route}", self.root, self.home),
+            _ => format!("{}/{}/{route}", self.root, self.repository_route),
         };
         Url::parse(&url)
             .map_err(|error| ForgeError::usage(format!("the API's address, {}, is not a URL: {error}", self.root)))
@@ -90,26 +62,27 @@ impl Api {
         self.parse(&self.read(&self.url(route)?, "application/json").await?)
     }
 
-    /// An object that has this field. Any other answer would read as "there is none" of all that is looked up in it.
+    /// Gets an object and checks that it has `field`. Without the check, an unrelated response would look like an
+    /// object whose fields are all empty.
     pub async fn get_with(&self, field: &str, route: &str) -> Result<Value, ForgeError> {
-        self.having(field, self.get(route).await?)
+        self.require_field(field, self.get(route).await?)
     }
 
-    pub fn having(&self, field: &str, answer: Value) -> Result<Value, ForgeError> {
-        if answer.get(field).is_some() { Ok(answer) } else { Err(self.unlike_the_api(&format!("no `{field}`"))) }
+    pub fn require_field(&self, field: &str, answer: Value) -> Result<Value, ForgeError> {
+        if answer.get(field).is_some() { Ok(answer) } else { Err(self.unexpected_response(&format!("no `{field}`"))) }
     }
 
-    /// Bytes that may be kept on another host, to which the token does not go.
-    pub async fn download(&self, route: &str, accept: &str) -> Result<Reply, ForgeError> {
+    /// Downloads bytes. The forge may redirect to another host, which does not get the token.
+    pub async fn download(&self, route: &str, accept: &str) -> Result<Response, ForgeError> {
         let url = self.url(route)?;
         self.retrying(|| async {
-            let mut reply = self.send(Method::GET, &url, accept, None, self.token.as_ref()).await?;
-            let moved = reply.headers.get(LOCATION).filter(|_| reply.status.is_redirection());
+            let mut response = self.send(Method::GET, &url, accept, None, self.token.as_ref()).await?;
+            let moved = response.headers.get(LOCATION).filter(|_| response.status.is_redirection());
             let moved = moved.and_then(|location| url.join(location.to_str().ok()?).ok());
             if let Some(moved) = moved.filter(|moved| ["https", url.scheme()].contains(&moved.scheme())) {
-                reply = self.send(Method::GET, &moved, "*/*", None, None).await?;
+                response = self.send(Method::GET, &moved, "*/*", None, None).await?;
             }
-            self.accepted(reply, &Method::GET, &url)
+            self.check_status(response, &Method::GET, &url)
         })
         .await
     }
@@ -118,74 +91,74 @@ impl Api {
         self.list_in(route, usize::MAX, |page: Option<Vec<T>>| Ok(page.unwrap_or_default())).await
     }
 
-    /// As many pages as it takes to have `count` items.
+    /// Reads pages until there are at least `count` items.
     pub async fn list_first<T: DeserializeOwned>(&self, route: &str, count: usize) -> Result<Vec<T>, ForgeError> {
         self.list_in(route, count.saturating_sub(1), |page: Option<Vec<T>>| Ok(page.unwrap_or_default())).await
     }
 
-    /// Where each page is an object with its items in this field.
-    pub async fn list_under(&self, field: &str, route: &str, most: usize) -> Result<Vec<Value>, ForgeError> {
-        self.list_in(route, most, |page: Value| Ok(items(&self.having(field, page)?[field]).to_vec())).await
+    /// Reads a list whose pages are objects with the items in `field`.
+    pub async fn list_under(&self, field: &str, route: &str, max: usize) -> Result<Vec<Value>, ForgeError> {
+        self.list_in(route, max, |page: Value| Ok(self.require_field(field, page)?[field].items().to_vec())).await
     }
 
-    /// The items of every page, or of as many as it takes to have more than `most`.
+    /// Reads every page, but stops once there are more than `max` items.
     pub async fn list_in<Page: DeserializeOwned, T>(
         &self,
         route: &str,
-        most: usize,
+        max: usize,
         items_of: impl Fn(Page) -> Result<Vec<T>, ForgeError>,
     ) -> Result<Vec<T>, ForgeError> {
         let mut url = self.url(route)?;
         let mut items = Vec::new();
-        for number in 1..=MOST_PAGES {
-            let reply = self.read(&url, "application/json").await?;
-            let page = items_of(self.parse(&reply)?)?;
-            let is_past_the_end = page.is_empty() && reply.header("link").is_none();
+        for number in 1..=MAX_PAGES {
+            let response = self.read(&url, "application/json").await?;
+            let page = items_of(self.parse(&response)?)?;
+            let is_past_the_end = page.is_empty() && response.header("link").is_none();
             items.extend(page);
-            match reply.next_page(&url, number, items.len()).filter(|_| items.len() <= most && !is_past_the_end) {
+            match response.next_page(&url, number, items.len()).filter(|_| items.len() <= max && !is_past_the_end) {
                 Some(query) if url.query() == Some(&query) => break,
                 Some(query) => url.set_query(Some(&query)),
                 None => return Ok(items),
             }
         }
-        Err(ForgeError::refused(format!("the pages of {} do not end (the limit is {MOST_PAGES})", url.path())))
+        Err(ForgeError::refused(format!("the pages of {} do not end (the limit is {MAX_PAGES})", url.path())))
     }
 
     pub async fn write<T: DeserializeOwned>(&self, method: Method, route: &str, body: Value) -> Result<T, ForgeError> {
         self.parse(&self.submit(method, route, body).await?)
     }
 
-    /// A write whose headers matter too.
-    pub async fn submit(&self, method: Method, route: &str, body: Value) -> Result<Reply, ForgeError> {
+    /// Like [`Self::write`], but returns the whole response.
+    pub async fn submit(&self, method: Method, route: &str, body: Value) -> Result<Response, ForgeError> {
         let url = self.url(route)?;
         let body = Some(&body).filter(|body| !body.is_null());
-        let reply = self.send(method.clone(), &url, "application/json", body, self.token.as_ref()).await?;
-        self.accepted(reply, &method, &url)
+        let response = self.send(method.clone(), &url, "application/json", body, self.token.as_ref()).await?;
+        self.check_status(response, &method, &url)
     }
 
-    async fn read(&self, url: &Url, accept: &str) -> Result<Reply, ForgeError> {
+    async fn read(&self, url: &Url, accept: &str) -> Result<Response, ForgeError> {
         self.retrying(|| async {
-            self.accepted(self.send(Method::GET, url, accept, None, self.token.as_ref()).await?, &Method::GET, url)
+            self.check_status(self.send(Method::GET, url, accept, None, self.token.as_ref()).await?, &Method::GET, url)
         })
         .await
     }
 
-    /// Only for what changes nothing.
+    /// Retries after outages and rate limits. Use it only for requests that change nothing.
     pub async fn retrying<T, F>(&self, attempt: impl Fn() -> F) -> Result<T, ForgeError>
     where
         F: Future<Output = Result<T, ForgeError>>,
     {
         let mut failures = 1;
-        let mut patience = Patience::default();
+        let mut retry = RateLimitRetry::default();
         loop {
             match attempt().await {
                 Err(error) => match error.kind {
-                    ForgeErrorKind::Unsure | ForgeErrorKind::Unreachable if failures < MOST_FAILURES => {
+                    ForgeErrorKind::Unsure | ForgeErrorKind::Unreachable if failures < MAX_FAILURES => {
                         tokio::time::sleep(net::backoff(failures)).await;
                         failures += 1;
                     }
-                    ForgeErrorKind::RateLimited(wait) if patience.allows(wait) => {
-                        patience.sit_out(wait, &self.notify).await;
+                    ForgeErrorKind::RateLimited(wait) if retry.allows(wait) => {
+                        retry.wait(wait, &self.notify).await;
                     }
                     _ => return Err(error),
                 },
@@ -201,7 +174,7 @@ impl Api {
         accept: &str,
         body: Option<&Value>,
         token: Option<&Token>,
-    ) -> Result<Reply, ForgeError> {
+    ) -> Result<Response, ForgeError> {
         let mut request = self.http.request(method, url.clone())?.header(ACCEPT, accept);
         if let Some(Token { value, source }) = token {
             let (name, value) = if source == JOB_TOKEN {
@@ -220,20 +193,23 @@ impl Api {
         let response = self.http.send(request).await?;
         let status = response.status();
         let headers = response.headers().clone();
-        Ok(Reply { status, headers, body: net::read_body(response, MOST_BYTES).await? })
+        Ok(Response { status, headers, body: net::read_body(response, MAX_BYTES).await? })
     }
 
-    fn accepted(&self, reply: Reply, method: &Method, url: &Url) -> Result<Reply, ForgeError> {
-        if reply.status.is_success() { Ok(reply) } else { Err(refusal::explain(self, &reply, method, url)) }
+    fn check_status(&self, response: Response, method: &Method, url: &Url) -> Result<Response, ForgeError> {
+        if response.status.is_success() {
+            return Ok(response);
+        }
+        Err(api_error::explain(&response, method, url, &self.project, self.token.as_ref(), &self.secrets))
     }
 
-    pub fn parse<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T, ForgeError> {
-        // With any other status, an empty body is an answer that was lost, and no empty list.
-        let body = if reply.status == StatusCode::NO_CONTENT { &b"null"[..] } else { &reply.body };
-        serde_json::from_slice(body).map_err(|error| self.unlike_the_api(&error.to_string()))
+    pub fn parse<T: DeserializeOwned>(&self, response: &Response) -> Result<T, ForgeError> {
+        // With any other status, an empty body means a lost response and must not be read as an empty list.
+        let body = if response.status == StatusCode::NO_CONTENT { &b"null"[..] } else { &response.body };
+        serde_json::from_slice(body).map_err(|error| self.unexpected_response(&error.to_string()))
     }
 
-    fn unlike_the_api(&self, fault: &str) -> ForgeError {
+    fn unexpected_response(&self, fault: &str) -> ForgeError {
         let site = &self.project.site;
         let forge = self.project.forge.title();
         let message = format!("{site} did not answer as {forge}'s API does: {fault}");
@@ -241,16 +217,16 @@ impl Api {
     }
 }
 
-/// How often one request has been told to wait.
+/// Counts how often one request has waited for a rate limit.
 #[derive(Default)]
-pub struct Patience(u32);
+pub struct RateLimitRetry(u32);
 
-impl Patience {
+impl RateLimitRetry {
     pub fn allows(&self, wait: Duration) -> bool {
-        wait <= RETRY_AFTER_SECONDS.time() && self.0 + 1 < MOST_RATE_LIMITS
+        wait <= RETRY_AFTER_SECONDS.time() && self.0 + 1 < MAX_RATE_LIMITS
     }
 
-    pub async fn sit_out(&mut self, wait: Duration, notify: &Notify) {
+    pub async fn wait(&mut self, wait: Duration, notify: &Notify) {
         self.0 += 1;
         notify(Notice::Note(format!("the forge's rate limit is reached; waiting {} s", wait.as_secs())));
         tokio::time::sleep(wait.max(net::backoff(1))).await;

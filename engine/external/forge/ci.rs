@@ -1,4 +1,4 @@
-//! The CI job that moot runs in, as its own variables describe it.
+//! Detects the CI job that moot runs in, from its environment variables.
 
 use serde_json::Value;
 
@@ -11,7 +11,7 @@ pub struct Job {
     pub forge: ForgeKind,
     pub site: String,
     pub api: Option<String>,
-    /// The repository that its request goes to.
+    /// The repository that the job's request targets.
     pub path: Option<String>,
     /// Set in a job for a pull or merge request.
     pub number: Option<u64>,
@@ -62,8 +62,8 @@ impl Job {
     }
 }
 
-/// Adds what a job must fetch to do without its forge.
-pub fn or_fetch(error: ForgeError, base: &str) -> ForgeError {
+/// Adds a hint about what the job must fetch in order to work without the forge's API.
+pub fn with_fetch_hint(error: ForgeError, base: &str) -> ForgeError {
     let fetch = format!(
         "fetch the whole history of HEAD and `{base}` (`fetch-depth: 0`, or `GIT_DEPTH: 0` and `git fetch origin {base}`)"
     );
@@ -71,7 +71,8 @@ pub fn or_fetch(error: ForgeError, base: &str) -> ForgeError {
     error.hint(hint)
 }
 
-/// For the events that run on the base branch: `pull_request_target`, and a comment on a pull request.
+/// Reads the request's number from the event file. This is needed for the events that run on the base branch:
+/// `pull_request_target`, and a comment on a pull request.
 fn number_in_event(env: &Env) -> Option<u64> {
     let event: Value = serde_json::from_slice(&std::fs::read(env.path("GITHUB_EVENT_PATH")?).ok()?).ok()?;
     let commented = event.get("issue").filter(|issue| issue["pull_request"].is_object());

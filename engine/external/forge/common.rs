@@ -1,4 +1,4 @@
-//! The part of GitHub's REST API that Gitea took over unchanged.
+//! The JSON types and API calls that GitHub and Gitea have in common. GitLab shares a few of them.
 
 use reqwest::Method;
 use serde::Deserialize;
@@ -6,7 +6,8 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::api::{Api, encode};
-use super::{Branch, Check, CheckState, Comment, ForgeError, Posted, Proposal, Request, Status, Tree};
+use super::{Branch, Check, CheckState, Comment, ForgeError, NewRequest, Posted, Request, Status, Tree};
+use crate::external::net::JsonExt;
 use crate::review::{ChangedFile, FileStatus, Issue, Project, Pull, PullState, diff};
 
 #[derive(Default, Deserialize)]
@@ -106,7 +107,7 @@ impl From<File> for ChangedFile {
     }
 }
 
-/// A file with the hunks of `patch`; `unread` if that has none or is cut short.
+/// A file with the hunks of `patch`. It is marked `unread` if the patch has no hunks or is truncated.
 pub fn listed_file(path: String, status: FileStatus, mut patch: String) -> ChangedFile {
     if !patch.ends_with('\n') {
         patch.push('\n');
@@ -125,7 +126,7 @@ pub struct TreeEntry {
 
 #[derive(Deserialize)]
 pub struct TreePage {
-    /// It may be null, but an answer without it is no tree.
+    /// The field may be null, but it must be present for the response to be a tree.
     #[serde(deserialize_with = "Option::deserialize")]
     pub tree: Option<Vec<TreeEntry>>,
     #[serde(default)]
@@ -139,7 +140,7 @@ pub fn tree(entries: Vec<TreeEntry>) -> Tree {
 
 /// A comment of any kind, or a review.
 #[derive(Deserialize)]
-pub struct Said {
+pub struct RestComment {
     pub id: u64,
     user: Option<User>,
     body: Option<String>,
@@ -151,32 +152,32 @@ pub struct Said {
     dismissed: bool,
 }
 
-impl Said {
-    pub fn is_draft(&self) -> bool {
+impl RestComment {
+    pub fn is_pending(&self) -> bool {
         self.state.as_deref() == Some("PENDING")
     }
 }
 
-impl From<Said> for Comment {
-    fn from(said: Said) -> Self {
-        let user = said.user.unwrap_or_default();
+impl From<RestComment> for Comment {
+    fn from(rest: RestComment) -> Self {
+        let user = rest.user.unwrap_or_default();
         Self {
-            id: said.id.to_string(),
+            id: rest.id.to_string(),
             bot: user.r#type.as_deref() == Some("Bot") || ["gitea-actions", "forgejo-actions"].contains(&&*user.login),
             author: user.login,
-            body: said.body.unwrap_or_default(),
-            url: said.html_url,
-            created: said.created_at.or(said.submitted_at).unwrap_or_default(),
-            blocks: matches!(said.state.as_deref(), Some("CHANGES_REQUESTED" | "REQUEST_CHANGES")) && !said.dismissed,
-            is_review: said.state.is_some(),
+            body: rest.body.unwrap_or_default(),
+            url: rest.html_url,
+            created: rest.created_at.or(rest.submitted_at).unwrap_or_default(),
+            blocks: matches!(rest.state.as_deref(), Some("CHANGES_REQUESTED" | "REQUEST_CHANGES")) && !rest.dismissed,
+            is_review: rest.state.is_some(),
             ..Self::default()
         }
     }
 }
 
-impl From<Said> for Posted {
-    fn from(said: Said) -> Self {
-        Self { url: said.html_url, thread: None }
+impl From<RestComment> for Posted {
+    fn from(rest: RestComment) -> Self {
+        Self { url: rest.html_url, thread: None }
     }
 }
 
@@ -196,30 +197,35 @@ pub async fn default_branch(api: &Api) -> Result<String, ForgeError> {
 
 pub async fn issue(api: &Api, number: u64) -> Result<Option<Issue>, ForgeError> {
     let issue = api.get_with("title", &format!("issues/{number}")).await?;
-    let title = text(&issue["title"]);
-    let body = text(&issue["body"]);
-    let url = text(&issue["html_url"]);
+    let title = issue["title"].text().to_owned();
+    let body = issue["body"].text().to_owned();
+    let url = issue["html_url"].text().to_owned();
     Ok(issue["pull_request"].is_null().then_some(Issue { number, title, body, url }))
 }
 
 pub async fn comment(api: &Api, number: u64, body: &str) -> Result<Posted, ForgeError> {
-    Ok(api.write::<Said>(Method::POST, &format!("issues/{number}/comments"), json!({ "body": body })).await?.into())
+    Ok(api
+        .write::<RestComment>(Method::POST, &format!("issues/{number}/comments"), json!({ "body": body }))
+        .await?
+        .into())
 }
 
 pub async fn edit(api: &Api, id: &str, body: &str) -> Result<Posted, ForgeError> {
     let route = format!("issues/comments/{}", encode(id));
-    Ok(api.write::<Said>(Method::PATCH, &route, json!({ "body": body })).await?.into())
+    Ok(api.write::<RestComment>(Method::PATCH, &route, json!({ "body": body })).await?.into())
 }
 
 pub async fn delete(api: &Api, route: &str) -> Result<(), ForgeError> {
     api.submit(Method::DELETE, route, Value::Null).await.map(drop)
 }
 
-/// `page` is the query that asks for the largest page.
+/// Sets a commit status unless the same one is already set. `page` is the query that requests the largest page.
 pub async fn set_status(api: &Api, pull: &Pull, status: &Status, page: &str) -> Result<(), ForgeError> {
     let commit = encode(&pull.reviewed);
-    let standing = statuses(api, &format!("commits/{commit}/status?{page}")).await.unwrap_or_default();
-    if standing.iter().any(|check| status.is(&check.name, check.state, &check.summary)) {
+    let existing = statuses(api, &format!("commits/{commit}/status?{page}")).await.unwrap_or_default();
+    let is_same =
+        |check: &Check| check.name == status.name && check.state == status.state && check.summary == status.description;
+    if existing.iter().any(is_same) {
         return Ok(());
     }
     let state = match status.state {
@@ -232,8 +238,8 @@ pub async fn set_status(api: &Api, pull: &Pull, status: &Status, page: &str) -> 
     api.write::<IgnoredAny>(Method::POST, &format!("statuses/{commit}"), body).await.map(drop)
 }
 
-/// What both forges take to open a request.
-pub fn proposal(api: &Api, Proposal { source, branch, base, title, body, .. }: &Proposal) -> Value {
+/// The body of the API call that opens a request.
+pub fn new_request(api: &Api, NewRequest { source, branch, base, title, body, .. }: &NewRequest) -> Value {
     let head = if *source == api.project { branch.clone() } else { format!("{}:{branch}", source.owner()) };
     json!({ "title": title, "body": body, "head": head, "base": base })
 }
@@ -242,33 +248,28 @@ pub fn proposal(api: &Api, Proposal { source, branch, base, title, body, .. }: &
 pub async fn statuses(api: &Api, route: &str) -> Result<Vec<Check>, ForgeError> {
     let statuses = api.list_under("statuses", route, usize::MAX).await?;
     let check = |status: &Value| Check {
-        name: text(&status["context"]),
+        name: status["context"].text().to_owned(),
         state: match status["state"].as_str().or(status["status"].as_str()) {
             Some("success" | "skipped" | "warning") => CheckState::Passed,
             Some("failure" | "error") => CheckState::Failed,
             _ => CheckState::Pending,
         },
         required: false,
-        url: Some(text(&status["target_url"])).filter(|url| !url.is_empty()),
-        summary: text(&status["description"]),
+        url: Some(status["target_url"].text().to_owned()).filter(|url| !url.is_empty()),
+        summary: status["description"].text().to_owned(),
         log: None,
     };
     Ok(statuses.iter().map(check).collect())
 }
 
-/// Marks the checks that a branch's rules name. One that they name and that has not reported is pending.
+/// Marks the checks that `is_named` matches as required. If none matches, adds a pending check called `name`.
 pub fn require(checks: &mut Vec<Check>, name: &str, is_named: impl Fn(&str) -> bool) {
-    if checks.iter_mut().filter(|check| is_named(&check.name)).map(|check| check.required = true).count() == 0 {
+    let mut matching = checks.iter_mut().filter(|check| is_named(&check.name)).peekable();
+    if matching.peek().is_some() {
+        matching.for_each(|check| check.required = true);
+    } else {
         let name = name.into();
         let summary = "It has not reported yet.".into();
         checks.push(Check { name, state: CheckState::Pending, required: true, url: None, summary, log: None });
     }
-}
-
-pub fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().into()
-}
-
-pub fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }

@@ -1,40 +1,33 @@
-//! What has been said on a request, and which of it moot said.
+//! Reads the comments on a request, and recognises which of them moot posted.
 
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::draft::RESOLVED;
 use super::hosts::JOB_TOKEN;
-use super::{Comment, Forge, ForgeError, Forges, Marker, Post, Posted, Role, Traits, line_threads};
+use super::{Comment, Entry, Features, Forge, ForgeError, Forges, Marker, Post, Posted, Role, line_threads};
 use crate::external::model::Notify;
 use crate::review::Pull;
 
-/// Oldest first.
+/// The comments on a request, oldest first.
 pub struct Discussion {
     pub entries: Vec<Entry>,
     resolved: HashSet<String>,
 }
 
-pub struct Entry {
-    /// Its body is without the marker.
-    pub comment: Comment,
-    /// Only on a comment by the token's own account: anyone can type one.
-    pub marker: Option<Marker>,
-}
-
-impl Forges {
-    pub async fn discussion(&self, pull: &Pull, notify: &Notify) -> Result<Discussion, ForgeError> {
-        let forge = self.connect(&pull.project, notify).await;
+impl Discussion {
+    pub async fn read(forges: &Forges, pull: &Pull, notify: &Notify) -> Result<Self, ForgeError> {
+        let forge = forges.connect(&pull.project, notify).await;
         let mut comments = forge.comments(pull.number).await?;
         comments.sort_by_cached_key(|comment| {
             (comment.created.parse::<jiff::Timestamp>().ok(), comment.id.parse::<u64>().ok())
         });
-        let has_account = self.token(&pull.project).await.is_some_and(|token| token.source != JOB_TOKEN);
+        let has_account = forges.token(&pull.project).await.is_some_and(|token| token.source != JOB_TOKEN);
         let has_markers = comments.iter().any(|comment| Marker::read(&comment.body).is_some());
         let account = if has_account && has_markers { Some(forge.account().await?) } else { None };
         let entry = |comment: Comment| {
-            // GitHub leaves `[bot]` off an app's name in some answers. No person can have an app's comments.
+            // Some of GitHub's responses omit `[bot]` from an app's name. Only an app can write a bot comment, so
+            // matching without the suffix is safe.
             let is_app = |account: &str| comment.bot && comment.author.strip_suffix("[bot]") == Some(account);
             let is_own = account.as_deref().is_some_and(|account| account == comment.author || is_app(account));
             let marker = Marker::read(&comment.body).filter(|_| is_own);
@@ -42,57 +35,15 @@ impl Forges {
         };
         let mut entries: Vec<_> = comments.into_iter().map(entry).collect();
         join_chunks(&mut entries);
-        if !Traits::of(pull.project.forge).threads {
+        if !Features::of(pull.project.forge).threads {
             line_threads::separate(&mut entries);
         }
         let resolved = entries.iter().filter(|entry| entry.comment.resolved == Some(true));
         let resolved = resolved.filter_map(|entry| entry.comment.thread.clone()).collect();
-        Ok(Discussion { entries, resolved })
-    }
-}
-
-/// Gives each report the data that it keeps in other comments, if all of those are there.
-fn join_chunks(entries: &mut [Entry]) {
-    let chunk = |entry: &Entry| match entry.marker.as_ref()? {
-        Marker { role: Role::Chunk(chunk), fingerprint, .. } => Some((fingerprint.clone(), chunk.clone())),
-        _ => None,
-    };
-    let chunks: HashMap<_, _> = entries.iter().filter_map(chunk).collect();
-    for marker in entries.iter_mut().filter_map(|entry| entry.marker.as_mut()).filter(|it| !it.chunks.is_empty()) {
-        let whole: Option<String> = marker.chunks.iter().map(|id| chunks.get(id).map(String::as_str)).collect();
-        marker.data = whole.and_then(|whole| Marker::decode(&whole));
-    }
-}
-
-impl Entry {
-    /// Whether it only holds data of another comment.
-    pub fn is_chunk(&self) -> bool {
-        matches!(self.role(), Some(Role::Chunk(_)))
+        Ok(Self { entries, resolved })
     }
 
-    pub fn fingerprint(&self) -> Option<&str> {
-        self.marker.as_ref().map(|marker| marker.fingerprint.as_str())
-    }
-
-    pub(super) fn role(&self) -> Option<&Role> {
-        self.marker.as_ref().map(|marker| &marker.role)
-    }
-
-    pub(super) fn posted(&self) -> Posted {
-        Posted { url: self.comment.url.clone(), thread: self.comment.thread.clone() }
-    }
-
-    /// Whether it says that its thread is resolved, for a forge that cannot mark it so.
-    pub(super) fn resolves(&self) -> bool {
-        self.marker.as_ref().is_some_and(|marker| {
-            marker.tag.as_deref() == Some(RESOLVED)
-                || self.comment.review.is_some() && matches!(marker.role, Role::Reply { resolves: true, .. })
-        })
-    }
-}
-
-impl Discussion {
-    /// Asks which threads are resolved, which takes a request of its own on some forges.
+    /// Finds out which threads are resolved. Some forges need a separate API call for that.
     pub async fn read_resolved(&mut self, forge: &dyn Forge, number: u64) -> Result<(), ForgeError> {
         if self.entries.iter().any(|entry| entry.comment.resolved.is_some()) {
             self.resolved.extend(forge.resolved(number).await?);
@@ -100,7 +51,7 @@ impl Discussion {
         Ok(())
     }
 
-    /// Those that can be resolved, by id.
+    /// The threads that can be resolved, keyed by id.
     pub fn threads(&self) -> IndexMap<&str, Vec<&Entry>> {
         let mut threads: IndexMap<_, Vec<_>> = IndexMap::new();
         for entry in &self.entries {
@@ -119,7 +70,7 @@ impl Discussion {
         self.entries.iter().any(|entry| entry.comment.thread.as_deref() == Some(thread))
     }
 
-    /// Where `post` stands, if it has been made.
+    /// Where `post` is, if it has already been posted.
     pub(super) fn find(&self, post: &Post) -> Option<Posted> {
         match post {
             Post::Resolve { thread, url, resolved } => (self.resolved.contains(thread) == *resolved)
@@ -134,5 +85,18 @@ impl Discussion {
     fn marked_as(&self, body: &str) -> Option<Posted> {
         let wanted = Marker::read(body)?.fingerprint;
         self.entries.iter().find(|entry| entry.fingerprint() == Some(&wanted)).map(Entry::posted)
+    }
+}
+
+/// Reassembles the data that a report stores in chunk comments. The data is dropped if a chunk is missing.
+fn join_chunks(entries: &mut [Entry]) {
+    let chunk = |entry: &Entry| match entry.marker.as_ref()? {
+        Marker { role: Role::Chunk(chunk), fingerprint, .. } => Some((fingerprint.clone(), chunk.clone())),
+        _ => None,
+    };
+    let chunks: HashMap<_, _> = entries.iter().filter_map(chunk).collect();
+    for marker in entries.iter_mut().filter_map(|entry| entry.marker.as_mut()).filter(|it| !it.chunks.is_empty()) {
+        let whole: Option<String> = marker.chunks.iter().map(|id| chunks.get(id).map(String::as_str)).collect();
+        marker.data = whole.and_then(|whole| Marker::decode(&whole));
     }
 }

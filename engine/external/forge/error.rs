@@ -1,4 +1,4 @@
-//! Why a forge did not do what was asked.
+//! The error of a forge operation.
 
 use std::time::Duration;
 
@@ -17,19 +17,19 @@ pub struct ForgeError {
 pub enum ForgeErrorKind {
     /// A target or a setting is wrong.
     Usage,
-    /// One of moot's own limits is passed.
+    /// One of moot's own limits was exceeded.
     Limit,
-    /// It is not there, or not for this token to see.
+    /// The thing does not exist, or this token cannot see it.
     Missing,
-    /// The token is not accepted, or may not do this.
+    /// The token was rejected, or lacks the permission.
     Denied,
-    /// It was not done, and may be asked again after this long.
+    /// Nothing was done, and the call may be retried after this long.
     RateLimited(Duration),
-    /// It was not done, and asking again will not help.
+    /// Nothing was done, and a retry will not help.
     Refused,
-    /// No connection came about.
+    /// No connection was made.
     Unreachable,
-    /// It may have been done: the connection broke, the server failed, or its answer made no sense.
+    /// The call may have taken effect: the connection broke, the server failed, or the response was unreadable.
     Unsure,
 }
 
@@ -50,12 +50,12 @@ impl ForgeError {
         Self { hint: Some(hint.into()), ..self }
     }
 
-    /// For a warning, which has no line of its own for the hint.
+    /// The message and the hint on one line, for a warning.
     pub fn with_hint(&self) -> String {
         self.hint.as_ref().map_or_else(|| self.to_string(), |hint| format!("{self}; {hint}"))
     }
 
-    /// Whether no usable answer came, as against a no.
+    /// Whether the forge failed to give a usable answer, as opposed to refusing.
     pub fn is_outage(&self) -> bool {
         use ForgeErrorKind::{Limit, RateLimited, Unreachable, Unsure};
         matches!(self.kind, Limit | RateLimited(_) | Unreachable | Unsure)
@@ -85,15 +85,15 @@ impl From<WorkspaceError> for ForgeError {
     }
 }
 
-pub trait Absence<T> {
-    /// `None` for what is not there.
+pub trait ResultExt<T> {
+    /// Turns a `Missing` error into `None`.
     fn found(self) -> Result<Option<T>, ForgeError>;
 
-    /// `None` also for what the token may not see.
+    /// Turns a `Missing` or `Denied` error into `None`.
     fn visible(self) -> Result<Option<T>, ForgeError>;
 }
 
-impl<T> Absence<T> for Result<T, ForgeError> {
+impl<T> ResultExt<T> for Result<T, ForgeError> {
     fn found(self) -> Result<Option<T>, ForgeError> {
         self.map(Some).or_else(|error| if error.kind == ForgeErrorKind::Missing { Ok(None) } else { Err(error) })
     }

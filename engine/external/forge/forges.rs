@@ -1,4 +1,5 @@
-//! The forges that one run can reach, and the repository that a clone stands for.
+//! [`Forges`], which connects to forges with the right token, and finds the repository and request that a clone or CI
+//! job belongs to.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -6,14 +7,15 @@ use std::sync::{Arc, Mutex};
 
 use url::Url;
 
+use super::address::{self, Address, Reference};
 use super::api::{Api, encode};
 use super::ci::Job;
 use super::gitea::Gitea;
 use super::github::{self, Github};
 use super::gitlab::Gitlab;
 use super::hosts::{self, Hosts};
-use super::token::Token;
-use super::{Check, Forge, ForgeError, ForgeErrorKind, Lapses, Request, address, refusal};
+use super::token::{self, Token};
+use super::{Check, FailedReads, Forge, ForgeError, ForgeErrorKind, Request};
 use crate::external::config::{Config, Env};
 use crate::external::model::Notify;
 use crate::external::net::Http;
@@ -21,33 +23,34 @@ use crate::external::workspace::Git;
 use crate::review::{ForgeKind, Project, Pull, Secrets};
 use crate::util::locked::Locked;
 
-/// Costs nothing until a forge is asked. Clones share everything.
+/// The forges that one run can reach. Creating it sends no request, and clones share all state.
 #[derive(Clone)]
 pub struct Forges {
     pub(super) hosts: Arc<Hosts>,
     pub(super) job: Option<Arc<Job>>,
     pub secrets: Arc<Secrets>,
-    pub lapses: Arc<Lapses>,
+    pub failed_reads: Arc<FailedReads>,
     env: Env,
     http: Http,
     tokens: Arc<tokio::sync::Mutex<Tokens>>,
+    /// The commits that this run has pushed.
     pushed: Arc<Mutex<HashSet<String>>>,
 }
 
 type Tokens = HashMap<(ForgeKind, String), Option<Token>>;
 
-/// The checked-out branch, and where it belongs.
+/// The checked-out branch and its repositories.
 pub struct Origin {
-    /// The repository that requests go to.
+    /// The repository that requests are opened against.
     pub project: Project,
-    /// The one that the branch is pushed to.
+    /// The repository that the branch is pushed to.
     pub source: Project,
     pub branch: String,
     pub commit: String,
 }
 
 impl Forges {
-    /// `secrets` learns every token of the environment now, and a login's when it is first used.
+    /// Adds every token in the environment to `secrets`. A token from a login is added when it is first used.
     pub fn new(config: &Config, secrets: Arc<Secrets>) -> Self {
         let env = config.env.clone();
         let configured = config.forges.iter().filter_map(|host| host.token_env.as_deref());
@@ -57,19 +60,27 @@ impl Forges {
             .for_each(|token| secrets.learn(token));
         let job = Job::detect(&env).map(Arc::new);
         let hosts = Arc::new(Hosts::new(&env, &config.forges, job.as_deref()));
-        let (lapses, tokens, pushed) = Default::default();
-        Self { hosts, job, secrets, lapses, http: Http::new(&env), env, tokens, pushed }
+        Self {
+            hosts,
+            job,
+            secrets,
+            failed_reads: Arc::default(),
+            http: Http::new(&env),
+            env,
+            tokens: Arc::default(),
+            pushed: Arc::default(),
+        }
     }
 
-    /// For questions outside a run, which share their secrets with nothing else.
-    pub fn alone(config: &Config) -> Self {
+    /// For use outside a run, where no other code shares the secrets.
+    pub fn standalone(config: &Config) -> Self {
         Self::new(config, Arc::new(config.secrets()))
     }
 
     pub async fn connect(&self, project: &Project, notify: &Notify) -> Arc<dyn Forge> {
         let Project { forge, site, path } = project;
         let host = Url::parse(site).ok().and_then(|site| self.hosts.serving(Some(*forge), &site));
-        let (root, home) = match forge {
+        let (root, repository_route) = match forge {
             ForgeKind::Github => (github::api_root(site), format!("repos/{path}")),
             ForgeKind::Gitlab => (format!("{site}/api/v4"), format!("projects/{}", encode(path))),
             ForgeKind::Gitea => (format!("{site}/api/v1"), format!("repos/{path}")),
@@ -77,7 +88,7 @@ impl Forges {
         let api = Api {
             project: project.clone(),
             root: host.and_then(|host| host.api.clone()).unwrap_or(root),
-            home,
+            repository_route,
             token: self.token(project).await,
             http: self.http.clone(),
             secrets: self.secrets.clone(),
@@ -102,13 +113,13 @@ impl Forges {
         tokens.entry(key).or_insert(token).clone()
     }
 
-    pub(super) async fn need_token(&self, project: &Project) -> Result<(), ForgeError> {
+    pub(super) async fn require_token(&self, project: &Project) -> Result<(), ForgeError> {
         let message = format!("writing to {} takes a token", project.url());
-        let missing = || ForgeError::new(ForgeErrorKind::Denied, message).hint(refusal::how_to_log_in(project));
+        let missing = || ForgeError::new(ForgeErrorKind::Denied, message).hint(token::missing_hint(project));
         self.token(project).await.map(drop).ok_or_else(missing)
     }
 
-    /// Lets a request whose head has become this commit still be written to.
+    /// Records a commit that this run pushed, so that the run may still post to a request whose head is that commit.
     pub fn note_pushed(&self, commit: &str) {
         self.pushed.locked().insert(commit.into());
     }
@@ -117,7 +128,7 @@ impl Forges {
         self.pushed.locked().contains(commit)
     }
 
-    /// A clone's remotes that are on a forge, by name: `upstream` first, then `origin`.
+    /// A clone's remotes that are on a forge, with their names: `upstream` first, then `origin`.
     pub(super) fn remotes(&self, git: &Git, forge: Option<ForgeKind>) -> Result<Vec<(String, Project)>, ForgeError> {
         let on_forge = |(name, url): (String, String)| Some((name, address::remote(&url, forge, &self.hosts)?));
         let mut remotes: Vec<_> = git.remote_urls()?.into_iter().filter_map(on_forge).collect();
@@ -148,7 +159,7 @@ impl Forges {
 
     /// The open request of the checked-out branch, or that of the CI job.
     pub async fn current_request(&self, dir: &Path, notify: &Notify) -> Result<Option<(Project, Request)>, ForgeError> {
-        if let Some(address::Address { project, number }) = self.job_request(dir)? {
+        if let Some(Address { project, number }) = self.job_request(dir)? {
             let request = self.connect(&project, notify).await.request(number).await?;
             return Ok(Some((project, request)));
         }
@@ -157,7 +168,7 @@ impl Forges {
         Ok(request.map(|request| (project, request)))
     }
 
-    /// The last updated first, of the CI job's repository or else the clone's.
+    /// The most recently updated requests of the CI job's repository, or else of the clone's.
     pub async fn recent_requests(
         &self,
         dir: &Path,
@@ -173,7 +184,7 @@ impl Forges {
         Ok((project, requests))
     }
 
-    /// Those of the reviewed commit, or of a later one that this run pushed.
+    /// The CI checks of the reviewed commit, or of a later commit that this run pushed.
     pub async fn checks(&self, pull: &Pull, base: &str, notify: &Notify) -> Result<Vec<Check>, ForgeError> {
         let forge = self.connect(&pull.project, notify).await;
         let head = forge.request(pull.number).await?.head.sha;
@@ -186,8 +197,8 @@ impl Forges {
         self.job.iter().filter_map(|job| job.project()).chain(remotes.into_iter().map(|(_, project)| project)).collect()
     }
 
-    /// The request that the CI job is for, unless `dir` holds some other work than the job's.
-    pub fn job_request(&self, dir: &Path) -> Result<Option<address::Address>, ForgeError> {
+    /// The CI job's request, unless `dir` holds a different repository or branch than the job.
+    pub fn job_request(&self, dir: &Path) -> Result<Option<Address>, ForgeError> {
         let Some(job) = &self.job else { return Ok(None) };
         let Some((project, number)) = job.project().zip(job.number) else { return Ok(None) };
         if let Some(git) = Git::find(dir)? {
@@ -202,6 +213,33 @@ impl Forges {
                 return Ok(None);
             }
         }
-        Ok(Some(address::Address { project, number }))
+        Ok(Some(Address { project, number }))
+    }
+
+    /// The request that a target names, if any. In a CI job for a request, the target `branch` names that request.
+    pub fn locate(&self, dir: &Path, target: &str) -> Result<Option<Address>, ForgeError> {
+        let (number, forge) = match Reference::parse(target, &self.hosts)? {
+            None if target == "branch" => return self.job_request(dir),
+            None => return Ok(None),
+            Some(Reference::Address(address)) => return Ok(Some(address)),
+            Some(Reference::Number(number, forge)) => (number, forge),
+        };
+        let remotes = Git::find(dir)?.map(|git| self.remotes(&git, forge)).transpose()?.unwrap_or_default();
+        let project = remotes.into_iter().next().map(|(_, project)| project).or_else(|| self.job.as_ref()?.project());
+        let project = project.ok_or_else(|| {
+            ForgeError::usage(format!("`{target}` needs a clone with a remote on a known forge"))
+                .hint("give the request's URL, or name the remote's host in GH_HOST, GITLAB_HOST or GITEA_HOST")
+        })?;
+        Ok(Some(Address { project, number }))
+    }
+
+    /// The request that loading `target` would read from a forge. With `is_local`, `branch` always means the checkout.
+    pub fn request_of(&self, dir: &Path, target: &[String], is_local: bool) -> Result<Option<Address>, ForgeError> {
+        let target = match target {
+            [] => "branch",
+            [target] => target,
+            _ => "",
+        };
+        if is_local && target == "branch" { Ok(None) } else { self.locate(dir, target) }
     }
 }

@@ -1,4 +1,4 @@
-//! URLs of requests and of remotes. Nothing here connects anywhere.
+//! Fuzzes the parsing of request URLs and git remotes. No connection is made.
 
 use url::Url;
 

@@ -1,4 +1,4 @@
-//! The hosts that are known to be forges, and which token each may be sent.
+//! The hosts that are known to be forges, and the token that each may be sent.
 
 use url::Url;
 
@@ -12,7 +12,7 @@ const GITLAB_TOKENS: &[&str] = &["GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN"];
 const GITEA_TOKENS: &[&str] = &["GITEA_TOKEN", "FORGEJO_TOKEN"];
 pub const JOB_TOKEN: &str = "CI_JOB_TOKEN";
 
-/// Every variable that may hold a forge's token, whatever the configuration adds.
+/// The standard variables that may hold a forge's token. The configuration can name more.
 pub fn token_variables<'a>() -> impl Iterator<Item = &'a str> {
     [ENTERPRISE_TOKENS, GITLAB_TOKENS, GITEA_TOKENS, &[JOB_TOKEN, "OAUTH_TOKEN"]].into_iter().flatten().copied()
 }
@@ -20,15 +20,15 @@ pub fn token_variables<'a>() -> impl Iterator<Item = &'a str> {
 #[derive(Clone, Debug)]
 pub struct Host {
     pub forge: ForgeKind,
-    /// With the sub-path that the forge is served under.
+    /// The base URL, including the sub-path that the forge is served under.
     pub base: Url,
-    /// Whether it was named without a scheme, and so takes that of the URL given.
+    /// Whether the host was named without a scheme, and so accepts the scheme of any URL on it.
     any_scheme: bool,
-    /// The API's root, where it is not the usual one.
+    /// The API's root, if it is not the default.
     pub api: Option<String>,
-    /// The variable that holds its token.
+    /// The environment variable that holds the token.
     pub token: Option<String>,
-    /// What makes it a forge, for messages.
+    /// Why the host is known to be a forge, for messages.
     pub named_by: &'static str,
 }
 
@@ -46,21 +46,22 @@ impl Host {
         self.base.path().split('/').filter(|segment| !segment.is_empty())
     }
 
-    /// Whether this web URL lies on it.
+    /// Whether a web URL is on this host and under its sub-path.
     pub fn serves(&self, url: &Url) -> bool {
         let mut segments = url.path().split('/').filter(|segment| !segment.is_empty());
         (self.base.host() == url.host() && self.base.port() == url.port())
             && self.prefix().all(|prefix| segments.next() == Some(prefix))
     }
 
-    /// Its base URL for something given with `scheme`. One that was named with `https` is never asked in plain text.
+    /// The base URL to use for a URL that was given with `scheme`. A host that was named with `https` is never
+    /// contacted in plain text.
     pub fn site(&self, scheme: &str) -> String {
         let scheme = if self.any_scheme || scheme == "https" { scheme } else { self.base.scheme() };
         site(scheme, &self.base, self.prefix())
     }
 }
 
-/// Without user, password, query or final slash.
+/// A base URL without user, password, query or final slash.
 pub fn site<'a>(scheme: &str, host: &Url, prefix: impl IntoIterator<Item = &'a str>) -> String {
     let prefix: String = prefix.into_iter().flat_map(|segment| ["/", segment]).collect();
     format!("{scheme}://{}{prefix}", authority(host))
@@ -79,7 +80,7 @@ pub fn is_loopback(url: &Url) -> bool {
     }
 }
 
-/// Those that the user or CI named, then the public ones.
+/// The hosts that the user or the CI job named, followed by the public ones.
 #[derive(Clone, Debug, Default)]
 pub struct Hosts(Vec<Host>);
 
@@ -129,7 +130,7 @@ impl Hosts {
             (Gitea, "https://codeberg.org", None),
         ];
         for (forge, name, token) in public {
-            // A token that serves a named host was made there, and the public one has no use for it.
+            // A token that is used for a named host belongs to that host, and must not be sent to the public one.
             let token = token.filter(|&token| hosts.iter().all(|host| host.token.as_deref() != Some(token)));
             hosts.extend(Host::new(forge, name, token));
         }
@@ -140,7 +141,7 @@ impl Hosts {
         self.0.iter()
     }
 
-    /// The host of that kind which this web URL lies on; of several, the one with the longest sub-path.
+    /// The host that serves a web URL, optionally of one kind. If several do, the longest sub-path wins.
     pub fn serving(&self, forge: Option<ForgeKind>, url: &Url) -> Option<&Host> {
         let fitting = self.iter().filter(|host| forge.is_none_or(|forge| host.forge == forge) && host.serves(url));
         fitting.min_by_key(|host| std::cmp::Reverse(host.prefix().count()))
@@ -151,7 +152,7 @@ impl Hosts {
 mod tests {
     use super::*;
 
-    /// The variable that the host of this URL is sent.
+    /// The token variable that is used for the host of this URL.
     fn token(variables: &[(&str, &str)], forge: ForgeKind, url: &str) -> Option<String> {
         let env = variables.iter().copied().collect();
         let hosts = Hosts::new(&env, &[], Job::detect(&env).as_ref());

@@ -1,4 +1,4 @@
-//! Threads for a forge that only knows which line a comment is on, although two findings may share a line.
+//! Reconstructs threads on a forge that groups comments only by line, where two findings may share a line.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -8,13 +8,13 @@ use super::{Entry, Marker, Role};
 struct Thread {
     id: String,
     review: Option<u64>,
-    /// The data of its first comment, where that is a text, such as a finding's id.
+    /// The data of the first comment if it is a string, such as a finding's id.
     name: Option<String>,
     is_resolved: bool,
 }
 
-/// Each comment of moot's that carries data begins a thread, and its replies name theirs. Any other comment joins the
-/// thread on its line that it most likely answers.
+/// Assigns each line comment to a thread. A comment by moot that carries data starts a thread, and moot's replies name
+/// their thread. Any other comment joins the thread on its line that it most likely answers.
 pub fn separate(entries: &mut [Entry]) {
     let mut lines: HashMap<String, Vec<Thread>> = HashMap::new();
     for entry in entries {
@@ -42,7 +42,8 @@ pub fn separate(entries: &mut [Entry]) {
     }
 }
 
-/// The web page files a reply under the review that it answers.
+/// The thread that a comment most likely answers. The review is a clue, because the forge's web page files a reply
+/// under the review that it answers.
 fn likeliest(threads: &[Thread], Entry { comment, .. }: &Entry) -> Option<usize> {
     let likelihood = |(at, thread): &(usize, &Thread)| {
         let is_named = thread.name.as_ref().is_some_and(|name| comment.body.contains(name));

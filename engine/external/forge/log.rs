@@ -1,4 +1,4 @@
-//! The part of a failed job's log that tells why.
+//! Fetches a failed CI job's log, and extracts the part that explains the failure.
 
 use std::sync::LazyLock;
 
@@ -8,25 +8,25 @@ use super::api::Api;
 use crate::review::{Secrets, text};
 
 const LINES: usize = 60;
-/// How many lines follow the last sign of failure.
+/// How many lines are kept after the last error line.
 const TRAILING: usize = 3;
 const LINE_BYTES: usize = 400;
 
-/// Colours, GitLab's section marks, and the runners' timestamps.
+/// Matches colour codes, GitLab's section markers and the runners' timestamps.
 static NOISE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]|section_(start|end):\d+:\S+|^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?")
         .expect("a fixed pattern")
 });
 
-/// `None` where the log has expired or the token may not read it: the check's state stands without it.
+/// Returns `None` if the log has expired or the token may not read it. The check is still reported.
 pub async fn fetch(api: &Api, route: &str) -> Option<String> {
     let log = api.download(route, "*/*").await.ok()?;
     Some(excerpt(&String::from_utf8_lossy(&log.body), &api.secrets))
 }
 
-/// Runners go on to clean up after a failure, so the log's very end may say nothing.
+/// The lines up to the last error. The very end of the log is often only the runner's cleanup.
 fn excerpt(log: &str, secrets: &Secrets) -> String {
-    // A colour may stand between a secret and its name.
+    // Remove colours before redacting, because a colour code may separate a secret from its name.
     let clean = |line: &str| {
         NOISE.replace_all(line, "").rsplit('\r').find(|part| !part.is_empty()).unwrap_or_default().to_owned()
     };

@@ -1,14 +1,18 @@
-//! GitHub, GitLab and Gitea: reading a pull or merge request, and writing to it exactly once.
+//! GitHub, GitLab and Gitea: reads a pull or merge request, and posts to it without ever posting twice.
 
 mod address;
 mod anchor;
 mod api;
+mod api_error;
 mod base;
 mod ci;
 mod common;
+mod compose;
 mod discussion;
-mod draft;
+mod entry;
 mod error;
+mod failed_reads;
+mod features;
 mod forges;
 #[cfg(test)]
 mod fuzz;
@@ -16,47 +20,35 @@ mod gitea;
 mod github;
 mod gitlab;
 mod hosts;
-mod lapses;
 mod line_threads;
 mod load;
 mod log;
 mod open;
 mod publish;
-mod refusal;
+mod remotes;
+mod response;
 mod service;
-mod standing;
 mod status;
 mod text;
 mod token;
-mod traits;
 
 pub use address::Address;
 use anchor::Anchor;
 pub use base::Base;
 pub use ci::outside_job;
-pub use discussion::{Discussion, Entry};
-pub use draft::{Draft, Remark, Reply, Seen, Target};
-use error::Absence;
+pub use compose::{Publication, Remark, Reply, Target};
+pub use discussion::Discussion;
+pub use entry::Entry;
+use error::ResultExt;
 pub use error::{ForgeError, ForgeErrorKind};
+pub use failed_reads::FailedReads;
+use features::Features;
 pub use forges::Forges;
-pub use lapses::Lapses;
-pub use open::{Opening, Wish};
-pub use publish::Published;
-use service::{Answer, Branch, Forge, Inline, Post, Posted, Proposal, Tree};
-pub use service::{Check, CheckState, Comment, Event, Place, Request};
-pub use standing::{Known, Standing};
-pub use status::Status;
-use text::{Knowledge, Marker, Role};
+pub use load::{load, thaw};
+pub use open::{PreparedRequest, RequestOptions};
+pub use publish::{Published, publish};
+pub use remotes::{KnownRemote, Remote, remotes};
+use service::{Branch, Forge, ForgeFuture, Inline, NewRequest, Post, Posted, Tree, pull_of};
+pub use service::{Check, CheckState, Comment, Event, Place, Request, Status};
+use text::{Freshness, Marker, Role};
 pub use text::{code_block, split};
-use traits::Traits;
-
-use std::sync::Arc;
-
-use crate::review::{Change, Pull};
-
-/// The request that a change came from.
-fn pull_of(change: &Change) -> Result<&Arc<Pull>, ForgeError> {
-    change.pull.as_ref().ok_or_else(|| {
-        ForgeError::usage("this change is not a pull or merge request").hint("load it by its URL, or as `#NUMBER`")
-    })
-}

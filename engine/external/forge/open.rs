@@ -1,36 +1,37 @@
-//! Opens a request from the checked-out branch, unless it has one.
+//! Opens a request from the checked-out branch, unless the branch already has one.
 
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::api::Patience;
-use super::draft::Signer;
+use super::api::RateLimitRetry;
+use super::compose::CommentFormatter;
 use super::forges::Origin;
-use super::publish::name_permission;
+use super::publish::{publish, with_permission_hint};
 use super::text::escape_title;
 use super::{
-    Absence, Draft, Forge, ForgeError, ForgeErrorKind, Forges, Marker, Post, Proposal, Published, Request, Traits,
+    Features, Forge, ForgeError, ForgeErrorKind, Forges, Marker, NewRequest, Post, Publication, Published, Request,
+    ResultExt,
 };
 use crate::external::model::Notify;
 use crate::review::{Gap, Pull, text};
 
-/// The least that any of the forges takes, with room for the mark of a draft.
-const MOST_TITLE_BYTES: usize = 240;
+/// The shortest limit of any forge, less room for the prefix of a draft.
+const MAX_TITLE_BYTES: usize = 240;
 
-/// Its `Display` is the preview.
-pub struct Opening {
+/// A request that is ready to be opened. Its `Display` is the preview.
+pub struct PreparedRequest {
     origin: Origin,
     base: Option<String>,
     title: String,
     draft: bool,
-    /// The description, and then the comments that hold the rest of a long one.
+    /// The description, followed by the comments that hold the rest of a long one.
     parts: Vec<String>,
-    signer: Signer,
+    formatter: CommentFormatter,
 }
 
-/// What a workflow asks for.
-pub struct Wish<'a> {
+/// The inputs of `forge.open`.
+pub struct RequestOptions<'a> {
     pub title: &'a str,
     pub body: &'a str,
     pub base: Option<&'a str>,
@@ -38,45 +39,45 @@ pub struct Wish<'a> {
     pub tag: Option<&'a str>,
 }
 
-impl Forges {
-    pub fn opening(&self, dir: &Path, wish: &Wish, gaps: &[Gap]) -> Result<Opening, ForgeError> {
-        let origin = self.origin(dir)?.ok_or_else(|| {
+impl PreparedRequest {
+    pub fn new(forges: &Forges, dir: &Path, options: &RequestOptions, gaps: &[Gap]) -> Result<Self, ForgeError> {
+        let origin = forges.origin(dir)?.ok_or_else(|| {
             ForgeError::refused("there is no branch to open a request from, or its remote is on no known forge").hint(
                 "check one out, in a clone whose remote is on a forge; \
-                       name a private one in GH_HOST, GITLAB_HOST or GITEA_HOST",
+                 name a private one in GH_HOST, GITLAB_HOST or GITEA_HOST",
             )
         })?;
         let forge = origin.project.forge;
-        let signer = Signer::new(forge, &self.secrets, &origin.commit, wish.tag)?;
-        let title = escape_title(&signer.redact(wish.title));
+        let formatter = CommentFormatter::new(forge, &forges.secrets, &origin.commit, options.tag)?;
+        let title = escape_title(&formatter.redact(options.title));
         if title.is_empty() {
             return Err(ForgeError::refused("a request needs a title, and `title` is empty"));
         }
-        let body = if wish.body.trim().is_empty() { &title } else { wish.body };
-        let parts = signer.report("description", gaps, body, false)?;
-        let title = Traits::of(forge).title(&text::clip(&title, MOST_TITLE_BYTES), wish.draft);
-        Ok(Opening { origin, base: wish.base.map(String::from), title, draft: wish.draft, parts, signer })
+        let body = if options.body.trim().is_empty() { &title } else { options.body };
+        let parts = formatter.report("description", gaps, body, false)?;
+        let title = Features::of(forge).title(&text::clip(&title, MAX_TITLE_BYTES), options.draft);
+        Ok(Self { origin, base: options.base.map(String::from), title, draft: options.draft, parts, formatter })
     }
 
-    pub async fn open(&self, opening: Opening, notify: &Notify) -> Result<Published, ForgeError> {
-        let project = opening.origin.project.clone();
-        let forge = self.connect(&project, notify).await;
-        let (request, existed) = match opening.existing(&*forge).await? {
+    pub async fn open(self, forges: &Forges, notify: &Notify) -> Result<Published, ForgeError> {
+        let project = self.origin.project.clone();
+        let forge = forges.connect(&project, notify).await;
+        let (request, existed) = match self.existing(&*forge).await? {
             Some(request) => (request, true),
             None => {
-                let created = self.create(&*forge, &opening, notify).await;
-                (created.map_err(|error| name_permission(error, project.forge))?, false)
+                let created = self.create(forges, &*forge, notify).await;
+                (created.map_err(|error| with_permission_hint(error, project.forge))?, false)
             }
         };
-        let Opening { parts, signer, origin, .. } = opening;
-        // The rest of the description belongs only under its own first part.
+        let Self { parts, formatter, origin, .. } = self;
+        // Post the rest of a long description only if the request's description is our first part.
         if let [first, rest @ ..] = &parts[..]
             && !rest.is_empty()
             && Marker::read(first) == Marker::read(&request.description)
         {
             let pull = Pull { reviewed: origin.commit, ..request.pull(&project) };
-            self.publish(&Draft::on(signer, Arc::new(pull), rest.iter().cloned().map(Post::Comment).collect()), notify)
-                .await?;
+            let comments = rest.iter().cloned().map(Post::Comment).collect();
+            publish(forges, &Publication::with_posts(formatter, Arc::new(pull), comments), notify).await?;
         }
         Ok(Published {
             forge: project.forge,
@@ -88,52 +89,50 @@ impl Forges {
         })
     }
 
-    async fn create(&self, forge: &dyn Forge, opening: &Opening, notify: &Notify) -> Result<Request, ForgeError> {
-        let Origin { project, source, branch, commit } = &opening.origin;
-        self.need_token(project).await?;
-        let proposal = Proposal {
+    async fn create(&self, forges: &Forges, forge: &dyn Forge, notify: &Notify) -> Result<Request, ForgeError> {
+        let Origin { project, source, branch, commit } = &self.origin;
+        forges.require_token(project).await?;
+        let new_request = NewRequest {
             source: source.clone(),
             branch: branch.clone(),
-            base: match &opening.base {
+            base: match &self.base {
                 Some(base) => base.clone(),
                 None => forge.default_branch().await?,
             },
-            title: opening.title.clone(),
-            body: opening.parts.first().cloned().unwrap_or_default(),
-            draft: opening.draft,
+            title: self.title.clone(),
+            body: self.parts.first().cloned().unwrap_or_default(),
+            draft: self.draft,
         };
-        let mut patience = Patience::default();
+        let mut retry = RateLimitRetry::default();
         loop {
-            let head = self.connect(source, notify).await.branch_head(branch).await.found()?;
-            if !head.is_some_and(|head| head == *commit || self.was_pushed(&head)) {
+            let head = forges.connect(source, notify).await.branch_head(branch).await.found()?;
+            if !head.is_some_and(|head| head == *commit || forges.was_pushed(&head)) {
                 let message = format!("not opened: `{branch}` on {} is not at {commit}", source.url());
                 return Err(ForgeError::refused(message).hint("push the branch first"));
             }
-            let error = match forge.open(&proposal).await {
+            let error = match forge.open(&new_request).await {
                 Ok(request) => return Ok(request),
                 Err(error) => error,
             };
             match error.kind {
-                ForgeErrorKind::RateLimited(wait) if patience.allows(wait) => {
-                    patience.sit_out(wait, notify).await;
+                ForgeErrorKind::RateLimited(wait) if retry.allows(wait) => {
+                    retry.wait(wait, notify).await;
                 }
-                _ => return opening.existing(forge).await.ok().flatten().ok_or(error),
+                _ => return self.existing(forge).await.ok().flatten().ok_or(error),
             }
         }
     }
-}
 
-impl Opening {
     async fn existing(&self, forge: &dyn Forge) -> Result<Option<Request>, ForgeError> {
         forge.request_from(&self.origin.source, &self.origin.branch).await
     }
 }
 
-impl fmt::Display for Opening {
+impl fmt::Display for PreparedRequest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Origin { project, source, branch, commit } = &self.origin;
         let draft = if self.draft { "draft " } else { "" };
-        let noun = Traits::of(project.forge).noun;
+        let noun = Features::of(project.forge).noun;
         let fork = if source == project { String::new() } else { format!(" of {}", source.path) };
         let base = self.base.as_ref().map_or("the default branch".into(), |base| format!("`{base}`"));
         writeln!(f, "To {} ({}), at commit {commit}", project.url(), project.forge.title())?;

@@ -1,71 +1,72 @@
-//! What moot asks of a forge, and the answers in terms that all of them share.
+//! The [`Forge`] trait, and the forge-neutral types that it takes and returns.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use super::{Anchor, ForgeError, Status};
-use crate::review::{ChangedFile, Issue, Project, Pull, PullState, Side};
+use super::{Anchor, ForgeError};
+use crate::review::{Change, ChangedFile, Issue, Project, Pull, PullState, Side};
 
-pub type Answer<'a, T> = BoxFuture<'a, Result<T, ForgeError>>;
+pub type ForgeFuture<'a, T> = BoxFuture<'a, Result<T, ForgeError>>;
 
-/// One repository's API. Reads retry and follow every page; a write is attempted once.
+/// One repository's API. Reads are retried and follow every page. A write is attempted only once.
 pub trait Forge: Send + Sync {
     /// The login that the token belongs to.
-    fn account(&self) -> Answer<'_, String>;
+    fn account(&self) -> ForgeFuture<'_, String>;
 
     /// Whether that account may push to the repository.
-    fn may_push<'a>(&'a self, account: &'a str) -> Answer<'a, bool>;
+    fn may_push<'a>(&'a self, account: &'a str) -> ForgeFuture<'a, bool>;
 
-    fn request(&self, number: u64) -> Answer<'_, Request>;
+    fn request(&self, number: u64) -> ForgeFuture<'_, Request>;
 
     /// The open request from a branch of `source`, which is this repository or a fork of it.
-    fn request_from<'a>(&'a self, source: &'a Project, branch: &'a str) -> Answer<'a, Option<Request>>;
+    fn request_from<'a>(&'a self, source: &'a Project, branch: &'a str) -> ForgeFuture<'a, Option<Request>>;
 
-    /// At least `count` requests in any state, if there are as many, the last updated first.
-    fn recent(&self, count: usize) -> Answer<'_, Vec<Request>>;
+    /// At least `count` requests in any state, if that many exist, most recently updated first.
+    fn recent(&self, count: usize) -> ForgeFuture<'_, Vec<Request>>;
 
-    fn merge_base<'a>(&'a self, request: &'a Request) -> Answer<'a, String> {
+    fn merge_base<'a>(&'a self, request: &'a Request) -> ForgeFuture<'a, String> {
         Box::pin(async { Ok(request.merge_base.clone().unwrap_or_else(|| request.base.sha.clone())) })
     }
 
-    /// The files that the forge lists, perhaps not all. One whose diff it leaves out is `unread`.
-    fn files(&self, number: u64) -> Answer<'_, Vec<ChangedFile>>;
+    /// The changed files that the forge lists, which may not be all. A file whose diff is omitted is marked `unread`.
+    fn files(&self, number: u64) -> ForgeFuture<'_, Vec<ChangedFile>>;
 
-    fn blob<'a>(&'a self, commit: &'a str, path: &'a str) -> Answer<'a, Vec<u8>>;
+    fn blob<'a>(&'a self, commit: &'a str, path: &'a str) -> ForgeFuture<'a, Vec<u8>>;
 
-    /// `None` where it has more than `most` files, or more than the forge will list.
-    fn tree<'a>(&'a self, commit: &'a str, most: usize) -> Answer<'a, Option<Tree>>;
+    /// Returns `None` if the commit has more than `max` files, or more than the forge will list.
+    fn tree<'a>(&'a self, commit: &'a str, max: usize) -> ForgeFuture<'a, Option<Tree>>;
 
-    fn default_branch(&self) -> Answer<'_, String>;
+    fn default_branch(&self) -> ForgeFuture<'_, String>;
 
-    fn branch_head<'a>(&'a self, branch: &'a str) -> Answer<'a, String>;
+    fn branch_head<'a>(&'a self, branch: &'a str) -> ForgeFuture<'a, String>;
 
-    /// `None` for a pull request, or an issue that not everyone who reads the request may see.
-    fn issue(&self, number: u64) -> Answer<'_, Option<Issue>>;
+    /// Returns `None` for a pull request, and for an issue that some readers of the request may not see.
+    fn issue(&self, number: u64) -> ForgeFuture<'_, Option<Issue>>;
 
-    /// Everything that was said on a request, drafts apart.
-    fn comments(&self, number: u64) -> Answer<'_, Vec<Comment>>;
+    /// All comments and reviews on a request, except pending ones.
+    fn comments(&self, number: u64) -> ForgeFuture<'_, Vec<Comment>>;
 
-    /// The resolved threads that `comments` does not report as such.
-    fn resolved(&self, _number: u64) -> Answer<'_, HashSet<String>> {
+    /// The resolved threads, for a forge whose `comments` cannot tell.
+    fn resolved(&self, _number: u64) -> ForgeFuture<'_, HashSet<String>> {
         Box::pin(async { Ok(HashSet::new()) })
     }
 
-    fn checks<'a>(&'a self, pull: &'a Pull, base: &'a str, commit: &'a str) -> Answer<'a, Vec<Check>>;
+    fn checks<'a>(&'a self, pull: &'a Pull, base: &'a str, commit: &'a str) -> ForgeFuture<'a, Vec<Check>>;
 
-    fn post<'a>(&'a self, pull: &'a Pull, post: &'a Post) -> Answer<'a, Posted>;
+    fn post<'a>(&'a self, pull: &'a Pull, post: &'a Post) -> ForgeFuture<'a, Posted>;
 
-    /// Not for a review.
-    fn delete<'a>(&'a self, pull: &'a Pull, comment: &'a Comment) -> Answer<'a, ()>;
+    /// Deletes a comment. A review cannot be deleted.
+    fn delete<'a>(&'a self, pull: &'a Pull, comment: &'a Comment) -> ForgeFuture<'a, ()>;
 
-    /// On the reviewed commit, unless that has the very same status.
-    fn set_status<'a>(&'a self, pull: &'a Pull, status: &'a Status) -> Answer<'a, ()>;
+    /// Sets a status on the reviewed commit, unless the same status is already set.
+    fn set_status<'a>(&'a self, pull: &'a Pull, status: &'a Status) -> ForgeFuture<'a, ()>;
 
-    /// Takes back a review that requested changes.
-    fn dismiss<'a>(&'a self, pull: &'a Pull, review: &'a Comment) -> Answer<'a, ()>;
+    /// Withdraws a review that requested changes.
+    fn dismiss<'a>(&'a self, pull: &'a Pull, review: &'a Comment) -> ForgeFuture<'a, ()>;
 
-    fn open<'a>(&'a self, proposal: &'a Proposal) -> Answer<'a, Request>;
+    fn open<'a>(&'a self, new_request: &'a NewRequest) -> ForgeFuture<'a, Request>;
 }
 
 /// A pull or merge request, as the forge describes it now.
@@ -81,14 +82,14 @@ pub struct Request {
     pub base: Branch,
     pub head: Branch,
     pub merge_base: Option<String>,
-    /// The least number of files that it changes.
+    /// A lower bound on the number of changed files.
     pub files: usize,
-    /// Whether the forge gave up before it had seen them all.
+    /// Whether the forge stopped counting the files, so that there are more.
     pub overflows: bool,
 }
 
 impl Request {
-    /// As far as this alone tells.
+    /// A [`Pull`] with the facts that this description holds. Loading the change fills in the rest.
     pub fn pull(&self, project: &Project) -> Pull {
         Pull {
             project: project.clone(),
@@ -106,13 +107,20 @@ impl Request {
     }
 }
 
+/// The request that a change was loaded from.
+pub fn pull_of(change: &Change) -> Result<&Arc<Pull>, ForgeError> {
+    change.pull.as_ref().ok_or_else(|| {
+        ForgeError::usage("this change is not a pull or merge request").hint("load it by its URL, or as `#NUMBER`")
+    })
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Branch {
     pub name: String,
     pub sha: String,
 }
 
-/// The id of each file's content, by path.
+/// The blob id of each file, keyed by path.
 pub type Tree = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default)]
@@ -123,20 +131,20 @@ pub struct Comment {
     pub body: String,
     pub url: String,
     pub created: String,
-    /// The thread that it is in, where it can be replied to.
+    /// The comment's thread, if it can be replied to.
     pub thread: Option<String>,
     pub place: Option<Place>,
-    /// `None` where its thread cannot be resolved.
+    /// `None` if the thread cannot be resolved.
     pub resolved: Option<bool>,
-    /// Whether it still stands in the way of merging.
+    /// Whether the comment still blocks merging.
     pub blocks: bool,
     /// Whether it is the body of a review.
     pub is_review: bool,
-    /// On Gitea, the review that a comment on a line is in.
+    /// On Gitea, the review that a line comment belongs to.
     pub review: Option<u64>,
 }
 
-/// Where in the diff a comment stands.
+/// The position of a comment in the diff.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
     pub path: String,
@@ -158,7 +166,7 @@ pub struct Check {
     pub required: bool,
     pub url: Option<String>,
     pub summary: String,
-    /// Of a failed one: the part of its log around the failure.
+    /// For a failed check, the part of its log around the failure.
     pub log: Option<String>,
 }
 
@@ -169,11 +177,19 @@ pub enum CheckState {
     Pending,
 }
 
-/// One write. Its texts are final.
+/// A commit status, which branch protection can require. Its `Display` is the preview.
+pub struct Status {
+    pub pull: Arc<Pull>,
+    pub name: String,
+    pub state: CheckState,
+    pub description: String,
+}
+
+/// One write to a request, with its final text.
 #[derive(Clone, Debug)]
 pub enum Post {
     Comment(String),
-    /// Where `Traits::reviews` is false, it has no `inline`.
+    /// `inline` is empty on a forge without `Features::reviews`.
     Review {
         event: Event,
         body: String,
@@ -191,7 +207,7 @@ pub enum Post {
         url: String,
         resolved: bool,
     },
-    /// Of a comment on the request as a whole, or a review's body.
+    /// Edits a comment on the request as a whole, or the body of a review.
     Edit {
         comment: Box<Comment>,
         body: String,
@@ -225,11 +241,11 @@ pub struct Posted {
 
 /// A request to be opened.
 #[derive(Clone, Debug)]
-pub struct Proposal {
+pub struct NewRequest {
     pub source: Project,
     pub branch: String,
     pub base: String,
-    /// As `Traits::title` gives it.
+    /// Includes the forge's prefix for a draft.
     pub title: String,
     pub body: String,
     pub draft: bool,

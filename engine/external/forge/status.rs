@@ -1,26 +1,18 @@
-//! A commit status, which branch protection can require.
+//! Prepares, previews and sets a commit status.
 
 use std::fmt;
 use std::sync::Arc;
 
-use super::draft::Signer;
-use super::{CheckState, ForgeError, Forges, Traits};
+use super::compose::CommentFormatter;
+use super::{CheckState, Features, ForgeError, Forges, Status, pull_of};
 use crate::external::model::Notify;
-use crate::review::{Change, Gap, Pull, Secrets, text};
+use crate::review::{Change, Gap, Secrets, text};
 
-/// GitHub's limit on a description, which is the lowest.
-const MOST_BYTES: usize = 140;
-
-/// Its `Display` is the preview.
-pub struct Status {
-    pull: Arc<Pull>,
-    pub name: String,
-    pub state: CheckState,
-    pub description: String,
-}
+/// GitHub's limit on a description, which is the lowest of any forge.
+const MAX_BYTES: usize = 140;
 
 impl Status {
-    /// A partial run never passes.
+    /// Turns `Passed` into `Failed` if the run has gaps.
     pub fn new(
         change: &Change,
         secrets: &Arc<Secrets>,
@@ -29,12 +21,12 @@ impl Status {
         description: &str,
         gaps: &[Gap],
     ) -> Result<Self, ForgeError> {
-        let pull = super::pull_of(change)?.clone();
-        let signer = Signer::new(pull.project.forge, secrets, &pull.reviewed, None)?;
-        // GitHub refuses a character of four bytes here.
+        let pull = pull_of(change)?.clone();
+        let formatter = CommentFormatter::new(pull.project.forge, secrets, &pull.reviewed, None)?;
+        // GitHub rejects four-byte characters in a status.
         let line = |words: &str| {
-            let words = signer.redact(words).replace(|c: char| c.len_utf8() > 3 || text::is_active(c), "");
-            text::clip(&text::one_line(&words), MOST_BYTES - '…'.len_utf8()).into_owned()
+            let words = formatter.redact(words).replace(|c: char| c.len_utf8() > 3 || text::is_active(c), "");
+            text::clip(&text::one_line(&words), MAX_BYTES - '…'.len_utf8()).into_owned()
         };
         let (state, description) = match state {
             CheckState::Passed if !gaps.is_empty() => (CheckState::Failed, format!("Partial review. {description}")),
@@ -47,8 +39,12 @@ impl Status {
         Ok(status)
     }
 
-    pub(super) fn is(&self, name: &str, state: CheckState, description: &str) -> bool {
-        self.name == name && self.state == state && self.description == description
+    pub async fn set(&self, forges: &Forges, notify: &Notify) -> Result<(), ForgeError> {
+        let project = &self.pull.project;
+        forges.require_token(project).await?;
+        let set = forges.connect(project, notify).await.set_status(&self.pull, self).await;
+        let advice = format!("to set one, a token needs {}", Features::of(project.forge).status_permission);
+        set.map_err(|error| if error.is_outage() { error } else { error.hint(advice) })
     }
 }
 
@@ -61,15 +57,5 @@ impl fmt::Display for Status {
             CheckState::Pending => "pending",
         };
         writeln!(f, "--- Status `{name}` of commit {}, in {} ---\n{state}: {description}", pull.reviewed, pull.url)
-    }
-}
-
-impl Forges {
-    pub async fn set_status(&self, status: &Status, notify: &Notify) -> Result<(), ForgeError> {
-        let project = &status.pull.project;
-        self.need_token(project).await?;
-        let set = self.connect(project, notify).await.set_status(&status.pull, status).await;
-        let advice = format!("to set one, a token needs {}", Traits::of(project.forge).status_permission);
-        set.map_err(|error| if error.is_outage() { error } else { error.hint(advice) })
     }
 }

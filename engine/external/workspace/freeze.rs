@@ -37,7 +37,7 @@ pub fn freeze(change: &Change) -> Result<Frozen> {
     Ok(Frozen { about: whole.about(), files: whole.files.clone(), part, recipe, blobs })
 }
 
-/// For a change that may have come from a forge, use `Forges::thaw`.
+/// For a change that may have come from a forge, use `forge::thaw`.
 pub fn thaw(mut frozen: Frozen) -> Result<Arc<Change>> {
     let recipe = mem::take(&mut frozen.recipe);
     let blobs = mem::take(&mut frozen.blobs);

@@ -10,7 +10,7 @@ use super::format::Format;
 use super::paths::current_dir;
 use super::{Exit, console};
 use crate::external::config::{self, Config, Env, Overrides, REPOSITORY_FILE};
-use crate::external::forge::{Forges, Known, Standing};
+use crate::external::forge::{self, Forges, KnownRemote, Remote};
 use crate::external::model::{self, Access, Choice, ModelError};
 use crate::external::sandbox::{self, Sandbox};
 use crate::external::store::{Store, StoreError};
@@ -173,12 +173,12 @@ impl Diagnosis {
     }
 
     fn forges(&mut self, forges: &Forges, dir: &Path) -> Result<(), Error> {
-        let standings = runtime::for_runs()?.block_on(forges.standings(dir)).unwrap_or_else(|error| {
+        let remotes = runtime::for_runs()?.block_on(forge::remotes(forges, dir)).unwrap_or_else(|error| {
             self.problems.push(Issue { message: error.to_string(), hint: error.hint });
             Vec::new()
         });
-        for Standing { name, known } in standings {
-            let Some(Known { project, named_by, token }) = known else {
+        for Remote { name, known } in remotes {
+            let Some(KnownRemote { project, named_by, token }) = known else {
                 let hint = "if it is on a forge, name its host with GH_HOST, GITLAB_HOST, GITEA_HOST or `forge` in your configuration";
                 self.warnings.push(Issue::new(format!("the remote `{name}` is on no known forge"), hint));
                 continue;

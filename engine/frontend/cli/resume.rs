@@ -98,7 +98,7 @@ impl Import {
         let env = Env::current();
         let dir = working_dir(self.dir.as_deref())?;
         let config = Config::with_repository_file(env.clone(), None, &Overrides::default())?;
-        let forges = Forges::alone(&config);
+        let forges = Forges::standalone(&config);
         let trust = if self.trust { Trust::Full } else { Trust::comments_on(self.only.as_deref(), &forges, &dir)? };
         run.import(&env, &dir, trust)
     }

@@ -57,14 +57,14 @@ impl Repository {
     /// the answer, so any word that names a request counts.
     pub fn open(dir: &Path, words: &[String], env: Env, warn: Warn) -> Result<Self, Error> {
         let user = Config::with_repository_file(env, None, &Overrides::default())?;
-        let forges = Forges::alone(&user);
+        let forges = Forges::standalone(&user);
         let notify: Notify = Arc::new(move |notice| {
             if let Notice::Note(note) = notice {
                 warn(&note);
             }
         });
         let runtime = runtime::on_this_thread()?;
-        let base = runtime.block_on(forges.base(dir, &possible_targets(words), &notify));
+        let base = runtime.block_on(Base::find(&forges, dir, &possible_targets(words), &notify));
         let dir = dir.canonicalize().ok().filter(|_| base.is_some()).unwrap_or_else(|| dir.into());
         let request =
             base.map(|base| Request { base, root: workflow::root(&dir).into(), runtime, unread: RefCell::default() });

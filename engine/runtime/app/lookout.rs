@@ -27,7 +27,7 @@ impl<'r> Lookout<'r> {
             user: None,
             policy: Arc::new(Policy { share: Share::Nothing, ..policy }),
             journal: Arc::new(ReadOnly(world.journal.clone())),
-            lapses: Arc::default(),
+            failed_reads: Arc::default(),
             takes: None,
             events: Arc::new(drop),
             ..world.clone()

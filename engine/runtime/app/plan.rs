@@ -34,7 +34,7 @@ impl Session {
             secrets,
             user,
             policy: Arc::new(Policy::answering(terms.answers.clone())),
-            lapses: Arc::default(),
+            failed_reads: Arc::default(),
             takes: None,
             journal: Arc::new(Unrecorded),
             events: Arc::new(drop),

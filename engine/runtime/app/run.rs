@@ -158,7 +158,7 @@ impl Run {
             finish = self.held.store.batching(work, || self.tracer.at_work() > 1) => Some(finish),
         };
         let mut recorder = self.recorder.locked();
-        for gap in forges.lapses.unreported(&recorder.gaps) {
+        for gap in forges.failed_reads.unreported(&recorder.gaps) {
             recorder.record(&Event::Gap(gap));
         }
         let is_deferred = finish.as_ref().is_some_and(|finish| matches!(finish.halt, Some(Halt::Deferred)));
@@ -235,7 +235,7 @@ impl Run {
             agents: self.dispatcher.clone(),
             user,
             policy: Arc::new(self.policy()),
-            lapses: forges.lapses.clone(),
+            failed_reads: forges.failed_reads.clone(),
             takes: self.tape.as_ref().map(|tape| tape.takes.clone()),
             journal: Arc::new(Stored::new(self.held.clone(), program, forges, self.tracer.clone())),
             events,

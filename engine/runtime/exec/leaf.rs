@@ -89,10 +89,12 @@ impl At<'_> {
         };
         match &mut outcome {
             Ok(Outcome { gaps, .. }) => {
-                gaps.extend(world.lapses.take(|_| true).into_iter().map(|lapse| context.gap(GapKind::Unread, lapse)));
+                gaps.extend(
+                    world.failed_reads.take(|_| true).into_iter().map(|lapse| context.gap(GapKind::Unread, lapse)),
+                );
             }
             // A step that fails over a lapse reports it itself.
-            Err(failure) => _ = world.lapses.take(|lapse| failure.message.contains(lapse)),
+            Err(failure) => _ = world.failed_reads.take(|lapse| failure.message.contains(lapse)),
         }
         if let Some((takes, place)) = take {
             takes.locked().end(work, place, outcome.clone().map_err(|failure| failure.message));

@@ -51,7 +51,7 @@ use site::{Outlet, Site};
 pub use takes::{Take, Takes};
 use tokio::sync::Semaphore;
 
-use crate::external::forge::Lapses;
+use crate::external::forge::FailedReads;
 use crate::language::compiler::Program;
 use crate::language::compiler::program::{Command, StepKind};
 use crate::language::expr::{CutObserver, Value};
@@ -67,7 +67,7 @@ pub struct World {
     pub user: Option<Arc<dyn User>>,
     pub policy: Arc<dyn Policy>,
     /// Reads that a forge failed. They become gaps of the next leaf that ends.
-    pub lapses: Arc<Lapses>,
+    pub failed_reads: Arc<FailedReads>,
     /// For a run that is recorded as a test.
     pub takes: Option<Arc<Mutex<Takes>>>,
     pub journal: Arc<dyn Journal>,

@@ -212,7 +212,7 @@ impl Runner {
     }
 
     fn base_and_head(&self, url: &str, config: &Config) -> Result<(String, String), ForgeError> {
-        let forges = Forges::alone(config);
+        let forges = Forges::standalone(config);
         let address = if url.contains("://") { forges.locate(&self.mirrors, url)? } else { None };
         let Address { project, number } =
             address.ok_or_else(|| ForgeError::usage(format!("`{url}` is not the URL of a request")))?;

@@ -157,7 +157,7 @@ async fn perform(
         agents: Arc::new(WithGaps(agents, gaps)),
         user: present,
         policy: Arc::new(Policy::answering(answers.clone())),
-        lapses: Arc::default(),
+        failed_reads: Arc::default(),
         takes: None,
         secrets,
         journal: Arc::new(Unrecorded),

@@ -1,4 +1,4 @@
-//! Gitea and Forgejo.
+//! The [`Forge`] implementation for Gitea and Forgejo.
 
 mod checks;
 mod reviews;
@@ -9,44 +9,47 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::api::{Api, encode, encode_path};
-use super::common::{self, File, PullRequest, Said, TreePage, User, text};
-use super::{Answer, Check, Comment, Event, Forge, Inline, Place, Post, Posted, Proposal, Request, Status, Tree};
+use super::common::{self, File, PullRequest, RestComment, TreePage, User};
+use super::{
+    Check, Comment, Event, Forge, ForgeFuture, Inline, NewRequest, Place, Post, Posted, Request, Status, Tree,
+};
+use crate::external::net::JsonExt;
 use crate::review::{ChangedFile, Issue, Project, Pull, diff};
 
 pub struct Gitea(pub Api);
 
 impl Forge for Gitea {
-    fn account(&self) -> Answer<'_, String> {
+    fn account(&self) -> ForgeFuture<'_, String> {
         Box::pin(async { Ok(self.0.get::<User>("/user").await?.login) })
     }
 
-    fn may_push<'a>(&'a self, account: &'a str) -> Answer<'a, bool> {
+    fn may_push<'a>(&'a self, account: &'a str) -> ForgeFuture<'a, bool> {
         Box::pin(writers::may_push(&self.0, account))
     }
 
-    fn request(&self, number: u64) -> Answer<'_, Request> {
+    fn request(&self, number: u64) -> ForgeFuture<'_, Request> {
         Box::pin(common::request(&self.0, number))
     }
 
-    fn request_from<'a>(&'a self, source: &'a Project, branch: &'a str) -> Answer<'a, Option<Request>> {
+    fn request_from<'a>(&'a self, source: &'a Project, branch: &'a str) -> ForgeFuture<'a, Option<Request>> {
         Box::pin(async move {
             let open: Vec<PullRequest> = self.0.list("pulls?state=open&limit=50").await?;
             Ok(open.into_iter().find(|pull| pull.is_from(source, branch)).map(Request::from))
         })
     }
 
-    fn recent(&self, count: usize) -> Answer<'_, Vec<Request>> {
+    fn recent(&self, count: usize) -> ForgeFuture<'_, Vec<Request>> {
         Box::pin(async move {
             let route = "pulls?state=all&sort=recentupdate&limit=50";
             Ok(self.0.list_first::<PullRequest>(route, count).await?.into_iter().map(Request::from).collect())
         })
     }
 
-    fn files(&self, number: u64) -> Answer<'_, Vec<ChangedFile>> {
+    fn files(&self, number: u64) -> ForgeFuture<'_, Vec<ChangedFile>> {
         Box::pin(async move {
             let whole = self.0.download(&format!("pulls/{number}.diff"), "*/*").await;
-            if let Some(mut files) = whole.ok().and_then(|reply| diff::parse(&reply.body).ok()) {
-                // An attribute can make git call source binary, so the content is to decide.
+            if let Some(mut files) = whole.ok().and_then(|response| diff::parse(&response.body).ok()) {
+                // A git attribute can mark a source file as binary, so fetch such files and judge by their content.
                 files.iter_mut().for_each(|file| file.unread |= file.binary);
                 return Ok(files);
             }
@@ -55,13 +58,13 @@ impl Forge for Gitea {
         })
     }
 
-    fn blob<'a>(&'a self, commit: &'a str, path: &'a str) -> Answer<'a, Vec<u8>> {
+    fn blob<'a>(&'a self, commit: &'a str, path: &'a str) -> ForgeFuture<'a, Vec<u8>> {
         Box::pin(async move {
             Ok(self.0.download(&format!("raw/{}?ref={}", encode_path(path), encode(commit)), "*/*").await?.body)
         })
     }
 
-    fn tree<'a>(&'a self, commit: &'a str, most: usize) -> Answer<'a, Option<Tree>> {
+    fn tree<'a>(&'a self, commit: &'a str, max: usize) -> ForgeFuture<'a, Option<Tree>> {
         Box::pin(async move {
             let mut entries = Vec::new();
             for number in 1.. {
@@ -69,7 +72,7 @@ impl Forge for Gitea {
                     self.0.get(&format!("git/trees/{}?recursive=true&page={number}", encode(commit))).await?;
                 let found = page.tree.unwrap_or_default();
                 let total = page.total_count.unwrap_or(0);
-                if total > most || (found.is_empty() && entries.len() < total) {
+                if total > max || (found.is_empty() && entries.len() < total) {
                     return Ok(None);
                 }
                 entries.extend(found);
@@ -81,38 +84,35 @@ impl Forge for Gitea {
         })
     }
 
-    fn default_branch(&self) -> Answer<'_, String> {
+    fn default_branch(&self) -> ForgeFuture<'_, String> {
         Box::pin(common::default_branch(&self.0))
     }
 
-    fn branch_head<'a>(&'a self, branch: &'a str) -> Answer<'a, String> {
+    fn branch_head<'a>(&'a self, branch: &'a str) -> ForgeFuture<'a, String> {
         Box::pin(async move {
-            Ok(text(&self.0.get_with("commit", &format!("branches/{}", encode_path(branch))).await?["commit"]["id"]))
+            let found = self.0.get_with("commit", &format!("branches/{}", encode_path(branch))).await?;
+            Ok(found["commit"]["id"].text().into())
         })
     }
 
-    fn issue(&self, number: u64) -> Answer<'_, Option<Issue>> {
+    fn issue(&self, number: u64) -> ForgeFuture<'_, Option<Issue>> {
         Box::pin(common::issue(&self.0, number))
     }
 
-    fn comments(&self, number: u64) -> Answer<'_, Vec<Comment>> {
+    fn comments(&self, number: u64) -> ForgeFuture<'_, Vec<Comment>> {
         Box::pin(async move {
-            // This route has no pages, and its total also counts events that it does not list.
-            let plain: Option<Vec<Said>> = self.0.get(&format!("issues/{number}/comments")).await?;
-            Ok(plain
-                .into_iter()
-                .flatten()
-                .map(Comment::from)
-                .chain(reviews::comments(&self.0, number).await?)
-                .collect())
+            // This route is not paginated, and its total count includes events that it does not list.
+            let plain: Option<Vec<RestComment>> = self.0.get(&format!("issues/{number}/comments")).await?;
+            let plain = plain.into_iter().flatten().map(Comment::from);
+            Ok(plain.chain(reviews::comments(&self.0, number).await?).collect())
         })
     }
 
-    fn checks<'a>(&'a self, _pull: &'a Pull, base: &'a str, commit: &'a str) -> Answer<'a, Vec<Check>> {
+    fn checks<'a>(&'a self, _pull: &'a Pull, base: &'a str, commit: &'a str) -> ForgeFuture<'a, Vec<Check>> {
         Box::pin(checks::of(&self.0, base, commit))
     }
 
-    fn post<'a>(&'a self, pull: &'a Pull, post: &'a Post) -> Answer<'a, Posted> {
+    fn post<'a>(&'a self, pull: &'a Pull, post: &'a Post) -> ForgeFuture<'a, Posted> {
         Box::pin(async move {
             let placed = |Inline { anchor, body }: &'a Inline| {
                 (Place { path: anchor.path.clone(), line: Some(anchor.last), side: anchor.side }, body.as_str())
@@ -142,24 +142,28 @@ impl Forge for Gitea {
         })
     }
 
-    fn delete<'a>(&'a self, _pull: &'a Pull, comment: &'a Comment) -> Answer<'a, ()> {
+    fn delete<'a>(&'a self, _pull: &'a Pull, comment: &'a Comment) -> ForgeFuture<'a, ()> {
         Box::pin(async move { common::delete(&self.0, &format!("issues/comments/{}", comment.id)).await })
     }
 
-    fn set_status<'a>(&'a self, pull: &'a Pull, status: &'a Status) -> Answer<'a, ()> {
+    fn set_status<'a>(&'a self, pull: &'a Pull, status: &'a Status) -> ForgeFuture<'a, ()> {
         Box::pin(common::set_status(&self.0, pull, status, "limit=50"))
     }
 
-    fn dismiss<'a>(&'a self, pull: &'a Pull, review: &'a Comment) -> Answer<'a, ()> {
+    fn dismiss<'a>(&'a self, pull: &'a Pull, review: &'a Comment) -> ForgeFuture<'a, ()> {
         Box::pin(async move {
             let route = format!("pulls/{}/reviews/{}/dismissals", pull.number, review.id);
             self.0.write::<IgnoredAny>(Method::POST, &route, json!({ "message": common::DISMISSAL })).await.map(drop)
         })
     }
 
-    fn open<'a>(&'a self, proposal: &'a Proposal) -> Answer<'a, Request> {
+    fn open<'a>(&'a self, new_request: &'a NewRequest) -> ForgeFuture<'a, Request> {
         Box::pin(async move {
-            Ok(self.0.write::<PullRequest>(Method::POST, "pulls", common::proposal(&self.0, proposal)).await?.into())
+            Ok(self
+                .0
+                .write::<PullRequest>(Method::POST, "pulls", common::new_request(&self.0, new_request))
+                .await?
+                .into())
         })
     }
 }

@@ -1,21 +1,22 @@
-//! Who may push. Only an administrator may ask for another's permission, so it is worked out from what others may see.
+//! Works out whether an account may push on Gitea. Only an administrator may ask for another account's permission, so
+//! it is inferred from what any token can see.
 
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::external::forge::api::{Api, encode};
 use crate::external::forge::common::User;
-use crate::external::forge::{Absence, ForgeError};
+use crate::external::forge::{ForgeError, ResultExt};
 use crate::external::model::Notice;
 
 pub async fn may_push(api: &Api, account: &str) -> Result<bool, ForgeError> {
-    // These are all who may push, and in an organization also the members of teams that only read.
+    // The assignees are everyone who may push, and in an organization also the members of read-only teams.
     let assignees: Vec<User> = api.get("assignees").await?;
     let is_assignee = |login: &str| assignees.iter().any(|user| user.login.eq_ignore_ascii_case(login));
     if !is_assignee(account) {
         return Ok(false);
     }
-    // An owner that can be assigned is a person, and has no teams.
+    // An owner that can be assigned is a person, so there are no teams.
     if is_assignee(api.project.owner()) {
         return Ok(true);
     }
@@ -28,7 +29,7 @@ pub async fn may_push(api: &Api, account: &str) -> Result<bool, ForgeError> {
     if role.is_some_and(|role| writes(&role["permission"])) {
         return Ok(true);
     }
-    // That role leaves out what a team may do with the code alone.
+    // The role above ignores a team's permission for the code alone, so check the teams too.
     for id in teams.iter().filter(|team| pushes(team)).filter_map(|team| team["id"].as_u64()) {
         if api.get::<IgnoredAny>(&format!("/teams/{id}/members/{login}")).await.visible()?.is_some() {
             return Ok(true);

@@ -1,10 +1,11 @@
-//! Check runs and commit statuses, and which of them the base branch requires.
+//! Reads GitHub's check runs and commit statuses, and which of them the base branch requires.
 
 use serde_json::Value;
 
 use crate::external::forge::api::{Api, encode};
-use crate::external::forge::common::{self, items, text};
-use crate::external::forge::{Absence, Check, CheckState, ForgeError, log};
+use crate::external::forge::common;
+use crate::external::forge::{Check, CheckState, ForgeError, ResultExt, log};
+use crate::external::net::JsonExt;
 
 pub async fn of(api: &Api, base: &str, commit: &str) -> Result<Vec<Check>, ForgeError> {
     let commit = encode(commit);
@@ -33,9 +34,9 @@ async fn check(api: &Api, run: &Value) -> Check {
         }
         log = log.or_else(|| run["output"]["text"].as_str().map(String::from));
     }
-    let summary = ["title", "summary"].map(|key| text(&run["output"][key])).join("\n").trim().into();
+    let summary = ["title", "summary"].map(|key| run["output"][key].text()).join("\n").trim().into();
     Check {
-        name: text(&run["name"]),
+        name: run["name"].text().to_owned(),
         state,
         required: false,
         url: run["html_url"].as_str().map(String::from),
@@ -44,13 +45,14 @@ async fn check(api: &Api, run: &Value) -> Check {
     }
 }
 
-/// From branch protection and from rulesets. Older servers and free private repositories have no rulesets.
+/// The checks that branch protection and rulesets require. Older servers and free private repositories have no
+/// rulesets.
 async fn required(api: &Api, base: &str) -> Result<Vec<String>, ForgeError> {
     let base = encode(base);
     let branch = api.get_with("protection", &format!("branches/{base}")).await.found()?.unwrap_or_default();
     let rules: Vec<Value> =
         api.list(&format!("rules/branches/{base}?per_page=100")).await.visible()?.unwrap_or_default();
-    let ruled = rules.iter().flat_map(|rule| items(&rule["parameters"]["required_status_checks"]));
-    let protected = items(&branch["protection"]["required_status_checks"]["contexts"]);
-    Ok(protected.iter().chain(ruled.map(|check| &check["context"])).map(text).collect())
+    let ruled = rules.iter().flat_map(|rule| rule["parameters"]["required_status_checks"].items());
+    let protected = branch["protection"]["required_status_checks"]["contexts"].items();
+    Ok(protected.iter().chain(ruled.map(|check| &check["context"])).map(|name| name.text().into()).collect())
 }

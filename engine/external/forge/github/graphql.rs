@@ -1,11 +1,12 @@
-//! What GitHub's REST API cannot do: say who an app is, and tell or set whether a thread is resolved.
+//! The GraphQL calls for what GitHub's REST API lacks: an app's own name, and reading or setting whether a thread is
+//! resolved.
 
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::external::forge::api::Api;
-use crate::external::forge::common::{items, text};
-use crate::external::forge::{ForgeError, ForgeErrorKind, refusal};
+use crate::external::forge::{ForgeError, ForgeErrorKind};
+use crate::external::net::JsonExt;
 
 const THREADS: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
@@ -20,7 +21,7 @@ const REOPEN: &str =
 
 pub struct Thread {
     id: String,
-    /// The id that REST knows its first comment by.
+    /// The REST id of the thread's first comment.
     pub first_comment: String,
     pub resolved: bool,
 }
@@ -39,8 +40,8 @@ pub async fn threads(api: &Api, number: u64) -> Result<Vec<Thread>, ForgeError> 
         let variables = json!({ "owner": owner, "name": name, "number": number, "after": after });
         let data = api.retrying(|| call(api, THREADS, variables.clone())).await?;
         let page = &data["repository"]["pullRequest"]["reviewThreads"];
-        threads.extend(items(&page["nodes"]).iter().map(|thread| Thread {
-            id: text(&thread["id"]),
+        threads.extend(page["nodes"].items().iter().map(|thread| Thread {
+            id: thread["id"].text().to_owned(),
             // A `BigInt`, which may come as a string or as a number.
             first_comment: thread["comments"]["nodes"][0]["fullDatabaseId"].to_string().replace('"', ""),
             resolved: thread["isResolved"] == true,
@@ -65,15 +66,15 @@ pub async fn resolve(api: &Api, number: u64, first_comment: &str, resolved: bool
 
 async fn call(api: &Api, query: &str, variables: Value) -> Result<Value, ForgeError> {
     let route = if api.root.ends_with("/api/v3") { "/../graphql" } else { "/graphql" };
-    let reply = api.submit(Method::POST, route, json!({ "query": query, "variables": variables })).await?;
-    let answer: Value = api.parse(&reply)?;
-    let Some(error) = items(&answer["errors"]).first().cloned() else {
-        return Ok(api.having("data", answer)?["data"].take());
+    let response = api.submit(Method::POST, route, json!({ "query": query, "variables": variables })).await?;
+    let answer: Value = api.parse(&response)?;
+    let Some(error) = answer["errors"].items().first().cloned() else {
+        return Ok(api.require_field("data", answer)?["data"].take());
     };
     let kind = match error["type"].as_str() {
-        Some("RATE_LIMITED" | "RATE_LIMIT") => ForgeErrorKind::RateLimited(refusal::wait(&reply)),
+        Some("RATE_LIMITED" | "RATE_LIMIT") => ForgeErrorKind::RateLimited(response.rate_limit_wait()),
         Some("FORBIDDEN" | "INSUFFICIENT_SCOPES") => ForgeErrorKind::Denied,
         _ => ForgeErrorKind::Refused,
     };
-    Err(ForgeError::new(kind, format!("GitHub answered: {}", api.secrets.redact(&text(&error["message"])))))
+    Err(ForgeError::new(kind, format!("GitHub answered: {}", api.secrets.redact(error["message"].text()))))
 }

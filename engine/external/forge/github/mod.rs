@@ -1,4 +1,4 @@
-//! GitHub and GitHub Enterprise.
+//! The [`Forge`] implementation for GitHub and GitHub Enterprise.
 
 mod checks;
 mod graphql;
@@ -13,11 +13,12 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::api::{Api, encode, encode_path};
-use super::common::{self, File, PullRequest, Said, TreePage, User, text};
+use super::common::{self, File, PullRequest, RestComment, TreePage, User};
 use super::{
-    Absence, Answer, Check, Comment, Event, Forge, ForgeError, ForgeErrorKind, Inline, Place, Post, Posted, Proposal,
-    Request, Status, Tree,
+    Check, Comment, Event, Forge, ForgeError, ForgeErrorKind, ForgeFuture, Inline, NewRequest, Place, Post, Posted,
+    Request, ResultExt, Status, Tree,
 };
+use crate::external::net::JsonExt;
 use crate::review::{ChangedFile, Issue, Project, Pull, Side};
 
 pub struct Github(pub Api);
@@ -32,7 +33,7 @@ pub fn api_root(site: &str) -> String {
 #[derive(Deserialize)]
 struct LineComment {
     #[serde(flatten)]
-    said: Said,
+    rest: RestComment,
     path: String,
     line: Option<u32>,
     side: Option<String>,
@@ -40,18 +41,18 @@ struct LineComment {
 }
 
 impl From<LineComment> for Comment {
-    fn from(LineComment { said, path, line, side, in_reply_to_id }: LineComment) -> Self {
+    fn from(LineComment { rest, path, line, side, in_reply_to_id }: LineComment) -> Self {
         let side = if side.as_deref() == Some("LEFT") { Side::Old } else { Side::New };
-        // A thread goes by its first comment, which is also what a reply must name.
-        let thread = Some(in_reply_to_id.unwrap_or(said.id).to_string());
-        Self { thread, place: Some(Place { path, line, side }), resolved: Some(false), ..said.into() }
+        // A thread is identified by its first comment, which is also the id that a reply must give.
+        let thread = Some(in_reply_to_id.unwrap_or(rest.id).to_string());
+        Self { thread, place: Some(Place { path, line, side }), resolved: Some(false), ..rest.into() }
     }
 }
 
 impl Forge for Github {
-    fn account(&self) -> Answer<'_, String> {
+    fn account(&self) -> ForgeFuture<'_, String> {
         Box::pin(async {
-            // An app's token, such as that of Actions, may not ask REST who it is.
+            // An app's token, such as that of Actions, may not call `/user`.
             match self.0.get::<User>("/user").await.visible()? {
                 Some(user) => Ok(user.login),
                 None => graphql::viewer(&self.0).await,
@@ -59,22 +60,19 @@ impl Forge for Github {
         })
     }
 
-    fn may_push<'a>(&'a self, account: &'a str) -> Answer<'a, bool> {
+    fn may_push<'a>(&'a self, account: &'a str) -> ForgeFuture<'a, bool> {
         Box::pin(async move {
-            let role = self
-                .0
-                .get_with("permission", &format!("collaborators/{}/permission", encode(account)))
-                .await
-                .found()?;
+            let route = format!("collaborators/{}/permission", encode(account));
+            let role = self.0.get_with("permission", &route).await.found()?;
             Ok(role.is_some_and(|role| matches!(role["permission"].as_str(), Some("admin" | "write"))))
         })
     }
 
-    fn request(&self, number: u64) -> Answer<'_, Request> {
+    fn request(&self, number: u64) -> ForgeFuture<'_, Request> {
         Box::pin(common::request(&self.0, number))
     }
 
-    fn request_from<'a>(&'a self, source: &'a Project, branch: &'a str) -> Answer<'a, Option<Request>> {
+    fn request_from<'a>(&'a self, source: &'a Project, branch: &'a str) -> ForgeFuture<'a, Option<Request>> {
         Box::pin(async move {
             let head = encode(&format!("{}:{branch}", source.owner()));
             let open: Vec<PullRequest> = self.0.list(&format!("pulls?state=open&head={head}&per_page=100")).await?;
@@ -82,18 +80,18 @@ impl Forge for Github {
         })
     }
 
-    fn recent(&self, count: usize) -> Answer<'_, Vec<Request>> {
+    fn recent(&self, count: usize) -> ForgeFuture<'_, Vec<Request>> {
         Box::pin(async move {
             let route = "pulls?state=all&sort=updated&direction=desc&per_page=100";
             Ok(self.0.list_first::<PullRequest>(route, count).await?.into_iter().map(Request::from).collect())
         })
     }
 
-    fn merge_base<'a>(&'a self, request: &'a Request) -> Answer<'a, String> {
+    fn merge_base<'a>(&'a self, request: &'a Request) -> ForgeFuture<'a, String> {
         Box::pin(async {
             let base = encode(&request.base.sha);
             let head = encode(&request.head.sha);
-            // Only the first page carries the diff.
+            // Request the second page, because only the first one includes the diff.
             let route = format!("compare/{base}...{head}?per_page=1&page=2");
             let compared = self.0.get_with("merge_base_commit", &route).await.found()?;
             let found = compared.as_ref().and_then(|compared| compared["merge_base_commit"]["sha"].as_str());
@@ -101,83 +99,84 @@ impl Forge for Github {
         })
     }
 
-    fn files(&self, number: u64) -> Answer<'_, Vec<ChangedFile>> {
+    fn files(&self, number: u64) -> ForgeFuture<'_, Vec<ChangedFile>> {
         Box::pin(async move {
             let files: Vec<File> = self.0.list(&format!("pulls/{number}/files?per_page=100")).await?;
             Ok(files.into_iter().map(ChangedFile::from).collect())
         })
     }
 
-    fn blob<'a>(&'a self, commit: &'a str, path: &'a str) -> Answer<'a, Vec<u8>> {
+    fn blob<'a>(&'a self, commit: &'a str, path: &'a str) -> ForgeFuture<'a, Vec<u8>> {
         Box::pin(async move {
             let route = format!("contents/{}?ref={}", encode_path(path), encode(commit));
-            let reply = self.0.download(&route, "application/vnd.github.raw+json").await?;
-            if !reply.header("content-type").is_some_and(|kind| kind.starts_with("application/json")) {
-                return Ok(reply.body);
+            let response = self.0.download(&route, "application/vnd.github.raw+json").await?;
+            if !response.header("content-type").is_some_and(|kind| kind.starts_with("application/json")) {
+                return Ok(response.body);
             }
-            // What is no plain file is described instead.
-            let entry: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+            // For anything but a plain file, such as a link, GitHub returns a JSON description.
+            let entry: Value = serde_json::from_slice(&response.body).unwrap_or_default();
             let content = match (entry["target"].as_str(), entry["encoding"].as_str()) {
                 (Some(target), _) => Some(target.into()),
-                (_, Some("base64")) => BASE64_STANDARD.decode(text(&entry["content"]).replace('\n', "")).ok(),
+                (_, Some("base64")) => BASE64_STANDARD.decode(entry["content"].text().replace('\n', "")).ok(),
                 _ => None,
             };
             content.ok_or_else(|| ForgeError::new(ForgeErrorKind::Missing, format!("{path} is not a file")))
         })
     }
 
-    fn tree<'a>(&'a self, commit: &'a str, _most: usize) -> Answer<'a, Option<Tree>> {
+    fn tree<'a>(&'a self, commit: &'a str, _most: usize) -> ForgeFuture<'a, Option<Tree>> {
         Box::pin(async move {
             let page: TreePage = self.0.get(&format!("git/trees/{}?recursive=1", encode(commit))).await?;
             Ok(page.tree.filter(|_| !page.truncated).map(common::tree))
         })
     }
 
-    fn default_branch(&self) -> Answer<'_, String> {
+    fn default_branch(&self) -> ForgeFuture<'_, String> {
         Box::pin(common::default_branch(&self.0))
     }
 
-    fn branch_head<'a>(&'a self, branch: &'a str) -> Answer<'a, String> {
+    fn branch_head<'a>(&'a self, branch: &'a str) -> ForgeFuture<'a, String> {
         Box::pin(async move {
-            Ok(text(&self.0.get_with("commit", &format!("branches/{}", encode(branch))).await?["commit"]["sha"]))
+            let found = self.0.get_with("commit", &format!("branches/{}", encode(branch))).await?;
+            Ok(found["commit"]["sha"].text().into())
         })
     }
 
-    fn issue(&self, number: u64) -> Answer<'_, Option<Issue>> {
+    fn issue(&self, number: u64) -> ForgeFuture<'_, Option<Issue>> {
         Box::pin(common::issue(&self.0, number))
     }
 
-    fn comments(&self, number: u64) -> Answer<'_, Vec<Comment>> {
+    fn comments(&self, number: u64) -> ForgeFuture<'_, Vec<Comment>> {
         Box::pin(async move {
             let (plain, reviews, inline) = try_join3(
-                self.0.list::<Said>(&format!("issues/{number}/comments?per_page=100")),
-                self.0.list::<Said>(&format!("pulls/{number}/reviews?per_page=100")),
+                self.0.list::<RestComment>(&format!("issues/{number}/comments?per_page=100")),
+                self.0.list::<RestComment>(&format!("pulls/{number}/reviews?per_page=100")),
                 self.0.list::<LineComment>(&format!("pulls/{number}/comments?per_page=100")),
             )
             .await?;
-            let general = plain.into_iter().chain(reviews).filter(|said| !said.is_draft()).map(Comment::from);
+            let general = plain.into_iter().chain(reviews).filter(|rest| !rest.is_pending()).map(Comment::from);
             Ok(general.chain(inline.into_iter().map(Comment::from)).collect())
         })
     }
 
-    fn resolved(&self, number: u64) -> Answer<'_, HashSet<String>> {
+    fn resolved(&self, number: u64) -> ForgeFuture<'_, HashSet<String>> {
         Box::pin(async move {
             let threads = graphql::threads(&self.0, number).await?;
             Ok(threads.into_iter().filter(|thread| thread.resolved).map(|thread| thread.first_comment).collect())
         })
     }
 
-    fn checks<'a>(&'a self, _pull: &'a Pull, base: &'a str, commit: &'a str) -> Answer<'a, Vec<Check>> {
+    fn checks<'a>(&'a self, _pull: &'a Pull, base: &'a str, commit: &'a str) -> ForgeFuture<'a, Vec<Check>> {
         Box::pin(checks::of(&self.0, base, commit))
     }
 
-    fn post<'a>(&'a self, pull: &'a Pull, post: &'a Post) -> Answer<'a, Posted> {
+    fn post<'a>(&'a self, pull: &'a Pull, post: &'a Post) -> ForgeFuture<'a, Posted> {
         Box::pin(async move {
             let (route, body) = match post {
                 Post::Comment(body) => return common::comment(&self.0, pull.number, body).await,
                 Post::Edit { comment, body } if comment.is_review => {
                     let route = format!("pulls/{}/reviews/{}", pull.number, comment.id);
-                    return Ok(self.0.write::<Said>(Method::PUT, &route, json!({ "body": body })).await?.into());
+                    return Ok(self.0.write::<RestComment>(Method::PUT, &route, json!({ "body": body })).await?.into());
                 }
                 Post::Edit { comment, body } => return common::edit(&self.0, &comment.id, body).await,
                 Post::Resolve { thread, url, resolved } => {
@@ -204,32 +203,32 @@ impl Forge for Github {
                     (format!("comments/{}/replies", encode(thread)), json!({ "body": body }))
                 }
             };
-            let said: Said = self.0.write(Method::POST, &format!("pulls/{}/{route}", pull.number), body).await?;
+            let rest: RestComment = self.0.write(Method::POST, &format!("pulls/{}/{route}", pull.number), body).await?;
             let thread = if let Post::Reply { thread, .. } = post { Some(thread.clone()) } else { None };
-            Ok(Posted { thread, ..said.into() })
+            Ok(Posted { thread, ..rest.into() })
         })
     }
 
-    fn delete<'a>(&'a self, _pull: &'a Pull, comment: &'a Comment) -> Answer<'a, ()> {
+    fn delete<'a>(&'a self, _pull: &'a Pull, comment: &'a Comment) -> ForgeFuture<'a, ()> {
         let kind = if comment.place.is_some() { "pulls" } else { "issues" };
         Box::pin(async move { common::delete(&self.0, &format!("{kind}/comments/{}", comment.id)).await })
     }
 
-    fn set_status<'a>(&'a self, pull: &'a Pull, status: &'a Status) -> Answer<'a, ()> {
+    fn set_status<'a>(&'a self, pull: &'a Pull, status: &'a Status) -> ForgeFuture<'a, ()> {
         Box::pin(common::set_status(&self.0, pull, status, "per_page=100"))
     }
 
-    fn dismiss<'a>(&'a self, pull: &'a Pull, review: &'a Comment) -> Answer<'a, ()> {
+    fn dismiss<'a>(&'a self, pull: &'a Pull, review: &'a Comment) -> ForgeFuture<'a, ()> {
         Box::pin(async move {
             let route = format!("pulls/{}/reviews/{}/dismissals", pull.number, review.id);
             self.0.write::<IgnoredAny>(Method::PUT, &route, json!({ "message": common::DISMISSAL })).await.map(drop)
         })
     }
 
-    fn open<'a>(&'a self, proposal: &'a Proposal) -> Answer<'a, Request> {
+    fn open<'a>(&'a self, new_request: &'a NewRequest) -> ForgeFuture<'a, Request> {
         Box::pin(async move {
-            let mut body = common::proposal(&self.0, proposal);
-            body["draft"] = proposal.draft.into();
+            let mut body = common::new_request(&self.0, new_request);
+            body["draft"] = new_request.draft.into();
             Ok(self.0.write::<PullRequest>(Method::POST, "pulls", body).await?.into())
         })
     }

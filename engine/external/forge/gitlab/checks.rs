@@ -1,10 +1,10 @@
-//! The jobs of a merge request's latest pipeline.
+//! Reads the jobs of a merge request's latest pipeline.
 
 use serde_json::Value;
 
 use crate::external::forge::api::Api;
-use crate::external::forge::common::text;
 use crate::external::forge::{Check, CheckState, ForgeError, log};
+use crate::external::net::JsonExt;
 
 pub async fn of(api: &Api, number: u64) -> Result<Vec<Check>, ForgeError> {
     let request = api.get_with("iid", &format!("merge_requests/{number}")).await?;
@@ -15,13 +15,14 @@ pub async fn of(api: &Api, number: u64) -> Result<Vec<Check>, ForgeError> {
     let project = fork.map(|project| format!("/projects/{project}/")).unwrap_or_default();
     let mut checks = Vec::new();
     for job in api.list::<Value>(&format!("{project}pipelines/{id}/jobs?per_page=100")).await? {
-        let mut check = check(text(&job["name"]), &job, "failure_reason");
+        let mut check = check(job["name"].text().to_owned(), &job, "failure_reason");
         if let Some(job) = job["id"].as_u64().filter(|_| check.state == CheckState::Failed) {
             check.log = log::fetch(api, &format!("{project}jobs/{job}/trace")).await;
         }
         checks.push(check);
     }
-    // A pipeline can also fail or wait on what is no job of its own: its YAML, a child pipeline, an outside status.
+    // A pipeline can also fail or wait for something other than its jobs: its YAML, a child pipeline or an external
+    // status.
     let whole = check("pipeline".into(), pipeline, "yaml_errors");
     if whole.state != CheckState::Passed && !checks.iter().any(|job| job.required && job.state == whole.state) {
         checks.push(whole);
@@ -39,7 +40,7 @@ fn check(name: String, job: &Value, reason: &str) -> Check {
         },
         required: job["allow_failure"] != true,
         url: job["web_url"].as_str().map(String::from),
-        summary: text(&job[reason]),
+        summary: job[reason].text().to_owned(),
         log: None,
     }
 }

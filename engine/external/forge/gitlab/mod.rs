@@ -1,4 +1,4 @@
-//! GitLab, hosted or self-managed.
+//! The [`Forge`] implementation for GitLab, hosted or self-managed.
 
 mod checks;
 mod status;
@@ -9,8 +9,11 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::api::{Api, encode};
-use super::common::{self, TreeEntry, items, text};
-use super::{Answer, Check, Comment, Event, Forge, ForgeError, Inline, Post, Posted, Proposal, Request, Status, Tree};
+use super::common::{self, TreeEntry};
+use super::{
+    Check, Comment, Event, Forge, ForgeError, ForgeFuture, Inline, NewRequest, Post, Posted, Request, Status, Tree,
+};
+use crate::external::net::JsonExt;
 use crate::review::{ChangedFile, Issue, Project, Pull};
 use wire::{Diff, Discussion, MergeRequest, Note, User};
 
@@ -32,15 +35,10 @@ impl Gitlab {
         if let Some(thread) = thread {
             return Ok(Posted { url, thread: Some(thread.into()) });
         }
-        // Only the list tells a new note's discussion. The note stands even if that cannot be read.
+        // Only the list of discussions shows a new note's thread. The note is posted even if that list cannot be read.
         let listed = self.comments(pull.number).await.unwrap_or_default();
-        Ok(Posted {
-            url,
-            thread: listed
-                .into_iter()
-                .find(|comment| comment.id == note.id.to_string())
-                .and_then(|comment| comment.thread),
-        })
+        let listed = listed.into_iter().find(|comment| comment.id == note.id.to_string());
+        Ok(Posted { url, thread: listed.and_then(|comment| comment.thread) })
     }
 
     async fn discuss(&self, pull: &Pull, body: Value) -> Result<Posted, ForgeError> {
@@ -55,26 +53,25 @@ impl Gitlab {
         self.0.write::<Discussion>(Method::PUT, &route, json!({ "resolved": resolved })).await.map(drop)
     }
 
-    /// A second approval would be refused.
+    /// Approves unless this account already has, because GitLab rejects a second approval.
     async fn approve(&self, pull: &Pull) -> Result<(), ForgeError> {
         let route = format!("merge_requests/{}", pull.number);
         let approvals = self.0.get_with("approved_by", &format!("{route}/approvals")).await?;
         let account = self.account().await?;
-        if !items(&approvals["approved_by"]).iter().any(|approval| approval["user"]["username"] == account) {
-            self.0
-                .write::<IgnoredAny>(Method::POST, &format!("{route}/approve"), json!({ "sha": pull.reviewed }))
-                .await?;
+        if !approvals["approved_by"].items().iter().any(|approval| approval["user"]["username"] == account) {
+            let body = json!({ "sha": pull.reviewed });
+            self.0.write::<IgnoredAny>(Method::POST, &format!("{route}/approve"), body).await?;
         }
         Ok(())
     }
 }
 
 impl Forge for Gitlab {
-    fn account(&self) -> Answer<'_, String> {
+    fn account(&self) -> ForgeFuture<'_, String> {
         Box::pin(async { Ok(self.0.get::<User>("/user").await?.username) })
     }
 
-    fn may_push<'a>(&'a self, account: &'a str) -> Answer<'a, bool> {
+    fn may_push<'a>(&'a self, account: &'a str) -> ForgeFuture<'a, bool> {
         Box::pin(async move {
             let members: Vec<Value> =
                 self.0.list(&format!("members/all?query={}&per_page=100", encode(account))).await?;
@@ -84,11 +81,11 @@ impl Forge for Gitlab {
         })
     }
 
-    fn request(&self, number: u64) -> Answer<'_, Request> {
+    fn request(&self, number: u64) -> ForgeFuture<'_, Request> {
         Box::pin(async move { Ok(self.0.get::<MergeRequest>(&format!("merge_requests/{number}")).await?.into()) })
     }
 
-    fn request_from<'a>(&'a self, source: &'a Project, branch: &'a str) -> Answer<'a, Option<Request>> {
+    fn request_from<'a>(&'a self, source: &'a Project, branch: &'a str) -> ForgeFuture<'a, Option<Request>> {
         Box::pin(async move {
             let route = format!("merge_requests?state=opened&source_branch={}&per_page=100", encode(branch));
             let open: Vec<MergeRequest> = self.0.list(&route).await?;
@@ -97,14 +94,14 @@ impl Forge for Gitlab {
         })
     }
 
-    fn recent(&self, count: usize) -> Answer<'_, Vec<Request>> {
+    fn recent(&self, count: usize) -> ForgeFuture<'_, Vec<Request>> {
         Box::pin(async move {
             let route = "merge_requests?state=all&order_by=updated_at&sort=desc&per_page=100";
             Ok(self.0.list_first::<MergeRequest>(route, count).await?.into_iter().map(Request::from).collect())
         })
     }
 
-    fn files(&self, number: u64) -> Answer<'_, Vec<ChangedFile>> {
+    fn files(&self, number: u64) -> ForgeFuture<'_, Vec<ChangedFile>> {
         Box::pin(async move {
             // Older servers fail on larger pages.
             let diffs: Vec<Diff> = self.0.list(&format!("merge_requests/{number}/diffs?per_page=30")).await?;
@@ -112,44 +109,43 @@ impl Forge for Gitlab {
         })
     }
 
-    fn blob<'a>(&'a self, commit: &'a str, path: &'a str) -> Answer<'a, Vec<u8>> {
+    fn blob<'a>(&'a self, commit: &'a str, path: &'a str) -> ForgeFuture<'a, Vec<u8>> {
         Box::pin(async move {
             let route = format!("repository/files/{}/raw?ref={}", encode(path), encode(commit));
             Ok(self.0.download(&route, "*/*").await?.body)
         })
     }
 
-    fn tree<'a>(&'a self, commit: &'a str, most: usize) -> Answer<'a, Option<Tree>> {
+    fn tree<'a>(&'a self, commit: &'a str, max: usize) -> ForgeFuture<'a, Option<Tree>> {
         Box::pin(async move {
             let route = format!("repository/tree?ref={}&recursive=true&pagination=keyset&per_page=100", encode(commit));
-            let entries = self.0.list_in(&route, most, Ok::<Vec<TreeEntry>, _>).await?;
-            Ok((entries.len() <= most).then(|| common::tree(entries)))
+            let entries = self.0.list_in(&route, max, Ok::<Vec<TreeEntry>, _>).await?;
+            Ok((entries.len() <= max).then(|| common::tree(entries)))
         })
     }
 
-    fn default_branch(&self) -> Answer<'_, String> {
+    fn default_branch(&self) -> ForgeFuture<'_, String> {
         Box::pin(common::default_branch(&self.0))
     }
 
-    fn branch_head<'a>(&'a self, branch: &'a str) -> Answer<'a, String> {
+    fn branch_head<'a>(&'a self, branch: &'a str) -> ForgeFuture<'a, String> {
         Box::pin(async move {
-            Ok(text(
-                &self.0.get_with("commit", &format!("repository/branches/{}", encode(branch))).await?["commit"]["id"],
-            ))
+            let found = self.0.get_with("commit", &format!("repository/branches/{}", encode(branch))).await?;
+            Ok(found["commit"]["id"].text().into())
         })
     }
 
-    fn issue(&self, number: u64) -> Answer<'_, Option<Issue>> {
+    fn issue(&self, number: u64) -> ForgeFuture<'_, Option<Issue>> {
         Box::pin(async move {
             let issue = self.0.get_with("title", &format!("issues/{number}")).await?;
-            let title = text(&issue["title"]);
-            let body = text(&issue["description"]);
-            let url = text(&issue["web_url"]);
+            let title = issue["title"].text().to_owned();
+            let body = issue["description"].text().to_owned();
+            let url = issue["web_url"].text().to_owned();
             Ok((issue["confidential"] != true).then_some(Issue { number, title, body, url }))
         })
     }
 
-    fn comments(&self, number: u64) -> Answer<'_, Vec<Comment>> {
+    fn comments(&self, number: u64) -> ForgeFuture<'_, Vec<Comment>> {
         Box::pin(async move {
             let page = format!("{}/-/merge_requests/{number}", self.0.project.url());
             let all: Vec<Discussion> =
@@ -158,18 +154,18 @@ impl Forge for Gitlab {
         })
     }
 
-    fn checks<'a>(&'a self, pull: &'a Pull, _base: &'a str, _commit: &'a str) -> Answer<'a, Vec<Check>> {
+    fn checks<'a>(&'a self, pull: &'a Pull, _base: &'a str, _commit: &'a str) -> ForgeFuture<'a, Vec<Check>> {
         Box::pin(checks::of(&self.0, pull.number))
     }
 
-    fn post<'a>(&'a self, pull: &'a Pull, post: &'a Post) -> Answer<'a, Posted> {
+    fn post<'a>(&'a self, pull: &'a Pull, post: &'a Post) -> ForgeFuture<'a, Posted> {
         Box::pin(async move {
             match post {
                 Post::Comment(body) | Post::Review { event: Event::Comment, body, .. } => {
                     self.note(pull, None, body).await
                 }
                 Post::Review { event: Event::Approve, body, .. } => {
-                    // The note comes last, since its marker stands for both.
+                    // Post the note last, because its marker records that both steps are done.
                     self.approve(pull).await?;
                     self.note(pull, None, body).await
                 }
@@ -191,19 +187,22 @@ impl Forge for Gitlab {
         })
     }
 
-    fn delete<'a>(&'a self, pull: &'a Pull, comment: &'a Comment) -> Answer<'a, ()> {
+    fn delete<'a>(&'a self, pull: &'a Pull, comment: &'a Comment) -> ForgeFuture<'a, ()> {
         Box::pin(async move { common::delete(&self.0, &route_of(pull, comment)).await })
     }
 
-    fn set_status<'a>(&'a self, pull: &'a Pull, status: &'a Status) -> Answer<'a, ()> {
+    fn set_status<'a>(&'a self, pull: &'a Pull, status: &'a Status) -> ForgeFuture<'a, ()> {
         Box::pin(status::set(&self.0, pull, status))
     }
 
-    fn dismiss<'a>(&'a self, pull: &'a Pull, review: &'a Comment) -> Answer<'a, ()> {
+    fn dismiss<'a>(&'a self, pull: &'a Pull, review: &'a Comment) -> ForgeFuture<'a, ()> {
         Box::pin(self.resolve(pull, review.thread.as_deref().unwrap_or_default(), true))
     }
 
-    fn open<'a>(&'a self, Proposal { source, branch, base, title, body, .. }: &'a Proposal) -> Answer<'a, Request> {
+    fn open<'a>(
+        &'a self,
+        NewRequest { source, branch, base, title, body, .. }: &'a NewRequest,
+    ) -> ForgeFuture<'a, Request> {
         Box::pin(async move {
             let mut request =
                 json!({ "source_branch": branch, "target_branch": base, "title": title, "description": body });
@@ -220,7 +219,8 @@ fn route_of(pull: &Pull, note: &Comment) -> String {
     format!("merge_requests/{}/notes/{}", pull.number, note.id)
 }
 
-/// An added line has only its new number, a removed one only its old, and an unchanged one must have both.
+/// The body of an inline comment. An added line has only a new number, a removed line only an old one, and an unchanged
+/// line must have both.
 fn positioned(pull: &Pull, Inline { anchor, body }: &Inline) -> Value {
     let mut position = json!({
         "position_type": "text",

@@ -1,4 +1,4 @@
-//! GitLab's JSON.
+//! GitLab's JSON types, and their conversion to the forge-neutral ones.
 
 use serde::Deserialize;
 
@@ -26,7 +26,7 @@ pub struct MergeRequest {
     source_project_id: Option<u64>,
     target_project_id: Option<u64>,
     sha: Option<String>,
-    /// Unset until GitLab has worked out the diff.
+    /// Unset until GitLab has computed the diff.
     diff_refs: Option<DiffRefs>,
     /// `"12"`, or `"1000+"`.
     changes_count: Option<String>,
@@ -111,7 +111,7 @@ pub struct Discussion {
     pub notes: Vec<Note>,
 }
 
-/// Without its `id`, any object would pass for a note that was posted.
+/// `id` is required, so that an unrelated response is not mistaken for a posted note.
 #[derive(Deserialize)]
 pub struct Note {
     pub id: u64,
@@ -144,7 +144,7 @@ impl Note {
 }
 
 impl Discussion {
-    /// Without internal notes, which a public review must not repeat.
+    /// Leaves out internal notes, which a public review must not repeat.
     pub fn comments(self, request: &str) -> impl Iterator<Item = Comment> {
         self.notes.into_iter().filter(|note| !note.system && !note.internal).map(move |note| {
             let url = note.url(request);
@@ -162,7 +162,7 @@ impl Discussion {
                 url,
                 created: note.created_at,
                 thread: Some(self.id.clone()),
-                // An open thread on the request as a whole is how moot requests changes here.
+                // On GitLab, moot requests changes by opening a thread on the request as a whole.
                 blocks: place.is_none() && resolved == Some(false),
                 place,
                 resolved,

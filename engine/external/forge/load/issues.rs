@@ -1,34 +1,34 @@
-//! The issues that a request says it closes.
+//! Reads the issues that a request's description says it closes.
 
 use std::sync::LazyLock;
 
 use indexmap::IndexSet;
 use regex::Regex;
 
-use crate::external::forge::{Absence, Forge};
+use crate::external::forge::{Forge, ResultExt};
 use crate::review::{Issue, Project};
 
-const MOST_ISSUES: usize = 50;
+const MAX_ISSUES: usize = 50;
 
-/// A closing word, and the references that follow it.
+/// Matches a closing keyword and the references that follow it.
 static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
     let word = "clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?";
     Regex::new(&format!(r"(?i)\b(?:{word}):?(?: +issues?)?((?:(?:,? +and +|, *| +)[\w./:-]*[#/][0-9]+\b)+)"))
         .expect("a fixed pattern")
 });
 
-/// The issues, and a sentence for each that could not be read. One that the token may not see is left out.
+/// Returns the issues, and a message for each that could not be read. An issue that the token may not see is skipped.
 pub async fn closed_by(forge: &dyn Forge, project: &Project, description: &str) -> (Vec<Issue>, Vec<String>) {
     let mut issues = Vec::new();
     let mut unread = Vec::new();
     let numbers = numbers(project, description);
-    if numbers.len() > MOST_ISSUES {
+    if numbers.len() > MAX_ISSUES {
         unread.push(format!(
-            "of the {} issues that the request closes, only the first {MOST_ISSUES} were read",
+            "of the {} issues that the request closes, only the first {MAX_ISSUES} were read",
             numbers.len()
         ));
     }
-    for number in numbers.into_iter().take(MOST_ISSUES) {
+    for number in numbers.into_iter().take(MAX_ISSUES) {
         match forge.issue(number).await.visible() {
             Ok(issue) => issues.extend(issue.flatten()),
             Err(error) => unread.push(format!("issue #{number} was not read: {error}")),
@@ -37,7 +37,7 @@ pub async fn closed_by(forge: &dyn Forge, project: &Project, description: &str) 
     (issues, unread)
 }
 
-/// Only this repository's: a description must not make the token read from another.
+/// The numbers of issues in this repository only. A description must not make the token read from another repository.
 fn numbers(project: &Project, description: &str) -> IndexSet<u64> {
     let path = &project.path;
     let url = project.url();

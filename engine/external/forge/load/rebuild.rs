@@ -1,4 +1,4 @@
-//! Makes up from trees and blobs what a forge leaves out of a diff, where there is no clone to ask.
+//! Rebuilds the diffs that a forge omits, from its trees and blobs, when there is no local clone.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -6,32 +6,33 @@ use std::sync::Arc;
 use futures_util::future::{join_all, try_join};
 use futures_util::{StreamExt, stream};
 
-use super::snapshot::MOST_LISTED;
-use crate::external::forge::{Absence, Forge, ForgeError, ForgeErrorKind, Tree};
+use super::snapshot::MAX_LISTED;
+use crate::external::forge::{Forge, ForgeError, ForgeErrorKind, ResultExt, Tree};
 use crate::external::workspace;
 use crate::review::{ChangedFile, Document, FileStatus, Globs, Pull, Side, Survey, generated};
 
-/// Each takes two requests, and an hour's rate limit allows a few thousand.
-const MOST_REBUILT: usize = 1000;
-/// After this many failures in a row, the forge is not asked for the rest.
-const MOST_FAILURES: usize = 16;
-const AT_ONCE: usize = 8;
-const MOST_NAMED: usize = 20;
+/// Each file takes two API calls, and an hour's rate limit allows a few thousand.
+const MAX_REBUILT: usize = 1000;
+/// After this many consecutive failures, the remaining files are not requested.
+const MAX_FAILURES: usize = 16;
+const CONCURRENT_READS: usize = 8;
+const MAX_NAMED: usize = 20;
 
-/// Gives a sentence for each thing that stays unread. `cut_short` says why the list may lack files, if it may.
+/// Fills in the missing files and diffs, and returns a message for whatever stays unread. `incomplete_reason` is the reason
+/// that the list of files may be incomplete, if there is one.
 pub async fn complete(
     forge: &dyn Forge,
     pull: &Pull,
     files: &mut Vec<ChangedFile>,
-    mut cut_short: Option<String>,
+    mut incomplete_reason: Option<String>,
     exclude: &Globs,
     excluded: &mut Vec<String>,
 ) -> Result<Vec<String>, ForgeError> {
     let unread_renames = files.iter().filter(|file| file.unread && file.old_path.is_some()).count();
-    if cut_short.is_some() || unread_renames > AT_ONCE {
-        let trees = try_join(forge.tree(&pull.merge_base, MOST_LISTED), forge.tree(&pull.reviewed, MOST_LISTED)).await;
+    if incomplete_reason.is_some() || unread_renames > CONCURRENT_READS {
+        let trees = try_join(forge.tree(&pull.merge_base, MAX_LISTED), forge.tree(&pull.reviewed, MAX_LISTED)).await;
         if let Ok((Some(old), Some(new))) = trees {
-            compare_trees(&old, &new, files, cut_short.take().is_some());
+            compare_trees(&old, &new, files, incomplete_reason.take().is_some());
             excluded.extend(files.extract_if(.., |file| exclude.matches(&file.path)).map(|file| file.path));
         }
     }
@@ -39,16 +40,15 @@ pub async fn complete(
 
     let mut causes: BTreeMap<String, Vec<String>> = BTreeMap::new();
     let mut wanted: Vec<_> = files.iter_mut().filter(|file| file.unread).collect();
-    let mut failures: _ = 0;
+    let mut failures: usize = 0;
     // Hand-written files first, in case the limit is reached.
     wanted.sort_by_key(|file| generated::is_likely(&file.path));
-    for (index, batch) in wanted.chunks_mut(AT_ONCE).enumerate() {
-        let skipped = match () {
-            () if failures >= MOST_FAILURES => Some("the forge keeps failing".into()),
-            () if index * AT_ONCE >= MOST_REBUILT => {
-                Some(format!("only {MOST_REBUILT} diffs are rebuilt through the API; run moot in a clone"))
-            }
-            () => None,
+    for (index, batch) in wanted.chunks_mut(CONCURRENT_READS).enumerate() {
+        let skipped = if failures >= MAX_FAILURES {
+            Some("the forge keeps failing".into())
+        } else {
+            (index * CONCURRENT_READS >= MAX_REBUILT)
+                .then(|| format!("only {MAX_REBUILT} diffs are rebuilt through the API; run moot in a clone"))
         };
         if let Some(cause) = skipped {
             causes.entry(cause).or_default().extend(batch.iter().map(|file| file.path.clone()));
@@ -57,7 +57,10 @@ pub async fn complete(
         let rebuilt = join_all(batch.iter().map(|file| rebuild(forge, pull, file))).await;
         for (file, rebuilt) in batch.iter_mut().zip(rebuilt) {
             match rebuilt {
-                Ok(rebuilt) => (**file, failures) = (rebuilt, 0),
+                Ok(rebuilt) => {
+                    **file = rebuilt;
+                    failures = 0;
+                }
                 Err(error) => {
                     failures += usize::from(!matches!(error.kind, ForgeErrorKind::Missing | ForgeErrorKind::Limit));
                     causes.entry(error.message).or_default().push(file.path.clone());
@@ -66,17 +69,17 @@ pub async fn complete(
         }
     }
     let sentences = causes.into_iter().map(|(cause, paths)| not_read(&paths, &cause));
-    Ok(cut_short.into_iter().chain(sentences).collect())
+    Ok(incomplete_reason.into_iter().chain(sentences).collect())
 }
 
-/// The sentence for the files that have no diff, if there are any.
-pub fn given_up(files: &[ChangedFile], error: &ForgeError) -> Option<String> {
+/// The message about the files that have no diff, if there are any.
+pub fn unread_message(files: &[ChangedFile], error: &ForgeError) -> Option<String> {
     let paths: Vec<_> = files.iter().filter(|file| file.unread).map(|file| file.path.clone()).collect();
     (!paths.is_empty()).then(|| not_read(&paths, &error.message))
 }
 
 fn not_read(paths: &[String], cause: &str) -> String {
-    let named: Vec<_> = paths.iter().take(MOST_NAMED).map(|path| format!("`{path}`")).collect();
+    let named: Vec<_> = paths.iter().take(MAX_NAMED).map(|path| format!("`{path}`")).collect();
     let more = match paths.len() - named.len() {
         0 => String::new(),
         more => format!(" and {more} more files"),
@@ -84,12 +87,12 @@ fn not_read(paths: &[String], cause: &str) -> String {
     format!("the diff of {}{more} was not read: {cause}", named.join(", "))
 }
 
-/// Settles the renames without edits, and adds the files that are not listed.
-fn compare_trees(old: &Tree, new: &Tree, files: &mut Vec<ChangedFile>, is_cut_short: bool) {
+/// Marks the files whose content is unchanged as read, and adds the changed files that the forge did not list.
+fn compare_trees(old: &Tree, new: &Tree, files: &mut Vec<ChangedFile>, is_incomplete: bool) {
     for file in files.iter_mut() {
         file.unread &= old.get(file.path_on(Side::Old)).is_none_or(|id| Some(id) != new.get(&file.path));
     }
-    if !is_cut_short {
+    if !is_incomplete {
         return;
     }
     let renamed =
@@ -119,21 +122,22 @@ async fn rebuild(forge: &dyn Forge, pull: &Pull, file: &ChangedFile) -> Result<C
     Ok(workspace::with_diff(ChangedFile { unread: false, binary: false, ..file.clone() }, &old, &new)?)
 }
 
-/// Surveys the files, fetching what the survey asks for until it asks for nothing new. Gives the rules, and warnings.
+/// Runs the survey of the files repeatedly, fetching what it requests, until it requests nothing new. Returns the
+/// instruction files and any warnings.
 pub async fn survey(
     forge: &dyn Forge,
     pull: &Pull,
     files: &mut Vec<ChangedFile>,
     unread: &mut Vec<String>,
 ) -> (Vec<Document>, Vec<String>) {
-    let tree = forge.tree(&pull.merge_base, MOST_LISTED).await.ok().flatten();
+    let tree = forge.tree(&pull.merge_base, MAX_LISTED).await.ok().flatten();
     let mut listing: Option<Vec<String>> = tree.map(|tree| tree.into_keys().collect());
     listing.iter_mut().for_each(|paths| paths.sort());
     let survey = Survey { side: Side::Old, listing: listing.as_deref(), knows_headers: false };
     let mut fetched = HashMap::<(&str, String), Option<Arc<[u8]>>>::new();
     let mut has_failed = false;
     loop {
-        // What is not fetched yet reads as absent, which may mislead the survey. So each starts afresh.
+        // A file that is not fetched yet looks absent, which may mislead the survey, so each pass starts from scratch.
         let mut surveyed = files.clone();
         let mut wanted = BTreeSet::new();
         let mut rules = survey.run(&mut surveyed, &mut |path, side| {
@@ -153,7 +157,7 @@ pub async fn survey(
         let reads: Vec<_> = (wanted.into_iter())
             .map(|(commit, path)| async move { (forge.blob(commit, &path).await.found(), (commit, path)) })
             .collect();
-        let mut reads = stream::iter(reads).buffered(AT_ONCE);
+        let mut reads = stream::iter(reads).buffered(CONCURRENT_READS);
         while let Some((bytes, key)) = reads.next().await {
             match bytes {
                 Ok(bytes) => _ = fetched.insert(key, bytes.map(Arc::from)),

@@ -1,4 +1,4 @@
-//! A request's files, fetched from the forge when they are first asked for.
+//! A snapshot of a request's files that fetches each file from the forge on first use.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -7,19 +7,19 @@ use std::sync::{Arc, Mutex, OnceLock, TryLockError};
 use tokio::runtime::Handle;
 use tokio::task::block_in_place;
 
-use crate::external::forge::{Absence, Forge, ForgeError, Forges};
+use crate::external::forge::{Forge, ForgeError, Forges, ResultExt};
 use crate::external::model::Notify;
 use crate::review::{ChangedFile, FileStatus, Project, Pull, Side, Snapshot, SnapshotError, Visit};
 use crate::util::digest::Digest;
 use crate::util::locked::Locked;
 
-/// A larger tree is not listed: on some forges that takes a request for every hundred files.
-pub const MOST_LISTED: usize = 20_000;
-/// A search reads at most this many files, at a request each.
-const MOST_SWEPT: usize = 100;
+/// A larger tree is not listed, because some forges need an API call for every hundred files.
+pub const MAX_LISTED: usize = 20_000;
+/// A search reads at most this many files, since each takes an API call.
+const MAX_SEARCHED: usize = 100;
 
-/// Any file can be read, but a wide search covers only the changed ones.
-pub struct Hosted {
+/// Any file can be read, but a search over many files covers only the changed ones.
+pub struct ForgeSnapshot {
     id: String,
     forges: Forges,
     project: Project,
@@ -27,20 +27,20 @@ pub struct Hosted {
     head: String,
     changed: Arc<[String]>,
     listed: OnceLock<Arc<[String]>>,
-    /// By commit and path.
+    /// Keyed by commit and path.
     files: Mutex<HashMap<(String, String), Arc<Fetched>>>,
     runtime: Option<Handle>,
 }
 
-/// Agents that ask for a file together wait for one request.
+/// Locked during the fetch, so that agents that need the same file share one API call.
 type Fetched = Mutex<Option<Result<Option<Arc<[u8]>>, SnapshotError>>>;
 
-/// Whether it is a path within a repository, spelt as git does.
-pub fn is_plain(path: &str) -> bool {
+/// Whether `path` is a normalized relative path, as git writes them.
+pub fn is_normalized(path: &str) -> bool {
     path.split('/').all(|segment| !matches!(segment, "" | "." | ".."))
 }
 
-impl Hosted {
+impl ForgeSnapshot {
     pub fn new<'f>(forges: &Forges, pull: &Pull, files: impl IntoIterator<Item = &'f ChangedFile>) -> Self {
         let present = files.into_iter().filter(|file| file.status != FileStatus::Deleted);
         let mut changed: Vec<_> = present.map(|file| file.path.clone()).collect();
@@ -63,7 +63,7 @@ impl Hosted {
         (commit, self.files.locked().entry((commit.clone(), path.to_owned())).or_default().clone())
     }
 
-    /// `what` names the thing asked for, should the forge fail.
+    /// Calls the forge, blocking this thread. A failure is recorded as a failed read of `what`.
     fn ask<T>(
         &self,
         what: &str,
@@ -73,11 +73,11 @@ impl Hosted {
         let runtime = runtime.ok_or_else(|| ForgeError::refused("the forge can be asked only during a run"))?;
         let quiet: Notify = Arc::new(drop);
         let answer = runtime.block_on(async { question(&*self.forges.connect(&self.project, &quiet).await).await });
-        answer.inspect_err(|error| self.forges.lapses.note(what, error))
+        answer.inspect_err(|error| self.forges.failed_reads.record(what, error))
     }
 }
 
-impl Snapshot for Hosted {
+impl Snapshot for ForgeSnapshot {
     fn id(&self) -> &str {
         &self.id
     }
@@ -87,7 +87,7 @@ impl Snapshot for Hosted {
     }
 
     fn paths(&self) -> Result<Arc<[String]>, SnapshotError> {
-        let list = || match self.ask("the list of files", async |forge| forge.tree(&self.head, MOST_LISTED).await) {
+        let list = || match self.ask("the list of files", async |forge| forge.tree(&self.head, MAX_LISTED).await) {
             Ok(Some(tree)) => tree.into_keys().collect(),
             _ => self.changed.clone(),
         };
@@ -95,7 +95,7 @@ impl Snapshot for Hosted {
     }
 
     fn read(&self, path: &str, side: Side) -> Result<Option<Arc<[u8]>>, SnapshotError> {
-        if !is_plain(path) {
+        if !is_normalized(path) {
             return Ok(None);
         }
         let (commit, file) = self.file(path, side);
@@ -111,11 +111,11 @@ impl Snapshot for Hosted {
     }
 
     fn read_at_hand(&self, path: &str, side: Side) -> Option<Option<Arc<[u8]>>> {
-        if !is_plain(path) {
+        if !is_normalized(path) {
             return Some(None);
         }
         let (_, file) = self.file(path, side);
-        // Whoever holds the lock may be waiting for the forge.
+        // Do not wait for the lock, since its holder may be waiting for the forge.
         let known = match file.try_lock() {
             Ok(known) => known.clone(),
             Err(TryLockError::Poisoned(known)) => known.into_inner().clone(),
@@ -126,9 +126,9 @@ impl Snapshot for Hosted {
 
     fn sweep(&self, paths: &[&str], visit: &mut Visit<'_>) -> Result<(), SnapshotError> {
         let is_changed = |path: &str| self.changed.binary_search_by(|known| known.as_str().cmp(path)).is_ok();
-        let mut left = MOST_SWEPT;
+        let mut left = MAX_SEARCHED;
         let _ = paths.iter().try_for_each(|path| {
-            let is_read = left > 0 && (paths.len() <= MOST_SWEPT || is_changed(path));
+            let is_read = left > 0 && (paths.len() <= MAX_SEARCHED || is_changed(path));
             left -= usize::from(is_read);
             visit(path, is_read.then(|| self.read(path, Side::New).ok().flatten()).flatten().as_deref())
         });
@@ -136,7 +136,7 @@ impl Snapshot for Hosted {
     }
 }
 
-impl fmt::Debug for Hosted {
+impl fmt::Debug for ForgeSnapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} at {}", self.project.url(), self.head)
     }

@@ -1,35 +1,35 @@
-//! Keeps one summary up to date, with its threads, although other runs may be writing too.
+//! Keeps one summary comment and its threads up to date, even while other runs are writing too.
 //!
-//! No forge can make an edit depend on what stands. So each write is followed by a look at what came of it, and all
-//! runs settle a clash by the same rules: the oldest comment stays, and has the newest state.
+//! No forge offers a conditional edit. So every write is followed by a read, and all runs resolve a conflict by the
+//! same rule: the oldest comment is kept, and holds the newest state.
 
 use std::collections::HashSet;
 
-use super::Publisher;
-use crate::external::forge::draft::Summary;
+use super::publisher::Publisher;
+use crate::external::forge::compose::Summary;
 use crate::external::forge::{
-    Absence, Discussion, Entry, Event, ForgeError, ForgeErrorKind, Marker, Post, Posted, Published, Role, Traits,
+    Discussion, Entry, Event, Features, ForgeError, ForgeErrorKind, Marker, Post, Posted, Published, ResultExt, Role,
 };
 
-/// How often the summary is written before the run gives way to whatever keeps undoing it.
-const MOST_WRITES: usize = 3;
+/// How many times the summary is written before the run gives way to another writer.
+const MAX_WRITES: usize = 3;
 
 enum Outcome {
-    Stood(Posted),
+    Unchanged(Posted),
     Written(Posted),
     Superseded(Posted),
 }
 
 impl Publisher<'_> {
-    /// The summary goes first. It carries the state, from which the next run can make up whatever a kill leaves out.
+    /// The summary is posted first. It holds the state, from which the next run can post whatever a killed run missed.
     pub(super) async fn publish_in_place(
         &self,
         summary: &Summary,
         mut discussion: Discussion,
     ) -> Result<Published, ForgeError> {
         let replaced = self.summaries(&discussion).flat_map(|(_, marker)| marker.chunks.clone()).collect();
-        let (posted, is_written) = match self.settle(summary, &mut discussion).await? {
-            Outcome::Stood(posted) => (posted, false),
+        let (posted, is_written) = match self.write_summary(summary, &mut discussion).await? {
+            Outcome::Unchanged(posted) => (posted, false),
             Outcome::Written(posted) => (posted, true),
             Outcome::Superseded(posted) => {
                 self.warn(format!("not posted: another run has just reviewed this commit, and {} stands", posted.url));
@@ -40,32 +40,33 @@ impl Publisher<'_> {
         if has_posted {
             discussion = self.discussion().await.unwrap_or(discussion);
         }
-        self.retire_earlier(&discussion, &posted.url).await;
+        self.link_earlier_reviews(&discussion, &posted.url).await;
         for entry in self.leftovers(&discussion, &replaced) {
             self.delete(entry).await;
         }
-        if self.draft.unblocks {
+        if self.publication.unblocks {
             self.unblock(&discussion).await;
         }
         Ok(self.published(posted, !is_written && !has_posted))
     }
 
-    async fn settle(&self, summary: &Summary, discussion: &mut Discussion) -> Result<Outcome, ForgeError> {
+    /// Writes the summary and reads it back, until it is current or a newer one has replaced it.
+    async fn write_summary(&self, summary: &Summary, discussion: &mut Discussion) -> Result<Outcome, ForgeError> {
         let mut written: Option<Posted> = None;
-        for _ in 0..MOST_WRITES {
-            let standing = self.summaries(discussion).next();
+        for _ in 0..MAX_WRITES {
+            let existing = self.summaries(discussion).next();
             let is_own_copy = |entry: &Entry| written.as_ref().is_some_and(|posted| is_at(entry, &posted.url));
             for (copy, _) in self.summaries(discussion).skip(1).filter(|(entry, _)| is_own_copy(entry)) {
                 self.delete(copy).await;
             }
-            match (standing, &written) {
+            match (existing, &written) {
                 (Some((entry, marker)), _) if marker.fingerprint == summary.marker.fingerprint => {
-                    // Another run began the summary a moment earlier, and goes on to post the same threads.
+                    // Another run created the same summary a moment earlier, and will post the same threads.
                     if written.is_some() && !is_own_copy(entry) {
                         return Ok(Outcome::Superseded(entry.posted()));
                     }
                     self.post_chunks(discussion).await?;
-                    return Ok(written.map_or(Outcome::Stood(entry.posted()), Outcome::Written));
+                    return Ok(written.map_or(Outcome::Unchanged(entry.posted()), Outcome::Written));
                 }
                 (Some((entry, marker)), _) if supersedes(marker, summary) => {
                     return Ok(Outcome::Superseded(entry.posted()));
@@ -74,10 +75,10 @@ impl Publisher<'_> {
                 (None, Some(_)) => break,
                 _ => {}
             }
-            let edits_reviews = Traits::of(self.draft.pull.project.forge).edits_reviews;
+            let edits_reviews = Features::of(self.publication.pull.project.forge).edits_reviews;
             let earlier = self.earlier_reports(discussion).last().filter(|it| edits_reviews || !it.comment.is_review);
             let body = summary.body.clone();
-            let post = match standing.map(|(entry, _)| entry).or(earlier) {
+            let post = match existing.map(|(entry, _)| entry).or(earlier) {
                 Some(entry) => Post::Edit { comment: Box::new(entry.comment.clone()), body },
                 None => Post::Comment(body),
             };
@@ -88,12 +89,13 @@ impl Publisher<'_> {
         written.map(Outcome::Written).ok_or_else(|| ForgeError::refused("the summary was not written"))
     }
 
-    /// With the draft's tag, oldest first. There are several only while two runs clash, or after one was killed then.
+    /// The summaries with this tag, oldest first. There are several only during a conflict between two runs, or if a
+    /// run was killed during one.
     fn summaries<'d>(&self, discussion: &'d Discussion) -> impl Iterator<Item = (&'d Entry, &'d Marker)> {
         self.tagged(discussion).filter(|(_, marker)| matches!(marker.role, Role::Summary(_)))
     }
 
-    /// The summaries of reviews that were each posted anew, oldest first.
+    /// Earlier reviews with this tag that were posted without `update`, oldest first.
     fn earlier_reports<'d>(&self, discussion: &'d Discussion) -> impl Iterator<Item = &'d Entry> {
         let is_report = |(entry, marker): &(&Entry, &Marker)| {
             marker.role == Role::Plain && !marker.blocks && (entry.comment.is_review || marker.data.is_some())
@@ -104,29 +106,30 @@ impl Publisher<'_> {
     fn tagged<'d>(&self, discussion: &'d Discussion) -> impl Iterator<Item = (&'d Entry, &'d Marker)> {
         let general = discussion.entries.iter().filter(|entry| entry.comment.place.is_none());
         let marked = general.filter_map(|entry| Some((entry, entry.marker.as_ref()?)));
-        marked.filter(|(_, marker)| marker.tag == self.draft.signer.tag)
+        marked.filter(|(_, marker)| marker.tag == self.publication.formatter.tag)
     }
 
-    /// Whether anything was due. New comments on lines go in one review where they can, which notifies people once.
+    /// Returns whether anything was posted. New inline comments go into one review if possible, so that people are
+    /// notified only once.
     async fn post_threads(&self, discussion: &mut Discussion) -> Result<bool, ForgeError> {
-        let Self { draft, forge, .. } = self;
-        if draft.posts.iter().any(|post| matches!(post, Post::Resolve { .. })) {
-            // If this fails, so will resolving, and that warns.
-            _ = discussion.read_resolved(&**forge, draft.pull.number).await;
+        let Self { publication, forge, .. } = self;
+        if publication.posts.iter().any(|post| matches!(post, Post::Resolve { .. })) {
+            // Ignore a failure here. Resolving will then fail too, and gives the warning.
+            _ = discussion.read_resolved(&**forge, publication.pull.number).await;
         }
         let is_due = |post: &&Post, discussion: &Discussion| match post {
             Post::Reply { thread, .. } | Post::Resolve { thread, .. } if !discussion.has_thread(thread) => false,
             _ => discussion.find(post).is_none(),
         };
-        let mut due: Vec<&Post> = draft.posts.iter().filter(|post| is_due(post, discussion)).collect();
+        let mut due: Vec<&Post> = publication.posts.iter().filter(|post| is_due(post, discussion)).collect();
         let mut has_posted = false;
         let inline = due.iter().filter_map(|post| if let Post::Inline(one) = post { Some(one.clone()) } else { None });
         let inline: Vec<_> = inline.collect();
-        if inline.len() > 1 && Traits::of(draft.pull.project.forge).reviews {
+        if inline.len() > 1 && Features::of(publication.pull.project.forge).reviews {
             has_posted = true;
             match self.post(&Post::Review { event: Event::Comment, body: String::new(), inline }).await {
                 Ok(_) => due.retain(|post| !matches!(post, Post::Inline(_))),
-                // GitHub's description asks for a body. Each comment is then sent alone.
+                // GitHub's documentation says that a review needs a body. If it is rejected, post each comment alone.
                 Err(error) if error.kind == ForgeErrorKind::Refused => {
                     let latest = self.discussion().await?;
                     due.retain(|post| !matches!(post, Post::Inline(_)) || is_due(post, &latest));
@@ -141,7 +144,7 @@ impl Publisher<'_> {
                     continue;
                 };
                 let marking = Post::Resolve { thread, url: url.clone(), resolved: *resolved };
-                if let Err(error) = forge.post(&draft.pull, &marking).await {
+                if let Err(error) = forge.post(&publication.pull, &marking).await {
                     may_resolve = error.kind != ForgeErrorKind::Denied;
                     let wanted = if *resolved { "resolved" } else { "reopened" };
                     self.warn(format!("{url} was not {wanted}: {}", error.with_hint()));
@@ -154,8 +157,8 @@ impl Publisher<'_> {
         Ok(has_posted)
     }
 
-    /// What to mark for a thread. Gitea shows one review's comments on a line as one conversation, which goes by the
-    /// first of them, and must stay open while any is.
+    /// The thread to mark in order to resolve or reopen `thread`. Gitea shows one review's comments on a line as one
+    /// conversation, which is identified by its first comment and must stay open while any of its threads is.
     fn resolvable(&self, discussion: &Discussion, thread: &str, resolved: bool) -> Option<String> {
         let threads = discussion.threads();
         let Some(first) = threads.get(thread).map(|entries| &entries[0].comment).filter(|it| it.review.is_some())
@@ -166,7 +169,7 @@ impl Publisher<'_> {
             |entries: &[&Entry]| (entries[0].comment.review, &entries[0].comment.place) == (first.review, &first.place);
         let beside: Vec<_> = threads.iter().filter(|(_, entries)| is_beside(entries)).collect();
         let is_closing = |id: &str| {
-            self.draft
+            self.publication
                 .posts
                 .iter()
                 .any(|post| matches!(post, Post::Resolve { thread, resolved: true, .. } if thread == id))
@@ -175,37 +178,38 @@ impl Publisher<'_> {
         beside.first().filter(|_| are_closed || !resolved).map(|(id, _)| id.to_string())
     }
 
-    /// They cannot all be deleted, and people may have answered them, so each points to the summary.
-    async fn retire_earlier(&self, discussion: &Discussion, url: &str) {
+    /// Edits each earlier review to link to the summary. Reviews cannot always be deleted, and people may have replied.
+    async fn link_earlier_reviews(&self, discussion: &Discussion, url: &str) {
         for Entry { comment, .. } in self.earlier_reports(discussion).filter(|entry| !is_at(entry, url)) {
-            let marker = Marker { tag: None, ..self.draft.signer.marker(&["retired", &comment.url]) };
-            let body = marker.sign(&format!("This review is out of date. The current one is {url}"));
+            let marker = Marker { tag: None, ..self.publication.formatter.marker(&["retired", &comment.url]) };
+            let body = marker.append_to(&format!("This review is out of date. The current one is {url}"));
             if let Err(error) = self.post(&Post::Edit { comment: Box::new(comment.clone()), body }).await {
                 self.warn(format!("{} still shows an earlier review: {error}", comment.url));
             }
         }
     }
 
-    /// Second copies of what this draft posts, and what belonged to a summary that is gone.
+    /// The comments to delete: duplicates of this publication's posts, and the parts and chunks of a replaced summary.
     fn leftovers<'d>(&self, discussion: &'d Discussion, replaced: &HashSet<String>) -> Vec<&'d Entry> {
         let further: Vec<_> = self.summaries(discussion).skip(1).map(|(entry, _)| &entry.comment.url).collect();
         let is_further = |entry: &Entry| further.contains(&&entry.comment.url);
         let staying = discussion.entries.iter().filter(|entry| !is_further(entry)).flat_map(|entry| &entry.marker);
         let needed: HashSet<&String> = staying.clone().flat_map(|marker| &marker.chunks).collect();
-        let standing: HashSet<&String> = staying.map(|marker| &marker.fingerprint).collect();
-        let drafted = self.draft.posts.iter().chain(&self.draft.chunks).filter_map(|post| Marker::read(post.body()?));
-        let drafted: HashSet<String> = drafted.map(|marker| marker.fingerprint).collect();
+        let present: HashSet<&String> = staying.map(|marker| &marker.fingerprint).collect();
+        let planned =
+            self.publication.posts.iter().chain(&self.publication.chunks).filter_map(|post| Marker::read(post.body()?));
+        let planned: HashSet<String> = planned.map(|marker| marker.fingerprint).collect();
 
         let mut met = HashSet::new();
         let is_left_over = |entry: &&'d Entry| {
             let Some(Marker { fingerprint, role, commit, .. }) = &entry.marker else { return false };
-            let is_copy = drafted.contains(fingerprint) && !met.insert(fingerprint);
+            let is_copy = planned.contains(fingerprint) && !met.insert(fingerprint);
             let is_orphan = match role {
-                Role::PartOf(summary) => !standing.contains(summary),
-                // Any other may be waiting for the summary of a run that is under way.
+                Role::PartOf(summary) => !present.contains(summary),
+                // Any other chunk may belong to a run in progress that has not posted its summary yet.
                 Role::Chunk(_) => {
                     !needed.contains(fingerprint)
-                        && (replaced.contains(fingerprint) || *commit != self.draft.signer.commit)
+                        && (replaced.contains(fingerprint) || *commit != self.publication.formatter.commit)
                 }
                 _ => false,
             };
@@ -215,26 +219,26 @@ impl Publisher<'_> {
     }
 
     async fn delete(&self, Entry { comment, .. }: &Entry) {
-        if let Err(error) = self.forge.delete(&self.draft.pull, comment).await.found() {
+        if let Err(error) = self.forge.delete(&self.publication.pull, comment).await.found() {
             self.warn(format!("{} is left over, and was not deleted: {error}", comment.url));
         }
     }
 }
 
-/// Whether a run that overlapped with this one wrote it, and knew at least as much.
-fn supersedes(standing: &Marker, Summary { marker, seen, .. }: &Summary) -> bool {
-    let is_new = seen.as_ref().is_some_and(|seen| !seen.contains(&standing.fingerprint));
+/// Whether the `existing` summary was written by a concurrent run that knew at least as much as this one.
+fn supersedes(existing: &Marker, Summary { marker, seen, .. }: &Summary) -> bool {
+    let is_new = seen.as_ref().is_some_and(|seen| !seen.contains(&existing.fingerprint));
     let knew_as_much =
-        matches!((&standing.role, &marker.role), (Role::Summary(theirs), Role::Summary(ours)) if theirs >= ours);
-    is_new && standing.commit == marker.commit && knew_as_much
+        matches!((&existing.role, &marker.role), (Role::Summary(theirs), Role::Summary(ours)) if theirs >= ours);
+    is_new && existing.commit == marker.commit && knew_as_much
 }
 
-/// What stands before the fragment may be spelt as the user typed it, or as the forge does.
+/// Compares only the URLs' fragments, because the rest may be spelled as the user typed it or as the forge does.
 fn is_at(entry: &Entry, url: &str) -> bool {
     entry.comment.url.rsplit('#').next() == url.rsplit('#').next()
 }
 
-/// Whether it begins a thread in which someone else has written.
+/// Whether the entry starts a thread in which someone else has written.
 fn is_answered(entry: &Entry, discussion: &Discussion) -> bool {
     let mut thread = discussion.entries.iter().filter(|other| other.comment.thread == entry.comment.thread);
     entry.comment.thread.is_some()

@@ -1,18 +1,19 @@
-//! Makes Markdown inert on a forge: it runs no quick action, notifies nobody, loads no image and hides nothing.
-//! Code reads as it was written.
+//! Escapes Markdown so that it has no side effects on a forge: it runs no quick action, notifies nobody, loads no image
+//! and hides nothing. Code is displayed unchanged.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, Tag};
 use regex::{Captures, Regex};
 
-use super::tags::paired;
+use super::markdown::{code_block, parse};
+use super::tags::escape_unpaired_tags;
 use crate::review::markdown::{accidental_marks, escaped_at};
 use crate::review::text::is_active;
 
-/// Escaping a tag can change what is code further down, so it is repeated until nothing changes.
-const MOST_PASSES: usize = 6;
+/// Escaping a tag can change which later text is code, so escaping is repeated until the text stops changing.
+const MAX_PASSES: usize = 6;
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
 
 fn pattern(pattern: &str) -> Regex {
@@ -29,42 +30,42 @@ static ACTIVE: LazyLock<Regex> = LazyLock::new(|| {
         | (?<mention> (?-u:\B)@ | _@ ) \x{200b}?",
     )
 });
-/// An `@` in a link's path, as in npm's scopes, which a zero-width space would break.
+/// Matches an `@` in a link's path, as in npm's scopes, where a zero-width space would break the link.
 static IN_LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"https?://[^\s<>()\[\]]*/@"));
 static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^( {0,3})(/[A-Za-z])"));
 
 pub fn escape(text: &str) -> String {
-    settled(text, |text| as_written(&paired(&pass(text))))
+    until_stable(text, |text| escape_accidental_marks(&escape_unpaired_tags(&escape_once(text))))
 }
 
-/// For a piece of what is escaped already, whose tags may have their partners in another.
+/// Escapes one part of a text that was already escaped. Tags are not paired, since a partner may be in another part.
 pub(super) fn escape_part(text: &str) -> String {
-    settled(text, pass)
+    until_stable(text, escape_once)
 }
 
-/// A forge reads a bare link before any mark in it, and would keep a backslash there.
-fn as_written(text: &str) -> String {
+/// Escapes accidental emphasis, as in `__init__.py`, except in a bare link, where a forge would keep the backslash.
+fn escape_accidental_marks(text: &str) -> String {
     let is_in_link = |at: usize| text[..at].rsplit(char::is_whitespace).next().is_some_and(|word| word.contains("://"));
     let mut marks = accidental_marks(text);
     marks.retain(|at| !is_in_link(*at));
     escaped_at(text, &marks)
 }
 
-fn settled(text: &str, next: impl Fn(&str) -> String) -> String {
+fn until_stable(text: &str, next: impl Fn(&str) -> String) -> String {
     let mut text: String = text.chars().filter(|&c| !is_active(c)).collect();
     text = text.trim_end().trim_start_matches('\n').into();
-    for _ in 0..MOST_PASSES {
+    for _ in 0..MAX_PASSES {
         let escaped = next(&text);
         if escaped == text {
             return text;
         }
         text = escaped;
     }
-    // What will not settle is shown as it is.
-    pass(&code_block("text", &text))
+    // Show a text that never stabilises as a code block.
+    escape_once(&code_block("text", &text))
 }
 
-/// A title is one line of plain text, in which only a mention acts.
+/// Escapes a title, which is one line of plain text in which only mentions have an effect.
 pub fn escape_title(title: &str) -> String {
     let word = |word: &str| match word.split_once('@') {
         Some((before, _)) if !before.ends_with(|c: char| c.is_ascii_alphanumeric()) => {
@@ -75,40 +76,13 @@ pub fn escape_title(title: &str) -> String {
     title.split_whitespace().map(word).collect::<Vec<_>>().join(" ")
 }
 
-/// In a fence that nothing inside can close.
-pub fn code_block(info: &str, code: &str) -> String {
-    let fence = "`".repeat(longest_backticks(code).max(2) + 1);
-    let end = if code.is_empty() || code.ends_with('\n') { "" } else { "\n" };
-    format!("{fence}{info}\n{code}{end}{fence}")
-}
-
-pub fn code_span(code: &str) -> String {
-    let ticks = "`".repeat(longest_backticks(code) + 1);
-    let pad = if code.contains('`') { " " } else { "" };
-    format!("{ticks}{pad}{}{pad}{ticks}", code.replace('\n', " "))
-}
-
-fn longest_backticks(text: &str) -> usize {
-    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
-}
-
-pub(super) fn parse(text: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
-    Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES).into_offset_iter()
-}
-
 /// The backticks or tildes that a fenced block starts with.
-pub(super) fn fence(block: &str) -> &str {
+fn fence(block: &str) -> &str {
     let mark = if block.starts_with('~') { '~' } else { '`' };
     &block[..block.len() - block.trim_start_matches(mark).len()]
 }
 
-/// Whether only up to three spaces stand before this offset on its line.
-pub(super) fn starts_line(text: &str, at: usize) -> bool {
-    let before = text.as_bytes()[..at].iter().rev().take(4).find(|&&byte| byte != b' ');
-    before.map_or(at < 4, |&byte| byte == b'\n')
-}
-
-fn pass(text: &str) -> String {
+fn escape_once(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     let mut done = 0;
     let mut depth = 0;
@@ -116,7 +90,7 @@ fn pass(text: &str) -> String {
         let code = match &event {
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) if depth == 0 => Some(fenced(text, range.clone())),
             Event::Start(Tag::CodeBlock(_)) => Some(text[range.clone()].into()),
-            // Within a span, the space that starts a line is dropped.
+            // Indent a line that starts with a slash. Inside a code span, that space is not displayed.
             Event::Code(_) => Some(text[range.clone()].replace("\n/", "\n /")),
             _ => None,
         };
@@ -150,8 +124,8 @@ fn prose(text: &str, range: Range<usize>) -> String {
     inert.into_owned()
 }
 
-/// A block at the top level, closed. Markdown takes a fence's indentation off each of its lines, so by indenting
-/// both, no line starts with a slash and the code still reads the same.
+/// Closes a top-level fenced block, and indents it if a line starts with a slash command. Markdown removes the fence's
+/// indentation from each line, so the code is displayed unchanged.
 fn fenced(text: &str, range: Range<usize>) -> String {
     let block = text[range.clone()].trim_end_matches('\n');
     let fence = fence(block);

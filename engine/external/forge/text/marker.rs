@@ -1,4 +1,4 @@
-//! The hidden last line by which moot knows its comments again.
+//! The marker: a hidden last line by which moot recognises its own comments.
 
 use std::fmt;
 
@@ -6,21 +6,24 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD as BASE64, Engine as _};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 
-/// Nothing that could end an HTML comment is left.
+/// The characters to encode in a field, which include all that could end an HTML comment.
 const PLAIN: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.');
+
+/// The tag of a comment that declares its thread resolved, on a forge that cannot mark threads itself.
+pub const RESOLVED_TAG: &str = "resolved";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Marker {
     pub tag: Option<String>,
     /// The commit that was reviewed.
     pub commit: String,
-    /// Equal for two comments of which one would repeat the other.
+    /// Two comments with the same fingerprint are duplicates.
     pub fingerprint: String,
-    /// Whether it was posted to request changes.
+    /// Whether the comment was posted to request changes.
     pub blocks: bool,
-    /// What the workflow left for a later run.
+    /// The data that the workflow stored for a later run.
     pub data: Option<Value>,
-    /// Where the data is too large for one comment, the fingerprints of the comments that hold it, in order.
+    /// If the data is too large for one comment, the fingerprints of the chunk comments that hold it, in order.
     pub chunks: Vec<String>,
     pub role: Role,
 }
@@ -31,25 +34,25 @@ pub enum Role {
     #[default]
     Plain,
     /// A report that later runs edit.
-    Summary(Knowledge),
-    /// More text of the summary with this fingerprint.
+    Summary(Freshness),
+    /// A continuation of the summary with this fingerprint.
     PartOf(String),
-    /// Some Base64 of a report's data.
+    /// One piece of a report's data, in Base64.
     Chunk(String),
-    /// An answer to the thread or comment with this id.
+    /// A reply to the thread or comment with this id.
     Reply { to: String, resolves: bool },
 }
 
-/// How much a run knew. Of two that overlap on one commit, the greater has the newer state.
+/// How much a run knew. Of two concurrent runs on one commit, the one with the greater value has the newer state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Knowledge {
-    /// How many comments by others it had read.
+pub struct Freshness {
+    /// How many comments by other people the run had read.
     pub comments: usize,
     pub is_complete: bool,
 }
 
 impl Marker {
-    /// Only a body's last line counts. That is always moot's own, whatever a model wrote above it.
+    /// Reads only the last line of a body, which moot always writes itself, so a model's text cannot forge a marker.
     pub fn read(body: &str) -> Option<Self> {
         let fields = body.trim_end().lines().last()?.strip_prefix("<!-- moot ")?.strip_suffix(" -->")?;
         let field = |name: &str| {
@@ -57,7 +60,7 @@ impl Marker {
             Some(percent_decode_str(value).decode_utf8_lossy().into_owned())
         };
         let summary = |comments: String| {
-            Some(Role::Summary(Knowledge { comments: comments.parse().ok()?, is_complete: field("partial").is_none() }))
+            Some(Role::Summary(Freshness { comments: comments.parse().ok()?, is_complete: field("partial").is_none() }))
         };
         let role = field("summary=")
             .and_then(summary)
@@ -88,12 +91,12 @@ impl Marker {
         Self::read(body).map_or(body, |_| body.trim_end().rsplit_once('\n').map_or("", |(text, _)| text.trim_end()))
     }
 
-    /// How many bytes this takes of a marker.
+    /// How many bytes `data` takes up in a marker.
     pub fn size_of(data: &Value) -> usize {
         data.to_string().len().div_ceil(3) * 4
     }
 
-    /// A body for people to read: the size of its marker's data stands for the data.
+    /// The body for a preview, with the marker's data replaced by its size.
     pub fn abridge(body: &str) -> String {
         let (name, encoded) = match Self::read(body) {
             Some(Self { data: Some(data), .. }) => ("data", Self::encode(&data)),
@@ -103,7 +106,7 @@ impl Marker {
         body.replace(&format!("{name}={encoded} "), &format!("{name}=({} bytes) ", encoded.len() * 3 / 4))
     }
 
-    pub fn sign(&self, text: &str) -> String {
+    pub fn append_to(&self, text: &str) -> String {
         format!("{text}\n\n{self}")
     }
 }
@@ -120,7 +123,7 @@ impl fmt::Display for Marker {
         }
         match &self.role {
             Role::Plain => {}
-            Role::Summary(Knowledge { comments, is_complete }) => {
+            Role::Summary(Freshness { comments, is_complete }) => {
                 write!(f, "summary={comments} {}", if *is_complete { "" } else { "partial " })?;
             }
             Role::PartOf(summary) => write!(f, "part-of={} ", encode(summary))?,
@@ -154,7 +157,7 @@ mod tests {
             chunks: vec!["34".into(), "56".into()],
             role: Role::Reply { to: "7 --> resolves".into(), resolves: false },
         };
-        let body = marker.sign("Text").replace('\n', "\r\n");
+        let body = marker.append_to("Text").replace('\n', "\r\n");
         assert_eq!((Marker::read(&body), Marker::strip(&body)), (Some(marker), "Text"));
         assert_eq!(Marker::read(&format!("{body}\nmore")), None);
     }

@@ -1,10 +1,12 @@
-//! From a report to the exact texts of its comments.
+//! Prepares Markdown for a forge: escapes it, splits it into comments, and adds moot's hidden marker.
 
 mod escape;
+mod markdown;
 mod marker;
 mod split;
 mod tags;
 
-pub use escape::{code_block, code_span, escape, escape_title};
-pub use marker::{Knowledge, Marker, Role};
+pub use escape::{escape, escape_title};
+pub use markdown::{code_block, code_span};
+pub use marker::{Freshness, Marker, RESOLVED_TAG, Role};
 pub use split::split;

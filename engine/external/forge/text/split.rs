@@ -1,33 +1,34 @@
-//! Cuts a long report into comments that each fit, and each stand on their own as Markdown.
+//! Splits a long report into comments that each fit the size limit and are valid Markdown on their own.
 
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Tag};
 
-use super::escape::{escape, escape_part, parse, starts_line};
+use super::escape::{escape, escape_part};
+use super::markdown::{parse, starts_line};
 
-/// A longer opening line is not repeated in the next part.
-const LONGEST_OPENING: usize = 200;
+/// The opening line of a code block is repeated in the next part only if it is no longer than this.
+const MAX_OPENING_BYTES: usize = 200;
 
-/// `text` escaped, in parts of at most `most` bytes.
-pub fn split(text: &str, most: usize) -> Vec<String> {
+/// Escapes `text`, and splits it into parts of at most `max` bytes.
+pub fn split(text: &str, max: usize) -> Vec<String> {
     let text = escape(text);
-    if text.len() <= most {
+    if text.len() <= max {
         return vec![text];
     }
-    // A cut changes what is code, so each part is escaped again, and may grow.
-    let mut room = most - most / 16;
+    // A cut can change which text is code, so each part is escaped again and may grow.
+    let mut room = max - max / 16;
     loop {
         let parts: Vec<_> =
             cut(&text, room).iter().map(|part| escape_part(part)).filter(|part| !part.is_empty()).collect();
-        if parts.iter().all(|part| part.len() <= most) {
+        if parts.iter().all(|part| part.len() <= max) {
             return parts;
         }
         room /= 2;
     }
 }
 
-/// Between paragraphs if it can, else between lines or words. A code block that is cut is opened again.
+/// Cuts between paragraphs if possible, or else between lines or words. A code block that is cut is reopened.
 fn cut(text: &str, room: usize) -> Vec<String> {
     let is_fenced = |event: &Event| matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))));
     let blocks: Vec<Range<usize>> = parse(text)
@@ -44,7 +45,7 @@ fn cut(text: &str, room: usize) -> Vec<String> {
         let around = blocks.get(blocks.partition_point(|block| block.end <= start)).filter(|block| block.start < start);
         let opening = around.and_then(|block| {
             let line_start = text[..block.start].trim_end_matches(' ').len();
-            text[line_start..start].split_inclusive('\n').next().filter(|line| line.len() <= LONGEST_OPENING)
+            text[line_start..start].split_inclusive('\n').next().filter(|line| line.len() <= MAX_OPENING_BYTES)
         });
         parts.push([opening.unwrap_or_default(), &window[..length]].concat());
         start += length;

@@ -1,17 +1,17 @@
-//! The HTML tags that a comment may have. One without its partner would swallow or restyle all that follows it.
+//! Escapes the allowed HTML tags that have no partner. An unclosed tag would hide or restyle everything after it.
 
 use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, Tag};
 use regex::Regex;
 
-use super::escape::parse;
+use super::markdown::parse;
 
 static TAG: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)<(/?)(details|summary|sub|sup|kbd) ?/?>").expect("a fixed pattern"));
 
-/// With every tag that is only spoken of, or that has no partner, as text.
-pub fn paired(text: &str) -> String {
+/// Escapes every tag that has no partner, or that is only mentioned in a sentence.
+pub fn escape_unpaired_tags(text: &str) -> String {
     let is_code = |event: &Event| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_)));
     let code: Vec<_> = parse(text).filter(|(event, _)| is_code(event)).map(|(_, range)| range).collect();
     let mut open: Vec<(String, usize)> = Vec::new();
@@ -34,7 +34,7 @@ pub fn paired(text: &str) -> String {
             *opened == name
                 && (is_on_its_line(*at) || opens_block(text, *at) && (starts_line(before) || ends_line(after)))
         };
-        // A fold has a summary. One without is taken only where there is no other.
+        // Prefer an opening tag that is followed by a `<summary>`, as a real `<details>` is.
         let has_summary =
             |at: usize| text[at..].split_once('>').is_some_and(|(_, rest)| rest.trim_start().starts_with("<summary"));
         let partner = open
@@ -57,7 +57,7 @@ pub fn paired(text: &str) -> String {
     escaped + &text[done..]
 }
 
-/// Whether the tag is no part of a sentence.
+/// Whether the tag at `at` starts a block, rather than standing inside a sentence.
 fn opens_block(text: &str, at: usize) -> bool {
     starts_line(&text[..at]) || text[..at].ends_with('>') || text[at..].starts_with("<details><summary")
 }

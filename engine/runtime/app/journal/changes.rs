@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::external::forge::Forges;
+use crate::external::forge::{self, Forges};
 use crate::external::store::{Blobs, Held, Store, StoreError};
 use crate::external::workspace::{self, Frozen};
 use crate::review::{About, Change, ChangedFile, Omitted};
@@ -113,7 +113,7 @@ impl Changes {
             frozen.move_to(Path::new(&self.run.listed.dir));
         }
         frozen.prefer_originals();
-        let change = Arc::new(Change { id, ..Arc::unwrap_or_clone(self.forges.thaw(frozen)?) });
+        let change = Arc::new(Change { id, ..Arc::unwrap_or_clone(forge::thaw(&self.forges, frozen)?) });
         self.saved.insert(change.id.clone(), blob.into());
         self.restored.insert(blob.into(), change.clone());
         Ok(change)

@@ -1,54 +1,55 @@
-//! Redacts, escapes, splits and marks a text.
+//! Turns a text into comments that are ready to post: redacted, escaped, split to fit, and marked.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::external::forge::text::split;
-use crate::external::forge::{ForgeError, ForgeErrorKind, Marker, Role, Traits};
+use crate::external::forge::{Features, ForgeError, ForgeErrorKind, Marker, Role};
 use crate::review::{ForgeKind, Gap, Secrets, gap_notice};
 use crate::util::digest::Digest;
 
-const MOST_PARTS: usize = 20;
-const MOST_TAG_BYTES: usize = 200;
-/// What the marker and a part's heading take at most.
-const OVERHEAD: usize = 3 * MOST_TAG_BYTES + 400;
+const MAX_PARTS: usize = 20;
+const MAX_TAG_BYTES: usize = 200;
+/// The maximum size of a marker, without its data, and of a part's heading.
+const OVERHEAD: usize = 3 * MAX_TAG_BYTES + 400;
 const FINGERPRINT_DIGITS: usize = 24;
 const CHUNK_TEXT: &str = "<sub>moot keeps notes for its next run in this comment.</sub>";
 
-/// Makes text fit to post on one forge.
+/// Formats the comments for one forge, commit and tag.
 #[derive(Clone)]
-pub struct Signer {
+pub struct CommentFormatter {
     pub forge: ForgeKind,
     pub secrets: Arc<Secrets>,
     pub commit: String,
     pub tag: Option<String>,
-    /// For the marker of a report.
+    /// The data to store in a report's marker.
     pub data: Option<Value>,
-    /// The fingerprints of the comments that hold the data in the marker's place.
+    /// The fingerprints of the chunk comments, if the data is too large for the marker.
     chunks: Vec<String>,
 }
 
-impl Signer {
+impl CommentFormatter {
     pub fn new(forge: ForgeKind, secrets: &Arc<Secrets>, commit: &str, tag: Option<&str>) -> Result<Self, ForgeError> {
         let tag = tag.map(|tag| secrets.redact(tag).into_owned());
-        if tag.as_ref().is_some_and(|tag| tag.len() > MOST_TAG_BYTES) {
-            return Err(ForgeError::usage(format!("`tag` is over the limit of {MOST_TAG_BYTES} bytes")));
+        if tag.as_ref().is_some_and(|tag| tag.len() > MAX_TAG_BYTES) {
+            return Err(ForgeError::usage(format!("`tag` is over the limit of {MAX_TAG_BYTES} bytes")));
         }
         Ok(Self { forge, secrets: secrets.clone(), commit: commit.into(), tag, data: None, chunks: Vec::new() })
     }
 
-    /// Control characters go first, since a secret may be broken up by one.
+    /// Removes control characters first, because one could break up a secret and hide it from redaction.
     pub fn redact(&self, text: &str) -> String {
         self.secrets.redact_with_pieces(&text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "")).into()
     }
 
+    /// The bytes available for a comment's text and data.
     pub fn room(&self) -> usize {
-        Traits::of(self.forge).most_bytes - OVERHEAD
+        Features::of(self.forge).max_bytes - OVERHEAD
     }
 
-    /// The data without secrets, unless it would leave a comment's text too little room.
-    pub fn fit(&self, mut data: Value) -> Option<Value> {
+    /// Redacts `data`. Returns `None` if it would leave too little room for the comment's text.
+    pub fn fit_data(&self, mut data: Value) -> Option<Value> {
         self.secrets.redact_json(&mut data);
         self.fits(&data).then_some(data)
     }
@@ -57,9 +58,9 @@ impl Signer {
         Marker::size_of(data) <= self.room() / 4 * 3
     }
 
-    /// Takes data for a report's marker. What is too large for it goes in chunks, for which this gives the comments.
-    /// `None` if there would be too many.
-    pub fn keep(&mut self, mut data: Value) -> Option<Vec<String>> {
+    /// Sets the data for a report's marker. Data that is too large goes into chunk comments, which are returned.
+    /// Returns `None` if there would be too many chunks.
+    pub fn set_data(&mut self, mut data: Value) -> Option<Vec<String>> {
         self.secrets.redact_json(&mut data);
         let mut chunks = Vec::new();
         if !self.fits(&data) {
@@ -70,12 +71,12 @@ impl Signer {
             };
             chunks.extend((0..encoded.len()).step_by(self.room()).map(chunk));
         }
-        if chunks.len() > MOST_PARTS {
+        if chunks.len() > MAX_PARTS {
             return None;
         }
         self.data = Some(data);
         self.chunks = chunks.iter().map(|chunk| chunk.fingerprint.clone()).collect();
-        Some(chunks.iter().map(|chunk| chunk.sign(CHUNK_TEXT)).collect())
+        Some(chunks.iter().map(|chunk| chunk.append_to(CHUNK_TEXT)).collect())
     }
 
     pub fn marker(&self, identity: &[&str]) -> Marker {
@@ -83,49 +84,49 @@ impl Signer {
         Marker { tag: self.tag.clone(), commit: self.commit.clone(), fingerprint, ..Marker::default() }
     }
 
-    /// A report as one or more comments. The same text with the same `purpose` and tag has the same fingerprints.
-    /// Data stands for the text, together with the commit.
+    /// Formats a report as one or more comments. The same `purpose`, tag and text give the same fingerprints. If there
+    /// is data, the data and the commit identify the report instead of the text.
     pub fn report(&self, purpose: &str, gaps: &[Gap], body: &str, blocks: bool) -> Result<Vec<String>, ForgeError> {
-        let text = self.text_of(gaps, body)?;
-        let gist = self.data.as_ref().map(|data| format!("{} {} {data}", self.commit, gaps.is_empty()));
-        self.sign(&text, purpose, gist.as_ref().unwrap_or(&text), Role::Plain, blocks)
+        let text = self.with_gaps(gaps, body)?;
+        let identity = self.data.as_ref().map(|data| format!("{} {} {data}", self.commit, gaps.is_empty()));
+        self.comments(&text, purpose, identity.as_ref().unwrap_or(&text), Role::Plain, blocks)
     }
 
-    /// With the gaps above it, and without secrets.
-    pub fn text_of(&self, gaps: &[Gap], body: &str) -> Result<String, ForgeError> {
+    /// The redacted body, with a notice of the gaps above it.
+    pub fn with_gaps(&self, gaps: &[Gap], body: &str) -> Result<String, ForgeError> {
         if body.trim().is_empty() {
             return Err(ForgeError::refused("there is nothing to post: `body` is empty"));
         }
         Ok(self.redact(&(gap_notice(gaps, 0) + body)))
     }
 
-    /// A text as one or more comments, whose fingerprints follow from `purpose`, `gist` and the tag.
-    pub fn sign(
+    /// Formats a text as one or more comments, whose fingerprints are derived from `purpose`, `identity` and the tag.
+    pub fn comments(
         &self,
         text: &str,
         purpose: &str,
-        gist: &str,
+        identity: &str,
         role: Role,
         blocks: bool,
     ) -> Result<Vec<String>, ForgeError> {
         let data = self.data.clone().filter(|_| self.chunks.is_empty());
         let room = self.room() - data.as_ref().map_or(self.chunks.len() * (FINGERPRINT_DIGITS + 1), Marker::size_of);
-        let parts = if text.len() > MOST_PARTS * room { None } else { Some(split(text, room)) };
-        let Some(parts) = parts.filter(|parts| parts.len() <= MOST_PARTS) else {
-            let message = format!("the report, of {} bytes, is over the limit of {MOST_PARTS} comments", text.len());
+        let parts = if text.len() > MAX_PARTS * room { None } else { Some(split(text, room)) };
+        let Some(parts) = parts.filter(|parts| parts.len() <= MAX_PARTS) else {
+            let message = format!("the report, of {} bytes, is over the limit of {MAX_PARTS} comments", text.len());
             return Err(ForgeError::new(ForgeErrorKind::Limit, message).hint("post a summary, and print the rest"));
         };
-        let whole = Digest::of([purpose, self.tag.as_deref().unwrap_or_default(), gist]);
+        let whole = Digest::of([purpose, self.tag.as_deref().unwrap_or_default(), identity]);
         let first = Marker { blocks, data, chunks: self.chunks.clone(), role, ..self.marker(&[&whole, "0"]) };
         let later = match &first.role {
             Role::Summary(_) => Role::PartOf(first.fingerprint.clone()),
             role => role.clone(),
         };
-        let sign = |(index, part): (usize, &String)| match index {
-            0 => first.sign(part),
+        let marked = |(index, part): (usize, &String)| match index {
+            0 => first.append_to(part),
             _ => Marker { tag: None, role: later.clone(), ..self.marker(&[&whole, &index.to_string()]) }
-                .sign(&format!("*Part {} of {}*\n\n{part}", index + 1, parts.len())),
+                .append_to(&format!("*Part {} of {}*\n\n{part}", index + 1, parts.len())),
         };
-        Ok(parts.iter().enumerate().map(sign).collect())
+        Ok(parts.iter().enumerate().map(marked).collect())
     }
 }

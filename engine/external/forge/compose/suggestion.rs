@@ -1,25 +1,25 @@
-//! Whether a suggestion gives sound text when it takes the place of its lines. One click applies it unseen by any check,
-//! so whatever is in doubt is shown as plain code.
+//! Checks that a suggestion can safely replace its lines. One click applies it without any test, so a doubtful
+//! suggestion is shown as plain code instead.
 
 use super::prose;
 use crate::external::forge::anchor::Anchor;
 
-/// The text to offer, with its indentation mended where there is only one way to do that. `None` if it is not sound.
-pub fn sound(written: &str, anchor: &Anchor) -> Option<String> {
+/// The text to suggest, with its indentation repaired if that is unambiguous. `None` if the suggestion is doubtful.
+pub fn checked(written: &str, anchor: &Anchor) -> Option<String> {
     let old: Vec<&str> = anchor.quote.lines().collect();
     let written = unfenced(written);
     let new = indented(written, &old)?;
     let lines: Vec<&str> = new.lines().collect();
-    let is_sound = new.trim_end() != anchor.quote.trim_end()
+    let is_safe = new.trim_end() != anchor.quote.trim_end()
         && open_brackets(&new) == open_brackets(&anchor.quote)
         && opens_block(&lines) == opens_block(&old)
         && !repeats(anchor.line_above.as_deref(), lines.first(), old.first())
         && !repeats(anchor.line_below.as_deref(), lines.last(), old.last())
         && (anchor.is_prose || NOT_CODE.iter().all(|is| !is(&Vec::from_iter(written.lines())) || is(&old)));
-    is_sound.then_some(new)
+    is_safe.then_some(new)
 }
 
-/// What models write in place of code. Each counts only if the old lines are not like that too.
+/// Tests for what models write instead of code. A test counts only if the old lines do not match it too.
 const NOT_CODE: [fn(&[&str]) -> bool; 5] =
     [is_sentence, prose::is_advice, prose::is_run_of_words, is_diff, has_ellipsis];
 
@@ -49,17 +49,13 @@ fn indentation(line: &str) -> &str {
     &line[..line.len() - line.trim_start().len()]
 }
 
-/// Lines inside a triple-quoted string have no margin to lose.
-fn least_indentation<'a>(lines: impl Iterator<Item = &'a str>) -> Option<usize> {
-    let mut quotes = 0;
-    let is_code = |line: &&str| {
-        let is_outside = quotes % 2 == 0;
-        quotes += line.matches("'''").count() + line.matches("\"\"\"").count();
-        is_outside && !line.trim().is_empty()
-    };
-    lines.filter(is_code).map(|line| indentation(line).len()).min()
+/// The smallest indentation of any line of code.
+fn min_indentation(text: &str) -> Option<usize> {
+    let code = prose::without_triple_quoted(text);
+    code.lines().filter(|line| !line.trim().is_empty()).map(|line| indentation(line).len()).min()
 }
 
+/// Gives `text` the indentation of the `old` lines. Returns `None` if the intended indentation is unclear.
 fn indented(text: &str, old: &[&str]) -> Option<String> {
     let filled = || text.lines().filter(|line| !line.trim().is_empty());
     let old_first = old.iter().find(|line| !line.trim().is_empty());
@@ -70,31 +66,32 @@ fn indented(text: &str, old: &[&str]) -> Option<String> {
     let all_indented = text.lines().map(with_margin).collect::<Vec<_>>().join("\n");
     let only_moves = text.lines().map(str::trim).eq(old.iter().map(|line| line.trim()));
     if indentation(first) == wanted {
-        // The lines below it may still have lost theirs.
-        (only_moves || least_indentation(text.lines()) >= least_indentation(old.iter().copied())).then(|| text.into())
+        // The first line is right, but the following lines may have lost their indentation.
+        (only_moves || min_indentation(text) >= min_indentation(&old.join("\n"))).then(|| text.into())
     } else if only_moves {
-        // To move the lines is the fix, unless they have only lost their margin.
+        // Changing the indentation is the fix, unless the model simply dropped it.
         (!indentation(first).is_empty()).then(|| text.into())
     } else {
-        // Where all other lines are indented, either the first alone or all of them lost the margin.
+        // If all later lines are indented, it is unclear whether only the first line or every line lost its
+        // indentation.
         let has_lost_margin = filled().count() == 1 || filled().skip(1).any(|line| indentation(line).is_empty());
         let old_is_flush = old.iter().all(|line| line.trim().is_empty() || line.starts_with(wanted));
         (indentation(first).is_empty() && has_lost_margin && old_is_flush).then_some(all_indented)
     }
 }
 
-/// How many more of each kind it opens than it closes.
+/// For each kind of bracket, how many more are opened than closed.
 fn open_brackets(text: &str) -> [isize; 3] {
     [('(', ')'), ('[', ']'), ('{', '}')]
         .map(|(open, close)| text.chars().map(|c| isize::from(c == open) - isize::from(c == close)).sum())
 }
 
-/// As in Python and YAML, where the lines below would lose or gain their head.
+/// Whether the last line opens a block, as in Python and YAML. Adding or removing one would change the lines below.
 fn opens_block(lines: &[&str]) -> bool {
     lines.last().is_some_and(|line| line.split(" #").next().unwrap_or(line).trim_end().ends_with(':'))
 }
 
-/// Whether it brings along a line that stands beside the old ones, which would then be there twice.
+/// Whether the suggestion includes a line that is adjacent to the old lines, which would then appear twice.
 fn repeats(beside: Option<&str>, new: Option<&&str>, old: Option<&&str>) -> bool {
     let beside = beside.map(str::trim).filter(|line| line.contains(char::is_alphanumeric));
     beside.is_some() && beside == new.map(|line| line.trim()) && beside != old.map(|line| line.trim())

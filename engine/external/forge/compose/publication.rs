@@ -1,10 +1,4 @@
-//! The exact texts that a write will post, and where. Nothing here asks the forge.
-
-mod prose;
-mod remarks;
-mod replies;
-mod signer;
-mod suggestion;
+//! Builds the list of posts for one comment or review, and prints it as a preview.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -12,54 +6,47 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::text::escape;
-use super::{Event, ForgeError, Inline, Knowledge, Marker, Post, Role, Traits};
+use super::formatter::CommentFormatter;
+use super::remarks::{self, Remark, location};
+use crate::external::forge::text::escape;
+use crate::external::forge::{Event, Features, ForgeError, Freshness, Inline, Marker, Post, Role, pull_of};
 use crate::review::{Change, Gap, Pull, PullState, Secrets, Side};
-pub use remarks::Remark;
-use remarks::lines;
-pub use replies::{RESOLVED, Reply, Target};
-pub(super) use signer::Signer;
 
-/// Its `Display` is the preview.
-pub struct Draft {
-    pub(super) pull: Arc<Pull>,
-    pub(super) signer: Signer,
-    /// The comments that hold large data. They go first, so that no report names data that is not there.
-    pub(super) chunks: Vec<Post>,
-    pub(super) summary: Option<Summary>,
-    /// In the order of posting. A review comes without its inline comments, which follow it.
-    pub(super) posts: Vec<Post>,
-    /// Whether an earlier request for changes is taken back.
-    pub(super) unblocks: bool,
-    notes: Vec<String>,
+/// Everything that one action will post. Its `Display` is the preview.
+pub struct Publication {
+    pub pull: Arc<Pull>,
+    pub formatter: CommentFormatter,
+    /// The comments that store large data. They are posted first, so that a report never refers to missing data.
+    pub chunks: Vec<Post>,
+    pub summary: Option<Summary>,
+    /// The posts, in order. A review's inline comments follow it as separate posts.
+    pub posts: Vec<Post>,
+    /// Whether to withdraw an earlier review that requested changes.
+    pub unblocks: bool,
+    /// Remarks for the preview.
+    pub(super) notes: Vec<String>,
 }
 
-/// A report that takes the place of the last one with its tag.
+/// A report that replaces the previous report with the same tag.
 pub struct Summary {
     pub body: String,
     pub marker: Marker,
-    /// The fingerprints of moot's comments when the run read them, if the workflow says.
+    /// The fingerprints of moot's comments at the time that the run read them, if the workflow passed them.
     pub seen: Option<HashSet<String>>,
 }
 
-/// A comment that the run read before it reviewed.
-pub struct Seen {
-    /// Only moot's own have one.
-    pub fingerprint: Option<String>,
-}
-
-impl Draft {
-    /// With nothing to post yet.
+impl Publication {
+    /// An empty publication for the request that `change` came from.
     pub fn new(change: &Change, secrets: &Arc<Secrets>, tag: Option<&str>) -> Result<Self, ForgeError> {
-        let pull = super::pull_of(change)?.clone();
-        Ok(Self::on(Signer::new(pull.project.forge, secrets, &pull.reviewed, tag)?, pull, Vec::new()))
+        let pull = pull_of(change)?.clone();
+        Ok(Self::with_posts(CommentFormatter::new(pull.project.forge, secrets, &pull.reviewed, tag)?, pull, Vec::new()))
     }
 
-    pub(super) fn on(signer: Signer, pull: Arc<Pull>, posts: Vec<Post>) -> Self {
+    pub fn with_posts(formatter: CommentFormatter, pull: Arc<Pull>, posts: Vec<Post>) -> Self {
         let state = (pull.state != PullState::Open).then(|| format!("The request is {}.", pull.state.name()));
         Self {
             pull,
-            signer,
+            formatter,
             chunks: Vec::new(),
             summary: None,
             posts,
@@ -68,10 +55,10 @@ impl Draft {
         }
     }
 
-    /// Hides data in the report's marker.
-    pub fn keeping(mut self, data: Option<Value>) -> Self {
+    /// Stores `data` in the report's hidden marker, for later runs to read.
+    pub fn with_data(mut self, data: Option<Value>) -> Self {
         let Some(data) = data else { return self };
-        match self.signer.keep(data) {
+        match self.formatter.set_data(data) {
             Some(chunks) => self.chunks = chunks.into_iter().map(Post::Comment).collect(),
             None => self.notes.push("The data for later runs is too large for a request, and is left out.".into()),
         }
@@ -79,7 +66,7 @@ impl Draft {
     }
 
     pub fn comment(mut self, body: &str, gaps: &[Gap]) -> Result<Self, ForgeError> {
-        self.posts.extend(self.signer.report("comment", gaps, body, false)?.into_iter().map(Post::Comment));
+        self.posts.extend(self.formatter.report("comment", gaps, body, false)?.into_iter().map(Post::Comment));
         Ok(self)
     }
 
@@ -95,7 +82,7 @@ impl Draft {
             self.notes.push("A partial review does not approve, so this one only comments.".into());
             event = Event::Comment;
         }
-        let has_reviews = Traits::of(self.signer.forge).reviews;
+        let has_reviews = Features::of(self.formatter.forge).reviews;
         if event == Event::RequestChanges && !has_reviews {
             self.notes.push("Changes are requested by opening a thread, which has to be resolved.".into());
         }
@@ -104,45 +91,48 @@ impl Draft {
         let (summary, inline) = self.arrange(change, body, remarks);
         let (purpose, plain) = match event {
             Event::Comment => ("review".into(), if inline.is_empty() { "" } else { "See the comments on the lines." }),
-            // These are said of a commit, so they are news on the next.
+            // These verdicts apply to one commit, so they are posted again for the next.
             Event::Approve => (format!("approve {}", self.pull.reviewed), "Approved."),
             Event::RequestChanges => (format!("block {}", self.pull.reviewed), "Changes requested."),
         };
         let summary = if summary.trim().is_empty() { plain } else { &summary };
-        let mut parts = self.signer.report(&purpose, gaps, summary, event == Event::RequestChanges)?.into_iter();
+        let mut parts = self.formatter.report(&purpose, gaps, summary, event == Event::RequestChanges)?.into_iter();
         self.posts.extend(parts.next().map(|body| Post::Review { event, body, inline: Vec::new() }));
         self.posts.extend(parts.map(Post::Comment).chain(inline.into_iter().map(Post::Inline)));
         Ok(self)
     }
 
-    /// A review whose summary later runs edit. `coverage` says how this run went, and is no reason for an edit.
+    /// A review whose summary later runs edit. A change in `coverage` alone does not cause an edit. `seen` has an item
+    /// for each comment that the run read: its fingerprint, or `None` if someone else wrote it.
     pub fn review_in_place(
         mut self,
         change: &Change,
-        (body, coverage): (&str, &str),
+        body: &str,
+        coverage: &str,
         remarks: &[Remark],
-        seen: Option<Vec<Seen>>,
+        seen: Option<Vec<Option<String>>>,
         gaps: &[Gap],
     ) -> Result<Self, ForgeError> {
         self.unblocks = gaps.is_empty();
         let (summary, inline) = self.arrange(change, body, remarks);
-        let comments = seen.iter().flatten().filter(|comment| comment.fingerprint.is_none()).count();
-        let Signer { commit, data, .. } = &self.signer;
-        let text = self.signer.text_of(gaps, &summary)?;
-        let gist = format!("{commit} {comments} {} {text}", data.as_ref().unwrap_or(&Value::Null));
-        let text = format!("{}\n\n{}", text.trim_end(), self.signer.redact(coverage));
-        let role = Role::Summary(Knowledge { comments, is_complete: gaps.is_empty() });
-        let mut parts = self.signer.sign(text.trim_end(), "summary", &gist, role, false)?.into_iter();
-        let seen = seen.map(|seen| seen.into_iter().filter_map(|comment| comment.fingerprint).collect());
+        let comments = seen.iter().flatten().filter(|fingerprint| fingerprint.is_none()).count();
+        let CommentFormatter { commit, data, .. } = &self.formatter;
+        let text = self.formatter.with_gaps(gaps, &summary)?;
+        let identity = format!("{commit} {comments} {} {text}", data.as_ref().unwrap_or(&Value::Null));
+        let text = format!("{}\n\n{}", text.trim_end(), self.formatter.redact(coverage));
+        let role = Role::Summary(Freshness { comments, is_complete: gaps.is_empty() });
+        let mut parts = self.formatter.comments(text.trim_end(), "summary", &identity, role, false)?.into_iter();
+        let seen = seen.map(|seen| seen.into_iter().flatten().collect());
         self.summary = parts.next().and_then(|body| Some(Summary { marker: Marker::read(&body)?, body, seen }));
         self.posts.extend(parts.map(Post::Comment).chain(inline.into_iter().map(Post::Inline)));
         Ok(self)
     }
 
-    /// The summary, with the comments that the forge would refuse on their lines, and the other comments.
+    /// Returns the summary and the inline comments. A comment that the forge would reject is moved into the summary.
     fn arrange(&mut self, change: &Change, body: &str, remarks: &[Remark]) -> (String, Vec<Inline>) {
-        let (inline, moved) = self.signer.place(change.whole.as_deref().unwrap_or(change), &self.pull, remarks);
-        let mut summary = escape(&self.signer.redact(body));
+        let (inline, moved) =
+            remarks::place(&self.formatter, change.whole.as_deref().unwrap_or(change), &self.pull, remarks);
+        let mut summary = escape(&self.formatter.redact(body));
         if !moved.is_empty() {
             self.notes
                 .push(format!("Comments that cannot stand on a line of the diff are in the summary: {}.", moved.len()));
@@ -153,7 +143,7 @@ impl Draft {
     }
 }
 
-impl fmt::Display for Draft {
+impl fmt::Display for Publication {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Pull { url, reviewed, project, .. } = &*self.pull;
         writeln!(f, "To {url} ({}), at commit {reviewed}", project.forge.title())?;
@@ -172,7 +162,7 @@ impl fmt::Display for Draft {
                 Post::Review { event: Event::RequestChanges, .. } => "Review that requests changes".into(),
                 Post::Inline(Inline { anchor, .. }) => {
                     let side = if anchor.side == Side::Old { " (old side)" } else { "" };
-                    format!("Comment on {}{side}", lines(&anchor.path, anchor.first, anchor.last))
+                    format!("Comment on {}{side}", location(&anchor.path, anchor.first, anchor.last))
                 }
                 Post::Reply { url, .. } => format!("Reply in the thread {url}"),
                 Post::Resolve { url, resolved: true, .. } => format!("Resolve the thread {url}"),

@@ -1,15 +1,14 @@
-//! Answers to comments and threads, and resolving.
+//! Adds replies, and the resolving of threads, to a [`Publication`].
 
 use serde_json::Value;
 
-use super::{Draft, Signer};
-use crate::external::forge::{ForgeError, Place, Post, Role, Traits};
+use super::formatter::CommentFormatter;
+use super::publication::Publication;
+use crate::external::forge::text::RESOLVED_TAG;
+use crate::external::forge::{Features, ForgeError, Place, Post, Role};
 use crate::review::Gap;
 
-/// The tag of the comment that stands for resolving a thread, where that cannot be done.
-pub const RESOLVED: &str = "resolved";
-
-/// A comment or a thread that is answered.
+/// The comment or thread that a reply answers.
 pub struct Target {
     pub id: String,
     pub url: String,
@@ -17,7 +16,7 @@ pub struct Target {
     pub place: Option<Place>,
 }
 
-/// What a review says or does in an earlier thread.
+/// What a review does in an earlier thread: reply, resolve or reopen.
 pub struct Reply {
     pub to: Target,
     pub body: Option<String>,
@@ -25,13 +24,14 @@ pub struct Reply {
     pub resolved: Option<bool>,
 }
 
-impl Draft {
+impl Publication {
     pub fn reply(mut self, to: &Target, body: &str, data: Option<Value>, gaps: &[Gap]) -> Result<Self, ForgeError> {
         self.add_reply(to, body, data, false, gaps)?;
         Ok(self)
     }
 
-    /// A thread is reopened before the reply and resolved after it, so that a kill leaves none closed in silence.
+    /// A thread is reopened before the reply and resolved after it, so that a killed run never leaves a thread resolved
+    /// without an explanation.
     pub fn replies(mut self, replies: Vec<Reply>) -> Result<Self, ForgeError> {
         for Reply { to, body, data, resolved } in replies {
             let marking = |wanted: bool| {
@@ -53,17 +53,18 @@ impl Draft {
                 ForgeError::usage(format!("{} is in no thread", thread.url)).hint("take one from `forge.threads`")
             );
         };
-        let forge = self.signer.forge;
-        if !Traits::of(forge).threads {
+        let forge = self.formatter.forge;
+        if !Features::of(forge).threads {
             self.notes.push(format!("{}'s API cannot resolve a thread, so a comment says so instead.", forge.title()));
-            self.signer.tag = Some(RESOLVED.into());
+            self.formatter.tag = Some(RESOLVED_TAG.into());
             return self.reply(thread, "Resolved.", None, &[]);
         }
         self.posts.push(Post::Resolve { thread: id.clone(), url: thread.url.clone(), resolved: true });
         Ok(self)
     }
 
-    /// Data stands for the text, since a model words its answer anew each time.
+    /// If there is `data`, it identifies the reply instead of the text, because a model words its reply differently
+    /// each time.
     fn add_reply(
         &mut self,
         to: &Target,
@@ -72,20 +73,25 @@ impl Draft {
         resolves: bool,
         gaps: &[Gap],
     ) -> Result<(), ForgeError> {
-        let Signer { forge, secrets, commit, tag, .. } = &self.signer;
-        let mut signer = Signer::new(*forge, secrets, commit, tag.as_deref())?;
-        signer.data = data.and_then(|data| signer.fit(data));
+        let CommentFormatter { forge, secrets, commit, tag, .. } = &self.formatter;
+        let mut formatter = CommentFormatter::new(*forge, secrets, commit, tag.as_deref())?;
+        formatter.data = data.and_then(|data| formatter.fit_data(data));
         let id = to.thread.as_ref().unwrap_or(&to.id);
         let is_linked = to.thread.is_some() || body.contains(&to.url) || body.trim().is_empty();
         let body = if is_linked { body.into() } else { format!("In reply to {}\n\n{body}", to.url) };
-        let text = signer.text_of(if to.place.is_some() { &[] } else { gaps }, &body)?;
-        let gist = signer.data.as_ref().map_or_else(|| text.clone(), Value::to_string);
-        let parts =
-            signer.sign(&text, &format!("reply to {id}"), &gist, Role::Reply { to: id.clone(), resolves }, false)?;
+        let text = formatter.with_gaps(if to.place.is_some() { &[] } else { gaps }, &body)?;
+        let identity = formatter.data.as_ref().map_or_else(|| text.clone(), Value::to_string);
+        let parts = formatter.comments(
+            &text,
+            &format!("reply to {id}"),
+            &identity,
+            Role::Reply { to: id.clone(), resolves },
+            false,
+        )?;
 
         let note = match &to.thread {
             None => Some("has no thread under that comment, so this is a new comment that links to it"),
-            Some(_) if Traits::of(*forge).threads => None,
+            Some(_) if Features::of(*forge).threads => None,
             Some(_) => Some("takes a reply in a thread as a new comment on the same line"),
         };
         let note = note.map(|note| format!("{} {note}.", forge.title())).filter(|note| !self.notes.contains(note));

@@ -1,35 +1,35 @@
-//! How the forges differ, as far as can be known without asking them.
+//! The fixed differences between the forges: their features, limits and terms.
 
 use crate::review::ForgeKind;
 
-pub struct Traits {
-    /// What it calls a request.
+pub struct Features {
+    /// The forge's term for a request.
     pub noun: &'static str,
-    /// The most bytes of one comment.
-    pub most_bytes: usize,
-    /// Whether a summary and its inline comments go out in one write.
+    /// The maximum size of one comment.
+    pub max_bytes: usize,
+    /// Whether a summary and its inline comments can be posted in one write.
     pub reviews: bool,
-    /// Whether the API shows a review's body as it was last edited.
+    /// Whether the API returns the edited body of a review.
     pub edits_reviews: bool,
     /// Whether a comment can span lines.
     pub ranges: bool,
-    /// Whether every version can reply in a thread and resolve it.
+    /// Whether every version of the forge can reply in a thread and resolve it.
     pub threads: bool,
-    /// What a draft's title starts with, where that is what makes it one.
+    /// The prefix of a draft's title, on a forge that marks drafts that way.
     pub draft_prefix: &'static str,
-    /// Followed by `/NUMBER/head`, the ref of a request's head.
+    /// The ref of a request's head is this, followed by `/NUMBER/head`.
     pub refs: &'static str,
     pub host_variable: &'static str,
     pub token_variable: &'static str,
     /// What a token needs in order to write.
     pub permission: &'static str,
-    /// What it needs to set a commit status.
+    /// What a token needs in order to set a commit status.
     pub status_permission: &'static str,
     /// The output format that annotates a request without a token.
     pub annotations: &'static str,
 }
 
-impl Traits {
+impl Features {
     pub fn of(forge: ForgeKind) -> &'static Self {
         match forge {
             ForgeKind::Github => &GITHUB,
@@ -43,9 +43,9 @@ impl Traits {
     }
 }
 
-const GITHUB: Traits = Traits {
+const GITHUB: Features = Features {
     noun: "pull request",
-    most_bytes: 65_536,
+    max_bytes: 65_536,
     reviews: true,
     edits_reviews: true,
     ranges: true,
@@ -59,9 +59,9 @@ const GITHUB: Traits = Traits {
     annotations: "github",
 };
 
-const GITLAB: Traits = Traits {
+const GITLAB: Features = Features {
     noun: "merge request",
-    most_bytes: 1_000_000,
+    max_bytes: 1_000_000,
     reviews: false,
     edits_reviews: false,
     ranges: false,
@@ -75,10 +75,10 @@ const GITLAB: Traits = Traits {
     annotations: "gitlab",
 };
 
-const GITEA: Traits = Traits {
+const GITEA: Features = Features {
     noun: "pull request",
-    // Gitea sets no limit of its own, but this is all that a MySQL `TEXT` column holds.
-    most_bytes: 65_535,
+    // Gitea sets no limit, but this is the size of a MySQL `TEXT` column.
+    max_bytes: 65_535,
     reviews: true,
     edits_reviews: false,
     ranges: false,

@@ -1,0 +1,13 @@
+//! Composes the exact texts that will be posted to a request. No code here contacts the forge.
+
+mod formatter;
+mod prose;
+mod publication;
+mod remarks;
+mod replies;
+mod suggestion;
+
+pub use formatter::CommentFormatter;
+pub use publication::{Publication, Summary};
+pub use remarks::Remark;
+pub use replies::{Reply, Target};

@@ -1,0 +1,163 @@
+//! Makes the posts of a publication one by one, skipping those that are already on the request.
+
+use std::sync::Arc;
+
+use crate::external::forge::api::RateLimitRetry;
+use crate::external::forge::{
+    Discussion, Features, Forge, ForgeError, ForgeErrorKind, Forges, Post, Posted, Publication,
+};
+use crate::external::model::{Notice, Notify};
+use crate::external::net;
+use crate::review::ForgeKind;
+
+/// How many times to look for a post whose response was lost. It may take a moment to appear.
+const MAX_LOOKUPS: u32 = 3;
+
+pub struct Published {
+    pub forge: ForgeKind,
+    pub number: u64,
+    /// The URL of the first post.
+    pub url: String,
+    pub thread: Option<String>,
+    /// Whether everything had already been posted.
+    pub existed: bool,
+    /// Whether nothing was posted because another run has posted a state that is at least as new.
+    pub superseded: bool,
+}
+
+pub struct Publisher<'a> {
+    pub forges: &'a Forges,
+    pub forge: Arc<dyn Forge>,
+    pub publication: &'a Publication,
+    pub notify: &'a Notify,
+}
+
+impl Publisher<'_> {
+    /// Posts whatever is not on the request yet.
+    pub async fn publish_new(&self, discussion: Discussion) -> Result<Published, ForgeError> {
+        let Publication { pull, posts, .. } = self.publication;
+        let mut first = posts.first().and_then(|post| discussion.find(post));
+        let due = self.due(&discussion)?;
+        self.post_chunks(&discussion).await?;
+        for (done, post) in due.iter().enumerate() {
+            let posted = self.post(post).await.map_err(|error| match done {
+                0 => error,
+                _ => ForgeError {
+                    message: format!(
+                        "{error} ({done} of {} posts were made; running again makes only the rest)",
+                        due.len()
+                    ),
+                    ..error
+                },
+            })?;
+            first.get_or_insert(posted);
+        }
+        if self.publication.unblocks {
+            self.unblock(&discussion).await;
+        }
+        Ok(self.published(first.unwrap_or_else(|| Posted { url: pull.url.clone(), thread: None }), due.is_empty()))
+    }
+
+    pub fn published(&self, Posted { url, thread }: Posted, existed: bool) -> Published {
+        let pull = &self.publication.pull;
+        Published { forge: pull.project.forge, number: pull.number, url, thread, existed, superseded: false }
+    }
+
+    pub async fn post_chunks(&self, discussion: &Discussion) -> Result<(), ForgeError> {
+        for chunk in self.publication.chunks.iter().filter(|chunk| discussion.find(chunk).is_none()) {
+            self.post(chunk).await?;
+        }
+        Ok(())
+    }
+
+    pub fn warn(&self, warning: String) {
+        (self.notify)(Notice::Warning(warning));
+    }
+
+    pub async fn discussion(&self) -> Result<Discussion, ForgeError> {
+        let mut discussion = Discussion::read(self.forges, &self.publication.pull, self.notify).await?;
+        if matches!(self.publication.posts[..], [Post::Resolve { .. }]) {
+            discussion.read_resolved(&*self.forge, self.publication.pull.number).await?;
+        }
+        Ok(discussion)
+    }
+
+    /// The posts that are not on the request yet. Inline comments are put into their review, if the forge has reviews.
+    fn due(&self, discussion: &Discussion) -> Result<Vec<Post>, ForgeError> {
+        let has_reviews = Features::of(self.publication.pull.project.forge).reviews;
+        let mut due = Vec::new();
+        for post in self.publication.posts.iter().filter(|post| discussion.find(post).is_none()) {
+            if let Post::Reply { thread, .. } | Post::Resolve { thread, .. } = post
+                && !discussion.has_thread(thread)
+            {
+                return Err(ForgeError::refused(format!("{} has no thread {thread}", self.publication.pull.url)));
+            }
+            match (post, due.first_mut()) {
+                (Post::Inline(one), Some(Post::Review { inline, .. })) if has_reviews => inline.push(one.clone()),
+                _ => due.push(post.clone()),
+            }
+        }
+        Ok(due)
+    }
+
+    /// Makes one post. After a rate limit or a lost response, checks whether the post exists before going on.
+    pub async fn post(&self, post: &Post) -> Result<Posted, ForgeError> {
+        let mut retry = RateLimitRetry::default();
+        loop {
+            self.check_head().await?;
+            let error = match self.forge.post(&self.publication.pull, post).await {
+                Ok(posted) => return Ok(posted),
+                Err(error) => error,
+            };
+            match error.kind {
+                ForgeErrorKind::RateLimited(wait) if retry.allows(wait) => {
+                    retry.wait(wait, self.notify).await;
+                    if let Some(posted) = self.discussion().await?.find(post) {
+                        return Ok(posted);
+                    }
+                }
+                ForgeErrorKind::Unsure => {
+                    let hint = "it does not show on the request, and was not sent again; running again is safe";
+                    return self.look_for(post).await.ok_or_else(|| error.hint(hint));
+                }
+                _ => return Err(error),
+            }
+        }
+    }
+
+    async fn look_for(&self, post: &Post) -> Option<Posted> {
+        for lookup in 1..=MAX_LOOKUPS {
+            tokio::time::sleep(net::backoff(lookup)).await;
+            if let Some(posted) = self.discussion().await.ok()?.find(post) {
+                return Some(posted);
+            }
+        }
+        None
+    }
+
+    async fn check_head(&self) -> Result<(), ForgeError> {
+        let pull = &self.publication.pull;
+        let head = self.forge.request(pull.number).await?.head.sha;
+        if head == pull.reviewed || self.forges.was_pushed(&head) {
+            return Ok(());
+        }
+        let message = format!("not posted: the head of {} has moved from {} to {head}", pull.url, pull.reviewed);
+        Err(ForgeError::refused(message).hint("review it again"))
+    }
+
+    /// Withdraws moot's earlier requests for changes. The new review is already posted, so a failure is only a warning.
+    pub async fn unblock(&self, discussion: &Discussion) {
+        for entry in discussion.entries.iter().filter(|entry| entry.comment.blocks) {
+            if entry.marker.as_ref().is_some_and(|marker| marker.blocks && marker.tag == self.publication.formatter.tag)
+            {
+                let dismiss = async {
+                    self.check_head().await?;
+                    self.forge.dismiss(&self.publication.pull, &entry.comment).await
+                };
+                if let Err(error) = dismiss.await {
+                    self.warn(format!("{} still requests changes: {error}", entry.comment.url));
+                }
+            }
+        }
+    }
+}
