@@ -1,9 +1,9 @@
-//! `change.load`, `change.reload` and `change.edit`.
+//! The actions `change.load`, `change.reload` and `change.edit`.
 
 use std::sync::Arc;
 
 use super::action::{Action, Services, Step, blocking};
-use crate::external::model::Notice;
+use crate::external::forge;
 use crate::external::workspace::{self, Loaded, Reading, Request, copy};
 use crate::language::compiler::{Effect, Facts, Needs, Untrusted};
 use crate::language::expr::{Patch, choice, record};
@@ -18,18 +18,18 @@ choice!(Reading { Diff = "diff", Paths = "paths", GitDiff = "git-diff" });
 
 record! {
     pub struct LoadInput {
-        /// `branch` (the default), `staged`, `local`, `workspace`, a revision, a range, paths, a patch file or `-`,
-        /// a pull or merge request's URL, `#123` or `!123`. In a CI job for a request, `branch` is that request.
+        /// What to review: `branch` (the default), `staged`, `local`, `workspace`, a revision, a range, paths, a patch
+        /// file, `-`, a request's URL, `#123` or `!123`. In a CI job for a request, `branch` means that request.
         target: Option<Vec<String>>,
-        /// What a branch, a revision or uncommitted work is compared with.
+        /// The revision to compare a branch, a revision or uncommitted work with.
         base: Option<String>,
-        /// For `branch` without a `base`: the first of these that exists, in place of the default branch.
+        /// If `branch` has no `base`, the first of these that exists replaces the default branch.
         bases: Option<Vec<String>>,
-        /// Another checkout than the one that the run started in.
+        /// Work in this folder.
         dir: Option<String>,
-        /// How to take a word that could name either a diff or paths. `git-diff` reads commits and paths as git does.
+        /// How to read a target that could be a diff or paths. `git-diff` reads commits and paths as git does.
         r#as: Option<Reading>,
-        /// Globs of files to leave out.
+        /// Leave out files that match these globs.
         exclude: Option<Vec<String>>,
     }
 
@@ -41,18 +41,18 @@ record! {
     pub struct EditInput {
         /// The change that the first patch was made for.
         change: Arc<Change>,
-        /// Oldest first, each made for what those before it give.
+        /// The patches, oldest first. Each builds on the ones before it.
         patches: Option<Vec<Patch>>,
-        /// Paths to have as the base has them, whatever the change and the patches do to them.
+        /// Reset these paths to the base, whatever the change and the patches do.
         restore: Option<Vec<String>>,
     }
 
-    pub struct Edited {
-        /// The change with the edits.
+    pub struct EditOutput {
+        /// The edited change.
         change: Arc<Change>,
-        /// All of the patches as one, for `patch.apply`.
+        /// All patches combined, for `patch.apply`.
         patch: Patch,
-        /// The files that it adds and that git would ignore.
+        /// The added files that git would ignore.
         ignored: Vec<String>,
     }
 }
@@ -61,7 +61,7 @@ impl Action for Load {
     const NAME: &str = "change.load";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { needs: Needs::Target, ..Facts::TRUSTED };
-    const ABOUT: &str = "Turns a target into a frozen change: its files, its diffs and the tree around them.";
+    const ABOUT: &str = "Loads a target as a frozen change, with its files, diffs and surrounding tree.";
     type Input = LoadInput;
     type Output = Arc<Change>;
 
@@ -74,13 +74,13 @@ impl Action for Load {
             reading: input.r#as,
             exclude: input.exclude.unwrap_or_default(),
         };
-        let mut loaded = step.services.forges.load(request, &step.context.notify).await?;
+        let mut loaded = forge::load(&step.services.forges, request, &step.context.notify).await?;
         loaded.unread.extend_from_slice(&step.services.unread);
         Ok(with_gaps(loaded, step))
     }
 
     fn note(change: Arc<Change>, services: &Services) {
-        services.trail.marks().loaded(&change);
+        services.activity().loaded(&change);
     }
 }
 
@@ -88,7 +88,7 @@ impl Action for Reload {
     const NAME: &str = "change.reload";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { needs: Needs::WorkingTree, is_derived: true, ..Facts::TRUSTED };
-    const ABOUT: &str = "The same change, from the same base to the working tree as it is now.";
+    const ABOUT: &str = "Loads a change again, from the same base to the current working tree.";
     type Input = ReloadInput;
     type Output = Arc<Change>;
 
@@ -101,12 +101,15 @@ impl Action for Edit {
     const NAME: &str = "change.edit";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { is_derived: true, untrusted: Untrusted::Fields(&["patch.diff"]), ..Facts::DEFAULT };
-    const ABOUT: &str = "The change as it would be with these patches, to check or read. No file is written.";
+    const ABOUT: &str = "Applies patches to a change in memory, to check or read the result. No file is written.";
     type Input = EditInput;
-    type Output = Edited;
+    type Output = EditOutput;
 
-    async fn run(EditInput { change, patches, restore }: EditInput, step: &mut Step<'_>) -> Result<Edited, Failure> {
-        let secrets = step.services.forges.secrets.clone();
+    async fn run(
+        EditInput { change, patches, restore }: EditInput,
+        step: &mut Step<'_>,
+    ) -> Result<EditOutput, Failure> {
+        let secrets = step.services.secrets().clone();
         blocking(move || {
             let (change, patch) =
                 workspace::edit(&change, &patches.unwrap_or_default(), &restore.unwrap_or_default(), &secrets)?;
@@ -114,18 +117,19 @@ impl Action for Edit {
             let is_ignored =
                 |path: &String| workspace::root_of(&change).is_some_and(|root| copy::is_ignored(root, path));
             let ignored = added.filter(is_ignored).collect();
-            Ok(Edited { change: Arc::new(change), patch, ignored })
+            Ok(EditOutput { change: Arc::new(change), patch, ignored })
         })
         .await
     }
 }
 
+/// Reports what could not be loaded as gaps and warnings, and returns the change.
 fn with_gaps(loaded: Loaded, step: &mut Step) -> Arc<Change> {
     loaded.unread.into_iter().for_each(|message| step.unread(message));
     for file in loaded.change.files.iter().filter(|file| !file.unread && file.showing() == Showing::Unreadable) {
         let why = if file.named { "it is binary" } else { "it is source code by its name, and its content is binary" };
         step.unread(format!("`{}` was not read: {why}", file.path));
     }
-    loaded.warnings.into_iter().for_each(|warning| (step.context.notify)(Notice::Warning(warning)));
+    loaded.warnings.into_iter().for_each(|warning| step.warn(warning));
     Arc::new(loaded.change)
 }

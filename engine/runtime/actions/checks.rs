@@ -1,4 +1,4 @@
-//! `checks.discover` and `checks.files`.
+//! The actions `checks.discover` and `checks.files`.
 
 use std::cell::OnceCell;
 use std::env;
@@ -20,28 +20,28 @@ pub struct Files;
 choice!(Kind { Format = "format", Lint = "lint", Types = "types", Build = "build", Test = "test" });
 
 record! {
-    pub struct Input {
+    pub struct DiscoverInput {
         /// The change whose base is read.
         change: Arc<Change>,
-        /// Only checks of these kinds.
+        /// List only these kinds of check.
         kind: Option<Vec<Kind>>,
-        /// Also those whose program is not installed.
+        /// Also list checks whose program is not installed.
         missing: Option<bool>,
     }
 
     pub struct Check {
-        /// The command, as one would type it.
+        /// The command as a user would type it.
         name: String,
-        /// What it checks.
+        /// What the command checks.
         kind: Kind,
-        /// For `command.run`, which runs it in the sandbox.
+        /// The `argv` for `command.run`, which runs it in the sandbox.
         argv: Vec<String>,
     }
 
     pub struct FilesInput {
         /// The change, before any edits.
         change: Arc<Change>,
-        /// Paths, such as those of a patch.
+        /// The paths to test, such as those of a patch.
         among: Vec<String>,
     }
 }
@@ -50,31 +50,23 @@ impl Action for Discover {
     const NAME: &str = "checks.discover";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts::TRUSTED;
-    const ABOUT: &str = "The installed commands with which the base revision lints, builds and tests itself.";
-    type Input = Input;
+    const ABOUT: &str = "Lists the installed commands that lint, build and test the base revision.";
+    type Input = DiscoverInput;
     type Output = Vec<Check>;
 
-    async fn run(Input { change, kind, missing }: Input, step: &mut Step<'_>) -> Result<Vec<Check>, Failure> {
+    async fn run(
+        DiscoverInput { change, kind, missing }: DiscoverInput,
+        step: &mut Step<'_>,
+    ) -> Result<Vec<Check>, Failure> {
         let root = step.services.checkout(Some(&change), None);
         let path = step.services.config.env.path("PATH");
-        let named = named(step.services, &root);
+        let configured = configured_checks(step.services, &root);
         let (mut checks, unread) = blocking(move || {
-            if let Some(named) = named {
-                return Ok((named.iter().map(checks::Check::from).collect(), None));
+            if let Some(configured) = configured {
+                return Ok((configured.iter().map(checks::Check::from).collect(), None));
             }
             let base = Base::of(&change);
-            let find = |folder: &str, program: &str| {
-                let in_environment = |folder: &str| {
-                    // One that the change brings is not the project's.
-                    let is_there = |it: &String| change.file(it).is_none() && is_program(&root.join(it));
-                    let mut places = [".venv", "venv"].into_iter().map(|name| format!("{name}/bin/{program}"));
-                    places.find(|place| is_there(&format!("{folder}{place}")))
-                };
-                let is_on_path = || path.iter().flat_map(env::split_paths).any(|dir| is_program(&dir.join(program)));
-                // The sandbox has the root's environment on its PATH.
-                in_environment(folder)
-                    .or_else(|| (in_environment("").is_some() || is_on_path()).then(|| program.into()))
-            };
+            let find = |folder: &str, program: &str| find_program(&change, &root, path.as_deref(), folder, program);
             let paths = base.paths();
             let read = |path: &str| base.read(path);
             let checks = Survey { paths: paths.as_deref(), read: &read, find: &find }.checks(&change.paths());
@@ -90,7 +82,7 @@ impl Action for Discover {
     }
 
     fn note(checks: Vec<Check>, services: &Services) {
-        services.trail.marks().checks.extend(checks.into_iter().map(|check| check.argv));
+        services.activity().checks.extend(checks.into_iter().map(|check| check.argv));
     }
 }
 
@@ -98,29 +90,44 @@ impl Action for Files {
     const NAME: &str = "checks.files";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { is_derived: true, ..Facts::TRUSTED };
-    const ABOUT: &str = "Which paths define a check: a recipe, a tool's settings, or a script that a recipe calls.";
+    const ABOUT: &str =
+        "Selects the paths that define a check: a recipe, a tool's settings or a script that a recipe calls.";
     type Input = FilesInput;
     type Output = Vec<String>;
 
     async fn run(FilesInput { change, mut among }: FilesInput, step: &mut Step<'_>) -> Result<Vec<String>, Failure> {
-        let named = named(step.services, &step.services.checkout(Some(&change), None)).unwrap_or_default();
+        let configured =
+            configured_checks(step.services, &step.services.checkout(Some(&change), None)).unwrap_or_default();
         blocking(move || {
             let base = Base::of(&change);
-            among
-                .retain(|path| checks::defines_a_check(path, change.file(path).is_some(), &named, &|it| base.read(it)));
+            let read = |path: &str| base.read(path);
+            among.retain(|path| checks::defines_a_check(path, change.file(path).is_some(), &configured, &read));
             Ok(among)
         })
         .await
     }
 }
 
-/// The setting, which says nothing about another checkout than the run's own.
-fn named(services: &Services, root: &Path) -> Option<Vec<NamedCheck>> {
+/// The command that starts `program` for the project in `folder`, if the program is installed.
+fn find_program(change: &Change, root: &Path, path: Option<&Path>, folder: &str, program: &str) -> Option<String> {
+    let in_virtualenv = |folder: &str| {
+        // A program that the change itself adds is not trusted.
+        let exists = |file: &String| change.file(file).is_none() && is_program(&root.join(file));
+        let mut candidates = [".venv", "venv"].into_iter().map(|name| format!("{name}/bin/{program}"));
+        candidates.find(|candidate| exists(&format!("{folder}{candidate}")))
+    };
+    let is_on_path = || path.into_iter().flat_map(env::split_paths).any(|dir| is_program(&dir.join(program)));
+    // The sandbox puts the root's virtualenv on its PATH.
+    in_virtualenv(folder).or_else(|| (in_virtualenv("").is_some() || is_on_path()).then(|| program.into()))
+}
+
+/// The checks in the configuration. They apply only to the checkout that the run started in.
+fn configured_checks(services: &Services, root: &Path) -> Option<Vec<NamedCheck>> {
     let is_own = services.dir.canonicalize().is_ok_and(|dir| root.canonicalize().is_ok_and(|it| dir.starts_with(it)));
     services.config.checks.clone().filter(|_| is_own)
 }
 
-/// The files before a change.
+/// Reads the files as they were before a change.
 struct Base<'a> {
     change: &'a Change,
     unread: OnceCell<SnapshotError>,
@@ -132,13 +139,13 @@ impl<'a> Base<'a> {
     }
 
     fn read(&self, path: &str) -> Option<String> {
-        // Whole files have no base.
+        // A review of whole files has no base, so read the current files.
         let is_whole = matches!(self.change.kind, ChangeKind::Workspace | ChangeKind::Paths);
         let bytes = self.change.snapshot.read(path, if is_whole { Side::New } else { Side::Old });
         Some(text::decode_any(&bytes.map_err(|error| _ = self.unread.set(error)).ok()??).into_owned())
     }
 
-    /// Those of both sides, since a snapshot lists only the new one.
+    /// The paths on both sides of the change. A snapshot lists only the new side.
     fn paths(&self) -> Option<Vec<String>> {
         let mut paths = self.change.searchable.then(|| self.change.snapshot.paths().ok())??.to_vec();
         paths.extend(self.change.files.iter().filter_map(|file| file.old_path.clone()));

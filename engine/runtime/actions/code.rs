@@ -1,50 +1,46 @@
-//! `code.callers` and `code.definitions`.
+//! The actions `code.callers` and `code.definitions`.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
-
-use tokio::sync::OnceCell;
+use std::sync::Arc;
 
 use super::action::{Action, Step, blocking};
 use crate::language::compiler::{Effect, Facts, Untrusted};
 use crate::language::expr::record;
 use crate::review::{self, Change, Redacted, Usage};
 use crate::runtime::exec::Failure;
-use crate::util::locked::Locked;
 
-const DEFAULT_LIMIT: usize = 200;
+const DEFAULT_USES: usize = 200;
 const DEFAULT_LINES: usize = 400;
 
 pub struct Callers;
 pub struct Definitions;
 
 record! {
-    pub struct Input {
+pub struct CallersInput {
         /// A change, or a part of one.
         change: Arc<Change>,
-        /// How many uses the symbols share between them (200). Each lists at least one and at most 20.
+        /// The total number of uses to list (default 200). Each symbol lists 1 to 20.
         limit: Option<usize>,
     }
 
-    pub struct Output {
-        /// False when the change came without its tree, so that no uses does not mean none exist.
+pub struct CallersOutput {
+        /// False if the change has no tree to search, so uses may be missing.
         searched: bool,
-        /// At most 100, those with uses first.
+        /// At most 100 symbols, those with uses first.
         symbols: Vec<Symbol>,
         /// Whether symbols or uses were left out.
         cut: bool,
     }
 
     pub struct Symbol {
-        /// As the code spells it.
+        /// The symbol's name.
         name: String,
         /// The file that defines it.
         path: String,
-        /// The line of its definition; none when the change removes it.
+        /// The line of its definition, or `none` if the change removes it.
         line: Option<usize>,
-        /// Where code outside the hunks uses it. Comments and namesakes are left out.
+        /// Its uses outside the hunks, without comments and other symbols of that name.
         uses: Vec<Use>,
-        /// Whether it has more uses than these.
+        /// Whether it has more uses.
         cut: bool,
     }
 
@@ -53,26 +49,26 @@ record! {
         path: String,
         /// The line of the use.
         line: usize,
-        /// That line.
+        /// The text of that line.
         text: String,
     }
 
     pub struct DefinitionsInput {
         /// A change, or a part of one.
         change: Arc<Change>,
-        /// How many lines the definitions share between them (400).
+        /// The total number of lines to include (default 400).
         limit: Option<usize>,
     }
 
-    pub struct Surroundings {
-        /// The innermost ones around the changed lines.
+    pub struct DefinitionsOutput {
+        /// The innermost definitions around the changed lines.
         definitions: Vec<Definition>,
-        /// Whether any was left out, for being over 120 lines or over the limit.
+        /// Whether any was left out for exceeding 120 lines or `limit`.
         cut: bool,
     }
 
     pub struct Definition {
-        /// As the code spells it.
+        /// The definition's name.
         name: String,
         /// The file that holds it.
         path: String,
@@ -80,7 +76,7 @@ record! {
         line: usize,
         /// Its last line.
         end_line: usize,
-        /// Its lines after the change, numbered.
+        /// Its numbered lines after the change.
         text: String,
     }
 }
@@ -89,20 +85,20 @@ impl Action for Callers {
     const NAME: &str = "code.callers";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { untrusted: Untrusted::Fields(&["symbols.uses.text"]), ..Facts::DEFAULT };
-    const ABOUT: &str = "The symbols whose definitions a change adds, alters or removes, each with its other uses.";
-    type Input = Input;
-    type Output = Output;
+    const ABOUT: &str = "Lists the symbols that a change adds, alters or removes, each with its other uses.";
+    type Input = CallersInput;
+    type Output = CallersOutput;
 
-    async fn run(Input { change, limit }: Input, step: &mut Step<'_>) -> Result<Output, Failure> {
+    async fn run(CallersInput { change, limit }: CallersInput, step: &mut Step<'_>) -> Result<CallersOutput, Failure> {
         let whole = change.whole.clone().unwrap_or_else(|| change.clone());
         let search = step.searches.of(&whole);
-        let secrets = step.services.forges.secrets.clone();
+        let secrets = step.services.secrets().clone();
         let usage = search.get_or_try_init(|| blocking(move || Ok(Usage::of(&whole, &secrets)?))).await?;
         if usage.unread > 0 {
             step.unread(format!("{} of the tree's files could not be searched for callers", usage.unread));
         }
-        let (symbols, left_out) = usage.symbols(&change, limit.unwrap_or(DEFAULT_LIMIT));
-        Ok(Output {
+        let (symbols, left_out) = usage.symbols(&change, limit.unwrap_or(DEFAULT_USES));
+        Ok(CallersOutput {
             searched: change.searchable,
             cut: left_out || symbols.iter().any(|symbol| symbol.cut),
             symbols: symbols.into_iter().map(Symbol::from).collect(),
@@ -114,13 +110,13 @@ impl Action for Definitions {
     const NAME: &str = "code.definitions";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { untrusted: Untrusted::Fields(&["definitions.text"]), ..Facts::DEFAULT };
-    const ABOUT: &str = "The whole text of each definition that a change alters and its hunks show only in part.";
+    const ABOUT: &str = "Gives the whole text of each changed definition that the hunks show only in part.";
     type Input = DefinitionsInput;
-    type Output = Surroundings;
+    type Output = DefinitionsOutput;
 
-    async fn run(input: DefinitionsInput, step: &mut Step<'_>) -> Result<Surroundings, Failure> {
+    async fn run(input: DefinitionsInput, step: &mut Step<'_>) -> Result<DefinitionsOutput, Failure> {
         let limit = input.limit.unwrap_or(DEFAULT_LINES);
-        let hidden = Redacted { tree: input.change.snapshot.clone(), secrets: step.services.forges.secrets.clone() };
+        let hidden = Redacted { tree: input.change.snapshot.clone(), secrets: step.services.secrets().clone() };
         let change = Change { snapshot: Arc::new(hidden), ..Arc::unwrap_or_clone(input.change) };
         let split = step.searches.split_files.clone();
         let (found, cut) = blocking(move || Ok(review::enclosing(&change, limit, &split))).await?;
@@ -131,7 +127,7 @@ impl Action for Definitions {
             end_line: end_line as usize,
             text,
         };
-        Ok(Surroundings { definitions: found.into_iter().map(definition).collect(), cut })
+        Ok(DefinitionsOutput { definitions: found.into_iter().map(definition).collect(), cut })
     }
 }
 
@@ -139,19 +135,5 @@ impl From<review::Symbol> for Symbol {
     fn from(review::Symbol { name, path, line, uses, cut }: review::Symbol) -> Self {
         let uses = uses.into_iter().map(|hit| Use { path: hit.path, line: hit.line as usize, text: hit.text });
         Self { name, path, line: line.map(|line| line as usize), uses: uses.collect(), cut }
-    }
-}
-
-/// What the parts of a change share in this run.
-#[derive(Default)]
-pub struct Searches {
-    /// One pass over the tree for each change.
-    usages: Mutex<HashMap<String, Arc<OnceCell<Usage>>>>,
-    split_files: Arc<review::SplitFiles>,
-}
-
-impl Searches {
-    fn of(&self, change: &Change) -> Arc<OnceCell<Usage>> {
-        self.usages.locked().entry(change.id.clone()).or_default().clone()
     }
 }

@@ -1,4 +1,4 @@
-//! `command.run`.
+//! The action `command.run`.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 
-use super::action::{Action, Scene, Services, Step, usage};
-use crate::external::model::Notice;
+use super::action::{Action, MockContext, Services, Step, usage};
 use crate::external::sandbox::{NotRun, Ran};
 use crate::external::workspace;
 use crate::external::workspace::copy::whole_checkout;
@@ -21,38 +20,38 @@ use crate::util::limits::{COMMAND_SECONDS, OUTPUT_MIB};
 pub struct Run;
 
 record! {
-    pub struct Input {
-        /// The program and its arguments. No shell reads them.
+    pub struct RunInput {
+        /// The program and its arguments. No shell interprets them.
         argv: Vec<String>,
-        /// Run at the top of this change's checkout, and outside the sandbox only if it is checked out.
+        /// Run at the root of this change's checkout. Outside the sandbox, the change must be checked out.
         change: Option<Arc<Change>>,
-        /// Another folder than the one that the run started in.
+        /// Work in this folder.
         dir: Option<String>,
-        /// When it is killed: 600 by default, and at most 3,600.
+        /// Kill the command after this long (default 600, at most 3,600).
         seconds: Option<usize>,
-        /// It is safe to repeat, so a resumed run need not ask.
+        /// The command is safe to repeat, so a resumed run need not ask.
         rerun: Option<bool>,
-        /// Run it in the sandbox, in a copy of the change. A check that was discovered always runs there.
+        /// Run in the sandbox, on a copy of the change. A discovered check always does.
         sandbox: Option<bool>,
     }
 
     #[derive(Default)]
-    pub struct Output {
-        /// Whether it ran, and exited with 0.
+    pub struct RunOutput {
+        /// Whether it ran and exited with 0.
         ok: bool,
-        /// False when it was declined, could not start or was blocked; `output` says why.
+        /// False if it was declined, was blocked or could not start. `output` says why.
         ran: bool,
-        /// Its exit code; none if it did not run or was killed.
+        /// The exit code, or `none` if it did not run or was killed.
         code: Option<i64>,
-        /// Both streams, with secrets hidden. Of a long one, the start and the end.
+        /// Stdout and stderr, with secrets hidden. Long output keeps its start and end.
         output: String,
-        /// As one would type it.
+        /// The command as a user would type it.
         command: String,
         /// Whether it was killed after `seconds`.
         timed_out: bool,
-        /// True if it was given to the sandbox.
+        /// True if it was sent to the sandbox.
         sandboxed: Option<bool>,
-        /// True if it has not run because of the sandbox's walls, or for want of a sandbox or of a tool that it calls.
+        /// True if the sandbox stopped it, or if the sandbox or a tool that it calls is missing.
         blocked: Option<bool>,
     }
 }
@@ -62,25 +61,28 @@ impl Action for Run {
     const EFFECT: Effect = Effect::Run;
     const FACTS: Facts = Facts { untrusted: Untrusted::Fields(&["output"]), ..Facts::DEFAULT };
     const ABOUT: &str =
-        "Runs a program without credentials, in the checkout or in the sandbox. Its failure is a value.";
-    type Input = Input;
-    type Output = Output;
+        "Runs a program without credentials, in the checkout or the sandbox. A failure does not fail the step.";
+    type Input = RunInput;
+    type Output = RunOutput;
 
-    async fn run(input: Input, step: &mut Step<'_>) -> Result<Output, Failure> {
+    async fn run(input: RunInput, step: &mut Step<'_>) -> Result<RunOutput, Failure> {
         let (program, arguments) = input.argv.split_first().ok_or_else(|| usage("command.run: `argv` is empty"))?;
         let seconds = input.seconds.unwrap_or(process::usual_limit().as_secs() as usize);
         if !(1..=COMMAND_SECONDS.count()).contains(&seconds) {
             let message = format!("command.run: `seconds` goes from 1 to the limit of {}", COMMAND_SECONDS.get());
             return Err(usage(message).hint(format!("for a longer command, {}", COMMAND_SECONDS.raise())));
         }
-        let secrets = &step.services.forges.secrets;
+        let secrets = step.services.secrets();
         let command = shlex::try_join(input.argv.iter().map(String::as_str)).map_err(usage)?;
         let command = secrets.redact(&command).into_owned();
-        let not_run =
-            |why: &str| Output { command: command.clone(), output: format!("Not run: {why}."), ..Output::default() };
-        let is_check = step.services.trail.marks().checks.iter().any(|check| input.argv.ends_with(check));
+        let not_run = |why: &str| RunOutput {
+            command: command.clone(),
+            output: format!("Not run: {why}."),
+            ..RunOutput::default()
+        };
+        let is_check = step.services.activity().checks.iter().any(|check| input.argv.ends_with(check));
         let sandboxed = (is_check || input.sandbox == Some(true)).then_some(true);
-        if step.is_declined {
+        if step.call.is_declined {
             return Ok(not_run("it was declined"));
         } else if input.change.as_ref().is_some_and(|change| !has_files(change, sandboxed.is_some())) {
             return Ok(not_run("the change is not checked out"));
@@ -95,17 +97,17 @@ impl Action for Run {
         }
         let limit = Duration::from_secs(seconds as u64);
         let (end, output) = if sandboxed.is_some() {
-            let withheld = |why: &str, output: &str| {
-                (step.context.notify)(Notice::Warning(format!("`{command}` has not run: {why}")));
-                let said = not_run(why);
-                let output = format!("{}\n{}", said.output, process::abridged(output)).trim_end().into();
-                Output { output, sandboxed, blocked: Some(true), ..said }
+            let blocked_output = |why: &str, output: &str| {
+                step.warn(format!("`{command}` has not run: {why}"));
+                let skipped = not_run(why);
+                let output = format!("{}\n{}", skipped.output, process::abridged(output)).trim_end().into();
+                RunOutput { output, sandboxed, blocked: Some(true), ..skipped }
             };
             match in_sandbox(input.change, &input.argv, &dir, limit, step).await? {
                 Ok(Ran { end, output, blocked: None }) => (end, output),
-                Ok(Ran { output, blocked: Some(why), .. }) => return Ok(withheld(&why, &output)),
+                Ok(Ran { output, blocked: Some(why), .. }) => return Ok(blocked_output(&why, &output)),
                 Err(missing @ NotRun::Missing(_)) => return Ok(not_run(&secrets.redact(&missing.to_string()))),
-                Err(why) => return Ok(withheld(&secrets.redact(&why.to_string()), "")),
+                Err(why) => return Ok(blocked_output(&secrets.redact(&why.to_string()), "")),
             }
         } else {
             match process::run(program, arguments, &dir, &step.services.child_env(), limit).await {
@@ -126,23 +128,24 @@ impl Action for Run {
         };
         let output = process::abridged(&output) + &note;
         let timed_out = end == End::TimedOut;
-        Ok(Output { ok: code == Some(0), ran: true, code, output, command, timed_out, sandboxed, blocked: None })
+        Ok(RunOutput { ok: code == Some(0), ran: true, code, output, command, timed_out, sandboxed, blocked: None })
     }
 
-    fn plausible(Scene { inputs, scripted, .. }: &Scene) -> Option<Json> {
+    fn mock_output(MockContext { inputs, scripted, .. }: &MockContext) -> Option<Json> {
         let ok = scripted["ok"].as_bool().unwrap_or(scripted["code"].as_i64().unwrap_or(0) == 0);
         let argv: Vec<_> = inputs["argv"].as_array()?.iter().filter_map(Json::as_str).collect();
         Some(json!({ "ok": ok, "ran": true, "code": u8::from(!ok), "command": argv.join(" ") }))
     }
 
-    fn note(output: Output, services: &Services) {
+    fn note(output: RunOutput, services: &Services) {
         if output.ran && output.sandboxed.is_none() {
-            services.trail.marks().ran_command();
+            services.activity().ran_command();
         }
     }
 }
 
-/// The sandbox needs only the change's commits, and any other command its very files in the checkout.
+/// Whether a command can see the change's files. The sandbox needs only the commits, but any other command needs the
+/// checkout to hold exactly those files.
 pub fn has_files(change: &Change, is_sandboxed: bool) -> bool {
     match is_sandboxed {
         true => change.checked_out || whole_checkout(change).is_some(),
@@ -150,7 +153,7 @@ pub fn has_files(change: &Change, is_sandboxed: bool) -> bool {
     }
 }
 
-/// Without a change of its own, the command gets the one that was loaded last. `dir` is a folder of its checkout.
+/// Runs in a copy of `change`, or else of the change that was loaded last. `dir` must be inside its checkout.
 async fn in_sandbox(
     change: Option<Arc<Change>>,
     argv: &[String],
@@ -158,7 +161,7 @@ async fn in_sandbox(
     limit: Duration,
     Step { services, copies, .. }: &Step<'_>,
 ) -> Result<Result<Ran, NotRun>, Failure> {
-    let change = change.or_else(|| services.trail.marks().latest.clone());
+    let change = change.or_else(|| services.activity().latest.clone());
     let change = change.ok_or_else(|| usage("command.run: the sandbox has no files to copy").hint("add `change=`"))?;
     let real = |path: &Path| path.canonicalize().map_err(usage);
     let dir = real(dir)?;

@@ -1,11 +1,12 @@
-//! The copy in which a run's checks take place.
+//! Manages the sandbox's copy of a change, in which a run's checks are run.
 
 use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::action::{Services, blocking, failed};
+use super::failure::{blocking, failed};
+use super::services::Services;
 use crate::external::sandbox::{Copy, NotRun, Sandbox};
 use crate::external::workspace::copy::{Contents, Edits};
 use crate::external::workspace::{self, root_of};
@@ -13,14 +14,14 @@ use crate::review::{Change, Side};
 use crate::runtime::exec::Failure;
 use crate::util::locked::Locked;
 
-/// Commands on the same files share a copy, so that a test finds what the build before it made.
+/// Commands on the same files share one copy, so that a test finds what the build before it produced.
 #[derive(Default)]
 pub struct Copies {
     sandbox: OnceLock<Arc<Sandbox>>,
-    latest: Mutex<Option<Kept>>,
+    latest: Mutex<Option<CachedCopy>>,
 }
 
-struct Kept {
+struct CachedCopy {
     snapshot: String,
     edits: Edits,
     copy: Arc<Copy>,
@@ -28,30 +29,31 @@ struct Kept {
 
 impl Copies {
     pub fn sandbox(&self, services: &Services) -> &Arc<Sandbox> {
-        self.sandbox.get_or_init(|| Arc::new(Sandbox::new(&services.config, services.forges.secrets.clone())))
+        self.sandbox.get_or_init(|| Arc::new(Sandbox::new(&services.config, services.secrets().clone())))
     }
 
-    /// The change, with each file that the run has written as it is now: a check after an edit is a check of that edit.
+    /// A copy of the change that includes every file the run has written, so that a check after an edit tests that
+    /// edit.
     pub async fn of(&self, change: Arc<Change>, services: &Services) -> Result<Result<Arc<Copy>, NotRun>, Failure> {
         let sandbox = self.sandbox(services).clone();
         let latest = self.latest.locked().take();
-        let written: Vec<_> = services.trail.marks().written.iter().cloned().collect();
-        let kept = blocking(move || {
+        let written: Vec<_> = services.activity().written.iter().cloned().collect();
+        let cached = blocking(move || {
             let snapshot = change.snapshot.id().to_owned();
             let edits = edits(&change, &written)?;
-            if let Some(kept) = latest.filter(|kept| kept.snapshot == snapshot && kept.edits == edits) {
-                return Ok(Ok(kept));
+            if let Some(cached) = latest.filter(|cached| cached.snapshot == snapshot && cached.edits == edits) {
+                return Ok(Ok(cached));
             }
             let copy = sandbox.copy(&Contents { change: &change, side: Side::New, edits: &edits, hidden: None });
-            Ok(copy.map(|copy| Kept { snapshot, edits, copy: Arc::new(copy) }))
+            Ok(copy.map(|copy| CachedCopy { snapshot, edits, copy: Arc::new(copy) }))
         });
-        Ok(kept.await?.map(|kept| self.latest.locked().insert(kept).copy.clone()))
+        Ok(cached.await?.map(|cached| self.latest.locked().insert(cached).copy.clone()))
     }
 }
 
 fn edits(change: &Change, written: &[PathBuf]) -> Result<Edits, Failure> {
     let mut edits = Edits::new();
-    // What is on disk is no part of these.
+    // The files on disk are irrelevant to a change that is not checked out, or that was edited in memory.
     if !change.checked_out || workspace::is_edited(change) {
         return Ok(edits);
     }

@@ -1,4 +1,5 @@
-//! Actions that an embedding program adds. They hold for the whole process, so every command sees the same ones.
+//! The actions that an embedding program registers. They are global to the process, so every command sees the same
+//! ones.
 
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};
@@ -13,7 +14,7 @@ use crate::runtime::exec::{ActionCall, Failure, FailureKind, Outcome};
 
 static REGISTERED: RwLock<Vec<Custom>> = RwLock::new(Vec::new());
 
-/// From the inputs and the run's folder to the output, or to why there is none. It may block.
+/// Takes the inputs and the run's folder, and returns the output or an error message. It may block.
 pub type Work = dyn Fn(Json, PathBuf) -> Result<Json, String> + Send + Sync;
 
 #[derive(Clone)]
@@ -33,7 +34,7 @@ pub(super) fn of(call: &ActionCall) -> Option<Custom> {
 }
 
 impl Custom {
-    /// Whether its name was free.
+    /// Returns `false`, and registers nothing, if the name is taken.
     pub fn register(self) -> bool {
         let mut registered = REGISTERED.write().unwrap_or_else(PoisonError::into_inner);
         let is_free = registered.iter().all(|known| known.signature.name != self.signature.name);
@@ -56,17 +57,19 @@ impl Custom {
             return Err(Failure::new(FailureKind::Limit, message)
                 .hint("look at what it does; if nothing happened, start a new run"));
         }
-        let (inputs, dir, Self { signature, work, .. }) = (self.inputs(call, services), services.dir.clone(), self);
+        let inputs = self.inputs(call, services);
+        let dir = services.dir.clone();
+        let Self { signature, work, .. } = self;
         let output = blocking(move || work(inputs, dir).map_err(failed)).await?;
         let output = signature.output.conform(Serde(&output).into());
         output.map(Outcome::from).map_err(|why| failed(format!("`{}` broke its `output` shape: {why}", signature.name)))
     }
 
-    /// What leaves the machine has its secrets hidden.
+    /// The inputs as JSON. Secrets are hidden if the action publishes.
     fn inputs(&self, call: &ActionCall, services: &Services) -> Json {
         let mut inputs = value::to_json(&call.inputs);
         if self.signature.effect == Effect::Publish {
-            services.forges.secrets.redact_json(&mut inputs);
+            services.secrets().redact_json(&mut inputs);
         }
         inputs
     }
@@ -93,7 +96,7 @@ mod tests {
             config,
             run_dir: PathBuf::new(),
             unread: Vec::new(),
-            trail: Arc::default(),
+            activity: Arc::default(),
             setup: None,
         };
         let signature = Arc::new(Signature {

@@ -1,49 +1,76 @@
-//! `files.list` and `files.read`.
+//! The actions `files.list`, `files.read` and `files.write`.
 
+use std::collections::HashSet;
+use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 
-use super::action::{Action, Step, blocking, usage};
+use super::action::{Action, Services, Step, blocking, failed, usage};
+use super::activity::Written;
+use super::backups::Backups;
 use crate::external::workspace::Project;
+use crate::external::workspace::rewrite::{Content, Rewrite};
 use crate::language::compiler::{Effect, Facts, Length, Untrusted};
 use crate::language::expr::{choice, record};
-use crate::review::{Change, Globs, Side, text};
-use crate::runtime::exec::{Failure, FailureKind};
+use crate::review::{Change, Globs, Secrets, Side, text};
+use crate::runtime::exec::Failure;
 
 pub struct List;
 pub struct Read;
+pub struct Write;
 
 choice!(Side { Old = "old", New = "new" });
 
 record! {
     pub struct ListInput {
-        /// Globs, from the repository's root. All files when left out.
+        /// Globs from the repository's root. The default is all files.
         paths: Option<Vec<String>>,
-        /// List this change's snapshot, and not the disk.
+        /// List this change's snapshot instead of the disk.
         change: Option<Arc<Change>>,
-        /// Another checkout than the one that the run started in.
+        /// Work in this folder.
         dir: Option<String>,
         /// List ignored files too.
         ignored: Option<bool>,
-        /// List only this many.
+        /// List at most this many.
         limit: Option<usize>,
     }
 
     pub struct Listed {
-        /// From the repository's root.
+        /// The path from the repository's root.
         path: String,
-        /// The folder that it is in; `.` for the root.
+        /// The file's folder, or `.` for the root.
         dir: String,
         /// The last part of the path.
         name: String,
     }
 
     pub struct ReadInput {
-        /// From the repository's root.
+        /// The path from the repository's root.
         path: String,
-        /// Read from this change's snapshot, and not the disk.
+        /// Read from this change's snapshot instead of the disk.
         change: Option<Arc<Change>>,
-        /// With `change`: the file before it (`old`) or after it (`new`, the default).
+        /// With `change`, read the `old` or the `new` (default) version.
         side: Option<Side>,
+    }
+
+pub struct WriteInput {
+        /// The path from the repository's root, or inside `run.dir`.
+        path: String,
+        /// The file's whole content.
+        text: String,
+        /// Work in this folder.
+        dir: Option<String>,
+    }
+
+pub struct WriteOutput {
+        /// The path as it was given.
+        path: String,
+        /// False if the file already had this text.
+        changed: bool,
+        /// A copy of the overwritten file.
+        backup: Option<String>,
+        /// The write.
+        file: Written,
     }
 }
 
@@ -51,7 +78,7 @@ impl Action for List {
     const NAME: &str = "files.list";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { length: Length::LimitedBy("limit"), ..Facts::TRUSTED };
-    const ABOUT: &str = "The files that match, sorted by path.";
+    const ABOUT: &str = "Lists the matching files, sorted by path.";
     type Input = ListInput;
     type Output = Vec<Listed>;
 
@@ -84,7 +111,8 @@ impl Action for Read {
     const NAME: &str = "files.read";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { untrusted: Untrusted::NewSide, ..Facts::DEFAULT };
-    const ABOUT: &str = "A file's text, or none where there is no such file. It never reads outside the repository.";
+    const ABOUT: &str =
+        "Reads a file's text, or gives `none` if it does not exist. It never reads outside the repository.";
     type Input = ReadInput;
     type Output = Option<String>;
 
@@ -94,17 +122,68 @@ impl Action for Read {
             let bytes = match (change, side.unwrap_or(Side::New)) {
                 (Some(change), side) => {
                     let path = path.trim_start_matches("./");
-                    change.snapshot.read(
-                        change.file(path).filter(|_| side == Side::Old).map_or(path, |file| file.path_on(side)),
-                        side,
-                    )?
+                    let renamed = change.file(path).filter(|_| side == Side::Old);
+                    change.snapshot.read(renamed.map_or(path, |file| file.path_on(side)), side)?
                 }
                 (None, Side::New) => Project::at(&dir)?.read(&path)?.map(Arc::from),
                 (None, Side::Old) => return Err(usage("files.read: `side=old` needs a `change`")),
             };
-            let binary = || Failure::new(FailureKind::Failed, format!("`{path}` is a binary file"));
+            let binary = || failed(format!("`{path}` is a binary file"));
             bytes.map(|bytes| text::decode(&bytes).map(String::from).ok_or_else(binary)).transpose()
         })
         .await
     }
+}
+
+impl Action for Write {
+    const NAME: &str = "files.write";
+    const EFFECT: Effect = Effect::Edit;
+    const FACTS: Facts = Facts::TRUSTED;
+    const ABOUT: &str = "Writes a file atomically, and keeps a copy of the file that it replaces.";
+    type Input = WriteInput;
+    type Output = WriteOutput;
+
+    async fn run(WriteInput { path, text, dir }: WriteInput, step: &mut Step<'_>) -> Result<WriteOutput, Failure> {
+        let dir = step.dir(dir);
+        let run_dir = step.services.run_dir.clone();
+        let backups = Backups::of(step);
+        let secrets = step.services.secrets().clone();
+        blocking(move || {
+            let (project, within) = match Path::new(&path).strip_prefix(&run_dir) {
+                Ok(within) => (folder(&run_dir)?, within.to_string_lossy().into_owned()),
+                Err(_) => (Project::at(&dir)?, path.clone()),
+            };
+            let name = project.writable(&within)?;
+            let now = Content::read(&project.root.join(&name))?;
+            if now.as_ref().is_some_and(|now| overwrites_secret(&now.bytes, &text, &secrets)) {
+                return Err(failed(format!(
+                    "cannot write `{name}`: a placeholder would replace a secret that it holds"
+                ))
+                .hint("edit it through an agent with `tools=edit`, which leaves such lines alone"));
+            }
+            let is_done = now.as_ref().is_some_and(|now| now.bytes == text.as_bytes());
+            let before = backups.original(&name, now.as_ref(), is_done)?;
+            let after = Some(Content::replacing(now.as_ref(), text.into_bytes()));
+            let file = backups.write(&project, vec![Rewrite { path: name, before, after }])?.swap_remove(0);
+            Ok(WriteOutput { path, changed: file.before != file.after, backup: file.backup.clone(), file })
+        })
+        .await
+    }
+
+    fn note(output: WriteOutput, services: &Services) {
+        services.activity().edited(&output.file, true);
+    }
+}
+
+/// Whether `new` has a placeholder for a secret that the `old` content holds.
+fn overwrites_secret(old: &[u8], new: &str, secrets: &Secrets) -> bool {
+    let old = text::decode_any(old);
+    let hidden = secrets.redact(&old);
+    let [had, hiding] = [&old, &hidden].map(|text| Secrets::placeholders(text).collect::<HashSet<_>>());
+    Secrets::placeholders(new).any(|found| hiding.contains(found) && !had.contains(found))
+}
+
+fn folder(dir: &Path) -> Result<Project, Failure> {
+    let root = fs::create_dir_all(dir).and_then(|()| dir.canonicalize());
+    Ok(Project { root: root.map_err(|error| failed(format!("cannot make `{}`: {error}", dir.display())))?, git: None })
 }

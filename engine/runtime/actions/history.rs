@@ -1,4 +1,5 @@
-//! The `history.*` actions: a review that goes on from the last one. `std/history.kdl` puts them to use.
+//! The actions `history.recall`, `history.finish` and `history.find`, with which a review continues from the previous
+//! one. `std/history.kdl` uses them.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -25,113 +26,114 @@ pub struct Find;
 
 record! {
     pub struct RecallInput {
-        /// The change as it is now.
+        /// The current change.
         change: Arc<Change>,
-        /// The `state` that `history.finish` last gave for this branch or request.
+        /// The last `state` from `history.finish` for this branch or request.
         state: Value,
-        /// The `dismissals` that it last gave in this repository.
+        /// The last `dismissals` from `history.finish` in this repository.
         dismissals: Value,
-        /// Whatever steers the reviewers beside the models, the workflow's files and the change's `instructions`.
+        /// Anything that steers the reviewers besides the models, the workflow's files and the change's `instructions`.
         rules: Value,
         /// Read everything, and start without the open findings.
         full: Option<bool>,
-        /// Ids to dismiss in this repository.
+        /// Dismiss these ids in this repository.
         dismiss: Option<Vec<String>>,
-        /// Ids that a request's comments dismiss.
+        /// The ids that a request's comments dismiss.
         dismissed: Option<Vec<String>>,
-        /// Ids to show again.
+        /// Show these ids again.
         restore: Option<Vec<String>>,
-        /// Ids that are stale whatever has changed.
+        /// Treat these ids as stale, whatever has changed.
         recheck: Option<Vec<String>>,
     }
 
-    pub struct Recalled {
-        /// The change with only what has to be read.
+    pub struct RecallOutput {
+        /// The part of the change that must be read.
         news: Arc<Change>,
-        /// Whether an earlier reading still counts.
+        /// Whether the earlier review still counts.
         continued: bool,
-        /// The files from which changes were taken away since.
+        /// The files whose changes were taken back since then.
         withdrawn: Vec<Withdrawn>,
-        /// The earlier findings that need no judging, at their present places.
+        /// Earlier findings that need no judging, at their current places.
         open: Vec<Value>,
-        /// The open ones whose code has changed, each with its `earlier_quote`.
+        /// Open findings whose code has changed, each with its `earlier_quote`.
         stale: Vec<Value>,
-        /// Those that have to be tried again: their jury failed or was put off, or the code that refuted them has changed.
+        /// Findings to try again, because their jury failed or was put off, or the code that refuted them has changed.
         untried: Vec<Value>,
-        /// The dismissed and the refuted ones, which are not to be raised again.
+        /// Dismissed and refuted findings, which must not be raised again.
         closed: Vec<Value>,
-        /// Those that were fixed earlier, and under `full` those that were open. One that is raised again keeps its id.
+        /// Findings fixed earlier, and with `full` the open ones. One that is raised again keeps its id.
         forgotten: Vec<Value>,
-        /// What the code around each finding is now.
+        /// The current code around each finding.
         bases: Vec<Basis>,
-        /// For `history.finish`.
+        /// Pass this to `history.finish`.
         session: Value,
     }
 
     pub struct Basis {
-        /// The finding's.
+        /// The finding's id.
         id: String,
-        /// It changes when the finding's lines do, or the definition around them.
+        /// A hash of the finding's lines and the definition around them.
         hash: String,
     }
 
     pub struct FindInput {
-        /// As a report shows it.
+        /// The id that a report shows.
         id: String,
-        /// The `state` that `history.finish` last gave for a branch or request.
+        /// The last `state` from `history.finish` for a branch or request.
         state: Value,
     }
 
     pub struct Withdrawn {
-        /// The file.
+        /// The file's path.
         path: String,
-        /// Whether it is gone. Otherwise some or all of it is as in the base again.
+        /// Whether the file is gone. Otherwise all or part of it matches the base again.
         deleted: bool,
     }
 
     pub struct FinishInput {
         /// The change that `history.recall` was given.
         change: Arc<Change>,
-        /// What it gave as `session`.
+        /// The `session` from `history.recall`.
         session: Value,
-        /// The stale findings that a recheck left open, with their `votes`.
+        /// Stale findings that a recheck left open, with their `votes`.
         standing: Option<Vec<Value>>,
-        /// Those that it found fixed.
+        /// Stale findings that a recheck found fixed.
         fixed: Option<Vec<Value>>,
-        /// All that reviewers raised, repeats included.
+        /// Everything that reviewers raised, including repeats.
         raised: Option<Vec<Value>>,
-        /// The pairs that a model found the same, as for `merge`.
+        /// Pairs that a model found to be the same, as for `merge`.
         same: Option<Vec<Value>>,
-        /// The new findings that stand.
+        /// New findings that were upheld.
         kept: Option<Vec<Value>>,
-        /// The new findings that were refuted.
+        /// New findings that were refuted.
         refuted: Option<Vec<Value>>,
-        /// Open findings that a jury has refuted after a reply. They stay so until code that they rest on changes.
+        /// Open findings that a jury refuted after a reply. They stay refuted until the code that they rest on changes.
         withdrawn: Option<Vec<Value>>,
-        /// Whether a part of the reading failed. Then nothing counts as read.
+        /// Whether part of the review failed. If so, nothing counts as read.
         partial: bool,
         /// The paths that nobody read.
         unread: Option<Vec<String>>,
     }
 
-    pub struct Finished {
-        /// Every open finding. Those of an earlier review have `earlier=true`.
+    pub struct FinishOutput {
+        /// Every open finding. Those from an earlier review have `earlier=true`.
         open: Vec<Value>,
-        /// Those that this review closed as fixed.
+        /// Findings that this review closed as fixed.
         fixed: Vec<Value>,
-        /// Those raised in it that a jury has refuted, now or before.
+        /// Findings raised in this review that a jury refuted, now or earlier.
         refuted: Vec<Value>,
-        /// Those that a dismissal hides.
+        /// Findings that a dismissal hides.
         dismissed: Vec<Value>,
-        /// Those that were open before a full review, and that it did not raise.
+        /// Findings that were open before a full review, which did not raise them.
         forgotten: Vec<Value>,
-        /// All that are not open, each with a `fate`: `fixed`, `refuted`, `dismissed`, `dropped` by a full review, or `dormant`.
+        /// All findings that are not open. Each has a `fate`: `fixed`, `refuted`, `dismissed`, `dropped` (by a full
+        /// review) or `dormant`.
         closed: Vec<Value>,
-        /// To keep for this branch or request.
+        /// Keep this for the branch or request.
         state: Value,
-        /// To keep for the repository; `none` if they have not changed.
+        /// Keep this for the repository. It is `none` if unchanged.
         dismissals: Value,
-        /// The ids that were given and that name no finding.
+        /// The given ids that name no finding.
         unknown: Vec<String>,
     }
 }
@@ -140,16 +142,16 @@ impl Action for Recall {
     const NAME: &str = "history.recall";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { is_derived: true, ..Facts::DEFAULT };
-    const ABOUT: &str = "Holds the last review against a change: what is new, and where its findings stand now.";
+    const ABOUT: &str = "Compares a change with the last review: what is new, and where the earlier findings stand.";
     type Input = RecallInput;
-    type Output = Recalled;
+    type Output = RecallOutput;
 
-    async fn run(input: RecallInput, step: &mut Step<'_>) -> Result<Recalled, Failure> {
+    async fn run(input: RecallInput, step: &mut Step<'_>) -> Result<RecallOutput, Failure> {
         let notify = &step.context.notify;
         let state = or_empty(State::read(value::to_json(&input.state)), "the memory of the last review", notify);
         let dismissals = or_empty(Dismissals::read(value::to_json(&input.dismissals)), "the dismissals", notify);
         let setup = step.services.setup.as_ref().map(|setup| Digest::of([setup, &value::digest(&input.rules)]));
-        let secrets = step.services.forges.secrets.clone();
+        let secrets = step.services.secrets().clone();
         let home = config::home(&step.services.config.env);
         let change = input.change.clone();
         let recalled = blocking(move || {
@@ -171,7 +173,7 @@ impl Action for Recall {
         recalled.unread.iter().for_each(|error| step.unread(format!("an earlier finding was not followed: {error}")));
         let having = |statuses: &[Status]| values(recalled.session.having(statuses));
         let withdrawn = recalled.withdrawn.into_iter().map(|it| Withdrawn { path: it.path, deleted: it.is_deleted });
-        Ok(Recalled {
+        Ok(RecallOutput {
             news: Arc::new(change.remembering(recalled.news, |_| true)),
             continued: recalled.is_continued,
             withdrawn: withdrawn.collect(),
@@ -181,7 +183,7 @@ impl Action for Recall {
             closed: having(&[Status::Dismissed, Status::DismissedElsewhere, Status::Refuted]),
             forgotten: having(&[Status::Forgotten, Status::Guarded]),
             bases: recalled.session.bases().map(|(id, hash)| Basis { id: id.into(), hash: hash.into() }).collect(),
-            session: plain(&recalled.session),
+            session: to_value(&recalled.session),
         })
     }
 }
@@ -190,11 +192,11 @@ impl Action for Finish {
     const NAME: &str = "history.finish";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { is_derived: true, ..Facts::DEFAULT };
-    const ABOUT: &str = "Gives each old and new finding its id and its fate, and makes the state for the next review.";
+    const ABOUT: &str = "Gives each old and new finding its id and fate, and makes the state for the next review.";
     type Input = FinishInput;
-    type Output = Finished;
+    type Output = FinishOutput;
 
-    async fn run(input: FinishInput, step: &mut Step<'_>) -> Result<Finished, Failure> {
+    async fn run(input: FinishInput, step: &mut Step<'_>) -> Result<FinishOutput, Failure> {
         let session: Session = serde_json::from_value(value::to_json(&input.session))
             .map_err(|_| usage("history.finish: `session` is not what `history.recall` gave"))?;
         let json = |list: Option<Vec<Value>>| list.iter().flatten().map(value::to_json).collect::<Vec<Json>>();
@@ -209,23 +211,22 @@ impl Action for Finish {
             withdrawn: json(input.withdrawn),
             unread: (!input.partial).then(|| input.unread.unwrap_or_default()),
         };
-        let secrets = step.services.forges.secrets.clone();
+        let secrets = step.services.secrets().clone();
         let finished = blocking(move || Ok(session.finish(&input.change, &secrets, outcome)?)).await?;
         for id in &finished.spared {
-            let warning = format!(
-                "{id} is not dismissed, since it is an error that was not shown here before: read it, and dismiss it again"
-            );
-            (step.context.notify)(Notice::Warning(warning));
+            step.warn(format!(
+    "{id} is not dismissed, since it is an error that was not shown here before: read it, and dismiss it again"
+));
         }
-        Ok(Finished {
+        Ok(FinishOutput {
             open: values(finished.open),
             fixed: values(finished.fixed),
             refuted: values(finished.refuted),
             dismissed: values(finished.dismissed),
             forgotten: values(finished.forgotten),
             closed: values(finished.closed),
-            state: plain(&finished.state),
-            dismissals: plain(&finished.dismissals),
+            state: to_value(&finished.state),
+            dismissals: to_value(&finished.dismissals),
             unknown: finished.unknown,
         })
     }
@@ -234,7 +235,7 @@ impl Action for Finish {
 impl Action for Find {
     const NAME: &str = "history.find";
     const EFFECT: Effect = Effect::Read;
-    const ABOUT: &str = "The finding with an id, from a history or else from a report on this machine; or `none`.";
+    const ABOUT: &str = "Finds a finding by id in a history, or else in a report on this machine, or gives `none`.";
     type Input = FindInput;
     type Output = Value;
 
@@ -244,17 +245,19 @@ impl Action for Find {
         let home = config::home(&step.services.config.env);
         blocking(move || {
             let found = state.finding(&input.id).cloned().or_else(|| reported(home.as_deref(), &input.id));
-            Ok(plain(&found))
+            Ok(to_value(&found))
         })
         .await
     }
 }
 
+/// The finding with this id in a stored report.
 fn reported(home: Option<&Path>, id: &str) -> Option<Json> {
     Store::open(home?).ok()?.reported_finding(id).ok()?
 }
 
-/// A branch's name may be used again for other work, and every detached checkout is called `HEAD`.
+/// Whether the change continues the work that `state` describes. The branch's name is not enough: a name may be reused,
+/// and every detached checkout is called `HEAD`.
 fn is_same_work(state: &State, change: &Change) -> bool {
     let Some(last) = state.head.as_deref().filter(|_| change.kind != ChangeKind::Pull) else { return true };
     change.head.name != "HEAD" && state.shares_a_file_with(&change.paths()) || workspace::descends_from(change, last)
@@ -267,10 +270,10 @@ fn or_empty<T: Default>(read: Result<T, String>, what: &str, notify: &Notify) ->
     })
 }
 
-fn plain(data: &impl Serialize) -> Value {
+fn to_value(data: &impl Serialize) -> Value {
     Serde(data).into()
 }
 
 fn values(findings: Vec<Json>) -> Vec<Value> {
-    findings.iter().map(plain).collect()
+    findings.iter().map(to_value).collect()
 }

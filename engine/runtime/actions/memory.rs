@@ -1,4 +1,4 @@
-//! `memory.read` and `memory.write`: values that outlast a run, one file each.
+//! The actions `memory.read` and `memory.write`, which keep values between runs, in one file per key.
 
 use std::fs;
 use std::io::{self, Write as _};
@@ -22,14 +22,14 @@ pub struct Write;
 
 record! {
     pub struct ReadInput {
-        /// Its name within this repository. All workflows share the names, so start it with your own.
+        /// The value's name in this repository. All workflows share the names, so prefix yours.
         key: String,
     }
 
     pub struct WriteInput {
-        /// Its name within this repository. All workflows share the names, so start it with your own.
+        /// The value's name in this repository. All workflows share the names, so prefix yours.
         key: String,
-        /// Plain data: texts, numbers, lists and records. Without one, the key is forgotten.
+        /// Plain data: texts, numbers, lists and records. Leave it out to forget the key.
         value: Value,
     }
 }
@@ -37,7 +37,7 @@ record! {
 impl Action for Read {
     const NAME: &str = "memory.read";
     const EFFECT: Effect = Effect::Read;
-    const ABOUT: &str = "What `memory.write` last kept under a key, in this repository and on this machine; or `none`.";
+    const ABOUT: &str = "Reads what `memory.write` last kept under a key for this repository and machine, or `none`.";
     type Input = ReadInput;
     type Output = Value;
 
@@ -46,7 +46,7 @@ impl Action for Read {
         let dir = step.dir(None);
         let notify = step.context.notify.clone();
         blocking(move || {
-            let file = folder.join(name(&dir, &key)?);
+            let file = folder.join(file_name(&dir, &key)?);
             let json = match fs::read(&file) {
                 Ok(bytes) => serde_json::from_slice(&bytes).unwrap_or_else(|error| {
                     notify(Notice::Warning(format!("going on without {}, which is damaged: {error}", file.display())));
@@ -73,10 +73,10 @@ impl Action for Write {
         let folder = folder(step)?;
         let dir = step.dir(None);
         let mut json = value::to_json(&value);
-        step.services.forges.secrets.redact_json(&mut json);
+        step.services.secrets().redact_json(&mut json);
         blocking(move || {
-            let file = folder.join(name(&dir, &key)?);
-            // Whoever reads it meanwhile gets the old value or the new one.
+            let file = folder.join(file_name(&dir, &key)?);
+            // Replace the file atomically, so that a concurrent reader gets the old value or the new one.
             let replace = || -> io::Result<()> {
                 platform::create_private_folder(&folder)?;
                 let mut new = tempfile::NamedTempFile::new_in(&folder)?;
@@ -94,8 +94,8 @@ fn folder(step: &Step) -> Result<PathBuf, Failure> {
     Ok(home.ok_or_else(|| usage("there is no folder to remember things in: set MOOT_HOME"))?.join("memory"))
 }
 
-/// All folders and worktrees of a repository share their files.
-fn name(dir: &Path, key: &str) -> Result<String, Failure> {
+/// The file name for a key. All folders and worktrees of a repository share the same files.
+fn file_name(dir: &Path, key: &str) -> Result<String, Failure> {
     let git = workspace::Git::with_worktree(dir)?;
     let root = git.as_ref().map_or(dir, workspace::Git::main_root);
     Ok(format!("{}.json", Digest::of([root.as_os_str().as_encoded_bytes(), key.as_bytes()])))

@@ -1,12 +1,18 @@
-//! The built-in operations that an `action` step runs. Each is one type, and one line of the registry.
+//! The built-in actions, which an `action` step runs.
+//!
+//! To add one, write a type that implements the trait in `action.rs`, and add a line for it to `ACTIONS` in
+//! `registry.rs`. `repo.rs` is a short example.
 
 mod action;
+mod activity;
+mod backups;
 mod change;
 mod checks;
 mod code;
 mod command;
 mod copies;
 mod custom;
+mod failure;
 mod files;
 mod forge;
 mod git;
@@ -17,15 +23,16 @@ mod reference;
 mod registry;
 mod repo;
 mod sarif;
+mod searches;
+mod services;
 mod since;
 mod split;
 mod test;
-mod trail;
 mod web;
-mod write;
 
-pub use action::{PlayedRequest, Scene, Services};
+pub use action::{MockContext, MockRequest};
 pub use command::has_files;
 pub use custom::Custom;
 pub use reference::reference;
-pub use registry::{Actions, catalog, plausible};
+pub use registry::{Actions, catalog, mock_output};
+pub use services::Services;

@@ -1,11 +1,12 @@
-//! `patch.apply` and `patch.revert`.
+//! The actions `patch.apply` and `patch.revert`.
 
 use std::path::Path;
 
 use indexmap::IndexMap;
 
 use super::action::{Action, Services, Step, blocking, failed, usage};
-use super::write::{Backups, Written};
+use super::activity::Written;
+use super::backups::Backups;
 use crate::external::workspace::rewrite::{Content, Rewrite};
 use crate::external::workspace::{Project, splice};
 use crate::language::compiler::{Effect, Facts};
@@ -17,36 +18,36 @@ pub struct Revert;
 
 record! {
     pub struct ApplyInput {
-        /// Of an agent with `tools=edit`.
+        /// The patch from an agent with `tools=edit`.
         patch: Patch,
-        /// A suffix such as `.orig`, for a copy beside each file, or a folder that ends in `/`, for copies under it.
-        /// An older copy is never overwritten.
+        /// Keep copies beside the files, with a suffix such as `.orig`, or under a folder that ends in `/`. An older
+        /// copy is never overwritten.
         backup: Option<String>,
-        /// Put the edited files into git's index too.
+        /// Also stage the edited files in git.
         stage: Option<bool>,
     }
 
-    pub struct Applied {
+    pub struct ApplyOutput {
         /// The files that were added, edited or deleted.
         paths: Vec<String>,
         /// The copies that `backup` asked for.
         backups: Vec<String>,
-        /// What `patch.revert` needs.
+        /// The writes, which `patch.revert` needs.
         files: Vec<Written>,
     }
 
     pub struct RevertInput {
-        /// What `patch.apply` yielded, oldest first.
-        applied: Vec<Applied>,
+        /// The results of `patch.apply`, oldest first.
+        applied: Vec<ApplyOutput>,
     }
 
     #[derive(Default)]
-    pub struct Reverted {
-        /// The files that are as they were.
+    pub struct RevertOutput {
+        /// The files that were restored.
         paths: Vec<String>,
         /// The files that were edited since, and keep those edits.
         kept: Vec<String>,
-        /// What was written.
+        /// The writes.
         files: Vec<Written>,
     }
 }
@@ -55,18 +56,18 @@ impl Action for Apply {
     const NAME: &str = "patch.apply";
     const EFFECT: Effect = Effect::Edit;
     const FACTS: Facts = Facts { applies_edit: true, ..Facts::TRUSTED };
-    const ABOUT: &str = "Writes an agent's edits into the checkout: all files, or none.";
+    const ABOUT: &str = "Writes an agent's edits into the checkout, either all files or none.";
     type Input = ApplyInput;
-    type Output = Applied;
+    type Output = ApplyOutput;
 
-    async fn run(ApplyInput { patch, backup, stage }: ApplyInput, step: &mut Step<'_>) -> Result<Applied, Failure> {
+    async fn run(ApplyInput { patch, backup, stage }: ApplyInput, step: &mut Step<'_>) -> Result<ApplyOutput, Failure> {
         let is_suffix = |text: &str| !text.is_empty() && !text.contains(['/', '\\']);
         if backup.as_ref().is_some_and(|backup| !backup.ends_with('/') && !is_suffix(backup)) {
             return Err(usage("patch.apply: `backup` is a suffix such as \".orig\", or a folder such as \"old/\""));
         }
         let dir = step.dir(patch.dir);
         let backups = Backups::of(step);
-        let writer = super::git::writer(step.services);
+        let writer = step.services.git_writer();
         blocking(move || {
             let project = Project::at(&dir)?;
             let index = (stage == Some(true)).then(|| project.working_repository()).transpose()?;
@@ -85,18 +86,19 @@ impl Action for Apply {
             let backups = files.split_off(patch.files.len()).into_iter().map(|copy| copy.path).collect();
             let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
             index.into_iter().try_for_each(|git| git.stage(&paths, &writer))?;
-            Ok(Applied { paths, backups, files })
+            Ok(ApplyOutput { paths, backups, files })
         })
         .await
     }
 
-    fn note(output: Applied, services: &Services) {
-        output.files.iter().for_each(|file| services.trail.marks().edited(file, false));
+    fn note(output: ApplyOutput, services: &Services) {
+        output.files.iter().for_each(|file| services.activity().edited(file, false));
     }
 }
 
+/// Plans the write of one file, and checks that the file is as the agent saw it.
 fn rewrite(project: &Project, file: &PatchFile, backups: &Backups) -> Result<Rewrite, Failure> {
-    let path = unlinked(project, &file.path)?;
+    let path = writable_path(project, &file.path)?;
     let fingerprint = |content: &Option<Content>| content.as_ref().map(|content| splice::fingerprint(&content.bytes));
     let now = Content::read(&project.root.join(&path))?;
     let before = backups.original(&path, now.as_ref(), fingerprint(&now) == file.after)?;
@@ -113,13 +115,13 @@ fn rewrite(project: &Project, file: &PatchFile, backups: &Backups) -> Result<Rew
     Ok(Rewrite { path, before, after })
 }
 
-/// A link would lead an edit past the agent's `paths=`.
-fn unlinked(project: &Project, path: &str) -> Result<String, Failure> {
+/// Refuses a path through a link, which could lead an edit outside the agent's `paths=`.
+fn writable_path(project: &Project, path: &str) -> Result<String, Failure> {
     let name = Some(project.writable(path)?).filter(|name| name == path);
     name.ok_or_else(|| failed(format!("cannot write `{path}`: it is a link, or lies behind one")))
 }
 
-/// Under the first of `name`, `name.2`, … that is free, or holds this content already.
+/// Plans a backup under the first of `name`, `name.2`, … that is free or already holds this content.
 fn copy(project: &Project, name: &str, content: &Content) -> Result<Rewrite, Failure> {
     let mut path = name.to_owned();
     let mut count = 1;
@@ -128,7 +130,11 @@ fn copy(project: &Project, name: &str, content: &Content) -> Result<Rewrite, Fai
         let is_free = file.symlink_metadata().is_err();
         if is_free || !file.is_symlink() && Content::read(&file).is_ok_and(|there| there.as_ref() == Some(content)) {
             let after = Some(content.clone());
-            return Ok(Rewrite { path: unlinked(project, &path)?, before: after.clone().filter(|_| !is_free), after });
+            return Ok(Rewrite {
+                path: writable_path(project, &path)?,
+                before: after.clone().filter(|_| !is_free),
+                after,
+            });
         }
         count += 1;
         path = format!("{name}.{count}");
@@ -139,24 +145,24 @@ impl Action for Revert {
     const NAME: &str = "patch.revert";
     const EFFECT: Effect = Effect::Edit;
     const FACTS: Facts = Facts::TRUSTED;
-    const ABOUT: &str = "Undoes applied patches, newest first. A file that was edited since is left as it is.";
+    const ABOUT: &str = "Undoes applied patches, newest first. A file that was edited since is left alone.";
     type Input = RevertInput;
-    type Output = Reverted;
+    type Output = RevertOutput;
 
-    async fn run(input: RevertInput, step: &mut Step<'_>) -> Result<Reverted, Failure> {
+    async fn run(input: RevertInput, step: &mut Step<'_>) -> Result<RevertOutput, Failure> {
         let backups = Backups::of(step);
         let mut checkouts: IndexMap<String, IndexMap<String, Vec<Written>>> = IndexMap::new();
         for file in input.applied.into_iter().flat_map(|applied| applied.files) {
             checkouts.entry(file.dir.clone()).or_default().entry(file.path.clone()).or_default().push(file);
         }
         blocking(move || {
-            let mut reverted = Reverted::default();
+            let mut reverted = RevertOutput::default();
             for (dir, histories) in checkouts {
                 let project = Project::at(Path::new(&dir))?;
                 let mut rewrites = Vec::new();
                 for (path, history) in histories {
-                    let now = Content::read(&project.root.join(unlinked(&project, &path)?))?;
-                    let after = history.iter().rev().try_fold(now.clone(), undone)?;
+                    let now = Content::read(&project.root.join(writable_path(&project, &path)?))?;
+                    let after = history.iter().rev().try_fold(now.clone(), undo)?;
                     let is_restored = history.first().is_some_and(|first| first.before == digest(&after));
                     if is_restored { &mut reverted.paths } else { &mut reverted.kept }.push(path.clone());
                     rewrites.extend((now != after).then_some(Rewrite { path, before: now, after }));
@@ -168,13 +174,13 @@ impl Action for Revert {
         .await
     }
 
-    fn note(output: Reverted, services: &Services) {
-        output.files.iter().for_each(|file| services.trail.marks().edited(file, false));
+    fn note(output: RevertOutput, services: &Services) {
+        output.files.iter().for_each(|file| services.activity().edited(file, false));
     }
 }
 
-/// The content before this write, if it still is what was written.
-fn undone(content: Option<Content>, written: &Written) -> Result<Option<Content>, Failure> {
+/// Undoes one write, unless the file has changed since.
+fn undo(content: Option<Content>, written: &Written) -> Result<Option<Content>, Failure> {
     if digest(&content) != written.after {
         return Ok(content);
     }

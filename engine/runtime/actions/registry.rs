@@ -1,19 +1,22 @@
-//! The one list of actions, which lint, the executor and the reference all read.
+//! The list of built-in actions, and the dispatch of a call to its action.
 
 use std::sync::Arc;
 
 use futures_util::future::{self, BoxFuture};
 use serde_json::Value as Json;
 
-use super::action::{Action, Scene, Services, Step, usage};
+use super::action::{Action, MockContext, Services, Step, usage};
+use super::copies::Copies;
+use super::searches::Searches;
 use super::{
     change, checks, code, command, custom, files, forge, git, history, memory, patch, repo, sarif, since, split, test,
-    web, write,
+    web,
 };
 use crate::language::compiler::{Catalog, Signature};
 use crate::language::expr::{Type, Typed, Value};
 use crate::runtime::exec::{ActionCall, Context, Failure, Operation, Outcome, Preview};
 
+/// In the order of `docs/actions.md`.
 const ACTIONS: &[Entry] = &[
     Entry::of::<change::Load>(),
     Entry::of::<change::Reload>(),
@@ -40,7 +43,7 @@ const ACTIONS: &[Entry] = &[
     Entry::of::<test::Compare>(),
     Entry::of::<patch::Apply>(),
     Entry::of::<patch::Revert>(),
-    Entry::of::<write::Write>(),
+    Entry::of::<files::Write>(),
     Entry::of::<git::Commit>(),
     Entry::of::<git::Push>(),
     Entry::of::<web::Search>(),
@@ -64,24 +67,24 @@ pub fn catalog() -> Catalog {
     all.map(|signature| (signature.name, signature)).collect()
 }
 
-pub fn plausible(call: &ActionCall, scene: &Scene) -> Option<Json> {
-    (entry(call).ok()?.plausible)(scene)
+pub fn mock_output(call: &ActionCall, mock: &MockContext) -> Option<Json> {
+    (entry(call).ok()?.mock_output)(mock)
 }
 
 pub struct Actions {
     services: Services,
-    searches: code::Searches,
-    copies: super::copies::Copies,
+    searches: Searches,
+    copies: Copies,
 }
 
 impl Actions {
     pub fn new(services: Services) -> Self {
-        Self { services, searches: code::Searches::default(), copies: Default::default() }
+        Self { services, searches: Searches::default(), copies: Copies::default() }
     }
 }
 
 impl Operation<ActionCall> for Actions {
-    fn perform<'a>(&'a self, call: &'a ActionCall, context: &'a Context) -> Performance<'a> {
+    fn perform<'a>(&'a self, call: &'a ActionCall, context: &'a Context) -> ActionFuture<'a> {
         if let Some(custom) = custom::of(call) {
             return Box::pin(custom.perform(call, &self.services, context.was_interrupted));
         }
@@ -90,12 +93,11 @@ impl Operation<ActionCall> for Actions {
             searches: &self.searches,
             copies: &self.copies,
             context,
-            shown_gaps: &call.gaps,
-            is_declined: call.is_declined,
+            call,
             gaps: Vec::new(),
         };
         match entry(call) {
-            Ok(entry) => (entry.perform)(call, step),
+            Ok(entry) => (entry.perform)(step),
             Err(failure) => Box::pin(future::err(failure)),
         }
     }
@@ -119,16 +121,16 @@ fn entry(call: &ActionCall) -> Result<&'static Entry, Failure> {
     ACTIONS.iter().find(|entry| entry.name == name).ok_or_else(|| usage(format!("there is no action `{name}`")))
 }
 
-type Performance<'a> = BoxFuture<'a, Result<Outcome, Failure>>;
+type ActionFuture<'a> = BoxFuture<'a, Result<Outcome, Failure>>;
 
 /// An action with its types erased.
 struct Entry {
     name: &'static str,
     signature: fn() -> Signature,
-    perform: for<'a> fn(&'a ActionCall, Step<'a>) -> Performance<'a>,
+    perform: for<'a> fn(Step<'a>) -> ActionFuture<'a>,
     preview: fn(&ActionCall, &Services) -> Result<String, Failure>,
     note: fn(&Value, &Services),
-    plausible: fn(&Scene) -> Option<Json>,
+    mock_output: fn(&MockContext) -> Option<Json>,
 }
 
 impl Entry {
@@ -139,7 +141,7 @@ impl Entry {
             perform: perform::<A>,
             preview: preview::<A>,
             note: note::<A>,
-            plausible: A::plausible,
+            mock_output: A::mock_output,
         }
     }
 }
@@ -150,24 +152,20 @@ fn signature<A: Action>() -> Signature {
 }
 
 fn input<A: Action>(call: &ActionCall) -> Result<A::Input, Failure> {
-    let mut input = A::Input::from_value(&call.inputs).map_err(|mismatch| usage(format!("{}: {mismatch}", A::NAME)))?;
-    if !call.coverage.is_empty() {
-        A::add_coverage(&mut input, &call.coverage);
-    }
-    Ok(input)
+    A::Input::from_value(&call.inputs).map_err(|mismatch| usage(format!("{}: {mismatch}", A::NAME)))
 }
 
 fn preview<A: Action>(call: &ActionCall, services: &Services) -> Result<String, Failure> {
-    A::preview(input::<A>(call)?, &call.gaps, services)
+    A::preview(input::<A>(call)?, call, services)
 }
 
 fn note<A: Action>(value: &Value, services: &Services) {
     A::Output::from_value(value).into_iter().for_each(|output| A::note(output, services));
 }
 
-fn perform<'a, A: Action + 'static>(call: &'a ActionCall, mut step: Step<'a>) -> Performance<'a> {
+fn perform<A: Action + 'static>(mut step: Step<'_>) -> ActionFuture<'_> {
     Box::pin(async move {
-        let input = input::<A>(call)?;
+        let input = input::<A>(step.call)?;
         let value = A::run(input, &mut step).await?.into_value();
         Ok(Outcome { gaps: step.gaps, ..value.into() })
     })

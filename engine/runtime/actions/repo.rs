@@ -1,4 +1,4 @@
-//! `repo.info`.
+//! The action `repo.info`.
 
 use super::action::{Action, Step, blocking};
 use crate::external::workspace;
@@ -9,26 +9,26 @@ use crate::runtime::exec::Failure;
 pub struct Info;
 
 record! {
-    pub struct Input {
-        /// Another folder than the one that the run started in.
+    pub struct InfoInput {
+        /// Work in this folder.
         dir: Option<String>,
     }
 
     #[derive(Default)]
-    pub struct Output {
+    pub struct InfoOutput {
         /// Whether the folder is in a git working tree.
         git: bool,
-        /// The top of the working tree; outside git, the folder itself.
+        /// The root of the working tree, or outside git the folder itself.
         root: String,
-        /// In a linked worktree, the top of the main one; otherwise `root`.
+        /// The root of the main worktree. It differs from `root` only in a linked worktree.
         main_root: String,
-        /// The branch that is checked out; `HEAD` when detached.
+        /// The checked-out branch, or `HEAD` when detached.
         branch: Option<String>,
-        /// The commit that is checked out.
+        /// The checked-out commit.
         head: Option<String>,
-        /// The base that the target `branch` would take.
+        /// The base that the target `branch` would use.
         default_branch: Option<String>,
-        /// The paths with uncommitted changes, untracked files included.
+        /// The paths with uncommitted changes, including untracked files.
         dirty: Vec<String>,
         /// The URL of `origin`, or else of the first remote, without credentials.
         remote: Option<String>,
@@ -36,7 +36,7 @@ record! {
         host: Option<String>,
         /// The remote's user or group, with any subgroups.
         owner: Option<String>,
-        /// The remote's name for the repository.
+        /// The repository's name on the remote.
         name: Option<String>,
     }
 }
@@ -45,19 +45,19 @@ impl Action for Info {
     const NAME: &str = "repo.info";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts::TRUSTED;
-    const ABOUT: &str = "Facts about the checkout. Outside git, `git` is false.";
-    type Input = Input;
-    type Output = Output;
+    const ABOUT: &str = "Describes the checkout. It also works outside git.";
+    type Input = InfoInput;
+    type Output = InfoOutput;
 
-    async fn run(input: Input, step: &mut Step<'_>) -> Result<Output, Failure> {
+    async fn run(input: InfoInput, step: &mut Step<'_>) -> Result<InfoOutput, Failure> {
         let dir = step.dir(input.dir);
         blocking(move || {
             let Some(info) = workspace::Info::of(&dir)? else {
                 let root = dir.display().to_string();
-                return Ok(Output { main_root: root.clone(), root, ..Output::default() });
+                return Ok(InfoOutput { main_root: root.clone(), root, ..InfoOutput::default() });
             };
             let remote = info.remote.clone().unwrap_or_default();
-            Ok(Output {
+            Ok(InfoOutput {
                 git: true,
                 root: info.root.display().to_string(),
                 main_root: info.main_root.display().to_string(),

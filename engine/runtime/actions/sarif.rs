@@ -1,4 +1,4 @@
-//! `sarif.read`.
+//! The action `sarif.read`.
 
 use std::sync::Arc;
 
@@ -6,20 +6,20 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
 
 use super::action::{Action, Step, blocking, usage};
-use crate::external::model::Notice;
+use crate::external::net::JsonExt;
 use crate::language::compiler::{Effect, Facts};
 use crate::language::expr::record;
 use crate::review::{Change, ChangedFile, LineKind, text};
 use crate::runtime::exec::Failure;
 
-const MOST_RESULTS: usize = 100;
-const MOST_BYTES: usize = 500;
+const MAX_RESULTS: usize = 100;
+const MAX_BYTES: usize = 500;
 
 pub struct Read;
 
 record! {
-    pub struct Input {
-        /// Only results on the lines that it adds or alters are kept.
+    pub struct ReadInput {
+        /// Keep only results on the lines that this change adds or alters.
         change: Arc<Change>,
         /// The texts of SARIF 2.1 files.
         reports: Vec<String>,
@@ -28,15 +28,15 @@ record! {
     pub struct Remark {
         /// The linter's name.
         tool: String,
-        /// Its id for the rule.
+        /// The linter's id for the rule.
         rule: String,
-        /// `error`, `warning` or `note`.
+        /// The level is `error`, `warning` or `note`.
         level: String,
         /// The changed file.
         path: String,
-        /// Where it starts; none for the file as a whole.
+        /// The first line, or `none` for the whole file.
         line: Option<usize>,
-        /// What the linter says.
+        /// The linter's message.
         message: String,
     }
 }
@@ -45,27 +45,26 @@ impl Action for Read {
     const NAME: &str = "sarif.read";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { is_derived: true, ..Facts::DEFAULT };
-    const ABOUT: &str = "What linters say about the changed lines, as evidence for a reviewer: the worst 100 results.";
-    type Input = Input;
+    const ABOUT: &str = "Gives the 100 most severe linter results on the changed lines, as evidence for a reviewer.";
+    type Input = ReadInput;
     type Output = Vec<Remark>;
 
-    async fn run(Input { change, reports }: Input, step: &mut Step<'_>) -> Result<Vec<Remark>, Failure> {
+    async fn run(ReadInput { change, reports }: ReadInput, step: &mut Step<'_>) -> Result<Vec<Remark>, Failure> {
         let mut remarks = blocking(move || {
             let mut remarks = Vec::new();
             for report in reports {
                 for run in runs(&report)? {
-                    remarks.extend(list(&run["results"]).iter().filter_map(|result| remark(result, &run, &change)));
+                    remarks.extend(run["results"].items().iter().filter_map(|result| remark(result, &run, &change)));
                 }
             }
             Ok(remarks)
         })
         .await?;
-        if remarks.len() > MOST_RESULTS {
-            let warning = format!("of the linters' {} results, only the worst {MOST_RESULTS} are used", remarks.len());
-            (step.context.notify)(Notice::Warning(warning));
+        if remarks.len() > MAX_RESULTS {
+            step.warn(format!("of the linters' {} results, only the worst {MAX_RESULTS} are used", remarks.len()));
         }
         remarks.sort_by_key(|remark| (remark.level != "error", remark.level != "warning"));
-        remarks.truncate(MOST_RESULTS);
+        remarks.truncate(MAX_RESULTS);
         Ok(remarks)
     }
 }
@@ -82,7 +81,7 @@ fn runs(report: &str) -> Result<Vec<Json>, Failure> {
 }
 
 fn remark(result: &Json, run: &Json, change: &Change) -> Option<Remark> {
-    let is_suppressed = list(&result["suppressions"]).iter().any(|it| it["status"] != "rejected");
+    let is_suppressed = result["suppressions"].items().iter().any(|it| it["status"] != "rejected");
     if is_suppressed || result["kind"].as_str().is_some_and(|kind| kind != "fail") {
         return None;
     }
@@ -97,9 +96,9 @@ fn remark(result: &Json, run: &Json, change: &Change) -> Option<Remark> {
         added.find(|&line| lines.contains(&u64::from(line)))?;
     }
     let driver = &run["tool"]["driver"];
-    let rule = list(&driver["rules"]).iter().find(|rule| rule["id"] == result["ruleId"]);
+    let rule = driver["rules"].items().iter().find(|rule| rule["id"] == result["ruleId"]);
     let level = result["level"].as_str().or_else(|| rule?["defaultConfiguration"]["level"].as_str());
-    let clipped = |json: &Json| text::clip(json.as_str().unwrap_or_default(), MOST_BYTES).into_owned();
+    let clipped = |json: &Json| text::clip(json.text(), MAX_BYTES).into_owned();
     Some(Remark {
         tool: clipped(&driver["name"]),
         rule: clipped(&result["ruleId"]),
@@ -125,8 +124,4 @@ fn changed_file<'c>(uri: &str, change: &'c Change) -> Option<&'c Arc<ChangedFile
         Some(known) => change.file(known),
         None => change.files.iter().find(|file| format!("/{}", file.path).ends_with(&format!("/{path}"))),
     }
-}
-
-fn list(json: &Json) -> &[Json] {
-    json.as_array().map_or(&[], Vec::as_slice)
 }

@@ -1,4 +1,4 @@
-//! `change.since` and `change.locate`: a change, held against what an earlier run knew of it.
+//! The actions `change.since` and `change.locate`, which compare a change with what an earlier run saw of it.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -15,32 +15,32 @@ pub struct Locate;
 
 record! {
     pub struct SinceInput {
-        /// The change as it is now.
+        /// The current change.
         change: Arc<Change>,
-        /// The `marks` that an earlier run got. Without any, all is new.
+        /// The `marks` from an earlier run. Without them, everything is new.
         seen: Option<Vec<String>>,
-        /// Only the files with these paths.
+        /// Consider only these paths.
         files: Option<Vec<String>>,
     }
 
-    pub struct News {
-        /// The change with only what was not seen.
+    pub struct SinceOutput {
+        /// The part of the change that was not seen.
         change: Arc<Change>,
-        /// What stands for all of the change as it is now.
+        /// Marks for the whole current change, to pass as `seen` next time.
         marks: Vec<String>,
     }
 
     pub struct LocateInput {
-        /// The change as it is now.
+        /// The current change.
         change: Arc<Change>,
-        /// Findings or citations from an earlier state of it.
+        /// Findings or citations from an earlier version of the change.
         findings: Vec<Value>,
     }
 
-    pub struct Located {
-        /// Those whose quote still stands, with their present `path`, `line`, `end_line` and `in_diff`.
+    pub struct LocateOutput {
+        /// Those whose quote still exists, with their current `path`, `line`, `end_line` and `in_diff`.
         found: Vec<Value>,
-        /// The others, as they came; also those whose lines were in the diff and no longer are.
+        /// The others, unchanged, including those whose lines have left the diff.
         gone: Vec<Value>,
     }
 
@@ -57,18 +57,18 @@ impl Action for Since {
     const NAME: &str = "change.since";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { is_derived: true, ..Facts::TRUSTED };
-    const ABOUT: &str = "What is new in a change since an earlier run saw it, also after a rebase.";
+    const ABOUT: &str = "Finds what is new in a change since an earlier run saw it, even after a rebase.";
     type Input = SinceInput;
-    type Output = News;
+    type Output = SinceOutput;
 
-    async fn run(SinceInput { change, seen, files }: SinceInput, _: &mut Step<'_>) -> Result<News, Failure> {
+    async fn run(SinceInput { change, seen, files }: SinceInput, _: &mut Step<'_>) -> Result<SinceOutput, Failure> {
         blocking(move || {
             let only: Option<HashSet<String>> = files.map(HashSet::from_iter);
             let mut files = change.files.clone();
             let is_asked = |path: &str| only.as_ref().is_none_or(|only| only.contains(path));
             files.retain(|file| is_asked(&file.path));
             let review::Since { files, marks } = review::since(&files, &*change.snapshot, &seen.unwrap_or_default());
-            Ok(News { change: Arc::new(change.remembering(files, is_asked)), marks })
+            Ok(SinceOutput { change: Arc::new(change.remembering(files, is_asked)), marks })
         })
         .await
     }
@@ -79,18 +79,18 @@ impl Action for Locate {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { is_derived: true, ..Facts::DEFAULT };
     const ABOUT: &str =
-        "Looks up the quotes of earlier findings in a change: where each stands now, or that it is gone.";
+        "Looks up the quotes of earlier findings in a change, to see where each is now or that it is gone.";
     type Input = LocateInput;
-    type Output = Located;
+    type Output = LocateOutput;
 
-    async fn run(LocateInput { change, findings }: LocateInput, step: &mut Step<'_>) -> Result<Located, Failure> {
-        let mut grounds = Grounds::new(vec![change], Vec::new(), step.services.forges.secrets.clone());
+    async fn run(LocateInput { change, findings }: LocateInput, step: &mut Step<'_>) -> Result<LocateOutput, Failure> {
+        let mut grounds = Grounds::new(vec![change], Vec::new(), step.services.secrets().clone());
         blocking(move || {
-            let mut located = Located { found: Vec::new(), gone: Vec::new() };
+            let mut located = LocateOutput { found: Vec::new(), gone: Vec::new() };
             for finding in findings {
                 let Cited { path, line, side, quote, in_diff } = Cited::from_value(&finding)
                     .map_err(|mismatch| usage(format!("change.locate: one of `findings`: {mismatch}")))?;
-                // What stood on no line cannot be said to be gone.
+                // A finding without a line cannot be shown to be gone.
                 let Some((path, line)) = path.zip(line.and_then(|line| u32::try_from(line).ok())) else {
                     located.found.push(finding);
                     continue;

@@ -1,4 +1,4 @@
-//! `change.split`.
+//! The action `change.split`.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -9,7 +9,8 @@ use crate::language::expr::{Value, choice, record};
 use crate::review::{Change, ChangedFile, Globs, Packing, pack};
 use crate::runtime::exec::Failure;
 
-/// Where the window is unknown: about 20,000 tokens, which leaves a window of 32,000 room for a prompt and an answer.
+/// The size of a part if the model's window is unknown. It is about 20,000 tokens, which leaves room for a prompt and
+/// an answer in a window of 32,000.
 const DEFAULT_BYTES: usize = 64 * 1024;
 
 pub struct Split;
@@ -23,16 +24,16 @@ pub enum By {
 choice!(By { Size = "size", File = "file" });
 
 record! {
-    pub struct Input {
+    pub struct SplitInput {
         /// The change to split.
         change: Arc<Change>,
-        /// Only these of its files, as file records or as paths.
+        /// Use only these files, given as file records or paths.
         files: Option<Vec<Value>>,
-        /// Globs of files to leave out.
+        /// Leave out files that match these globs.
         exclude: Option<Vec<String>>,
         /// `size` (the default) packs files together, and `file` gives each its own part.
         by: Option<By>,
-        /// With `by=size`: how many parts to make, where there are enough files and they fit.
+        /// With `by=size`, make this many parts if there are enough files and they fit.
         parts: Option<usize>,
         /// The model or tier that will read the parts.
         model: Option<String>,
@@ -44,11 +45,11 @@ impl Action for Split {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { needs: Needs::ModelSize, is_derived: true, ..Facts::TRUSTED };
     const ABOUT: &str =
-        "Packs a change into parts that each fit a model. Generated and binary files alone make no part.";
-    type Input = Input;
+        "Splits a change into parts that each fit a model. Generated and binary files alone make no part.";
+    type Input = SplitInput;
     type Output = Vec<Arc<Change>>;
 
-    async fn run(input: Input, step: &mut Step<'_>) -> Result<Vec<Arc<Change>>, Failure> {
+    async fn run(input: SplitInput, step: &mut Step<'_>) -> Result<Vec<Arc<Change>>, Failure> {
         let packing = match (input.by.unwrap_or(By::Size), input.parts) {
             (By::File, Some(_)) => return Err(usage("change.split: `parts` does not go with `by=file`")),
             (_, Some(0)) => return Err(usage("change.split: `parts` must be 1 or more")),
@@ -65,7 +66,7 @@ impl Action for Split {
             let files: Vec<_> = input.change.files.iter().filter(is_wanted).cloned().collect();
             let bytes = part_bytes(input.model.as_deref()).unwrap_or(DEFAULT_BYTES);
             let mut groups = pack(&files, &input.change.paths(), &input.change.rules, bytes, packing);
-            // A workflow that picks its files may count on getting a part.
+            // Drop parts without content, unless the workflow chose only such files and so expects a part for them.
             if only.is_none() || files.iter().any(|file| file.has_content()) {
                 groups.retain(|group| group.iter().any(|file| file.has_content()));
             }

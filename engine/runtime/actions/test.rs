@@ -1,10 +1,10 @@
-//! `sandbox.check`, `test.run` and `test.compare`: tests that a model wrote, which run only in the sandbox.
+//! The actions `sandbox.check`, `test.run` and `test.compare`, which run tests that a model wrote, only in the sandbox.
 
 use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
-use super::action::{Action, Scene, Step, blocking};
+use super::action::{Action, MockContext, Step, blocking};
 use crate::language::compiler::{Effect, Facts, Untrusted};
 use crate::language::expr::record;
 use crate::review::Change;
@@ -22,64 +22,64 @@ record! {
     pub struct CheckInput {
         /// The change whose code would run.
         change: Arc<Change>,
-        /// A flag that stands for the yes to `run_commands`, for this step alone.
+        /// Answer yes to `run_commands` for this step only.
         assume: Option<bool>,
     }
 
-    pub struct Checked {
-        /// Why nothing can run; none if all is ready.
+    pub struct CheckOutput {
+        /// Why nothing can run, or `none` if all is ready.
         obstacle: Option<String>,
     }
 
     pub struct RunInput {
-        /// The change in whose copy it runs.
+        /// The change to run the test on.
         change: Arc<Change>,
-        /// The test's files, each with `path` and `content`. They are laid over the change.
+        /// The test's files, which are laid over the change.
         files: Vec<TestFile>,
-        /// For `sh -c`, at the root.
+        /// The command, run with `sh -c` at the root.
         command: String,
-        /// A flag that stands for the yes to `run_commands`, for this step alone.
+        /// Answer yes to `run_commands` for this step only.
         assume: Option<bool>,
     }
 
-    pub struct Tested {
-        /// Whether it passed, skipped nothing and edited no file of the project.
+    pub struct RunOutput {
+        /// Whether the test passed, skipped nothing and edited no project file.
         ok: bool,
-        /// False when it was declined, or stopped by a wall, a missing tool or the lack of a sandbox.
+        /// False if it was declined, the sandbox stopped it, or a tool or the sandbox is missing.
         ran: bool,
         /// Why it is not `ok`.
         reason: Option<String>,
-        /// Both streams, with secrets hidden. Of a long one, the part around the failure.
+        /// Stdout and stderr, with secrets hidden. Long output keeps the part around the failure.
         output: String,
     }
 
     pub struct CompareInput {
-        /// The change that it should fail on.
+        /// The change that the test should fail on.
         change: Arc<Change>,
-        /// The test's files, each with `path` and `content`. All must be new.
+        /// The test's files, which must all be new.
         files: Vec<TestFile>,
-        /// For `sh -c`, at the root.
+        /// The command, run with `sh -c` at the root.
         command: String,
-        /// Where the base cannot run the test: edits of changed files with which it passes, each with `path`, `old` and `new`.
+        /// If the base cannot run the test, edits to changed files that make it pass.
         repair: Option<Vec<Replacement>>,
-        /// A flag that stands for the yes to `run_commands`, for this step alone.
+        /// Answer yes to `run_commands` for this step only.
         assume: Option<bool>,
     }
 
-    pub struct Compared {
-        /// Why it shows nothing; none if it fails because of what the change's code does.
+    pub struct CompareOutput {
+        /// Why the test proves nothing, or `none` if it fails because of the change's code.
         flaw: Option<String>,
-        /// False when it was declined, or stopped by a wall, a missing tool or the lack of a sandbox.
+        /// False if it was declined, the sandbox stopped it, or a tool or the sandbox is missing.
         ran: bool,
-        /// What it passes on, if it has no flaw.
+        /// The version that the test passes on, if it has no flaw.
         control: Option<Control>,
-        /// Of its failure on the change, or of the run that `flaw` is about. Secrets are hidden.
+        /// The output of the failure on the change, or of the run that `flaw` is about, with secrets hidden.
         output: String,
-        /// As they ran, with secrets hidden.
+        /// The files that ran, with secrets hidden.
         files: Vec<TestFile>,
-        /// Likewise.
+        /// The command that ran, with secrets hidden.
         command: String,
-        /// Empty where the base is the control.
+        /// The repair that was used. It is empty if the base is the control.
         repair: Vec<Replacement>,
     }
 }
@@ -88,16 +88,17 @@ impl Action for Check {
     const NAME: &str = "sandbox.check";
     const EFFECT: Effect = Effect::Run;
     const FACTS: Facts = Facts { untrusted: Untrusted::Fields(&[]), ..SANDBOXED };
-    const ABOUT: &str = "Whether a change's code can and may run in the sandbox. Ask before paying a model for a test.";
+    const ABOUT: &str =
+        "Checks that a change's code can and may run in the sandbox. Use it before paying a model for a test.";
     type Input = CheckInput;
-    type Output = Checked;
+    type Output = CheckOutput;
 
-    async fn run(input: CheckInput, step: &mut Step<'_>) -> Result<Checked, Failure> {
-        if step.is_declined {
-            return Ok(Checked { obstacle: Some(DECLINED.into()) });
+    async fn run(input: CheckInput, step: &mut Step<'_>) -> Result<CheckOutput, Failure> {
+        if step.call.is_declined {
+            return Ok(CheckOutput { obstacle: Some(DECLINED.into()) });
         }
         let sandbox = step.copies.sandbox(step.services).clone();
-        blocking(move || Ok(Checked { obstacle: sandbox.obstacle(&input.change) })).await
+        blocking(move || Ok(CheckOutput { obstacle: sandbox.obstacle(&input.change) })).await
     }
 }
 
@@ -107,21 +108,21 @@ impl Action for Run {
     const FACTS: Facts = SANDBOXED;
     const ABOUT: &str = "Runs a test once in the sandbox, in a new copy of a change.";
     type Input = RunInput;
-    type Output = Tested;
+    type Output = RunOutput;
 
-    async fn run(RunInput { change, files, command, .. }: RunInput, step: &mut Step<'_>) -> Result<Tested, Failure> {
-        if step.is_declined {
-            return Ok(Tested { ok: false, ran: false, reason: Some(DECLINED.into()), output: String::new() });
+    async fn run(RunInput { change, files, command, .. }: RunInput, step: &mut Step<'_>) -> Result<RunOutput, Failure> {
+        if step.call.is_declined {
+            return Ok(RunOutput { ok: false, ran: false, reason: Some(DECLINED.into()), output: String::new() });
         }
         Ok(match trial(change, Test { files, command }, step).pass().await {
-            Ok(output) => Tested { ok: true, ran: true, reason: None, output },
+            Ok(output) => RunOutput { ok: true, ran: true, reason: None, output },
             Err(Rejection { reason, output, has_run }) => {
-                Tested { ok: false, ran: has_run, reason: Some(reason), output }
+                RunOutput { ok: false, ran: has_run, reason: Some(reason), output }
             }
         })
     }
 
-    fn plausible(_: &Scene) -> Option<Json> {
+    fn mock_output(_: &MockContext) -> Option<Json> {
         Some(json!({ "ok": true, "ran": true }))
     }
 }
@@ -130,14 +131,14 @@ impl Action for Compare {
     const NAME: &str = "test.compare";
     const EFFECT: Effect = Effect::Run;
     const FACTS: Facts = SANDBOXED;
-    const ABOUT: &str = "Finds out whether a test fails because of what a change's code does, and passes without that.";
+    const ABOUT: &str = "Finds out whether a test fails because of a change's code, and passes without it.";
     type Input = CompareInput;
-    type Output = Compared;
+    type Output = CompareOutput;
 
-    async fn run(input: CompareInput, step: &mut Step<'_>) -> Result<Compared, Failure> {
+    async fn run(input: CompareInput, step: &mut Step<'_>) -> Result<CompareOutput, Failure> {
         let trial = trial(input.change, Test { files: input.files, command: input.command }, step);
         let repair = input.repair.unwrap_or_default();
-        let compared = match step.is_declined {
+        let compared = match step.call.is_declined {
             true => Err(Rejection { has_run: false, ..DECLINED.into() }),
             false => trial.compare(&repair).await,
         };
@@ -145,21 +146,21 @@ impl Action for Compare {
         Ok(match compared {
             Ok((control, output)) => {
                 let repair = if control == Control::Repair { repair } else { Vec::new() };
-                Compared { flaw: None, ran: true, control: Some(control), output, files, command, repair }
+                CompareOutput { flaw: None, ran: true, control: Some(control), output, files, command, repair }
             }
             Err(Rejection { reason, output, has_run }) => {
-                Compared { flaw: Some(reason), ran: has_run, control: None, output, files, command, repair }
+                CompareOutput { flaw: Some(reason), ran: has_run, control: None, output, files, command, repair }
             }
         })
     }
 
-    fn plausible(Scene { inputs, scripted, .. }: &Scene) -> Option<Json> {
+    fn mock_output(MockContext { inputs, scripted, .. }: &MockContext) -> Option<Json> {
         let control = scripted["flaw"].is_null().then_some("base");
         Some(json!({ "ran": true, "control": control, "files": inputs["files"], "command": inputs["command"] }))
     }
 }
 
 fn trial(change: Arc<Change>, test: Test, step: &Step) -> Trial {
-    let secrets = step.services.forges.secrets.clone();
+    let secrets = step.services.secrets().clone();
     Trial { sandbox: step.copies.sandbox(step.services).clone(), test: test.redacted(&secrets), secrets, change }
 }

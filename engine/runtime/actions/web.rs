@@ -1,4 +1,4 @@
-//! `web.search`.
+//! The action `web.search`.
 
 use std::time::Duration;
 
@@ -8,39 +8,38 @@ use serde_json::Value as Json;
 use url::Url;
 
 use super::action::{Action, Services, Step, failed};
-use crate::external::config::{SearchKind, SearchService};
-use crate::external::net::{self, Http, NetError};
+use crate::external::config::{SearchKind, SearchService, http_url};
+use crate::external::net::{self, Http, JsonExt, NetError};
 use crate::language::compiler::{Effect, Facts, Needs, Untrusted};
 use crate::language::expr::record;
-use crate::review::Gap;
-use crate::runtime::exec::Failure;
+use crate::runtime::exec::{ActionCall, Failure};
 
-const USUAL_HITS: usize = 5;
-/// Brave gives no more at once.
-const MOST_HITS: usize = 20;
-const MOST_BYTES: usize = 8 << 20;
-const MOST_ATTEMPTS: u32 = 3;
-/// A plan of Brave's may allow one search a second, so searches that start together take turns.
-const MOST_TURNS: u32 = 10;
-const TIME_LIMIT: Duration = Duration::from_secs(60);
-const SETUP: &str = "set SEARXNG_URL to a SearXNG server, or BRAVE_API_KEY for Brave's API";
+const DEFAULT_HITS: usize = 5;
+/// Brave's maximum for one search.
+const MAX_HITS: usize = 20;
+const MAX_BYTES: usize = 8 << 20;
+const MAX_ATTEMPTS: u32 = 3;
+/// A Brave plan may allow only one search per second, so concurrent searches need more attempts.
+const MAX_RATE_LIMITED_ATTEMPTS: u32 = 10;
+const TIMEOUT: Duration = Duration::from_secs(60);
+const SETUP_HINT: &str = "set SEARXNG_URL to a SearXNG server, or BRAVE_API_KEY for Brave's API";
 
 pub struct Search;
 
 record! {
-    pub struct Input {
-        /// It leaves the machine, with secrets hidden.
+    pub struct SearchInput {
+        /// The query. It leaves the machine, with secrets hidden.
         query: String,
-        /// How many results: 5 by default, and at most 20.
+        /// The number of results (default 5, at most 20).
         limit: Option<usize>,
     }
 
     pub struct Hit {
         /// The page's title.
         title: String,
-        /// Its address.
+        /// The page's address.
         url: String,
-        /// What the service quotes of it.
+        /// The service's excerpt from the page.
         snippet: String,
     }
 }
@@ -51,21 +50,21 @@ impl Action for Search {
     const FACTS: Facts =
         Facts { needs: Needs::Web, untrusted: Untrusted::Fields(&["title", "snippet"]), ..Facts::DEFAULT };
     const ABOUT: &str = "Searches the web through Brave's API or a SearXNG server.";
-    type Input = Input;
+    type Input = SearchInput;
     type Output = Vec<Hit>;
 
-    /// A missing service fails the step, where `on-fail` can catch it, and not the `confirm`.
-    fn preview(input: Input, _gaps: &[Gap], services: &Services) -> Result<String, Failure> {
+    /// Does not fail if no service is set up. The step fails later, where `on-fail` can catch it.
+    fn preview(input: SearchInput, _call: &ActionCall, services: &Services) -> Result<String, Failure> {
         let to = services.config.search_service().and_then(|service| endpoint(&service).ok());
         let to = to.map_or("no one, as no search service is set up".into(), |url| url.origin().ascii_serialization());
         Ok(format!("To {to}\n\n--- Web search ---\n{}\n", query(&input, services)))
     }
 
-    async fn run(input: Input, step: &mut Step<'_>) -> Result<Vec<Hit>, Failure> {
+    async fn run(input: SearchInput, step: &mut Step<'_>) -> Result<Vec<Hit>, Failure> {
         let config = &step.services.config;
-        let service = config.search_service().ok_or_else(|| failed("no search service is set up").hint(SETUP))?;
+        let service = config.search_service().ok_or_else(|| failed("no search service is set up").hint(SETUP_HINT))?;
         let mut url = endpoint(&service)?;
-        let limit = input.limit.unwrap_or(USUAL_HITS).clamp(1, MOST_HITS);
+        let limit = input.limit.unwrap_or(DEFAULT_HITS).clamp(1, MAX_HITS);
         url.query_pairs_mut().append_pair("q", &query(&input, step.services));
         let (key, results, snippet) = match service.kind {
             SearchKind::Searxng => {
@@ -74,32 +73,29 @@ impl Action for Search {
             }
             SearchKind::Brave => {
                 url.query_pairs_mut().extend_pairs([("count", &*limit.to_string()), ("text_decorations", "false")]);
-                let key = config.brave_key().ok_or_else(|| failed("Brave's API takes a key").hint(SETUP))?;
+                let key = config.brave_key().ok_or_else(|| failed("Brave's API takes a key").hint(SETUP_HINT))?;
                 (Some(key), "/web/results", "description")
             }
         };
         let answer = fetch(&Http::new(&config.env), &url, key).await?;
         let hit = |result: &Json| {
-            let text = |key: &str| result[key].as_str().map(String::from);
-            let title = text("title").unwrap_or_default();
-            let snippet = text(snippet).unwrap_or_default();
-            Some(Hit { title, url: text("url")?, snippet })
+            let url = result["url"].as_str()?.into();
+            Some(Hit { title: result["title"].text().into(), url, snippet: result[snippet].text().into() })
         };
-        let results = answer.pointer(results).and_then(Json::as_array).into_iter().flatten();
+        let results = answer.pointer(results).into_iter().flat_map(JsonExt::items);
         Ok(results.filter_map(hit).take(limit).collect())
     }
 }
 
-/// Brave refuses more than 50 words or 400 characters.
-fn query(input: &Input, services: &Services) -> String {
-    let query = services.forges.secrets.redact_with_pieces(&input.query);
+/// The redacted query, cut to Brave's limits of 50 words and 400 characters.
+fn query(input: &SearchInput, services: &Services) -> String {
+    let query = services.secrets().redact_with_pieces(&input.query);
     query.split_whitespace().take(50).collect::<Vec<_>>().join(" ").chars().take(400).collect()
 }
 
 fn endpoint(SearchService { kind, url }: &SearchService) -> Result<Url, Failure> {
     let path = if *kind == SearchKind::Brave { "res/v1/web/search" } else { "search" };
-    let url = Url::parse(&format!("{}/{path}", url.trim_end_matches('/').trim_end_matches("/search"))).ok();
-    url.filter(|url| matches!(url.scheme(), "http" | "https"))
+    http_url(&format!("{}/{path}", url.trim_end_matches('/').trim_end_matches("/search")))
         .ok_or_else(|| failed("the search service's address is not a URL").hint("write `https://HOST`"))
 }
 
@@ -110,19 +106,19 @@ async fn fetch(http: &Http, url: &Url, key: Option<&str>) -> Result<Json, Failur
     loop {
         let request = http.request(Method::GET, url.clone()).map_err(unreachable)?;
         let request = key.into_iter().fold(request, |request, key| request.header("X-Subscription-Token", key));
-        let request = request.header("Accept", "application/json").timeout(TIME_LIMIT);
+        let request = request.header("Accept", "application/json").timeout(TIMEOUT);
         let response = http.send(request).await.map_err(unreachable)?;
         let status = response.status();
         let headers = response.headers();
-        let turn = next_turn(headers).filter(|_| status.as_u16() == 429);
-        let wait = net::retry_after(headers).unwrap_or_else(|| net::backoff(attempt).max(turn.unwrap_or_default()));
-        let most = if turn.is_some() { MOST_TURNS } else { MOST_ATTEMPTS };
+        let reset = rate_limit_reset(headers).filter(|_| status.as_u16() == 429);
+        let wait = net::retry_after(headers).unwrap_or_else(|| net::backoff(attempt).max(reset.unwrap_or_default()));
+        let max = if reset.is_some() { MAX_RATE_LIMITED_ATTEMPTS } else { MAX_ATTEMPTS };
         match status.as_u16() {
             200 => {
-                let body = net::read_body(response, MOST_BYTES).await.map_err(unreachable)?;
+                let body = net::read_body(response, MAX_BYTES).await.map_err(unreachable)?;
                 return serde_json::from_slice(&body).map_err(|_| failed(format!("{server} did not answer in JSON")));
             }
-            429 | 500.. if attempt < most && wait <= TIME_LIMIT => tokio::time::sleep(wait).await,
+            429 | 500.. if attempt < max && wait <= TIMEOUT => tokio::time::sleep(wait).await,
             _ => {
                 let hint = key.map_or("add `json` to `search.formats` in its settings.yml", |_| "check BRAVE_API_KEY");
                 let failure = failed(format!("{server} refused the search: {status}"));
@@ -133,8 +129,8 @@ async fn fetch(http: &Http, url: &Url, key: Option<&str>) -> Result<Json, Failur
     }
 }
 
-/// Brave lists the seconds until each of its limits starts anew, the shortest first: `1, 1419704`.
-fn next_turn(headers: &HeaderMap) -> Option<Duration> {
+/// The time until Brave's shortest rate limit resets. The header lists seconds, shortest first: `1, 1419704`.
+fn rate_limit_reset(headers: &HeaderMap) -> Option<Duration> {
     let (first, _) = headers.get("x-ratelimit-reset")?.to_str().ok()?.split_once(',')?;
     first.trim().parse().ok().map(Duration::from_secs)
 }

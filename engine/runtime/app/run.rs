@@ -93,7 +93,7 @@ pub(super) fn services(session: &Session, forges: Forges, models: Arc<Models>, r
         config: session.config.clone(),
         run_dir,
         unread: session.terms.unread.clone(),
-        trail: Arc::default(),
+        activity: Arc::default(),
     }
 }
 

@@ -17,7 +17,7 @@ use crate::language::compiler::{Effect, Needs};
 use crate::language::expr::{Type, Value, value};
 use crate::language::syntax::Diagnostic;
 use crate::review::{About, ChangeKind, ForgeKind, Pull, PullState, Revision};
-use crate::runtime::actions::{self, Actions, PlayedRequest, Scene};
+use crate::runtime::actions::{self, Actions, MockContext, MockRequest};
 use crate::runtime::exec::{ActionCall, Context, Failure, FailureKind, Operation, Outcome};
 
 pub struct Played {
@@ -125,7 +125,7 @@ impl Played {
 
     fn plausible(&self, call: &ActionCall, inputs: &Json, scripted: &Json) -> Option<Json> {
         let Fixture { base, branch, .. } = &self.fixture;
-        let own = self.request().map(|(request, address)| PlayedRequest {
+        let own = self.request().map(|(request, address)| MockRequest {
             url: request.url.clone(),
             number: address.number,
             forge: address.project.forge,
@@ -135,7 +135,7 @@ impl Played {
             is_current: request.state == PullState::Open && request.is_checked_out,
         });
         let request = own.or_else(|| call.signature.facts.needs.is_of_forge().then(|| self.first_request())?);
-        actions::plausible(call, &Scene { inputs, scripted, branch, base, request })
+        actions::mock_output(call, &MockContext { inputs, scripted, branch, base, request })
     }
 
     fn request(&self) -> Option<(&Request, &Address)> {
@@ -147,14 +147,14 @@ impl Played {
     }
 
     /// The request that would be opened on the remote.
-    fn first_request(&self) -> Option<PlayedRequest> {
+    fn first_request(&self) -> Option<MockRequest> {
         let Address { project, number } = self.forges.locate(&self.built.dir, "#1").ok()??;
         let word = match project.forge {
             ForgeKind::Github => "pull",
             ForgeKind::Gitlab => "-/merge_requests",
             ForgeKind::Gitea => "pulls",
         };
-        Some(PlayedRequest {
+        Some(MockRequest {
             url: format!("{}/{word}/{number}", project.url()),
             number,
             forge: project.forge,

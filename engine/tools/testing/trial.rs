@@ -140,7 +140,7 @@ async fn perform(
         config: config.clone(),
         run_dir: run_dir.clone(),
         unread: Vec::new(),
-        trail: Arc::default(),
+        activity: Arc::default(),
         setup: None,
     }));
     let fixture = setup.fixture.clone();

@@ -1,4 +1,4 @@
-//! The `forge.*` actions.
+//! The `forge.*` actions, and the conversions that they share.
 
 mod read;
 mod records;

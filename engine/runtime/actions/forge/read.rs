@@ -1,4 +1,5 @@
-//! `forge.pull`, `forge.pulls`, `forge.comments`, `forge.threads`, `forge.checks` and `forge.writers`.
+//! The actions that read from a forge: `forge.pull`, `forge.pulls`, `forge.comments`, `forge.threads`, `forge.checks`
+//! and `forge.writers`.
 
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use crate::external::model::Notice;
 use crate::language::compiler::{Effect, Facts, Length, Needs, Untrusted};
 use crate::language::expr::record;
 use crate::review::{Change, ForgeKind, Pull};
-use crate::runtime::actions::action::{Action, Scene, Step};
+use crate::runtime::actions::action::{Action, MockContext, Step};
 use crate::runtime::exec::Failure;
 
 pub struct Current;
@@ -23,50 +24,50 @@ pub struct Writers;
 
 record! {
     pub struct CurrentInput {
-        /// Another checkout than the one that the run started in.
+        /// Work in this folder.
         dir: Option<String>,
-        /// Give `none`, with a note, where the forge cannot be asked.
+        /// If the forge cannot be asked, give `none` with a note.
         optional: Option<bool>,
     }
 
     pub struct RecentInput {
-        /// How many at most; 20 by default.
+        /// List at most this many (default 20).
         limit: Option<usize>,
-        /// Another checkout than the one that the run started in.
+        /// Work in this folder.
         dir: Option<String>,
     }
 
     pub struct Request {
-        /// A target for `change.load`.
+        /// The request's URL, which `change.load` accepts.
         url: String,
-        /// As in `#123`.
+        /// The number, as in `#123`.
         number: usize,
-        /// Where it is.
+        /// The kind of forge.
         forge: ForgeKind,
-        /// Its title.
+        /// The title.
         title: String,
         /// Whether it is a draft.
         draft: bool,
-        /// The branch that it goes into.
+        /// The branch that it will be merged into.
         base: String,
     }
 
-    pub struct Input {
-        /// A pull or merge request. Any other change has none.
+pub struct ChecksInput {
+        /// A request. Any other change gives an empty list.
         change: Arc<Change>,
     }
 
     pub struct DiscussionInput {
-        /// A pull or merge request. Any other change has none.
+        /// A request. Any other change gives an empty list.
         change: Arc<Change>,
-        /// Give none, with a note, where the token may not read them.
+        /// If the token may not read comments, give an empty list with a note.
         optional: Option<bool>,
     }
 
     pub struct WritersInput {
-        /// A pull or merge request. Any other change has none.
+        /// A request. Any other change gives an empty list.
         change: Arc<Change>,
-        /// Accounts, as a comment's `author` names them.
+        /// The accounts, named as in a comment's `author`.
         among: Vec<String>,
     }
 }
@@ -76,7 +77,7 @@ impl Action for Current {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts =
         Facts { needs: Needs::CurrentRequest, untrusted: Untrusted::Fields(&["title"]), ..Facts::DEFAULT };
-    const ABOUT: &str = "The open pull or merge request of the checked-out branch or the CI job, or `none`.";
+    const ABOUT: &str = "Finds the open request of the checked-out branch or the CI job, or gives `none`.";
     type Input = CurrentInput;
     type Output = Option<Request>;
 
@@ -92,11 +93,11 @@ impl Action for Current {
         Ok(found.map(|(project, request)| Request::new(project.forge, request)))
     }
 
-    fn plausible(scene: &Scene) -> Option<Json> {
-        let request = scene.request.as_ref().filter(|request| request.is_current)?;
+    fn mock_output(mock: &MockContext) -> Option<Json> {
+        let request = mock.request.as_ref().filter(|request| request.is_current)?;
         Some(json!({
             "url": request.url, "number": request.number, "forge": request.forge, "title": request.title,
-            "draft": request.is_draft, "base": scene.base,
+            "draft": request.is_draft, "base": mock.base,
         }))
     }
 }
@@ -116,13 +117,13 @@ impl Action for Recent {
         length: Length::Unbounded,
         ..Facts::DEFAULT
     };
-    const ABOUT: &str = "The repository's pull or merge requests, open or not, the last updated first.";
+    const ABOUT: &str = "Lists the repository's requests, open or not, most recently updated first.";
     type Input = RecentInput;
     type Output = Vec<Request>;
 
     async fn run(RecentInput { limit, dir }: RecentInput, step: &mut Step<'_>) -> Result<Vec<Request>, Failure> {
-        const USUAL_LIMIT: usize = 20;
-        let count = limit.unwrap_or(USUAL_LIMIT);
+        const DEFAULT_LIMIT: usize = 20;
+        let count = limit.unwrap_or(DEFAULT_LIMIT);
         let (project, recent) =
             step.services.forges.recent_requests(&step.dir(dir), count, &step.context.notify).await?;
         Ok(recent.into_iter().map(|request| Request::new(project.forge, request)).collect())
@@ -133,7 +134,7 @@ impl DiscussionInput {
     async fn read(&self, step: &Step<'_>) -> Result<Option<(&Pull, Discussion)>, Failure> {
         let Some(pull) = &self.change.pull else { return Ok(None) };
         let notify = &step.context.notify;
-        match step.services.forges.discussion(pull, notify).await {
+        match Discussion::read(&step.services.forges, pull, notify).await {
             Err(error)
                 if self.optional == Some(true)
                     && matches!(error.kind, ForgeErrorKind::Denied | ForgeErrorKind::Missing) =>
@@ -155,7 +156,7 @@ impl Action for Comments {
         length: Length::Unbounded,
         ..Facts::DEFAULT
     };
-    const ABOUT: &str = "The comments on a request as a whole, and its reviews' summaries, oldest first.";
+    const ABOUT: &str = "Lists the comments on a request as a whole and its reviews' summaries, oldest first.";
     type Input = DiscussionInput;
     type Output = Vec<Comment>;
 
@@ -175,7 +176,7 @@ impl Action for Threads {
         length: Length::Unbounded,
         ..Facts::DEFAULT
     };
-    const ABOUT: &str = "A request's review threads, resolved or not, oldest first.";
+    const ABOUT: &str = "Lists a request's review threads, resolved or not, oldest first.";
     type Input = DiscussionInput;
     type Output = Vec<Thread>;
 
@@ -196,11 +197,11 @@ impl Action for Checks {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts =
         Facts { needs: Needs::Request, untrusted: Untrusted::Fields(&["summary", "log"]), ..Facts::DEFAULT };
-    const ABOUT: &str = "The CI checks on a request's head, with an excerpt from the log of each that failed.";
-    type Input = Input;
+    const ABOUT: &str = "Lists the CI checks on a request's head, with a log excerpt for each that failed.";
+    type Input = ChecksInput;
     type Output = Vec<Check>;
 
-    async fn run(Input { change }: Input, step: &mut Step<'_>) -> Result<Vec<Check>, Failure> {
+    async fn run(ChecksInput { change }: ChecksInput, step: &mut Step<'_>) -> Result<Vec<Check>, Failure> {
         let Some(pull) = &change.pull else { return Ok(Vec::new()) };
         let checks = step.services.forges.checks(pull, &change.base.name, &step.context.notify).await?;
         Ok(checks.into_iter().map(Check::from).collect())
@@ -211,7 +212,7 @@ impl Action for Writers {
     const NAME: &str = "forge.writers";
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { needs: Needs::Request, ..Facts::TRUSTED };
-    const ABOUT: &str = "Those of some accounts that may push to a request's repository.";
+    const ABOUT: &str = "Selects the accounts that may push to a request's repository.";
     type Input = WritersInput;
     type Output = Vec<String>;
 

@@ -1,4 +1,4 @@
-//! What the `forge.*` actions give and take.
+//! The records that the `forge.*` actions take and return, and their conversion to and from the forge's types.
 
 use minijinja::value::Serde;
 
@@ -8,142 +8,142 @@ use crate::review::{ForgeKind, Side};
 
 record! {
     pub struct Comment {
-        /// The forge's id for it.
+        /// The comment's id on the forge.
         id: String,
         /// The account that wrote it.
         author: String,
-        /// Whether the forge says that a program wrote it.
+        /// Whether the forge says that a bot wrote it.
         bot: bool,
-        /// Whether moot posted it, from the account that it runs as now.
+        /// Whether moot posted it from its current account.
         own: bool,
-        /// Without its hidden marker.
+        /// The text, without its hidden marker.
         body: String,
-        /// Its page.
+        /// The comment's URL.
         url: String,
         /// When it was posted.
         created: String,
-        /// The `tag` that it was posted with. Only an own comment has one.
+        /// For an own comment, its `tag`.
         tag: Option<String>,
-        /// The commit that was reviewed. Only an own comment has one.
+        /// For an own comment, the reviewed commit.
         commit: Option<String>,
-        /// The `data` that it was posted with. Only an own comment has any.
+        /// For an own comment, its `data`.
         data: Option<Value>,
-        /// Equal for two comments of which one would repeat the other. Only an own comment has one.
+        /// For an own comment, a value that is equal for duplicates.
         fingerprint: Option<String>,
-        /// The id of its thread, where it has one.
+        /// The id of its thread, if it has one.
         discussion: Option<String>,
         /// The file that it is on.
         path: Option<String>,
         /// The line that it is on.
         line: Option<usize>,
-        /// The version that `line` counts in.
+        /// The version that `line` refers to.
         side: Option<Side>,
     }
 
     pub struct Thread {
-        /// The forge's id for it.
+        /// The thread's id on the forge.
         id: String,
-        /// Its page.
+        /// The thread's URL.
         url: String,
         /// The same as `id`.
         discussion: String,
-        /// Who began it.
+        /// The account that started it.
         author: String,
-        /// Whether a program began it.
+        /// Whether a bot started it.
         bot: bool,
         /// Whether it is marked as resolved.
         resolved: bool,
-        /// Whether the line that it was on is gone.
+        /// Whether its line is gone.
         outdated: bool,
         /// The file that it is on.
         path: Option<String>,
         /// The line that it is on.
         line: Option<usize>,
-        /// The version that `line` counts in.
+        /// The version that `line` refers to.
         side: Option<Side>,
-        /// Oldest first.
+        /// The comments, oldest first.
         comments: Vec<Comment>,
     }
 
     pub struct Target {
-        /// The forge's id for it.
+        /// Its id on the forge.
         id: String,
-        /// Its page.
+        /// Its URL.
         url: String,
-        /// The id of its thread, where it has one.
+        /// The id of its thread, if it has one.
         discussion: Option<String>,
         /// The file that it is on.
         path: Option<String>,
         /// The line that it is on.
         line: Option<usize>,
-        /// The version that `line` counts in.
+        /// The version that `line` refers to.
         side: Option<Side>,
     }
 
     pub struct Check {
-        /// As the forge lists it.
+        /// The check's name on the forge.
         name: String,
-        /// How it stands.
+        /// The check's result.
         state: CheckState,
         /// Whether it must pass before the request is merged.
         required: bool,
-        /// Its page.
+        /// The check's URL.
         url: Option<String>,
-        /// What the check says of itself.
+        /// The check's own summary.
         summary: String,
-        /// Of a failed check, the part of its log around the failure, where that can be read.
+        /// For a failed check, its log around the failure, if that can be read.
         log: Option<String>,
     }
 
     pub struct Remark {
-        /// The file that it goes on.
+        /// The file to comment on.
         path: Option<String>,
-        /// Its first line.
+        /// The first line.
         line: Option<usize>,
-        /// Its last line.
+        /// The last line.
         end_line: Option<usize>,
-        /// The side that the lines are counted on; `new` by default.
+        /// The version that the lines refer to (default `new`).
         side: Option<Side>,
-        /// Markdown.
+        /// The text, in Markdown.
         body: String,
-        /// What makes it the same comment on a later run; by default its path and the text of its lines.
+        /// Identifies the comment on later runs. The default is its path and the text of its lines.
         id: Option<String>,
         /// Code to replace the lines with.
         suggestion: Option<String>,
-        /// The text that the suggestion was written for. Where the lines read otherwise, it is shown as plain code.
+        /// The text that the suggestion was written for. If the lines differ, it is shown as plain code.
         replaces: Option<String>,
         /// A hidden value that `forge.threads` reads back.
         data: Option<Value>,
     }
 
     pub struct Reply {
-        /// One of `forge.comments` or `forge.threads`.
+        /// An item from `forge.comments` or `forge.threads`.
         to: Target,
-        /// Markdown. Without it, the thread is only resolved or reopened.
+        /// The text, in Markdown. Without it, the thread is only resolved or reopened.
         body: Option<String>,
-        /// As for `forge.reply`.
+        /// The same as `data` of `forge.reply`.
         data: Option<Value>,
-        /// Whether to resolve the thread, or to reopen it. Where that is refused, there is only a warning.
+        /// Resolve (true) or reopen (false) the thread. A refusal is only a warning.
         resolved: Option<bool>,
     }
 
     pub struct Seen {
-        /// As `forge.comments` gave it.
-        fingerprint: Option<String>,
+        /// The value from `forge.comments`.
+pub fingerprint: Option<String>,
     }
 
     pub struct Posted {
-        /// Its page.
+        /// The post's URL.
         url: String,
-        /// The request's.
+        /// The request's number.
         number: usize,
-        /// Where it went.
+        /// The kind of forge.
         forge: ForgeKind,
-        /// The id of the thread that it is in, where it is in one.
+        /// The id of the post's thread, if it has one.
         discussion: Option<String>,
-        /// Whether it was there already, so that nothing was posted.
+        /// Whether it was already there, so nothing was posted.
         existed: bool,
-        /// Whether nothing was posted because another run had just posted a summary that is at least as new.
+        /// Whether nothing was posted because another run had just posted a summary at least as new.
         superseded: bool,
     }
 }
@@ -217,12 +217,6 @@ impl From<Remark> for forge::Remark {
 impl From<Reply> for forge::Reply {
     fn from(Reply { to, body, data, resolved }: Reply) -> Self {
         Self { to: to.into(), body, data: data.as_ref().map(value::to_json), resolved }
-    }
-}
-
-impl From<Seen> for forge::Seen {
-    fn from(Seen { fingerprint }: Seen) -> Self {
-        Self { fingerprint }
     }
 }
 

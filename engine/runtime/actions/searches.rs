@@ -1,0 +1,23 @@
+//! Caches the searches of the `code.*` actions for the length of a run.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::OnceCell;
+
+use crate::review::{Change, SplitFiles, Usage};
+use crate::util::locked::Locked;
+
+/// Shared by all parts of a change.
+#[derive(Default)]
+pub struct Searches {
+    /// Keyed by the change's id. Each takes one pass over the tree.
+    usages: Mutex<HashMap<String, Arc<OnceCell<Usage>>>>,
+    pub split_files: Arc<SplitFiles>,
+}
+
+impl Searches {
+    pub fn of(&self, change: &Change) -> Arc<OnceCell<Usage>> {
+        self.usages.locked().entry(change.id.clone()).or_default().clone()
+    }
+}
