@@ -8,8 +8,7 @@ use std::sync::Arc;
 
 use crate::util::platform;
 
-/// Environment variables, cheap to clone. A blank variable counts as unset, because CI passes a missing secret as an
-/// empty string.
+/// Environment variables, cheap to clone. A blank one counts as unset, because that is how CI passes a missing secret.
 #[derive(Clone, Default)]
 pub struct Env(Arc<BTreeMap<OsString, OsString>>);
 

@@ -83,8 +83,7 @@ impl ModelSettings {
         self.providers.contains_key(provider) || in_tiers.any(|(named, _)| named == provider)
     }
 
-    /// Overrides the tiers from `--model`, or else from the environment. Returns each tier that was set, with the name
-    /// of the option or variable that set it.
+    /// Overrides the tiers from `--model` or the environment. Returns each such tier and the source of its value.
     pub(super) fn override_tiers(&mut self, env: &Env, option: Option<&str>) -> Vec<(String, String)> {
         let mut overridden = Vec::new();
         for (tier, models) in TIERS.iter().zip(&mut self.tiers) {

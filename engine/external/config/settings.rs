@@ -44,8 +44,7 @@ pub struct Config {
     /// If set, these checks replace the discovered ones.
     pub checks: Option<Vec<NamedCheck>>,
     pub defaults: Defaults,
-    /// Pairs of a setting, such as `tier large`, and the file and line or the variable that sets it. A later pair
-    /// overrides an earlier one.
+    /// Each setting, such as `tier large`, with the file and line or variable that sets it. The last pair wins.
     pub locations: Vec<(String, String)>,
 }
 

@@ -62,8 +62,7 @@ impl Api {
         self.parse(&self.read(&self.url(route)?, "application/json").await?)
     }
 
-    /// Gets an object and checks that it has `field`. Without the check, an unrelated response would look like an
-    /// object whose fields are all empty.
+    /// Gets an object that must have `field`, so that an unrelated response is not mistaken for an empty object.
     pub async fn get_with(&self, field: &str, route: &str) -> Result<Value, ForgeError> {
         self.require_field(field, self.get(route).await?)
     }

@@ -1,5 +1,4 @@
-//! Reads files from the revision that a request will be merged into. The request cannot change that revision, so its
-//! configuration is trusted.
+//! Reads files from a request's base revision, which is trusted because the request cannot change it.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -25,8 +24,7 @@ enum Revision {
 }
 
 impl Base {
-    /// The base of the CI job's request, or else of the first request that one of `words` names. Returns `None`,
-    /// without contacting a forge, if there is no request.
+    /// The base of the CI job's request, or else of the first request that `words` names. `None` if there is none.
     pub async fn find(forges: &Forges, dir: &Path, words: &[&str], notify: &Notify) -> Option<Self> {
         let of_job = forges.job_request(dir).ok().flatten();
         let is_job = of_job.is_some();

@@ -26,8 +26,7 @@ impl Discussion {
         let has_markers = comments.iter().any(|comment| Marker::read(&comment.body).is_some());
         let account = if has_account && has_markers { Some(forge.account().await?) } else { None };
         let entry = |comment: Comment| {
-            // Some of GitHub's responses omit `[bot]` from an app's name. Only an app can write a bot comment, so
-            // matching without the suffix is safe.
+            // GitHub sometimes omits `[bot]` from an app's name. Matching is safe, as no person's comment is a bot's.
             let is_app = |account: &str| comment.bot && comment.author.strip_suffix("[bot]") == Some(account);
             let is_own = account.as_deref().is_some_and(|account| account == comment.author || is_app(account));
             let marker = Marker::read(&comment.body).filter(|_| is_own);

@@ -31,8 +31,7 @@ impl FailedReads {
         }
     }
 
-    /// The gaps that are still unreported at the end of a run, because no step finished after the failure or that step
-    /// was cancelled.
+    /// The gaps left at the end of a run, because no step finished after the failure or that step was cancelled.
     pub fn unreported(&self, reported: &[Gap]) -> Vec<Gap> {
         let state = self.0.locked();
         let missing = state.all.values().filter(|message| !reported.iter().any(|gap| gap.message.contains(*message)));

@@ -1,5 +1,4 @@
-//! [`Forges`], which connects to forges with the right token, and finds the repository and request that a clone or CI
-//! job belongs to.
+//! Connects to forges with the right token, and finds the repository and request of a clone or CI job.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;

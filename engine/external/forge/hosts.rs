@@ -53,8 +53,7 @@ impl Host {
             && self.prefix().all(|prefix| segments.next() == Some(prefix))
     }
 
-    /// The base URL to use for a URL that was given with `scheme`. A host that was named with `https` is never
-    /// contacted in plain text.
+    /// The base URL for a URL given with `scheme`. A host named with `https` is never contacted in plain text.
     pub fn site(&self, scheme: &str) -> String {
         let scheme = if self.any_scheme || scheme == "https" { scheme } else { self.base.scheme() };
         site(scheme, &self.base, self.prefix())

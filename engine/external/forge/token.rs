@@ -33,8 +33,7 @@ impl Token {
         let (program, value) = match forge {
             ForgeKind::Github => ("gh", run_program("gh", &["auth", "token", "--hostname", name], env).await?),
             ForgeKind::Gitlab => {
-                // Check the login first, because `config get` returns the default token for a host that it does not
-                // know.
+                // Check the login first, since `config get` returns the default token for an unknown host.
                 run_program("glab", &["auth", "status", "--hostname", name], env).await?;
                 ("glab", run_program("glab", &["config", "get", "token", "--host", name], env).await?)
             }

@@ -81,8 +81,7 @@ impl Ledger {
         }
     }
 
-    /// Reserves the request's maximum cost. If the budget cannot pay for the longest answer, also returns a reduced
-    /// token limit for the answer.
+    /// Reserves the request's maximum cost. Also returns a reduced answer limit if the budget requires one.
     pub async fn reserve_cost(
         &self,
         route: &Route,

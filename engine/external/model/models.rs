@@ -119,8 +119,7 @@ impl Models {
         &self.ledger.tokens
     }
 
-    /// How many bytes of diff fit in one request to `model`, leaving room for the prompt and the answer. `None` asks
-    /// for a size that fits every tier.
+    /// How many bytes of diff fit in one request to `model`. `None` asks for a size that fits every tier.
     pub fn part_bytes(&self, model: Option<&str>) -> Option<usize> {
         let wanted = model.map_or(TIERS.to_vec(), |model| vec![model]);
         let choices = wanted.into_iter().filter_map(|model| self.tiers.resolve(model).ok());

@@ -199,8 +199,7 @@ pub trait Provider: Send + Sync {
         notify: &'a Notify,
     ) -> BoxFuture<'a, Result<Reply, ModelError>>;
 
-    /// Fails if the provider is already known to reject this request. The check is instant and does not count as a
-    /// call.
+    /// Fails if the provider is already known to reject this request. This is instant and does not count as a call.
     fn check(&self, _model: &str, _request: &Request) -> Result<(), ModelError> {
         Ok(())
     }

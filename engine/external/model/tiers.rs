@@ -45,8 +45,7 @@ impl Tiers {
         Ok((first, fallbacks))
     }
 
-    /// The models of the tiers below `tier`, to try if the key cannot use that tier's model. Empty unless the tiers are
-    /// a provider's defaults.
+    /// The smaller models to try if the key cannot use the model of `tier`. Empty if the user chose the tiers.
     pub fn substitutes(&self, tier: &str) -> Vec<&str> {
         let is_implied =
             SERVICES.iter().filter_map(Self::defaults).any(|names| names.map(|it| vec![it]) == self.models);

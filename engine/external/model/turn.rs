@@ -15,8 +15,7 @@ use crate::external::net::{backoff, rate_limit_backoff};
 use crate::util::limits::{ATTEMPTS, CALL_SECONDS, RETRY_AFTER_SECONDS};
 use crate::util::locked::Locked;
 
-/// Retries stop early, at these limits, if the server is unreachable, other calls have already given up, or there is a
-/// fallback model.
+/// The retry limits when the server is unreachable, other calls have given up, or there is a fallback model.
 const FEW_ATTEMPTS: u32 = 3;
 const SHORT_WAIT: Duration = Duration::from_secs(5);
 

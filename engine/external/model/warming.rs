@@ -20,8 +20,7 @@ pub struct CacheWarmer(Mutex<HashMap<String, Arc<Mutex<bool>>>>);
 pub type WarmupGuard = OwnedMutexGuard<bool>;
 
 impl CacheWarmer {
-    /// The first request with a prefix gets the guard at once. Later requests wait for it to be dropped, and get
-    /// `None`.
+    /// The first request with a prefix gets the guard. Later requests wait until it is dropped, and get `None`.
     pub async fn enter(&self, model: &str, request: &Request, min_bytes: usize) -> Option<WarmupGuard> {
         let mut digest = Digest::default();
         // Providers put the tools and the schema before the messages in the cached prefix.

@@ -33,8 +33,7 @@ pub trait Action {
 
     fn run(input: Self::Input, step: &mut Step) -> impl Future<Output = Result<Self::Output, Failure>> + Send;
 
-    /// Records what later actions need to know about an output. Also called for an output that is replayed from the
-    /// journal.
+    /// Records what later actions need to know about an output, whether it is new or replayed from the journal.
     fn note(_output: Self::Output, _services: &Services) {}
 
     /// Default fields for the output when `moot test` mocks the action. The test's script can override them.

@@ -96,8 +96,7 @@ impl Activity {
         self.uncommitted.values_mut().for_each(|edit| edit.command_ran_since = true);
     }
 
-    /// The fingerprints of the versions of this file that were reviewed as uncommitted work. `None` stands for its
-    /// deletion.
+    /// The fingerprints with which this file was reviewed as uncommitted work. `None` stands for its deletion.
     pub fn reviewed(&self, root: &Path, path: &str) -> Vec<Option<String>> {
         let holds = |change: &&Arc<Change>| workspace::root_of(change) == Some(root) && change.file(path).is_some();
         let versions = self.loaded.iter().filter(holds).filter_map(|change| change.snapshot.read(path, Side::New).ok());

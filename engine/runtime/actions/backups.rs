@@ -29,8 +29,7 @@ impl Backups {
         Ok(Content::read(&rewrite::backup(&self.folder, path))?)
     }
 
-    /// Writes the files, skipping those that an interrupted attempt already wrote. Each rewrite's `before` must come
-    /// from [`Self::original`].
+    /// Writes the files that are not written yet. Each rewrite's `before` must come from [`Self::original`].
     pub fn write(&self, project: &Project, rewrites: Vec<Rewrite>) -> Result<Vec<Written>, Failure> {
         let written = |Rewrite { path, before, after }: &Rewrite| Written {
             dir: project.root.to_string_lossy().into_owned(),

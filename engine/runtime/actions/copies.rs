@@ -32,8 +32,7 @@ impl Copies {
         self.sandbox.get_or_init(|| Arc::new(Sandbox::new(&services.config, services.secrets().clone())))
     }
 
-    /// A copy of the change that includes every file the run has written, so that a check after an edit tests that
-    /// edit.
+    /// A copy of the change with every file that the run has written, so that a check after an edit tests the edit.
     pub async fn of(&self, change: Arc<Change>, services: &Services) -> Result<Result<Arc<Copy>, NotRun>, Failure> {
         let sandbox = self.sandbox(services).clone();
         let latest = self.latest.locked().take();

@@ -1,5 +1,4 @@
-//! The actions that an embedding program registers. They are global to the process, so every command sees the same
-//! ones.
+//! The actions that an embedding program registers. They are global, so every command sees the same ones.
 
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};

@@ -1,5 +1,4 @@
-//! The actions `history.recall`, `history.finish` and `history.find`, with which a review continues from the previous
-//! one. `std/history.kdl` uses them.
+//! The `history.*` actions, with which a review continues from the previous one. `std/history.kdl` uses them.
 
 use std::path::Path;
 use std::sync::Arc;

@@ -25,8 +25,7 @@ pub struct Services {
     /// What could not be read when the run started. Every change that the run loads gets these messages as gaps.
     pub unread: Vec<String>,
     pub activity: Arc<Mutex<Activity>>,
-    /// A hash of the run's models and workflow files. A test has none, and treats every earlier run as having the same
-    /// setup.
+    /// A hash of the run's models and workflow files. A test has none, and so matches every earlier run.
     pub setup: Option<String>,
 }
 
@@ -56,8 +55,7 @@ impl Services {
         self.config.env.iter().filter(is_safe).collect()
     }
 
-    /// The settings for git commands that write. A hook may be a file of the change, so hooks run only once the
-    /// change is trusted to run commands.
+    /// The settings for git's writes. Hooks may be files of the change, so they run only if it is trusted.
     pub fn git_writer(&self) -> Writer {
         Writer { env: self.child_env(), runs_hooks: !self.activity().has_untrusted_change }
     }

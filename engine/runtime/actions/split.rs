@@ -9,8 +9,7 @@ use crate::language::expr::{Value, choice, record};
 use crate::review::{Change, ChangedFile, Globs, Packing, pack};
 use crate::runtime::exec::Failure;
 
-/// The size of a part if the model's window is unknown. It is about 20,000 tokens, which leaves room for a prompt and
-/// an answer in a window of 32,000.
+/// A part's size if the model's window is unknown: about 20,000 tokens, which suits a window of 32,000.
 const DEFAULT_BYTES: usize = 64 * 1024;
 
 pub struct Split;

@@ -68,8 +68,7 @@ pub fn place(
     (inline, moved)
 }
 
-/// A remark's text. Its suggestion is offered for one click only if it replaces exactly the lines that it was
-/// written for.
+/// A remark's text. A suggestion gets one-click syntax only on exactly the lines that it was written for.
 fn render(formatter: &CommentFormatter, remark: &Remark, anchor: Option<&Anchor>) -> String {
     // A suggestion block inside the body would bypass these checks, so turn it into plain code.
     let body = formatter.redact(&remark.body).replace("```suggestion", "```").replace("~~~suggestion", "~~~");

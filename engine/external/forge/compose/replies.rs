@@ -30,8 +30,7 @@ impl Publication {
         Ok(self)
     }
 
-    /// A thread is reopened before the reply and resolved after it, so that a killed run never leaves a thread resolved
-    /// without an explanation.
+    /// Reopens a thread before the reply and resolves it after, so a killed run never resolves one without a word.
     pub fn replies(mut self, replies: Vec<Reply>) -> Result<Self, ForgeError> {
         for Reply { to, body, data, resolved } in replies {
             let marking = |wanted: bool| {
@@ -63,8 +62,7 @@ impl Publication {
         Ok(self)
     }
 
-    /// If there is `data`, it identifies the reply instead of the text, because a model words its reply differently
-    /// each time.
+    /// Any `data` identifies the reply instead of its text, because a model words a reply differently each time.
     fn add_reply(
         &mut self,
         to: &Target,

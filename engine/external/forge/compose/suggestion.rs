@@ -72,8 +72,7 @@ fn indented(text: &str, old: &[&str]) -> Option<String> {
         // Changing the indentation is the fix, unless the model simply dropped it.
         (!indentation(first).is_empty()).then(|| text.into())
     } else {
-        // If all later lines are indented, it is unclear whether only the first line or every line lost its
-        // indentation.
+        // If all later lines are indented, either the first line or every line may have lost its indentation.
         let has_lost_margin = filled().count() == 1 || filled().skip(1).any(|line| indentation(line).is_empty());
         let old_is_flush = old.iter().all(|line| line.trim().is_empty() || line.starts_with(wanted));
         (indentation(first).is_empty() && has_lost_margin && old_is_flush).then_some(all_indented)

@@ -24,8 +24,7 @@ pub async fn of(api: &Api, base: &str, commit: &str) -> Result<Vec<Check>, Forge
     Ok(checks)
 }
 
-/// Adds logs to failed checks. Actions names a status `WORKFLOW / JOB (EVENT)`. Only the repository's owner may list
-/// jobs.
+/// Adds logs to failed checks, which are named `WORKFLOW / JOB (EVENT)`. Only the repository's owner may list jobs.
 async fn add_logs(api: &Api, commit: &str, checks: &mut [Check]) {
     const MAX_JOBS: usize = 500;
     let jobs = api.list_under("jobs", "actions/jobs?status=failure&limit=50", MAX_JOBS);

@@ -1,5 +1,4 @@
-//! Reads and submits Gitea's reviews. Every line comment belongs to a review, and the comments on one line form a
-//! thread.
+//! Reads and submits Gitea's reviews, which hold all line comments. The comments on one line form a thread.
 
 use std::collections::HashMap;
 

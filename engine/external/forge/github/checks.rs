@@ -45,8 +45,7 @@ async fn check(api: &Api, run: &Value) -> Check {
     }
 }
 
-/// The checks that branch protection and rulesets require. Older servers and free private repositories have no
-/// rulesets.
+/// The checks that branch protection and rulesets require. Old servers and free private repositories lack rulesets.
 async fn required(api: &Api, base: &str) -> Result<Vec<String>, ForgeError> {
     let base = encode(base);
     let branch = api.get_with("protection", &format!("branches/{base}")).await.found()?.unwrap_or_default();

@@ -1,5 +1,4 @@
-//! The GraphQL calls for what GitHub's REST API lacks: an app's own name, and reading or setting whether a thread is
-//! resolved.
+//! GraphQL calls for what GitHub's REST API lacks: an app's own name, and whether a thread is resolved.
 
 use reqwest::Method;
 use serde_json::{Value, json};

@@ -21,8 +21,7 @@ pub async fn of(api: &Api, number: u64) -> Result<Vec<Check>, ForgeError> {
         }
         checks.push(check);
     }
-    // A pipeline can also fail or wait for something other than its jobs: its YAML, a child pipeline or an external
-    // status.
+    // A pipeline can also fail or wait because of its YAML, a child pipeline or an external status.
     let whole = check("pipeline".into(), pipeline, "yaml_errors");
     if whole.state != CheckState::Passed && !checks.iter().any(|job| job.required && job.state == whole.state) {
         checks.push(whole);

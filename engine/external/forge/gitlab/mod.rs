@@ -219,8 +219,7 @@ fn route_of(pull: &Pull, note: &Comment) -> String {
     format!("merge_requests/{}/notes/{}", pull.number, note.id)
 }
 
-/// The body of an inline comment. An added line has only a new number, a removed line only an old one, and an unchanged
-/// line must have both.
+/// The JSON of an inline comment. GitLab needs the line's number on every side on which the line exists.
 fn positioned(pull: &Pull, Inline { anchor, body }: &Inline) -> Value {
     let mut position = json!({
         "position_type": "text",

@@ -122,8 +122,7 @@ async fn rebuild(forge: &dyn Forge, pull: &Pull, file: &ChangedFile) -> Result<C
     Ok(workspace::with_diff(ChangedFile { unread: false, binary: false, ..file.clone() }, &old, &new)?)
 }
 
-/// Runs the survey of the files repeatedly, fetching what it requests, until it requests nothing new. Returns the
-/// instruction files and any warnings.
+/// Repeats the survey until every file that it asks for is fetched. Returns the instruction files and warnings.
 pub async fn survey(
     forge: &dyn Forge,
     pull: &Pull,

@@ -89,8 +89,7 @@ impl Publisher<'_> {
         written.map(Outcome::Written).ok_or_else(|| ForgeError::refused("the summary was not written"))
     }
 
-    /// The summaries with this tag, oldest first. There are several only during a conflict between two runs, or if a
-    /// run was killed during one.
+    /// The summaries with this tag, oldest first. Only a conflict between two runs can leave more than one.
     fn summaries<'d>(&self, discussion: &'d Discussion) -> impl Iterator<Item = (&'d Entry, &'d Marker)> {
         self.tagged(discussion).filter(|(_, marker)| matches!(marker.role, Role::Summary(_)))
     }
@@ -109,8 +108,7 @@ impl Publisher<'_> {
         marked.filter(|(_, marker)| marker.tag == self.publication.formatter.tag)
     }
 
-    /// Returns whether anything was posted. New inline comments go into one review if possible, so that people are
-    /// notified only once.
+    /// Returns whether anything was posted. New inline comments share one review, so people are notified once.
     async fn post_threads(&self, discussion: &mut Discussion) -> Result<bool, ForgeError> {
         let Self { publication, forge, .. } = self;
         if publication.posts.iter().any(|post| matches!(post, Post::Resolve { .. })) {

@@ -23,8 +23,7 @@ pub async fn publish(forges: &Forges, publication: &Publication, notify: &Notify
     published.await.map_err(|error| with_permission_hint(error, project.forge))
 }
 
-/// Adds a hint about the permission that writing needs. It is added to a 404 too, which is GitHub's answer to a token
-/// that may not write.
+/// Adds a hint about the permission to write. GitHub answers 404 to a token without it, so a 404 gets the hint too.
 pub fn with_permission_hint(error: ForgeError, forge: ForgeKind) -> ForgeError {
     let Features { permission, annotations, .. } = Features::of(forge);
     let advice =

@@ -10,8 +10,7 @@ use super::linear::{to_array, to_tensor};
 /// Queries are processed in blocks of this size, so that their scores stay in the CPU cache.
 const BLOCK: usize = 64;
 
-/// One layer's keys and values, each shaped `[head, position, channel]`. The owner tracks how many positions are
-/// filled.
+/// One layer's keys and values, each shaped `[head, position, channel]`. The owner tracks the filled length.
 pub struct LayerCache {
     keys: Array3<f32>,
     values: Array3<f32>,

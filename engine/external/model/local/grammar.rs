@@ -107,8 +107,7 @@ impl Grammar<'_> {
         self.rule(format!(r#""[" ({items}){} "]""#, if min == 0 { "?" } else { "" }))
     }
 
-    /// A citation's fields come last, because a small model picks the right line more often after it has described the
-    /// problem.
+    /// A citation's fields come last, because a small model picks a better line after describing the problem.
     fn object(&mut self, schema: &Json) -> String {
         let fields = &schema["properties"];
         let cites = CITATION.iter().all(|name| fields.get(name).is_some());

@@ -6,8 +6,7 @@ use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
-/// With at least this many rows, it is faster on x86 to expand the weights to floats, because candle's 8-bit kernels
-/// are slow there.
+/// From this many rows on, expanding the weights to floats is faster on x86 than candle's 8-bit kernels.
 const MANY_ROWS: usize = 12;
 /// Weights are expanded in slabs of this many outputs, so that they stay in the CPU cache.
 const SLAB: usize = 192;

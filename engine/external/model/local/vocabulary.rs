@@ -1,5 +1,4 @@
-//! Converts between text and tokens. Only the chat template can produce a control token: in any other text, the token's
-//! name is encoded as plain text.
+//! Converts between text and tokens. Control tokens are never produced from text, only by the chat template.
 
 use std::collections::HashMap;
 use std::ops::Range;

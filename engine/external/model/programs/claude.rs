@@ -24,8 +24,7 @@ fn owns(variable: &str, env: &Env) -> bool {
 
 fn prepare(_: &Path, _: &Env, effort: Option<Effort>) -> io::Result<Launch> {
     let mut arguments = strings(["--print", "--output-format=stream-json", "--verbose", "--no-session-persistence"]);
-    // The user's settings are loaded because they may hold the login. Safe mode turns off their hooks, plugins, skills
-    // and memory files.
+    // The user's settings may hold the login. Safe mode turns off their hooks, plugins, skills and memory files.
     arguments.extend(strings(["--tools=", "--strict-mcp-config", "--safe-mode", "--setting-sources=user"]));
     arguments.push(format!("--system-prompt={SYSTEM_PROMPT}"));
     arguments.extend(effort.map(|effort| format!("--effort={}", effort.name())));

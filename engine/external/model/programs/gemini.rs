@@ -35,8 +35,7 @@ const LOG_VARIABLES: &str = "GEMINI_TELEMETRY_";
 static STRING_OR_COMMENT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/"#).expect("a built-in pattern is valid"));
 
-/// Makes `folder` the program's home, so that it finds none of the user's hooks and its record of the prompt is
-/// deleted.
+/// Makes `folder` the program's home, so that the user's hooks are not found and the saved prompt is deleted.
 fn prepare(folder: &Path, env: &Env, _: Option<Effort>) -> io::Result<Launch> {
     let users = env.path("GEMINI_CLI_HOME").or_else(|| user_home(env));
     let of_user = |path: PathBuf| fs::read(users.as_ref()?.join(path)).ok();
@@ -46,8 +45,7 @@ fn prepare(folder: &Path, env: &Env, _: Option<Effort>) -> io::Result<Launch> {
     for name in LOGIN_FILES {
         of_user(settings_folder.join(name)).map(|login| fs::write(own.join(name), login)).transpose()?;
     }
-    // Gemini CLI loads the nearest `.env` above its folder. Always write one, so that it cannot find a stray file in
-    // the system's temporary folder.
+    // Always write a `.env`. Otherwise Gemini CLI would search upwards, and could load a stray temporary file.
     let variables = of_user(settings_folder.join(".env")).or_else(|| of_user(".env".into())).unwrap_or_default();
     let variables = String::from_utf8_lossy(&variables);
     let kept: String = variables.split_inclusive('\n').filter(|line| !line.contains(LOG_VARIABLES)).collect();

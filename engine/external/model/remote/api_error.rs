@@ -99,8 +99,7 @@ impl ApiError {
     }
 
     fn read(error: &Json) -> Self {
-        // A validation error also repeats the request. Skip that part, so that it is not matched as the server's
-        // message.
+        // A validation error also repeats the request, which must not be matched as the server's message.
         let invalid = error["detail"].items().iter().map(|item| format!("{} {}", item["loc"], item["msg"].text()));
         let messages = [error, &error["message"], &error["Message"], &error["detail"], &error["metadata"]["raw"]];
         let messages = messages.into_iter().filter_map(Json::as_str).map(String::from).chain(invalid);

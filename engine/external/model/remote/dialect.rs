@@ -73,8 +73,7 @@ impl Call<'_> {
         blocks.collect::<Vec<_>>().join("\n\n")
     }
 
-    /// The first user message as content blocks. The field `mark` is added to each block that a cache breakpoint
-    /// follows.
+    /// The first user message as content blocks, with the field `mark` on each block before a cache breakpoint.
     pub fn opening_blocks(&self, kind: &str, mark: (&str, Json)) -> Vec<Json> {
         let schema = self.schema_prompt();
         let blocks = self.request.opening_blocks().chain(schema.as_deref().map(|text| (text, false)));

@@ -201,8 +201,7 @@ impl Exchange<'_> {
     }
 }
 
-/// Appends `root` and `path` to a base URL, keeping its query. The base may already end in part of `root`, or in all of
-/// `root` and `path`.
+/// Appends `root` and `path` to a base URL, keeping its query and skipping any part that the base already has.
 fn join(base: &Url, root: &str, path: &str) -> Url {
     let (path, query) = path.split_once('?').map_or((path, None), |(path, query)| (path, Some(query)));
     let start = base.path().trim_end_matches('/');

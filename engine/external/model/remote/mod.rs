@@ -1,5 +1,4 @@
-//! The providers behind an HTTP API. Each API has a `Dialect` that translates requests and responses, and all other
-//! code is shared.
+//! The providers behind an HTTP API. A `Dialect` translates for each API, and all other code is shared.
 
 mod adapt;
 mod anthropic;

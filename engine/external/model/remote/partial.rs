@@ -15,8 +15,7 @@ pub struct PartialReply<'a> {
     pub reasoning: String,
     /// The tool calls, keyed by their index in the stream.
     pub calls: BTreeMap<u64, ToolCall>,
-    /// Becomes [`Reply::opaque`]. Each dialect uses its own keys, so that a fallback never sends another dialect's
-    /// data.
+    /// Becomes [`Reply::opaque`]. Each dialect has its own keys, so a fallback never sends another dialect's data.
     pub opaque: Json,
     /// Borrowed, so that the usage survives a failure or a cancellation.
     pub usage: &'a mut Usage,

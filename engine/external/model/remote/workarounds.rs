@@ -30,8 +30,7 @@ pub enum Format {
     Text,
 }
 
-/// The API to use for a model that Chat Completions rejects, either entirely or when it has both tools and reasoning.
-/// Ordered from best to worst.
+/// What to use if Chat Completions rejects a model, or its tools together with reasoning. Ordered best first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ApiFallback {
     #[default]

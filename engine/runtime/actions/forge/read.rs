@@ -1,5 +1,4 @@
-//! The actions that read from a forge: `forge.pull`, `forge.pulls`, `forge.comments`, `forge.threads`, `forge.checks`
-//! and `forge.writers`.
+//! The actions `forge.pull`, `forge.pulls`, `forge.comments`, `forge.threads`, `forge.checks` and `forge.writers`.
 
 use std::sync::Arc;
 

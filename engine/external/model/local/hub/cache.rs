@@ -45,8 +45,7 @@ impl Cache {
         self.folder.join("snapshots").join(commit)
     }
 
-    /// The path of an unfinished download. It depends on the commit, so that a download never resumes with another
-    /// version of the file.
+    /// The path of an unfinished download. It depends on the commit, so that versions of a file are never mixed.
     pub fn partial(&self, commit: &str, file: &str) -> PathBuf {
         self.folder.join("blobs").join(Digest::of([commit, file]) + ".incomplete")
     }
