@@ -87,12 +87,17 @@ impl Api {
     }
 
     pub async fn list<T: DeserializeOwned>(&self, route: &str) -> Result<Vec<T>, ForgeError> {
-        self.list_in(route, usize::MAX, |page: Option<Vec<T>>| Ok(page.unwrap_or_default())).await
+        self.list_as::<T, T>(route, usize::MAX).await
     }
 
-    /// Reads pages until there are at least `count` items.
-    pub async fn list_first<T: DeserializeOwned>(&self, route: &str, count: usize) -> Result<Vec<T>, ForgeError> {
-        self.list_in(route, count.saturating_sub(1), |page: Option<Vec<T>>| Ok(page.unwrap_or_default())).await
+    /// Reads pages of `T` until there are at least `count` items, and converts the items.
+    pub async fn list_as<T: DeserializeOwned + Into<U>, U>(
+        &self,
+        route: &str,
+        count: usize,
+    ) -> Result<Vec<U>, ForgeError> {
+        let items_of = |page: Option<Vec<T>>| Ok(page.into_iter().flatten().map(T::into).collect());
+        self.list_in(route, count.saturating_sub(1), items_of).await
     }
 
     /// Reads a list whose pages are objects with the items in `field`.

@@ -79,14 +79,8 @@ impl PreparedRequest {
             let comments = rest.iter().cloned().map(Post::Comment).collect();
             publish(forges, &Publication::with_posts(formatter, Arc::new(pull), comments), notify).await?;
         }
-        Ok(Published {
-            forge: project.forge,
-            number: request.number,
-            url: request.url,
-            thread: None,
-            existed,
-            superseded: false,
-        })
+        let number = request.number as usize;
+        Ok(Published { forge: project.forge, number, url: request.url, discussion: None, existed, superseded: false })
     }
 
     async fn create(&self, forges: &Forges, forge: &dyn Forge, notify: &Notify) -> Result<Request, ForgeError> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 
 use super::{Anchor, ForgeError};
+use crate::language::expr::record;
 use crate::review::{Change, ChangedFile, Issue, Project, Pull, PullState, Side};
 
 pub type ForgeFuture<'a, T> = BoxFuture<'a, Result<T, ForgeError>>;
@@ -159,15 +160,21 @@ pub enum Event {
     RequestChanges,
 }
 
-#[derive(Clone, Debug)]
-pub struct Check {
-    pub name: String,
-    pub state: CheckState,
-    pub required: bool,
-    pub url: Option<String>,
-    pub summary: String,
-    /// For a failed check, the part of its log around the failure.
-    pub log: Option<String>,
+record! {
+    pub struct Check {
+        /// The check's name on the forge.
+        pub name: String,
+        /// The check's result.
+        pub state: CheckState,
+        /// Whether it must pass before the request is merged.
+        pub required: bool,
+        /// The check's URL.
+        pub url: Option<String>,
+        /// The check's own summary.
+        pub summary: String,
+        /// For a failed check, its log around the failure, if that can be read.
+        pub log: Option<String>,
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

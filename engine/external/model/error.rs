@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::external::net::{NetError, NetErrorKind};
+
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct ModelError {
@@ -63,6 +65,18 @@ impl ModelError {
     pub(super) fn allows_fallback(&self) -> bool {
         use ModelErrorKind::{Budget, Configuration, ToolsWithSchema};
         !matches!(self.kind, Configuration | Budget | ToolsWithSchema)
+    }
+}
+
+impl From<NetError> for ModelError {
+    fn from(error: NetError) -> Self {
+        let kind = match error.kind {
+            NetErrorKind::Setup | NetErrorKind::Certificate => ModelErrorKind::Configuration,
+            NetErrorKind::Unreachable => ModelErrorKind::Unreachable,
+            NetErrorKind::Broken => ModelErrorKind::Transient { retry_after: None },
+            NetErrorKind::TooLarge => ModelErrorKind::Rejected,
+        };
+        Self { kind, message: error.message, hint: error.hint }
     }
 }
 

@@ -35,8 +35,8 @@ pub use info::ModelInfo;
 pub use ledger::Limits;
 pub use models::Models;
 pub use request::{
-    Bill, Citable, Effort, Message, Notice, Notify, Provider, Reply, Request, Schema, ToolCall, ToolResult, ToolSpec,
-    Usage,
+    Bill, Citable, Effort, Message, Notice, Notify, Provider, ProviderCall, Reply, Request, Schema, ToolCall,
+    ToolResult, ToolSpec, Usage,
 };
 pub use saved::{restore_settings, settings_to_save};
 pub use store::{Meter, StoredReply, TurnKey, TurnStore};

@@ -154,8 +154,8 @@ impl Models {
                 answer
             }
             None => {
-                let bill = Arc::default();
-                let notify = recording_bill(&bill, self.recording_warnings(&route.name, notify));
+                let bill = Arc::new(OnceLock::new());
+                let notify = self.recording(&route.name, bill.clone(), notify.clone());
                 let reply = Turn::begin(&route, request, &self.ledger, &notify).await?.run(has_fallback).await?;
                 let warnings = self.warnings.locked();
                 let warnings = warnings.get(&route.name).into_iter().flatten().cloned().collect();
@@ -166,28 +166,19 @@ impl Models {
         Ok(answer.reply)
     }
 
-    fn recording_warnings(&self, model: &str, notify: &Notify) -> Notify {
+    /// Wraps `notify` so that it saves the model's warnings, and the bill of a turn that starts now.
+    fn recording(&self, model: &str, bill: Arc<OnceLock<Bill>>, notify: Notify) -> Notify {
         let warnings = self.warnings.clone();
         let model = model.to_owned();
-        let notify = notify.clone();
+        let now = || jiff::Timestamp::now().as_millisecond();
+        let started = now();
         Arc::new(move |notice| {
-            if let Notice::Warning(warning) = &notice {
-                let mut warnings = warnings.locked();
-                warnings.entry(model.clone()).or_default().insert(warning.clone());
+            match &notice {
+                Notice::Warning(text) => _ = warnings.locked().entry(model.clone()).or_default().insert(text.clone()),
+                &Notice::Spent { usage, cost, .. } => _ = bill.set(Bill { usage, cost, during: started..now() }),
+                _ => {}
             }
             notify(notice);
         })
     }
-}
-
-/// Wraps `notify` so that it saves the bill of a turn that starts now.
-fn recording_bill(bill: &Arc<OnceLock<Bill>>, notify: Notify) -> Notify {
-    let bill = bill.clone();
-    let started = jiff::Timestamp::now().as_millisecond();
-    Arc::new(move |notice| {
-        if let Notice::Spent { usage, cost, .. } = notice {
-            let _ = bill.set(Bill { usage, cost, during: started..jiff::Timestamp::now().as_millisecond() });
-        }
-        notify(notice);
-    })
 }

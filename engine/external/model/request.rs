@@ -183,6 +183,13 @@ pub enum Notice {
 
 pub type Notify = Arc<dyn Fn(Notice) + Send + Sync>;
 
+pub struct ProviderCall<'a> {
+    pub model: &'a str,
+    pub request: &'a Request,
+    pub usage: &'a mut Usage,
+    pub notify: &'a Notify,
+}
+
 /// A way to call models. A provider makes a single attempt, and its caller handles retries, limits and prices.
 pub trait Provider: Send + Sync {
     /// Returns the name of the model that will answer for `model`, after downloading it if necessary.
@@ -191,13 +198,7 @@ pub trait Provider: Send + Sync {
     }
 
     /// Makes one call, and adds its tokens to `usage` even if it fails. Dropping the future cancels the call.
-    fn complete<'a>(
-        &'a self,
-        model: &'a str,
-        request: &'a Request,
-        usage: &'a mut Usage,
-        notify: &'a Notify,
-    ) -> BoxFuture<'a, Result<Reply, ModelError>>;
+    fn complete<'a>(&'a self, call: ProviderCall<'a>) -> BoxFuture<'a, Result<Reply, ModelError>>;
 
     /// Fails if the provider is already known to reject this request. This is instant and does not count as a call.
     fn check(&self, _model: &str, _request: &Request) -> Result<(), ModelError> {

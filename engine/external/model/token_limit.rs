@@ -251,7 +251,8 @@ impl From<Refusal> for ModelError {
     fn from(refusal: Refusal) -> Self {
         let suggested_limit = refusal.excess.suggested_limit();
         Self::new(ModelErrorKind::Budget, refusal.to_string()).hint(format!(
-            "allow it with `--max-tokens {suggested_limit}`, or bound its cost with `--budget USD` instead; for every run, {}",
+            "allow it with `--max-tokens {suggested_limit}`, or bound its cost with `--budget USD` instead; \
+             for every run, {}",
             TOKENS.raise()
         ))
     }

@@ -10,7 +10,7 @@ use super::account::Reservation;
 use super::ledger::Ledger;
 use super::routes::Route;
 use super::warming::WarmupGuard;
-use super::{ModelError, ModelErrorKind, Notice, Notify, Reply, Request, Usage};
+use super::{ModelError, ModelErrorKind, Notice, Notify, ProviderCall, Reply, Request, Usage};
 use crate::external::net::{backoff, rate_limit_backoff};
 use crate::util::limits::{ATTEMPTS, CALL_SECONDS, RETRY_AFTER_SECONDS};
 use crate::util::locked::Locked;
@@ -147,7 +147,8 @@ impl<'a> Turn<'a> {
         let notify = progress.clone().observe(self.notify.clone());
         let reached_before = std::mem::replace(&mut self.reached, true);
         let mut attempt = Attempt { turn: self, dollars, tokens, usage: Usage::default(), progress };
-        let reply = connection.provider.complete(&route.model, request, &mut attempt.usage, &notify).await;
+        let call = ProviderCall { model: &route.model, request, usage: &mut attempt.usage, notify: &notify };
+        let reply = connection.provider.complete(call).await;
         if reply.is_ok() {
             attempt.turn.ledger.record_usage(&route.name, request, attempt.usage);
         }

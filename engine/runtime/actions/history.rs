@@ -214,8 +214,9 @@ impl Action for Finish {
         let finished = blocking(move || Ok(session.finish(&input.change, &secrets, outcome)?)).await?;
         for id in &finished.spared {
             step.warn(format!(
-    "{id} is not dismissed, since it is an error that was not shown here before: read it, and dismiss it again"
-));
+                "{id} is not dismissed, since it is an error that was not shown here before: \
+                 read it, and dismiss it again"
+            ));
         }
         Ok(FinishOutput {
             open: values(finished.open),

@@ -11,10 +11,11 @@ const INTRODUCTION: &str = "\
 
 These are the operations that an [`action` step](language.md#steps) can run. `moot reference actions` prints this page.
 
-You may leave out an input whose type ends in `?`, and a `bool?` is then false. One item is accepted for a list. An input
-`dir` defaults to the folder that the run started in. An action that does more than read is a [fence](language.md#order),
-and one that publishes must be inside a [`confirm`](language.md#confirm). [Changes](changes.md), [Writing](writing.md),
-[Pull requests](forges.md) and [Runs](runs.md#remembering-between-runs) explain how the actions behave.
+You may leave out an input whose type ends in `?`, and a `bool?` is then false. One item is accepted for a list. An
+input `dir` defaults to the folder that the run started in. An action that does more than read is a
+[fence](language.md#order), and one that publishes must be inside a [`confirm`](language.md#confirm).
+[Changes](changes.md), [Writing](writing.md), [Pull requests](forges.md) and [Runs](runs.md#remembering-between-runs)
+explain how the actions behave.
 
 | effect | actions |
 | --- | --- |

@@ -88,16 +88,9 @@ impl Operation<ActionCall> for Actions {
         if let Some(custom) = custom::of(call) {
             return Box::pin(custom.perform(call, &self.services, context.was_interrupted));
         }
-        let step = Step {
-            services: &self.services,
-            searches: &self.searches,
-            copies: &self.copies,
-            context,
-            call,
-            gaps: Vec::new(),
-        };
+        let Self { services, searches, copies } = self;
         match entry(call) {
-            Ok(entry) => (entry.perform)(step),
+            Ok(entry) => (entry.perform)(Step { services, searches, copies, context, call, gaps: Vec::new() }),
             Err(failure) => Box::pin(future::err(failure)),
         }
     }
@@ -138,9 +131,16 @@ impl Entry {
         Self {
             name: A::NAME,
             signature: signature::<A>,
-            perform: perform::<A>,
-            preview: preview::<A>,
-            note: note::<A>,
+            perform: |mut step| {
+                Box::pin(async move {
+                    let value = A::run(input::<A>(step.call)?, &mut step).await?.into_value();
+                    Ok(Outcome { gaps: step.gaps, ..value.into() })
+                })
+            },
+            preview: |call, services| A::preview(input::<A>(call)?, call, services),
+            note: |value, services| {
+                A::Output::from_value(value).into_iter().for_each(|output| A::note(output, services))
+            },
             mock_output: A::mock_output,
         }
     }
@@ -153,20 +153,4 @@ fn signature<A: Action>() -> Signature {
 
 fn input<A: Action>(call: &ActionCall) -> Result<A::Input, Failure> {
     A::Input::from_value(&call.inputs).map_err(|mismatch| usage(format!("{}: {mismatch}", A::NAME)))
-}
-
-fn preview<A: Action>(call: &ActionCall, services: &Services) -> Result<String, Failure> {
-    A::preview(input::<A>(call)?, call, services)
-}
-
-fn note<A: Action>(value: &Value, services: &Services) {
-    A::Output::from_value(value).into_iter().for_each(|output| A::note(output, services));
-}
-
-fn perform<A: Action + 'static>(mut step: Step<'_>) -> ActionFuture<'_> {
-    Box::pin(async move {
-        let input = input::<A>(step.call)?;
-        let value = A::run(input, &mut step).await?.into_value();
-        Ok(Outcome { gaps: step.gaps, ..value.into() })
-    })
 }

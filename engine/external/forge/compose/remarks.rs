@@ -3,27 +3,37 @@
 use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
-use serde_json::Value;
 
 use super::formatter::CommentFormatter;
 use super::suggestion;
 use crate::external::forge::anchor::{Anchor, Anchors};
 use crate::external::forge::text::{code_block, code_span, escape};
 use crate::external::forge::{Inline, Marker};
+use crate::language::expr::{Value, record, value};
 use crate::review::{Change, ForgeKind, Pull, Side, finding_id};
 
-/// A comment on lines, as a workflow passes it.
-pub struct Remark {
-    pub path: Option<String>,
-    pub line: Option<u32>,
-    pub end_line: Option<u32>,
-    pub side: Side,
-    pub body: String,
-    pub id: Option<String>,
-    pub suggestion: Option<String>,
-    /// The text that the suggestion was written for.
-    pub replaces: Option<String>,
-    pub data: Option<Value>,
+record! {
+    /// A comment on lines, as a workflow passes it.
+    pub struct Remark {
+        /// The file to comment on.
+        pub path: Option<String>,
+        /// The first line.
+        pub line: Option<usize>,
+        /// The last line.
+        pub end_line: Option<usize>,
+        /// The version that the lines refer to (default `new`).
+        pub side: Option<Side>,
+        /// The text, in Markdown.
+        pub body: String,
+        /// Identifies the comment on later runs. The default is its path and the text of its lines.
+        pub id: Option<String>,
+        /// Code to replace the lines with.
+        pub suggestion: Option<String>,
+        /// The text that the suggestion was written for. If the lines differ, it is shown as plain code.
+        pub replaces: Option<String>,
+        /// A hidden value that `forge.threads` reads back.
+        pub data: Option<Value>,
+    }
 }
 
 /// Returns the inline comments, and the texts of the remarks that cannot be attached to a line.
@@ -55,7 +65,7 @@ pub fn place(
             |remark: &&Remark| render(formatter, remark, remark.anchor(&anchors).filter(|own| *own == anchor).as_ref());
         let texts: IndexSet<_> = same.iter().map(with_gaps).collect();
         let text = escape(&Vec::from_iter(texts).join("\n\n"));
-        let data = same.iter().find_map(|remark| formatter.fit_data(remark.data.clone()?));
+        let data = same.iter().find_map(|remark| formatter.fit_data(value::to_json(remark.data.as_ref()?)));
         if text.len() + data.as_ref().map_or(0, Marker::size_of) > formatter.room() {
             moved.extend(same.iter().map(|remark| render_for_summary(formatter, remark)));
             continue;
@@ -87,8 +97,8 @@ fn render(formatter: &CommentFormatter, remark: &Remark, anchor: Option<&Anchor>
 
 fn render_for_summary(formatter: &CommentFormatter, remark: &Remark) -> String {
     let Some(path) = &remark.path else { return render(formatter, remark, None) };
-    let place = remark.line.map_or(path.clone(), |line| location(path, line, remark.end_line.unwrap_or(line)));
-    let side = if remark.side == Side::Old { " (before the change)" } else { "" };
+    let place = remark.lines().map_or(path.clone(), |(first, last)| location(path, first, last));
+    let side = if remark.side == Some(Side::Old) { " (before the change)" } else { "" };
     format!("{}{side}\n\n{}", code_span(&place), render(formatter, remark, None))
 }
 
@@ -98,10 +108,19 @@ impl Remark {
         self.replaces.as_ref().is_none_or(|meant| lines(meant) == lines(&anchor.quote))
     }
 
-    fn anchor(&self, anchors: &Anchors) -> Option<Anchor> {
-        let first = self.line?;
-        anchors.find(self.path.as_ref()?, self.side, first, self.end_line.unwrap_or(first).max(first))
+    fn lines(&self) -> Option<(u32, u32)> {
+        let first = line_number(self.line?);
+        Some((first, self.end_line.map_or(first, line_number).max(first)))
     }
+
+    fn anchor(&self, anchors: &Anchors) -> Option<Anchor> {
+        let (first, last) = self.lines()?;
+        anchors.find(self.path.as_ref()?, self.side.unwrap_or(Side::New), first, last)
+    }
+}
+
+pub fn line_number(line: usize) -> u32 {
+    line.try_into().unwrap_or(u32::MAX)
 }
 
 pub fn location(path: &str, first: u32, last: u32) -> String {

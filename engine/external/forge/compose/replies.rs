@@ -1,27 +1,41 @@
 //! Adds replies, and the resolving of threads, to a [`Publication`].
 
-use serde_json::Value;
-
 use super::formatter::CommentFormatter;
 use super::publication::Publication;
+use super::remarks::line_number;
 use crate::external::forge::text::RESOLVED_TAG;
 use crate::external::forge::{Features, ForgeError, Place, Post, Role};
-use crate::review::Gap;
+use crate::language::expr::{Value, record, value};
+use crate::review::{Gap, Side};
 
-/// The comment or thread that a reply answers.
-pub struct Target {
-    pub id: String,
-    pub url: String,
-    pub thread: Option<String>,
-    pub place: Option<Place>,
-}
+record! {
+    /// The comment or thread that a reply answers.
+    pub struct Target {
+        /// Its id on the forge.
+        pub id: String,
+        /// Its URL.
+        pub url: String,
+        /// The id of its thread, if it has one.
+        pub discussion: Option<String>,
+        /// The file that it is on.
+        pub path: Option<String>,
+        /// The line that it is on.
+        pub line: Option<usize>,
+        /// The version that `line` refers to.
+        pub side: Option<Side>,
+    }
 
-/// What a review does in an earlier thread: reply, resolve or reopen.
-pub struct Reply {
-    pub to: Target,
-    pub body: Option<String>,
-    pub data: Option<Value>,
-    pub resolved: Option<bool>,
+    /// What a review does in an earlier thread.
+    pub struct Reply {
+        /// An item from `forge.comments` or `forge.threads`.
+        pub to: Target,
+        /// The text, in Markdown. Without it, the thread is only resolved or reopened.
+        pub body: Option<String>,
+        /// The same as `data` of `forge.reply`.
+        pub data: Option<Value>,
+        /// Resolve (true) or reopen (false) the thread. A refusal is only a warning.
+        pub resolved: Option<bool>,
+    }
 }
 
 impl Publication {
@@ -34,7 +48,7 @@ impl Publication {
     pub fn replies(mut self, replies: Vec<Reply>) -> Result<Self, ForgeError> {
         for Reply { to, body, data, resolved } in replies {
             let marking = |wanted: bool| {
-                let thread = to.thread.clone().filter(|_| resolved == Some(wanted))?;
+                let thread = to.discussion.clone().filter(|_| resolved == Some(wanted))?;
                 Some(Post::Resolve { thread, url: to.url.clone(), resolved: wanted })
             };
             self.posts.extend(marking(false));
@@ -47,7 +61,7 @@ impl Publication {
     }
 
     pub fn resolve(mut self, thread: &Target) -> Result<Self, ForgeError> {
-        let Some(id) = &thread.thread else {
+        let Some(id) = &thread.discussion else {
             return Err(
                 ForgeError::usage(format!("{} is in no thread", thread.url)).hint("take one from `forge.threads`")
             );
@@ -73,12 +87,14 @@ impl Publication {
     ) -> Result<(), ForgeError> {
         let CommentFormatter { forge, secrets, commit, tag, .. } = &self.formatter;
         let mut formatter = CommentFormatter::new(*forge, secrets, commit, tag.as_deref())?;
-        formatter.data = data.and_then(|data| formatter.fit_data(data));
-        let id = to.thread.as_ref().unwrap_or(&to.id);
-        let is_linked = to.thread.is_some() || body.contains(&to.url) || body.trim().is_empty();
+        formatter.data = data.and_then(|data| formatter.fit_data(value::to_json(&data)));
+        let id = to.discussion.as_ref().unwrap_or(&to.id);
+        let side = to.side.unwrap_or(Side::New);
+        let place = to.path.clone().map(|path| Place { path, line: to.line.map(line_number), side });
+        let is_linked = to.discussion.is_some() || body.contains(&to.url) || body.trim().is_empty();
         let body = if is_linked { body.into() } else { format!("In reply to {}\n\n{body}", to.url) };
-        let text = formatter.with_gaps(if to.place.is_some() { &[] } else { gaps }, &body)?;
-        let identity = formatter.data.as_ref().map_or_else(|| text.clone(), Value::to_string);
+        let text = formatter.with_gaps(if place.is_some() { &[] } else { gaps }, &body)?;
+        let identity = formatter.data.as_ref().map_or_else(|| text.clone(), ToString::to_string);
         let parts = formatter.comments(
             &text,
             &format!("reply to {id}"),
@@ -87,15 +103,15 @@ impl Publication {
             false,
         )?;
 
-        let note = match &to.thread {
+        let note = match &to.discussion {
             None => Some("has no thread under that comment, so this is a new comment that links to it"),
             Some(_) if Features::of(*forge).threads => None,
             Some(_) => Some("takes a reply in a thread as a new comment on the same line"),
         };
         let note = note.map(|note| format!("{} {note}.", forge.title())).filter(|note| !self.notes.contains(note));
         self.notes.extend(note);
-        self.posts.extend(parts.into_iter().map(|body| match &to.thread {
-            Some(thread) => Post::Reply { thread: thread.clone(), url: to.url.clone(), place: to.place.clone(), body },
+        self.posts.extend(parts.into_iter().map(|body| match &to.discussion {
+            Some(thread) => Post::Reply { thread: thread.clone(), url: to.url.clone(), place: place.clone(), body },
             None => Post::Comment(body),
         }));
         Ok(())

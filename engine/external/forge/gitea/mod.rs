@@ -39,10 +39,8 @@ impl Forge for Gitea {
     }
 
     fn recent(&self, count: usize) -> ForgeFuture<'_, Vec<Request>> {
-        Box::pin(async move {
-            let route = "pulls?state=all&sort=recentupdate&limit=50";
-            Ok(self.0.list_first::<PullRequest>(route, count).await?.into_iter().map(Request::from).collect())
-        })
+        let route = "pulls?state=all&sort=recentupdate&limit=50";
+        Box::pin(self.0.list_as::<PullRequest, _>(route, count))
     }
 
     fn files(&self, number: u64) -> ForgeFuture<'_, Vec<ChangedFile>> {

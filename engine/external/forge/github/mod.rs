@@ -81,10 +81,8 @@ impl Forge for Github {
     }
 
     fn recent(&self, count: usize) -> ForgeFuture<'_, Vec<Request>> {
-        Box::pin(async move {
-            let route = "pulls?state=all&sort=updated&direction=desc&per_page=100";
-            Ok(self.0.list_first::<PullRequest>(route, count).await?.into_iter().map(Request::from).collect())
-        })
+        let route = "pulls?state=all&sort=updated&direction=desc&per_page=100";
+        Box::pin(self.0.list_as::<PullRequest, _>(route, count))
     }
 
     fn merge_base<'a>(&'a self, request: &'a Request) -> ForgeFuture<'a, String> {

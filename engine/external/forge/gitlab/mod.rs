@@ -95,10 +95,8 @@ impl Forge for Gitlab {
     }
 
     fn recent(&self, count: usize) -> ForgeFuture<'_, Vec<Request>> {
-        Box::pin(async move {
-            let route = "merge_requests?state=all&order_by=updated_at&sort=desc&per_page=100";
-            Ok(self.0.list_first::<MergeRequest>(route, count).await?.into_iter().map(Request::from).collect())
-        })
+        let route = "merge_requests?state=all&order_by=updated_at&sort=desc&per_page=100";
+        Box::pin(self.0.list_as::<MergeRequest, _>(route, count))
     }
 
     fn files(&self, number: u64) -> ForgeFuture<'_, Vec<ChangedFile>> {

@@ -18,8 +18,8 @@ const MAX_FAILURES: usize = 16;
 const CONCURRENT_READS: usize = 8;
 const MAX_NAMED: usize = 20;
 
-/// Fills in the missing files and diffs, and returns a message for whatever stays unread. `incomplete_reason` is the reason
-/// that the list of files may be incomplete, if there is one.
+/// Fills in the missing files and diffs, and returns a message for whatever stays unread.
+/// `incomplete_reason` says why the list of files may be incomplete, if it may be.
 pub async fn complete(
     forge: &dyn Forge,
     pull: &Pull,

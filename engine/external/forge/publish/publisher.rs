@@ -8,21 +8,27 @@ use crate::external::forge::{
 };
 use crate::external::model::{Notice, Notify};
 use crate::external::net;
+use crate::language::expr::record;
 use crate::review::ForgeKind;
 
 /// How many times to look for a post whose response was lost. It may take a moment to appear.
 const MAX_LOOKUPS: u32 = 3;
 
-pub struct Published {
-    pub forge: ForgeKind,
-    pub number: u64,
-    /// The URL of the first post.
-    pub url: String,
-    pub thread: Option<String>,
-    /// Whether everything had already been posted.
-    pub existed: bool,
-    /// Whether nothing was posted because another run has posted a state that is at least as new.
-    pub superseded: bool,
+record! {
+    pub struct Published {
+        /// The post's URL.
+        pub url: String,
+        /// The request's number.
+        pub number: usize,
+        /// The kind of forge.
+        pub forge: ForgeKind,
+        /// The id of the post's thread, if it has one.
+        pub discussion: Option<String>,
+        /// Whether it was already there, so nothing was posted.
+        pub existed: bool,
+        /// Whether nothing was posted because another run had just posted a summary at least as new.
+        pub superseded: bool,
+    }
 }
 
 pub struct Publisher<'a> {
@@ -60,7 +66,8 @@ impl Publisher<'_> {
 
     pub fn published(&self, Posted { url, thread }: Posted, existed: bool) -> Published {
         let pull = &self.publication.pull;
-        Published { forge: pull.project.forge, number: pull.number, url, thread, existed, superseded: false }
+        let number = pull.number as usize;
+        Published { forge: pull.project.forge, number, url, discussion: thread, existed, superseded: false }
     }
 
     pub async fn post_chunks(&self, discussion: &Discussion) -> Result<(), ForgeError> {

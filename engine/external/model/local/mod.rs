@@ -26,7 +26,7 @@ use tokio::sync::Mutex;
 use self::machine::Machine;
 use self::source::{LocalModel, Sources};
 use self::worker::Worker;
-use super::{ModelError, ModelErrorKind, Notify, Provider, Reply, Request, Usage};
+use super::{ModelError, ModelErrorKind, Notify, Provider, ProviderCall, Reply, Request};
 use crate::external::config::Env;
 
 /// The window of every default model. It is also the cap for others, because a CPU is slow on longer prompts.
@@ -74,13 +74,8 @@ impl Provider for Local {
         Err(ModelError::new(ModelErrorKind::NoTools, "a model inside the process takes no tools"))
     }
 
-    fn complete<'a>(
-        &'a self,
-        model: &'a str,
-        request: &'a Request,
-        usage: &'a mut Usage,
-        notify: &'a Notify,
-    ) -> BoxFuture<'a, Result<Reply, ModelError>> {
+    fn complete<'a>(&'a self, call: ProviderCall<'a>) -> BoxFuture<'a, Result<Reply, ModelError>> {
+        let ProviderCall { model, request, usage, notify } = call;
         Box::pin(async move {
             let model = self.find(model, notify).await?;
             let worker = self.worker.get_or_init(|| Worker::start(Machine::this().memory));

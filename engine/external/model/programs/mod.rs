@@ -18,7 +18,7 @@ use futures_util::future::BoxFuture;
 
 use super::error::{misconfigured, overflow};
 use super::remote::{abridge, mentions_overflow};
-use super::{ModelError, ModelErrorKind, Notify, Provider, Reply, Request, Usage};
+use super::{ModelError, ModelErrorKind, Provider, ProviderCall, Reply, Request, Usage};
 use crate::external::config::{Config, Env};
 use crate::util::platform;
 use assistant::{Assistant, End, Launch, Outcome};
@@ -112,13 +112,7 @@ impl Program {
 }
 
 impl Provider for Program {
-    fn complete<'a>(
-        &'a self,
-        model: &'a str,
-        request: &'a Request,
-        usage: &'a mut Usage,
-        _notify: &'a Notify,
-    ) -> BoxFuture<'a, Result<Reply, ModelError>> {
-        Box::pin(self.ask(model, request, usage))
+    fn complete<'a>(&'a self, call: ProviderCall<'a>) -> BoxFuture<'a, Result<Reply, ModelError>> {
+        Box::pin(self.ask(call.model, call.request, call.usage))
     }
 }

@@ -14,7 +14,7 @@ use crate::external::config::{Api, ModelSettings};
 use crate::external::model::services::Endpoint;
 use crate::external::model::spec::ModelSpec;
 use crate::external::model::warming::MIN_CACHED_BYTES;
-use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify, Provider, Reply, Request, Usage};
+use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify, Provider, ProviderCall, Reply, Request};
 use crate::external::net::Http;
 use crate::util::locked::Locked;
 
@@ -38,13 +38,8 @@ struct Learned {
 }
 
 impl Provider for Remote {
-    fn complete<'a>(
-        &'a self,
-        model: &'a str,
-        request: &'a Request,
-        usage: &'a mut Usage,
-        notify: &'a Notify,
-    ) -> BoxFuture<'a, Result<Reply, ModelError>> {
+    fn complete<'a>(&'a self, call: ProviderCall<'a>) -> BoxFuture<'a, Result<Reply, ModelError>> {
+        let ProviderCall { model, request, usage, notify } = call;
         Box::pin(async move {
             let name = self.name(model);
             loop {

@@ -16,7 +16,7 @@ use crate::external::model::cloud::Credential;
 use crate::external::model::error::overflow;
 use crate::external::model::services::Endpoint;
 use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify, Reply, Usage};
-use crate::external::net::{self, Http, NetError, NetErrorKind};
+use crate::external::net::{self, Http, NetError};
 use crate::util::limits::{ANSWER_MIB, CALL_SECONDS};
 
 /// Size limits, as multiples of `ANSWER_MIB`. A stream wraps each word in its own event, and repeats some text.
@@ -189,15 +189,11 @@ impl Exchange<'_> {
     }
 
     fn failure(&self, error: NetError) -> Failure {
-        let (kind, hint) = match error.kind {
-            NetErrorKind::Setup | NetErrorKind::Certificate => (ModelErrorKind::Configuration, error.hint),
-            NetErrorKind::Unreachable => {
-                let hint = error.hint.map(|hint| format!("{hint}; {} sets the address", self.endpoint.url_setting));
-                (ModelErrorKind::Unreachable, hint)
-            }
-            NetErrorKind::Broken | NetErrorKind::TooLarge => (BROKEN, error.hint),
-        };
-        Failure::Other(ModelError { kind, message: format!("{}: {}", self.name, error.message), hint })
+        let mut error = ModelError { message: format!("{}: {error}", self.name), ..error.into() };
+        if error.kind == ModelErrorKind::Unreachable {
+            error.hint = error.hint.map(|hint| format!("{hint}; {} sets the address", self.endpoint.url_setting));
+        }
+        Failure::Other(error)
     }
 }
 

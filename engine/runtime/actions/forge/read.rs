@@ -5,8 +5,8 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use serde_json::{Value as Json, json};
 
-use super::records::{Check, Comment, Thread};
-use crate::external::forge::{self, Discussion, ForgeErrorKind};
+use super::records::{Comment, Thread};
+use crate::external::forge::{self, Check, Discussion, ForgeErrorKind};
 use crate::external::model::Notice;
 use crate::language::compiler::{Effect, Facts, Length, Needs, Untrusted};
 use crate::language::expr::record;
@@ -202,8 +202,7 @@ impl Action for Checks {
 
     async fn run(ChecksInput { change }: ChecksInput, step: &mut Step<'_>) -> Result<Vec<Check>, Failure> {
         let Some(pull) = &change.pull else { return Ok(Vec::new()) };
-        let checks = step.services.forges.checks(pull, &change.base.name, &step.context.notify).await?;
-        Ok(checks.into_iter().map(Check::from).collect())
+        Ok(step.services.forges.checks(pull, &change.base.name, &step.context.notify).await?)
     }
 }
 

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
-use super::records::{self, Posted, Remark, Seen, Target};
-use crate::external::forge::{self, Event, ForgeError, PreparedRequest, Publication, RequestOptions};
+use crate::external::forge::{
+    self, Event, ForgeError, PreparedRequest, Publication, Published, Remark, RequestOptions, Target,
+};
 use crate::language::compiler::{Effect, Facts, Needs};
 use crate::language::expr::{Typed, Value, record, value};
 use crate::review::{Change, Gap};
@@ -46,9 +47,14 @@ record! {
         /// Edit the last summary with this `tag` instead of posting another. Such a review can only comment.
         update: Option<bool>,
         /// With `update`, reply to earlier comments and resolve threads.
-        replies: Option<Vec<records::Reply>>,
+        replies: Option<Vec<forge::Reply>>,
         /// With `update`, all comments that the run read before reviewing. They show which of two runs is newer.
         seen: Option<Vec<Seen>>,
+    }
+
+    pub struct Seen {
+        /// The value from `forge.comments`.
+        fingerprint: Option<String>,
     }
 
     pub struct ReplyInput {
@@ -108,15 +114,15 @@ impl<A: PostAction> Action for A {
     const FACTS: Facts = Facts { needs: Needs::Request, approves: A::APPROVES, ..Facts::TRUSTED };
     const ABOUT: &str = <A as PostAction>::ABOUT;
     type Input = <A as PostAction>::Input;
-    type Output = Posted;
+    type Output = Published;
 
     fn preview(input: Self::Input, call: &ActionCall, services: &Services) -> Result<String, Failure> {
         Ok(A::publication(input, call, services)?.to_string())
     }
 
-    async fn run(input: Self::Input, step: &mut Step<'_>) -> Result<Posted, Failure> {
+    async fn run(input: Self::Input, step: &mut Step<'_>) -> Result<Published, Failure> {
         let publication = A::publication(input, step.call, step.services)?;
-        Ok(forge::publish(&step.services.forges, &publication, &step.context.notify).await?.into())
+        Ok(forge::publish(&step.services.forges, &publication, &step.context.notify).await?)
     }
 
     fn mock_output(mock: &MockContext) -> Option<Json> {
@@ -148,7 +154,7 @@ impl PostAction for Review {
     type Input = ReviewInput;
 
     fn publication(input: ReviewInput, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
-        let remarks: Vec<_> = input.comments.into_iter().flatten().map(Into::into).collect();
+        let remarks = input.comments.unwrap_or_default();
         let event = input.event.unwrap_or(Event::Comment);
         let body = input.body.unwrap_or_default();
         let publication = Publication::new(&input.change, services.secrets(), input.tag.as_deref())?;
@@ -170,7 +176,7 @@ impl PostAction for Review {
                 .hint("`forge.status` can stand in the way of a merge"));
         }
         let seen = input.seen.map(|seen| seen.into_iter().map(|comment| comment.fingerprint).collect());
-        let replies = input.replies.into_iter().flatten().map(Into::into).collect();
+        let replies = input.replies.unwrap_or_default();
         publication.review_in_place(&input.change, &body, &call.coverage, &remarks, seen, &call.gaps)?.replies(replies)
     }
 }
@@ -182,7 +188,7 @@ impl PostAction for Reply {
 
     fn publication(input: ReplyInput, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
         let publication = Publication::new(&input.change, services.secrets(), input.tag.as_deref())?;
-        publication.reply(&input.to.into(), &input.body, input.data.as_ref().map(value::to_json), &call.gaps)
+        publication.reply(&input.to, &input.body, input.data, &call.gaps)
     }
 }
 
@@ -192,7 +198,7 @@ impl PostAction for Resolve {
     type Input = ResolveInput;
 
     fn publication(input: ResolveInput, _call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
-        Publication::new(&input.change, services.secrets(), None)?.resolve(&input.thread.into())
+        Publication::new(&input.change, services.secrets(), None)?.resolve(&input.thread)
     }
 }
 
@@ -217,15 +223,15 @@ impl Action for Open {
     const ABOUT: &str =
         "Opens a request from the checked-out branch, which must be pushed, or gives its existing request.";
     type Input = OpenInput;
-    type Output = Posted;
+    type Output = Published;
 
     fn preview(input: OpenInput, call: &ActionCall, services: &Services) -> Result<String, Failure> {
         Ok(Self::prepare(&input, &call.gaps, services)?.to_string())
     }
 
-    async fn run(input: OpenInput, step: &mut Step<'_>) -> Result<Posted, Failure> {
+    async fn run(input: OpenInput, step: &mut Step<'_>) -> Result<Published, Failure> {
         let request = Self::prepare(&input, &step.call.gaps, step.services)?;
-        Ok(request.open(&step.services.forges, &step.context.notify).await?.into())
+        Ok(request.open(&step.services.forges, &step.context.notify).await?)
     }
 
     fn mock_output(mock: &MockContext) -> Option<Json> {

@@ -9,7 +9,7 @@ use super::repository::{Repository, is_safe_segment};
 use crate::external::config::Env;
 use crate::external::model::error::misconfigured;
 use crate::external::model::{ModelError, ModelErrorKind};
-use crate::external::net::{self, Http, NetError, NetErrorKind};
+use crate::external::net::{self, Http, NetError};
 
 const HUB: &str = "https://huggingface.co";
 const MAX_REDIRECTS: usize = 5;
@@ -122,11 +122,5 @@ impl<'a> Client<'a> {
 }
 
 pub fn net_failure(error: NetError) -> ModelError {
-    let kind = match error.kind {
-        NetErrorKind::Setup | NetErrorKind::Certificate => ModelErrorKind::Configuration,
-        NetErrorKind::Unreachable => ModelErrorKind::Unreachable,
-        NetErrorKind::Broken => ModelErrorKind::Transient { retry_after: None },
-        NetErrorKind::TooLarge => ModelErrorKind::Rejected,
-    };
-    ModelError { kind, message: format!("cannot download the model: {error}"), hint: error.hint }
+    ModelError { message: format!("cannot download the model: {error}"), ..error.into() }
 }
