@@ -35,6 +35,7 @@ record! {
     pub struct TestFile {
         /// From the repository's root.
         pub path: String,
+        /// The whole text of the file.
         pub content: String,
     }
 }

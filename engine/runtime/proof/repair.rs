@@ -25,6 +25,7 @@ record! {
         pub path: String,
         /// Text that stands in it exactly once.
         pub old: String,
+        /// The text to put in its place.
         pub new: String,
     }
 }

@@ -57,7 +57,7 @@ pub fn escape_unpaired_tags(text: &str) -> String {
     escaped + &text[done..]
 }
 
-/// Whether the tag at `at` starts a block, rather than standing inside a sentence.
+/// Whether the tag at `at` starts a block, rather than being part of a sentence.
 fn opens_block(text: &str, at: usize) -> bool {
     starts_line(&text[..at]) || text[..at].ends_with('>') || text[at..].starts_with("<details><summary")
 }
