@@ -130,7 +130,7 @@ fn the_policy_is_asked_at_one_place_for_leaves_and_one_for_questions() {
     let mut askers: Vec<_> =
         sources().into_iter().filter(|(_, text)| text.contains(".policy.")).map(|it| it.0).collect();
     askers.sort();
-    assert_eq!(askers, ["runtime/exec/confirm.rs", "runtime/exec/leaf.rs"]);
+    assert_eq!(askers, ["runtime/exec/ask.rs", "runtime/exec/leaf.rs"]);
 }
 
 /// A longer chain wants a name for one of its parts.

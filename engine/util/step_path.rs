@@ -37,7 +37,10 @@ pub enum Index {
 impl StepPath {
     /// The path of a step inside this one.
     pub fn child(&self, name: &str) -> Self {
-        self.segments().iter().cloned().chain([Segment { name: name.into(), index: None }]).collect()
+        // This runs for every step, so it extends the text and does not print each segment again.
+        let text = if self.is_root() { name.into() } else { [self.as_str(), "/", name].concat() };
+        let segments = [self.segments(), &[Segment { name: name.into(), index: None }]].concat();
+        Self(Arc::new(Parts { text, segments }))
     }
 
     /// The path of one item or round of this step.

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::batch::Subject;
 use super::runs::{json, parsed};
-use super::{Held, Result};
+use super::{Result, RunHandle};
 
 /// One turn of a step's conversation.
 #[derive(Clone, Copy)]
@@ -16,9 +16,9 @@ pub struct Turn<'a> {
     pub request: &'a str,
 }
 
-impl Held {
+impl RunHandle {
     pub fn own_answer<A: DeserializeOwned>(&self, turn: Turn) -> Result<Option<A>> {
-        if !self.written.may_have(turn.step, turn.request) {
+        if !self.known_keys.may_have(turn.step, turn.request) {
             return Ok(None);
         }
         let sql = "SELECT json FROM answers WHERE run = ? AND step = ? AND request = ?";
@@ -40,12 +40,13 @@ impl Held {
     /// No other run sees it until it is shared.
     pub fn keep_answer(&self, turn: Turn, model: &str, answer: &impl Serialize) -> Result<()> {
         let answer = json(answer)?;
-        let (run, [step, request, model]) = (self.number, [turn.step, turn.request, model].map(String::from));
-        let sql = match self.written.add(turn.step, turn.request) {
+        let run = self.number;
+        let [step, request, model] = [turn.step, turn.request, model].map(String::from);
+        let sql = match self.known_keys.add(turn.step, turn.request) {
             true => "INSERT INTO answers VALUES (?, ?, ?, ?, FALSE, ?)",
             false => "REPLACE INTO answers VALUES (?, ?, ?, ?, FALSE, ?)",
         };
-        self.store.write_soon(Subject::Step(turn.step), move |db| {
+        self.store.write_batched(Subject::Step(turn.step), move |db| {
             db.prepare_cached(sql)?.execute(params![run, step, request, model, answer]).map(drop)
         })
     }
@@ -62,7 +63,7 @@ impl Held {
         let run = self.number;
         let owned = step.to_owned();
         let requests = requests.to_vec();
-        self.store.write_soon(Subject::Step(step), move |db| {
+        self.store.write_batched(Subject::Step(step), move |db| {
             let mut statement = db.prepare_cached(sql)?;
             requests.iter().try_for_each(|request| statement.execute(params![run, owned, request]).map(drop))
         })

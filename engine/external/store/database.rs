@@ -7,7 +7,7 @@ use std::{io, thread};
 
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
-use super::batch::Batch;
+use super::batch::{Batch, Queue, Subject};
 use super::{Result, StoreError};
 use crate::util::locked::Locked;
 use crate::util::platform;
@@ -16,14 +16,14 @@ const FILE: &str = "store.db";
 const APPLICATION_ID: i64 = u32::from_be_bytes(*b"moot") as i64;
 const FORMAT: i64 = 1;
 /// How long another process may keep the database locked.
-const PATIENCE: Duration = Duration::from_secs(60);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Clones share one connection.
 #[derive(Clone)]
 pub struct Store {
     pub home: PathBuf,
     connection: Arc<Mutex<Connection>>,
-    pub(super) batch: Arc<Batch>,
+    batch: Arc<Batch>,
 }
 
 impl Store {
@@ -37,16 +37,16 @@ impl Store {
         }
         let failed = |error| StoreError::sqlite(&path, &error);
         let mut connection = Connection::open(&path).map_err(failed)?;
-        connection.busy_timeout(PATIENCE).map_err(failed)?;
-        match patiently(|| identify_or_create(&mut connection)).map_err(failed)? {
+        connection.busy_timeout(BUSY_TIMEOUT).map_err(failed)?;
+        match retry_while_busy(|| identify_or_create(&mut connection)).map_err(failed)? {
             (APPLICATION_ID, FORMAT) => {}
             (_, format) if format > FORMAT => return Err(StoreError::newer(&path, format, FORMAT)),
             _ => return Err(StoreError::foreign(&path)),
         }
         // A commit then reaches the operating system, which outlives a kill, and waits for no disk.
         let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;";
-        patiently(|| connection.execute_batch(settings)).map_err(failed)?;
-        patiently(|| size_cache(&connection)).map_err(failed)?;
+        retry_while_busy(|| connection.execute_batch(settings)).map_err(failed)?;
+        retry_while_busy(|| size_cache(&connection)).map_err(failed)?;
         Ok(Self { home: home.into(), connection: Arc::new(Mutex::new(connection)), batch: Arc::default() })
     }
 
@@ -69,6 +69,46 @@ impl Store {
         if verdict == "ok" { Ok(()) } else { Err(StoreError::corrupt(&path, &verdict)) }
     }
 
+    /// Runs `work`, and commits its writes in batches. A commit is put off only while `is_busy` holds.
+    pub async fn batching<T>(&self, work: impl Future<Output = T>, is_busy: impl Fn() -> bool) -> T {
+        // If a commit fails, the next write reports it.
+        self.batch.drive(work, is_busy, || _ = self.commit()).await
+    }
+
+    /// Waits until all earlier writes are committed, or have failed.
+    pub async fn settled(&self) {
+        self.batch.settled().await;
+    }
+
+    /// Commits the writes that wait.
+    pub fn commit(&self) -> Result<()> {
+        self.commit_if(|_| true)
+    }
+
+    /// Within `batching` this joins the next commit. Elsewhere it is `write`.
+    pub(super) fn write_batched(
+        &self,
+        subject: Subject,
+        write: impl Fn(&Connection) -> rusqlite::Result<()> + Send + 'static,
+    ) -> Result<()> {
+        self.batch.add(subject, Box::new(write));
+        self.commit_if(|queue| !queue.is_open || queue.has_failed)
+    }
+
+    /// A `read` that sees all that was written about this step.
+    pub(super) fn read_step<T>(
+        &self,
+        step: &str,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        self.commit_if(|queue| queue.steps.contains(step))?;
+        self.read(work)
+    }
+
+    fn commit_if(&self, is_due: impl FnOnce(&Queue) -> bool) -> Result<()> {
+        if self.batch.has_writes_and(is_due) { self.write(|_| Ok(())) } else { Ok(()) }
+    }
+
     pub(super) fn read<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
         let mut connection = self.connection.locked();
         work(&mut connection).map_err(|error| StoreError::sqlite(&self.home.join(FILE), &error))
@@ -78,7 +118,7 @@ impl Store {
     pub(super) fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         self.read(|connection| {
             #[cfg(debug_assertions)]
-            die_when_told();
+            exit_at_requested_write();
             self.batch.commit(|earlier| {
                 let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
                 let cache_before = cache_kib(&transaction);
@@ -131,12 +171,12 @@ fn identify(connection: &Connection) -> rusqlite::Result<Option<(i64, i64)>> {
 }
 
 /// Where two processes set up one file, SQLite refuses one at once, whatever its busy timeout.
-fn patiently<T>(mut work: impl FnMut() -> rusqlite::Result<T>) -> rusqlite::Result<T> {
+fn retry_while_busy<T>(mut work: impl FnMut() -> rusqlite::Result<T>) -> rusqlite::Result<T> {
     let started = Instant::now();
     loop {
         match work() {
             Err(error)
-                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && started.elapsed() < PATIENCE =>
+                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && started.elapsed() < BUSY_TIMEOUT =>
             {
                 thread::sleep(Duration::from_millis(fastrand::u64(1..20)));
             }
@@ -147,7 +187,7 @@ fn patiently<T>(mut work: impl FnMut() -> rusqlite::Result<T>) -> rusqlite::Resu
 
 /// Lets a test end a debug build just before its Nth write, as a kill would: nothing is dropped or closed.
 #[cfg(debug_assertions)]
-fn die_when_told() {
+fn exit_at_requested_write() {
     use std::sync::atomic::{AtomicUsize, Ordering};
     static WRITES: AtomicUsize = AtomicUsize::new(1);
     if std::env::var("MOOT_DIE_AT_WRITE") == Ok(WRITES.fetch_add(1, Ordering::Relaxed).to_string()) {

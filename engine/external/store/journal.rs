@@ -8,16 +8,16 @@ use serde::de::DeserializeOwned;
 
 use super::batch::Subject;
 use super::runs::{json, parsed};
-use super::transfer::own_blob;
-use super::{Held, Result, Store, StoreError};
+use super::transfer::private_blob_id;
+use super::{Result, RunHandle, Store, StoreError};
 use crate::util::step_path::StepPath;
 
 /// Bytes by their id. Each is kept once, however many runs use it.
 pub type Blobs = Vec<(String, Arc<[u8]>)>;
 
-impl Held {
+impl RunHandle {
     pub fn entry<E: DeserializeOwned>(&self, step: &str, inputs: &str) -> Result<Option<E>> {
-        if !self.written.may_have(step, inputs) {
+        if !self.known_keys.may_have(step, inputs) {
             return Ok(None);
         }
         let sql = "SELECT json FROM journal WHERE run = ? AND step = ? AND inputs = ?";
@@ -38,11 +38,11 @@ impl Held {
         let entry = json(entry)?;
         let key = [step, inputs].map(String::from);
         let blobs = blobs.clone();
-        let sql = match self.written.add(step, inputs) {
+        let sql = match self.known_keys.add(step, inputs) {
             true => "INSERT INTO journal VALUES (?, ?, ?, ?)",
             false => "REPLACE INTO journal VALUES (?, ?, ?, ?)",
         };
-        self.store.write_soon(Subject::Step(step), move |db| {
+        self.store.write_batched(Subject::Step(step), move |db| {
             let [step, inputs] = &key;
             put_blobs(db, run, &blobs)?;
             db.prepare_cached(sql)?.execute(params![run, step, inputs, entry]).map(drop)
@@ -66,16 +66,16 @@ impl Store {
     }
 
     /// A run's blobs whose ids have this start.
-    pub fn blobs_like(&self, run: &str, start: &str) -> Result<Vec<Vec<u8>>> {
+    pub fn blobs_with_prefix(&self, run: &str, start: &str) -> Result<Vec<Vec<u8>>> {
         let sql = "SELECT bytes FROM runs JOIN blob_uses ON run = number JOIN blobs ON blobs.id = blob
                    WHERE runs.id = ? AND (instr(blob, ?) = 1 OR instr(blob, ?) = 1) ORDER BY blob";
-        let key = [run, start, &own_blob(run, start)];
+        let key = [run, start, &private_blob_id(run, start)];
         self.read(|db| db.prepare(sql)?.query_map(key, |row| row.get(0))?.collect())
     }
 
     pub fn blob(&self, run: &str, id: &str) -> Result<Vec<u8>> {
         let sql = "SELECT bytes FROM blobs WHERE id IN (?, ?) ORDER BY length(id) DESC";
-        let ids = [id, &own_blob(run, id)];
+        let ids = [id, &private_blob_id(run, id)];
         let bytes = self.read(|db| db.prepare_cached(sql)?.query_row(ids, |row| row.get(0)).optional())?;
         bytes.ok_or_else(|| StoreError::damaged(format!("the blob {id} is missing")))
     }

@@ -6,18 +6,18 @@ mod batch;
 mod database;
 mod error;
 mod journal;
+mod known_keys;
 mod lock;
 mod prune;
 mod runs;
 mod series;
 mod transfer;
-mod written;
 
 pub use answers::Turn;
 pub use database::Store;
 pub use error::StoreError;
 pub use journal::Blobs;
-pub use runs::{Held, Listed, Note, State};
+pub use runs::{Note, RunHandle, RunInfo, State};
 pub use transfer::JournalRow;
 
 type Result<T> = std::result::Result<T, StoreError>;

@@ -6,8 +6,8 @@ use super::{Result, Store};
 impl Store {
     /// Removes the runs that were used longest ago, but none that is suspended or held. A run has its own copy of each
     /// answer and its own claim on each blob that it used, so these too go least recently used first.
-    pub fn prune(&self, most_bytes: u64) -> Result<()> {
-        if self.bytes()? <= most_bytes {
+    pub fn prune(&self, max_bytes: u64) -> Result<()> {
+        if self.bytes()? <= max_bytes {
             return Ok(());
         }
         let sql = "SELECT id FROM runs WHERE state != 'suspended' ORDER BY used, number";
@@ -17,7 +17,7 @@ impl Store {
             if self.write(|db| db.execute("DELETE FROM runs WHERE id = ? AND state != 'suspended'", [run]))? > 0 {
                 lock.remove_file();
             }
-            if self.bytes()? <= most_bytes {
+            if self.bytes()? <= max_bytes {
                 break;
             }
         }

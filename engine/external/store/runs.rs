@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::batch::Subject;
+use super::known_keys::KnownKeys;
 use super::lock::Lock;
-use super::written::Written;
 use super::{Result, Store, StoreError};
 
 const COLUMNS: &str = "id, state, workflow, dir, started";
@@ -52,7 +52,7 @@ impl State {
 
 /// What the store knows of every run.
 #[derive(Clone, Debug, Serialize)]
-pub struct Listed {
+pub struct RunInfo {
     pub run: String,
     pub status: State,
     pub workflow: String,
@@ -60,7 +60,7 @@ pub struct Listed {
     pub started: String,
 }
 
-impl Listed {
+impl RunInfo {
     pub fn starting_now(workflow: &str, dir: &Path) -> Self {
         let started = jiff::Timestamp::now();
         Self {
@@ -79,62 +79,62 @@ pub trait Note: Serialize + DeserializeOwned {
 }
 
 /// A run that this process alone may write to, for as long as this lives.
-pub struct Held {
+pub struct RunHandle {
     pub store: Store,
     /// As it was when it was taken.
-    pub listed: Listed,
+    pub info: RunInfo,
     pub(super) number: i64,
     /// `None` in a process that only looks at the run.
     lock: Option<Lock>,
-    pub(super) written: Written,
+    pub(super) known_keys: KnownKeys,
 }
 
 impl Store {
-    pub fn create<N: Note>(&self, listed: Listed, first: &N) -> Result<Held> {
-        let lock = self.lock(&listed.run)?;
+    pub fn create<N: Note>(&self, info: RunInfo, first: &N) -> Result<RunHandle> {
+        let lock = self.lock(&info.run)?;
         let first = json(first)?;
-        let Listed { run, status, workflow, dir, started } = &listed;
+        let RunInfo { run, status, workflow, dir, started } = &info;
         let number = self.write(|db| {
             let sql = format!("INSERT INTO runs ({COLUMNS}, used) VALUES (?, ?, ?, ?, ?, ?)");
             db.execute(&sql, params![run, status.name(), workflow, dir, started, now()])?;
             let number = db.last_insert_rowid();
             put_note(db, number, N::NAME, &first).map(|()| number)
         })?;
-        Ok(Held { store: self.clone(), listed, number, lock: Some(lock), written: Written::nothing() })
+        Ok(RunHandle { store: self.clone(), info, number, lock: Some(lock), known_keys: KnownKeys::empty() })
     }
 
-    pub fn hold(&self, run: &str) -> Result<Held> {
+    pub fn lock_run(&self, run: &str) -> Result<RunHandle> {
         let lock = Some(self.lock(run)?);
-        Ok(Held { lock, ..self.look_at(run)? })
+        Ok(RunHandle { lock, ..self.read_run(run)? })
     }
 
     /// For reading alone, while another process may hold the run.
-    pub fn look_at(&self, run: &str) -> Result<Held> {
+    pub fn read_run(&self, run: &str) -> Result<RunHandle> {
         let sql = format!("SELECT {COLUMNS}, number FROM runs WHERE id = ?");
-        let found = self.read(|db| db.query_row(&sql, [run], |row| Ok((listed(row)?, row.get(5)?))).optional())?;
-        let (listed, number) = found.ok_or_else(|| unknown(run))?;
-        Ok(Held { store: self.clone(), listed, number, lock: None, written: Written::default() })
+        let found = self.read(|db| db.query_row(&sql, [run], |row| Ok((run_info(row)?, row.get(5)?))).optional())?;
+        let (info, number) = found.ok_or_else(|| unknown(run))?;
+        Ok(RunHandle { store: self.clone(), info, number, lock: None, known_keys: KnownKeys::default() })
     }
 
     /// Newest first.
-    pub fn runs(&self) -> Result<Vec<Listed>> {
+    pub fn runs(&self) -> Result<Vec<RunInfo>> {
         let sql = format!("SELECT {COLUMNS} FROM runs ORDER BY number DESC");
-        let mut runs: Vec<Listed> = self.read(|db| db.prepare(&sql)?.query_map([], listed)?.collect())?;
-        for listed in runs.iter_mut().filter(|listed| listed.status == State::Running) {
-            if !Lock::is_taken(&self.home, &listed.run) {
+        let mut runs: Vec<RunInfo> = self.read(|db| db.prepare(&sql)?.query_map([], run_info)?.collect())?;
+        for info in runs.iter_mut().filter(|info| info.status == State::Running) {
+            if !Lock::is_taken(&self.home, &info.run) {
                 // It may have ended well since it was listed.
                 let sql = "SELECT state FROM runs WHERE id = ? AND state != 'running'";
                 let state: Option<String> =
-                    self.read(|db| db.query_row(sql, [&listed.run], |row| row.get(0)).optional())?;
-                listed.status = state.map_or(State::Interrupted, |state| State::named(&state));
+                    self.read(|db| db.query_row(sql, [&info.run], |row| row.get(0)).optional())?;
+                info.status = state.map_or(State::Interrupted, |state| State::named(&state));
             }
         }
         Ok(runs)
     }
 
     /// `word` is `last`, an id, or how just one id starts.
-    pub fn find(&self, word: &str) -> Result<Listed> {
-        let is_meant = |listed: &Listed| word == "last" || (!word.is_empty() && listed.run.starts_with(word));
+    pub fn find(&self, word: &str) -> Result<RunInfo> {
+        let is_meant = |info: &RunInfo| word == "last" || (!word.is_empty() && info.run.starts_with(word));
         let mut meant = self.runs()?.into_iter().filter(is_meant);
         match (meant.next(), meant.next().filter(|_| word != "last")) {
             (Some(one), None) => Ok(one),
@@ -149,6 +149,11 @@ impl Store {
     pub fn note<N: Note>(&self, run: &str) -> Result<Option<N>> {
         let sql = "SELECT json FROM notes JOIN runs ON run = number WHERE id = ? AND name = ?";
         parsed(self.read(|db| db.query_row(sql, [run, N::NAME], |row| row.get(0)).optional())?)
+    }
+
+    /// Like `note`, for a note without which the run is damaged.
+    pub fn required_note<N: Note>(&self, run: &str) -> Result<N> {
+        self.note(run)?.ok_or_else(|| StoreError::damaged(format!("it has no {}", N::NAME)))
     }
 
     /// The finding that the newest report to show this id has under it.
@@ -166,9 +171,9 @@ impl Store {
     }
 }
 
-impl Held {
+impl RunHandle {
     pub fn note<N: Note>(&self) -> Result<Option<N>> {
-        self.store.note(&self.listed.run)
+        self.store.note(&self.info.run)
     }
 
     /// Whether the store has no other run.
@@ -185,14 +190,14 @@ impl Held {
     /// For a note that changes all the time. Not yet committed, within `Store::batching`.
     pub fn update_note<N: Note + Send + 'static>(&self, note: N) -> Result<()> {
         let run = self.number;
-        self.store.write_soon(Subject::Note(run, N::NAME), move |db| {
+        self.store.write_batched(Subject::Note(run, N::NAME), move |db| {
             let json = json(&note).map_err(|error| ToSqlConversionFailure(error.message.into()))?;
             put_note(db, run, N::NAME, &json)
         })
     }
 
     /// Changes its state and a note together.
-    pub fn enter<N: Note>(&self, state: State, note: &N) -> Result<()> {
+    pub fn set_state<N: Note>(&self, state: State, note: &N) -> Result<()> {
         let note = json(note)?;
         self.store.write(|db| {
             db.execute(
@@ -213,9 +218,9 @@ fn put_note(db: &Connection, run: i64, name: &str, json: &str) -> rusqlite::Resu
     db.prepare_cached(sql)?.execute(params![run, name, json]).map(drop)
 }
 
-fn listed(row: &Row) -> rusqlite::Result<Listed> {
+fn run_info(row: &Row) -> rusqlite::Result<RunInfo> {
     let status = State::named(row.get_ref(1)?.as_str()?);
-    Ok(Listed { run: row.get(0)?, status, workflow: row.get(2)?, dir: row.get(3)?, started: row.get(4)? })
+    Ok(RunInfo { run: row.get(0)?, status, workflow: row.get(2)?, dir: row.get(3)?, started: row.get(4)? })
 }
 
 fn unknown(word: &str) -> StoreError {

@@ -6,7 +6,7 @@ use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::{Held, Result, StoreError};
+use super::{Result, RunHandle, StoreError};
 use crate::util::step_path::StepPath;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -16,7 +16,7 @@ pub struct JournalRow {
     pub entry: Json,
 }
 
-impl Held {
+impl RunHandle {
     /// In the order in which they were written.
     pub fn journal_rows(&self) -> Result<Vec<JournalRow>> {
         let sql = "SELECT step, inputs, json FROM journal WHERE run = ? ORDER BY rowid";
@@ -33,21 +33,21 @@ impl Held {
         let sql = "SELECT id, bytes FROM blobs JOIN blob_uses ON blob = id WHERE run = ?";
         let plain = |row: &Row| {
             let id: String = row.get(0)?;
-            Ok((id.strip_prefix(&own_blob(&self.listed.run, "")).map_or(id.clone(), String::from), row.get(1)?))
+            Ok((id.strip_prefix(&private_blob_id(&self.info.run, "")).map_or(id.clone(), String::from), row.get(1)?))
         };
         self.store.read(|db| db.prepare(sql)?.query_map([self.number], plain)?.collect())
     }
 
     /// Of two rows with one key, the first stays.
-    pub fn take_in(&self, journal: &[JournalRow], blobs: &BTreeMap<String, Vec<u8>>) -> Result<()> {
+    pub fn import_rows(&self, journal: &[JournalRow], blobs: &BTreeMap<String, Vec<u8>>) -> Result<()> {
         self.store.write(|db| {
             for JournalRow { step, inputs, entry } in journal {
-                self.written.add(step.as_str(), inputs);
+                self.known_keys.add(step.as_str(), inputs);
                 let row = params![self.number, step.as_str(), inputs, entry.to_string()];
                 db.prepare_cached("INSERT OR IGNORE INTO journal VALUES (?, ?, ?, ?)")?.execute(row)?;
             }
             for (id, bytes) in blobs {
-                let id = own_blob(&self.listed.run, id);
+                let id = private_blob_id(&self.info.run, id);
                 db.prepare_cached("INSERT INTO blobs VALUES (?, ?)")?.execute(params![id, bytes])?;
                 db.prepare_cached("INSERT INTO blob_uses VALUES (?, ?)")?.execute(params![self.number, id])?;
             }
@@ -57,6 +57,6 @@ impl Held {
 }
 
 /// A blob from elsewhere may not be what its id says, so no other run gets to see it.
-pub(super) fn own_blob(run: &str, id: &str) -> String {
+pub(super) fn private_blob_id(run: &str, id: &str) -> String {
     format!("{run}/{id}")
 }

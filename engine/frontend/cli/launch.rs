@@ -11,7 +11,7 @@ use crate::external::config::{Config, Env, Overrides};
 use crate::external::model::Limits;
 use crate::language::compiler::{Disk, Program};
 use crate::review::Secrets;
-use crate::runtime::app::{self, Error, Invocation, Repository, Session, Terms, Warn};
+use crate::runtime::app::{self, Error, Invocation, Repository, RunOptions, Session, Warn};
 use crate::util::limits;
 
 /// A session that is checked and ready to start.
@@ -41,20 +41,20 @@ impl Launch {
         }
         let repository = Repository::open(&dir, words, env.clone(), warn)?;
         let program = repository.workflow(&name_or_path)?;
-        let unvetted = repository.doubt(&name_or_path, &program, &env)?;
+        let untrusted = repository.distrust_reason(&name_or_path, &program, &env)?;
         let ParsedArgs { options, config, invocation, threshold } = ParsedArgs::new(words, &program, |overrides| {
             Ok(Config::with_repository_file(env, repository.config_file()?, overrides)?)
         })?;
-        let terms = Terms {
+        let run_options = RunOptions {
             answers: options.answers(),
             fail_on: options.fail_on.clone(),
             limits: Limits { max_calls: options.max_calls, max_tokens: options.max_tokens, budget: options.budget },
             no_cache: options.no_cache,
             trial: None,
             unread: repository.unread(),
-            unvetted,
+            untrusted,
         };
-        Ok(Self { session: Session { program, invocation, config, dir, terms }, options, threshold })
+        Ok(Self { session: Session { program, invocation, config, dir, options: run_options }, options, threshold })
     }
 }
 

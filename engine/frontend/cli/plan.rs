@@ -9,7 +9,7 @@ use super::{Exit, console, prompt};
 use crate::external::config::Env;
 use crate::language::compiler::program::Ending;
 use crate::runtime::app::{Error, runtime};
-use crate::runtime::exec::{FailureKind, Halt};
+use crate::runtime::exec::{EarlyExit, FailureKind};
 use crate::runtime::report::for_terminal;
 
 const ABOUT: &str =
@@ -33,9 +33,9 @@ pub fn plan(words: &[String]) -> Result<Exit, Error> {
     let plan = runtime::for_runs()?.block_on(session.plan(prompt::can_ask(), options.prompts));
 
     // If planning itself ended in an error, there are no bounds to print.
-    match plan.end.as_ref().map(|end| (&end.halt, end.message.clone())) {
-        Some((Halt::Ended(Ending::Reject, _), message)) => return Err(Error::usage(message, None)),
-        Some((Halt::Failed { failure, .. }, message)) => {
+    match plan.end.as_ref().map(|end| (&end.early_exit, end.message.clone())) {
+        Some((EarlyExit::Ended(Ending::Reject, _), message)) => return Err(Error::usage(message, None)),
+        Some((EarlyExit::Failed { failure, .. }, message)) => {
             console::error(&message, failure.hint.as_deref());
             return Ok(if failure.kind == FailureKind::Usage { Exit::Usage } else { Exit::Failed });
         }

@@ -11,9 +11,9 @@ use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
 use super::{console, prompt};
 use crate::external::model::Notice;
-use crate::runtime::app::Front;
+use crate::runtime::app::Frontend;
 use crate::runtime::exec::{Answer, Event, Failure, Question, User};
-use crate::runtime::report::{Recorder, Report, fates, for_terminal};
+use crate::runtime::report::{Report, ReportBuilder, fates, for_terminal};
 use crate::util::locked::Locked;
 use crate::util::step_path::StepPath;
 
@@ -82,7 +82,7 @@ impl Progress {
         self.state.locked()
     }
 
-    fn track(&self, state: &mut State, event: &Event, recorder: &Recorder) {
+    fn track(&self, state: &mut State, event: &Event, builder: &ReportBuilder) {
         match event {
             Event::Started { step } => _ = state.working.insert(step.clone(), Instant::now()),
             Event::Ended { step, succeeded } => {
@@ -92,7 +92,7 @@ impl Progress {
                 }
             }
             Event::Voting { step, progress } => {
-                let progress = for_terminal(&recorder.redact(progress)).into_owned();
+                let progress = for_terminal(&builder.redact(progress)).into_owned();
                 if !self.is_terminal {
                     console::note(&progress);
                 }
@@ -113,7 +113,7 @@ impl Progress {
                     0 => String::new(),
                     others => format!(" and {others} more"),
                 };
-                let message = format!("{} · {first}{others}", recorder.usage);
+                let message = format!("{} · {first}{others}", builder.usage);
                 let bar = state.bar.get_or_insert_with(|| {
                     let bar = ProgressBar::new_spinner().with_elapsed(self.started.elapsed());
                     bar.enable_steady_tick(TICK);
@@ -159,8 +159,8 @@ fn restyle(bar: &ProgressBar, style: &ProgressStyle, message: String) {
     bar.set_message(message);
 }
 
-impl Front for Progress {
-    fn show(&self, event: &Event, printed: &str, recorder: &Recorder) {
+impl Frontend for Progress {
+    fn show(&self, event: &Event, printed: &str, builder: &ReportBuilder) {
         let mut state = self.state();
         match event {
             Event::Printed(_) if self.prints => {
@@ -172,9 +172,9 @@ impl Front for Progress {
             Event::Decided { .. } | Event::Detail { .. } | Event::Progress(_) => {}
             _ if self.is_quiet => {}
             Event::Model { step, notice: Notice::Note(note) } => {
-                state.write(|| console::note(&format!("{step}: {}", recorder.redact(note))));
+                state.write(|| console::note(&format!("{step}: {}", builder.redact(note))));
             }
-            _ => self.track(&mut state, event, recorder),
+            _ => self.track(&mut state, event, builder),
         }
     }
 

@@ -8,10 +8,10 @@ use super::progress::Progress;
 use super::record::record;
 use super::{Exit, console, export, output, prompt};
 use crate::external::config::Env;
-use crate::runtime::app::{Bundle, Content, Error, Exported, Front, Run, Session, Shard, runtime};
+use crate::runtime::app::{Bundle, Content, Error, Exported, Frontend, Run, Session, Shard, runtime};
 use crate::runtime::exec::{Event, User};
-use crate::runtime::report::{Recorder, Report};
-use crate::tools::testing::Recording;
+use crate::runtime::report::{Report, ReportBuilder};
+use crate::tools::testing::TestFile;
 use crate::util::platform;
 
 pub fn run(words: &[String]) -> Result<Exit, Error> {
@@ -25,13 +25,13 @@ pub fn run(words: &[String]) -> Result<Exit, Error> {
     if let Some(shard) = options.shard {
         return run_shard(session, shard, options.quiet);
     }
-    let recording = options.record.as_ref().map(|path| Recording::new(path, &session)).transpose()?;
+    let test_file = options.record.as_ref().map(|path| TestFile::new(path, &session)).transpose()?;
     let mut run = session.start(can_ask)?;
-    let recording = recording.map(|recording| (recording, run.tape()));
+    let test_file = test_file.map(|test_file| (test_file, run.recording()));
     drive(run, progress, |report| {
         output::print_rest(&report, options.format);
         let exit = Exit::of(&report, threshold.as_ref());
-        recording.map_or(exit, |(recording, tape)| record(&recording, &tape, &report, exit))
+        test_file.map_or(exit, |(test_file, recording)| record(&test_file, &recording, &report, exit))
     })
 }
 
@@ -62,8 +62,8 @@ pub fn run_unattended(words: &[String]) -> Result<(Report, u8), Error> {
 
 struct Unattended;
 
-impl Front for Unattended {
-    fn show(&self, _: &Event, _: &str, _: &Recorder) {}
+impl Frontend for Unattended {
+    fn show(&self, _: &Event, _: &str, _: &ReportBuilder) {}
 
     fn user(self: Arc<Self>) -> Option<Arc<dyn User>> {
         None

@@ -26,9 +26,9 @@ impl Runs {
 }
 
 fn table(runs: &[Summary]) -> String {
-    let rows = runs.iter().map(|Summary { listed, cost }| {
+    let rows = runs.iter().map(|Summary { info, cost }| {
         let cost = cost.map_or("unknown".into(), |cost| Dollars(cost).to_string());
-        [listed.run.clone(), listed.status.name().into(), listed.workflow.clone(), cost, listed.dir.clone()]
+        [info.run.clone(), info.status.name().into(), info.workflow.clone(), cost, info.dir.clone()]
     });
     let rows: Vec<_> =
         [["RUN", "STATUS", "WORKFLOW", "COST", "FOLDER"].map(String::from)].into_iter().chain(rows).collect();

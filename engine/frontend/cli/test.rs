@@ -11,7 +11,7 @@ use super::{Exit, console};
 use crate::external::config::{Config, Env};
 use crate::language::compiler::{self, BUILT_IN, Disk, Program};
 use crate::runtime::app::{self, Error};
-use crate::tools::testing::{self, Coverage, Launch, SUFFIX, Tried};
+use crate::tools::testing::{self, Coverage, Launch, SUFFIX, TestResult};
 
 #[derive(clap::Args)]
 pub struct Test {
@@ -123,7 +123,7 @@ fn run_all(tests: &[testing::Test], coverage: &mut Coverage) -> usize {
     let mut failed = 0;
     let mut ran_in_file = 0;
     let mut passed_in_file = 0;
-    testing::run(tests, launch, |test, Tried { failures, decisions }| {
+    testing::run(tests, launch, |test, TestResult { failures, decisions }| {
         coverage.record(decisions);
         ran_in_file += 1;
         if failures.is_empty() {

@@ -19,7 +19,7 @@ pub enum Threshold {
 impl Threshold {
     /// `None` without `--fail-on`.
     pub fn of(session: &Session) -> Result<Option<Self>, Error> {
-        session.terms.fail_on.as_ref().map(|word| Self::new(word, session.command())).transpose()
+        session.options.fail_on.as_ref().map(|word| Self::new(word, session.command())).transpose()
     }
 
     pub fn new(word: &str, command: &Command) -> Result<Self, Error> {

@@ -12,7 +12,7 @@ use crate::external::model::Notice;
 use crate::language::compiler::{Effect, Facts};
 use crate::language::expr::Typed;
 use crate::review::{ForgeKind, Gap, GapKind};
-use crate::runtime::exec::{ActionCall, Context, Failure};
+use crate::runtime::exec::{ActionCall, Failure, LeafContext};
 
 pub trait Action {
     /// The name that workflows use, such as `files.read`.
@@ -69,7 +69,7 @@ pub struct Step<'a> {
     pub services: &'a Services,
     pub searches: &'a Searches,
     pub copies: &'a Copies,
-    pub context: &'a Context,
+    pub context: &'a LeafContext,
     pub call: &'a ActionCall,
     /// The gaps that this call reports.
     pub gaps: Vec<Gap>,

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::language::compiler::{Catalog, Signature};
 use crate::language::expr::{Type, Typed, Value};
-use crate::runtime::exec::{ActionCall, Context, Failure, Operation, Outcome, Preview};
+use crate::runtime::exec::{ActionCall, Failure, LeafContext, Operation, Outcome, Preview};
 
 /// In the order of `docs/actions.md`.
 const ACTIONS: &[Entry] = &[
@@ -84,7 +84,7 @@ impl Actions {
 }
 
 impl Operation<ActionCall> for Actions {
-    fn perform<'a>(&'a self, call: &'a ActionCall, context: &'a Context) -> ActionFuture<'a> {
+    fn perform<'a>(&'a self, call: &'a ActionCall, context: &'a LeafContext) -> ActionFuture<'a> {
         if let Some(custom) = custom::of(call) {
             return Box::pin(custom.perform(call, &self.services, context.was_interrupted));
         }

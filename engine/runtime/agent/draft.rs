@@ -5,14 +5,14 @@ use std::mem;
 
 use serde_json::{Value as Json, json};
 
-use super::form::Form;
-use super::validate::{Valid, place_of};
+use super::form::AnswerForm;
+use super::validate::{Valid, field_path};
 use crate::language::expr::{Record, RecordKind, Type};
 use crate::review::ground::{Claim, Grounds, Miss, Place};
 use crate::review::{Level, text};
 
 /// How many bytes of a model's path or quote a message repeats.
-const MOST_QUOTED: usize = 80;
+const MAX_QUOTED_BYTES: usize = 80;
 
 pub struct Draft {
     /// Without what did not ground.
@@ -36,21 +36,19 @@ pub struct Dropped {
 }
 
 impl Draft {
-    pub fn new(form: &Form, valid: Valid, grounds: &mut Grounds, author: &str, must_cite: Option<&str>) -> Self {
+    pub fn new(form: &AnswerForm, valid: Valid, grounds: &mut Grounds, author: &str, must_cite: Option<&str>) -> Self {
         let Valid { mut json, overlong } = valid;
-        let mut walk = Walk { grounds, author, misquoted: Vec::new(), dropped: Vec::new() };
-        let mut unusable = walk.settle(form, &mut json, "").err().map(|lost| lost.fault);
-        let Walk { mut misquoted, dropped, .. } = walk;
+        let mut grounder = Grounder { grounds, author, misquoted: Vec::new(), dropped: Vec::new() };
+        let mut unusable = grounder.ground(form, &mut json, "").err().map(|lost| lost.fault);
+        let Grounder { mut misquoted, dropped, .. } = grounder;
 
         match must_cite {
             Some(choice) if json["choice"] != choice => misquoted.clear(),
-            Some(choice) if json["citation"].is_null() => {
-                let fault = format!("the choice {choice} needs a citation that quotes the evidence");
-                misquoted.push(fault.clone());
-                unusable = Some(fault);
-            }
-            Some(choice) if grounds.has_files() && json["citation"]["path"].is_null() => {
-                let fault = format!("the choice {choice} needs a citation that quotes a file");
+            Some(choice)
+                if json["citation"].is_null() || (grounds.has_files() && json["citation"]["path"].is_null()) =>
+            {
+                let source = if json["citation"].is_null() { "the evidence" } else { "a file" };
+                let fault = format!("the choice {choice} needs a citation that quotes {source}");
                 misquoted.push(fault.clone());
                 unusable = Some(fault);
             }
@@ -61,36 +59,38 @@ impl Draft {
 }
 
 /// A citation that did not ground, on its way up to the nearest list or optional field.
-struct Lost {
+struct Ungroundable {
     fault: String,
     dropped: Dropped,
 }
 
-struct Walk<'a> {
+struct Grounder<'a> {
     grounds: &'a mut Grounds,
     author: &'a str,
     misquoted: Vec<String>,
     dropped: Vec<Dropped>,
 }
 
-impl Walk<'_> {
-    fn settle(&mut self, form: &Form, json: &mut Json, place: &str) -> Result<(), Lost> {
+impl Grounder<'_> {
+    fn ground(&mut self, form: &AnswerForm, json: &mut Json, place: &str) -> Result<(), Ungroundable> {
         match (form, json) {
             (_, Json::Null) => {}
-            (Form::Optional(inner), json) => {
-                if let Err(lost) = self.settle(inner, json, place) {
+            (AnswerForm::Optional(inner), json) => {
+                if let Err(lost) = self.ground(inner, json, place) {
                     *json = Json::Null;
                     self.dropped.extend(lost.dropped.level.is_some().then_some(lost.dropped));
                 }
             }
-            (Form::List { item, .. }, Json::Array(items)) if item.has_citations() => self.list(item, items, place),
-            (Form::Record { shape, .. }, json) => return self.record(form, shape, json, place),
+            (AnswerForm::List { item, .. }, Json::Array(items)) if item.has_citations() => {
+                self.list(item, items, place)
+            }
+            (AnswerForm::Record { shape, .. }, json) => return self.record(form, shape, json, place),
             _ => {}
         }
         Ok(())
     }
 
-    fn list(&mut self, form: &Form, items: &mut Vec<Json>, place: &str) {
+    fn list(&mut self, form: &AnswerForm, items: &mut Vec<Json>, place: &str) {
         // Before grounding, so that a repeat is dropped only once; and after, when two claims have come to one place.
         let mut claimed = HashSet::new();
         let mut placed = HashSet::new();
@@ -98,7 +98,7 @@ impl Walk<'_> {
             |seen: &mut HashSet<_>, item: &Json| form.kind() != RecordKind::Finding || seen.insert(item.to_string());
         for (index, mut item) in mem::take(items).into_iter().enumerate() {
             if is_new(&mut claimed, &item) {
-                match self.settle(form, &mut item, &format!("{place}[{index}]")) {
+                match self.ground(form, &mut item, &format!("{place}[{index}]")) {
                     Ok(()) => items.extend(is_new(&mut placed, &item).then_some(item)),
                     Err(lost) => self.dropped.push(lost.dropped),
                 }
@@ -106,20 +106,20 @@ impl Walk<'_> {
         }
     }
 
-    fn record(&mut self, form: &Form, shape: &Record, json: &mut Json, place: &str) -> Result<(), Lost> {
-        let mut settled = if shape.kind == RecordKind::Plain { Ok(()) } else { self.cite(shape, json, place) };
-        for asked in form.questions() {
-            settled = settled.and(self.settle(&asked.form, &mut json[&asked.name], &place_of(place, &asked.name)));
+    fn record(&mut self, form: &AnswerForm, shape: &Record, json: &mut Json, place: &str) -> Result<(), Ungroundable> {
+        let mut grounded = if shape.kind == RecordKind::Plain { Ok(()) } else { self.cite(shape, json, place) };
+        for asked in form.asked_fields() {
+            grounded = grounded.and(self.ground(&asked.form, &mut json[&asked.name], &field_path(place, &asked.name)));
         }
-        if let (Err(lost), RecordKind::Finding) = (&mut settled, shape.kind) {
+        if let (Err(lost), RecordKind::Finding) = (&mut grounded, shape.kind) {
             lost.dropped.level = Some(level(shape, json));
             lost.dropped.message = json["message"].as_str().map(String::from);
             *lost.dropped.claim = json.clone();
         }
-        settled
+        grounded
     }
 
-    fn cite(&mut self, shape: &Record, json: &mut Json, place: &str) -> Result<(), Lost> {
+    fn cite(&mut self, shape: &Record, json: &mut Json, place: &str) -> Result<(), Ungroundable> {
         let line = json["line"].as_u64().and_then(|line| line.try_into().ok());
         let claim = Claim { path: json["path"].as_str(), line, quote: json["quote"].as_str().unwrap_or_default() };
         match self.grounds.locate(claim) {
@@ -128,10 +128,11 @@ impl Walk<'_> {
                 Ok(())
             }
             Err(miss) => {
-                let fault = format!("{}: {:?} {miss}", place_of(place, "quote"), text::clip(claim.quote, MOST_QUOTED));
+                let fault =
+                    format!("{}: {:?} {miss}", field_path(place, "quote"), text::clip(claim.quote, MAX_QUOTED_BYTES));
                 self.misquoted.push(format!("{fault}; copy a whole line exactly"));
-                let path = claim.path.map(|path| text::clip(path, MOST_QUOTED).escape_debug().to_string());
-                Err(Lost {
+                let path = claim.path.map(|path| text::clip(path, MAX_QUOTED_BYTES).escape_debug().to_string());
+                Err(Ungroundable {
                     fault,
                     dropped: Dropped { miss, path, level: None, message: None, claim: json.clone().into() },
                 })

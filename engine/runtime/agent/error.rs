@@ -21,12 +21,12 @@ pub enum Error {
 
 impl Error {
     /// Whether the same answers would end the same way, so that no cache should give them again.
-    pub fn blames_the_answers(&self) -> bool {
+    pub fn is_bad_answer(&self) -> bool {
         matches!(self, Self::Empty | Self::Invalid(_) | Self::Ungrounded(_))
     }
 
     /// Whether a new conversation could end otherwise.
-    pub fn may_pass(&self) -> bool {
+    pub fn is_retryable(&self) -> bool {
         use ModelErrorKind::{Budget, Configuration, Denied, Overflow, Unavailable};
         match self {
             Self::Model(error) => !matches!(error.kind, Denied | Unavailable | Budget | Configuration | Overflow),

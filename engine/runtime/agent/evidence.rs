@@ -23,7 +23,7 @@ static CONTROL_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// A conversation's evidence, with its secrets hidden.
-pub struct Material {
+pub struct RenderedEvidence {
     /// Each piece in its fence.
     pub blocks: Vec<Arc<str>>,
     /// The conversation's own change first, then any other that is shown.
@@ -35,24 +35,24 @@ pub struct Material {
     secrets: Arc<Secrets>,
 }
 
-impl Material {
+impl RenderedEvidence {
     pub fn new(conversation: &Conversation, secrets: Arc<Secrets>) -> Self {
         let changes = conversation.change.iter().cloned().collect();
-        let mut material = Self { blocks: Vec::new(), changes, shown: Vec::new(), texts: Vec::new(), secrets };
+        let mut rendered = Self { blocks: Vec::new(), changes, shown: Vec::new(), texts: Vec::new(), secrets };
         for evidence in &conversation.evidence {
             let mut text = String::new();
-            material.write(&evidence.value, 0, &mut text);
+            rendered.write(&evidence.value, 0, &mut text);
             let text = text.trim_start_matches('\n');
             let is_diff = value::as_change(&evidence.value).is_some() || value::as_excerpt(&evidence.value).is_some();
             let text =
-                &*if is_diff { material.secrets.redact(text) } else { material.secrets.redact_with_pieces(text) };
-            material.blocks.push(fenced(evidence.label.as_deref(), text).into());
+                &*if is_diff { rendered.secrets.redact(text) } else { rendered.secrets.redact_with_pieces(text) };
+            rendered.blocks.push(fenced(evidence.label.as_deref(), text).into());
             match value::as_change(&evidence.value) {
-                Some(change) => material.texts.push(format!("{}\n{}", change.title, change.description).into()),
-                None => material.texts.push(text.into()),
+                Some(change) => rendered.texts.push(format!("{}\n{}", change.title, change.description).into()),
+                None => rendered.texts.push(text.into()),
             }
         }
-        material
+        rendered
     }
 
     pub fn grounds(&self) -> Grounds {
@@ -67,7 +67,7 @@ impl Material {
         let citable = files.chain(texts).map(|(path, text)| {
             let text = self.secrets.redact(&text);
             let lines = text.lines().map(str::trim).filter(|line| !ground::is_scrap(line));
-            Citable { path, lines: lines.map(|line| defused(line).into_owned()).collect() }
+            Citable { path, lines: lines.map(|line| escape_control_tokens(line).into_owned()).collect() }
         });
         citable.filter(|citable| !citable.lines.is_empty()).collect()
     }
@@ -97,18 +97,18 @@ impl Material {
 
     fn leaf(&mut self, found: &Value) -> String {
         if let Some(change) = value::as_change(found) {
-            self.know(&change);
+            self.add_change(&change);
             self.shown.push(change.clone());
             render::change(&change)
         } else {
             if let Some(excerpt) = value::as_excerpt(found) {
-                self.know(&excerpt.change);
+                self.add_change(&excerpt.change);
             }
             value::to_text(found)
         }
     }
 
-    fn know(&mut self, change: &Arc<Change>) {
+    fn add_change(&mut self, change: &Arc<Change>) {
         if self.changes.iter().all(|known| known.id != change.id) {
             self.changes.push(change.clone());
         }
@@ -117,7 +117,7 @@ impl Material {
 
 /// The tag comes from a hash of the text: equal evidence is equal bytes, and no text can hold its own closing tag.
 pub fn fenced(label: Option<&str>, text: &str) -> String {
-    let text = defused(text);
+    let text = escape_control_tokens(text);
     let hash = Digest::of([text.as_bytes()]);
     let mut tags = (TAG_DIGITS..=hash.len()).map(|digits| &hash[..digits]);
     let tag = tags.find(|tag| !text.contains(&format!("evidence-{tag}"))).unwrap_or(&hash);
@@ -126,7 +126,7 @@ pub fn fenced(label: Option<&str>, text: &str) -> String {
 }
 
 /// Only a space is added, which grounding forgives.
-pub fn defused(text: &str) -> Cow<'_, str> {
+pub fn escape_control_tokens(text: &str) -> Cow<'_, str> {
     CONTROL_TOKEN.replace_all(text, "< $1")
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::form::Form;
+use super::form::AnswerForm;
 
 const THINK: &str = "<think>";
 const THOUGHT: &str = "</think>";
@@ -22,7 +22,7 @@ pub fn text(reply: &str) -> &str {
 ///
 /// It is chosen before it is validated, and only where there is no doubt. Taking the first valid one would let an
 /// example such as `{"findings": []}` stand in for a real answer with a mistake in it.
-pub fn json(reply: &str, form: &Form) -> Result<Json, String> {
+pub fn json(reply: &str, form: &AnswerForm) -> Result<Json, String> {
     if let Ok(whole) = serde_json::from_str(reply) {
         return Ok(whole);
     }
@@ -45,9 +45,9 @@ fn parse(candidate: &str) -> Result<Json, String> {
     })
 }
 
-fn names_a_field(candidate: &str, form: &Form) -> bool {
+fn names_a_field(candidate: &str, form: &AnswerForm) -> bool {
     let is_key = |(start, name): (usize, &str)| candidate[start + name.len()..].starts_with(['"', '\'', ':']);
-    form.questions().iter().any(|asked| candidate.match_indices(&asked.name).any(is_key))
+    form.asked_fields().iter().any(|asked| candidate.match_indices(&asked.name).any(is_key))
 }
 
 /// The outermost stretches that look like JSON, well formed or not, outside any reasoning.
@@ -105,7 +105,7 @@ mod tests {
     use crate::language::expr::Type;
 
     fn read(reply: &str) -> Result<String, String> {
-        let form = Form::of(&Type::record([("notes", Type::list(Type::String))]), &[]).unwrap();
+        let form = AnswerForm::of(&Type::record([("notes", Type::list(Type::String))]), &[]).unwrap();
         json(reply, &form).map(|json| json.to_string())
     }
 

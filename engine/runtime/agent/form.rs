@@ -10,40 +10,40 @@ use crate::language::expr::{Field, Record, RecordKind, Role, Roster, Type, value
 const ASKED_LAST: [&str; 3] = ["path", "quote", "line"];
 
 #[derive(Debug)]
-pub enum Form {
+pub enum AnswerForm {
     Bool,
     Int { max: Option<usize> },
     Number { max: Option<usize> },
     Text { words: Option<usize>, max: Option<usize> },
     Choice(Vec<Json>),
-    List { item: Box<Form>, max: Option<usize> },
-    Optional(Box<Form>),
-    Record { shape: Arc<Record>, questions: Vec<Question> },
+    List { item: Box<AnswerForm>, max: Option<usize> },
+    Optional(Box<AnswerForm>),
+    Record { shape: Arc<Record>, asked_fields: Vec<FormField> },
 }
 
 #[derive(Debug)]
-pub struct Question {
+pub struct FormField {
     pub name: String,
     pub about: Option<String>,
-    pub form: Form,
+    pub form: AnswerForm,
 }
 
 /// A field that no model can answer.
 #[derive(Debug, thiserror::Error)]
 #[error("a model cannot fill in the field `{field}`: {reason}")]
-pub struct Unaskable {
+pub struct UnsupportedField {
     field: String,
     reason: String,
 }
 
-impl Form {
+impl AnswerForm {
     /// With any `lanes`, a lane in the answer is one of them, unless its field says otherwise.
-    pub fn of(ty: &Type, lanes: &[String]) -> Result<Self, Unaskable> {
+    pub fn of(ty: &Type, lanes: &[String]) -> Result<Self, UnsupportedField> {
         Self::within("returns", ty, &ty.clone().into(), lanes)
     }
 
-    fn within(name: &str, ty: &Type, field: &Field, lanes: &[String]) -> Result<Self, Unaskable> {
-        let unaskable = |reason| Unaskable { field: name.into(), reason };
+    fn within(name: &str, ty: &Type, field: &Field, lanes: &[String]) -> Result<Self, UnsupportedField> {
+        let unsupported = |reason| UnsupportedField { field: name.into(), reason };
         let Field { words, max, any_lane, .. } = *field;
         let form = match ty {
             Type::Bool => Self::Bool,
@@ -58,19 +58,19 @@ impl Form {
                 Self::List { item: Box::new(Self::within(name, item, &each, lanes)?), max }
             }
             Type::Optional(inner) => Self::Optional(Box::new(Self::within(name, inner, field, lanes)?)),
-            Type::Record(shape) => Self::Record { shape: shape.clone(), questions: questions(shape, lanes)? },
-            other => return Err(unaskable(format!("its type is `{other}`"))),
+            Type::Record(shape) => Self::Record { shape: shape.clone(), asked_fields: asked_fields(shape, lanes)? },
+            other => return Err(unsupported(format!("its type is `{other}`"))),
         };
         match &form {
-            Self::Choice(choices) if choices.is_empty() => Err(unaskable("there is nothing to choose from".into())),
+            Self::Choice(choices) if choices.is_empty() => Err(unsupported("there is nothing to choose from".into())),
             _ => Ok(form),
         }
     }
 
     /// A record's fields, in the order in which they are asked.
-    pub fn questions(&self) -> &[Question] {
+    pub fn asked_fields(&self) -> &[FormField] {
         match self {
-            Self::Record { questions, .. } => questions,
+            Self::Record { asked_fields, .. } => asked_fields,
             _ => &[],
         }
     }
@@ -85,19 +85,19 @@ impl Form {
     pub fn has_citations(&self) -> bool {
         match self {
             Self::List { item: inner, .. } | Self::Optional(inner) => inner.has_citations(),
-            _ => self.kind() != RecordKind::Plain || self.questions().iter().any(|asked| asked.form.has_citations()),
+            _ => self.kind() != RecordKind::Plain || self.asked_fields().iter().any(|asked| asked.form.has_citations()),
         }
     }
 }
 
-fn questions(shape: &Record, lanes: &[String]) -> Result<Vec<Question>, Unaskable> {
+fn asked_fields(shape: &Record, lanes: &[String]) -> Result<Vec<FormField>, UnsupportedField> {
     let mut fields: Vec<_> = shape.fields.iter().filter(|(_, field)| !field.computed).collect();
     if shape.kind != RecordKind::Plain {
         fields.sort_by_key(|(name, _)| ASKED_LAST.iter().position(|last| last == name));
     }
     let ask = |(name, field): (&String, &Field)| {
-        let form = Form::within(name, &field.ty, field, lanes)?;
-        Ok(Question { name: name.clone(), about: field.about.clone(), form })
+        let form = AnswerForm::within(name, &field.ty, field, lanes)?;
+        Ok(FormField { name: name.clone(), about: field.about.clone(), form })
     };
     fields.into_iter().map(ask).collect()
 }

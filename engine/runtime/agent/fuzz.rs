@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::extract;
-use super::form::Form;
+use super::form::AnswerForm;
 use super::validate::validate;
 use crate::language::expr::{Field, Record, Type};
 use crate::util::fuzz;
@@ -21,7 +21,7 @@ fn an_answer_that_is_taken_fits_its_schema_and_stays_as_it_is() {
         ("note", Field { words: Some(3), max: Some(12), ..Type::String.into() }),
     ];
     let fields = fields.into_iter().map(|(name, field)| (name.into(), field)).collect();
-    let form = Form::of(&Type::Record(Arc::new(Record { fields, ..Record::default() })), &[]).expect("a form");
+    let form = AnswerForm::of(&Type::Record(Arc::new(Record { fields, ..Record::default() })), &[]).expect("a form");
     let schema = jsonschema::validator_for(&form.schema().json).expect("a schema");
     let wrappings = ["@", "Sure!\n```json\n@\n```\nMore?", "<think>Or {\"score\": 1}\n</think>\nIn `if a { b[0] }`: @"];
     fuzz::run("answers", 3_000, wrappings.map(|it| it.replace('@', ANSWER)), move |input, _| {

@@ -7,44 +7,42 @@ use std::hash::Hash;
 use serde_json::{Value as Json, json};
 
 use super::draft::{Draft, Dropped};
-use super::form::Form;
+use super::form::AnswerForm;
 use crate::language::expr::RecordKind;
 use crate::review::Level;
 
-impl Draft {
-    pub fn revised(self, mut later: Self, form: &Form) -> Self {
-        let fits = restore(form, &self.json, &mut later.json);
-        if self.unusable.is_none() && (later.unusable.is_some() || !fits) {
-            return self;
-        }
-        let before = citations(form, &self.json);
-        let after = citations(form, &later.json);
-        let fresh = after.iter().zip(counterparts(&after, &before)).filter(|(_, is_known)| !is_known);
-        let mut heirs: Vec<_> = fresh.map(|(citation, _)| Heir::of(citation)).collect();
-        let grounded = heirs.len();
-        heirs.extend(
-            later.dropped.iter().map(|dropped| Heir { level: dropped.level, message: dropped.message.clone() }),
-        );
-
-        for (dropped, heir) in inherit(self.dropped, &heirs) {
-            match heir.map(|heir| heir.checked_sub(grounded)) {
-                None => later.dropped.push(dropped),
-                // Dropped again, it is counted once and at its worse level.
-                Some(Some(again)) => later.dropped[again].level = later.dropped[again].level.min(dropped.level),
-                Some(None) => {}
-            }
-        }
-        later
+pub fn merge(earlier: Draft, mut later: Draft, form: &AnswerForm) -> Draft {
+    let fits = restore(form, &earlier.json, &mut later.json);
+    if earlier.unusable.is_none() && (later.unusable.is_some() || !fits) {
+        return earlier;
     }
+    let before = citations(form, &earlier.json);
+    let after = citations(form, &later.json);
+    let fresh = after.iter().zip(counterparts(&after, &before)).filter(|(_, is_known)| !is_known);
+    let mut successors: Vec<_> = fresh.map(|(citation, _)| Successor::of(citation)).collect();
+    let grounded = successors.len();
+    successors.extend(
+        later.dropped.iter().map(|dropped| Successor { level: dropped.level, message: dropped.message.clone() }),
+    );
+
+    for (dropped, successor) in match_successors(earlier.dropped, &successors) {
+        match successor.map(|successor| successor.checked_sub(grounded)) {
+            None => later.dropped.push(dropped),
+            // Dropped again, it is counted once and at its worse level.
+            Some(Some(again)) => later.dropped[again].level = later.dropped[again].level.min(dropped.level),
+            Some(None) => {}
+        }
+    }
+    later
 }
 
 /// Something new in the later answer, which may be what a dropped finding became.
-struct Heir {
+struct Successor {
     level: Option<Level>,
     message: Option<String>,
 }
 
-impl Heir {
+impl Successor {
     fn of(citation: &Json) -> Self {
         let message = citation["message"].as_str().map(String::from);
         Self { level: citation["level"].as_str().and_then(Level::named), message }
@@ -52,10 +50,10 @@ impl Heir {
 }
 
 /// Each dropped finding with the index of its heir: the one with its message, else a reworded one of its level.
-fn inherit(dropped: Vec<Dropped>, heirs: &[Heir]) -> Vec<(Dropped, Option<usize>)> {
-    let mut pairs = Pairs::new(dropped.len(), heirs.len());
-    pairs.by(|index| dropped[index].message.as_ref(), |index| heirs[index].message.as_ref());
-    pairs.by(|index| Some(dropped[index].level), |index| Some(heirs[index].level));
+fn match_successors(dropped: Vec<Dropped>, successors: &[Successor]) -> Vec<(Dropped, Option<usize>)> {
+    let mut pairs = Pairs::new(dropped.len(), successors.len());
+    pairs.by(|index| dropped[index].message.as_ref(), |index| successors[index].message.as_ref());
+    pairs.by(|index| Some(dropped[index].level), |index| Some(successors[index].level));
     dropped.into_iter().zip(pairs.partners).collect()
 }
 
@@ -97,17 +95,17 @@ impl Pairs {
 }
 
 /// Puts back what `later` left out. False if a list then has more items than it may.
-fn restore(form: &Form, earlier: &Json, later: &mut Json) -> bool {
+fn restore(form: &AnswerForm, earlier: &Json, later: &mut Json) -> bool {
     match (form, earlier, later) {
         (_, Json::Null, _) => true,
-        (Form::Optional(inner), _, later @ Json::Null) => {
+        (AnswerForm::Optional(inner), _, later @ Json::Null) => {
             if citations(inner, earlier).iter().any(|citation| citation.get("id").is_some()) {
                 earlier.clone_into(later);
             }
             true
         }
-        (Form::Optional(inner), _, later) => restore(inner, earlier, later),
-        (Form::List { item, max }, Json::Array(earlier), Json::Array(later)) => {
+        (AnswerForm::Optional(inner), _, later) => restore(inner, earlier, later),
+        (AnswerForm::List { item, max }, Json::Array(earlier), Json::Array(later)) => {
             let cited: Vec<_> = earlier.iter().map(|earlier| citations(item, earlier)).collect();
             let now: Vec<_> = later.iter().flat_map(|later| citations(item, later)).collect();
             let mut is_kept = counterparts(&cited.concat(), &now).into_iter();
@@ -119,18 +117,20 @@ fn restore(form: &Form, earlier: &Json, later: &mut Json) -> bool {
             max.is_none_or(|max| later.len() <= max)
         }
         (_, _, later) => {
-            form.questions().iter().all(|asked| restore(&asked.form, &earlier[&asked.name], &mut later[&asked.name]))
+            form.asked_fields().iter().all(|asked| restore(&asked.form, &earlier[&asked.name], &mut later[&asked.name]))
         }
     }
 }
 
 /// The outermost citations and findings in a value.
-fn citations<'a>(form: &Form, json: &'a Json) -> Vec<&'a Json> {
+fn citations<'a>(form: &AnswerForm, json: &'a Json) -> Vec<&'a Json> {
     match (form, json) {
         (_, Json::Null) => Vec::new(),
-        (Form::Optional(inner), _) => citations(inner, json),
-        (Form::List { item, .. }, Json::Array(items)) => items.iter().flat_map(|json| citations(item, json)).collect(),
+        (AnswerForm::Optional(inner), _) => citations(inner, json),
+        (AnswerForm::List { item, .. }, Json::Array(items)) => {
+            items.iter().flat_map(|json| citations(item, json)).collect()
+        }
         _ if form.kind() != RecordKind::Plain => vec![json],
-        _ => form.questions().iter().flat_map(|asked| citations(&asked.form, &json[&asked.name])).collect(),
+        _ => form.asked_fields().iter().flat_map(|asked| citations(&asked.form, &json[&asked.name])).collect(),
     }
 }

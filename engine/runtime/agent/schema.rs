@@ -2,13 +2,13 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::form::{Form, Question};
+use super::form::{AnswerForm, FormField};
 use crate::external::model::{Request, Schema};
 
 /// The longest name that OpenAI takes.
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_LENGTH: usize = 64;
 
-impl Form {
+impl AnswerForm {
     pub fn ask_in(&self, request: &mut Request) {
         let gap = if request.instructions.is_empty() { "" } else { "\n\n" };
         request.instructions += &format!("{gap}Answer in JSON: {}", self.outline());
@@ -21,7 +21,7 @@ impl Form {
             _ => None,
         };
         let name = name.unwrap_or("answer").replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-        Schema { name: name.chars().take(LONGEST_NAME).collect(), json: self.json_schema() }
+        Schema { name: name.chars().take(MAX_NAME_LENGTH).collect(), json: self.json_schema() }
     }
 
     fn json_schema(&self) -> Json {
@@ -41,9 +41,9 @@ impl Form {
             Self::Choice(choices) => choice_schema(choices),
             Self::List { item, max } => limited(json!({"type": "array", "items": item.json_schema()}), "maxItems", max),
             Self::Optional(inner) => json!({"anyOf": [inner.json_schema(), {"type": "null"}]}),
-            Self::Record { questions, .. } => {
+            Self::Record { asked_fields, .. } => {
                 let properties: Map<_, _> =
-                    questions.iter().map(|asked| (asked.name.clone(), asked.schema())).collect();
+                    asked_fields.iter().map(|asked| (asked.name.clone(), asked.schema())).collect();
                 let required: Vec<_> = properties.keys().collect();
                 json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
             }
@@ -60,8 +60,8 @@ impl Form {
             Self::Choice(choices) => choices.iter().map(Json::to_string).collect::<Vec<_>>().join("|"),
             Self::List { item, .. } => format!("[{}]", item.outline()),
             Self::Optional(inner) => format!("{}|null", inner.outline()),
-            Self::Record { questions, .. } => {
-                format!("{{{}}}", questions.iter().map(Question::outline).collect::<Vec<_>>().join(", "))
+            Self::Record { asked_fields, .. } => {
+                format!("{{{}}}", asked_fields.iter().map(FormField::outline).collect::<Vec<_>>().join(", "))
             }
         }
     }
@@ -83,7 +83,7 @@ impl Form {
     }
 }
 
-impl Question {
+impl FormField {
     fn description(&self) -> Option<String> {
         let parts: Vec<_> = self.about.iter().cloned().chain(self.form.limits()).collect();
         (!parts.is_empty()).then(|| parts.join("; "))

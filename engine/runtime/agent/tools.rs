@@ -4,48 +4,32 @@ mod edit;
 mod overlay;
 mod read;
 mod run;
+mod tool;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use serde::de::DeserializeOwned;
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
 pub use self::overlay::Overlay;
-pub use self::run::Runner;
-use super::evidence::defused;
+pub use self::tool::Runner;
+use self::tool::{MAX_RESULT_BYTES, Tool, ToolContext};
+use super::evidence::escape_control_tokens;
 use crate::external::model::{ToolCall, ToolResult, ToolSpec};
 use crate::review::{Redacted, Secrets, Snapshot, text};
 use crate::runtime::exec::{Conversation, Tools};
 use crate::util::locked::Locked;
 use crate::util::suggest;
 
-/// The most bytes of one result.
-const LONGEST_RESULT: usize = 256 * 1024;
-
 /// The tools of one attempt at a conversation, and the files that they see.
 pub struct Toolbox {
-    /// Every tool goes through this one view of the tree, so that none can see a secret or the disk.
-    tree: Arc<dyn Snapshot>,
-    secrets: Arc<Secrets>,
     tools: Vec<&'static Tool>,
-    /// For an agent that edits; it is the `tree` too.
-    pub overlay: Option<Arc<Overlay>>,
-    /// For an agent that runs commands.
-    pub runner: Option<Runner>,
+    pub context: ToolContext,
     pub known: Option<KnownResults>,
 }
 
 /// Results by the id of their call, so that a conversation that is played back reads, searches and runs nothing twice.
 pub type KnownResults = Arc<Mutex<HashMap<String, Result<String, String>>>>;
-
-struct Tool {
-    name: &'static str,
-    about: &'static str,
-    parameters: fn() -> Json,
-    /// An error is for the model to read.
-    run: fn(&mut Toolbox, Json) -> Result<String, String>,
-}
 
 impl Toolbox {
     /// `None` when the agent has no tools, or no change to use them on.
@@ -63,7 +47,8 @@ impl Toolbox {
         };
         let tools = read::TOOLS.iter().chain(edit::TOOLS.iter().filter(|_| overlay.is_some()));
         let tools = tools.chain(matches!(conversation.tools, Tools::Run).then_some(&run::TOOL)).collect();
-        Some(Self { tree, secrets: secrets.clone(), tools, overlay, runner: None, known: None })
+        let context = ToolContext { tree, secrets: secrets.clone(), overlay, runner: None };
+        Some(Self { tools, context, known: None })
     }
 
     pub fn specs(&self) -> Vec<ToolSpec> {
@@ -95,8 +80,8 @@ impl Toolbox {
         let result = self.run(call);
         let failed = result.is_err();
         // An error may repeat what the model sent; hiding a secret in that would confirm a guess at it.
-        let text = result.map_or_else(|error| error, |text| self.secrets.redact(&text).into_owned());
-        let text = text::clip(&defused(&text), LONGEST_RESULT - '…'.len_utf8()).into_owned();
+        let text = result.map_or_else(|error| error, |text| self.context.secrets.redact(&text).into_owned());
+        let text = text::clip(&escape_control_tokens(&text), MAX_RESULT_BYTES - '…'.len_utf8()).into_owned();
         match failed {
             true => Err(text),
             false if Secrets::placeholders(&text).next().is_some() => Ok(format!("{text}\n({})", Secrets::EXPLANATION)),
@@ -113,10 +98,6 @@ impl Toolbox {
             "" => json!({}),
             text => serde_json::from_str(text).map_err(|error| format!("The arguments are not JSON: {error}."))?,
         };
-        (tool.run)(self, arguments)
+        (tool.run)(&mut self.context, arguments)
     }
-}
-
-fn arguments<T: DeserializeOwned>(arguments: Json) -> Result<T, String> {
-    serde_json::from_value(arguments).map_err(|error| format!("Wrong arguments: {error}."))
 }

@@ -2,12 +2,12 @@
 
 use serde_json::{Map, Number, Value as Json};
 
-use super::form::{Form, Question};
+use super::form::{AnswerForm, FormField};
 use crate::language::expr::RecordKind;
 use crate::review::text;
 
 /// How many bytes of a wrong value a message repeats.
-const MOST_QUOTED: usize = 60;
+const MAX_QUOTED_BYTES: usize = 60;
 
 /// An answer that fits its form.
 #[derive(Debug)]
@@ -19,7 +19,7 @@ pub struct Valid {
 }
 
 /// On failure, a message for each fault, which names its place.
-pub fn validate(form: &Form, answer: &Json) -> Result<Valid, Vec<String>> {
+pub fn validate(form: &AnswerForm, answer: &Json) -> Result<Valid, Vec<String>> {
     let mut faults = Faults::default();
     let json = faults.check(form, answer, "");
     if faults.invalid.is_empty() {
@@ -30,7 +30,7 @@ pub fn validate(form: &Form, answer: &Json) -> Result<Valid, Vec<String>> {
 }
 
 /// The place of a field, as in `findings[2].severity`.
-pub fn place_of(record: &str, field: &str) -> String {
+pub fn field_path(record: &str, field: &str) -> String {
     if record.is_empty() { field.into() } else { format!("{record}.{field}") }
 }
 
@@ -41,23 +41,23 @@ struct Faults {
 }
 
 impl Faults {
-    fn check(&mut self, form: &Form, found: &Json, place: &str) -> Json {
+    fn check(&mut self, form: &AnswerForm, found: &Json, place: &str) -> Json {
         let checked = match (form, found) {
-            (Form::Optional(_), Json::Null) => Some(Json::Null),
-            (Form::Optional(inner), _) => Some(self.check(inner, found, place)),
-            (Form::Bool, Json::Bool(_)) => Some(found.clone()),
-            (Form::Bool, Json::String(text)) => text.trim().to_lowercase().parse().ok().map(Json::Bool),
-            (Form::Int { max }, _) => integer(found).map(|int| self.number(int.into(), *max, place)),
-            (Form::Number { max }, _) => number(found).map(|number| self.number(number, *max, place)),
-            (Form::Text { words, max }, Json::String(text)) => Some(self.text(text, *words, *max, place).into()),
-            (Form::Choice(choices), _) => choice(choices, found).cloned(),
-            (Form::List { item, max }, Json::Array(items)) => Some(self.list(item, *max, items, place)),
-            (Form::Record { .. }, Json::Object(fields)) => Some(self.record(form, fields, place)),
+            (AnswerForm::Optional(_), Json::Null) => Some(Json::Null),
+            (AnswerForm::Optional(inner), _) => Some(self.check(inner, found, place)),
+            (AnswerForm::Bool, Json::Bool(_)) => Some(found.clone()),
+            (AnswerForm::Bool, Json::String(text)) => text.trim().to_lowercase().parse().ok().map(Json::Bool),
+            (AnswerForm::Int { max }, _) => integer(found).map(|int| self.number(int.into(), *max, place)),
+            (AnswerForm::Number { max }, _) => number(found).map(|number| self.number(number, *max, place)),
+            (AnswerForm::Text { words, max }, Json::String(text)) => Some(self.text(text, *words, *max, place).into()),
+            (AnswerForm::Choice(choices), _) => choice(choices, found).cloned(),
+            (AnswerForm::List { item, max }, Json::Array(items)) => Some(self.list(item, *max, items, place)),
+            (AnswerForm::Record { .. }, Json::Object(fields)) => Some(self.record(form, fields, place)),
             _ => None,
         };
         checked.unwrap_or_else(|| {
             let found = found.to_string();
-            let found = text::clip(&found, MOST_QUOTED);
+            let found = text::clip(&found, MAX_QUOTED_BYTES);
             self.refuse(place, format!("expected {}, found {found}", expectation(form)))
         })
     }
@@ -89,27 +89,27 @@ impl Faults {
         text
     }
 
-    fn list(&mut self, item: &Form, max: Option<usize>, items: &[Json], place: &str) -> Json {
+    fn list(&mut self, item: &AnswerForm, max: Option<usize>, items: &[Json], place: &str) -> Json {
         if let Some(max) = max.filter(|&max| items.len() > max) {
             self.refuse(place, format!("{} items are too many; the most is {max}", items.len()));
         }
         items.iter().enumerate().map(|(index, found)| self.check(item, found, &format!("{place}[{index}]"))).collect()
     }
 
-    fn record(&mut self, form: &Form, fields: &Map<String, Json>, place: &str) -> Json {
-        let questions = form.questions();
-        if !questions.is_empty() && !questions.iter().any(|asked| fields.contains_key(&asked.name)) {
-            let names: Vec<_> = questions.iter().map(|asked| place_of(place, &asked.name)).collect();
+    fn record(&mut self, form: &AnswerForm, fields: &Map<String, Json>, place: &str) -> Json {
+        let asked_fields = form.asked_fields();
+        if !asked_fields.is_empty() && !asked_fields.iter().any(|asked| fields.contains_key(&asked.name)) {
+            let names: Vec<_> = asked_fields.iter().map(|asked| field_path(place, &asked.name)).collect();
             return self.refuse("", format!("{}: missing", names.join(", ")));
         }
         let mut checked = Map::new();
-        for Question { name, form: asked, .. } in questions {
-            let place = place_of(place, name);
+        for FormField { name, form: asked, .. } in asked_fields {
+            let place = field_path(place, name);
             let json = match fields.get(name) {
                 // Grounding sets the line, so a claim such as "12-14" is not worth another turn.
                 claim if name == "line" && form.kind() != RecordKind::Plain => claim.and_then(first_line).into(),
                 Some(found) => self.check(asked, found, &place),
-                None if matches!(asked, Form::Optional(_)) => Json::Null,
+                None if matches!(asked, AnswerForm::Optional(_)) => Json::Null,
                 None => self.refuse(&place, format!("missing; expected {}", expectation(asked))),
             };
             checked.insert(name.clone(), json);
@@ -118,16 +118,16 @@ impl Faults {
     }
 }
 
-fn expectation(form: &Form) -> String {
+fn expectation(form: &AnswerForm) -> String {
     match form {
-        Form::Bool => "true or false".into(),
-        Form::Int { .. } => "a whole number".into(),
-        Form::Number { .. } => "a number".into(),
-        Form::Text { .. } => "a string".into(),
-        Form::Choice(_) => format!("one of {}", form.outline()),
-        Form::List { .. } => "a list".into(),
-        Form::Optional(inner) => expectation(inner),
-        Form::Record { .. } => "an object".into(),
+        AnswerForm::Bool => "true or false".into(),
+        AnswerForm::Int { .. } => "a whole number".into(),
+        AnswerForm::Number { .. } => "a number".into(),
+        AnswerForm::Text { .. } => "a string".into(),
+        AnswerForm::Choice(_) => format!("one of {}", form.outline()),
+        AnswerForm::List { .. } => "a list".into(),
+        AnswerForm::Optional(inner) => expectation(inner),
+        AnswerForm::Record { .. } => "an object".into(),
     }
 }
 

@@ -28,7 +28,9 @@ impl Answers {
         let mut confirms = indexmap::IndexSet::new();
         command.body.visit(&mut |step| {
             confirms.extend(matches!(step.kind, StepKind::Confirm(_)).then_some(step.name.as_str()));
-            if matches!(&step.kind, StepKind::Action(action) if !matches!(action.signature.effect, Effect::Read | Effect::Publish)) {
+            if let StepKind::Action(action) = &step.kind
+                && !matches!(action.signature.effect, Effect::Read | Effect::Publish)
+            {
                 confirms.extend(COMMAND_QUESTIONS);
             }
         });
@@ -38,12 +40,8 @@ impl Answers {
                 return Err(Error::usage(format!("there is no `confirm` named `{name}`"), hint));
             }
         }
-        match self.yes.iter().find(|yes| self.deny.iter().any(|deny| is_same(yes, deny))) {
-            Some(name) => {
-                Err(Error::usage(format!("`{name}` is answered with both yes and no"), "leave one out".to_owned()))
-            }
-            None => Ok(()),
-        }
+        let contradicted = self.yes.iter().find(|yes| self.deny.iter().any(|deny| is_same(yes, deny)));
+        contradicted.map_or(Ok(()), |name| Err(both_yes_and_no(name)))
     }
 
     /// The value of `run.yes`.
@@ -91,6 +89,10 @@ impl Answers {
         }
         Ok(Some(Answer::Yes))
     }
+}
+
+pub(super) fn both_yes_and_no(name: &str) -> Error {
+    Error::usage(format!("`{name}` is answered with both yes and no"), "leave one out".to_owned())
 }
 
 pub(super) fn is_same(one: &str, other: &str) -> bool {

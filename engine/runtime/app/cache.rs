@@ -5,16 +5,16 @@ use std::sync::{Arc, Mutex};
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
-use super::Terms;
+use super::RunOptions;
 use crate::external::model::{Meter, Reply, StoredReply, TurnKey, TurnStore};
-use crate::external::store::{Held, Note, StoreError, Turn};
+use crate::external::store::{Note, RunHandle, StoreError, Turn};
 use crate::review::Secrets;
 use crate::runtime::agent::Exchange;
 use crate::util::locked::Locked;
 use crate::util::step_path::StepPath;
 
 pub struct Cache {
-    run: Arc<Held>,
+    run: Arc<RunHandle>,
     secrets: Arc<Secrets>,
     reads_other_runs: bool,
     trial: Option<u32>,
@@ -44,22 +44,22 @@ impl Spent {
 }
 
 impl Cache {
-    pub fn new(run: Arc<Held>, secrets: Arc<Secrets>, terms: &Terms) -> Result<Self, StoreError> {
+    pub fn new(run: Arc<RunHandle>, secrets: Arc<Secrets>, options: &RunOptions) -> Result<Self, StoreError> {
         // In CI the store is most often new, and then every lookup would miss.
-        let reads_other_runs = !terms.no_cache && !run.is_alone()?;
-        let trial = terms.trial;
+        let reads_other_runs = !options.no_cache && !run.is_alone()?;
+        let trial = options.trial;
         Ok(Self { spent: Mutex::new(run.note()?.unwrap_or_default()), run, secrets, reads_other_runs, trial })
     }
 
     /// Where this run's answers from a model are kept. Each repeat of an evaluation has a shelf of its own.
-    fn shelf(&self, model: &str) -> String {
+    fn model_key(&self, model: &str) -> String {
         self.trial.map_or_else(|| model.into(), |trial| format!("{model} #{trial}"))
     }
 
     /// All turns of a task that the host did for another run.
     pub fn shared_task(&self, step: &StepPath, key: &str, model: &str) -> Result<Option<Vec<Exchange>>, StoreError> {
         match self.reads_other_runs {
-            true => self.run.shared_answer(Turn { step: step.as_str(), request: key }, &self.shelf(model)),
+            true => self.run.shared_answer(Turn { step: step.as_str(), request: key }, &self.model_key(model)),
             false => Ok(None),
         }
     }
@@ -71,7 +71,7 @@ impl Cache {
         model: &str,
         exchanges: &[Exchange],
     ) -> Result<(), StoreError> {
-        self.run.keep_answer(Turn { step: step.as_str(), request: key }, &self.shelf(model), &exchanges)?;
+        self.run.keep_answer(Turn { step: step.as_str(), request: key }, &self.model_key(model), &exchanges)?;
         self.run.share_answers(step.as_str(), &[key.into()])
     }
 
@@ -91,13 +91,13 @@ impl TurnStore for Cache {
     }
 
     fn shared(&self, key: &TurnKey, model: &str) -> Option<StoredReply> {
-        self.reads_other_runs.then(|| self.run.shared_answer(turn(key), &self.shelf(model)).ok()?)?
+        self.reads_other_runs.then(|| self.run.shared_answer(turn(key), &self.model_key(model)).ok()?)?
     }
 
     /// An answer is kept exactly or not at all.
     fn keep(&self, key: &TurnKey, model: &str, answer: &StoredReply) {
         if !self.holds_secret(&answer.reply) {
-            let _ = self.run.keep_answer(turn(key), &self.shelf(model), answer);
+            let _ = self.run.keep_answer(turn(key), &self.model_key(model), answer);
         }
     }
 

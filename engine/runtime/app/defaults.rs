@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::{Error, arguments, help, workflow};
+use super::{Error, help, parameter, workflow};
 use crate::external::config::{Config, Env, Origin};
 use crate::language::compiler::program::{Command, Parameter};
 use crate::language::compiler::{Files, Program};
@@ -35,7 +35,7 @@ pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashM
         let read = match words.as_slice() {
             [] if help::is_switch(parameter) => Ok(true.into()),
             words => {
-                arguments::read(parameter, &words.iter().map(String::as_str).collect::<Vec<_>>(), &config.files_from)
+                parameter::read(parameter, &words.iter().map(String::as_str).collect::<Vec<_>>(), &config.files_from)
             }
         };
         match read {
@@ -52,7 +52,7 @@ pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashM
     }
     for parameter in &command.parameters {
         if let Some((name, text)) = parameter.env.as_ref().and_then(|name| Some((name, config.env.get(name)?))) {
-            let value = arguments::read(parameter, &[text], &config.files_from);
+            let value = parameter::read(parameter, &[text], &config.files_from);
             defaults.insert(
                 parameter.key.clone(),
                 value.map_err(|problem| Error::usage(problem, format!("it comes from {name}")))?,
@@ -76,7 +76,7 @@ pub fn from_file(parameter: &Parameter, config: &Config) -> Result<Option<Value>
     if !config.files_from.join(&path).exists() {
         return Ok(None);
     }
-    arguments::read(parameter, &[&*path.to_string_lossy()], &config.files_from)
+    parameter::read(parameter, &[&*path.to_string_lossy()], &config.files_from)
         .map(Some)
         .map_err(|problem| Error::usage(problem, "it is read when no other file is named".to_owned()))
 }

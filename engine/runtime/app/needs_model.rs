@@ -21,7 +21,7 @@ impl Session {
         if !has_agents {
             return Ok(());
         }
-        let forecast = self.forecast(can_ask, Some(Arc::new(Agreeable)), Arc::new(self.config.secrets()));
+        let forecast = self.forecast(can_ask, Some(Arc::new(AlwaysYes)), Arc::new(self.config.secrets()));
         let forecast = runtime::for_runs()?.block_on(forecast);
         match forecast.agents.iter().any(is_sure_to_ask_a_tier) {
             true => Err(Error::usage(unset.message, unset.hint)),
@@ -36,9 +36,9 @@ fn is_sure_to_ask_a_tier(agent: &AgentForecast) -> bool {
 }
 
 /// Nobody should be asked to agree to work that cannot be done.
-struct Agreeable;
+struct AlwaysYes;
 
-impl User for Agreeable {
+impl User for AlwaysYes {
     fn answer<'a>(&'a self, _: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
         Box::pin(async { Ok(Some(Answer::Yes)) })
     }

@@ -4,11 +4,10 @@ use std::collections::btree_map::Entry;
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::history::open_store;
-use super::pins::Pins;
+use super::manifest::Manifest;
+use super::storage::open_store;
 use super::{Error, journal, tracer};
 use crate::external::config::Env;
-use crate::external::store::StoreError;
 use crate::runtime::report::Report;
 use crate::runtime::report::html::{self, Record};
 use crate::util::platform;
@@ -34,14 +33,14 @@ pub fn save_page(env: Env, report: &Report) -> Result<PathBuf, Error> {
 
 fn fill(record: &mut Record, env: Env, run: &str) -> Result<(), Error> {
     let store = open_store(&env)?;
-    let pins: Pins = store.note(run)?.ok_or_else(|| StoreError::damaged("it has no pins"))?;
-    let session = pins.session(env).ok();
+    let manifest: Manifest = store.required_note(run)?;
+    let session = manifest.session(env).ok();
     let secrets = session.as_ref().map(|session| session.config.secrets()).unwrap_or_default();
     record.started = Some(store.find(run)?.started);
     record.journal = journal::read(&store, run, &secrets)?;
     record.trace = tracer::read(&store, run)?;
     record.outline = session.map(|session| html::outline(&session.command().body, record.steps()));
-    for (_, id) in record.trace.attempts.iter().flat_map(|attempt| &attempt.said) {
+    for (_, id) in record.trace.attempts.iter().flat_map(|attempt| &attempt.messages) {
         if let Entry::Vacant(place) = record.texts.entry(id.clone()) {
             place.insert(String::from_utf8_lossy(&store.blob(run, id)?).into_owned());
         }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::answers::is_same;
-use super::asking::Reply;
-use super::tasks::Dispatcher;
+use super::dispatch::Dispatcher;
+use super::reply::Reply;
 use super::{Answers, Trust};
 use crate::external::model::Notify;
 use crate::language::compiler::{Effect, Needs};
@@ -25,14 +25,14 @@ pub struct Policy {
     pub(super) trust: Trust,
     /// The canonical folder of a run that is being evaluated.
     pub(super) case: Option<PathBuf>,
-    pub(super) share: Share,
+    pub(super) share: WorkShare,
     /// Says which agents wait for the host.
     pub(super) dispatcher: Option<Arc<Dispatcher>>,
 }
 
 /// Which of a run's work is this process's. A shard leaves every effect to `moot merge`.
 #[derive(Clone)]
-pub(super) enum Share {
+pub(super) enum WorkShare {
     All,
     /// Not even a read, so that only the journal gives values.
     Nothing,
@@ -50,20 +50,20 @@ pub(super) enum Share {
 impl Policy {
     /// For a run that may do whatever its workflow says.
     pub fn answering(answers: Answers) -> Self {
-        Self { answers, reply: None, trust: Trust::Full, case: None, share: Share::All, dispatcher: None }
+        Self { answers, reply: None, trust: Trust::Full, case: None, share: WorkShare::All, dispatcher: None }
     }
 
     fn is_deferred(&self, work: Work, step: &StepPath) -> bool {
         match (&self.share, work) {
-            (Share::All, _) => false,
-            (Share::Nothing, _) => true,
+            (WorkShare::All, _) => false,
+            (WorkShare::Nothing, _) => true,
             (_, Work::Action(call)) => call.signature.effect > Effect::Read,
-            (Share::Survey(reached), Work::Agent(_)) => {
+            (WorkShare::Survey(reached), Work::Agent(_)) => {
                 reached.locked().insert(step.clone());
                 true
             }
-            (Share::Except(others), Work::Agent(_)) => others.contains(step),
-            (Share::Find { step: wanted, found }, Work::Agent(conversation)) => {
+            (WorkShare::Except(others), Work::Agent(_)) => others.contains(step),
+            (WorkShare::Find { step: wanted, found }, Work::Agent(conversation)) => {
                 if step == wanted {
                     *found.locked() = Some(conversation.clone());
                 }
@@ -75,13 +75,13 @@ impl Policy {
     fn refusal(&self, work: Work) -> Option<Failure> {
         let refused = |message: String, hint: &str| Failure::new(FailureKind::Usage, message).hint(hint);
         if self.trust != Trust::Full
-            && let Some(what) = beyond_commenting(work)
+            && let Some(what) = forbidden_without_trust(work)
         {
             let hint = "if you trust the file as you would a script, resume it with --trust";
             return Some(refused(format!("a run from a file may only comment, so it cannot {what}"), hint));
         }
         let (Some(case), Work::Action(call)) = (&self.case, work) else { return None };
-        beyond_the_case(call, case).map(|message| refused(message, "leave out the flag that asks for it"))
+        forbidden_in_evaluation(call, case).map(|message| refused(message, "leave out the flag that asks for it"))
     }
 
     /// In an evaluation a command takes the user's word, since it can do anything.
@@ -115,7 +115,7 @@ impl exec::Policy for Policy {
     }
 }
 
-fn beyond_commenting(work: Work) -> Option<String> {
+fn forbidden_without_trust(work: Work) -> Option<String> {
     let Work::Action(ActionCall { signature, inputs, .. }) = work else { return Some("ask a model".into()) };
     let is_of_request = value::as_change(&value::field(inputs, "change")).is_some_and(|change| change.pull.is_some());
     if (signature.facts.approves)(inputs) {
@@ -124,7 +124,7 @@ fn beyond_commenting(work: Work) -> Option<String> {
     (signature.facts.needs != Needs::Request || !is_of_request).then(|| format!("do `{}`", signature.name))
 }
 
-fn beyond_the_case(call: &ActionCall, case: &Path) -> Option<String> {
+fn forbidden_in_evaluation(call: &ActionCall, case: &Path) -> Option<String> {
     let name = call.signature.name;
     if call.signature.effect == Effect::Publish {
         return Some(format!("an evaluation publishes nothing, so it cannot do `{name}`"));

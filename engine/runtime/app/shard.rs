@@ -11,12 +11,12 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-use super::policy::{Policy, Share};
-use crate::runtime::exec::{self, Event, Finish, Start, World};
+use super::policy::{Policy, WorkShare};
+use crate::runtime::exec::{self, Event, RunInputs, RunResult, World};
 use crate::util::locked::Locked;
 use crate::util::step_path::StepPath;
 
-const MOST_SHARDS: usize = 10_000;
+const MAX_SHARDS: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -34,17 +34,18 @@ impl Shard {
         position % self.count + 1 == self.index
     }
 
-    pub(super) async fn run(self, start: Start<'_>, world: World, policy: Policy) -> Finish {
-        let first = first_agents(start.clone(), world.clone(), policy.clone()).await;
+    pub(super) async fn run(self, inputs: RunInputs<'_>, world: World, policy: Policy) -> RunResult {
+        let first = first_agents(inputs.clone(), world.clone(), policy.clone()).await;
         let others = first.into_iter().enumerate().filter(|(at, _)| !self.has(*at)).map(|(_, step)| step).collect();
-        exec::run(start, World { policy: Arc::new(Policy { share: Share::Except(others), ..policy }), ..world }).await
+        exec::run(inputs, World { policy: Arc::new(Policy { share: WorkShare::Except(others), ..policy }), ..world })
+            .await
     }
 }
 
 /// Their steps. The actions above them are done for good, since the journal keeps them.
-async fn first_agents(start: Start<'_>, world: World, policy: Policy) -> BTreeSet<StepPath> {
+async fn first_agents(inputs: RunInputs<'_>, world: World, policy: Policy) -> BTreeSet<StepPath> {
     let found = Arc::new(Mutex::new(BTreeSet::new()));
-    let policy = Arc::new(Policy { share: Share::Survey(found.clone()), ..policy });
+    let policy = Arc::new(Policy { share: WorkShare::Survey(found.clone()), ..policy });
     let events = world.events;
     // The replay will tell all else again.
     let progress = move |event| {
@@ -52,7 +53,7 @@ async fn first_agents(start: Start<'_>, world: World, policy: Policy) -> BTreeSe
             events(event);
         }
     };
-    exec::run(start, World { policy, events: Arc::new(progress), ..world }).await;
+    exec::run(inputs, World { policy, events: Arc::new(progress), ..world }).await;
     std::mem::take(&mut found.locked())
 }
 
@@ -61,7 +62,7 @@ impl FromStr for Shard {
 
     fn from_str(text: &str) -> Result<Self, String> {
         match text.split_once('/').and_then(|(index, count)| index.trim().parse().ok().zip(count.trim().parse().ok())) {
-            Some((_, count)) if count > MOST_SHARDS => Err(format!("there can be at most {MOST_SHARDS} shards")),
+            Some((_, count)) if count > MAX_SHARDS => Err(format!("there can be at most {MAX_SHARDS} shards")),
             Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
             _ => Err("expected I/N with I from 1 to N, such as 2/4".into()),
         }

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::mem;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::Value as Json;
@@ -20,14 +20,14 @@ use crate::util::step_path::StepPath;
 
 const FOLDER: &str = "trace/";
 /// How much of the trace a kill can lose.
-const STRETCH: Duration = Duration::from_secs(1);
+const CHUNK_INTERVAL: Duration = Duration::from_secs(1);
 /// A stretch ends early with so many, which bounds the memory that it holds.
-const MOST_ATTEMPTS: usize = 256;
+const MAX_CHUNK_ATTEMPTS: usize = 256;
 
 pub struct Tracer {
     folder: String,
     secrets: Arc<Secrets>,
-    sitting: i64,
+    process_started: i64,
     began: Instant,
     state: Mutex<State>,
 }
@@ -35,8 +35,8 @@ pub struct Tracer {
 #[derive(Default)]
 struct State {
     working: HashMap<StepPath, Working>,
-    stretch: Trace,
-    stretches: usize,
+    chunk: Trace,
+    chunks: usize,
     due: Duration,
     unsaved: Blobs,
     known: HashSet<String>,
@@ -46,36 +46,42 @@ struct State {
 
 struct Working {
     attempt: Attempt,
-    said: Vec<(Speaker, Arc<str>)>,
+    messages: Vec<(Speaker, Arc<str>)>,
 }
 
 pub fn read(store: &Store, run: &str) -> Result<Trace, StoreError> {
-    let stretches = store.blobs_like(run, FOLDER)?;
-    let stretches: Result<Vec<_>, _> = stretches.iter().map(|json| serde_json::from_slice(json)).collect();
-    Ok(Trace::join(stretches.map_err(StoreError::damaged)?))
+    let chunks = store.blobs_with_prefix(run, FOLDER)?;
+    let chunks: Result<Vec<_>, _> = chunks.iter().map(|json| serde_json::from_slice(json)).collect();
+    Ok(Trace::join(chunks.map_err(StoreError::damaged)?))
 }
 
 impl Tracer {
     pub fn new(run: &str, secrets: Arc<Secrets>) -> Self {
-        let sitting = jiff::Timestamp::now().as_millisecond();
+        let process_started = jiff::Timestamp::now().as_millisecond();
         let began = Instant::now();
-        Self { folder: format!("{FOLDER}{sitting}/{run}"), secrets, sitting, began, state: Mutex::default() }
+        Self {
+            folder: format!("{FOLDER}{process_started}/{run}"),
+            secrets,
+            process_started,
+            began,
+            state: Mutex::default(),
+        }
     }
 
     pub fn record(&self, event: &Event) {
         match event {
             Event::Started { step } => {
-                let sitting = self.sitting;
+                let process_started = self.process_started;
                 let start = self.now();
-                let attempt = Attempt { step: step.clone(), sitting, start, ..Attempt::default() };
-                self.state().working.insert(step.clone(), Working { attempt, said: Vec::new() });
+                let attempt = Attempt { step: step.clone(), process_started, start, ..Attempt::default() };
+                self.state.locked().working.insert(step.clone(), Working { attempt, messages: Vec::new() });
             }
             Event::Model { step, notice } => self.update(step, |Working { attempt, .. }| match notice {
                 Notice::Note(note) => attempt.notes.push(self.secrets.redact(note).into()),
                 notice => attempt.count(notice),
             }),
-            Event::Detail { step, detail } => self.update(step, |Working { attempt, said }| match detail {
-                Detail::Said(passages) => said.extend_from_slice(passages),
+            Event::Detail { step, detail } => self.update(step, |Working { attempt, messages }| match detail {
+                Detail::Messages(passages) => messages.extend_from_slice(passages),
                 Detail::Failed(message) => attempt.error = Some(self.secrets.redact(message).into()),
                 Detail::Discarded(discard) => {
                     let mut discard = discard.clone();
@@ -87,7 +93,7 @@ impl Tracer {
             Event::Voted { step, item, is_dropped, voters } => {
                 let mut item = value::to_json(item);
                 self.secrets.redact_json(&mut item);
-                self.state().stretch.votes.push(Vote {
+                self.state.locked().chunk.votes.push(Vote {
                     step: step.clone(),
                     item,
                     is_dropped: *is_dropped,
@@ -99,36 +105,39 @@ impl Tracer {
     }
 
     /// How many agents and actions have started and not ended.
-    pub fn at_work(&self) -> usize {
-        self.state().working.len()
+    pub fn active_leaves(&self) -> usize {
+        self.state.locked().working.len()
     }
 
     /// What should be saved now, which is most often nothing.
     pub fn due(&self) -> Blobs {
-        let is_due = |state: &State| state.due <= self.began.elapsed() || state.stretch.attempts.len() >= MOST_ATTEMPTS;
-        let is_due = is_due(&self.state());
+        let is_due =
+            |state: &State| state.due <= self.began.elapsed() || state.chunk.attempts.len() >= MAX_CHUNK_ATTEMPTS;
+        let is_due = is_due(&self.state.locked());
         if is_due { self.rest() } else { Blobs::new() }
     }
 
     /// All that is not saved yet.
     pub fn rest(&self) -> Blobs {
-        let mut state = self.state();
-        let stretch = mem::take(&mut state.stretch);
-        if !stretch.attempts.is_empty() || !stretch.votes.is_empty() {
-            let id = format!("{}/{:08}", self.folder, state.stretches);
-            state.unsaved.push((id, serde_json::to_vec(&stretch).unwrap_or_default().into()));
-            (state.stretches, state.due) = (state.stretches + 1, self.began.elapsed() + STRETCH);
+        let mut state = self.state.locked();
+        let chunk = mem::take(&mut state.chunk);
+        if !chunk.attempts.is_empty() || !chunk.votes.is_empty() {
+            let id = format!("{}/{:08}", self.folder, state.chunks);
+            state.unsaved.push((id, serde_json::to_vec(&chunk).unwrap_or_default().into()));
+            state.chunks += 1;
+            state.due = self.began.elapsed() + CHUNK_INTERVAL;
         }
         state.recent.clear();
         mem::take(&mut state.unsaved)
     }
 
     fn end(&self, step: &StepPath, succeeded: bool) {
-        let mut state = self.state();
-        let Some(Working { attempt, mut said }) = state.working.remove(step) else { return };
-        said.pop_if(|(speaker, _)| succeeded && *speaker == Speaker::Model);
-        let said = said.into_iter().map(|(speaker, text)| (speaker, self.keep(&mut state, speaker, text))).collect();
-        state.stretch.attempts.push(Attempt { end: self.now(), succeeded, said, ..attempt });
+        let mut state = self.state.locked();
+        let Some(Working { attempt, mut messages }) = state.working.remove(step) else { return };
+        messages.pop_if(|(speaker, _)| succeeded && *speaker == Speaker::Model);
+        let messages =
+            messages.into_iter().map(|(speaker, text)| (speaker, self.keep(&mut state, speaker, text))).collect();
+        state.chunk.attempts.push(Attempt { end: self.now(), succeeded, messages, ..attempt });
     }
 
     /// Gives the text's id.
@@ -157,16 +166,12 @@ impl Tracer {
     }
 
     fn update(&self, step: &StepPath, change: impl FnOnce(&mut Working)) {
-        if let Some(working) = self.state().working.get_mut(step) {
+        if let Some(working) = self.state.locked().working.get_mut(step) {
             change(working);
         }
     }
 
     fn now(&self) -> u64 {
         self.began.elapsed().as_millis().try_into().unwrap_or(u64::MAX)
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.locked()
     }
 }

@@ -2,56 +2,38 @@
 
 use std::time::Duration;
 
-use super::evaluate::At;
-use super::leaf::Leaf;
-use super::{ActionCall, Failure, FailureKind, Halt, Work};
+use super::{ActionCall, Failure, FailureKind, Result, StepContext, Work, coverage, leaf, permission};
 use crate::language::compiler::Effect;
 use crate::language::compiler::program::Action;
 use crate::language::expr::{Value, value};
 use crate::util::digest::Digest;
 use crate::util::locked::Locked;
 
-impl At<'_> {
-    pub async fn action(self, action: &Action, timeout: Option<Duration>) -> Result<Value, Halt> {
-        let effect = action.signature.effect;
-        let mut call = self.action_call(action)?;
-        let inputs = identity(&call);
-        self.vet(&call).await?;
-        match effect {
-            Effect::Publish => call = self.approved_call(call.digest())?,
-            Effect::Run => call.is_declined = !self.may_run(&call, &self.key(inputs.clone())).await?,
-            _ => {}
-        }
-        let value =
-            self.leaf(Leaf { work: Work::Action(&call), inputs, has_effect: effect > Effect::Read, timeout }).await?;
-        self.run.permission.observe(&value);
-        self.note_loaded(&value);
-        Ok(value)
+pub async fn run(ctx: StepContext<'_>, action: &Action, timeout: Option<Duration>) -> Result<Value> {
+    let mut call = build_call(ctx, action)?;
+    let inputs = identity(&call);
+    permission::require_trust(ctx, &call).await?;
+    match action.signature.effect {
+        Effect::Publish => call = approved_call(ctx, call.digest())?,
+        Effect::Run => call.is_declined = !permission::may_run(ctx, &call, &ctx.key(inputs.clone())).await?,
+        _ => {}
     }
-
-    pub fn action_call(self, action: &Action) -> Result<ActionCall, Halt> {
-        Ok(ActionCall {
-            signature: action.signature.clone(),
-            inputs: self.record(&action.inputs)?,
-            gaps: Vec::new(),
-            coverage: String::new(),
-            is_declined: false,
-        })
-    }
-
-    /// What publishes is the very call that was shown. Its path alone would not do: both arms of a `when` may have it.
-    fn approved_call(self, inputs: String) -> Result<ActionCall, Halt> {
-        let call = self.run.approved.locked().remove(&self.key(inputs));
-        call.unwrap_or_else(|| {
-            Err(self.site.failed(Failure::new(FailureKind::Usage, "this was not shown, so it is not published")))
-        })
-    }
+    let value = leaf::run(ctx, Work::Action(&call), inputs, timeout).await?;
+    permission::observe(ctx, &value);
+    coverage::note_loaded(ctx, &value);
+    Ok(value)
 }
 
-impl ActionCall {
-    pub(super) fn digest(&self) -> String {
-        Digest::of([self.signature.name, &value::digest(&self.inputs)])
-    }
+pub fn build_call(ctx: StepContext<'_>, action: &Action) -> Result<ActionCall> {
+    Ok(ActionCall::new(action.signature.clone(), ctx.record(&action.inputs)?))
+}
+
+/// What publishes is the very call that was shown. Its path alone would not do: both arms of a `when` may have it.
+fn approved_call(ctx: StepContext<'_>, inputs: String) -> Result<ActionCall> {
+    let call = ctx.run.approved.locked().remove(&ctx.key(inputs));
+    call.unwrap_or_else(|| {
+        Err(ctx.failed(Failure::new(FailureKind::Usage, "this was not shown, so it is not published")))
+    })
 }
 
 /// What the journal knows a call by, beside its step. An effect's inputs do not count, so that it does not happen again

@@ -10,7 +10,7 @@ use crate::review::Level;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Detail {
     /// The next passages of a conversation.
-    Said(Vec<(Speaker, Arc<str>)>),
+    Messages(Vec<(Speaker, Arc<str>)>),
     Discarded(Discard),
     Failed(String),
 }

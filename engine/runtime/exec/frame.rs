@@ -12,10 +12,10 @@ pub struct Frame<'p> {
     outer: Option<&'p Frame<'p>>,
     locals: Vec<Value>,
     /// Empty for a step that was skipped or has not ended.
-    steps: Vec<OnceLock<Done>>,
+    steps: Vec<OnceLock<StepResult>>,
 }
 
-pub struct Done {
+pub struct StepResult {
     pub value: Value,
     pub error: Option<String>,
     pub gaps: Vec<Gap>,
@@ -32,7 +32,7 @@ impl<'p> Frame<'p> {
         Self { outer, locals, steps: Vec::new() }
     }
 
-    pub fn set(&self, step: usize, done: Done) {
+    pub fn set(&self, step: usize, done: StepResult) {
         self.steps[step].get_or_init(|| done);
     }
 
@@ -44,7 +44,7 @@ impl<'p> Frame<'p> {
         found.cloned().unwrap_or(Value::from(()))
     }
 
-    pub fn done(&self, place: &Place) -> Option<&Done> {
+    pub fn done(&self, place: &Place) -> Option<&StepResult> {
         let (frame, Slot::Steps(steps)) = (self.out(place.up)?, &place.slot) else { return None };
         steps.iter().find_map(|step| frame.steps[*step].get())
     }

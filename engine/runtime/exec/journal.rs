@@ -36,3 +36,16 @@ pub enum Entry {
     /// A failure that the run went on from. One that ended the run is not recorded, so that resuming tries again.
     Failed(Failure),
 }
+
+/// For a run that is never resumed.
+pub struct NoJournal;
+
+impl Journal for NoJournal {
+    fn recall(&self, _: &Key) -> Result<Option<Entry>, Failure> {
+        Ok(None)
+    }
+
+    fn record(&self, _: &Key, _: &Entry) -> Result<(), Failure> {
+        Ok(())
+    }
+}

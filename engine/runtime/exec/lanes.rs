@@ -14,7 +14,8 @@ pub fn narrow(change: &Arc<Change>, lanes: &mut Vec<Arc<Member>>) -> Arc<Change>
         for (file, is_covered) in change.files.iter().zip(&mut is_covered) {
             let mut paths = [&file.path].into_iter().chain(&file.old_path);
             if globs.as_ref().is_none_or(|globs| paths.any(|path| globs.matches(path))) {
-                (*is_covered, has_file) = (true, true);
+                *is_covered = true;
+                has_file = true;
             }
         }
         has_file
@@ -27,7 +28,7 @@ pub fn narrow(change: &Arc<Change>, lanes: &mut Vec<Arc<Member>>) -> Arc<Change>
 }
 
 /// A lane as a model is told of it.
-pub fn brief(lane: &Member, prompts: &[String]) -> String {
+pub fn instructions_for(lane: &Member, prompts: &[String]) -> String {
     let only = if lane.paths.is_empty() { String::new() } else { format!(" (only in {})", lane.paths.join(", ")) };
     format!("Lane `{}`{only}: {}", lane.name, prompts.join("\n"))
 }

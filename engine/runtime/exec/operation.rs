@@ -7,21 +7,23 @@ use serde::{Deserialize, Serialize};
 
 use super::{Detail, Event, Events};
 use crate::external::model::{Effort, Notify};
-use crate::language::compiler::Signature;
-use crate::language::expr::{Type, Value};
+use crate::language::compiler::{Effect, Signature};
+use crate::language::expr::{Type, Value, value};
 use crate::review::{Change, Gap, GapKind, Globs};
+use crate::util::digest::Digest;
 use crate::util::step_path::StepPath;
 
 /// Does one kind of leaf. Dropping the future cancels it.
 pub trait Operation<Request>: Send + Sync {
-    fn perform<'a>(&'a self, request: &'a Request, context: &'a Context) -> BoxFuture<'a, Result<Outcome, Failure>>;
+    fn perform<'a>(&'a self, request: &'a Request, context: &'a LeafContext)
+    -> BoxFuture<'a, Result<Outcome, Failure>>;
 
     /// Is told what a leaf yielded, whether it was performed now or replayed from the journal.
     fn note(&self, _request: &Request, _value: &Value) {}
 }
 
 /// Where in the run a leaf stands.
-pub struct Context {
+pub struct LeafContext {
     pub step: StepPath,
     /// Tells apart requests that are equal on purpose: another round, another voter, a repeated item.
     pub sample: StepPath,
@@ -31,8 +33,8 @@ pub struct Context {
     pub events: Events,
 }
 
-impl Context {
-    pub fn tell(&self, detail: Detail) {
+impl LeafContext {
+    pub fn report(&self, detail: Detail) {
         (self.events)(Event::Detail { step: self.step.clone(), detail });
     }
 
@@ -74,6 +76,8 @@ pub enum FailureKind {
     Limit,
 }
 
+const BAD_ANSWER_HINT: &str = "use a stronger model, or give the step `retries=`";
+
 impl Failure {
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), hint: None }
@@ -81,6 +85,16 @@ impl Failure {
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// For a model that did answer, but not in a way that counts.
+    pub fn of_answer(message: impl Into<String>) -> Self {
+        Self::new(FailureKind::Failed, message).hint(BAD_ANSWER_HINT)
+    }
+
+    /// It goes by the hint, which the journal keeps.
+    pub fn is_of_answer(&self) -> bool {
+        self.hint.as_deref() == Some(BAD_ANSWER_HINT)
     }
 }
 
@@ -95,6 +109,36 @@ pub struct ActionCall {
     pub coverage: String,
     /// For a command: the user said no.
     pub is_declined: bool,
+}
+
+impl ActionCall {
+    pub fn new(signature: Arc<Signature>, inputs: Value) -> Self {
+        Self { signature, inputs, gaps: Vec::new(), coverage: String::new(), is_declined: false }
+    }
+
+    /// Whether the action always runs in the sandbox, or this call asks for it.
+    pub fn is_sandboxed(&self) -> bool {
+        self.signature.facts.is_sandboxed || value::field(&self.inputs, "sandbox").is_true()
+    }
+
+    /// Whether the call takes the user's permission for granted. Only an action that is always sandboxed can.
+    pub fn assumes_permission(&self) -> bool {
+        self.signature.facts.is_sandboxed && value::field(&self.inputs, "assume").is_true()
+    }
+
+    /// Whether the call acts with the user's rights. Publishing does not count, since its `confirm` asks anyway.
+    pub fn needs_trust(&self) -> bool {
+        match self.signature.effect {
+            Effect::Read | Effect::Publish => false,
+            Effect::Run => !self.is_sandboxed(),
+            _ => !self.signature.facts.is_internal,
+        }
+    }
+
+    /// A hash of the action's name and all of its inputs.
+    pub(super) fn digest(&self) -> String {
+        Digest::of([self.signature.name, &value::digest(&self.inputs)])
+    }
 }
 
 /// Says exactly what a publishing action would send, and where, without doing anything.

@@ -9,65 +9,70 @@ use std::sync::Arc;
 use futures_util::future::{AbortHandle, Abortable, BoxFuture};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 
-use super::site::{Outlet, Site};
-use super::{Failure, FailureKind, Halt, Run};
+use super::output::OutputBuffer;
+use super::{EarlyExit, Failure, FailureKind, Location, Result};
 use crate::language::expr::{Value, value};
 use crate::util::limits::ITEMS;
 
-/// Items in flight for each job: enough that a slow stage does not starve the one after it.
-const ITEMS_PER_JOB: usize = 8;
-/// With many jobs, this many beyond them keep every job busy, and more would only hold memory.
-const MOST_WAITING_ITEMS: usize = 64;
-
-type Running<'a, T> = Abortable<BoxFuture<'a, (usize, Result<T, Halt>)>>;
+type Running<'a, T> = Abortable<BoxFuture<'a, (usize, Result<T>)>>;
 
 pub struct Ordered<'a, T> {
-    outer: Arc<Outlet>,
+    outer: Arc<OutputBuffer>,
     running: FuturesUnordered<Running<'a, T>>,
     /// The tasks from `head` on that have started.
     tasks: BTreeMap<usize, Task>,
     /// The first task that has not succeeded.
     head: usize,
-    halt: Option<(usize, Halt)>,
+    exit: Option<(usize, EarlyExit)>,
     /// The first task that was deferred.
     deferred: Option<usize>,
-    is_guarded: bool,
+    catches_failures: bool,
+}
+
+/// An early exit, with the index of the task that it came from.
+pub struct ExitAt(pub usize, pub EarlyExit);
+
+impl From<ExitAt> for EarlyExit {
+    fn from(ExitAt(_, exit): ExitAt) -> Self {
+        exit
+    }
 }
 
 struct Task {
-    outlet: Arc<Outlet>,
+    output: Arc<OutputBuffer>,
     abort: AbortHandle,
     has_succeeded: bool,
 }
 
 impl<'a, T: 'a> Ordered<'a, T> {
-    pub fn new(site: &Site) -> Self {
+    pub fn new(location: &Location) -> Self {
         Self {
-            outer: site.outlet.clone(),
+            outer: location.output.clone(),
             running: FuturesUnordered::new(),
             tasks: BTreeMap::new(),
             head: 0,
-            halt: None,
+            exit: None,
             deferred: None,
-            is_guarded: site.is_guarded,
+            catches_failures: location.catches_failures,
         }
     }
 
     /// Starts the task unless one before it has halted. It gets `site` with an outlet of its own.
-    pub fn start<F>(&mut self, index: usize, site: Site, task: impl FnOnce(Site) -> F)
+    pub fn start<F>(&mut self, index: usize, location: Location, task: impl FnOnce(Location) -> F)
     where
-        F: Future<Output = Result<T, Halt>> + Send + 'a,
+        F: Future<Output = Result<T>> + Send + 'a,
     {
         if self.is_cancelled(index) {
             return;
         }
-        let (outlet, (abort, registration)) = (Outlet::held_inside(&self.outer), AbortHandle::new_pair());
+        let output = OutputBuffer::buffered(&self.outer);
+        let (abort, registration) = AbortHandle::new_pair();
         if index == self.head {
-            outlet.open();
+            output.open();
         }
-        let task = task(Site { outlet: outlet.clone(), ..site });
+        let task = task(Location { output: output.clone(), ..location });
         self.running.push(Abortable::new(Box::pin(async move { (index, task.await) }), registration));
-        self.tasks.insert(index, Task { outlet, abort, has_succeeded: false });
+        self.tasks.insert(index, Task { output, abort, has_succeeded: false });
     }
 
     /// The next task to succeed, or `None` when none is running.
@@ -79,10 +84,10 @@ impl<'a, T: 'a> Ordered<'a, T> {
                     self.succeed(index);
                     return Some((index, value));
                 }
-                Ok((index, Err(Halt::Deferred))) => self.deferred = self.deferred.into_iter().chain([index]).min(),
-                Ok((index, Err(halt))) => {
+                Ok((index, Err(EarlyExit::Deferred))) => self.deferred = self.deferred.into_iter().chain([index]).min(),
+                Ok((index, Err(exit))) => {
                     self.tasks.split_off(&(index + 1)).values().for_each(|task| task.abort.abort());
-                    self.halt = Some((index, halt));
+                    self.exit = Some((index, exit));
                 }
                 Err(_aborted) => {}
             }
@@ -90,23 +95,26 @@ impl<'a, T: 'a> Ordered<'a, T> {
     }
 
     /// The earliest halt, and its task.
-    pub fn finish(self) -> Result<(), (usize, Halt)> {
+    pub fn finish(self) -> Result<(), ExitAt> {
         // The run must not go on from a failure while a task before it may yet print, or fail first.
-        let is_premature = |(index, halt): &(usize, Halt)| {
-            self.is_guarded && halt.catchable().is_some() && self.deferred.is_some_and(|deferred| deferred < *index)
+        let is_premature = |(index, exit): &(usize, EarlyExit)| {
+            self.catches_failures
+                && exit.catchable().is_some()
+                && self.deferred.is_some_and(|deferred| deferred < *index)
         };
-        let halt = self.halt.filter(|halt| !is_premature(halt));
-        halt.or(self.deferred.map(|_| (self.head, Halt::Deferred))).map_or(Ok(()), Err)
+        let exit = self.exit.filter(|exit| !is_premature(exit));
+        exit.or(self.deferred.map(|_| (self.head, EarlyExit::Deferred)))
+            .map_or(Ok(()), |(index, exit)| Err(ExitAt(index, exit)))
     }
 
     fn is_cancelled(&self, index: usize) -> bool {
-        self.halt.as_ref().is_some_and(|(halted, _)| index > *halted)
+        self.exit.as_ref().is_some_and(|(exited, _)| index > *exited)
     }
 
     fn succeed(&mut self, index: usize) {
         self.tasks.entry(index).and_modify(|task| task.has_succeeded = true);
         while let Some(task) = self.tasks.get(&self.head) {
-            task.outlet.open();
+            task.output.open();
             if !task.has_succeeded {
                 break;
             }
@@ -118,52 +126,45 @@ impl<'a, T: 'a> Ordered<'a, T> {
 
 /// The results of `task` for every site, in order, with at most `window` in flight.
 pub async fn map<'a, I, T: 'a, F>(
-    outer: &Site,
-    inputs: impl IntoIterator<Item = (Site, I)>,
+    outer: &Location,
+    inputs: impl IntoIterator<Item = (Location, I)>,
     window: usize,
-    task: impl Fn(Site, I) -> F,
-) -> Result<Vec<T>, Halt>
+    task: impl Fn(Location, I) -> F,
+) -> Result<Vec<T>>
 where
-    F: Future<Output = Result<T, Halt>> + Send + 'a,
+    F: Future<Output = Result<T>> + Send + 'a,
 {
     let mut ordered = Ordered::new(outer);
     let mut results = BTreeMap::new();
     let mut inputs = inputs.into_iter().enumerate().peekable();
     loop {
         while ordered.running.len() < window
-            && ordered.halt.is_none()
-            && let Some((index, (site, input))) = inputs.next()
+            && ordered.exit.is_none()
+            && let Some((index, (location, input))) = inputs.next()
         {
-            ordered.start(index, site, |site| task(site, input));
+            ordered.start(index, location, |location| task(location, input));
         }
         match ordered.next().await {
             Some((index, result)) => _ = results.insert(index, result),
             // All in the window were deferred, which holds up none of the rest.
-            None if ordered.halt.is_none() && inputs.peek().is_some() => {}
+            None if ordered.exit.is_none() && inputs.peek().is_some() => {}
             None => break,
         }
     }
-    ordered.finish().map_err(|(_, halt)| halt)?;
+    ordered.finish()?;
     Ok(results.into_values().collect())
 }
 
-impl Run<'_> {
-    pub(super) fn window(&self) -> usize {
-        let jobs = self.start.jobs;
-        jobs.saturating_mul(ITEMS_PER_JOB).min(jobs.saturating_add(MOST_WAITING_ITEMS))
-    }
-}
-
 /// Each item with its site.
-pub fn turns(site: &Site, items: Vec<Value>) -> Result<impl Iterator<Item = (Site, Value)>, Halt> {
+pub fn turns(location: &Location, items: Vec<Value>) -> Result<impl Iterator<Item = (Location, Value)>> {
     if items.len() > ITEMS.count() {
         let message = format!("{} items are more than the limit of {ITEMS} for one step", items.len());
         let hint = format!("filter the list, divide it among steps, or {}", ITEMS.raise());
-        return Err(site.failed(Failure::new(FailureKind::Limit, message).hint(hint)));
+        return Err(location.failed(Failure::new(FailureKind::Limit, message).hint(hint)));
     }
     let mut seen: HashMap<String, usize> = HashMap::new();
     Ok(items.into_iter().enumerate().map(move |(index, item)| {
-        let equals = seen.entry(value::digest(&item)).and_modify(|count| *count += 1).or_default();
-        (site.turn(index, *equals), item)
+        let duplicates = seen.entry(value::digest(&item)).and_modify(|count| *count += 1).or_default();
+        (location.turn(index, *duplicates), item)
     }))
 }

@@ -5,11 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use indexmap::{IndexMap, IndexSet};
 
 use super::correction::{corrected, lowered};
-use super::evaluate::At;
-use super::frame::Frame;
 use super::ordered::{self, turns};
-use super::site::Site;
-use super::{Conversation, Event, Evidence, Failure, Halt};
+use super::{Conversation, EarlyExit, Event, Evidence, Failure, Frame, Location, Result, StepContext, agent, fetch};
 use crate::language::compiler::program::{Agent, RuleKind, Vote, Voter};
 use crate::language::expr::{Type, Value, value};
 use crate::review::GapKind;
@@ -21,156 +18,170 @@ struct Seat<'v> {
     listed: Option<(usize, Value)>,
     name: String,
     /// How many equal seats come before it.
-    equals: usize,
+    duplicates: usize,
 }
 
 /// An item, and who votes on it.
-struct Trial<'v> {
+struct Candidate<'v> {
     /// From 1.
     number: usize,
     item: Value,
     seats: Vec<Seat<'v>>,
 }
 
-struct Progress<'a> {
-    at: At<'a>,
+struct VoteProgress<'a> {
+    ctx: StepContext<'a>,
     label: String,
     cast: AtomicUsize,
     total: usize,
 }
 
-impl At<'_> {
-    pub async fn vote(self, vote: &Vote) -> Result<Value, Halt> {
-        let mut trials = Vec::new();
-        for (index, (site, item)) in turns(self.site, self.items(&vote.list)?)?.enumerate() {
-            let seats = At { site: &site, ..self }.seats(vote, &item)?;
-            trials.push((site, Trial { number: index + 1, item, seats }));
-        }
-        let usual = || format!("Checking {} {}{}", trials.len(), vote.item, if trials.len() == 1 { "" } else { "s" });
-        let label = self.text(vote.label.as_ref())?.unwrap_or_else(usual);
-        let total = trials.iter().map(|(_, trial)| trial.seats.len()).sum();
-        let progress = &Progress { at: self, label, cast: AtomicUsize::new(0), total };
-        progress.add(0);
-
-        let judge = |site: Site, trial| async move { At { site: &site, ..self }.judge(vote, &trial, progress).await };
-        let judged = ordered::map(self.site, trials, self.run.window(), judge).await?;
-        let (dropped, kept): (Vec<_>, Vec<_>) = judged.into_iter().partition(|(_, is_dropped)| *is_dropped);
-        Ok(outcome(kept.into_iter().map(|(item, _)| item), dropped.into_iter().map(|(item, _)| item)))
+pub async fn run(ctx: StepContext<'_>, vote: &Vote) -> Result<Value> {
+    let mut candidates = Vec::new();
+    for (index, (location, item)) in turns(ctx.location, ctx.items(&vote.list)?)?.enumerate() {
+        let seats = seats(ctx.at(&location), vote, &item)?;
+        candidates.push((location, Candidate { number: index + 1, item, seats }));
     }
+    let default =
+        || format!("Checking {} {}{}", candidates.len(), vote.item, if candidates.len() == 1 { "" } else { "s" });
+    let label = ctx.text(vote.label.as_ref())?.unwrap_or_else(default);
+    let total = candidates.iter().map(|(_, candidate)| candidate.seats.len()).sum();
+    let progress = &VoteProgress { ctx, label, cast: AtomicUsize::new(0), total };
+    progress.add(0);
 
-    /// What a skipped vote yields.
-    pub fn keep_all(self, vote: &Vote) -> Result<Value, Halt> {
-        let kept = self.items(&vote.list)?.into_iter().map(|item| annotated(item, vote, &[], &[], Vec::new()));
-        Ok(outcome(kept, []))
-    }
+    let judge =
+        |location: Location, candidate| async move { judge(ctx.at(&location), vote, &candidate, progress).await };
+    let judged = ordered::map(ctx.location, candidates, ctx.run.window(), judge).await?;
+    let (dropped, kept): (Vec<_>, Vec<_>) = judged.into_iter().partition(|(_, is_dropped)| *is_dropped);
+    Ok(outcome(kept.into_iter().map(|(item, _)| item), dropped.into_iter().map(|(item, _)| item)))
+}
 
-    fn seats<'v>(self, vote: &'v Vote, item: &Value) -> Result<Vec<Seat<'v>>, Halt> {
-        let frame = &Frame::with_locals(Some(self.frame), vec![item.clone()]);
-        let mut seats = Vec::new();
-        for voter in &vote.voters {
-            let Some(list) = &voter.seats else {
-                seats.push(Seat { voter, listed: None, name: voter.name.clone(), equals: 0 });
-                continue;
-            };
-            let mut seen = IndexMap::new();
-            for (index, (_, seat)) in turns(self.site, At { frame, ..self }.items(&list.list)?)?.enumerate() {
-                let frame = &Frame::with_locals(Some(frame), vec![seat.clone()]);
-                let name = At { frame, ..self }.text(list.name.as_ref())?;
-                let name = name.or_else(|| Some(value::as_member(&seat)?.name.clone()));
-                let name = name.unwrap_or_else(|| format!("{} {}", voter.name, index + 1));
-                let equals = *seen.entry(value::digest(&seat)).and_modify(|count| *count += 1).or_insert(0);
-                seats.push(Seat { voter, listed: Some((index, seat)), name, equals });
-            }
-        }
-        Ok(seats)
-    }
+/// What a skipped vote yields.
+pub fn keep_all(ctx: StepContext<'_>, vote: &Vote) -> Result<Value> {
+    let kept = ctx.items(&vote.list)?.into_iter().map(|item| annotated(item, vote, &[], &[], Vec::new()));
+    Ok(outcome(kept, []))
+}
 
-    /// The item with its votes and marks, and whether it is dropped.
-    async fn judge(self, vote: &Vote, trial: &Trial<'_>, progress: &Progress<'_>) -> Result<(Value, bool), Halt> {
-        let Trial { item, seats, .. } = trial;
-        let frame = &Frame::with_locals(Some(self.frame), vec![item.clone()]);
-        let sites: Vec<_> = seats.iter().map(|seat| (seat.site(self.site), seat)).collect();
-        let voters = sites.iter().map(|(site, _)| site.path.clone()).collect();
-        let ask = |site: Site, seat| async move {
-            let ballot = At { site: &site, frame, ..self }.ballot(vote, seat, trial).await?;
-            progress.add(1);
-            Ok(ballot)
+fn seats<'v>(ctx: StepContext<'_>, vote: &'v Vote, item: &Value) -> Result<Vec<Seat<'v>>> {
+    let frame = &Frame::with_locals(Some(ctx.frame), vec![item.clone()]);
+    let mut seats = Vec::new();
+    for voter in &vote.voters {
+        let Some(list) = &voter.seats else {
+            seats.push(Seat { voter, listed: None, name: voter.name.clone(), duplicates: 0 });
+            continue;
         };
-        let ballots = ordered::map(self.site, sites, usize::MAX, ask).await?;
-
-        let choices: Vec<Value> = ballots.iter().map(|ballot| value::field(ballot, "choice")).collect();
-        let majority = choices.len() / 2 + 1;
-        let by_voter = vote.voters.iter().map(|voter| {
-            let mut own = seats.iter().zip(&choices).filter(|(seat, _)| seat.is(voter)).map(|(_, it)| it.clone());
-            if voter.seats.is_some() { own.collect() } else { Value::from(own.next()) }
-        });
-        let tally = choices.clone();
-        let count = Value::from_function(move |option: Value| tally.iter().filter(|choice| **choice == option).count());
-        let locals = [item.clone()].into_iter().chain(by_voter).chain([count, majority.into()]).collect();
-        let rules = At { frame: &Frame::with_locals(Some(self.frame), locals), ..self };
-
-        let mut judged = item.clone();
-        let mut marks = Vec::new();
-        let mut is_dropped = false;
-        for rule in &vote.rules {
-            match &rule.kind {
-                _ if !rules.decide(&rule.when)? => {}
-                RuleKind::Drop => is_dropped = true,
-                RuleKind::Mark(mark) => marks.push(mark.as_str().into()),
-                RuleKind::Lower { field, ty } => judged = lowered(judged, item, field, ty),
-            }
+        let mut seen = IndexMap::new();
+        for (index, (_, seat)) in turns(ctx.location, ctx.in_frame(frame).items(&list.list)?)?.enumerate() {
+            let frame = &Frame::with_locals(Some(frame), vec![seat.clone()]);
+            let name = ctx.in_frame(frame).text(list.name.as_ref())?;
+            let name = name.or_else(|| Some(value::as_member(&seat)?.name.clone()));
+            let name = name.unwrap_or_else(|| format!("{} {}", voter.name, index + 1));
+            let duplicates = *seen.entry(value::digest(&seat)).and_modify(|count| *count += 1).or_insert(0);
+            seats.push(Seat { voter, listed: Some((index, seat)), name, duplicates });
         }
-        for correction in vote.corrections.iter().filter(|_| !is_dropped) {
-            let usual = if correction.ty == Type::String { 1 } else { majority };
-            let needs = correction.needs.as_ref().map_or(Ok(usual), |needs| rules.count(needs, 1))?;
-            judged = corrected(judged, vote, correction, &ballots, needs);
-        }
-        marks.extend((choices.is_empty() || choices.iter().any(Value::is_none)).then(|| "unverified".into()));
-        let item = annotated(judged, vote, seats, &ballots, marks);
-        (self.run.world.events)(Event::Voted { step: self.site.path.clone(), item: item.clone(), is_dropped, voters });
-        Ok((item, is_dropped))
     }
+    Ok(seats)
+}
 
-    /// What a voter is asked about an item.
-    pub fn poll(self, vote: &Vote, agent: &Agent, name: &str, item: &Value) -> Result<Conversation, Halt> {
-        let (mut evidence, change) = self.material(agent)?;
-        if !evidence.iter().any(|shown| shown.value == *item) {
-            evidence.push(Evidence { label: Some(vote.item.clone()), value: item.clone() });
-        }
-        let mut conversation = self.conversation(agent, name, &self.lanes(agent)?, evidence, change)?;
-        conversation.instructions.push(charge(vote, conversation.change.is_some()));
-        Ok(Conversation { must_cite: vote.cite.clone(), ..conversation })
-    }
+/// The item with its votes and marks, and whether it is dropped.
+async fn judge(
+    ctx: StepContext<'_>,
+    vote: &Vote,
+    candidate: &Candidate<'_>,
+    progress: &VoteProgress<'_>,
+) -> Result<(Value, bool)> {
+    let Candidate { item, seats, .. } = candidate;
+    let frame = &Frame::with_locals(Some(ctx.frame), vec![item.clone()]);
+    let locations: Vec<_> = seats.iter().map(|seat| (seat.location(ctx.location), seat)).collect();
+    let voters = locations.iter().map(|(location, _)| location.path.clone()).collect();
+    let ask = |location: Location, seat| async move {
+        let ballot = ballot(ctx.at(&location).in_frame(frame), vote, seat, candidate).await?;
+        progress.add(1);
+        Ok(ballot)
+    };
+    let ballots = ordered::map(ctx.location, locations, usize::MAX, ask).await?;
 
-    /// A voter that fails abstains: its choice is `none`.
-    async fn ballot(self, vote: &Vote, seat: &Seat<'_>, trial: &Trial<'_>) -> Result<Value, Halt> {
-        self.count_instance().await?;
-        let inner = seat.listed.as_ref().map(|(_, it)| Frame::with_locals(Some(self.frame), vec![it.clone()]));
-        let at = At { frame: inner.as_ref().unwrap_or(self.frame), ..self };
-        let conversation = at.fetching(|| at.poll(vote, &seat.voter.agent, &seat.voter.name, &trial.item)).await?;
-        let answer = at.converse(&conversation, at.duration(seat.voter.timeout.as_ref())?).await;
-        let answer = answer.and_then(|answer| match cites_the_claim(vote, &answer, &trial.item) {
-            true => Err(self.site.failed(Failure::of_answer("its citation only repeats the claim"))),
-            false => Ok(answer),
-        });
-        let answer = answer.or_else(|halt| self.abstain(halt, &seat.name, &trial.title(vote)))?;
-        let corrected = vote.corrections.iter().map(|correction| correction.field.as_str());
-        let fields = ["choice", "reason", "citation"].into_iter().chain(corrected);
-        let fields = fields.chain(value::field(&answer, "failed").is_true().then_some("failed"));
-        let fields = fields.map(|name| (name, value::field(&answer, name)));
-        Ok(value::record([("voter", seat.name.as_str().into())].into_iter().chain(fields)))
-    }
+    let choices: Vec<Value> = ballots.iter().map(|ballot| value::field(ballot, "choice")).collect();
+    let majority = choices.len() / 2 + 1;
+    let by_voter = vote.voters.iter().map(|voter| {
+        let mut own = seats.iter().zip(&choices).filter(|(seat, _)| seat.is(voter)).map(|(_, it)| it.clone());
+        if voter.seats.is_some() { own.collect() } else { Value::from(own.next()) }
+    });
+    let tally = choices.clone();
+    let count = Value::from_function(move |option: Value| tally.iter().filter(|choice| **choice == option).count());
+    let locals = [item.clone()].into_iter().chain(by_voter).chain([count, majority.into()]).collect();
+    let rules = StepContext { frame: &Frame::with_locals(Some(ctx.frame), locals), ..ctx };
 
-    /// Leaves a gap that says who abstained on what, and gives an answer with no choice.
-    fn abstain(self, mut halt: Halt, voter: &str, item: &str) -> Result<Value, Halt> {
-        let Some(cause) = halt.catchable().map(|(_, failure)| failure.clone()) else { return Err(halt) };
-        let reason = cause.message.as_str();
-        if let Halt::Failed { failure, .. } = &mut halt {
-            failure.message = format!("{} gave no vote on {item}: {reason}", code(voter));
+    let mut judged = item.clone();
+    let mut marks = Vec::new();
+    let mut is_dropped = false;
+    for rule in &vote.rules {
+        match &rule.kind {
+            _ if !rules.decide(&rule.when)? => {}
+            RuleKind::Drop => is_dropped = true,
+            RuleKind::Mark(mark) => marks.push(mark.as_str().into()),
+            RuleKind::Lower { field, ty } => judged = lowered(judged, item, field, ty),
         }
-        self.catch(halt, GapKind::Abstained)?;
-        Ok(value::record([("reason", reason.into()), ("failed", (!cause.is_of_answer()).into())]))
     }
+    for correction in vote.corrections.iter().filter(|_| !is_dropped) {
+        let default = if correction.ty == Type::String { 1 } else { majority };
+        let needs = correction.needs.as_ref().map_or(Ok(default), |needs| rules.count(needs, 1))?;
+        judged = corrected(judged, vote, correction, &ballots, needs);
+    }
+    marks.extend((choices.is_empty() || choices.iter().any(Value::is_none)).then(|| "unverified".into()));
+    let item = annotated(judged, vote, seats, &ballots, marks);
+    ctx.emit(Event::Voted { step: ctx.location.path.clone(), item: item.clone(), is_dropped, voters });
+    Ok((item, is_dropped))
+}
+
+/// What a voter is asked about an item.
+pub fn voter_conversation(
+    ctx: StepContext<'_>,
+    vote: &Vote,
+    agent: &Agent,
+    name: &str,
+    item: &Value,
+) -> Result<Conversation> {
+    let (mut evidence, change) = agent::collect_evidence(ctx, agent)?;
+    if !evidence.iter().any(|shown| shown.value == *item) {
+        evidence.push(Evidence { label: Some(vote.item.clone()), value: item.clone() });
+    }
+    let mut conversation = agent::build_conversation(ctx, agent, name, &agent::lanes(ctx, agent)?, evidence, change)?;
+    conversation.instructions.push(voting_instructions(vote, conversation.change.is_some()));
+    Ok(Conversation { must_cite: vote.cite.clone(), ..conversation })
+}
+
+/// A voter that fails abstains: its choice is `none`.
+async fn ballot(ctx: StepContext<'_>, vote: &Vote, seat: &Seat<'_>, candidate: &Candidate<'_>) -> Result<Value> {
+    ctx.count_step().await?;
+    let inner = seat.listed.as_ref().map(|(_, it)| Frame::with_locals(Some(ctx.frame), vec![it.clone()]));
+    let voter_ctx = StepContext { frame: inner.as_ref().unwrap_or(ctx.frame), ..ctx };
+    let conversation = fetch::retry_after_fetch(voter_ctx, || {
+        voter_conversation(voter_ctx, vote, &seat.voter.agent, &seat.voter.name, &candidate.item)
+    })
+    .await?;
+    let answer = agent::converse(voter_ctx, &conversation, voter_ctx.duration(seat.voter.timeout.as_ref())?).await;
+    let answer = answer.and_then(|answer| match cites_the_claim(vote, &answer, &candidate.item) {
+        true => Err(ctx.failed(Failure::of_answer("its citation only repeats the claim"))),
+        false => Ok(answer),
+    });
+    let answer = answer.or_else(|exit| abstain(ctx, exit, &seat.name, &candidate.title(vote)))?;
+    let corrected = vote.corrections.iter().map(|correction| correction.field.as_str());
+    let fields = ["choice", "reason", "citation"].into_iter().chain(corrected);
+    let fields = fields.chain(value::field(&answer, "failed").is_true().then_some("failed"));
+    let fields = fields.map(|name| (name, value::field(&answer, name)));
+    Ok(value::record([("voter", seat.name.as_str().into())].into_iter().chain(fields)))
+}
+
+/// Leaves a gap that says who abstained on what, and gives an answer with no choice.
+fn abstain(ctx: StepContext<'_>, mut exit: EarlyExit, voter: &str, item: &str) -> Result<Value> {
+    let Some(cause) = exit.catchable().map(|(_, failure)| failure.clone()) else { return Err(exit) };
+    let reason = cause.message.as_str();
+    if let EarlyExit::Failed { failure, .. } = &mut exit {
+        failure.message = format!("{} gave no vote on {item}: {reason}", code(voter));
+    }
+    ctx.catch(exit, GapKind::Abstained)?;
+    Ok(value::record([("reason", reason.into()), ("failed", (!cause.is_of_answer()).into())]))
 }
 
 impl Seat<'_> {
@@ -178,16 +189,16 @@ impl Seat<'_> {
         std::ptr::eq(self.voter, voter)
     }
 
-    fn site(&self, item: &Site) -> Site {
-        let site = match self.voter.seats.as_ref().zip(self.listed.as_ref()) {
-            Some((seats, (index, _))) => item.step(&seats.item).turn(*index, self.equals).step(&self.voter.name),
+    fn location(&self, item: &Location) -> Location {
+        let location = match self.voter.seats.as_ref().zip(self.listed.as_ref()) {
+            Some((seats, (index, _))) => item.step(&seats.item).turn(*index, self.duplicates).step(&self.voter.name),
             None => item.step(&self.voter.name),
         };
-        Site { is_guarded: true, ..site }
+        Location { catches_failures: true, ..location }
     }
 }
 
-impl Trial<'_> {
+impl Candidate<'_> {
     /// By its place and not its words, since a gap is printed and posted.
     fn title(&self, vote: &Vote) -> String {
         let line = value::field(&self.item, "line").as_usize().map(|line| format!(":{line}")).unwrap_or_default();
@@ -198,12 +209,12 @@ impl Trial<'_> {
     }
 }
 
-impl Progress<'_> {
+impl VoteProgress<'_> {
     fn add(&self, ballots: usize) {
         let cast = self.cast.fetch_add(ballots, Ordering::Relaxed) + ballots;
         if self.total > 0 {
             let progress = format!("{}, {cast} of {}", self.label, self.total);
-            (self.at.run.world.events)(Event::Voting { step: self.at.site.path.clone(), progress });
+            self.ctx.emit(Event::Voting { step: self.ctx.location.path.clone(), progress });
         }
     }
 }
@@ -228,19 +239,21 @@ fn cites_the_claim(vote: &Vote, answer: &Value, item: &Value) -> bool {
 }
 
 /// What every voter is told last.
-fn charge(vote: &Vote, has_files: bool) -> String {
-    let mut charge =
+fn voting_instructions(vote: &Vote, has_files: bool) -> String {
+    let mut instructions =
         format!("Judge `{}`. Give your reason, then choose one of: {}.", vote.item, vote.options.join(", "));
     if let Some(option) = &vote.cite {
         let source = if has_files { " from a file" } else { "" };
-        charge += &format!(" {option} counts only with a citation{source} that proves it.");
+        instructions += &format!(" {option} counts only with a citation{source} that proves it.");
     }
     if !vote.corrections.is_empty() {
         let fields: Vec<_> = vote.corrections.iter().map(|correction| code(&correction.field)).collect();
-        charge += &format!(" Leave {} null, unless you must correct what `{}` says.", fields.join(" and "), vote.item);
-        charge += if vote.cite.is_some() { " A correction too counts only with a citation from a file." } else { "" };
+        instructions +=
+            &format!(" Leave {} null, unless you must correct what `{}` says.", fields.join(" and "), vote.item);
+        instructions +=
+            if vote.cite.is_some() { " A correction too counts only with a citation from a file." } else { "" };
     }
-    charge
+    instructions
 }
 
 /// Marks from an earlier vote stay.

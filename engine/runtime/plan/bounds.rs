@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::typical::Typical;
 use crate::external::model::ModelInfo;
 use crate::language::expr::Count;
-use crate::runtime::agent::{CORRECTION_TOKENS, Prospect};
+use crate::runtime::agent::{CORRECTION_TOKENS, Estimate};
 
 #[derive(Clone, Copy, Serialize)]
 pub struct Bounds {
@@ -82,21 +82,21 @@ impl Bounds {
 impl Spending {
     /// The spending of one conversation whose first request has `input` tokens. `quotes` has the prices of its model,
     /// and then those of the fallback models.
-    pub fn of(prospect: &Prospect, input: Count, candidates: &[ModelInfo]) -> Self {
+    pub fn of(estimate: &Estimate, input: Count, candidates: &[ModelInfo]) -> Self {
         let up_to = |max: u64| Count::between(0, Some(max));
         let attempt = |info: &ModelInfo| {
             let answer = Count::between(0, info.answer()) + up_to(CORRECTION_TOKENS);
             // The results of tools are bounded only by the model's context window.
-            let history = if prospect.has_tools { Count::ANY } else { answer * up_to(prospect.further_turns) };
-            let later = Bounds::turn(info, input + history).times(up_to(prospect.further_turns));
+            let history = if estimate.has_tools { Count::ANY } else { answer * up_to(estimate.further_turns) };
+            let later = Bounds::turn(info, input + history).times(up_to(estimate.further_turns));
             Bounds::turn(info, input).zip(later, Add::add)
         };
         let first_turns = candidates.first().map_or(Bounds::NONE, |info| Bounds::turn(info, input));
         let chance = |at| if at == 0 { Count::ONCE } else { Count::MAYBE };
         let attempts = candidates.iter().enumerate().map(|(at, info)| attempt(info).times(chance(at)));
         let attempts = attempts.fold(Bounds::NONE, |sum, more| sum.zip(more, Add::add));
-        let all_turns = attempts.times(Count::ONCE + up_to(prospect.retries));
-        let typical = candidates.first().map_or(Typical::NONE, |info| Typical::of(prospect, input.max.is_none(), info));
+        let all_turns = attempts.times(Count::ONCE + up_to(estimate.retries));
+        let typical = candidates.first().map_or(Typical::NONE, |info| Typical::of(estimate, input.max.is_none(), info));
         Self { agents: Count::ONCE, typical, first_turns, all_turns }
     }
 

@@ -12,8 +12,8 @@ use crate::external::model::{Limits, Models};
 use crate::language::compiler::program::Ending;
 use crate::language::expr::Count;
 use crate::review::Secrets;
-use crate::runtime::agent::Prospect;
-use crate::runtime::exec::{AgentForecast, Conversation, Forecast, Halt};
+use crate::runtime::agent::Estimate;
+use crate::runtime::exec::{AgentForecast, Conversation, EarlyExit, Forecast};
 use crate::util::step_path::StepPath;
 
 pub struct Planner<'a> {
@@ -25,7 +25,7 @@ pub struct Planner<'a> {
 
 impl Planner<'_> {
     pub fn plan(&self, workflow: &str, forecast: Forecast) -> Plan {
-        let Forecast { agents, effects, questions, unbounded_loops, halt } = forecast;
+        let Forecast { agents, effects, questions, unbounded_loops, early_exit } = forecast;
         let mut steps = IndexMap::<StepPath, AgentStep>::new();
         let mut per_item = vec![Vec::new(); unbounded_loops.len()];
         for agent in &agents {
@@ -70,7 +70,7 @@ impl Planner<'_> {
             questions: summed(questions, |it| (it.step.clone(), it.answer), |it| &mut it.times),
             limits: self.limits,
             enforced,
-            end: halt.map(|halt| self.end(halt)),
+            end: early_exit.map(|early_exit| self.end(early_exit)),
             prompts: self.shows_prompts.then(|| agents.iter().filter_map(|agent| self.prompt(agent)).collect()),
         }
     }
@@ -79,13 +79,13 @@ impl Planner<'_> {
     fn price(&self, agent: &AgentForecast) -> (Spending, BTreeSet<String>) {
         let mut models = BTreeSet::new();
         let each = agent.variants.iter().map(|variant| {
-            let prospect = Prospect::of(&variant.largest, self.secrets);
-            let smallest = variant.smallest.as_ref().map(|smallest| Prospect::of(smallest, self.secrets));
-            let min = smallest.as_ref().unwrap_or(&prospect).request.min_tokens();
-            let input = Count::between(min, (!agent.has_placeholders).then(|| prospect.request.max_tokens()));
+            let estimate = Estimate::of(&variant.largest, self.secrets);
+            let smallest = variant.smallest.as_ref().map(|smallest| Estimate::of(smallest, self.secrets));
+            let min = smallest.as_ref().unwrap_or(&estimate).request.min_tokens();
+            let input = Count::between(min, (!agent.has_placeholders).then(|| estimate.request.max_tokens()));
             let candidates = self.models.candidates(self.model(agent, &variant.largest));
             models.extend(candidates.iter().map(|info| info.model.clone()));
-            Spending::of(&prospect, input, &candidates)
+            Spending::of(&estimate, input, &candidates)
         });
         (each.reduce(Spending::or).into_iter().sum(), models)
     }
@@ -96,7 +96,7 @@ impl Planner<'_> {
 
     fn prompt(&self, agent: &AgentForecast) -> Option<Prompt> {
         let conversation = &agent.variants.first()?.largest;
-        let request = Prospect::of(conversation, self.secrets).request;
+        let request = Estimate::of(conversation, self.secrets).request;
         Some(Prompt {
             step: agent.step.clone(),
             times: agent.times,
@@ -109,17 +109,17 @@ impl Planner<'_> {
         })
     }
 
-    fn end(&self, halt: Halt) -> End {
-        let (by, message) = match &halt {
-            Halt::Ended(Ending::Stop, message) => ("stop", message.clone()),
-            Halt::Ended(Ending::Reject, message) => ("reject", message.clone()),
-            Halt::Ended(Ending::Fail, message) => ("fail", message.clone()),
-            Halt::Failed { step, failure, .. } => ("error", format!("{step}: {failure}")),
-            Halt::Deferred => ("shard", String::new()),
-            Halt::Suspended(question) => ("question", question.ask.clone()),
-            Halt::Unfetched(file) => ("error", file.to_string()),
+    fn end(&self, early_exit: EarlyExit) -> End {
+        let (by, message) = match &early_exit {
+            EarlyExit::Ended(Ending::Stop, message) => ("stop", message.clone()),
+            EarlyExit::Ended(Ending::Reject, message) => ("reject", message.clone()),
+            EarlyExit::Ended(Ending::Fail, message) => ("fail", message.clone()),
+            EarlyExit::Failed { step, failure, .. } => ("error", format!("{step}: {failure}")),
+            EarlyExit::Deferred => ("shard", String::new()),
+            EarlyExit::Suspended(question) => ("question", question.ask.clone()),
+            EarlyExit::Unfetched(file) => ("error", file.to_string()),
         };
-        End { by, message: self.secrets.redact(&message).into(), halt }
+        End { by, message: self.secrets.redact(&message).into(), early_exit }
     }
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::bounds::Spending;
 use crate::external::model::Limits;
 use crate::language::expr::Count;
-use crate::runtime::exec::Halt;
+use crate::runtime::exec::EarlyExit;
 use crate::util::step_path::StepPath;
 
 /// Step paths have no indexes here, except in `prompts`.
@@ -76,7 +76,7 @@ pub struct End {
     pub by: &'static str,
     pub message: String,
     #[serde(skip)]
-    pub halt: Halt,
+    pub early_exit: EarlyExit,
 }
 
 #[derive(Serialize)]

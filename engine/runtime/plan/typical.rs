@@ -8,7 +8,7 @@ use crate::external::model::ModelInfo;
 use crate::language::expr::typical::{
     ANSWER_TOKENS, TOOL_CALL_TOKENS, TOOL_RESULT_TOKENS, TOOL_TURNS, UNKNOWN_PASSAGE_TOKENS,
 };
-use crate::runtime::agent::Prospect;
+use crate::runtime::agent::Estimate;
 
 #[derive(Clone, Copy, Serialize)]
 pub struct Typical {
@@ -22,9 +22,9 @@ pub struct Typical {
 impl Typical {
     pub const NONE: Self = Self { calls: 0.0, input_tokens: 0.0, output_tokens: 0.0, cost: Some(0.0) };
 
-    pub fn of(prospect: &Prospect, has_placeholders: bool, info: &ModelInfo) -> Self {
-        let first = prospect.request.likely_tokens() + if has_placeholders { UNKNOWN_PASSAGE_TOKENS } else { 0 };
-        let last = if prospect.has_tools { TOOL_TURNS } else { 0 };
+    pub fn of(estimate: &Estimate, has_placeholders: bool, info: &ModelInfo) -> Self {
+        let first = estimate.request.likely_tokens() + if has_placeholders { UNKNOWN_PASSAGE_TOKENS } else { 0 };
+        let last = if estimate.has_tools { TOOL_TURNS } else { 0 };
         let turn = |turn: u64| {
             let input = first + turn * (TOOL_CALL_TOKENS + TOOL_RESULT_TOKENS);
             let output = if turn == last { ANSWER_TOKENS } else { TOOL_CALL_TOKENS };

@@ -21,7 +21,7 @@ pub struct Annotation {
 }
 
 /// A reason why a report without findings is still no clean review.
-pub struct Shortfall {
+pub struct Caveat {
     /// `failed`, `suspended`, `partial` or `unread`.
     pub name: &'static str,
     pub level: Level,
@@ -43,7 +43,7 @@ impl Report {
     }
 
     /// Why the run did not reach its end.
-    pub(super) fn halt(&self) -> Option<Shortfall> {
+    pub(super) fn why_unfinished(&self) -> Option<Caveat> {
         let (name, level, message) = match (&self.error, &self.question) {
             (Some(problem), _) => {
                 let step = problem.step.as_ref().map(|step| format!(" at {step}")).unwrap_or_default();
@@ -59,7 +59,7 @@ impl Report {
             }
             _ => return None,
         };
-        Some(Shortfall { name, level, message: for_terminal(&message).into() })
+        Some(Caveat { name, level, message: for_terminal(&message).into() })
     }
 
     /// What was left out or summed up, which is no shortfall.
@@ -68,15 +68,15 @@ impl Report {
     }
 
     /// The halt, then each gap, then the files that nobody read.
-    pub(super) fn shortfalls(&self) -> impl Iterator<Item = Shortfall> {
-        let unread = self.coverage.as_ref().filter(|_| self.halt().is_none()).and_then(|it| it.unread_line());
-        let unread = unread.map(|message| Shortfall { name: "unread", level: Level::Warning, message });
+    pub(super) fn caveats(&self) -> impl Iterator<Item = Caveat> {
+        let unread = self.coverage.as_ref().filter(|_| self.why_unfinished().is_none()).and_then(|it| it.unread_line());
+        let unread = unread.map(|message| Caveat { name: "unread", level: Level::Warning, message });
         let gaps = with_new_hints(&self.gaps).map(|(gap, hint)| {
             let hint = hint.map(|hint| format!(" ({hint})")).unwrap_or_default();
             let message = format!("The review is partial. {}: {}{hint}", gap.step, gap.message);
-            Shortfall { name: "partial", level: Level::Warning, message: for_terminal(&message).into() }
+            Caveat { name: "partial", level: Level::Warning, message: for_terminal(&message).into() }
         });
-        self.halt().into_iter().chain(gaps).chain(unread)
+        self.why_unfinished().into_iter().chain(gaps).chain(unread)
     }
 }
 

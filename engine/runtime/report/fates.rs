@@ -28,7 +28,7 @@ pub enum Fate {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Fated {
+pub struct FindingFate {
     pub fate: Fate,
     /// Null for an ungrounded one, so that no report repeats a quote that is not there.
     pub finding: Json,
@@ -41,7 +41,7 @@ pub struct Fated {
 
 /// What happened to findings during a run.
 #[derive(Default)]
-pub struct Happenings {
+pub struct FindingEvents {
     /// Each with its step.
     pub raised: Vec<(StepPath, Json)>,
     /// The items that a vote dropped.
@@ -49,34 +49,28 @@ pub struct Happenings {
     pub ungrounded: usize,
 }
 
-impl Fate {
-    const ALL: [Self; 7] =
-        [Self::Reported, Self::Merged, Self::Refuted, Self::Dismissed, Self::Ungrounded, Self::Fixed, Self::Raised];
+/// How a summary words each fate, in the order in which it lists them.
+const WORDS: [(Fate, &str); 7] = [
+    (Fate::Reported, "reported"),
+    (Fate::Merged, "merged into another"),
+    (Fate::Refuted, "refuted"),
+    (Fate::Dismissed, "dismissed or left out by the workflow"),
+    (Fate::Ungrounded, "ungrounded"),
+    (Fate::Fixed, "fixed"),
+    (Fate::Raised, "raised"),
+];
 
-    fn name(self) -> &'static str {
-        match self {
-            Self::Reported => "reported",
-            Self::Merged => "merged into another",
-            Self::Refuted => "refuted",
-            Self::Dismissed => "dismissed or left out by the workflow",
-            Self::Ungrounded => "ungrounded",
-            Self::Fixed => "fixed",
-            Self::Raised => "raised",
-        }
-    }
-}
-
-impl Fated {
+impl FindingFate {
     pub fn new(fate: Fate, finding: Json) -> Self {
         Self { fate, finding, step: None, into: None, why: None }
     }
 }
 
 /// `5 findings: 3 reported, 2 refuted`. There is none where all have been reported.
-pub fn summary(fates: &[Fated]) -> Option<String> {
+pub fn summary(fates: &[FindingFate]) -> Option<String> {
     let count = |fate: Fate| fates.iter().filter(|it| it.fate == fate).count();
-    let counts = Fate::ALL.into_iter().filter(|fate| count(*fate) > 0);
-    let counts: Vec<_> = counts.map(|fate| format!("{} {}", count(fate), fate.name())).collect();
+    let counts = WORDS.into_iter().filter(|(fate, _)| count(*fate) > 0);
+    let counts: Vec<_> = counts.map(|(fate, word)| format!("{} {word}", count(fate))).collect();
     let noun = if fates.len() == 1 { "finding" } else { "findings" };
     (count(Fate::Reported) + count(Fate::Raised) < fates.len())
         .then(|| format!("{} {noun}: {}", fates.len(), counts.join(", ")))
@@ -98,16 +92,17 @@ pub fn raised_in(answer: &Json) -> Vec<&Json> {
 }
 
 /// The reported findings come first, in their order.
-pub fn account(happenings: Happenings, result: &Json) -> Vec<Fated> {
+pub fn account(finding_events: FindingEvents, result: &Json) -> Vec<FindingFate> {
     let list = |name: &str| result[name].as_array().into_iter().flatten();
     let mut account = Account::default();
-    list("findings").for_each(|finding| account.add(Fated::new(Fate::Reported, finding.clone())));
+    list("findings").for_each(|finding| account.add(FindingFate::new(Fate::Reported, finding.clone())));
     for (name, fate) in LISTS {
         list(name).filter(|it| is_raised(it)).for_each(|finding| account.add_unless_listed(fate, finding.clone()));
     }
-    happenings.voted_out.into_iter().for_each(|item| account.add_unless_listed(Fate::Refuted, item));
+    finding_events.voted_out.into_iter().for_each(|item| account.add_unless_listed(Fate::Refuted, item));
 
-    let mut raised: Vec<_> = happenings.raised.into_iter().map(|(step, it)| (Finding::read(&it), step, it)).collect();
+    let mut raised: Vec<_> =
+        finding_events.raised.into_iter().map(|(step, it)| (Finding::read(&it), step, it)).collect();
     raised.sort_by(|one, other| (one.0.level, &one.1).cmp(&(other.0.level, &other.1)));
     raised.retain(|(finding, step, _)| !account.credit(finding, step));
     let has_list = result["findings"].is_array();
@@ -122,15 +117,15 @@ pub fn account(happenings: Happenings, result: &Json) -> Vec<Fated> {
             None if has_list => (Fate::Dismissed, Some(LEFT_OUT.into())),
             None => (Fate::Raised, None),
         };
-        account.add(Fated { step: Some(step), into, why, ..Fated::new(fate, json) });
+        account.add(FindingFate { step: Some(step), into, why, ..FindingFate::new(fate, json) });
     }
-    account.entries.extend((0..happenings.ungrounded).map(|_| Fated::new(Fate::Ungrounded, Json::Null)));
+    account.entries.extend((0..finding_events.ungrounded).map(|_| FindingFate::new(Fate::Ungrounded, Json::Null)));
     account.entries
 }
 
 #[derive(Default)]
 struct Account {
-    entries: Vec<Fated>,
+    entries: Vec<FindingFate>,
     /// The entries by all that they say, and those that may have been raised in this run by what they say themselves.
     all: Index,
     own: Index,
@@ -139,7 +134,7 @@ struct Account {
 }
 
 impl Account {
-    fn add(&mut self, entry: Fated) {
+    fn add(&mut self, entry: FindingFate) {
         let number = self.entries.len();
         let mut finding = Finding::read(&entry.finding);
         if entry.into.is_none() {
@@ -157,7 +152,7 @@ impl Account {
         let finding = Finding::read(&json);
         let is_it = |number: &usize| Finding::read(&self.entries[*number].finding).level == finding.level;
         if !self.all.same_as(&finding, &Judged::default()).iter().any(is_it) {
-            self.add(Fated::new(fate, json));
+            self.add(FindingFate::new(fate, json));
         }
     }
 

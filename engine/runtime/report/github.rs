@@ -7,16 +7,16 @@ use crate::review::{Level, PARTIAL};
 
 /// What one step may write. Beyond it, GitHub shows no summary at all.
 const SUMMARY_BYTES: usize = 1 << 20;
-const LEAST_SUMMARY_BYTES: usize = 1024;
+const MIN_SUMMARY_BYTES: usize = 1024;
 const CUT: &str = "\n\n**The report is cut short here.** The job's log has all of it.";
 
 /// Workflow commands, one to a line.
 pub fn annotations(report: &Report) -> Vec<String> {
     let title = format!("moot {}", report.workflow);
     // GitHub shows ten of each level, so what the run missed comes first, and all gaps share one.
-    let shortfalls: Vec<_> = report.shortfalls().collect();
-    let missed = shortfalls.first().map(|worst| {
-        let messages: Vec<&str> = shortfalls.iter().map(|shortfall| shortfall.message.as_str()).collect();
+    let caveats: Vec<_> = report.caveats().collect();
+    let missed = caveats.first().map(|worst| {
+        let messages: Vec<&str> = caveats.iter().map(|caveat| caveat.message.as_str()).collect();
         command(worst.level, &[("title", format!("{title}: {}", worst.name))], &messages.join("\n"))
     });
     let findings = report.annotations().into_iter().map(|Annotation { level, message, path, lines, .. }| {
@@ -40,10 +40,10 @@ pub fn command(level: Level, properties: &[(&str, String)], message: &str) -> St
 
 /// What to append to a summary of `taken` bytes; `None` when it has no room left.
 pub fn summary(report: &Report, taken: usize) -> Option<String> {
-    let room = SUMMARY_BYTES.checked_sub(taken).filter(|&room| room >= LEAST_SUMMARY_BYTES)? - CUT.len() - 2;
+    let room = SUMMARY_BYTES.checked_sub(taken).filter(|&room| room >= MIN_SUMMARY_BYTES)? - CUT.len() - 2;
     // Gaps that came after the last `print` stand below it in the output, where a cut would lose them.
-    let status = match (report.halt(), report.gaps.is_empty() || report.output.starts_with(PARTIAL)) {
-        (Some(halt), _) => format!("**This review did not finish.**\n\n{}\n\n", code_block("text", &halt.message)),
+    let status = match (report.why_unfinished(), report.gaps.is_empty() || report.output.starts_with(PARTIAL)) {
+        (Some(reason), _) => format!("**This review did not finish.**\n\n{}\n\n", code_block("text", &reason.message)),
         (None, false) => format!("{}\n\n", PARTIAL),
         (None, true) => String::new(),
     };

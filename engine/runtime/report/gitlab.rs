@@ -9,17 +9,17 @@ use crate::util::digest::Digest;
 
 /// The format has only entries, so what the run missed is listed among them, first.
 pub fn code_quality(report: &Report) -> Json {
-    let shortfalls = report.shortfalls().enumerate().map(|(index, shortfall)| Entry {
-        description: shortfall.message,
-        check: format!("moot/{}/{}", report.workflow, shortfall.name),
+    let caveats = report.caveats().enumerate().map(|(index, caveat)| Entry {
+        description: caveat.message,
+        check: format!("moot/{}/{}", report.workflow, caveat.name),
         // A merge request hides the entries that its target branch has too, so these differ from run to run.
         identity: format!("{} {index}", report.run),
-        severity: if shortfall.level == Level::Error { "blocker" } else { "critical" },
+        severity: if caveat.level == Level::Error { "blocker" } else { "critical" },
         path: None,
         lines: None,
     });
     let findings = report.annotations().into_iter().map(|it| entry(it, format!("moot/{}", report.workflow)));
-    shortfalls.map(Entry::json).chain(findings).collect()
+    caveats.map(Entry::json).chain(findings).collect()
 }
 
 pub fn entry(annotation: Annotation, check: String) -> Json {

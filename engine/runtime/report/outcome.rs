@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::Usage;
-use super::fates::Fated;
+use super::fates::FindingFate;
 use crate::language::syntax::Span;
 use crate::review::{Coverage, Gap};
 use crate::runtime::exec::Failure;
@@ -23,7 +23,7 @@ pub struct Report {
     pub findings: Vec<Json>,
     /// What became of each finding. The first stored reports have none.
     #[serde(default)]
-    pub fates: Option<Vec<Fated>>,
+    pub fates: Option<Vec<FindingFate>>,
     pub verdict: Json,
     pub gaps: Vec<Gap>,
     /// `None` for a run that gave no change to an agent and was not meant to.
@@ -115,7 +115,9 @@ impl Report {
     pub fn fail(&mut self, Failure { message, hint, .. }: Failure) {
         let resume = Some(format!("moot resume {}", self.run));
         self.error.get_or_insert(Problem { cause: Cause::Failed, message, hint, step: None, resume, span: None });
-        (self.status, self.verdict, self.question) = (Status::Failed, Json::Null, None);
+        self.status = Status::Failed;
+        self.verdict = Json::Null;
+        self.question = None;
         self.tasks.clear();
     }
 }

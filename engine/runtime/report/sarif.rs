@@ -15,15 +15,15 @@ pub fn log(report: &Report) -> Json {
     // An alert is known by its rule too, so the rule is nothing that a model chooses.
     let about = message(&format!("A finding of the {name} review"));
     let rule = json!({ "id": name, "shortDescription": about, "fullDescription": about, "help": about });
-    let shortfalls = report.shortfalls().map(|it| json!({ "level": it.level, "message": message(&it.message) }));
+    let caveats = report.caveats().map(|it| json!({ "level": it.level, "message": message(&it.message) }));
     let warnings = report.warnings.iter().cloned().chain(report.coverage_notes());
     let warnings = warnings.map(|it| json!({ "level": "note", "message": message(&for_terminal(&it)) }));
     of_run(json!({
             "tool": tool(vec![rule]),
             "automationDetails": { "id": format!("moot/{name}/") },
             "invocations": [{
-                "executionSuccessful": report.shortfalls().next().is_none(),
-                "toolExecutionNotifications": shortfalls.chain(warnings).collect::<Json>(),
+                "executionSuccessful": report.caveats().next().is_none(),
+                "toolExecutionNotifications": caveats.chain(warnings).collect::<Json>(),
             }],
             "results": report.annotations().iter().map(|annotation| result(annotation, name)).collect::<Json>(),
             "properties": {

@@ -22,7 +22,8 @@ pub struct Trace {
 pub struct Attempt {
     pub step: StepPath,
     /// When its process took up the run, in milliseconds since 1970. `start` and `end` count from then.
-    pub sitting: i64,
+    #[serde(rename = "sitting")]
+    pub process_started: i64,
     pub start: u64,
     pub end: u64,
     pub succeeded: bool,
@@ -33,7 +34,8 @@ pub struct Attempt {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cached_bills: Vec<Bill>,
     /// Each passage by the id of its text. An accepted answer is not among them, since the journal has it.
-    pub said: Vec<(Speaker, String)>,
+    #[serde(rename = "said")]
+    pub messages: Vec<(Speaker, String)>,
     /// Retries and fallbacks.
     pub notes: Vec<String>,
     pub discarded: Vec<Discard>,
@@ -59,24 +61,19 @@ impl Vote {
 
 impl Attempt {
     pub fn count(&mut self, notice: &Notice) {
-        match notice {
-            Notice::Spent { model, usage, cost } => self.usage.add(model, *usage, *cost),
-            Notice::Cached { model, bill } => {
-                self.usage.add_cached(model);
-                self.cached_bills.extend(bill.clone());
-            }
-            Notice::Estimated => self.usage.estimated = true,
-            _ => {}
+        self.usage.count(notice);
+        if let Notice::Cached { bill, .. } = notice {
+            self.cached_bills.extend(bill.clone());
         }
     }
 }
 
 impl Trace {
     /// A replay votes again, so only a step's last vote is kept.
-    pub fn join(stretches: impl IntoIterator<Item = Self>) -> Self {
+    pub fn join(chunks: impl IntoIterator<Item = Self>) -> Self {
         let mut whole = Self::default();
         let mut places = HashMap::new();
-        for Self { attempts, votes } in stretches {
+        for Self { attempts, votes } in chunks {
             whole.attempts.extend(attempts);
             for vote in votes {
                 let place = *places.entry(vote.step.clone()).or_insert(whole.votes.len());

@@ -6,7 +6,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use crate::external::model;
+use crate::external::model::{self, Notice};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Usage {
@@ -28,39 +28,37 @@ pub struct Usage {
 
 impl Default for Usage {
     fn default() -> Self {
-        let cost = Some(0.0);
-        let models = BTreeSet::new();
         Self {
             calls: 0,
             cached_calls: 0,
             input_tokens: 0,
             cached_tokens: 0,
             output_tokens: 0,
-            cost,
-            models,
+            cost: Some(0.0),
+            models: BTreeSet::new(),
             estimated: false,
         }
     }
 }
 
 impl Usage {
-    pub(super) fn add_cached(&mut self, model: &str) {
-        self.cached_calls += 1;
-        self.models.insert(model.into());
+    /// Counts what a notice says about a model's answer. Other notices change nothing.
+    pub(super) fn count(&mut self, notice: &Notice) {
+        match notice {
+            Notice::Spent { model, usage, cost } => self.add(model, *usage, *cost),
+            Notice::Cached { model, .. } => {
+                self.cached_calls += 1;
+                self.models.insert(model.clone());
+            }
+            Notice::Estimated => self.estimated = true,
+            _ => {}
+        }
     }
 
-    pub(super) fn add(&mut self, model: &str, usage: model::Usage, cost: Option<f64>) {
-        let (model::Usage { input_tokens, cached_tokens, output_tokens, .. }, models) = (usage, [model.into()].into());
-        *self += Self {
-            calls: 1,
-            cached_calls: 0,
-            input_tokens,
-            cached_tokens,
-            output_tokens,
-            cost,
-            models,
-            estimated: false,
-        };
+    fn add(&mut self, model: &str, usage: model::Usage, cost: Option<f64>) {
+        let model::Usage { input_tokens, cached_tokens, output_tokens, .. } = usage;
+        let models = [model.into()].into();
+        *self += Self { calls: 1, input_tokens, cached_tokens, output_tokens, cost, models, ..Self::default() };
     }
 }
 

@@ -15,9 +15,9 @@ pub struct Candidate<'a> {
 
 /// A hash of everything that affects how a session reviews.
 pub fn fingerprint(session: &Session) -> String {
-    let Session { program, invocation, config, terms, .. } = session;
+    let Session { program, invocation, config, options, .. } = session;
     let settings =
-        (invocation.command, &invocation.typed, model::settings_to_save(config), &terms.answers, terms.limits);
+        (invocation.command, &invocation.typed, model::settings_to_save(config), &options.answers, options.limits);
     let mut digest = Digest::default();
     digest.add(env!("CARGO_PKG_VERSION")).add(inert_json(&settings)).add(value::digest(&invocation.args));
     program.sources.iter().for_each(|source| _ = digest.add(&*source.text));

@@ -100,7 +100,7 @@ impl Evaluation<'_> {
         let key = Digest::of([fingerprint(&session), self.suite.digest(case), repeat.to_string()]);
         let file = self.records.join(format!("{key}.json"));
         let pending = PendingFile::new(&self.pending, &key);
-        let is_reusable = |review: &Review| !(session.terms.no_cache || self.retries_failed && !review.is_complete());
+        let is_reusable = |review: &Review| !(session.options.no_cache || self.retries_failed && !review.is_complete());
         let earlier = match pending.read() {
             Some(Pending::Done(review)) => Some(review),
             Some(Pending::Waiting(_)) => None,

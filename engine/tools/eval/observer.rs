@@ -13,10 +13,10 @@ use crate::language::compiler::program::{Command, StepKind};
 use crate::language::expr::{Value, value};
 use crate::review::same::{Index, Judged};
 use crate::review::{self, Secrets};
-use crate::runtime::app::Front;
+use crate::runtime::app::Frontend;
 use crate::runtime::exec::{Answer, Event, Failure, Form, Question, User};
-use crate::runtime::report::Recorder;
-use crate::runtime::report::fates::{self, Fate, Fated};
+use crate::runtime::report::ReportBuilder;
+use crate::runtime::report::fates::{self, Fate, FindingFate};
 use crate::runtime::report::trace::{Attempt, Trace};
 use crate::util::locked::Locked;
 use crate::util::step_path::{Segment, StepPath};
@@ -43,8 +43,8 @@ struct AgentAnswer {
     answer: Json,
 }
 
-impl Front for Observer {
-    fn show(&self, event: &Event, _: &str, _: &Recorder) {
+impl Frontend for Observer {
+    fn show(&self, event: &Event, _: &str, _: &ReportBuilder) {
         let mut observed = self.observed();
         let mut note = |step: &StepPath, bill| observed.bills.entry(step.clone()).or_default().push(bill);
         match event {
@@ -121,15 +121,16 @@ impl Observer {
         Price { seconds: union_length(times) as f64 / 1e3, ..price }
     }
 
-    pub fn parts(&self, account: &[Fated]) -> Vec<Part> {
+    pub fn parts(&self, account: &[FindingFate]) -> Vec<Part> {
         let observed = self.observed();
         let mut parts = Parts::default();
         let tokens_of = |step: &StepPath| observed.bills.get(step).into_iter().flatten().map(tokens).sum::<u64>();
-        let is_reported = |it: &&Fated| it.into.and_then(|into| account.get(into)).unwrap_or(it).fate == Fate::Reported;
-        let reported: Vec<&Fated> = account.iter().filter(is_reported).collect();
+        let is_reported =
+            |it: &&FindingFate| it.into.and_then(|into| account.get(into)).unwrap_or(it).fate == Fate::Reported;
+        let reported: Vec<&FindingFate> = account.iter().filter(is_reported).collect();
         let index = Index::of(&reported.iter().map(|it| review::Finding::read(&it.finding)).collect::<Vec<_>>());
         let is_gone = |step: &StepPath, json: &Json| {
-            let is_reworded = |it: &&Fated| it.step.as_ref() == Some(step) && it.finding["id"] == json["id"];
+            let is_reworded = |it: &&FindingFate| it.step.as_ref() == Some(step) && it.finding["id"] == json["id"];
             index.same_as(&review::Finding::read(json), &Judged::default()).is_empty()
                 && !reported.iter().any(is_reworded)
         };

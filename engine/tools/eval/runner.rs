@@ -131,11 +131,11 @@ impl Runner {
         earlier: Option<&str>,
         started: i64,
     ) -> Result<FinishedRun, Halt> {
-        let limits = &mut session.terms.limits;
+        let limits = &mut session.options.limits;
         let left = self.budget.map(|budget| (budget - self.spent).max(0.0));
         let left = left.filter(|left| limits.budget.is_none_or(|own| *left < own));
         limits.budget = left.or(limits.budget);
-        session.terms.trial = Some(trial);
+        session.options.trial = Some(trial);
 
         let observer = Arc::new(Observer::new(session.command(), session.config.secrets()));
         let mut interrupted = self.interrupted.clone();
@@ -143,7 +143,7 @@ impl Runner {
         let run = match earlier {
             Some(id) => {
                 let mut reopened = Reopened::new(session.config.env, id, Amendments::default())?;
-                reopened.session.terms.limits = session.terms.limits;
+                reopened.session.options.limits = session.options.limits;
                 observer.count_earlier(&reopened.trace()?);
                 reopened.resume()?
             }

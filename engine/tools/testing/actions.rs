@@ -7,10 +7,11 @@ use minijinja::value::Serde;
 use serde_json::{Value as Json, json};
 
 use super::data::{self, mistake};
-use super::fixture::{Built, Fixture, Request};
-use super::outline::Kind;
+use super::fixture::{Checkout, Fixture, Request};
+use super::known_steps::Kind;
+use super::observation::Observation;
+use super::player::ScriptPlayer;
 use super::script::Turn;
-use super::stage::{Seen, Stage};
 use crate::external::forge::{Address, Forges};
 use crate::external::workspace;
 use crate::language::compiler::{Effect, Needs};
@@ -18,30 +19,34 @@ use crate::language::expr::{Type, Value, value};
 use crate::language::syntax::Diagnostic;
 use crate::review::{About, ChangeKind, ForgeKind, Pull, PullState, Revision};
 use crate::runtime::actions::{self, Actions, MockContext, MockRequest};
-use crate::runtime::exec::{ActionCall, Context, Failure, FailureKind, Operation, Outcome};
+use crate::runtime::exec::{ActionCall, Failure, FailureKind, LeafContext, Operation, Outcome};
 
-pub struct Played {
-    pub stage: Arc<Stage>,
+pub struct MockActions {
+    pub player: Arc<ScriptPlayer>,
     pub real: Arc<Actions>,
     /// Only to read targets with.
     pub forges: Forges,
     pub fixture: Fixture,
-    pub built: Built,
+    pub checkout: Checkout,
     /// Where the fixture's request is.
     pub address: Option<Address>,
 }
 
-impl Operation<ActionCall> for Played {
-    fn perform<'a>(&'a self, call: &'a ActionCall, context: &'a Context) -> BoxFuture<'a, Result<Outcome, Failure>> {
+impl Operation<ActionCall> for MockActions {
+    fn perform<'a>(
+        &'a self,
+        call: &'a ActionCall,
+        context: &'a LeafContext,
+    ) -> BoxFuture<'a, Result<Outcome, Failure>> {
         Box::pin(async move {
             let name = call.signature.name;
             let effect = call.signature.effect;
             let inputs = value::to_json(&call.inputs);
             let needs = call.signature.facts.needs;
-            if effect == Effect::Run && is_withheld(call) {
+            if effect == Effect::Run && starts_nothing(call) {
                 return self.real.perform(call, context).await;
             }
-            let turn = self.stage.cue(Seen {
+            let turn = self.player.next_turn(Observation {
                 kind: Some(Kind::Action),
                 step: context.step.clone(),
                 name: Some(name.into()),
@@ -49,7 +54,7 @@ impl Operation<ActionCall> for Played {
                 fields: inputs.clone(),
                 is_effect: effect > Effect::Read,
                 is_push: needs == Needs::Remote,
-                ..Seen::default()
+                ..Observation::default()
             });
             if let Some(message) = turn.and_then(|turn| turn.failure.as_ref()) {
                 let is_optional = needs == Needs::CurrentRequest && inputs["optional"] == true;
@@ -60,12 +65,12 @@ impl Operation<ActionCall> for Played {
                 };
             }
             if let Some(turn) = turn.filter(|_| needs == Needs::Target) {
-                let call = redirected(call, turn).map_err(|fault| self.stage.fault(&context.step, fault))?;
+                let call = redirected(call, turn).map_err(|fault| self.player.fault(&context.step, fault))?;
                 return self.local(&call, context).await;
             }
             if turn.is_some() || needs.is_of_forge() || matches!(effect, Effect::Run | Effect::Publish) {
                 let played = self.play(call, &inputs, turn);
-                return played.map(Outcome::from).map_err(|fault| self.stage.fault(&context.step, fault));
+                return played.map(Outcome::from).map_err(|fault| self.player.fault(&context.step, fault));
             }
             self.local(call, context).await
         })
@@ -77,10 +82,9 @@ impl Operation<ActionCall> for Played {
 }
 
 /// Whether `command.run` starts nothing, and only says why.
-fn is_withheld(call: &ActionCall) -> bool {
-    let is_sandboxed = call.signature.facts.is_sandboxed || value::field(&call.inputs, "sandbox").is_true();
+fn starts_nothing(call: &ActionCall) -> bool {
     let change = value::as_change(&value::field(&call.inputs, "change"));
-    call.is_declined || change.is_some_and(|change| !actions::has_files(&change, is_sandboxed))
+    call.is_declined || change.is_some_and(|change| !actions::has_files(&change, call.is_sandboxed()))
 }
 
 /// The inputs without any change, whose paths and title would be mistaken for what is sent.
@@ -98,8 +102,8 @@ fn redirected(call: &ActionCall, turn: &Turn) -> Result<ActionCall, Diagnostic> 
     Ok(ActionCall { inputs: Serde(&inputs).into(), ..call.clone() })
 }
 
-impl Played {
-    async fn local(&self, call: &ActionCall, context: &Context) -> Result<Outcome, Failure> {
+impl MockActions {
+    async fn local(&self, call: &ActionCall, context: &LeafContext) -> Result<Outcome, Failure> {
         let inputs = value::to_json(&call.inputs);
         match self.requested(call.signature.facts.needs, &inputs)? {
             Some(address) => self.load(&address, &inputs),
@@ -111,7 +115,7 @@ impl Played {
     fn play(&self, call: &ActionCall, inputs: &Json, turn: Option<&Turn>) -> Result<Value, Diagnostic> {
         let name = call.signature.name;
         let ty = &call.signature.output;
-        let span = turn.map_or(&self.stage.span, |turn| &turn.value.name.span);
+        let span = turn.map_or(&self.player.span, |turn| &turn.value.name.span);
         let given = turn.map(|turn| data::read(&turn.value, ty)).transpose()?.flatten();
         let plausible = self.plausible(call, inputs, given.as_ref().unwrap_or(&Json::Null));
         let mut json = match (plausible, given) {
@@ -148,7 +152,7 @@ impl Played {
 
     /// The request that would be opened on the remote.
     fn first_request(&self) -> Option<MockRequest> {
-        let Address { project, number } = self.forges.locate(&self.built.dir, "#1").ok()??;
+        let Address { project, number } = self.forges.locate(&self.checkout.dir, "#1").ok()??;
         let word = match project.forge {
             ForgeKind::Github => "pull",
             ForgeKind::Gitlab => "-/merge_requests",
@@ -170,7 +174,7 @@ impl Played {
         if needs != Needs::Target {
             return Ok(None);
         }
-        let dir = self.built.dir.join(data::text(&inputs["dir"]));
+        let dir = self.checkout.dir.join(data::text(&inputs["dir"]));
         let target = texts(&inputs["target"]);
         if target == ["-"] {
             return Err(Failure::new(FailureKind::Usage, "a test has no standard input")
@@ -179,15 +183,15 @@ impl Played {
         Ok(self.forges.request_of(&dir, &target, !inputs["base"].is_null() || inputs["as"] == "paths")?)
     }
 
-    fn load(&self, wanted: &Address, inputs: &Json) -> Result<Outcome, Failure> {
-        let is_wanted = |(_, own): &(_, &Address)| own.number == wanted.number && own.project.is(&wanted.project);
+    fn load(&self, expected: &Address, inputs: &Json) -> Result<Outcome, Failure> {
+        let is_wanted = |(_, own): &(_, &Address)| own.number == expected.number && own.project.is(&expected.project);
         let (request, address) = self.request().filter(is_wanted).ok_or_else(|| {
-            Failure::new(FailureKind::Failed, format!("{} has no request {}", wanted.project.url(), wanted.number))
+            Failure::new(FailureKind::Failed, format!("{} has no request {}", expected.project.url(), expected.number))
                 .hint("a test gives one with `pull`")
         })?;
-        let Built { dir, base, head } = &self.built;
+        let Checkout { dir, base, head } = &self.checkout;
         // Once this run has pushed, the request has the new commits.
-        let pushes = self.stage.state().seen.iter().rfind(|seen| seen.is_push).cloned();
+        let pushes = self.player.state().observed.iter().rfind(|observed| observed.is_push).cloned();
         let head = pushes.map_or(head.clone(), |push| data::text(&push.fields["commit"]));
         let pull = Pull {
             project: address.project.clone(),

@@ -6,26 +6,27 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value as Json, json};
 
 use super::data::{self, mistake};
-use super::outline::Kind;
+use super::known_steps::Kind;
+use super::observation::Observation;
+use super::player::ScriptPlayer;
 use super::script::Turn;
-use super::stage::{Seen, Stage};
 use crate::external::model::{Message, ModelError, ModelErrorKind, Reply, Request};
 use crate::language::expr::{Type, value};
 use crate::language::syntax::{Diagnostic, Span};
-use crate::runtime::agent::{self, Respondent};
+use crate::runtime::agent::{self, MockModel};
 use crate::runtime::exec::{Conversation, Tools};
 use crate::util::locked::Locked;
 use crate::util::step_path::StepPath;
 
-pub struct Understudy {
-    stage: Arc<Stage>,
+pub struct ScriptedModel {
+    player: Arc<ScriptPlayer>,
     /// What each step is saying, for when it is asked again within a conversation.
     turns: Mutex<HashMap<StepPath, Option<Turn>>>,
 }
 
-impl Understudy {
-    pub fn new(stage: Arc<Stage>) -> Self {
-        Self { stage, turns: Mutex::default() }
+impl ScriptedModel {
+    pub fn new(player: Arc<ScriptPlayer>) -> Self {
+        Self { player, turns: Mutex::default() }
     }
 
     /// `None` where no script matches, and the agent has a `test-answer`.
@@ -45,33 +46,33 @@ impl Understudy {
             Tools::Run => "run",
             Tools::Edit(_) => "edit",
         };
-        let seen = Seen {
+        let observed = Observation {
             kind: Some(Kind::Agent),
             step: step.clone(),
             by: Some(conversation.author.clone()),
             text: format!("{}\n\n{}", request.instructions, request.evidence.join("\n\n")),
             fields: json!({ "model": conversation.model, "tools": tools, "effort": conversation.effort }),
             has_test_answer: conversation.test_answer.is_some(),
-            ..Seen::default()
+            ..Observation::default()
         };
-        let title = seen.title();
-        let turn = self.stage.cue(seen).cloned();
+        let title = observed.title();
+        let turn = self.player.next_turn(observed).cloned();
         if turn.is_none() && conversation.test_answer.is_none() {
             let hint = format!("add `agent {}` with its answer", step.name());
-            return Err(mistake(&self.stage.span, format!("the agent `{title}` has no script"), hint));
+            return Err(mistake(&self.player.span, format!("the agent `{title}` has no script"), hint));
         }
         turns.insert(step.clone(), turn.clone());
         Ok(turn)
     }
 }
 
-impl Respondent for Understudy {
+impl MockModel for ScriptedModel {
     fn reply(&self, step: &StepPath, conversation: &Conversation, request: &Request) -> Result<Reply, ModelError> {
-        let fault = |fault| ModelError::new(ModelErrorKind::Configuration, self.stage.fault(step, fault).message);
+        let fault = |fault| ModelError::new(ModelErrorKind::Configuration, self.player.fault(step, fault).message);
         let Some(turn) = self.turn(step, conversation, request).map_err(fault)? else {
             // A bare `test-answer` has no fields, and is as a bare script.
             let json = conversation.test_answer.as_ref().map(value::to_json).filter(|json| *json != json!({}));
-            let text = completed(json, conversation, step, &self.stage.span).map_err(fault)?;
+            let text = completed(json, conversation, step, &self.player.span).map_err(fault)?;
             return Ok(Reply { text, ..Reply::default() });
         };
         match &turn.failure {

@@ -91,7 +91,8 @@ impl Check {
                     let Some((_, next)) = rest.split_once(part) else {
                         return Some(format!("contain {part:?}{after}"));
                     };
-                    (rest, after) = (next, format!(" after {part:?}"));
+                    rest = next;
+                    after = format!(" after {part:?}");
                 }
                 None
             }

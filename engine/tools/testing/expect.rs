@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::check::Check;
 use super::expression::Expression;
-use super::outline::{Kind, Outline};
+use super::known_steps::{Kind, KnownSteps};
 use super::pattern::Pattern;
 use super::{data, setup};
 use crate::language::compiler::Program;
@@ -22,10 +22,10 @@ const STATUSES: [&str; 5] = ["done", "partial", "stopped", "suspended", "failed"
 
 pub struct Expectation {
     pub span: Span,
-    pub wanted: Wanted,
+    pub expected: Expected,
 }
 
-pub enum Wanted {
+pub enum Expected {
     Exit(usize),
     /// A field of the report.
     Field(&'static str, Json),
@@ -36,17 +36,17 @@ pub enum Wanted {
         kind: Kind,
         pattern: Pattern,
         by: Option<String>,
-        tally: Tally,
+        matcher: Matcher,
     },
     Effects(Vec<String>),
     /// `None` for a file that is not there.
     File(String, Option<Vec<Check>>),
-    Commits(Tally),
+    Commits(Matcher),
     Dirty(Vec<String>),
 }
 
 /// With a count, so many meet the conditions. Without one, some exist and all do.
-pub struct Tally {
+pub struct Matcher {
     pub count: Option<usize>,
     /// Each on a named field, or else on the whole text.
     pub conditions: Vec<(Option<String>, Check)>,
@@ -54,41 +54,46 @@ pub struct Tally {
 
 impl Expectation {
     /// Takes one of [`NODES`].
-    pub fn read(node: &Node, program: &Program, outline: &Outline, diagnostics: &mut Diagnostics) -> Option<Self> {
+    pub fn read(
+        node: &Node,
+        program: &Program,
+        known_steps: &KnownSteps,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Self> {
         let reader = &mut Reader::new(node, diagnostics);
-        let wanted = match node.name.text.as_str() {
-            "exit" => Wanted::Exit(reader.argument("an exit code").and_then(|entry| reader.count_of(entry))?),
+        let expected = match node.name.text.as_str() {
+            "exit" => Expected::Exit(reader.argument("an exit code").and_then(|entry| reader.count_of(entry))?),
             "status" => {
                 let Name { text, span } = reader.name("a status")?;
                 if !STATUSES.contains(&text.as_str()) {
                     reader.diagnostics.error(&span, format!("there is no status `{text}`")).suggest(&text, STATUSES);
                 }
-                Wanted::Field("status", text.into())
+                Expected::Field("status", text.into())
             }
-            "verdict" => Wanted::Field("verdict", data::scalar(reader.argument("a verdict")?)),
-            "expect" => Wanted::Holds(Expression::read(reader, program)?),
-            "output" => Wanted::Output(some_checks(reader)),
-            "error" => Wanted::Error(some_checks(reader)),
-            "calls" => steps(Kind::Agent, reader, outline)?,
-            "asked" => steps(Kind::Confirm, reader, outline)?,
-            "effect" => steps(Kind::Action, reader, outline)?,
-            "effects" => Wanted::Effects(texts(reader)),
+            "verdict" => Expected::Field("verdict", data::scalar(reader.argument("a verdict")?)),
+            "expect" => Expected::Holds(Expression::read(reader, program)?),
+            "output" => Expected::Output(some_checks(reader)),
+            "error" => Expected::Error(some_checks(reader)),
+            "calls" => steps(Kind::Agent, reader, known_steps)?,
+            "asked" => steps(Kind::Confirm, reader, known_steps)?,
+            "effect" => steps(Kind::Action, reader, known_steps)?,
+            "effects" => Expected::Effects(texts(reader)),
             "file" => {
                 let path = setup::path(reader)?;
                 match node.arguments.get(1).and_then(|entry| entry.value.as_bool()) {
                     Some(is_there) => {
-                        reader.optional_argument().map(|_| Wanted::File(path, is_there.then(Vec::new)))?
+                        reader.optional_argument().map(|_| Expected::File(path, is_there.then(Vec::new)))?
                     }
-                    None => Wanted::File(path, Some(Check::read_all(reader))),
+                    None => Expected::File(path, Some(Check::read_all(reader))),
                 }
             }
             "commits" => {
                 let count = count(reader, 0);
-                Wanted::Commits(Tally { count, conditions: on(None, Check::read_all(reader)).collect() })
+                Expected::Commits(Matcher { count, conditions: on(None, Check::read_all(reader)).collect() })
             }
-            _ => Wanted::Dirty(texts(reader)),
+            _ => Expected::Dirty(texts(reader)),
         };
-        Some(Self { span: node.name.span.clone(), wanted })
+        Some(Self { span: node.name.span.clone(), expected })
     }
 }
 
@@ -114,11 +119,11 @@ fn on(field: Option<String>, checks: Vec<Check>) -> impl Iterator<Item = (Option
     checks.into_iter().map(move |check| (field.clone(), check))
 }
 
-fn steps(kind: Kind, reader: &mut Reader, outline: &Outline) -> Option<Wanted> {
+fn steps(kind: Kind, reader: &mut Reader, known_steps: &KnownSteps) -> Option<Expected> {
     let pattern = Pattern::read(reader);
     let count = count(reader, 1);
     let by = (kind == Kind::Agent).then(|| reader.text("by")).flatten();
-    let by = by.inspect(|by| outline.check_author(by, reader.diagnostics)).map(|by| by.text);
+    let by = by.inspect(|by| known_steps.check_author(by, reader.diagnostics)).map(|by| by.text);
     let mut conditions = Vec::new();
     if kind == Kind::Agent {
         for key in ["model", "tools", "effort"] {
@@ -135,9 +140,9 @@ fn steps(kind: Kind, reader: &mut Reader, outline: &Outline) -> Option<Wanted> {
         && count == Some(0)
         && actions::catalog().keys().any(|name| pattern.matches(&StepPath::from(&**name))))
     {
-        outline.check(kind, &pattern, reader.diagnostics);
+        known_steps.check(kind, &pattern, reader.diagnostics);
     }
-    Some(Wanted::Steps { kind, pattern, by, tally: Tally { count, conditions } })
+    Some(Expected::Steps { kind, pattern, by, matcher: Matcher { count, conditions } })
 }
 
 /// The conditions of an `effect`, which may name the inputs of the actions that it could mean.
@@ -145,8 +150,8 @@ fn inputs(reader: &mut Reader, pattern: Option<&Pattern>) -> Vec<(Option<String>
     let catalog = actions::catalog();
     let is_meant =
         |name: &str| pattern.is_none_or(|pattern| !pattern.text.contains('.') || pattern.matches(&name.into()));
-    let meant = catalog.values().filter(|signature| is_meant(signature.name));
-    let known: indexmap::IndexSet<&String> = meant.flat_map(|signature| signature.inputs.fields.keys()).collect();
+    let matching = catalog.values().filter(|signature| is_meant(signature.name));
+    let known: indexmap::IndexSet<&String> = matching.flat_map(|signature| signature.inputs.fields.keys()).collect();
     let input = |Name { text, span }: &Name, diagnostics: &mut Diagnostics| {
         let key = identifier(text);
         if !known.contains(&key) {

@@ -23,7 +23,7 @@ impl Expression {
     pub fn read(reader: &mut Reader, program: &Program) -> Option<Self> {
         let entry = reader.argument("an expression")?;
         let text = reader.text_of(entry)?.text;
-        let checked = expr::check(&text, Syntax::Expression, &Reported(program.scales.clone()), &Facts::default());
+        let checked = expr::check(&text, Syntax::Expression, &ReportScope(program.scales.clone()), &Facts::default());
         for problem in checked.problems {
             reader.diagnostics.error(&entry.locate(problem.span), problem.message).hint = problem.hint;
         }
@@ -45,9 +45,9 @@ impl Expression {
     }
 }
 
-struct Reported(Arc<[Arc<Scale>]>);
+struct ReportScope(Arc<[Arc<Scale>]>);
 
-impl Scope for Reported {
+impl Scope for ReportScope {
     fn lookup(&self, name: &str, _: &Facts) -> Option<Type> {
         NAMES.contains(&name).then_some(Type::Any)
     }

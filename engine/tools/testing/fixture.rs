@@ -72,7 +72,7 @@ pub struct Request {
 
 /// A fixture on disk. Its commits are empty texts without git.
 #[derive(Clone, Default)]
-pub struct Built {
+pub struct Checkout {
     pub dir: PathBuf,
     pub base: String,
     pub head: String,
@@ -103,24 +103,24 @@ impl Request {
 }
 
 impl Fixture {
-    pub fn build(&self, dir: PathBuf, request: Option<&Address>) -> Result<Built, Box<dyn Error>> {
+    pub fn build(&self, dir: PathBuf, request: Option<&Address>) -> Result<Checkout, Box<dyn Error>> {
         fs::create_dir_all(&dir)?;
         if !self.has_git {
             self.files.iter().try_for_each(|((_, path), file)| write(&dir.join(path), file.as_ref()))?;
-            return Ok(Built { dir, ..Built::default() });
+            return Ok(Checkout { dir, ..Checkout::default() });
         }
         let mut options = RepositoryInitOptions::new();
         let repository = Repository::init_opts(&dir, options.initial_head(&self.base).external_template(false))?;
         let mut config = git2::Config::open(&repository.path().join("config"))?;
         SETTINGS.iter().try_for_each(|(name, value)| config.set_str(name, value))?;
 
-        self.lay(Layer::Base, &repository, &dir)?;
+        self.write_layer(Layer::Base, &repository, &dir)?;
         let base = commit(&repository, "Start", &[])?;
         if self.branch != self.base {
             repository.branch(&self.branch, &base, false)?;
             repository.set_head(&format!("refs/heads/{}", self.branch))?;
         }
-        let has_head = self.lay(Layer::Head, &repository, &dir)?;
+        let has_head = self.write_layer(Layer::Head, &repository, &dir)?;
         let head = if has_head { commit(&repository, &self.message, &[&base])?.id() } else { base.id() };
         if self.request.as_ref().is_some_and(|request| !request.is_checked_out) {
             repository.checkout_tree(base.as_object(), Some(CheckoutBuilder::new().force()))?;
@@ -132,13 +132,13 @@ impl Fixture {
             repository.reference(&tracking, base.id(), true, "")?;
             repository.reference_symbolic("refs/remotes/origin/HEAD", &tracking, true, "")?;
         }
-        self.lay(Layer::Staged, &repository, &dir)?;
-        self.lay(Layer::Local, &repository, &dir)?;
-        Ok(Built { dir, base: base.id().to_string(), head: head.to_string() })
+        self.write_layer(Layer::Staged, &repository, &dir)?;
+        self.write_layer(Layer::Local, &repository, &dir)?;
+        Ok(Checkout { dir, base: base.id().to_string(), head: head.to_string() })
     }
 
     /// Writes a layer's files, stages them unless they are local, and says whether there were any.
-    fn lay(&self, layer: Layer, repository: &Repository, dir: &Path) -> Result<bool, Box<dyn Error>> {
+    fn write_layer(&self, layer: Layer, repository: &Repository, dir: &Path) -> Result<bool, Box<dyn Error>> {
         let files: Vec<_> = self.files.iter().filter(|((own, _), _)| *own == layer).collect();
         let mut index = repository.index()?;
         for ((_, path), file) in &files {
@@ -167,7 +167,7 @@ fn commit<'r>(repository: &'r Repository, message: &str, parents: &[&Commit]) ->
     repository.find_commit(repository.commit(Some("HEAD"), &author, &author, message, &tree, parents)?)
 }
 
-impl Built {
+impl Checkout {
     /// The commits made since, oldest first: each as its message and then its paths.
     pub fn commits(&self) -> Result<Vec<String>, git2::Error> {
         if self.head.is_empty() {

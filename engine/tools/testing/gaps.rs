@@ -8,7 +8,7 @@ use super::pattern::Pattern;
 use crate::language::expr::Value;
 use crate::language::syntax::Reader;
 use crate::review::GapKind;
-use crate::runtime::exec::{Context, Failure, Operation, Outcome};
+use crate::runtime::exec::{Failure, LeafContext, Operation, Outcome};
 
 pub const KINDS: [(&str, GapKind); 4] = [
     ("failed", GapKind::Failed),
@@ -36,7 +36,7 @@ impl ScriptedGap {
 pub struct WithGaps<O>(pub O, pub Arc<[ScriptedGap]>);
 
 impl<R: Sync, O: Operation<R>> Operation<R> for WithGaps<O> {
-    fn perform<'a>(&'a self, request: &'a R, context: &'a Context) -> BoxFuture<'a, Result<Outcome, Failure>> {
+    fn perform<'a>(&'a self, request: &'a R, context: &'a LeafContext) -> BoxFuture<'a, Result<Outcome, Failure>> {
         Box::pin(async move {
             let mut outcome = self.0.perform(request, context).await?;
             let own = self.1.iter().filter(|gap| gap.pattern.matches(&context.step));

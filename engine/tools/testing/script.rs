@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::outline::Kind;
+use super::known_steps::Kind;
+use super::observation::Observation;
 use super::pattern::Pattern;
-use super::stage::Seen;
 use crate::external::model::ToolCall;
 use crate::language::syntax::{Name, Node, Reader, Span};
 
@@ -67,11 +67,11 @@ impl Script {
         (self.kind, self.pattern.text.clone(), self.by.as_ref().map(|by| by.text.clone()), self.seeing.clone())
     }
 
-    pub fn takes(&self, seen: &Seen) -> bool {
-        Some(self.kind) == seen.kind
-            && seen.is_meant_by(&self.pattern)
-            && self.by.as_ref().is_none_or(|by| Some(&by.text) == seen.by.as_ref())
-            && self.seeing.as_deref().is_none_or(|seeing| seen.text.contains(seeing))
+    pub fn applies_to(&self, observed: &Observation) -> bool {
+        Some(self.kind) == observed.kind
+            && observed.matches(&self.pattern)
+            && self.by.as_ref().is_none_or(|by| Some(&by.text) == observed.by.as_ref())
+            && self.seeing.as_deref().is_none_or(|seeing| observed.text.contains(seeing))
     }
 
     /// The turn that comes after `taken` calls.

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::data;
 use super::fixture::{File, Fixture, Layer, Request};
 use super::gaps::ScriptedGap;
-use super::outline::Kind;
+use super::known_steps::Kind;
 use super::script::Script;
 use crate::language::syntax::{Diagnostics, Entry, Name, Node, Reader};
 use crate::review::PullState;
@@ -19,9 +19,9 @@ pub const NODES: [&str; 17] = [
     "use", "run", "base", "head", "staged", "local", "clear", "git", "pull", "env", "config", "part-bytes", "unattended",
     "agent", "action", "answer", "gap",
 ];
-const USUAL_REQUEST: &str = "https://github.com/acme/app/pull/7";
+const DEFAULT_REQUEST: &str = "https://github.com/acme/app/pull/7";
 /// The most that `lines=` and `count=` may make together.
-const MOST_GENERATED: usize = 1_000_000;
+const MAX_GENERATED_LINES: usize = 1_000_000;
 
 #[derive(Clone, Default)]
 pub struct Setup {
@@ -176,8 +176,8 @@ fn files(layer: Layer, reader: &mut Reader) -> Option<Setting> {
     let count = reader.count("count").unwrap_or(1);
     let is_executable = reader.boolean("executable").unwrap_or(false);
     let span = &reader.node.name.span;
-    if lines.unwrap_or(0).max(1).saturating_mul(count) > MOST_GENERATED {
-        let message = format!("this is more than the limit of {MOST_GENERATED} lines");
+    if lines.unwrap_or(0).max(1).saturating_mul(count) > MAX_GENERATED_LINES {
+        let message = format!("this is more than the limit of {MAX_GENERATED_LINES} lines");
         reader.diagnostics.error(span, message).hint("lower `lines=` or `count=`");
         return None;
     }
@@ -232,7 +232,7 @@ fn pull(reader: &mut Reader) -> Option<Setting> {
         None => None,
     };
     change(move |setup| {
-        let request = setup.fixture.request.get_or_insert_with(|| Request::at(USUAL_REQUEST));
+        let request = setup.fixture.request.get_or_insert_with(|| Request::at(DEFAULT_REQUEST));
         request.title = title.clone().or(request.title.take());
         overlay([(&mut request.url, &url), (&mut request.author, &author), (&mut request.description, &description)]);
         overlay([(&mut request.is_draft, &is_draft), (&mut request.is_checked_out, &is_checked_out)]);

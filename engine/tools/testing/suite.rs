@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::expect::{self, Expectation};
-use super::outline::Outline;
+use super::known_steps::KnownSteps;
 use super::setup::{self, Block, Givens, Setting, Setup};
 use crate::language::compiler::{self, Disk, Files, Program};
 use crate::language::syntax::{self, Diagnostics, Name, Node, Reader, Source, Span};
@@ -35,7 +35,7 @@ pub fn load(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<Tes
 }
 
 /// A workflow under test.
-type Subject = (Arc<Program>, Arc<Outline>);
+type Subject = (Arc<Program>, Arc<KnownSteps>);
 
 #[derive(Default)]
 struct Loader {
@@ -60,7 +60,7 @@ impl Loader {
         let named = |keyword| nodes.iter().filter(move |node| node.name.text == keyword);
         // A file that is only imported may stand among the others.
         named("test").next()?;
-        let (program, outline) = self.workflow(source, named("workflow").collect())?;
+        let (program, known_steps) = self.workflow(source, named("workflow").collect())?;
 
         // An imported script may be meant for another workflow.
         let check = |settings: &[Setting], diagnostics: &mut Diagnostics| {
@@ -68,13 +68,13 @@ impl Loader {
                 if let Setting::Script(script) = setting
                     && script.pattern.span.source.name == source.name
                 {
-                    outline.check(script.kind, &script.pattern, diagnostics);
-                    script.by.iter().for_each(|by| outline.check_author(by, diagnostics));
+                    known_steps.check(script.kind, &script.pattern, diagnostics);
+                    script.by.iter().for_each(|by| known_steps.check_author(by, diagnostics));
                 }
             }
         };
         shared.givens.values().chain([&shared.settings]).for_each(|settings| check(settings, &mut self.diagnostics));
-        let usual = Setup::default().with(&shared.settings);
+        let default = Setup::default().with(&shared.settings);
 
         let mut tests = Vec::new();
         let mut names = HashSet::new();
@@ -86,7 +86,7 @@ impl Loader {
                 match child.name.text.as_str() {
                     word if setup::NODES.contains(&word) => block.read(child, &shared.givens, reader.diagnostics),
                     word if expect::NODES.contains(&word) => {
-                        expectations.extend(Expectation::read(child, &program, &outline, reader.diagnostics));
+                        expectations.extend(Expectation::read(child, &program, &known_steps, reader.diagnostics));
                     }
                     _ => reader.unknown_child(child, &[&setup::NODES[..], &expect::NODES].concat()),
                 }
@@ -96,7 +96,7 @@ impl Loader {
             if !names.insert(name.clone()) {
                 reader.diagnostics.error(&span, "another test has this name").hint("name each after what it shows");
             }
-            let setup = usual.clone().with(&block.settings);
+            let setup = default.clone().with(&block.settings);
             tests.push(Test { name, span, program: program.clone(), setup, expectations });
         }
         Some(tests)
@@ -179,8 +179,8 @@ impl Loader {
             });
             match source.and_then(|source| app::compile(source, &Disk)) {
                 Ok(program) => {
-                    let outline = Arc::new(Outline::of(&program));
-                    return Some((Arc::new(program), outline));
+                    let known_steps = Arc::new(KnownSteps::of(&program));
+                    return Some((Arc::new(program), known_steps));
                 }
                 Err(Error::Mistakes(mistakes)) => self.diagnostics.append(mistakes),
                 Err(Error::Usage { message, hint }) => self.diagnostics.error(&span, message).hint = hint,

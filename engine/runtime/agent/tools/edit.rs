@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::overlay::Overlay;
-use super::{Tool, Toolbox, arguments};
+use super::tool::{Tool, ToolContext, arguments};
 
 pub static TOOLS: [Tool; 3] = [
     Tool {
@@ -27,7 +27,7 @@ fn texts(names: &[&str]) -> Json {
     json!({"type": "object", "properties": properties, "required": names})
 }
 
-fn replace(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
+fn replace(context: &mut ToolContext, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct Replace {
         path: String,
@@ -37,7 +37,7 @@ fn replace(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
         new: String,
     }
     let Replace { path, old, new } = arguments(given)?;
-    let (overlay, path) = open(toolbox, &path)?;
+    let (overlay, path) = open(context, &path)?;
     let text = overlay.text(&path)?.ok_or_else(|| missing(&path))?;
     let old = old.replace("\r\n", "\n");
     match text.matches(&old).count() {
@@ -48,7 +48,7 @@ fn replace(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
     }
 }
 
-fn write_file(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
+fn write_file(context: &mut ToolContext, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct Write {
         path: String,
@@ -56,23 +56,23 @@ fn write_file(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
         text: String,
     }
     let Write { path, text } = arguments(given)?;
-    let (overlay, path) = open(toolbox, &path)?;
+    let (overlay, path) = open(context, &path)?;
     overlay.set(&path, Some(&text)).map(|()| format!("Wrote `{path}`."))
 }
 
-fn delete_file(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
+fn delete_file(context: &mut ToolContext, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct Delete {
         path: String,
     }
     let Delete { path } = arguments(given)?;
-    let (overlay, path) = open(toolbox, &path)?;
+    let (overlay, path) = open(context, &path)?;
     overlay.text(&path)?.ok_or_else(|| missing(&path))?;
     overlay.set(&path, None).map(|()| format!("Deleted `{path}`."))
 }
 
-fn open<'a>(toolbox: &'a Toolbox, path: &str) -> Result<(&'a Overlay, String), String> {
-    let overlay = toolbox.overlay.as_deref().ok_or("You may not edit.")?;
+fn open<'a>(context: &'a ToolContext, path: &str) -> Result<(&'a Overlay, String), String> {
+    let overlay = context.overlay.as_deref().ok_or("You may not edit.")?;
     Ok((overlay, overlay.editable(path)?))
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use crate::external::workspace::{self, splice};
 use crate::language::expr::{Patch, PatchFile, PatchStatus};
@@ -46,7 +46,7 @@ impl Overlay {
     }
 
     pub fn patch(&self) -> Patch {
-        let edited = self.edited();
+        let edited = self.edited.locked();
         Patch {
             files: edited.values().map(|edited| edited.file.clone()).collect(),
             lines: edited.values().map(|edited| edited.file.additions + edited.file.deletions).sum(),
@@ -71,7 +71,7 @@ impl Overlay {
         let is_within = |inner: &str, outer: &str| inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('/'));
         let clashes = |other: &&String| is_within(other, &path) || is_within(&path, other);
         let paths = self.under.paths().map_err(|error| error.to_string())?;
-        match paths.iter().chain(self.edited().keys()).find(clashes) {
+        match paths.iter().chain(self.edited.locked().keys()).find(clashes) {
             Some(other) => Err(format!("`{path}` cannot be a file, since `{other}` is one.")),
             None => Ok(path),
         }
@@ -90,7 +90,7 @@ impl Overlay {
         let seen = source.as_ref().map(|source| self.under.secrets.redact(source));
         let text = text.map(|text| editable_text(path, text.as_bytes())).transpose()?;
         if seen.as_deref() == text.as_deref() {
-            self.edited().remove(path);
+            self.edited.locked().remove(path);
             self.edits.fetch_add(1, Ordering::Relaxed);
             return Ok(());
         }
@@ -120,13 +120,11 @@ impl Overlay {
             splices,
         };
         let diff = splice::unified(&changed, file.status);
-        self.edited().insert(path.into(), Edited { text: text.map(|text| text.into_bytes().into()), file, diff });
+        self.edited
+            .locked()
+            .insert(path.into(), Edited { text: text.map(|text| text.into_bytes().into()), file, diff });
         self.edits.fetch_add(1, Ordering::Relaxed);
         Ok(())
-    }
-
-    fn edited(&self) -> MutexGuard<'_, BTreeMap<String, Edited>> {
-        self.edited.locked()
     }
 }
 
@@ -141,18 +139,18 @@ impl Snapshot for Overlay {
 
     fn paths(&self) -> Result<Arc<[String]>, SnapshotError> {
         let under = self.under.paths()?;
-        let edited = self.edited();
+        let edited = self.edited.locked();
         let is_there = |path: &&String| edited.get(*path).is_none_or(|edited| edited.text.is_some());
         Ok(under.iter().chain(edited.keys()).filter(is_there).collect::<BTreeSet<_>>().into_iter().cloned().collect())
     }
 
     fn read(&self, path: &str, side: Side) -> Result<Option<Arc<[u8]>>, SnapshotError> {
-        let edited = self.edited().get(path).filter(|_| side == Side::New).map(|edited| edited.text.clone());
+        let edited = self.edited.locked().get(path).filter(|_| side == Side::New).map(|edited| edited.text.clone());
         edited.map_or_else(|| self.under.read(path, side), Ok)
     }
 
     fn sweep(&self, paths: &[&str], visit: &mut Visit<'_>) -> Result<(), SnapshotError> {
-        let edited = self.edited();
+        let edited = self.edited.locked();
         let mut own = paths.iter().filter_map(|path| Some((path, edited.get(*path)?)));
         if let ControlFlow::Break(()) = own.try_for_each(|(path, edited)| visit(path, edited.text.as_deref())) {
             return Ok(());

@@ -4,7 +4,7 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::{LONGEST_RESULT, Tool, Toolbox, arguments};
+use super::tool::{MAX_RESULT_BYTES, Tool, ToolContext, arguments};
 use crate::review::ground::named_in_tree;
 use crate::review::{self, Globs, Side, text};
 use crate::util::suggest;
@@ -13,7 +13,7 @@ use crate::util::suggest;
 const PAGE: usize = 400;
 const HITS: usize = 100;
 /// One line of a minified file must not fill a request.
-const LONGEST_LINE: usize = 2000;
+const MAX_LINE_BYTES: usize = 2000;
 /// Kept free for the note that ends a page.
 const NOTE_ROOM: usize = 1024;
 const PARTIAL: &str = "(Only some files of this repository are available.)";
@@ -60,7 +60,7 @@ impl TryFrom<Json> for Position {
     }
 }
 
-fn read_file(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
+fn read_file(context: &mut ToolContext, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct Read {
         path: String,
@@ -68,9 +68,9 @@ fn read_file(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
         end: Option<Position>,
     }
     let Read { path, start, end } = arguments(given)?;
-    let paths = toolbox.tree.paths().map_err(|error| error.to_string())?;
-    let missing = || noting_partial(toolbox, format!("There is no file `{path}` in the repository."));
-    let read = |path, side| toolbox.tree.read(path, side).map_err(|error| error.to_string());
+    let paths = context.tree.paths().map_err(|error| error.to_string())?;
+    let missing = || noting_partial(context, format!("There is no file `{path}` in the repository."));
+    let read = |path, side| context.tree.read(path, side).map_err(|error| error.to_string());
     let path = match named_in_tree(&path, &paths)[..] {
         // It may be deleted, and a snapshot that is not whole may have files that it cannot list.
         [] => &path,
@@ -85,13 +85,13 @@ fn read_file(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
     };
     let text = text::decode(&bytes).ok_or_else(|| format!("`{path}` is binary."))?;
     let lines = (1..).zip(text.lines()).map(|(number, line): (usize, _)| match line.len() {
-        ..=LONGEST_LINE => format!("{number:>4}   {line}"),
-        bytes => format!("{number:>4}   {} (cut: the line has {bytes} bytes)", text::clip(line, LONGEST_LINE)),
+        ..=MAX_LINE_BYTES => format!("{number:>4}   {line}"),
+        bytes => format!("{number:>4}   {} (cut: the line has {bytes} bytes)", text::clip(line, MAX_LINE_BYTES)),
     });
     Ok(format!("=== {path}{note}\n{}", page(lines, text.lines().count(), "lines", start, end)?))
 }
 
-fn list_files(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
+fn list_files(context: &mut ToolContext, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct List {
         #[serde(alias = "glob")]
@@ -100,13 +100,13 @@ fn list_files(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
     }
     let List { path, start } = arguments(given)?;
     let globs = globs(path)?;
-    let paths = toolbox.tree.paths().map_err(|error| error.to_string())?;
+    let paths = context.tree.paths().map_err(|error| error.to_string())?;
     let paths: Vec<_> = paths.iter().filter(|path| globs.as_ref().is_none_or(|globs| globs.matches(path))).collect();
     let listed = page(paths.iter().map(|path| path.to_string()), paths.len(), "files", start, None)?;
-    Ok(noting_partial(toolbox, listed))
+    Ok(noting_partial(context, listed))
 }
 
-fn search(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
+fn search(context: &mut ToolContext, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct Search {
         #[serde(alias = "query")]
@@ -117,7 +117,7 @@ fn search(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
     let Search { pattern, path } = arguments(given)?;
     let regex = Regex::new(&pattern).map_err(|error| format!("The pattern is not valid: {error}"))?;
     let found =
-        review::search(&*toolbox.tree, &regex, globs(path)?.as_ref(), HITS).map_err(|error| error.to_string())?;
+        review::search(&*context.tree, &regex, globs(path)?.as_ref(), HITS).map_err(|error| error.to_string())?;
     let mut lines: Vec<_> = found.hits.iter().map(|hit| format!("{}:{}: {}", hit.path, hit.line, hit.text)).collect();
     if lines.is_empty() {
         lines.push("(No matches.)".into());
@@ -128,7 +128,7 @@ fn search(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
     if found.unread > 0 {
         lines.push(format!("({} files could not be read.)", found.unread));
     }
-    Ok(noting_partial(toolbox, lines.join("\n")))
+    Ok(noting_partial(context, lines.join("\n")))
 }
 
 fn globs(path: Option<String>) -> Result<Option<Globs>, String> {
@@ -139,8 +139,8 @@ fn globs(path: Option<String>) -> Result<Option<Globs>, String> {
 }
 
 /// So that a model does not take what a patch left out for something that does not exist.
-fn noting_partial(toolbox: &Toolbox, text: String) -> String {
-    if toolbox.tree.is_whole() { text } else { format!("{text}\n{PARTIAL}") }
+fn noting_partial(context: &ToolContext, text: String) -> String {
+    if context.tree.is_whole() { text } else { format!("{text}\n{PARTIAL}") }
 }
 
 /// The items from `start` to `end` as far as they fit, and a note on the rest.
@@ -163,11 +163,11 @@ fn page(
     let mut bytes = NOTE_ROOM;
     let fits = |item: &String| {
         bytes += item.len() + 1;
-        bytes <= LONGEST_RESULT
+        bytes <= MAX_RESULT_BYTES
     };
     let mut shown: Vec<_> = items.take(end).skip(start - 1).take_while(fits).collect();
     let last = start - 1 + shown.len();
-    let limit = if bytes > LONGEST_RESULT { "; a result holds 256 KiB" } else { "" };
+    let limit = if bytes > MAX_RESULT_BYTES { "; a result holds 256 KiB" } else { "" };
     if last < total {
         shown.push(format!("(Showing {start}-{last} of {total} {unit}{limit}. Go on with start={}.)", last + 1));
     } else if start > 1 {

@@ -1,17 +1,15 @@
 //! `tools=run`: a shell command, in the sandbox.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use tokio::sync::watch;
 
-use super::{Tool, Toolbox, arguments};
-use crate::external::sandbox::{Ran, Sandbox};
+use super::tool::{Runner, Tool, ToolContext, arguments};
+use crate::external::sandbox::Ran;
 use crate::external::workspace::copy::{Contents, Edits};
 use crate::external::workspace::process::{self, End};
-use crate::review::{Change, Side};
+use crate::review::Side;
 
 pub static TOOL: Tool = Tool {
     name: "run",
@@ -22,26 +20,19 @@ pub static TOOL: Tool = Tool {
     run,
 };
 
-pub struct Runner {
-    pub sandbox: Arc<Sandbox>,
-    pub change: Arc<Change>,
-    /// It closes when the conversation is cancelled, which the thread of a tool would not notice.
-    pub conversation: watch::Receiver<()>,
-}
-
-fn run(toolbox: &mut Toolbox, given: Json) -> Result<String, String> {
+fn run(context: &mut ToolContext, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct Run {
         command: String,
     }
     let Run { command } = arguments(given)?;
     let not_run = |why: &dyn std::fmt::Display| format!("Not run: {why}.");
-    let Runner { sandbox, change, conversation } = toolbox.runner.as_mut().ok_or("Nothing runs here.")?;
+    let Runner { sandbox, change, conversation } = context.runner.as_mut().ok_or("Nothing runs here.")?;
     if let Some(obstacle) = sandbox.obstacle(change) {
         return Err(not_run(&obstacle));
     }
     // Hiding secrets in the output would not do: a command can print a file in any encoding.
-    let contents = Contents { change, side: Side::New, edits: &Edits::new(), hidden: Some(&toolbox.secrets) };
+    let contents = Contents { change, side: Side::New, edits: &Edits::new(), hidden: Some(&context.secrets) };
     let copy = sandbox.copy(&contents).map_err(|why| not_run(&why))?;
     let argv = ["sh".into(), "-c".into(), command];
     let limit = process::usual_limit();

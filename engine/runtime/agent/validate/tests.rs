@@ -6,12 +6,12 @@ use serde_json::json;
 use super::*;
 use crate::language::expr::{Field, Record, Type};
 
-fn form_of(fields: impl IntoIterator<Item = (&'static str, Field)>) -> Form {
+fn form_of(fields: impl IntoIterator<Item = (&'static str, Field)>) -> AnswerForm {
     let fields = fields.into_iter().map(|(name, field)| (name.into(), field)).collect();
-    Form::of(&Type::Record(Arc::new(Record { fields, ..Record::default() })), &[]).unwrap()
+    AnswerForm::of(&Type::Record(Arc::new(Record { fields, ..Record::default() })), &[]).unwrap()
 }
 
-fn review() -> Form {
+fn review() -> AnswerForm {
     form_of([("findings", Type::list(Type::Record(Arc::new(Record::finding()))).into())])
 }
 
@@ -79,21 +79,21 @@ fn random_record(rng: &mut Rng, depth: usize) -> Type {
 }
 
 /// Mostly of the right kind. Its mistakes are those that the validator does not forgive, unless it is `sloppy`.
-fn random_answer(rng: &mut Rng, form: &Form, sloppy: bool) -> Json {
+fn random_answer(rng: &mut Rng, form: &AnswerForm, sloppy: bool) -> Json {
     if rng.usize(..12) == 0 {
         let wrong = [json!(null), json!(true), json!(1.5), json!("x"), json!([]), json!({}), json!("2"), json!("LOW")];
         return wrong[rng.usize(..if sloppy { 8 } else { 6 })].clone();
     }
     match form {
-        Form::Bool => rng.bool().into(),
-        Form::Int { .. } | Form::Number { .. } => rng.i64(-2..5).into(),
-        Form::Text { .. } => "é b cd".chars().take(rng.usize(..6)).collect::<String>().into(),
-        Form::Choice(choices) => rng.choice(choices).unwrap().clone(),
-        Form::List { item, .. } => (0..rng.usize(..4)).map(|_| random_answer(rng, item, sloppy)).collect(),
-        Form::Optional(inner) => random_answer(rng, inner, sloppy),
-        Form::Record { questions, .. } => {
+        AnswerForm::Bool => rng.bool().into(),
+        AnswerForm::Int { .. } | AnswerForm::Number { .. } => rng.i64(-2..5).into(),
+        AnswerForm::Text { .. } => "é b cd".chars().take(rng.usize(..6)).collect::<String>().into(),
+        AnswerForm::Choice(choices) => rng.choice(choices).unwrap().clone(),
+        AnswerForm::List { item, .. } => (0..rng.usize(..4)).map(|_| random_answer(rng, item, sloppy)).collect(),
+        AnswerForm::Optional(inner) => random_answer(rng, inner, sloppy),
+        AnswerForm::Record { asked_fields, .. } => {
             let skipped = if sloppy { rng.usize(..8) } else { usize::MAX };
-            let asked = questions.iter().enumerate().filter(|(index, _)| *index != skipped);
+            let asked = asked_fields.iter().enumerate().filter(|(index, _)| *index != skipped);
             asked.map(|(_, asked)| (asked.name.clone(), random_answer(rng, &asked.form, sloppy))).collect()
         }
     }
@@ -104,7 +104,7 @@ fn the_validator_agrees_with_the_schema_that_the_model_gets() {
     let mut rng = Rng::with_seed(7);
     let mut verdicts = [0, 0];
     for _ in 0..150 {
-        let form = Form::of(&random_record(&mut rng, 3), &[]).unwrap();
+        let form = AnswerForm::of(&random_record(&mut rng, 3), &[]).unwrap();
         let schema = form.schema().json;
         let reference = jsonschema::validator_for(&schema).unwrap();
         for round in 0..40 {

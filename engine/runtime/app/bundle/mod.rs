@@ -1,7 +1,6 @@
 //! Work that goes to another machine, as one JSON file: a run, or one shard of a run or of an evaluation.
 
 mod run;
-mod trust;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,12 +10,11 @@ use serde_json::Value as Json;
 
 use super::{Error, Shard};
 use crate::review::text;
-pub use run::{Exported, Imported};
-pub use trust::Trust;
+pub use run::Exported;
 
 /// It is released, and described in docs/machines.md: a change is a new format, and every earlier one is still read.
 const FORMAT: u64 = 1;
-const MOST_NAMED: usize = 10;
+const MAX_NAMED: usize = 10;
 
 #[derive(Serialize, Deserialize)]
 pub struct Bundle {
@@ -66,7 +64,8 @@ impl Bundle {
         let mut shards = BTreeMap::new();
         let mut whole = None;
         for path in paths {
-            let (Self { shard, content, .. }, file) = (Self::read(path)?, path.display());
+            let Self { shard, content, .. } = Self::read(path)?;
+            let file = path.display();
             let hint = format!("`moot resume {file}` goes on with it");
             let shard = shard.ok_or_else(|| Error::usage(format!("`{file}` is a whole run, and no shard"), hint))?;
             let (count, first) = *whole.get_or_insert((shard.count, path));
@@ -85,8 +84,8 @@ impl Bundle {
         let message = match missing.as_slice() {
             [] => return Ok(shards.into_values().collect()),
             [one] => format!("shard {one} is missing"),
-            all if all.len() <= MOST_NAMED => format!("shards {} are missing", all.join(", ")),
-            all => format!("shards {} and {} more are missing", all[..MOST_NAMED].join(", "), all.len() - MOST_NAMED),
+            all if all.len() <= MAX_NAMED => format!("shards {} are missing", all.join(", ")),
+            all => format!("shards {} and {} more are missing", all[..MAX_NAMED].join(", "), all.len() - MAX_NAMED),
         };
         Err(Error::usage(message, "run its job again, and give `moot merge` every shard's file".to_owned()))
     }

@@ -8,13 +8,14 @@ use base64::prelude::BASE64_STANDARD as BASE64;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::Trust;
 use crate::external::config::Env;
-use crate::external::store::{JournalRow, Listed, Note, State, StoreError};
+use crate::external::store::{JournalRow, RunInfo, State, StoreError};
 use crate::language::compiler::program::StepKind;
-use crate::runtime::app::asking::Shown;
-use crate::runtime::app::pins::Pins;
-use crate::runtime::app::{Answers, Error, history, journal};
+use crate::runtime::app::journal::{self, LastQuestion};
+use crate::runtime::app::manifest::Manifest;
+use crate::runtime::app::storage::open_store;
+use crate::runtime::app::trust::Imported;
+use crate::runtime::app::{Answers, Error, Trust};
 use crate::runtime::report::Tally;
 use crate::util::step_path::StepPath;
 
@@ -22,39 +23,27 @@ use crate::util::step_path::StepPath;
 pub struct Exported {
     id: String,
     started: String,
-    pins: Pins,
+    #[serde(rename = "pins")]
+    manifest: Manifest,
     tally: Tally,
-    question: Option<Shown>,
+    question: Option<LastQuestion>,
     journal: Vec<JournalRow>,
     /// In Base64.
     blobs: BTreeMap<String, String>,
 }
 
-/// What a run from another machine has beside its pins.
-#[derive(Serialize, Deserialize)]
-pub struct Imported {
-    /// `run.id` and `run.started`, which stay what they were there.
-    pub id: String,
-    pub started: String,
-    pub trust: Trust,
-}
-
-impl Note for Imported {
-    const NAME: &str = "imported";
-}
-
 impl Exported {
     /// `word` names a stored run.
     pub fn of(env: &Env, word: &str) -> Result<Self, Error> {
-        let store = history::open_store(env)?;
-        let run = store.hold(&store.find(word)?.run)?;
-        let pins: Pins = run.note()?.ok_or_else(|| StoreError::damaged("it has no pins"))?;
-        let own = (run.listed.run.clone(), run.listed.started.clone());
+        let store = open_store(env)?;
+        let run = store.lock_run(&store.find(word)?.run)?;
+        let manifest: Manifest = store.required_note(&run.info.run)?;
+        let own = (run.info.run.clone(), run.info.started.clone());
         let (id, started) = run.note::<Imported>()?.map_or(own, |first| (first.id, first.started));
         Ok(Self {
             id,
             started,
-            pins: pins.moved_to(Path::new(".")),
+            manifest: manifest.moved_to(Path::new(".")),
             tally: run.note()?.unwrap_or_default(),
             question: run.note()?,
             journal: run.journal_rows()?,
@@ -69,7 +58,7 @@ impl Exported {
         for (path, other) in others {
             let is_other =
                 |row: &JournalRow| changes.get(&key(row)).is_some_and(|id| change_of(row).as_ref() != Some(id));
-            let difference = self.pins.difference(&other.pins);
+            let difference = self.manifest.difference(&other.manifest);
             if let Some(what) = difference.or(other.journal.iter().any(is_other).then_some("change")) {
                 let hint = "run every shard with the same command on the same commit".to_owned();
                 return Err(Error::usage(format!("`{}` has another {what} than shard 1", path.display()), hint));
@@ -83,16 +72,16 @@ impl Exported {
 
     /// Gives its id in this store.
     pub fn import(self, env: &Env, dir: &Path, trust: Trust) -> Result<String, Error> {
-        let Self { id, started, pins, tally, question, mut journal, blobs } = self;
+        let Self { id, started, manifest, tally, question, mut journal, blobs } = self;
         let decoded = |(id, text): (String, String)| Ok((id, BASE64.decode(text).map_err(StoreError::damaged)?));
         let blobs = blobs.into_iter().map(decoded).collect::<Result<_, Error>>()?;
-        let mut pins = pins.moved_to(dir);
-        let mut session = pins.session(env.clone())?;
+        let mut manifest = manifest.moved_to(dir);
+        let mut session = manifest.session(env.clone())?;
         if trust != Trust::Full {
             // No yes that the file claims to have had counts here.
-            let deny = std::mem::take(&mut session.terms.answers.deny);
-            session.terms.answers = Answers { deny, always_ask: true, ..Answers::default() };
-            pins.amend(&session);
+            let deny = std::mem::take(&mut session.options.answers.deny);
+            session.options.answers = Answers { deny, always_ask: true, ..Answers::default() };
+            manifest.amend(&session);
             let mut publishers = HashSet::new();
             session.command().body.visit(&mut |step| {
                 publishers
@@ -101,14 +90,14 @@ impl Exported {
             let is_publisher = |path: &StepPath| publishers.contains(path.name());
             journal.retain(|row| !(is_publisher(&row.step) && journal::is_agreement(&row.entry)));
         }
-        let listed = Listed::starting_now(&session.program.name, dir);
+        let info = RunInfo::starting_now(&session.program.name, dir);
         // The limits on it come first, so that no kill leaves it without them.
-        let run = history::open_store(env)?.create(listed, &Imported { id, started, trust })?;
-        run.take_in(&journal, &blobs)?;
+        let run = open_store(env)?.create(info, &Imported { id, started, trust })?;
+        run.import_rows(&journal, &blobs)?;
         run.set_note(&tally)?;
         question.iter().try_for_each(|question| run.set_note(question))?;
-        run.enter(State::Interrupted, &pins)?;
-        Ok(run.listed.run)
+        run.set_state(State::Interrupted, &manifest)?;
+        Ok(run.info.run)
     }
 }
 

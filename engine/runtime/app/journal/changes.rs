@@ -10,10 +10,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::external::forge::{self, Forges};
-use crate::external::store::{Blobs, Held, Store, StoreError};
+use crate::external::store::{Blobs, RunHandle, Store, StoreError};
 use crate::external::workspace::{self, Frozen};
 use crate::review::{About, Change, ChangedFile, Omitted};
-use crate::runtime::app::bundle::Imported;
+use crate::runtime::app::trust::Imported;
 use crate::runtime::exec::Failure;
 use crate::util::digest::Digest;
 
@@ -39,7 +39,7 @@ struct Whole {
 }
 
 pub struct Changes {
-    run: Arc<Held>,
+    run: Arc<RunHandle>,
     forges: Forges,
     /// The blobs that go into the store with the next entry.
     pub unsaved: Blobs,
@@ -56,7 +56,7 @@ pub struct Changes {
 }
 
 impl Changes {
-    pub fn new(run: Arc<Held>, forges: Forges) -> Self {
+    pub fn new(run: Arc<RunHandle>, forges: Forges) -> Self {
         let (unsaved, saved, saved_files, saved_captures, restored, restored_files, first_parts) = Default::default();
         Self { run, forges, unsaved, saved, saved_files, saved_captures, restored, restored_files, first_parts }
     }
@@ -105,12 +105,12 @@ impl Changes {
         let Whole { id, mut frozen, files, captured } = self.get(blob)?;
         frozen.files = self.restore_files(files)?;
         for id in captured {
-            let bytes = self.run.store.blob(&self.run.listed.run, &id)?;
+            let bytes = self.run.store.blob(&self.run.info.run, &id)?;
             frozen.blobs.insert(id, bytes.into());
         }
         if let Some(Imported { trust, .. }) = self.run.note()? {
             trust.check(frozen.about.pull.as_deref())?;
-            frozen.move_to(Path::new(&self.run.listed.dir));
+            frozen.move_to(Path::new(&self.run.info.dir));
         }
         frozen.prefer_originals();
         let change = Arc::new(Change { id, ..Arc::unwrap_or_clone(forge::thaw(&self.forges, frozen)?) });
@@ -141,7 +141,7 @@ impl Changes {
     }
 
     fn get<T: DeserializeOwned>(&self, blob: &str) -> Result<T, StoreError> {
-        get(&self.run.store, &self.run.listed.run, blob)
+        get(&self.run.store, &self.run.info.run, blob)
     }
 }
 

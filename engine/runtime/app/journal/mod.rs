@@ -1,30 +1,31 @@
 //! The executor's journal, kept in the store.
 
 mod changes;
+mod question;
 mod reading;
 mod values;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use self::changes::Changes;
+pub use self::question::LastQuestion;
 pub use self::reading::read;
 use self::values::Codec;
-use super::asking::Shown;
 use super::tracer::Tracer;
 use crate::external::forge::Forges;
-use crate::external::store::{Held, StoreError};
+use crate::external::store::{RunHandle, StoreError};
 use crate::language::compiler::Program;
 use crate::review::Gap;
 use crate::runtime::exec::{Entry, Failure, FailureKind, Journal, Key, Outcome, Question};
 use crate::util::locked::Locked;
 use crate::util::step_path::StepPath;
 
-pub struct Stored {
-    run: Arc<Held>,
+pub struct StoredJournal {
+    run: Arc<RunHandle>,
     codec: Mutex<Codec>,
     tracer: Arc<Tracer>,
 }
@@ -38,21 +39,17 @@ enum Saved {
     Failed(Failure),
 }
 
-impl Stored {
-    pub fn new(run: Arc<Held>, program: &Program, forges: Forges, tracer: Arc<Tracer>) -> Self {
+impl StoredJournal {
+    pub fn new(run: Arc<RunHandle>, program: &Program, forges: Forges, tracer: Arc<Tracer>) -> Self {
         let members: HashMap<_, _> =
             program.reviewers.iter().map(|(key, it)| (key.clone(), it.member.clone())).collect();
         let codec = Codec { members, secrets: forges.secrets.clone(), changes: Changes::new(run.clone(), forges) };
         Self { run, codec: Mutex::new(codec), tracer }
     }
-
-    fn codec(&self) -> MutexGuard<'_, Codec> {
-        self.codec.locked()
-    }
 }
 
 /// Whether the `confirm` with this key has an answer other than no. `None` while it has none.
-pub fn was_agreed(run: &Held, step: &StepPath, hash: &str) -> Result<Option<bool>, StoreError> {
+pub fn was_agreed(run: &RunHandle, step: &StepPath, hash: &str) -> Result<Option<bool>, StoreError> {
     Ok(match run.entry(step.as_str(), hash)? {
         Some(Saved::Done { value, .. }) => Some(is_yes(&value)),
         _ => None,
@@ -68,20 +65,20 @@ fn is_yes(answer: &Json) -> bool {
     !(answer.is_null() || *answer == false || *answer == Json::Array(Vec::new()))
 }
 
-impl Journal for Stored {
+impl Journal for StoredJournal {
     fn recall(&self, key: &Key) -> Result<Option<Entry>, Failure> {
         let Some(saved) = self.run.entry(key.step.as_str(), &key.inputs)? else { return Ok(None) };
         Ok(Some(match saved {
             Saved::Begun => Entry::Begun,
             Saved::Done { value, gaps, ungrounded } => {
-                Entry::Done(Outcome { value: self.codec().decode(&value)?, gaps, ungrounded })
+                Entry::Done(Outcome { value: self.codec.locked().decode(&value)?, gaps, ungrounded })
             }
             Saved::Failed(failure) => Entry::Failed(failure),
         }))
     }
 
     fn record(&self, key: &Key, entry: &Entry) -> Result<(), Failure> {
-        let mut codec = self.codec();
+        let mut codec = self.codec.locked();
         let secrets = codec.secrets.clone();
         let redacted = |text: &String| secrets.redact(text).into_owned();
         let saved = match entry {
@@ -106,12 +103,12 @@ impl Journal for Stored {
     }
 
     fn record_question(&self, question: &Question) -> Result<(), Failure> {
-        let shown = Shown::of(question, &self.codec().secrets);
+        let shown = LastQuestion::of(question, &self.codec.locked().secrets);
         Ok(self.run.set_note(&shown)?)
     }
 
     fn as_recalled(&self, text: &str) -> String {
-        self.codec().secrets.redact(text).into_owned()
+        self.codec.locked().secrets.redact(text).into_owned()
     }
 }
 
@@ -119,5 +116,32 @@ impl Journal for Stored {
 impl From<StoreError> for Failure {
     fn from(StoreError { message, hint }: StoreError) -> Self {
         Self { kind: FailureKind::Limit, message, hint }
+    }
+}
+
+/// Gives a replay or a forecast what the run has recorded, and stores nothing.
+pub struct ReadOnly {
+    pub journal: Arc<dyn Journal>,
+    /// With this set, a key that is not found falls back on the latest entry of its step. A step whose inputs held a
+    /// secret has another key in a replay, where the secret is hidden.
+    pub fallback: Option<Arc<RunHandle>>,
+}
+
+impl Journal for ReadOnly {
+    fn recall(&self, key: &Key) -> Result<Option<Entry>, Failure> {
+        if let Some(entry) = self.journal.recall(key)? {
+            return Ok(Some(entry));
+        }
+        let Some(run) = &self.fallback else { return Ok(None) };
+        let Some(inputs) = run.last_inputs(key.step.as_str())? else { return Ok(None) };
+        self.journal.recall(&Key { step: key.step.clone(), inputs })
+    }
+
+    fn record(&self, _: &Key, _: &Entry) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    fn as_recalled(&self, text: &str) -> String {
+        self.journal.as_recalled(text)
     }
 }

@@ -3,10 +3,10 @@
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::Opened;
 use crate::external::model::{Request, ToolSpec};
 use crate::review::text::{clip, one_line};
 use crate::runtime::agent::{Exchange, HostTurn, ResponseStatus};
+use crate::runtime::app::task_list::StoredTask;
 use crate::util::limits::TOOL_TURNS;
 use crate::util::step_path::StepPath;
 
@@ -47,10 +47,10 @@ pub struct Directions {
 }
 
 /// Of an earlier call, which may hold a whole file.
-const MOST_CALL_BYTES: usize = 120;
+const MAX_CALL_BYTES: usize = 120;
 
 impl Brief {
-    pub(super) fn new(run: &str, task: &Opened, request: Request, edits: bool, exchanges: &[Exchange]) -> Self {
+    pub(super) fn new(run: &str, task: &StoredTask, request: Request, edits: bool, exchanges: &[Exchange]) -> Self {
         let Request { preamble, evidence, instructions, tools, schema, .. } = request;
         let blocks = [&*preamble].into_iter().chain(evidence.iter().map(|block| &**block)).chain([&*instructions]);
         let tool = |ToolSpec { name, about, parameters }| Tool { name, description: about, parameters };
@@ -58,7 +58,7 @@ impl Brief {
         let calls = attempt.iter().filter_map(|Exchange { turn, response }| match turn {
             HostTurn::Call { name, arguments } if response.status == ResponseStatus::ToolResult => {
                 let arguments = one_line(arguments);
-                Some(format!("{name} {}", clip(&arguments, MOST_CALL_BYTES)))
+                Some(format!("{name} {}", clip(&arguments, MAX_CALL_BYTES)))
             }
             _ => None,
         });

@@ -42,8 +42,8 @@ impl<'t> Page<'t> {
 fn split(mut rest: &str) -> Vec<&str> {
     let mut pages = Vec::new();
     while rest.len() > PAGE_BYTES {
-        let most = rest.floor_char_boundary(PAGE_BYTES);
-        let (page, later) = rest.split_at(rest[..most].rfind('\n').map_or(most, |end| end + 1));
+        let limit = rest.floor_char_boundary(PAGE_BYTES);
+        let (page, later) = rest.split_at(rest[..limit].rfind('\n').map_or(limit, |end| end + 1));
         pages.push(page);
         rest = later;
     }

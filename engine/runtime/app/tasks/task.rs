@@ -3,19 +3,21 @@
 use serde_json::Value as Json;
 use tokio::runtime::Runtime;
 
-use super::{Brief, Opened, Tasks, has_ended};
+use super::{Brief, replay};
 use crate::external::config::Env;
-use crate::external::store::{Store, StoreError};
-use crate::runtime::agent::{Exchange, HostTurn, Prospect, Response, ResponseStatus};
-use crate::runtime::app::pins::Pins;
-use crate::runtime::app::{Error, Run, history, runtime};
+use crate::external::store::Store;
+use crate::runtime::agent::{self, Estimate, Exchange, HostTurn, Response, ResponseStatus};
+use crate::runtime::app::manifest::Manifest;
+use crate::runtime::app::storage::open_store;
+use crate::runtime::app::task_list::{StoredTask, Tasks, has_ended};
+use crate::runtime::app::{Error, Run, runtime};
 use crate::runtime::exec::{Conversation, Tools};
 use crate::util::limits::ANSWER_MIB;
 use crate::util::suggest;
 
 pub struct Task {
     run: Run,
-    opened: Opened,
+    stored: StoredTask,
     conversation: Conversation,
     runtime: Runtime,
 }
@@ -23,30 +25,30 @@ pub struct Task {
 impl Task {
     /// `word` names a stored run.
     pub fn open(env: Env, word: &str, id: &str) -> Result<Self, Error> {
-        let store = history::open_store(&env)?;
-        let listed = store.find(word)?;
-        if listed.status.is_finished() {
-            let message = format!("run {} has finished, and has no open task", listed.run);
-            return Err(Error::usage(message, format!("`moot show {}` prints its report", listed.run)));
+        let store = open_store(&env)?;
+        let info = store.find(word)?;
+        if info.status.is_finished() {
+            let message = format!("run {} has finished, and has no open task", info.run);
+            return Err(Error::usage(message, format!("`moot show {}` prints its report", info.run)));
         }
-        let opened = find(&store, &listed.run, id)?;
-        exchanges_if_open(&store, &listed.run, &opened)?;
+        let stored = find(&store, &info.run, id)?;
+        exchanges_if_open(&store, &info.run, &stored)?;
 
-        let held = store.look_at(&listed.run)?;
-        let pins: Pins = held.note()?.ok_or_else(|| StoreError::damaged("it has no pins"))?;
-        let run = Run::new(pins.session(env)?, held, pins.can_ask, None)?;
+        let handle = store.read_run(&info.run)?;
+        let manifest: Manifest = store.required_note(&handle.info.run)?;
+        let run = Run::new(manifest.session(env)?, handle, manifest.can_ask, None)?;
         let runtime = runtime::for_runs()?;
-        let conversation = runtime.block_on(run.conversation_at(&opened.step))?;
-        Ok(Self { run, opened, conversation, runtime })
+        let conversation = runtime.block_on(replay::conversation_at(&run, &stored.step))?;
+        Ok(Self { run, stored, conversation, runtime })
     }
 
     pub fn run_id(&self) -> &str {
-        &self.run.held.listed.run
+        &self.run.handle.info.run
     }
 
     pub fn brief(&self) -> Result<Brief, Error> {
-        let request = Prospect::of(&self.conversation, &self.run.secrets).request;
-        Ok(Brief::new(self.run_id(), &self.opened, request, self.edits(), &self.exchanges()?))
+        let request = Estimate::of(&self.conversation, &self.run.secrets).request;
+        Ok(Brief::new(self.run_id(), &self.stored, request, self.edits(), &self.exchanges()?))
     }
 
     /// The turn is in the store before its response is given.
@@ -66,13 +68,14 @@ impl Task {
             if matches!(&turn, HostTurn::Answer(text) if text.trim().is_empty()) && !self.edits() {
                 return Ok(Response::new(ResponseStatus::Rejected, "The answer is empty. Give it again."));
             }
-            let tried = self.run.dispatcher.agents.try_turn(&self.conversation, &self.opened.step, &earlier, &turn);
+            let tried =
+                agent::try_turn(&self.run.dispatcher.agents, &self.conversation, &self.stored.step, &earlier, &turn);
             let Some(response) = self.runtime.block_on(tried) else {
                 return Ok(Response::new(ResponseStatus::ToolError, "You have no tools now. Give your answer."));
             };
             let exchange = Exchange { turn: turn.clone(), response };
             // If another process has taken a turn meanwhile, this one comes after it.
-            if self.run.held.store.extend_series(self.run_id(), &self.opened.series(), earlier.len(), &exchange)? {
+            if self.run.handle.store.extend_series(self.run_id(), &self.stored.series(), earlier.len(), &exchange)? {
                 return Ok(exchange.response);
             }
         }
@@ -83,7 +86,7 @@ impl Task {
     }
 
     fn exchanges(&self) -> Result<Vec<Exchange>, Error> {
-        exchanges_if_open(&self.run.held.store, self.run_id(), &self.opened)
+        exchanges_if_open(&self.run.handle.store, self.run_id(), &self.stored)
     }
 
     /// The host may know secrets that it was never shown. Edits stay exact, as they do in the journal.
@@ -108,7 +111,7 @@ impl Task {
     }
 }
 
-fn find(store: &Store, run: &str, id: &str) -> Result<Opened, Error> {
+fn find(store: &Store, run: &str, id: &str) -> Result<StoredTask, Error> {
     let Tasks(tasks) = store.note(run)?.unwrap_or_default();
     if let Some(task) = tasks.iter().find(|task| task.id == id) {
         return Ok(task.clone());
@@ -122,7 +125,7 @@ fn find(store: &Store, run: &str, id: &str) -> Result<Opened, Error> {
     Err(Error::usage(format!("run {run} has no task `{id}`"), hint))
 }
 
-fn exchanges_if_open(store: &Store, run: &str, task: &Opened) -> Result<Vec<Exchange>, Error> {
+fn exchanges_if_open(store: &Store, run: &str, task: &StoredTask) -> Result<Vec<Exchange>, Error> {
     let exchanges = task.exchanges(store, run)?;
     if !task.has_failed && !has_ended(&exchanges) {
         return Ok(exchanges);

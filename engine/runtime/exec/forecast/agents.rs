@@ -7,17 +7,23 @@ use super::scope::Scope;
 use super::state::State;
 use crate::language::compiler::program::{Agent, Expr, Passage, RuleKind, Vote};
 use crate::language::expr::{Count, Guess, Patch, Role, Segment, Type, Typed, Value, value};
-use crate::runtime::exec::evaluate::At;
-use crate::runtime::exec::{Conversation, Halt, Tools};
+use crate::runtime::exec::context::StepContext;
+use crate::runtime::exec::{Conversation, EarlyExit, Tools, agent, vote};
 
 type Setting = fn(&mut Agent) -> &mut Option<Expr>;
 
 /// The largest value that `retries=` allows.
 const MAX_RETRIES: usize = 10;
 
-pub fn agent(state: &mut State, agent: &Agent, name: &str, scope: &Scope, position: &Position) -> Result<Guess, Halt> {
+pub fn agent(
+    state: &mut State,
+    agent: &Agent,
+    name: &str,
+    scope: &Scope,
+    position: &Position,
+) -> Result<Guess, EarlyExit> {
     let (count, edits) =
-        record_conversations(state, agent, scope, position, false, |at, agent| at.opening(agent, name))?;
+        record_conversations(state, agent, scope, position, false, |at, agent| agent::prepare(at, agent, name))?;
     let answer = Guess::of_type(agent.returns.as_ref().unwrap_or(&Type::String), name);
     let patch = ("patch".to_owned(), Guess::of_type(&Patch::ty(), &format!("{name}.patch")));
     let answer = match (edits, &agent.returns) {
@@ -32,7 +38,13 @@ pub fn agent(state: &mut State, agent: &Agent, name: &str, scope: &Scope, positi
     })
 }
 
-pub fn vote(state: &mut State, vote: &Vote, name: &str, scope: &Scope, position: &Position) -> Result<Guess, Halt> {
+pub fn vote(
+    state: &mut State,
+    vote: &Vote,
+    name: &str,
+    scope: &Scope,
+    position: &Position,
+) -> Result<Guess, EarlyExit> {
     let changed = fields_set_by(vote, name);
     let mut judged = Vec::new();
     for (segment, position) in position.items(&scope.guess(&vote.list)) {
@@ -42,7 +54,9 @@ pub fn vote(state: &mut State, vote: &Vote, name: &str, scope: &Scope, position:
         for voter in vote.voters.iter().filter(|_| position.times != Count::NEVER) {
             // Unlike an agent, a voter is never skipped because its lanes have no files.
             let agent = Agent { needs_lane: false, ..voter.agent.clone() };
-            let poll = |at: At, agent: &Agent| at.poll(vote, agent, &voter.name, &shown).map(Some);
+            let poll = |at: StepContext, agent: &Agent| {
+                vote::voter_conversation(at, vote, agent, &voter.name, &shown).map(Some)
+            };
             let is_unknown = segment.item.known().is_none();
             let Some(seats) = &voter.seats else {
                 record_conversations(state, &agent, &inner, &position.step(&voter.name), is_unknown, poll)?;
@@ -82,8 +96,8 @@ fn record_conversations(
     scope: &Scope,
     position: &Position,
     has_unknown_item: bool,
-    open: impl Fn(At, &Agent) -> Result<Option<Conversation>, Halt>,
-) -> Result<(Count, bool), Halt> {
+    open: impl Fn(StepContext, &Agent) -> Result<Option<Conversation>, EarlyExit>,
+) -> Result<(Count, bool), EarlyExit> {
     let own = agent.change.iter().map(|body| Passage { when: None, body: body.clone(), label: None });
     let change = evaluate_passages(&own.collect::<Vec<_>>(), scope);
     let evidence = evaluate_passages(&agent.evidence, scope);
@@ -96,7 +110,7 @@ fn record_conversations(
     let implied_change = agent.evidence.iter().flat_map(|passage| scope.names(&passage.body));
     let implied_change = implied_change.filter_map(|(_, input)| value::as_change(input.known()?)).next();
 
-    let at = At { site: &position.site, ..scope.at };
+    let at = scope.at.at(&position.location);
     let mut variants = Vec::new();
     let mut counts = Vec::new();
     for settings in possible_settings(agent, scope) {
@@ -113,7 +127,7 @@ fn record_conversations(
         };
         // If the change is not known, it may have no file for any of the agent's lanes.
         let may_skip = agent.needs_lane && largest.change.is_none() && (has_placeholders || implied_change.is_some());
-        let may_skip = may_skip && at.lanes(&full)?.iter().all(|lane| !lane.paths.is_empty());
+        let may_skip = may_skip && agent::lanes(at, &full)?.iter().all(|lane| !lane.paths.is_empty());
         counts.push(if may_skip { Count::MAYBE } else { Count::ONCE });
         largest.change = largest.change.or(implied_change.clone());
         variants.push(Variant {
@@ -127,7 +141,7 @@ fn record_conversations(
         let is_unknown = |model| scope.guess(model).cases().iter().any(|case| case.known().is_none());
         let has_unknown_model = agent.model.as_ref().is_some_and(is_unknown);
         let position = position.times(count);
-        let step = position.site.path.clone();
+        let step = position.location.path.clone();
         let times = state.times_reached(&position);
         let per_item = position.per_item;
         state.found.agents.push(AgentForecast { step, times, per_item, variants, has_placeholders, has_unknown_model });
@@ -155,7 +169,7 @@ fn evaluate_passages(passages: &[Passage], scope: &Scope) -> Passages {
 
 /// A copy of the agent for each possible combination of its settings, which are constants in each copy.
 fn possible_settings(agent: &Agent, scope: &Scope) -> Vec<Agent> {
-    let program = scope.at.run.start.program;
+    let program = scope.at.run.inputs.program;
     let members = |role| {
         let mut all: Vec<_> = program.reviewers.values().map(|it| &it.member).filter(|it| it.role == role).collect();
         all.sort_by_key(|member| &member.name);

@@ -9,7 +9,7 @@ use super::state::State;
 use super::{agents, leaves};
 use crate::language::compiler::program::{Block, Carry, Each, Repeat, Step, StepKind};
 use crate::language::expr::{Count, Guess, Segment, Value, typical, value};
-use crate::runtime::exec::Halt;
+use crate::runtime::exec::EarlyExit;
 use crate::util::limits::ROUNDS;
 
 /// The values of a loop's carries, by name.
@@ -24,7 +24,7 @@ pub fn block<'f>(
     block: &'f Block,
     scope: &'f mut Scope<'_>,
     position: &'f Position,
-) -> BoxFuture<'f, Result<(), Halt>> {
+) -> BoxFuture<'f, Result<(), EarlyExit>> {
     Box::pin(async move {
         for (index, step) in block.steps().enumerate() {
             scope.assumed = std::iter::successors(step.guard, |guard| block.step(guard.step).guard).collect();
@@ -49,12 +49,12 @@ async fn guarded_step(
     step: &Step,
     scope: &Scope<'_>,
     position: &Position,
-) -> Result<Option<StepGuess>, Halt> {
+) -> Result<Option<StepGuess>, EarlyExit> {
     let passes = step.guard.map_or(Some(true), |guard| scope.passes(guard));
     if passes == Some(false) {
         return Ok(None);
     }
-    scope.at.count_instance().await?;
+    scope.at.count_step().await?;
     let wanted = scope.holds(step.when.as_ref());
     // A vote that is skipped still yields its items.
     let is_vote = matches!(step.kind, StepKind::Vote(_));
@@ -66,7 +66,7 @@ async fn guarded_step(
     let gaps = state.gaps;
     let continues = step.on_fail.as_ref().is_some_and(|it| scope.guess(it).truth() != Some(false));
     let outcome = perform(state, step, scope, &position).await;
-    let (value, error) = match outcome.as_ref().err().and_then(Halt::catchable) {
+    let (value, error) = match outcome.as_ref().err().and_then(EarlyExit::catchable) {
         Some((_, failure)) if continues => {
             state.gaps += 1;
             (Guess::none(), Guess::Known(failure.message.as_str().into()))
@@ -85,7 +85,7 @@ async fn guarded_step(
     Ok(Some(StepGuess { value, error, may_have_gaps: state.gaps > gaps, needs, is_wanted }))
 }
 
-async fn perform(state: &mut State, step: &Step, scope: &Scope<'_>, position: &Position) -> Result<Guess, Halt> {
+async fn perform(state: &mut State, step: &Step, scope: &Scope<'_>, position: &Position) -> Result<Guess, EarlyExit> {
     let name = step.name.as_str();
     Ok(match &step.kind {
         StepKind::Agent(agent) => agents::agent(state, agent, name, scope, position)?,
@@ -118,7 +118,7 @@ async fn perform(state: &mut State, step: &Step, scope: &Scope<'_>, position: &P
         StepKind::Print { .. } | StepKind::Break { .. } => Guess::none(),
         StepKind::End(ending, message) => {
             let message = message.as_ref().map(|message| value::to_text(&scope.preview(message)));
-            return Err(Halt::Ended(*ending, message.unwrap_or_default()));
+            return Err(EarlyExit::Ended(*ending, message.unwrap_or_default()));
         }
     })
 }
@@ -127,7 +127,7 @@ fn first_carried(carries: &[Carry], scope: &Scope) -> Carried {
     carries.iter().map(|carry| (carry.name.clone(), scope.guess(&carry.first))).collect()
 }
 
-async fn each_loop(state: &mut State, each: &Each, scope: &Scope<'_>, position: &Position) -> Result<Guess, Halt> {
+async fn each_loop(state: &mut State, each: &Each, scope: &Scope<'_>, position: &Position) -> Result<Guess, EarlyExit> {
     let mut carried = first_carried(&each.carries, scope);
     let mut results = Vec::new();
     let mut goes_on = Count::ONCE;
@@ -136,7 +136,7 @@ async fn each_loop(state: &mut State, each: &Each, scope: &Scope<'_>, position: 
         let index = next_index.filter(|_| count.max == Some(1));
         next_index = index.filter(|_| count == Count::ONCE).map(|index| index + 1);
         let index = index.map_or_else(|| Guess::Scalar("an index".into()), |index| Guess::Known(index.into()));
-        scope.at.count_instance().await?;
+        scope.at.count_step().await?;
         if each.in_turn && count.max != Some(1) {
             // This walk stands for several turns, and each can see the effects of earlier ones or be cut off by them.
             carried.iter_mut().for_each(|(name, guess)| *guess = Guess::unknown(name));
@@ -176,7 +176,7 @@ async fn repeat_loop(
     name: &str,
     scope: &Scope<'_>,
     position: &Position,
-) -> Result<Guess, Halt> {
+) -> Result<Guess, EarlyExit> {
     let max = scope.guess(&repeat.max);
     let limits = max.cases().iter().map(|case| case.known().and_then(Value::as_usize));
     let min_rounds = limits.clone().map(|limit| limit.unwrap_or(1)).min().unwrap_or(1);
@@ -191,10 +191,10 @@ async fn repeat_loop(
     let mut reached = Vec::new();
     let gaps_before = state.gaps;
     for round in 1..=max_rounds {
-        scope.at.count_instance().await?;
+        scope.at.count_step().await?;
         let own = [Guess::Known(round.into()), Guess::list(rounds.clone())];
         let mut inner = scope.inner(own.into_iter().chain(carried.values().cloned()).collect());
-        let position = Position { site: position.site.turn(round, round), ..*position }.times(goes_on);
+        let position = Position { location: position.location.turn(round, round), ..*position }.times(goes_on);
         let outcome = block(state, &repeat.body, &mut inner, &position).await;
         if state.catch_if_optional(outcome, goes_on)?.is_none() {
             break;

@@ -7,10 +7,9 @@ use super::state::State;
 use crate::language::compiler::program::{Action, Confirm, Expr, Reply};
 use crate::language::compiler::{Effect, Needs};
 use crate::language::expr::{Count, Guess, Segment, Value, value};
-use crate::runtime::exec::confirm::yielded;
-use crate::runtime::exec::evaluate::At;
-use crate::runtime::exec::permission::needs_trust;
-use crate::runtime::exec::{Answer, Form, Halt, Question, RUN_COMMANDS};
+use crate::runtime::exec::confirm::{self, yielded};
+use crate::runtime::exec::context::StepContext;
+use crate::runtime::exec::{ActionCall, Answer, EarlyExit, Form, Question, RUN_COMMANDS, action, ask};
 use crate::util::step_path::StepPath;
 
 pub async fn action(
@@ -19,27 +18,26 @@ pub async fn action(
     name: &str,
     scope: &Scope<'_>,
     position: &Position,
-) -> Result<Guess, Halt> {
+) -> Result<Guess, EarlyExit> {
     let signature = &action.signature;
     let known = |(key, expr): &(String, Expr)| Some((key.clone(), scope.constant(expr)?));
     let inputs: Option<Vec<_>> = action.inputs.iter().map(known).collect();
     if let Some(inputs) = inputs.filter(|inputs| signature.effect == Effect::Read && !is_stale(state, action, inputs)) {
-        let at = At { site: &position.site, ..scope.at };
+        let at = scope.at.at(&position.location);
         return read(state, &Action { signature: signature.clone(), inputs }, name, at).await;
     }
-    let is_set =
-        |name: &str| action.inputs.iter().any(|(key, expr)| key == name && scope.guess(expr).truth() == Some(true));
-    let is_sandboxed = signature.facts.is_sandboxed || is_set("sandbox");
-    let is_assumed = signature.facts.is_sandboxed && is_set("assume");
-    if needs_trust(signature, is_sandboxed) && std::mem::take(&mut state.is_unvetted) {
+    // Each input stands as whether it is sure to be true, which is all that the questions below depend on.
+    let is_set = |(key, expr): &(String, Expr)| (key.clone(), Value::from(scope.guess(expr).truth() == Some(true)));
+    let call = ActionCall::new(signature.clone(), value::record(action.inputs.iter().map(is_set)));
+    if call.needs_trust() && std::mem::take(&mut state.is_untrusted) {
         permission(state, "Let a workflow that may be someone else's act with your rights?", scope, position).await;
     }
-    if signature.effect == Effect::Run && !is_assumed && std::mem::take(&mut state.is_foreign) {
+    if signature.effect == Effect::Run && !call.assumes_permission() && std::mem::take(&mut state.is_foreign) {
         permission(state, "Run commands on a change that may be someone else's?", scope, position).await;
     }
     if signature.effect > Effect::Read {
         state.found.effects.push(EffectForecast {
-            step: position.site.path.clone(),
+            step: position.location.path.clone(),
             action: signature.name,
             effect: signature.effect,
             times: state.times_reached(position),
@@ -51,17 +49,17 @@ pub async fn action(
 }
 
 /// Really performs an action that only reads, and whose inputs are all constants.
-async fn read(state: &mut State, action: &Action, name: &str, at: At<'_>) -> Result<Guess, Halt> {
-    let gaps = at.run.outlet.gaps().len();
-    let found = match at.action(action, None).await {
+async fn read(state: &mut State, action: &Action, name: &str, at: StepContext<'_>) -> Result<Guess, EarlyExit> {
+    let gaps = at.run.output.gaps().len();
+    let found = match action::run(at, action, None).await {
         // A forecast that is made during a run sees only what the run has already read.
-        Err(Halt::Deferred) => {
+        Err(EarlyExit::Deferred) => {
             state.gaps += 1;
             return Ok(Guess::of_type(&action.signature.output, name));
         }
         found => found?,
     };
-    state.gaps += at.run.outlet.gaps().len() - gaps;
+    state.gaps += at.run.output.gaps().len() - gaps;
     state.is_foreign |= value::as_change(&found).is_some_and(|change| change.is_foreign());
     Ok(Guess::Known(found))
 }
@@ -69,7 +67,7 @@ async fn read(state: &mut State, action: &Action, name: &str, at: At<'_>) -> Res
 /// Records a question for permission, which the engine asks by itself.
 async fn permission(state: &mut State, ask: &str, scope: &Scope<'_>, position: &Position) {
     let form = Form::YesOrNo { yes: "Yes".into(), no: "No".into() };
-    let answer = scope.at.put(&question(RUN_COMMANDS, ask.into(), form, false), false).await.ok();
+    let answer = ask::ask(scope.at, &question(RUN_COMMANDS, ask.into(), form, false), false).await.ok();
     let times = state.times_reached(position).capped(1);
     let answer = answer.map(|answer| answer == Answer::Yes);
     state.found.questions.push(QuestionForecast { step: RUN_COMMANDS.into(), ask: ask.into(), times, answer });
@@ -90,7 +88,7 @@ pub async fn confirm(
     name: &str,
     scope: &Scope<'_>,
     position: &Position,
-) -> Result<Guess, Halt> {
+) -> Result<Guess, EarlyExit> {
     // The executor is given a copy of the step that holds only constants.
     let mut is_exact = true;
     let mut or_none = |expr: &Expr| {
@@ -115,16 +113,16 @@ pub async fn confirm(
     let consent = confirm.consent.clone();
     let constant = Confirm { ask: None, yes, no, assume, consent, preset, reply, body: 0..0, ..*confirm };
 
-    let at = At { site: &position.site, ..scope.at };
+    let at = scope.at.at(&position.location);
     let ask = confirm.ask.as_ref().map(|ask| value::to_text(&scope.preview(ask)));
     let ask = ask.unwrap_or_else(|| format!("Go on with `{name}`?"));
-    let (form, items) = at.form(&constant)?;
+    let (form, items) = confirm::form(at, &constant)?;
     let question = question(name, ask.clone(), form, confirm.always_ask);
-    let answer = match at.ask(&constant, &question).await {
-        Err(halt @ Halt::Failed { .. }) if is_exact => return Err(halt),
+    let answer = match confirm::show_and_ask(at, &constant, &question).await {
+        Err(early_exit @ EarlyExit::Failed { .. }) if is_exact => return Err(early_exit),
         answer => answer.ok(),
     };
-    let step = position.site.path.clone();
+    let step = position.location.path.clone();
     let times = state.times_reached(position);
     state.found.questions.push(QuestionForecast {
         step,

@@ -14,21 +14,21 @@ pub use self::outcome::{AgentForecast, Forecast};
 use self::position::Position;
 use self::scope::Scope;
 use self::state::State;
-use super::evaluate::At;
+use super::context::StepContext;
 use super::frame::Frame;
-use super::site::Site;
-use super::{Run, Start, World};
+use super::location::Location;
+use super::{RunInputs, RunState, World};
 use crate::language::expr::Count;
 
 /// Asks no model, and performs no action that does more than read.
-pub async fn forecast(start: Start<'_>, world: World) -> Forecast {
+pub async fn forecast(start: RunInputs<'_>, world: World) -> Forecast {
     let body = &start.command.body;
-    let run = Run::new(start, world);
+    let run = RunState::new(start, world);
     let frame = Frame::with_locals(None, Vec::new());
-    let site = Site::root(run.outlet.clone());
-    let mut state = State::new(run.start.unvetted.is_some());
-    let mut scope = Scope::new(At { run: &run, frame: &frame, site: &site }, Vec::new());
-    let position = Position { site: site.clone(), times: Count::ONCE, per_item: None };
-    let halt = control_flow::block(&mut state, body, &mut scope, &position).await.err();
-    Forecast { halt, ..state.found }
+    let location = Location::root(run.output.clone());
+    let mut state = State::new(run.inputs.untrusted.is_some());
+    let mut scope = Scope::new(StepContext { run: &run, frame: &frame, location: &location }, Vec::new());
+    let position = Position { location: location.clone(), times: Count::ONCE, per_item: None };
+    let early_exit = control_flow::block(&mut state, body, &mut scope, &position).await.err();
+    Forecast { early_exit, ..state.found }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::language::compiler::Effect;
 use crate::language::expr::Count;
-use crate::runtime::exec::{Conversation, Halt};
+use crate::runtime::exec::{Conversation, EarlyExit};
 use crate::util::step_path::StepPath;
 
 #[derive(Default)]
@@ -14,7 +14,7 @@ pub struct Forecast {
     pub questions: Vec<QuestionForecast>,
     pub unbounded_loops: Vec<UnboundedLoop>,
     /// Set if the run ends early, whatever the answers are.
-    pub halt: Option<Halt>,
+    pub early_exit: Option<EarlyExit>,
 }
 
 /// An agent or a voter.

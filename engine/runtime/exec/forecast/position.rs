@@ -1,12 +1,12 @@
 //! Where a step stands in a forecast, and how often a run gets there.
 
 use crate::language::expr::{Count, Guess, Segment};
-use crate::runtime::exec::site::Site;
+use crate::runtime::exec::location::Location;
 use crate::util::step_path::Index;
 
 #[derive(Clone)]
 pub struct Position {
-    pub site: Site,
+    pub location: Location,
     pub times: Count,
     /// The index of the innermost unbounded loop around the step, and how often the step runs for each item there.
     pub per_item: Option<(usize, Count)>,
@@ -14,12 +14,12 @@ pub struct Position {
 
 impl Position {
     pub fn step(&self, name: &str) -> Self {
-        Self { site: self.site.step(name), ..*self }
+        Self { location: self.location.step(name), ..*self }
     }
 
     pub fn times(&self, count: Count) -> Self {
         let per_item = self.per_item.map(|(unbounded_loop, times)| (unbounded_loop, times * count));
-        Self { site: self.site.clone(), times: self.times * count, per_item }
+        Self { location: self.location.clone(), times: self.times * count, per_item }
     }
 
     /// Each segment of the list that a loop here goes over, with the position of its items. That position is not yet
@@ -30,8 +30,8 @@ impl Position {
             is_numbered &= segment.count.max == Some(1);
             let index = if is_numbered { Index::Number(index) } else { Index::Any };
             is_numbered &= segment.count == Count::ONCE;
-            let site = Site { path: self.site.path.with_index(index), ..self.site.clone() };
-            (segment, Self { site, ..*self })
+            let location = Location { path: self.location.path.with_index(index), ..self.location.clone() };
+            (segment, Self { location, ..*self })
         };
         list.segments().into_iter().enumerate().map(item).collect()
     }

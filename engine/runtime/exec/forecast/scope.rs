@@ -6,11 +6,11 @@ use indexmap::IndexMap;
 
 use crate::language::compiler::program::{Block, Expr, Guard, Input, Place, Slot, StepKind, Yields};
 use crate::language::expr::{Count, Guess, Segment, Value, value};
-use crate::runtime::exec::evaluate::At;
+use crate::runtime::exec::context::StepContext;
 
 pub struct Scope<'s> {
     /// The executor, which does all the work whose inputs are known.
-    pub at: At<'s>,
+    pub at: StepContext<'s>,
     outer: Option<&'s Scope<'s>>,
     locals: Vec<Guess>,
     /// The steps above the current one. `None` for a step that is certain to be skipped.
@@ -34,7 +34,7 @@ pub struct StepGuess {
 
 impl<'s> Scope<'s> {
     /// The scope of a command's or a formation's body, which sees no other.
-    pub fn new(at: At<'s>, locals: Vec<Guess>) -> Self {
+    pub fn new(at: StepContext<'s>, locals: Vec<Guess>) -> Self {
         Self { at, outer: None, locals, steps: Vec::new(), assumed: Vec::new(), broken: None }
     }
 

@@ -6,7 +6,7 @@ use super::outcome::{Forecast, UnboundedLoop};
 use super::position::Position;
 use crate::language::compiler::Effect;
 use crate::language::expr::Count;
-use crate::runtime::exec::{FailureKind, Halt};
+use crate::runtime::exec::{EarlyExit, FailureKind};
 
 pub struct State {
     pub found: Forecast,
@@ -15,7 +15,7 @@ pub struct State {
     /// Whether someone else's change was loaded, and the user has not yet been asked to allow commands on it.
     pub is_foreign: bool,
     /// Whether the workflow may be someone else's, and the user has not yet been asked to trust it.
-    pub is_unvetted: bool,
+    pub is_untrusted: bool,
     /// How many steps may have left a gap.
     pub gaps: usize,
     /// Whether an earlier step may have ended the run.
@@ -23,9 +23,9 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(is_unvetted: bool) -> Self {
+    pub fn new(is_untrusted: bool) -> Self {
         let found = Forecast::default();
-        Self { found, widest_effect: Effect::Read, is_foreign: false, is_unvetted, gaps: 0, may_have_ended: false }
+        Self { found, widest_effect: Effect::Read, is_foreign: false, is_untrusted, gaps: 0, may_have_ended: false }
     }
 
     /// How often a run gets to `position`, given that it may have ended earlier.
@@ -39,15 +39,19 @@ impl State {
         if inner.times == Count::NEVER || count.max.is_some() {
             return inner;
         }
-        self.found.unbounded_loops.push(UnboundedLoop { step: position.site.path.clone(), source: source.clone() });
+        self.found.unbounded_loops.push(UnboundedLoop { step: position.location.path.clone(), source: source.clone() });
         Position { per_item: Some((self.found.unbounded_loops.len() - 1, Count::ONCE)), ..inner }
     }
 
-    /// Takes the outcome of a part that runs `count` times. If the part halts but may not run at all, the forecast
+    /// Takes the outcome of a part that runs `count` times. If the part exits early but may not run at all, the forecast
     /// goes on, and `None` is returned.
-    pub fn catch_if_optional<T>(&mut self, outcome: Result<T, Halt>, count: Count) -> Result<Option<T>, Halt> {
+    pub fn catch_if_optional<T>(
+        &mut self,
+        outcome: Result<T, EarlyExit>,
+        count: Count,
+    ) -> Result<Option<T>, EarlyExit> {
         match outcome {
-            Err(halt) if count.min > 0 || is_limit(&halt) => Err(halt),
+            Err(early_exit) if count.min > 0 || is_limit(&early_exit) => Err(early_exit),
             outcome => {
                 self.may_have_ended |= outcome.is_err();
                 Ok(outcome.ok())
@@ -57,6 +61,6 @@ impl State {
 }
 
 /// Whether the forecast itself has passed a limit, and so cannot count what follows.
-fn is_limit(halt: &Halt) -> bool {
-    matches!(halt, Halt::Failed { failure, .. } if failure.kind == FailureKind::Limit)
+fn is_limit(early_exit: &EarlyExit) -> bool {
+    matches!(early_exit, EarlyExit::Failed { failure, .. } if failure.kind == FailureKind::Limit)
 }

@@ -4,10 +4,10 @@
 use std::collections::HashMap;
 
 use super::script::{Body, Kind, Step, Sum};
-use super::world::{Fate, Fates, Observed, TIMEOUT};
+use super::world::{Behaviour, Observed, Seeds, TIMEOUT};
 
-pub fn interpret(workflow: &Body, fates: Fates) -> Observed {
-    let mut interpreter = Interpreter { fates, trace: Vec::new() };
+pub fn interpret(workflow: &Body, seeds: Seeds) -> Observed {
+    let mut interpreter = Interpreter { seeds, trace: Vec::new() };
     let mut block = Block::default();
     let ending = match interpreter.body(workflow, &mut block) {
         Ok(result) => format!("result {}", result.unwrap()),
@@ -19,7 +19,7 @@ pub fn interpret(workflow: &Body, fates: Fates) -> Observed {
 }
 
 struct Interpreter {
-    fates: Fates,
+    seeds: Seeds,
     trace: Vec<String>,
 }
 
@@ -129,7 +129,7 @@ impl Interpreter {
             Kind::Print(sum) => self.trace.push(format!("print {}", block.value(sum))),
             Kind::Confirm(_) => {
                 self.trace.push(format!("ask {path}"));
-                total = self.fates.says_yes(&path).into();
+                total = self.seeds.says_yes(&path).into();
             }
             Kind::Vote(items) => {
                 for (index, item) in items.iter().map(|item| block.value(item)).enumerate() {
@@ -158,7 +158,8 @@ impl Interpreter {
                     let mut inner = block.inside(format!("{path}[{index}]"), start, locals(block.value(item), carried));
                     if inner.holds(filter.as_ref()) {
                         let Some(result) = self.turn(body, &mut inner, clock)? else { break };
-                        (total, carried) = (total + result, result);
+                        total += result;
+                        carried = result;
                     }
                 }
             }
@@ -169,7 +170,8 @@ impl Interpreter {
                     let gaps = self.gaps();
                     total += 1;
                     let Some(result) = self.turn(body, &mut inner, clock)? else { break };
-                    (total, carried) = (total + result, result);
+                    total += result;
+                    carried = result;
                     inner.values.extend(locals(round, carried));
                     if self.gaps() == gaps && inner.holds(Some(until)) {
                         total += 3;
@@ -194,12 +196,12 @@ impl Interpreter {
     }
 
     fn leaf(&self, step: &Step, path: String, input: i64, clock: &mut u64) -> Result<i64, Exit> {
-        let (fate, millis) = self.fates.of(&path, input);
+        let (behaviour, millis) = self.seeds.of(&path, input);
         let is_late = step.has_timeout && millis > TIMEOUT;
         *clock += if is_late { TIMEOUT } else { millis };
-        match fate {
-            Fate::Gives(value) if !is_late => Ok(value),
-            Fate::SpendsTheBudget if !is_late => Err(Exit::Limit(path)),
+        match behaviour {
+            Behaviour::Gives(value) if !is_late => Ok(value),
+            Behaviour::SpendsTheBudget if !is_late => Err(Exit::Limit(path)),
             _ => Err(Exit::Failed(path)),
         }
     }

@@ -9,12 +9,13 @@ use fastrand::Rng;
 use futures_util::future::BoxFuture;
 use tokio::time::{Instant, sleep, timeout};
 
+use crate::external::model::Notify;
 use crate::language::compiler::{self, Disk, Effect, Program, Signature};
 use crate::language::expr::{Type, Value, value};
 use crate::language::syntax::Source;
 use crate::runtime::exec::{
-    self, ActionCall, Answer, Context, Conversation, Entry, Event, Failure, FailureKind, Halt, Journal, Key, Operation,
-    Outcome, Preview, Question, Start, User, World,
+    self, ActionCall, Answer, Conversation, EarlyExit, Event, Failure, FailureKind, LeafContext, Operation, Outcome,
+    Preview, Question, RunInputs, User, World,
 };
 use crate::util::step_path::StepPath;
 
@@ -24,27 +25,27 @@ pub const TIMEOUT: u64 = 5_000;
 const DEADLOCK: Duration = Duration::from_secs(1_000_000);
 
 #[derive(Clone, Copy)]
-pub struct Fates {
+pub struct Seeds {
     pub answers: u64,
     pub latencies: u64,
 }
 
-pub enum Fate {
+pub enum Behaviour {
     Gives(i64),
     Fails,
     SpendsTheBudget,
 }
 
-impl Fates {
+impl Seeds {
     /// What a leaf does, and after how long. Whether that is past the timeout is part of its answer.
-    pub fn of(self, step: &str, input: i64) -> (Fate, u64) {
+    pub fn of(self, step: &str, input: i64) -> (Behaviour, u64) {
         let mut rng = seeded((self.answers, step, input));
-        let fate = match rng.u32(..200) {
-            0 => Fate::SpendsTheBudget,
-            1..16 => Fate::Fails,
-            _ => Fate::Gives(rng.i64(0..7)),
+        let behaviour = match rng.u32(..200) {
+            0 => Behaviour::SpendsTheBudget,
+            1..16 => Behaviour::Fails,
+            _ => Behaviour::Gives(rng.i64(0..7)),
         };
-        (fate, seeded((self.latencies, step)).u64(100..2_000) + if rng.u32(..15) == 0 { TIMEOUT } else { 0 })
+        (behaviour, seeded((self.latencies, step)).u64(100..2_000) + if rng.u32(..15) == 0 { TIMEOUT } else { 0 })
     }
 
     pub fn says_yes(self, step: &str) -> bool {
@@ -76,41 +77,38 @@ pub fn compile(kdl: &str) -> Program {
 }
 
 /// Also gives the most leaves that were at work at once.
-pub async fn execute(program: &Program, fates: Fates, jobs: usize) -> (Observed, usize) {
-    let fake = Arc::new(Fake { fates, state: Mutex::default() });
+pub async fn execute(program: &Program, seeds: Seeds, jobs: usize) -> (Observed, usize) {
+    let fake = Arc::new(Fake { seeds, state: Mutex::default() });
     let observer = fake.clone();
-    let world = World {
-        secrets: Arc::default(),
-        actions: fake.clone(),
-        previews: fake.clone(),
-        agents: fake.clone(),
-        user: Some(fake.clone()),
-        policy: fake.clone(),
-        failed_reads: Arc::default(),
-        takes: None,
-        journal: fake.clone(),
-        events: Arc::new(move |event| observer.observe(event)),
-    };
+    let world = World::new(fake.clone(), fake.clone(), fake.clone(), Arc::default());
+    let world = World { user: Some(fake.clone()), events: Arc::new(move |event| observer.observe(event)), ..world };
     let none = Value::from(());
     let typed = &BTreeSet::new();
     let started = Instant::now();
-    let start =
-        Start { unvetted: None, program, command: &program.commands[0], args: none.clone(), typed, info: none, jobs };
+    let start = RunInputs {
+        untrusted: None,
+        program,
+        command: &program.commands[0],
+        args: none.clone(),
+        typed,
+        info: none,
+        jobs,
+    };
     let finish = timeout(DEADLOCK, exec::run(start, world)).await.expect("the run is deadlocked");
-    let ending = match finish.halt {
+    let ending = match finish.early_exit {
         None => format!("result {}", value::field(&finish.result, "n")),
-        Some(Halt::Failed { step, .. }) => format!("failed {step}"),
-        Some(Halt::Ended(ending, message)) => format!("{ending:?} {message}").to_lowercase(),
+        Some(EarlyExit::Failed { step, .. }) => format!("failed {step}"),
+        Some(EarlyExit::Ended(ending, message)) => format!("{ending:?} {message}").to_lowercase(),
         Some(other) => panic!("{other:?}"),
     };
     let state = fake.state.lock().unwrap();
     assert_eq!(state.working, 0, "a leaf outlives the run");
     let millis = started.elapsed().as_millis().try_into().unwrap();
-    (Observed { trace: state.trace.clone(), ending, millis }, state.most_working)
+    (Observed { trace: state.trace.clone(), ending, millis }, state.max_working)
 }
 
 struct Fake {
-    fates: Fates,
+    seeds: Seeds,
     state: Mutex<State>,
 }
 
@@ -118,7 +116,7 @@ struct Fake {
 struct State {
     trace: Vec<String>,
     working: usize,
-    most_working: usize,
+    max_working: usize,
 }
 
 impl Fake {
@@ -131,24 +129,28 @@ impl Fake {
             Event::Ended { .. } => state.working -= 1,
             _ => {}
         }
-        state.most_working = state.most_working.max(state.working);
+        state.max_working = state.max_working.max(state.working);
     }
 
     async fn work(&self, step: &str, input: i64) -> Result<Outcome, Failure> {
-        let (fate, millis) = self.fates.of(step, input);
+        let (behaviour, millis) = self.seeds.of(step, input);
         sleep(Duration::from_millis(millis)).await;
-        match fate {
-            Fate::Gives(n) => {
+        match behaviour {
+            Behaviour::Gives(n) => {
                 Ok(value::record([("n", n.into()), ("choice", if n % 2 == 1 { "odd" } else { "even" }.into())]).into())
             }
-            Fate::Fails => Err(Failure::new(FailureKind::Failed, "it failed")),
-            Fate::SpendsTheBudget => Err(Failure::new(FailureKind::Limit, "the budget is spent")),
+            Behaviour::Fails => Err(Failure::new(FailureKind::Failed, "it failed")),
+            Behaviour::SpendsTheBudget => Err(Failure::new(FailureKind::Limit, "the budget is spent")),
         }
     }
 }
 
 impl Operation<ActionCall> for Fake {
-    fn perform<'a>(&'a self, call: &'a ActionCall, context: &'a Context) -> BoxFuture<'a, Result<Outcome, Failure>> {
+    fn perform<'a>(
+        &'a self,
+        call: &'a ActionCall,
+        context: &'a LeafContext,
+    ) -> BoxFuture<'a, Result<Outcome, Failure>> {
         let input = value::field(&call.inputs, "n").as_i64().unwrap();
         if call.signature.effect > Effect::Read {
             self.state.lock().unwrap().trace.push(format!("{} {} {input}", call.signature.name, context.step));
@@ -158,7 +160,11 @@ impl Operation<ActionCall> for Fake {
 }
 
 impl Operation<Conversation> for Fake {
-    fn perform<'a>(&'a self, asked: &'a Conversation, context: &'a Context) -> BoxFuture<'a, Result<Outcome, Failure>> {
+    fn perform<'a>(
+        &'a self,
+        asked: &'a Conversation,
+        context: &'a LeafContext,
+    ) -> BoxFuture<'a, Result<Outcome, Failure>> {
         Box::pin(self.work(context.step.as_str(), asked.instructions[0].parse().unwrap()))
     }
 }
@@ -172,7 +178,7 @@ impl Preview for Fake {
 impl User for Fake {
     fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
         self.state.lock().unwrap().trace.push(format!("ask {}", question.step));
-        Box::pin(async { Ok(Some(if self.fates.says_yes(question.step.as_str()) { Answer::Yes } else { Answer::No })) })
+        Box::pin(async { Ok(Some(if self.seeds.says_yes(question.step.as_str()) { Answer::Yes } else { Answer::No })) })
     }
 }
 
@@ -181,22 +187,7 @@ impl exec::Policy for Fake {
         exec::Admission::Granted
     }
 
-    fn answer(
-        &self,
-        _: &Question,
-        is_assumed: bool,
-        _: &crate::external::model::Notify,
-    ) -> Result<Option<Answer>, Failure> {
+    fn answer(&self, _: &Question, is_assumed: bool, _: &Notify) -> Result<Option<Answer>, Failure> {
         Ok(is_assumed.then_some(Answer::Yes))
-    }
-}
-
-impl Journal for Fake {
-    fn recall(&self, _: &Key) -> Result<Option<Entry>, Failure> {
-        Ok(None)
-    }
-
-    fn record(&self, _: &Key, _: &Entry) -> Result<(), Failure> {
-        Ok(())
     }
 }

@@ -9,13 +9,13 @@ use super::{Ending, Record};
 use crate::review::same::{Index, Judged};
 use crate::review::{Finding, Level};
 use crate::runtime::report::Report;
-use crate::runtime::report::fates::{self, Fate, Fated, Happenings};
+use crate::runtime::report::fates::{self, Fate, FindingEvents, FindingFate};
 use crate::util::step_path::StepPath;
 
 #[derive(Serialize)]
 pub struct Entry<'a> {
     #[serde(flatten)]
-    fated: Fated,
+    fated: FindingFate,
     ballots: Vec<Ballot<'a>>,
     /// The level of an ungrounded finding, whose claim has only a severity.
     level: Option<Level>,
@@ -28,7 +28,8 @@ struct Ballot<'a> {
 }
 
 pub fn entries_of<'a>(report: &'a Report, record: &'a Record) -> Vec<Entry<'a>> {
-    let account = report.fates.clone().unwrap_or_else(|| fates::account(happenings(report, record), &report.result));
+    let account =
+        report.fates.clone().unwrap_or_else(|| fates::account(finding_events(report, record), &report.result));
     let mut entries: Vec<_> =
         account.into_iter().map(|fated| Entry { fated, ballots: Vec::new(), level: None }).collect();
 
@@ -56,10 +57,10 @@ pub fn entries_of<'a>(report: &'a Report, record: &'a Record) -> Vec<Entry<'a>> 
     let mut discards = attempts.flat_map(|attempt| attempt.discarded.iter().map(move |it| (&attempt.step, it)));
     for Entry { fated, level, .. } in entries.iter_mut().filter(|it| it.fated.fate == Fate::Ungrounded) {
         let Some((step, discard)) = discards.next() else { break };
-        *fated = Fated {
+        *fated = FindingFate {
             step: Some(step.clone()),
             why: Some(discard.why.clone()),
-            ..Fated::new(fated.fate, discard.claim.clone())
+            ..FindingFate::new(fated.fate, discard.claim.clone())
         };
         *level = discard.level;
     }
@@ -67,14 +68,14 @@ pub fn entries_of<'a>(report: &'a Report, record: &'a Record) -> Vec<Entry<'a>> 
 }
 
 /// Reconstructs what happened to the findings, for an old stored report that has no fates.
-fn happenings(report: &Report, record: &Record) -> Happenings {
-    let mut happenings = Happenings { ungrounded: report.ungrounded, ..Happenings::default() };
+fn finding_events(report: &Report, record: &Record) -> FindingEvents {
+    let mut finding_events = FindingEvents { ungrounded: report.ungrounded, ..FindingEvents::default() };
     for (step, ending) in record.journal.steps.iter().filter(|(step, _)| record.kind(step) != Some("action")) {
         let Ending::Done(answer) = ending else { continue };
-        happenings.raised.extend(fates::raised_in(answer).into_iter().map(|it| (step.clone(), it.clone())));
+        finding_events.raised.extend(fates::raised_in(answer).into_iter().map(|it| (step.clone(), it.clone())));
     }
-    happenings.voted_out = record.trace.votes.iter().filter(|it| it.is_dropped).map(|it| it.item.clone()).collect();
-    happenings
+    finding_events.voted_out = record.trace.votes.iter().filter(|it| it.is_dropped).map(|it| it.item.clone()).collect();
+    finding_events
 }
 
 fn votes(item: &Json) -> &[Json] {

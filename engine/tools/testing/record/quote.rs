@@ -8,7 +8,7 @@ pub fn quoted(text: &str) -> String {
     // A long string cannot hold these as they are, and loses the spaces of a line that has nothing else.
     let is_blank = |line: &str| !line.is_empty() && line.trim().is_empty();
     let is_long = text.contains('\n') && !text.trim().is_empty() && !text.split('\n').any(is_blank);
-    if !is_long || text.contains(|sign| needs_escape(sign) && !"\n\t".contains(sign)) {
+    if !is_long || text.contains(|character| needs_escape(character) && !"\n\t".contains(character)) {
         return escaped(text);
     }
     let after_quotes = text.split('"').skip(1).map(|rest| rest.len() - rest.trim_start_matches('#').len());
@@ -17,18 +17,18 @@ pub fn quoted(text: &str) -> String {
     format!("{hashes}\"\"\"\n{}{INDENT}\"\"\"{hashes}", lines.collect::<String>())
 }
 
-fn needs_escape(sign: char) -> bool {
-    sign.is_control()
-        || is_active(sign)
-        || (sign.is_whitespace() && sign != ' ')
-        || matches!(sign, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+fn needs_escape(character: char) -> bool {
+    character.is_control()
+        || is_active(character)
+        || (character.is_whitespace() && character != ' ')
+        || matches!(character, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
 }
 
 fn escaped(text: &str) -> String {
-    let signs = text.chars().map(|sign| match sign {
-        '"' | '\\' | '\n' | '\r' | '\t' => sign.escape_default().to_string(),
-        _ if needs_escape(sign) => sign.escape_unicode().to_string(),
-        _ => sign.into(),
+    let characters = text.chars().map(|character| match character {
+        '"' | '\\' | '\n' | '\r' | '\t' => character.escape_default().to_string(),
+        _ if needs_escape(character) => character.escape_unicode().to_string(),
+        _ => character.into(),
     });
-    format!("\"{}\"", signs.collect::<String>())
+    format!("\"{}\"", characters.collect::<String>())
 }

@@ -2,100 +2,83 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Writer;
+use super::writer::Writer;
 use crate::review::{Change, ChangeKind, ChangedFile, FileStatus, ForgeKind, Side, text};
 
-/// More text than this goes into files of its own, since a KDL file has a limit.
-const MOST_INLINE: usize = 256 << 10;
 const EXECUTABLE: u32 = 0o100755;
 
-impl Writer<'_> {
-    /// Gives the inputs of a `change.load` that finds the change there. `others` are paths outside it.
-    pub fn repository(&mut self, change: &Change, others: &BTreeSet<String>) -> String {
-        let name = |name: &str, usual: &str| {
-            let is_fit = name != "HEAD" && git2::Branch::name_is_valid(name).unwrap_or(false);
-            if is_fit { name } else { usual }.to_owned()
-        };
-        let base = name(&change.base.name, "main");
-        let mut branch = name(&change.head.name, "feature");
-        if branch == base && !change.files.is_empty() {
-            branch += "-head";
-        }
-        let message = format!("{}\n\n{}", change.title, change.description);
-        let message = if change.title.is_empty() { "Change" } else { message.trim() };
-        let git = self.properties(&[("base", &base), ("branch", &branch), ("message", message)]);
-        self.line(format!("git{git}"));
-        self.request(change);
-
-        let (layer, target) = match (change.kind, &change.pull) {
-            (_, Some(pull)) => ("head", vec![pull.url.clone()]),
-            (ChangeKind::Staged, _) => ("staged", vec!["staged".into()]),
-            (ChangeKind::Local, _) => ("local", vec!["local".into()]),
-            (ChangeKind::Workspace, _) => ("base", vec!["workspace".into()]),
-            (ChangeKind::Paths, _) => ("base", change.files.iter().map(|file| file.path.clone()).collect()),
-            (ChangeKind::Revision, _) => ("head", vec!["HEAD".into()]),
-            (ChangeKind::Range, _) => ("head", vec![format!("{base}..{branch}")]),
-            _ => ("head", vec!["branch".into()]),
-        };
-        // A change of whole files has no old side, and would take in every other file.
-        if layer != "base" {
-            let unchanged = others.iter().filter(|path| change.file(path).is_none());
-            let mut texts: BTreeMap<_, _> =
-                unchanged.filter_map(|path| Some((path, read(change, path, Side::New)?))).collect();
-            let instructions =
-                change.instructions().into_iter().filter(|document| change.file(&document.path).is_none());
-            texts.extend(instructions.map(|document| (&document.path, document.text.clone())));
-            texts.iter().for_each(|(path, text)| self.file("base", path, text, false));
-        }
-        for file in &change.files {
-            let old_path = file.path_on(Side::Old);
-            if file.status != FileStatus::Added && layer != "base" {
-                self.file("base", old_path, &content(change, file, Side::Old), file.old_mode == Some(EXECUTABLE));
-            }
-            if matches!(file.status, FileStatus::Deleted | FileStatus::Renamed) {
-                self.line(format!("{layer} {} #null", self.text(old_path)));
-            }
-            if file.status != FileStatus::Deleted {
-                self.file(layer, &file.path, &content(change, file, Side::New), file.new_mode == Some(EXECUTABLE));
-            }
-        }
-        let more = match change.kind {
-            ChangeKind::Paths => " as=paths".into(),
-            ChangeKind::Branch | ChangeKind::Patch => self.properties(&[("base", &base)]),
-            _ => String::new(),
-        };
-        format!("{more} {{ target {} }}", target.iter().map(|word| self.text(word)).collect::<Vec<_>>().join(" "))
+/// Gives the inputs of a `change.load` that finds the change there. `others` are paths outside it.
+pub fn write(writer: &mut Writer<'_>, change: &Change, others: &BTreeSet<String>) -> String {
+    let name = |name: &str, default: &str| {
+        let is_fit = name != "HEAD" && git2::Branch::name_is_valid(name).unwrap_or(false);
+        if is_fit { name } else { default }.to_owned()
+    };
+    let base = name(&change.base.name, "main");
+    let mut branch = name(&change.head.name, "feature");
+    if branch == base && !change.files.is_empty() {
+        branch += "-head";
     }
+    let message = format!("{}\n\n{}", change.title, change.description);
+    let message = if change.title.is_empty() { "Change" } else { message.trim() };
+    let git = writer.properties(&[("base", &base), ("branch", &branch), ("message", message)]);
+    writer.line(format!("git{git}"));
+    write_request(writer, change);
 
-    fn request(&mut self, change: &Change) {
-        let Some(pull) = &change.pull else { return };
-        let variable = match pull.project.forge {
-            ForgeKind::Github => "GH_HOST",
-            ForgeKind::Gitlab => "GITLAB_HOST",
-            ForgeKind::Gitea => "GITEA_HOST",
-        };
-        self.line(format!("env{}", self.properties(&[(variable, &pull.project.site)])));
-        let about = self.properties(&[
-            ("title", &change.title),
-            ("author", &change.author),
-            ("description", &change.description),
-        ]);
-        let url = self.text(&pull.url);
-        let state = pull.state.name();
-        self.line(format!("pull {url} state={state} draft=#{} checked-out=#{}{about}", pull.draft, change.checked_out));
+    let (layer, target) = match (change.kind, &change.pull) {
+        (_, Some(pull)) => ("head", vec![pull.url.clone()]),
+        (ChangeKind::Staged, _) => ("staged", vec!["staged".into()]),
+        (ChangeKind::Local, _) => ("local", vec!["local".into()]),
+        (ChangeKind::Workspace, _) => ("base", vec!["workspace".into()]),
+        (ChangeKind::Paths, _) => ("base", change.files.iter().map(|file| file.path.clone()).collect()),
+        (ChangeKind::Revision, _) => ("head", vec!["HEAD".into()]),
+        (ChangeKind::Range, _) => ("head", vec![format!("{base}..{branch}")]),
+        _ => ("head", vec!["branch".into()]),
+    };
+    // A change of whole files has no old side, and would take in every other file.
+    if layer != "base" {
+        let unchanged = others.iter().filter(|path| change.file(path).is_none());
+        let mut texts: BTreeMap<_, _> =
+            unchanged.filter_map(|path| Some((path, read(change, path, Side::New)?))).collect();
+        let instructions = change.instructions().into_iter().filter(|document| change.file(&document.path).is_none());
+        texts.extend(instructions.map(|document| (&document.path, document.text.clone())));
+        texts.iter().for_each(|(path, text)| writer.file("base", path, text, false));
     }
-
-    pub fn file(&mut self, layer: &str, path: &str, text: &str, is_executable: bool) {
-        let path = self.text(path);
-        let mode = if is_executable { " executable=#true" } else { "" };
-        if self.inline + text.len() <= MOST_INLINE {
-            self.inline += text.len();
-            return self.line(format!("{layer} {path}{mode} {}", self.text(text)));
+    for file in &change.files {
+        let old_path = file.path_on(Side::Old);
+        if file.status != FileStatus::Added && layer != "base" {
+            writer.file("base", old_path, &content(change, file, Side::Old), file.old_mode == Some(EXECUTABLE));
         }
-        let name = format!("{}/{}.txt", self.folder, self.beside.len() + 1);
-        self.line(format!("{layer} {path}{mode} from={}", self.text(&name)));
-        self.beside.push((name, self.secrets.redact(text).into()));
+        if matches!(file.status, FileStatus::Deleted | FileStatus::Renamed) {
+            writer.line(format!("{layer} {} #null", writer.text(old_path)));
+        }
+        if file.status != FileStatus::Deleted {
+            writer.file(layer, &file.path, &content(change, file, Side::New), file.new_mode == Some(EXECUTABLE));
+        }
     }
+    let more = match change.kind {
+        ChangeKind::Paths => " as=paths".into(),
+        ChangeKind::Branch | ChangeKind::Patch => writer.properties(&[("base", &base)]),
+        _ => String::new(),
+    };
+    format!("{more} {{ target {} }}", target.iter().map(|word| writer.text(word)).collect::<Vec<_>>().join(" "))
+}
+
+fn write_request(writer: &mut Writer<'_>, change: &Change) {
+    let Some(pull) = &change.pull else { return };
+    let variable = match pull.project.forge {
+        ForgeKind::Github => "GH_HOST",
+        ForgeKind::Gitlab => "GITLAB_HOST",
+        ForgeKind::Gitea => "GITEA_HOST",
+    };
+    writer.line(format!("env{}", writer.properties(&[(variable, &pull.project.site)])));
+    let about = writer.properties(&[
+        ("title", &change.title),
+        ("author", &change.author),
+        ("description", &change.description),
+    ]);
+    let url = writer.text(&pull.url);
+    let state = pull.state.name();
+    writer.line(format!("pull {url} state={state} draft=#{} checked-out=#{}{about}", pull.draft, change.checked_out));
 }
 
 pub fn read(change: &Change, path: &str, side: Side) -> Option<String> {

@@ -12,7 +12,7 @@ use crate::runtime::exec::COMMAND_QUESTIONS;
 use crate::util::step_path::StepPath;
 
 /// Formations that call formations multiply paths. Past this many, patterns are taken on trust.
-const MOST_PATHS: usize = 100_000;
+const MAX_PATHS: usize = 100_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -22,7 +22,7 @@ pub enum Kind {
 }
 
 #[derive(Default)]
-pub struct Outline {
+pub struct KnownSteps {
     /// Paths without indexes, and the names of actions.
     paths: IndexSet<(Kind, StepPath)>,
     /// Who a call can be `by`: personas, lanes, and the agents themselves.
@@ -30,19 +30,19 @@ pub struct Outline {
     visited: usize,
 }
 
-impl Outline {
+impl KnownSteps {
     pub fn of(program: &Program) -> Self {
-        let mut outline = Self::default();
-        program.commands.iter().for_each(|command| outline.add(&command.body, &StepPath::default()));
-        let agents = outline.paths.iter().filter(|(kind, _)| *kind == Kind::Agent);
+        let mut known_steps = Self::default();
+        program.commands.iter().for_each(|command| known_steps.add(&command.body, &StepPath::default()));
+        let agents = known_steps.paths.iter().filter(|(kind, _)| *kind == Kind::Agent);
         let agents = agents.map(|(_, path)| path.name());
         let members = program.reviewers.values().map(|reviewer| reviewer.member.name.as_str());
-        outline.authors = members.chain(agents).map(String::from).collect();
-        outline
+        known_steps.authors = members.chain(agents).map(String::from).collect();
+        known_steps
     }
 
     pub fn check_author(&self, Name { text, span }: &Name, diagnostics: &mut Diagnostics) {
-        if self.visited <= MOST_PATHS && !self.authors.contains(text) {
+        if self.visited <= MAX_PATHS && !self.authors.contains(text) {
             diagnostics.error(span, format!("there is no persona or lane `{text}`")).suggest(text, &self.authors);
         }
     }
@@ -52,7 +52,7 @@ impl Outline {
             self.visited += 1;
             let path = outer.child(&step.name);
             match (&step.kind, step.body()) {
-                _ if self.visited > MOST_PATHS => return,
+                _ if self.visited > MAX_PATHS => return,
                 (_, Some(body)) => self.add(body, &path),
                 (StepKind::Agent(_), _) => self.paths.extend([(Kind::Agent, path)]),
                 (StepKind::Confirm(_), _) => self.paths.extend([(Kind::Confirm, path)]),
@@ -72,7 +72,7 @@ impl Outline {
 
     pub fn check(&self, kind: Kind, pattern: &Pattern, diagnostics: &mut Diagnostics) {
         let paths = || self.paths.iter().filter(|(known, _)| *known == kind).map(|(_, path)| path);
-        if self.visited > MOST_PATHS || paths().any(|path| pattern.may_match(path)) {
+        if self.visited > MAX_PATHS || paths().any(|path| pattern.may_match(path)) {
             return;
         }
         let noun = match kind {

@@ -11,13 +11,13 @@ use crate::external::workspace::{self, BaseFiles, Differing};
 use crate::language::compiler::{Disk, Files};
 use crate::language::syntax::{Source, SourceError};
 
-pub struct OwnFiles {
+pub struct CheckoutFiles {
     base: Option<BaseFiles>,
     /// The paths whose version on the branch was passed over, since this was last asked.
     ignored: RefCell<BTreeSet<String>>,
 }
 
-impl OwnFiles {
+impl CheckoutFiles {
     pub fn of(dir: &Path, compared_with: Option<&str>) -> Result<Self, Error> {
         let base = BaseFiles::of(dir, compared_with).map_err(|error| Error::usage(error.message, error.hint))?;
         Ok(Self { base, ignored: RefCell::default() })
@@ -66,7 +66,7 @@ impl OwnFiles {
     }
 }
 
-impl Files for OwnFiles {
+impl Files for CheckoutFiles {
     fn read(&self, name: &str) -> Result<Arc<Source>, SourceError> {
         self.in_place_of(name).unwrap_or_else(|| Disk.read(name))
     }

@@ -5,24 +5,25 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-use super::Agents;
-use super::allowance::{Allowance, is_declined};
+use super::agents::Agents;
 use super::error::{Error, blocking};
 use super::evidence::fenced;
-use super::form::Form;
-use super::host::Playback;
+use super::form::AnswerForm;
+use super::playback::Playback;
+use super::prompt::today;
+use super::tool_budget::{ToolBudget, is_declined};
 use super::tools::{Overlay, Runner, Toolbox};
 use crate::external::model::{Message, ModelError, ModelErrorKind, Notice, Reply, Request, ToolResult, TurnKey};
-use crate::runtime::exec::{Context, Conversation, Detail, Speaker};
+use crate::runtime::exec::{Conversation, Detail, LeafContext, Speaker};
 use crate::util::locked::Locked;
 
 const ANSWER_NOW: &str = "You have no tools any more. What your calls showed is in the evidence. Give your answer now.";
 
-pub struct Session<'a> {
+pub struct Chat<'a> {
     agents: &'a Agents,
     pub conversation: &'a Conversation,
-    pub context: &'a Context,
-    form: Option<&'a Form>,
+    pub context: &'a LeafContext,
+    form: Option<&'a AnswerForm>,
     playback: Option<&'a Playback>,
     /// The next request, without what asks for the answer's form.
     request: Request,
@@ -30,8 +31,8 @@ pub struct Session<'a> {
     /// The agent's edits, which outlast its tools. `None` where it could make none.
     pub overlay: Option<Arc<Overlay>>,
     /// The server takes no schema beside tools, so the form waits until the model has looked.
-    looks_first: bool,
-    allowance: Allowance,
+    defers_schema: bool,
+    budget: ToolBudget,
     /// Tells it from conversations that are equal on purpose.
     sample: String,
     /// The hash of each request so far.
@@ -40,22 +41,22 @@ pub struct Session<'a> {
     _alive: watch::Sender<()>,
 }
 
-impl<'a> Session<'a> {
+impl<'a> Chat<'a> {
     pub fn new(
         agents: &'a Agents,
         conversation: &'a Conversation,
-        context: &'a Context,
-        opening: Request,
-        form: Option<&'a Form>,
+        context: &'a LeafContext,
+        first: Request,
+        form: Option<&'a AnswerForm>,
         retry: usize,
     ) -> Self {
-        let is_toolless = agents.toolless.locked().contains(&conversation.model);
-        let mut toolbox = Toolbox::of(conversation, &agents.secrets).filter(|_| !is_toolless);
+        let lacks_tools = agents.models_without_tools.locked().contains(&conversation.model);
+        let mut toolbox = Toolbox::of(conversation, &agents.secrets).filter(|_| !lacks_tools);
         let alive = watch::Sender::new(());
         if let Some((toolbox, (sandbox, change))) = toolbox.as_mut().zip(agents.sandbox_for(conversation)) {
-            toolbox.runner = Some(Runner { sandbox, change, conversation: alive.subscribe() });
+            toolbox.context.runner = Some(Runner { sandbox, change, conversation: alive.subscribe() });
         }
-        let request = Request { tools: toolbox.as_ref().map(Toolbox::specs).unwrap_or_default(), ..opening };
+        let request = Request { tools: toolbox.as_ref().map(Toolbox::specs).unwrap_or_default(), ..first };
         Self {
             agents,
             conversation,
@@ -63,10 +64,10 @@ impl<'a> Session<'a> {
             form,
             playback: None,
             request,
-            overlay: toolbox.as_ref().and_then(|toolbox| toolbox.overlay.clone()),
+            overlay: toolbox.as_ref().and_then(|toolbox| toolbox.context.overlay.clone()),
             toolbox,
-            looks_first: false,
-            allowance: Allowance::default(),
+            defers_schema: false,
+            budget: ToolBudget::default(),
             sample: format!("{}#{retry}", context.sample),
             requests: Vec::new(),
             _alive: alive,
@@ -86,21 +87,21 @@ impl<'a> Session<'a> {
             let has_tools = self.toolbox.is_some();
             match self.turn().await {
                 Ok(reply) if has_tools && !reply.tool_calls.is_empty() => self.use_tools(reply).await?,
-                Ok(reply) if self.looks_first => {
+                Ok(reply) if self.defers_schema => {
                     if !reply.text.trim().is_empty() {
                         self.record(reply);
-                        self.say("Now give that answer in JSON.".into());
+                        self.send_message("Now give that answer in JSON.".into());
                     }
-                    self.put_tools_away();
+                    self.remove_tools();
                 }
                 Ok(reply) => return Ok(self.record(reply)),
                 Err(error) => match error.kind {
-                    ModelErrorKind::ToolsWithSchema if has_tools && !self.looks_first => self.looks_first = true,
+                    ModelErrorKind::ToolsWithSchema if has_tools && !self.defers_schema => self.defers_schema = true,
                     ModelErrorKind::NoTools if has_tools => self.go_without_tools(error.message),
                     ModelErrorKind::Overflow if self.has_just_used_tools() => {
                         // The request before this one did fit.
                         self.request.history.truncate(self.request.history.len() - 2);
-                        self.call_for_answer("what its tools showed has filled the model's context");
+                        self.demand_answer("what its tools showed has filled the model's context");
                     }
                     _ => return Err(error.into()),
                 },
@@ -108,30 +109,30 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub fn say(&mut self, text: String) {
-        self.tell([(Speaker::Prompt, text.as_str().into())]);
+    pub fn send_message(&mut self, text: String) {
+        self.trace([(Speaker::Prompt, text.as_str().into())]);
         self.request.history.push(Message::User(text));
     }
 
     /// The only place where a model is called.
     async fn turn(&mut self) -> Result<Reply, ModelError> {
-        if let Some(respondent) = &self.agents.respondent {
-            return respondent.reply(&self.context.step, self.conversation, &self.request);
+        if let Some(mock) = &self.agents.mock {
+            return mock.reply(&self.context.step, self.conversation, &self.request);
         }
-        let form = self.form.filter(|_| !self.looks_first);
+        let form = self.form.filter(|_| !self.defers_schema);
         let prompts = self.request.instructions.len();
         self.request.schema = None;
         form.iter().for_each(|form| form.ask_in(&mut self.request));
         let key = TurnKey::new(&self.request, &self.sample);
         // After the key is made, so that yesterday's answers stay cached.
         if self.conversation.change.is_some() {
-            self.request.instructions.insert_str(prompts, &format!("\n\n{}", super::today()));
+            self.request.instructions.insert_str(prompts, &format!("\n\n{}", today()));
         }
         if self.requests.is_empty() {
             let Request { preamble, evidence, instructions, .. } = &self.request;
             let evidence = evidence.iter().map(|block| (Speaker::Evidence, block.clone()));
             let prompt = (Speaker::Prompt, instructions.as_str().into());
-            self.tell([(Speaker::System, preamble.clone())].into_iter().chain(evidence).chain([prompt]));
+            self.trace([(Speaker::System, preamble.clone())].into_iter().chain(evidence).chain([prompt]));
         }
         let reply = match self.playback {
             Some(playback) => playback.reply(&self.request),
@@ -141,12 +142,12 @@ impl<'a> Session<'a> {
         };
         self.requests.push(key.request);
         self.request.instructions.truncate(prompts);
-        self.tell(reply.iter().map(|reply| (Speaker::Model, reply.text.as_str().into())));
+        self.trace(reply.iter().map(|reply| (Speaker::Model, reply.text.as_str().into())));
         reply
     }
 
-    fn tell(&self, passages: impl IntoIterator<Item = (Speaker, Arc<str>)>) {
-        self.context.tell(Detail::Said(passages.into_iter().filter(|(_, text)| !text.is_empty()).collect()));
+    fn trace(&self, passages: impl IntoIterator<Item = (Speaker, Arc<str>)>) {
+        self.context.report(Detail::Messages(passages.into_iter().filter(|(_, text)| !text.is_empty()).collect()));
     }
 
     /// Servers refuse a history with an empty message, or with a call that has no result.
@@ -164,19 +165,18 @@ impl<'a> Session<'a> {
     async fn use_tools(&mut self, reply: Reply) -> Result<(), Error> {
         let Some(mut toolbox) = self.toolbox.take() else { return Ok(()) };
         let calls = reply.tool_calls.clone();
-        let mut allowance = mem::take(&mut self.allowance);
-        let (results, toolbox, allowance) =
-            blocking(move || (allowance.spend(&mut toolbox, calls), toolbox, allowance)).await?;
+        let mut budget = mem::take(&mut self.budget);
+        let (results, toolbox, budget) = blocking(move || (budget.spend(&mut toolbox, calls), toolbox, budget)).await?;
         self.toolbox = Some(toolbox);
-        self.allowance = allowance;
-        self.tell(results.iter().flat_map(|ToolResult { call, text, .. }| {
+        self.budget = budget;
+        self.trace(results.iter().flat_map(|ToolResult { call, text, .. }| {
             let texts = [&call.name, &call.arguments, text].map(|text| text.as_str().into());
             [Speaker::Call, Speaker::Arguments, Speaker::Tool].into_iter().zip(texts)
         }));
         self.request.history.extend([Message::Assistant(reply), Message::ToolResults(results)]);
-        if self.allowance.is_spent() {
-            let turns = self.allowance.turns();
-            self.call_for_answer(&format!("it has called tools for {turns} turns"));
+        if self.budget.is_spent() {
+            let turns = self.budget.turns();
+            self.demand_answer(&format!("it has called tools for {turns} turns"));
         }
         Ok(())
     }
@@ -186,27 +186,28 @@ impl<'a> Session<'a> {
         matches!(self.request.history.last(), Some(Message::ToolResults(_)))
     }
 
-    fn call_for_answer(&mut self, why: &str) {
+    fn demand_answer(&mut self, why: &str) {
         (self.context.notify)(Notice::Note(format!("the agent is told to answer: {why}")));
-        self.put_tools_away();
-        self.tell([(Speaker::Prompt, ANSWER_NOW.into())]);
+        self.remove_tools();
+        self.trace([(Speaker::Prompt, ANSWER_NOW.into())]);
         // Not a message of its own, since some chat templates refuse two from the user in a row.
         self.request.instructions += &format!("\n\n{ANSWER_NOW}");
     }
 
     fn go_without_tools(&mut self, why: String) {
-        self.put_tools_away();
+        self.remove_tools();
         self.overlay = None;
         let warning = format!("{why}, so its agents saw only their evidence");
-        if self.agents.toolless.locked().insert(why) {
+        if self.agents.models_without_tools.locked().insert(why) {
             (self.context.notify)(Notice::Warning(warning));
         }
     }
 
     /// What the tools showed becomes evidence, as some servers take no tool turns in a request without tools.
     /// Earlier reasoning is left out: its signature holds only for the messages and tools that it was made with.
-    fn put_tools_away(&mut self) {
-        (self.toolbox, self.looks_first) = (None, false);
+    fn remove_tools(&mut self) {
+        self.toolbox = None;
+        self.defers_schema = false;
         self.request.tools.clear();
         for message in mem::take(&mut self.request.history) {
             match message {

@@ -11,16 +11,16 @@ use crate::util::limits::TOOL_TURNS;
 const REPEATED: &str = "You already have this result. Give your answer now.";
 const NO_ROOM: &str = "There is no room for more results. Give your answer now.";
 /// Turns in a row that bring nothing new.
-const MOST_IDLE_TURNS: usize = 2;
+const MAX_IDLE_TURNS: usize = 2;
 /// The room for results is this much for each turn that is allowed.
-const BYTES_A_TURN: usize = 32 * 1024;
+const BYTES_PER_TURN: usize = 32 * 1024;
 /// An agent that edits gets its allowance anew with each edit, up to this many times the limit in all.
 const EDITING_FACTOR: usize = 5;
 /// With this many turns left, the agent is told.
 const LAST_TURNS: usize = 3;
 
 #[derive(Default)]
-pub struct Allowance {
+pub struct ToolBudget {
     turns: usize,
     idle_turns: usize,
     since_edit: Used,
@@ -33,8 +33,8 @@ struct Used {
     calls: HashSet<(String, String)>,
 }
 
-impl Allowance {
-    pub fn most_turns(edits: bool) -> usize {
+impl ToolBudget {
+    pub fn max_turns(edits: bool) -> usize {
         TOOL_TURNS.count() * if edits { EDITING_FACTOR } else { 1 }
     }
 
@@ -53,7 +53,7 @@ impl Allowance {
     }
 
     pub fn is_spent(&self) -> bool {
-        self.idle_turns >= MOST_IDLE_TURNS || self.turns_left() == 0
+        self.idle_turns >= MAX_IDLE_TURNS || self.turns_left() == 0
     }
 
     pub fn turns(&self) -> usize {
@@ -61,8 +61,8 @@ impl Allowance {
     }
 
     fn turns_left(&self) -> usize {
-        let in_all = Self::most_turns(true).saturating_sub(self.turns);
-        in_all.min(Self::most_turns(false).saturating_sub(self.since_edit.turns))
+        let in_all = Self::max_turns(true).saturating_sub(self.turns);
+        in_all.min(Self::max_turns(false).saturating_sub(self.since_edit.turns))
     }
 
     fn call(&mut self, toolbox: &mut Toolbox, call: ToolCall) -> ToolResult {
@@ -70,11 +70,11 @@ impl Allowance {
         if self.since_edit.calls.contains(&identity) {
             return ToolResult { call, text: REPEATED.into(), failed: true };
         }
-        let is_full = self.since_edit.bytes >= TOOL_TURNS.count().saturating_mul(BYTES_A_TURN);
+        let is_full = self.since_edit.bytes >= TOOL_TURNS.count().saturating_mul(BYTES_PER_TURN);
         if is_full && Toolbox::only_reads(&call) {
             return ToolResult { call, text: NO_ROOM.into(), failed: true };
         }
-        let edits = |toolbox: &Toolbox| toolbox.overlay.as_deref().map(Overlay::edits);
+        let edits = |toolbox: &Toolbox| toolbox.context.overlay.as_deref().map(Overlay::edits);
         let earlier = edits(toolbox);
         let result = toolbox.call(call);
         if edits(toolbox) != earlier {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use tokio::runtime::Runtime;
 
-use super::own_files::OwnFiles;
+use super::checkout_files::CheckoutFiles;
 use super::{Error, runtime, workflow};
 use crate::external::config::{self, Config, Env, Overrides, REPOSITORY_FILE};
 use crate::external::forge::{Base, ForgeErrorKind, Forges};
@@ -29,7 +29,7 @@ pub type Warn = fn(&str);
 pub struct Repository {
     dir: PathBuf,
     request: Option<Request>,
-    own: OwnFiles,
+    own: CheckoutFiles,
     given_config: Option<PathBuf>,
     warn: Warn,
 }
@@ -50,7 +50,7 @@ impl Repository {
 
     fn against(base: Option<&str>, dir: &Path, env: &Env, warn: Warn) -> Result<Self, Error> {
         let given_config = env.path(CONFIG_VARIABLE);
-        Ok(Self { dir: dir.into(), request: None, own: OwnFiles::of(dir, base)?, given_config, warn })
+        Ok(Self { dir: dir.into(), request: None, own: CheckoutFiles::of(dir, base)?, given_config, warn })
     }
 
     /// `words` are those after `run`. What they mean is for the workflow to say, and which workflow runs depends on
@@ -101,7 +101,7 @@ impl Repository {
     /// Why the user may not have meant to run this program with their rights. To name a workflow of a repository is to
     /// choose it, as with a target of `make`. To name a built-in one is not, and nor is it where any branch may stand in
     /// for the default one.
-    pub fn doubt(&self, called: &str, program: &Program, env: &Env) -> Result<Option<String>, Error> {
+    pub fn distrust_reason(&self, called: &str, program: &Program, env: &Env) -> Result<Option<String>, Error> {
         let has_effects = program.commands.iter().any(|command| command.body.effect() > Effect::Read);
         let source = program.sources.first().filter(|source| !source.name.starts_with("moot:"));
         let Some(source) = source.filter(|_| has_effects && workflow::is_name(called)) else { return Ok(None) };
@@ -118,7 +118,7 @@ impl Repository {
             return Ok(None);
         }
         let unusable = |error: workspace::WorkspaceError| Error::usage(error.message, error.hint);
-        let doubt = match Origin::of(&self.dir).map_err(unusable)? {
+        let reason = match Origin::of(&self.dir).map_err(unusable)? {
             Origin::Trusted => return Ok(None),
             _ if base.is_none()
                 && workspace::is_untracked(&self.dir, Path::new(&*source.name)).map_err(unusable)? =>
@@ -134,7 +134,7 @@ impl Repository {
             }
             _ => return Ok(None),
         };
-        Ok(Some(format!("{doubt} `git config {TRUST_SETTING} true` trusts this clone's workflows for good.")))
+        Ok(Some(format!("{reason} `git config {TRUST_SETTING} true` trusts this clone's workflows for good.")))
     }
 
     /// A workflow that is given by its path runs as it is.
@@ -176,14 +176,12 @@ impl Repository {
         }
         let Some(request) = &self.request else { return self.config_of_checkout() };
         match request.read(REPOSITORY_FILE, REPOSITORY_FILE) {
-            Ok(source) => Ok(Some(source)),
-            Err(SourceError::Missing) => Ok(None),
             // A workflow that loads no change is not held up by it. For any other, it is a gap.
             Err(SourceError::Io(error)) => {
                 (self.warn)(&format!("going on without {REPOSITORY_FILE}: {error}"));
                 Ok(None)
             }
-            Err(error) => Err(Error::usage(format!("cannot read the base's {REPOSITORY_FILE}: {error}"), None)),
+            read => optional_config(read),
         }
     }
 
@@ -195,16 +193,20 @@ impl Repository {
             let theirs = if Path::new(&path).is_file() { self.shown(&path) } else { "/dev/null".into() };
             (self.warn)(&format!("{ignored}. To try the branch's version, set {CONFIG_VARIABLE}={theirs}"));
         }
-        match read {
-            Ok(source) => Ok(Some(source)),
-            Err(SourceError::Missing) => Ok(None),
-            Err(error) => Err(Error::usage(format!("cannot read the base's {REPOSITORY_FILE}: {error}"), None)),
-        }
+        optional_config(read)
     }
 
     /// The files of the base that were wanted so far, may well be there, and could not be read.
     pub fn unread(&self) -> Vec<String> {
         self.request.as_ref().map(|request| request.unread.take()).unwrap_or_default()
+    }
+}
+
+fn optional_config(read: Result<Arc<Source>, SourceError>) -> Result<Option<Arc<Source>>, Error> {
+    match read {
+        Ok(source) => Ok(Some(source)),
+        Err(SourceError::Missing) => Ok(None),
+        Err(error) => Err(Error::usage(format!("cannot read the base's {REPOSITORY_FILE}: {error}"), None)),
     }
 }
 

@@ -4,11 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures_util::future::{self, BoxFuture};
-use serde_json::Value as Json;
 
 use super::data::{self, mistake};
-use super::outline::Kind;
-use super::pattern::Pattern;
+use super::known_steps::Kind;
+use super::observation::Observation;
 use super::script::{Script, Turn};
 use crate::language::syntax::{Diagnostic, Entry, Span};
 use crate::runtime::exec::{Answer, Failure, FailureKind, Form, Question, User};
@@ -16,37 +15,7 @@ use crate::util::locked::Locked;
 use crate::util::step_path::StepPath;
 use crate::util::suggest;
 
-/// A call, an action, a question or a commit.
-#[derive(Clone, Default)]
-pub struct Seen {
-    pub kind: Option<Kind>,
-    pub step: StepPath,
-    /// The name of the action or the question, which a pattern may match in place of the path.
-    pub name: Option<String>,
-    pub by: Option<String>,
-    /// The prompt, the inputs or the question.
-    pub text: String,
-    /// An action's inputs, or an agent's settings.
-    pub fields: Json,
-    pub is_effect: bool,
-    pub is_push: bool,
-    /// An agent that a test need not know of, so that no `*` is meant for it.
-    pub has_test_answer: bool,
-}
-
-impl Seen {
-    pub fn is_meant_by(&self, pattern: &Pattern) -> bool {
-        (!self.has_test_answer || pattern.ends_in_a_name())
-            && (pattern.matches(&self.step) || self.name.as_deref().is_some_and(|name| pattern.matches(&name.into())))
-    }
-
-    pub fn title(&self) -> String {
-        let detail = self.by.as_ref().or(self.name.as_ref()).filter(|detail| self.step.name() != *detail);
-        detail.map_or(self.step.to_string(), |detail| format!("{} ({detail})", self.step))
-    }
-}
-
-pub struct Stage {
+pub struct ScriptPlayer {
     /// The test's.
     pub span: Span,
     scripts: Vec<Arc<Script>>,
@@ -57,12 +26,12 @@ pub struct Stage {
 pub struct State {
     /// How often each script was used.
     taken: HashMap<usize, usize>,
-    pub seen: Vec<Seen>,
+    pub observed: Vec<Observation>,
     /// Mistakes of the test itself, by the step that met them.
     pub faults: HashMap<StepPath, Diagnostic>,
 }
 
-impl Stage {
+impl ScriptPlayer {
     pub fn new(span: Span, scripts: Vec<Arc<Script>>) -> Self {
         Self { span, scripts, state: Mutex::default() }
     }
@@ -72,10 +41,10 @@ impl Stage {
     }
 
     /// Records it, and gives what is scripted for it.
-    pub fn cue(&self, seen: Seen) -> Option<&Turn> {
-        let script = self.scripts.iter().enumerate().rfind(|(_, script)| script.takes(&seen));
+    pub fn next_turn(&self, observed: Observation) -> Option<&Turn> {
+        let script = self.scripts.iter().enumerate().rfind(|(_, script)| script.applies_to(&observed));
         let mut state = self.state();
-        state.seen.push(seen);
+        state.observed.push(observed);
         let (index, script) = script?;
         let taken = state.taken.entry(index).or_default();
         *taken += 1;
@@ -90,7 +59,7 @@ impl Stage {
     }
 }
 
-impl User for Stage {
+impl User for ScriptPlayer {
     fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
         let options = match &question.form {
             Form::YesOrNo { yes, no } => vec![yes.clone(), no.clone()],
@@ -100,7 +69,8 @@ impl User for Stage {
         let text = [std::slice::from_ref(&question.ask), &options, &question.shown].concat().join("\n");
         let step = question.step.clone();
         let name = Some(question.name.clone());
-        let turn = self.cue(Seen { kind: Some(Kind::Confirm), step, name, text, ..Seen::default() });
+        let turn =
+            self.next_turn(Observation { kind: Some(Kind::Confirm), step, name, text, ..Observation::default() });
         let answer = turn.map(|turn| answer(&turn.value.arguments, &question.form, &options)).transpose();
         Box::pin(future::ready(answer.map_err(|fault| self.fault(&question.step, fault))))
     }

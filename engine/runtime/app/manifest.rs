@@ -8,9 +8,9 @@ use minijinja::value::Serde;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::{Answers, Error, Invocation, Session};
+use super::{Error, Invocation, RunOptions, Session};
 use crate::external::config::{Config, Env, ModelSettings, NamedCheck, Overrides};
-use crate::external::model::{self, Limits};
+use crate::external::model;
 use crate::external::store::{Note, StoreError};
 use crate::language::compiler::{Disk, Files};
 use crate::language::expr::{Value, value};
@@ -18,28 +18,10 @@ use crate::language::syntax::{Source, SourceError};
 use crate::review::Secrets;
 use crate::util::digest::Digest;
 
-/// The options that hold for the whole of a run, until a `resume` changes them.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Terms {
-    pub fail_on: Option<String>,
-    pub limits: Limits,
-    pub answers: Answers,
-    pub no_cache: bool,
-    /// In an evaluation, which sample the run is. It shares answers only with its like, and is confined to its folder.
-    #[serde(default)]
-    pub trial: Option<u32>,
-    /// Why files of the base's `.moot/` could not be read, so that the run may lack its settings or its workflow.
-    #[serde(default)]
-    pub unread: Vec<String>,
-    /// Why the workflow may be a stranger's, so that it has to ask before it acts with the user's rights.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub unvetted: Option<String>,
-}
-
 #[derive(Serialize, Deserialize)]
-pub struct Pins {
+pub struct Manifest {
     /// The root first.
-    sources: Vec<PinnedSource>,
+    sources: Vec<SavedSource>,
     command: Option<String>,
     args: Json,
     typed: BTreeSet<String>,
@@ -48,31 +30,32 @@ pub struct Pins {
     jobs: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     checks: Option<Vec<NamedCheck>>,
-    terms: Terms,
+    #[serde(rename = "terms")]
+    options: RunOptions,
     pub can_ask: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-struct PinnedSource {
+struct SavedSource {
     name: String,
     text: String,
     /// Where `text` hides a secret: the file's absolute path, and a hash of what it said.
     original: Option<(PathBuf, String)>,
 }
 
-impl Note for Pins {
+impl Note for Manifest {
     const NAME: &str = "pins";
 }
 
-impl Pins {
+impl Manifest {
     pub fn of(session: &Session, can_ask: bool, secrets: &Secrets) -> Self {
-        let Session { program, invocation, config, dir, terms } = session;
+        let Session { program, invocation, config, dir, options } = session;
         let mut args = value::to_json(&invocation.args);
-        let mut terms = terms.clone();
+        let mut options = options.clone();
         secrets.redact_json(&mut args);
-        terms.answers.values.iter_mut().for_each(|(_, text)| *text = secrets.redact(text).into_owned());
+        options.answers.values.iter_mut().for_each(|(_, text)| *text = secrets.redact(text).into_owned());
         Self {
-            sources: program.sources.iter().map(|source| PinnedSource::of(source, secrets)).collect(),
+            sources: program.sources.iter().map(|source| SavedSource::of(source, secrets)).collect(),
             command: session.command().name.clone(),
             args,
             typed: invocation.typed.clone(),
@@ -80,14 +63,15 @@ impl Pins {
             models: model::settings_to_save(config),
             jobs: config.jobs,
             checks: config.checks.as_ref().map(|checks| checks.iter().map(|it| it.redacted(secrets)).collect()),
-            terms,
+            options,
             can_ask,
         }
     }
 
     /// Keeps what a `resume` has changed. The rest stays as it was first pinned.
     pub fn amend(&mut self, session: &Session) {
-        (self.jobs, self.terms) = (session.config.jobs, session.terms.clone());
+        self.jobs = session.config.jobs;
+        self.options = session.options.clone();
     }
 
     /// For another machine, whose own configuration says where the providers are and which keys they get.
@@ -98,12 +82,12 @@ impl Pins {
 
     /// What would make the two runs go different ways.
     pub fn difference(&self, other: &Self) -> Option<&'static str> {
-        let [texts, others] = [self, other].map(|pins| pins.sources.iter().map(|source| &source.text));
+        let [texts, others] = [self, other].map(|manifest| manifest.sources.iter().map(|source| &source.text));
         let differences = [
             (!texts.eq(others), "workflow"),
             ((&self.command, &self.args) != (&other.command, &other.args), "command line"),
             (self.models.tiers != other.models.tiers, "model"),
-            (self.terms.unread.is_empty() != other.terms.unread.is_empty(), "reading of the base's .moot/"),
+            (self.options.unread.is_empty() != other.options.unread.is_empty(), "reading of the base's .moot/"),
         ];
         differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
     }
@@ -124,13 +108,13 @@ impl Pins {
         model::restore_settings(self.models.clone(), &mut config.models);
         config.jobs = self.jobs;
         config.checks = self.checks.clone();
-        Ok(Session { program, invocation, config, dir: self.dir.clone(), terms: self.terms.clone() })
+        Ok(Session { program, invocation, config, dir: self.dir.clone(), options: self.options.clone() })
     }
 }
 
-impl Files for Pins {
+impl Files for Manifest {
     fn read(&self, name: &str) -> Result<Arc<Source>, SourceError> {
-        self.sources.iter().find(|source| source.name == name).map(PinnedSource::restore).ok_or(SourceError::Missing)
+        self.sources.iter().find(|source| source.name == name).map(SavedSource::restore).ok_or(SourceError::Missing)
     }
 
     fn has_only_used_files(&self) -> bool {
@@ -138,7 +122,7 @@ impl Files for Pins {
     }
 }
 
-impl PinnedSource {
+impl SavedSource {
     fn of(source: &Source, secrets: &Secrets) -> Self {
         let text = secrets.redact(&source.text).into_owned();
         let path = std::path::absolute(&*source.name).ok().filter(|_| text != *source.text);

@@ -4,19 +4,19 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::external::model::Models;
 use crate::review::Secrets;
-use crate::runtime::exec::Takes;
+use crate::runtime::exec::RecordedCalls;
 use crate::util::locked::Locked;
 
-pub struct Tape {
+pub struct Recording {
     /// The run's own, which learns of tokens as it goes.
     pub secrets: Arc<Secrets>,
     pub models: Arc<Models>,
     pub can_ask: bool,
-    pub(super) takes: Arc<Mutex<Takes>>,
+    pub(super) recorded: Arc<Mutex<RecordedCalls>>,
 }
 
-impl Tape {
-    pub fn takes(&self) -> MutexGuard<'_, Takes> {
-        self.takes.locked()
+impl Recording {
+    pub fn recorded(&self) -> MutexGuard<'_, RecordedCalls> {
+        self.recorded.locked()
     }
 }

@@ -8,13 +8,13 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::fates::{self, Happenings};
+use super::fates::{self, FindingEvents};
 use super::{Cause, Problem, Report, Status, Usage, Waiting};
 use crate::external::model::Notice;
 use crate::language::compiler::program::Ending;
 use crate::language::expr::{Value, value};
 use crate::review::{Coverage, Gap, Ledger, Secrets, gap_notice};
-use crate::runtime::exec::{Event, FailureKind, Finish, Form, Halt, Question};
+use crate::runtime::exec::{EarlyExit, Event, FailureKind, Form, Question, RunResult};
 use crate::util::step_path::StepPath;
 
 /// The part of a report that replaying the journal does not bring back.
@@ -32,7 +32,7 @@ impl AddAssign for Tally {
 }
 
 #[derive(Default)]
-pub struct Recorder {
+pub struct ReportBuilder {
     secrets: Arc<Secrets>,
     output: String,
     pub gaps: Vec<Gap>,
@@ -49,7 +49,7 @@ pub struct Recorder {
     pub usage: Usage,
 }
 
-impl Recorder {
+impl ReportBuilder {
     pub fn new(secrets: Arc<Secrets>) -> Self {
         Self { secrets, ..Self::default() }
     }
@@ -87,10 +87,8 @@ impl Recorder {
             }
             Event::Voted { step, item, is_dropped: true, .. } => _ = self.voted_out.insert(step.clone(), item.clone()),
             Event::Ungrounded(count) => self.ungrounded += count,
-            Event::Model { notice: Notice::Spent { model, usage, cost }, .. } => self.usage.add(model, *usage, *cost),
-            Event::Model { notice: Notice::Cached { model, .. }, .. } => self.usage.add_cached(model),
-            Event::Model { notice: Notice::Estimated, .. } => self.usage.estimated = true,
             Event::Model { notice: Notice::Warning(warning), .. } => _ = self.warnings.insert(self.redact(warning)),
+            Event::Model { notice, .. } => self.usage.count(notice),
             _ => {}
         }
         String::new()
@@ -118,7 +116,7 @@ impl Recorder {
     }
 
     /// What stands after the last `print`.
-    fn postscript(&mut self, coverage: Option<&Coverage>) -> String {
+    fn trailing_notes(&mut self, coverage: Option<&Coverage>) -> String {
         let notes = [vec![self.unlisted_gaps().trim_end().to_owned()], self.unlisted_notes(coverage)].concat();
         let text: String = notes.iter().filter(|note| !note.is_empty()).map(|note| format!("\n{note}\n")).collect();
         if self.output.is_empty() { text.trim_start().into() } else { text }
@@ -135,7 +133,7 @@ impl Recorder {
         serde_json::from_value(json).ok()
     }
 
-    fn happenings(&self) -> Happenings {
+    fn finding_events(&self) -> FindingEvents {
         let redacted = |mut json: Json| {
             self.secrets.redact_json(&mut json);
             json
@@ -144,7 +142,7 @@ impl Recorder {
             let answer = value::to_json(answer);
             fates::raised_in(&answer).into_iter().map(|it| (step.clone(), redacted(it.clone()))).collect()
         };
-        Happenings {
+        FindingEvents {
             raised: self.answers.iter().flat_map(raised_by).collect(),
             voted_out: self.voted_out.values().map(|item| redacted(value::to_json(item))).collect(),
             ungrounded: self.ungrounded,
@@ -152,36 +150,38 @@ impl Recorder {
     }
 
     /// `finish` is `None` for a run that was interrupted.
-    pub fn report(&mut self, run: String, workflow: &str, finish: Option<Finish>) -> Report {
-        let has_ended = finish.as_ref().is_some_and(|it| matches!(it.halt, None | Some(Halt::Ended(Ending::Stop, _))));
-        let coverage = self.coverage_of_review(finish.as_ref().is_some_and(|it| it.has_agents && it.halt.is_none()));
-        let (mut result, halt) =
-            finish.map_or((Json::Null, None), |finish| (value::to_json(&finish.result), Some(finish.halt)));
+    pub fn report(&mut self, run: String, workflow: &str, finish: Option<RunResult>) -> Report {
+        let has_ended =
+            finish.as_ref().is_some_and(|it| matches!(it.early_exit, None | Some(EarlyExit::Ended(Ending::Stop, _))));
+        let coverage =
+            self.coverage_of_review(finish.as_ref().is_some_and(|it| it.has_agents && it.early_exit.is_none()));
+        let mut result = finish.as_ref().map_or(Json::Null, |finish| value::to_json(&finish.result));
         self.secrets.redact_json(&mut result);
         let mut error = None;
         let mut question = None;
-        let status = match halt {
-            Some(None | Some(Halt::Ended(Ending::Stop, _))) if !self.gaps.is_empty() => Status::Partial,
-            Some(None) => Status::Done,
-            Some(Some(Halt::Ended(Ending::Stop, _) | Halt::Deferred)) => Status::Stopped,
-            Some(Some(Halt::Suspended(asked))) => {
+        let is_interrupted = finish.is_none();
+        let status = match finish.and_then(|finish| finish.early_exit) {
+            _ if has_ended && !self.gaps.is_empty() => Status::Partial,
+            None if !is_interrupted => Status::Done,
+            Some(EarlyExit::Ended(Ending::Stop, _) | EarlyExit::Deferred) => Status::Stopped,
+            Some(EarlyExit::Suspended(asked)) => {
                 question = Some(self.waiting(*asked, &run));
                 Status::Suspended
             }
-            halt => {
-                error = Some(self.problem(halt.flatten(), &run));
+            early_exit => {
+                error = Some(self.problem(early_exit, &run));
                 Status::Failed
             }
         };
-        let postscript = self.postscript(coverage.as_ref().filter(|_| has_ended));
+        let trailing_notes = self.trailing_notes(coverage.as_ref().filter(|_| has_ended));
         Report {
             version: Report::VERSION,
             run,
             workflow: workflow.into(),
             status,
-            output: self.output.clone() + &postscript,
+            output: self.output.clone() + &trailing_notes,
             findings: result["findings"].as_array().cloned().unwrap_or_default(),
-            fates: Some(fates::account(self.happenings(), &result)),
+            fates: Some(fates::account(self.finding_events(), &result)),
             // A failure never reads as a clean review.
             verdict: if error.is_some() { Json::Null } else { result["verdict"].clone() },
             result,
@@ -196,9 +196,9 @@ impl Recorder {
         }
     }
 
-    fn problem(&self, halt: Option<Halt>, run: &str) -> Problem {
+    fn problem(&self, early_exit: Option<EarlyExit>, run: &str) -> Problem {
         // A workflow that ended itself would only do so again.
-        let resume = (!matches!(halt, Some(Halt::Ended(..)))).then(|| format!("moot resume {run}"));
+        let resume = (!matches!(early_exit, Some(EarlyExit::Ended(..)))).then(|| format!("moot resume {run}"));
         let plain = |cause, message: &str| Problem {
             cause,
             message: self.redact(message),
@@ -207,10 +207,10 @@ impl Recorder {
             span: None,
             resume: resume.clone(),
         };
-        match halt {
-            Some(Halt::Ended(Ending::Reject, message)) => plain(Cause::Usage, &message),
-            Some(Halt::Ended(_, message)) => plain(Cause::Failed, &message),
-            Some(Halt::Failed { step, failure, span }) => {
+        match early_exit {
+            Some(EarlyExit::Ended(Ending::Reject, message)) => plain(Cause::Usage, &message),
+            Some(EarlyExit::Ended(_, message)) => plain(Cause::Failed, &message),
+            Some(EarlyExit::Failed { step, failure, span }) => {
                 let cause = match failure.kind {
                     FailureKind::Failed => Cause::Failed,
                     FailureKind::Usage => Cause::Usage,

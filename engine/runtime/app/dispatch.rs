@@ -5,15 +5,15 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 
-use super::{Opened, Tasks, has_ended};
+use super::cache::Cache;
+use super::task_list::{StoredTask, Tasks, has_ended};
 use crate::external::model::{Bill, ModelError, Models, Notice};
 use crate::external::sandbox::Sandbox;
-use crate::external::store::{Held, StoreError};
+use crate::external::store::{RunHandle, StoreError};
 use crate::language::model_name::HOST;
 use crate::review::Secrets;
-use crate::runtime::agent::{Agents, Exchange, Prospect};
-use crate::runtime::app::cache::Cache;
-use crate::runtime::exec::{Admission, Context, Conversation, Failure, FailureKind, Operation, Outcome, Tools};
+use crate::runtime::agent::{self, Agents, Estimate, Exchange};
+use crate::runtime::exec::{Admission, Conversation, Failure, FailureKind, LeafContext, Operation, Outcome, Tools};
 use crate::runtime::report::OpenTask;
 use crate::util::digest::Digest;
 use crate::util::locked::Locked;
@@ -24,7 +24,7 @@ pub struct Dispatcher {
     models: Arc<Models>,
     secrets: Arc<Secrets>,
     cache: Arc<Cache>,
-    run: Arc<Held>,
+    run: Arc<RunHandle>,
     state: Mutex<State>,
 }
 
@@ -34,7 +34,7 @@ struct State {
     /// The last task of each step, by its index.
     latest: HashMap<StepPath, usize>,
     /// By step: what the run waits for. A new one has no id yet.
-    waiting: BTreeMap<StepPath, Opened>,
+    waiting: BTreeMap<StepPath, StoredTask>,
     /// By step: what was admitted, and is yet to be played back.
     answered: HashMap<StepPath, Answered>,
     failed: Vec<(StepPath, String)>,
@@ -48,7 +48,7 @@ struct Answered {
 
 impl Dispatcher {
     pub fn new(
-        run: Arc<Held>,
+        run: Arc<RunHandle>,
         models: Arc<Models>,
         secrets: Arc<Secrets>,
         cache: Arc<Cache>,
@@ -57,7 +57,7 @@ impl Dispatcher {
         let tasks: Tasks = run.note()?.unwrap_or_default();
         let latest = tasks.0.iter().enumerate().map(|(index, task)| (task.step.clone(), index)).collect();
         let state = Mutex::new(State { tasks, latest, ..State::default() });
-        let agents = Agents::new(models.clone(), secrets.clone()).running_in(sandbox);
+        let agents = Agents::new(models.clone(), secrets.clone()).with_sandbox(sandbox);
         Ok(Self { agents, models, secrets, cache, run, state })
     }
 
@@ -71,11 +71,11 @@ impl Dispatcher {
             match latest.get(&step) {
                 Some(&index) => tasks.0[index].has_failed = true,
                 // Its turns came from the cache, which must not give them again.
-                None => _ = tasks.add(Opened { id: String::new(), step, tier, cache_key: None, has_failed: true }),
+                None => _ = tasks.add(StoredTask { id: String::new(), step, tier, cache_key: None, has_failed: true }),
             }
         }
         let numbered = waiting.into_values().map(|task| if task.id.is_empty() { tasks.add(task) } else { task });
-        let open = numbered.map(|Opened { id, step, tier, .. }| OpenTask { id, step, tier }).collect();
+        let open = numbered.map(|StoredTask { id, step, tier, .. }| OpenTask { id, step, tier }).collect();
         self.run.set_note(&tasks).map(|()| open)
     }
 
@@ -91,7 +91,7 @@ impl Dispatcher {
         let mut state = self.state.locked();
         let earlier = state.latest.get(step).map(|&index| state.tasks.0[index].clone());
         let is_new = earlier.is_none();
-        let task = earlier.filter(|task| !task.has_failed).unwrap_or_else(|| Opened {
+        let task = earlier.filter(|task| !task.has_failed).unwrap_or_else(|| StoredTask {
             id: String::new(),
             step: step.clone(),
             tier: conversation.model.clone(),
@@ -100,7 +100,7 @@ impl Dispatcher {
         });
         let exchanges = match &task.cache_key {
             Some(key) if is_new => self.cache.shared_task(step, key, model)?.unwrap_or_default(),
-            _ => task.exchanges(&self.run.store, &self.run.listed.run)?,
+            _ => task.exchanges(&self.run.store, &self.run.info.run)?,
         };
         if has_ended(&exchanges) {
             let answered = Answered { exchanges, cache_key: task.cache_key, is_from_cache: is_new };
@@ -119,17 +119,22 @@ impl Dispatcher {
         if model == HOST || matches!(conversation.tools, Tools::Edit(_) | Tools::Run) {
             return None;
         }
-        let request = serde_json::to_string(&Prospect::of(conversation, &self.secrets).request).ok()?;
+        let request = serde_json::to_string(&Estimate::of(conversation, &self.secrets).request).ok()?;
         let snapshot = conversation.change.as_ref().map_or("", |change| change.snapshot.id());
         Some(Digest::of([&request, snapshot, step.as_str()]))
     }
 
-    async fn play_back(&self, conversation: &Conversation, model: &str, context: &Context) -> Result<Outcome, Failure> {
+    async fn play_back(
+        &self,
+        conversation: &Conversation,
+        model: &str,
+        context: &LeafContext,
+    ) -> Result<Outcome, Failure> {
         let step = &context.step;
         let answered = self.state.locked().answered.remove(step);
         let Answered { exchanges, cache_key, is_from_cache } =
             answered.ok_or_else(|| StoreError::damaged("a task has no answer"))?;
-        let (outcome, usages) = self.agents.conclude(conversation, context, &exchanges).await;
+        let (outcome, usages) = agent::replay(&self.agents, conversation, context, &exchanges).await;
         if !is_from_cache {
             self.models.count_calls(usages.len()).map_err(past_limit)?;
         }
@@ -156,15 +161,6 @@ impl Dispatcher {
     }
 }
 
-impl Tasks {
-    /// Gives it with its id.
-    fn add(&mut self, task: Opened) -> Opened {
-        let task = Opened { id: format!("t{}", self.0.len() + 1), ..task };
-        self.0.push(task.clone());
-        task
-    }
-}
-
 fn past_limit(ModelError { message, hint, .. }: ModelError) -> Failure {
     Failure { kind: FailureKind::Limit, message, hint }
 }
@@ -173,7 +169,7 @@ impl Operation<Conversation> for Dispatcher {
     fn perform<'a>(
         &'a self,
         conversation: &'a Conversation,
-        context: &'a Context,
+        context: &'a LeafContext,
     ) -> BoxFuture<'a, Result<Outcome, Failure>> {
         match self.models.host(&conversation.model) {
             Some(model) => Box::pin(self.play_back(conversation, model, context)),

@@ -4,26 +4,30 @@ use super::{ActionCall, Answer, Conversation, Outcome, Question, Work};
 use crate::util::step_path::StepPath;
 
 #[derive(Default)]
-pub struct Takes {
-    pub agents: Vec<Take<Conversation>>,
-    pub actions: Vec<Take<ActionCall>>,
+pub struct RecordedCalls {
+    pub agents: Vec<RecordedCall<Conversation>>,
+    pub actions: Vec<RecordedCall<ActionCall>>,
     pub answers: Vec<(Question, Answer)>,
 }
 
-pub struct Take<R> {
+pub struct RecordedCall<R> {
     pub step: StepPath,
     pub request: R,
     /// The error is why it failed.
     pub outcome: Result<Outcome, String>,
 }
 
-impl Takes {
+impl RecordedCalls {
     /// Gives its place, for `end`.
     pub(super) fn begin(&mut self, work: Work, step: &StepPath) -> usize {
-        fn push<R: Clone>(takes: &mut Vec<Take<R>>, request: &R, step: &StepPath) -> usize {
+        fn push<R: Clone>(recorded: &mut Vec<RecordedCall<R>>, request: &R, step: &StepPath) -> usize {
             // A leaf that is cancelled never gets to say so.
-            takes.push(Take { step: step.clone(), request: request.clone(), outcome: Err("it was cut short".into()) });
-            takes.len() - 1
+            recorded.push(RecordedCall {
+                step: step.clone(),
+                request: request.clone(),
+                outcome: Err("it was cut short".into()),
+            });
+            recorded.len() - 1
         }
         match work {
             Work::Action(call) => push(&mut self.actions, call, step),
@@ -31,10 +35,10 @@ impl Takes {
         }
     }
 
-    pub(super) fn end(&mut self, work: Work, place: usize, outcome: Result<Outcome, String>) {
+    pub(super) fn end(&mut self, work: Work, index: usize, outcome: Result<Outcome, String>) {
         match work {
-            Work::Action(_) => self.actions[place].outcome = outcome,
-            Work::Agent(_) => self.agents[place].outcome = outcome,
+            Work::Action(_) => self.actions[index].outcome = outcome,
+            Work::Agent(_) => self.agents[index].outcome = outcome,
         }
     }
 }

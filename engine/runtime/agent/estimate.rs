@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::allowance::Allowance;
 use super::answer::REPAIRS;
-use super::form::Form;
+use super::form::AnswerForm;
+use super::prompt::{first_request, today};
+use super::tool_budget::ToolBudget;
 use super::tools::Toolbox;
 use crate::external::model::Request;
 use crate::review::Secrets;
@@ -13,7 +14,7 @@ use crate::runtime::exec::{Conversation, Tools};
 /// What a request to correct an answer is taken to fit in. It lists a limited number of faults, each in a line.
 pub const CORRECTION_TOKENS: u64 = 16_000;
 
-pub struct Prospect {
+pub struct Estimate {
     /// The first.
     pub request: Request,
     pub has_tools: bool,
@@ -22,20 +23,20 @@ pub struct Prospect {
     pub retries: u64,
 }
 
-impl Prospect {
+impl Estimate {
     pub fn of(conversation: &Conversation, secrets: &Arc<Secrets>) -> Self {
-        let form = conversation.returns.as_ref().and_then(|shape| Form::of(shape, &conversation.lanes).ok());
-        let (_, mut request) = super::opening(conversation, secrets);
+        let form = conversation.returns.as_ref().and_then(|shape| AnswerForm::of(shape, &conversation.lanes).ok());
+        let (_, mut request) = first_request(conversation, secrets);
         request.tools = Toolbox::of(conversation, secrets).as_ref().map(Toolbox::specs).unwrap_or_default();
         if conversation.change.is_some() {
-            request.instructions += &format!("\n\n{}", super::today());
+            request.instructions += &format!("\n\n{}", today());
         }
         form.iter().for_each(|form| form.ask_in(&mut request));
 
         let has_tools = !matches!(conversation.tools, Tools::None);
         // One more turn mends quotes, and one more is for a server that takes no schema beside tools.
         let repairs = form.map_or(0, |form| REPAIRS + usize::from(form.has_citations()));
-        let tool_turns = Allowance::most_turns(matches!(conversation.tools, Tools::Edit(_)));
+        let tool_turns = ToolBudget::max_turns(matches!(conversation.tools, Tools::Edit(_)));
         let further_turns = (repairs + if has_tools { tool_turns + 1 } else { 0 }) as u64;
         Self { request, has_tools, further_turns, retries: conversation.retries as u64 }
     }

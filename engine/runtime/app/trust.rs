@@ -5,9 +5,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::Error;
 use crate::external::forge::{Address, Forges};
+use crate::external::store::Note;
 use crate::review::{Project, Pull};
-use crate::runtime::app::Error;
 use crate::runtime::exec::{Failure, FailureKind};
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,7 +36,7 @@ impl Trust {
     }
 
     /// For each change in the file. It can load no other.
-    pub(in crate::runtime::app) fn check(&self, pull: Option<&Pull>) -> Result<(), Failure> {
+    pub(super) fn check(&self, pull: Option<&Pull>) -> Result<(), Failure> {
         let (Self::Comments { only, within }, Some(pull)) = (self, pull) else { return Ok(()) };
         let Project { site, path, .. } = &pull.project;
         let is_it = |project: &Project| *site == project.site && path.eq_ignore_ascii_case(&project.path);
@@ -48,4 +49,17 @@ impl Trust {
         let message = format!("this run is about #{} of {site}/{path}, which is not {wanted}", pull.number);
         Err(Failure::new(FailureKind::Usage, message).hint("if you expected that request, give its URL to --only"))
     }
+}
+
+/// What a run from another machine has beside its pins.
+#[derive(Serialize, Deserialize)]
+pub struct Imported {
+    /// `run.id` and `run.started`, which stay what they were there.
+    pub id: String,
+    pub started: String,
+    pub trust: Trust,
+}
+
+impl Note for Imported {
+    const NAME: &str = "imported";
 }

@@ -2,32 +2,28 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use crate::util::locked::Locked;
 
 /// Hashes of the keys of all that a run has in its journal and answers. By default they are not known.
 #[derive(Default)]
-pub(super) struct Written {
+pub(super) struct KnownKeys {
     hashes: Mutex<Option<HashSet<u64>>>,
     hasher: RandomState,
 }
 
-impl Written {
-    pub fn nothing() -> Self {
+impl KnownKeys {
+    pub fn empty() -> Self {
         Self { hashes: Mutex::new(Some(HashSet::new())), ..Self::default() }
     }
 
     /// Whether the row is certain to be new. `INSERT` then does, where `REPLACE` would first copy each page it changes.
     pub fn add(&self, step: &str, hash: &str) -> bool {
-        self.hashes().as_mut().is_some_and(|hashes| hashes.insert(self.hasher.hash_one((step, hash))))
+        self.hashes.locked().as_mut().is_some_and(|hashes| hashes.insert(self.hasher.hash_one((step, hash))))
     }
 
     pub fn may_have(&self, step: &str, hash: &str) -> bool {
-        self.hashes().as_ref().is_none_or(|hashes| hashes.contains(&self.hasher.hash_one((step, hash))))
-    }
-
-    fn hashes(&self) -> MutexGuard<'_, Option<HashSet<u64>>> {
-        self.hashes.locked()
+        self.hashes.locked().as_ref().is_none_or(|hashes| hashes.contains(&self.hasher.hash_one((step, hash))))
     }
 }

@@ -6,8 +6,10 @@ use crate::language::syntax::Span;
 use crate::review::Unfetched;
 use crate::util::step_path::StepPath;
 
+pub type Result<T, E = EarlyExit> = std::result::Result<T, E>;
+
 #[derive(Clone, Debug)]
-pub enum Halt {
+pub enum EarlyExit {
     /// A `stop`, `reject` or `fail`, with its message.
     Ended(Ending, String),
     Failed {
@@ -23,26 +25,12 @@ pub enum Halt {
     Unfetched(Box<Unfetched>),
 }
 
-impl Halt {
+impl EarlyExit {
     /// The failure, if `on-fail=continue` may catch it.
     pub(super) fn catchable(&self) -> Option<(&StepPath, &Failure)> {
         match self {
             Self::Failed { step, failure, .. } if failure.kind == FailureKind::Failed => Some((step, failure)),
             _ => None,
         }
-    }
-}
-
-const BAD_ANSWER_HINT: &str = "use a stronger model, or give the step `retries=`";
-
-impl Failure {
-    /// For a model that did answer, but not in a way that counts.
-    pub fn of_answer(message: impl Into<String>) -> Self {
-        Self::new(FailureKind::Failed, message).hint(BAD_ANSWER_HINT)
-    }
-
-    /// It goes by the hint, which the journal keeps.
-    pub fn is_of_answer(&self) -> bool {
-        self.hint.as_deref() == Some(BAD_ANSWER_HINT)
     }
 }

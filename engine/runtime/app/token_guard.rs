@@ -3,44 +3,42 @@
 use std::sync::Arc;
 
 use super::Shard;
-use super::policy::{Policy, Share};
+use super::journal::ReadOnly;
+use super::policy::{Policy, WorkShare};
 use crate::external::model::Supervisor;
 use crate::review::Secrets;
-use crate::runtime::agent::Prospect;
-use crate::runtime::exec::{
-    self, AgentForecast, Answer, Entry, Failure, Form, Journal, Key, Question, Start, User, World,
-};
+use crate::runtime::agent::Estimate;
+use crate::runtime::exec::{self, AgentForecast, Answer, Form, Question, RunInputs, User, World};
 use crate::util::step_path::StepPath;
 
-pub struct Lookout<'r> {
-    start: Start<'r>,
+pub struct TokenGuard<'r> {
+    inputs: RunInputs<'r>,
     /// One in which nothing happens.
     world: World,
     user: Option<Arc<dyn User>>,
-    secrets: Arc<Secrets>,
     shards: u64,
 }
 
-impl<'r> Lookout<'r> {
-    pub fn new(start: Start<'r>, world: &World, policy: Policy, secrets: Arc<Secrets>, shard: Option<Shard>) -> Self {
-        let still = World {
+impl<'r> TokenGuard<'r> {
+    pub fn new(inputs: RunInputs<'r>, world: &World, policy: Policy, shard: Option<Shard>) -> Self {
+        let inert = World {
             user: None,
-            policy: Arc::new(Policy { share: Share::Nothing, ..policy }),
-            journal: Arc::new(ReadOnly(world.journal.clone())),
+            policy: Arc::new(Policy { share: WorkShare::Nothing, ..policy }),
+            journal: Arc::new(ReadOnly { journal: world.journal.clone(), fallback: None }),
             failed_reads: Arc::default(),
-            takes: None,
+            recorded: None,
             events: Arc::new(drop),
             ..world.clone()
         };
         let shards = shard.map_or(1, |shard| shard.count as u64);
-        Self { start, world: still, user: world.user.clone(), secrets, shards }
+        Self { inputs, world: inert, user: world.user.clone(), shards }
     }
 }
 
-impl Supervisor for Lookout<'_> {
+impl Supervisor for TokenGuard<'_> {
     async fn forecast(&self) -> u64 {
-        let agents = exec::forecast(self.start.clone(), self.world.clone()).await.agents;
-        let secrets = self.secrets.clone();
+        let agents = exec::forecast(self.inputs.clone(), self.world.clone()).await.agents;
+        let secrets = self.world.secrets.clone();
         let tokens = move || agents.iter().map(|agent| first_requests(agent, &secrets)).fold(0, u64::saturating_add);
         tokio::task::spawn_blocking(tokens).await.unwrap_or_default() / self.shards
     }
@@ -64,19 +62,6 @@ impl Supervisor for Lookout<'_> {
 fn first_requests(agent: &AgentForecast, secrets: &Arc<Secrets>) -> u64 {
     let variants = agent.variants.iter().filter(|_| agent.times.min > 0);
     let smallest = variants.map(|variant| variant.smallest.as_ref().unwrap_or(&variant.largest));
-    let tokens = smallest.map(|conversation| Prospect::of(conversation, secrets).request.low_token_estimate()).min();
+    let tokens = smallest.map(|conversation| Estimate::of(conversation, secrets).request.low_token_estimate()).min();
     tokens.unwrap_or_default().saturating_mul(agent.times.min)
-}
-
-/// Lets a forecast know what the run has read so far, and leave no trace.
-struct ReadOnly(Arc<dyn Journal>);
-
-impl Journal for ReadOnly {
-    fn recall(&self, key: &Key) -> Result<Option<Entry>, Failure> {
-        self.0.recall(key)
-    }
-
-    fn record(&self, _: &Key, _: &Entry) -> Result<(), Failure> {
-        Ok(())
-    }
 }

@@ -5,17 +5,17 @@ use crate::language::expr::{Type, Value, value};
 use crate::runtime::app::Session;
 
 #[derive(Default)]
-pub struct Words {
+pub struct CommandLine {
     pub words: Vec<String>,
     /// The files that the words name, with their texts.
     pub files: Vec<(String, String)>,
 }
 
-impl Words {
+impl CommandLine {
     pub fn of(session: &Session) -> Self {
         let command = session.command();
         let invocation = &session.invocation;
-        let terms = &session.terms;
+        let options = &session.options;
         let given = |parameter: &Parameter| value::field(&invocation.args, &parameter.key);
         let is_set = |it: &&Parameter| invocation.typed.contains(&it.key) || it.default != Some(given(it));
         let (flags, args): (Vec<_>, Vec<_>) = command.parameters.iter().partition(|parameter| parameter.is_flag);
@@ -31,10 +31,10 @@ impl Words {
             };
             all.words.extend(values);
         }
-        all.words.extend(terms.fail_on.iter().map(|verdict| format!("--fail-on={verdict}")));
-        all.words.extend(terms.answers.yes.iter().map(|name| format!("--yes={name}")));
-        all.words.extend(terms.answers.deny.iter().map(|name| format!("--deny={name}")));
-        all.words.extend(terms.answers.values.iter().map(|(name, text)| format!("--answer={name}={text}")));
+        all.words.extend(options.fail_on.iter().map(|verdict| format!("--fail-on={verdict}")));
+        all.words.extend(options.answers.yes.iter().map(|name| format!("--yes={name}")));
+        all.words.extend(options.answers.deny.iter().map(|name| format!("--deny={name}")));
+        all.words.extend(options.answers.values.iter().map(|(name, text)| format!("--answer={name}={text}")));
 
         let count = args.iter().rposition(is_set).map_or(0, |last| last + 1);
         let values: Vec<_> = args.iter().take(count).flat_map(|arg| all.values(arg, &given(arg))).collect();

@@ -1,21 +1,10 @@
 //! A test or a plan is never resumed, and shares no answer with another run.
 
 use crate::external::model::{Meter, StoredReply, TurnKey, TurnStore};
-use crate::runtime::exec::{Entry, Failure, Journal, Key};
 
-pub struct Unrecorded;
+pub struct NoCache;
 
-impl Journal for Unrecorded {
-    fn recall(&self, _: &Key) -> Result<Option<Entry>, Failure> {
-        Ok(None)
-    }
-
-    fn record(&self, _: &Key, _: &Entry) -> Result<(), Failure> {
-        Ok(())
-    }
-}
-
-impl TurnStore for Unrecorded {
+impl TurnStore for NoCache {
     fn own(&self, _: &TurnKey) -> Option<StoredReply> {
         None
     }

@@ -8,27 +8,26 @@ use std::{env, fs};
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::actions::Played;
-use super::agents::Understudy;
+use super::actions::MockActions;
+use super::agents::ScriptedModel;
 use super::coverage::Decision;
 use super::data::mistake;
-use super::fixture::Built;
+use super::fixture::Checkout;
 use super::gaps::WithGaps;
-use super::judge::Happened;
-use super::stage::Stage;
+use super::player::ScriptPlayer;
 use super::suite::Test;
+use super::verify::Actual;
 use crate::external::config::{Config, Env};
 use crate::external::forge::{Address, Forges};
 use crate::external::model::{Limits, Models};
 use crate::language::compiler::Program;
-use crate::language::expr::value;
 use crate::language::syntax::Diagnostic;
 use crate::review::Secrets;
 use crate::runtime::actions::{Actions, Services};
 use crate::runtime::agent::Agents;
-use crate::runtime::app::{Answers, Error, Invocation, Policy, Unrecorded};
-use crate::runtime::exec::{self, Event, Start, User, World};
-use crate::runtime::report::{Recorder, Report};
+use crate::runtime::app::{self, Answers, Error, Invocation, NoCache, Policy};
+use crate::runtime::exec::{self, Event, RunInputs, User, World};
+use crate::runtime::report::{Report, ReportBuilder};
 use crate::util::locked::Locked;
 
 /// As much as the main thread has, where `moot run` does its work.
@@ -49,20 +48,20 @@ pub struct Launch {
 }
 
 #[derive(Default)]
-pub struct Tried {
+pub struct TestResult {
     /// Empty when it passed.
     pub failures: Vec<Diagnostic>,
     pub decisions: HashSet<Decision>,
 }
 
-pub fn run(test: &Test, launcher: Launcher) -> Tried {
-    attempt(test, launcher).unwrap_or_else(|error| Tried {
+pub fn run(test: &Test, launcher: Launcher) -> TestResult {
+    attempt(test, launcher).unwrap_or_else(|error| TestResult {
         failures: vec![mistake(&test.span, format!("cannot set this test up: {error}"), None)],
-        ..Tried::default()
+        ..TestResult::default()
     })
 }
 
-fn attempt(test: &Test, launcher: Launcher) -> Result<Tried, Box<dyn std::error::Error>> {
+fn attempt(test: &Test, launcher: Launcher) -> Result<TestResult, Box<dyn std::error::Error>> {
     let setup = &test.setup;
     let scratch = TempDir::with_prefix("moot-test-")?;
     let root = scratch.path().canonicalize()?;
@@ -79,37 +78,39 @@ fn attempt(test: &Test, launcher: Launcher) -> Result<Tried, Box<dyn std::error:
     let address: Result<_, Box<dyn std::error::Error>> =
         setup.fixture.request.as_ref().map(|it| locate(&it.url)).transpose();
     let address = address?;
-    let built = setup.fixture.build(root.join("project"), address.as_ref())?;
+    let checkout = setup.fixture.build(root.join("project"), address.as_ref())?;
 
-    let launch = match launcher(&test.program, &setup.words, env, &built.dir) {
+    let launch = match launcher(&test.program, &setup.words, env, &checkout.dir) {
         Ok(launch) => launch,
-        Err(refusal) => return Ok(Tried { failures: refused(refusal, built).failures(test), ..Tried::default() }),
+        Err(refusal) => {
+            return Ok(TestResult { failures: refused(refusal, checkout).failures(test), ..TestResult::default() });
+        }
     };
-    let stage = Arc::new(Stage::new(test.span.clone(), setup.scripts.clone()));
+    let player = Arc::new(ScriptPlayer::new(test.span.clone(), setup.scripts.clone()));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let (report, decisions) = runtime.block_on(perform(test, &launch, &stage, &home, &built, address));
+    let (report, decisions) = runtime.block_on(perform(test, &launch, &player, &home, &checkout, address));
 
-    let mut state = stage.state();
+    let mut state = player.state();
     // A step that was cancelled is one that a run from top to bottom would not have reached, whatever its faults.
     if let Some(fault) = report.error.as_ref().and_then(|error| state.faults.remove(error.step.as_ref()?)) {
-        return Ok(Tried { failures: vec![fault], decisions });
+        return Ok(TestResult { failures: vec![fault], decisions });
     }
     let error = report.error.iter().flat_map(|error| {
         let message = error.step.as_ref().map_or(error.message.clone(), |step| format!("{step}: {}", error.message));
         [message].into_iter().chain(error.hint.clone())
     });
-    let happened = Happened {
+    let actual = Actual {
         exit: (launch.exit_code)(&report),
         error: error.collect::<Vec<_>>().join("\n"),
         report: serde_json::to_value(&report)?,
-        seen: std::mem::take(&mut state.seen),
-        built,
+        observed: std::mem::take(&mut state.observed),
+        checkout,
     };
-    Ok(Tried { failures: happened.failures(test), decisions })
+    Ok(TestResult { failures: actual.failures(test), decisions })
 }
 
 /// A run that did not start: for its command line or its configuration, or to show its help.
-fn refused(refusal: Error, built: Built) -> Happened {
+fn refused(refusal: Error, checkout: Checkout) -> Actual {
     let (exit, status, output, error) = match refusal {
         Error::CommandLine(help) if !help.use_stderr() => (0, "done", help.to_string(), String::new()),
         Error::Usage { message, hint: Some(hint) } => {
@@ -118,15 +119,15 @@ fn refused(refusal: Error, built: Built) -> Happened {
         refusal => (USAGE_EXIT, "failed", String::new(), refusal.to_string()),
     };
     let report = json!({ "status": status, "output": output, "findings": [], "gaps": [], "ungrounded": 0 });
-    Happened { exit, report, error, seen: Vec::new(), built }
+    Actual { exit, report, error, observed: Vec::new(), checkout }
 }
 
 async fn perform(
     Test { program, setup, .. }: &Test,
     Launch { invocation, config, answers, .. }: &Launch,
-    stage: &Arc<Stage>,
+    player: &Arc<ScriptPlayer>,
     home: &Path,
-    built: &Built,
+    checkout: &Checkout,
     address: Option<Address>,
 ) -> (Report, HashSet<Decision>) {
     let secrets = Arc::new(config.secrets());
@@ -134,7 +135,7 @@ async fn perform(
     let part_bytes = setup.part_bytes;
     let run_dir = home.join("runs").join(RUN_ID);
     let real = Arc::new(Actions::new(Services {
-        dir: built.dir.clone(),
+        dir: checkout.dir.clone(),
         part_bytes: Arc::new(move |_| part_bytes),
         forges: forges.clone(),
         config: config.clone(),
@@ -144,50 +145,34 @@ async fn perform(
         setup: None,
     }));
     let fixture = setup.fixture.clone();
-    let built = built.clone();
-    let models = Arc::new(Models::new(&Config::default(), Limits::default(), Arc::new(Unrecorded)));
-    let present = (!setup.is_unattended).then(|| stage.clone() as Arc<dyn User>);
-    let observed = Arc::new(Mutex::new((Recorder::new(secrets.clone()), HashSet::new())));
+    let checkout = checkout.clone();
+    let models = Arc::new(Models::new(&Config::default(), Limits::default(), Arc::new(NoCache)));
+    let present = (!setup.is_unattended).then(|| player.clone() as Arc<dyn User>);
+    let observed = Arc::new(Mutex::new((ReportBuilder::new(secrets.clone()), HashSet::new())));
     let gaps: Arc<[_]> = setup.gaps.clone().into();
-    let played = Played { stage: stage.clone(), real: real.clone(), forges, fixture, built, address };
-    let agents = Agents::new(models, secrets.clone()).answered_by(Arc::new(Understudy::new(stage.clone())));
-    let world = World {
-        actions: Arc::new(WithGaps(played, gaps.clone())),
-        previews: real,
-        agents: Arc::new(WithGaps(agents, gaps)),
-        user: present,
-        policy: Arc::new(Policy::answering(answers.clone())),
-        failed_reads: Arc::default(),
-        takes: None,
-        secrets,
-        journal: Arc::new(Unrecorded),
-        events: {
-            let observed = observed.clone();
-            Arc::new(move |event| {
-                let (recorder, decisions) = &mut *observed.locked();
-                match event {
-                    Event::Decided { condition, holds } => _ = decisions.insert(Decision::new(&condition, holds)),
-                    event => _ = recorder.record(&event),
-                }
-            })
-        },
+    let played = MockActions { player: player.clone(), real: real.clone(), forges, fixture, checkout, address };
+    let agents = Agents::new(models, secrets.clone()).with_mock_model(Arc::new(ScriptedModel::new(player.clone())));
+    let observer = observed.clone();
+    let observe = move |event| {
+        let (builder, decisions) = &mut *observer.locked();
+        match event {
+            Event::Decided { condition, holds } => _ = decisions.insert(Decision::new(&condition, holds)),
+            event => _ = builder.record(&event),
+        }
     };
-    let start = Start {
-        unvetted: None,
+    let policy = Arc::new(Policy::answering(answers.clone()));
+    let world = World::new(real, Arc::new(WithGaps(agents, gaps.clone())), policy, secrets);
+    let world = World { actions: Arc::new(WithGaps(played, gaps)), user: present, events: Arc::new(observe), ..world };
+    let start = RunInputs {
+        untrusted: None,
         program,
         command: &program.commands[invocation.command],
         args: invocation.args.clone(),
         typed: &invocation.typed,
-        info: value::record([
-            ("id", RUN_ID.into()),
-            ("started", STARTED.into()),
-            ("can_ask", (!setup.is_unattended).into()),
-            ("yes", answers.granted()),
-            ("dir", run_dir.to_string_lossy().as_ref().into()),
-        ]),
+        info: app::run_info(RUN_ID, STARTED, !setup.is_unattended, answers, &run_dir),
         jobs: config.jobs.unwrap_or(JOBS),
     };
     let finish = exec::run(start, world).await;
-    let (recorder, decisions) = &mut *observed.locked();
-    (recorder.report(RUN_ID.into(), &program.name, Some(finish)), std::mem::take(decisions))
+    let (builder, decisions) = &mut *observed.locked();
+    (builder.report(RUN_ID.into(), &program.name, Some(finish)), std::mem::take(decisions))
 }

@@ -1,0 +1,140 @@
+//! Runs one conversation, with its retries.
+
+use std::sync::Arc;
+
+use super::agents::Agents;
+use super::answer;
+use super::chat::Chat;
+use super::error::{Error, blocking};
+use super::evidence::RenderedEvidence;
+use super::form::AnswerForm;
+use super::host::{Exchange, HostTurn, Response};
+use super::playback::Playback;
+use super::prompt::first_request;
+use crate::external::model::{Notice, Request, Usage};
+use crate::language::expr::{Typed, value};
+use crate::review::Change;
+use crate::runtime::exec::{Conversation, Failure, FailureKind, LeafContext, Outcome, Tools};
+use crate::util::step_path::StepPath;
+
+/// With a `playback`, its turns stand in for the model.
+pub async fn converse(
+    agents: &Agents,
+    conversation: &Conversation,
+    context: &LeafContext,
+    playback: Option<&Playback>,
+) -> Result<Outcome, Failure> {
+    let edits = matches!(conversation.tools, Tools::Edit(_));
+    if edits && conversation.change.is_none() {
+        return Err(Failure::new(FailureKind::Usage, "`tools=edit` has no files to edit").hint("add `change=`"));
+    }
+    if let Some((sandbox, change)) = agents.sandbox_for(conversation)
+        && let Some(obstacle) = blocking(move || sandbox.obstacle(&change)).await?
+    {
+        (context.notify)(Notice::Warning(format!("agents could run no command: {obstacle}")));
+    }
+    let form = conversation.returns.as_ref().map(|shape| AnswerForm::of(shape, &conversation.lanes)).transpose();
+    let form = form.map_err(|error| Failure::new(FailureKind::Usage, error.to_string()))?.map(Arc::new);
+    let token_limit = agents.models.token_limit();
+    if token_limit.awaits_large_change() && conversation.change.as_deref().is_some_and(is_large) {
+        token_limit.note_large_change();
+    }
+    let (rendered, first) = prepare(agents, conversation, form.as_deref(), context).await?;
+
+    let mut retry = 0;
+    let mut unusable = Vec::new();
+    loop {
+        let mut chat =
+            Chat::new(agents, conversation, context, first.clone(), form.as_deref(), retry).playing(playback);
+        let outcome = match &form {
+            Some(form) => answer::record(&mut chat, form, rendered.grounds()).await,
+            None => answer::text(&mut chat).await,
+        };
+        match &outcome {
+            Err(error) if error.is_bad_answer() => unusable.append(&mut chat.requests),
+            _ => agents.models.store.share(context.step.as_str(), &chat.requests),
+        }
+        match outcome {
+            Err(error) if retry < conversation.retries && error.is_retryable() => {
+                retry += 1;
+                (context.notify)(Notice::Note(format!("{error}; retry {retry} of {}", conversation.retries)));
+            }
+            Ok(outcome) if edits => return with_patch(outcome, &chat),
+            Err(error) => {
+                agents.models.store.forget(context.step.as_str(), &unusable);
+                return match answer::only_edits(&chat, &error) {
+                    Some(outcome) => with_patch(outcome, &chat),
+                    None => Err(error.into()),
+                };
+            }
+            Ok(outcome) => return Ok(outcome),
+        }
+    }
+}
+
+/// The evidence, and what every request of the conversation starts with.
+async fn prepare(
+    agents: &Agents,
+    conversation: &Conversation,
+    form: Option<&AnswerForm>,
+    context: &LeafContext,
+) -> Result<(RenderedEvidence, Request), Error> {
+    let conversation = conversation.clone();
+    let secrets = agents.secrets.clone();
+    let step = context.step.to_string();
+    let has_citations = form.is_some_and(AnswerForm::has_citations);
+    let has_change = conversation.change.is_some();
+    let render = move || {
+        let (rendered, request) = first_request(&conversation, &secrets);
+        let citable = if has_citations { rendered.citable() } else { Vec::new() };
+        (rendered, Request { citable, step, ..request })
+    };
+    // Without a diff to render, handing it to a thread costs more than the work.
+    if has_change { blocking(render).await } else { Ok(render()) }
+}
+
+/// What the host's next turn comes to. `None` for a call where it has no tools, which is no turn at all.
+pub async fn try_turn(
+    agents: &Agents,
+    conversation: &Conversation,
+    step: &StepPath,
+    earlier: &[Exchange],
+    turn: &HostTurn,
+) -> Option<Response> {
+    let playback = Arc::new(Playback::new(earlier, Some(turn)));
+    let ending = converse(agents, conversation, &playback.listening_context(step), Some(&playback)).await;
+    (!playback.lacks_tools()).then(|| playback.response(turn, ending))
+}
+
+/// What a conversation that the host has ended yields, and the estimated tokens of each turn.
+pub async fn replay(
+    agents: &Agents,
+    conversation: &Conversation,
+    context: &LeafContext,
+    exchanges: &[Exchange],
+) -> (Result<Outcome, Failure>, Vec<Usage>) {
+    let playback = Playback::new(exchanges, None);
+    let outcome = converse(agents, conversation, context, Some(&playback)).await;
+    (outcome, playback.take_usages())
+}
+
+/// Whether the change, or the one that it is a part of, is worth a forecast of the run's tokens.
+fn is_large(change: &Change) -> bool {
+    const LARGE_BYTES: usize = 100_000;
+    let mut lines = change.whole.as_deref().unwrap_or(change).files.iter().flat_map(|file| file.lines());
+    let mut bytes = 0;
+    lines.any(|line| {
+        bytes += line.text.len() + 1;
+        bytes > LARGE_BYTES
+    })
+}
+
+fn with_patch(outcome: Outcome, chat: &Chat) -> Result<Outcome, Failure> {
+    let overlay = chat.overlay.as_ref().ok_or_else(|| {
+        let message = format!("the model `{}` takes no tools, so it cannot edit", chat.conversation.model);
+        Failure::new(FailureKind::Failed, message).hint("use another model for this step")
+    })?;
+    let answer = outcome.value;
+    let answer = if value::is_record(&answer) { answer } else { value::record([("text", answer)]) };
+    Ok(Outcome { value: value::with(&answer, [("patch", overlay.patch().into_value())]), ..outcome })
+}

@@ -1,0 +1,43 @@
+//! What a tool is, and what it works on.
+
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
+use tokio::sync::watch;
+
+use super::overlay::Overlay;
+use crate::external::sandbox::Sandbox;
+use crate::review::{Change, Secrets, Snapshot};
+
+/// The most bytes of one result.
+pub const MAX_RESULT_BYTES: usize = 256 * 1024;
+
+pub struct Tool {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub parameters: fn() -> Json,
+    /// An error is for the model to read.
+    pub run: fn(&mut ToolContext, Json) -> Result<String, String>,
+}
+
+pub struct ToolContext {
+    /// Every tool reads through this view of the tree, so that none can see a secret or the disk.
+    pub tree: Arc<dyn Snapshot>,
+    pub secrets: Arc<Secrets>,
+    /// Set for an agent that edits. The overlay is then also the `tree`.
+    pub overlay: Option<Arc<Overlay>>,
+    /// Set for an agent that runs commands.
+    pub runner: Option<Runner>,
+}
+
+pub struct Runner {
+    pub sandbox: Arc<Sandbox>,
+    pub change: Arc<Change>,
+    /// It closes when the conversation is cancelled, which the thread of a tool would not notice.
+    pub conversation: watch::Receiver<()>,
+}
+
+pub fn arguments<T: DeserializeOwned>(arguments: Json) -> Result<T, String> {
+    serde_json::from_value(arguments).map_err(|error| format!("Wrong arguments: {error}."))
+}

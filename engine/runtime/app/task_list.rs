@@ -1,0 +1,49 @@
+//! The stored list of the tasks that a run has opened for the host.
+
+use serde::{Deserialize, Serialize};
+
+use crate::external::store::{Note, Store, StoreError};
+use crate::runtime::agent::Exchange;
+use crate::util::step_path::StepPath;
+
+/// All that a run has opened, oldest first. Only the process that holds the run writes it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tasks(pub Vec<StoredTask>);
+
+impl Note for Tasks {
+    const NAME: &str = "tasks";
+}
+
+impl Tasks {
+    /// Gives it with its id.
+    pub fn add(&mut self, task: StoredTask) -> StoredTask {
+        let task = StoredTask { id: format!("t{}", self.0.len() + 1), ..task };
+        self.0.push(task.clone());
+        task
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct StoredTask {
+    pub id: String,
+    pub step: StepPath,
+    pub tier: String,
+    /// What its turns are shared under, if they are.
+    pub cache_key: Option<String>,
+    /// The run has seen it fail. Should the run come to its step again, that is a new task.
+    pub has_failed: bool,
+}
+
+impl StoredTask {
+    pub fn series(&self) -> String {
+        format!("task/{}", self.id)
+    }
+
+    pub fn exchanges(&self, store: &Store, run: &str) -> Result<Vec<Exchange>, StoreError> {
+        store.series(run, &self.series())
+    }
+}
+
+pub fn has_ended(exchanges: &[Exchange]) -> bool {
+    exchanges.last().is_some_and(|last| last.response.ends_the_task())
+}

@@ -1,0 +1,30 @@
+//! Puts a question to the policy, and then to the user.
+
+use super::{Answer, EarlyExit, Question, Result, StepContext};
+use crate::util::digest::Digest;
+use crate::util::locked::Locked;
+
+/// With no one to answer, the run is suspended.
+pub async fn ask(ctx: StepContext<'_>, question: &Question, is_assumed: bool) -> Result<Answer> {
+    let world = &ctx.run.world;
+    let failed = |failure| ctx.failed(failure);
+    let in_advance = match world.policy.answer(question, is_assumed, &ctx.notify()) {
+        Ok(Some(answer)) if is_assumed => return Ok(answer),
+        in_advance => in_advance,
+    };
+    world.journal.record_question(question).map_err(failed)?;
+    let answer = match (in_advance.map_err(failed)?, &world.user) {
+        (None, Some(user)) => user.answer(question).await.map_err(failed)?,
+        (answer, _) => answer,
+    };
+    let answer = answer.ok_or_else(|| EarlyExit::Suspended(Box::new(question.clone())))?;
+    if let Some(recorded) = &world.recorded {
+        recorded.locked().answers.push((question.clone(), answer.clone()));
+    }
+    Ok(answer)
+}
+
+/// It is the same in a replay.
+pub fn hash_of_shown(ctx: StepContext<'_>, texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    Digest::of(texts.into_iter().map(|text| ctx.run.world.journal.as_recalled(text.as_ref())))
+}

@@ -1,0 +1,24 @@
+//! The `timeout=` of a step.
+
+use std::time::Duration;
+
+use super::{Entry, Failure, FailureKind, Result, StepContext};
+use crate::language::expr::Value;
+
+/// A timeout on a step that holds others. One that was caught is journaled, since a replay would beat the clock.
+pub async fn within(
+    ctx: StepContext<'_>,
+    timeout: Option<Duration>,
+    work: impl Future<Output = Result<Value>>,
+) -> Result<Value> {
+    let Some(timeout) = timeout else { return work.await };
+    let key = ctx.key("timeout".into());
+    if let Some(Entry::Failed(failure)) = ctx.recall(&key)? {
+        return Err(ctx.failed(failure));
+    }
+    tokio::time::timeout(timeout, work).await.unwrap_or_else(|_| Err(ctx.fail_and_record(&key, timed_out(timeout))))
+}
+
+pub fn timed_out(timeout: Duration) -> Failure {
+    Failure::new(FailureKind::Failed, format!("timed out after {timeout:?}")).hint("raise this step's `timeout=`")
+}

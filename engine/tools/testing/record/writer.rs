@@ -1,0 +1,83 @@
+//! Collects the KDL nodes of a recorded test.
+
+use std::path::Path;
+
+use serde_json::Value as Json;
+
+use super::quote::quoted;
+use crate::review::Secrets;
+use crate::runtime::report::Report;
+
+/// More text than this goes into files of its own, since a KDL file has a limit.
+const MAX_INLINE_BYTES: usize = 256 << 10;
+
+/// The nodes of the test. Every text goes through [`Self::text`] or [`Self::json`], which hide its secrets.
+pub struct Writer<'a> {
+    pub secrets: &'a Secrets,
+    /// The checkout that the change came from.
+    pub root: Option<&'a Path>,
+    /// For the files that are kept beside the test.
+    pub folder: String,
+    pub body: String,
+    /// How many bytes of files are in the test itself.
+    pub inline: usize,
+    pub beside: Vec<(String, String)>,
+}
+
+impl Writer<'_> {
+    pub fn line(&mut self, node: String) {
+        self.body += &format!("    {node}\n");
+    }
+
+    pub fn text(&self, text: &str) -> String {
+        quoted(&self.secrets.redact(text))
+    }
+
+    pub fn json(&self, mut json: Json) -> String {
+        self.secrets.redact_json(&mut json);
+        quoted(&format!("{json:#}"))
+    }
+
+    pub fn properties(&self, properties: &[(&str, &str)]) -> String {
+        properties.iter().map(|(key, text)| format!(" {key}={}", self.text(text))).collect()
+    }
+
+    pub fn expectations(&mut self, report: &Report, exit: u8) {
+        let verdict = match &report.verdict {
+            Json::String(verdict) => Some(self.text(verdict)),
+            Json::Number(number) => Some(number.to_string()),
+            keyword @ (Json::Null | Json::Bool(_)) => Some(format!("#{keyword}")),
+            _ => None,
+        };
+        self.line(format!("exit {exit}"));
+        self.line(format!("status {}", serde_json::json!(report.status).as_str().unwrap_or_default()));
+        verdict.into_iter().for_each(|verdict| self.line(format!("verdict {verdict}")));
+        self.line(format!("expect \"findings | length == {}\"", report.findings.len()));
+        for finding in &report.findings {
+            let known = ["path", "line", "severity"].into_iter().filter(|key| !finding[key].is_null());
+            let fields: Vec<_> = known.map(|key| format!("{key}={}", literal(&finding[key]))).collect();
+            if !fields.is_empty() {
+                self.line(format!("expect {}", self.text(&format!("findings | where({})", fields.join(", ")))));
+            }
+        }
+    }
+
+    pub fn file(&mut self, layer: &str, path: &str, text: &str, is_executable: bool) {
+        let path = self.text(path);
+        let mode = if is_executable { " executable=#true" } else { "" };
+        if self.inline + text.len() <= MAX_INLINE_BYTES {
+            self.inline += text.len();
+            return self.line(format!("{layer} {path}{mode} {}", self.text(text)));
+        }
+        let name = format!("{}/{}.txt", self.folder, self.beside.len() + 1);
+        self.line(format!("{layer} {path}{mode} from={}", self.text(&name)));
+        self.beside.push((name, self.secrets.redact(text).into()));
+    }
+}
+
+/// As an expression spells it, in the quotes that need no escape in KDL where those will do.
+fn literal(json: &Json) -> String {
+    json.as_str()
+        .filter(|text| !text.contains(['\'', '\\']))
+        .map_or_else(|| json.to_string(), |text| format!("'{text}'"))
+}
