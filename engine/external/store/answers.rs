@@ -1,4 +1,4 @@
-//! The models' answers. Each belongs to a run, which may share it with later ones.
+//! Stores the models' answers. Each answer belongs to a run, which may share it with later runs.
 
 use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
@@ -12,7 +12,7 @@ use super::{Result, RunHandle};
 #[derive(Clone, Copy)]
 pub struct Turn<'a> {
     pub step: &'a str,
-    /// A hash of what was asked.
+    /// A hash of the request.
     pub request: &'a str,
 }
 
@@ -29,7 +29,7 @@ impl RunHandle {
         )
     }
 
-    /// The latest that another run had from this model.
+    /// The latest answer that another run got from this model for the same request.
     pub fn shared_answer<A: DeserializeOwned>(&self, turn: Turn, model: &str) -> Result<Option<A>> {
         let sql = "SELECT json FROM answers WHERE request = ? AND model = ? AND is_shared AND run != ?
                    ORDER BY rowid DESC";
@@ -37,7 +37,7 @@ impl RunHandle {
         parsed(self.store.read(|db| db.prepare_cached(sql)?.query_row(key, |row| row.get(0)).optional())?)
     }
 
-    /// No other run sees it until it is shared.
+    /// Saves an answer. Other runs do not see the answer until it is shared.
     pub fn keep_answer(&self, turn: Turn, model: &str, answer: &impl Serialize) -> Result<()> {
         let answer = json(answer)?;
         let run = self.number;

@@ -1,7 +1,7 @@
-//! Writes that share a commit, which costs many times what a row does.
+//! Groups writes into shared commits, because a commit costs many times as much as a row.
 //!
-//! They wait in memory until the run next waits for anything, or in a busy run a few milliseconds longer. Commits keep
-//! the order of the writes, so a kill leaves what it would have left a moment earlier.
+//! Writes are queued until the run next waits for anything, or a few milliseconds longer in a busy run. Commits keep
+//! the order of the writes, so a kill leaves the state that it would have left a moment earlier.
 
 use std::collections::{HashMap, HashSet};
 use std::future::poll_fn;
@@ -15,15 +15,15 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::util::locked::Locked;
 
-/// The time between commits, on average, that a busy run keeps to.
+/// The average time between the commits of a busy run.
 const SPACING: Duration = Duration::from_millis(8);
-/// How far a run may get ahead of that pace, so that a quiet one never waits.
+/// How far a run may get ahead of that pace, so that a run with few writes never waits.
 const BURST: Duration = SPACING.saturating_mul(16);
 
 /// What a write changes.
 pub(super) enum Subject<'a> {
     Step(&'a str),
-    /// A run's note, of which only the last version need be written.
+    /// A note of a run. Only its last version needs to be written.
     Note(i64, &'static str),
 }
 
@@ -38,18 +38,18 @@ pub(super) struct Batch {
 #[derive(Default)]
 pub(super) struct Queue {
     writes: Vec<Write>,
-    /// Those that the writes are about.
+    /// The steps that the queued writes are about.
     pub steps: HashSet<String>,
-    /// Where in `writes` each note is.
+    /// The index in `writes` of each note.
     notes: HashMap<(i64, &'static str), usize>,
-    /// Whether a commit is sure to follow.
+    /// Whether `drive` is polling the run, and so is sure to commit afterwards.
     pub is_open: bool,
-    /// The writes are then still here, and the next write tries again at once, so that its caller hears of it.
+    /// The last commit failed. The writes stay queued, and the next write retries at once and returns the error.
     pub has_failed: bool,
 }
 
 impl Batch {
-    /// `transaction` is to commit the writes that it is given.
+    /// Passes the queued writes to `transaction`, and clears the queue if that succeeds.
     pub fn commit<T>(&self, transaction: impl FnOnce(&[Write]) -> rusqlite::Result<T>) -> rusqlite::Result<T> {
         let mut queue = self.queue.locked();
         let outcome = transaction(&queue.writes);
@@ -79,7 +79,7 @@ impl Batch {
         }
     }
 
-    /// Runs `work`, and commits when it waits. Only while it `is_busy` can a later commit take in more.
+    /// Runs `work`, and calls `commit` whenever it waits. While `is_busy` holds, commits are spaced out instead.
     pub async fn drive<T>(&self, work: impl Future<Output = T>, is_busy: impl Fn() -> bool, commit: impl Fn()) -> T {
         let mut work = pin!(work);
         let mut paced = Instant::now();
@@ -104,7 +104,7 @@ impl Batch {
         .await
     }
 
-    /// Ends once all earlier writes are committed, or have failed.
+    /// Waits until all earlier writes are committed, or have failed.
     pub async fn settled(&self) {
         let commit_attempted = self.commit_attempted.notified();
         if self.has_writes_and(|queue| !queue.has_failed) {
@@ -112,7 +112,7 @@ impl Batch {
         }
     }
 
-    /// Whether there are writes that wait, and this holds of them.
+    /// Whether there are queued writes, and the queue meets the condition.
     pub fn has_writes_and(&self, holds: impl FnOnce(&Queue) -> bool) -> bool {
         let queue = self.queue.locked();
         !queue.writes.is_empty() && holds(&queue)

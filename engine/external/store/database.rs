@@ -1,4 +1,4 @@
-//! The database file: making it, telling whose it is, and reading and writing it.
+//! Creates, identifies, reads and writes the database file.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -27,7 +27,7 @@ pub struct Store {
 }
 
 impl Store {
-    /// Makes it if there is none. One that is not ours to read is not written to.
+    /// Opens the store, creating it if needed. A file from another program or a newer moot is left untouched.
     pub fn open(home: &Path) -> Result<Self> {
         let path = home.join(FILE);
         platform::create_private_folder(home).map_err(|error| StoreError::io(home, &error))?;
@@ -43,14 +43,14 @@ impl Store {
             (_, format) if format > FORMAT => return Err(StoreError::newer(&path, format, FORMAT)),
             _ => return Err(StoreError::foreign(&path)),
         }
-        // A commit then reaches the operating system, which outlives a kill, and waits for no disk.
+        // With these settings a commit reaches the operating system, so it survives a kill, and waits for no disk.
         let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;";
         retry_while_busy(|| connection.execute_batch(settings)).map_err(failed)?;
         retry_while_busy(|| size_cache(&connection)).map_err(failed)?;
         Ok(Self { home: home.into(), connection: Arc::new(Mutex::new(connection)), batch: Arc::default() })
     }
 
-    /// Whether a run could use the store. It reads all of it, and makes none where there is none.
+    /// Checks that a run could use the store. This reads the whole store, and creates none if there is none.
     pub fn check(home: &Path) -> Result<()> {
         let path = home.join(FILE);
         for folder in [home.into(), super::lock::folder(home)] {
@@ -60,7 +60,7 @@ impl Store {
         if !path.exists() {
             return Ok(());
         }
-        // SQLite would open it for reading, and leave files beside it that stay read-only.
+        // SQLite would open a read-only file anyway, and leave files beside it that stay read-only.
         platform::private_file().open(&path).map_err(|error| StoreError::io(&path, &error))?;
         let verdict: String = Self::open(home)?.read(|connection| {
             connection.execute_batch(&format!("BEGIN IMMEDIATE; PRAGMA user_version = {FORMAT}; ROLLBACK"))?;
@@ -80,12 +80,12 @@ impl Store {
         self.batch.settled().await;
     }
 
-    /// Commits the writes that wait.
+    /// Commits the queued writes.
     pub fn commit(&self) -> Result<()> {
         self.commit_if(|_| true)
     }
 
-    /// Within `batching` this joins the next commit. Elsewhere it is `write`.
+    /// Inside `batching`, queues the write for the next commit. Otherwise commits it at once.
     pub(super) fn write_batched(
         &self,
         subject: Subject,
@@ -95,7 +95,7 @@ impl Store {
         self.commit_if(|queue| !queue.is_open || queue.has_failed)
     }
 
-    /// A `read` that sees all that was written about this step.
+    /// Like `read`, but first commits any queued writes about this step.
     pub(super) fn read_step<T>(
         &self,
         step: &str,
@@ -114,7 +114,7 @@ impl Store {
         work(&mut connection).map_err(|error| StoreError::sqlite(&self.home.join(FILE), &error))
     }
 
-    /// All of `work` is kept, or none of it. The writes that wait go first.
+    /// Runs the queued writes and then `work`, in one transaction.
     pub(super) fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         self.read(|connection| {
             #[cfg(debug_assertions)]
@@ -133,7 +133,7 @@ impl Store {
     }
 }
 
-/// Indexes on hashes are written all over, so a run that writes many rows needs more of their pages at hand.
+/// Writes to an index of hashes are scattered, so a run that writes many rows needs a larger page cache.
 fn cache_kib(connection: &Connection) -> u64 {
     match connection.total_changes() {
         ..16_000 => 512,
@@ -146,15 +146,15 @@ fn size_cache(connection: &Connection) -> rusqlite::Result<()> {
     connection.execute_batch(&format!("PRAGMA cache_size = -{}", cache_kib(connection)))
 }
 
-/// The file's application and format, having made an empty one ours.
+/// Returns the file's application id and format. An empty file is first set up as a store.
 fn identify_or_create(connection: &mut Connection) -> rusqlite::Result<(i64, i64)> {
     if let Some(identity) = identify(connection)? {
         return Ok(identity);
     }
-    // There is nothing to lose yet. A file's diff takes about 3 KiB, which would leave much of a smaller page empty.
+    // An empty file needs no syncing. A file's diff takes about 3 KiB, which would leave much of a smaller page empty.
     connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    // Another process may have been first.
+    // Another process may have created the schema in the meantime.
     if let Some(identity) = identify(&transaction)? {
         return Ok(identity);
     }
@@ -163,14 +163,14 @@ fn identify_or_create(connection: &mut Connection) -> rusqlite::Result<(i64, i64
     transaction.commit().map(|()| (APPLICATION_ID, FORMAT))
 }
 
-/// `None` for an empty file.
+/// The application id and the format, or `None` for an empty file.
 fn identify(connection: &Connection) -> rusqlite::Result<Option<(i64, i64)>> {
     let sql = "SELECT * FROM pragma_application_id, pragma_user_version, (SELECT count(*) FROM sqlite_schema)";
     let found: (i64, i64, i64) = connection.query_row(sql, [], |row| row.try_into())?;
     Ok((found != (0, 0, 0)).then_some((found.0, found.1)))
 }
 
-/// Where two processes set up one file, SQLite refuses one at once, whatever its busy timeout.
+/// When two processes set up the same file, SQLite refuses one of them at once, ignoring its busy timeout.
 fn retry_while_busy<T>(mut work: impl FnMut() -> rusqlite::Result<T>) -> rusqlite::Result<T> {
     let started = Instant::now();
     loop {

@@ -1,4 +1,4 @@
-//! Why the store could not be used.
+//! The errors of the store, with their hints.
 
 use std::io;
 use std::path::Path;
@@ -19,7 +19,7 @@ impl StoreError {
         Self { message: message.into(), hint: hint.into() }
     }
 
-    /// A record that is not what its writer would have written.
+    /// The error for a stored record that is missing or cannot be parsed.
     pub fn damaged(cause: impl std::fmt::Display) -> Self {
         Self::new(format!("what the store holds of this run cannot be read: {cause}"), "start a new run".to_owned())
     }

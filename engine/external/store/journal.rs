@@ -1,4 +1,4 @@
-//! What a run's steps gave, and the blobs that those records name.
+//! Stores the journal entries of a run, and the blobs that the entries refer to.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use super::transfer::private_blob_id;
 use super::{Result, RunHandle, Store, StoreError};
 use crate::util::step_path::StepPath;
 
-/// Bytes by their id. Each is kept once, however many runs use it.
+/// Blobs with their ids. Each blob is stored once, however many runs use it.
 pub type Blobs = Vec<(String, Arc<[u8]>)>;
 
 impl RunHandle {
@@ -25,14 +25,14 @@ impl RunHandle {
         parsed(self.store.read_step(step, |db| db.prepare_cached(sql)?.query_row(key, |row| row.get(0)).optional())?)
     }
 
-    /// Those of the step's latest entry.
+    /// The hash of the inputs of the step's latest entry.
     pub fn last_inputs(&self, step: &str) -> Result<Option<String>> {
         let sql = "SELECT inputs FROM journal WHERE run = ? AND step = ? ORDER BY rowid DESC";
         let key = params![self.number, step];
         self.store.read_step(step, |db| db.prepare_cached(sql)?.query_row(key, |row| row.get(0)).optional())
     }
 
-    /// Not yet committed, within `Store::batching`.
+    /// Saves an entry with its blobs. Inside `Store::batching`, the commit comes later.
     pub fn record(&self, step: &str, inputs: &str, entry: &impl Serialize, blobs: &Blobs) -> Result<()> {
         let run = self.number;
         let entry = json(entry)?;
@@ -65,7 +65,7 @@ impl Store {
             .collect()
     }
 
-    /// A run's blobs whose ids have this start.
+    /// The blobs of a run whose ids begin with `start`.
     pub fn blobs_with_prefix(&self, run: &str, start: &str) -> Result<Vec<Vec<u8>>> {
         let sql = "SELECT bytes FROM runs JOIN blob_uses ON run = number JOIN blobs ON blobs.id = blob
                    WHERE runs.id = ? AND (instr(blob, ?) = 1 OR instr(blob, ?) = 1) ORDER BY blob";
@@ -82,7 +82,7 @@ impl Store {
 }
 
 fn put_blobs(db: &Connection, run: i64, blobs: &Blobs) -> rusqlite::Result<()> {
-    // In the order of the indexes, many blobs touch each of their pages once.
+    // Inserting in the order of the index touches each of its pages only once.
     let mut blobs = Vec::from_iter(blobs);
     blobs.sort_by_key(|(id, _)| id);
     for (id, bytes) in blobs {

@@ -1,4 +1,4 @@
-//! Spares a new run from asking the database for rows that it cannot have.
+//! Tracks which keys a new run has written, so that it never queries for rows that cannot exist.
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use crate::util::locked::Locked;
 
-/// Hashes of the keys of all that a run has in its journal and answers. By default they are not known.
+/// Hashes of every key in a run's journal and answers. The default knows nothing, so any key may exist.
 #[derive(Default)]
 pub(super) struct KnownKeys {
     hashes: Mutex<Option<HashSet<u64>>>,
@@ -18,7 +18,7 @@ impl KnownKeys {
         Self { hashes: Mutex::new(Some(HashSet::new())), ..Self::default() }
     }
 
-    /// Whether the row is certain to be new. `INSERT` then does, where `REPLACE` would first copy each page it changes.
+    /// Returns true if the row is certainly new, so `INSERT` can be used. `REPLACE` first copies each page it changes.
     pub fn add(&self, step: &str, hash: &str) -> bool {
         self.hashes.locked().as_mut().is_some_and(|hashes| hashes.insert(self.hasher.hash_one((step, hash))))
     }

@@ -1,4 +1,4 @@
-//! One process at a time holds a run. The operating system lets go for one that dies.
+//! A file lock, so that only one process holds a run. The operating system releases it when the process dies.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::{Result, StoreError};
 use crate::util::platform;
 
-/// Whoever only looks at a lock has it for a moment.
+/// A process that only checks a lock holds it for a moment, so taking a lock is tried several times.
 const TRIES: usize = 10;
 const PAUSE: Duration = Duration::from_millis(20);
 
@@ -22,7 +22,7 @@ pub(super) fn folder(home: &Path) -> PathBuf {
 }
 
 impl Lock {
-    /// `None` while another process has it.
+    /// Returns `None` if another process holds the lock.
     pub fn take(home: &Path, run: &str) -> Result<Option<Self>> {
         let path = folder(home).join(run);
         let failed = |error| StoreError::io(&path, &error);
@@ -43,7 +43,7 @@ impl Lock {
         file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// Only for a run that can never go on, since two processes could then lock two files of one name.
+    /// Only safe for a run that can never be resumed: two processes could otherwise lock two files of the same name.
     pub fn remove_file(&self) {
         let _ = fs::remove_file(&self.path);
     }

@@ -1,5 +1,5 @@
-//! Runs, their journals and the models' answers, in one SQLite database under MOOT_HOME. What a record means is its
-//! writer's business: here it is text.
+//! Stores runs, their journals and the models' answers in one SQLite database under MOOT_HOME. The store treats each
+//! record as opaque text.
 
 mod answers;
 mod batch;

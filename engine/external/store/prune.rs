@@ -1,11 +1,11 @@
-//! Keeps the store within its limit.
+//! Removes old runs to keep the store within its size limit.
 
 use super::lock::Lock;
 use super::{Result, Store};
 
 impl Store {
-    /// Removes the runs that were used longest ago, but none that is suspended or held. A run has its own copy of each
-    /// answer and its own claim on each blob that it used, so these too go least recently used first.
+    /// Removes the least recently used runs, except those that are suspended or locked. Each run has its own copy of
+    /// each answer and its own reference to each blob, so answers and blobs are evicted in the same order.
     pub fn prune(&self, max_bytes: u64) -> Result<()> {
         if self.bytes()? <= max_bytes {
             return Ok(());
@@ -21,7 +21,7 @@ impl Store {
                 break;
             }
         }
-        // It gives back a page for each row that is read.
+        // The pragma frees one page for each row that is read from it.
         self.read(|db| db.pragma_query(None, "incremental_vacuum", |_| Ok(())))
     }
 

@@ -1,4 +1,4 @@
-//! The list of runs, and what is noted about each.
+//! Stores the list of runs, and the notes of each run.
 
 use std::path::Path;
 
@@ -18,7 +18,7 @@ const COLUMNS: &str = "id, state, workflow, dir, started";
 #[serde(rename_all = "snake_case")]
 pub enum State {
     Running,
-    /// By Ctrl-C, or by a kill.
+    /// Stopped by Ctrl-C, or killed.
     Interrupted,
     Suspended,
     Failed,
@@ -50,7 +50,7 @@ impl State {
     }
 }
 
-/// What the store knows of every run.
+/// A row of the list of runs.
 #[derive(Clone, Debug, Serialize)]
 pub struct RunInfo {
     pub run: String,
@@ -73,18 +73,18 @@ impl RunInfo {
     }
 }
 
-/// A record of which a run has at most one.
+/// A named JSON record. A run has at most one note of each name.
 pub trait Note: Serialize + DeserializeOwned {
     const NAME: &str;
 }
 
-/// A run that this process alone may write to, for as long as this lives.
+/// An open run. While the handle holds the lock, only this process may write to the run.
 pub struct RunHandle {
     pub store: Store,
-    /// As it was when it was taken.
+    /// The run's row at the time that the handle was opened.
     pub info: RunInfo,
     pub(super) number: i64,
-    /// `None` in a process that only looks at the run.
+    /// `None` if the run was opened only for reading.
     lock: Option<Lock>,
     pub(super) known_keys: KnownKeys,
 }
@@ -108,7 +108,7 @@ impl Store {
         Ok(RunHandle { lock, ..self.read_run(run)? })
     }
 
-    /// For reading alone, while another process may hold the run.
+    /// Opens a run without its lock, only for reading. Another process may hold the run.
     pub fn read_run(&self, run: &str) -> Result<RunHandle> {
         let sql = format!("SELECT {COLUMNS}, number FROM runs WHERE id = ?");
         let found = self.read(|db| db.query_row(&sql, [run], |row| Ok((run_info(row)?, row.get(5)?))).optional())?;
@@ -116,13 +116,13 @@ impl Store {
         Ok(RunHandle { store: self.clone(), info, number, lock: None, known_keys: KnownKeys::default() })
     }
 
-    /// Newest first.
+    /// Lists all runs, newest first.
     pub fn runs(&self) -> Result<Vec<RunInfo>> {
         let sql = format!("SELECT {COLUMNS} FROM runs ORDER BY number DESC");
         let mut runs: Vec<RunInfo> = self.read(|db| db.prepare(&sql)?.query_map([], run_info)?.collect())?;
         for info in runs.iter_mut().filter(|info| info.status == State::Running) {
             if !Lock::is_taken(&self.home, &info.run) {
-                // It may have ended well since it was listed.
+                // The run may have finished normally since it was listed.
                 let sql = "SELECT state FROM runs WHERE id = ? AND state != 'running'";
                 let state: Option<String> =
                     self.read(|db| db.query_row(sql, [&info.run], |row| row.get(0)).optional())?;
@@ -132,7 +132,7 @@ impl Store {
         Ok(runs)
     }
 
-    /// `word` is `last`, an id, or how just one id starts.
+    /// Finds the run that `word` names: `last`, an id, or a prefix of exactly one id.
     pub fn find(&self, word: &str) -> Result<RunInfo> {
         let is_meant = |info: &RunInfo| word == "last" || (!word.is_empty() && info.run.starts_with(word));
         let mut meant = self.runs()?.into_iter().filter(is_meant);
@@ -156,7 +156,7 @@ impl Store {
         self.note(run)?.ok_or_else(|| StoreError::damaged(format!("it has no {}", N::NAME)))
     }
 
-    /// The finding that the newest report to show this id has under it.
+    /// The finding with this id, from the newest report that has one.
     pub fn reported_finding(&self, id: &str) -> Result<Option<serde_json::Value>> {
         let sql = "SELECT finding.value FROM notes, json_each(notes.json, '$.findings') AS finding \
             WHERE name = 'report' AND instr(notes.json, ?1) \
@@ -187,7 +187,7 @@ impl RunHandle {
         self.store.write(|db| put_note(db, self.number, N::NAME, &note))
     }
 
-    /// For a note that changes all the time. Not yet committed, within `Store::batching`.
+    /// Like `set_note`, for a note that changes often. Inside `Store::batching`, the commit comes later.
     pub fn update_note<N: Note + Send + 'static>(&self, note: N) -> Result<()> {
         let run = self.number;
         self.store.write_batched(Subject::Note(run, N::NAME), move |db| {
@@ -196,7 +196,7 @@ impl RunHandle {
         })
     }
 
-    /// Changes its state and a note together.
+    /// Changes the run's state and one of its notes in a single transaction.
     pub fn set_state<N: Note>(&self, state: State, note: &N) -> Result<()> {
         let note = json(note)?;
         self.store.write(|db| {

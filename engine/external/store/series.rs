@@ -1,4 +1,4 @@
-//! Numbered notes that only grow. Any process may add the next one, without holding the run.
+//! Append-only lists of notes. Any process may add the next note, without locking the run.
 
 use rusqlite::params;
 use serde::Serialize;
@@ -17,7 +17,7 @@ impl Store {
         rows.iter().map(|json| serde_json::from_str(json).map_err(StoreError::damaged)).collect()
     }
 
-    /// False if another process was first to add the one at this index.
+    /// Returns false if another process has already added a note at this index.
     pub fn extend_series(&self, run: &str, name: &str, index: usize, record: &impl Serialize) -> Result<bool> {
         let sql = "INSERT OR IGNORE INTO notes SELECT number, ?, ? FROM runs WHERE id = ?";
         let row = params![format!("{name}/{index:08}"), json(record)?, run];

@@ -1,4 +1,4 @@
-//! A run's rows, on their way from one store to another.
+//! Exports and imports the rows of a run, to move it between stores.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ pub struct JournalRow {
 }
 
 impl RunHandle {
-    /// In the order in which they were written.
+    /// The run's journal, in the order in which it was written.
     pub fn journal_rows(&self) -> Result<Vec<JournalRow>> {
         let sql = "SELECT step, inputs, json FROM journal WHERE run = ? ORDER BY rowid";
         let rows: Vec<(String, String, String)> =
@@ -38,7 +38,7 @@ impl RunHandle {
         self.store.read(|db| db.prepare(sql)?.query_map([self.number], plain)?.collect())
     }
 
-    /// Of two rows with one key, the first stays.
+    /// If two rows have the same key, the first is kept.
     pub fn import_rows(&self, journal: &[JournalRow], blobs: &BTreeMap<String, Vec<u8>>) -> Result<()> {
         self.store.write(|db| {
             for JournalRow { step, inputs, entry } in journal {
@@ -56,7 +56,7 @@ impl RunHandle {
     }
 }
 
-/// A blob from elsewhere may not be what its id says, so no other run gets to see it.
+/// An imported blob may not match its id, so it gets an id that no other run looks up.
 pub(super) fn private_blob_id(run: &str, id: &str) -> String {
     format!("{run}/{id}")
 }

@@ -13,14 +13,14 @@ use crate::util::step_path::StepPath;
 pub struct Agents {
     pub(super) models: Arc<Models>,
     pub(super) secrets: Arc<Secrets>,
-    /// The models that turned out to take no tools.
+    /// The models that turned out not to support tools.
     pub(super) models_without_tools: Mutex<HashSet<String>>,
     pub(super) mock: Option<Arc<dyn MockModel>>,
-    /// A test and a plan have none, and run nothing.
+    /// `None` in a test or a plan, which run no commands.
     sandbox: Option<Arc<Sandbox>>,
 }
 
-/// Takes the turns of every conversation in place of the models.
+/// Replies in place of the models, for `moot test`.
 pub trait MockModel: Send + Sync {
     fn reply(&self, step: &StepPath, conversation: &Conversation, request: &Request) -> Result<Reply, ModelError>;
 }
@@ -34,7 +34,7 @@ impl Agents {
         Self { sandbox: Some(sandbox), ..self }
     }
 
-    /// Where an agent with `tools=run` runs its commands, and on what.
+    /// The sandbox and the change for the commands of an agent with `tools=run`.
     pub(super) fn sandbox_for(&self, conversation: &Conversation) -> Option<(Arc<Sandbox>, Arc<Change>)> {
         let sandbox = self.sandbox.clone().filter(|_| matches!(conversation.tools, Tools::Run));
         sandbox.zip(conversation.change.clone())

@@ -1,4 +1,4 @@
-//! Asks until an answer is valid and grounded, or until asking again is not worth it.
+//! Asks the model until its answer is valid and grounded, or until no repairs are left.
 
 use std::sync::Arc;
 
@@ -16,15 +16,15 @@ use crate::review::ground::Grounds;
 use crate::review::{Gap, GapKind, Level};
 use crate::runtime::exec::{Detail, Discard, Failure, Outcome};
 
-/// How often an invalid or overlong answer goes back.
+/// How many times an invalid or overlong answer is sent back for repair.
 pub const REPAIRS: usize = 2;
-/// How many faults a model is told of at once, and a user.
+/// How many faults of an answer are listed for the model, and how many for the user.
 const MAX_FAULTS_SENT: usize = 30;
 const MAX_FAULTS_REPORTED: usize = 3;
 
 pub async fn text(chat: &mut Chat<'_>) -> Result<Outcome, Error> {
     match extract::text(&chat.answer().await?) {
-        // Edits are an answer too.
+        // An empty text is fine if the agent made edits.
         "" if chat.overlay.as_ref().is_none_or(|overlay| overlay.edits() == 0) => Err(Error::Empty),
         text => Ok(Value::from(text).into()),
     }
@@ -73,7 +73,7 @@ pub async fn record(chat: &mut Chat<'_>, form: &Arc<AnswerForm>, mut grounds: Gr
         ));
     };
 
-    // What was sound in an earlier answer stands.
+    // The repair failed, so fall back on the usable part of an earlier answer.
     let Some(draft) = best.filter(|draft| draft.unusable.is_none()) else { return Err(error) };
     let mut outcome = outcome(chat, draft)?;
     if !matches!(error, Error::Invalid(_)) {
@@ -83,7 +83,7 @@ pub async fn record(chat: &mut Chat<'_>, form: &Arc<AnswerForm>, mut grounds: Gr
     Ok(outcome)
 }
 
-/// For an agent whose edits are done and whose closing answer is unusable: an empty answer, and a gap that says so.
+/// If an agent made edits but its final answer is unusable, returns an empty answer with a gap that says so.
 pub fn only_edits(chat: &Chat, error: &Error) -> Option<Outcome> {
     chat.overlay.as_ref().filter(|overlay| error.is_bad_answer() && !overlay.patch().files.is_empty())?;
     let shape = chat.conversation.returns.as_ref()?;
@@ -92,7 +92,7 @@ pub fn only_edits(chat: &Chat, error: &Error) -> Option<Outcome> {
     Some(Outcome { gaps: vec![gap], ..value.into() })
 }
 
-/// Null where any value would be a claim, as for one of several choices.
+/// The empty value of a type. It is null where any value would be a claim, as with a choice.
 fn empty(ty: &Type) -> Json {
     match ty {
         Type::Bool => false.into(),

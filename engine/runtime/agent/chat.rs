@@ -25,19 +25,19 @@ pub struct Chat<'a> {
     pub context: &'a LeafContext,
     form: Option<&'a AnswerForm>,
     playback: Option<&'a Playback>,
-    /// The next request, without what asks for the answer's form.
+    /// The next request, without the schema and the instruction that describe the answer's form.
     request: Request,
     toolbox: Option<Toolbox>,
-    /// The agent's edits, which outlast its tools. `None` where it could make none.
+    /// The agent's edits, which are kept when its tools are removed. `None` if the agent cannot edit.
     pub overlay: Option<Arc<Overlay>>,
-    /// The server takes no schema beside tools, so the form waits until the model has looked.
+    /// The server rejects a schema together with tools, so the schema is sent only after the tool calls.
     defers_schema: bool,
     budget: ToolBudget,
-    /// Tells it from conversations that are equal on purpose.
+    /// Distinguishes this conversation from others that have the same requests on purpose.
     sample: String,
     /// The hash of each request so far.
     pub requests: Vec<String>,
-    /// Dropping it stops a command that a tool is running.
+    /// Dropping this sender stops any command that a tool is running.
     _alive: watch::Sender<()>,
 }
 
@@ -81,7 +81,7 @@ impl<'a> Chat<'a> {
         Self { playback, ..self }
     }
 
-    /// Goes on until the model writes an answer, and gives its text.
+    /// Takes turns until the model writes an answer, and returns the answer's text.
     pub async fn answer(&mut self) -> Result<String, Error> {
         loop {
             let has_tools = self.toolbox.is_some();
@@ -99,7 +99,7 @@ impl<'a> Chat<'a> {
                     ModelErrorKind::ToolsWithSchema if has_tools && !self.defers_schema => self.defers_schema = true,
                     ModelErrorKind::NoTools if has_tools => self.go_without_tools(error.message),
                     ModelErrorKind::Overflow if self.has_just_used_tools() => {
-                        // The request before this one did fit.
+                        // Drop the last tool calls and their results. The request before them did fit.
                         self.request.history.truncate(self.request.history.len() - 2);
                         self.demand_answer("what its tools showed has filled the model's context");
                     }
@@ -124,7 +124,7 @@ impl<'a> Chat<'a> {
         self.request.schema = None;
         form.iter().for_each(|form| form.ask_in(&mut self.request));
         let key = TurnKey::new(&self.request, &self.sample);
-        // After the key is made, so that yesterday's answers stay cached.
+        // The date is added after the key is made, so that yesterday's answers stay cached.
         if self.conversation.change.is_some() {
             self.request.instructions.insert_str(prompts, &format!("\n\n{}", today()));
         }
@@ -150,7 +150,7 @@ impl<'a> Chat<'a> {
         self.context.report(Detail::Messages(passages.into_iter().filter(|(_, text)| !text.is_empty()).collect()));
     }
 
-    /// Servers refuse a history with an empty message, or with a call that has no result.
+    /// Adds a reply to the history. Servers refuse an empty message or a call without a result, so neither is kept.
     fn record(&mut self, reply: Reply) -> String {
         let text = reply.text.clone();
         let reply = match (text.trim().is_empty(), reply.tool_calls.is_empty()) {
@@ -181,7 +181,7 @@ impl<'a> Chat<'a> {
         Ok(())
     }
 
-    /// With the turn that called them, their results are the last two messages.
+    /// If true, the last two messages are the tool calls and their results.
     fn has_just_used_tools(&self) -> bool {
         matches!(self.request.history.last(), Some(Message::ToolResults(_)))
     }
@@ -190,7 +190,7 @@ impl<'a> Chat<'a> {
         (self.context.notify)(Notice::Note(format!("the agent is told to answer: {why}")));
         self.remove_tools();
         self.trace([(Speaker::Prompt, ANSWER_NOW.into())]);
-        // Not a message of its own, since some chat templates refuse two from the user in a row.
+        // This is not a separate message, since some chat templates refuse two user messages in a row.
         self.request.instructions += &format!("\n\n{ANSWER_NOW}");
     }
 
@@ -203,8 +203,8 @@ impl<'a> Chat<'a> {
         }
     }
 
-    /// What the tools showed becomes evidence, as some servers take no tool turns in a request without tools.
-    /// Earlier reasoning is left out: its signature holds only for the messages and tools that it was made with.
+    /// Takes the tools away, and turns their results into evidence: some servers refuse tool turns in a request without
+    /// tools. Earlier reasoning is dropped, since its signature is valid only with the original messages and tools.
     fn remove_tools(&mut self) {
         self.toolbox = None;
         self.defers_schema = false;

@@ -17,7 +17,7 @@ use crate::review::Change;
 use crate::runtime::exec::{Conversation, Failure, FailureKind, LeafContext, Outcome, Tools};
 use crate::util::step_path::StepPath;
 
-/// With a `playback`, its turns stand in for the model.
+/// If there is a `playback`, its turns replace the model's replies.
 pub async fn converse(
     agents: &Agents,
     conversation: &Conversation,
@@ -72,7 +72,7 @@ pub async fn converse(
     }
 }
 
-/// The evidence, and what every request of the conversation starts with.
+/// Renders the evidence, and builds the first request.
 async fn prepare(
     agents: &Agents,
     conversation: &Conversation,
@@ -89,11 +89,11 @@ async fn prepare(
         let citable = if has_citations { rendered.citable() } else { Vec::new() };
         (rendered, Request { citable, step, ..request })
     };
-    // Without a diff to render, handing it to a thread costs more than the work.
+    // Without a diff to render, moving the work to a thread costs more than the work itself.
     if has_change { blocking(render).await } else { Ok(render()) }
 }
 
-/// What the host's next turn comes to. `None` for a call where it has no tools, which is no turn at all.
+/// Returns the response to the host's next turn. `None` means a tool call without tools, which counts as no turn.
 pub async fn try_turn(
     agents: &Agents,
     conversation: &Conversation,
@@ -106,7 +106,7 @@ pub async fn try_turn(
     (!playback.lacks_tools()).then(|| playback.response(turn, ending))
 }
 
-/// What a conversation that the host has ended yields, and the estimated tokens of each turn.
+/// Replays a conversation that the host has ended. Returns its outcome, and the estimated tokens of each turn.
 pub async fn replay(
     agents: &Agents,
     conversation: &Conversation,
@@ -118,7 +118,7 @@ pub async fn replay(
     (outcome, playback.take_usages())
 }
 
-/// Whether the change, or the one that it is a part of, is worth a forecast of the run's tokens.
+/// Whether the change, or the whole change that it is a part of, is large enough to forecast the run's tokens.
 fn is_large(change: &Change) -> bool {
     const LARGE_BYTES: usize = 100_000;
     let mut lines = change.whole.as_deref().unwrap_or(change).files.iter().flat_map(|file| file.lines());

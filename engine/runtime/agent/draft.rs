@@ -1,4 +1,4 @@
-//! A valid answer, with each citation set to where its quote really stands.
+//! Grounds a valid answer: sets each citation to the place where its quote really is.
 
 use std::collections::HashSet;
 use std::mem;
@@ -15,23 +15,23 @@ use crate::review::{Level, text};
 const MAX_QUOTED_BYTES: usize = 80;
 
 pub struct Draft {
-    /// Without what did not ground.
+    /// The answer, without the items whose quotes were not found.
     pub json: Json,
     /// Faults to send back: texts that were cut, and quotes that were not found.
     pub overlong: Vec<String>,
     pub misquoted: Vec<String>,
     pub dropped: Vec<Dropped>,
-    /// Why it cannot stand as it is: a citation that it needs did not ground.
+    /// Why the answer cannot be used: a citation that it requires was not found.
     pub unusable: Option<String>,
 }
 
-/// A finding, or another item of a list, that went with its quote.
+/// A finding, or another item of a list, that was dropped because its quote was not found.
 pub struct Dropped {
     pub miss: Miss,
     pub path: Option<String>,
     pub level: Option<Level>,
     pub message: Option<String>,
-    /// As the model wrote it.
+    /// The item as the model wrote it.
     pub claim: Box<Json>,
 }
 
@@ -58,7 +58,7 @@ impl Draft {
     }
 }
 
-/// A citation that did not ground, on its way up to the nearest list or optional field.
+/// A citation whose quote was not found. It propagates to the nearest list or optional field, which drops it.
 struct Ungroundable {
     fault: String,
     dropped: Dropped,
@@ -91,7 +91,7 @@ impl Grounder<'_> {
     }
 
     fn list(&mut self, form: &AnswerForm, items: &mut Vec<Json>, place: &str) {
-        // Before grounding, so that a repeat is dropped only once; and after, when two claims have come to one place.
+        // Duplicates are removed before grounding, so each is dropped once, and after, as two claims may be one place.
         let mut claimed = HashSet::new();
         let mut placed = HashSet::new();
         let is_new =
@@ -140,7 +140,7 @@ impl Grounder<'_> {
         }
     }
 
-    /// All of the shape's fields, in its order.
+    /// The record with its grounded place and computed fields, in the order of the shape.
     fn placed(&self, shape: &Record, mut json: Json, found: Place) -> Json {
         let level = level(shape, &json);
         let fields = shape.fields.iter().map(|(name, field)| {
@@ -162,7 +162,7 @@ impl Grounder<'_> {
     }
 }
 
-/// A severity that is on no scale counts as the worst, so that nothing passes a gate by it.
+/// A severity that is on no scale counts as an error, so that it cannot be used to pass a gate.
 fn level(shape: &Record, finding: &Json) -> Level {
     let severity = finding["severity"].as_str().unwrap_or_default();
     let level = match shape.fields.get("severity").map(|field| field.ty.required()) {

@@ -1,4 +1,4 @@
-//! Why a conversation gave no answer.
+//! The errors that end a conversation without an answer.
 
 use tokio::task::{self, JoinError};
 
@@ -20,12 +20,12 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether the same answers would end the same way, so that no cache should give them again.
+    /// Whether the model's answers caused the error. Such answers must not be served from the cache again.
     pub fn is_bad_answer(&self) -> bool {
         matches!(self, Self::Empty | Self::Invalid(_) | Self::Ungrounded(_))
     }
 
-    /// Whether a new conversation could end otherwise.
+    /// Whether a new conversation might succeed.
     pub fn is_retryable(&self) -> bool {
         use ModelErrorKind::{Budget, Configuration, Denied, Overflow, Unavailable};
         match self {

@@ -1,4 +1,4 @@
-//! What a conversation would send, and how long it could go on.
+//! Estimates a conversation without running it: its first request, and how many turns may follow.
 
 use std::sync::Arc;
 
@@ -11,14 +11,14 @@ use crate::external::model::Request;
 use crate::review::Secrets;
 use crate::runtime::exec::{Conversation, Tools};
 
-/// What a request to correct an answer is taken to fit in. It lists a limited number of faults, each in a line.
+/// The assumed maximum size of a request to correct an answer. It lists a limited number of faults, one per line.
 pub const CORRECTION_TOKENS: u64 = 16_000;
 
 pub struct Estimate {
-    /// The first.
+    /// The first request.
     pub request: Request,
     pub has_tools: bool,
-    /// The most turns after the first, in each attempt.
+    /// The maximum number of turns after the first, in each attempt.
     pub further_turns: u64,
     pub retries: u64,
 }
@@ -34,7 +34,7 @@ impl Estimate {
         form.iter().for_each(|form| form.ask_in(&mut request));
 
         let has_tools = !matches!(conversation.tools, Tools::None);
-        // One more turn mends quotes, and one more is for a server that takes no schema beside tools.
+        // One extra turn corrects quotes, and another is for a server that rejects a schema together with tools.
         let repairs = form.map_or(0, |form| REPAIRS + usize::from(form.has_citations()));
         let tool_turns = ToolBudget::max_turns(matches!(conversation.tools, Tools::Edit(_)));
         let further_turns = (repairs + if has_tools { tool_turns + 1 } else { 0 }) as u64;

@@ -1,4 +1,4 @@
-//! Untrusted material, as a model is shown it.
+//! Renders untrusted material as the blocks of evidence that a model is shown.
 
 use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
@@ -24,13 +24,13 @@ static CONTROL_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A conversation's evidence, with its secrets hidden.
 pub struct RenderedEvidence {
-    /// Each piece in its fence.
+    /// Each piece of evidence, between its tags.
     pub blocks: Vec<Arc<str>>,
-    /// The conversation's own change first, then any other that is shown.
+    /// The conversation's own change, followed by any other change that is shown.
     changes: Vec<Arc<Change>>,
     /// The changes that are shown whole.
     shown: Vec<Arc<Change>>,
-    /// All else that is shown.
+    /// All other text that is shown.
     texts: Vec<Arc<str>>,
     secrets: Arc<Secrets>,
 }
@@ -59,7 +59,7 @@ impl RenderedEvidence {
         Grounds::new(self.changes.clone(), self.texts.clone(), self.secrets.clone())
     }
 
-    /// The lines that ground for certain, for a provider that can hold a model to them.
+    /// The lines that are sure to pass grounding, for a provider that can restrict a model's quotes to them.
     pub fn citable(&self) -> Vec<Citable> {
         let files = self.shown.iter().flat_map(|change| &change.files);
         let files = files.map(|file| (Some(file.path.clone()), Cow::Owned(quotable(file))));
@@ -72,7 +72,7 @@ impl RenderedEvidence {
         citable.filter(|citable| !citable.lines.is_empty()).collect()
     }
 
-    /// Records and lists read much as YAML does. No text is escaped, so that it can be quoted as it stands.
+    /// Writes records and lists much like YAML. No text is escaped, so that the model can quote it exactly.
     fn write(&mut self, found: &Value, depth: usize, out: &mut String) {
         let indent = "  ".repeat(depth);
         let entries: Vec<(String, Value)> = if value::is_list(found) {
@@ -115,7 +115,7 @@ impl RenderedEvidence {
     }
 }
 
-/// The tag comes from a hash of the text: equal evidence is equal bytes, and no text can hold its own closing tag.
+/// Wraps text in tags named by its hash, so equal evidence gives equal bytes and no text can hold its closing tag.
 pub fn fenced(label: Option<&str>, text: &str) -> String {
     let text = escape_control_tokens(text);
     let hash = Digest::of([text.as_bytes()]);
@@ -125,12 +125,12 @@ pub fn fenced(label: Option<&str>, text: &str) -> String {
     format!("<evidence-{tag}{name}>\n{text}\n</evidence-{tag}>")
 }
 
-/// Only a space is added, which grounding forgives.
+/// Breaks up control tokens with a space. Grounding ignores that space in a quote.
 pub fn escape_control_tokens(text: &str) -> Cow<'_, str> {
     CONTROL_TOKEN.replace_all(text, "< $1")
 }
 
-/// Offered removed lines, a small model quotes them in place of what replaced them.
+/// The lines to offer as quotes. Removed lines are a last resort: a small model prefers them to their replacements.
 fn quotable(file: &ChangedFile) -> String {
     let lines = |removed: bool| {
         let lines = file.shown_lines().into_iter().filter(|line| (line.kind == LineKind::Removed) == removed);

@@ -18,10 +18,10 @@ pub fn text(reply: &str) -> &str {
     answer.trim()
 }
 
-/// The one JSON value in `reply` that is meant as the answer, or what to tell the model.
+/// Returns the JSON value in `reply` that is meant as the answer, or a message for the model.
 ///
-/// It is chosen before it is validated, and only where there is no doubt. Taking the first valid one would let an
-/// example such as `{"findings": []}` stand in for a real answer with a mistake in it.
+/// The value is chosen before validation, and only if the choice is unambiguous. Taking the first valid value would let
+/// an example such as `{"findings": []}` replace a real answer that has a mistake in it.
 pub fn json(reply: &str, form: &AnswerForm) -> Result<Json, String> {
     if let Ok(whole) = serde_json::from_str(reply) {
         return Ok(whole);
@@ -50,7 +50,7 @@ fn names_a_field(candidate: &str, form: &AnswerForm) -> bool {
     form.asked_fields().iter().any(|asked| candidate.match_indices(&asked.name).any(is_key))
 }
 
-/// The outermost stretches that look like JSON, well formed or not, outside any reasoning.
+/// The outermost pieces of the reply that look like JSON, well formed or not, outside any reasoning.
 fn candidates(reply: &str) -> Vec<&str> {
     let mut found = Vec::new();
     let mut rest = reply;
@@ -72,7 +72,7 @@ fn candidates(reply: &str) -> Vec<&str> {
     found
 }
 
-/// Tells an object, or a list of objects, from the braces of quoted code.
+/// Whether the text starts an object or a list of objects, rather than a brace of quoted code.
 fn opens_json(text: &str) -> bool {
     let text = text.strip_prefix('[').map_or(text, str::trim_start);
     let Some(inside) = text.strip_prefix('{').map(str::trim_start) else { return false };
@@ -81,7 +81,7 @@ fn opens_json(text: &str) -> bool {
     inside.starts_with(['"', '\'', '}']) || inside.starts_with("//") || has_bare_key
 }
 
-/// Up to the bracket that closes the first. Without one, all the rest: no part of it is an answer of its own.
+/// The length up to the bracket that closes the first one. If it is unclosed, all of the text, so no fragment is used.
 fn extent(text: &str) -> usize {
     let mut depth = 0_usize;
     let mut in_string = false;

@@ -1,4 +1,4 @@
-//! The part of a shape that a model fills in.
+//! The form of an answer: the part of a shape that a model fills in.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use crate::language::expr::{Field, Record, RecordKind, Role, Roster, Type, value};
 
-/// A small model picks a better line once it has said what is wrong with it.
+/// These fields come last, because a small model picks a better line once it has said what is wrong.
 const ASKED_LAST: [&str; 3] = ["path", "quote", "line"];
 
 #[derive(Debug)]
@@ -37,7 +37,7 @@ pub struct UnsupportedField {
 }
 
 impl AnswerForm {
-    /// With any `lanes`, a lane in the answer is one of them, unless its field says otherwise.
+    /// If `lanes` is not empty, a lane in the answer must be one of them, unless its field allows any lane.
     pub fn of(ty: &Type, lanes: &[String]) -> Result<Self, UnsupportedField> {
         Self::within("returns", ty, &ty.clone().into(), lanes)
     }

@@ -1,4 +1,4 @@
-//! What a model writes, from its text to a valid answer.
+//! Fuzzes the extraction and validation of a model's answer.
 
 use std::sync::Arc;
 

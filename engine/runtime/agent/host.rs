@@ -1,7 +1,4 @@
-//! A conversation with the host, which takes each of its turns in another process.
-//!
-//! Only the turns are stored. To learn what the next one comes to, the conversation is held again from its start, by
-//! the very code that talks to any model.
+//! The stored turns of a conversation with the host, which takes each turn in a separate process.
 
 use std::fmt;
 
@@ -20,7 +17,7 @@ pub enum HostTurn {
         arguments: String,
     },
     Answer(String),
-    /// With its reason.
+    /// The host gives up, for this reason.
     GiveUp(String),
 }
 
@@ -38,7 +35,7 @@ pub struct Response {
 pub enum ResponseStatus {
     ToolResult,
     ToolError,
-    /// The answer is to be mended.
+    /// The answer must be corrected.
     Rejected,
     /// The step has `retries=`, and starts again without its edits.
     Restarted,
@@ -82,8 +79,8 @@ impl HostTurn {
         Some(ToolCall { id: call_id(index), name: name.clone(), arguments: arguments.clone() })
     }
 
-    /// The response that this very call had, if nothing was edited since. A model has it in its context. The host may
-    /// not: it reads a long result page by page, and a new context may take over a task.
+    /// The earlier response to an identical call, if nothing was edited since. A model would have that response in its
+    /// context, but the host may not: it reads long results page by page, and a new context may take over a task.
     pub fn repeated_in<'e>(&self, earlier: &'e [Exchange]) -> Option<&'e Response> {
         let wanted = identity(&self.as_call(0)?);
         for Exchange { turn, response } in earlier.iter().rev() {

@@ -30,7 +30,7 @@ use self::form::AnswerForm;
 pub use self::host::{Exchange, HostTurn, Response, ResponseStatus};
 use crate::runtime::exec::{Conversation, Failure, LeafContext, Operation, Outcome};
 
-/// What makes this answer invalid for the conversation.
+/// Lists the reasons why this answer is invalid for the conversation.
 pub fn faults(conversation: &Conversation, answer: &serde_json::Value) -> Vec<String> {
     let form = conversation.returns.as_ref().and_then(|shape| AnswerForm::of(shape, &conversation.lanes).ok());
     form.and_then(|form| validate::validate(&form, answer).err()).unwrap_or_default()

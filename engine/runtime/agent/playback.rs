@@ -13,7 +13,7 @@ use crate::runtime::exec::{Detail, Event, Failure, LeafContext, Outcome, Speaker
 use crate::util::locked::Locked;
 use crate::util::step_path::StepPath;
 
-/// Gives a session the host's turns, in order.
+/// Gives a `Chat` the host's turns, in order.
 pub struct Playback {
     turns: Vec<HostTurn>,
     pub results: KnownResults,
@@ -22,13 +22,13 @@ pub struct Playback {
 
 #[derive(Default)]
 struct State {
-    /// Of each turn that was taken.
+    /// The estimated tokens of each turn played so far.
     usages: Vec<Usage>,
-    /// The last turn called a tool where there was none.
+    /// The last turn called a tool although the agent had none.
     lacks_tools: bool,
-    /// The session asked for a turn after the last.
+    /// The chat asked for another turn after the last stored one.
     wants_more: bool,
-    /// What the session has said and noted since the last turn.
+    /// The messages and the notes of the chat since the last turn.
     messages: Vec<(Speaker, Arc<str>)>,
     notes: Vec<String>,
 }
@@ -47,7 +47,7 @@ impl Playback {
     }
 
     pub fn reply(&self, request: &Request) -> Result<Reply, ModelError> {
-        // Of this kind, so that the step does not try again by itself.
+        // `Denied` is not retryable, so the step does not try again by itself.
         let ended = |message: String| ModelError::new(ModelErrorKind::Denied, message);
         let mut state = self.state.locked();
         let index = state.usages.len();
@@ -67,7 +67,7 @@ impl Playback {
         }
     }
 
-    /// A context that only listens to the session.
+    /// A context that only collects the chat's messages and notes.
     pub fn listening_context(self: &Arc<Self>, step: &StepPath) -> LeafContext {
         let listener = self.clone();
         let noter = self.clone();
@@ -88,7 +88,6 @@ impl Playback {
         }
     }
 
-    /// Whether the last turn called a tool although the agent had none.
     pub fn lacks_tools(&self) -> bool {
         self.state.locked().lacks_tools
     }

@@ -1,4 +1,4 @@
-//! The first request of a conversation.
+//! Builds the first request of a conversation.
 
 use std::sync::Arc;
 
@@ -24,7 +24,7 @@ pub fn first_request(conversation: &Conversation, secrets: &Arc<Secrets>) -> (Re
     (rendered, request)
 }
 
-/// A model takes the end of its training for today, and would report a later date or version as a mistake.
+/// A model assumes that today is the end of its training, and would report a later date or version as a mistake.
 pub fn today() -> String {
     format!("Today's date is {}.", jiff::ZonedDateTime::now().date())
 }

@@ -1,5 +1,5 @@
-//! Joins a corrected answer to the one before it. A model that is asked to fix one finding often returns only that
-//! one, or none, so a correction can add to what was grounded but never takes from it.
+//! Merges a corrected answer with the previous answer. A model that is asked to fix one finding often returns only that
+//! finding, or none, so a correction can add to what was grounded but never removes from it.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -28,7 +28,7 @@ pub fn merge(earlier: Draft, mut later: Draft, form: &AnswerForm) -> Draft {
     for (dropped, successor) in match_successors(earlier.dropped, &successors) {
         match successor.map(|successor| successor.checked_sub(grounded)) {
             None => later.dropped.push(dropped),
-            // Dropped again, it is counted once and at its worse level.
+            // A finding that is dropped again counts once, at the worse of its two levels.
             Some(Some(again)) => later.dropped[again].level = later.dropped[again].level.min(dropped.level),
             Some(None) => {}
         }
@@ -36,7 +36,7 @@ pub fn merge(earlier: Draft, mut later: Draft, form: &AnswerForm) -> Draft {
     later
 }
 
-/// Something new in the later answer, which may be what a dropped finding became.
+/// A new item in the later answer, which may be the corrected version of a dropped finding.
 struct Successor {
     level: Option<Level>,
     message: Option<String>,
@@ -49,7 +49,7 @@ impl Successor {
     }
 }
 
-/// Each dropped finding with the index of its heir: the one with its message, else a reworded one of its level.
+/// Pairs each dropped finding with its successor: one with the same message, or else one with the same level.
 fn match_successors(dropped: Vec<Dropped>, successors: &[Successor]) -> Vec<(Dropped, Option<usize>)> {
     let mut pairs = Pairs::new(dropped.len(), successors.len());
     pairs.by(|index| dropped[index].message.as_ref(), |index| successors[index].message.as_ref());
@@ -67,7 +67,7 @@ fn counterparts(these: &[&Json], those: &[&Json]) -> Vec<bool> {
     pairs.partners.iter().map(Option::is_some).collect()
 }
 
-/// Pairs the items of two lists off, by one key after another.
+/// Matches the items of two lists in pairs, trying one key after another.
 struct Pairs {
     partners: Vec<Option<usize>>,
     is_taken: Vec<bool>,
@@ -94,7 +94,7 @@ impl Pairs {
     }
 }
 
-/// Puts back what `later` left out. False if a list then has more items than it may.
+/// Puts back the citations that `later` left out. Returns false if a list then has too many items.
 fn restore(form: &AnswerForm, earlier: &Json, later: &mut Json) -> bool {
     match (form, earlier, later) {
         (_, Json::Null, _) => true,

@@ -50,7 +50,7 @@ impl AnswerForm {
         }
     }
 
-    /// Many servers use a schema only to constrain decoding, so that the model never reads what its fields mean.
+    /// Describes the form in words. Many servers use a schema only to constrain decoding, so the model never reads it.
     pub fn outline(&self) -> String {
         match self {
             Self::Bool => "bool".into(),

@@ -1,4 +1,4 @@
-//! How long an agent may go on calling tools. Every turn sends all earlier results again, so the cost is quadratic.
+//! Limits how long an agent may call tools. Every turn sends all earlier results again, so the cost is quadratic.
 
 use std::collections::HashSet;
 
@@ -10,13 +10,13 @@ use crate::util::limits::TOOL_TURNS;
 
 const REPEATED: &str = "You already have this result. Give your answer now.";
 const NO_ROOM: &str = "There is no room for more results. Give your answer now.";
-/// Turns in a row that bring nothing new.
+/// How many turns in a row may consist only of declined calls.
 const MAX_IDLE_TURNS: usize = 2;
-/// The room for results is this much for each turn that is allowed.
+/// The total size of results is limited to this many bytes for each allowed turn.
 const BYTES_PER_TURN: usize = 32 * 1024;
-/// An agent that edits gets its allowance anew with each edit, up to this many times the limit in all.
+/// Each edit renews an agent's budget, up to this many times the limit in total.
 const EDITING_FACTOR: usize = 5;
-/// With this many turns left, the agent is told.
+/// The agent is warned when this many turns are left.
 const LAST_TURNS: usize = 3;
 
 #[derive(Default)]
@@ -44,7 +44,7 @@ impl ToolBudget {
         self.since_edit.turns += 1;
         let mut results: Vec<_> = calls.into_iter().map(|call| self.call(toolbox, call)).collect();
         self.idle_turns = if results.iter().all(is_declined) { self.idle_turns + 1 } else { 0 };
-        // It goes in a result, since some servers take no message from the user after one.
+        // The warning goes into a result, since some servers accept no user message after a tool result.
         let last = results.iter_mut().rfind(|result| !is_declined(result));
         if let Some(last) = last.filter(|_| self.turns_left() == LAST_TURNS) {
             last.text += &format!("\n(You have {LAST_TURNS} more turns with tools. Finish your task.)");
@@ -86,12 +86,12 @@ impl ToolBudget {
     }
 }
 
-/// Whether the call was not made.
+/// Whether the call was not made, because it was a repeat or the budget was full.
 pub fn is_declined(result: &ToolResult) -> bool {
     result.failed && [REPEATED, NO_ROOM].contains(&result.text.as_str())
 }
 
-/// Equal for two calls that differ only in how their JSON is laid out.
+/// A key that is equal for two calls that differ only in the layout of their JSON.
 pub fn identity(call: &ToolCall) -> (String, String) {
     let arguments = serde_json::from_str(&call.arguments).map(|mut arguments: Json| {
         arguments.sort_all_objects();

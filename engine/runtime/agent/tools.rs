@@ -28,7 +28,7 @@ pub struct Toolbox {
     pub known: Option<KnownResults>,
 }
 
-/// Results by the id of their call, so that a conversation that is played back reads, searches and runs nothing twice.
+/// Results by the id of their call, so that a replayed conversation does not read, search or run anything twice.
 pub type KnownResults = Arc<Mutex<HashMap<String, Result<String, String>>>>;
 
 impl Toolbox {
@@ -60,12 +60,12 @@ impl Toolbox {
         self.tools.iter().copied().map(spec).collect()
     }
 
-    /// A command counts, since all that it writes is thrown away.
+    /// `run` counts as reading, since all that a command writes is thrown away.
     pub fn only_reads(call: &ToolCall) -> bool {
         read::TOOLS.iter().chain([&run::TOOL]).any(|tool| tool.name == call.name)
     }
 
-    /// May block.
+    /// Runs a call, or reuses its known result. May block.
     pub fn call(&mut self, call: ToolCall) -> ToolResult {
         let known = self.known.as_ref().filter(|_| Self::only_reads(&call));
         let result = known.and_then(|known| known.locked().get(&call.id).cloned()).unwrap_or_else(|| self.shown(&call));
@@ -75,11 +75,11 @@ impl Toolbox {
         ToolResult { call, failed: result.is_err(), text: result.unwrap_or_else(|error| error) }
     }
 
-    /// A result as a model may see it.
+    /// Runs a call, and makes its result safe to show to a model.
     fn shown(&mut self, call: &ToolCall) -> Result<String, String> {
         let result = self.run(call);
         let failed = result.is_err();
-        // An error may repeat what the model sent; hiding a secret in that would confirm a guess at it.
+        // Errors are not redacted: one may repeat what the model sent, and redaction would confirm a guessed secret.
         let text = result.map_or_else(|error| error, |text| self.context.secrets.redact(&text).into_owned());
         let text = text::clip(&escape_control_tokens(&text), MAX_RESULT_BYTES - '…'.len_utf8()).into_owned();
         match failed {

@@ -12,13 +12,13 @@ const MAX_QUOTED_BYTES: usize = 60;
 /// An answer that fits its form.
 #[derive(Debug)]
 pub struct Valid {
-    /// With just the form's fields, each spelt as the form spells it, and every text within its limits.
+    /// The answer with only the form's fields, spelt as in the form, and with every text cut to its limits.
     pub json: Json,
     /// A message for each text that had to be cut.
     pub overlong: Vec<String>,
 }
 
-/// On failure, a message for each fault, which names its place.
+/// On failure, returns a message for each fault, which names the field.
 pub fn validate(form: &AnswerForm, answer: &Json) -> Result<Valid, Vec<String>> {
     let mut faults = Faults::default();
     let json = faults.check(form, answer, "");
@@ -29,7 +29,7 @@ pub fn validate(form: &AnswerForm, answer: &Json) -> Result<Valid, Vec<String>> 
     Err(faults.invalid)
 }
 
-/// The place of a field, as in `findings[2].severity`.
+/// The path of a field, as in `findings[2].severity`.
 pub fn field_path(record: &str, field: &str) -> String {
     if record.is_empty() { field.into() } else { format!("{record}.{field}") }
 }

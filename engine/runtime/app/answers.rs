@@ -1,4 +1,4 @@
-//! Answers to `confirm`s that were given in advance.
+//! Answers to `confirm` steps that were given in advance, with `--yes`, `--deny` and `--answer`.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,19 +11,19 @@ use crate::language::expr::value::identifier;
 use crate::runtime::exec::{Answer, COMMAND_QUESTIONS, Failure, FailureKind, Form, Question};
 use crate::util::suggest;
 
-/// Each holds for every `confirm` of its name.
+/// Each answer applies to every `confirm` with its name.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Answers {
     pub yes: Vec<String>,
     pub deny: Vec<String>,
     pub values: Vec<(String, String)>,
-    /// Every `confirm` is `always-ask`, and assumes nothing.
+    /// Treats every `confirm` as `always-ask`, and ignores `assume=`.
     #[serde(default)]
     pub always_ask: bool,
 }
 
 impl Answers {
-    /// A misspelt name would silently leave its question open.
+    /// Rejects contradictions and unknown names. A misspelt name would silently leave its question unanswered.
     pub fn check(&self, command: &Command) -> Result<(), Error> {
         let mut confirms = indexmap::IndexSet::new();
         command.body.visit(&mut |step| {
@@ -49,7 +49,7 @@ impl Answers {
         self.yes.iter().chain(self.values.iter().map(|(name, _)| name)).map(|name| identifier(name)).collect()
     }
 
-    /// The later word on a name is the one that counts.
+    /// Adds later answers, which replace earlier answers of the same name.
     pub(super) fn amend(&mut self, yes: Vec<String>, deny: Vec<String>) {
         let is_kept = |name: &String| !yes.iter().chain(&deny).any(|later| is_same(later, name));
         self.yes.retain(is_kept);
@@ -59,7 +59,7 @@ impl Answers {
         self.deny.extend(deny);
     }
 
-    /// A no always counts. Nothing else answers an `always-ask`.
+    /// The advance answer to a question, if any. Only `--deny` can answer an `always-ask` question.
     pub(super) fn to(&self, question: &Question, notify: &Notify) -> Result<Option<Answer>, Failure> {
         let Question { name, form, .. } = question;
         let is_for = |given: &String| is_same(given, name);
@@ -99,7 +99,7 @@ pub(super) fn is_same(one: &str, other: &str) -> bool {
     identifier(one) == identifier(other)
 }
 
-/// What `--answer NAME=TEXT` means to this question.
+/// Interprets the text of `--answer NAME=TEXT` for a question of this form.
 pub(super) fn read(name: &str, form: &Form, text: &str) -> Result<Answer, Failure> {
     let invalid = |word: &str, options: &[String]| Failure {
         hint: suggest::hint(word, options),
@@ -132,8 +132,7 @@ pub(super) fn read(name: &str, form: &Form, text: &str) -> Result<Answer, Failur
     }
 }
 
-/// `#2` is the second option, whose own text may be long or hold a comma.
-/// So is `2`, unless the options are numbers themselves.
+/// `#2` picks the second option, whose text may be long or hold a comma. So does `2`, unless an option is a number.
 fn numbered(word: &str, options: &[String]) -> Option<usize> {
     let bare = Some(word).filter(|_| options.iter().all(|option| option.parse::<f64>().is_err()));
     word.strip_prefix('#').or(bare)?.parse::<usize>().ok()?.checked_sub(1).filter(|index| *index < options.len())

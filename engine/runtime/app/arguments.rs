@@ -1,4 +1,4 @@
-//! From the words after a workflow's name to a command and its `args`.
+//! Parses the words after a workflow's name into a command and its `args`.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -16,7 +16,7 @@ use crate::language::expr::{Value, value};
 use crate::util::suggest;
 
 pub struct Invocation {
-    /// Its index in the program.
+    /// The index of the command in the program.
     pub command: usize,
     pub args: Value,
     /// The keys of `args` that come from the command line.
@@ -65,7 +65,7 @@ impl Invocation {
     }
 }
 
-/// The first word that is no flag picks a command, after any alias is expanded. Also says whether one was named.
+/// Expands any alias, and picks the command that the first non-flag word names. Also returns whether one was named.
 fn pick_command(program: &Program, words: &mut Vec<String>) -> (Option<usize>, bool) {
     attach_optional_values(program, words);
     if let Some(at) = first_word(program, words)
@@ -87,7 +87,7 @@ fn pick_command(program: &Program, words: &mut Vec<String>) -> (Option<usize>, b
     (program.commands.iter().position(|command| command.is_default), false)
 }
 
-/// Makes `--fix=a --fix=b` of `--fix a b`, so that those words are taken for no command and no arg.
+/// Rewrites `--fix a b` as `--fix=a --fix=b`, so that those words are not taken for a command or an arg.
 fn attach_optional_values(program: &Program, words: &mut [String]) {
     let mut open: Option<(&Parameter, &Regex)> = None;
     for word in words.iter_mut().take_while(|word| *word != "--") {

@@ -1,4 +1,4 @@
-//! The models' memory, kept in the store. A store that fails is reported by the journal, whose write comes next.
+//! The cache of model answers, kept in the store. Store errors are ignored here: the journal's next write reports them.
 
 use std::sync::{Arc, Mutex};
 
@@ -51,7 +51,7 @@ impl Cache {
         Ok(Self { spent: Mutex::new(run.note()?.unwrap_or_default()), run, secrets, reads_other_runs, trial })
     }
 
-    /// Where this run's answers from a model are kept. Each repeat of an evaluation has a shelf of its own.
+    /// The name that a model's answers are cached under. Each repeat of an evaluation has a separate cache.
     fn model_key(&self, model: &str) -> String {
         self.trial.map_or_else(|| model.into(), |trial| format!("{model} #{trial}"))
     }
@@ -94,7 +94,7 @@ impl TurnStore for Cache {
         self.reads_other_runs.then(|| self.run.shared_answer(turn(key), &self.model_key(model)).ok()?)?
     }
 
-    /// An answer is kept exactly or not at all.
+    /// An answer that holds a secret is not cached, since a redacted copy would not be the same answer.
     fn keep(&self, key: &TurnKey, model: &str, answer: &StoredReply) {
         if !self.holds_secret(&answer.reply) {
             let _ = self.run.keep_answer(turn(key), &self.model_key(model), answer);

@@ -1,4 +1,4 @@
-//! The checkout's files without what its branch has committed: the default branch's, with the user's uncommitted edits.
+//! Reads the checkout as if its branch had committed nothing: the default branch's files, plus uncommitted edits.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -13,7 +13,7 @@ use crate::language::syntax::{Source, SourceError};
 
 pub struct CheckoutFiles {
     base: Option<BaseFiles>,
-    /// The paths whose version on the branch was passed over, since this was last asked.
+    /// The paths whose version on the branch was ignored since the last `take_ignored`.
     ignored: RefCell<BTreeSet<String>>,
 }
 
@@ -23,7 +23,7 @@ impl CheckoutFiles {
         Ok(Self { base, ignored: RefCell::default() })
     }
 
-    /// Says which files were not read as the branch has them, if there are any.
+    /// Returns a warning about the files whose version on the branch was ignored, if there are any.
     pub fn take_ignored(&self) -> Option<String> {
         let base = self.base.as_ref()?;
         let ignored = Vec::from_iter(self.ignored.take());
@@ -35,7 +35,7 @@ impl CheckoutFiles {
         (!ignored.is_empty()).then_some(said)
     }
 
-    /// `None` where the disk is to be believed.
+    /// The version to read in place of this file, or `None` if the file on disk is to be used.
     pub fn in_place_of(&self, name: &str) -> Option<Result<Arc<Source>, SourceError>> {
         let base = self.base.as_ref().filter(|_| !name.starts_with("moot:"))?;
         match base.differing(Path::new(name)) {
@@ -48,7 +48,7 @@ impl CheckoutFiles {
         let decode = |bytes: Option<Vec<u8>>| Source::decode(name, &bytes.ok_or(SourceError::Missing)?);
         let on_base = decode(file.on_base);
         let committed = decode(file.committed).ok();
-        // The branch may have made it a link to a pipe.
+        // The branch may have replaced the file with a link to a pipe.
         let on_disk = Path::new(name).is_file().then(|| Disk.read(name).ok()).flatten();
         let chosen = match (on_base, &committed, &on_disk) {
             (on_base, ..) if committed == on_disk => on_base,
@@ -80,7 +80,7 @@ impl Files for CheckoutFiles {
             matches!(self.in_place_of(&folder.join(file).to_string_lossy()), Some(Err(SourceError::Missing)))
         };
         let siblings = all.into_iter().filter(|file| !is_missing(file)).collect();
-        // Listing a file is not reading it.
+        // A file that was only listed must not be reported as ignored.
         self.ignored.replace(ignored);
         siblings
     }

@@ -10,7 +10,7 @@ use crate::language::compiler::{Files, Program};
 use crate::language::expr::{Value, value};
 use crate::language::syntax::{Diagnostics, Entry};
 
-/// By key in `args`.
+/// The defaults of a command, by their keys in `args`.
 pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashMap<String, Value>, Error> {
     let mut defaults = HashMap::new();
     let mut mistakes = Diagnostics::default();
@@ -62,14 +62,14 @@ pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashM
     Ok(mistakes.or_ok(defaults)?)
 }
 
-/// What would stop each workflow that the configuration names. One that is run by its path cannot be found from here.
+/// The errors in the configured defaults of each workflow. A workflow that is run by its path cannot be checked here.
 pub fn mistakes(config: &Config, dir: &Path, files: &dyn Files) -> Vec<Error> {
     let find = |name| workflow::compile(workflow::find(name, dir, files).ok()?.source, files).ok();
     let first = |program: Program| program.commands.iter().find_map(|command| of(&program, command, config).err());
     config.defaults.workflows().filter_map(find).filter_map(first).collect()
 }
 
-/// The text of a parameter's `default-file=`, where that exists.
+/// The text of the file that a parameter's `default-file=` names, if that file exists.
 pub fn from_file(parameter: &Parameter, config: &Config) -> Result<Option<Value>, Error> {
     let Some(written) = &parameter.default_file else { return Ok(None) };
     let path = at_home(written, &config.env).unwrap_or_else(|| written.into());
@@ -81,7 +81,7 @@ pub fn from_file(parameter: &Parameter, config: &Config) -> Result<Option<Value>
         .map_err(|problem| Error::usage(problem, "it is read when no other file is named".to_owned()))
 }
 
-/// A path in a configuration file starts at that file's folder, or with `~/` at the user's home.
+/// Resolves a path in a configuration file against that file's folder, or against the user's home after `~/`.
 fn path(entry: &Entry, env: &Env) -> String {
     let written = word(entry);
     let beside = || Path::new(&*entry.span.source.name).with_file_name("").join(&written);

@@ -1,4 +1,4 @@
-//! The agents of a run: each goes to its model, or becomes a task for the host.
+//! Sends each agent of a run to its model, or turns it into a task for the host.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
@@ -31,11 +31,11 @@ pub struct Dispatcher {
 #[derive(Default)]
 struct State {
     tasks: Tasks,
-    /// The last task of each step, by its index.
+    /// The index in `tasks` of each step's latest task.
     latest: HashMap<StepPath, usize>,
-    /// By step: what the run waits for. A new one has no id yet.
+    /// The tasks that the run waits for, by step. A new task has no id yet.
     waiting: BTreeMap<StepPath, StoredTask>,
-    /// By step: what was admitted, and is yet to be played back.
+    /// The ended tasks that were admitted and not yet replayed, by step.
     answered: HashMap<StepPath, Answered>,
     failed: Vec<(StepPath, String)>,
 }
@@ -61,7 +61,7 @@ impl Dispatcher {
         Ok(Self { agents, models, secrets, cache, run, state })
     }
 
-    /// Saves the tasks, and gives those that the run waits for.
+    /// Saves the list of tasks, and returns those that the run waits for.
     pub fn finish(&self) -> Result<Vec<OpenTask>, StoreError> {
         let State { mut tasks, latest, waiting, failed, .. } = std::mem::take(&mut *self.state.locked());
         if waiting.is_empty() && failed.is_empty() {
@@ -70,7 +70,7 @@ impl Dispatcher {
         for (step, tier) in failed {
             match latest.get(&step) {
                 Some(&index) => tasks.0[index].has_failed = true,
-                // Its turns came from the cache, which must not give them again.
+                // The turns came from the cache. Storing a failed task keeps them from being used again.
                 None => _ = tasks.add(StoredTask { id: String::new(), step, tier, cache_key: None, has_failed: true }),
             }
         }
@@ -79,7 +79,7 @@ impl Dispatcher {
         self.run.set_note(&tasks).map(|()| open)
     }
 
-    /// An agent of the host's is deferred until its task has ended.
+    /// Defers an agent that the host answers until its task has ended.
     pub fn admit(&self, conversation: &Conversation, step: &StepPath) -> Admission {
         match self.models.host(&conversation.model) {
             Some(model) => self.admit_task(conversation, model, step).unwrap_or_else(Admission::Refused),
@@ -107,14 +107,14 @@ impl Dispatcher {
             state.answered.insert(step.clone(), answered);
             return Ok(Admission::Granted);
         }
-        // Each task takes a call at least, and the host is not to work on what could not count.
+        // Each task takes at least one call, and the host should not work on a task that would pass the limit.
         self.models.check_calls(state.waiting.len() + 1).map_err(past_limit)?;
         state.waiting.insert(step.clone(), task);
         Ok(Admission::Deferred)
     }
 
-    /// A task is shared whole, so its key holds all that tools and grounding may read. A bare `host` may be any model,
-    /// and what a command prints depends on the machine.
+    /// A task is cached whole, so its key covers all that tools and grounding may read. There is no key for a bare
+    /// `host`, which may be any model, or for tools that edit or run, whose results depend on the machine.
     fn cache_key(&self, conversation: &Conversation, model: &str, step: &StepPath) -> Option<String> {
         if model == HOST || matches!(conversation.tools, Tools::Edit(_) | Tools::Run) {
             return None;
@@ -151,7 +151,7 @@ impl Dispatcher {
         let is_accepted = exchanges.last().is_some_and(|last| last.response.is_acceptance());
         match (&outcome, cache_key) {
             (Err(_), _) => self.state.locked().failed.push((step.clone(), conversation.model.clone())),
-            // An answer that left something unread must be asked for again.
+            // An answer that left a gap is not cached, so that the next run asks again.
             (Ok(outcome), Some(key)) if is_accepted && outcome.gaps.is_empty() => {
                 self.cache.share_task(step, &key, model, &exchanges)?;
             }

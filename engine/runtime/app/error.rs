@@ -1,11 +1,11 @@
-//! Why a run could not start.
+//! The errors that keep a run from starting.
 
 use crate::external::store::StoreError;
 use crate::language::syntax::Diagnostics;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// In a workflow or a configuration file.
+    /// Mistakes in a workflow or a configuration file.
     #[error(transparent)]
     Mistakes(#[from] Diagnostics),
     /// A command line that cannot be read, or that asks for help.

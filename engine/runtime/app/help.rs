@@ -1,4 +1,4 @@
-//! A workflow's generated command line.
+//! Builds the command-line parser and the help text of a workflow.
 
 use clap::{Arg, ArgAction};
 

@@ -1,4 +1,4 @@
-//! Stored runs: finding them, showing them and taking them up again.
+//! Lists, shows and resumes stored runs.
 
 use serde::Serialize;
 
@@ -17,11 +17,11 @@ use crate::runtime::report::{Report, ReportBuilder, Tally};
 pub struct Summary {
     #[serde(flatten)]
     pub info: RunInfo,
-    /// Dollars so far. `None` where a price is not known.
+    /// The dollars spent so far, or `None` if a price is not known.
     pub cost: Option<f64>,
 }
 
-/// Newest first.
+/// Lists all runs, newest first.
 pub fn runs(env: &Env) -> Result<Vec<Summary>, Error> {
     let store = open_store(env)?;
     let summary = |info: RunInfo| {
@@ -32,13 +32,13 @@ pub fn runs(env: &Env) -> Result<Vec<Summary>, Error> {
     Ok(store.runs()?.into_iter().map(summary).collect())
 }
 
-/// What the run that `word` names last reported.
+/// The latest report of the run that `word` names.
 pub fn report(env: &Env, word: &str) -> Result<Report, Error> {
     let store = open_store(env)?;
     let RunInfo { run, status, workflow, .. } = store.find(word)?;
     match status {
         State::Running => Err(Error::usage(format!("run {run} is still running"), "wait for it to end".to_owned())),
-        // One that was killed has no report, or only one from before it was resumed.
+        // A killed run has no report, or only a report from before it was resumed.
         State::Interrupted => {
             let own = store.note::<Report>(&run)?.filter(|report| state_of(report) == status);
             let mut builder = ReportBuilder::new(Default::default()).after(store.note(&run)?.unwrap_or_default());
@@ -48,7 +48,7 @@ pub fn report(env: &Env, word: &str) -> Result<Report, Error> {
     }
 }
 
-/// What a `resume` says. What it leaves out stays as it was.
+/// The options given to `moot resume`. Options that are left out keep their values.
 #[derive(Default)]
 pub struct Amendments {
     pub approve: Vec<String>,
@@ -58,7 +58,7 @@ pub struct Amendments {
     pub jobs: Option<usize>,
 }
 
-/// A stored run that is held, and not yet changed.
+/// A stored run that is locked for resuming, and not yet changed.
 pub struct Reopened {
     pub session: Session,
     run: RunHandle,
@@ -86,12 +86,12 @@ impl Reopened {
         Ok(Self { session, run, manifest, reply })
     }
 
-    /// The report of a run that has nothing left to do.
+    /// The stored report, if the run has nothing left to do.
     pub fn finished(&self) -> Result<Option<Report>, Error> {
         Ok(if self.run.info.status.is_finished() { self.run.note()? } else { None })
     }
 
-    /// What its earlier processes did.
+    /// The trace of the run's earlier processes.
     pub fn trace(&self) -> Result<Trace, Error> {
         Ok(super::tracer::read(&self.run.store, &self.run.info.run)?)
     }

@@ -1,4 +1,4 @@
-//! What a run started from, saved so that it goes on in the same way whatever has changed since.
+//! The manifest of a run: what it started from, saved so that it resumes in the same way whatever has changed since.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -20,7 +20,7 @@ use crate::util::digest::Digest;
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
-    /// The root first.
+    /// The workflow's files, with the root file first.
     sources: Vec<SavedSource>,
     command: Option<String>,
     args: Json,
@@ -39,7 +39,7 @@ pub struct Manifest {
 struct SavedSource {
     name: String,
     text: String,
-    /// Where `text` hides a secret: the file's absolute path, and a hash of what it said.
+    /// If `text` had a secret redacted: the file's absolute path, and a hash of its original text.
     original: Option<(PathBuf, String)>,
 }
 
@@ -68,19 +68,19 @@ impl Manifest {
         }
     }
 
-    /// Keeps what a `resume` has changed. The rest stays as it was first pinned.
+    /// Takes over the options that a `resume` has changed.
     pub fn amend(&mut self, session: &Session) {
         self.jobs = session.config.jobs;
         self.options = session.options.clone();
     }
 
-    /// For another machine, whose own configuration says where the providers are and which keys they get.
+    /// Prepares the manifest for another machine, whose own configuration must supply the providers and their keys.
     pub fn moved_to(mut self, dir: &Path) -> Self {
         self.models.providers.clear();
         Self { dir: dir.into(), ..self }
     }
 
-    /// What would make the two runs go different ways.
+    /// Names the first difference that could make the two runs behave differently.
     pub fn difference(&self, other: &Self) -> Option<&'static str> {
         let [texts, others] = [self, other].map(|manifest| manifest.sources.iter().map(|source| &source.text));
         let differences = [
@@ -92,7 +92,7 @@ impl Manifest {
         differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
     }
 
-    /// Credentials, and the hosts that are trusted with them, come from `env` and the user's configuration of today.
+    /// Rebuilds the session. Credentials, and the hosts trusted with them, come from the current `env` and settings.
     pub fn session(&self, env: Env) -> Result<Session, Error> {
         let root = self.sources.first().ok_or_else(|| StoreError::damaged("it has no workflow"))?;
         let program = super::compile(root.restore(), self)?;

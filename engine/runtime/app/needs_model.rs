@@ -1,4 +1,4 @@
-//! With no model set, a run that is going to ask one is refused before it starts.
+//! Refuses to start a run that is sure to need a model when none is set.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::language::model_name::TIERS;
 use crate::runtime::exec::{AgentForecast, Answer, Failure, Question, User};
 
 impl Session {
-    /// Only reads, and stores nothing. Where it is open whether a model is asked, the run may start.
+    /// Stores nothing and has no effects. If it is uncertain whether a model will be asked, the run may start.
     pub fn require_model(&self, can_ask: bool) -> Result<(), Error> {
         let Err(unset) = model::choices(&self.config) else { return Ok(()) };
         let mut has_agents = false;
@@ -35,7 +35,7 @@ fn is_sure_to_ask_a_tier(agent: &AgentForecast) -> bool {
     agent.times.min > 0 && !agent.has_unknown_model && models.all(|model| TIERS.contains(&model))
 }
 
-/// Nobody should be asked to agree to work that cannot be done.
+/// Answers yes in the forecast, so that the user is never asked to approve work that then fails for lack of a model.
 struct AlwaysYes;
 
 impl User for AlwaysYes {

@@ -1,4 +1,4 @@
-//! A test or a plan is never resumed, and shares no answer with another run.
+//! A cache of model answers that keeps nothing, for tests and plans.
 
 use crate::external::model::{Meter, StoredReply, TurnKey, TurnStore};
 

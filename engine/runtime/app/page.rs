@@ -1,4 +1,4 @@
-//! The HTML report of a stored run.
+//! Builds the HTML report of a stored run.
 
 use std::collections::btree_map::Entry;
 use std::io::Write;
@@ -12,14 +12,14 @@ use crate::runtime::report::Report;
 use crate::runtime::report::html::{self, Record};
 use crate::util::platform;
 
-/// Where the store cannot be read, the page says so, and still has the report.
+/// If the store cannot be read, the page says so, and still shows the report.
 pub fn page(env: Env, report: &Report) -> String {
     let mut record = Record::default();
     record.unreadable = fill(&mut record, env, &report.run).err().map(|error| error.to_string());
     html::page(report, &record)
 }
 
-/// Gives the file's path.
+/// Writes the page into moot's home folder, and returns its path.
 pub fn save_page(env: Env, report: &Report) -> Result<PathBuf, Error> {
     let folder = open_store(&env)?.home.join("pages");
     let path = folder.join(format!("{}.html", report.run));

@@ -7,7 +7,6 @@ use crate::language::expr::{Type, Value, value};
 use crate::language::syntax::Source;
 use crate::util::suggest;
 
-/// The value that these words give a parameter.
 pub fn read(parameter: &Parameter, words: &[&str], dir: &Path) -> Result<Value, String> {
     let one = |ty: &Type, word: &str| {
         scalar(parameter, ty.required(), word, dir)
@@ -23,7 +22,7 @@ pub fn read(parameter: &Parameter, words: &[&str], dir: &Path) -> Result<Value, 
     }
 }
 
-/// `a,b`, where a comma between braces belongs to a glob.
+/// Splits `a,b` at its commas. A comma between braces is part of a glob.
 pub fn listed(word: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0;
     let is_separator = move |next| {

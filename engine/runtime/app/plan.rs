@@ -1,4 +1,4 @@
-//! A session that is planned, and not run. It opens no store.
+//! Plans a session without running it, and without opening the store.
 
 use std::path::Path;
 use std::sync::Arc;

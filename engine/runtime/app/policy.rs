@@ -1,4 +1,4 @@
-//! All that a run may and may not do, and the answers that it has in advance.
+//! Decides what a run may do, and supplies the answers that were given in advance.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -20,27 +20,27 @@ use crate::util::step_path::StepPath;
 #[derive(Clone)]
 pub struct Policy {
     pub(super) answers: Answers,
-    /// What a `resume` says to the question that the run waits at.
+    /// The answer that a `resume` gives to the question that the run waits at.
     pub(super) reply: Option<Reply>,
     pub(super) trust: Trust,
-    /// The canonical folder of a run that is being evaluated.
+    /// In an evaluation, the canonical folder of the case, which the run may not leave.
     pub(super) case: Option<PathBuf>,
     pub(super) share: WorkShare,
-    /// Says which agents wait for the host.
+    /// Decides which agents wait for the host.
     pub(super) dispatcher: Option<Arc<Dispatcher>>,
 }
 
-/// Which of a run's work is this process's. A shard leaves every effect to `moot merge`.
+/// Which part of a run's work this process does. A shard leaves every effect to `moot merge`.
 #[derive(Clone)]
 pub(super) enum WorkShare {
     All,
-    /// Not even a read, so that only the journal gives values.
+    /// Defers even reads, so that all values come from the journal.
     Nothing,
-    /// No agent. The steps of those that it reaches are noted.
+    /// Defers every agent, and collects the steps of the agents that are reached.
     Survey(Arc<Mutex<BTreeSet<StepPath>>>),
-    /// All agents but these.
+    /// Defers the agents at these steps.
     Except(HashSet<StepPath>),
-    /// No agent and no effect. The conversation of this step is kept.
+    /// Defers every agent and effect, and captures the conversation of this step.
     Find {
         step: StepPath,
         found: Arc<Mutex<Option<Conversation>>>,
@@ -48,7 +48,7 @@ pub(super) enum WorkShare {
 }
 
 impl Policy {
-    /// For a run that may do whatever its workflow says.
+    /// A policy that allows everything, and has these answers in advance.
     pub fn answering(answers: Answers) -> Self {
         Self { answers, reply: None, trust: Trust::Full, case: None, share: WorkShare::All, dispatcher: None }
     }
@@ -84,7 +84,7 @@ impl Policy {
         forbidden_in_evaluation(call, case).map(|message| refused(message, "leave out the flag that asks for it"))
     }
 
-    /// In an evaluation a command takes the user's word, since it can do anything.
+    /// In an evaluation a command needs `--yes run_commands`, since it can do anything.
     fn is_declined(&self, work: Work) -> bool {
         matches!(work, Work::Action(call) if call.signature.effect == Effect::Run)
             && self.case.is_some()
@@ -129,7 +129,7 @@ fn forbidden_in_evaluation(call: &ActionCall, case: &Path) -> Option<String> {
     if call.signature.effect == Effect::Publish {
         return Some(format!("an evaluation publishes nothing, so it cannot do `{name}`"));
     }
-    // Reads too: an edit goes to wherever its change was loaded from.
+    // Reads are confined too, because an edit is written to the folder that its change was loaded from.
     let dir = value::field(&call.inputs, "dir");
     let is_inside = |dir: &&str| case.join(dir).canonicalize().is_ok_and(|dir| dir.starts_with(case));
     let outside = dir.as_str().filter(|dir| !is_inside(dir))?;

@@ -1,4 +1,4 @@
-//! What it takes to write a run as a test.
+//! The recording of a run, from which `--record` writes a test.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -8,7 +8,7 @@ use crate::runtime::exec::RecordedCalls;
 use crate::util::locked::Locked;
 
 pub struct Recording {
-    /// The run's own, which learns of tokens as it goes.
+    /// The run's own secrets, which gain tokens as the run fetches them.
     pub secrets: Arc<Secrets>,
     pub models: Arc<Models>,
     pub can_ask: bool,

@@ -1,4 +1,4 @@
-//! The question that a stored run last put, and the answer that a `resume` gives to just that one.
+//! The answer that `moot resume` gives to the question that a stored run last asked.
 
 use super::answers::{both_yes_and_no, is_same, read};
 use super::journal::{self, LastQuestion};
@@ -7,7 +7,7 @@ use crate::external::store::RunHandle;
 use crate::runtime::exec::{Answer, Question};
 use crate::util::step_path::StepPath;
 
-/// It holds for one step, and only if that step shows the same again.
+/// A reply is valid for one step, and only if that step shows the same question again.
 #[derive(Clone)]
 pub struct Reply {
     step: StepPath,
@@ -20,7 +20,7 @@ impl Reply {
         (self.step == question.step && self.hash == question.hash).then(|| self.answer.clone())
     }
 
-    /// Takes out of `answers` what is for the question that was shown. What is left holds for later ones.
+    /// Removes from `answers` the answer to the last question, and returns it. The rest apply to later questions.
     pub fn take(run: &RunHandle, approve: &[String], answers: &mut Answers) -> Result<Option<Self>, Error> {
         let shown = run.note::<LastQuestion>()?;
         let id = &run.info.run;

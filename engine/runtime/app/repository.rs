@@ -1,5 +1,5 @@
-//! Where a run's `.moot/` comes from: a request's base, or else the default branch with the user's uncommitted edits.
-//! Otherwise a change would write its own review.
+//! Reads a run's `.moot/` from a pull request's base, or else from the default branch plus uncommitted edits. Otherwise
+//! a change could write its own review.
 
 use std::cell::RefCell;
 use std::io;
@@ -20,7 +20,7 @@ use crate::language::syntax::{Source, SourceError};
 /// Names a file that takes the place of the repository's configuration.
 const CONFIG_VARIABLE: &str = "MOOT_CONFIG";
 
-/// Where a CI job has its own repository.
+/// The variables that name the folder of a CI job's own checkout.
 const JOB_FOLDERS: [&str; 2] = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"];
 
 pub type Warn = fn(&str);
@@ -36,14 +36,14 @@ pub struct Repository {
 
 struct Request {
     base: Base,
-    /// Canonical.
+    /// The canonical path of the repository's root.
     root: PathBuf,
     runtime: Runtime,
     unread: RefCell<Vec<String>>,
 }
 
 impl Repository {
-    /// For a command that has no target, and so asks no forge.
+    /// Opens the repository for a command that has no target, and so asks no forge.
     pub fn local(dir: &Path, env: &Env, warn: Warn) -> Result<Self, Error> {
         Self::against(None, dir, env, warn)
     }
@@ -53,8 +53,8 @@ impl Repository {
         Ok(Self { dir: dir.into(), request: None, own: CheckoutFiles::of(dir, base)?, given_config, warn })
     }
 
-    /// `words` are those after `run`. What they mean is for the workflow to say, and which workflow runs depends on
-    /// the answer, so any word that names a request counts.
+    /// `words` are the arguments after `run`. Only the workflow can interpret them, but the choice of workflow depends
+    /// on whether they name a pull request. So any word that names one counts.
     pub fn open(dir: &Path, words: &[String], env: Env, warn: Warn) -> Result<Self, Error> {
         let user = Config::with_repository_file(env, None, &Overrides::default())?;
         let forges = Forges::standalone(&user);
@@ -71,7 +71,7 @@ impl Repository {
         Ok(Self { request, ..Self::against(named_base(words), &dir, &user.env, warn)? })
     }
 
-    /// What the names of workflows are looked up in.
+    /// The files in which workflow names are looked up.
     pub fn files(&self) -> &dyn Files {
         &self.own
     }
@@ -79,7 +79,7 @@ impl Repository {
     pub fn workflow(&self, called: &str) -> Result<Program, Error> {
         let on_disk = || workflow::find(called, &self.dir, &Disk);
         let Some(request) = &self.request else { return self.of_checkout(called) };
-        // Another repository's workflow runs only where the name means nothing here.
+        // A workflow from a repository that is not checked out runs only if no local workflow has that name.
         if !request.base.is_checked_out && on_disk().is_ok() {
             return self.of_checkout(called);
         }
@@ -98,9 +98,9 @@ impl Repository {
         self.compile(called, found, &Trusted { request, is_all_from_base })
     }
 
-    /// Why the user may not have meant to run this program with their rights. To name a workflow of a repository is to
-    /// choose it, as with a target of `make`. To name a built-in one is not, and nor is it where any branch may stand in
-    /// for the default one.
+    /// Why the user may not have meant to run this program with their rights. Naming a repository's own workflow is a
+    /// deliberate choice, as with a target of `make`. It is not if the name is also that of a built-in workflow, or if
+    /// any branch may be standing in for the default branch.
     pub fn distrust_reason(&self, called: &str, program: &Program, env: &Env) -> Result<Option<String>, Error> {
         let has_effects = program.commands.iter().any(|command| command.body.effect() > Effect::Read);
         let source = program.sources.first().filter(|source| !source.name.starts_with("moot:"));
@@ -137,7 +137,7 @@ impl Repository {
         Ok(Some(format!("{reason} `git config {TRUST_SETTING} true` trusts this clone's workflows for good.")))
     }
 
-    /// A workflow that is given by its path runs as it is.
+    /// Compiles a workflow of the checkout. One that is given by its path is read from disk as it is.
     fn of_checkout(&self, called: &str) -> Result<Program, Error> {
         let files: &dyn Files = if workflow::is_name(called) { &self.own } else { &Disk };
         let program = workflow::find(called, &self.dir, files).and_then(|found| self.compile(called, found, files));
@@ -150,7 +150,7 @@ impl Repository {
         program
     }
 
-    /// As one would type it.
+    /// A path as the user would type it in a shell.
     fn shown(&self, name: &str) -> String {
         let current = std::env::current_dir().unwrap_or_default();
         let path = Path::new(name).strip_prefix(current).map_or(name.into(), Path::to_string_lossy);
@@ -167,7 +167,7 @@ impl Repository {
         workflow::compile(found.source, files)
     }
 
-    /// Its `.moot/config.kdl`.
+    /// The repository's `.moot/config.kdl`.
     pub fn config_file(&self) -> Result<Option<Arc<Source>>, Error> {
         if let Some(path) = &self.given_config {
             let unreadable = |error| format!("cannot read {}: {error}", path.display());
@@ -176,7 +176,7 @@ impl Repository {
         }
         let Some(request) = &self.request else { return self.config_of_checkout() };
         match request.read(REPOSITORY_FILE, REPOSITORY_FILE) {
-            // A workflow that loads no change is not held up by it. For any other, it is a gap.
+            // A workflow that loads no change can do without the file. Any other workflow reports a gap.
             Err(SourceError::Io(error)) => {
                 (self.warn)(&format!("going on without {REPOSITORY_FILE}: {error}"));
                 Ok(None)
@@ -196,7 +196,7 @@ impl Repository {
         optional_config(read)
     }
 
-    /// The files of the base that were wanted so far, may well be there, and could not be read.
+    /// A message for each file of the base that was needed, may exist, and could not be read.
     pub fn unread(&self) -> Vec<String> {
         self.request.as_ref().map(|request| request.unread.take()).unwrap_or_default()
     }
@@ -223,7 +223,7 @@ fn named_base(words: &[String]) -> Option<&str> {
     after_flag.or_else(|| words.iter().find_map(|word| Some(&word[within(word)?])))
 }
 
-/// The values of flags come last: of several requests, those are the least likely to be the target.
+/// The words that may name a pull request. Values of flags come last, as they are least likely to be the target.
 fn possible_targets(words: &[String]) -> Vec<&str> {
     let previous = [""].into_iter().chain(words.iter().map(String::as_str));
     let mut values: Vec<_> = (words.iter().zip(previous))
@@ -237,11 +237,11 @@ fn possible_targets(words: &[String]) -> Vec<&str> {
 }
 
 impl Request {
-    /// From the repository's root; `None` for a built-in file and for one outside.
+    /// A file's path from the repository's root, or `None` for a built-in file or a file outside the repository.
     fn path_of(&self, name: &str) -> Option<String> {
         let name = Some(Path::new(name)).filter(|_| !name.starts_with("moot:"))?;
         let written = lexical(name);
-        // The checkout's links are the request's, so a link is followed only on the way to the root.
+        // The pull request controls the checkout's links, so links are followed only on the way to the root.
         let root = written.ancestors().filter(|it| it.canonicalize().is_ok_and(|real| real == self.root)).last()?;
         let segments: Vec<_> = written.strip_prefix(root).ok()?.iter().map(|it| it.to_string_lossy()).collect();
         Some(segments.join("/"))
@@ -250,7 +250,7 @@ impl Request {
     fn read(&self, name: &str, path: &str) -> Result<Arc<Source>, SourceError> {
         let bytes = self.runtime.block_on(self.base.file(path)).map_err(|error| {
             let hint = error.hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default();
-            // A word that only looks like a request has no base, and then nothing is missed but the checkout's file.
+            // A word that only looks like a pull request has no base. That matters only if the checkout has the file.
             if error.is_outage() || error.kind == ForgeErrorKind::Refused || self.root.join(path).exists() {
                 self.unread.borrow_mut().push(format!("cannot read the base's {path}: {error}{hint}"));
             }
@@ -263,8 +263,8 @@ impl Request {
 /// The disk, with the base's files in place of the checkout's.
 struct Trusted<'a> {
     request: &'a Request,
-    /// A workflow under `.moot/` may name any file of its repository. One that the user keeps elsewhere is read as it
-    /// is, apart from what it takes from `.moot/`.
+    /// True for a workflow under `.moot/`, which may name any file of its repository. A workflow kept elsewhere is read
+    /// from disk, except for the files that it takes from `.moot/`.
     is_all_from_base: bool,
 }
 
@@ -273,7 +273,7 @@ impl Files for Trusted<'_> {
         let path = self.request.path_of(name).filter(|path| self.is_all_from_base || is_in_moot(path));
         match path.map(|path| self.request.read(name, &path)) {
             None => Disk.read(name),
-            // Where nothing suggests that there is such a file, a built-in workflow of that name still runs.
+            // If nothing suggests that the file exists, a built-in workflow of that name can still run.
             Some(Err(SourceError::Io(_))) if !self.is_all_from_base && !Path::new(name).exists() => {
                 Err(SourceError::Missing)
             }
@@ -286,7 +286,7 @@ fn is_in_moot(path: &str) -> bool {
     path.split('/').any(|segment| segment.eq_ignore_ascii_case(".moot"))
 }
 
-/// Absolute and without `..`, whatever links are on the way.
+/// Makes a path absolute and removes `..`, without resolving links.
 fn lexical(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in path::absolute(path).as_deref().unwrap_or(path).components() {

@@ -1,4 +1,4 @@
-//! One run, from its checked program to its report.
+//! Executes one run, from its checked program to its report.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -28,20 +28,20 @@ use crate::util::locked::Locked;
 
 const DEFAULT_CACHE_MIB: u64 = 5 * 1024;
 
-/// A front end: what shows a run, and answers it.
+/// Displays a run, and answers its questions.
 pub trait Frontend: Send + Sync {
-    /// `printed` is what the event adds to the report. `recorder` has seen it already.
+    /// `printed` is the text that the event adds to the report. `builder` has already seen the event.
     fn show(&self, event: &Event, printed: &str, builder: &ReportBuilder);
 
-    /// Whoever is there to answer a `confirm`.
+    /// The user who answers a `confirm`, if anyone is present.
     fn user(self: Arc<Self>) -> Option<Arc<dyn User>>;
 }
 
-/// A session with its place in the store, new or taken up again.
+/// A session together with its record in the store, either new or resumed.
 pub struct Run {
     pub(super) session: Session,
     pub(super) handle: Arc<RunHandle>,
-    /// As at its start, so that a replay takes the same branches.
+    /// Whether a user was present when the run first started. It is fixed, so that a replay takes the same branches.
     can_ask: bool,
     reply: Option<Reply>,
     imported: Option<Imported>,
@@ -55,7 +55,7 @@ pub struct Run {
 }
 
 impl Session {
-    /// Pins it as a new run.
+    /// Saves the session's manifest as a new run.
     pub fn start(self, can_ask: bool) -> Result<Run, Error> {
         model::check_option(&self.config).map_err(|error| Error::usage(error.message, error.hint))?;
         let info = RunInfo::starting_now(&self.program.name, &self.dir);
@@ -109,7 +109,7 @@ impl Run {
         })
     }
 
-    /// What will hold all that the run gets from outside.
+    /// Turns on recording. The result fills up as the run goes.
     pub fn recording(&mut self) -> Arc<Recording> {
         let secrets = self.secrets.clone();
         let models = self.models.clone();
@@ -122,7 +122,7 @@ impl Run {
         Self { shard: Some(shard), ..self }
     }
 
-    /// When `interrupt` ends, all steps are cancelled.
+    /// Runs to the end. If `interrupt` completes first, all steps are cancelled.
     pub async fn run(self, frontend: Arc<dyn Frontend>, interrupt: impl Future<Output = ()>) -> Report {
         let forges = Forges::new(&self.session.config, self.secrets.clone());
         let world = self.world(frontend.clone().user(), self.events(frontend), forges.clone());
@@ -137,7 +137,7 @@ impl Run {
             }
         };
         let finish = tokio::select! {
-            // The overseer has to be there before the first request.
+            // The token guard must be polled before the first request is sent.
             biased;
             () = interrupt => None,
             never = token_limit.supervise(token_guard) => match never {},
@@ -160,12 +160,12 @@ impl Run {
         {
             *resume += &format!(" --max-tokens {tokens}");
         }
-        // A store that fails is reported next.
+        // If the store has failed, the next write reports it.
         let _ = self.handle.keep_blobs(&self.tracer.rest());
         if let Err(error) = self.handle.set_state(state_of(&report), &report) {
             report.fail(error.into());
         }
-        // The next run tries again.
+        // If pruning fails, the next run tries again.
         let _ = self.handle.store.prune(config.cache_mib.unwrap_or(DEFAULT_CACHE_MIB) << 20);
         report
     }
@@ -216,7 +216,7 @@ impl Run {
             if let Event::Model { notice: Notice::Spent { .. } | Notice::Cached { .. } | Notice::Warning(_), .. } =
                 event
             {
-                // A store that fails is reported by the journal.
+                // If the store has failed, the journal reports it.
                 let _ = handle.update_note(builder.tally());
             }
             frontend.show(&event, &printed, &builder);

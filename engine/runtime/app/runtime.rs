@@ -6,20 +6,20 @@ use tokio::runtime::{Builder, Runtime};
 
 use super::Error;
 
-/// That of a main thread. Nested blocks and expressions recurse.
+/// The stack size of a main thread, because nested blocks and expressions recurse.
 const STACK: usize = 8 << 20;
 
-/// One worker, whose tasks move to a new thread when one of them blocks to fetch a file.
+/// A runtime with one worker. Its tasks move to a new thread when one of them blocks to fetch a file.
 pub fn for_runs() -> Result<Runtime, Error> {
     build(Builder::new_multi_thread().worker_threads(1).thread_stack_size(STACK))
 }
 
-/// Like `block_on`, but on the thread that drives the connections, so that no answer has to wake another.
+/// Like `block_on`, but on the thread that drives the connections, so that no response has to wake another thread.
 pub fn on_worker<T: Send + 'static>(runtime: &Runtime, work: impl Future<Output = T> + Send + 'static) -> T {
     runtime.block_on(runtime.spawn(work)).unwrap_or_else(|error| panic::resume_unwind(error.into_panic()))
 }
 
-/// For work that never blocks on another task. It starts no thread.
+/// A runtime that starts no thread, for work that never blocks on another task.
 pub fn on_this_thread() -> Result<Runtime, Error> {
     build(&mut Builder::new_current_thread())
 }

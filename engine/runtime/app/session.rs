@@ -1,4 +1,4 @@
-//! What is to be run, and with which options.
+//! A session: the program to run, with its arguments, configuration and options.
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,6 @@ use crate::runtime::exec::RunInputs;
 
 const DEFAULT_JOBS: usize = 8;
 
-/// What is to be run, and how.
 pub struct Session {
     pub program: Program,
     pub invocation: Invocation,
@@ -30,13 +29,13 @@ pub struct RunOptions {
     pub limits: Limits,
     pub answers: Answers,
     pub no_cache: bool,
-    /// In an evaluation, which sample the run is. It shares answers only with its like, and is confined to its folder.
+    /// In an evaluation, which repeat this is. The run shares answers only with that repeat, and stays in its folder.
     #[serde(default)]
     pub trial: Option<u32>,
-    /// Why files of the base's `.moot/` could not be read, so that the run may lack its settings or its workflow.
+    /// Errors from reading the base's `.moot/`. The run may therefore lack its settings or its workflow.
     #[serde(default)]
     pub unread: Vec<String>,
-    /// Why the workflow may be a stranger's, so that it has to ask before it acts with the user's rights.
+    /// Why the workflow may be someone else's. It then has to ask before it acts with the user's rights.
     #[serde(rename = "unvetted", default, skip_serializing_if = "Option::is_none")]
     pub untrusted: Option<String>,
 }

@@ -1,8 +1,8 @@
-//! One of several jobs that share a run, with no word between them.
+//! Splits a run among several jobs that do not communicate.
 //!
-//! Each first finds the agents that wait for no other agent. All find the same ones, and deal them out. Any later agent
-//! is then reached only by the shard that has all the answers it waits for, so none runs twice. What needs the answers
-//! of several shards, and every effect, is left to `moot merge`.
+//! Each shard first finds the agents that wait for no other agent. All shards find the same agents, and divide them by
+//! position. A later agent is reached only by the shard that has all the answers it needs, so none runs twice. Work
+//! that needs answers from several shards, and every effect, is left to `moot merge`.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -21,7 +21,7 @@ const MAX_SHARDS: usize = 10_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Shard {
-    /// From 1.
+    /// Counts from 1.
     pub index: usize,
     pub count: usize,
 }
@@ -29,7 +29,7 @@ pub struct Shard {
 impl Shard {
     pub const WHOLE: Self = Self { index: 1, count: 1 };
 
-    /// Whether the piece of work at this position is its own.
+    /// Whether the piece of work at this position belongs to this shard.
     pub fn has(self, position: usize) -> bool {
         position % self.count + 1 == self.index
     }
@@ -42,12 +42,12 @@ impl Shard {
     }
 }
 
-/// Their steps. The actions above them are done for good, since the journal keeps them.
+/// The steps of the agents that wait for no other agent. The actions above them run now, and the journal keeps them.
 async fn first_agents(inputs: RunInputs<'_>, world: World, policy: Policy) -> BTreeSet<StepPath> {
     let found = Arc::new(Mutex::new(BTreeSet::new()));
     let policy = Arc::new(Policy { share: WorkShare::Survey(found.clone()), ..policy });
     let events = world.events;
-    // The replay will tell all else again.
+    // The second pass sends all other events again.
     let progress = move |event| {
         if matches!(event, Event::Started { .. } | Event::Ended { .. } | Event::Model { .. } | Event::Detail { .. }) {
             events(event);

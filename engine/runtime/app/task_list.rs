@@ -15,7 +15,7 @@ impl Note for Tasks {
 }
 
 impl Tasks {
-    /// Gives it with its id.
+    /// Adds a task, and returns it with its new id.
     pub fn add(&mut self, task: StoredTask) -> StoredTask {
         let task = StoredTask { id: format!("t{}", self.0.len() + 1), ..task };
         self.0.push(task.clone());
@@ -28,9 +28,9 @@ pub struct StoredTask {
     pub id: String,
     pub step: StepPath,
     pub tier: String,
-    /// What its turns are shared under, if they are.
+    /// The key under which the task's turns are cached, if they may be.
     pub cache_key: Option<String>,
-    /// The run has seen it fail. Should the run come to its step again, that is a new task.
+    /// The run has seen the task fail. If the run reaches the step again, it opens a new task.
     pub has_failed: bool,
 }
 

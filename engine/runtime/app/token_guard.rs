@@ -1,4 +1,4 @@
-//! Looks ahead of a run for its limit on tokens, and asks the user before that is passed.
+//! Forecasts a run's tokens, and asks the user before the token limit is passed.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use crate::util::step_path::StepPath;
 
 pub struct TokenGuard<'r> {
     inputs: RunInputs<'r>,
-    /// One in which nothing happens.
+    /// A copy of the run's world that performs and stores nothing.
     world: World,
     user: Option<Arc<dyn User>>,
     shards: u64,

@@ -1,5 +1,5 @@
-//! Keeps a run's trace as blobs: one for each text, however many agents are shown it, and one for each stretch of the
-//! run. They go into the store with an entry of the journal, so a step costs no transaction of its own.
+//! Saves a run's trace as blobs: one for each distinct text, and one for each chunk of the run. The blobs are written
+//! together with a journal entry, so tracing costs no transaction of its own.
 
 use std::collections::{HashMap, HashSet};
 use std::mem;
@@ -19,9 +19,9 @@ use crate::util::locked::Locked;
 use crate::util::step_path::StepPath;
 
 const FOLDER: &str = "trace/";
-/// How much of the trace a kill can lose.
+/// How often a chunk is saved, which is how much of the trace a kill can lose.
 const CHUNK_INTERVAL: Duration = Duration::from_secs(1);
-/// A stretch ends early with so many, which bounds the memory that it holds.
+/// A chunk ends early at this many attempts, which bounds its memory.
 const MAX_CHUNK_ATTEMPTS: usize = 256;
 
 pub struct Tracer {
@@ -40,7 +40,7 @@ struct State {
     due: Duration,
     unsaved: Blobs,
     known: HashSet<String>,
-    /// This stretch's texts with their ids, by first line and length. It spares hashing what many agents share.
+    /// This chunk's texts with their ids, by first line and length. This avoids hashing a text that many agents share.
     recent: HashMap<(String, usize), (Arc<str>, String)>,
 }
 
@@ -109,7 +109,7 @@ impl Tracer {
         self.state.locked().working.len()
     }
 
-    /// What should be saved now, which is most often nothing.
+    /// The blobs that should be saved now. Usually there are none.
     pub fn due(&self) -> Blobs {
         let is_due =
             |state: &State| state.due <= self.began.elapsed() || state.chunk.attempts.len() >= MAX_CHUNK_ATTEMPTS;
@@ -117,7 +117,7 @@ impl Tracer {
         if is_due { self.rest() } else { Blobs::new() }
     }
 
-    /// All that is not saved yet.
+    /// Ends the chunk, and returns all blobs that are not saved yet.
     pub fn rest(&self) -> Blobs {
         let mut state = self.state.locked();
         let chunk = mem::take(&mut state.chunk);
@@ -140,7 +140,7 @@ impl Tracer {
         state.chunk.attempts.push(Attempt { end: self.now(), succeeded, messages, ..attempt });
     }
 
-    /// Gives the text's id.
+    /// Queues a text for saving, unless it is known already, and returns its id.
     fn keep(&self, state: &mut State, speaker: Speaker, text: Arc<str>) -> String {
         let key = (text.lines().next().unwrap_or_default().to_owned(), text.len());
         if let Some((_, id)) = state.recent.get(&key).filter(|(known, _)| *known == text) {
@@ -155,7 +155,7 @@ impl Tracer {
         id
     }
 
-    /// Inside JSON, escapes can disguise a secret.
+    /// Redacts a text. JSON is parsed first, since its escapes can disguise a secret.
     fn hide(&self, text: &str) -> String {
         let rewritten = serde_json::from_str(text).ok().and_then(|json: Json| {
             let mut hidden = json.clone();

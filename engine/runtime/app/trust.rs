@@ -1,5 +1,5 @@
-//! What a run from another machine may do here. Its file holds a whole workflow, and whoever controlled that machine
-//! wrote it: for a fork's request, that is the fork's author.
+//! Limits what a run from another machine may do here. Its bundle holds a whole workflow, written by whoever controlled
+//! that machine. For a pull request from a fork, that is the fork's author.
 
 use std::path::Path;
 
@@ -15,10 +15,10 @@ use crate::runtime::exec::{Failure, FailureKind};
 #[serde(rename_all = "snake_case")]
 pub enum Trust {
     Full,
-    /// It may read a request's discussion and add to it: that of this one, or else of any in these repositories.
+    /// The run may only read and add to a discussion: that of the pull request `only`, or else any in `within`.
     Comments {
         only: Option<(Project, u64)>,
-        /// Empty where there is no job and no clone to tell.
+        /// Empty if there is no CI job and no clone to tell which repositories are meant.
         #[serde(default)]
         within: Vec<Project>,
     },
@@ -35,7 +35,7 @@ impl Trust {
         Ok(Self::Comments { only: request.map(locate).transpose()?.or_else(of_job), within: forges.own_projects(dir) })
     }
 
-    /// For each change in the file. It can load no other.
+    /// Checks the pull request of a change in the bundle. The run cannot load any other change.
     pub(super) fn check(&self, pull: Option<&Pull>) -> Result<(), Failure> {
         let (Self::Comments { only, within }, Some(pull)) = (self, pull) else { return Ok(()) };
         let Project { site, path, .. } = &pull.project;
@@ -51,10 +51,10 @@ impl Trust {
     }
 }
 
-/// What a run from another machine has beside its pins.
+/// The note that marks a run as imported from another machine.
 #[derive(Serialize, Deserialize)]
 pub struct Imported {
-    /// `run.id` and `run.started`, which stay what they were there.
+    /// The original `run.id` and `run.started`, which expressions still see.
     pub id: String,
     pub started: String,
     pub trust: Trust,

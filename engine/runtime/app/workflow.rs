@@ -1,4 +1,4 @@
-//! Finding the workflow that a word names, and compiling it.
+//! Finds the workflow that a word names, and compiles it.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -15,16 +15,16 @@ const FOLDERS: [&str; 2] = [".moot", ".moot/workflows"];
 
 pub struct Found {
     pub source: Arc<Source>,
-    /// It is the repository's, and has the name of a built-in one.
+    /// The workflow is the repository's own, and has the name of a built-in one.
     pub shadows_built_in: bool,
 }
 
-/// As against a path.
+/// Whether the word is a workflow's name rather than a path.
 pub(super) fn is_name(word: &str) -> bool {
     !word.contains(['/', '\\', '.'])
 }
 
-/// A path, a name under `.moot/`, or a built-in name. A path may be relative to the current folder or to `dir`.
+/// `word` is a path, a name under `.moot/`, or a built-in name. A path is relative to the current folder or to `dir`.
 pub fn find(word: &str, dir: &Path, files: &dyn Files) -> Result<Found, Error> {
     let is_name = is_name(word);
     let built_in = format!("moot:{}.kdl", word.trim_start_matches("moot:"));
@@ -79,12 +79,12 @@ pub fn own_files(dir: &Path, files: &dyn Files) -> Vec<(String, PathBuf)> {
     own_folders(dir).flat_map(in_folder).collect()
 }
 
-/// That of the repository which holds `dir`. Outside git, `dir` itself.
+/// The root of the repository that holds `dir`. Outside git, `dir` itself.
 pub(super) fn root(dir: &Path) -> &Path {
     platform::repository_root(dir).unwrap_or(dir)
 }
 
-/// Those of the nearest `.moot/` up to the repository's root.
+/// The folders that may hold workflows, from `dir` up to the repository's root.
 fn own_folders(dir: &Path) -> impl Iterator<Item = PathBuf> {
     let root = root(dir);
     let folders: Vec<&Path> = dir.ancestors().take_while(|folder| folder.starts_with(root)).collect();

@@ -1,4 +1,4 @@
-//! `action`.
+//! Runs an `action` step.
 
 use std::time::Duration;
 
@@ -28,7 +28,7 @@ pub fn build_call(ctx: StepContext<'_>, action: &Action) -> Result<ActionCall> {
     Ok(ActionCall::new(action.signature.clone(), ctx.record(&action.inputs)?))
 }
 
-/// What publishes is the very call that was shown. Its path alone would not do: both arms of a `when` may have it.
+/// Takes the exact call that the user approved. Its path is not enough, since both arms of a `when` may share one.
 fn approved_call(ctx: StepContext<'_>, inputs: String) -> Result<ActionCall> {
     let call = ctx.run.approved.locked().remove(&ctx.key(inputs));
     call.unwrap_or_else(|| {
@@ -36,8 +36,8 @@ fn approved_call(ctx: StepContext<'_>, inputs: String) -> Result<ActionCall> {
     })
 }
 
-/// What the journal knows a call by, beside its step. An effect's inputs do not count, so that it does not happen again
-/// when they come back with a secret hidden. Nor do those left out, so that an action can gain an optional one.
+/// The hash that identifies a call in the journal. An effect's inputs are left out, so that it is not repeated when
+/// they are replayed with a secret hidden. Absent inputs are left out too, so that an action can gain an optional one.
 fn identity(call: &ActionCall) -> String {
     let given =
         value::pairs(&call.inputs).filter(|(_, input)| call.signature.effect == Effect::Read && !input.is_none());

@@ -1,4 +1,4 @@
-//! `agent`: from its properties and passages to one conversation.
+//! Runs an `agent` step: builds a conversation from its properties and passages, and has it answered.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,7 +21,7 @@ pub async fn run(ctx: StepContext<'_>, agent: &Agent, name: &str, timeout: Optio
     Ok(answer)
 }
 
-/// `None` when its lanes leave it nothing to ask.
+/// Builds the agent's conversation. Returns `None` if none of its lanes applies to the change.
 pub fn prepare(ctx: StepContext<'_>, agent: &Agent, name: &str) -> Result<Option<Conversation>> {
     let (mut evidence, mut change) = collect_evidence(ctx, agent)?;
     coverage::note_assigned(ctx, change.as_ref());
@@ -57,7 +57,7 @@ pub fn lanes(ctx: StepContext<'_>, agent: &Agent) -> Result<Vec<Arc<Member>>> {
     Ok(lanes.iter().flatten().filter_map(value::as_member).collect())
 }
 
-/// The evidence, and the change for tools and grounding.
+/// Returns the agent's evidence, and the change to use for tools and grounding.
 pub fn collect_evidence(ctx: StepContext<'_>, agent: &Agent) -> Result<(Vec<Evidence>, Option<Arc<Change>>)> {
     let own = ctx.optional(agent.change.as_ref())?;
     let mut evidence: Vec<Evidence> =
@@ -81,7 +81,7 @@ fn change_named_in(ctx: StepContext<'_>, passages: &[Passage]) -> Option<Arc<Cha
     })
 }
 
-/// A setting comes from the step, else from its one lane, else from its persona.
+/// Each setting comes from the step, or else from its single lane, or else from its persona.
 pub fn build_conversation(
     ctx: StepContext<'_>,
     agent: &Agent,

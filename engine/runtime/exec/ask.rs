@@ -4,7 +4,7 @@ use super::{Answer, EarlyExit, Question, Result, StepContext};
 use crate::util::digest::Digest;
 use crate::util::locked::Locked;
 
-/// With no one to answer, the run is suspended.
+/// If nobody can answer, the run is suspended.
 pub async fn ask(ctx: StepContext<'_>, question: &Question, is_assumed: bool) -> Result<Answer> {
     let world = &ctx.run.world;
     let failed = |failure| ctx.failed(failure);
@@ -24,7 +24,7 @@ pub async fn ask(ctx: StepContext<'_>, question: &Question, is_assumed: bool) ->
     Ok(answer)
 }
 
-/// It is the same in a replay.
+/// A hash of what a question shows. It is the same in a replay, where secrets are hidden.
 pub fn hash_of_shown(ctx: StepContext<'_>, texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     Digest::of(texts.into_iter().map(|text| ctx.run.world.journal.as_recalled(text.as_ref())))
 }

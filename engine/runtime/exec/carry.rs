@@ -6,7 +6,6 @@ use super::{Failure, FailureKind, Location, Result, StepContext};
 use crate::language::compiler::program::Carry;
 use crate::language::expr::{Value, value};
 
-/// The values of a loop's carries.
 pub struct Carried(pub IndexMap<String, Value>);
 
 impl Carried {
@@ -32,13 +31,13 @@ impl Carried {
         Ok(())
     }
 
-    /// The locals of a body: `leading`, then the carries.
+    /// The locals of a loop's body: `leading`, followed by the carries.
     pub fn after(&self, leading: impl IntoIterator<Item = Value>) -> Vec<Value> {
         leading.into_iter().chain(self.0.values().cloned()).collect()
     }
 }
 
-/// Counts `values` down.
+/// Whether a value has at most `levels` of nesting and fewer than `values` parts. `values` is counted down.
 fn is_within(whole: &Value, levels: usize, values: &mut usize) -> bool {
     let items = value::is_list(whole).then(|| whole.try_iter().ok()).flatten().into_iter().flatten();
     items.chain(value::pairs(whole).map(|(_, part)| part)).all(|part| {

@@ -1,4 +1,4 @@
-//! `confirm`: shows what would be published, asks, and remembers the answer.
+//! Runs a `confirm` step: shows what would be published, asks, and journals the answer.
 
 use super::{Answer, Entry, Event, Form, Key, Question, Result, StepContext, ask, preview};
 use crate::language::compiler::program::{Block, Confirm, Reply};
@@ -12,7 +12,7 @@ pub async fn run(ctx: StepContext<'_>, confirm: &Confirm, name: &str, block: &Bl
         let key = Key { step: location.path.clone(), inputs: call.digest() };
         let (text, call) = match ctx.run.world.previews.preview(&call).map_err(|failure| location.failed(failure)) {
             Ok(text) => (text, Ok(call)),
-            // Under `on-fail=continue` the step fails in its turn, and the others can still go out.
+            // Under `on-fail=continue` this step fails when it is reached, and the others are still published.
             Err(exit) => match exit.catchable().filter(|_| location.catches_failures) {
                 Some((step, failure)) => (format!("`{step}` will fail: {}", failure.message), Err(exit)),
                 None => return Err(exit),
@@ -77,7 +77,7 @@ pub fn form(ctx: StepContext<'_>, confirm: &Confirm) -> Result<(Form, Vec<Value>
     Ok((Form::Pick { many, options: items.iter().map(label).collect(), preset: preset.into_iter().collect() }, items))
 }
 
-/// How an option is shown. A record goes by whatever names it.
+/// The text shown for an option. For a record, this is made from the fields that name it.
 fn label(item: &Value) -> String {
     let names = ["name", "title", "path", "message"].map(|key| value::field(item, key));
     let names: Vec<String> =

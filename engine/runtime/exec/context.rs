@@ -1,4 +1,4 @@
-//! The values of expressions at one place in a run.
+//! The context of a running step: it evaluates expressions, sends events, and reads and writes the journal.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -14,10 +14,9 @@ use crate::language::expr::{EvalError, SizeBudget, Value, value};
 use crate::review::{Gap, GapKind, Ledger, Progress};
 use crate::util::limits::STEPS;
 
-/// Steps that only compute never wait, and must still let a timeout or Ctrl-C through.
+/// Steps that only compute never wait, so the run yields this often to let a timeout or Ctrl-C through.
 const STEPS_BETWEEN_YIELDS: usize = 256;
 
-/// A step in its run. Each kind of step adds its methods in a file of its own.
 #[derive(Clone, Copy)]
 pub struct StepContext<'a> {
     pub run: &'a RunState<'a>,
@@ -52,7 +51,7 @@ impl<'a> StepContext<'a> {
         }
     }
 
-    /// `None` when the property is not given, or is `none`.
+    /// Returns `None` if the property is not given, or is `none`.
     pub fn optional(self, expr: Option<&Expr>) -> Result<Option<Value>> {
         Ok(expr.map(|expr| self.value(expr)).transpose()?.filter(|found| !found.is_none()))
     }
@@ -61,7 +60,7 @@ impl<'a> StepContext<'a> {
         Ok(self.optional(expr)?.as_ref().map(value::to_text))
     }
 
-    /// True where there is no condition.
+    /// An absent condition holds.
     pub fn holds(self, condition: Option<&Expr>) -> Result<bool> {
         condition.map_or(Ok(true), |condition| Ok(self.value(condition)?.is_true()))
     }
@@ -124,7 +123,7 @@ impl<'a> StepContext<'a> {
         })
     }
 
-    /// What `coverage` is here: that of these steps, and of the changes that a formation was given.
+    /// The value of `coverage`: what these steps covered, out of their changes and those given to the formation.
     fn coverage(self, steps: &Fallible) -> Value {
         let given = self.frame.inputs().iter().filter_map(value::as_change);
         let given: Vec<Progress> = given.map(Progress::Assigned).collect();
@@ -149,7 +148,7 @@ impl<'a> StepContext<'a> {
         self.location.failed_at(expr.span.clone(), Failure::new(FailureKind::Failed, problem.to_string()))
     }
 
-    /// Points into the template file where the error is in one, and else at the expression.
+    /// Locates an error in its template file if it came from one, and otherwise at the expression.
     fn explain(self, expr: &Expr, error: EvalError) -> EarlyExit {
         if let Some(file) = error.unfetched {
             return EarlyExit::Unfetched(file);
@@ -171,14 +170,14 @@ impl<'a> StepContext<'a> {
         (self.run.world.events)(event);
     }
 
-    /// Tests a condition that chooses a way through the workflow.
+    /// Tests a condition that chooses a branch, and reports the decision for test coverage.
     pub fn decide(self, condition: &Expr) -> Result<bool> {
         let holds = self.holds(Some(condition))?;
         self.location.output.send(Event::Decided { condition: condition.span.clone(), holds });
         Ok(holds)
     }
 
-    /// Turns a failure into a gap, and gives its reason.
+    /// Turns a failure into a gap, and returns its message. Other early exits are passed on.
     pub fn catch(self, exit: EarlyExit, kind: GapKind) -> Result<String> {
         let Some((step, failure)) = exit.catchable() else { return Err(exit) };
         let Failure { message, hint, .. } = failure.clone();
@@ -199,7 +198,7 @@ impl<'a> StepContext<'a> {
         Ok(())
     }
 
-    /// A block's result can hold another value twice, as an expression's can.
+    /// Applies the size limit to a block's result, which can double a value just as an expression can.
     pub fn check_size(self, result: Option<&Value>, budget: &mut SizeBudget) -> Result<()> {
         let taken = result.map_or(Ok(()), |result| budget.spend(result));
         taken.map_err(|error| self.failed(Failure::new(FailureKind::Limit, error.to_string())))
@@ -211,7 +210,7 @@ impl<'a> StepContext<'a> {
         Arc::new(move |notice| events(Event::Model { step: step.clone(), notice }))
     }
 
-    /// Halts with the failure, having recorded it if the run will go on without this step.
+    /// Fails the step. If the failure will be caught, it is journaled first, so that a replay fails in the same way.
     pub fn fail_and_record(self, key: &Key, failure: Failure) -> EarlyExit {
         if self.location.catches_failures
             && failure.kind == FailureKind::Failed

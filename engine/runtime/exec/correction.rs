@@ -1,9 +1,9 @@
-//! What a vote changes in an item: `lower`, and the voters' own corrections.
+//! Applies a vote's changes to an item: `lower` rules, and the voters' corrections.
 
 use crate::language::compiler::program::{Correction, Vote};
 use crate::language::expr::{Type, Value, value};
 
-/// `judged`, with the field one step below where `item` has it.
+/// Sets the field of `judged` to one grade below its grade in the original `item`.
 pub fn lowered(judged: Value, item: &Value, field: &str, ty: &Type) -> Value {
     let grades = ty.choices().unwrap_or_default();
     let grade = value::field(item, field);
@@ -13,7 +13,7 @@ pub fn lowered(judged: Value, item: &Value, field: &str, ty: &Type) -> Value {
     }
 }
 
-/// The item with the value that `needs` voters have given for the field, and with the first that it ever had.
+/// Sets the field to the value that at least `needs` voters gave, and keeps its very first value in another field.
 pub fn corrected(item: Value, vote: &Vote, correction: &Correction, ballots: &[Value], needs: usize) -> Value {
     let counts = |ballot: &&Value| match &vote.cite {
         None => true,
@@ -34,7 +34,7 @@ pub fn corrected(item: Value, vote: &Vote, correction: &Correction, ballots: &[V
     value::with(&with_field(&item, field, ty, &agreed), [(correction.original(), original)])
 }
 
-/// A voter who would go further down is also for each step on the way.
+/// The mildest grade that `needs` voters support. A vote for a grade also supports each grade on the way down to it.
 fn mildest(grades: &[Value], current: &Value, given: &[Value], needs: usize) -> Option<Value> {
     let below = &grades[grades.iter().position(|grade| grade == current)? + 1..];
     let is_agreed = |at: &usize| given.iter().filter(|grade| below[*at..].contains(grade)).count() >= needs;
@@ -47,7 +47,7 @@ fn wording(current: &Value, given: &[Value], needs: usize) -> Option<Value> {
     texts.first().filter(|_| texts.len() >= needs).map(|text| Value::from(*text))
 }
 
-/// A finding's `level` follows its severity.
+/// Sets a field. A finding's `level` is updated along with its severity.
 fn with_field(item: &Value, field: &str, ty: &Type, new: &Value) -> Value {
     let level = match (ty, new.as_str()) {
         (Type::Grade(scale), Some(new)) if field == "severity" && !value::field(item, "level").is_none() => {

@@ -1,4 +1,4 @@
-//! Tells coverage what steps did with changes. It reads only their inputs and values, so a replay tells the same.
+//! Reports which changes steps loaded and showed, for coverage. Only inputs and values are used, so a replay agrees.
 
 use std::sync::Arc;
 
@@ -7,10 +7,10 @@ use crate::language::compiler::program::{Agent, Expr, Input};
 use crate::language::expr::{Value, value};
 use crate::review::{Change, ChangedFile, Progress, render};
 
-/// How deep in lists and records a change is looked for.
+/// How many levels of lists and records are searched for changes.
 const MAX_DEPTH: usize = 4;
 
-/// For what an action yielded: a change, or a record that holds one.
+/// Notes the change that an action yielded, directly or as a field of a record.
 pub fn note_loaded(ctx: StepContext<'_>, yielded: &Value) {
     let values = [yielded.clone()].into_iter().chain(value::pairs(yielded).map(|(_, field)| field));
     values.filter_map(|it| value::as_change(&it)).for_each(|change| send(ctx, Progress::Loaded(change)));
@@ -22,7 +22,7 @@ pub fn note_assigned(ctx: StepContext<'_>, change: Option<&Arc<Change>>) {
     }
 }
 
-/// For a conversation that was answered. An excerpt does not count: it is shown to judge one claim.
+/// Notes the evidence of an answered conversation. An excerpt does not count, as it is shown only to judge one claim.
 pub fn note_shown(ctx: StepContext<'_>, conversation: &Conversation) {
     for evidence in &conversation.evidence {
         visit(&evidence.value, MAX_DEPTH, &mut |found| match found {
@@ -32,7 +32,7 @@ pub fn note_shown(ctx: StepContext<'_>, conversation: &Conversation) {
     }
 }
 
-/// The same, for the changes that the agent's templates print.
+/// Like `note_shown`, for the changes that the agent's templates print.
 pub fn note_printed(ctx: StepContext<'_>, agent: &Agent, conversation: &Conversation) {
     let evidence = conversation.evidence.iter().filter_map(|evidence| evidence.value.as_str());
     let texts = evidence.chain(conversation.instructions.iter().map(String::as_str));

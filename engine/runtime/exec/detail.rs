@@ -1,4 +1,4 @@
-//! What happens inside a leaf, for those who read about it afterwards.
+//! Events from inside an agent or an action, which go into the trace.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use crate::review::Level;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Detail {
-    /// The next passages of a conversation.
+    /// The next messages of a conversation.
     Messages(Vec<(Speaker, Arc<str>)>),
     Discarded(Discard),
     Failed(String),
@@ -19,11 +19,11 @@ pub enum Detail {
 #[serde(rename_all = "snake_case")]
 pub enum Speaker {
     System,
-    /// One block, with its secrets hidden. Its first line has a hash of it.
+    /// One block of evidence, with its secrets hidden. Its first line contains a hash of the block.
     Evidence,
     Prompt,
     Model,
-    /// The name of a tool that the model called. `Arguments` and `Tool`, its result, follow.
+    /// The name of a tool that the model called. It is followed by `Arguments`, and by the result as `Tool`.
     Call,
     Arguments,
     Tool,

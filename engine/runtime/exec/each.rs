@@ -1,4 +1,4 @@
-//! `each`, and what it shares with `repeat`.
+//! Runs an `each` step.
 
 use std::sync::Mutex;
 
@@ -30,7 +30,7 @@ pub async fn run(ctx: StepContext<'_>, each: &Each, run_block: RunBlock) -> Resu
     let mut results = Vec::new();
     for (location, item) in items {
         let (result, is_last) = run_item(ctx.at(&location), each, item, &mut carried, run_block).await?;
-        // A carry is in every turn's result, and is mostly the same one.
+        // Every turn's result holds the carries, which mostly stay the same, so their sizes are not added up.
         if each.carries.is_empty() {
             ctx.check_size(result.as_ref(), &mut budget.locked())?;
         } else {
@@ -44,7 +44,7 @@ pub async fn run(ctx: StepContext<'_>, each: &Each, run_block: RunBlock) -> Resu
     Ok(results.into())
 }
 
-/// What one item, which comes with its index, yields, if anything, and whether it ended the loop.
+/// Runs the body for `[item, index]`. Returns what the body yields, if anything, and whether it ended the loop.
 async fn run_item(
     ctx: StepContext<'_>,
     each: &Each,

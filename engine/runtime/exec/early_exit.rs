@@ -1,4 +1,4 @@
-//! Why a run ends before its last step.
+//! The reasons why a run ends before its last step.
 
 use super::{Failure, FailureKind, Question};
 use crate::language::compiler::program::Ending;
@@ -17,11 +17,11 @@ pub enum EarlyExit {
         failure: Box<Failure>,
         span: Option<Span>,
     },
-    /// At a `confirm` that nobody is there to answer.
+    /// The run reached a question that nobody is there to answer.
     Suspended(Box<Question>),
-    /// All that is left waits for work that another process does. Unlike the others, this cancels nothing.
+    /// All remaining steps wait for work that another process does. Unlike the other exits, this cancels nothing.
     Deferred,
-    /// An expression lacks a file. This never leaves its step, which fetches the file and starts again.
+    /// An expression needs a file from the forge. The step fetches the file and starts again, so this never escapes it.
     Unfetched(Box<Unfetched>),
 }
 

@@ -1,4 +1,4 @@
-//! The one stream that the terminal and the reports are made from.
+//! The events of a run. The terminal's display and all reports are made from them.
 
 use std::sync::Arc;
 
@@ -21,18 +21,18 @@ pub enum Event {
         has_agents: bool,
     },
     Gap(Gap),
-    /// What coverage is made from.
+    /// A step loaded or showed a change. Coverage is computed from these events.
     Progress(Progress),
     /// The condition of a step, a `when`, a gate's case or a vote's rule was tested.
     Decided {
         condition: Span,
         holds: bool,
     },
-    /// An agent or an action got its turn.
+    /// An agent or an action started working.
     Started {
         step: StepPath,
     },
-    /// It ended in any way, even by being cancelled.
+    /// An agent or an action ended in any way, including cancellation.
     Ended {
         step: StepPath,
         succeeded: bool,
@@ -41,12 +41,12 @@ pub enum Event {
         step: StepPath,
         notice: Notice,
     },
-    /// It comes between `Started` and `Ended`, so never in a replay.
+    /// Comes between `Started` and `Ended`, and so never for a replayed step.
     Detail {
         step: StepPath,
         detail: Detail,
     },
-    /// An agent or a voter answered, now or in the journal.
+    /// An agent or a voter answered, or its answer was replayed from the journal.
     Answered {
         step: StepPath,
         author: String,
@@ -66,7 +66,7 @@ pub enum Event {
         step: StepPath,
         progress: String,
     },
-    /// Findings were dropped because their quotes are not there.
+    /// This many findings were dropped because their quotes were not found.
     Ungrounded(usize),
     /// What a `confirm` is about to publish.
     Showing(String),

@@ -1,4 +1,4 @@
-//! An expression never waits for a forge. It names the file that it lacks, and runs again once that is fetched.
+//! Fetches files for expressions. An expression never waits: it names the file that it lacks, and is evaluated again.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use super::{EarlyExit, Failure, FailureKind, Result, StepContext, timeout};
 use crate::language::expr::Value;
 use crate::review::Unfetched;
 
-/// `evaluate` may run several times.
+/// Calls `evaluate` until it lacks no file.
 pub async fn retry_after_fetch<T>(ctx: StepContext<'_>, evaluate: impl Fn() -> Result<T>) -> Result<T> {
     loop {
         match evaluate() {
@@ -25,7 +25,7 @@ pub async fn fetch(ctx: StepContext<'_>, file: Unfetched, timeout: Option<Durati
     Box::pin(timeout::within(ctx, timeout, fetch)).await.map(drop)
 }
 
-/// A loop's own properties are worked out between its turns, so they cannot start again.
+/// Turns a missing file into a failure. A loop's properties are evaluated between its turns, so it cannot start again.
 pub fn reject_unfetched(ctx: StepContext<'_>, exit: EarlyExit) -> EarlyExit {
     let EarlyExit::Unfetched(file) = exit else { return exit };
     let failure = Failure::new(FailureKind::Usage, file.to_string());

@@ -1,4 +1,4 @@
-//! The values of one running block.
+//! The locals and the step results of one running block.
 
 use std::sync::OnceLock;
 
@@ -27,7 +27,7 @@ impl<'p> Frame<'p> {
         Self { outer, locals, steps: block.steps().map(|_| OnceLock::new()).collect() }
     }
 
-    /// For expressions that see these locals, and have no steps of their own.
+    /// A frame without steps, for expressions that only need these locals.
     pub fn with_locals(outer: Option<&'p Self>, locals: Vec<Value>) -> Self {
         Self { outer, locals, steps: Vec::new() }
     }
@@ -49,7 +49,7 @@ impl<'p> Frame<'p> {
         steps.iter().find_map(|step| frame.steps[*step].get())
     }
 
-    /// Those of the formation that it is in.
+    /// The inputs of the formation that this frame is in.
     pub fn inputs(&self) -> &[Value] {
         self.outer.map_or(&self.locals, |outer| outer.inputs())
     }
@@ -69,7 +69,7 @@ impl<'p> Frame<'p> {
         records.flat_map(|done| value::pairs(&done.value)).map(|(key, value)| (value::to_text(&key), value)).collect()
     }
 
-    /// What the block yields when it ran down to `end`. `None` if that is above the step that yields.
+    /// What the block yields if it ran up to the step `end`. `None` if it did not reach the step that yields.
     pub fn yielded(&self, block: &Block, end: usize) -> Option<Value> {
         let none = || Value::from(());
         match &block.yields {

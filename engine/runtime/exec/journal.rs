@@ -1,21 +1,21 @@
-//! What a run remembers, so that another process can replay it.
+//! The journal of a run, from which another process can replay it.
 
 use super::{Failure, Outcome, Question};
 use crate::util::step_path::StepPath;
 
-/// A replay reaches the same keys, since all that is not journaled is deterministic.
+/// A replay reaches the same keys, because everything that is not journaled is deterministic.
 pub trait Journal: Send + Sync {
     fn recall(&self, key: &Key) -> Result<Option<Entry>, Failure>;
 
-    /// Replaces an earlier entry. When it returns, the entry survives a kill.
+    /// Records an entry, replacing any earlier entry with this key. A `Begun` entry is committed before this returns.
     fn record(&self, key: &Key, entry: &Entry) -> Result<(), Failure>;
 
-    /// Keeps the question that is put next, so that another process can answer just that one.
+    /// Saves the question that is about to be asked, so that another process can answer exactly that question.
     fn record_question(&self, _question: &Question) -> Result<(), Failure> {
         Ok(())
     }
 
-    /// The text as an entry would bring it back, which may be with its secrets hidden.
+    /// The text as a replay would see it, which may be with its secrets hidden.
     fn as_recalled(&self, text: &str) -> String {
         text.into()
     }
@@ -33,7 +33,7 @@ pub enum Entry {
     /// An effect is about to happen.
     Begun,
     Done(Outcome),
-    /// A failure that the run went on from. One that ended the run is not recorded, so that resuming tries again.
+    /// A failure that was caught. A failure that ended the run is not recorded, so that resuming tries again.
     Failed(Failure),
 }
 

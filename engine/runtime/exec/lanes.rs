@@ -1,11 +1,11 @@
-//! What a lane's `paths=` does to an agent.
+//! Applies the `paths=` of lanes to an agent's change and prompt.
 
 use std::sync::Arc;
 
 use crate::language::expr::Member;
 use crate::review::{Change, Globs};
 
-/// Leaves out the lanes that match no file, and gives the change without the files that no lane is for.
+/// Removes the lanes that match no file, and returns the change without the files that no lane matches.
 pub fn narrow(change: &Arc<Change>, lanes: &mut Vec<Arc<Member>>) -> Arc<Change> {
     let mut is_covered = vec![false; change.files.len()];
     lanes.retain(|lane| {
@@ -27,7 +27,7 @@ pub fn narrow(change: &Arc<Change>, lanes: &mut Vec<Arc<Member>>) -> Arc<Change>
     Arc::new(change.only(files.collect()))
 }
 
-/// A lane as a model is told of it.
+/// The instruction that describes a lane to a model.
 pub fn instructions_for(lane: &Member, prompts: &[String]) -> String {
     let only = if lane.paths.is_empty() { String::new() } else { format!(" (only in {})", lane.paths.join(", ")) };
     format!("Lane `{}`{only}: {}", lane.name, prompts.join("\n"))

@@ -1,4 +1,4 @@
-//! Running one agent or action: the journal, a permit, its timeout, its events.
+//! Runs one leaf, which is an agent or an action, with its journal entry, job permit, timeout and events.
 
 use std::time::Duration;
 
@@ -87,7 +87,7 @@ async fn perform(ctx: StepContext<'_>, work: Work<'_>, context: &LeafContext) ->
         Ok(Outcome { gaps, .. }) => {
             gaps.extend(world.failed_reads.take(|_| true).into_iter().map(|read| context.gap(GapKind::Unread, read)));
         }
-        // A step that fails over a lapse reports it itself.
+        // A failed read that the step's own error already mentions is not reported again as a gap.
         Err(failure) => _ = world.failed_reads.take(|read| failure.message.contains(read)),
     }
     if let Some((recorded, index)) = recording {
@@ -96,7 +96,7 @@ async fn perform(ctx: StepContext<'_>, work: Work<'_>, context: &LeafContext) ->
     outcome
 }
 
-/// Reports the end of a leaf when it is dropped, which a cancelled one is too.
+/// Sends `Event::Ended` when dropped, so that a cancelled leaf is reported too.
 struct ActiveLeaf {
     events: Events,
     step: StepPath,

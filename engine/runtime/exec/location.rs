@@ -1,4 +1,4 @@
-//! Where in a run a step stands, and where its output goes.
+//! The location of a step in a run: its path, and the buffer that its output goes to.
 
 use std::sync::Arc;
 
@@ -10,9 +10,9 @@ use crate::util::step_path::{Index, StepPath};
 #[derive(Clone)]
 pub struct Location {
     pub path: StepPath,
-    /// The path with, for each item, how many equal ones came before it. It stays when other items come and go.
+    /// Like `path`, but each item's index is the number of equal items before it, so other items do not affect it.
     pub sample: StepPath,
-    /// A failure here will be caught.
+    /// Whether a failure here will be caught, by `on-fail=continue` or by a vote.
     pub catches_failures: bool,
     pub output: Arc<OutputBuffer>,
 }
@@ -26,7 +26,7 @@ impl Location {
         Self { path: self.path.child(name), sample: self.sample.child(name), ..self.clone() }
     }
 
-    /// The site of the block that this step stands in.
+    /// The location of the block that this step is in.
     pub fn block(&self) -> Self {
         Self { path: self.path.parent(), sample: self.sample.parent(), ..self.clone() }
     }
@@ -41,7 +41,7 @@ impl Location {
         EarlyExit::Failed { step: self.path.clone(), failure: Box::new(failure), span: None }
     }
 
-    /// A failure that is the workflow's own, at this place in it.
+    /// A failure that is caused by the workflow's source at `span`.
     pub fn failed_at(&self, span: Span, failure: Failure) -> EarlyExit {
         EarlyExit::Failed { step: self.path.clone(), failure: Box::new(failure), span: Some(span) }
     }

@@ -59,9 +59,9 @@ use crate::language::expr::Value;
 pub struct RunResult {
     /// What the workflow yields, as far as it got.
     pub result: Value,
-    /// Why it did not reach its last step.
+    /// Why the run did not reach its last step.
     pub early_exit: Option<EarlyExit>,
-    /// Whether it has an agent anywhere, asked or not.
+    /// Whether the command has an agent step anywhere, even one that was not run.
     pub has_agents: bool,
 }
 

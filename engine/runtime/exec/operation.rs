@@ -1,4 +1,4 @@
-//! The leaves of a run: the work that the executor schedules but does not do.
+//! The interface to agents and actions: the leaves of a run, which the executor schedules but does not perform.
 
 use std::sync::Arc;
 
@@ -13,19 +13,19 @@ use crate::review::{Change, Gap, GapKind, Globs};
 use crate::util::digest::Digest;
 use crate::util::step_path::StepPath;
 
-/// Does one kind of leaf. Dropping the future cancels it.
+/// Performs one kind of leaf. Dropping the future cancels the work.
 pub trait Operation<Request>: Send + Sync {
     fn perform<'a>(&'a self, request: &'a Request, context: &'a LeafContext)
     -> BoxFuture<'a, Result<Outcome, Failure>>;
 
-    /// Is told what a leaf yielded, whether it was performed now or replayed from the journal.
+    /// Called with what a leaf yielded, whether it was performed now or replayed from the journal.
     fn note(&self, _request: &Request, _value: &Value) {}
 }
 
-/// Where in the run a leaf stands.
+/// What an operation is told about the step that it performs.
 pub struct LeafContext {
     pub step: StepPath,
-    /// Tells apart requests that are equal on purpose: another round, another voter, a repeated item.
+    /// Distinguishes requests that are equal on purpose: another round, another voter, or a repeated item.
     pub sample: StepPath,
     /// An earlier process began this effect, and ended before it recorded the outcome.
     pub was_interrupted: bool,
@@ -87,12 +87,12 @@ impl Failure {
         Self { hint: Some(hint.into()), ..self }
     }
 
-    /// For a model that did answer, but not in a way that counts.
+    /// The failure for a model that answered, but not usably.
     pub fn of_answer(message: impl Into<String>) -> Self {
         Self::new(FailureKind::Failed, message).hint(BAD_ANSWER_HINT)
     }
 
-    /// It goes by the hint, which the journal keeps.
+    /// Whether this came from `of_answer`. It is recognised by its hint, which the journal keeps.
     pub fn is_of_answer(&self) -> bool {
         self.hint.as_deref() == Some(BAD_ANSWER_HINT)
     }
@@ -103,11 +103,11 @@ pub struct ActionCall {
     pub signature: Arc<Signature>,
     /// A record with every input of the signature; `none` for those left out.
     pub inputs: Value,
-    /// For an action that publishes: the run's gaps when it was shown, to be listed above what it posts.
+    /// For an action that publishes: the run's gaps at the time of the preview, to list above what it posts.
     pub gaps: Vec<Gap>,
-    /// For the same: what stands below a report, on the files that were not read whole.
+    /// For an action that publishes: the note on files that were not read in full, to put below a report.
     pub coverage: String,
-    /// For a command: the user said no.
+    /// For a command: the user refused to run it.
     pub is_declined: bool,
 }
 
@@ -149,23 +149,23 @@ pub trait Preview: Send + Sync {
 /// An `agent` step or a voter, with everything rendered.
 #[derive(Clone)]
 pub struct Conversation {
-    /// Who its findings are `by`.
+    /// The name that goes into the `by` field of its findings.
     pub author: String,
     /// A tier or `provider/name`.
     pub model: String,
     pub effort: Option<Effort>,
-    /// The snapshot for tools and grounding. It is shown only if it is also among the evidence.
+    /// The change for tools and grounding. The model sees it only if it is also among the evidence.
     pub change: Option<Arc<Change>>,
     pub evidence: Vec<Evidence>,
     /// The persona's prompts, then the lanes', then the step's own.
     pub instructions: Vec<String>,
     /// The names of its lanes. When there are any, a `lane` field of the answer is one of them.
     pub lanes: Vec<String>,
-    /// A record; `None` for text.
+    /// The record type of the answer, or `None` for text.
     pub returns: Option<Type>,
     /// For a voter: the `choice` that is valid only with a grounded `citation`.
     pub must_cite: Option<String>,
-    /// What `moot test` answers where no script does.
+    /// The answer that `moot test` uses if no script matches.
     pub test_answer: Option<Value>,
     pub tools: Tools,
     pub retries: usize,
@@ -174,7 +174,7 @@ pub struct Conversation {
 /// Untrusted material: a change, an excerpt, text or any other value but `none`.
 #[derive(Clone)]
 pub struct Evidence {
-    /// The name that the workflow calls it by, where it is a plain name.
+    /// The workflow's name for the value, if it was given as a plain name.
     pub label: Option<String>,
     pub value: Value,
 }

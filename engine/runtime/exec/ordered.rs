@@ -1,7 +1,7 @@
-//! Numbered tasks that run side by side, and look as if they had run in turn.
+//! Runs numbered tasks concurrently, with the same visible result as running them in order.
 //!
-//! Output is passed on in their order. When one halts, those after it are cancelled, and those before it go on, since
-//! one of them may yet halt first. A block's steps, a loop's items and an item's voters all run this way.
+//! Output is forwarded in task order. When a task exits early, later tasks are cancelled. Earlier tasks go on, since
+//! one of them may still exit first. A block's steps, a loop's items and an item's voters all run this way.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -57,7 +57,7 @@ impl<'a, T: 'a> Ordered<'a, T> {
         }
     }
 
-    /// Starts the task unless one before it has halted. It gets `site` with an outlet of its own.
+    /// Starts a task, unless an earlier task has exited. The task gets `location` with an output buffer of its own.
     pub fn start<F>(&mut self, index: usize, location: Location, task: impl FnOnce(Location) -> F)
     where
         F: Future<Output = Result<T>> + Send + 'a,
@@ -94,9 +94,9 @@ impl<'a, T: 'a> Ordered<'a, T> {
         }
     }
 
-    /// The earliest halt, and its task.
+    /// Fails with the early exit of the first task that had one.
     pub fn finish(self) -> Result<(), ExitAt> {
-        // The run must not go on from a failure while a task before it may yet print, or fail first.
+        // A failure must not be caught while an earlier, deferred task may still print, or fail first.
         let is_premature = |(index, exit): &(usize, EarlyExit)| {
             self.catches_failures
                 && exit.catchable().is_some()
@@ -124,7 +124,7 @@ impl<'a, T: 'a> Ordered<'a, T> {
     }
 }
 
-/// The results of `task` for every site, in order, with at most `window` in flight.
+/// Runs `task` for each input, with at most `window` running at once. Returns the results in order.
 pub async fn map<'a, I, T: 'a, F>(
     outer: &Location,
     inputs: impl IntoIterator<Item = (Location, I)>,
@@ -146,7 +146,7 @@ where
         }
         match ordered.next().await {
             Some((index, result)) => _ = results.insert(index, result),
-            // All in the window were deferred, which holds up none of the rest.
+            // Every task in the window was deferred, which must not hold up the remaining inputs.
             None if ordered.exit.is_none() && inputs.peek().is_some() => {}
             None => break,
         }
@@ -155,7 +155,7 @@ where
     Ok(results.into_values().collect())
 }
 
-/// Each item with its site.
+/// Pairs each item of a loop with its location.
 pub fn turns(location: &Location, items: Vec<Value>) -> Result<impl Iterator<Item = (Location, Value)>> {
     if items.len() > ITEMS.count() {
         let message = format!("{} items are more than the limit of {ITEMS} for one step", items.len());

@@ -6,8 +6,8 @@ use super::{Event, Events};
 use crate::review::{Gap, Progress};
 use crate::util::locked::Locked;
 
-/// Keeps a step's prints and gaps back until all before it have passed on theirs. Nothing waits for its turn to print,
-/// and what a cancelled step printed is never seen.
+/// Holds a step's prints and gaps until all earlier steps have forwarded theirs. No step has to wait in order to print,
+/// and the output of a cancelled step is never seen.
 pub struct OutputBuffer {
     destination: Events,
     state: Mutex<State>,

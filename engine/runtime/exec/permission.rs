@@ -1,4 +1,4 @@
-//! What the engine itself asks before a command runs, or a stranger's workflow acts, whatever the workflow says.
+//! Asks the user before a command runs on someone else's change, or an untrusted workflow acts.
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
@@ -9,7 +9,7 @@ use crate::language::expr::{Value, value};
 
 pub const RUN_COMMANDS: &str = "run_commands";
 const RUN_AGAIN: &str = "run_again";
-/// They are answered like a `confirm` of that name.
+/// The names of the engine's own questions. They are answered like a `confirm` of that name.
 pub const COMMAND_QUESTIONS: [&str; 2] = [RUN_COMMANDS, RUN_AGAIN];
 
 /// Notes whether an action loaded a change that may be someone else's. A command waits for all steps above it, so
@@ -20,7 +20,7 @@ pub fn observe(ctx: StepContext<'_>, yielded: &Value) {
     }
 }
 
-/// A no ends the run: the rest of such a workflow is no review to rely on.
+/// Asks once before an untrusted workflow acts. A no ends the run, as the rest of such a review is not reliable.
 pub async fn require_trust(ctx: StepContext<'_>, call: &ActionCall) -> Result<()> {
     let is_trusted = &ctx.run.permission.is_trusted;
     let reason = ctx.run.inputs.untrusted.filter(|_| call.needs_trust() && !is_trusted.load(Ordering::Relaxed));
@@ -36,7 +36,7 @@ pub async fn require_trust(ctx: StepContext<'_>, call: &ActionCall) -> Result<()
     Ok(())
 }
 
-/// `key` is the command's own in the journal.
+/// Whether the user allows this command. `key` is the command's key in the journal.
 pub async fn may_run(ctx: StepContext<'_>, call: &ActionCall, key: &Key) -> Result<bool> {
     if call.signature.facts.is_sandboxed {
         return may_run_tests(ctx, call.assumes_permission()).await;
@@ -48,13 +48,13 @@ pub async fn may_run(ctx: StepContext<'_>, call: &ActionCall, key: &Key) -> Resu
     if !matches!(ctx.recall(key)?, Some(Entry::Begun)) || value::field(&call.inputs, "rerun").is_true() {
         return Ok(true);
     }
-    // This answer is not remembered: after another interruption, it is another question.
+    // This answer is not journaled, because another interruption must lead to another question.
     let ask = format!("`{command}` was interrupted, and may have done some of its work. Look at what it changes.");
     let question = question(ctx, RUN_AGAIN, format!("{ask} Run it again?"));
     Ok(ask::ask(ctx, &question, false).await? == Answer::Yes)
 }
 
-/// A yes that is assumed holds for no other kind of step, since those may run outside the sandbox.
+/// An assumed yes is kept apart from the general permission, since other commands may run outside the sandbox.
 async fn may_run_tests(ctx: StepContext<'_>, is_assumed: bool) -> Result<bool> {
     let Permission { is_given, is_given_for_tests, .. } = &ctx.run.permission;
     if !is_assumed || is_given.get().is_some() {
@@ -64,7 +64,7 @@ async fn may_run_tests(ctx: StepContext<'_>, is_assumed: bool) -> Result<bool> {
 }
 
 async fn may_run_any(ctx: StepContext<'_>, first: &str, is_sandboxed: bool) -> Result<bool> {
-    // The answer holds for all later commands, of either kind.
+    // The answer applies to all later commands, sandboxed or not.
     let rights = match is_sandboxed {
         true => "in the sandbox if they are checks, and else with your rights",
         false => "with your rights, unsandboxed",
@@ -84,7 +84,7 @@ async fn ask_once(ctx: StepContext<'_>, is_given: &OnceLock<bool>, ask: String, 
     Ok(*is_given.get_or_init(|| answer))
 }
 
-/// A resumed run does not ask again.
+/// Asks, and journals the answer so that a resumed run does not ask again.
 async fn ask_and_remember(ctx: StepContext<'_>, question: &Question, is_assumed: bool) -> Result<bool> {
     let key = ctx.key(question.hash.clone());
     if let Some(Entry::Done(outcome)) = ctx.recall(&key)? {
@@ -102,7 +102,7 @@ fn question(ctx: StepContext<'_>, name: &str, ask: String) -> Question {
     Question { name: name.into(), step, ask, form, always_ask: false, shown: Vec::new(), hash }
 }
 
-/// Empty for a call that is no command.
+/// The call's command as a shell line. It is empty if the call is not a command.
 fn command_line(call: &ActionCall) -> String {
     let argv: Vec<_> = value::items(&value::field(&call.inputs, "argv")).unwrap_or_default();
     let words: Vec<_> = argv.iter().map(value::to_text).collect();

@@ -1,18 +1,18 @@
-//! What a run may do. The executor asks before each leaf and each question, and nobody else does.
+//! The interface that decides what a run may do. Only the executor consults it, before each leaf and each question.
 
 use super::{ActionCall, Answer, Conversation, Failure, Question};
 use crate::external::model::Notify;
 use crate::util::step_path::StepPath;
 
 pub trait Policy: Send + Sync {
-    /// Is asked about a leaf that the journal does not hold, before anything is done or recorded.
+    /// Decides on a leaf that is not in the journal, before anything is done or recorded.
     fn admit(&self, work: Work, step: &StepPath) -> Admission;
 
-    /// The answer that needs nobody present. `is_assumed` says that the workflow takes a yes for granted.
+    /// The answer that was given in advance, if any. `is_assumed` means that the workflow takes a yes for granted.
     fn answer(&self, question: &Question, is_assumed: bool, notify: &Notify) -> Result<Option<Answer>, Failure>;
 }
 
-/// What a leaf does.
+/// The request that a leaf performs.
 #[derive(Clone, Copy)]
 pub enum Work<'a> {
     Action(&'a ActionCall),
@@ -21,9 +21,9 @@ pub enum Work<'a> {
 
 pub enum Admission {
     Granted,
-    /// A command that starts nothing, and says so in its value.
+    /// The action is performed with `is_declined` set, so it starts nothing and says so in its value.
     Declined,
-    /// It is left to another process, and so is all that waits for it.
+    /// The leaf is left to another process, along with every step that waits for it.
     Deferred,
     Refused(Failure),
 }

@@ -1,7 +1,7 @@
 //! Works out what the steps of a `confirm` would publish, without running any.
 //!
-//! The checker has made sure that every input is known by now. A condition that is not counts as true, so that more
-//! may be shown than is published, and never less.
+//! The checker guarantees that every input is known by now. An unknown condition counts as true, so that the preview
+//! may show more than is published, but never less.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -19,7 +19,7 @@ pub fn publishing_calls(ctx: StepContext<'_>, confirm: &Confirm, block: &Block) 
     let mut calls = Vec::new();
     let location = Location { catches_failures: false, ..ctx.location.block() };
     walk(ctx.at(&location), block, confirm.body.clone(), &mut calls)?;
-    // A fence runs after all above it, so the run's gaps are complete.
+    // A `confirm` runs after all steps above it, so the run's gaps are complete.
     let gaps = ctx.run.output.gaps();
     let ledger: Ledger = ctx.run.output.progress().iter().collect();
     let coverage = if ledger.has_review() { ledger.coverage().notice() } else { String::new() };
@@ -41,7 +41,7 @@ fn walk(ctx: StepContext<'_>, block: &Block, steps: Range<usize>, calls: &mut Ca
         let is_open =
             step.guard.is_none_or(|guard| arms.get(&guard.step).is_none_or(|arms| arms[usize::from(guard.expects)]));
         let matters = step.effect == Effect::Publish || matches!(step.kind, StepKind::When(_));
-        // A `confirm` in here shows its own steps when its turn comes.
+        // A nested `confirm` previews its own steps when it is reached.
         if !is_open || !matters || known_condition(inner, step.when.as_ref())? == Some(false) {
             arms.insert(index, [false; 2]);
             continue;

@@ -1,4 +1,4 @@
-//! What a `confirm` asks, and who answers.
+//! The questions that a run asks, their answers, and the user who gives them.
 
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
@@ -7,7 +7,7 @@ use super::Failure;
 use crate::util::step_path::StepPath;
 
 pub trait User: Send + Sync {
-    /// `None` suspends the run.
+    /// Returning `None` suspends the run.
     fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>>;
 }
 
@@ -20,7 +20,7 @@ pub struct Question {
     pub always_ask: bool,
     /// Exactly what a yes would publish.
     pub shown: Vec<String>,
-    /// A hash of all that the user sees of it.
+    /// A hash of everything that the user sees of the question.
     pub hash: String,
 }
 
@@ -34,7 +34,7 @@ pub enum Form {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
-    /// For a text or a pick: its preset.
+    /// For a text or a pick, this accepts the preset.
     Yes,
     No,
     Text(String),

@@ -1,4 +1,4 @@
-//! All that a run got from outside, in the order in which it asked.
+//! Records every agent, action and answer of a run, in the order of the requests, for `--record`.
 
 use super::{ActionCall, Answer, Conversation, Outcome, Question, Work};
 use crate::util::step_path::StepPath;
@@ -13,15 +13,15 @@ pub struct RecordedCalls {
 pub struct RecordedCall<R> {
     pub step: StepPath,
     pub request: R,
-    /// The error is why it failed.
+    /// The error is the failure's message.
     pub outcome: Result<Outcome, String>,
 }
 
 impl RecordedCalls {
-    /// Gives its place, for `end`.
+    /// Adds a call, and returns its index for `end`.
     pub(super) fn begin(&mut self, work: Work, step: &StepPath) -> usize {
         fn push<R: Clone>(recorded: &mut Vec<RecordedCall<R>>, request: &R, step: &StepPath) -> usize {
-            // A leaf that is cancelled never gets to say so.
+            // This outcome remains if the leaf is cancelled, since `end` is then never called.
             recorded.push(RecordedCall {
                 step: step.clone(),
                 request: request.clone(),

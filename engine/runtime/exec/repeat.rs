@@ -1,4 +1,4 @@
-//! `repeat`.
+//! Runs a `repeat` step.
 
 use super::block::RunBlock;
 use super::carry::Carried;

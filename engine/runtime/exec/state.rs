@@ -15,23 +15,23 @@ use crate::language::compiler::program::{Command, StepKind};
 use crate::language::expr::{CutObserver, Value};
 use crate::review::Secrets;
 
-/// Items in flight for each job: enough that a slow stage does not starve the one after it.
+/// Loop items in flight for each job: enough that a slow stage does not starve the stage after it.
 const ITEMS_PER_JOB: usize = 8;
-/// With many jobs, this many beyond them keep every job busy, and more would only hold memory.
+/// With many jobs, this many extra items keep every job busy. More would only hold memory.
 const MAX_WAITING_ITEMS: usize = 64;
 
-/// All that a run reaches outside itself.
+/// Everything outside the executor that a run uses.
 #[derive(Clone)]
 pub struct World {
     pub actions: Arc<dyn Operation<ActionCall>>,
     pub previews: Arc<dyn Preview>,
     pub agents: Arc<dyn Operation<Conversation>>,
-    /// Whoever is there to answer a question.
+    /// The user who answers questions, if anyone is present.
     pub user: Option<Arc<dyn User>>,
     pub policy: Arc<dyn Policy>,
-    /// Reads that a forge failed. They become gaps of the next leaf that ends.
+    /// The reads that a forge failed to serve. Each becomes a gap of the next agent or action to finish.
     pub failed_reads: Arc<FailedReads>,
-    /// For a run that is recorded as a test.
+    /// Set if the run is recorded as a test.
     pub recorded: Option<Arc<Mutex<RecordedCalls>>>,
     pub journal: Arc<dyn Journal>,
     pub events: Events,
@@ -61,31 +61,29 @@ impl World {
     }
 }
 
-/// What a run starts from.
 #[derive(Clone)]
 pub struct RunInputs<'p> {
     pub program: &'p Program,
     pub command: &'p Command,
     pub args: Value,
-    /// The keys of `args` that the user typed, as against defaults.
+    /// The keys of `args` that the user typed, as opposed to defaults.
     pub typed: &'p BTreeSet<String>,
-    /// The value of `run`.
+    /// The value of `run` in expressions.
     pub info: Value,
     /// How many agents and actions may work at once.
     pub jobs: usize,
-    /// Why the workflow itself may be a stranger's.
+    /// Why the workflow itself may be someone else's.
     pub untrusted: Option<&'p str>,
 }
 
-/// The state that all steps of a run share.
 pub struct RunState<'p> {
     pub inputs: RunInputs<'p>,
     pub world: World,
     pub output: Arc<OutputBuffer>,
-    /// Only leaves hold one, so nesting cannot deadlock.
+    /// One permit for each job. Only leaves hold a permit, so nested blocks cannot deadlock.
     pub permits: Semaphore,
     pub steps_started: AtomicUsize,
-    /// What the user was shown and agreed to publish.
+    /// The calls that the user was shown and agreed to publish.
     pub approved: Mutex<HashMap<Key, Result<ActionCall>>>,
     pub permission: Permission,
     pub cuts: (Arc<str>, Value),

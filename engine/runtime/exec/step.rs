@@ -1,4 +1,4 @@
-//! What all steps share: guards, `when=`, `timeout=` and `on-fail=`. The steps that only compute are here too.
+//! Runs a step: applies its guard, `when=` and `on-fail=`, and dispatches on its kind.
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -48,7 +48,8 @@ async fn run_or_skip(ctx: StepContext<'_>, block: &Block, index: usize) -> Resul
     Ok(true)
 }
 
-/// Every step but a loop works out all its expressions before it does anything, so it can start again.
+/// Performs a step, and restarts it after fetching a missing file. That is safe for all steps but loops, because they
+/// evaluate every expression before they do anything.
 async fn perform_fetching(ctx: StepContext<'_>, block: &Block, step: &Step) -> Result<Value> {
     let is_loop = matches!(step.kind, StepKind::Each(_) | StepKind::Repeat(_) | StepKind::Vote(_));
     loop {
@@ -61,7 +62,7 @@ async fn perform_fetching(ctx: StepContext<'_>, block: &Block, step: &Step) -> R
     }
 }
 
-/// The steps that wait are boxed, so that the many that do not stay small.
+/// The futures of steps that wait are boxed, so that those of the many other steps stay small.
 async fn perform(ctx: StepContext<'_>, block: &Block, step: &Step) -> Result<Value> {
     let timeout = ctx.duration(step.timeout.as_ref())?;
     let none = Value::from(());

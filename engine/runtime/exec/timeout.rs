@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Entry, Failure, FailureKind, Result, StepContext};
 use crate::language::expr::Value;
 
-/// A timeout on a step that holds others. One that was caught is journaled, since a replay would beat the clock.
+/// Limits the time of a step with nested steps. A caught timeout is journaled, since a replay would finish in time.
 pub async fn within(
     ctx: StepContext<'_>,
     timeout: Option<Duration>,

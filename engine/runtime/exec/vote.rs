@@ -1,4 +1,4 @@
-//! `vote`: models choose, and the rules count.
+//! Runs a `vote` step: each voter chooses an option for each item, and the rules count the choices.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -14,7 +14,7 @@ use crate::review::GapKind;
 /// One voter on one item.
 struct Seat<'v> {
     voter: &'v Voter,
-    /// Its place in the voter's list, and what stands there.
+    /// For a voter that is repeated over a list: the index in that list, and the value there.
     listed: Option<(usize, Value)>,
     name: String,
     /// How many equal seats come before it.
@@ -23,7 +23,7 @@ struct Seat<'v> {
 
 /// An item, and who votes on it.
 struct Candidate<'v> {
-    /// From 1.
+    /// Counts from 1.
     number: usize,
     item: Value,
     seats: Vec<Seat<'v>>,
@@ -83,7 +83,7 @@ fn seats<'v>(ctx: StepContext<'_>, vote: &'v Vote, item: &Value) -> Result<Vec<S
     Ok(seats)
 }
 
-/// The item with its votes and marks, and whether it is dropped.
+/// Polls the voters on one item. Returns the item with its votes and marks, and whether it is dropped.
 async fn judge(
     ctx: StepContext<'_>,
     vote: &Vote,
@@ -134,7 +134,7 @@ async fn judge(
     Ok((item, is_dropped))
 }
 
-/// What a voter is asked about an item.
+/// The conversation that asks a voter about an item.
 pub fn voter_conversation(
     ctx: StepContext<'_>,
     vote: &Vote,
@@ -151,7 +151,7 @@ pub fn voter_conversation(
     Ok(Conversation { must_cite: vote.cite.clone(), ..conversation })
 }
 
-/// A voter that fails abstains: its choice is `none`.
+/// Asks one voter. A voter that fails abstains, and its choice is `none`.
 async fn ballot(ctx: StepContext<'_>, vote: &Vote, seat: &Seat<'_>, candidate: &Candidate<'_>) -> Result<Value> {
     ctx.count_step().await?;
     let inner = seat.listed.as_ref().map(|(_, it)| Frame::with_locals(Some(ctx.frame), vec![it.clone()]));
@@ -173,7 +173,7 @@ async fn ballot(ctx: StepContext<'_>, vote: &Vote, seat: &Seat<'_>, candidate: &
     Ok(value::record([("voter", seat.name.as_str().into())].into_iter().chain(fields)))
 }
 
-/// Leaves a gap that says who abstained on what, and gives an answer with no choice.
+/// Leaves a gap that says who abstained on which item, and returns an answer with no choice.
 fn abstain(ctx: StepContext<'_>, mut exit: EarlyExit, voter: &str, item: &str) -> Result<Value> {
     let Some(cause) = exit.catchable().map(|(_, failure)| failure.clone()) else { return Err(exit) };
     let reason = cause.message.as_str();
@@ -199,7 +199,7 @@ impl Seat<'_> {
 }
 
 impl Candidate<'_> {
-    /// By its place and not its words, since a gap is printed and posted.
+    /// Names the item by its location and not by its words, since a gap is printed and posted.
     fn title(&self, vote: &Vote) -> String {
         let line = value::field(&self.item, "line").as_usize().map(|line| format!(":{line}")).unwrap_or_default();
         match value::field(&self.item, "path").as_str() {
@@ -223,14 +223,14 @@ fn code(text: &str) -> String {
     format!("`{}`", text.replace('`', "'"))
 }
 
-/// Without a change there are no files, and any evidence can be cited: all but the item's own `message`.
+/// Whether a citation merely repeats the item's `message`. Without a change, any other evidence may be cited.
 fn cites_the_claim(vote: &Vote, answer: &Value, item: &Value) -> bool {
     let citation = value::field(answer, "citation");
     let letters = |text: &str| text.chars().filter(|it| it.is_alphanumeric()).collect::<String>();
     let message = value::field(item, "message");
     let Some(claim) = message.as_str().or(item.as_str()) else { return false };
     let quote = letters(value::field(&citation, "quote").as_str().unwrap_or_default());
-    // A quote grows to its whole line, and the item was shown as JSON.
+    // Grounding widens a quote to its whole line, and the item was shown as JSON, so both spellings are compared.
     let claims = [letters(claim), letters(&serde_json::Value::from(claim).to_string())];
     vote.cite.is_some()
         && value::field(answer, "choice").as_str() == vote.cite.as_deref()
@@ -238,7 +238,7 @@ fn cites_the_claim(vote: &Vote, answer: &Value, item: &Value) -> bool {
         && claims.iter().any(|claim| !claim.is_empty() && (claim.contains(&quote) || quote.contains(claim)))
 }
 
-/// What every voter is told last.
+/// The last instruction of every voter.
 fn voting_instructions(vote: &Vote, has_files: bool) -> String {
     let mut instructions =
         format!("Judge `{}`. Give your reason, then choose one of: {}.", vote.item, vote.options.join(", "));
@@ -256,7 +256,7 @@ fn voting_instructions(vote: &Vote, has_files: bool) -> String {
     instructions
 }
 
-/// Marks from an earlier vote stay.
+/// Adds `votes` and `marks` to an item. Marks from an earlier vote are kept.
 fn annotated(item: Value, vote: &Vote, seats: &[Seat], ballots: &[Value], marks: Vec<Value>) -> Value {
     let item = if value::is_record(&item) { item } else { value::record([("item", item)]) };
     let ballot = |voter| seats.iter().zip(ballots).find(|(seat, _)| seat.is(voter)).map(|(_, it)| it.clone());

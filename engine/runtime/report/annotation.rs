@@ -1,4 +1,4 @@
-//! What every CI format shows of a report: its findings, each with a place, and why it may not be the whole story.
+//! Extracts what every CI format shows of a report: its findings with their places, and the caveats of the run.
 
 use std::collections::HashMap;
 
@@ -7,20 +7,20 @@ use serde_json::Value as Json;
 use super::{Report, Status, for_terminal};
 use crate::review::{Level, finding_id, with_new_hints};
 
-/// A finding. A workflow may make its own records, so no field is taken for granted.
+/// A finding as CI formats show it. A workflow may build its own records, so any field may be missing.
 pub struct Annotation {
     pub level: Level,
     /// Plain text, without control characters.
     pub message: String,
-    /// Within the repository.
+    /// The path within the repository.
     pub path: Option<String>,
-    /// The first and the last, in the file as it is now.
+    /// The first and the last line, in the new version of the file.
     pub lines: Option<(u32, u32)>,
     /// Unique in its report, and the same in the next run whatever the wording or the line.
     pub fingerprint: String,
 }
 
-/// A reason why a report without findings is still no clean review.
+/// A reason why a report without findings is still not a clean review.
 pub struct Caveat {
     /// `failed`, `suspended`, `partial` or `unread`.
     pub name: &'static str,
@@ -31,7 +31,7 @@ pub struct Caveat {
 impl Report {
     pub fn annotations(&self) -> Vec<Annotation> {
         let mut annotations: Vec<_> = self.findings.iter().map(Annotation::new).collect();
-        // Findings on equal lines share an id. They count from the top of the file, whatever their rank.
+        // Findings on equal lines share an id, so they are numbered from the top of the file, whatever their rank.
         let mut from_the_top: Vec<_> = annotations.iter_mut().collect();
         from_the_top.sort_by_key(|annotation| annotation.lines);
         let mut counts = HashMap::new();
@@ -62,12 +62,12 @@ impl Report {
         Some(Caveat { name, level, message: for_terminal(&message).into() })
     }
 
-    /// What was left out or summed up, which is no shortfall.
+    /// Notes on the files that were excluded or summarized. These are not caveats.
     pub(super) fn coverage_notes(&self) -> Vec<String> {
         self.coverage.iter().flat_map(|coverage| coverage.other_lines()).collect()
     }
 
-    /// The halt, then each gap, then the files that nobody read.
+    /// Why the run did not finish, then each gap, then the files that nobody read.
     pub(super) fn caveats(&self) -> impl Iterator<Item = Caveat> {
         let unread = self.coverage.as_ref().filter(|_| self.why_unfinished().is_none()).and_then(|it| it.unread_line());
         let unread = unread.map(|message| Caveat { name: "unread", level: Level::Warning, message });
@@ -94,7 +94,7 @@ impl Annotation {
         let line = number("line");
         let lines = line.filter(|_| path.is_some() && !is_removed);
 
-        // Where the place cannot point at the code, the message does.
+        // If the annotation cannot point at the code, its message describes the place.
         let mut paragraphs = vec![said.trim().to_owned()];
         paragraphs.extend(text("path").filter(|_| path.is_none()).map(|path| format!("In {path}")));
         paragraphs.extend(match (line.filter(|_| is_removed), text("quote").filter(|_| lines.is_none())) {
@@ -116,7 +116,7 @@ impl Annotation {
     }
 }
 
-/// As git spells it; `None` for a path that leads elsewhere.
+/// Normalizes a path as git spells it. Returns `None` for a path outside the repository.
 fn in_repository(path: &str) -> Option<String> {
     let segments: Vec<&str> = path.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
     (!path.starts_with('/') && !segments.is_empty() && !segments.contains(&"..")).then(|| segments.join("/"))

@@ -1,4 +1,4 @@
-//! Builds the report as the events come.
+//! Builds the report of a run from its events.
 
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
@@ -17,7 +17,7 @@ use crate::review::{Coverage, Gap, Ledger, Secrets, gap_notice};
 use crate::runtime::exec::{EarlyExit, Event, FailureKind, Form, Question, RunResult};
 use crate::util::step_path::StepPath;
 
-/// The part of a report that replaying the journal does not bring back.
+/// The usage and warnings of a run. They are stored, because replaying the journal does not bring them back.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Tally {
     pub usage: Usage,
@@ -37,12 +37,12 @@ pub struct ReportBuilder {
     output: String,
     pub gaps: Vec<Gap>,
     gaps_listed: usize,
-    /// Notes that go above the next text, and all that have been given a place.
+    /// The notes to print above the next text, and all notes that were printed or queued so far.
     notes_due: String,
     notes_listed: IndexSet<String>,
     ledger: Ledger,
     ungrounded: usize,
-    /// By step, so that their order is the same in every run.
+    /// Sorted by step, so that their order is the same in every run.
     answers: BTreeMap<StepPath, Value>,
     voted_out: BTreeMap<StepPath, Value>,
     warnings: IndexSet<String>,
@@ -54,7 +54,7 @@ impl ReportBuilder {
         Self { secrets, ..Self::default() }
     }
 
-    /// Goes on from what earlier processes of the run reported.
+    /// Starts from the tally of the run's earlier processes.
     pub fn after(self, Tally { usage, warnings }: Tally) -> Self {
         Self { usage, warnings, ..self }
     }
@@ -63,7 +63,7 @@ impl ReportBuilder {
         Tally { usage: self.usage.clone(), warnings: self.warnings.clone() }
     }
 
-    /// Gives the text that the event adds to the output.
+    /// Returns the text that the event adds to the output.
     pub fn record(&mut self, event: &Event) -> String {
         match event {
             Event::Printed(text) => {
@@ -102,7 +102,7 @@ impl ReportBuilder {
         gap_notice(&self.gaps, std::mem::replace(&mut self.gaps_listed, self.gaps.len()))
     }
 
-    /// What the engine has to say beside the gaps, and has not said yet.
+    /// The engine's notes on coverage, local models and warnings that have not been printed yet.
     fn unlisted_notes(&mut self, coverage: Option<&Coverage>) -> Vec<String> {
         let mut notes = Vec::from_iter(coverage.map(Coverage::notice));
         let local: Vec<&str> =
@@ -115,14 +115,14 @@ impl ReportBuilder {
         notes
     }
 
-    /// What stands after the last `print`.
+    /// The gaps and notes that go after the last `print`.
     fn trailing_notes(&mut self, coverage: Option<&Coverage>) -> String {
         let notes = [vec![self.unlisted_gaps().trim_end().to_owned()], self.unlisted_notes(coverage)].concat();
         let text: String = notes.iter().filter(|note| !note.is_empty()).map(|note| format!("\n{note}\n")).collect();
         if self.output.is_empty() { text.trim_start().into() } else { text }
     }
 
-    /// A review that was due and asked none of its agents has read nothing, and must say so.
+    /// The coverage to report. A review that should have asked its agents and asked none has read nothing, and says so.
     fn coverage_of_review(&self, was_due: bool) -> Option<Coverage> {
         let asked_nobody = was_due && self.answers.is_empty();
         if !self.ledger.has_review() && !asked_nobody {
@@ -197,7 +197,7 @@ impl ReportBuilder {
     }
 
     fn problem(&self, early_exit: Option<EarlyExit>, run: &str) -> Problem {
-        // A workflow that ended itself would only do so again.
+        // A workflow that ended itself would only do so again, so there is no command to resume it.
         let resume = (!matches!(early_exit, Some(EarlyExit::Ended(..)))).then(|| format!("moot resume {run}"));
         let plain = |cause, message: &str| Problem {
             cause,

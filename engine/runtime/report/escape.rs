@@ -1,4 +1,4 @@
-//! Keeps text from acting on a terminal or on a CI runner that reads the log.
+//! Escapes text so that it cannot control a terminal, or a CI runner that reads the log.
 
 use std::borrow::Cow;
 
@@ -39,12 +39,12 @@ pub fn for_terminal(text: &str) -> Cow<'_, str> {
     lines.collect::<String>().replace("##[", "## [").replace("##vso[", "## vso[").into()
 }
 
-/// JSON that is as safe to print, and that parses to the very same value.
+/// JSON that is safe to print to a terminal or a log, and that still parses to the same value.
 pub fn inert_json(value: &impl Serialize) -> String {
     inert(&serde_json::to_string_pretty(value).unwrap_or_default())
 }
 
-/// The same on one line, and with nothing that could end a `<script>`.
+/// Like `inert_json`, but on one line, and with nothing that could end a `<script>`.
 pub(super) fn embedded_json(value: &impl Serialize) -> String {
     inert(&serde_json::to_string(value).unwrap_or_default()).replace('<', "\\u003c")
 }
@@ -63,7 +63,7 @@ fn inert(json: &str) -> String {
     inert
 }
 
-/// For plain text that a viewer may still search for Markdown's links and images.
+/// Breaks up Markdown links and images, which some viewers render even in plain text.
 pub(super) fn without_links(text: &str) -> String {
     text.replace("](", "] (")
 }

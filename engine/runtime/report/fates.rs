@@ -1,5 +1,5 @@
-//! The one account of what became of each finding. It compares what agents raised and voters dropped with what the
-//! workflow yielded, so it holds for a workflow that filters findings with expressions of its own too.
+//! Works out what became of each finding. It compares what agents raised and voters dropped with what the workflow
+//! yielded, so it also works for a workflow that filters findings with its own expressions.
 
 use std::collections::HashMap;
 
@@ -23,18 +23,18 @@ pub enum Fate {
     Dismissed,
     Ungrounded,
     Fixed,
-    /// It has none yet: the run has not yielded a list of `findings`.
+    /// The finding has no fate yet, because the run has not yielded a list of `findings`.
     Raised,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FindingFate {
     pub fate: Fate,
-    /// Null for an ungrounded one, so that no report repeats a quote that is not there.
+    /// Null for an ungrounded finding, so that no report repeats an invented quote.
     pub finding: Json,
-    /// The step that raised it in this run.
+    /// The step that raised the finding in this run.
     pub step: Option<StepPath>,
-    /// The number, from 0, of the entry that it was merged into.
+    /// The index of the entry that the finding was merged into.
     pub into: Option<usize>,
     pub why: Option<String>,
 }
@@ -42,7 +42,7 @@ pub struct FindingFate {
 /// What happened to findings during a run.
 #[derive(Default)]
 pub struct FindingEvents {
-    /// Each with its step.
+    /// The findings that agents raised, each with its step.
     pub raised: Vec<(StepPath, Json)>,
     /// The items that a vote dropped.
     pub voted_out: Vec<Json>,
@@ -66,7 +66,7 @@ impl FindingFate {
     }
 }
 
-/// `5 findings: 3 reported, 2 refuted`. There is none where all have been reported.
+/// A line such as `5 findings: 3 reported, 2 refuted`. There is none if every finding was reported.
 pub fn summary(fates: &[FindingFate]) -> Option<String> {
     let count = |fate: Fate| fates.iter().filter(|it| it.fate == fate).count();
     let counts = WORDS.into_iter().filter(|(fate, _)| count(*fate) > 0);
@@ -76,7 +76,7 @@ pub fn summary(fates: &[FindingFate]) -> Option<String> {
         .then(|| format!("{} {noun}: {}", fates.len(), counts.join(", ")))
 }
 
-/// Whether grounding made this record, as against a workflow or an action.
+/// Whether this record is a finding made by grounding, rather than by a workflow or an action.
 pub fn is_raised(record: &Json) -> bool {
     ["id", "by", "quote"].iter().all(|name| record.get(name).is_some())
 }
@@ -91,7 +91,7 @@ pub fn raised_in(answer: &Json) -> Vec<&Json> {
     }
 }
 
-/// The reported findings come first, in their order.
+/// Lists every finding with its fate. The reported findings come first, in their order.
 pub fn account(finding_events: FindingEvents, result: &Json) -> Vec<FindingFate> {
     let list = |name: &str| result[name].as_array().into_iter().flatten();
     let mut account = Account::default();
@@ -126,10 +126,11 @@ pub fn account(finding_events: FindingEvents, result: &Json) -> Vec<FindingFate>
 #[derive(Default)]
 struct Account {
     entries: Vec<FindingFate>,
-    /// The entries by all that they say, and those that may have been raised in this run by what they say themselves.
+    /// `all` indexes entries with the findings merged into them. `own` indexes, without those, the entries that may
+    /// have been raised in this run.
     all: Index,
     own: Index,
-    /// The numbers of those, by id.
+    /// The indexes of the entries in `own`, by finding id.
     ids: HashMap<String, Vec<usize>>,
 }
 
@@ -156,12 +157,12 @@ impl Account {
         }
     }
 
-    /// Whether it is one of the entries, which then has its step.
+    /// If the finding matches an entry that has no step yet, gives that entry the step and returns true.
     fn credit(&mut self, finding: &Finding, step: &StepPath) -> bool {
         self.credit_first(self.own.same_as(finding, &Judged::default()), step)
     }
 
-    /// A workflow may give a finding other words, and keep its id.
+    /// Like `credit`, but matches by id, since a workflow may reword a finding and keep its id.
     fn credit_reworded(&mut self, finding: &Finding, step: &StepPath) -> bool {
         self.credit_first(finding.id.as_ref().and_then(|id| self.ids.get(id)).cloned().unwrap_or_default(), step)
     }

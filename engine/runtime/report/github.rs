@@ -1,19 +1,19 @@
-//! GitHub Actions: annotations, and the job summary.
+//! Formats a report for GitHub Actions: annotations, and the job summary.
 
 use super::annotation::Annotation;
 use super::{Report, for_terminal};
 use crate::external::forge::{code_block, split};
 use crate::review::{Level, PARTIAL};
 
-/// What one step may write. Beyond it, GitHub shows no summary at all.
+/// The most that one step may write. Beyond this size, GitHub shows no summary at all.
 const SUMMARY_BYTES: usize = 1 << 20;
 const MIN_SUMMARY_BYTES: usize = 1024;
 const CUT: &str = "\n\n**The report is cut short here.** The job's log has all of it.";
 
-/// Workflow commands, one to a line.
+/// The workflow commands that create the annotations, one per line.
 pub fn annotations(report: &Report) -> Vec<String> {
     let title = format!("moot {}", report.workflow);
-    // GitHub shows ten of each level, so what the run missed comes first, and all gaps share one.
+    // GitHub shows only ten annotations of each level, so the caveats come first, and share one annotation.
     let caveats: Vec<_> = report.caveats().collect();
     let missed = caveats.first().map(|worst| {
         let messages: Vec<&str> = caveats.iter().map(|caveat| caveat.message.as_str()).collect();
@@ -41,7 +41,7 @@ pub fn command(level: Level, properties: &[(&str, String)], message: &str) -> St
 /// What to append to a summary of `taken` bytes; `None` when it has no room left.
 pub fn summary(report: &Report, taken: usize) -> Option<String> {
     let room = SUMMARY_BYTES.checked_sub(taken).filter(|&room| room >= MIN_SUMMARY_BYTES)? - CUT.len() - 2;
-    // Gaps that came after the last `print` stand below it in the output, where a cut would lose them.
+    // Gaps that came after the last `print` are at the end of the output, where truncation would lose them.
     let status = match (report.why_unfinished(), report.gaps.is_empty() || report.output.starts_with(PARTIAL)) {
         (Some(reason), _) => format!("**This review did not finish.**\n\n{}\n\n", code_block("text", &reason.message)),
         (None, false) => format!("{}\n\n", PARTIAL),

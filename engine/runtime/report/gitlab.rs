@@ -1,4 +1,4 @@
-//! GitLab's Code Quality report.
+//! Formats a report as GitLab's Code Quality report.
 
 use serde_json::{Value as Json, json};
 
@@ -7,12 +7,12 @@ use super::{Annotation, Report};
 use crate::review::Level;
 use crate::util::digest::Digest;
 
-/// The format has only entries, so what the run missed is listed among them, first.
+/// The format has nothing but entries, so the run's caveats are listed as its first entries.
 pub fn code_quality(report: &Report) -> Json {
     let caveats = report.caveats().enumerate().map(|(index, caveat)| Entry {
         description: caveat.message,
         check: format!("moot/{}/{}", report.workflow, caveat.name),
-        // A merge request hides the entries that its target branch has too, so these differ from run to run.
+        // A merge request hides entries that its target branch also has, so a caveat's identity differs in every run.
         identity: format!("{} {index}", report.run),
         severity: if caveat.level == Level::Error { "blocker" } else { "critical" },
         path: None,

@@ -1,4 +1,4 @@
-//! What a run has to show for itself, made from the executor's events.
+//! The report of a run and its output formats, made from the executor's events.
 
 mod annotation;
 mod builder;

@@ -1,4 +1,4 @@
-//! A finished run. Serialized, it is what `--format json` prints.
+//! The report of a finished run. Serialized, it is what `--format json` prints.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -21,12 +21,12 @@ pub struct Report {
     pub output: String,
     pub result: Json,
     pub findings: Vec<Json>,
-    /// What became of each finding. The first stored reports have none.
+    /// What became of each finding. Reports stored by early versions lack this.
     #[serde(default)]
     pub fates: Option<Vec<FindingFate>>,
     pub verdict: Json,
     pub gaps: Vec<Gap>,
-    /// `None` for a run that gave no change to an agent and was not meant to.
+    /// `None` for a run that is not a review of a change.
     #[serde(default)]
     pub coverage: Option<Coverage>,
     /// How many findings were dropped because their quotes are not there.
@@ -66,7 +66,7 @@ pub struct Problem {
     pub message: String,
     pub hint: Option<String>,
     pub step: Option<StepPath>,
-    /// The command that tries again, where that can help.
+    /// The command that tries again, if that can help.
     pub resume: Option<String>,
     #[serde(skip)]
     pub span: Option<Span>,
@@ -95,14 +95,14 @@ pub struct Waiting {
     /// Exactly what a yes would publish.
     pub preview: Vec<String>,
     pub hash: String,
-    /// The command that answers it.
+    /// The command that answers the question.
     pub resume: String,
 }
 
 impl Report {
     pub const VERSION: u32 = 1;
 
-    /// For a run whose remaining steps were all deferred.
+    /// Marks the run as suspended until these tasks are done. All of its remaining steps were deferred.
     pub fn wait_for(&mut self, tasks: Vec<OpenTask>) {
         if !tasks.is_empty() {
             self.status = Status::Suspended;
@@ -111,7 +111,7 @@ impl Report {
         }
     }
 
-    /// For what goes wrong after the last step. An earlier failure stands.
+    /// Marks the run as failed by an error after its last step. An earlier failure takes precedence.
     pub fn fail(&mut self, Failure { message, hint, .. }: Failure) {
         let resume = Some(format!("moot resume {}", self.run));
         self.error.get_or_insert(Problem { cause: Cause::Failed, message, hint, step: None, resume, span: None });

@@ -1,4 +1,4 @@
-//! SARIF 2.1.0, in the form that GitHub's code scanning reads.
+//! Formats a report as SARIF 2.1.0, in the form that GitHub's code scanning reads.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value as Json, json};
@@ -12,7 +12,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b
 
 pub fn log(report: &Report) -> Json {
     let name = &report.workflow;
-    // An alert is known by its rule too, so the rule is nothing that a model chooses.
+    // The rule is part of an alert's identity, so it must not be something that a model chooses.
     let about = message(&format!("A finding of the {name} review"));
     let rule = json!({ "id": name, "shortDescription": about, "fullDescription": about, "help": about });
     let caveats = report.caveats().map(|it| json!({ "level": it.level, "message": message(&it.message) }));
@@ -41,7 +41,7 @@ pub fn tool(rules: Vec<Json>) -> Json {
 }
 
 pub fn result(annotation: &Annotation, rule: &str) -> Json {
-    // A result without a location is not shown, so one about no file stands at the root.
+    // A result without a location is not shown, so a result about no file is placed at the root.
     let uri = utf8_percent_encode(annotation.path.as_deref().unwrap_or("."), RESERVED).to_string();
     let mut location = json!({ "artifactLocation": { "uri": uri } });
     if let Some((first, last)) = annotation.lines {
@@ -52,7 +52,7 @@ pub fn result(annotation: &Annotation, rule: &str) -> Json {
         "level": annotation.level,
         "message": message(&annotation.message),
         "locations": [{ "physicalLocation": location }],
-        // GitHub reads only the first, and its upload action may put a hash of its own there.
+        // GitHub reads only the first key, and its upload action may overwrite it with a hash of its own.
         "partialFingerprints": {
             "primaryLocationLineHash": annotation.fingerprint,
             "mootFinding/v1": annotation.fingerprint,

@@ -1,4 +1,4 @@
-//! What a run did, beyond what it needs to resume: when each step worked, what was said, and each vote.
+//! The trace of a run, which resuming does not need: when each step worked, its messages, and each vote.
 
 use std::collections::HashMap;
 
@@ -10,33 +10,33 @@ use crate::external::model::{Bill, Notice};
 use crate::runtime::exec::{Discard, Speaker};
 use crate::util::step_path::StepPath;
 
-/// A stretch of a run, or several joined.
+/// One chunk of a run's trace, or several chunks joined.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Trace {
     pub attempts: Vec<Attempt>,
     pub votes: Vec<Vote>,
 }
 
-/// One go at an agent or an action. A resumed run may have several for a step.
+/// One attempt at an agent or an action. A resumed run may have several for a step.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Attempt {
     pub step: StepPath,
-    /// When its process took up the run, in milliseconds since 1970. `start` and `end` count from then.
+    /// When this process began work on the run, in milliseconds since 1970. `start` and `end` count from then.
     #[serde(rename = "sitting")]
     pub process_started: i64,
     pub start: u64,
     pub end: u64,
     pub succeeded: bool,
-    /// One that did not succeed and has none was cancelled.
+    /// An attempt that did not succeed and has no error was cancelled.
     pub error: Option<String>,
     pub usage: Usage,
-    /// What the answers from the cache took when they were bought.
+    /// The original cost of each answer that came from the cache.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cached_bills: Vec<Bill>,
-    /// Each passage by the id of its text. An accepted answer is not among them, since the journal has it.
+    /// Each message, as the id of its text. An accepted answer is left out, since the journal has it.
     #[serde(rename = "said")]
     pub messages: Vec<(Speaker, String)>,
-    /// Retries and fallbacks.
+    /// Notes on retries and fallbacks.
     pub notes: Vec<String>,
     pub discarded: Vec<Discard>,
 }
@@ -44,10 +44,10 @@ pub struct Attempt {
 #[derive(Serialize, Deserialize)]
 pub struct Vote {
     pub step: StepPath,
-    /// With its `votes` and `marks`.
+    /// The item, with its `votes` and `marks`.
     pub item: Json,
     pub is_dropped: bool,
-    /// The step of each of its `votes`. Without them, it is the voter's name below `step`.
+    /// The step of each of the item's `votes`. Old traces lack these, and use the voter's name below `step`.
     #[serde(default)]
     pub voters: Vec<StepPath>,
 }
@@ -69,7 +69,7 @@ impl Attempt {
 }
 
 impl Trace {
-    /// A replay votes again, so only a step's last vote is kept.
+    /// Joins chunks. A replay repeats its votes, so only the last vote of each step is kept.
     pub fn join(chunks: impl IntoIterator<Item = Self>) -> Self {
         let mut whole = Self::default();
         let mut places = HashMap::new();

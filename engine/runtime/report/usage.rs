@@ -1,4 +1,4 @@
-//! What a run asked of models.
+//! Counts and formats the calls, tokens and cost of a run.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -21,7 +21,7 @@ pub struct Usage {
     /// Dollars, or `None` once a model of unknown price was called.
     pub cost: Option<f64>,
     pub models: BTreeSet<String>,
-    /// Some of the tokens are the host's, which reports none.
+    /// Some tokens are estimates, because the host reports none.
     #[serde(default)]
     pub estimated: bool,
 }
@@ -93,7 +93,7 @@ impl fmt::Display for Usage {
     }
 }
 
-/// In cents, or finer where those would show too little.
+/// Prints an amount with two decimals, or with four if it is below ten cents.
 pub struct Dollars(pub f64);
 
 impl fmt::Display for Dollars {
@@ -103,7 +103,7 @@ impl fmt::Display for Dollars {
     }
 }
 
-/// A count of tokens, in few digits.
+/// Prints a count of tokens briefly, such as `12.3k`.
 pub struct Short(pub u64);
 
 impl fmt::Display for Short {

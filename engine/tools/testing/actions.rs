@@ -1,4 +1,4 @@
-//! Actions in a test: local ones are real, and those that would leave the fixture are played.
+//! Performs the actions of a test. Local actions are real, and those that would leave the fixture are mocked.
 
 use std::sync::Arc;
 
@@ -24,11 +24,11 @@ use crate::runtime::exec::{ActionCall, Failure, FailureKind, LeafContext, Operat
 pub struct MockActions {
     pub player: Arc<ScriptPlayer>,
     pub real: Arc<Actions>,
-    /// Only to read targets with.
+    /// Used only to parse targets.
     pub forges: Forges,
     pub fixture: Fixture,
     pub checkout: Checkout,
-    /// Where the fixture's request is.
+    /// The address of the fixture's pull request.
     pub address: Option<Address>,
 }
 
@@ -81,19 +81,19 @@ impl Operation<ActionCall> for MockActions {
     }
 }
 
-/// Whether `command.run` starts nothing, and only says why.
+/// Whether the real action would start no command and only say why, which makes it safe to run.
 fn starts_nothing(call: &ActionCall) -> bool {
     let change = value::as_change(&value::field(&call.inputs, "change"));
     call.is_declined || change.is_some_and(|change| !actions::has_files(&change, call.is_sandboxed()))
 }
 
-/// The inputs without any change, whose paths and title would be mistaken for what is sent.
+/// The inputs without any change, whose paths and title would be mistaken for text that is sent.
 fn shown(call: &ActionCall) -> Json {
     let inputs = value::pairs(&call.inputs).filter(|(_, input)| value::as_change(input).is_none());
     inputs.map(|(_, input)| value::to_json(&input)).collect()
 }
 
-/// No script can give a change, so that of a `change.load` gives its inputs.
+/// A script cannot supply a change, so the script of a `change.load` replaces the action's inputs instead.
 fn redirected(call: &ActionCall, turn: &Turn) -> Result<ActionCall, Diagnostic> {
     let ty = Type::Record(call.signature.inputs.clone());
     let span = &turn.value.name.span;
@@ -111,7 +111,7 @@ impl MockActions {
         }
     }
 
-    /// What the script gives, over a plausible value.
+    /// The action's mocked result: the script's values, with plausible defaults for the rest.
     fn play(&self, call: &ActionCall, inputs: &Json, turn: Option<&Turn>) -> Result<Value, Diagnostic> {
         let name = call.signature.name;
         let ty = &call.signature.output;
@@ -150,7 +150,7 @@ impl MockActions {
         request.title.clone().unwrap_or_else(|| self.fixture.message.lines().next().unwrap_or_default().into())
     }
 
-    /// The request that would be opened on the remote.
+    /// The pull request that would be opened on the remote.
     fn first_request(&self) -> Option<MockRequest> {
         let Address { project, number } = self.forges.locate(&self.checkout.dir, "#1").ok()??;
         let word = match project.forge {
@@ -169,7 +169,7 @@ impl MockActions {
         })
     }
 
-    /// The request that a `change.load` would ask a forge for.
+    /// The pull request that a `change.load` would fetch from a forge.
     fn requested(&self, needs: Needs, inputs: &Json) -> Result<Option<Address>, Failure> {
         if needs != Needs::Target {
             return Ok(None);
@@ -190,7 +190,7 @@ impl MockActions {
                 .hint("a test gives one with `pull`")
         })?;
         let Checkout { dir, base, head } = &self.checkout;
-        // Once this run has pushed, the request has the new commits.
+        // Once this run has pushed, the pull request has the new commits.
         let pushes = self.player.state().observed.iter().rfind(|observed| observed.is_push).cloned();
         let head = pushes.map_or(head.clone(), |push| data::text(&push.fields["commit"]));
         let pull = Pull {

@@ -1,4 +1,4 @@
-//! Scripts in place of models. All else about an agent is real: its prompt, its tools, validation and grounding.
+//! Answers agents from scripts. All else about an agent is real: its prompt, its tools, validation and grounding.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -20,7 +20,7 @@ use crate::util::step_path::StepPath;
 
 pub struct ScriptedModel {
     player: Arc<ScriptPlayer>,
-    /// What each step is saying, for when it is asked again within a conversation.
+    /// The current turn of each step, which is reused if the step is asked again in the same conversation.
     turns: Mutex<HashMap<StepPath, Option<Turn>>>,
 }
 
@@ -29,7 +29,7 @@ impl ScriptedModel {
         Self { player, turns: Mutex::default() }
     }
 
-    /// `None` where no script matches, and the agent has a `test-answer`.
+    /// Returns `None` if no script matches and the agent has a `test-answer`.
     fn turn(
         &self,
         step: &StepPath,
@@ -70,7 +70,7 @@ impl MockModel for ScriptedModel {
     fn reply(&self, step: &StepPath, conversation: &Conversation, request: &Request) -> Result<Reply, ModelError> {
         let fault = |fault| ModelError::new(ModelErrorKind::Configuration, self.player.fault(step, fault).message);
         let Some(turn) = self.turn(step, conversation, request).map_err(fault)? else {
-            // A bare `test-answer` has no fields, and is as a bare script.
+            // A bare `test-answer` has no fields, and works like a script without values.
             let json = conversation.test_answer.as_ref().map(value::to_json).filter(|json| *json != json!({}));
             let text = completed(json, conversation, step, &self.player.span).map_err(fault)?;
             return Ok(Reply { text, ..Reply::default() });
@@ -82,7 +82,7 @@ impl MockModel for ScriptedModel {
     }
 }
 
-/// First the edits, if there are any, and then the answer.
+/// Replies first with the script's edits, if there are any, and then with its answer.
 fn reply(turn: &Turn, step: &StepPath, conversation: &Conversation, request: &Request) -> Result<Reply, Diagnostic> {
     match (turn.edits.first(), request.history.last()) {
         (Some(edit), None) if !request.tools.iter().any(|tool| tool.name == edit.call.name) => {
@@ -112,7 +112,7 @@ fn answer(turn: &Turn, conversation: &Conversation, step: &StepPath) -> Result<S
     completed(json, conversation, step, &turn.value.name.span)
 }
 
-/// The answer, with the fields that were left out.
+/// Fills in the fields that the script left out, and validates the answer.
 fn completed(
     json: Option<Json>,
     conversation: &Conversation,

@@ -1,4 +1,4 @@
-//! Checks on a text.
+//! The checks that a test can make on a text, such as `has` and `matches`.
 
 use regex::Regex;
 
@@ -21,8 +21,7 @@ enum Kind {
 }
 
 impl Check {
-    /// The node's remaining arguments, and those of its properties and children that are checks. Gives the other
-    /// children too.
+    /// Reads checks from the node's remaining arguments, properties and children. Also returns the other children.
     pub fn read_among<'n>(reader: &mut Reader<'n, '_>) -> (Vec<Self>, Vec<&'n Node>) {
         let mut checks = Self::of("has", reader.remaining_arguments(), reader);
         for kind in KINDS {
@@ -46,7 +45,7 @@ impl Check {
         checks
     }
 
-    /// What `INPUT=VALUE` asks: a text is contained, and anything else is equal.
+    /// The check for `INPUT=VALUE`: a text must be contained in the input, and any other value must equal it.
     pub fn of_input(entry: &Entry) -> Self {
         match entry.value.is_string() {
             true => Self { span: entry.span.clone(), kind: Kind::Has(text(entry)) },
@@ -77,7 +76,7 @@ impl Check {
         entries.iter().take(if kind == "in-order" { 1 } else { usize::MAX }).filter_map(check).collect()
     }
 
-    /// What the text should do and does not, to follow "expected it to".
+    /// If the check fails, returns the words that complete "expected it to".
     pub fn unmet(&self, text: &str) -> Option<String> {
         match &self.kind {
             Kind::Has(part) => (!text.contains(part)).then(|| format!("contain {part:?}")),

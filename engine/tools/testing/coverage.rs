@@ -1,4 +1,4 @@
-//! The gate cases and branches that no test reached.
+//! Finds the gate cases and branches that no test reached.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use crate::language::compiler::program::{Block, Expr, RuleKind, StepKind};
 use crate::language::expr::value;
 use crate::language::syntax::Span;
 
-/// A condition, by its file and offset, and the way that it went.
+/// A condition's file and offset, and whether it held.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Decision(Arc<str>, usize, bool);
 
@@ -26,13 +26,13 @@ pub struct Branch {
 
 #[derive(Default)]
 pub struct Coverage {
-    /// By place, so that a formation counts once however many workflows call it.
+    /// Keyed by location, so that a formation counts once however many workflows call it.
     branches: BTreeMap<(Arc<str>, usize, String), Branch>,
     decisions: HashSet<Decision>,
 }
 
 impl Coverage {
-    /// Adds a workflow's own branches. Those of the built-in files that it imports are not its author's to test.
+    /// Adds a workflow's own branches. Branches in imported built-in files are left out, as they are not the author's.
     pub fn expect(&mut self, program: &Program) {
         for command in &program.commands {
             self.add(&command.body);

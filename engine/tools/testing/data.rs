@@ -1,4 +1,4 @@
-//! Scripted values. KDL has no lists or records of its own, so a value is read by the type that its step yields.
+//! Reads scripted values. KDL has no lists or records of its own, so a value is read by the type that its step yields.
 
 use kdl::KdlValue;
 use serde_json::{Map, Value as Json};
@@ -21,7 +21,7 @@ pub fn scalar(entry: &Entry) -> Json {
     }
 }
 
-/// A value as a check reads it: all that it holds, with spaces between.
+/// Flattens a value into the text that checks see: all of its parts, separated by spaces.
 pub fn text(json: &Json) -> String {
     let joined =
         |parts: Vec<&Json>| parts.into_iter().map(text).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ");
@@ -34,7 +34,7 @@ pub fn text(json: &Json) -> String {
     }
 }
 
-/// What the node gives, and no more. `None` if it is bare.
+/// The value that the node spells out, without defaults. `None` if the node is bare.
 pub fn read(node: &Node, ty: &Type) -> Result<Option<Json>, Diagnostic> {
     let has_fields = !node.properties.is_empty() || !node.children.is_empty();
     let json = match (ty.required(), &node.arguments[..]) {
@@ -105,7 +105,7 @@ fn field<'r>(record: &'r Record, name: &str) -> Result<(&'r str, &'r Type), (Str
     })
 }
 
-/// What stands for a value that is left out.
+/// The default for a value that a script leaves out.
 pub fn blank(ty: &Type, text: &str) -> Json {
     match ty {
         Type::Bool => false.into(),
@@ -117,7 +117,7 @@ pub fn blank(ty: &Type, text: &str) -> Json {
     }
 }
 
-/// Adds the fields that are left out, however deep. `text` gives a text field its value, from its name.
+/// Adds defaults for missing fields at any depth. `text` makes the default of a text field from its name.
 pub fn fill(json: &mut Json, ty: &Type, text: fn(&str) -> &str, span: &Span) -> Result<(), Diagnostic> {
     match (json, ty.required()) {
         (Json::Array(items), Type::List(item)) => items.iter_mut().try_for_each(|json| fill(json, item, text, span)),

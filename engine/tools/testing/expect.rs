@@ -1,4 +1,4 @@
-//! What a test expects, as it is written.
+//! Parses the expectations of a test.
 
 use serde_json::Value as Json;
 
@@ -39,21 +39,21 @@ pub enum Expected {
         matcher: Matcher,
     },
     Effects(Vec<String>),
-    /// `None` for a file that is not there.
+    /// `None` expects the file not to exist.
     File(String, Option<Vec<Check>>),
     Commits(Matcher),
     Dirty(Vec<String>),
 }
 
-/// With a count, so many meet the conditions. Without one, some exist and all do.
+/// With a count, exactly that many observations must meet the conditions. Without one, all must, and at least one.
 pub struct Matcher {
     pub count: Option<usize>,
-    /// Each on a named field, or else on the whole text.
+    /// Each check applies to a named field, or else to the whole text.
     pub conditions: Vec<(Option<String>, Check)>,
 }
 
 impl Expectation {
-    /// Takes one of [`NODES`].
+    /// The node's name must be one of [`NODES`].
     pub fn read(
         node: &Node,
         program: &Program,
@@ -135,7 +135,7 @@ fn steps(kind: Kind, reader: &mut Reader, known_steps: &KnownSteps) -> Option<Ex
         _ => conditions.extend(on(None, Check::read_all(reader))),
     }
     let pattern = pattern?;
-    // That a workflow never does what it has no step for is worth keeping true.
+    // Expecting zero calls of an action that the workflow lacks is allowed, since it guards against adding one.
     if !(kind == Kind::Action
         && count == Some(0)
         && actions::catalog().keys().any(|name| pattern.matches(&StepPath::from(&**name))))
@@ -145,7 +145,7 @@ fn steps(kind: Kind, reader: &mut Reader, known_steps: &KnownSteps) -> Option<Ex
     Some(Expected::Steps { kind, pattern, by, matcher: Matcher { count, conditions } })
 }
 
-/// The conditions of an `effect`, which may name the inputs of the actions that it could mean.
+/// Reads the conditions of an `effect`. They may name any input of the actions that the pattern can match.
 fn inputs(reader: &mut Reader, pattern: Option<&Pattern>) -> Vec<(Option<String>, Check)> {
     let catalog = actions::catalog();
     let is_meant =

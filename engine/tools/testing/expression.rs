@@ -1,4 +1,4 @@
-//! `expect "EXPR"`.
+//! Checks and evaluates the expression of an `expect` node.
 
 use std::sync::Arc;
 
@@ -35,7 +35,7 @@ impl Expression {
         self.code.evaluate(names.collect()).map(|value| value.is_true()).map_err(|error| error.message)
     }
 
-    /// The values that it reads, one a line.
+    /// Lists the values that the expression reads, one per line.
     pub fn inputs(&self, report: &Json) -> String {
         let lines = self.uses.iter().flat_map(|Use { name, fields }| match fields {
             Some(fields) => fields.iter().map(|field| format!("{name}.{field} = {}", report[name][field])).collect(),

@@ -1,4 +1,4 @@
-//! The repository that a test runs in.
+//! Builds and inspects the repository that a test runs in.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -17,7 +17,7 @@ const AUTHOR: &str = "Test";
 const EMAIL: &str = "test@example.test";
 /// The start of 2026, so that a fixture's commits have the same ids in every run.
 const TIME: i64 = 1_767_225_600;
-/// These outweigh the user's own git configuration.
+/// These settings override the user's own git configuration.
 const SETTINGS: [(&str, &str); 9] = [
     ("user.name", AUTHOR),
     ("user.email", EMAIL),
@@ -56,7 +56,7 @@ pub struct File {
     pub is_executable: bool,
 }
 
-/// The pull or merge request that the branch is.
+/// The pull request of the fixture's branch.
 #[derive(Clone)]
 pub struct Request {
     pub url: String,
@@ -70,7 +70,7 @@ pub struct Request {
     pub has_diff: bool,
 }
 
-/// A fixture on disk. Its commits are empty texts without git.
+/// A fixture on disk. Without git, the commit ids are empty.
 #[derive(Clone, Default)]
 pub struct Checkout {
     pub dir: PathBuf,
@@ -168,7 +168,7 @@ fn commit<'r>(repository: &'r Repository, message: &str, parents: &[&Commit]) ->
 }
 
 impl Checkout {
-    /// The commits made since, oldest first: each as its message and then its paths.
+    /// The commits that the run made, oldest first, each as its message followed by its paths.
     pub fn commits(&self) -> Result<Vec<String>, git2::Error> {
         if self.head.is_empty() {
             return Ok(Vec::new());

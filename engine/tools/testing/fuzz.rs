@@ -1,4 +1,4 @@
-//! Test files. They are read and checked against their workflow, and not run.
+//! Fuzzes the loading of test files. They are checked against their workflow, but not run.
 
 use std::fs;
 

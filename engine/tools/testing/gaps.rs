@@ -1,4 +1,4 @@
-//! `gap`: what a scripted step left unreviewed.
+//! The `gap` node, which makes a step report that it left something unreviewed.
 
 use std::sync::Arc;
 

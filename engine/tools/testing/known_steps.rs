@@ -11,7 +11,7 @@ use crate::language::syntax::{Diagnostics, Name};
 use crate::runtime::exec::COMMAND_QUESTIONS;
 use crate::util::step_path::StepPath;
 
-/// Formations that call formations multiply paths. Past this many, patterns are taken on trust.
+/// Nested formations multiply paths. Beyond this many, patterns are not checked.
 const MAX_PATHS: usize = 100_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,7 +25,7 @@ pub enum Kind {
 pub struct KnownSteps {
     /// Paths without indexes, and the names of actions.
     paths: IndexSet<(Kind, StepPath)>,
-    /// Who a call can be `by`: personas, lanes, and the agents themselves.
+    /// The valid values of `by=`: personas, lanes, and the names of agents.
     authors: BTreeSet<String>,
     visited: usize,
 }
@@ -87,7 +87,7 @@ impl KnownSteps {
         let message = format!("`{}` matches no {noun} of the workflow", pattern.text);
         let diagnostic = diagnostics.error(&pattern.span, message);
         diagnostic.suggest(&pattern.text, names);
-        // A recording spells out every path from the top.
+        // A recording writes every path in full, from the root.
         if pattern.text.starts_with('/') {
             let again = "if this test is a recording, its workflow has changed since: delete the file, and record it \
                          again with `moot run WORKFLOW --record FILE`";

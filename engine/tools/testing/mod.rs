@@ -32,7 +32,7 @@ pub use record::TestFile;
 pub use runner::{Launch, Launcher, TestResult};
 pub use suite::{SUFFIX, Test, load};
 
-/// Runs the tests side by side. `report` gets what came of each in their order, as soon as that allows.
+/// Runs the tests in parallel. `report` gets each result in the order of the tests, as early as possible.
 pub fn run(tests: &[Test], launcher: Launcher, mut report: impl FnMut(&Test, TestResult)) {
     let next = &AtomicUsize::new(0);
     let (sender, finished) = mpsc::channel();

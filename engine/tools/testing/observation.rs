@@ -6,7 +6,7 @@ use super::known_steps::Kind;
 use super::pattern::Pattern;
 use crate::util::step_path::StepPath;
 
-/// A call, an action, a question or a commit.
+/// An agent's call, an action, a question or a commit. For a commit, `step` holds the first line of its message.
 #[derive(Clone, Default)]
 pub struct Observation {
     pub kind: Option<Kind>,
@@ -20,7 +20,7 @@ pub struct Observation {
     pub fields: Json,
     pub is_effect: bool,
     pub is_push: bool,
-    /// An agent that a test need not know of, so that no `*` is meant for it.
+    /// An agent with a `test-answer` matches only patterns that end in a name, so that tests need not know of it.
     pub has_test_answer: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Patterns over step paths.
+//! Parses and matches the patterns by which a test names steps.
 
 use crate::language::syntax::{Name, Reader, Span};
 use crate::util::step_path::{Index, Segment, StepPath};
@@ -14,7 +14,7 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    /// The next argument.
+    /// Reads the next argument as a pattern.
     pub fn read(reader: &mut Reader) -> Option<Self> {
         let Name { text, span } = reader.name("a step's name or pattern")?;
         let Some(globs) = globs(&text) else {
@@ -33,7 +33,7 @@ impl Pattern {
         !self.globs.name().contains('*')
     }
 
-    /// Whether it matches, for some item or round, a path that has no indexes.
+    /// Whether the pattern could match this path, which has no indexes, for some item or round.
     pub fn may_match(&self, plain_path: &StepPath) -> bool {
         matches(&self.globs, plain_path, false)
     }

@@ -1,4 +1,4 @@
-//! What the stand-ins of one run share: the scripts, and the record of what they were asked.
+//! Picks the script for each agent, action and question of a test, and keeps a list of what was asked.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -16,7 +16,7 @@ use crate::util::step_path::StepPath;
 use crate::util::suggest;
 
 pub struct ScriptPlayer {
-    /// The test's.
+    /// The span of the test's name.
     pub span: Span,
     scripts: Vec<Arc<Script>>,
     state: Mutex<State>,
@@ -27,7 +27,7 @@ pub struct State {
     /// How often each script was used.
     taken: HashMap<usize, usize>,
     pub observed: Vec<Observation>,
-    /// Mistakes of the test itself, by the step that met them.
+    /// Mistakes in the test itself, by the step that ran into them.
     pub faults: HashMap<StepPath, Diagnostic>,
 }
 
@@ -40,7 +40,7 @@ impl ScriptPlayer {
         self.state.locked()
     }
 
-    /// Records it, and gives what is scripted for it.
+    /// Records the observation, and returns the next turn of the last script that matches it.
     pub fn next_turn(&self, observed: Observation) -> Option<&Turn> {
         let script = self.scripts.iter().enumerate().rfind(|(_, script)| script.applies_to(&observed));
         let mut state = self.state();
@@ -51,7 +51,7 @@ impl ScriptPlayer {
         script.turn(*taken - 1)
     }
 
-    /// Ends the run in a way that no `on-fail` catches.
+    /// Records a mistake in the test, and returns a failure that `on-fail` cannot catch.
     pub fn fault(&self, step: &StepPath, fault: Diagnostic) -> Failure {
         let failure = Failure::new(FailureKind::Usage, &fault.message);
         self.state().faults.insert(step.clone(), fault);

@@ -30,7 +30,7 @@ use crate::runtime::exec::{self, Event, RunInputs, User, World};
 use crate::runtime::report::{Report, ReportBuilder};
 use crate::util::locked::Locked;
 
-/// As much as the main thread has, where `moot run` does its work.
+/// The stack size of the main thread, which is what `moot run` has.
 pub const STACK: usize = 8 << 20;
 const RUN_ID: &str = "20260101-000000-test";
 const STARTED: &str = "2026-01-01T00:00:00Z";
@@ -49,7 +49,7 @@ pub struct Launch {
 
 #[derive(Default)]
 pub struct TestResult {
-    /// Empty when it passed.
+    /// Empty if the test passed.
     pub failures: Vec<Diagnostic>,
     pub decisions: HashSet<Decision>,
 }
@@ -91,7 +91,7 @@ fn attempt(test: &Test, launcher: Launcher) -> Result<TestResult, Box<dyn std::e
     let (report, decisions) = runtime.block_on(perform(test, &launch, &player, &home, &checkout, address));
 
     let mut state = player.state();
-    // A step that was cancelled is one that a run from top to bottom would not have reached, whatever its faults.
+    // Only the fault of the step that ended the run counts. A run in written order would not reach a cancelled step.
     if let Some(fault) = report.error.as_ref().and_then(|error| state.faults.remove(error.step.as_ref()?)) {
         return Ok(TestResult { failures: vec![fault], decisions });
     }
@@ -109,7 +109,7 @@ fn attempt(test: &Test, launcher: Launcher) -> Result<TestResult, Box<dyn std::e
     Ok(TestResult { failures: actual.failures(test), decisions })
 }
 
-/// A run that did not start: for its command line or its configuration, or to show its help.
+/// The result of a run that did not start, because of its command line or configuration, or to show its help.
 fn refused(refusal: Error, checkout: Checkout) -> Actual {
     let (exit, status, output, error) = match refusal {
         Error::CommandLine(help) if !help.use_stderr() => (0, "done", help.to_string(), String::new()),

@@ -1,4 +1,4 @@
-//! What stands in for an agent, an action or the user.
+//! Parses the scripts that stand in for an agent, an action or the user.
 
 use serde_json::json;
 
@@ -14,7 +14,7 @@ pub struct Script {
     pub pattern: Pattern,
     pub by: Option<Name>,
     pub seeing: Option<String>,
-    /// A sequence, whose last repeats.
+    /// The turns are used in order, and the last one repeats.
     pub turns: Vec<Turn>,
 }
 
@@ -31,7 +31,7 @@ pub struct Turn {
 pub struct Edit {
     pub span: Span,
     pub call: ToolCall,
-    /// The tool is expected to refuse it.
+    /// The tool is expected to refuse the edit.
     pub is_refused: bool,
 }
 

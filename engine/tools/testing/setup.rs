@@ -1,4 +1,4 @@
-//! What a test starts from.
+//! Parses the set-up of a test: its command line, fixture, environment and scripts.
 
 use std::collections::HashMap;
 use std::path::{Component, Path};
@@ -20,7 +20,7 @@ pub const NODES: [&str; 17] = [
     "agent", "action", "answer", "gap",
 ];
 const DEFAULT_REQUEST: &str = "https://github.com/acme/app/pull/7";
-/// The most that `lines=` and `count=` may make together.
+/// The most lines that `lines=` and `count=` may generate together.
 const MAX_GENERATED_LINES: usize = 1_000_000;
 
 #[derive(Clone, Default)]
@@ -31,12 +31,12 @@ pub struct Setup {
     pub config: Option<String>,
     pub part_bytes: Option<usize>,
     pub is_unattended: bool,
-    /// The last that matches is used.
+    /// The last script that matches is used.
     pub scripts: Vec<Arc<Script>>,
     pub gaps: Vec<ScriptedGap>,
 }
 
-/// One node of set-up, which changes what those before it left.
+/// One node of set-up. It is applied on top of the nodes before it.
 #[derive(Clone)]
 pub enum Setting {
     Script(Arc<Script>),
@@ -57,16 +57,16 @@ impl Setup {
     }
 }
 
-/// The set-up of one block, as it is read.
+/// Collects the set-up nodes of one block.
 #[derive(Default)]
 pub struct Block {
     pub settings: Vec<Setting>,
-    /// Where its own scripts stand among the settings.
+    /// The index in `settings` of each of this block's own scripts.
     sequences: HashMap<(Kind, String, Option<String>, Option<String>), usize>,
 }
 
 impl Block {
-    /// Takes one of [`NODES`].
+    /// The node's name must be one of [`NODES`].
     pub fn read(&mut self, node: &Node, givens: &Givens, diagnostics: &mut Diagnostics) {
         let reader = &mut Reader::new(node, diagnostics);
         match node.name.text.as_str() {
@@ -142,7 +142,7 @@ fn setting(reader: &mut Reader) -> Option<Setting> {
 }
 
 fn words(line: &Entry, reader: &mut Reader) -> Option<Vec<String>> {
-    // To a shell, `#7` would start a comment. No KDL file holds this character as it is.
+    // `shlex` would read `#7` as a comment, so `#` is swapped for a character that cannot appear literally in KDL.
     const HASH: &str = "\0";
     let words = shlex::split(&reader.text_of(line)?.text.replace('#', HASH));
     if words.is_none() {
@@ -151,13 +151,13 @@ fn words(line: &Entry, reader: &mut Reader) -> Option<Vec<String>> {
     Some(words?.iter().map(|word| word.replace(HASH, "#")).collect())
 }
 
-/// `#true` unless it is followed by `#false`.
+/// Reads an optional boolean argument, which defaults to true.
 fn switch(reader: &mut Reader) -> Option<bool> {
     let entry = reader.optional_argument();
     entry.map_or(Some(true), |entry| reader.expect(entry, "`#true` or `#false`", |value| value.as_bool()))
 }
 
-/// The next argument, which is a path inside the fixture.
+/// Reads the next argument as a path inside the fixture.
 pub fn path(reader: &mut Reader) -> Option<String> {
     let Name { text, span } = reader.name("a path")?;
     let is_plain = |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));

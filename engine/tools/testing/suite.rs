@@ -39,7 +39,7 @@ type Subject = (Arc<Program>, Arc<KnownSteps>);
 
 #[derive(Default)]
 struct Loader {
-    /// `None` for one that does not compile.
+    /// The compiled workflows by file name. `None` if the workflow does not compile.
     workflows: HashMap<String, Option<Subject>>,
     diagnostics: Diagnostics,
 }
@@ -58,7 +58,7 @@ impl Loader {
         let mut shared = Shared { files: [source.name.to_string()].into(), ..Shared::default() };
         self.share(&nodes, &mut shared);
         let named = |keyword| nodes.iter().filter(move |node| node.name.text == keyword);
-        // A file that is only imported may stand among the others.
+        // A file without tests is fine: it may exist only to be imported.
         named("test").next()?;
         let (program, known_steps) = self.workflow(source, named("workflow").collect())?;
 

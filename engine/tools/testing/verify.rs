@@ -1,4 +1,4 @@
-//! Holds what happened against what was expected.
+//! Compares what a test's run did with what the test expects.
 
 use std::fs;
 
@@ -14,12 +14,12 @@ use super::suite::Test;
 use crate::language::syntax::{Diagnostic, Span};
 use crate::review::text;
 
-/// How many bytes of what happened a failure shows.
+/// How many bytes of the actual text a failure shows.
 const MAX_SHOWN_BYTES: usize = 6_000;
 
 pub struct Actual {
     pub exit: u8,
-    /// As `--format json` prints it.
+    /// The report as `--format json` prints it.
     pub report: Json,
     pub error: String,
     pub observed: Vec<Observation>,
@@ -27,7 +27,7 @@ pub struct Actual {
 }
 
 impl Actual {
-    /// After a wrong exit code the rest would mostly be echoes.
+    /// A wrong exit code is reported alone, since other failures would mostly follow from it.
     pub fn failures(&self, test: &Test) -> Vec<Diagnostic> {
         let stated = test.expectations.iter().rev().find_map(|expectation| match expectation.expected {
             Expected::Exit(code) => Some((code, &expectation.span)),
@@ -51,7 +51,7 @@ impl Actual {
         failures
     }
 
-    /// What the engine set aside, which is the usual reason for a verdict that the scripts do not explain.
+    /// The run's gaps and dropped findings, which are the usual reason for a verdict that the scripts do not explain.
     fn losses(&self) -> Option<String> {
         let gaps = self.report["gaps"].as_array().into_iter().flatten();
         let gaps = gaps.map(|gap| format!("{}: {}", data::text(&gap["step"]), data::text(&gap["message"])));
@@ -122,7 +122,7 @@ impl Actual {
 }
 
 impl Matcher {
-    /// `all` are those of the same kind, to show where none is meant.
+    /// `all` holds every observation of the same kind. They are listed in the failure if too few or too many match.
     fn verify<'a>(
         &self,
         span: &Span,

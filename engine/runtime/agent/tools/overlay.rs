@@ -23,7 +23,7 @@ pub struct Overlay {
 
 #[derive(Debug)]
 struct Edited {
-    /// As the agent sees it; `None` once deleted.
+    /// The file as the agent sees it, or `None` if it was deleted.
     text: Option<Arc<[u8]>>,
     file: PatchFile,
     diff: String,
@@ -77,13 +77,13 @@ impl Overlay {
         }
     }
 
-    /// With LF line ends.
+    /// The file's current text, with LF line ends.
     pub fn text(&self, path: &str) -> Result<Option<String>, String> {
         let bytes = self.read(path, Side::New).map_err(|error| error.to_string())?;
         bytes.map(|bytes| editable_text(path, &bytes)).transpose()
     }
 
-    /// `None` deletes the file.
+    /// Sets the text of a file. `None` deletes the file.
     pub fn set(&self, path: &str, text: Option<&str>) -> Result<(), String> {
         let raw = self.under.tree.read(path, Side::New).map_err(|error| error.to_string())?;
         let source = raw.as_ref().map(|raw| editable_text(path, raw)).transpose()?;
@@ -100,7 +100,7 @@ impl Overlay {
         let changed = ChangedFile::new(path, FileStatus::Modified, Vec::new());
         let changed = workspace::with_diff(changed, old.as_bytes(), new.as_bytes()).map_err(|error| error.message)?;
         let splices = splice::of_hunks(&changed.hunks);
-        // A file that tells of placeholders may well hold one.
+        // A placeholder that the original file contains hides nothing, as in a file that documents placeholders.
         let is_hiding = |found: &&str| !source.as_ref().is_some_and(|source| source.contains(found));
         if let Some(found) = splices.iter().flat_map(|splice| Secrets::placeholders(&splice.text)).find(is_hiding) {
             return Err(format!("{found} stands for a hidden secret. Leave its line exactly as it is, or remove it."));

@@ -9,12 +9,12 @@ use crate::review::ground::named_in_tree;
 use crate::review::{self, Globs, Side, text};
 use crate::util::suggest;
 
-/// How many lines or paths come when the model does not say.
+/// How many lines or paths are returned when the model gives no range.
 const PAGE: usize = 400;
 const HITS: usize = 100;
 /// One line of a minified file must not fill a request.
 const MAX_LINE_BYTES: usize = 2000;
-/// Kept free for the note that ends a page.
+/// The bytes reserved for the note at the end of a page.
 const NOTE_ROOM: usize = 1024;
 const PARTIAL: &str = "(Only some files of this repository are available.)";
 
@@ -72,9 +72,9 @@ fn read_file(context: &mut ToolContext, given: Json) -> Result<String, String> {
     let missing = || noting_partial(context, format!("There is no file `{path}` in the repository."));
     let read = |path, side| context.tree.read(path, side).map_err(|error| error.to_string());
     let path = match named_in_tree(&path, &paths)[..] {
-        // It may be deleted, and a snapshot that is not whole may have files that it cannot list.
+        // Try the path anyway: the file may be deleted, and a partial snapshot may have files that it cannot list.
         [] => &path,
-        // A deleted file is not the one of the same name in another folder.
+        // Do not confuse a deleted file with a file of the same name in another folder.
         [other] if other != path && read(&path, Side::Old)?.is_some() => &path,
         [path] => path,
         ref several => return Err(format!("`{path}` could be {}.", suggest::listing(several))),
@@ -133,17 +133,17 @@ fn search(context: &mut ToolContext, given: Json) -> Result<String, String> {
 
 fn globs(path: Option<String>) -> Result<Option<Globs>, String> {
     let Some(path) = path.filter(|path| !path.trim().is_empty()) else { return Ok(None) };
-    // `app/[id]` is far more often a folder's name than a class of letters.
+    // `app/[id]` is far more often a folder's name than a character class.
     let literal = Globs::new([globset::escape(&path)]);
     Globs::new([&path, &globset::escape(&path)]).or(literal).map(Some).map_err(|error| error.to_string())
 }
 
-/// So that a model does not take what a patch left out for something that does not exist.
+/// Adds a note if the snapshot is partial, so that a model does not conclude that a missing file does not exist.
 fn noting_partial(context: &ToolContext, text: String) -> String {
     if context.tree.is_whole() { text } else { format!("{text}\n{PARTIAL}") }
 }
 
-/// The items from `start` to `end` as far as they fit, and a note on the rest.
+/// The items from `start` to `end`, as many as fit, with a note on how to get the rest.
 fn page(
     items: impl Iterator<Item = String>,
     total: usize,

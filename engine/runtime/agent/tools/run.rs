@@ -31,7 +31,7 @@ fn run(context: &mut ToolContext, given: Json) -> Result<String, String> {
     if let Some(obstacle) = sandbox.obstacle(change) {
         return Err(not_run(&obstacle));
     }
-    // Hiding secrets in the output would not do: a command can print a file in any encoding.
+    // Secrets are hidden in the copy and not just in the output, since a command can print a file in any encoding.
     let contents = Contents { change, side: Side::New, edits: &Edits::new(), hidden: Some(&context.secrets) };
     let copy = sandbox.copy(&contents).map_err(|why| not_run(&why))?;
     let argv = ["sh".into(), "-c".into(), command];

@@ -1,4 +1,4 @@
-//! What a tool is, and what it works on.
+//! Defines a tool, and the context that tools work in.
 
 use std::sync::Arc;
 
@@ -10,14 +10,13 @@ use super::overlay::Overlay;
 use crate::external::sandbox::Sandbox;
 use crate::review::{Change, Secrets, Snapshot};
 
-/// The most bytes of one result.
 pub const MAX_RESULT_BYTES: usize = 256 * 1024;
 
 pub struct Tool {
     pub name: &'static str,
     pub about: &'static str,
     pub parameters: fn() -> Json,
-    /// An error is for the model to read.
+    /// An error is a message for the model.
     pub run: fn(&mut ToolContext, Json) -> Result<String, String>,
 }
 
@@ -34,7 +33,7 @@ pub struct ToolContext {
 pub struct Runner {
     pub sandbox: Arc<Sandbox>,
     pub change: Arc<Change>,
-    /// It closes when the conversation is cancelled, which the thread of a tool would not notice.
+    /// Closes when the conversation is cancelled, which the tool's own thread would not otherwise notice.
     pub conversation: watch::Receiver<()>,
 }
 

@@ -1,3 +1,5 @@
+//! Tests the validator, also against a JSON Schema validator on random forms.
+
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -78,7 +80,7 @@ fn random_record(rng: &mut Rng, depth: usize) -> Type {
     Type::Record(Arc::new(Record { fields: fields.collect(), ..Record::default() }))
 }
 
-/// Mostly of the right kind. Its mistakes are those that the validator does not forgive, unless it is `sloppy`.
+/// A mostly well-typed answer. Unless `sloppy` is set, its mistakes are all of kinds that the validator rejects.
 fn random_answer(rng: &mut Rng, form: &AnswerForm, sloppy: bool) -> Json {
     if rng.usize(..12) == 0 {
         let wrong = [json!(null), json!(true), json!(1.5), json!("x"), json!([]), json!({}), json!("2"), json!("LOW")];

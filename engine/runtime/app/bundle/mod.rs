@@ -1,4 +1,4 @@
-//! Work that goes to another machine, as one JSON file: a run, or one shard of a run or of an evaluation.
+//! Bundles: a run, or one shard of a run or of an evaluation, as a JSON file for another machine.
 
 mod run;
 
@@ -12,7 +12,7 @@ use super::{Error, Shard};
 use crate::review::text;
 pub use run::Exported;
 
-/// It is released, and described in docs/machines.md: a change is a new format, and every earlier one is still read.
+/// Format 1 is released (docs/machines.md). Any change needs a new number, and earlier formats must stay readable.
 const FORMAT: u64 = 1;
 const MAX_NAMED: usize = 10;
 
@@ -27,7 +27,7 @@ pub struct Bundle {
 #[serde(rename_all = "snake_case")]
 pub enum Content {
     Run(Box<Exported>),
-    /// What it holds is the evaluation's business.
+    /// A shard of an evaluation, which only `moot eval` interprets.
     Eval(Json),
 }
 
@@ -59,7 +59,7 @@ impl Bundle {
         }
     }
 
-    /// The contents of all shards of one whole, in order, each with its file.
+    /// Reads a complete set of shards. Returns their contents in order, each with its file.
     pub fn read_shards(paths: &[PathBuf]) -> Result<Vec<(&Path, Content)>, Error> {
         let mut shards = BTreeMap::new();
         let mut whole = None;

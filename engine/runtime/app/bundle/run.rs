@@ -1,4 +1,4 @@
-//! A run out of its store, and into another as a new run that a replay brings to where it stood.
+//! Exports a run from a store, and imports it into another as a new run, which a replay brings to the same point.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
@@ -28,12 +28,12 @@ pub struct Exported {
     tally: Tally,
     question: Option<LastQuestion>,
     journal: Vec<JournalRow>,
-    /// In Base64.
+    /// The blobs by id, in Base64.
     blobs: BTreeMap<String, String>,
 }
 
 impl Exported {
-    /// `word` names a stored run.
+    /// Exports the stored run that `word` names.
     pub fn of(env: &Env, word: &str) -> Result<Self, Error> {
         let store = open_store(env)?;
         let run = store.lock_run(&store.find(word)?.run)?;
@@ -51,7 +51,7 @@ impl Exported {
         })
     }
 
-    /// Adds the work of other shards of the same run. Each comes with its file.
+    /// Merges in the other shards of the same run. Each comes with its file's path, for error messages.
     pub fn join<'p>(mut self, others: impl IntoIterator<Item = (&'p Path, Self)>) -> Result<Self, Error> {
         let key = |row: &JournalRow| (row.step.clone(), row.inputs.clone());
         let changes: HashMap<_, _> = self.journal.iter().filter_map(|row| Some((key(row), change_of(row)?))).collect();
@@ -70,7 +70,7 @@ impl Exported {
         Ok(Self { question: None, ..self })
     }
 
-    /// Gives its id in this store.
+    /// Adds the run to the store, and returns its new id.
     pub fn import(self, env: &Env, dir: &Path, trust: Trust) -> Result<String, Error> {
         let Self { id, started, manifest, tally, question, mut journal, blobs } = self;
         let decoded = |(id, text): (String, String)| Ok((id, BASE64.decode(text).map_err(StoreError::damaged)?));
@@ -78,7 +78,7 @@ impl Exported {
         let mut manifest = manifest.moved_to(dir);
         let mut session = manifest.session(env.clone())?;
         if trust != Trust::Full {
-            // No yes that the file claims to have had counts here.
+            // Any approvals that the file claims to have are discarded.
             let deny = std::mem::take(&mut session.options.answers.deny);
             session.options.answers = Answers { deny, always_ask: true, ..Answers::default() };
             manifest.amend(&session);
@@ -91,7 +91,7 @@ impl Exported {
             journal.retain(|row| !(is_publisher(&row.step) && journal::is_agreement(&row.entry)));
         }
         let info = RunInfo::starting_now(&session.program.name, dir);
-        // The limits on it come first, so that no kill leaves it without them.
+        // The trust level is stored first, so that a kill cannot leave the run without its restrictions.
         let run = open_store(env)?.create(info, &Imported { id, started, trust })?;
         run.import_rows(&journal, &blobs)?;
         run.set_note(&tally)?;

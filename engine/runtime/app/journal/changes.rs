@@ -1,5 +1,5 @@
-//! Changes as blobs: one for each file's diff, one for each captured file, and one that names them. So parts, reloads
-//! and later runs add only what is new. Secrets are hidden in all of them, and ids stay what they were.
+//! Stores changes as blobs: one for each file's diff, one for each captured file, and one that lists them. Parts,
+//! reloads and later runs therefore add only what is new. Secrets are hidden in all blobs, and ids are preserved.
 
 use std::collections::{HashMap, HashSet};
 use std::mem;
@@ -20,11 +20,11 @@ use crate::util::digest::Digest;
 #[derive(Serialize, Deserialize)]
 pub struct SavedChange {
     id: String,
-    /// The blob of its `Whole`.
+    /// The id of the blob that holds the `Whole`.
     pub whole: String,
-    /// For a part, the blobs of its files.
+    /// For a part of a change, the blob ids of its files.
     part: Option<Vec<String>>,
-    /// Of a part. A whole change has its own among what it says about itself.
+    /// The files that a part omits. For a whole change, they are in its `About`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     omitted: Vec<Omitted>,
 }
@@ -32,7 +32,7 @@ pub struct SavedChange {
 #[derive(Serialize, Deserialize)]
 struct Whole {
     id: String,
-    /// Without the files and captured bytes, whose blobs follow.
+    /// The change without its files and captured bytes, which are in the blobs listed below.
     frozen: Frozen,
     files: Vec<String>,
     captured: Vec<String>,
@@ -45,13 +45,13 @@ pub struct Changes {
     pub unsaved: Blobs,
     /// The blob of each whole change, by the change's id.
     saved: HashMap<String, String>,
-    /// By address, which holding the file keeps its own.
+    /// The blob id of each file, by the file's address. Holding the `Arc` keeps the address from being reused.
     saved_files: HashMap<usize, (Arc<ChangedFile>, String)>,
     saved_captures: HashSet<String>,
-    /// By blob.
+    /// The changes that were already restored, by blob id.
     restored: HashMap<String, Arc<Change>>,
     restored_files: HashMap<String, Arc<ChangedFile>>,
-    /// The first part of each, whose list of paths the others share.
+    /// The first restored part of each change. Later parts share its list of paths.
     first_parts: HashMap<String, Change>,
 }
 
@@ -145,7 +145,7 @@ impl Changes {
     }
 }
 
-/// What a change says about itself, and the blobs of its files. It needs no repository.
+/// A stored change's description, and the blob ids of its files. This needs no repository.
 pub fn contents(store: &Store, run: &str, whole: &str) -> Result<(About, Vec<String>), StoreError> {
     get(store, run, whole).map(|Whole { frozen, files, .. }| (frozen.about, files))
 }
@@ -157,6 +157,6 @@ pub fn get<T: DeserializeOwned>(store: &Store, run: &str, blob: &str) -> Result<
 fn blob_of(record: &impl Serialize) -> Result<(String, Arc<[u8]>), StoreError> {
     let json = serde_json::to_vec(record)
         .map_err(|error| StoreError::new(format!("cannot save the change: {error}"), None))?;
-    // Two fields, so that no captured file can have this id.
+    // The hash has two fields, so that it cannot equal the id of a captured file.
     Ok((Digest::of([b"json".as_slice(), &json]), json.into()))
 }

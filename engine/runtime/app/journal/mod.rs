@@ -30,7 +30,7 @@ pub struct StoredJournal {
     tracer: Arc<Tracer>,
 }
 
-/// An entry as the store has it.
+/// The stored form of an `Entry`.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Saved {
@@ -48,7 +48,7 @@ impl StoredJournal {
     }
 }
 
-/// Whether the `confirm` with this key has an answer other than no. `None` while it has none.
+/// Whether the `confirm` with this key got an answer other than no. `None` if it has not been answered.
 pub fn was_agreed(run: &RunHandle, step: &StepPath, hash: &str) -> Result<Option<bool>, StoreError> {
     Ok(match run.entry(step.as_str(), hash)? {
         Some(Saved::Done { value, .. }) => Some(is_yes(&value)),
@@ -56,7 +56,7 @@ pub fn was_agreed(run: &RunHandle, step: &StepPath, hash: &str) -> Result<Option
     })
 }
 
-/// The same, for a `confirm`'s entry as the store has it.
+/// Like `was_agreed` for a stored entry, except that any entry but a no counts as agreement.
 pub fn is_agreement(entry: &Json) -> bool {
     !matches!(Saved::deserialize(entry), Ok(Saved::Done { value, .. }) if !is_yes(&value))
 }
@@ -96,7 +96,7 @@ impl Journal for StoredJournal {
         self.run.record(key.step.as_str(), &key.inputs, &saved, &codec.changes.unsaved)?;
         codec.changes.unsaved.clear();
         if matches!(entry, Entry::Begun) {
-            // Its effect comes next.
+            // The effect happens next, so its `Begun` entry must be committed first.
             self.run.store.commit()?;
         }
         Ok(())
@@ -112,7 +112,7 @@ impl Journal for StoredJournal {
     }
 }
 
-/// No `on-fail` goes on from it: a run that cannot be recorded must not have effects.
+/// A store error is a `Limit`, which `on-fail` cannot catch: a run that cannot be recorded must not have effects.
 impl From<StoreError> for Failure {
     fn from(StoreError { message, hint }: StoreError) -> Self {
         Self { kind: FailureKind::Limit, message, hint }

@@ -1,4 +1,4 @@
-//! A journal as a reader wants it: plain JSON, and the diffs. It needs neither the workflow nor the repository.
+//! Reads a journal as plain JSON and diffs for the HTML report. This needs neither the workflow nor the repository.
 
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
@@ -10,7 +10,7 @@ use crate::external::store::{Store, StoreError};
 use crate::review::{ChangedFile, Secrets};
 use crate::runtime::report::html::{Ending, Journaled};
 
-/// `secrets` hides what the journal must keep as it is: patches and paths.
+/// `secrets` is applied to patches and paths, which the journal has to store unredacted.
 pub fn read(store: &Store, run: &str, secrets: &Secrets) -> Result<Journaled, StoreError> {
     let mut steps = IndexMap::new();
     let mut reader = Reader { secrets, wholes: IndexSet::new() };

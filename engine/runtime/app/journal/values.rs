@@ -1,5 +1,5 @@
-//! Values as JSON. Text, whole numbers, lists, booleans and `none` stand for themselves; all else is an object whose
-//! one key says what it is.
+//! Encodes values as JSON for the journal. Text, whole numbers, lists, booleans and `none` are stored as they are. Any
+//! other value is an object whose single key names its type.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ type Fields = IndexMap<String, Json>;
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Tagged {
-    /// As text, which is read back exactly.
+    /// A fractional number, stored as text so that it is read back exactly.
     Number(String),
     Record(Fields),
     Indexed {
@@ -30,7 +30,7 @@ pub enum Tagged {
     Persona(String),
     Lane(String),
     Change(SavedChange),
-    /// Plain JSON, in which nothing is hidden: its lines are a model's own, and a placeholder must not reach a file.
+    /// A patch is not redacted: a model wrote its lines, and a placeholder must never be written to a file.
     Patch(Json),
     Excerpt {
         change: SavedChange,
@@ -39,7 +39,7 @@ pub enum Tagged {
 }
 
 impl Tagged {
-    /// Serializing would copy all that a value holds, once for each level that it is nested in.
+    /// Builds the JSON by moving. Serializing would copy a value's contents once for each level of nesting.
     fn into_json(self) -> serde_json::Result<Json> {
         let object = |fields: Fields| Json::Object(fields.into_iter().collect());
         match self {

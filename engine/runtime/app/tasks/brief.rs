@@ -1,4 +1,4 @@
-//! A task as its reader gets it, who may know nothing else of moot.
+//! Describes a task to the assistant that does it, which may know nothing else about moot.
 
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -17,7 +17,7 @@ pub struct Brief {
     pub id: String,
     step: StepPath,
     tier: String,
-    /// Just what any model is sent: the preamble, the evidence and the instructions.
+    /// Exactly what any model would be sent: the preamble, the evidence and the instructions.
     prompt: String,
     /// `None` where the answer is text.
     schema: Option<Json>,
@@ -37,16 +37,16 @@ struct Tool {
     parameters: Json,
 }
 
-/// How a front end has the host take its turns, each in a few sentences.
+/// A front end's instructions to the host on how to take each kind of turn, in a few sentences each.
 pub struct Directions {
     pub call: String,
-    /// It is added to `call` for a task that edits.
+    /// Added to `call` for a task that edits.
     pub edit: String,
     pub answer: String,
     pub give_up: String,
 }
 
-/// Of an earlier call, which may hold a whole file.
+/// How much of an earlier call's arguments is shown. They may hold a whole file.
 const MAX_CALL_BYTES: usize = 120;
 
 impl Brief {

@@ -1,4 +1,4 @@
-//! Long text in pages, since assistants cut a tool's output short, often at 30,000 characters.
+//! Splits long text into pages, since assistants cut a tool's output short, often at 30,000 characters.
 
 use crate::runtime::app::Error;
 
@@ -6,7 +6,7 @@ const PAGE_BYTES: usize = 24_000;
 
 pub struct Page<'t> {
     text: &'t str,
-    /// From 1.
+    /// Counts from 1.
     number: usize,
     count: usize,
 }
@@ -16,13 +16,13 @@ impl<'t> Page<'t> {
         let pages = split(whole);
         let count = pages.len();
         let missing = move || Error::usage(format!("there is no page {number}"), format!("the last is page {count}"));
-        // A turn has counted by now, so its short result must not turn into an error.
+        // The turn has already been counted, so a wrong page number must not turn its short result into an error.
         let number = if count == 1 { 1 } else { number };
         let text = number.checked_sub(1).and_then(|index| pages.get(index)).ok_or_else(missing)?;
         Ok(Self { text, number, count })
     }
 
-    /// `how_to_get` says how to ask for the page of a number.
+    /// `how_to_get` words the instruction for requesting the page with a given number.
     pub fn render(&self, how_to_get: impl Fn(usize) -> String) -> String {
         let Self { text, number, count } = *self;
         let text = text.strip_suffix('\n').unwrap_or(text);
@@ -38,7 +38,7 @@ impl<'t> Page<'t> {
     }
 }
 
-/// At line ends, where there are any.
+/// Splits at line ends where possible.
 fn split(mut rest: &str) -> Vec<&str> {
     let mut pages = Vec::new();
     while rest.len() > PAGE_BYTES {

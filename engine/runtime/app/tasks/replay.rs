@@ -1,5 +1,5 @@
-//! A task's conversation, from a replay of its run that writes nothing. So no prompt is stored twice, and a task reads
-//! the snapshot that the run pinned, whatever has become of the checkout.
+//! Gets a task's conversation by replaying its run without writing. This way no prompt is stored twice, and the task
+//! reads the run's own snapshot, whatever has happened to the checkout.
 
 use std::sync::{Arc, Mutex};
 

@@ -1,4 +1,4 @@
-//! One open task, in a process that does not hold its run. Any number of these can work at once.
+//! One open task, in a process that does not lock its run. Any number of tasks can be worked on at once.
 
 use serde_json::Value as Json;
 use tokio::runtime::Runtime;
@@ -23,7 +23,7 @@ pub struct Task {
 }
 
 impl Task {
-    /// `word` names a stored run.
+    /// Opens the task `id` of the stored run that `word` names.
     pub fn open(env: Env, word: &str, id: &str) -> Result<Self, Error> {
         let store = open_store(&env)?;
         let info = store.find(word)?;
@@ -51,7 +51,7 @@ impl Task {
         Ok(Brief::new(self.run_id(), &self.stored, request, self.edits(), &self.exchanges()?))
     }
 
-    /// The turn is in the store before its response is given.
+    /// Takes one turn. The turn is stored before its response is returned.
     pub fn take(&self, turn: HostTurn) -> Result<Response, Error> {
         let turn = self.without_secrets(turn)?;
         loop {
@@ -64,7 +64,7 @@ impl Task {
                     ..response.clone()
                 });
             }
-            // Most often a command lacks its input, which is no reason to use up a try.
+            // An empty answer usually means that a command got no input, which should not use up a try.
             if matches!(&turn, HostTurn::Answer(text) if text.trim().is_empty()) && !self.edits() {
                 return Ok(Response::new(ResponseStatus::Rejected, "The answer is empty. Give it again."));
             }
@@ -74,7 +74,7 @@ impl Task {
                 return Ok(Response::new(ResponseStatus::ToolError, "You have no tools now. Give your answer."));
             };
             let exchange = Exchange { turn: turn.clone(), response };
-            // If another process has taken a turn meanwhile, this one comes after it.
+            // If another process has taken a turn in the meantime, the loop tries this turn again after it.
             if self.run.handle.store.extend_series(self.run_id(), &self.stored.series(), earlier.len(), &exchange)? {
                 return Ok(exchange.response);
             }
@@ -89,7 +89,7 @@ impl Task {
         exchanges_if_open(&self.run.handle.store, self.run_id(), &self.stored)
     }
 
-    /// The host may know secrets that it was never shown. Edits stay exact, as they do in the journal.
+    /// Redacts a turn, since the host may know secrets that it was never shown. Edits stay exact, as in the journal.
     fn without_secrets(&self, mut turn: HostTurn) -> Result<HostTurn, Error> {
         let is_exact = self.edits() && turn.may_edit();
         let (HostTurn::Call { arguments: text, .. } | HostTurn::Answer(text) | HostTurn::GiveUp(text)) = &mut turn;

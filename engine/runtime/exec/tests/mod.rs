@@ -1,4 +1,4 @@
-//! The executor against a plain interpreter, on random programs and a paused clock.
+//! Compares the executor with a plain interpreter, on random programs and a paused clock.
 #![allow(clippy::unwrap_used)]
 
 mod reference;
@@ -11,7 +11,7 @@ use world::Seeds;
 
 const UNLIMITED: usize = 100_000;
 
-/// `MOOT_TEST_PROGRAMS` asks for more of them.
+/// `MOOT_TEST_PROGRAMS` sets the number of programs.
 fn program_seeds() -> std::ops::Range<u64> {
     0..std::env::var("MOOT_TEST_PROGRAMS").map_or(60, |count| count.parse().unwrap())
 }

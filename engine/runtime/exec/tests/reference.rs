@@ -36,9 +36,9 @@ struct Block {
     path: String,
     values: HashMap<String, i64>,
     ready: HashMap<String, u64>,
-    /// Nothing below starts earlier.
+    /// No later step starts before this time.
     barrier: u64,
-    /// When all steps so far have ended.
+    /// The time at which all steps so far have ended.
     end: u64,
 }
 
@@ -63,7 +63,7 @@ impl Block {
 }
 
 impl Interpreter {
-    /// `None` after a `break`.
+    /// Returns `None` after a `break`.
     fn body(&mut self, body: &Body, block: &mut Block) -> Result<Option<i64>, Exit> {
         match self.steps(&body.steps, block, true, 0) {
             Err(Exit::Break) => Ok(None),
@@ -211,7 +211,7 @@ impl Interpreter {
     }
 }
 
-/// Whether a block has such a step of its own.
+/// Whether a block has a matching step, not counting nested loops and calls.
 fn holds(steps: &[Step], is_such: fn(&Step) -> bool) -> bool {
     steps.iter().any(|step| is_such(step) || guarded(step).any(|steps| holds(steps, is_such)))
 }

@@ -1,4 +1,4 @@
-//! Random programs, and their KDL. Every value is boiled down to a number, which is 0 for a skipped step.
+//! Generates random programs and their KDL. Every value is reduced to a number, which is 0 for a skipped step.
 
 use std::fmt;
 

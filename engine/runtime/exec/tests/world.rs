@@ -1,4 +1,4 @@
-//! Agents, actions and a user whose every move follows from a seed.
+//! Fake agents, actions and a user, whose behaviour is determined by seeds.
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -19,9 +19,9 @@ use crate::runtime::exec::{
 };
 use crate::util::step_path::StepPath;
 
-/// In milliseconds, as all times here.
+/// In milliseconds, like all times in these tests.
 pub const TIMEOUT: u64 = 5_000;
-/// The paused clock gets here at once when all tasks wait for each other.
+/// The paused clock jumps to this time at once if all tasks wait for each other.
 const DEADLOCK: Duration = Duration::from_secs(1_000_000);
 
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ pub enum Behaviour {
 }
 
 impl Seeds {
-    /// What a leaf does, and after how long. Whether that is past the timeout is part of its answer.
+    /// What a leaf does, and how long it takes. Whether it passes the timeout depends only on the `answers` seed.
     pub fn of(self, step: &str, input: i64) -> (Behaviour, u64) {
         let mut rng = seeded((self.answers, step, input));
         let behaviour = match rng.u32(..200) {
@@ -76,7 +76,7 @@ pub fn compile(kdl: &str) -> Program {
     compiled.unwrap_or_else(|mistakes| panic!("{mistakes}\n{kdl}")).unwrap()
 }
 
-/// Also gives the most leaves that were at work at once.
+/// Also returns the largest number of leaves that worked at once.
 pub async fn execute(program: &Program, seeds: Seeds, jobs: usize) -> (Observed, usize) {
     let fake = Arc::new(Fake { seeds, state: Mutex::default() });
     let observer = fake.clone();

@@ -1,4 +1,4 @@
-//! The command line of a test, which has none of the configuration, environment and files that the run had.
+//! Builds a recorded test's command line. The test lacks the run's settings and environment, so values are explicit.
 
 use crate::language::compiler::program::Parameter;
 use crate::language::expr::{Type, Value, value};

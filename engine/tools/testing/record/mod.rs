@@ -1,4 +1,4 @@
-//! `moot run --record`: a run, written as a test.
+//! Writes a run as a test, for `moot run --record`.
 
 mod command_line;
 mod quote;
@@ -20,7 +20,7 @@ use crate::language::expr::value;
 use crate::runtime::app::{Error, Recording, Session};
 use crate::runtime::report::Report;
 
-/// All that is settled before the run, so that a wrong path costs nothing.
+/// The test file to write. It is checked before the run starts, so that a wrong path costs nothing.
 pub struct TestFile {
     pub path: PathBuf,
     /// The file's name without its suffix.
@@ -55,7 +55,7 @@ impl TestFile {
         Ok(Self { path, name: name.into(), workflow, words: CommandLine::of(session) })
     }
 
-    /// Replaces no file.
+    /// Writes the test and its extra files. No existing file is replaced.
     pub fn write(&self, recording: &Recording, report: &Report, exit: u8) -> io::Result<()> {
         let recorded = recording.recorded();
         let change = recorded.actions.iter().find_map(|call| value::as_change(&call.outcome.as_ref().ok()?.value));
@@ -106,7 +106,7 @@ fn shell_word(word: &str) -> String {
     if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
-/// The way from a canonical folder to a file.
+/// The relative path from a canonical folder to a file.
 fn relative(file: &Path, folder: &Path) -> String {
     let file = file.canonicalize().or_else(|_| path::absolute(file)).unwrap_or_else(|_| file.into());
     let way = folder.ancestors().enumerate().find_map(|(up, above)| Some((up, file.strip_prefix(above).ok()?)));

@@ -1,11 +1,11 @@
-//! Any text as a KDL string that reads back the same, and reads well.
+//! Quotes any text as a readable KDL string that parses back to the same text.
 
 use crate::review::text::is_active;
 
 const INDENT: &str = "        ";
 
 pub fn quoted(text: &str) -> String {
-    // A long string cannot hold these as they are, and loses the spaces of a line that has nothing else.
+    // A multi-line string cannot hold control characters, and loses the spaces of an otherwise empty line.
     let is_blank = |line: &str| !line.is_empty() && line.trim().is_empty();
     let is_long = text.contains('\n') && !text.trim().is_empty() && !text.split('\n').any(is_blank);
     if !is_long || text.contains(|character| needs_escape(character) && !"\n\t".contains(character)) {

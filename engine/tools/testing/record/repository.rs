@@ -1,4 +1,4 @@
-//! The fixture of a recorded run: its change, and the other files that its answers need.
+//! Writes the fixture of a recorded run: its change, and the other files that its answers need.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +7,7 @@ use crate::review::{Change, ChangeKind, ChangedFile, FileStatus, ForgeKind, Side
 
 const EXECUTABLE: u32 = 0o100755;
 
-/// Gives the inputs of a `change.load` that finds the change there. `others` are paths outside it.
+/// Writes the fixture, and returns the inputs for a `change.load` of it. `others` are paths outside the change.
 pub fn write(writer: &mut Writer<'_>, change: &Change, others: &BTreeSet<String>) -> String {
     let name = |name: &str, default: &str| {
         let is_fit = name != "HEAD" && git2::Branch::name_is_valid(name).unwrap_or(false);
@@ -34,7 +34,7 @@ pub fn write(writer: &mut Writer<'_>, change: &Change, others: &BTreeSet<String>
         (ChangeKind::Range, _) => ("head", vec![format!("{base}..{branch}")]),
         _ => ("head", vec!["branch".into()]),
     };
-    // A change of whole files has no old side, and would take in every other file.
+    // A change made of whole files has no old side, and would include any other file that was added here.
     if layer != "base" {
         let unchanged = others.iter().filter(|path| change.file(path).is_none());
         let mut texts: BTreeMap<_, _> =
@@ -86,8 +86,8 @@ pub fn read(change: &Change, path: &str, side: Side) -> Option<String> {
     std::str::from_utf8(&bytes).map(String::from).ok().or_else(|| text::decode(&bytes).map(String::from))
 }
 
-/// No binary file is copied, since no secret could be found in it. One that only a patch tells of gets blank lines
-/// between its hunks.
+/// Binary files get a stand-in, since secrets cannot be found in them. A file that is known only from a patch gets
+/// blank lines between its hunks.
 fn content(change: &Change, file: &ChangedFile, side: Side) -> String {
     if file.binary {
         return format!("\0{side:?} {}", file.path);

@@ -1,4 +1,4 @@
-//! The scripts of a recorded run.
+//! Writes the scripts of a recorded run.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -35,7 +35,7 @@ pub fn agent(writer: &mut Writer<'_>, call: &RecordedCall<Conversation>) {
     write_gaps(writer, &call.step, outcome);
 }
 
-/// `load` is what a `change.load` is to find in the fixture.
+/// `load` holds the inputs with which a `change.load` finds the change in the fixture.
 pub fn action(writer: &mut Writer<'_>, call: &RecordedCall<ActionCall>, load: &str) {
     let Some(outcome) = outcome_or_write_failure(writer, "action", call) else { return };
     let ActionCall { signature, inputs, .. } = &call.request;
@@ -80,7 +80,7 @@ pub fn answer(writer: &mut Writer<'_>, question: &Question, answer: &Answer) {
     writer.line(format!("answer {pattern} {given}"));
 }
 
-/// Writes the script of a step that failed, and gives the outcome of any other.
+/// If the step failed, writes its script. Otherwise returns its outcome.
 fn outcome_or_write_failure<'t, R>(
     writer: &mut Writer<'_>,
     keyword: &str,
@@ -103,7 +103,7 @@ fn quoted_pattern(writer: &Writer<'_>, step: &StepPath) -> String {
     writer.text(&format!("/{step}"))
 }
 
-/// With the checkout's own path as `.`, which is the fixture.
+/// Rewrites paths inside the original checkout as relative paths, which then point into the fixture.
 fn with_relative_paths(writer: &Writer<'_>, json: Json) -> Json {
     match json {
         Json::String(text) => match writer.root.and_then(|root| Path::new(&text).strip_prefix(root).ok()) {
@@ -130,7 +130,7 @@ fn patch(outcome: &Outcome) -> Patch {
     Patch::from_value(&value::field(&outcome.value, "patch")).unwrap_or_default()
 }
 
-/// A value without what the engine adds to it. `cited` gains the files that it quotes.
+/// Strips the fields that the engine computes from a value, and adds the files that the value quotes to `cited`.
 fn given(json: &Json, ty: &Type, cited: &mut BTreeSet<String>) -> Json {
     match (json, ty.required()) {
         (Json::Array(items), Type::List(item)) => items.iter().map(|json| given(json, item, cited)).collect(),

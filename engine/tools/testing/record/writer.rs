@@ -8,7 +8,7 @@ use super::quote::quoted;
 use crate::review::Secrets;
 use crate::runtime::report::Report;
 
-/// More text than this goes into files of its own, since a KDL file has a limit.
+/// File contents beyond this total go into separate files, since a KDL file has a size limit.
 const MAX_INLINE_BYTES: usize = 256 << 10;
 
 /// The nodes of the test. Every text goes through [`Self::text`] or [`Self::json`], which hide its secrets.
@@ -16,7 +16,7 @@ pub struct Writer<'a> {
     pub secrets: &'a Secrets,
     /// The checkout that the change came from.
     pub root: Option<&'a Path>,
-    /// For the files that are kept beside the test.
+    /// The folder for the files that are kept beside the test.
     pub folder: String,
     pub body: String,
     /// How many bytes of files are in the test itself.
@@ -75,7 +75,7 @@ impl Writer<'_> {
     }
 }
 
-/// As an expression spells it, in the quotes that need no escape in KDL where those will do.
+/// A value as an expression literal. Single quotes are used if possible, since they need no escape in KDL.
 fn literal(json: &Json) -> String {
     json.as_str()
         .filter(|text| !text.contains(['\'', '\\']))
