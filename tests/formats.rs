@@ -1,10 +1,10 @@
 //! `--format`: findings, gaps and a model's text in each destination.
 
-use std::{env, fs};
+use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Model, Ran, Response, Sandbox};
+use crate::support::{Model, Ran, Response, Sandbox, tool_path};
 
 const REVIEW: &str = r#"
 shape found { findings "[finding]" }
@@ -37,15 +37,12 @@ fn hostile() -> (Sandbox, Model) {
 #[track_caller]
 fn sarif(ran: Ran) -> Value {
     let log = ran.json();
-    match env::var_os("MOOT_TEST_SARIF_SCHEMA") {
-        Some(path) => {
-            // The published pattern for a language tag has a stray bracket, and so is no regular expression.
-            let schema = serde_json::from_str(&fs::read_to_string(path).unwrap().replace("{2}]?$", "{2}$")).unwrap();
-            let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
-            validator.validate(&log).unwrap();
-            assert!(!validator.is_valid(&json!({ "version": "2.1.0", "runs": [{}] })));
-        }
-        None => eprintln!("skipped: holding the log against the SARIF schema (see .ci/install-test-tools)"),
+    if let Some(path) = tool_path("MOOT_TEST_SARIF_SCHEMA") {
+        // The published pattern for a language tag has a stray bracket, and so is no regular expression.
+        let schema = serde_json::from_str(&fs::read_to_string(path).unwrap().replace("{2}]?$", "{2}$")).unwrap();
+        let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
+        validator.validate(&log).unwrap();
+        assert!(!validator.is_valid(&json!({ "version": "2.1.0", "runs": [{}] })));
     }
     log["runs"][0].clone()
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use moot::{Action, Context, Effect};
 
 use super::*;
-use crate::support::Ran;
+use crate::support::{Ran, skip};
 
 const OWNERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/embed/owners.kdl");
 
@@ -15,7 +15,7 @@ fn example() -> Option<impl Fn(&Sandbox, &[&str]) -> Ran> {
     let name = format!("examples/embed{}", std::env::consts::EXE_SUFFIX);
     let path = Path::new(env!("CARGO_BIN_EXE_moot")).with_file_name(name);
     if !path.exists() {
-        eprintln!("skipped: the example is not built; run `cargo test` with no target");
+        skip("the example is not built; run `cargo test` with no target");
         return None;
     }
     Some(move |sandbox: &Sandbox, words: &[&str]| {

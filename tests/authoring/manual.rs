@@ -1,12 +1,11 @@
 //! `moot completions` and `moot man`.
 
 use super::*;
-use crate::support::Ran;
+use crate::support::{Ran, has_program};
 
 /// `None`, with a message, where the program is not installed.
 fn outside(sandbox: &Sandbox, program: &str, words: &[&str]) -> Option<Ran> {
-    let output = sandbox.program(program).args(words).output();
-    output.inspect_err(|_| eprintln!("skipped: there is no `{program}`")).ok().map(Ran::from)
+    has_program(program).then(|| sandbox.program(program).args(words).output().unwrap().into())
 }
 
 #[test]

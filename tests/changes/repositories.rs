@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::*;
+use crate::support::skip;
 
 /// Loads the branch and an uncommitted edit of `feature()`, or of a checkout like it.
 #[track_caller]
@@ -30,7 +31,7 @@ fn reftable_and_sha256_repositories_are_read() {
     for format in ["--ref-format=reftable", "--object-format=sha256"] {
         let sandbox = Sandbox::new();
         if !sandbox.program("git").args(["init", "-q", "-b", "main", format]).status().unwrap().success() {
-            eprintln!("skipped: this git has no {format}");
+            skip(&format!("this git has no {format}"));
             continue;
         }
         sandbox.commit("Start", &[("a.py", "one\ntwo\n"), ("lib/b.py", "kept\n")]).git(&["checkout", "-qb", "feature"]);

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::*;
+use crate::support::skip;
 
 const STARTER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/evals/starter");
 
@@ -21,7 +22,7 @@ fn prove(proof: &str, build: &[&str], run: &[&str]) {
     };
     let tool = build.first().unwrap_or(&run[0]);
     if !passes(&[tool, "--version"], Path::new(STARTER)) {
-        return eprintln!("skipped: there is no `{tool}` to run each {proof}");
+        return skip(&format!("there is no `{tool}` to run each {proof}"));
     }
     let mut proved = 0;
     for case in suite["cases"].as_array().unwrap() {

@@ -173,7 +173,7 @@ fn every_page_of_301_files_is_read() {
 #[test]
 fn files_that_the_forge_does_not_list_are_found_or_else_a_gap() {
     for mock in mocks(|| many_files(12)) {
-        mock.state().most_files = 5;
+        mock.state().max_files = 5;
         let count = workflow("result added=$change.additions");
         assert_eq!(result(run(&mock, &count, &[]))["added"], 12);
 

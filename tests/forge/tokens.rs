@@ -129,7 +129,7 @@ fn no_error_shows_a_token() {
 #[test]
 fn a_host_with_a_private_ca_is_reached_once_that_is_named() {
     let sandbox = Sandbox::new();
-    let Some(port) = serve_tls(&sandbox) else { return eprintln!("skipped: openssl is not installed") };
+    let Some(port) = serve_tls(&sandbox) else { return };
     let url = format!("https://127.0.0.1:{port}/acme/shop/pull/7");
     sandbox.run(&workflow(TITLE), &[&url]).exits(2).complains("SSL_CERT_FILE");
     // The server is no forge, but its answer got through.

@@ -1,11 +1,9 @@
 //! Pages in Chromium. Each test makes one, and `checks.mjs` has what is then done to it.
 
-use std::env;
-
 use serde_json::{Value, json};
 
 use super::{PANEL, finding, html, panel, refusal, reviewing, shop};
-use crate::support::{Model, Ran, Sandbox, answer};
+use crate::support::{Model, Ran, Sandbox, answer, tool_path};
 
 const MARKUP: &str = "</script><img src=x onerror=alert(1)><!--";
 
@@ -16,9 +14,8 @@ fn check(name: &str, make: impl FnOnce() -> Ran) {
 
 #[track_caller]
 pub fn check_page(name: &str, make: impl FnOnce() -> String) {
-    let (Ok(tools), Ok(chromium)) = (env::var("MOOT_TEST_NODE_TOOLS"), env::var("MOOT_TEST_CHROMIUM")) else {
-        return eprintln!("skipped: MOOT_TEST_NODE_TOOLS or MOOT_TEST_CHROMIUM is not set; see .ci/install-test-tools");
-    };
+    let Some(tools) = tool_path("MOOT_TEST_NODE_TOOLS") else { return };
+    let Some(chromium) = tool_path("MOOT_TEST_CHROMIUM") else { return };
     let sandbox = Sandbox::new();
     sandbox.write("page.html", make());
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/html/checks.mjs");

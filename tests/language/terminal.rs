@@ -7,18 +7,18 @@ use serde_json::{Value, json};
 
 use super::confirm::FORMS;
 use super::workflow;
-use crate::support::Sandbox;
+use crate::support::{Sandbox, has_program};
 
 /// Types each reply once its cue is on the screen. Gives the exit code and the report, or `None` without `script`.
 fn converse(steps: &str, replies: &[(&str, &str)]) -> Option<(i32, Value)> {
+    if !has_program("script") {
+        return None;
+    }
     let sandbox = Sandbox::new().env("TERM", "xterm").env("MOOT", env!("CARGO_BIN_EXE_moot"));
     sandbox.write("test.kdl", workflow(steps));
     let mut script = sandbox.program("script");
     script.args(["-qec", "exec \"$MOOT\" run test.kdl --format json > report.json", "/dev/null"]);
-    let Ok(mut child) = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn() else {
-        eprintln!("skipped: `script` is not installed");
-        return None;
-    };
+    let mut child = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut keyboard = child.stdin.take().unwrap();
     let mut screen = child.stdout.take().unwrap();
     for (cue, reply) in replies {

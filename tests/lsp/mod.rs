@@ -8,7 +8,7 @@ use std::env;
 use client::Client;
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, tool_path};
 
 #[test]
 fn diagnostics_follow_the_unsaved_buffer_in_utf16_columns() {
@@ -111,9 +111,7 @@ fn a_bad_request_is_refused_and_the_server_goes_on() {
 
 #[test]
 fn neovim_works_with_the_documented_setup() {
-    let Ok(neovim) = env::var("MOOT_TEST_NEOVIM") else {
-        return eprintln!("skipped: it needs Neovim (see .ci/install-test-tools)");
-    };
+    let Some(neovim) = tool_path("MOOT_TEST_NEOVIM") else { return };
     let setup = include_str!("../../docs/editors.md").split("```lua\n").nth(1).unwrap().split("```").next().unwrap();
     let sandbox = Sandbox::new();
     sandbox.write("init.lua", setup).write("session.lua", include_str!("session.lua"));

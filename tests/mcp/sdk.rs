@@ -1,11 +1,9 @@
 //! In both eras of the protocol.
 
-use std::env;
-
 use serde_json::{Value, json};
 
 use super::project;
-use crate::support::{Forge, Model, Ran, Sandbox, github};
+use crate::support::{Forge, Model, Ran, Sandbox, github, tool_path};
 
 const ERAS: [(&str, &str); 2] = [("legacy", "2025-11-25"), ("auto", "2026-07-28")];
 
@@ -22,10 +20,7 @@ workflow post {
 
 /// What the client saw. With no `answers` it cannot show forms. `None` where the SDK is not installed.
 fn session(sandbox: &Sandbox, mode: &str, served: &[&str], calls: Value, answers: Value) -> Option<Value> {
-    let Ok(python) = env::var("MOOT_TEST_PYTHON") else {
-        eprintln!("skipped: MOOT_TEST_PYTHON names no Python with the MCP SDK; see .ci/install-test-tools");
-        return None;
-    };
+    let python = tool_path("MOOT_TEST_PYTHON")?;
     let moot = env!("CARGO_BIN_EXE_moot");
     let args = [&["mcp"], served].concat();
     let plan = json!({ "moot": moot, "args": args, "mode": mode, "calls": calls, "answers": answers });

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{BUILT_INS, LINES, shop, shop_for};
-use crate::support::{Model, Sandbox, billed, improviser};
+use crate::support::{Model, Sandbox, random_model, with_usage};
 
 #[track_caller]
 fn assert_within(bounds: &Value, actual: f64, what: &str) {
@@ -33,7 +33,7 @@ fn assert_kept(plan: &Value, report: &Value, model: &Model) {
 #[test]
 fn the_built_in_workflows_keep_to_their_plans() {
     for (words, seed) in BUILT_INS.iter().zip(0..) {
-        let model = improviser(seed, LINES);
+        let model = random_model(seed, LINES);
         let sandbox = shop_for(words, &model);
         let moot = |verb| sandbox.moot(&[&[verb], *words, &["--format", "json"]].concat());
         let plan = moot("plan").exits(0).json();
@@ -86,7 +86,7 @@ fn a_workflow_whose_lists_all_have_a_max_is_bounded() {
     assert_eq!(most, expected);
     assert!(plan["total"]["all_turns"]["input_tokens"]["most"].is_u64());
     for seed in 0..5 {
-        let model = improviser(seed, LINES);
+        let model = random_model(seed, LINES);
         assert_kept(&plan, &shop().model(&model).run_json(WINDING, &[]).exits(0).json(), &model);
     }
 }
@@ -102,7 +102,7 @@ fn the_worst_model_reaches_the_most_calls() {
     // In each attempt it misquotes once, and then never gives JSON.
     let model = Model::start(|asked| {
         let misquote = json!({"note": "x", "path": "src/cart.py", "line": 1, "quote": "never_written()"}).to_string();
-        billed(asked, json!({"content": if asked.messages().len() == 2 { &misquote } else { "No." }}))
+        with_usage(asked, json!({"content": if asked.messages().len() == 2 { &misquote } else { "No." }}))
     });
     let sandbox = shop().model(&model);
     let plan = sandbox.moot(&["plan", &sandbox.workflow(kdl), "--format", "json"]).exits(0).json();

@@ -1,7 +1,7 @@
 //! `moot graph`.
 
 use super::BUILT_INS;
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, tool_path};
 
 const NESTED: &str = r##"
     formation read { input topic string; agent look { prompt "Read {{ topic }}." } }
@@ -53,9 +53,7 @@ fn every_built_in_workflow_fits_the_size_that_mermaid_draws() {
 #[test]
 fn graphviz_reads_every_built_in_workflow_without_a_warning() {
     let sandbox = Sandbox::new();
-    let Ok(dot) = std::env::var("MOOT_TEST_DOT") else {
-        return eprintln!("skipped: it needs Graphviz (see .ci/install-test-tools)");
-    };
+    let Some(dot) = tool_path("MOOT_TEST_DOT") else { return };
     for words in BUILT_INS {
         sandbox.write("graph.dot", sandbox.moot(&["graph", words[0], "--format", "dot"]).exits(0).stdout);
         let drawn = Ran::from(sandbox.program(&dot).args(["-Tsvg", "graph.dot"]).output().unwrap());

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{BUILT_INS, LINES, shop, shop_for};
 use crate::agents::{calls, in_turn};
-use crate::support::{Forge, Model, Sandbox, answer, github, gitlab, improviser};
+use crate::support::{Forge, Model, Sandbox, answer, github, gitlab, random_model};
 
 const RECORD: [&str; 2] = ["--record", "../kept/run.test.kdl"];
 
@@ -21,7 +21,7 @@ fn replayed(sandbox: &Sandbox) -> String {
 #[test]
 fn a_run_of_each_built_in_workflow_becomes_a_test_that_passes() {
     for words in BUILT_INS {
-        let model = improviser(3, LINES);
+        let model = random_model(3, LINES);
         let sandbox = shop_for(words, &model);
         sandbox.moot(&[&["run"], words, &RECORD].concat()).exits(0).complains("Recorded");
         assert!(replayed(&sandbox).contains("    agent \"/"));
@@ -31,7 +31,7 @@ fn a_run_of_each_built_in_workflow_becomes_a_test_that_passes() {
 #[test]
 fn a_request_is_replayed_without_its_forge() {
     for mock in [github(shop()), gitlab(shop())] {
-        let model = improviser(1, LINES);
+        let model = random_model(1, LINES);
         let sandbox = mock.log_in(Sandbox::new()).model(&model);
         let words = ["run", "review-council", &mock.url(), "--post", "--yes", "post"];
         sandbox.moot(&[&words[..], &RECORD].concat()).exits(0).complains("Recorded");

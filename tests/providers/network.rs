@@ -8,7 +8,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
 use super::*;
-use crate::support::answer;
+use crate::support::{answer, has_program};
 
 #[test]
 fn a_proxy_is_used_unless_the_host_is_exempt() {
@@ -57,7 +57,7 @@ fn plain_http_needs_no_roots() {
 #[test]
 fn a_private_ca_is_trusted_once_it_is_named() {
     let sandbox = Sandbox::new();
-    let Some(port) = serve_tls(&sandbox) else { return eprintln!("skipped: openssl is not installed") };
+    let Some(port) = serve_tls(&sandbox) else { return };
     let sandbox = sandbox.env("OPENAI_BASE_URL", format!("https://127.0.0.1:{port}/v1")).env("MOOT_MODEL", "openai/x");
     sandbox.run(ASK, &[]).exits(2).complains("SSL_CERT_FILE");
     let sandbox = sandbox.env("SSL_CERT_FILE", "server.key");
@@ -67,13 +67,16 @@ fn a_private_ca_is_trusted_once_it_is_named() {
 
 /// Makes `ca.pem`, and starts a server with a certificate from it that says hello.
 pub fn serve_tls(sandbox: &Sandbox) -> Option<u16> {
+    if !has_program("openssl") {
+        return None;
+    }
     let signed = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:false -addext subjectAltName=IP:127.0.0.1";
     for (name, more) in [("ca", ""), ("server", signed)] {
         let args = format!(
             "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN={name} -keyout {name}.key \
              -out {name}.pem {more}"
         );
-        let made = sandbox.program("openssl").args(args.split_whitespace()).output().ok()?;
+        let made = sandbox.program("openssl").args(args.split_whitespace()).output().unwrap();
         assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
     }
     let certificate = CertificateDer::from_pem_file(sandbox.dir().join("server.pem")).unwrap();

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::process::Stdio;
 
 use super::*;
-use crate::support::answer;
+use crate::support::{answer, has_program};
 
 const TEN: &str = r#"workflow w { each all in="{{ range(10) }}" as=n { agent a { prompt "Say {{ n }}." } } }"#;
 
@@ -93,14 +93,15 @@ fn a_server_that_reports_too_few_tokens_is_not_believed() {
 
 #[test]
 fn at_a_terminal_it_asks_once() {
+    if !has_program("script") {
+        return;
+    }
     for (reply, code, requests) in [("y\n", 0, 10), ("\n", 4, 5)] {
         let server = costly();
         let sandbox = Sandbox::new().chatting(&server).env("TERM", "xterm").env("MOOT", env!("CARGO_BIN_EXE_moot"));
         let mut script = sandbox.write("ten.kdl", TEN).program("script");
         script.args(["-qec", "exec \"$MOOT\" run ten.kdl --jobs 1", "/dev/null"]);
-        let Ok(mut child) = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn() else {
-            return eprintln!("skipped: `script` is not installed");
-        };
+        let mut child = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut keyboard = child.stdin.take().unwrap();
         keyboard.write_all(reply.as_bytes()).unwrap();
         let mut screen = String::new();

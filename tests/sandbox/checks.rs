@@ -22,7 +22,7 @@ fn check(project: &Sandbox) -> (Value, String) {
 
 #[test]
 fn checks_share_a_copy_and_leave_nothing_behind() {
-    for kind in KINDS {
+    for kind in kinds() {
         let project = making("build:\n\ttouch app.pyc\ntest:\n\trm app.pyc a.txt\n");
         let temporary = project.home().join("tmp");
         fs::create_dir(&temporary).unwrap();
@@ -46,7 +46,7 @@ fn a_check_that_meets_a_wall_has_not_run_and_the_advice_opens_it() {
     let database = TcpListener::bind("127.0.0.1:0").unwrap();
     let connect =
         format!("perl -MIO::Socket -e 'IO::Socket::INET->new(\"{}\") or die $$!'", database.local_addr().unwrap());
-    for kind in KINDS {
+    for kind in kinds() {
         let project = making(&format!("test:\n\t{connect}\n")).configured(&format!("sandbox {kind}"));
         let (checks, warnings) = check(&project);
         let run = &checks["runs"][0];

@@ -13,7 +13,7 @@ pub fn refusing_namespaces(project: Sandbox) -> Sandbox {
 
 #[test]
 fn where_bubblewrap_cannot_start_landlock_applies() {
-    assert_eq!(kind(&project())["value"], "bubblewrap");
+    assert_eq!(kind(&project())["value"], kinds().next().unwrap());
     let project = refusing_namespaces(project());
     assert_eq!(kind(&project), json!({"name": "kind", "value": "landlock", "why": "bubblewrap: bwrap: no namespaces"}));
     succeeds(&shown(&project, ["cat a.txt"])[0], "two\n");

@@ -15,9 +15,8 @@ use std::{env, fs, thread};
 use serde_json::{Value, json};
 
 use crate::agents::{calls, tool_results};
-use crate::support::{Model, Sandbox, answer};
+use crate::support::{Model, Sandbox, answer, has_program};
 
-const KINDS: [&str; 2] = ["bubblewrap", "landlock"];
 const WORKFLOW: &str = r#"workflow w {
     arg target default=branch
     action change change.load $args.target
@@ -29,9 +28,14 @@ fn project() -> Sandbox {
     Sandbox::branch(&[("a.txt", "one\n"), (".gitignore", ".env\nnode_modules\n.venv\n")], &[("a.txt", "two\n")])
 }
 
+/// The kinds of sandbox to test. Landlock is part of the kernel, while bubblewrap has to be installed.
+fn kinds() -> impl Iterator<Item = &'static str> {
+    has_program("bwrap").then_some("bubblewrap").into_iter().chain(["landlock"])
+}
+
 /// A project for each kind of sandbox, with these openings.
 fn in_each(openings: &str) -> impl Iterator<Item = (&'static str, Sandbox)> {
-    KINDS.into_iter().map(move |kind| (kind, project().configured(&format!("sandbox {kind} {openings}"))))
+    kinds().map(move |kind| (kind, project().configured(&format!("sandbox {kind} {openings}"))))
 }
 
 /// A model that runs these commands, and answers with their results.

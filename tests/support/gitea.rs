@@ -7,14 +7,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::Sandbox;
-use super::hosting::{Forge, Note, Status, rewrite};
+use super::forge::{Forge, Note, Status, amend};
+use super::tools::{find_program, tool_path};
 
 static SHARED: Mutex<Weak<Instance>> = Mutex::new(Weak::new());
 static REPOSITORIES: AtomicUsize = AtomicUsize::new(0);
@@ -22,7 +23,7 @@ static REPOSITORIES: AtomicUsize = AtomicUsize::new(0);
 struct Instance {
     process: Child,
     host: String,
-    /// Of `alice`, of `bot`, and one of `bot` that only reads.
+    /// The tokens of `alice` and of `bot`, and a read-only token of `bot`.
     tokens: Vec<String>,
     _home: TempDir,
 }
@@ -34,13 +35,11 @@ pub struct Gitea {
     pub repository: Sandbox,
 }
 
-/// `None`, with a message, where Gitea is not installed.
+/// Pushes the repository to Gitea and opens its request. `None` if Gitea is not installed.
 pub fn gitea(repository: Sandbox) -> Option<Gitea> {
-    let on_path =
-        || env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join("gitea")).find(|path| path.is_file());
-    let Some(program) = env::var_os("MOOT_TEST_GITEA").map(PathBuf::from).or_else(on_path) else {
-        eprintln!("skipped: the part that needs a real Gitea (see .ci/install-test-tools)");
-        return None;
+    let program = match find_program("gitea") {
+        Some(on_path) if env::var_os("MOOT_TEST_GITEA").is_none() => on_path,
+        _ => tool_path("MOOT_TEST_GITEA")?.into(),
     };
     let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
     let instance = shared.upgrade().unwrap_or_else(|| Arc::new(Instance::start(&program)));
@@ -52,20 +51,25 @@ pub fn gitea(repository: Sandbox) -> Option<Gitea> {
     gitea.api("alice", "POST", "/user/repos", json!({ "name": name, "default_branch": "main" }));
     gitea.repository.git(&["remote", "add", "origin", &gitea.remote("alice", &gitea.path)]);
     gitea.repository.git(&["push", "-q", "origin", "main", "feature"]);
-    until(|| gitea.api("alice", "GET", "branches", Value::Null).as_array().is_some_and(|branches| branches.len() == 2));
+    wait_until(|| {
+        gitea.api("alice", "GET", "branches", Value::Null).as_array().is_some_and(|branches| branches.len() == 2)
+    });
     gitea.api("alice", "POST", "pulls", json!({ "head": "feature", "base": "main", "title": "Add the feature" }));
     Some(gitea)
 }
 
-fn until(is_done: impl Fn() -> bool) {
-    let done = (0..1200).any(|_| is_done() || (thread::sleep(Duration::from_millis(100)), false).1);
-    assert!(done, "Gitea did not get there in two minutes");
+fn wait_until(is_done: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !is_done() {
+        assert!(Instant::now() < deadline, "Gitea was not ready in two minutes");
+        thread::sleep(Duration::from_millis(100));
+    }
 }
 
 impl Instance {
     fn start(program: &Path) -> Self {
         let home = TempDir::with_prefix_in("moot-gitea-", "/tmp").unwrap();
-        // It lies free for seconds, so it is below the range from which other tests' servers get theirs.
+        // The port stays unbound for seconds, so it is taken from below the range that other tests' servers use.
         let mut listeners = std::iter::repeat_with(|| TcpListener::bind(("127.0.0.1", fastrand::u16(20_000..32_000))));
         let address = listeners.find_map(Result::ok).unwrap().local_addr().unwrap();
         let settings = format!(
@@ -86,7 +90,7 @@ impl Instance {
                 .env("USER", "nobody")
                 .env("PATH", env::join_paths(folders).unwrap());
             command.current_dir(home.path()).arg("-w").arg(home.path()).arg("-c").arg(&file).args(words.split(' '));
-            leave_root(&mut command, &[home.path(), &file]);
+            run_as_nobody(&mut command, &[home.path(), &file]);
             command
         };
         let run = |words: &str| {
@@ -115,24 +119,24 @@ impl Instance {
         let tokens = scopes.into_iter().enumerate().map(token).collect();
         let process = command("web").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let instance = Self { process, host: address.to_string(), tokens, _home: home };
-        until(|| TcpStream::connect(address).is_ok());
+        wait_until(|| TcpStream::connect(address).is_ok());
         instance
     }
 }
 
 /// Gitea refuses to run as root.
 #[cfg(unix)]
-fn leave_root(command: &mut Command, its_files: &[&Path]) {
+fn run_as_nobody(command: &mut Command, files: &[&Path]) {
     use std::os::unix::process::CommandExt;
     const NOBODY: u32 = 65_534;
     if rustix::process::geteuid().is_root() {
-        its_files.iter().for_each(|file| std::os::unix::fs::chown(file, Some(NOBODY), Some(NOBODY)).unwrap());
+        files.iter().for_each(|file| std::os::unix::fs::chown(file, Some(NOBODY), Some(NOBODY)).unwrap());
         command.uid(NOBODY).gid(NOBODY);
     }
 }
 
 #[cfg(not(unix))]
-fn leave_root(_command: &mut Command, _its_files: &[&Path]) {}
+fn run_as_nobody(_command: &mut Command, _files: &[&Path]) {}
 
 impl Drop for Instance {
     fn drop(&mut self) {
@@ -155,7 +159,7 @@ impl Gitea {
         format!("http://{user}:{}@{}/{path}.git", self.token(user), self.instance.host)
     }
 
-    /// A route is relative to the repository; with a leading slash, to the API's root.
+    /// Calls the API as this user. The route is relative to the repository, or with a leading slash to the API's root.
     #[track_caller]
     pub fn api(&self, user: &str, method: &str, route: &str, body: Value) -> Value {
         let route = if route.starts_with('/') { route.into() } else { format!("/repos/{}/{route}", self.path) };
@@ -172,14 +176,14 @@ impl Gitea {
         serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1).unwrap_or_default()
     }
 
-    /// Lets `bot` write the code, which setting a status takes.
+    /// Gives `bot` write access, which it needs to set a status.
     pub fn let_bot_push(&self) {
         self.api("alice", "PUT", "collaborators/bot", json!({ "permission": "write" }));
     }
 
     fn push_feature(&self) {
         self.repository.git(&["push", "-q", "--force", "origin", "feature"]);
-        until(|| self.repository.git(&["ls-remote", "origin", "refs/pull/1/head"]).starts_with(&self.head()));
+        wait_until(|| self.repository.git(&["ls-remote", "origin", "refs/pull/1/head"]).starts_with(&self.head()));
     }
 
     fn list(&self, route: &str) -> Vec<Value> {
@@ -211,19 +215,20 @@ impl Forge for Gitea {
             comments.sort_by_key(|comment| comment["id"].as_u64());
             all.extend(Some(review).filter(|review| review["body"] != "").into_iter().chain(comments));
         }
-        let note = |said: &Value| {
-            let (side, line) = if said["position"] == 0 { ("old", "original_position") } else { ("new", "position") };
-            let state = said["state"].as_str().map(|state| match state {
-                _ if said["dismissed"] == true => "DISMISSED",
+        let note = |comment: &Value| {
+            let (side, line) =
+                if comment["position"] == 0 { ("old", "original_position") } else { ("new", "position") };
+            let state = comment["state"].as_str().map(|state| match state {
+                _ if comment["dismissed"] == true => "DISMISSED",
                 "COMMENT" => "COMMENTED",
                 "REQUEST_CHANGES" => "CHANGES_REQUESTED",
                 other => other,
             });
             Note {
-                id: said["id"].as_u64().unwrap() as usize,
-                author: said["user"]["login"].as_str().unwrap().into(),
-                body: said["body"].as_str().unwrap().into(),
-                place: said["path"].as_str().map(|path| (path.into(), side, said[line].as_u64().unwrap() as u32)),
+                id: comment["id"].as_u64().unwrap() as usize,
+                author: comment["user"]["login"].as_str().unwrap().into(),
+                body: comment["body"].as_str().unwrap().into(),
+                place: comment["path"].as_str().map(|path| (path.into(), side, comment[line].as_u64().unwrap() as u32)),
                 review: state.map(String::from),
                 ..Note::default()
             }
@@ -256,7 +261,7 @@ impl Forge for Gitea {
     }
 
     fn force_push(&self, files: &[(&str, &str)]) {
-        rewrite(&self.repository, files);
+        amend(&self.repository, files);
         self.push_feature();
     }
 

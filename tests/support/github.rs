@@ -1,20 +1,22 @@
-//! GitHub Enterprise's API, as strict as GitHub about anchors, sizes and pages. The request is `acme/shop#7`.
+//! A mock of GitHub Enterprise's API, as strict as GitHub about anchors, sizes and pages. The request is `acme/shop#7`.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::hosting::{File, Mock, Note, State, Status, TOKEN};
+use super::forge::{File, Mock, Note, State, Status, TOKEN};
 use super::{Request, Response, Sandbox, github_spec};
 
-const MOST_CHARACTERS: usize = 65_536;
+const MAX_CHARACTERS: usize = 65_536;
 
-/// Over a repository as `Sandbox::branch` makes it.
+/// Serves a repository that `Sandbox::branch` has made.
 pub fn github(repository: Sandbox) -> Mock {
-    Mock::start("github", ("", "acme/shop"), repository, answer)
+    // Loaded now, so that a missing description fails the test's own thread and not the server's.
+    github_spec::is_available();
+    Mock::start("github", "", "acme/shop", repository, answer)
 }
 
-/// A status, a body and the next page's link; or a refusal's status and words.
+/// The status, the body and the link to the next page, or else an error's status and message.
 type Answer = Result<(u16, Value, Option<String>), (u16, &'static str)>;
 
 fn answer(state: &mut State, request: &Request) -> Response {
@@ -41,7 +43,7 @@ fn answer(state: &mut State, request: &Request) -> Response {
         ["repos", "acme", "shop", rest @ ..] if is_read => read(state, request, rest),
         ["repos", "acme", "shop", kind @ ("issues" | "pulls"), "comments", id] if request.method == "DELETE" => {
             let is_kind = if *kind == "pulls" { |note: &Note| note.place.is_some() } else { is_plain };
-            state.change(id, is_kind, None).map(|_| (204, Value::Null, None)).ok_or((404, "Not Found"))
+            state.edit_or_delete(id, is_kind, None).map(|_| (204, Value::Null, None)).ok_or((404, "Not Found"))
         }
         ["repos", "acme", "shop", rest @ ..] => write(state, &request.json(), rest),
         _ => match request.path.strip_prefix("/stored-logs/") {
@@ -59,8 +61,8 @@ fn answer(state: &mut State, request: &Request) -> Response {
             }
             next.iter().fold(Response::json(status, body), |response, next| response.header("Link", next))
         }
-        Err((422, words)) => Response::json(422, json!({ "message": "Unprocessable Entity", "errors": [words] })),
-        Err((status, words)) => Response::json(status, json!({ "message": words })),
+        Err((422, message)) => Response::json(422, json!({ "message": "Unprocessable Entity", "errors": [message] })),
+        Err((status, message)) => Response::json(status, json!({ "message": message })),
     }
 }
 
@@ -71,9 +73,11 @@ fn read(state: &State, request: &Request, route: &[&str]) -> Answer {
     let items: Vec<Value> = match route {
         [] => return one(json!({ "default_branch": "main" })),
         ["pulls"] if state.state == "open" && request.query("head").as_deref() == Some("acme:feature") => {
-            vec![brief(state)]
+            vec![pull_summary(state)]
         }
-        ["pulls"] if state.state != "none" && request.query("state").as_deref() == Some("all") => vec![brief(state)],
+        ["pulls"] if state.state != "none" && request.query("state").as_deref() == Some("all") => {
+            vec![pull_summary(state)]
+        }
         ["pulls"] => Vec::new(),
         ["pulls", "7"] if state.state != "none" => return one(pull(state)),
         ["pulls", "7", "files"] => state.listed().map(file).collect(),
@@ -104,7 +108,7 @@ fn read(state: &State, request: &Request, route: &[&str]) -> Answer {
         ["rules", "branches", "main"] => Vec::new(),
         ["commits", commit, "status"] => {
             let own = state.statuses.iter().filter(|status| status.commit == *commit);
-            let latest: BTreeMap<_, _> = own.map(|status| (&status.name, described(status))).collect();
+            let latest: BTreeMap<_, _> = own.map(|status| (&status.name, status_json(status))).collect();
             return one(json!({ "statuses": Value::from_iter(latest.into_values()) }));
         }
         ["commits", _, "check-runs"] => {
@@ -125,10 +129,10 @@ fn read(state: &State, request: &Request, route: &[&str]) -> Answer {
 
 fn write(state: &mut State, body: &Value, route: &[&str]) -> Answer {
     let (status, new) = match route {
-        ["issues", "7", "comments"] => (201, said(body)?),
+        ["issues", "7", "comments"] => (201, new_note(body)?),
         ["issues", "comments", id] | ["pulls", "7", "reviews", id] => {
             let is_kind = if route[0] == "pulls" { |note: &Note| note.review.is_some() } else { is_plain };
-            let edited = state.change(id, is_kind, Some(said(body)?.body)).ok_or((404, "Not Found"))?;
+            let edited = state.edit_or_delete(id, is_kind, Some(new_note(body)?.body)).ok_or((404, "Not Found"))?;
             return Ok((200, note(state, &edited), None));
         }
         ["statuses", commit] => {
@@ -143,15 +147,15 @@ fn write(state: &mut State, body: &Value, route: &[&str]) -> Answer {
                 description: description.into(),
             };
             state.statuses.push(status.clone());
-            return Ok((201, described(&status), None));
+            return Ok((201, status_json(&status), None));
         }
-        ["pulls", "7", "comments"] => (201, anchored(state, body, &body["commit_id"])?),
+        ["pulls", "7", "comments"] => (201, line_comment(state, body, &body["commit_id"])?),
         ["pulls", "7", "comments", id, "replies"] => {
             let first = state
                 .notes
                 .iter()
                 .find(|note| note.id.to_string() == *id && note.id == note.thread && note.place.is_some());
-            (201, Note { author: "bot".into(), body: said(body)?.body, ..first.ok_or((404, "Not Found"))?.clone() })
+            (201, Note { author: "bot".into(), body: new_note(body)?.body, ..first.ok_or((404, "Not Found"))?.clone() })
         }
         ["pulls", "7", "reviews"] => {
             let review = match body["event"].as_str() {
@@ -161,11 +165,12 @@ fn write(state: &mut State, body: &Value, route: &[&str]) -> Answer {
                 _ => "PENDING",
             };
             let has_only_comments = body["body"] == "" && body["comments"][0].is_object();
-            let text = if has_only_comments { Note { author: "bot".into(), ..Note::default() } } else { said(body)? };
+            let text =
+                if has_only_comments { Note { author: "bot".into(), ..Note::default() } } else { new_note(body)? };
             let review = Note { review: Some(review.into()), ..text };
             let comments = body["comments"].as_array().into_iter().flatten();
             let comments: Vec<_> =
-                comments.map(|comment| anchored(state, comment, &body["commit_id"])).collect::<Result<_, _>>()?;
+                comments.map(|comment| line_comment(state, comment, &body["commit_id"])).collect::<Result<_, _>>()?;
             let review = state.add(review);
             comments.into_iter().for_each(|comment| drop(state.add(comment)));
             return Ok((200, note(state, &review), None));
@@ -178,8 +183,10 @@ fn write(state: &mut State, body: &Value, route: &[&str]) -> Answer {
         }
         ["pulls"] if state.state == "open" => return Err((422, "A pull request already exists for acme:feature.")),
         ["pulls"] if body["head"] == "feature" && body["base"] == "main" => {
-            (state.title, state.description) = (body["title"].as_str().unwrap().into(), said(body)?.body);
-            (state.state, state.draft) = ("open", body["draft"] == true);
+            state.description = new_note(body)?.body;
+            state.title = body["title"].as_str().unwrap().into();
+            state.state = "open";
+            state.draft = body["draft"] == true;
             return Ok((201, pull(state), None));
         }
         _ => return Err((404, "Not Found")),
@@ -192,25 +199,29 @@ fn is_plain(note: &Note) -> bool {
     note.place.is_none() && note.review.is_none()
 }
 
-fn described(status: &Status) -> Value {
+fn status_json(status: &Status) -> Value {
     json!({ "context": status.name, "state": status.state, "description": status.description })
 }
 
-fn said(body: &Value) -> Result<Note, (u16, &'static str)> {
+fn new_note(body: &Value) -> Result<Note, (u16, &'static str)> {
     match body["body"].as_str().unwrap_or_default() {
         "" => Err((422, "Body cannot be blank")),
-        text if text.chars().count() > MOST_CHARACTERS => Err((422, "Body is too long (maximum is 65536 characters)")),
+        text if text.chars().count() > MAX_CHARACTERS => Err((422, "Body is too long (maximum is 65536 characters)")),
         text => Ok(Note { author: "bot".into(), body: text.into(), ..Note::default() }),
     }
 }
 
-fn anchored(state: &State, comment: &Value, commit: &Value) -> Result<Note, (u16, &'static str)> {
+fn line_comment(state: &State, comment: &Value, commit: &Value) -> Result<Note, (u16, &'static str)> {
     let file = state.listed().find(|file| comment["path"] == file.path).ok_or((422, "Path could not be resolved"))?;
     let find = |line: &str, side: &str| {
-        let is_it = |&(_, old, new): &_| {
+        let is_that_line = |&(_, old, new): &_| {
             comment[line].as_u64().is_some_and(|line| Some(line) == if comment[side] == "LEFT" { old } else { new })
         };
-        file.lines().into_iter().enumerate().find(|(_, line)| is_it(line)).ok_or((422, "Line could not be resolved"))
+        file.lines()
+            .into_iter()
+            .enumerate()
+            .find(|(_, line)| is_that_line(line))
+            .ok_or((422, "Line could not be resolved"))
     };
     let (end, (hunk, ..)) = find("line", "side")?;
     if !comment["start_line"].is_null() {
@@ -224,10 +235,10 @@ fn anchored(state: &State, comment: &Value, commit: &Value) -> Result<Note, (u16
     }
     let place =
         (file.path, if comment["side"] == "LEFT" { "old" } else { "new" }, comment["line"].as_u64().unwrap() as u32);
-    Ok(Note { place: Some(place), resolved: Some(false), ..said(comment)? })
+    Ok(Note { place: Some(place), resolved: Some(false), ..new_note(comment)? })
 }
 
-/// Two threads to a page, so that a client has to follow the cursor.
+/// Lists two threads a page, so that a client has to follow the cursor.
 fn graphql(state: &mut State, request: &Value) -> Value {
     let query = request["query"].as_str().unwrap();
     let variables = &request["variables"];
@@ -256,7 +267,7 @@ fn user(login: &str) -> Value {
     json!({ "login": login, "type": "User" })
 }
 
-fn brief(state: &State) -> Value {
+fn pull_summary(state: &State) -> Value {
     let end = |name, sha| json!({ "ref": name, "sha": sha, "repo": { "full_name": "acme/shop" } });
     json!({
         "number": 7, "html_url": format!("{}/acme/shop/pull/7", state.site), "user": user("alice"),
@@ -267,8 +278,9 @@ fn brief(state: &State) -> Value {
 }
 
 fn pull(state: &State) -> Value {
-    let mut pull = brief(state);
-    (pull["merged"], pull["changed_files"]) = ((state.state == "merged").into(), state.files.len().into());
+    let mut pull = pull_summary(state);
+    pull["merged"] = (state.state == "merged").into();
+    pull["changed_files"] = state.files.len().into();
     pull
 }
 
@@ -294,7 +306,8 @@ fn note(state: &State, note: &Note) -> Value {
         json["state"] = review.as_str().into();
     }
     if let Some((path, side, line)) = &note.place {
-        (json["path"], json["line"]) = (path.as_str().into(), (*line).into());
+        json["path"] = path.as_str().into();
+        json["line"] = (*line).into();
         json["side"] = if *side == "old" { "LEFT" } else { "RIGHT" }.into();
     }
     if note.thread != note.id {

@@ -1,21 +1,18 @@
-//! Holds moot's requests and the mock's answers against GitHub's published OpenAPI description, the file that
+//! Checks moot's requests and the mock's answers against GitHub's published OpenAPI description, the file that
 //! `MOOT_TEST_GITHUB_SPEC` names.
 //!
-//! It is stricter than JSON Schema in refusing a key that is not described, so that a misspelt one is caught. An
-//! answer may lack required keys: the mock gives only those that moot reads.
+//! Unlike JSON Schema, the check refuses a key that is not described, so that it catches a misspelt key. An answer may
+//! lack required keys, since the mock sends only the keys that moot reads.
 
+use std::fs;
 use std::sync::LazyLock;
-use std::{env, fs};
 
 use serde_json::Value;
 
-use super::Request;
+use super::{Request, tool_path};
 
 static SPEC: LazyLock<Option<Value>> = LazyLock::new(|| {
-    let Some(path) = env::var_os("MOOT_TEST_GITHUB_SPEC") else {
-        eprintln!("skipped: holding requests against GitHub's API description (see .ci/install-test-tools)");
-        return None;
-    };
+    let path = tool_path("MOOT_TEST_GITHUB_SPEC")?;
     Some(serde_json::from_slice(&fs::read(path).unwrap()).unwrap())
 });
 
@@ -25,12 +22,12 @@ pub fn is_available() -> bool {
 
 pub fn violations(request: &Request, route: &[&str], status: u16, answer: &Value) -> Vec<String> {
     let Some(spec) = &*SPEC else { return Vec::new() };
-    let fits = |template: &str| {
+    let matches_route = |template: &str| {
         let parts: Vec<_> = template.split('/').skip(1).collect();
         parts.len() == route.len()
             && parts.iter().zip(route).all(|(part, given)| part.starts_with('{') || part == given)
     };
-    let paths = spec["paths"].as_object().unwrap().iter().filter(|(template, _)| fits(template));
+    let paths = spec["paths"].as_object().unwrap().iter().filter(|(template, _)| matches_route(template));
     let operation = paths.min_by_key(|(template, _)| template.matches('{').count());
     let Some(operation) = operation.and_then(|(_, path)| path.get(request.method.to_lowercase())) else {
         return vec![format!("{} {} is not described", request.method, request.path)];
@@ -50,14 +47,14 @@ pub fn violations(request: &Request, route: &[&str], status: u16, answer: &Value
     if request.method != "GET" {
         found.extend(
             check(spec, schema(&operation["requestBody"]), &request.json(), true)
-                .map(|fault| format!("request{fault}")),
+                .map(|violation| format!("request{violation}")),
         );
     }
     found.extend(
         check(spec, schema(&operation["responses"][status.to_string()]), answer, false)
-            .map(|fault| format!("answer{fault}")),
+            .map(|violation| format!("answer{violation}")),
     );
-    found.into_iter().map(|fault| format!("{} {}: {fault}", request.method, request.path)).collect()
+    found.into_iter().map(|violation| format!("{} {}: {violation}", request.method, request.path)).collect()
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -68,16 +65,18 @@ fn resolve<'a>(spec: &'a Value, node: &'a Value) -> &'a Value {
     node["$ref"].as_str().map_or(node, |reference| resolve(spec, spec.pointer(&reference[1..]).unwrap()))
 }
 
-/// The first fault.
-fn check(spec: &Value, schema: &Value, value: &Value, whole: bool) -> Option<String> {
+/// The first way in which the value breaks the schema.
+fn check(spec: &Value, schema: &Value, value: &Value, needs_required_keys: bool) -> Option<String> {
     let schema = resolve(spec, schema);
     if value.is_null() {
         return (schema["nullable"] != true).then(|| " may not be null".into());
     }
-    let choices: Vec<_> =
-        items(&schema["oneOf"]).chain(items(&schema["anyOf"])).map(|one| check(spec, one, value, whole)).collect();
+    let choices: Vec<_> = items(&schema["oneOf"])
+        .chain(items(&schema["anyOf"]))
+        .map(|one| check(spec, one, value, needs_required_keys))
+        .collect();
     if !choices.is_empty() {
-        return choices.into_iter().collect::<Option<Vec<_>>>().map(|faults| faults.join(", or"));
+        return choices.into_iter().collect::<Option<Vec<_>>>().map(|violations| violations.join(", or"));
     }
     if schema["enum"].is_array() && !items(&schema["enum"]).any(|allowed| allowed == value) {
         return Some(format!(" may not be {value}"));
@@ -86,12 +85,17 @@ fn check(spec: &Value, schema: &Value, value: &Value, whole: bool) -> Option<Str
         (Some("string"), Value::String(_))
         | (Some("boolean"), Value::Bool(_))
         | (Some("integer"), Value::Number(_)) => None,
-        (Some("array"), Value::Array(list)) => list.iter().find_map(|item| check(spec, &schema["items"], item, whole)),
+        (Some("array"), Value::Array(list)) => {
+            list.iter().find_map(|item| check(spec, &schema["items"], item, needs_required_keys))
+        }
         (Some("object"), Value::Object(fields)) => {
-            let lacking = items(&schema["required"]).find(|key| whole && !fields.contains_key(key.as_str().unwrap()));
-            lacking.map(|key| format!(" lacks {key}")).or_else(|| {
+            let missing = items(&schema["required"])
+                .find(|key| needs_required_keys && !fields.contains_key(key.as_str().unwrap()));
+            missing.map(|key| format!(" lacks {key}")).or_else(|| {
                 fields.iter().find_map(|(key, field)| match schema["properties"].get(key) {
-                    Some(described) => check(spec, described, field, whole).map(|fault| format!(".{key}{fault}")),
+                    Some(described) => {
+                        check(spec, described, field, needs_required_keys).map(|violation| format!(".{key}{violation}"))
+                    }
                     None => Some(format!(".{key} is not described")),
                 })
             })

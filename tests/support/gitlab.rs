@@ -1,19 +1,19 @@
-//! GitLab's API under the sub-path `/gitlab`, as strict as GitLab about positions, pages and quick actions. The
-//! request is `acme/web/shop!7`.
+//! A mock of GitLab's API under the sub-path `/gitlab`, as strict as GitLab about positions, pages and quick actions.
+//! The request is `acme/web/shop!7`.
 
 use serde_json::{Value, json};
 
-use super::hosting::{File, Mock, Note, State, Status, TOKEN};
+use super::forge::{File, Mock, Note, State, Status, TOKEN};
 use super::{Request, Response, Sandbox};
 
 pub const JOB_TOKEN: &str = "job-token-of-the-pipeline";
 
-/// Over a repository as `Sandbox::branch` makes it.
+/// Serves a repository that `Sandbox::branch` has made.
 pub fn gitlab(repository: Sandbox) -> Mock {
-    Mock::start("gitlab", ("/gitlab", "acme/web/shop"), repository, answer)
+    Mock::start("gitlab", "/gitlab", "acme/web/shop", repository, answer)
 }
 
-/// The error is a refusal's status and words.
+/// An error is a status and a message.
 type Answer = Result<Response, (u16, &'static str)>;
 
 const NOT_FOUND: (u16, &str) = (404, "404 Not found");
@@ -22,21 +22,21 @@ fn answer(state: &mut State, request: &Request) -> Response {
     let route = request.route("/gitlab/api/v4/").unwrap_or_default();
     let route: Vec<_> = route.iter().map(String::as_str).collect();
     let is_open_to_jobs = request.method == "GET" && matches!(route[..], [_, _, "merge_requests", _]);
-    let is_known = request.header("authorization") == Some(&format!("Bearer {TOKEN}"))
+    let is_authorized = request.header("authorization") == Some(&format!("Bearer {TOKEN}"))
         || (request.header("job-token") == Some(JOB_TOKEN) && is_open_to_jobs);
     let answer = match &route[..] {
-        _ if !is_known => Err((401, "401 Unauthorized")),
+        _ if !is_authorized => Err((401, "401 Unauthorized")),
         ["user"] => Ok(Response::json(200, json!({ "username": "bot" }))),
         ["projects", "acme/web/shop", rest @ ..] if request.method == "GET" => read(state, request, rest),
         _ if state.read_only => Err((403, "insufficient_scope")),
         ["projects", "acme/web/shop", "statuses", commit] => set_status(state, commit, &request.json()),
         ["projects", "acme/web/shop", "merge_requests", "7", "notes", id] if request.method == "DELETE" => {
-            state.change(id, |_| true, None).map(|_| Response::new(204, "text/plain", "")).ok_or(NOT_FOUND)
+            state.edit_or_delete(id, |_| true, None).map(|_| Response::new(204, "text/plain", "")).ok_or(NOT_FOUND)
         }
         ["projects", "acme/web/shop", "merge_requests", rest @ ..] => write(state, &request.json(), rest),
         _ => Err((404, "404 Project Not Found")),
     };
-    answer.unwrap_or_else(|(status, words)| Response::json(status, json!({ "message": words })))
+    answer.unwrap_or_else(|(status, message)| Response::json(status, json!({ "message": message })))
 }
 
 fn read(state: &State, request: &Request, route: &[&str]) -> Answer {
@@ -116,21 +116,22 @@ fn write(state: &mut State, body: &Value, route: &[&str]) -> Answer {
         }
         [] if body["source_branch"] == "feature" && body["target_branch"] == "main" => {
             state.title = body["title"].as_str().unwrap().into();
-            (state.state, state.draft) = ("open", state.title.starts_with("Draft:"));
-            state.description = said(state, &body["description"])?.body;
+            state.state = "open";
+            state.draft = state.title.starts_with("Draft:");
+            state.description = new_note(state, &body["description"])?.body;
             merge_request(state)
         }
         ["7", "notes"] => {
-            let new = said(state, &body["body"])?;
+            let new = new_note(state, &body["body"])?;
             note(&state.add(new))
         }
         ["7", "notes", id] => {
-            let body = said(state, &body["body"])?.body;
-            return Ok(Response::json(200, note(&state.change(id, |_| true, Some(body)).ok_or(NOT_FOUND)?)));
+            let body = new_note(state, &body["body"])?.body;
+            return Ok(Response::json(200, note(&state.edit_or_delete(id, |_| true, Some(body)).ok_or(NOT_FOUND)?)));
         }
         ["7", "discussions"] => {
             let place = body.get("position").map(|position| place(state, position)).transpose()?;
-            let new = Note { place, resolved: Some(false), ..said(state, &body["body"])? };
+            let new = Note { place, resolved: Some(false), ..new_note(state, &body["body"])? };
             let id = state.add(new).id;
             discussion(state, id)
         }
@@ -139,7 +140,7 @@ fn write(state: &mut State, body: &Value, route: &[&str]) -> Answer {
             // A reply makes a thread of a plain note.
             let resolved = resolved.or(Some(false));
             state.notes.iter_mut().filter(|note| note.thread == thread).for_each(|note| note.resolved = resolved);
-            let new = Note { thread, place, resolved, ..said(state, &body["body"])? };
+            let new = Note { thread, place, resolved, ..new_note(state, &body["body"])? };
             note(&state.add(new))
         }
         ["7", "discussions", id] if body["resolved"].is_boolean() => {
@@ -158,7 +159,7 @@ fn write(state: &mut State, body: &Value, route: &[&str]) -> Answer {
     Ok(Response::json(201, answer))
 }
 
-/// Stricter than GitLab, which would begin a new pipeline that hides the request's own.
+/// Refuses a status outside the request's pipeline. GitLab would accept it, in a new pipeline that hides the real one.
 fn set_status(state: &mut State, commit: &str, body: &Value) -> Answer {
     let [name, word, description] = ["name", "state", "description"].map(|key| body[key].as_str().unwrap());
     if !["pending", "running", "success", "failed", "canceled"].contains(&word) {
@@ -177,8 +178,8 @@ fn set_status(state: &mut State, commit: &str, body: &Value) -> Answer {
     Ok(Response::json(201, json!({ "id": state.statuses.len() })))
 }
 
-/// A line that starts with `/merge` does, even in a code block: more than GitLab itself would run.
-fn said(state: &mut State, body: &Value) -> Result<Note, (u16, &'static str)> {
+/// A line that starts with `/merge` merges the request. Unlike on GitLab, it does so even inside a code block.
+fn new_note(state: &mut State, body: &Value) -> Result<Note, (u16, &'static str)> {
     let body = body.as_str().unwrap_or_default().replace('\r', "");
     if body.to_lowercase().trim_start().lines().any(|line| line.starts_with("/merge")) {
         state.state = "merged";
@@ -201,8 +202,8 @@ fn place(state: &State, position: &Value) -> Result<(String, &'static str, u32),
 }
 
 fn merge_request(state: &State) -> Value {
-    let count = if state.files.len() > state.most_files {
-        format!("{}+", state.most_files)
+    let count = if state.files.len() > state.max_files {
+        format!("{}+", state.max_files)
     } else {
         state.files.len().to_string()
     };

@@ -1,18 +1,22 @@
+//! What the tests share: a sandbox for the binary, servers that stand in for models and forges, and outside tools.
+
+mod forge;
 mod gitea;
 mod github;
 pub mod github_spec;
 mod gitlab;
-mod hosting;
-mod improviser;
 mod model;
+mod random_model;
 mod sandbox;
 mod server;
+mod tools;
 
+pub use forge::{Forge, Job, Mock, Note, TOKEN};
 pub use gitea::{Gitea, gitea};
 pub use github::github;
 pub use gitlab::{JOB_TOKEN, gitlab};
-pub use hosting::{Forge, Job, Mock, Note, TOKEN};
-pub use improviser::{billed, improviser};
 pub use model::{Asked, Model, answer};
+pub use random_model::{random_model, with_usage};
 pub use sandbox::{Ran, Sandbox};
 pub use server::{Request, Response, Server};
+pub use tools::{has_program, skip, tool_path};

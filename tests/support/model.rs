@@ -9,6 +9,7 @@ pub struct Model(Server);
 /// One request to the model.
 #[derive(Debug)]
 pub struct Asked {
+    /// The path of the workflow step that sent the request.
     pub step: String,
     pub body: Value,
 }
@@ -55,7 +56,7 @@ impl Asked {
         self.body["messages"].as_array().unwrap()
     }
 
-    /// The text of every message.
+    /// The text of all messages, joined.
     pub fn text(&self) -> String {
         self.messages().iter().filter_map(|message| message["content"].as_str()).collect::<Vec<_>>().join("\n")
     }

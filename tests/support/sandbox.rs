@@ -40,21 +40,23 @@ impl Sandbox {
         self
     }
 
+    /// Makes this server moot's model.
     pub fn model(self, model: &Model) -> Self {
         self.env("MOOT_MODEL", "openai/mock").env("OPENAI_BASE_URL", model.url()).env("OPENAI_API_KEY", "test-key")
     }
 
-    /// With this as the user's configuration.
+    /// Writes the user's `config.kdl`.
     pub fn configured(self, kdl: &str) -> Self {
         self.write(self.home().join("moot/config.kdl"), kdl);
         self
     }
 
+    /// The project folder, where commands run.
     pub fn dir(&self) -> PathBuf {
         self.root.path().join("project")
     }
 
-    /// `HOME`; `MOOT_HOME` is its folder `moot`.
+    /// The sandbox's `HOME`. `MOOT_HOME` is the folder `moot` in it.
     pub fn home(&self) -> PathBuf {
         self.root.path().join("home")
     }
@@ -86,6 +88,7 @@ impl Sandbox {
         String::from_utf8_lossy(&output.stdout).trim_end().into()
     }
 
+    /// Any program, with a cleared environment. Of the test's own variables, such as `CI`, only `PATH` is passed on.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.dir()).stdin(Stdio::null()).env_clear();
@@ -99,6 +102,7 @@ impl Sandbox {
         command
     }
 
+    /// The binary under test, not started yet.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_moot"));
         command.args(args);
@@ -116,7 +120,7 @@ impl Sandbox {
         child.wait_with_output().unwrap().into()
     }
 
-    /// Saves a workflow beside the project, where no change includes it, and gives its path.
+    /// Saves a workflow beside the project, where no change includes it, and returns its path.
     pub fn workflow(&self, kdl: &str) -> String {
         let path = self.root.path().join("workflow.kdl");
         fs::write(&path, kdl).unwrap();
@@ -134,8 +138,9 @@ impl Sandbox {
     }
 }
 
+/// A finished process, with assertions that can be chained.
 pub struct Ran {
-    /// `None` when a signal ended it.
+    /// `None` if a signal ended the process.
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
@@ -155,12 +160,14 @@ impl Ran {
         self
     }
 
+    /// Asserts that stdout contains the text.
     #[track_caller]
     pub fn prints(self, text: &str) -> Self {
         assert!(self.stdout.contains(text), "stdout lacks {text:?}\n{self}");
         self
     }
 
+    /// Asserts that stderr contains the text.
     #[track_caller]
     pub fn complains(self, text: &str) -> Self {
         assert!(self.stderr.contains(text), "stderr lacks {text:?}\n{self}");

@@ -1,4 +1,4 @@
-//! HTTP on loopback, with a thread for each request so that a handler may sleep.
+//! An HTTP server on loopback, with a thread for each request so that a handler may sleep.
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -19,7 +19,7 @@ pub struct Server {
 #[derive(Clone, Debug)]
 pub struct Request {
     pub method: String,
-    /// With its query.
+    /// The path and the query.
     pub path: String,
     /// By lower-case name.
     pub headers: BTreeMap<String, String>,
@@ -37,7 +37,7 @@ pub struct Response {
 #[derive(Clone, Copy, Debug)]
 enum Delivery {
     Whole,
-    /// So many bytes of the body, or not even the head; then silence for a while, and the connection closes.
+    /// Sends this many bytes of the body, or with `None` not even the headers. Then waits this long, and closes.
     Broken(Option<usize>, Duration),
     /// The body, and then filler for as long as the client reads.
     Endless,
@@ -75,7 +75,7 @@ impl Server {
         let _ = TcpStream::connect(self.url.trim_start_matches("http://"));
     }
 
-    /// In order of arrival.
+    /// The requests so far, in order of arrival.
     pub fn requests(&self) -> Vec<Request> {
         self.requests.lock().unwrap().clone()
     }
@@ -134,7 +134,7 @@ impl Response {
         self.stall_after(Some(bytes), Duration::ZERO)
     }
 
-    /// Falls silent after this many bytes of the body, or before the head, until the time is up or the client leaves.
+    /// Stalls after this many bytes of the body, or before the headers, until the time is up or the client leaves.
     pub fn stall_after(self, bytes: Option<usize>, time: Duration) -> Self {
         Self { delivery: Delivery::Broken(bytes, time), ..self }
     }
@@ -155,7 +155,7 @@ impl Response {
                 if let Some(bytes) = bytes {
                     stream.write_all(&[sized.as_bytes(), &self.body[..bytes]].concat())?;
                 }
-                // A time of zero is refused, which closes the connection at once.
+                // A timeout of zero is an error, and returning that error closes the connection at once.
                 stream.set_read_timeout(Some(silence))?;
                 stream.read(&mut [0]).map(drop)
             }

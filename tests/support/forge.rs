@@ -1,5 +1,5 @@
-//! A forge on loopback with one request, from `feature` into `main` of a real repository. `github` and `gitlab` put
-//! their APIs over it.
+//! The state of a mock forge: one request, from `feature` into `main` of a real repository. The modules `github` and
+//! `gitlab` serve their APIs from this state.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -11,17 +11,17 @@ use super::{Request, Response, Sandbox, Server};
 
 pub const TOKEN: &str = "forge-token-of-the-bot";
 
-/// What tests do with any forge, the real Gitea included. The token is the account `bot`'s.
+/// What tests can do with any forge, the real Gitea included. moot is logged in as the account `bot`.
 pub trait Forge {
     /// `github`, `gitlab` or `gitea`.
     fn name(&self) -> &'static str;
-    /// The request's page.
+    /// The URL of the request's page.
     fn url(&self) -> String;
-    /// Names the host and gives the token.
+    /// Sets the variables with the forge's host and token.
     fn log_in(&self, sandbox: Sandbox) -> Sandbox;
     /// Comments and reviews, oldest first.
     fn notes(&self) -> Vec<Note>;
-    /// Comments as `alice`; on a line of the new side if one is given.
+    /// Posts a comment as `alice`. With `on`, it goes on that path and line of the new side.
     fn say(&self, body: &str, on: Option<(&str, u32)>);
     /// Posts a review with comments on lines, as `bot`.
     fn review_as_bot(&self, body: &str, comments: &[(&str, u32, String)]);
@@ -32,14 +32,16 @@ pub trait Forge {
     /// Replaces the request's last commit with one that also has these files.
     fn force_push(&self, files: &[(&str, &str)]);
     fn head(&self) -> String;
-    /// Those of the head, oldest first.
+    /// The commit statuses of the head, oldest first.
     fn statuses(&self) -> Vec<Status>;
 
+    /// The notes that `bot` has written.
     fn posted(&self) -> Vec<Note> {
         self.notes().into_iter().filter(|note| note.author == "bot" && !note.body.is_empty()).collect()
     }
 }
 
+/// A comment or a review.
 #[derive(Clone, Debug, Default)]
 pub struct Note {
     pub id: usize,
@@ -51,7 +53,7 @@ pub struct Note {
     pub place: Option<(String, &'static str, u32)>,
     /// A review's state, as GitHub spells it.
     pub review: Option<String>,
-    /// `None` where it cannot be resolved.
+    /// `None` for a note that cannot be resolved.
     pub resolved: Option<bool>,
 }
 
@@ -59,11 +61,12 @@ pub struct Note {
 pub struct Status {
     pub commit: String,
     pub name: String,
-    /// As GitHub spells it.
+    /// GitHub's word for the state.
     pub state: String,
     pub description: String,
 }
 
+/// A CI job on the request's head.
 pub struct Job {
     pub name: &'static str,
     /// `success`, `failed` or `running`.
@@ -74,15 +77,15 @@ pub struct Job {
 
 #[derive(Clone)]
 pub struct File {
-    /// Git's letter.
+    /// The letter from `git diff --name-status`.
     pub status: char,
     pub old_path: String,
     pub path: String,
-    /// Empty where the forge shows none.
+    /// Empty if the forge leaves this file's diff out.
     pub patch: String,
 }
 
-/// Answers in the forge's place, or lets it answer. The closure that it is given runs the forge's own handler.
+/// Intercepts every request. Calling the second argument runs the forge's own handler.
 type Fault = dyn FnMut(&Request, &mut dyn FnMut() -> Response) -> Response + Send;
 
 pub struct State {
@@ -101,13 +104,13 @@ pub struct State {
     /// Files whose diff is left out, as too large.
     pub collapsed: Vec<&'static str>,
     /// The list of files stops after this many.
-    pub most_files: usize,
+    pub max_files: usize,
     pub read_only: bool,
     /// Whether the token is an app's, as in GitHub Actions.
     pub is_app: bool,
-    /// What the API's published description does not allow.
+    /// Requests and answers that the API's published description does not allow.
     pub violations: Vec<String>,
-    /// No id is given twice, even after a note was deleted.
+    /// Counted apart from `notes`, so that a deleted note's id is never used again.
     notes_added: usize,
     pub(super) site: String,
     pub(super) head: String,
@@ -128,7 +131,8 @@ pub struct Mock {
 impl Mock {
     pub(super) fn start(
         name: &'static str,
-        (prefix, path): (&str, &'static str),
+        prefix: &str,
+        path: &'static str,
         repository: Sandbox,
         answer: fn(&mut State, &Request) -> Response,
     ) -> Self {
@@ -147,7 +151,7 @@ impl Mock {
         self.state.lock().unwrap()
     }
 
-    /// The forge's base URL.
+    /// The forge's base URL, without the repository's path.
     pub fn site(&self) -> String {
         self.state().site.clone()
     }
@@ -229,7 +233,7 @@ impl Forge for Mock {
 
     fn force_push(&self, files: &[(&str, &str)]) {
         let mut state = self.state();
-        rewrite(&state.repository, files);
+        amend(&state.repository, files);
         state.refresh();
     }
 
@@ -243,7 +247,7 @@ impl Forge for Mock {
     }
 }
 
-pub(super) fn rewrite(repository: &Sandbox, files: &[(&str, &str)]) {
+pub(super) fn amend(repository: &Sandbox, files: &[(&str, &str)]) {
     repository.git(&["reset", "-q", "--soft", "HEAD~1"]);
     repository.commit("Rewritten", files);
 }
@@ -268,7 +272,7 @@ impl State {
             jobs: Vec::new(),
             issues: BTreeMap::new(),
             collapsed: Vec::new(),
-            most_files: 3000,
+            max_files: 3000,
             read_only: false,
             is_app: false,
             violations: Vec::new(),
@@ -301,12 +305,9 @@ impl State {
             }
         };
         self.files = format!("\n{diff}").split("\ndiff --git ").skip(1).map(file).collect();
-        let commits = [
-            ["rev-parse", "--verify", "feature"],
-            ["rev-parse", "--verify", "main"],
-            ["merge-base", "main", "feature"],
-        ];
-        [self.head, self.base, self.merge_base] = commits.map(|args| self.repository.git(&args));
+        self.head = self.tip();
+        self.base = self.repository.git(&["rev-parse", "main"]);
+        self.merge_base = self.repository.git(&["merge-base", "main", "feature"]);
     }
 
     fn git(&self, args: &[&str]) -> Option<Vec<u8>> {
@@ -314,13 +315,13 @@ impl State {
         output.status.success().then_some(output.stdout)
     }
 
-    /// The branch's commit, even after a push that the request has not heard of.
+    /// The branch's latest commit. It is ahead of `head` after a push, until the next `refresh`.
     pub(super) fn tip(&self) -> String {
         self.repository.git(&["rev-parse", "feature"])
     }
 
     pub(super) fn listed(&self) -> impl Iterator<Item = File> {
-        self.files.iter().take(self.most_files).map(|file| match self.collapsed.contains(&&*file.path) {
+        self.files.iter().take(self.max_files).map(|file| match self.collapsed.contains(&&*file.path) {
             true => File { patch: String::new(), ..file.clone() },
             false => file.clone(),
         })
@@ -330,14 +331,14 @@ impl State {
         self.git(&["cat-file", "blob", &format!("{commit}:{path}")])
     }
 
-    /// Paths and ids.
+    /// The path and the blob id of each file in the commit.
     pub(super) fn tree(&self, commit: &str) -> Vec<(String, String)> {
         let listing = self.repository.git(&["ls-tree", "-r", "-z", commit]);
         let entries = listing.split('\0').filter_map(|entry| entry.split_once('\t'));
         entries.map(|(fields, path)| (path.into(), fields.rsplit(' ').next().unwrap().into())).collect()
     }
 
-    /// A note without a `thread` begins one.
+    /// Adds a note. One whose `thread` is 0 starts a new thread.
     pub(super) fn add(&mut self, note: Note) -> Note {
         let id = 100 + self.notes_added;
         self.notes_added += 1;
@@ -349,8 +350,13 @@ impl State {
         self.notes.iter_mut().filter(|note| note.thread == thread).for_each(|note| note.resolved = Some(resolved));
     }
 
-    /// Gives one of the token's own notes a new body, or deletes it if there is none.
-    pub(super) fn change(&mut self, id: &str, is_kind: fn(&Note) -> bool, body: Option<String>) -> Option<Note> {
+    /// Edits one of `bot`'s notes, or deletes the note if `body` is `None`.
+    pub(super) fn edit_or_delete(
+        &mut self,
+        id: &str,
+        is_kind: fn(&Note) -> bool,
+        body: Option<String>,
+    ) -> Option<Note> {
         let at =
             self.notes.iter().position(|note| note.id.to_string() == id && note.author == "bot" && is_kind(note))?;
         let Some(body) = body else { return Some(self.notes.remove(at)) };
@@ -360,7 +366,7 @@ impl State {
 }
 
 impl File {
-    /// The hunk and the old and new number of each line.
+    /// For each line of the patch: its hunk's number, its old line number and its new line number.
     pub(super) fn lines(&self) -> Vec<(usize, Option<u64>, Option<u64>)> {
         let mut lines = Vec::new();
         let mut hunk = 0;
@@ -371,10 +377,13 @@ impl File {
             let has_old = line.starts_with([' ', '-']);
             let has_new = line.starts_with([' ', '+']);
             if line.starts_with("@@") {
-                (hunk, old, new) = (hunk + 1, start('-'), start('+'));
+                hunk += 1;
+                old = start('-');
+                new = start('+');
             } else if has_old || has_new {
                 lines.push((hunk, has_old.then_some(old), has_new.then_some(new)));
-                (old, new) = (old + u64::from(has_old), new + u64::from(has_new));
+                old += u64::from(has_old);
+                new += u64::from(has_new);
             }
         }
         lines
@@ -382,7 +391,7 @@ impl File {
 }
 
 impl Request {
-    /// The decoded segments of its path below `root`.
+    /// The decoded segments of the path below `root`.
     pub(super) fn route(&self, root: &str) -> Option<Vec<String>> {
         let path = self.path.split('?').next()?.strip_prefix(root)?;
         Some(path.split('/').map(|segment| percent_decode_str(segment).decode_utf8_lossy().into()).collect())
@@ -393,14 +402,15 @@ impl Request {
         pairs.find(|(key, _)| key == name).map(|(_, value)| value.into())
     }
 
-    /// The page of `items` that it asks for, and the `Link` to the next.
-    pub(super) fn page(&self, items: Vec<Value>, usual: usize) -> (Value, Option<String>) {
+    /// The page of `items` that the request asks for, and the `Link` header for the next page.
+    pub(super) fn page(&self, items: Vec<Value>, default_size: usize) -> (Value, Option<String>) {
         let number = |name| self.query(name).map(|number| number.parse::<usize>().unwrap());
         let page = number("page").unwrap_or(1);
-        let size = number("per_page").unwrap_or(usual).min(100);
+        let size = number("per_page").unwrap_or(default_size).min(100);
         let path = self.path.replace(&format!("&page={page}"), "");
-        let joint = if path.contains('?') { "" } else { "?" };
-        let next = format!("<http://{}{path}{joint}&page={}>; rel=\"next\"", self.header("host").unwrap(), page + 1);
+        let separator = if path.contains('?') { "" } else { "?" };
+        let next =
+            format!("<http://{}{path}{separator}&page={}>; rel=\"next\"", self.header("host").unwrap(), page + 1);
         let next = (items.len() > page * size).then_some(next);
         (items.into_iter().skip((page - 1) * size).take(size).collect(), next)
     }

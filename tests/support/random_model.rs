@@ -1,4 +1,4 @@
-//! A model that makes up an answer to any schema, and bills for what it reads and writes.
+//! A model that gives a random answer to any schema, and reports token usage in proportion to the text.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::{Asked, Model, Response};
 
-/// It cites one of these paths and lines. Now and then it calls a tool, misquotes, or gives no valid answer.
-/// The same seed and step give the same turn.
-pub fn improviser(seed: u64, lines: &'static [(&str, &str)]) -> Model {
+/// Each finding quotes one of `lines`, given as path and text. Now and then the model calls a tool, misquotes, or gives
+/// no valid answer. The same seed and step always give the same turn.
+pub fn random_model(seed: u64, lines: &'static [(&str, &str)]) -> Model {
     Model::start(move |asked| {
         let mut hasher = DefaultHasher::new();
         (seed, &asked.step, asked.messages().len()).hash(&mut hasher);
@@ -21,14 +21,14 @@ pub fn improviser(seed: u64, lines: &'static [(&str, &str)]) -> Model {
                 json!({"tool_calls": [{"index": 0, "id": "call", "type": "function", "function": function}]})
             }
             3 if asked.messages().len() < 4 => json!({"content": "Let me think."}),
-            _ => json!({"content": made_up(schema, rng, lines).to_string()}),
+            _ => json!({"content": random_value(schema, rng, lines).to_string()}),
         };
-        billed(asked, delta)
+        with_usage(asked, delta)
     })
 }
 
-/// At four bytes a token.
-pub fn billed(asked: &Asked, delta: Value) -> Response {
+/// A streamed response whose usage counts four bytes as a token.
+pub fn with_usage(asked: &Asked, delta: Value) -> Response {
     let usage = json!({"prompt_tokens": asked.text().len() / 4, "completion_tokens": delta.to_string().len() / 4});
     let reason = if delta["tool_calls"].is_array() { "tool_calls" } else { "stop" };
     Response::events([
@@ -39,27 +39,28 @@ pub fn billed(asked: &Asked, delta: Value) -> Response {
     ])
 }
 
-fn made_up(schema: &Value, rng: &mut Rng, lines: &[(&str, &str)]) -> Value {
+fn random_value(schema: &Value, rng: &mut Rng, lines: &[(&str, &str)]) -> Value {
     if let Some(choices) = schema["enum"].as_array() {
         return rng.choice(choices).unwrap().clone();
     }
     if let Some(forms) = schema["anyOf"].as_array() {
-        return made_up(rng.choice(forms).unwrap(), rng, lines);
+        return random_value(rng.choice(forms).unwrap(), rng, lines);
     }
     match schema["type"].as_str().unwrap_or("string") {
         "object" => {
             let fields = schema["properties"].as_object().unwrap().iter();
-            let mut record: Value = fields.map(|(name, field)| (name.clone(), made_up(field, rng, lines))).collect();
+            let mut record: Value =
+                fields.map(|(name, field)| (name.clone(), random_value(field, rng, lines))).collect();
             if record.get("quote").is_some() {
                 let (path, line) = rng.choice(lines).unwrap();
-                (record["path"], record["quote"]) =
-                    (json!(path), json!(if rng.u8(..4) == 0 { "never_written()" } else { line }));
+                record["path"] = json!(path);
+                record["quote"] = json!(if rng.u8(..4) == 0 { "never_written()" } else { line });
             }
             record
         }
         "array" => {
             let count = rng.u64(..=schema["maxItems"].as_u64().unwrap_or(2).min(2));
-            (0..count).map(|_| made_up(&schema["items"], rng, lines)).collect()
+            (0..count).map(|_| random_value(&schema["items"], rng, lines)).collect()
         }
         "boolean" => rng.bool().into(),
         "integer" | "number" => 1.into(),
