@@ -1,9 +1,10 @@
 # Hooks for https://pre-commit.com. See docs/ci.md.
+# The language is Python because moot is installed as a wheel: see pyproject.toml.
 
 - id: moot-lint
   name: moot lint
   description: Checks the workflows in .moot/, with their prompts and templates.
-  language: rust
+  language: python
   entry: moot lint
   args: [--deny, warnings, .moot]
   files: ^\.moot/
@@ -12,14 +13,14 @@
 - id: moot-fmt
   name: moot fmt
   description: Lays out the KDL files in .moot/.
-  language: rust
+  language: python
   entry: moot fmt
   files: ^\.moot/.*\.kdl$
 
 - id: moot-test
   name: moot test
   description: Runs the tests in .moot/, on scripted answers.
-  language: rust
+  language: python
   entry: moot test
   args: [.moot]
   files: ^\.moot/
@@ -28,7 +29,7 @@
 - id: moot-review
   name: moot review
   description: Has a model review what is staged.
-  language: rust
+  language: python
   entry: moot run
   args: [review, staged, --fail-on, block, --quiet]
   stages: [pre-commit]

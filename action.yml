@@ -24,24 +24,37 @@ inputs:
 runs:
   using: composite
   steps:
-    # `hashFiles` sees only the workspace, and a tag can move.
-    - id: source
-      name: Identify moot's source
+    # In moot's own folder, where the reviewed repository cannot choose the Python.
+    - id: download
+      name: Download moot, if a release was built from this source
       shell: bash
+      env:
+        REPOSITORY: ${{ github.action_repository }}
       run: |
-        hash=$(find "$GITHUB_ACTION_PATH" -name .git -prune -o -type f -print | LC_ALL=C sort |
-          git hash-object --stdin-paths | git hash-object --stdin)
-        echo "key=moot-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-}-$hash" >> "$GITHUB_OUTPUT"
+        cd "$GITHUB_ACTION_PATH"
+        rm -rf "$RUNNER_TEMP/moot"
+        if python=$(command -v python3 || command -v python); then
+          "$python" -I .ci/prebuilt.py install "${REPOSITORY:+$GITHUB_SERVER_URL/$REPOSITORY}" "$RUNNER_TEMP/moot/bin"
+        else
+          echo "::warning::This runner has no Python to download a release with, so moot is built."
+        fi
+        if [[ ! -d $RUNNER_TEMP/moot ]]; then
+          # `hashFiles` sees only the workspace, and a tag can move.
+          hash=$(find "$GITHUB_ACTION_PATH" -name .git -prune -o -type f -print | LC_ALL=C sort |
+            git hash-object --stdin-paths | git hash-object --stdin)
+          echo "cache-key=moot-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-}-$hash" >> "$GITHUB_OUTPUT"
+        fi
 
     - id: cache
+      if: steps.download.outputs.cache-key
       uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/moot
-        key: ${{ steps.source.outputs.key }}
+        key: ${{ steps.download.outputs.cache-key }}
 
     # In moot's own folder, where the reviewed repository's cargo configuration does not apply.
     - name: Build moot
-      if: steps.cache.outputs.cache-hit != 'true'
+      if: steps.download.outputs.cache-key && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
@@ -50,12 +63,12 @@ runs:
         cargo "+$rust" install --locked --no-default-features --path . \
           --root "$RUNNER_TEMP/moot" --target-dir "$RUNNER_TEMP/moot-build"
 
-    # At once, so that a review that fails the job does not lose the build.
-    - if: steps.cache.outputs.cache-hit != 'true'
+    # Saved now, so that a review that fails the job does not lose the build.
+    - if: steps.download.outputs.cache-key && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/moot
-        key: ${{ steps.source.outputs.key }}
+        key: ${{ steps.download.outputs.cache-key }}
 
     - name: Run moot
       shell: bash

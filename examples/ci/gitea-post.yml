@@ -39,12 +39,22 @@ jobs:
       group: moot-${{ github.event.pull_request.number || github.event.issue.number }}
     runs-on: ubuntu-latest
     steps:
-      # Before the checkout, whose cargo configuration must not apply. An image that holds moot saves this build.
-      - name: Build moot
+      # A commit that was released gets its binary. Any other is built, in every run.
+      - name: Install moot
         run: |
-          curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal
-          "$HOME/.cargo/bin/cargo" install --locked --no-default-features --git https://github.com/OWNER/moot --rev COMMIT moot
-          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
+          cd "$(mktemp -d)"
+          git init --quiet
+          git fetch --quiet --depth 1 "$MOOT_REPOSITORY" "$MOOT_COMMIT"
+          git checkout --quiet FETCH_HEAD
+          python3 -I .ci/prebuilt.py install "$MOOT_REPOSITORY" "$PWD/installed/bin"
+          if [ ! -x installed/bin/moot ]; then
+            curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal
+            "$HOME/.cargo/bin/cargo" install --locked --no-default-features --path . --root installed
+          fi
+          echo "$PWD/installed/bin" >> "$GITHUB_PATH"
+        env:
+          MOOT_REPOSITORY: https://github.com/OWNER/moot
+          MOOT_COMMIT: COMMIT
       - uses: actions/checkout@v4
       # `/moot fix` runs the project's checks in moot's sandbox.
       - run: moot run --post --yes run_commands --budget 5

@@ -4,7 +4,7 @@ name: moot lint
 
 on:
   pull_request:
-  # A build that is cached on the default branch serves every pull request.
+  # Where moot has to be built, a build that is cached on the default branch serves every pull request.
   push:
     branches: [main]
 

@@ -18,10 +18,20 @@ variables:
   before_script:
     # GitLab caches only inside the checkout, where a request could put a program of its own.
     - if [ -n "$(git ls-files .moot-bin)" ]; then echo ".moot-bin must not be committed."; exit 2; fi
+    # A commit that was released gets its binary. Any other is built.
     - |
       if [ ! -x .moot-bin/bin/moot ]; then
-        (cd / && cargo install --locked --no-default-features --git "$MOOT_REPOSITORY" --rev "$MOOT_COMMIT" \
-          --root "$CI_PROJECT_DIR/.moot-bin" moot)
+        (
+          set -e
+          cd "$(mktemp -d)"
+          git init --quiet
+          git fetch --quiet --depth 1 "$MOOT_REPOSITORY" "$MOOT_COMMIT"
+          git checkout --quiet FETCH_HEAD
+          python3 -I .ci/prebuilt.py install "$MOOT_REPOSITORY" "$CI_PROJECT_DIR/.moot-bin/bin"
+          if [ ! -x "$CI_PROJECT_DIR/.moot-bin/bin/moot" ]; then
+            cargo install --locked --no-default-features --path . --root "$CI_PROJECT_DIR/.moot-bin"
+          fi
+        )
       fi
     - export PATH="$CI_PROJECT_DIR/.moot-bin/bin:$PATH"
   artifacts:

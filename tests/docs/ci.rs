@@ -1,33 +1,24 @@
-//! The GitHub Action, the GitLab template and the pre-commit hooks. Their scripts run as they are written, but `cargo` is
-//! a stand-in that installs the binary under test.
+//! The GitHub Action, the CI templates and the pre-commit hooks. Their scripts run as they are written, against a
+//! release on loopback. The build tools are stand-ins that install the binary under test.
 
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::process::Command;
-use std::{env, fs};
 
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
+use super::release::{Release, builds};
 use super::{in_project, shell};
 use crate::forge::ci::{actions, checkout};
-use crate::support::{Forge, JOB_TOKEN, Mock, Model, Ran, Sandbox, TOKEN, answer, github, gitlab};
+use crate::support::{Forge, JOB_TOKEN, Mock, Model, Ran, Sandbox, TOKEN, answer, github, gitlab, tool_path};
 
 const UNUSED_FLAG: &str = "workflow team { flag idle; print Hello }\n";
-const CARGO: &str = r#"#!/bin/bash
-[[ $1 == --version ]] && exit
-echo "$*" >> "$HOME/builds"
-while [[ $1 != --root ]]; do shift || exit; done
-mkdir -p "$2/bin" && ln -s "$BINARY" "$2/bin/moot"
-"#;
 
-/// A Python that has pre-commit, and with it a YAML parser.
-fn python() -> Option<String> {
-    env::var("MOOT_TEST_PRE_COMMIT_PYTHON").inspect_err(|_| eprintln!("skipped: see .ci/install-test-tools")).ok()
-}
-
+/// Parses a file of this project with the YAML library that pre-commit brings.
 pub fn yaml(path: &str) -> Option<Value> {
+    let python = tool_path("MOOT_TEST_PRE_COMMIT_PYTHON")?;
     let script = "import json, sys, yaml; json.dump(yaml.safe_load(open(sys.argv[1])), sys.stdout)";
-    let ran = Ran::from(Command::new(python()?).args(["-c", script]).arg(in_project(path)).output().unwrap());
+    let ran = Ran::from(Command::new(python).env_clear().args(["-c", script]).arg(in_project(path)).output().unwrap());
     Some(ran.exits(0).json())
 }
 
@@ -45,90 +36,116 @@ pub fn reviewer() -> Model {
     })
 }
 
-fn with_cargo(sandbox: Sandbox) -> Sandbox {
-    let tools = sandbox.home().join("tools");
-    for (name, script) in [("cargo", CARGO), ("rustup", "#!/bin/sh\n")] {
-        sandbox.write(tools.join(name), script);
-        fs::set_permissions(tools.join(name), fs::Permissions::from_mode(0o755)).unwrap();
-    }
-    let path = format!("{}:{}", tools.display(), env::var("PATH").unwrap());
-    sandbox.env("PATH", path).env("BINARY", env!("CARGO_BIN_EXE_moot"))
-}
-
-fn builds(sandbox: &Sandbox) -> usize {
-    sandbox.read(sandbox.home().join("builds")).lines().count()
-}
-
-/// Runs the action's scripts as a runner would, and gives what the last one did. The cache is the runner's own disk.
-fn run_action(action: &Value, job: &Sandbox, inputs: Value) -> Ran {
+/// Runs the action's steps as a runner would, and returns the last script's result. The cache is a folder in `HOME`.
+fn run_action(release: &Release, job: &Sandbox, inputs: Value) -> Ran {
+    let action = yaml("action.yml").unwrap();
     let temp = job.home().join("runner temp");
-    let source = job.home().join("action");
-    job.write(source.join("Cargo.toml"), include_str!("../../Cargo.toml")).write(temp.join("output"), "");
-    let input = Regex::new(r"\$\{\{ inputs\.([a-z-]+) \}\}").unwrap();
-    let given = |name: &str| inputs.get(name).unwrap_or(&action["inputs"][name]["default"]).as_str().unwrap();
+    let output = temp.join("output");
+    job.write(&output, "");
+    let expression = Regex::new(r"\$\{\{ (.+?) \}\}").unwrap();
+    let input = |name: &str| inputs.get(name).unwrap_or(&action["inputs"][name]["default"]).as_str().unwrap();
+    let evaluate = |found: &Captures| match &found[1] {
+        "github.action_repository" => "acme/moot".to_owned(),
+        other => input(other.strip_prefix("inputs.").unwrap()).replace("${{ github.token }}", TOKEN),
+    };
+    let mut is_cache_hit = false;
     let mut last = None::<Ran>;
     for step in action["runs"]["steps"].as_array().unwrap() {
-        let Some(script) = step["run"].as_str() else { continue };
-        assert!(!script.contains("${{"), "an expression in a script could become code");
-        if step.get("if").is_some() && temp.join("moot/bin/moot").exists() {
+        let cache_key = job.read(&output).trim().replace("cache-key=", "");
+        let holds = |condition| match condition {
+            "steps.download.outputs.cache-key" => !cache_key.is_empty(),
+            "steps.cache.outputs.cache-hit != 'true'" => !is_cache_hit,
+            unknown => panic!("{unknown}"),
+        };
+        if !step["if"].as_str().is_none_or(|conditions| conditions.split(" && ").all(holds)) {
             continue;
         }
-        last.take().map(|ran| ran.exits(0));
+        let Some(script) = step["run"].as_str() else {
+            let cached = job.home().join(&cache_key);
+            let is_save = step["uses"].as_str().unwrap().starts_with("actions/cache/save@");
+            let paths = if is_save { [temp.join("moot"), cached] } else { [cached, temp.join("moot")] };
+            is_cache_hit = job.program("cp").arg("-RP").args(paths).output().unwrap().status.success();
+            continue;
+        };
+        assert!(!script.contains("${{"), "an expression in a script could become code");
         let mut bash = job.program("bash");
-        bash.args(["-eo", "pipefail", "-c", script]).env("RUNNER_TEMP", &temp).env("GITHUB_ACTION_PATH", &source);
-        bash.env("RUNNER_OS", "Linux").env("RUNNER_ARCH", "X64");
-        bash.env("GITHUB_OUTPUT", temp.join("output")).env("GITHUB_PATH", temp.join("path"));
-        for (name, value) in step["env"].as_object().into_iter().flatten() {
-            let value = input.replace(value.as_str().unwrap(), |found: &Captures| given(&found[1]).to_owned());
-            bash.env(name, value.replace("${{ github.token }}", TOKEN));
+        bash.args(["-eo", "pipefail", "-c", script]).env("RUNNER_TEMP", &temp);
+        bash.env("GITHUB_ACTION_PATH", release.source.dir()).env("RUNNER_OS", "Linux").env("RUNNER_ARCH", "X64");
+        bash.env("GITHUB_OUTPUT", &output).env("GITHUB_PATH", temp.join("path"));
+        if step["id"] == "download" {
+            // One server has the request and the release on GitHub. The tests have two.
+            bash.env("GITHUB_SERVER_URL", release.site());
         }
-        last = Some(bash.output().unwrap().into());
+        for (name, value) in step["env"].as_object().into_iter().flatten() {
+            bash.env(name, &*expression.replace(value.as_str().unwrap(), evaluate));
+        }
+        if last.insert(bash.output().unwrap().into()).code != Some(0) {
+            break;
+        }
     }
     last.unwrap()
 }
 
 #[test]
-fn the_action_builds_once_and_lints_with_its_inputs_as_text() {
-    let Some(action) = yaml("action.yml") else { return };
-    let job = with_cargo(shop());
+fn the_action_builds_only_a_commit_without_a_release_and_only_once() {
+    let Some(release) = Release::new() else { return };
+    let job = release.connect(Sandbox::new());
+    let install = || run_action(&release, &job, json!({ "command": "install" }));
+    install().exits(0);
+    release.tamper();
+    install().exits(1).complains("wrong checksum");
+    assert_eq!(builds(&job), 0);
+
+    release.commit_after_release();
+    for _ in 0..2 {
+        install().exits(0);
+        assert!(job.home().join("runner temp/moot/bin/moot").exists());
+        assert_eq!(builds(&job), 1);
+    }
+}
+
+#[test]
+fn the_action_lints_with_its_inputs_as_text() {
+    let Some(release) = Release::new() else { return };
+    let job = release.connect(shop());
     job.write(".moot/team.kdl", UNUSED_FLAG).write("my $(touch ran) *.kdl", "workflow fine { print Hello }");
-    run_action(&action, &job, json!({ "command": "lint" })).exits(0).prints("::warning file=.moot/team.kdl");
-    run_action(&action, &job, json!({ "command": "lint", "args": "--deny\nwarnings\n" })).exits(1).prints("::error ");
-    run_action(&action, &job, json!({ "command": "lint", "args": "my $(touch ran) *.kdl\r\n\n" })).exits(0);
-    run_action(&action, &job, json!({ "command": "install" })).exits(0);
-    run_action(&action, &job, json!({ "command": "$(touch ran)" })).exits(2).prints("review, lint or install");
+    run_action(&release, &job, json!({ "command": "lint" })).exits(0).prints("::warning file=.moot/team.kdl");
+    run_action(&release, &job, json!({ "command": "lint", "args": "--deny\nwarnings\n" })).exits(1).prints("::error ");
+    run_action(&release, &job, json!({ "command": "lint", "args": "my $(touch ran) *.kdl\r\n\n" })).exits(0);
+    run_action(&release, &job, json!({ "command": "$(touch ran)" })).exits(2).prints("review, lint or install");
     assert!(!job.dir().join("ran").exists());
-    assert_eq!(builds(&job), 1);
+    assert_eq!(builds(&job), 0);
 }
 
 #[test]
 fn the_action_reviews_its_request_and_posts_only_when_told() {
-    let Some(action) = yaml("action.yml") else { return };
+    let Some(release) = Release::new() else { return };
     let github = github(shop());
     let model = reviewer();
     let job = actions(checkout(&github, &["--depth=1"]), &github.site(), github.path, "refs/pull/7/merge");
-    let job = with_cargo(job.model(&model));
-    run_action(&action, &job, json!({ "fail-on": "block" })).exits(1).prints("::error file=cart.py,line=1");
+    let job = release.connect(job.model(&model));
+    run_action(&release, &job, json!({ "fail-on": "block" })).exits(1).prints("::error file=cart.py,line=1");
     assert!(github.posted().is_empty());
-    run_action(&action, &job, json!({ "args": "--post" })).exits(0);
+    run_action(&release, &job, json!({ "args": "--post" })).exits(0);
     assert!(!github.posted().is_empty());
 }
 
 #[test]
 fn a_job_that_a_comment_starts_on_the_default_branch_reviews_the_request() {
-    let (Some(action), Some(file)) = (yaml("action.yml"), yaml("examples/ci/github-post.yml")) else { return };
+    let Some(release) = Release::new() else { return };
+    let file = yaml("examples/ci/github-post.yml").unwrap();
     let github = github(shop());
     let model = reviewer();
     let job =
         actions(github.git_clone(&["--depth=1", "--branch=main"]), &github.site(), github.path, "refs/heads/main");
     let event = job.home().join("event.json");
     job.write(&event, json!({ "issue": { "number": 7, "pull_request": {} } }).to_string());
-    let job = with_cargo(job.model(&model).env("GITHUB_EVENT_PATH", event.to_str().unwrap()));
+    let job = release.connect(job.model(&model).env("GITHUB_EVENT_PATH", event.to_str().unwrap()));
     github.say("/moot review $(touch ran)", None);
 
     let args = file["jobs"]["review"]["steps"][2]["with"]["args"].as_str().unwrap().replace("--budget=5", "");
     let args = Regex::new(r"\$\{\{.*\}\}").unwrap().replace(&args, "--deny");
-    run_action(&action, &job, json!({ "args": args })).exits(0).prints("::error file=cart.py,line=1");
+    run_action(&release, &job, json!({ "args": args })).exits(0).prints("::error file=cart.py,line=1");
     assert!(github.posted().iter().any(|note| note.body.contains("read the whole change again")));
 }
 
@@ -151,8 +168,9 @@ pub fn pipeline_job(gitlab: &Mock) -> Sandbox {
         .env("CI_JOB_TOKEN", JOB_TOKEN)
 }
 
-/// Runs a job of the template, and gives its Code Quality report too.
-fn run_job(template: &Value, name: &str, job: &Sandbox) -> (Ran, Value) {
+/// Runs a job of the GitLab template, and returns its Code Quality report too.
+fn run_job(release: &Release, name: &str, job: &Sandbox) -> (Ran, Value) {
+    let template = yaml("examples/ci/gitlab.yml").unwrap();
     let shared = &template[".moot"];
     let own = &template[name];
     let lines = [&shared["before_script"], &own["script"]].into_iter().flat_map(|lines| lines.as_array().unwrap());
@@ -161,38 +179,98 @@ fn run_job(template: &Value, name: &str, job: &Sandbox) -> (Ran, Value) {
     for (name, value) in template["variables"].as_object().unwrap() {
         bash.env(name, value.as_str().unwrap());
     }
+    bash.env("MOOT_REPOSITORY", release.url()).env("MOOT_COMMIT", release.head());
     let ran = bash.env("CI_PROJECT_DIR", job.dir()).output().unwrap().into();
     let report = fs::read(job.dir().join(shared["artifacts"]["reports"]["codequality"].as_str().unwrap()));
     (ran, serde_json::from_slice(&report.unwrap_or_default()).unwrap_or_default())
 }
 
 #[test]
-fn the_gitlab_jobs_build_once_and_leave_code_quality_reports() {
-    let Some(template) = yaml("examples/ci/gitlab.yml") else { return };
+fn the_gitlab_jobs_leave_code_quality_reports() {
+    let Some(release) = Release::new() else { return };
     let gitlab = gitlab(shop());
     let model = reviewer();
-    let job = with_cargo(pipeline_job(&gitlab).model(&model));
+    let job = release.connect(pipeline_job(&gitlab).model(&model));
     job.write(".moot/team.kdl", UNUSED_FLAG);
     for (name, path) in [("moot-lint", ".moot/team.kdl"), ("moot-review", "cart.py")] {
-        let (ran, report) = run_job(&template, name, &job);
+        let (ran, report) = run_job(&release, name, &job);
         ran.exits(1);
         assert_eq!(report[0]["location"]["path"], path);
     }
-    assert_eq!(builds(&job), 1);
+    assert_eq!(builds(&job), 0);
 
     job.git(&["add", ".moot-bin"]);
-    run_job(&template, "moot-review", &job).0.exits(2).prints("must not be committed");
+    run_job(&release, "moot-review", &job).0.exits(2).prints("must not be committed");
+}
+
+#[test]
+fn the_gitlab_jobs_build_only_a_commit_without_a_release_and_only_once() {
+    let Some(release) = Release::new() else { return };
+    let job = release.connect(shop());
+    job.write(".moot/team.kdl", "workflow team { print Hello }\n");
+    release.tamper();
+    run_job(&release, "moot-lint", &job).0.exits(1).complains("wrong checksum");
+    assert_eq!(builds(&job), 0);
+
+    release.commit_after_release();
+    for _ in 0..2 {
+        run_job(&release, "moot-lint", &job).0.exits(0);
+        assert_eq!(builds(&job), 1);
+    }
+}
+
+#[test]
+fn the_gitea_job_builds_only_a_commit_without_a_release() {
+    let Some(release) = Release::new() else { return };
+    let workflow = yaml("examples/ci/gitea-post.yml").unwrap();
+    let job = release.connect(Sandbox::new());
+    let install = || {
+        let script = workflow["jobs"]["review"]["steps"][0]["run"].as_str().unwrap();
+        let mut bash = job.program("bash");
+        bash.args(["-eo", "pipefail", "-c", &format!("{script}\"$(tail -n 1 \"$GITHUB_PATH\")/moot\" --version")]);
+        bash.env("MOOT_REPOSITORY", release.url()).env("MOOT_COMMIT", release.head());
+        Ran::from(bash.env("GITHUB_PATH", job.home().join("path")).output().unwrap())
+    };
+    install().exits(0).prints("moot ");
+    release.tamper();
+    install().exits(1).complains("wrong checksum");
+    assert_eq!(builds(&job), 0);
+
+    release.commit_after_release();
+    install().exits(0).prints("moot ");
+    assert_eq!(builds(&job), 1);
+}
+
+fn hooks_config(release: &Release, rev: &str, ids: &[&str]) -> String {
+    let hooks: Value = ids.iter().map(|id| json!({ "id": id })).collect();
+    json!({ "repos": [{ "repo": release.url(), "rev": rev, "hooks": hooks }] }).to_string()
+}
+
+#[test]
+fn the_hooks_build_only_a_commit_without_a_release() {
+    let Some(release) = Release::new() else { return };
+    let project = release.connect(Sandbox::branch(&[(".moot/team.kdl", UNUSED_FLAG)], &[]));
+    let project = project.env("PYTHON", &release.python);
+    let lint_at = |rev: &str| {
+        project.write(".pre-commit-config.yaml", hooks_config(&release, rev, &["moot-lint"]));
+        shell(&project, r#""$PYTHON" -m pre_commit run --all-files"#)
+    };
+    release.tamper();
+    lint_at("v1.2.3").exits(3).prints("wrong checksum");
+    assert_eq!(builds(&project), 0);
+
+    release.commit_after_release();
+    lint_at(&release.head()).exits(1).prints("unused-argument");
+    assert_eq!(builds(&project), 1);
 }
 
 #[test]
 fn the_hooks_hold_back_a_commit() {
-    let Some(python) = python() else { return };
-    let hooks = Sandbox::branch(&[(".pre-commit-hooks.yaml", include_str!("../../.pre-commit-hooks.yaml"))], &[]);
-    let ids = ["moot-lint", "moot-fmt", "moot-test", "moot-review"].map(|id| json!({ "id": id }));
-    let config = json!({ "repos": [{ "repo": hooks.dir(), "rev": hooks.git(&["rev-parse", "HEAD"]), "hooks": ids }] });
-    let files = [(".pre-commit-config.yaml", &*config.to_string()), ("cart.py", "total = 0\n")];
+    let Some(release) = Release::new() else { return };
+    let config = hooks_config(&release, "v1.2.3", &["moot-lint", "moot-fmt", "moot-test", "moot-review"]);
+    let files = [(".pre-commit-config.yaml", &*config), ("cart.py", "total = 0\n")];
     let model = reviewer();
-    let project = with_cargo(Sandbox::branch(&files, &[]).model(&model)).env("PYTHON", python);
+    let project = release.connect(Sandbox::branch(&files, &[]).model(&model)).env("PYTHON", &release.python);
     let commit = |options: &str| Ran::from(project.program("git").args(["commit", options, "More"]).output().unwrap());
     shell(&project, r#""$PYTHON" -m pre_commit install"#).exits(0);
 
@@ -203,6 +281,7 @@ fn the_hooks_hold_back_a_commit() {
     project.write(".moot/team.kdl", UNUSED_FLAG.replace("; ", ";   "));
     project.write(".moot/team.test.kdl", "test greets { output Goodbye }\n").git(&["add", "."]);
     commit("-m").exits(1).complains("unused-argument").complains("files were modified").complains("greets");
+    assert_eq!(builds(&project), 0);
 }
 
 #[test]

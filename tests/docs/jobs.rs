@@ -47,7 +47,8 @@ fn a_second_github_job_posts() {
     let model = reviewer();
     let first = in_actions(checkout(&github, &["--depth=1"]), &github).model(&model);
     run_steps(&first, &workflow, "review").exits(0).complains("Runs its input.");
-    assert_eq!((first.read(first.home().join("output")).trim(), github.writes().len()), ("waits=true", 0));
+    assert_eq!(first.read(first.home().join("output")), "waits=true\n");
+    assert!(github.writes().is_empty());
 
     let second = in_actions(Sandbox::new(), &github).env("REQUEST", github.url());
     second.write(second.home().join("run.json"), first.read(first.home().join("run.json")));
@@ -100,7 +101,8 @@ fn the_gitlab_job_that_posts_does_so_once() {
 
 #[test]
 fn the_gitea_workflow_knows_a_request_of_its_own_repository() {
-    let (Some(workflow), Some(gitea)) = (yaml("examples/ci/gitea-post.yml"), gitea(shop())) else { return };
+    let Some(workflow) = yaml("examples/ci/gitea-post.yml") else { return };
+    let Some(gitea) = gitea(shop()) else { return };
     let url = gitea.url();
     let [.., owner, name, _, _] = url.split('/').collect::<Vec<_>>()[..] else { panic!("{url}") };
     let api = url.replace(&format!("{owner}/{name}/pulls/1"), "api/v1");

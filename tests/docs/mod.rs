@@ -6,6 +6,8 @@ mod ci;
 #[cfg(unix)]
 mod jobs;
 mod links;
+#[cfg(unix)]
+mod release;
 mod tutorial;
 
 use std::path::{Path, PathBuf};
