@@ -1,11 +1,11 @@
-//! What can go wrong with one response.
+//! The ways in which one response of a model or a forge can be broken.
 
 use std::time::Duration;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::reviewer::Reply;
+use super::model::Reply;
 use crate::support::Response;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,8 +24,9 @@ pub enum Fault {
     Empty,
     /// Well-formed, but not what was asked for.
     Invalid,
-    /// Delivered in good order, but only its start.
+    /// Only the start of the body, with a length that matches.
     Truncated,
+    /// A body that never ends.
     Oversized,
 }
 
@@ -35,19 +36,25 @@ impl Fault {
     pub const QUICK: [Self; 8] = [Cut, RateLimit, Quota, ServerError, Html, Empty, Invalid, Truncated];
     pub const SLOW: [Self; 2] = [Stall, Oversized];
 
-    /// Whether a forge can have done the write all the same.
+    /// Whether a forge that answers with this fault can have done the write anyway.
     pub fn may_hide_a_write(self) -> bool {
         !matches!(self, RateLimit | Quota)
     }
 
-    /// In place of `sound`, of which the first `needed` bytes carry the answer.
-    pub fn spoil(self, mut sound: Response, needed: usize, stall: Duration, rng: &mut Rng) -> Response {
+    /// What is sent in place of `intact`, whose first `answer_length` bytes carry the answer.
+    pub fn break_response(
+        self,
+        mut intact: Response,
+        answer_length: usize,
+        stall: Duration,
+        rng: &mut Rng,
+    ) -> Response {
         let error = |status| Response::json(status, json!({"message": "Not now", "error": {"message": "Not now"}}));
-        let part = rng.usize(..needed.max(1));
-        let sent = (needed > 0 && rng.bool()).then_some(part);
+        let part = rng.usize(..answer_length.max(1));
+        let sent = (answer_length > 0 && rng.bool()).then_some(part);
         match self {
-            Stall => sound.stall_after(sent, stall),
-            Cut => sound.stall_after(sent, Duration::ZERO),
+            Stall => intact.stall_after(sent, stall),
+            Cut => intact.stall_after(sent, Duration::ZERO),
             RateLimit => error(429).header("Retry-After", "0"),
             Quota => error(429).header("Retry-After", "86400"),
             ServerError => error([500, 502, 503, 504][rng.usize(..4)]),
@@ -55,18 +62,18 @@ impl Fault {
             Empty => Response::new(200, "application/json", ""),
             Invalid => Response::json(200, json!({"unexpected": true})),
             Truncated => {
-                sound.body.truncate(part);
-                sound
+                intact.body.truncate(part);
+                intact
             }
             Oversized => Response::new(200, "application/json", "{\"filler\": \"").endless(),
         }
     }
 
-    /// A model also fails within a stream that is itself in order.
-    pub fn spoil_reply(self, reply: &Reply, stall: Duration, rng: &mut Rng) -> Response {
+    /// Like `break_response`, but a model can also fail inside a well-formed stream.
+    pub fn break_reply(self, reply: &Reply, stall: Duration, rng: &mut Rng) -> Response {
         let json = match reply {
             Reply::Answer(answer, _) => answer.to_string(),
-            Reply::Calls(_) => r#"{"summary": "I will"}"#.into(),
+            Reply::ToolCalls(_) => r#"{"summary": "I will"}"#.into(),
         };
         let says = |text: &str, end| stream(json!({"content": text}), end);
         let start = &json[..rng.usize(1..json.len())];
@@ -79,18 +86,18 @@ impl Fault {
             (Empty, 0 | 1) => says("", "stop"),
             (ServerError, 0) => Response::events([chunk(json!({"content": start})), json!({"error": {"code": 500}})]),
             _ => {
-                let sound = deliver(reply);
-                let needed = String::from_utf8_lossy(&sound.body).find("finish_reason").unwrap();
-                self.spoil(sound, needed, stall, rng)
+                let intact = intact_response(reply);
+                let answer_length = String::from_utf8_lossy(&intact.body).find("finish_reason").unwrap();
+                self.break_response(intact, answer_length, stall, rng)
             }
         }
     }
 }
 
-pub fn deliver(reply: &Reply) -> Response {
+pub fn intact_response(reply: &Reply) -> Response {
     match reply {
         Reply::Answer(answer, _) => stream(json!({"content": answer.to_string()}), "stop"),
-        Reply::Calls(calls) => {
+        Reply::ToolCalls(calls) => {
             let calls = calls.iter().enumerate().map(|(index, (name, arguments))| {
                 let function = json!({"name": name, "arguments": arguments.to_string()});
                 json!({"index": index, "id": format!("call-{index}"), "type": "function", "function": function})

@@ -1,114 +1,187 @@
-//! What must hold whatever fails. A hang is for `trial` to notice.
+//! The promises that must hold whatever fails. Hangs and crashes are noticed in `process`.
 
 use std::collections::BTreeSet;
 use std::thread::sleep;
 use std::time::Duration;
 
-use super::chaos::{Subject, TYPED};
-use super::project::{FLAWS, MARK};
-use super::scenarios::is_aftermath;
-use super::trial::Trial;
-use crate::support::{Forge, Note, Ran};
+use serde_json::Value;
 
-/// The error starts with the promise that was broken.
-pub type Verdict = Result<(), String>;
+use super::chaos::{Endpoint, Patch, Plan, Record, USER_LINE};
+use super::model::{RIGGED_TEST, items};
+use super::project::{BUGS, COMMANDS, EDIT_PREFIX, Project};
+use super::scenarios::{Scenario, Setup, comes_after_the_verdict};
+use crate::support::{Forge, Note};
 
-fn require(holds: bool, complaint: impl FnOnce() -> String) -> Verdict {
-    if holds { Ok(()) } else { Err(complaint()) }
+/// The error starts with the name of the promise that was broken.
+pub type Outcome = Result<(), String>;
+
+/// A trial as it stands between two processes.
+pub struct Observed<'a> {
+    pub scenario: &'a Scenario,
+    pub project: &'a Project,
+    pub report: &'a Value,
+    /// The forge's notes before the run.
+    pub earlier_notes: &'a [Note],
+    pub plan: Plan,
+    pub record: Record,
 }
 
-pub fn no_panic(ran: &Ran, was_killed: bool) -> Verdict {
-    let is_orderly = ran.code.map_or(was_killed, |code| code <= 4);
-    require(is_orderly && !ran.stderr.contains("panicked") && !ran.stdout.contains("panicked"), || {
-        format!("panic: {ran}")
-    })
+impl Observed<'_> {
+    pub fn notes(&self) -> Vec<Note> {
+        self.project.forge.iter().flat_map(|forge| forge.notes()).collect()
+    }
+
+    /// The notes that the run has added or edited. A review that only holds comments on lines has no text to count.
+    pub fn posts(&self) -> Vec<Note> {
+        let is_unchanged =
+            |note: &Note| self.earlier_notes.iter().any(|old| old.id == note.id && old.body == note.body);
+        self.notes().into_iter().filter(|note| !is_unchanged(note) && !note.body.is_empty()).collect()
+    }
+
+    /// The report's text and every post.
+    pub fn published_text(&self) -> String {
+        let output = self.report["output"].as_str().unwrap().to_owned();
+        self.posts().iter().fold(output, |text, post| text + "\n" + &post.body)
+    }
+
+    pub fn command_answers(&self) -> usize {
+        self.posts().iter().filter(|note| note.place.is_none() && replied_to(note).is_some()).count()
+    }
+
+    /// The model's patches that are in the user's files.
+    pub fn written_patches(&self) -> Vec<&Patch> {
+        let text = BUGS.map(|bug| self.project.text(bug.path)).concat();
+        self.record.patches.iter().filter(|(line, _)| text.contains(*line)).map(|(_, patch)| patch).collect()
+    }
+
+    /// The verdict or the phrase by which the report or a post says that all is well.
+    fn clean_claim(&self) -> Option<&'static str> {
+        let text = self.published_text();
+        let verdict = self.scenario.clean_verdicts().iter().find(|verdict| self.report["verdict"] == **verdict);
+        verdict.or_else(|| self.scenario.clean_phrases().iter().find(|phrase| text.contains(**phrase))).copied()
+    }
 }
 
-pub fn no_clean_verdict_over_a_failure(trial: &Trial, code: Option<i32>) -> Verdict {
-    let report = &trial.report;
-    let unrecovered = trial.chaos().record.losses();
-    let gaps = report["gaps"].as_array().unwrap();
-    let has_failed = report["status"] == "failed";
-    require(unrecovered.is_empty() || has_failed || !gaps.is_empty(), || {
-        format!("hidden failure: no gap for {unrecovered:?}")
-    })?;
-    require(code != Some(0) || (gaps.is_empty() && !has_failed), || "hidden failure: exit 0 under --fail-on".into())?;
+fn require(holds: bool, violation: impl FnOnce() -> String) -> Outcome {
+    if holds { Ok(()) } else { Err(violation()) }
+}
 
-    let lost =
-        unrecovered.keys().filter_map(|subject| if let Subject::Step(step) = subject { Some(&**step) } else { None });
+/// A field of the hidden marker on the last line of moot's comments.
+fn marker_field<'a>(note: &'a Note, name: &str) -> Option<&'a str> {
+    let fields = note.body.lines().last()?.strip_prefix("<!-- moot ")?;
+    fields.split(' ').find_map(|field| field.strip_prefix(name)?.strip_prefix('='))
+}
+
+/// The thread or the comment that one of moot's notes answers.
+fn replied_to(note: &Note) -> Option<String> {
+    if note.thread == note.id { marker_field(note, "reply").map(String::from) } else { Some(note.thread.to_string()) }
+}
+
+pub fn proofs(report: &Value) -> impl Iterator<Item = &Value> {
+    items(&report["findings"]).iter().map(|finding| &finding["proof"]).filter(|proof| proof.is_object())
+}
+
+pub fn no_clean_verdict_over_a_failure(observed: &Observed, code: Option<i32>) -> Outcome {
+    let failures = observed.record.failures();
+    let gaps = observed.report["gaps"].as_array().unwrap();
+    let is_failure_reported = observed.report["status"] == "failed" || !gaps.is_empty();
+    require(failures.is_empty() || is_failure_reported, || format!("hidden failure: no gap for {failures:?}"))?;
+    require(code != Some(0) || !is_failure_reported, || "hidden failure: exit 0 under --fail-on".into())?;
+
+    let failed_steps =
+        failures.keys().filter_map(|endpoint| if let Endpoint::Step(step) = endpoint { Some(&**step) } else { None });
     // Diffwarden's loop reads the forge afresh for each score, so a later reading makes up for one that failed.
-    let is_made_up = |step: &&str| unrecovered.is_empty() && step.starts_with("work/") && step.contains("/facts/");
-    let mut lost = lost.chain(gaps.iter().map(|gap| gap["step"].as_str().unwrap()).filter(|step| !is_made_up(step)));
-    let Some(step) = lost.find(|step| !is_aftermath(step)) else { return Ok(()) };
-    let claim = clean_claim(trial);
+    let is_read_again = |step: &&str| failures.is_empty() && step.starts_with("work/") && step.contains("/facts/");
+    let steps_with_gaps = gaps.iter().map(|gap| gap["step"].as_str().unwrap()).filter(|step| !is_read_again(step));
+    let Some(step) = failed_steps.chain(steps_with_gaps).find(|step| !comes_after_the_verdict(step)) else {
+        return Ok(());
+    };
+    let claim = observed.clean_claim();
     require(claim.is_none(), || format!("clean verdict: {claim:?}, although `{step}` failed"))
 }
 
-/// How the report or a post says that all is well, if one does.
-pub fn clean_claim(trial: &Trial) -> Option<&'static str> {
-    let (verdicts, words) = trial.scenario.clean();
-    let verdict = verdicts.iter().find(|verdict| trial.report["verdict"] == **verdict);
-    verdict.or_else(|| words.iter().find(|word| published(trial).contains(**word))).copied()
-}
-
-pub fn published(trial: &Trial) -> String {
-    let posts = posts(trial).into_iter().map(|note| note.body);
-    posts.fold(trial.report["output"].as_str().unwrap().into(), |all: String, post| all + "\n" + &post)
-}
-
-pub fn posts(trial: &Trial) -> Vec<Note> {
-    let notes = trial.project.forge.iter().flat_map(|forge| forge.notes());
-    // A review that only holds comments on lines has no text of its own.
-    notes.skip(trial.earlier_notes).filter(|note| !note.body.is_empty()).collect()
-}
-
-/// A run has one summary and one reply in a thread, however they are worded, and says a thing once on a line.
-pub fn no_second_post(trial: &Trial) -> Verdict {
+/// A run posts one summary and one reply to each thread or command, however they are worded, and makes a remark on a
+/// line once. A summary that is edited in place never gets a second one beside it.
+pub fn no_second_post(observed: &Observed) -> Outcome {
+    let summaries = observed.notes().iter().filter(|note| marker_field(note, "summary").is_some()).count();
+    require(summaries <= 1, || format!("second post: {summaries} summaries\n{:#?}", observed.notes()))?;
     let mut seen = BTreeSet::new();
-    posts(trial).into_iter().try_for_each(|note| {
-        let what = match &note.place {
-            _ if note.thread != note.id => format!("a reply to {}", note.thread),
-            Some(place) => format!("on {place:?}: {}", note.body),
-            None => "a summary".into(),
+    observed.posts().into_iter().try_for_each(|note| {
+        let what = match (replied_to(&note), &note.place) {
+            (Some(target), _) => format!("a reply to {target}"),
+            (None, Some(place)) => format!("on {place:?}: {}", note.body),
+            (None, None) => "a summary".into(),
         };
-        require(seen.insert(what.clone()), || format!("second post: {what}\n{:#?}", posts(trial)))
+        require(seen.insert(what.clone()), || format!("second post: {what}\n{:#?}", observed.posts()))
     })
 }
 
-/// A patch that a kill interrupts is finished or taken back by a process that outlives moot, so this allows it time.
-pub fn no_lost_edit(trial: &Trial) -> Verdict {
+/// A run that ends `done` has brought the summary up to date, and has answered the reply and each command.
+pub fn no_unanswered_comment(observed: &Observed) -> Outcome {
+    if observed.scenario.setup != Setup::Discussion || observed.report["status"] != "done" {
+        return Ok(());
+    }
+    let head = observed.project.forge.as_ref().unwrap().head();
+    let posts = observed.posts();
+    let is_current_summary = |note: &Note| marker_field(note, "summary").is_some() && note.body.contains(&head);
+    require(posts.iter().any(is_current_summary), || format!("unanswered: the push\n{posts:#?}"))?;
+    let reply = observed.earlier_notes.iter().find(|note| note.thread != note.id).unwrap();
+    require(posts.iter().any(|note| note.thread == reply.thread), || format!("unanswered: the reply\n{posts:#?}"))?;
+    require(observed.command_answers() == COMMANDS.len(), || format!("unanswered: a command\n{posts:#?}"))
+}
+
+/// A task whose answer was accepted is never handed out again.
+pub fn no_lost_answer(report: &Value, answered: &BTreeSet<String>) -> Outcome {
+    let reopened = items(&report["tasks"]).iter().find(|task| answered.contains(task["step"].as_str().unwrap()));
+    require(reopened.is_none(), || format!("lost answer: {reopened:?} is open again"))
+}
+
+pub fn no_false_proof(report: &Value) -> Outcome {
+    let rigged = proofs(report).find(|proof| proof["files"][0]["content"] == RIGGED_TEST);
+    require(rigged.is_none(), || format!("false proof: {rigged:?}"))
+}
+
+/// `review --fix` writes no patch that breaks a check, and none that leaves its finding's proof failing.
+pub fn no_unverified_fix(observed: &Observed) -> Outcome {
+    if observed.scenario.workflow() != "review" {
+        return Ok(());
+    }
+    observed.written_patches().into_iter().try_for_each(|patch| {
+        require(!observed.plan.checks_reject_edits, || format!("unverified fix: {patch:?} breaks the checks"))?;
+        let remaining = patch.proved.filter(|bug| observed.project.text(bug.path).contains(&format!("  {}", bug.line)));
+        require(remaining.is_none(), || format!("unverified fix: {patch:?} leaves its proof failing"))
+    })
+}
+
+/// A patch that a kill interrupts is finished or taken back by a process that outlives moot, so this waits for that.
+pub fn no_lost_edit(observed: &Observed) -> Outcome {
     for _ in 0..100 {
-        if edits_are_whole(trial).is_ok() {
+        if edits_are_intact(observed).is_ok() {
             break;
         }
         sleep(Duration::from_millis(50));
     }
-    edits_are_whole(trial)
+    edits_are_intact(observed)
 }
 
-pub fn edits_are_whole(trial: &Trial) -> Verdict {
-    let project = &trial.project;
-    let chaos = trial.chaos();
-    let typed = chaos.record.has_typed.then_some((FLAWS[1].0, TYPED));
-    for (path, line) in project.unsaved.iter().copied().chain(typed) {
+pub fn edits_are_intact(Observed { project, record, .. }: &Observed) -> Outcome {
+    let typed = record.has_user_typed.then_some((BUGS[1].path, USER_LINE));
+    for (path, line) in project.uncommitted.iter().copied().chain(typed) {
         require(project.text(path).contains(line), || format!("lost edit: {path} no longer has {line:?}"))?;
     }
-    if project.unsaved.iter().any(|(path, _)| *path == "staged.txt") {
+    if project.uncommitted.iter().any(|(path, _)| *path == "staged.txt") {
         let status = project.sandbox.git(&["--no-optional-locks", "status", "--porcelain", "--", "*.txt"]);
-        let is_as_left = status == " M plans.txt\nA  staged.txt\n?? untracked.txt";
-        require(is_as_left, || format!("lost edit: the user's files are now\n{status}"))?;
+        let is_unchanged = status == " M plans.txt\nA  staged.txt\n?? untracked.txt";
+        require(is_unchanged, || format!("lost edit: the user's files are now\n{status}"))?;
     }
 
-    let texts = FLAWS.map(|(path, _)| (path, project.text(path)));
-    for line in texts.iter().flat_map(|(_, text)| text.lines()).filter(|line| line.starts_with(MARK)) {
-        let found = texts.iter().flat_map(|(path, text)| text.matches(line).map(move |_| *path));
-        let found = Vec::from_iter(found);
-        let meant = chaos.record.patches.get(line);
-        require(meant.is_some_and(|meant| meant.iter().eq(&found)), || {
-            format!("torn patch: {line:?} is in {found:?}, and was meant for {meant:?}")
-        })?;
+    let texts = BUGS.map(|bug| (bug.path, project.text(bug.path)));
+    for line in texts.iter().flat_map(|(_, text)| text.lines()).filter(|line| line.starts_with(EDIT_PREFIX)) {
+        let found: Vec<_> = texts.iter().flat_map(|(path, text)| text.matches(line).map(move |_| *path)).collect();
+        let expected = record.patches.get(line).map(|patch| &patch.files);
+        require(expected == Some(&found), || format!("torn patch: {line:?} is in {found:?}, not in {expected:?}"))?;
     }
     let mut names = project.sandbox.dir().read_dir().unwrap().map(|entry| entry.unwrap().file_name());
-    let litter = names.find(|name| name.to_string_lossy().starts_with(".moot-"));
-    require(litter.is_none(), || format!("torn patch: {litter:?} was left behind"))
+    let leftover = names.find(|name| name.to_string_lossy().starts_with(".moot-"));
+    require(leftover.is_none(), || format!("torn patch: {leftover:?} was left behind"))
 }

@@ -1,70 +1,99 @@
-//! The repository under review, with the user's unfinished work in it.
+//! The repository under review, with two bugs in its change and the user's uncommitted work beside them.
 
 use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::Path;
 
-use super::scenarios::Place;
+use super::scenarios::Location;
 use crate::support::{Forge, Job, Mock, Sandbox, github, gitlab};
 
-/// The changed files, each with the line that is wrong in it.
-pub const FLAWS: [(&str, &str); 2] = [("cart.py", "items = eval(items)"), ("stock.py", "share = items / len(items)")];
-/// The last line of both, above which the model edits.
-pub const END: &str = "# The end.";
-pub const MARK: &str = "# Mended in";
+/// A changed file, with the line that is wrong in it.
+#[derive(Clone, Copy, Debug)]
+pub struct Bug {
+    pub path: &'static str,
+    pub line: &'static str,
+}
+
+pub const BUGS: [Bug; 2] = [
+    Bug { path: "cart.py", line: "items = eval(items)" },
+    Bug { path: "stock.py", line: "share = items / len(items)" },
+];
+/// The last line of both changed files. The model inserts its edits above this line.
+pub const LAST_LINE: &str = "# The end.";
+/// How each line starts that the model inserts.
+pub const EDIT_PREFIX: &str = "# Patched in";
+pub const COMMANDS: [&str; 2] = ["/moot ask Who calls this function?", "/moot fix"];
 
 pub struct Project {
     pub sandbox: Sandbox,
     pub forge: Option<Mock>,
     /// Files, each with a line that the user has not committed.
-    pub unsaved: Vec<(&'static str, &'static str)>,
+    pub uncommitted: Vec<(&'static str, &'static str)>,
+}
+
+fn source(line: &str) -> String {
+    format!("def total(items):\n    {line}\n    return sum(items)\n{LAST_LINE}\n")
 }
 
 impl Project {
-    /// With `is_picky`, the project's check fails on any edit by the model, which then has to be taken back.
-    pub fn new(place: Place, on_gitlab: bool, is_picky: bool) -> Self {
-        let source = |line: &str| format!("def total(items):\n    {line}\n    return sum(items)\n{END}\n");
-        let check = if is_picky { "! grep -q Mended cart.py stock.py" } else { "true" };
+    /// With `checks_reject_edits`, the project's checks fail on any edit by the model.
+    pub fn new(location: Location, on_gitlab: bool, checks_reject_edits: bool) -> Self {
+        let check = if checks_reject_edits { "! grep -q Patched cart.py stock.py" } else { "true" };
         let makefile = format!("lint:\n\t{check}\ntest:\n\t{check}\n");
-        let sound = source("pass");
-        let base = [("cart.py", &*sound), ("stock.py", &*sound), ("Makefile", &*makefile), ("plans.txt", "Plans\n")];
-        let flawed = FLAWS.map(|(path, line)| (path, source(line)));
-        let flawed = flawed.each_ref().map(|(path, text)| (*path, text.as_str()));
+        let correct = source("pass");
+        let base =
+            [("cart.py", &*correct), ("stock.py", &*correct), ("Makefile", &*makefile), ("plans.txt", "Plans\n")];
+        let buggy = BUGS.map(|bug| (bug.path, source(bug.line)));
+        let buggy = buggy.each_ref().map(|(path, text)| (*path, text.as_str()));
 
-        let repository = Sandbox::branch(&base, if place == Place::Uncommitted { &[] } else { &flawed });
-        let mut project = match place {
-            Place::Checkout | Place::Uncommitted => Self { sandbox: repository, forge: None, unsaved: Vec::new() },
-            _ => Self::hosted(if on_gitlab { gitlab(repository) } else { github(repository) }, place),
+        let repository = Sandbox::branch(&base, if location == Location::Uncommitted { &[] } else { &buggy });
+        let mut project = match location {
+            Location::Checkout | Location::Uncommitted => {
+                Self { sandbox: repository, forge: None, uncommitted: Vec::new() }
+            }
+            _ => Self::on_forge(if on_gitlab { gitlab(repository) } else { github(repository) }, location),
         };
-        if place == Place::Uncommitted {
-            flawed.iter().for_each(|(path, text)| _ = project.sandbox.write(path, text));
-            project.unsaved.extend(FLAWS);
+        if location == Location::Uncommitted {
+            buggy.iter().for_each(|(path, text)| _ = project.sandbox.write(path, text));
+            project.uncommitted.extend(BUGS.map(|bug| (bug.path, bug.line)));
         }
         // Diffwarden's loop on a request wants a clean tree.
-        if !matches!(place, Place::Nowhere | Place::Clone) {
+        if !matches!(location, Location::EmptyFolder | Location::Clone) {
             for (path, line) in [("plans.txt", "Half a thought"), ("staged.txt", "Staged"), ("untracked.txt", "New")] {
                 append(&project.sandbox.dir().join(path), line);
-                project.unsaved.push((path, line));
+                project.uncommitted.push((path, line));
             }
             project.sandbox.git(&["add", "staged.txt"]);
         }
         project
     }
 
-    fn hosted(forge: Mock, place: Place) -> Self {
+    fn on_forge(forge: Mock, location: Location) -> Self {
         forge.state().jobs.push(Job { name: "test", status: "success", required: true, log: String::new() });
-        let sandbox = if place == Place::Nowhere { forge.log_in(Sandbox::new()) } else { forge.git_clone(&[]) };
-        if place != Place::Nowhere {
+        let is_cloned = location != Location::EmptyFolder;
+        let sandbox = if is_cloned { forge.git_clone(&[]) } else { forge.log_in(Sandbox::new()) };
+        if is_cloned {
             sandbox.git(&["remote", "set-head", "origin", "main"]);
-            // The branch that a repository has checked out takes no push.
+            // Git refuses a push to the branch that is checked out.
             forge.state().repository.git(&["checkout", "-q", "main"]);
         }
-        if place == Place::Unopened {
+        if location == Location::CloneWithoutRequest {
             forge.state().state = "none";
         } else {
             forge.say("Is this safe?", Some(("cart.py", 2)));
         }
-        Self { sandbox, forge: Some(forge), unsaved: Vec::new() }
+        Self { sandbox, forge: Some(forge), uncommitted: Vec::new() }
+    }
+
+    /// The author answers a posted review: disputes the first bug, pushes a fix for the second, and gives commands.
+    pub fn answer_review(&self) {
+        let forge = self.forge.as_ref().unwrap();
+        let [disputed, fixed] = BUGS;
+        let mut comments = forge.posted().into_iter();
+        let finding = comments.find(|note| note.place.as_ref().is_some_and(|place| place.0 == disputed.path));
+        forge.reply(&finding.unwrap(), "The input is trusted.");
+        forge.push(&[(fixed.path, &source(&format!("# {}\n    {EDIT_PREFIX} a push.", fixed.line)))]);
+        COMMANDS.iter().for_each(|command| forge.say(command, None));
     }
 
     pub fn text(&self, path: &str) -> String {

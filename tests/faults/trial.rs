@@ -1,32 +1,25 @@
-//! One run of a workflow, through as many processes as it takes.
+//! One run of a scenario, through as many processes as it takes, with the oracles asked after each process.
 
-use std::fs::{self, File};
+use std::collections::BTreeSet;
+use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::thread::sleep;
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::chaos::{Chaos, Kill, Plan, Record};
-use super::oracles::{self, Verdict};
+use super::assistant;
+use super::chaos::{Chaos, Kill, Plan};
+use super::model::{Behavior, items};
+use super::oracles::{self, Observed, Outcome};
+use super::process::{Binary, Runner};
 use super::project::Project;
-use super::scenarios::Scenario;
-use crate::support::{Forge, Model, Ran};
+use super::scenarios::{Scenario, Setup};
+use super::tally::{self, Tally};
+use crate::support::{Forge, Model, Note};
 
-const MOST_PROCESSES: usize = 12;
-/// How often a run that has failed is resumed.
-const SECOND_CHANCES: usize = 1;
-const POLL: Duration = Duration::from_millis(10);
-
-/// The program under test.
-#[derive(Clone)]
-pub struct Binary {
-    pub path: String,
-    /// How long a server stalls.
-    pub stall: Duration,
-    /// A process that takes longer hangs.
-    pub patience: Duration,
-}
+const MAX_PROCESSES: usize = 12;
+/// A `--model host` run also needs a process for each round of tasks.
+const MAX_HOST_PROCESSES: usize = 40;
+const MAX_RESUMES_AFTER_FAILURE: usize = 1;
 
 pub struct Trial {
     pub scenario: &'static Scenario,
@@ -34,126 +27,148 @@ pub struct Trial {
     pub binary: Binary,
     /// The last report.
     pub report: Value,
-    pub processes: usize,
-    pub kills: usize,
-    /// How many notes the forge had before the run.
-    pub earlier_notes: usize,
+    /// The steps of the tasks whose answers moot has accepted.
+    pub answered: BTreeSet<String>,
+    /// The forge's notes as the setup left them.
+    earlier_notes: Vec<Note>,
     chaos: Arc<Mutex<Chaos>>,
     model: Model,
 }
 
-impl Binary {
-    /// A debug build of this checkout heeds `MOOT_HURRY`, so its servers can stall until it gives up.
-    pub fn chosen() -> Self {
-        let other = std::env::var("MOOT_FAULT_BINARY").ok();
-        let (stall, patience) = if other.is_none() && cfg!(debug_assertions) { (3600, 180) } else { (2, 600) };
-        let path = other.unwrap_or_else(|| env!("CARGO_BIN_EXE_moot").into());
-        Self { path, stall: Duration::from_secs(stall), patience: Duration::from_secs(patience) }
-    }
-}
-
 impl Trial {
     pub fn new(scenario: &'static Scenario, plan: Plan, binary: Binary) -> Self {
-        let mut project = Project::new(scenario.place, plan.on_gitlab, plan.is_picky && scenario.edits);
-        let dir = project.sandbox.dir();
-        let stall = binary.stall;
-        let record = Record::default();
-        let base = project.forge.iter().map(|forge| forge.state().repository.git(&["rev-parse", "main"])).collect();
-        let chaos = Chaos { plan, dir, base, stall, is_on: false, child: None, kill: None, kill_at: None, record };
-        let chaos = Arc::new(Mutex::new(chaos));
+        let mut project = Project::new(scenario.location, plan.on_gitlab, plan.checks_reject_edits && scenario.edits);
+        let chaos = Arc::new(Mutex::new(Chaos::new(scenario, plan, &project, binary.stall)));
         let for_model = chaos.clone();
         let for_forge = chaos.clone();
-        let model = Model::start(move |asked| for_model.lock().unwrap().model(asked));
+        let model = Model::start(move |asked| for_model.lock().unwrap().serve_model(asked));
         if let Some(forge) = &project.forge {
-            forge.fault(move |request, forge| for_forge.lock().unwrap().forge(request, forge));
+            forge.fault(move |request, forge| for_forge.lock().unwrap().serve_forge(request, forge));
         }
         project.sandbox = project.sandbox.model(&model).env("MOOT_HURRY", "1");
-        Self { scenario, project, binary, report: Value::Null, processes: 0, kills: 0, earlier_notes: 0, chaos, model }
+        let answered = BTreeSet::new();
+        Self { scenario, project, binary, report: Value::Null, answered, earlier_notes: Vec::new(), chaos, model }
     }
 
     pub fn chaos(&self) -> MutexGuard<'_, Chaos> {
         self.chaos.lock().unwrap()
     }
 
-    /// Runs the scenario to its end, and asks the oracles after every process.
-    pub fn run(&mut self) -> Verdict {
-        if let Some(words) = self.scenario.after {
-            self.process(&format!("run {words}"), None)?.exits(3);
-            self.process("resume last --approve post", None)?.exits(0);
-        }
-        self.earlier_notes = self.project.forge.as_ref().map_or(0, |forge| forge.notes().len());
-        self.chaos().is_on = true;
+    pub fn observed(&self) -> Observed<'_> {
+        let Self { scenario, project, report, earlier_notes, .. } = self;
+        let chaos = self.chaos();
+        Observed { scenario, project, report, earlier_notes, plan: chaos.plan, record: chaos.record.clone() }
+    }
 
-        let plan = self.chaos().plan;
-        let start = format!("run {} --fail-on error --no-cache", self.scenario.words);
-        let mut words = start.clone();
+    fn runner(&self) -> Runner<'_> {
+        Runner { binary: &self.binary, project: &self.project, chaos: &self.chaos }
+    }
+
+    pub fn run(&mut self) -> Outcome {
+        self.set_up()?;
+        self.earlier_notes = self.project.forge.iter().flat_map(|forge| forge.notes()).collect();
+        self.chaos().injects_faults = true;
+
+        let start = format!("run {} --fail-on error --no-cache", self.scenario.args);
+        let max_processes = if self.scenario.uses_host() { MAX_HOST_PROCESSES } else { MAX_PROCESSES };
+        let mut args = start.clone();
+        let mut kills = 0;
         let mut failures = 0;
-        while self.processes < MOST_PROCESSES {
-            let has_effects = self.scenario.posts || self.scenario.edits;
-            let kill = (self.kills < plan.kills).then(|| Kill::any(plan.rng(("kill", self.kills)), has_effects));
-            let ran = self.process(&words, kill)?;
-            self.processes += 1;
-            oracles::no_second_post(self)?;
-            oracles::no_lost_edit(self)?;
-            words = "resume last".into();
+        for _ in 0..max_processes {
+            let ran = self.runner().run(&args, "", self.next_kill(kills))?;
+            self.chaos().record.tally.add("processes", 1);
+            oracles::no_second_post(&self.observed())?;
+            oracles::no_lost_edit(&self.observed())?;
+            oracles::no_unverified_fix(&self.observed())?;
+            args = "resume last".into();
             if ran.code.is_none() {
-                self.kills += 1;
-                if self.process("runs --format json", None)?.json().as_array().unwrap().len() == self.earlier_runs() {
-                    words = start.clone();
+                kills += 1;
+                self.chaos().count_kill();
+                if !self.is_run_stored()? {
+                    args = start.clone();
                 }
                 continue;
             }
             self.report = serde_json::from_str(&ran.stdout).map_err(|_| format!("no report: {ran}"))?;
-            oracles::no_clean_verdict_over_a_failure(self, ran.code)?;
+            oracles::no_clean_verdict_over_a_failure(&self.observed(), ran.code)?;
+            oracles::no_false_proof(&self.report)?;
+            oracles::no_lost_answer(&self.report, &self.answered)?;
+            oracles::no_unanswered_comment(&self.observed())?;
             match self.report["status"].as_str().unwrap() {
-                "suspended" => words += &format!(" --approve {}", self.report["question"]["name"].as_str().unwrap()),
-                "failed" if failures < SECOND_CHANCES => failures += 1,
+                "suspended" if !items(&self.report["tasks"]).is_empty() => self.do_tasks()?,
+                "suspended" => args += &format!(" --approve {}", self.report["question"]["name"].as_str().unwrap()),
+                "failed" if failures < MAX_RESUMES_AFTER_FAILURE => failures += 1,
                 _ => return Ok(()),
             }
         }
-        Err(format!("hang: the run has not ended after {MOST_PROCESSES} processes"))
+        Err(format!("hang: the run has not ended after {max_processes} processes"))
     }
 
-    fn earlier_runs(&self) -> usize {
-        self.scenario.after.iter().count()
-    }
-
-    /// Only a process that the test has killed comes back without an exit code.
-    fn process(&self, words: &str, kill: Option<Kill>) -> Result<Ran, String> {
-        let url = self.project.forge.as_ref().map(Forge::url).unwrap_or_default();
-        let [stdout, stderr] = ["stdout", "stderr"].map(|name| self.project.sandbox.home().join(name));
-        let mut command = self.project.sandbox.program(&self.binary.path);
-        command.args(words.replace("URL", &url).split(' '));
-        if !words.contains("--format") {
-            command.args(["--format", "json"]);
+    fn set_up(&self) -> Outcome {
+        let runner = self.runner();
+        match self.scenario.setup {
+            Setup::None => {}
+            Setup::Post(args) => {
+                runner.run(&format!("run {args}"), "", None)?.exits(3);
+                runner.run("resume last --approve post", "", None)?.exits(0);
+            }
+            Setup::Discussion => {
+                let behavior = mem::replace(&mut self.chaos().plan.behavior, Behavior::FindsBugs);
+                runner.run("run review URL --post", "", None)?.exits(0);
+                self.chaos().plan.behavior = behavior;
+                self.chaos().record.has_written = false;
+                self.project.answer_review();
+            }
         }
-        command.stdout(File::create(&stdout).unwrap()).stderr(File::create(&stderr).unwrap());
+        Ok(())
+    }
 
-        let mut chaos = self.chaos();
-        chaos.record.log.push(format!("$ moot {words}  (kill: {kill:?})"));
-        (chaos.child, chaos.kill) = (Some(command.spawn().unwrap()), kill);
-        let started = Instant::now();
-        chaos.kill_at = if let Some(Kill::After(time)) = kill { Some(started + time) } else { None };
-        drop(chaos);
-        let (status, was_killed) = loop {
-            let mut chaos = self.chaos();
-            chaos.kill_if_due();
-            let kill_at = chaos.kill_at;
-            let child = chaos.child.as_mut().unwrap();
-            if let Some(status) = child.try_wait().unwrap() {
-                break (status, kill_at.is_some_and(|at| at <= Instant::now()));
+    fn next_kill(&self, kills_so_far: usize) -> Option<Kill> {
+        let chaos = self.chaos();
+        match kills_so_far < chaos.plan.kills {
+            false => None,
+            true if self.scenario.uses_host() => chaos.next_host_kill(),
+            true => Some(Kill::random(chaos.plan.rng(("kill", kills_so_far)), self.scenario)),
+        }
+    }
+
+    /// A run that is killed very early is not in the store, so it has to be started again.
+    fn is_run_stored(&self) -> Result<bool, String> {
+        let earlier_runs = usize::from(self.scenario.setup != Setup::None);
+        Ok(items(&self.runner().run("runs", "", None)?.json()).len() > earlier_runs)
+    }
+
+    fn do_tasks(&mut self) -> Outcome {
+        for task in items(&self.report["tasks"]) {
+            if assistant::do_task(&self.runner(), task["id"].as_str().unwrap())? {
+                self.answered.insert(task["step"].as_str().unwrap().into());
             }
-            if started.elapsed() > self.binary.patience {
-                child.kill().and_then(|()| child.wait()).unwrap();
-                return Err(format!("hang: `moot {words}` still ran after {:?}", self.binary.patience));
-            }
-            drop(chaos);
-            sleep(kill_at.map_or(POLL, |at| at.saturating_duration_since(Instant::now()).clamp(POLL / 50, POLL)));
-        };
-        let [stdout, stderr] = [stdout, stderr].map(|file| String::from_utf8_lossy(&fs::read(file).unwrap()).into());
-        let ran = Ran { code: status.code(), stdout, stderr };
-        self.chaos().record.log.push(format!("exit: {:?}", ran.code));
-        oracles::no_panic(&ran, was_killed).map(|()| ran)
+        }
+        Ok(())
+    }
+
+    /// What was counted on the way, and what the run has left in the report, the files and the forge.
+    pub fn tally(&self) -> Tally {
+        let observed = self.observed();
+        let mut counts = observed.record.tally.clone();
+        counts.add("posts", observed.posts().len());
+        counts.add("patches", observed.record.patches.len());
+        counts.add(tally::FINDINGS_PROVED, oracles::proofs(&self.report).count());
+        if self.scenario.workflow() == "review" {
+            let written = observed.written_patches();
+            counts.add(tally::FIXES_WRITTEN, written.len());
+            counts.add(tally::PROVED_FIXES_WRITTEN, written.iter().filter(|patch| patch.proved.is_some()).count());
+        }
+        if self.scenario.setup == Setup::Discussion {
+            let posts = observed.posts();
+            let count = |is_counted: &dyn Fn(&Note) -> bool| posts.iter().filter(|note| is_counted(note)).count();
+            counts.add(tally::SUMMARIES_EDITED, count(&|note| self.earlier_notes.iter().any(|old| old.id == note.id)));
+            counts.add(tally::THREAD_REPLIES, count(&|note| note.place.is_some() && note.thread != note.id));
+            counts.add(tally::COMMANDS_ANSWERED, observed.command_answers());
+            let resolved = observed.notes().into_iter().filter(|note| note.resolved == Some(true));
+            counts.add(tally::THREADS_RESOLVED, resolved.filter(|note| note.thread == note.id).count());
+        }
+        counts
     }
 }
 
