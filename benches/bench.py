@@ -72,29 +72,43 @@ class Bench:
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
-    def run(self, *command: str | Path, cwd: Path | None = None, variables: dict[str, str] | None = None) -> Sample:
+    def run(
+        self,
+        *command: str | Path,
+        cwd: Path | None = None,
+        variables: dict[str, str] | None = None,
+        codes: tuple[int, ...] = (0,),
+    ) -> Sample:
+        """Measures a command, which has to exit with one of `codes`."""
         folder = self.folder()
         environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8"}
         # The largest rows send more tokens than a run may by default.
         environment |= {"MOOT_LIMIT_TOKENS": "1000000000"} | (variables or {})
         # A child's peak memory starts from its parent's, so a small program stands between.
-        timed = ["/usr/bin/time", "--format=%M", f"--output={folder}/memory", *command]
+        timed = ["/usr/bin/time", "--quiet", "--format=%M", f"--output={folder}/memory", *command]
         with open(folder / "stdout", "w") as stdout, open(folder / "stderr", "w") as stderr:
             started = time.perf_counter()
             child = subprocess.Popen(
                 timed, cwd=cwd or folder, env=environment, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
             )
-            _, child.returncode, usage = os.wait4(child.pid, 0)
+            _, status, usage = os.wait4(child.pid, 0)
             wall = time.perf_counter() - started
+        child.returncode = os.waitstatus_to_exitcode(status)
         said, complaints, memory = ((folder / name).read_text() for name in ("stdout", "stderr", "memory"))
         shutil.rmtree(folder)
         requests = self.model.take_requests()
-        require(child.returncode == 0, f"{' '.join(map(str, command))} failed:\n{complaints[-2000:]}")
+        require(child.returncode in codes, f"{' '.join(map(str, command))} failed:\n{complaints[-2000:]}")
         return Sample(started, wall, usage.ru_utime + usage.ru_stime, int(memory) / 1024, said, requests)
 
-    def moot(self, *words: str | Path, cwd: Path | None = None, store: Path | None = None) -> Sample:
+    def moot(
+        self,
+        *words: str | Path,
+        cwd: Path | None = None,
+        store: Path | None = None,
+        variables: dict[str, str] | None = None,
+    ) -> Sample:
         """`moot run`, with its journal and cache in a new store unless one is given."""
-        variables = {"OPENAI_BASE_URL": self.model.url, "MOOT_MODEL": "openai/instant"}
+        variables = {"OPENAI_BASE_URL": self.model.url, "MOOT_MODEL": "openai/instant"} | (variables or {})
         variables |= {"MOOT_HOME": str(store)} if store else {}
         sample = self.run(self.binary, "run", *words, "--format=json", cwd=cwd, variables=variables)
         report = sample.report

@@ -15,6 +15,10 @@ DEFECT = re.compile(r"(defect_(\d+)_\d+ = [^\n]+)")
 DELAY = re.compile(r"Answer after (\d+) ms")
 BYTES_A_TOKEN = 4
 
+# A prover's answer for `repositories.regression`.
+PROOF_TEST = "from src.p0.m0 import total\nassert total([1, 2]) == 3\n"
+PROOF = {"files": [{"path": "test_proof.py", "content": PROOF_TEST}], "command": "/usr/bin/python3 test_proof.py"}
+
 PR_AGENT_REVIEW = """```yaml
 review:
   key_issues_to_review: []
@@ -44,7 +48,7 @@ class Request:
 def instance(schema: dict[str, Any], defects: list[tuple[str, str]]) -> Any:
     """The plainest value of a schema, but that a list of findings has one for each defect."""
     if "enum" in schema:
-        return schema["enum"][0]
+        return "DEFECT" if "DEFECT" in schema["enum"] else schema["enum"][0]
     if schema.get("type") == "object":
         return {name: instance(field, defects) for name, field in schema["properties"].items()}
     if schema.get("type") == "array":
@@ -57,6 +61,8 @@ def instance(schema: dict[str, Any], defects: list[tuple[str, str]]) -> Any:
 
 
 def answer(request: Request) -> str:
+    if request.schema and "obstacle" in request.schema["properties"]:
+        return json.dumps(PROOF)
     if request.schema:
         lines = dict(DEFECT.findall(request.text.partition("</evidence")[0]))
         return json.dumps(instance(request.schema, [(path_of(int(file)), line) for line, file in lines.items()]))

@@ -72,6 +72,16 @@ def packages(folder: Path, count: int) -> Path:
     return folder
 
 
+def regression(folder: Path) -> Path:
+    """The branch breaks a function that can really be run."""
+    git(folder, "init", "--quiet", "--initial-branch=topic")
+    commit(folder, "main", None, [(0, "def total(items):\n    return sum(items)\n")])
+    commit(
+        folder, "topic", "main", [(0, "def total(items):\n    defect_0_0 = items[1:]\n    return sum(defect_0_0)\n")]
+    )
+    return folder
+
+
 def checked_out(repository: Path) -> Path:
     git(repository, "reset", "--quiet", "--hard")
     return repository

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from bench import Bench, Result
-from rows import growth, overhead, tokens
+from rows import growth, overhead, paths, tokens
 
 ROWS: dict[str, Callable[[Bench], Iterable[Result]]] = {
     "calls": overhead.calls,
@@ -12,6 +12,9 @@ ROWS: dict[str, Callable[[Bench], Iterable[Result]]] = {
     "start": overhead.start,
     "load": overhead.load,
     "lint": overhead.lint,
+    "host": paths.host,
+    "proof": paths.proof,
+    "comments": paths.comments,
     "prefix": tokens.prefix,
     "deep": tokens.deep,
     "files": growth.files,
