@@ -20,6 +20,7 @@ use crate::tools::lint::{self, Finding};
 
 const MAX_PER_FILE: usize = 500;
 
+#[derive(Default)]
 pub struct Findings {
     /// The workspace folders, which are searched for the workflows that use a template.
     folders: Vec<PathBuf>,
@@ -39,7 +40,7 @@ struct Checked {
 
 impl Findings {
     pub fn new(folders: Vec<PathBuf>) -> Self {
-        Self { folders, users: HashMap::new(), checked: HashMap::new(), shown: BTreeMap::new(), is_stale: false }
+        Self { folders, ..Self::default() }
     }
 
     pub fn invalidate(&mut self, changed: &str) {
@@ -71,12 +72,10 @@ impl Findings {
             let files = TrackedFiles { documents, read: RefCell::default() };
             let findings = match files.read(root) {
                 Ok(source) if is_workflow(root) => lint::check(source, &files, catalog, &levels(root)),
-                Ok(source) => {
-                    syntax::parse(&source).err().unwrap_or_default().iter().map(Finding::of_mistake).collect()
-                }
+                Ok(source) => syntax::parse(&source).err().unwrap_or_default().iter().map(Finding::of_error).collect(),
                 Err(error) => {
                     let message = format!("cannot read this file: {error}");
-                    vec![Finding::of_mistake(&Diagnostic::new(Source::new(root, "").span(0..0), message, None))]
+                    vec![Finding::of_error(&Diagnostic::new(Source::new(root, "").span(0..0), message, None))]
                 }
             };
             Checked { read: files.read.into_inner(), findings }
@@ -117,8 +116,8 @@ impl Findings {
         let action = |finding: &Finding| {
             let fix = finding.fix.as_ref()?;
             let shown = diagnostic(finding, documents);
-            let uri = documents.uri(&fix.edits.first()?.span.source.name)?;
-            let edits = fix.edits.iter().map(|edit| documents.edit(&edit.span, &edit.text)).collect();
+            let uri = documents.uri(&fix.span.source.name)?;
+            let edits = vec![documents.edit(&fix.span, &fix.text)];
             (shown.range.start.line <= range.end.line && range.start.line <= shown.range.end.line).then(|| CodeAction {
                 title: fix.title.clone(),
                 kind: Some(CodeActionKind::QUICKFIX),

@@ -16,25 +16,23 @@ pub struct Uses {
     pub(super) members: HashSet<(Role, String)>,
     /// The namespaces in which any persona, or any lane, may be picked when the workflow runs.
     pub(super) rosters: HashSet<(Role, String)>,
-    mistaken_texts: BTreeMap<(Arc<str>, usize), (Span, MistakenText)>,
+    mistaken_texts: BTreeMap<(Arc<str>, usize), MistakenText>,
 }
 
-/// Plain text that was probably meant as a reference.
-pub enum MistakenText {
-    /// A name without its `$`.
-    Reference(String),
-    /// `${name}` in place of `{{ name }}`.
-    Hole(String),
-    /// A file name without `file=`.
-    File(String),
+/// Plain text that was probably meant as a reference or a file.
+pub struct MistakenText {
+    pub span: Span,
+    pub written: String,
+    pub meant: String,
 }
 
 impl Uses {
-    pub(super) fn add_mistaken_text(&mut self, span: &Span, text: MistakenText) {
-        self.mistaken_texts.insert((span.source.name.clone(), span.range.start), (span.clone(), text));
+    pub(super) fn add_mistaken_text(&mut self, span: &Span, written: &str, meant: String) {
+        let text = MistakenText { span: span.clone(), written: written.into(), meant };
+        self.mistaken_texts.insert((span.source.name.clone(), span.range.start), text);
     }
 
-    pub fn mistaken_texts(&self) -> impl Iterator<Item = &(Span, MistakenText)> {
+    pub fn mistaken_texts(&self) -> impl Iterator<Item = &MistakenText> {
         self.mistaken_texts.values()
     }
 

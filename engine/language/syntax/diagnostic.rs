@@ -41,23 +41,18 @@ pub enum Fault {
     UnknownValue,
 }
 
-/// Edits that are certain to be what was meant. They are in one file, and do not overlap.
+/// A replacement that is certain to be what was meant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fix {
-    /// The label in an editor's menu, such as "write `#true`".
-    pub title: String,
-    pub edits: Vec<Edit>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Edit {
     pub span: Span,
     pub text: String,
+    /// The label in an editor's menu, such as "write `#true`".
+    pub title: String,
 }
 
 impl Fix {
     pub fn replacing(span: Span, text: impl Into<String>, title: impl Into<String>) -> Box<Self> {
-        Box::new(Self { title: title.into(), edits: vec![Edit { span, text: text.into() }] })
+        Box::new(Self { span, text: text.into(), title: title.into() })
     }
 }
 
@@ -133,13 +128,6 @@ impl SourceCode for Snippet {
         let name = source.name.to_string();
         let text = source.text[range.clone()].as_bytes();
         Ok(Box::new(MietteSpanContents::new_named(name, text, range.into(), line - 1, column - 1, 1)))
-    }
-}
-
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: error: {}", self.span, self.message)?;
-        self.hint.iter().try_for_each(|hint| write!(f, "\n  help: {hint}"))
     }
 }
 

@@ -11,7 +11,7 @@ mod source;
 pub mod token;
 
 pub use cursor::{Cursor, Offer};
-pub use diagnostic::{Diagnostic, Diagnostics, Edit, Fault, Fix, join_rendered};
+pub use diagnostic::{Diagnostic, Diagnostics, Fault, Fix, join_rendered};
 pub use node::{Entry, Name, Node};
 pub use parse::{parse, with_parser_stack};
 pub use reader::Reader;

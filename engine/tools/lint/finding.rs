@@ -21,7 +21,7 @@ pub struct Finding {
 
 impl Finding {
     /// The finding for a compile error.
-    pub fn of_mistake(error: &Diagnostic) -> Self {
+    pub fn of_error(error: &Diagnostic) -> Self {
         Self::new(rules::for_error(error.kind), Level::Error, error)
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::finding::Finding;
 use super::rule::Rule;
 use super::rules::rule_named;
-use crate::language::syntax::{Edit, Source};
+use crate::language::syntax::{Fix, Source};
 
 /// The parser reports a limited number of errors at a time, and one fix may uncover the next.
 const MAX_PASSES: usize = 200;
@@ -22,11 +22,10 @@ pub fn fixed(name: &str, saved: &str, check: impl Fn(Arc<Source>) -> Vec<Finding
         }
         compiled = compiles;
         let fixes = findings.iter().filter(|it| *it.span.source.name == *name).filter_map(|it| it.fix.as_ref());
-        let mut edits: Vec<&Edit> = Vec::new();
+        let mut edits: Vec<&Fix> = Vec::new();
         for fix in fixes {
-            let taken = edits.last().map_or(0, |edit| edit.span.range.end);
-            if fix.edits.iter().all(|edit| edit.span.range.start >= taken) {
-                edits.extend(&fix.edits);
+            if edits.last().is_none_or(|last| last.span.range.end <= fix.span.range.start) {
+                edits.push(fix);
             }
         }
         if edits.is_empty() {
@@ -38,7 +37,7 @@ pub fn fixed(name: &str, saved: &str, check: impl Fn(Arc<Source>) -> Vec<Finding
 }
 
 /// The edits must be sorted. Their offsets are those of a [`Source`]: no byte order mark, and `\r\n` as one byte.
-fn apply(saved: &str, edits: &[&Edit]) -> String {
+fn apply(saved: &str, edits: &[&Fix]) -> String {
     let mut rest = saved.trim_start_matches('\u{feff}');
     let mut output = saved[..saved.len() - rest.len()].to_owned();
     let mut offset = 0;
@@ -52,7 +51,7 @@ fn apply(saved: &str, edits: &[&Edit]) -> String {
         rest = left;
         taken
     };
-    for Edit { span, text } in edits {
+    for Fix { span, text, .. } in edits {
         output.extend([take_up_to(span.range.start), text]);
         take_up_to(span.range.end);
     }

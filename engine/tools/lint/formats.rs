@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::finding::Finding;
 use super::rules;
-use crate::language::syntax::Span;
+use crate::language::syntax::{Fix, Span};
 use crate::runtime::report::{Annotation, for_terminal, github, gitlab, sarif};
 use crate::util::digest::Digest;
 
@@ -19,10 +19,8 @@ pub fn json(findings: &[Finding], files: usize) -> Json {
         json!({ "line": line, "column": column, "end_line": end_line, "end_column": end_column })
     };
     let finding = |Finding { rule, level, span, message, hint, fix }: &Finding| {
-        let fix = fix.as_ref().map(|fix| {
-            let edits = fix.edits.iter().map(|edit| json!({ "range": place(&edit.span), "text": edit.text }));
-            json!({ "title": fix.title, "edits": edits.collect::<Json>() })
-        });
+        let edit = |fix: &Fix| json!({ "range": place(&fix.span), "text": fix.text });
+        let fix = fix.as_ref().map(|fix| json!({ "title": fix.title, "edits": [edit(fix)] }));
         json!({
             "rule": rule, "level": level, "path": span.source.name, "range": place(span),
             "message": message, "hint": hint, "fix": fix,

@@ -37,7 +37,7 @@ fn assert_inside(span: &Span) {
 fn assert_shown(findings: &[Finding]) {
     for finding in findings.iter().take(10) {
         assert_inside(&finding.span);
-        finding.fix.iter().flat_map(|fix| &fix.edits).for_each(|edit| assert_inside(&edit.span));
+        finding.fix.iter().for_each(|fix| assert_inside(&fix.span));
         assert!(!finding.render(false).contains("parser gave up"), "the parser panicked");
     }
 }
@@ -145,7 +145,7 @@ fn a_repository_never_gets_a_setting_that_is_the_users() {
                 true
             }
             Err(mistakes) => {
-                assert_shown(&mistakes.iter().map(Finding::of_mistake).collect::<Vec<_>>());
+                assert_shown(&mistakes.iter().map(Finding::of_error).collect::<Vec<_>>());
                 false
             }
         }

@@ -35,7 +35,7 @@ pub fn check(source: Arc<Source>, files: &dyn Files, catalog: &Catalog, levels: 
     let files = CachedFiles::new(files);
     let analysis = match compiler::analyse(source.clone(), &files, catalog) {
         Ok(analysis) => analysis,
-        Err(errors) => return errors.iter().map(Finding::of_mistake).collect(),
+        Err(errors) => return errors.iter().map(Finding::of_error).collect(),
     };
     let directives = Directives::read(&analysis.sources, &files);
     let subject = Subject::new(source, &analysis, &files, &directives.errors);

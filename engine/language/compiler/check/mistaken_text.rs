@@ -3,7 +3,6 @@
 use super::context::Context;
 use super::report::Reporter;
 use super::scope::Scope;
-use crate::language::compiler::MistakenText;
 use crate::language::expr::Type;
 use crate::language::expr::value::identifier;
 use crate::language::syntax::{Entry, Name};
@@ -11,7 +10,7 @@ use crate::language::syntax::{Entry, Name};
 /// A property's value. A single word is often meant as text, so only a path with a field is recorded.
 pub fn check_value(entry: &Entry, scope: &Scope, context: &Context, report: &mut Reporter) {
     if let Some(text) = entry.value.as_string().filter(|text| text.contains('.') && is_in_scope(text, scope, context)) {
-        report.uses.add_mistaken_text(&entry.span, MistakenText::Reference(text.into()));
+        report.uses.add_mistaken_text(&entry.span, text, format!("${text}"));
     }
 }
 
@@ -21,9 +20,7 @@ pub fn check_result(key: &Name, entry: &Entry, scope: &Scope, context: &Context,
         Some(text) if key.text == "findings" => report
             .error(&entry.span, format!("`findings` is the text `{text}`, and no list"))
             .hint(format!("did you mean `${text}`? Without `$` it is text")),
-        Some(text) if text == key.text => {
-            report.uses.add_mistaken_text(&entry.span, MistakenText::Reference(text.into()));
-        }
+        Some(text) if text == key.text => report.uses.add_mistaken_text(&entry.span, text, format!("${text}")),
         _ => {}
     }
 }
@@ -35,9 +32,9 @@ pub fn check_passage(entry: &Entry, scope: &Scope, context: &Context, report: &m
     let mut holes = text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
     let is_file_name = text.ends_with(".md") && !text.contains([' ', '{', '$']);
     if let Some(hole) = holes.find(|hole| is_in_scope(hole, scope, context)) {
-        report.uses.add_mistaken_text(&entry.span, MistakenText::Hole(hole.into()));
+        report.uses.add_mistaken_text(&entry.span, &format!("${{{hole}}}"), format!("{{{{ {hole} }}}}"));
     } else if is_file_name && context.loader.exists(&entry.span.source.name, text) {
-        report.uses.add_mistaken_text(&entry.span, MistakenText::File(text.into()));
+        report.uses.add_mistaken_text(&entry.span, text, format!("file=\"{text}\""));
     }
 }
 

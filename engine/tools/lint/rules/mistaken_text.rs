@@ -28,12 +28,7 @@ workflow greet {
 };
 
 fn check(subject: &Subject, found: &mut Diagnostics) {
-    for (span, mistaken) in subject.uses.mistaken_texts() {
-        let (text, meant) = match mistaken {
-            MistakenText::Reference(name) => (name.clone(), format!("${name}")),
-            MistakenText::Hole(name) => (format!("${{{name}}}"), format!("{{{{ {name} }}}}")),
-            MistakenText::File(path) => (path.clone(), format!("file=\"{path}\"")),
-        };
-        found.error(span, format!("`{text}` is plain text here")).hint(format!("did you mean `{meant}`?"));
+    for MistakenText { span, written, meant } in subject.uses.mistaken_texts() {
+        found.error(span, format!("`{written}` is plain text here")).hint(format!("did you mean `{meant}`?"));
     }
 }
