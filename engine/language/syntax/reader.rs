@@ -112,6 +112,19 @@ impl<'n, 'd> Reader<'n, 'd> {
         &self.node.children
     }
 
+    /// The children that have one of the `known` names. Every other child is reported.
+    pub fn children_among(&mut self, known: &[&str]) -> Vec<&'n Node> {
+        let (wanted, others): (Vec<&Node>, Vec<&Node>) =
+            self.children().iter().partition(|child| known.contains(&child.name.text.as_str()));
+        others.into_iter().for_each(|child| self.unknown_child(child, known));
+        wanted
+    }
+
+    /// A reader of `child` that reports to the same diagnostics.
+    pub fn enter<'c>(&mut self, child: &'c Node) -> Reader<'c, '_> {
+        Reader::new(child, self.diagnostics)
+    }
+
     /// Reports a child that does not belong in this node.
     pub fn unknown_child(&mut self, child: &Node, known: &[&str]) {
         let message = format!("`{}` does not belong in `{}`", child.name.text, self.node.name.text);

@@ -4,7 +4,7 @@ use super::data;
 use super::names::{item_name, require_distinct, value_name};
 use super::passage::child_passage;
 use crate::language::compiler::ast::{Agent, Correction, Data, Rule, RuleKind, Seats, Vote, Voter};
-use crate::language::syntax::{Diagnostics, Entry, Name, Node, Reader};
+use crate::language::syntax::{Entry, Name, Reader};
 
 const AGENT_PARTS: [&str; 3] = ["evidence", "prompt", "test-answer"];
 const VOTE_PARTS: [&str; 9] =
@@ -13,19 +13,11 @@ const VOTE_PARTS: [&str; 9] =
 pub fn agent(reader: &mut Reader) -> Agent {
     let returns = reader.text("returns");
     let paths = reader.property("paths").cloned();
-    Agent { returns, paths, ..settings_only(reader, &Agent::default()) }
+    Agent { returns, paths, ..settings(reader, &Agent::default(), &AGENT_PARTS) }
 }
 
-/// Like [`settings`], for a node that may have no other children.
-fn settings_only(reader: &mut Reader, defaults: &Agent) -> Agent {
-    for child in reader.children().iter().filter(|child| !AGENT_PARTS.contains(&child.name.text.as_str())) {
-        reader.unknown_child(child, &AGENT_PARTS);
-    }
-    settings(reader, defaults)
-}
-
-/// Reads the properties and children that `agent`, `vote` and `voter` share.
-fn settings(reader: &mut Reader, defaults: &Agent) -> Agent {
+/// Reads the properties and children that `agent`, `vote` and `voter` share. Children not in `parts` are reported.
+fn settings(reader: &mut Reader, defaults: &Agent, parts: &[&str]) -> Agent {
     let mut agent = defaults.clone();
     for (key, setting) in [
         ("persona", &mut agent.persona),
@@ -38,22 +30,21 @@ fn settings(reader: &mut Reader, defaults: &Agent) -> Agent {
     ] {
         *setting = reader.property(key).cloned().or(setting.take());
     }
-    for child in reader.children() {
+    for child in reader.children_among(parts) {
         match child.name.text.as_str() {
-            "evidence" => agent.evidence.extend(child_passage(child, reader.diagnostics)),
-            "prompt" => agent.prompts.extend(child_passage(child, reader.diagnostics)),
-            "test-answer" => agent.test_answer = Some(test_answer(child, reader.diagnostics)),
+            "evidence" => agent.evidence.extend(child_passage(&mut reader.enter(child))),
+            "prompt" => agent.prompts.extend(child_passage(&mut reader.enter(child))),
+            "test-answer" => agent.test_answer = Some(test_answer(&mut reader.enter(child))),
             _ => {}
         }
     }
     agent
 }
 
-fn test_answer(node: &Node, diagnostics: &mut Diagnostics) -> Data {
-    let reader = &mut Reader::new(node, diagnostics);
+fn test_answer(reader: &mut Reader) -> Data {
     match reader.optional_argument() {
         Some(whole) => Data::Value(whole.clone()),
-        None => Data::Record(node.name.span.clone(), data::fields(reader)),
+        None => Data::Record(reader.node.name.span.clone(), data::fields(reader)),
     }
 }
 
@@ -62,23 +53,22 @@ pub fn vote(reader: &mut Reader, timeout: Option<Entry>) -> Option<Vote> {
     let item = item_name(reader);
     let label = reader.property("label").cloned();
     let mut corrections = Vec::new();
-    let defaults = settings(reader, &Agent::default());
+    let defaults = settings(reader, &Agent::default(), &VOTE_PARTS);
     let mut options = Vec::new();
     let mut cite = None;
     let mut voters = Vec::new();
     let mut rules = Vec::new();
     for child in reader.children() {
         match child.name.text.as_str() {
-            "evidence" | "prompt" | "test-answer" => {}
             "options" => {
-                let reader = &mut Reader::new(child, reader.diagnostics);
+                let reader = &mut reader.enter(child);
                 cite = reader.text("cite");
                 options.extend(reader.remaining_arguments().iter().filter_map(|entry| reader.text_of(entry)));
             }
-            "voter" => voters.extend(voter(child, &defaults, timeout.as_ref(), reader.diagnostics)),
-            "drop" | "lower" | "mark" => rules.extend(rule(child, reader.diagnostics)),
-            "correct" => corrections.extend(correction(child, reader.diagnostics)),
-            _ => reader.unknown_child(child, &VOTE_PARTS),
+            "voter" => voters.extend(voter(&mut reader.enter(child), &defaults, timeout.as_ref())),
+            "drop" | "lower" | "mark" => rules.extend(rule(&mut reader.enter(child))),
+            "correct" => corrections.extend(correction(&mut reader.enter(child))),
+            _ => {}
         }
     }
     let span = &reader.node.name.span;
@@ -95,11 +85,10 @@ pub fn vote(reader: &mut Reader, timeout: Option<Entry>) -> Option<Vote> {
     Some(Vote { list: list?, item, label, options, cite, voters, rules, corrections })
 }
 
-fn voter(node: &Node, defaults: &Agent, timeout: Option<&Entry>, diagnostics: &mut Diagnostics) -> Option<Voter> {
-    let reader = &mut Reader::new(node, diagnostics);
+fn voter(reader: &mut Reader, defaults: &Agent, timeout: Option<&Entry>) -> Option<Voter> {
     let name = reader.name("a name").map(|name| value_name(name, reader.diagnostics));
     let timeout = reader.property("timeout").or(timeout).cloned();
-    let agent = settings_only(reader, defaults);
+    let agent = settings(reader, defaults, &AGENT_PARTS);
     let seats = seats(reader);
     Some(Voter { name: name?, agent, timeout, seats })
 }
@@ -112,16 +101,14 @@ fn seats(reader: &mut Reader) -> Option<Seats> {
     Some(Seats { list: list?.clone(), item, name })
 }
 
-fn correction(node: &Node, diagnostics: &mut Diagnostics) -> Option<Correction> {
-    let reader = &mut Reader::new(node, diagnostics);
+fn correction(reader: &mut Reader) -> Option<Correction> {
     let needs = reader.property("needs").cloned();
     Some(Correction { field: reader.name("a field")?, needs })
 }
 
-fn rule(node: &Node, diagnostics: &mut Diagnostics) -> Option<Rule> {
-    let reader = &mut Reader::new(node, diagnostics);
+fn rule(reader: &mut Reader) -> Option<Rule> {
     let when = reader.required("when", "\"count('REFUTED') == 2\"").cloned();
-    let kind = match node.name.text.as_str() {
+    let kind = match reader.node.name.text.as_str() {
         "drop" => RuleKind::Drop,
         "lower" => RuleKind::Lower(reader.name("a field")?),
         _ => RuleKind::Mark(reader.name("a name")?),

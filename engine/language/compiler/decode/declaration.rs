@@ -7,7 +7,7 @@ use crate::language::compiler::ast::{
     COMMON_PROPERTIES, Declaration, Field, Formation, Input, Reviewer, Shape, TypeName,
 };
 use crate::language::expr::Role;
-use crate::language::syntax::{Diagnostics, Entry, Name, Node, Reader};
+use crate::language::syntax::{Entry, Name, Node, Reader};
 use crate::review::{Grade, Level, Scale};
 
 pub fn import(reader: &mut Reader) -> Option<Declaration> {
@@ -19,12 +19,8 @@ pub fn scale(reader: &mut Reader) -> Option<Declaration> {
     let name = declared_name(reader);
     let children = reader.children();
     let mut grades: Vec<(Name, Level)> = Vec::new();
-    for (position, child) in children.iter().enumerate() {
-        if child.name.text != "level" {
-            reader.unknown_child(child, &["level"]);
-            continue;
-        }
-        let reader = &mut Reader::new(child, reader.diagnostics);
+    for (position, child) in reader.children_among(&["level"]).into_iter().enumerate() {
+        let reader = &mut reader.enter(child);
         let level = reader.choice("is", &Level::ALL.map(|level| (level.name(), level)));
         let Some(grade) = reader.name("a name") else { continue };
         let above = grades.last().map(|(_, level)| *level);
@@ -55,14 +51,13 @@ pub fn scale(reader: &mut Reader) -> Option<Declaration> {
 pub fn shape(reader: &mut Reader) -> Option<Shape> {
     let name = declared_name(reader);
     let extends = reader.text("extends");
-    let fields: Vec<Field> = reader.children().iter().filter_map(|child| field(child, reader.diagnostics)).collect();
+    let fields: Vec<Field> = reader.children().iter().filter_map(|child| field(&mut reader.enter(child))).collect();
     require_distinct(fields.iter().map(|field| &field.name), "field", reader.diagnostics);
     Some(Shape { name: name?, extends, fields })
 }
 
-fn field(node: &Node, diagnostics: &mut Diagnostics) -> Option<Field> {
-    let name = valid_name(node.name.clone(), diagnostics);
-    let reader = &mut Reader::new(node, diagnostics);
+fn field(reader: &mut Reader) -> Option<Field> {
+    let name = valid_name(reader.node.name.clone(), reader.diagnostics);
     let about = reader.text("about").map(|about| about.text);
     let words = reader.count("words");
     let max = reader.count("max");
@@ -106,10 +101,10 @@ fn reviewer(reader: &mut Reader) -> Option<Reviewer> {
     let mut prompts = Vec::new();
     for child in reader.children() {
         match child.name.text.as_str() {
-            "prompt" => prompts.extend(child_passage(child, reader.diagnostics)),
+            "prompt" => prompts.extend(child_passage(&mut reader.enter(child))),
             "facts" => {
-                let reader = &mut Reader::new(child, reader.diagnostics);
-                facts.extend(reader.children().iter().filter_map(|node| fact(node, reader.diagnostics)));
+                let reader = &mut reader.enter(child);
+                facts.extend(reader.children().iter().filter_map(|node| fact(&mut reader.enter(node))));
             }
             _ => reader.unknown_child(child, &["prompt", "facts"]),
         }
@@ -119,9 +114,8 @@ fn reviewer(reader: &mut Reader) -> Option<Reviewer> {
     Some(Reviewer { name, model, effort: None, tools: None, extends: None, persona: None, paths: None, facts, prompts })
 }
 
-fn fact(node: &Node, diagnostics: &mut Diagnostics) -> Option<(Name, Vec<Entry>)> {
-    let key = valid_name(node.name.clone(), diagnostics);
-    let reader = &mut Reader::new(node, diagnostics);
+fn fact(reader: &mut Reader) -> Option<(Name, Vec<Entry>)> {
+    let key = valid_name(reader.node.name.clone(), reader.diagnostics);
     let first = reader.argument("a value")?;
     Some((key, [first].into_iter().chain(reader.remaining_arguments()).cloned().collect()))
 }
@@ -132,7 +126,7 @@ pub fn formation(reader: &mut Reader) -> Option<Formation> {
     let (inputs, steps): (Vec<&Node>, Vec<&Node>) =
         reader.children().iter().partition(|node| node.name.text == "input");
     let inputs = inputs.into_iter().filter_map(|node| {
-        let reader = &mut Reader::new(node, reader.diagnostics);
+        let reader = &mut reader.enter(node);
         reader.text("about");
         input(reader, None)
     });
@@ -156,14 +150,9 @@ pub fn input(reader: &mut Reader, default_type: Option<&str>) -> Option<Input> {
 /// Reads the next argument as a type, with the node's `one-of` child. The argument is optional if there is a `default`.
 fn type_name(reader: &mut Reader, default: Option<&str>) -> Option<TypeName> {
     let mut choices = Vec::new();
-    for child in reader.children() {
-        match child.name.text.as_str() {
-            "one-of" => {
-                let reader = &mut Reader::new(child, reader.diagnostics);
-                choices.extend(reader.argument("its values").into_iter().chain(reader.remaining_arguments()).cloned());
-            }
-            _ => reader.unknown_child(child, &["one-of"]),
-        }
+    for child in reader.children_among(&["one-of"]) {
+        let reader = &mut reader.enter(child);
+        choices.extend(reader.argument("its values").into_iter().chain(reader.remaining_arguments()).cloned());
     }
     let name = match if choices.is_empty() { default } else { Some("string") } {
         None => reader.name("a type")?,

@@ -1,7 +1,7 @@
 //! Decodes the text of a `prompt`, `evidence`, `text` or `print`.
 
 use crate::language::compiler::ast::{Passage, PassageBody};
-use crate::language::syntax::{Diagnostics, Entry, Node, Reader};
+use crate::language::syntax::{Entry, Reader};
 use crate::util::suggest;
 
 /// Inline text or `file=`, and the properties given with it. `when` is `None` for a step, which has its own `when=`.
@@ -30,8 +30,7 @@ pub fn passage(reader: &mut Reader, when: Option<Entry>) -> Option<Passage> {
 }
 
 /// A `prompt` or an `evidence` node.
-pub fn child_passage(node: &Node, diagnostics: &mut Diagnostics) -> Option<Passage> {
-    let reader = &mut Reader::new(node, diagnostics);
+pub fn child_passage(reader: &mut Reader) -> Option<Passage> {
     let when = reader.property("when").cloned();
     passage(reader, when)
 }

@@ -148,12 +148,8 @@ fn invocation(reader: &mut Reader, what: &str) -> Option<Invocation> {
 
 fn cases(reader: &mut Reader) -> Vec<Case> {
     let mut cases = Vec::new();
-    for child in reader.children() {
-        if child.name.text != "case" {
-            reader.unknown_child(child, &["case"]);
-            continue;
-        }
-        let reader = &mut Reader::new(child, reader.diagnostics);
+    for child in reader.children_among(&["case"]) {
+        let reader = &mut reader.enter(child);
         let when = reader.property("when").cloned();
         cases.extend(reader.argument("a value").map(|value| Case { value: value.clone(), when }));
     }
@@ -211,7 +207,7 @@ fn loop_body(reader: &mut Reader) -> LoopBody {
     let (carries, rest): (Vec<&Node>, Vec<&Node>) =
         reader.children().iter().partition(|node| node.name.text == "carry");
     let carries = carries.into_iter().filter_map(|node| {
-        let reader = &mut Reader::new(node, reader.diagnostics);
+        let reader = &mut reader.enter(node);
         let name = reader.name("a name")?;
         let first = reader.argument("its first value")?;
         Some((value_name(name, reader.diagnostics), first.clone()))

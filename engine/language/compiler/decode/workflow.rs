@@ -3,7 +3,7 @@
 use super::names::{declared_name, require_distinct};
 use super::{declaration, step};
 use crate::language::compiler::ast::{Alias, Command, Edit, Parameter, Position, Workflow};
-use crate::language::syntax::{Diagnostics, Name, Node, Reader};
+use crate::language::syntax::{Name, Node, Reader};
 
 pub fn workflow(reader: &mut Reader) -> Option<Workflow> {
     let mut aliases = Vec::new();
@@ -16,8 +16,8 @@ pub fn workflow(reader: &mut Reader) -> Option<Workflow> {
     }
     for child in children {
         match child.name.text.as_str() {
-            "alias" => aliases.extend(alias(child, reader.diagnostics)),
-            "command" => commands.extend(subcommand(child, reader.diagnostics)),
+            "alias" => aliases.extend(alias(&mut reader.enter(child))),
+            "command" => commands.extend(subcommand(&mut reader.enter(child))),
             _ => rest.push(child),
         }
     }
@@ -46,9 +46,9 @@ fn extension(reader: &mut Reader, extends: Option<Name>, children: &[Node]) -> O
     for child in children {
         match child.name.text.as_str() {
             "flag" => flags.push(child),
-            "before" => edits.extend(edit(child, Position::Before, reader.diagnostics)),
-            "after" => edits.extend(edit(child, Position::After, reader.diagnostics)),
-            "replace" => edits.extend(edit(child, Position::Replace, reader.diagnostics)),
+            "before" => edits.extend(edit(&mut reader.enter(child), Position::Before)),
+            "after" => edits.extend(edit(&mut reader.enter(child), Position::After)),
+            "replace" => edits.extend(edit(&mut reader.enter(child), Position::Replace)),
             other => {
                 let message = format!("`{other}` cannot stand directly in a workflow with `extends=`");
                 let hint = "it takes flags, and steps inside `before STEP`, `after STEP` or `replace STEP`";
@@ -60,22 +60,19 @@ fn extension(reader: &mut Reader, extends: Option<Name>, children: &[Node]) -> O
     Some(Workflow { extends, edits, shared, aliases: Vec::new(), commands: Vec::new() })
 }
 
-fn edit(node: &Node, position: Position, diagnostics: &mut Diagnostics) -> Option<Edit> {
-    let reader = &mut Reader::new(node, diagnostics);
+fn edit(reader: &mut Reader, position: Position) -> Option<Edit> {
     let target = reader.name("the name of a step");
     let steps = step::steps(reader.children(), &[], reader.diagnostics);
     Some(Edit { position, target: target?, steps })
 }
 
-fn alias(node: &Node, diagnostics: &mut Diagnostics) -> Option<Alias> {
-    let reader = &mut Reader::new(node, diagnostics);
+fn alias(reader: &mut Reader) -> Option<Alias> {
     let name = declared_name(reader);
     let expansion = reader.name("the words that it stands for");
     Some(Alias { name: name?, expansion: expansion? })
 }
 
-fn subcommand(node: &Node, diagnostics: &mut Diagnostics) -> Option<Command> {
-    let reader = &mut Reader::new(node, diagnostics);
+fn subcommand(reader: &mut Reader) -> Option<Command> {
     let is_default = reader.boolean("default").unwrap_or(false);
     let children = reader.children().iter().collect();
     Some(Command { is_default, ..command(reader, children, &["arg", "flag"])? })
@@ -86,14 +83,13 @@ fn command(reader: &mut Reader, children: Vec<&Node>, other_keywords: &[&str]) -
     let about = reader.text("about").map(|about| about.text);
     let (parameters, steps): (Vec<&Node>, Vec<&Node>) =
         children.into_iter().partition(|node| matches!(node.name.text.as_str(), "arg" | "flag"));
-    let parameters = parameters.into_iter().filter_map(|node| parameter(node, reader.diagnostics)).collect();
+    let parameters = parameters.into_iter().filter_map(|node| parameter(&mut reader.enter(node))).collect();
     let steps = step::steps(steps, other_keywords, reader.diagnostics);
     Some(Command { name: name?, about, is_default: false, parameters, steps })
 }
 
-fn parameter(node: &Node, diagnostics: &mut Diagnostics) -> Option<Parameter> {
-    let reader = &mut Reader::new(node, diagnostics);
-    let is_flag = node.name.text == "flag";
+fn parameter(reader: &mut Reader) -> Option<Parameter> {
+    let is_flag = reader.node.name.text == "flag";
     let help = reader.text("help").map(|help| help.text);
     let env = reader.text("env").map(|env| env.text);
     let is_file = reader.boolean("file").unwrap_or(false);
