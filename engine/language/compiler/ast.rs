@@ -1,6 +1,6 @@
 //! The syntax tree: declarations and steps as written. Names are not resolved yet, and expressions are still text.
 
-use super::program::Ending;
+use super::program::{Ending, Reply};
 use crate::language::expr::Role;
 use crate::language::syntax::{Entry, Name, Span};
 use crate::review::Scale;
@@ -275,16 +275,8 @@ pub struct Confirm {
     pub assume: Option<Entry>,
     pub preset: Option<Entry>,
     pub always_ask: bool,
-    pub reply: Reply,
+    pub reply: Reply<Entry>,
     pub steps: Vec<Step>,
-}
-
-#[derive(Debug)]
-pub enum Reply {
-    YesOrNo,
-    Text,
-    One(Entry),
-    Many(Entry),
 }
 
 #[derive(Debug)]

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::context::Rosters;
 use super::expression::ExprChecker;
 use super::step::CheckedKind;
-use super::typed::innermost;
 use super::types::TypeResolver;
 use super::{data, passage};
 use crate::language::compiler::ast;
@@ -103,7 +102,7 @@ fn unanswerable(record: &Arc<Record>, seen: &mut HashSet<*const Record>) -> Opti
     if !seen.insert(Arc::as_ptr(record)) {
         return None;
     }
-    record.fields.iter().filter(|(_, field)| !field.computed).find_map(|(name, field)| match innermost(&field.ty) {
+    record.fields.iter().filter(|(_, field)| !field.computed).find_map(|(name, field)| match field.ty.innermost() {
         Type::Record(inner) => unanswerable(inner, seen),
         Type::Member(roster) if roster.members.is_empty() => Some((name.clone(), "none is declared")),
         Type::Change | Type::Excerpt | Type::Map(_) | Type::None => Some((name.clone(), "it is not plain data")),

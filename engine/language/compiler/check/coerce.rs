@@ -2,7 +2,7 @@
 
 use super::report::Reporter;
 use super::scope::Scope;
-use super::typed::{Typed, innermost};
+use super::typed::Typed;
 use crate::language::expr::value::identifier;
 use crate::language::expr::{Mismatch, Type, Value, value};
 use crate::language::syntax::{Fault, Span};
@@ -40,7 +40,7 @@ pub fn coerce(mut typed: Typed, expected: &Type, scope: &Scope, report: &mut Rep
         }
         return invalid();
     }
-    if !fits || *innermost(&typed.ty) == Type::Any {
+    if !fits || *typed.ty.innermost() == Type::Any {
         report.chosen_at_run_time(expected, &scope.namespace);
         typed.expr.conform = Some(expected.clone());
         typed.ty = expected.clone();
@@ -59,7 +59,7 @@ fn report_constant(
 ) {
     let text = value::to_text(constant);
     let is_text = constant.as_str().is_some();
-    let item = innermost(expected);
+    let item = expected.innermost();
     let (message, hint) = match item {
         Type::Member(roster) if is_text => {
             let hint = suggest::hint(&text, roster.members.keys());

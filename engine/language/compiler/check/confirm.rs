@@ -11,7 +11,7 @@ use crate::language::compiler::ast;
 use crate::language::compiler::program::{Action, Confirm, Guard, Reply, StepKind};
 use crate::language::expr::value::identifier;
 use crate::language::expr::{Facts, Type};
-use crate::language::syntax::Name;
+use crate::language::syntax::{Entry, Name};
 
 pub fn check(open: OpenStep, confirm: &ast::Confirm, exprs: &mut ExprChecker, nested: &mut CheckSteps) {
     let [ask, yes, no] = [&confirm.ask, &confirm.yes, &confirm.no].map(|text| Some(exprs.value(text.as_ref()?).expr));
@@ -77,15 +77,15 @@ pub fn require_confirmed(name: &Name, action: &Action, exprs: &mut ExprChecker) 
 }
 
 /// The kind of reply that is asked for, and the type of the answer.
-fn reply(reply: &ast::Reply, exprs: &mut ExprChecker) -> (Reply, Type) {
+fn reply(reply: &Reply<Entry>, exprs: &mut ExprChecker) -> (Reply, Type) {
     match reply {
-        ast::Reply::YesOrNo => (Reply::YesOrNo, Type::Bool),
-        ast::Reply::Text => (Reply::Text, Type::String.optional()),
-        ast::Reply::One(from) => {
+        Reply::YesOrNo => (Reply::YesOrNo, Type::Bool),
+        Reply::Text => (Reply::Text, Type::String.optional()),
+        Reply::One(from) => {
             let (from, item) = exprs.list(from);
             (Reply::One(from.expr), item.optional())
         }
-        ast::Reply::Many(from) => {
+        Reply::Many(from) => {
             let (from, item) = exprs.list(from);
             (Reply::Many(from.expr), Type::list(item))
         }

@@ -50,7 +50,7 @@ impl<'a> Context<'a> {
         Self {
             linked,
             loader,
-            offers: Offers::new(linked, cursor),
+            offers: Offers { linked, cursor },
             scales: linked.all_scales().collect(),
             rosters: Rosters::default(),
             args: Args { ty: Type::Any, spans: HashMap::new(), flags: BTreeSet::new() },

@@ -4,7 +4,7 @@ use super::action::{match_inputs, unmatched_inputs};
 use super::expression::ExprChecker;
 use super::instances::CallSite;
 use super::scope::Scope;
-use super::typed::{Typed, innermost};
+use super::typed::Typed;
 use super::types::TypeResolver;
 use crate::language::compiler::link::{Formation, Linked};
 use crate::language::compiler::{ast, files};
@@ -96,7 +96,7 @@ fn argument(
     }
     let mut typed = exprs.value_of(entry, &declared);
     // A record keeps its own type, so that the body can pass on the fields that it has beyond the declared ones.
-    if declared != Type::Any && !matches!(innermost(&typed.ty), Type::Record(_)) {
+    if declared != Type::Any && !matches!(typed.ty.innermost(), Type::Record(_)) {
         typed.ty = declared;
     } else if matches!(declared, Type::Optional(_)) {
         typed.ty = typed.ty.optional();

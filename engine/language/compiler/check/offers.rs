@@ -4,7 +4,6 @@ use std::iter::successors;
 use std::sync::Arc;
 
 use super::scope::Scope;
-use super::typed::innermost;
 use crate::language::compiler::link::{Linked, Table};
 use crate::language::compiler::{Catalog, Signature, ast};
 use crate::language::expr::value::{identifier, to_text};
@@ -12,16 +11,12 @@ use crate::language::expr::{Record, Role, Type};
 use crate::language::syntax::{Cursor, Entry, Name, Offer, Span};
 
 pub struct Offers<'a> {
-    linked: &'a Linked,
+    pub linked: &'a Linked,
     /// `None` outside an editor, where nothing is offered.
     pub cursor: Option<Arc<Cursor>>,
 }
 
 impl<'a> Offers<'a> {
-    pub fn new(linked: &'a Linked, cursor: Option<Arc<Cursor>>) -> Self {
-        Self { linked, cursor }
-    }
-
     /// Offers the actions, and the inputs of the action that is named.
     pub fn actions(&self, action: &ast::Invocation, catalog: &Catalog) {
         let Some(cursor) = &self.cursor else { return };
@@ -60,7 +55,7 @@ impl<'a> Offers<'a> {
     pub fn constants(&self, span: &Span, expected: &Type, namespace: &str) {
         // Inside a hole or after `$`, the expression checker offers names instead.
         let Some(cursor) = self.cursor.as_ref().filter(|_| !span.text().contains(['$', '{'])) else { return };
-        match innermost(expected) {
+        match expected.innermost() {
             Type::Member(roster) => self.members(span, roster.role, namespace),
             Type::Bool => cursor.offer(span, || ["#true", "#false"].map(Offer::word)),
             ty => cursor.offer(span, || ty.choices().into_iter().flatten().map(|it| Offer::word(to_text(&it)))),

@@ -4,7 +4,6 @@ use regex::Regex;
 
 use super::expression::ExprChecker;
 use super::report::Reporter;
-use super::typed::innermost;
 use super::types::TypeResolver;
 use crate::language::compiler::ast;
 use crate::language::compiler::program::{Command, Parameter};
@@ -17,12 +16,12 @@ pub fn check(parameter: &ast::Parameter, types: &mut TypeResolver, exprs: &mut E
     let ast::Parameter { input, is_flag, help, env, is_file, default_file, optional_values, min, max } = parameter;
     let mut ty = types.resolve(&input.ty, exprs);
     exprs.report.chosen_at_run_time(&ty, &exprs.scope.namespace);
-    if matches!(innermost(&ty), Type::Record(_) | Type::Change) {
+    if matches!(ty.innermost(), Type::Record(_) | Type::Change) {
         exprs
             .error(&input.ty.name.span, format!("a `{ty}` cannot be typed on a command line"))
             .hint("use text, a number, `bool`, a scale, `persona`, `lane`, or a list of one of them");
     }
-    if *is_file && *innermost(&ty) != Type::String {
+    if *is_file && *ty.innermost() != Type::String {
         exprs.error(&input.ty.name.span, "with `file=#true` the value is text").hint("make its type `string`");
     }
     let default = match (&input.default, &ty) {

@@ -1,6 +1,5 @@
 //! Collects what the checker finds: errors, and which declarations are used.
 
-use super::typed::innermost;
 use crate::language::compiler::Uses;
 use crate::language::expr::Type;
 use crate::language::syntax::{Diagnostic, Diagnostics, Span};
@@ -26,7 +25,7 @@ impl Reporter {
     /// Records that a value of type `ty` is chosen at run time, by the user, a model or an expression. If it is a
     /// persona or a lane, all those of the namespace count as used.
     pub fn chosen_at_run_time(&mut self, ty: &Type, namespace: &str) {
-        if let Type::Member(roster) = innermost(ty) {
+        if let Type::Member(roster) = ty.innermost() {
             self.uses.rosters.insert((roster.role, namespace.into()));
         }
     }

@@ -52,11 +52,3 @@ pub fn literal(entry: &Entry) -> (Value, Type) {
         KdlValue::Null => (().into(), Type::None),
     }
 }
-
-/// `T` for `T?`, `[T]` and `[T?]?`.
-pub fn innermost(ty: &Type) -> &Type {
-    match ty {
-        Type::Optional(inner) | Type::List(inner) | Type::Indexed(inner, _) => innermost(inner),
-        _ => ty,
-    }
-}

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::expression::ExprChecker;
 use super::scope::Scope;
-use super::typed::{innermost, literal};
+use super::typed::literal;
 use crate::language::compiler::ast::{self, TypeName};
 use crate::language::compiler::link::{Declared, Formation};
 use crate::language::expr::value::identifier;
@@ -191,10 +191,10 @@ fn one_of(choices: &[Entry], base: &Type, exprs: &mut ExprChecker) -> Type {
 
 fn add_field(record: &mut Record, field: &ast::Field, ty: Type, exprs: &mut ExprChecker) {
     let span = &field.name.span;
-    if field.words.is_some() && !matches!(innermost(&ty), Type::String | Type::Any) {
+    if field.words.is_some() && !matches!(ty.innermost(), Type::String | Type::Any) {
         exprs.error(span, "`words=` limits text, and this field holds no text").hint("use `max=`, or remove it");
     }
-    if field.any_lane && !matches!(innermost(&ty), Type::Member(roster) if roster.role == Role::Lane) {
+    if field.any_lane && !matches!(ty.innermost(), Type::Member(roster) if roster.role == Role::Lane) {
         exprs.error(span, "`any=` widens a choice of lanes, and this field holds no lane").hint("remove it");
     }
     let key = identifier(&field.name.text);

@@ -4,9 +4,9 @@ use super::names::{item_name, require_distinct, value_name};
 use super::passage::passage;
 use super::{agent, data};
 use crate::language::compiler::ast::{
-    Case, Confirm, DECLARATIONS, Each, Invocation, LoopBody, Repeat, Reply, Step, StepKind, When,
+    Case, Confirm, DECLARATIONS, Each, Invocation, LoopBody, Repeat, Step, StepKind, When,
 };
-use crate::language::compiler::program::Ending;
+use crate::language::compiler::program::{Ending, Reply};
 use crate::language::syntax::{Diagnostics, Entry, Name, Node, Reader};
 
 pub const KEYWORDS: [&str; 19] = [
@@ -161,7 +161,7 @@ fn confirm(reader: &mut Reader) -> Option<Confirm> {
     let always_ask = reader.boolean("always-ask").unwrap_or(false);
     let steps = children(reader);
     let preset = reader.property("preset").cloned();
-    let pick = reader.choice::<fn(Entry) -> Reply>("pick", &[("one", Reply::One), ("many", Reply::Many)]);
+    let pick = reader.choice::<fn(Entry) -> Reply<Entry>>("pick", &[("one", Reply::One), ("many", Reply::Many)]);
     let from = reader.property("from");
     let is_text = reader.boolean("text") == Some(true);
     let mut conflict = |message: &str, hint: &str| reader.diagnostics.error(&reader.node.name.span, message).hint(hint);

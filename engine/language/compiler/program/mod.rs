@@ -1,21 +1,17 @@
 //! The compiler's output: a checked program, which is the only thing that the executor accepts.
 
-mod consent;
 mod expr;
-mod fallible;
 mod place;
 mod step;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-pub use consent::Consent;
 pub use expr::{Expr, Input, Passage, duration};
-pub use fallible::Fallible;
-pub use place::{Place, Slot};
+pub use place::{Fallible, Place, Slot};
 pub use step::{
-    Action, Agent, Block, Call, Carry, Confirm, Correction, Each, Ending, Guard, Repeat, Reply, Rule, RuleKind, Seats,
-    Step, StepKind, Vote, Voter, Yields,
+    Action, Agent, Block, Call, Carry, Confirm, Consent, Correction, Each, Ending, Guard, Repeat, Reply, Rule,
+    RuleKind, Seats, Step, StepKind, Vote, Voter, Yields,
 };
 
 use crate::language::expr::{Member, Role, Type, Value};

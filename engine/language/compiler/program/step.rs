@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use petgraph::graph::{DiGraph, node_index};
 
-use super::{Consent, Expr, Passage};
+use super::{Expr, Passage};
 use crate::language::compiler::{Effect, Signature};
 use crate::language::expr::{Type, Value};
 use crate::language::syntax::Span;
@@ -245,12 +245,32 @@ pub struct Confirm {
     pub body: Range<usize>,
 }
 
+/// The flags that the user must have typed before a `confirm` may publish without asking.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Consent {
+    Flag(String),
+    All(Vec<Consent>),
+    /// An empty list means that the condition is never true.
+    Any(Vec<Consent>),
+}
+
+impl Consent {
+    pub fn is_given(&self, is_typed: &impl Fn(&str) -> bool) -> bool {
+        match self {
+            Self::Flag(flag) => is_typed(flag),
+            Self::All(parts) => parts.iter().all(|part| part.is_given(is_typed)),
+            Self::Any(parts) => parts.iter().any(|part| part.is_given(is_typed)),
+        }
+    }
+}
+
+/// What a `confirm` asks for. `L` is the list to pick from, as written or as checked.
 #[derive(Debug)]
-pub enum Reply {
+pub enum Reply<L = Expr> {
     YesOrNo,
     Text,
-    One(Expr),
-    Many(Expr),
+    One(L),
+    Many(L),
 }
 
 #[derive(Debug)]

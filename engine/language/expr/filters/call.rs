@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::path::{innermost, is_index};
+use super::path::is_index;
 use super::signature::{Extra, Signature};
 use crate::language::expr::Type;
 use crate::language::expr::notes::Notes;
@@ -138,7 +138,7 @@ impl<'a, 's> Call<'a, 's> {
         written.split('.').fold(ty, |ty, name| {
             let span = if is_verbatim { start..start + name.len() } else { path.span.clone() };
             start += name.len() + 1;
-            let owner = if flattens && !is_index(name) { innermost(&ty) } else { ty };
+            let owner = if flattens && !is_index(name) { ty.innermost().present() } else { ty };
             self.step(&owner, name, &span)
         })
     }

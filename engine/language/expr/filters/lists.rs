@@ -54,7 +54,7 @@ pub const FILTERS: &[Filter] = &[
 
 fn pluck_type(call: &mut Call) -> Type {
     let found = call.argument("path").map_or(Type::Any, |path| call.follow(call.item(), &path, true));
-    Type::list(path::innermost(&found))
+    Type::list(found.innermost().present())
 }
 
 fn pluck(input: &mut Input) -> Result<Value, Error> {

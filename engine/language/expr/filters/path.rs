@@ -2,18 +2,10 @@
 
 use minijinja::Value;
 
-use crate::language::expr::{Type, value};
+use crate::language::expr::value;
 
 pub fn is_index(name: &str) -> bool {
     name.parse::<usize>().is_ok()
-}
-
-/// The type of the values that remain when lists are flattened and `none` is skipped.
-pub fn innermost(ty: &Type) -> Type {
-    match ty.present() {
-        Type::List(item) | Type::Indexed(item, _) => innermost(&item),
-        ty => ty,
-    }
 }
 
 /// The value at `path` in `item`, or `none` if there is nothing.

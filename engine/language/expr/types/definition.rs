@@ -116,6 +116,14 @@ impl Type {
         }
     }
 
+    /// `T` for `T?`, `[T]` and `[T?]?`.
+    pub fn innermost(&self) -> &Self {
+        match self {
+            Self::Optional(inner) | Self::List(inner) | Self::Indexed(inner, _) => inner.innermost(),
+            _ => self,
+        }
+    }
+
     /// The type of a value that is known not to be `none`.
     pub fn present(&self) -> Self {
         if *self == Self::None { Self::Never } else { self.required().clone() }
