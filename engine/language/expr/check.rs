@@ -11,7 +11,7 @@ use super::rewrite::RESULT;
 use super::{Compiled, EvalError, Facts, Problem, Scope, Syntax, TextSource, Type, Use, source, text_sources};
 use crate::language::syntax::Fault;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Checked {
     /// `any` if there is a problem, so that one mistake is reported only once.
     pub ty: Type,
@@ -31,12 +31,13 @@ pub struct Checked {
 }
 
 /// The structure of an expression in terms of `and`, `or` and plain paths.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Logic {
     And(Box<Logic>, Box<Logic>),
     Or(Box<Logic>, Box<Logic>),
     /// `a.b.c`
     Path(Vec<String>),
+    #[default]
     Other,
 }
 
@@ -55,7 +56,7 @@ pub fn check_with_cache(text: &str, syntax: Syntax, scope: &dyn Scope, known: &F
         source::load(text.into(), syntax, scope, cache, &mut notes)
     };
 
-    let mut checked = Checked::of_type(Type::String);
+    let mut checked = Checked { ty: Type::String, ..Checked::default() };
     let mut output = Output::Text;
     let mut checker = Checker::new(&sources, scope, known, &mut notes);
     let root = &sources[0].parsed;
@@ -125,21 +126,7 @@ pub fn is_reference(text: &str) -> bool {
 
 impl Checked {
     fn constant(value: Value) -> Self {
-        Self { constant: Some(value.clone()), compiled: value.clone().into(), ..Self::of_type(Type::of(&value)) }
-    }
-
-    fn of_type(ty: Type) -> Self {
-        Self {
-            ty,
-            uses: Vec::new(),
-            text_sources: Vec::new(),
-            if_true: Facts::default(),
-            if_false: Facts::default(),
-            logic: Logic::Other,
-            constant: None,
-            problems: Vec::new(),
-            compiled: Compiled::default(),
-        }
+        Self { ty: Type::of(&value), constant: Some(value.clone()), compiled: value.into(), ..Self::default() }
     }
 
     /// Code that uses no name is evaluated now, and replaced with its value.

@@ -99,12 +99,8 @@ impl Facts {
     }
 
     /// The fact that `expr` is not `none`.
-    pub(super) fn presence(expr: &Expr) -> Self {
-        Self::all([Fact::Presence(Canonical::of(expr).into(), true)])
-    }
-
-    pub(super) fn presence_of(name: &str) -> Self {
-        Self::all([Fact::Presence(Canonical::name(name).into(), true)])
+    pub(super) fn presence(expr: Canonical) -> Self {
+        Self::all([Fact::Presence(expr.into(), true)])
     }
 
     /// The facts that both sets hold, which is what is known after either of two branches.

@@ -9,7 +9,8 @@ use std::sync::{Arc, Mutex};
 
 use super::check::check_with_cache;
 use super::parser::ParseCache;
-use super::{Checked, Facts, Include, Scope, Syntax, Type, Value};
+use super::{Checked, Facts, Scope, Syntax, Type, Value};
+use crate::language::syntax::Source;
 use crate::review::Scale;
 use crate::util::locked::Locked;
 
@@ -35,7 +36,7 @@ struct CachedCheck {
 /// A question to the scope, with its answer.
 enum Answer {
     Name { name: String, field: Option<String>, known: Facts, ty: Option<Type> },
-    Include { path: String, from: Option<Include>, included: Result<Include, String> },
+    Include { path: String, from: Option<String>, included: Result<Arc<Source>, String> },
 }
 
 impl Memo {
@@ -70,9 +71,8 @@ impl Memo {
 impl Answer {
     fn is_given_by(&self, scope: &dyn Scope) -> bool {
         match self {
-            Self::Name { name, field: Some(field), known, ty } => scope.lookup_field(name, field, known) == *ty,
-            Self::Name { name, field: None, known, ty } => scope.lookup(name, known) == *ty,
-            Self::Include { path, from, included } => scope.include(path, from.as_ref()) == *included,
+            Self::Name { name, field, known, ty } => scope.lookup(name, field.as_deref(), known) == *ty,
+            Self::Include { path, from, included } => scope.include(path, from.as_deref()) == *included,
         }
     }
 }
@@ -83,23 +83,12 @@ struct RecordingScope<'s> {
     answers: RefCell<Vec<Answer>>,
 }
 
-impl RecordingScope<'_> {
-    fn record(&self, name: &str, field: Option<&str>, known: &Facts, ty: Option<Type>) -> Option<Type> {
-        let name = name.into();
-        let field = field.map(String::from);
-        let known = known.clone();
-        self.answers.borrow_mut().push(Answer::Name { name, field, known, ty: ty.clone() });
-        ty
-    }
-}
-
 impl Scope for RecordingScope<'_> {
-    fn lookup(&self, name: &str, known: &Facts) -> Option<Type> {
-        self.record(name, None, known, self.scope.lookup(name, known))
-    }
-
-    fn lookup_field(&self, name: &str, field: &str, known: &Facts) -> Option<Type> {
-        self.record(name, Some(field), known, self.scope.lookup_field(name, field, known))
+    fn lookup(&self, name: &str, field: Option<&str>, known: &Facts) -> Option<Type> {
+        let ty = self.scope.lookup(name, field, known);
+        let field = field.map(String::from);
+        self.answers.borrow_mut().push(Answer::Name { name: name.into(), field, known: known.clone(), ty: ty.clone() });
+        ty
     }
 
     fn names(&self) -> Vec<String> {
@@ -114,9 +103,9 @@ impl Scope for RecordingScope<'_> {
         self.scope.options()
     }
 
-    fn include(&self, path: &str, from: Option<&Include>) -> Result<Include, String> {
+    fn include(&self, path: &str, from: Option<&str>) -> Result<Arc<Source>, String> {
         let included = self.scope.include(path, from);
-        let answer = Answer::Include { path: path.into(), from: from.cloned(), included: included.clone() };
+        let answer = Answer::Include { path: path.into(), from: from.map(String::from), included: included.clone() };
         self.answers.borrow_mut().push(answer);
         included
     }

@@ -37,7 +37,7 @@ pub use memo::Memo;
 pub use minijinja::Value;
 pub use notes::Problem;
 pub use parser::{Syntax, parse_expression, tree};
-pub use scope::{Editor, Include, Scope, Use};
+pub use scope::{Editor, Scope, Use};
 pub use text_sources::TextSource;
 pub(crate) use types::choice;
 pub(crate) use types::record::{record, support as record_support};

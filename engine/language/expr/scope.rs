@@ -6,18 +6,13 @@ use std::sync::Arc;
 use minijinja::Value;
 
 use super::{Facts, Type};
-use crate::language::syntax::{Cursor, Span};
+use crate::language::syntax::{Cursor, Source, Span};
 use crate::review::Scale;
 
 pub trait Scope {
     /// The type of `name`, given the `known` facts. A step that can be skipped has the type `T?`, or `T` if the facts
-    /// show that it ran.
-    fn lookup(&self, name: &str, known: &Facts) -> Option<Type>;
-
-    /// Like [`Self::lookup`] when only `field` is read, so that a name with very many fields can leave out the others.
-    fn lookup_field(&self, name: &str, _field: &str, known: &Facts) -> Option<Type> {
-        self.lookup(name, known)
-    }
+    /// show that it ran. If `field` is given, only that field is read, so a name with very many can leave out the others.
+    fn lookup(&self, name: &str, field: Option<&str>, known: &Facts) -> Option<Type>;
 
     /// Every name in scope, for hints and completion.
     fn names(&self) -> Vec<String>;
@@ -28,8 +23,9 @@ pub trait Scope {
     /// In a vote's rules, the options that `count(OPTION)` takes. At run time, `count` must be bound to a function.
     fn options(&self) -> Option<Arc<[Value]>>;
 
-    /// Loads `path`, which is relative to the include `from`, or else to the checked text's own file.
-    fn include(&self, path: &str, from: Option<&Include>) -> Result<Include, String>;
+    /// Loads `path`, which is relative to the include named `from`, or else to the checked text's own file. The result
+    /// has the same name however its path is spelled.
+    fn include(&self, path: &str, from: Option<&str>) -> Result<Arc<Source>, String>;
 
     /// Present when the language server wants to know what could stand at its cursor.
     fn editor(&self) -> Option<(&dyn Editor, &Cursor)> {
@@ -44,14 +40,6 @@ pub trait Editor {
 
     /// Where the field `name` of `owner` is declared; without an owner, where the scope's `name` is.
     fn declared(&self, owner: Option<&Type>, name: &str) -> Option<Span>;
-}
-
-/// A template that another includes or imports.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Include {
-    /// The file's name, which is the same however its path is spelled.
-    pub name: Arc<str>,
-    pub text: Arc<str>,
 }
 
 /// A name that an expression takes from its scope.

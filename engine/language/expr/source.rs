@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::notes::Notes;
 use super::parser::tree::{Expr, Span, Tree};
 use super::parser::{ParseCache, Parsed};
-use super::{Include, Scope, Syntax};
+use super::{Scope, Syntax};
 
 const MAX_INCLUDE_DEPTH: usize = 32;
 const MAX_INCLUDES: usize = 1_000;
@@ -53,15 +53,14 @@ struct Loader<'a> {
 impl Loader<'_> {
     fn add(&mut self, name: Option<Arc<str>>, text: Arc<str>, syntax: Syntax) -> usize {
         let index = self.sources.len();
-        let parsed = self.cache.parse(text.clone(), syntax);
-        let from = name.clone().map(|name| Include { name, text });
+        let parsed = self.cache.parse(text, syntax);
         self.by_name.extend(name.clone().map(|name| (name, index)));
-        self.sources.push(Source { index, name, parsed: parsed.clone(), includes: HashMap::new() });
+        self.sources.push(Source { index, name: name.clone(), parsed: parsed.clone(), includes: HashMap::new() });
 
         let outer = std::mem::replace(&mut self.notes.file, index);
         self.open.push(index);
         for (path, span) in &parsed.paths {
-            match self.include(path, from.as_ref()) {
+            match self.include(path, name.as_deref()) {
                 Ok(included) => {
                     self.sources[index].includes.insert(span.start, included);
                     self.notes.replace(span, format!("'{included}'"));
@@ -80,9 +79,9 @@ impl Loader<'_> {
         index
     }
 
-    fn include(&mut self, path: &str, from: Option<&Include>) -> Result<usize, String> {
-        let Include { name, text } = self.scope.include(path, from)?;
-        match self.by_name.get(&name) {
+    fn include(&mut self, path: &str, from: Option<&str>) -> Result<usize, String> {
+        let file = self.scope.include(path, from)?;
+        match self.by_name.get(&file.name) {
             Some(loaded) if self.open.contains(loaded) => Err(format!("`{path}` includes itself")),
             Some(loaded) => Ok(*loaded),
             None if self.open.len() > MAX_INCLUDE_DEPTH => {
@@ -91,7 +90,7 @@ impl Loader<'_> {
             None if self.sources.len() > MAX_INCLUDES => {
                 Err(format!("more files are included than the limit of {MAX_INCLUDES}"))
             }
-            None => Ok(self.add(Some(name), text, Syntax::Template)),
+            None => Ok(self.add(Some(file.name.clone()), file.text.clone(), Syntax::Template)),
         }
     }
 }

@@ -6,8 +6,8 @@ use minijinja::value::Serde;
 use serde_json::Value as Json;
 
 use crate::language::compiler::Program;
-use crate::language::expr::{self, Compiled, Facts, Include, Scope, Syntax, Type, Use, Value};
-use crate::language::syntax::{Reader, Span};
+use crate::language::expr::{self, Compiled, Facts, Scope, Syntax, Type, Use, Value};
+use crate::language::syntax::{Reader, Source, Span};
 use crate::review::Scale;
 
 /// The fields of the report that an expression sees.
@@ -48,7 +48,7 @@ impl Expression {
 struct ReportScope(Arc<[Arc<Scale>]>);
 
 impl Scope for ReportScope {
-    fn lookup(&self, name: &str, _: &Facts) -> Option<Type> {
+    fn lookup(&self, name: &str, _: Option<&str>, _: &Facts) -> Option<Type> {
         NAMES.contains(&name).then_some(Type::Any)
     }
 
@@ -64,7 +64,7 @@ impl Scope for ReportScope {
         None
     }
 
-    fn include(&self, _: &str, _: Option<&Include>) -> Result<Include, String> {
+    fn include(&self, _: &str, _: Option<&str>) -> Result<Arc<Source>, String> {
         Err("an expression includes no file".into())
     }
 }

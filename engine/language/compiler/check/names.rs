@@ -10,8 +10,8 @@ use super::scope::Scope;
 use super::typed::{Given, Typed};
 use crate::language::compiler::Uses;
 use crate::language::compiler::program::{Consent, Input, Place, Slot};
-use crate::language::expr::{self, Editor, Facts, Include, Logic, Role, Type, Use, Value};
-use crate::language::syntax::{Cursor, Span};
+use crate::language::expr::{self, Editor, Facts, Logic, Role, Type, Use, Value};
+use crate::language::syntax::{Cursor, Source, Span};
 use crate::review::{Coverage, Scale};
 
 const GLOBALS: [&str; 7] = ["args", "personas", "lanes", "errors", "gaps", "coverage", "run"];
@@ -29,7 +29,7 @@ pub struct Names<'n> {
 }
 
 impl expr::Scope for Names<'_> {
-    fn lookup(&self, name: &str, known: &Facts) -> Option<Type> {
+    fn lookup(&self, name: &str, field: Option<&str>, known: &Facts) -> Option<Type> {
         if let Some(given) = self.given.get(name) {
             return Some(given.ty.clone());
         }
@@ -50,18 +50,8 @@ impl expr::Scope for Names<'_> {
                 ("typed", Type::list(Type::String)),
             ]),
             "coverage" => Type::record(Coverage::FIELDS.map(|name| (name, Type::list(Type::String)))),
-            _ => self.scope.table(Table::named(name)?),
+            _ => self.scope.table(Table::named(name)?, field),
         })
-    }
-
-    fn lookup_field(&self, name: &str, field: &str, known: &Facts) -> Option<Type> {
-        let is_global = || !self.given.contains_key(name) && self.scope.find(name).is_none();
-        match Table::named(name) {
-            Some(table) if is_global() && self.scope.frames().any(|frame| !frame.gaps.named(field).is_empty()) => {
-                Some(table.ty(Arc::new([(field, table.field())].into_iter().collect())))
-            }
-            _ => self.lookup(name, known),
-        }
     }
 
     fn names(&self) -> Vec<String> {
@@ -85,10 +75,9 @@ impl expr::Scope for Names<'_> {
         self.scope.options.clone()
     }
 
-    fn include(&self, path: &str, from: Option<&Include>) -> Result<Include, String> {
-        let source = self.context.loader.load(from.map_or(self.file, |from| &from.name), path);
-        let source = source.map_err(|error| format!("{}; {}", error.message, error.hint))?;
-        Ok(Include { name: source.name.clone(), text: source.text.clone() })
+    fn include(&self, path: &str, from: Option<&str>) -> Result<Arc<Source>, String> {
+        let source = self.context.loader.load(from.unwrap_or(self.file), path);
+        source.map_err(|error| format!("{}; {}", error.message, error.hint))
     }
 }
 

@@ -91,8 +91,11 @@ impl Scope {
         (steps, is_settled)
     }
 
-    /// The type of `gaps` or `errors` at the current step.
-    pub fn table(&self, table: Table) -> Type {
+    /// The type of `gaps` or `errors` at the current step. If only `field` is read, and exists, the others are left out.
+    pub fn table(&self, table: Table, field: Option<&str>) -> Type {
+        if let Some(field) = field.filter(|field| self.frames().any(|frame| !frame.gaps.named(field).is_empty())) {
+            return table.ty(Arc::new([(field, table.field())].into_iter().collect()));
+        }
         let parts = self.frames().rev().map(|frame| frame.gaps.fields(table)).filter(|part| !part.fields.is_empty());
         let whole = parts.cloned().reduce(|mut all, part| {
             Arc::make_mut(&mut all).fields.extend(part.fields.clone());

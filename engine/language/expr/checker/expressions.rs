@@ -17,7 +17,7 @@ use crate::language::expr::parser::tree::{
 use crate::language::expr::rewrite::Wrapper;
 use crate::language::expr::source::Source;
 use crate::language::expr::text_sources::Contents;
-use crate::language::expr::{Facts, Type};
+use crate::language::expr::{Canonical, Facts, Type};
 
 pub struct ExprChecker<'c, 'a> {
     pub source: &'a Source,
@@ -93,7 +93,8 @@ impl<'a> ExprChecker<'_, 'a> {
     /// Records `ty` for `expr`, and removes `none` from it if the known facts rule that out.
     fn narrow(&mut self, expr: &Expr, ty: Type) -> Type {
         self.contents.record(self.source, expr, &ty);
-        if ty.can_be_none() && self.names.known.implies(&Facts::presence(expr)) { ty.present() } else { ty }
+        let is_present = || self.names.known.implies(&Facts::presence(Canonical::of(expr)));
+        if ty.can_be_none() && is_present() { ty.present() } else { ty }
     }
 
     /// Infers `expr`, which is evaluated only when the truth of `condition` is `holds`.

@@ -114,10 +114,7 @@ impl<'a> Names<'a> {
 
     /// The type of a name from the workflow, which is recorded as used. If `field` is given, only that field is read.
     pub fn use_outer(&mut self, name: &'a str, field: Option<&str>) -> Option<Type> {
-        let ty = match field {
-            Some(field) => self.scope.lookup_field(name, field, &self.known)?,
-            None => self.scope.lookup(name, &self.known)?,
-        };
+        let ty = self.scope.lookup(name, field, &self.known)?;
         self.record_use(name, field);
         Some(ty)
     }

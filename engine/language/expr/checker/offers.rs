@@ -75,7 +75,7 @@ fn variables(names: &Names, editor: &dyn Editor) -> Vec<Offer> {
     let vote_functions = names.scope.options().map(|_| &filters::VOTE_FUNCTIONS);
     let mut offers: Vec<Offer> = vote_functions.into_iter().chain([&filters::FUNCTIONS]).flat_map(entries).collect();
     for name in names.scope.names() {
-        let offer = names.scope.lookup(&name, &names.known).map(|ty| ty.offer(&name));
+        let offer = names.scope.lookup(&name, None, &names.known).map(|ty| ty.offer(&name));
         offers.extend(offer.map(|offer| Offer { declared: editor.declared(None, &name), ..offer }));
     }
     let frames: Vec<_> = names.visible().collect();

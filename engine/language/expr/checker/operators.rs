@@ -103,7 +103,7 @@ pub fn report_hyphenated_name(text: &str, minus: usize, names: &Names, notes: &m
     let mut path = written.split('.').map(identifier);
     let root = path.next().and_then(|name| match names.local(&name) {
         Some(Local::Value(ty)) => Some(ty),
-        _ => names.scope.lookup(&name, &names.known),
+        _ => names.scope.lookup(&name, None, &names.known),
     });
     let field = |ty: Type, name: String| Some(ty.required().fields()?.fields.get(&name)?.ty.clone());
     let exists = root.and_then(|root| path.try_fold(root, field)).is_some();

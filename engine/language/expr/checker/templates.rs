@@ -12,7 +12,7 @@ use crate::language::expr::parser::tree::{self, Expr, ExprKind, Field, For, Name
 use crate::language::expr::rewrite::Wrapper;
 use crate::language::expr::source::Source;
 use crate::language::expr::text_sources::Contents;
-use crate::language::expr::{Facts, Record, Scope, Type, Use};
+use crate::language::expr::{Canonical, Facts, Record, Scope, Type, Use};
 
 /// How many statements may be checked again, for further uses of includes and macros.
 const MAX_REPEATED_STATEMENTS: usize = 50_000;
@@ -379,7 +379,7 @@ fn narrow_locals<'a>(mut locals: Locals<'a>, known: &Facts) -> Locals<'a> {
     for (name, definition) in &mut locals {
         if let Local::Value(ty) = &mut definition.local
             && ty.can_be_none()
-            && known.implies(&Facts::presence_of(name))
+            && known.implies(&Facts::presence(Canonical::name(name)))
         {
             *ty = ty.present();
         }

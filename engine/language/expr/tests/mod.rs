@@ -13,6 +13,7 @@ use minijinja::value::Serde;
 use serde_json::json;
 
 use super::*;
+use crate::language::syntax::Source;
 use crate::review::{About, Change, ChangeKind, Grade, Level, MemorySnapshot, Scale, diff};
 
 struct Workflow {
@@ -132,7 +133,8 @@ impl Workflow {
     #[track_caller]
     fn refuses(&self, syntax: Syntax, cases: &[&str]) {
         let describe = |source: &str, problem: &Problem| {
-            let text = problem.file.as_ref().map_or(source.into(), |file| self.include(file, None).unwrap().text);
+            let text =
+                problem.file.as_ref().map_or(source.into(), |file| self.include(file, None).unwrap().text.clone());
             format!(
                 "{}: {} ({})",
                 &text[problem.span.clone()],
@@ -163,7 +165,7 @@ impl Workflow {
 }
 
 impl Scope for Workflow {
-    fn lookup(&self, name: &str, known: &Facts) -> Option<Type> {
+    fn lookup(&self, name: &str, _: Option<&str>, known: &Facts) -> Option<Type> {
         let (ty, _) = self.names.get(name)?;
         // As if `post` were a step with `when=rows`.
         Some(if name == "post" && known.implies(&Facts::truth_of("rows")) { ty.required().clone() } else { ty.clone() })
@@ -181,8 +183,8 @@ impl Scope for Workflow {
         Some(["STANDS".into(), "REFUTED".into()].into())
     }
 
-    fn include(&self, path: &str, _: Option<&Include>) -> Result<Include, String> {
+    fn include(&self, path: &str, _: Option<&str>) -> Result<Arc<Source>, String> {
         let (name, text) = self.files.iter().find(|(name, _)| *name == path).ok_or(format!("no file `{path}`"))?;
-        Ok(Include { name: (*name).into(), text: (*text).into() })
+        Ok(Arc::new(Source { name: (*name).into(), text: (*text).into() }))
     }
 }

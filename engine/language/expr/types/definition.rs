@@ -14,9 +14,10 @@ use crate::util::suggest;
 /// How many of a record's fields a message lists.
 const MAX_SHOWN_FIELDS: usize = 8;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Type {
     /// A type that the checker cannot know. It fits everywhere, and allows every operation.
+    #[default]
     Any,
     /// The type of the items of `[]`. It fits everywhere, and joining it with another type gives that type.
     Never,
