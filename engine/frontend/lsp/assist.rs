@@ -9,6 +9,7 @@ use super::documents::{Documents, is_kdl};
 use super::position::{self, NodePosition, Slot};
 use super::{manual, repair};
 use crate::language::compiler::{self, Catalog, Files};
+use crate::language::expr::code_block;
 use crate::language::expr::value::identifier;
 use crate::language::syntax::{Cursor, Offer, Source, SourceError, Span};
 
@@ -170,16 +171,10 @@ fn describe(Offer { name, detail, about, declared }: Offer) -> Option<String> {
     let detail =
         detail.map(|it| if it == name || it.starts_with(&format!("{name}(")) { it } else { format!("{name}: {it}") });
     let declaration = declared.map(|span| {
-        code(if is_kdl(&span.source.name) { "kdl" } else { "jinja" }, span.source.text[span.line()].trim())
+        code_block(span.source.text[span.line()].trim(), if is_kdl(&span.source.name) { "kdl" } else { "jinja" })
     });
-    let parts: Vec<String> = [detail.map(|it| code("", &it)), about, declaration].into_iter().flatten().collect();
+    let parts: Vec<String> = [detail.map(|it| code_block(&it, "")), about, declaration].into_iter().flatten().collect();
     (!parts.is_empty()).then(|| parts.join("\n\n"))
-}
-
-/// A Markdown code block, with a fence that is longer than any run of backticks in `text`.
-fn code(language: &str, text: &str) -> String {
-    let fence = "`".repeat(text.split(|next| next != '`').map(str::len).max().unwrap_or_default().max(2) + 1);
-    format!("{fence}{language}\n{text}\n{fence}")
 }
 
 fn markdown(value: String) -> MarkupContent {

@@ -31,7 +31,7 @@ pub use cuts::CutObserver;
 pub use data::value::Mismatch;
 pub use data::{Excerpt, Member, Role, Roster, SizeBudget, value};
 pub use facts::Facts;
-pub use filters::reference;
+pub use filters::{code_block, reference};
 pub use guess::{Count, Guess, Segment, typical};
 pub use memo::Memo;
 pub use minijinja::Value;

@@ -1,4 +1,4 @@
-//! Writes a file's new text with the encoding and line ends that the file had.
+//! Writes files atomically, and gives a file's new text the encoding and line ends that the file had.
 
 use std::fs;
 use std::io::{self, Write};
@@ -47,4 +47,12 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     file.as_file().sync_all()?;
     file.persist(&path)?;
     Ok(())
+}
+
+/// Writes a file atomically, so that a killed process leaves no partial file. Missing folders are created.
+pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
+    let partial = path.with_file_name(format!(".{:08x}.partial", fastrand::u32(..)));
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let written = fs::File::create_new(&partial)?.write_all(content).and_then(|()| fs::rename(&partial, path));
+    written.inspect_err(|_| drop(fs::remove_file(&partial)))
 }

@@ -40,7 +40,7 @@ pub use self::detail::{Detail, Discard, Speaker};
 pub use self::early_exit::EarlyExit;
 use self::early_exit::Result;
 pub use self::event::{Event, Events};
-pub use self::forecast::{AgentForecast, Forecast, forecast};
+pub use self::forecast::{AgentForecast, EffectForecast, Forecast, QuestionForecast, forecast};
 use self::frame::Frame;
 pub use self::journal::{Entry, Journal, Key};
 use self::location::Location;

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::bounds::Spending;
-use super::report::{AgentStep, Effect, End, Enforced, Plan, Prompt, Question, Unbounded};
+use super::report::{AgentStep, End, Enforced, Plan, Prompt, Unbounded};
 use crate::external::model::{Limits, Models};
 use crate::language::compiler::program::Ending;
 use crate::language::expr::Count;
 use crate::review::Secrets;
 use crate::runtime::agent::Estimate;
-use crate::runtime::exec::{AgentForecast, Conversation, EarlyExit, Forecast};
+use crate::runtime::exec::{AgentForecast, Conversation, EarlyExit, EffectForecast, Forecast, QuestionForecast};
 use crate::util::step_path::StepPath;
 
 pub struct Planner<'a> {
@@ -46,15 +46,11 @@ impl Planner<'_> {
             let entry = unbounded.entry(step.clone()).and_modify(|all| all.each_item = all.each_item.or(each_item));
             entry.or_insert(Unbounded { step, sources: BTreeSet::new(), each_item }).sources.insert(found.source);
         }
-        let effects = effects.into_iter().map(|it| {
-            let effect = format!("{:?}", it.effect).to_lowercase();
-            Effect { step: it.step.without_indexes(), action: it.action, effect, times: it.times }
-        });
-        let questions = questions.into_iter().map(|it| Question {
+        let effects = effects.into_iter().map(|it| EffectForecast { step: it.step.without_indexes(), ..it });
+        let questions = questions.into_iter().map(|it| QuestionForecast {
             step: it.step.without_indexes(),
             ask: self.secrets.redact(&it.ask).into(),
-            times: it.times,
-            answer: it.answer,
+            ..it
         });
         let enforced = Enforced { cost: self.models.max_dollars(), tokens: self.models.token_limit().max_tokens() };
         let mut total: Spending = steps.values().map(|step| step.spending).sum();

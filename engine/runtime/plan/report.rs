@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::bounds::Spending;
 use crate::external::model::Limits;
 use crate::language::expr::Count;
-use crate::runtime::exec::EarlyExit;
+use crate::runtime::exec::{EarlyExit, EffectForecast, QuestionForecast};
 use crate::util::step_path::StepPath;
 
 /// Step paths have no indexes here, except in `prompts`.
@@ -19,8 +19,8 @@ pub struct Plan {
     pub total: Spending,
     pub steps: Vec<AgentStep>,
     pub unbounded: Vec<Unbounded>,
-    pub effects: Vec<Effect>,
-    pub questions: Vec<Question>,
+    pub effects: Vec<EffectForecast>,
+    pub questions: Vec<QuestionForecast>,
     pub limits: Limits,
     /// The limits at which the run stops, including the defaults for those that were not given.
     pub enforced: Enforced,
@@ -51,23 +51,6 @@ pub struct Unbounded {
     pub sources: BTreeSet<Arc<str>>,
     /// The spending for one item, without that of any unbounded loops inside this one.
     pub each_item: Spending,
-}
-
-#[derive(Serialize)]
-pub struct Effect {
-    pub step: StepPath,
-    pub action: &'static str,
-    pub effect: String,
-    pub times: Count,
-}
-
-#[derive(Serialize)]
-pub struct Question {
-    pub step: StepPath,
-    pub ask: String,
-    pub times: Count,
-    /// Whether the answer is yes, if it is given in advance.
-    pub answer: Option<bool>,
 }
 
 /// Why the run does not get to its last step, whatever the answers.

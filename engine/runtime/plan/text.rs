@@ -16,10 +16,10 @@ impl Display for Plan {
         } else {
             self.spending(f)?;
         }
-        let effects = self
-            .effects
-            .iter()
-            .map(|it| vec![it.step.to_string(), it.action.into(), it.effect.clone(), range(it.times)]);
+        let effects = self.effects.iter().map(|it| {
+            let kind = format!("{:?}", it.effect).to_lowercase();
+            vec![it.step.to_string(), it.action.into(), kind, range(it.times)]
+        });
         section(
             f,
             &["Effects", "action", "kind", "times"],

@@ -1,10 +1,11 @@
 //! Writes skills where assistants look for them.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::skill::{Skill, is_unedited};
+use crate::language::syntax::write_atomically;
 use crate::review::text;
 use crate::runtime::app::Error;
 
@@ -43,8 +44,6 @@ fn write(path: &Path, new: &str) -> io::Result<Installed> {
         },
     };
     // The write is atomic, since a partial file would count as edited.
-    let partial = path.with_extension(format!("{:08x}.partial", fastrand::u32(..)));
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let written = fs::File::create_new(&partial)?.write_all(new.as_bytes()).and_then(|()| fs::rename(&partial, path));
-    written.inspect_err(|_| drop(fs::remove_file(&partial))).map(|()| installed)
+    write_atomically(path, new.as_bytes())?;
+    Ok(installed)
 }

@@ -44,7 +44,7 @@ impl Evaluation<'_> {
     /// evaluation that is cut short still compares like with like.
     pub fn run(&self, runner: &mut Runner, mut done: impl FnMut(Review)) -> Result<(), Halt> {
         // A judge's task and a score both reveal labels, so the host sees neither until it has finished all reviews.
-        let launches = self.candidates.iter().chain(self.matcher.judge.as_ref().map(Judge::workflow));
+        let launches = self.candidates.iter().chain(self.matcher.judge.as_ref().map(|Judge(workflow)| workflow));
         let matches_last =
             launches.filter_map(|it| (it.launch)().ok()).any(|session| model::has_host(&session.config.models));
         let mut unmatched = Vec::new();

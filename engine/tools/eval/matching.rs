@@ -24,7 +24,7 @@ pub struct Matcher<'a> {
 }
 
 /// A workflow that takes a list `pairs` of texts, and yields `same`: for each, whether its two halves mean one defect.
-pub struct Judge<'a>(Candidate<'a>);
+pub struct Judge<'a>(pub(super) Candidate<'a>);
 
 impl Matcher<'_> {
     pub fn check(&self, suite: &Suite) -> Result<(), Error> {
@@ -85,10 +85,6 @@ impl<'a> Judge<'a> {
         }
         let hint = "a judge has `flag pairs \"[string]\"`, and yields `same`, with a bool for each".to_owned();
         Err(Error::usage(format!("`{}` is no judge", workflow.name), hint))
-    }
-
-    pub(super) fn workflow(&self) -> &Candidate<'a> {
-        &self.0
     }
 
     /// A judge that fails halts the evaluation, since otherwise its failure would count as the workflow's miss.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 use serde_json::Value as Json;
@@ -45,7 +45,7 @@ struct AgentAnswer {
 
 impl Frontend for Observer {
     fn show(&self, event: &Event, _: &str, _: &ReportBuilder) {
-        let mut observed = self.observed();
+        let mut observed = self.observed.locked();
         let mut note = |step: &StepPath, bill| observed.bills.entry(step.clone()).or_default().push(bill);
         match event {
             Event::Model { step, notice: Notice::Spent { usage, cost, .. } } => {
@@ -95,12 +95,8 @@ impl Observer {
             let first = Bill { usage: tokens, cost: usage.cost, ..Bill::default() };
             let others = std::iter::repeat(Bill { cost: Some(0.0), ..Bill::default() });
             let bills = [first].into_iter().chain(others).take(usage.calls as usize).chain(cached_bills.clone());
-            bills.for_each(|bill| self.observed().bills.entry(step.clone()).or_default().push(bill));
+            bills.for_each(|bill| self.observed.locked().bills.entry(step.clone()).or_default().push(bill));
         }
-    }
-
-    fn observed(&self) -> MutexGuard<'_, Observed> {
-        self.observed.locked()
     }
 
     fn json(&self, value: &Value) -> Json {
@@ -111,18 +107,15 @@ impl Observer {
 
     /// A cached answer counts with its original cost and time. `during` is the run's own time.
     pub fn price(&self, during: Range<i64>) -> Price {
-        let observed = self.observed();
-        let mut price = Price::FREE;
-        let mut times = vec![during];
-        for bill in observed.bills.values().flatten() {
-            price += Price { calls: 1, tokens: tokens(bill), cost: bill.cost, seconds: 0.0 };
-            times.push(bill.during.clone());
-        }
-        Price { seconds: union_length(times) as f64 / 1e3, ..price }
+        let observed = self.observed.locked();
+        let bills = || observed.bills.values().flatten();
+        let cost = bills().try_fold(0.0, |sum, bill| Some(sum + bill.cost?));
+        let millis = union_length(bills().map(|bill| bill.during.clone()).chain([during]).collect());
+        Price { calls: bills().count() as u64, tokens: bills().map(tokens).sum(), cost, seconds: millis as f64 / 1e3 }
     }
 
     pub fn parts(&self, account: &[FindingFate]) -> Vec<Part> {
-        let observed = self.observed();
+        let observed = self.observed.locked();
         let mut parts = Parts::default();
         let tokens_of = |step: &StepPath| observed.bills.get(step).into_iter().flatten().map(tokens).sum::<u64>();
         let is_reported =

@@ -1,7 +1,6 @@
 //! The record of one workflow's review of one case. It is saved before matching, so it does not depend on the labels.
 
 use std::collections::HashSet;
-use std::ops::AddAssign;
 
 use petgraph::algo::maximum_matching;
 use petgraph::graph::UnGraph;
@@ -42,19 +41,6 @@ pub struct Price {
     /// Dollars, if every model's price is known.
     pub cost: Option<f64>,
     pub seconds: f64,
-}
-
-impl Price {
-    pub const FREE: Self = Self { calls: 0, tokens: 0, cost: Some(0.0), seconds: 0.0 };
-}
-
-impl AddAssign for Price {
-    fn add_assign(&mut self, more: Self) {
-        self.calls += more.calls;
-        self.tokens += more.tokens;
-        self.cost = self.cost.zip(more.cost).map(|(cost, more)| cost + more);
-        self.seconds += more.seconds;
-    }
 }
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]

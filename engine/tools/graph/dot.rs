@@ -1,6 +1,6 @@
 //! Writes a drawing in Graphviz's DOT language.
 
-use super::node::Node;
+use super::node::{Node, STYLES};
 
 const HEADER: &str = r##"digraph {
     graph [compound=true, fontname=Helvetica, fontsize=12, labeljust=l, style=rounded, color="#a1a1aa", ranksep=0.45];
@@ -18,7 +18,8 @@ fn write(nodes: &[Node], indent: &str, lines: &mut Vec<String>) {
         let id = node.id;
         let label = node.lines().map(|line| escaped(&line)).collect::<Vec<_>>().join("\\n");
         if node.children.is_empty() {
-            lines.push(format!("{indent}n{id} [label=\"{label}\", fillcolor=\"{}\"];", node.category.fill()));
+            let (_, fill) = STYLES[node.category as usize];
+            lines.push(format!("{indent}n{id} [label=\"{label}\", fillcolor=\"{fill}\"];"));
         } else {
             lines.extend([format!("{indent}subgraph cluster_{id} {{"), format!("{indent}    label=\"{label}\";")]);
             write(&node.children, &format!("{indent}    "), lines);

@@ -12,8 +12,7 @@ use crate::language::compiler::program::{Block, Command, Ending, Step, StepKind}
 
 /// Returns a node for each command. Without `all_steps`, steps that only compute are left out.
 pub fn draw(workflow: &str, commands: &[&Command], all_steps: bool) -> Vec<Node> {
-    let mut drawer =
-        Drawer { all_steps, nodes: 0, drawn: HashSet::new(), called: HashSet::new(), earlier: HashSet::new() };
+    let mut drawer = Drawer { all_steps, ..Drawer::default() };
     let draw = |command: &&Command| {
         drawer.earlier.extend(drawer.called.drain());
         let name = command.name.as_ref().map_or(workflow.into(), |name| format!("{workflow} {name}"));
@@ -22,6 +21,7 @@ pub fn draw(workflow: &str, commands: &[&Command], all_steps: bool) -> Vec<Node>
     commands.iter().map(draw).collect()
 }
 
+#[derive(Default)]
 struct Drawer {
     all_steps: bool,
     nodes: usize,
@@ -36,15 +36,7 @@ struct Drawer {
 impl Drawer {
     fn node(&mut self, name: &str, description: String, category: Category) -> Node {
         self.nodes += 1;
-        Node {
-            id: self.nodes,
-            name: name.into(),
-            description,
-            notes: Vec::new(),
-            category,
-            after: Vec::new(),
-            children: Vec::new(),
-        }
+        Node { id: self.nodes, name: name.into(), description, category, ..Node::default() }
     }
 
     fn block(&mut self, block: &Block) -> Vec<Node> {

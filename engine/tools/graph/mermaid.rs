@@ -1,22 +1,11 @@
 //! Writes a drawing as a Mermaid flowchart.
 
-use super::node::{Category, Node};
-
-const CLASSES: [(Category, &str); 5] = [
-    (Category::Plain, "plain"),
-    (Category::Model, "model"),
-    (Category::Decision, "decision"),
-    (Category::Question, "question"),
-    (Category::Effect, "effect"),
-];
+use super::node::{Node, STYLES};
 
 pub fn mermaid(commands: &[Node]) -> String {
     let mut lines = vec!["flowchart TD".to_owned()];
     write(commands, "    ", &mut lines);
-    lines.extend(
-        CLASSES
-            .map(|(category, name)| format!("    classDef {name} fill:{},stroke:#71717a,color:#000", category.fill())),
-    );
+    lines.extend(STYLES.map(|(class, fill)| format!("    classDef {class} fill:{fill},stroke:#71717a,color:#000")));
     lines.join("\n")
 }
 
@@ -25,8 +14,7 @@ fn write(nodes: &[Node], indent: &str, lines: &mut Vec<String>) {
         let id = node.id;
         let label = node.lines().map(|line| escaped(&line)).collect::<Vec<_>>();
         if node.children.is_empty() {
-            let class =
-                CLASSES.iter().find(|(category, _)| *category == node.category).map_or("plain", |(_, name)| name);
+            let (class, _) = STYLES[node.category as usize];
             lines.push(format!("{indent}n{id}(\"{}\"):::{class}", label.join("<br>")));
         } else {
             // A subgraph's title has room for one line.

@@ -1,6 +1,7 @@
 //! The nodes of a drawing, which every output format reads.
 
 /// A command, a step or a voter.
+#[derive(Default)]
 pub struct Node {
     /// The id is unique within the drawing.
     pub(super) id: usize,
@@ -16,14 +17,24 @@ pub struct Node {
 }
 
 /// The category decides a node's colour.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default)]
 pub enum Category {
+    #[default]
     Plain,
     Model,
     Decision,
     Question,
     Effect,
 }
+
+/// The class name and the fill of each [`Category`], in its order.
+pub const STYLES: [(&str, &str); 5] = [
+    ("plain", "#f4f4f5"),
+    ("model", "#dbeafe"),
+    ("decision", "#dcfce7"),
+    ("question", "#fef9c3"),
+    ("effect", "#fee2e2"),
+];
 
 impl Node {
     pub(super) fn title(&self) -> String {
@@ -37,17 +48,5 @@ impl Node {
 
     pub(super) fn lines(&self) -> impl Iterator<Item = String> {
         [self.title()].into_iter().chain(self.notes.iter().cloned())
-    }
-}
-
-impl Category {
-    pub(super) fn fill(self) -> &'static str {
-        match self {
-            Self::Plain => "#f4f4f5",
-            Self::Model => "#dbeafe",
-            Self::Decision => "#dcfce7",
-            Self::Question => "#fef9c3",
-            Self::Effect => "#fee2e2",
-        }
     }
 }

@@ -23,3 +23,4 @@ pub use predicates::{FUNCTIONS, TESTS, VOTE_FUNCTIONS};
 pub use reference::reference;
 pub use registry::{FILTERS, install, site};
 pub use table::{Filter, Table};
+pub use text::code_block;

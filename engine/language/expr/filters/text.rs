@@ -107,7 +107,8 @@ fn code(text: &str) -> String {
     format!("{fence}{pad}{text}{pad}{fence}")
 }
 
-fn code_block(text: &str, language: &str) -> String {
+/// A Markdown code block, with a fence that is longer than any run of backticks in `text`.
+pub fn code_block(text: &str, language: &str) -> String {
     let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
     format!("{fence}{}\n{}\n{fence}", slug(language), text.strip_suffix('\n').unwrap_or(text))
 }

@@ -10,7 +10,7 @@ mod position;
 mod scope;
 mod state;
 
-pub use self::outcome::{AgentForecast, Forecast};
+pub use self::outcome::{AgentForecast, EffectForecast, Forecast, QuestionForecast};
 use self::position::Position;
 use self::scope::Scope;
 use self::state::State;

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::Serialize;
+
 use crate::language::compiler::Effect;
 use crate::language::expr::Count;
 use crate::runtime::exec::{Conversation, EarlyExit};
@@ -40,6 +42,7 @@ pub struct Variant {
 }
 
 /// An action that does more than read.
+#[derive(Serialize)]
 pub struct EffectForecast {
     pub step: StepPath,
     pub action: &'static str,
@@ -47,6 +50,7 @@ pub struct EffectForecast {
     pub times: Count,
 }
 
+#[derive(Serialize)]
 pub struct QuestionForecast {
     pub step: StepPath,
     pub ask: String,
