@@ -17,16 +17,16 @@ pub fn import(reader: &mut Reader) -> Option<Declaration> {
 
 pub fn scale(reader: &mut Reader) -> Option<Declaration> {
     let name = declared_name(reader);
-    let children = reader.children();
+    let levels = reader.children_among(&["level"]);
     let mut grades: Vec<(Name, Level)> = Vec::new();
-    for (position, child) in reader.children_among(&["level"]).into_iter().enumerate() {
+    for (position, child) in levels.iter().enumerate() {
         let reader = &mut reader.enter(child);
         let level = reader.choice("is", &Level::ALL.map(|level| (level.name(), level)));
         let Some(grade) = reader.name("a name") else { continue };
         let above = grades.last().map(|(_, level)| *level);
         let level = level.or(Level::named(&grade.text)).unwrap_or(match above {
             None => Level::Error,
-            Some(_) if position + 1 == children.len() => Level::Note,
+            Some(_) if position + 1 == levels.len() => Level::Note,
             Some(above) => above.max(Level::Warning),
         });
         if above.is_some_and(|above| level < above) {
@@ -37,7 +37,7 @@ pub fn scale(reader: &mut Reader) -> Option<Declaration> {
     }
     require_distinct(grades.iter().map(|(grade, _)| grade), "level", reader.diagnostics);
     let name = name?;
-    if children.is_empty() {
+    if reader.node.children.is_empty() {
         reader
             .diagnostics
             .error(&name.span, "a scale needs a level")
