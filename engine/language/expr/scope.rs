@@ -11,7 +11,7 @@ use crate::review::Scale;
 
 pub trait Scope {
     /// The type of `name`, given the `known` facts. A step that can be skipped has the type `T?`, or `T` if the facts
-    /// show that it ran. If `field` is given, only that field is read, so a name with very many can leave out the others.
+    /// show that it ran. If `field` is given, only that field is read, so a large record can leave out the rest.
     fn lookup(&self, name: &str, field: Option<&str>, known: &Facts) -> Option<Type>;
 
     /// Every name in scope, for hints and completion.

@@ -91,7 +91,7 @@ impl Scope {
         (steps, is_settled)
     }
 
-    /// The type of `gaps` or `errors` at the current step. If only `field` is read, and exists, the others are left out.
+    /// The type of `gaps` or `errors` at the current step. If `field` is given and exists, the others are left out.
     pub fn table(&self, table: Table, field: Option<&str>) -> Type {
         if let Some(field) = field.filter(|field| self.frames().any(|frame| !frame.gaps.named(field).is_empty())) {
             return table.ty(Arc::new([(field, table.field())].into_iter().collect()));
