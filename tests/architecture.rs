@@ -8,8 +8,10 @@ use regex::Regex;
 /// A module may use only those that stand before it.
 const MODULES: &[&str] = &[
     "util/fuzz",
+    "util/proptest",
     "util/digest",
-    "util/locked",
+    "util/mutex",
+    "util/blocking",
     "util/suggest",
     "util/platform",
     "util/limits",

@@ -1,11 +1,11 @@
-//! One frozen change, whatever it was loaded from.
+//! `Change`: the files under review and their metadata, whatever they were loaded from.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ChangedFile, Document, Pull, Rules, Snapshot, generated};
+use super::{ChangedFile, Document, Pull, Rules, Side, Snapshot, generated};
 use crate::util::digest::Digest;
 
 #[derive(Clone, Debug)]
@@ -15,7 +15,7 @@ pub struct Change {
     pub kind: ChangeKind,
     pub title: String,
     pub description: String,
-    /// Of several commits: the whole messages of those that have a body.
+    /// For a change of several commits: the full messages of those that have a body.
     pub messages: String,
     pub author: String,
     pub base: Revision,
@@ -23,24 +23,24 @@ pub struct Change {
     pub files: Vec<Arc<ChangedFile>>,
     /// Set on a part from `change.split`: the paths of the whole change.
     pub part_of: Option<Arc<[String]>>,
-    /// Set on a part: the change that it was cut from, so that work can be shared among parts. Never shown.
+    /// Set on a part: the change that it was split from, so that parts can share work. Models never see this.
     pub whole: Option<Arc<Change>>,
     /// The changed files that are not among `files`.
     pub omitted: Arc<[Omitted]>,
-    /// The base revision's instruction files, such as AGENTS.md, for all of the whole change.
+    /// The base revision's instruction files, such as AGENTS.md. A part has those of the whole change.
     pub rules: Arc<Rules>,
-    /// The pull or merge request that it came from.
+    /// The pull or merge request that the change came from.
     pub pull: Option<Arc<Pull>>,
-    /// Whether its head is what the checkout has, so that commands run there would see it.
+    /// Whether the head is checked out, so that commands run in the checkout would see it.
     pub checked_out: bool,
-    /// Whether the snapshot holds the whole tree. A patch from elsewhere brings only its own hunks.
+    /// Whether the snapshot has the whole tree. For a patch without a checkout, only the hunks are known.
     pub searchable: bool,
     pub snapshot: Arc<dyn Snapshot>,
 }
 
-/// All that a change says about itself, apart from its files.
+/// A change's metadata: everything but its files and its snapshot.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct About {
+pub struct ChangeInfo {
     pub kind: ChangeKind,
     pub title: String,
     pub description: String,
@@ -65,15 +65,15 @@ pub struct Omitted {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Omission {
-    /// By `exclude=`, when the change was loaded.
+    /// Left out by `exclude=` when the change was loaded.
     Excluded,
-    /// An earlier review read it, and nothing in it is new.
+    /// An earlier review read the file, and nothing in it is new.
     Remembered,
-    /// It is in the change that this one was cut from.
+    /// The file is in the larger change that this change was cut from.
     Elsewhere,
 }
 
-impl About {
+impl ChangeInfo {
     pub fn new(kind: ChangeKind) -> Self {
         Self {
             kind,
@@ -90,7 +90,7 @@ impl About {
         }
     }
 
-    /// Notes that `exclude=` left out these paths too.
+    /// Records that `exclude=` also left out these paths.
     pub fn exclude(&mut self, paths: impl IntoIterator<Item = String>) {
         let mut all: Vec<Omitted> = paths.into_iter().map(|path| Omitted { path, why: Omission::Excluded }).collect();
         all.extend(self.omitted.iter().cloned());
@@ -102,16 +102,27 @@ impl About {
 
 impl Change {
     pub fn new(
-        about: About,
+        info: ChangeInfo,
         files: impl IntoIterator<Item = impl Into<Arc<ChangedFile>>>,
         snapshot: Arc<dyn Snapshot>,
     ) -> Self {
         let files: Vec<_> = files.into_iter().map(Into::into).collect();
         let mut digest = Digest::default();
-        digest.add(serde_json::to_vec(&about).unwrap_or_default()).add(snapshot.id());
+        digest.add(serde_json::to_vec(&info).unwrap_or_default()).add(snapshot.id());
         files.iter().for_each(|file| file.add_to(&mut digest));
-        let About { kind, title, description, messages, author, base, head, instructions, pull, checked_out, omitted } =
-            about;
+        let ChangeInfo {
+            kind,
+            title,
+            description,
+            messages,
+            author,
+            base,
+            head,
+            instructions,
+            pull,
+            checked_out,
+            omitted,
+        } = info;
         Self {
             id: digest.hex(),
             kind,
@@ -133,8 +144,8 @@ impl Change {
         }
     }
 
-    pub fn about(&self) -> About {
-        About {
+    pub fn info(&self) -> ChangeInfo {
+        ChangeInfo {
             kind: self.kind,
             title: self.title.clone(),
             description: self.description.clone(),
@@ -149,7 +160,8 @@ impl Change {
         }
     }
 
-    /// One part for each group of files. Parts leave out what every new commit alters, so that they stay cached.
+    /// Makes a part of each group of files. Parts omit the title, messages and commit ids, so that they stay cached
+    /// when a commit is added.
     pub fn parts(self: &Arc<Self>, groups: Vec<Vec<Arc<ChangedFile>>>) -> Vec<Self> {
         let whole = self.whole.as_ref().unwrap_or(self);
         let paths = self.paths();
@@ -180,13 +192,13 @@ impl Change {
         groups.into_iter().map(part).collect()
     }
 
-    /// The same change with only these of its files. Unlike a part, it keeps its title and description.
+    /// The same change with only these files. Unlike a part, it keeps its title and description.
     pub fn only(self: &Arc<Self>, files: Vec<Arc<ChangedFile>>) -> Self {
         self.remembering(files, |_| false)
     }
 
-    /// As `only`. Of the files that it leaves out, coverage counts as remembered those that `is_remembered` picks, and
-    /// the others as unread. A file that is cut down to its new passages counts as read once those are.
+    /// Like `only`. Coverage counts a file that is left out as remembered if `is_remembered` says so, and otherwise as
+    /// unread. A file that is cut down to its new passages counts as read once those passages are read.
     pub fn remembering(self: &Arc<Self>, files: Vec<Arc<ChangedFile>>, is_remembered: impl Fn(&str) -> bool) -> Self {
         let kept: HashSet<&str> = files.iter().map(|file| file.path.as_str()).collect();
         let left = self.files.iter().filter(|file| !kept.contains(file.path.as_str())).map(|file| {
@@ -196,7 +208,7 @@ impl Change {
         let omitted = self.omitted.iter().cloned().chain(left).collect();
         match self.whole {
             Some(_) => Self { omitted, ..self.parts(vec![files]).swap_remove(0) },
-            None => Self::new(About { omitted, ..self.about() }, files, self.snapshot.clone()),
+            None => Self::new(ChangeInfo { omitted, ..self.info() }, files, self.snapshot.clone()),
         }
     }
 
@@ -205,36 +217,40 @@ impl Change {
         self.omitted.iter().any(|omitted| omitted.why == Omission::Excluded && omitted.path == path)
     }
 
-    /// The rules that hold for this path, outermost first.
+    /// The change that this part was split from, or else the change itself.
+    pub fn unsplit(&self) -> &Self {
+        self.whole.as_deref().unwrap_or(self)
+    }
+
+    /// The rules that apply to this path, outermost first.
     pub fn rules_for(&self, path: &str) -> Vec<&Document> {
         self.rules.of([path])
     }
 
-    /// The rules that hold for its own files, outermost first.
+    /// The rules that apply to any of the change's files, outermost first.
     pub fn instructions(&self) -> Vec<&Document> {
         self.rules.of(self.files.iter().map(|file| file.path.as_str()))
     }
 
-    /// Whether it may be someone else's code, which the user has not chosen to run.
+    /// Whether the change may be someone else's code, which the user has not chosen to run.
     pub fn is_foreign(&self) -> bool {
         matches!(self.kind, ChangeKind::Pull | ChangeKind::Patch)
     }
 
-    /// The path of every changed file, also for a part, with those that were left out of the whole change. Lockfiles come
-    /// first, and then the others in order.
+    /// Every path of the whole change, including omitted files. Lockfiles come first, so the list is not sorted.
     pub fn paths(&self) -> Arc<[String]> {
         self.part_of.clone().unwrap_or_else(|| {
             let own = self.files.iter().map(|file| &file.path);
             let mut paths: Vec<String> = own.chain(self.omitted.iter().map(|it| &it.path)).cloned().collect();
-            // A long list is cut, and a lockfile that is missing from it would be reported as not updated.
+            // Prompts cut a long list, and a model would report a lockfile that is missing from it as not updated.
             paths.sort_by_cached_key(|path| (!generated::is_lockfile(path), path.clone()));
             paths.into()
         })
     }
 
-    /// The file with this path, or else the one that had it before.
+    /// The file with this path, or else the file that was renamed or copied from it.
     pub fn file(&self, path: &str) -> Option<&Arc<ChangedFile>> {
-        // Git lists files in order, so a scan for each finding is needed only in a patch that does not.
+        // Git sorts its files, so the binary search usually succeeds. A patch may list them in any order.
         let in_order = self.files.get(self.files.partition_point(|file| file.path.as_str() < path));
         let now = in_order.into_iter().chain(&self.files).find(|file| file.path == path);
         now.or_else(|| self.files.iter().find(|file| file.old_path.as_deref() == Some(path)))
@@ -255,7 +271,20 @@ pub enum ChangeKind {
     Pull,
 }
 
-/// One end of a change. The index, the working tree and a patch's ends have no commit.
+impl ChangeKind {
+    /// Whole files have no base: each is shown as if it were added.
+    pub fn has_base(self) -> bool {
+        !matches!(self, Self::Workspace | Self::Paths)
+    }
+
+    /// The side whose rules and settings count. It is the base, if there is one, so that a change cannot rewrite the
+    /// rules that it is judged by.
+    pub fn trusted_side(self) -> Side {
+        if self.has_base() { Side::Old } else { Side::New }
+    }
+}
+
+/// The base or the head of a change. The index, the working tree and the sides of a patch have no commit.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Revision {
     pub name: String,

@@ -1,25 +1,25 @@
-//! What became of each changed file: read, remembered, summed up, left out or unread.
+//! Tracks what became of each changed file: read, remembered, summarized, left out or unread.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, ChangedFile, Omission, Share, Showing, text};
+use super::{Change, ChangedFile, Omission, Portion, Presentation, text};
 
-/// How many paths of one kind a notice names.
-const MOST_NAMED: usize = 20;
+/// How many paths of one kind a notice lists.
+const MAX_NAMED: usize = 20;
 
 /// Every changed file is in exactly one of these sorted lists.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Coverage {
-    /// Agents that answered were shown all of its diff, or all that is new in it.
+    /// Agents that answered were shown the file's whole diff, or all that is new in it.
     pub read: Vec<String>,
-    /// An earlier review read it, and nothing in it is new.
+    /// An earlier review read the file, and nothing in it is new.
     pub remembered: Vec<String>,
-    /// An agent that answered was shown a sample of it.
+    /// An agent that answered was shown a sample of the file.
     pub summarized: Vec<String>,
-    /// The user or the workflow left it out of the change.
+    /// The user or the workflow left the file out of the change.
     pub excluded: Vec<String>,
     pub generated: Vec<String>,
     pub binary: Vec<String>,
@@ -29,13 +29,13 @@ pub struct Coverage {
 /// One thing that a step did with a change.
 #[derive(Clone, Debug)]
 pub enum Progress {
-    /// An action yielded it.
+    /// An action returned the change.
     Loaded(Arc<Change>),
-    /// An agent was given it, whether or not that agent ran or answered.
+    /// An agent was given the change, whether or not that agent ran or answered.
     Assigned(Arc<Change>),
-    /// An agent that answered was shown this file, as a change shows it.
+    /// An agent that answered was shown this file as part of a rendered change.
     Shown(Arc<ChangedFile>),
-    /// An agent that answered was shown the record of this file, with all its lines.
+    /// An agent that answered was shown this file's record, which has all its lines.
     ShownWhole(Arc<ChangedFile>),
 }
 
@@ -51,19 +51,19 @@ impl PartialEq for Progress {
     }
 }
 
-/// Adds up progress. A change, its parts and what was cut from it belong together, since they share a snapshot.
+/// Adds `Progress` up to a `Coverage`. Changes that share a snapshot, such as a change and its parts, count as one.
 #[derive(Default)]
-pub struct Ledger {
-    /// By id.
+pub struct CoverageTracker {
+    /// Keyed by the change's id.
     changes: HashMap<String, Arc<Change>>,
-    /// The snapshots that are under review. A workflow may load other changes only to look at them.
+    /// The ids of the snapshots under review. A workflow may load other changes only to look at them.
     reviewed: HashSet<String>,
     last_loaded: Option<String>,
-    read: HashMap<String, Vec<Share>>,
+    read: HashMap<String, Vec<Portion>>,
     summarized: HashSet<String>,
 }
 
-/// Where several changes hold one path, the first of these counts.
+/// If several changes contain one path, the earliest variant wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fate {
     Read,
@@ -75,36 +75,36 @@ enum Fate {
     Excluded,
 }
 
-impl Ledger {
+impl CoverageTracker {
     pub fn add(&mut self, progress: &Progress) {
         match progress {
             Progress::Loaded(change) => {
-                let snapshot = self.know(change);
+                let snapshot = self.register(change);
                 if change.omitted.iter().any(|omitted| omitted.why == Omission::Remembered) {
                     self.reviewed.insert(snapshot.clone());
                 }
                 self.last_loaded = Some(snapshot);
             }
             Progress::Assigned(change) => {
-                let snapshot = self.know(change);
+                let snapshot = self.register(change);
                 self.reviewed.insert(snapshot);
             }
-            Progress::Shown(file) => match file.showing() {
-                Showing::Whole => self.read.entry(file.path.clone()).or_default().push(file.share()),
-                Showing::Summary => _ = self.summarized.insert(file.path.clone()),
-                Showing::Generated | Showing::Binary | Showing::Unreadable => {}
+            Progress::Shown(file) => match file.presentation() {
+                Presentation::Whole => self.read.entry(file.path.clone()).or_default().push(file.portion()),
+                Presentation::Summary => _ = self.summarized.insert(file.path.clone()),
+                Presentation::Generated | Presentation::Binary | Presentation::Unreadable => {}
             },
             Progress::ShownWhole(file) if file.unread || file.binary => {}
-            Progress::ShownWhole(file) => self.read.entry(file.path.clone()).or_default().push(file.share()),
+            Progress::ShownWhole(file) => self.read.entry(file.path.clone()).or_default().push(file.portion()),
         }
     }
 
-    /// Whether any change was given to an agent, or held against an earlier review.
+    /// Whether any change was given to an agent, or compared with an earlier review.
     pub fn has_review(&self) -> bool {
         !self.reviewed.is_empty()
     }
 
-    /// Of the changes under review; while there is none, of the last one that was loaded.
+    /// The coverage of the changes under review. If there are none, the coverage of the last change loaded.
     pub fn coverage(&self) -> Coverage {
         let counts = |change: &&Arc<Change>| match self.has_review() {
             true => self.reviewed.contains(change.snapshot.id()),
@@ -138,8 +138,8 @@ impl Ledger {
         coverage
     }
 
-    /// Gives the id of its snapshot.
-    fn know(&mut self, change: &Arc<Change>) -> String {
+    /// Records a change, and returns the id of its snapshot.
+    fn register(&mut self, change: &Arc<Change>) -> String {
         for change in [change].into_iter().chain(&change.whole) {
             self.changes.entry(change.id.clone()).or_insert_with(|| change.clone());
         }
@@ -148,21 +148,21 @@ impl Ledger {
 
     fn fate_seen(&self, path: &str) -> Option<Fate> {
         match self.read.get(path) {
-            Some(shares) if Share::are_whole(shares.clone()) => Some(Fate::Read),
+            Some(portions) if Portion::cover_whole(portions.clone()) => Some(Fate::Read),
             _ => self.summarized.contains(path).then_some(Fate::Summarized),
         }
     }
 
     fn fate_unseen(file: &ChangedFile) -> Fate {
-        match file.showing() {
-            Showing::Generated => Fate::Generated,
-            Showing::Binary => Fate::Binary,
-            Showing::Whole | Showing::Summary | Showing::Unreadable => Fate::Unread,
+        match file.presentation() {
+            Presentation::Generated => Fate::Generated,
+            Presentation::Binary => Fate::Binary,
+            Presentation::Whole | Presentation::Summary | Presentation::Unreadable => Fate::Unread,
         }
     }
 }
 
-impl<'p> FromIterator<&'p Progress> for Ledger {
+impl<'p> FromIterator<&'p Progress> for CoverageTracker {
     fn from_iter<All: IntoIterator<Item = &'p Progress>>(all: All) -> Self {
         let mut ledger = Self::default();
         all.into_iter().for_each(|progress| ledger.add(progress));
@@ -194,7 +194,7 @@ impl Coverage {
         named.into_iter().chain([remembered]).flatten().collect()
     }
 
-    /// The Markdown that stands below a report; nothing when every file was read.
+    /// The Markdown for the end of a report. Empty if every file was read.
     pub fn notice(&self) -> String {
         let lines: Vec<String> = self.unread_line().into_iter().chain(self.other_lines()).collect();
         lines.join("\n\n")
@@ -202,7 +202,7 @@ impl Coverage {
 }
 
 fn line(label: &str, paths: &[String]) -> Option<String> {
-    let named: Vec<String> = paths.iter().take(MOST_NAMED).map(|path| code(path)).collect();
+    let named: Vec<String> = paths.iter().take(MAX_NAMED).map(|path| code(path)).collect();
     let more = match paths.len() - named.len() {
         0 => String::new(),
         more => format!(" and {more} more"),
@@ -210,7 +210,7 @@ fn line(label: &str, paths: &[String]) -> Option<String> {
     (!paths.is_empty()).then(|| format!("{label}: {}{more}.", named.join(", ")))
 }
 
-/// A code span that no name can end.
+/// A Markdown code span that no character in the path can close.
 fn code(path: &str) -> String {
     let path = path.replace(|c: char| c.is_control() || text::is_active(c), "\u{fffd}");
     let ticks = "`".repeat(path.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);

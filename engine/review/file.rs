@@ -18,52 +18,47 @@ pub struct ChangedFile {
     pub language: Option<String>,
     pub generated: bool,
     pub binary: bool,
-    /// Its content could not be read, which a gap reports.
+    /// The content could not be read. A gap reports this.
     pub unread: bool,
     /// Git's file modes, where known.
     pub old_mode: Option<u32>,
     pub new_mode: Option<u32>,
-    /// The target names this very file, so it is shown whole even if it is generated or data.
+    /// The target names this file directly, so it is shown whole even if it is generated or data.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub named: bool,
-    /// Its lines are the source of a notebook's cells, and not the file's own text.
+    /// The lines are the source of a notebook's cells, not the file's own text.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub notebook: bool,
-    /// It is data by its content, or one of many tables. Its name and size alone would not say so.
+    /// The file is data because of its content, or because the change has many tables.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub data: bool,
     /// Set on a piece of a file that was too large for one part.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub piece: Option<Share>,
+    pub piece: Option<Portion>,
 }
 
-/// The stretch of a file's diff that a piece holds, on a scale from 0 to `Share::WHOLE.end`.
+/// The range of a file's diff that a piece covers, on a scale from 0 to `Portion::WHOLE.end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Share {
+pub struct Portion {
     start: u64,
     end: u64,
 }
 
-impl Share {
+impl Portion {
     const WHOLE: Self = Self { start: 0, end: 1 << 52 };
 
-    /// The stretch of this one that `from..to` is of `total`.
+    /// The sub-range from the fraction `from / total` to `to / total`.
     pub(super) fn part(self, from: usize, to: usize, total: usize) -> Self {
         let at = |size: usize| self.start + (u128::from(self.end - self.start) * size as u128 / total as u128) as u64;
         Self { start: at(from), end: at(to) }
     }
 
-    /// Whether together they leave nothing out.
-    pub(super) fn are_whole(mut shares: Vec<Self>) -> bool {
-        shares.sort();
-        let reach = |reach: u64, share: &Self| (share.start <= reach).then_some(reach.max(share.end));
-        shares.iter().try_fold(0, reach) == Some(Self::WHOLE.end)
+    /// Whether the portions together cover the whole file.
+    pub(super) fn cover_whole(mut portions: Vec<Self>) -> bool {
+        portions.sort();
+        let reach = |reach: u64, portion: &Self| (portion.start <= reach).then_some(reach.max(portion.end));
+        portions.iter().try_fold(0, reach) == Some(Self::WHOLE.end)
     }
-}
-
-/// The root, which is empty, then each folder down to the file's own, with its slash.
-pub fn folders_of(path: &str) -> impl DoubleEndedIterator<Item = &str> {
-    [""].into_iter().chain(path.match_indices('/').map(|(at, _)| &path[..=at]))
 }
 
 impl ChangedFile {
@@ -71,7 +66,7 @@ impl ChangedFile {
     pub const LINK: u32 = 0o120000;
     pub const SUBMODULE: u32 = 0o160000;
 
-    /// Counts the lines, and takes `language` from the path, and whether it is a lockfile.
+    /// Counts the changed lines. The path decides the language, and whether the file is a generated lockfile.
     pub fn new(path: impl Into<String>, status: FileStatus, hunks: Vec<Hunk>) -> Self {
         let path = path.into();
         let file = Self {
@@ -100,7 +95,7 @@ impl ChangedFile {
         Self { additions: count(LineKind::Added), deletions: count(LineKind::Removed), hunks, ..self }
     }
 
-    /// A copy with other hunks, which spares copying its own.
+    /// A copy with other hunks. This avoids cloning the file's own hunks.
     pub fn with_hunks_of(&self, hunks: Vec<Hunk>) -> Self {
         let path = self.path.clone();
         let old_path = self.old_path.clone();
@@ -108,15 +103,15 @@ impl ChangedFile {
         Self { path, old_path, language, hunks: Vec::new(), ..*self }.with_hunks(hunks)
     }
 
-    pub(super) fn share(&self) -> Share {
-        self.piece.unwrap_or(Share::WHOLE)
+    pub(super) fn portion(&self) -> Portion {
+        self.piece.unwrap_or(Portion::WHOLE)
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
         self.hunks.iter().flat_map(|hunk| &hunk.lines)
     }
 
-    /// What the file is called on that side.
+    /// The file's path on that side.
     pub fn path_on(&self, side: Side) -> &str {
         self.old_path.as_ref().filter(|_| side == Side::Old).unwrap_or(&self.path)
     }
@@ -126,7 +121,7 @@ impl ChangedFile {
         digest.add([self.status as u8, self.generated.into(), self.binary.into(), self.unread.into()]);
         digest.add([self.old_mode, self.new_mode].map(|mode| mode.unwrap_or(0).to_le_bytes()).as_flattened());
         if self.named || self.notebook || self.piece.is_some() {
-            digest.add([self.named.into(), self.notebook.into()]).add(self.share().start.to_le_bytes());
+            digest.add([self.named.into(), self.notebook.into()]).add(self.portion().start.to_le_bytes());
         }
         if self.data {
             digest.add("data");
@@ -168,11 +163,11 @@ pub struct Hunk {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Line {
     pub kind: LineKind,
-    /// Its number before the change; `None` for an added line.
+    /// The line number before the change; `None` for an added line.
     pub old: Option<u32>,
-    /// Its number after the change; `None` for a removed line.
+    /// The line number after the change; `None` for a removed line.
     pub new: Option<u32>,
-    /// Without its line end.
+    /// Without the line end.
     pub text: String,
     pub end: LineEnd,
 }
@@ -193,12 +188,12 @@ pub enum LineEnd {
     Crlf,
     /// The last line of a file without a final newline.
     Missing,
-    /// A line too long for one part, which goes on in the next.
+    /// The line is too long for one part, and continues in the next.
     Continued,
 }
 
 impl LineEnd {
-    /// A line's text, and how it ends.
+    /// Splits a line into its text and its line end.
     pub fn split(line: &str) -> (&str, Self) {
         match line.strip_suffix('\n') {
             Some(text) => text.strip_suffix('\r').map_or((text, Self::Lf), |text| (text, Self::Crlf)),
@@ -223,8 +218,19 @@ pub enum LineKind {
     Removed,
 }
 
+impl LineKind {
+    /// The character before the line in a diff.
+    pub fn marker(self) -> char {
+        match self {
+            Self::Context => ' ',
+            Self::Added => '+',
+            Self::Removed => '-',
+        }
+    }
+}
+
 impl Hunk {
-    /// Git cuts a heading at 80 bytes. A long word that it has cut may be the start of a secret, and is left out.
+    /// Git cuts a heading at 80 bytes. If that cuts a long word, the word is dropped: it may be the start of a secret.
     pub fn heading_of(written: &str) -> String {
         let whole_words = written.trim_end_matches(|c: char| !c.is_whitespace());
         let is_cut = (78..=80).contains(&written.len()) && written.len() - whole_words.len() > 12;

@@ -1,4 +1,4 @@
-//! A finding, and how it is graded.
+//! Findings, their ids, and severity scales.
 
 use std::collections::HashSet;
 
@@ -7,26 +7,26 @@ use serde_json::Value as Json;
 
 use crate::util::digest::Digest;
 
-/// So many digits of an id stand for the place. The others tell apart the findings there.
+/// The first digits of an id stand for the place. The rest tell apart the findings at that place.
 const PLACE_DIGITS: usize = 12;
 const ID_DIGITS: usize = 16;
 
-/// What the engine reads of a finding. A workflow may make its own records, so no field is taken for granted.
+/// The fields of a finding that the engine uses. A workflow may build its own records, so any field may be missing.
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub id: Option<String>,
     pub path: Option<String>,
     pub side: Side,
-    /// The first and the last.
+    /// The first and the last line.
     pub lines: Option<(u32, u32)>,
     pub quote: String,
     pub message: String,
-    /// What it said before a merge or a juror changed its message.
+    /// The message before a merge or a juror changed it.
     pub original_message: Option<String>,
     pub level: Option<Level>,
-    /// Those that were merged into it.
+    /// The findings that were merged into this one.
     pub also: Vec<Finding>,
-    /// An earlier review raised it, so its id may stand for a place where it no longer is.
+    /// An earlier review raised the finding, so its id may stand for a place that it has since left.
     pub is_earlier: bool,
 }
 
@@ -48,12 +48,12 @@ impl Finding {
         }
     }
 
-    /// The start of its id, which the findings on the same lines share.
+    /// The start of the id, which all findings on the same lines share.
     pub(super) fn place_id(&self) -> Option<&str> {
         self.id.as_deref().map(|id| &id[..id.floor_char_boundary(PLACE_DIGITS)])
     }
 
-    /// Its own id, or where that is taken, another for the same place. The result is then taken too.
+    /// Reserves the finding's id in `taken`. If that id is taken, reserves another one for the same place.
     pub fn take_id(&self, taken: &mut HashSet<String>) -> Option<String> {
         let place = self.place_id()?;
         let others = (0..u32::MAX).map(|attempt| {
@@ -127,7 +127,7 @@ pub enum Side {
     New,
 }
 
-/// The id of a new finding on lines that have `above` equal ones above them, which an edit elsewhere does not alter.
+/// The id of a new finding. `above` counts the identical lines above it, which edits elsewhere do not change.
 pub fn finding_id_at(path: &str, quote: &str, side: Side, above: usize) -> String {
     match (side, above) {
         (Side::New, 0) => finding_id(Some(path), quote),
@@ -136,7 +136,7 @@ pub fn finding_id_at(path: &str, quote: &str, side: Side, above: usize) -> Strin
     }
 }
 
-/// The id of a new finding: its path and quote, whatever its wording, line or indentation.
+/// The id of a new finding. It depends on the path and the quote, but not on the wording, line or indentation.
 pub fn finding_id(path: Option<&str>, quote: &str) -> String {
     let words = quote.split_whitespace();
     let mut id = Digest::of([path.unwrap_or_default()].into_iter().chain(words));

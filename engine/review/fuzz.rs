@@ -1,9 +1,9 @@
-//! Diffs, and quotes from them.
+//! Fuzzes the diff parser and grounding.
 
 use std::sync::Arc;
 
-use super::ground::{Claim, Grounds};
-use super::{About, Change, ChangeKind, ChangedFile, MemorySnapshot, Side, diff, render};
+use super::ground::{Claim, QuoteLocator};
+use super::{Change, ChangeInfo, ChangeKind, ChangedFile, MemorySnapshot, Side, diff, render};
 use crate::util::fuzz;
 
 const DIFFS: [&str; 4] = [
@@ -21,7 +21,7 @@ const DIFFS: [&str; 4] = [
 
 fn change(files: Vec<ChangedFile>) -> Arc<Change> {
     let snapshot = Arc::new(MemorySnapshot::of_diff(&files));
-    Arc::new(Change::new(About::new(ChangeKind::Patch), files, snapshot))
+    Arc::new(Change::new(ChangeInfo::new(ChangeKind::Patch), files, snapshot))
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn a_grounded_quote_stands_where_it_is_said_to() {
         if let Some(files) = diff::parse(input).ok().filter(|files| !files.is_empty()) {
             kept = change(files);
         }
-        // As a model quotes: some lines of what it was shown, not always exactly.
+        // Quote as a model does: a few of the lines shown, not always exactly.
         let shown = render::change(&kept);
         let lines = shown.lines().skip(rng.usize(..shown.lines().count())).take(rng.usize(1..4));
         let mut quote = lines.collect::<Vec<_>>().join("\n").into_bytes();
@@ -63,7 +63,7 @@ fn a_grounded_quote_stands_where_it_is_said_to() {
         let path = rng.choice(&kept.files).map(|file| file.path.as_str()).filter(|_| rng.bool());
         let line = [None, Some(0), Some(2), Some(u32::MAX)][rng.usize(..4)];
         let claim = Claim { path, line, quote: &String::from_utf8_lossy(&quote) };
-        let Ok(place) = Grounds::new(vec![kept.clone()], Vec::new(), Arc::default()).locate(claim) else {
+        let Ok(place) = QuoteLocator::new(vec![kept.clone()], Vec::new(), Arc::default()).locate(claim) else {
             return false;
         };
         let file = place.path.and_then(|path| kept.file(&path)).expect("the place is in a file of the change");

@@ -1,4 +1,4 @@
-//! What a review did not cover.
+//! Gaps: the parts of a review that did not happen.
 
 use std::collections::HashSet;
 
@@ -11,7 +11,7 @@ use crate::util::step_path::StepPath;
 /// Something that should have been reviewed and was not. Any gap makes a run `partial`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Gap {
-    /// The path of the step that left it.
+    /// The path of the step that left the gap.
     pub step: StepPath,
     pub kind: GapKind,
     pub message: String,
@@ -42,13 +42,13 @@ pub enum GapKind {
 
 pub const PARTIAL: &str = "**This review is partial.**";
 
-/// Each gap with its hint, unless an earlier gap has that too: one wrong key fails every call.
+/// Pairs each gap with its hint, omitting repeated hints: one wrong key fails every call in the same way.
 pub fn with_new_hints(gaps: &[Gap]) -> impl Iterator<Item = (&Gap, Option<&str>)> {
     let mut said = HashSet::new();
     gaps.iter().map(move |gap| (gap, gap.hint.as_deref().filter(|hint| said.insert(*hint))))
 }
 
-/// The Markdown that stands above a report, for the gaps after the first `listed`; nothing when there are none.
+/// The Markdown for the top of a report, listing the gaps after the first `listed`. Empty if there are none.
 pub fn gap_notice(gaps: &[Gap], listed: usize) -> String {
     if gaps.len() <= listed {
         return String::new();
@@ -56,7 +56,7 @@ pub fn gap_notice(gaps: &[Gap], listed: usize) -> String {
     let mut notice = format!("{PARTIAL} It has these gaps:\n\n");
     let mut hints = String::new();
     for (Gap { step, kind, message, .. }, hint) in with_new_hints(gaps).skip(listed) {
-        // An abstention names its voter and its item, which say more than their path.
+        // An abstention's message names the voter and the item, which says more than the step's path.
         let step = if *kind == GapKind::Abstained { String::new() } else { format!("`{step}`: ") };
         notice += &format!("- {step}{}\n", one_line(message));
         hints.extend(hint.map(|hint| format!("\nWhat to do: {}\n", one_line(hint))));

@@ -1,10 +1,12 @@
-//! The evidence that a tool wrote a file. All of it is the base's, so that no change can hide its own code.
+//! Detects generated files. The evidence always comes from the base, so that a change cannot hide its own code.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use globset::{GlobBuilder, GlobMatcher};
 use regex::bytes::Regex;
+
+use super::{file_name, folders_of};
 
 const LOCKFILES: &str = "\
     .terraform.lock.hcl Berksfile.lock Brewfile.lock.json Cargo.lock Cartfile.resolved Chart.lock Gemfile.lock \
@@ -14,16 +16,16 @@ const LOCKFILES: &str = "\
     package-lock.json packages.lock.json paket.lock pdm.lock pixi.lock pnpm-lock.yaml poetry.lock pubspec.lock \
     pylock.toml rebar.lock renv.lock settings-gradle.lockfile shard.lock stack.yaml.lock uv.lock yarn.lock";
 const ATTRIBUTES: [&str; 2] = ["linguist-generated", "gitlab-generated"];
-/// A licence may stand above the header.
-const MOST_HEADER_LINES: usize = 60;
+/// A licence may come before the header.
+const MAX_HEADER_LINES: usize = 60;
 const COMMENT_STARTS: [&str; 11] = ["//", "/*", "*", "#", "--", "<!--", "<?", ";", "%", "\"\"\"", "(*"];
 
 pub fn is_lockfile(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = file_name(path);
     LOCKFILES.split(' ').any(|known| known == name)
 }
 
-/// Whether the comments at the top of a text say that a tool wrote this very file.
+/// Whether the comments at the top of a file say that a tool generated it.
 pub fn has_header<'t>(lines: impl Iterator<Item = &'t str>) -> bool {
     #[expect(clippy::unwrap_used, reason = "a constant pattern")]
     static HEADER: LazyLock<Regex> = LazyLock::new(|| {
@@ -41,11 +43,11 @@ pub fn has_header<'t>(lines: impl Iterator<Item = &'t str>) -> bool {
     });
     let is_comment = |line: &&str| line.is_empty() || COMMENT_STARTS.iter().any(|start| line.starts_with(start));
     let says_generated = |line: &str| ["enerated", "ENERATED"].iter().any(|word| line.contains(word));
-    let mut comments = lines.take(MOST_HEADER_LINES).map(str::trim).take_while(is_comment);
+    let mut comments = lines.take(MAX_HEADER_LINES).map(str::trim).take_while(is_comment);
     comments.any(|line| says_generated(line) && HEADER.is_match(line.as_bytes()))
 }
 
-/// A guess from the name alone. It may spare a search some files, and never keeps one from a review.
+/// Guesses from the name alone. The guess may skip a file in a search, but never in a review.
 pub fn is_likely(path: &str) -> bool {
     #[expect(clippy::unwrap_used, reason = "a constant pattern")]
     static NAMES: LazyLock<Regex> = LazyLock::new(|| {
@@ -66,7 +68,7 @@ pub fn is_likely(path: &str) -> bool {
     is_lockfile(path) || NAMES.is_match(path.as_bytes())
 }
 
-/// What `.gitattributes` files say of generated code: for each folder, its patterns in written order.
+/// The patterns that `.gitattributes` files give for generated code, by folder and in written order.
 #[derive(Default)]
 pub struct Attributes(HashMap<String, Vec<(GlobMatcher, Option<bool>)>>);
 
@@ -86,16 +88,16 @@ impl Attributes {
         }
     }
 
-    /// `None` where they do not say. As in git, the deepest file and its last line decide.
+    /// `None` if no pattern says. As in git, the deepest file and its last matching line decide.
     pub fn is_generated(&self, path: &str) -> Option<bool> {
-        super::folders_of(path).rev().find_map(|folder| {
+        folders_of(path).rev().find_map(|folder| {
             let mut patterns = self.0.get(folder)?.iter().rev();
             patterns.find(|(glob, _)| glob.is_match(&path[folder.len()..])).map(|(_, state)| *state)
         })?
     }
 }
 
-/// `None` for another attribute, and `Some(None)` for one that is unspecified again.
+/// Parses one attribute. `None` for an unrelated attribute, and `Some(None)` for `!name`, which resets it.
 fn state(word: &str) -> Option<Option<bool>> {
     let (name, state) = match (word.split_at_checked(1)?, word.split_once('=')) {
         (("-", name), _) => (name, Some(false)),

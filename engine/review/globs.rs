@@ -1,4 +1,4 @@
-//! Path patterns, read much as `.gitignore` reads them.
+//! Path patterns, which work much like those of `.gitignore`.
 
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
@@ -7,9 +7,9 @@ use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 #[derive(Clone, Debug)]
 pub struct Globs {
     set: GlobSet,
-    /// For each glob of the set, whether it takes paths in.
+    /// For each glob of the set, whether it includes paths rather than excludes them.
     includes: Vec<bool>,
-    /// Patterns that begin with an exception are exceptions from everything.
+    /// The result if no glob matches. It is true if the first pattern starts with `!`.
     otherwise: bool,
 }
 
@@ -21,12 +21,12 @@ pub struct GlobError {
 }
 
 impl Globs {
-    /// No patterns match no path.
+    /// An empty list of patterns matches nothing.
     pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, GlobError> {
         Self::of_single(patterns.into_iter().flat_map(|written| Self::split(written.as_ref())))
     }
 
-    /// The patterns of a text that lists several: with commas, or with spaces where they cannot be part of a name.
+    /// Splits a list of patterns at commas, and at spaces that cannot be part of a name.
     pub fn split(written: &str) -> Vec<String> {
         let mut patterns = Vec::new();
         let mut pattern = String::new();
@@ -86,12 +86,12 @@ impl Globs {
         Ok(Self { set, otherwise: includes.first() == Some(&false), includes })
     }
 
-    /// Finds their mistakes without building a matcher, which is most of the cost.
+    /// Validates the patterns without building a matcher, which is the expensive part.
     pub fn check(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<(), GlobError> {
         patterns.into_iter().flat_map(|written| Self::split(written.as_ref())).try_for_each(|it| parse(&it).map(drop))
     }
 
-    /// For a list that may name files: an entry without a wildcard is that very path from the root, or that folder.
+    /// For a list that may name files: an entry without a wildcard is a literal file or folder, from the root.
     pub fn of_paths(entries: &[String]) -> Result<Self, GlobError> {
         let pattern = |entry: &String| match entry.contains(['*', '?', '{']) || entry.starts_with('!') {
             true => entry.clone(),
@@ -116,7 +116,7 @@ fn parse(written: &str) -> Result<Vec<Glob>, GlobError> {
     expand(pattern).iter().map(|glob| build(glob).map_err(|error| invalid(error.kind().to_string()))).collect()
 }
 
-/// The globs for a path itself and for what is under it.
+/// Expands a pattern into globs for the path itself and for everything under it.
 fn expand(pattern: &str) -> Vec<String> {
     let name = pattern.trim_end_matches('/');
     if matches!(name, "" | ".") {
@@ -130,7 +130,7 @@ fn expand(pattern: &str) -> Vec<String> {
     if pattern.ends_with('/') {
         vec![format!("{glob}/**")]
     } else if glob.ends_with("/*") {
-        // `src/*` is how one says "directly in src".
+        // `src/*` means only the files directly in `src`.
         vec![glob]
     } else {
         vec![format!("{glob}/**"), glob]

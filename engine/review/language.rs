@@ -1,8 +1,10 @@
-//! What a path says about its file.
+//! Detects a file's programming language from its path.
+
+use super::file_name;
 
 /// The language's name, in lower case.
 pub fn of(path: &str) -> Option<&'static str> {
-    let name = path.rsplit('/').next()?.to_ascii_lowercase();
+    let name = file_name(path).to_ascii_lowercase();
     name.rsplit_once('.').and_then(|(_, extension)| by_extension(extension)).or_else(|| by_name(&name))
 }
 

@@ -1,8 +1,8 @@
-//! Marks in Markdown that their writer meant as text, as a model does that writes `__init__` or `2**8` bare.
+//! Finds `*` and `_` that Markdown would render as emphasis but that are meant as text, as in `__init__` or `2**8`.
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-/// Where the marks of accidental emphasis are, in order.
+/// The sorted byte offsets of the accidental emphasis marks.
 pub fn accidental_marks(text: &str) -> Vec<usize> {
     let mut marks = Vec::new();
     for (event, range) in parse(text) {
@@ -13,7 +13,7 @@ pub fn accidental_marks(text: &str) -> Vec<usize> {
         };
         let inner = &text[range.start + width..range.end - width];
         let is_accident = if text[range.start..].starts_with('_') {
-            // A special name, or two of them with all that is between.
+            // A name such as `__init__`, or the text from one such name to another.
             width == 2 && !inner.contains(char::is_whitespace)
         } else {
             // Arithmetic, a pointer or a glob.
@@ -29,7 +29,8 @@ pub fn accidental_marks(text: &str) -> Vec<usize> {
     marks
 }
 
-/// The same for a terminal, whose renderer takes every star as a mark, even one without a partner, and no underscore.
+/// The offsets of the stars to escape for a terminal. Its renderer treats even an unpaired star as emphasis, but no
+/// underscore.
 pub fn literal_stars(text: &str) -> Vec<usize> {
     let mut marks = accidental_marks(text);
     marks.retain(|at| text[*at..].starts_with('*'));
@@ -49,7 +50,7 @@ pub fn literal_stars(text: &str) -> Vec<usize> {
     marks
 }
 
-/// With a backslash before each of these places, which are in order.
+/// Inserts a backslash before each of these sorted offsets.
 pub fn escaped_at(text: &str, marks: &[usize]) -> String {
     let mut escaped = String::with_capacity(text.len() + marks.len());
     let mut done = 0;

@@ -1,9 +1,11 @@
-//! What a review is about, as plain data and pure functions.
+//! The data of a review (changes, findings, coverage, history) and pure functions over it.
 
 mod change;
+mod classify;
 mod coverage;
 mod data;
 pub mod diff;
+pub mod encoding;
 mod file;
 mod finding;
 #[cfg(test)]
@@ -17,32 +19,33 @@ pub mod language;
 pub mod markdown;
 mod notebook;
 mod pack;
+mod path;
+mod presentation;
 mod pull;
 pub mod render;
 mod rules;
 pub mod same;
 mod search;
 mod secrets;
-mod showing;
 mod since;
 mod snapshot;
-mod survey;
 mod symbols;
 pub mod text;
 
-pub use change::{About, Change, ChangeKind, Omission, Omitted, Revision};
-pub use coverage::{Coverage, Ledger, Progress};
-pub use file::{ChangedFile, FileStatus, Hunk, Line, LineEnd, LineKind, Share, folders_of};
+pub use change::{Change, ChangeInfo, ChangeKind, Omission, Omitted, Revision};
+pub use classify::Classifier;
+pub use coverage::{Coverage, CoverageTracker, Progress};
+pub use file::{ChangedFile, FileStatus, Hunk, Line, LineEnd, LineKind, Portion};
 pub use finding::{Finding, Grade, Level, Scale, Side, finding_id, finding_id_at};
 pub use gap::{Gap, GapKind, PARTIAL, gap_notice, with_new_hints};
 pub use globs::{GlobError, Globs};
 pub use pack::{Packing, pack};
+pub use path::{file_name, folders_of};
+pub use presentation::Presentation;
 pub use pull::{ForgeKind, Issue, Project, Pull, PullState};
 pub use rules::{Document, Rules};
 pub use search::{Hit, search};
 pub use secrets::{Redacted, Secrets};
-pub use showing::Showing;
 pub use since::{Since, marks, since};
 pub use snapshot::{MemorySnapshot, Snapshot, SnapshotError, Unfetched, Visit};
-pub use survey::Survey;
 pub use symbols::{Enclosing, SplitFiles, Symbol, Usage, enclosing};

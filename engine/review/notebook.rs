@@ -1,5 +1,5 @@
-//! A Jupyter notebook's diff as the source of its cells, without outputs or JSON. Lines keep their real numbers, so a
-//! finding points into the file and a forge takes a comment on it.
+//! Reduces a Jupyter notebook's diff to the source of its cells, without outputs or JSON. Lines keep their real
+//! numbers, so a finding points into the file and a forge accepts a comment on it.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 
 use super::{ChangedFile, Hunk, Line, LineEnd, LineKind};
 
-/// The lines of source that each line of the file holds.
+/// The lines of cell source on each line of the file.
 type Source = HashMap<u32, Vec<String>>;
 
 /// `None` unless each side is a notebook, or is empty.
@@ -31,7 +31,7 @@ pub fn as_code(file: &ChangedFile, old: &str, new: &str) -> Option<ChangedFile> 
     Some(ChangedFile { notebook: true, ..file.with_hunks_of(hunks) })
 }
 
-/// A notebook with only its source, each piece on the line that holds it.
+/// The notebook's text with only the cells' source, each piece on its original line.
 pub(super) fn source_text(text: &str) -> Option<String> {
     let source = source(text)?;
     Some(
@@ -42,7 +42,7 @@ pub(super) fn source_text(text: &str) -> Option<String> {
     )
 }
 
-/// An array, or an object with its latest key.
+/// An open JSON array, or an open object with its latest key.
 enum Open<'t> {
     Array,
     Object { key: &'t str, expects_key: bool },
@@ -57,7 +57,7 @@ fn source(text: &str) -> Option<Source> {
     if !text.is_empty() {
         serde_json::from_str::<Notebook>(text).ok()?;
     }
-    // No JSON library tells on which line a value stands. The text is known to be valid, and no string spans lines.
+    // serde_json does not report a value's line, so scan the text. It is valid JSON, so no string spans lines.
     let mut source = Source::new();
     let mut open = Vec::new();
     for (number, mut rest) in (1..).zip(text.lines()) {
@@ -87,7 +87,7 @@ fn source(text: &str) -> Option<Source> {
     Some(source)
 }
 
-/// The lines that a string stands for, where it is a cell's type or its source.
+/// The lines to show for a JSON string that is a cell's type or source.
 fn in_cell(open: &[Open], token: &str) -> Vec<String> {
     let text = || serde_json::from_str::<String>(token).unwrap_or_else(|_| token.into());
     let [Open::Object { key: "cells", .. }, Open::Array, Open::Object { key, .. }, inner @ ..] = open else {
@@ -100,7 +100,7 @@ fn in_cell(open: &[Open], token: &str) -> Vec<String> {
     }
 }
 
-/// With both of its quotes.
+/// The length of the JSON string at the start of `text`, including both quotes.
 fn string_length(text: &str) -> Option<usize> {
     let mut at = 1;
     loop {

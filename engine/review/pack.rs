@@ -1,30 +1,30 @@
-//! Packs the files of a change into parts that fit a model.
+//! Packs the files of a change into parts that fit a model's context.
 
 use std::collections::HashSet;
 use std::mem;
 use std::sync::Arc;
 
-use super::{ChangedFile, Hunk, Line, LineEnd, Rules, Secrets, Showing, render};
+use super::{ChangedFile, Hunk, Line, LineEnd, Presentation, Rules, Secrets, render};
 
-/// At most what rendering adds to a line: its number, its marker and its end.
+/// The most bytes that rendering adds to a line: its number, marker and line end.
 const LINE_OVERHEAD: usize = 14;
-/// At most what it adds to a hunk besides its heading: `@@`, and notes on line ends.
+/// The most bytes that rendering adds to a hunk besides its heading: `@@`, and notes on line ends.
 const HUNK_OVERHEAD: usize = 100;
-/// However small the window, a piece holds this much text, so that packing ends.
-const LEAST_TEXT: usize = 256;
+/// A piece holds at least this much text, however small the context, so that packing terminates.
+const MIN_PIECE_BYTES: usize = 256;
 
 type Part = Vec<Arc<ChangedFile>>;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Packing {
     ByFile,
-    /// Into this many parts where there are enough files, and more where that is what it takes to fit.
+    /// Into this many parts if there are enough files, or into more if needed to fit.
     BySize {
         parts: usize,
     },
 }
 
-/// Every line of `files` is in exactly one part, and a part rendered with `paths` takes at most `bytes`. It leaves
+/// Every line of `files` goes into exactly one part. A part rendered with `paths` takes at most `bytes`, and leaves
 /// room for its rules.
 pub fn pack(files: &[Arc<ChangedFile>], paths: &[String], rules: &Rules, bytes: usize, packing: Packing) -> Vec<Part> {
     let shared_rules: usize = rules.of([]).iter().map(|rule| rule.text.len()).sum();
@@ -35,50 +35,52 @@ pub fn pack(files: &[Arc<ChangedFile>], paths: &[String], rules: &Rules, bytes: 
         let own = rules.of([file.path.as_str()]).into_iter().filter(|rule| counted.insert(&rule.path));
         sized.push(Measured { file, size: render::file(file).len(), rules: own.map(|rule| rule.text.len()).sum() });
     }
-    let shares = match packing {
+    let groups = match packing {
         Packing::ByFile => sized.chunks(1).collect(),
-        Packing::BySize { parts } => even_shares(&sized, parts),
+        Packing::BySize { parts } => even_groups(&sized, parts),
     };
     let mut parts = Vec::new();
-    shares.into_iter().for_each(|share| halve(share, room, &mut parts));
+    groups.into_iter().for_each(|group| halve(group, room, &mut parts));
     parts
 }
 
 struct Measured<'a> {
     file: &'a Arc<ChangedFile>,
     size: usize,
-    /// The bytes of the rules that it is the first to bring in.
+    /// The size of the rules that no earlier file needs.
     rules: usize,
 }
 
-fn even_shares<'a, 'f>(mut files: &'a [Measured<'f>], count: usize) -> Vec<&'a [Measured<'f>]> {
+fn even_groups<'a, 'f>(mut files: &'a [Measured<'f>], count: usize) -> Vec<&'a [Measured<'f>]> {
     let mut left: usize = files.iter().map(|file| file.size).sum();
-    let mut shares = Vec::new();
+    let mut groups = Vec::new();
     for wanted in (1..=count.max(1).min(files.len())).rev() {
         let mut taken = 0;
         let mut size = 0;
-        // Each later share keeps at least one file.
+        // Leave at least one file for each later group.
         for file in &files[..=files.len() - wanted] {
             if taken > 0 && size + file.size / 2 > left / wanted {
                 break;
             }
-            (taken, size) = (taken + 1, size + file.size);
+            taken += 1;
+            size += file.size;
         }
-        let (share, rest) = files.split_at(taken);
-        shares.push(share);
-        (files, left) = (rest, left - size);
+        let (group, rest) = files.split_at(taken);
+        groups.push(group);
+        files = rest;
+        left -= size;
     }
-    shares
+    groups
 }
 
-/// Cuts at the middle file until each half fits. Filling each part in turn would be tighter, but then an edit to one file
-/// would move every later boundary, and no later part would stay cached.
+/// Splits at the middle file until each half fits. Filling each part in turn would pack tighter, but an edit to one
+/// file would then move every later boundary, and no later part would stay cached.
 fn halve(files: &[Measured], room: usize, parts: &mut Vec<Part>) {
     let size = |files: &mut dyn Iterator<Item = &Measured>| files.map(|file| file.size + file.rules).sum::<usize>();
     if size(&mut files.iter()) <= room {
         return parts.push(files.iter().map(|file| file.file.clone()).collect());
     }
-    // Large files stand alone, so that they do not scatter the small ones around them.
+    // Large files get their own parts, so that they do not scatter the small files around them.
     let (large, small): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.size + file.rules > room / 2);
     if size(&mut small.iter().copied()) > room {
         let (first, second) = files.split_at(files.len() / 2);
@@ -89,7 +91,7 @@ fn halve(files: &[Measured], room: usize, parts: &mut Vec<Part>) {
         parts.push(small.iter().map(|file| file.file.clone()).collect());
     }
     for file in large {
-        if file.size <= room || file.file.hunks.is_empty() || file.file.showing() != Showing::Whole {
+        if file.size <= room || file.file.hunks.is_empty() || file.file.presentation() != Presentation::Whole {
             parts.push(vec![file.file.clone()]);
         } else {
             parts.extend(pieces(file.file, room).map(|piece| vec![Arc::new(piece)]));
@@ -97,9 +99,9 @@ fn halve(files: &[Measured], room: usize, parts: &mut Vec<Part>) {
     }
 }
 
-/// One file as several, cut between hunks where they fit and within them where they do not.
+/// Splits one file into pieces: between hunks if possible, and otherwise within them.
 fn pieces(file: &ChangedFile, room: usize) -> impl Iterator<Item = ChangedFile> {
-    // A cut could part a secret from its start, or from its name.
+    // Redact first, because a cut could separate a secret from its prefix or its name.
     let file = Secrets::default().redact_diff(file).into_owned();
     let room = room.saturating_sub(render::file_header(&file).len());
     let mut pieces: Vec<Vec<Hunk>> = Vec::new();
@@ -121,12 +123,12 @@ fn pieces(file: &ChangedFile, room: usize) -> impl Iterator<Item = ChangedFile> 
     pieces.into_iter().map(move |hunks| {
         let start = end;
         end += size(&hunks);
-        ChangedFile { piece: Some(file.share().part(start, end, total)), ..file.with_hunks_of(hunks) }
+        ChangedFile { piece: Some(file.portion().part(start, end, total)), ..file.with_hunks_of(hunks) }
     })
 }
 
 fn cut(hunk: &Hunk, room: usize) -> Vec<Hunk> {
-    let room = room.saturating_sub(HUNK_OVERHEAD + hunk.heading.len()).max(LEAST_TEXT);
+    let room = room.saturating_sub(HUNK_OVERHEAD + hunk.heading.len()).max(MIN_PIECE_BYTES);
     let starting =
         |old_start, new_start| Hunk { old_start, new_start, heading: hunk.heading.clone(), lines: Vec::new() };
     let mut old = hunk.old_start;
@@ -135,7 +137,8 @@ fn cut(hunk: &Hunk, room: usize) -> Vec<Hunk> {
     let mut current = starting(old, new);
     let mut size = 0;
     for line in hunk.lines.iter().flat_map(|line| segments(line, room - LINE_OVERHEAD)) {
-        (old, new) = (line.old.unwrap_or(old), line.new.unwrap_or(new));
+        old = line.old.unwrap_or(old);
+        new = line.new.unwrap_or(new);
         if size + line_size(&line) > room || current.lines.last().is_some_and(|last| last.end == LineEnd::Continued) {
             hunks.push(mem::replace(&mut current, starting(old, new)));
             size = 0;
@@ -147,12 +150,12 @@ fn cut(hunk: &Hunk, room: usize) -> Vec<Hunk> {
     hunks
 }
 
-/// A line in stretches of at most `most` bytes, which all keep its number.
-fn segments(line: &Line, most: usize) -> Vec<Line> {
+/// Splits a line into segments of at most `max` bytes, which all keep its number.
+fn segments(line: &Line, max: usize) -> Vec<Line> {
     let mut segments = Vec::new();
     let mut rest = line.text.as_str();
-    while rest.len() > most {
-        let (text, after) = rest.split_at(rest.floor_char_boundary(most));
+    while rest.len() > max {
+        let (text, after) = rest.split_at(rest.floor_char_boundary(max));
         segments.push(Line { text: text.into(), end: LineEnd::Continued, ..*line });
         rest = after;
     }
@@ -166,6 +169,9 @@ fn line_size(line: &Line) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
     use super::*;
     use crate::review::{FileStatus, LineKind};
 
@@ -192,17 +198,18 @@ mod tests {
         files.iter().flat_map(|file| file.lines()).flat_map(|line| [&*line.text, line.end.as_str()]).collect()
     }
 
-    #[test]
-    fn every_part_fits_and_no_byte_is_lost() {
-        let mut random = fastrand::Rng::with_seed(2);
-        for round in 0..100 {
-            let mut lengths = || -> Vec<usize> {
-                (0..random.usize(1..60)).map(|_| if random.u8(..50) == 0 { 3000 } else { random.usize(..40) }).collect()
-            };
-            let files: Vec<_> = (0..round % 20).map(|index| file(index, lengths())).collect();
+    proptest! {
+        #![proptest_config(crate::util::proptest::config(100))]
+
+        #[test]
+        fn every_part_fits_and_no_byte_is_lost(
+            line_lengths in vec(vec(prop_oneof![49 => 0..40_usize, 1 => Just(3000)], 1..60), 0..20),
+            parts in proptest::option::of(0..7_usize),
+            bytes in 1000..9000_usize,
+        ) {
+            let files: Vec<_> = (0..).zip(line_lengths).map(|(index, lengths)| file(index, lengths)).collect();
             let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
-            let packing = if round % 3 == 0 { Packing::ByFile } else { Packing::BySize { parts: round % 7 } };
-            let bytes = random.usize(1000..9000);
+            let packing = parts.map_or(Packing::ByFile, |parts| Packing::BySize { parts });
             let parts = pack(&files, &paths, &no_rules(), bytes, packing);
             assert_eq!(content(&parts.concat()), content(&files));
             for part in parts {

@@ -1,4 +1,4 @@
-//! What a change knows of the pull or merge request that it came from.
+//! The pull or merge request that a change came from.
 
 use std::collections::BTreeSet;
 
@@ -11,17 +11,17 @@ pub struct Pull {
     pub url: String,
     pub state: PullState,
     pub draft: bool,
-    /// The head commit when it was loaded. It stays when the change is reloaded from the working tree.
+    /// The head commit when the request was loaded. Reloading the change from the working tree does not update it.
     pub reviewed: String,
     /// The commit of the base branch that the forge compares with.
     pub target: String,
-    /// Where the head left that branch.
+    /// The commit at which the head branched off the base branch.
     pub merge_base: String,
-    /// The issues that it says it closes.
+    /// The issues that the request says it closes.
     pub issues: Vec<Issue>,
-    /// Files whose diff the forge does not show, and on whose lines it takes no comment.
+    /// Files whose diff the forge does not show. It accepts no comments on their lines.
     pub unshown: BTreeSet<String>,
-    /// False when none of its diff could be had.
+    /// False if no part of the diff could be fetched.
     pub has_diff: bool,
 }
 
@@ -36,12 +36,12 @@ pub struct Project {
 }
 
 impl Project {
-    /// All of the path but the repository's own name.
+    /// The path without the repository's own name.
     pub fn owner(&self) -> &str {
         self.path.rsplit_once('/').map_or("", |(owner, _)| owner)
     }
 
-    /// Forges ignore case in names, and one host may be reached by either scheme.
+    /// Whether both are the same repository, ignoring case and the URL's scheme.
     pub fn is(&self, other: &Self) -> bool {
         let place = |project: &Self| project.url().split_once("://").map(|(_, place)| place.to_lowercase());
         place(self) == place(other)
@@ -64,7 +64,7 @@ pub enum ForgeKind {
 impl ForgeKind {
     pub const ALL: [Self; 3] = [Self::Github, Self::Gitlab, Self::Gitea];
 
-    /// As workflows and configuration spell it.
+    /// The name in workflows and configuration.
     pub fn name(self) -> &'static str {
         match self {
             Self::Github => "github",
@@ -73,7 +73,7 @@ impl ForgeKind {
         }
     }
 
-    /// As prose spells it.
+    /// The name in messages.
     pub fn title(self) -> &'static str {
         match self {
             Self::Github => "GitHub",

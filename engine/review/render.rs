@@ -1,23 +1,23 @@
-//! A change as a model reads it.
+//! Renders a change as the text that a model reads.
 //!
-//! A line is its number, its marker and its text: `  12 + added`, `  11 - removed` (the old number), `  13   kept`.
+//! Each line has a number, a marker and its text: `  12 + added`, `  11 - removed` (old number), `  13   kept`.
 
 use std::borrow::Cow;
 use std::fmt::Write;
 
 use super::{
-    Change, ChangedFile, FileStatus, Hunk, Line, LineEnd, LineKind, Showing, Side, Unfetched, generated, text,
+    Change, ChangedFile, FileStatus, Hunk, Line, LineEnd, LineKind, Presentation, Side, Unfetched, encoding, generated,
 };
 
-/// Every part repeats the list of paths, so without a cap the parts together would grow with its square.
+/// Every part repeats the list of paths, so without a cap the total size would grow quadratically.
 const PATH_LIST_BYTES: usize = 8 * 1024;
-/// The cap for a part whose own diff is short, and which would otherwise be mostly names.
+/// The cap for a part with a short diff, which would otherwise consist mostly of paths.
 const SHORT_PATH_LIST_BYTES: usize = 2 * 1024;
-/// How far `around` reaches to either side.
+/// How many lines `around` shows on each side.
 const NEARBY_LINES: u32 = 40;
-/// Where a line of a sample is cut, and one that stands outside the diff.
-const LONGEST_SAMPLED: usize = 300;
-const LONGEST_NEARBY: usize = 2000;
+/// The lengths at which lines are cut: in a sample, and outside the diff.
+const MAX_SAMPLE_LINE_BYTES: usize = 300;
+const MAX_NEARBY_LINE_BYTES: usize = 2000;
 /// What every file's header starts with.
 pub const FILE_MARK: &str = "\n=== ";
 
@@ -33,25 +33,25 @@ pub fn change(change: &Change) -> String {
     header + &diffs
 }
 
-/// The diff near these lines. Where the diff does not show them, the file's numbered lines come too.
+/// The diff near these lines. If the diff does not show them, the file's numbered lines are added.
 pub fn around(change: &Change, path: &str, side: Side, line: u32, end_line: u32) -> Result<String, Unfetched> {
     let changed = change.file(path).or_else(|| change.whole.as_ref()?.file(path));
-    // A finding about a generated or data file must not bring in all that a review is spared.
-    let is_spared = changed.is_some_and(|changed| changed.showing() != Showing::Whole);
-    let end_line = if is_spared { end_line.min(line.saturating_add(NEARBY_LINES)) } else { end_line };
+    // A finding about a generated or data file must not pull in the content that the review left out.
+    let is_withheld = changed.is_some_and(|changed| changed.presentation() != Presentation::Whole);
+    let end_line = if is_withheld { end_line.min(line.saturating_add(NEARBY_LINES)) } else { end_line };
     let near = line.saturating_sub(NEARBY_LINES)..=end_line.max(line).saturating_add(NEARBY_LINES);
     let mut out = String::new();
     if let Some(changed) = changed {
         let nearby = |hunk: &Hunk| {
-            // A line of the other side stands where the last line of this side did.
+            // A line of the other side counts as being at the previous line of this side.
             let mut at = if side == Side::Old { hunk.old_start } else { hunk.new_start };
             let lines = hunk.lines.iter().filter(|line| {
                 at = line.number(side).unwrap_or(at);
                 near.contains(&at)
             });
-            let longest = if is_spared { LONGEST_NEARBY } else { usize::MAX };
+            let max_bytes = if is_withheld { MAX_NEARBY_LINE_BYTES } else { usize::MAX };
             let lines: Vec<Line> =
-                lines.map(|line| Line { text: start(&line.text, longest).into(), ..*line }).collect();
+                lines.map(|line| Line { text: truncated(&line.text, max_bytes).into(), ..*line }).collect();
             (!lines.is_empty()).then(|| Hunk { lines, heading: hunk.heading.clone(), ..*hunk })
         };
         let hunks: Vec<Hunk> = changed.hunks.iter().filter_map(nearby).collect();
@@ -67,12 +67,12 @@ pub fn around(change: &Change, path: &str, side: Side, line: u32, end_line: u32)
 
     let path = changed.map_or(path, |changed| changed.path_on(side));
     let unfetched = || Unfetched { snapshot: change.snapshot.clone(), path: path.into(), side };
-    let bytes = change.snapshot.read_at_hand(path, side).ok_or_else(unfetched)?;
-    if let Some(text) = bytes.as_deref().and_then(text::decode) {
+    let bytes = change.snapshot.read_cached(path, side).ok_or_else(unfetched)?;
+    if let Some(text) = bytes.as_deref().and_then(encoding::decode_unless_binary) {
         let when = if side == Side::Old { "before" } else { "after" };
         let _ = writeln!(out, "\n=== {} (the file {when} the change)", name(path));
         for (number, text) in (1..=*near.end()).zip(text.lines()).filter(|(number, _)| near.contains(number)) {
-            write_line(&mut out, number, ' ', &start(text, LONGEST_NEARBY));
+            write_line(&mut out, number, ' ', &truncated(text, MAX_NEARBY_LINE_BYTES));
         }
     } else if out.is_empty() {
         let _ = writeln!(out, "=== {} (these lines are not available)", name(path));
@@ -104,7 +104,7 @@ fn header(change: &Change) -> String {
     out
 }
 
-/// The most that a part's header takes.
+/// The maximum size of a part's header.
 pub(super) fn part_header_bytes(paths: &[String]) -> usize {
     let names: usize = paths.iter().map(|path| name(path).len() + 1).sum();
     PART.len()
@@ -113,7 +113,8 @@ pub(super) fn part_header_bytes(paths: &[String]) -> usize {
 
 const PART: &str = "This is one part of a change to these files:\n";
 
-/// Where not all paths fit in `room`, it has the lockfiles, and then those that sort nearest to `own`.
+/// Lists the change's paths. If not all fit in `room`, it lists the lockfiles, then the paths that sort nearest to
+/// `own`.
 fn part_header(paths: &[String], own: &str, room: usize) -> String {
     let lockfiles = paths.partition_point(|path| generated::is_lockfile(path));
     let middle = lockfiles + paths[lockfiles..].partition_point(|path| path.as_str() < own);
@@ -126,7 +127,7 @@ fn part_header(paths: &[String], own: &str, room: usize) -> String {
     out
 }
 
-/// As many of the first as have room for their paths.
+/// The leading items whose paths fit in `room`.
 fn fitting<'p, T: Copy>(all: impl Iterator<Item = T>, path: impl Fn(T) -> &'p str, room: usize) -> Vec<T> {
     let mut bytes = 0;
     let fits = |item: &T| {
@@ -149,11 +150,11 @@ fn cut_note(left: usize) -> String {
 
 pub(super) fn file(file: &ChangedFile) -> String {
     let mut out = file_header(file);
-    match file.showing() {
-        Showing::Whole => file.hunks.iter().for_each(|hunk| write_hunk(&mut out, hunk)),
-        Showing::Summary if file.hunks.is_empty() => out.push_str("\\ Only its outputs or metadata changed\n"),
-        Showing::Summary => write_sample(&mut out, file),
-        Showing::Generated | Showing::Binary | Showing::Unreadable => {}
+    match file.presentation() {
+        Presentation::Whole => file.hunks.iter().for_each(|hunk| write_hunk(&mut out, hunk)),
+        Presentation::Summary if file.hunks.is_empty() => out.push_str("\\ Only its outputs or metadata changed\n"),
+        Presentation::Summary => write_sample(&mut out, file),
+        Presentation::Generated | Presentation::Binary | Presentation::Unreadable => {}
     }
     out
 }
@@ -163,25 +164,22 @@ fn write_sample(out: &mut String, file: &ChangedFile) {
     let total = file.additions + file.deletions;
     let _ = writeln!(out, "\\ A sample: {} of its {total} changed lines", sample.len());
     for line in sample {
-        write_line(out, line.new.or(line.old).unwrap_or_default(), marker(line), &start(&line.text, LONGEST_SAMPLED));
+        write_line(
+            out,
+            line.new.or(line.old).unwrap_or_default(),
+            line.kind.marker(),
+            &truncated(&line.text, MAX_SAMPLE_LINE_BYTES),
+        );
     }
 }
 
-/// Secrets are hidden later, and half of one would not be recognised. So a line is cut only at a comma.
-fn start(text: &str, most: usize) -> Cow<'_, str> {
-    if text.len() <= most {
+/// Cuts a long line, but only at a comma: secrets are redacted later, and half of one would not be recognised.
+fn truncated(text: &str, max: usize) -> Cow<'_, str> {
+    if text.len() <= max {
         return text.into();
     }
-    let end = text[..text.floor_char_boundary(most)].rfind(',').map_or(0, |comma| comma + 1);
+    let end = text[..text.floor_char_boundary(max)].rfind(',').map_or(0, |comma| comma + 1);
     format!("{} (cut: the line has {} bytes)", &text[..end], text.len()).into()
-}
-
-fn marker(line: &Line) -> char {
-    match line.kind {
-        LineKind::Context => ' ',
-        LineKind::Added => '+',
-        LineKind::Removed => '-',
-    }
 }
 
 pub fn file_header(file: &ChangedFile) -> String {
@@ -201,7 +199,7 @@ pub fn file_header(file: &ChangedFile) -> String {
         (mode == Some(ChangedFile::LINK), "symbolic link"),
         (mode == Some(ChangedFile::SUBMODULE), "submodule"),
         (file.binary, "binary"),
-        (file.showing() == Showing::Generated, "generated, so not shown"),
+        (file.presentation() == Presentation::Generated, "generated, so not shown"),
         (file.notebook, "a notebook: the source of its cells, without outputs"),
         (file.unread, "could not be read"),
     ];
@@ -211,7 +209,7 @@ pub fn file_header(file: &ChangedFile) -> String {
 
 fn write_hunk(out: &mut String, hunk: &Hunk) {
     let _ = writeln!(out, "{}", format!("@@ {}", hunk.heading).trim_end());
-    // Without a word about it, a line whose end alone changed would look like its old self.
+    // Without this note, a line whose only change is its line end would look unchanged.
     let ends = |kind, end| hunk.lines.iter().any(|line| line.kind == kind && line.end == end);
     for (old, new, note) in [(LineEnd::Lf, LineEnd::Crlf, "LF to CRLF"), (LineEnd::Crlf, LineEnd::Lf, "CRLF to LF")] {
         if ends(LineKind::Removed, old) && !ends(LineKind::Removed, new) && ends(LineKind::Added, new) {
@@ -219,7 +217,7 @@ fn write_hunk(out: &mut String, hunk: &Hunk) {
         }
     }
     for line in &hunk.lines {
-        write_line(out, line.new.or(line.old).unwrap_or_default(), marker(line), &line.text);
+        write_line(out, line.new.or(line.old).unwrap_or_default(), line.kind.marker(), &line.text);
         match line.end {
             LineEnd::Missing => out.push_str("\\ No newline at end of file\n"),
             LineEnd::Continued => out.push_str("\\ This line goes on in the next part\n"),
@@ -232,7 +230,7 @@ fn write_line(out: &mut String, number: u32, marker: char, text: &str) {
     let _ = writeln!(out, "{number:>4} {marker} {text}");
 }
 
-/// A name with a line break in it is quoted, so that it cannot pose as a line of the diff.
+/// Quotes a path that has a control character, so that it cannot pose as a line of the diff.
 fn name(path: &str) -> Cow<'_, str> {
     if path.contains(char::is_control) { format!("{path:?}").into() } else { path.into() }
 }
@@ -242,13 +240,14 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::review::{About, ChangeKind, MemorySnapshot, diff};
+    use crate::review::{ChangeInfo, ChangeKind, MemorySnapshot, diff};
 
     fn sample() -> Arc<Change> {
         let files = diff::parse(b"--- a/a.py\n+++ b/a.py\n@@ -1,2 +1,2 @@ def f():\n l1\n-old\n+l2\n").unwrap();
         let text: String = (1..=200).map(|number| format!("l{number}\n")).collect();
-        let about = About { title: "Fix it".into(), description: "Why".into(), ..About::new(ChangeKind::Branch) };
-        Arc::new(Change::new(about, files, Arc::new(MemorySnapshot::new([], [("a.py", text)]))))
+        let info =
+            ChangeInfo { title: "Fix it".into(), description: "Why".into(), ..ChangeInfo::new(ChangeKind::Branch) };
+        Arc::new(Change::new(info, files, Arc::new(MemorySnapshot::new([], [("a.py", text)]))))
     }
 
     const DIFF: &str = "=== a.py (modified)\n@@ def f():\n   1   l1\n   2 - old\n   2 + l2\n";

@@ -1,34 +1,34 @@
-//! The one definition of "the same finding": one repeats the other's message at its place, or a model has said so.
-//! A shared line alone only makes two findings worth asking about.
+//! Decides whether two findings are the same: they have the same message at the same place, or a model said so. Sharing
+//! a line only makes a pair worth asking a model about.
 
 use std::collections::{BTreeSet, HashMap};
 
 use super::text::one_line;
 use super::{Finding, Side};
 
-/// How many others a finding is compared with, so that the questions grow no faster than the findings.
-pub const MOST_OVERLAPS: usize = 8;
-/// A workflow's own record may claim any range of lines.
-const MOST_LINES: u32 = 500;
+/// How many others a finding is compared with, so that the number of model calls grows linearly.
+pub const MAX_OVERLAPS: usize = 8;
+/// Caps the lines per finding, because a workflow's own record may claim any range.
+const MAX_LINES: u32 = 500;
 
 /// Two findings are at one place when they share one of these.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Place {
     Line(Option<String>, Side, u32),
-    /// It stays when an edit moves the lines.
+    /// The id's place digits, which survive an edit that moves the lines.
     Id(String),
-    /// For what stands on no line.
+    /// For a finding without lines.
     Quote(Option<String>, String),
 }
 
-/// A place, and a message without its differences of case and spacing.
+/// A place, and a message with its case and spacing normalized.
 type Claim = (Place, String);
 
 fn places(finding: &Finding) -> Vec<Place> {
     let path = || finding.path.clone();
     let mut places: Vec<Place> = match finding.lines {
         Some((first, last)) => {
-            let lines = first..=last.min(first.saturating_add(MOST_LINES));
+            let lines = first..=last.min(first.saturating_add(MAX_LINES));
             lines.map(|line| Place::Line(path(), finding.side, line)).collect()
         }
         None if finding.quote.trim().is_empty() => Vec::new(),
@@ -42,7 +42,7 @@ fn wording(message: &str) -> String {
     one_line(message).trim_end_matches(['.', '!']).to_lowercase()
 }
 
-/// What it says itself, and then what those say that were merged into it.
+/// The finding's own claims, and then those of the findings merged into it.
 fn claims(finding: &Finding) -> Vec<Claim> {
     let places = places(finding);
     let messages = [&finding.message].into_iter().chain(&finding.original_message).map(|message| wording(message));
@@ -50,7 +50,7 @@ fn claims(finding: &Finding) -> Vec<Claim> {
     own.chain(finding.also.iter().flat_map(claims)).collect()
 }
 
-/// The pairs of findings of which a model has said that they are the same.
+/// The pairs of findings that a model has judged to be the same.
 #[derive(Default)]
 pub struct Judged(HashMap<Claim, Vec<Claim>>);
 
@@ -66,12 +66,12 @@ impl FromIterator<(Finding, Finding)> for Judged {
     }
 }
 
-/// Findings under their numbers, for looking up the ones that another is the same as.
+/// Numbered findings, for looking up those that are the same as a given finding.
 #[derive(Default)]
 pub struct Index(HashMap<Claim, Vec<usize>>);
 
 impl Index {
-    /// Numbered from 0.
+    /// Numbers the findings from 0.
     pub fn of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Self {
         let mut index = Self::default();
         findings.into_iter().enumerate().for_each(|(number, finding)| index.add(number, finding));
@@ -89,8 +89,8 @@ impl Index {
     }
 }
 
-/// The numbers of the findings, in sets that are the same. Each joins the first set whose first member it is the same
-/// as, so that one vague finding cannot tie two different ones together.
+/// Groups the indexes of findings that are the same. A finding is compared only with each group's first member, so that
+/// one vague finding cannot join two different ones.
 pub fn groups(findings: &[Finding], judged: &Judged) -> Vec<Vec<usize>> {
     let mut firsts = Index::default();
     let mut groups: Vec<Vec<usize>> = Vec::new();
@@ -106,7 +106,7 @@ pub fn groups(findings: &[Finding], judged: &Judged) -> Vec<Vec<usize>> {
     groups
 }
 
-/// The pairs that are worth asking about: they share a line, and neither repeats another. The first `known` findings
+/// The pairs worth asking a model about: they share a line, and are not already the same. The first `known` findings
 /// are not paired with each other.
 pub fn overlaps(findings: &[Finding], known: usize) -> Vec<(usize, usize)> {
     let mut seen = Index::default();
@@ -119,8 +119,8 @@ pub fn overlaps(findings: &[Finding], known: usize) -> Vec<(usize, usize)> {
                 continue;
             }
             let near = places.iter().filter_map(|place| at_place.get(place));
-            let near: BTreeSet<usize> = near.flat_map(|all| all.iter().take(MOST_OVERLAPS)).copied().collect();
-            pairs.extend(near.into_iter().take(MOST_OVERLAPS).map(|other| (other, number)));
+            let near: BTreeSet<usize> = near.flat_map(|all| all.iter().take(MAX_OVERLAPS)).copied().collect();
+            pairs.extend(near.into_iter().take(MAX_OVERLAPS).map(|other| (other, number)));
         }
         seen.add(number, finding);
         places.into_iter().for_each(|place| at_place.entry(place).or_default().push(number));

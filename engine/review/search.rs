@@ -1,19 +1,19 @@
-//! Looking through the text of a snapshot.
+//! Searches the text files of a snapshot.
 
 use std::ops::ControlFlow;
 
 use regex::Regex;
 
-use super::{Globs, Snapshot, SnapshotError, text};
+use super::{Globs, Snapshot, SnapshotError, encoding, text};
 
-/// A hit in a minified file must not fill a request.
+/// A hit is cut to this length, so that a minified file cannot fill a request.
 const LINE_BYTES: usize = 300;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hit {
     pub path: String,
     pub line: u32,
-    /// The line; of a very long one, the stretch with the match.
+    /// The line's text. For a very long line, an excerpt with the match.
     pub text: String,
 }
 
@@ -60,7 +60,7 @@ pub fn search(
     Ok(Found { hits, cut, unread })
 }
 
-/// Visits each wanted text file, in one pass. Gives the number of files that could not be read.
+/// Visits each wanted text file, in one pass. Returns the number of files that could not be read.
 pub(super) fn each_file(
     snapshot: &dyn Snapshot,
     wanted: impl Fn(&str) -> bool,
@@ -71,7 +71,7 @@ pub(super) fn each_file(
     let mut unread = 0;
     snapshot.sweep(&paths, &mut |path, bytes| {
         unread += usize::from(bytes.is_none());
-        visit(path, &bytes.and_then(text::decode).unwrap_or_default())
+        visit(path, &bytes.and_then(encoding::decode_unless_binary).unwrap_or_default())
     })?;
     Ok(unread)
 }

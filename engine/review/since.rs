@@ -1,4 +1,5 @@
-//! What is new in a change, told from marks of what it held before. No commit is needed, so a rebase does no harm.
+//! Finds what is new in a change by comparing marks: hashes of its passages. This needs no commit, so it survives a
+//! rebase.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -8,13 +9,13 @@ use crate::util::digest::Digest;
 
 /// A mark starts with this many digits for its file's path.
 const PATH_DIGITS: usize = 4;
-/// Enough that nobody can write other code with the same mark.
+/// Enough digits that nobody can craft other code with the same mark.
 const CONTENT_DIGITS: usize = 20;
 
 pub struct Since {
-    /// With only the passages that were not seen.
+    /// The files, with only the passages that were not seen before.
     pub files: Vec<Arc<ChangedFile>>,
-    /// Of every passage, seen or not.
+    /// The marks of all passages, seen or not.
     pub marks: Vec<String>,
 }
 
@@ -28,7 +29,7 @@ pub fn since(files: &[Arc<ChangedFile>], snapshot: &dyn Snapshot, seen: &[String
     let new_part = |(file, marks): (&Arc<ChangedFile>, &Vec<String>)| {
         let is_new: Vec<bool> = marks.iter().map(|mark| !before.contains(mark)).collect();
         let new = is_new.iter().filter(|is_new| **is_new).count();
-        // What was taken out leaves no passage to show, and may matter to all that stay.
+        // A passage that is gone cannot be shown, but may affect all the others, so the whole file is new.
         let has_shrunk = gone.get(&Some(&*path_mark(file))).is_some_and(|gone| *gone > new);
         match new {
             _ if has_shrunk || new == marks.len() || file.unread => Some(file.clone()),
@@ -40,7 +41,7 @@ pub fn since(files: &[Arc<ChangedFile>], snapshot: &dyn Snapshot, seen: &[String
     Since { files, marks: marks.into_iter().flatten().collect() }
 }
 
-/// A hunk, cut before each added line that starts at the margin below a blank one. So a new file is not one passage.
+/// Splits a hunk before each unindented added line that follows a blank one, so that a new file has many passages.
 fn passages(hunk: &Hunk) -> impl Iterator<Item = &[Line]> {
     hunk.lines.chunk_by(|above, line| {
         let are_added = above.kind == LineKind::Added && line.kind == LineKind::Added;
@@ -52,7 +53,7 @@ fn path_mark(file: &ChangedFile) -> String {
     Digest::of([&file.path])[..PATH_DIGITS].into()
 }
 
-/// One for each passage, whatever its line numbers; and one for a file without any.
+/// One mark for each passage, independent of line numbers. A file without passages gets a single mark.
 pub fn marks(file: &ChangedFile, snapshot: &dyn Snapshot) -> Vec<String> {
     let header = header(file);
     let content = |lines: &[Line]| {
@@ -72,7 +73,8 @@ pub fn marks(file: &ChangedFile, snapshot: &dyn Snapshot) -> Vec<String> {
         let bytes = file.binary.then(|| snapshot.read(&file.path, Side::New).ok().flatten()).flatten();
         contents.push(Digest::of(bytes.as_deref()));
     }
-    // Each mark holds the start of the passage above it, so that moving one is news. Equal ones are counted.
+    // Each mark includes the start of the passage above, so that a moved passage is new. Identical passages are
+    // numbered.
     let starts = file.hunks.iter().flat_map(passages).map(|lines| lines.first().map_or("", |line| &*line.text));
     let path = path_mark(file);
     let mut equals = HashMap::new();
@@ -83,7 +85,7 @@ pub fn marks(file: &ChangedFile, snapshot: &dyn Snapshot) -> Vec<String> {
     contents.iter().zip([""].into_iter().chain(starts)).map(mark).collect()
 }
 
-/// Marks are stored, so this spelling must never change.
+/// The file's identity as text. Stored marks hash this, so its format must never change.
 fn header(file: &ChangedFile) -> String {
     let quoted = |path: &String| {
         let escaped =
@@ -103,7 +105,7 @@ fn header(file: &ChangedFile) -> String {
     format!("({}, {old_path}, {status}, {mode}, {})", quoted(&file.path), file.unread)
 }
 
-/// The file with the passages that are wanted. Neighbours stay one hunk.
+/// The file with only the wanted passages. Adjacent passages stay in one hunk.
 fn only(file: &ChangedFile, wanted: Vec<bool>) -> ChangedFile {
     let mut wanted = wanted.into_iter();
     let mut hunks = Vec::new();

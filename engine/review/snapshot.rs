@@ -1,4 +1,4 @@
-//! The frozen files around a change.
+//! `Snapshot`: read access to the files on both sides of a change.
 
 use std::any::Any;
 use std::collections::BTreeMap;
@@ -11,25 +11,25 @@ use crate::util::digest::Digest;
 
 /// Every file of the reviewed tree as it was when the change was loaded. Calls may block.
 pub trait Snapshot: Any + Debug + Send + Sync {
-    /// A hash of its content.
+    /// A hash of the snapshot's content.
     fn id(&self) -> &str;
 
-    /// Whether it holds the whole tree, and not just files of the change.
+    /// Whether the snapshot has the whole tree, and not only the changed files.
     fn is_whole(&self) -> bool;
 
     /// The paths on the new side, sorted.
     fn paths(&self) -> Result<Arc<[String]>, SnapshotError>;
 
-    /// A file's bytes, or `None` where that side has no such file. A link yields its target's name, never its content.
+    /// A file's bytes, or `None` if that side has no such file. For a link, the target's name, never its content.
     fn read(&self, path: &str, side: Side) -> Result<Option<Arc<[u8]>>, SnapshotError>;
 
-    /// The same without a network, and with a file that cannot be read as a missing one. The outer `None` says that
-    /// nobody has tried to fetch it yet.
-    fn read_at_hand(&self, path: &str, side: Side) -> Option<Option<Arc<[u8]>>> {
+    /// Like `read`, but never uses the network, and treats an unreadable file as missing. The outer `None` means that
+    /// the file has not been fetched yet.
+    fn read_cached(&self, path: &str, side: Side) -> Option<Option<Arc<[u8]>>> {
         Some(self.read(path, side).ok().flatten())
     }
 
-    /// Reads many files of the new side in turn, for a snapshot that has a faster way than one by one.
+    /// Reads many files of the new side. A snapshot overrides this if it has a faster way than one by one.
     fn sweep(&self, paths: &[&str], visit: &mut Visit<'_>) -> Result<(), SnapshotError> {
         let _ = paths.iter().try_for_each(|path| visit(path, self.read(path, Side::New).ok().flatten().as_deref()));
         Ok(())
@@ -46,7 +46,7 @@ pub struct SnapshotError {
     pub cause: String,
 }
 
-/// A file that is not at hand.
+/// A file that must be fetched from the forge before it can be read.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{path} has to be fetched first")]
 pub struct Unfetched {
@@ -56,7 +56,7 @@ pub struct Unfetched {
 }
 
 impl Unfetched {
-    /// It blocks. A failure is the snapshot's to report.
+    /// Blocks. The snapshot itself reports a failure.
     pub fn fetch(&self) {
         let _ = self.snapshot.read(&self.path, self.side);
     }
@@ -75,7 +75,7 @@ pub struct MemorySnapshot {
 }
 
 impl MemorySnapshot {
-    /// The whole tree, before and after.
+    /// Takes the whole tree, before and after the change.
     pub fn new<P: Into<String>, B: AsRef<[u8]>>(
         old: impl IntoIterator<Item = (P, B)>,
         new: impl IntoIterator<Item = (P, B)>,
@@ -91,12 +91,12 @@ impl MemorySnapshot {
         Self { id: digest.hex(), whole: true, paths: new.keys().cloned().collect(), old, new }
     }
 
-    /// Says that the tree has more files than these.
+    /// Marks the snapshot as having only some of the tree's files.
     pub fn partial(self) -> Self {
         Self { id: Digest::of([self.id]), whole: false, ..self }
     }
 
-    /// What a diff alone tells: the files that it adds or deletes.
+    /// The files whose whole text a diff contains: those that it adds or deletes.
     pub fn of_diff(files: &[ChangedFile]) -> Self {
         let whole_files = |status| {
             let known = files.iter().filter(move |file| file.status == status && !file.binary && !file.unread);

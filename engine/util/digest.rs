@@ -2,7 +2,7 @@
 
 use sha2::{Digest as _, Sha256};
 
-/// SHA-256 over a sequence of fields. Each is prefixed with its length, so `["ab", "c"]` and `["a", "bc"]` differ.
+/// SHA-256 over a list of fields. Each field is prefixed with its length, so `["ab", "c"]` and `["a", "bc"]` differ.
 #[derive(Clone, Default)]
 pub struct Digest(Sha256);
 

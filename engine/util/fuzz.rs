@@ -11,11 +11,11 @@ use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
 /// An input that takes this long counts as a hang.
-const PATIENCE: Duration = Duration::from_secs(60);
-/// That of the main thread.
-const STACK: usize = 8 << 20;
-const LONGEST: usize = 16 << 10;
-const MOST_KEPT: usize = 500;
+const TIMEOUT: Duration = Duration::from_secs(60);
+/// The same stack size as the main thread.
+const STACK_BYTES: usize = 8 << 20;
+const MAX_INPUT_BYTES: usize = 16 << 10;
+const MAX_SAMPLES: usize = 500;
 
 #[rustfmt::skip]
 const PIECES: &[&str] = &[
@@ -25,10 +25,10 @@ const PIECES: &[&str] = &[
     "0", "1", "-1", "1.5", "1e999", "4294967295", "9223372036854775807", "18446744073709551616", "#null", "#true", "none",
 ];
 
-/// Gives `check` mutations of the samples: `quick` of them, or as many as fit in `MOOT_FUZZ_SECONDS`.
+/// Calls `check` with mutations of the samples: `quick` of them, or as many as fit in `MOOT_FUZZ_SECONDS`.
 ///
-/// It panics where an invariant is broken, and says whether the parser took the input. Some that were taken become
-/// samples, which leads deeper than one round of damage does.
+/// `check` panics if an invariant is broken, and returns whether the parser accepted the input. Some accepted inputs
+/// become samples too, so that mutations add up.
 pub fn run(
     name: &str,
     quick: usize,
@@ -45,14 +45,14 @@ pub fn run(
             let _ = answer.send(panic::catch_unwind(AssertUnwindSafe(|| check(&input, &mut rng))));
         }
     };
-    thread::Builder::new().stack_size(STACK).spawn(work).expect("a thread");
+    thread::Builder::new().stack_size(STACK_BYTES).spawn(work).expect("a thread");
 
     let mut pool: Vec<Vec<u8>> = samples.into_iter().map(Into::into).collect();
     let mut rng = Rng::with_seed(seed);
     let started = Instant::now();
     let written = pool.len();
     let mut tried = 0;
-    let mut taken = 0;
+    let mut accepted = 0;
     let mut faults = BTreeMap::new();
     while seconds.map_or(tried < quick, |seconds| started.elapsed().as_secs() < seconds) {
         let among = if rng.bool() { written } else { pool.len() };
@@ -62,10 +62,10 @@ pub fn run(
         }
         tried += 1;
         ask.send((input.clone(), rng.fork())).expect("the checking thread");
-        match verdicts.recv_timeout(PATIENCE) {
-            Ok(Ok(was_taken)) => {
-                taken += usize::from(was_taken);
-                pool.extend((was_taken && pool.len() < MOST_KEPT && rng.usize(..8) == 0).then_some(input));
+        match verdicts.recv_timeout(TIMEOUT) {
+            Ok(Ok(was_accepted)) => {
+                accepted += usize::from(was_accepted);
+                pool.extend((was_accepted && pool.len() < MAX_SAMPLES && rng.usize(..8) == 0).then_some(input));
             }
             Ok(Err(panic)) => {
                 let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
@@ -81,14 +81,14 @@ pub fn run(
             }
         }
     }
-    println!("fuzzed {name}: {tried} inputs, {taken} taken, {} kinds of fault, seed {seed}", faults.len());
+    println!("fuzzed {name}: {tried} inputs, {accepted} taken, {} kinds of fault, seed {seed}", faults.len());
     let faults = faults.iter().map(|(kind, input)| format!("\nfault: {kind:?}\ninput: \"{}\"", input.escape_ascii()));
     let faults: String = faults.collect();
     assert!(faults.is_empty(), "{faults}");
-    assert!(0 < taken && taken < tried, "the mutations should reach both sides of the parser");
+    assert!(0 < accepted && accepted < tried, "the mutations should reach both sides of the parser");
 }
 
-/// The files under these folders of the project whose names end so, in order.
+/// The text of the project's files under `folders` whose names end in `ending`, sorted by name.
 pub fn files(folders: &[&str], ending: &str) -> Vec<String> {
     let walk = |folder: &&str| {
         ignore::WalkBuilder::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).sort_by_file_name(Ord::cmp).build()
@@ -97,14 +97,14 @@ pub fn files(folders: &[&str], ending: &str) -> Vec<String> {
     found.map(|file| fs::read_to_string(file.path()).expect("a text file")).collect()
 }
 
-/// The manual's examples that open with this fence.
+/// The manual's code blocks that open with `fence`.
 pub fn examples(fence: &str) -> Vec<String> {
     let pages = files(&["docs"], ".md");
     let blocks = pages.iter().flat_map(|page| page.split(fence).skip(1));
     blocks.filter_map(|rest| Some(rest.split_once("```")?.0.into())).collect()
 }
 
-/// One change: to a value if the input is JSON, or else to a byte, a word or a line. `other` lends pieces.
+/// Makes one mutation: of a value if the input is JSON, or else of a byte, word or line. It may copy from `other`.
 pub fn mutate(input: &[u8], other: &[u8], rng: &mut Rng) -> Vec<u8> {
     if rng.usize(..4) > 0
         && let Ok(mut json @ (Json::Array(_) | Json::Object(_))) = serde_json::from_slice(input)
@@ -120,7 +120,7 @@ pub fn mutate(input: &[u8], other: &[u8], rng: &mut Rng) -> Vec<u8> {
         _ => |byte| *byte == b'\n',
     };
     let mut units: Vec<&[u8]> = input.split_inclusive(is_end).collect();
-    let lent = rng.choice(other.split_inclusive(is_end).collect::<Vec<_>>()).unwrap_or_default();
+    let borrowed = rng.choice(other.split_inclusive(is_end).collect::<Vec<_>>()).unwrap_or_default();
     let piece = PIECES[rng.usize(..PIECES.len())].as_bytes();
     let byte = [rng.u8(..)];
     let Some(at) = rng.choice(0..units.len()) else { return piece.into() };
@@ -132,18 +132,18 @@ pub fn mutate(input: &[u8], other: &[u8], rng: &mut Rng) -> Vec<u8> {
         2 | 3 => units.insert(at, piece),
         4 => _ = units.splice(at..=at, [piece, end]),
         5 => _ = units.splice(at..=at, [word, piece, end]),
-        6 | 7 => units[at] = lent,
-        8 => units.insert(at, lent),
+        6 | 7 => units[at] = borrowed,
+        8 => units.insert(at, borrowed),
         9 => units[at] = units[elsewhere],
         10 => units.swap(at, elsewhere),
         11 => units.truncate(at),
         12 => units[at] = &byte,
         _ => _ = units.splice(at..at, vec![if rng.bool() { own } else { piece }; [1, 3, 70, 300][rng.usize(..4)]]),
     }
-    units.concat().into_iter().take(LONGEST.max(input.len())).collect()
+    units.concat().into_iter().take(MAX_INPUT_BYTES.max(input.len())).collect()
 }
 
-/// Some value inside `json`, more often a deep one.
+/// Picks a random value inside `json`, preferring deep ones.
 fn part<'j>(json: &'j mut Json, rng: &mut Rng) -> &'j mut Json {
     let count = json.as_array().map(Vec::len).or(json.as_object().map(|fields| fields.len())).unwrap_or(0);
     let Some(at) = rng.choice(0..count).filter(|_| rng.usize(..8) > 0) else { return json };
@@ -154,16 +154,16 @@ fn part<'j>(json: &'j mut Json, rng: &mut Rng) -> &'j mut Json {
     part(inner.expect("an index within the count"), rng)
 }
 
-fn mutate_json(json: &mut Json, lent: Json, rng: &mut Rng) {
+fn mutate_json(json: &mut Json, borrowed: Json, rng: &mut Rng) {
     let odd = json!([null, true, "", [], {}, 0, 1, -1, 1.5, 1e300, u32::MAX, i64::MIN, u64::MAX]);
     match (json, rng.usize(..4)) {
         (Json::String(text), 0..=2) => {
-            *text = String::from_utf8_lossy(&mutate(text.as_bytes(), lent.to_string().as_bytes(), rng)).into();
+            *text = String::from_utf8_lossy(&mutate(text.as_bytes(), borrowed.to_string().as_bytes(), rng)).into();
         }
-        (Json::Array(items), 0) => items.insert(rng.usize(..=items.len()), lent),
+        (Json::Array(items), 0) => items.insert(rng.usize(..=items.len()), borrowed),
         (Json::Array(items), 1) => rng.shuffle(items),
         (Json::Object(fields), 0 | 1) => fields.retain(|_, _| rng.usize(..4) > 0),
-        (json, 2) => *json = lent,
+        (json, 2) => *json = borrowed,
         (json, _) => *json = rng.choice(odd.as_array().expect("a list")).cloned().unwrap_or_default(),
     }
 }

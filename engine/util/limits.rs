@@ -1,7 +1,7 @@
-//! The limits that a user may move, each with a variable `MOOT_LIMIT_NAME`.
+//! The limits that a user can change, each with a variable `MOOT_LIMIT_NAME`.
 //!
-//! Only the environment of the process counts, so no repository, workflow or bundle can move one. A limit that protects
-//! the stack is not here: it is a constant beside the code that recurses.
+//! Only the process's environment is read, so no repository, workflow or bundle can change a limit. Limits that protect
+//! the stack are constants beside the code that recurses.
 
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -12,9 +12,9 @@ use crate::util::suggest;
 const PREFIX: &str = "MOOT_LIMIT_";
 
 macro_rules! limits {
-    ($($name:ident = $usual:literal $unit:ident;)*) => {
+    ($($name:ident = $default:literal $unit:ident;)*) => {
         $(pub static $name: Limit =
-            Limit { name: stringify!($name), usual: $usual, unit: Unit::$unit, set: OnceLock::new() };)*
+            Limit { name: stringify!($name), default: $default, unit: Unit::$unit, value: OnceLock::new() };)*
         static ALL: &[&Limit] = &[$(&$name),*];
     };
 }
@@ -40,12 +40,12 @@ limits! {
     OUTPUT_MIB = 16 Mib;
 }
 
-/// Shown as its amount: `128 MiB`, `15 minutes`, `200`.
+/// Displays as its amount: `128 MiB`, `15 minutes`, `200`.
 pub struct Limit {
     name: &'static str,
-    usual: u32,
+    default: u32,
     unit: Unit,
-    set: OnceLock<u32>,
+    value: OnceLock<u32>,
 }
 
 enum Unit {
@@ -55,9 +55,11 @@ enum Unit {
 }
 
 impl Limit {
-    /// In the unit of its name.
+    /// The value, in the unit that the limit's name states.
     pub fn get(&self) -> u32 {
-        *self.set.get_or_init(|| env::var(self.variable()).ok().and_then(|text| number(&text)).unwrap_or(self.usual))
+        *self
+            .value
+            .get_or_init(|| env::var(self.variable()).ok().and_then(|text| number(&text)).unwrap_or(self.default))
     }
 
     pub fn count(&self) -> usize {
@@ -72,7 +74,7 @@ impl Limit {
         Duration::from_secs(self.get().into())
     }
 
-    /// How a refusal ends.
+    /// The hint on how to raise the limit, for the end of an error message.
     pub fn raise(&self) -> String {
         format!("set {} above {}", self.variable(), self.get())
     }
@@ -100,8 +102,8 @@ fn number(text: &str) -> Option<u32> {
     text.trim().replace('_', "").parse().ok().filter(|&number| number > 0)
 }
 
-/// A message and a hint for the first variable that would have no effect. A blank one counts as unset.
-pub fn misspelt() -> Option<(String, Option<String>)> {
+/// An error message and a hint for the first `MOOT_LIMIT_` variable with a bad name or value. Blank counts as unset.
+pub fn invalid_variable() -> Option<(String, Option<String>)> {
     env::vars_os().find_map(|(name, value)| {
         let name = name.to_str().filter(|name| name.starts_with(PREFIX))?;
         let value = value.to_string_lossy();
@@ -111,7 +113,7 @@ pub fn misspelt() -> Option<(String, Option<String>)> {
                 Some((format!("there is no limit {name}"), suggest::hint(name, ALL.iter().map(|it| it.variable()))))
             }
             Some(limit) => number(&value).is_none().then(|| {
-                let hint = format!("write a whole number from 1 to {}; unset, it is {}", u32::MAX, limit.usual);
+                let hint = format!("write a whole number from 1 to {}; unset, it is {}", u32::MAX, limit.default);
                 (format!("{name} cannot be `{}`", value.escape_debug()), Some(hint))
             }),
         }
@@ -124,7 +126,7 @@ mod tests {
     fn the_manual_has_every_variable_with_its_default() {
         let page = include_str!("../../docs/limits.md");
         for limit in super::ALL {
-            assert!(page.contains(&format!("`{}={}`", limit.variable(), limit.usual)), "{}", limit.name);
+            assert!(page.contains(&format!("`{}={}`", limit.variable(), limit.default)), "{}", limit.name);
         }
         assert_eq!(page.matches("| `MOOT_LIMIT_").count(), super::ALL.len());
     }

@@ -1,10 +1,13 @@
 //! Small helpers that know nothing about reviews.
 
+pub mod blocking;
 pub mod digest;
 #[cfg(test)]
 pub mod fuzz;
 pub mod limits;
-pub mod locked;
+pub mod mutex;
 pub mod platform;
+#[cfg(test)]
+pub mod proptest;
 pub mod step_path;
 pub mod suggest;

@@ -1,11 +1,11 @@
-//! Hints for a name that does not exist.
+//! "Did you mean" hints for an unknown name.
 
-const MOST_LISTED: usize = 12;
+const MAX_LISTED: usize = 12;
 
 /// The known name that `name` is most likely a misspelling of.
 pub fn closest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
     let name = name.to_lowercase();
-    // Other languages' word for it is too unlike ours for any distance.
+    // `if` is a common guess for `when`, but too far from it by edit distance.
     let name = if name == "if" { "when".into() } else { name };
     let allowed = name.chars().count().div_ceil(3);
     known
@@ -27,10 +27,10 @@ pub fn hint<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Op
     }
 }
 
-/// Names in backticks, the first few of a long list.
+/// The names in backticks, with commas between them. A long list is cut.
 pub fn listing<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
     let mut names = names.into_iter();
-    let mut shown: Vec<String> = names.by_ref().take(MOST_LISTED).map(|name| format!("`{}`", name.as_ref())).collect();
+    let mut shown: Vec<String> = names.by_ref().take(MAX_LISTED).map(|name| format!("`{}`", name.as_ref())).collect();
     if names.next().is_some() {
         shown.push("…".into());
     }

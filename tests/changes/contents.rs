@@ -36,13 +36,31 @@ fn content_decides_what_is_binary() {
 }
 
 #[test]
-fn text_reads_the_same_in_any_encoding() {
+fn text_is_utf8_or_marked_utf16() {
     let sandbox = feature();
     let utf16: Vec<u8> = "\u{feff}café\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     sandbox.write("bom", "\u{feff}café\n").write("latin1", b"caf\xe9").write("utf16", utf16);
     let change = load(&sandbox, "target=local");
     let first_line = |file: &Value| file["hunks"][0]["lines"][0]["text"].clone();
-    assert_eq!(change["files"].as_array().unwrap().iter().map(first_line).collect::<Vec<_>>(), ["café"; 3]);
+    assert_eq!(
+        change["files"].as_array().unwrap().iter().map(first_line).collect::<Vec<_>>(),
+        ["café", "caf\u{fffd}", "café"]
+    );
+}
+
+#[test]
+fn a_change_to_nothing_but_an_invalid_byte_is_a_change() {
+    let sandbox = feature();
+    sandbox.write("a.py", b"caf\xe9\nna\xefve\n").commit("Latin-1", &[]).write("a.py", b"caf\xe8\nna\xefve\n");
+    assert_eq!(files(&load(&sandbox, "target=local")), ["modified a.py +1 -1"]);
+}
+
+#[test]
+fn a_file_that_is_read_and_written_back_loses_no_invalid_byte() {
+    let sandbox = feature();
+    let steps = "action old files.read path=a.py\naction new files.write path=a.py text=\"{{ old }}more\"";
+    sandbox.write("a.py", b"caf\xe9\n").run(&workflow(steps), &[]).exits(4).complains("not UTF-8");
+    assert_eq!(fs::read(sandbox.dir().join("a.py")).unwrap(), b"caf\xe9\n");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `as=git-diff`, held against git itself.
+//! `as=git-diff`, compared with git itself.
 
 use super::*;
 
@@ -26,6 +26,8 @@ fn words_mean_what_they_do_to_git() {
         "--cached develop",
         "HEAD~1 -- lib",
         "main HEAD *.md",
+        "main -- **/*.py",
+        "main -- *[[:alpha:]].p?",
         "develop...HEAD",
         "main :!lib",
         "main -- :(glob)**/*.py",

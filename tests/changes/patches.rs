@@ -1,5 +1,11 @@
 //! Patch files and standard input.
 
+use proptest::collection::vec;
+use proptest::option::weighted;
+use proptest::proptest;
+use proptest::sample::select;
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
 use super::*;
@@ -57,23 +63,36 @@ fn a_patch_that_cannot_be_read_is_never_an_empty_change() {
     }
 }
 
-#[test]
-fn gits_own_diff_of_a_branch_reads_as_the_branch_does() {
-    let mut random = fastrand::Rng::with_seed(3);
-    let mut text = || -> String {
-        let lines = (0..random.usize(..40)).map(|number| match random.u8(..12) {
-            0 => ["\n", "-- x\n", "++ y\n", "@@ z\r\n", "\\ é\n"][random.usize(..5)].to_owned(),
-            _ => format!("line {number}\n"),
-        });
-        lines.collect::<String>() + ["", "end"][random.usize(..2)]
-    };
-    let sandbox = Sandbox::branch(&[], &[]);
-    for message in ["Before", "After"] {
-        (0..30).for_each(|number| _ = sandbox.write(format!("á {number}.txt"), text()));
-        sandbox.commit(message, &[]);
+/// Numbered lines, and some that repeat, look like a diff's own lines, or are too long for a heading.
+fn text() -> impl Strategy<Value = String> {
+    let long = format!("def {}\n", "long_name ".repeat(9));
+    let odd = ["\n", "-- x\n", "++ y\n", "@@ z\r\n", "\\ é\n", "  }\n", &long].map(String::from).to_vec();
+    (vec(weighted(0.1, select(odd)), 0..40), select(&["", "end"][..])).prop_map(|(lines, end)| {
+        let line = |(number, odd): (usize, Option<String>)| odd.unwrap_or(format!("line {number}\n"));
+        lines.into_iter().enumerate().map(line).collect::<String>() + end
+    })
+}
+
+proptest! {
+    // A case runs git and moot several times, so one case has many files.
+    #![proptest_config(Config {
+        cases: 1,
+        max_shrink_iters: 50,
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..Config::default()
+    })]
+
+    #[test]
+    fn gits_own_diff_of_a_branch_reads_as_the_branch_does(versions in [vec(text(), 60), vec(text(), 60)]) {
+        let sandbox = Sandbox::branch(&[], &[]);
+        for texts in versions {
+            (0..).zip(texts).for_each(|(number, text)| _ = sandbox.write(format!("á {number}.txt"), text));
+            sandbox.commit("Edit", &[]);
+        }
+        sandbox.git(&["diff", "HEAD~", "--output=../all.patch"]);
+        let patch = load(&sandbox, "target=\"../all.patch\"");
+        assert_eq!(patch["files"], load(&sandbox, "target=HEAD")["files"]);
+        assert_eq!(patch["searchable"], true);
     }
-    sandbox.git(&["diff", "HEAD~", "--output=../all.patch"]);
-    let patch = load(&sandbox, "target=\"../all.patch\"");
-    assert_eq!(patch["files"], load(&sandbox, "target=HEAD")["files"]);
-    assert_eq!(patch["searchable"], true);
 }

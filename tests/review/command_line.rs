@@ -1,4 +1,4 @@
-//! How it is called, and how a team adds to it.
+//! The review's command line, and how a team extends the workflow.
 
 use super::*;
 use crate::support::{Forge, github};

@@ -15,7 +15,7 @@ const CORE: &str = "\n\ndef base_one():\n    return 1\n\n\ndef base_two():\n    
 
 #[derive(Clone)]
 struct Call {
-    /// Two of them are two findings on one line.
+    /// Two functions make two findings on one line.
     functions: Vec<String>,
     argument: usize,
     is_wrapped: bool,
@@ -235,7 +235,7 @@ impl History {
         self.sandbox.commit("Work", &[]);
     }
 
-    /// The real bugs, but for those of which a copy was ever dismissed.
+    /// The real bugs, except those of which any copy was dismissed.
     fn planted(&self) -> Vec<String> {
         let mut planted = Vec::new();
         for path in self.files.keys() {
@@ -249,7 +249,7 @@ impl History {
         planted
     }
 
-    /// On a copy of the memory, which has the dismissals.
+    /// Runs a full review on a copy of the memory, which has the dismissals.
     fn full_review(&self) -> Value {
         let home = tempfile::tempdir().unwrap();
         fs::create_dir(home.path().join("memory")).unwrap();

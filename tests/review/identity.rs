@@ -154,3 +154,18 @@ fn a_dismissal_does_not_go_along_to_other_code_or_to_an_error_that_was_never_sho
     );
     assert_eq!(team.review(&elsewhere, &["--dismiss", &id]).verdict(), "pass");
 }
+
+/// Earlier versions stored the quote from a Latin-1 file just as it is stored from the UTF-8 file here.
+#[test]
+fn findings_and_dismissals_that_were_stored_from_latin1_are_found_again() {
+    let team = Team::new();
+    let code = "def go(a):\n    noisy_1(a, 'café')\n\ndef stop(a):\n    return unsafe_2(a, 'thé')\n";
+    let sandbox = branch(&team, code);
+    let [error, note] = &team.review(&sandbox, &[]).ids()[..] else { panic!("expected two findings") };
+    team.review(&sandbox, &["--dismiss", note]);
+    sandbox.write("app.py", Vec::from_iter(code.chars().map(|letter| letter as u8))).commit("Latin-1", &[]);
+    for _ in 0..2 {
+        let later = team.review(&sandbox, &[]);
+        assert_eq!((later.ids(), later.list("dismissed")), (vec![error.clone()], vec!["app.py:2 noisy_1".into()]));
+    }
+}

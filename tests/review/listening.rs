@@ -6,7 +6,7 @@ use crate::support::{Forge, Mock, Note, gitea, github, gitlab};
 const RIGHT: &str = "Only literals get here.";
 const PLACE: Option<(&str, u32)> = Some(("cart.py", 2));
 
-/// Its jurors refute when they are shown the right reply, or invent a quote when they are given one.
+/// A team whose jurors refute when they are shown the right reply, or invent a quote when they are given one.
 fn listening() -> Model {
     Model::start(|asked| match asked.step.rsplit('/').next().unwrap() {
         "juror" if asked.text().contains(RIGHT) => planted::choosing("REFUTED", "cart.py", "def total(items):"),

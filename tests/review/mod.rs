@@ -1,4 +1,4 @@
-//! The workflow that `moot run` runs: over several runs, and on each forge.
+//! The default review workflow, over several runs and on each forge.
 
 mod asking;
 mod branch;

@@ -29,7 +29,7 @@ impl Team {
         Self { model, instead }
     }
 
-    /// From now on the agents of this name answer so.
+    /// Makes the agents with this name give `response` from now on.
     pub fn have(&self, agent: &'static str, response: Response) {
         self.decide(move |asked| asked.step.ends_with(agent).then(|| response.clone()));
     }

@@ -17,7 +17,7 @@ fn branch() -> Sandbox {
     Sandbox::branch(&[("README.md", "An app.\n")], &[("app.py", &released("app.py.txt"))])
 }
 
-/// A file of the memory is named after the repository's folder, so moot has to name it.
+/// A memory file is named after the repository's folder, so moot itself has to create it.
 fn remember(sandbox: &Sandbox, key: &str, file: &str) {
     sandbox.run(&format!(r#"workflow put {{ action put memory.write key="{key}" value=here }}"#), &[]).exits(0);
     let mut files = fs::read_dir(sandbox.home().join("moot/memory")).unwrap().map(|file| file.unwrap().path());

@@ -1,4 +1,4 @@
-//! On a request. Every run is on a fresh machine, so all that it knows comes from moot's comments.
+//! Reviews of a request. Every run is on a fresh machine, so it knows only what moot's comments say.
 
 use super::*;
 use crate::support::{Forge, gitea, github, gitlab};

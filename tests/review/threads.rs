@@ -28,13 +28,13 @@ pub fn request(calls: &[&str]) -> Sandbox {
     Sandbox::branch(&[("README.md", "An app.\n")], &[("app.py", &app(calls))])
 }
 
-/// On a fresh machine, so all that it knows comes from the request.
+/// Runs on a fresh machine, so that moot knows only what the request says.
 #[track_caller]
 pub fn post(forge: &dyn Forge, team: &Team) -> Reviewed {
     team.review(&forge.log_in(Sandbox::new()).model(&team.model), &[&forge.url(), "--post"])
 }
 
-/// The only one, which describes the head, as the status does.
+/// Checks that there is one summary, and that it and the status describe the head.
 #[track_caller]
 pub fn summary(forge: &dyn Forge, verdict: &str) -> Note {
     let summaries: Vec<_> = forge.posted().into_iter().filter(|note| note.body.contains("## Review: ")).collect();
@@ -58,7 +58,7 @@ pub fn opening(forge: &dyn Forge, bug: &str) -> Note {
     opening.clone()
 }
 
-/// The thread has moot's replies that start so, and no others. The Gitea of the tests cannot resolve.
+/// Checks that moot's replies in the thread start with these texts. The mock Gitea cannot resolve threads.
 #[track_caller]
 pub fn thread(forge: &dyn Forge, bug: &str, told: &[&str], is_resolved: bool) {
     let opening = opening(forge, bug);

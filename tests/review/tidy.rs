@@ -161,7 +161,7 @@ fn copies_that_another_run_posts_in_between_are_deleted() {
         post(&forge, &Team::new());
         thread(&forge, "unsafe_1", &[], false);
 
-        // What two runs leave if the second is killed before it has looked.
+        // The state that two runs leave if the second is killed before it checks for duplicates.
         let first = summary(&forge, "block");
         forge.say(&first.body, None);
         forge.state().notes.last_mut().unwrap().author = "bot".into();

@@ -11,10 +11,12 @@ fn a_patch_keeps_modes_line_ends_marks_and_untouched_bytes() {
     let files: [(&str, &[u8], &[u8]); 4] = [
         ("windows.txt", b"\xEF\xBB\xBFold\r\nend\r\n", b"\xEF\xBB\xBFn\xC3\xA9w\r\nmore\r\nend\r\n"),
         ("mixed.txt", b"a\r\nold\nb\r\nend", b"a\r\nn\xC3\xA9w\nmore\nb\r\nend"),
-        ("latin.txt", b"caf\xE9\nold\n", b"caf\xE9\nn\xE9w\nmore\n"),
+        ("latin.txt", b"caf\xE9\nold\n", b"caf\xE9\nnew\nmore\n"),
         ("run.sh", b"\told", b"\tn\xC3\xA9w\nmore"),
     ];
-    let model = editor(&files.map(|(path, ..)| replace(path, "old", "néw\nmore")));
+    // The Latin-1 file refuses a line that is not ASCII, and takes the second try.
+    let edits = files.map(|(path, ..)| replace(path, "old", "néw\nmore"));
+    let model = editor(&[&edits[..], &[replace("latin.txt", "old", "new\nmore")]].concat());
     let project = project().model(&model);
     files.iter().for_each(|(path, before, _)| _ = project.write(path, before));
     make_executable(project.dir().join("run.sh"));

@@ -7,7 +7,7 @@ use super::address::Address;
 use super::load::is_normalized;
 use super::{Forge, ForgeError, Forges, ResultExt, ci};
 use crate::external::model::Notify;
-use crate::external::workspace::Git;
+use crate::external::workspace::{Git, remotes};
 use crate::review::Project;
 
 pub struct Base {
@@ -53,7 +53,9 @@ impl Base {
         let is_checked_out = is_clone || git.as_ref().is_some_and(|git| git.has(&base.sha) || git.has(&head.sha));
         let branch = format!("refs/heads/{}", base.name);
         let revision = match git {
-            Some(git) if git.obtain(&[&base.sha], remote.as_deref(), &branch).await => Revision::InClone(git, base.sha),
+            Some(git) if remotes::obtain(&git, &[&base.sha], remote.as_deref(), &branch).await => {
+                Revision::InClone(git, base.sha)
+            }
             _ => Revision::OnForge(forge, if base.sha.is_empty() { base.name } else { base.sha }),
         };
         Some(Self { is_checked_out, is_of_job: is_job, revision: Ok(revision) })

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use super::ForgeError;
 use crate::review::{Gap, GapKind};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// Files are fetched on first use, sometimes inside a filter or a search that cannot return an error. Such failures are
 /// kept here until a step reports them as gaps.
@@ -23,7 +23,7 @@ struct State {
 impl FailedReads {
     /// Records an outage. A definite answer, such as that the token may not list files, is not a failed read.
     pub(super) fn record(&self, what: &str, error: &ForgeError) {
-        let mut state = self.0.locked();
+        let mut state = self.0.lock_unpoisoned();
         if error.is_outage() && !state.all.contains_key(what) {
             let message = format!("cannot read {what}: {error}");
             state.all.insert(what.into(), message.clone());
@@ -33,7 +33,7 @@ impl FailedReads {
 
     /// The gaps left at the end of a run, because no step finished after the failure or that step was cancelled.
     pub fn unreported(&self, reported: &[Gap]) -> Vec<Gap> {
-        let state = self.0.locked();
+        let state = self.0.lock_unpoisoned();
         let missing = state.all.values().filter(|message| !reported.iter().any(|gap| gap.message.contains(*message)));
         missing
             .map(|message| Gap { step: "forge".into(), kind: GapKind::Unread, message: message.clone(), hint: None })
@@ -42,6 +42,6 @@ impl FailedReads {
 
     /// Removes and returns the waiting messages that `is_taken` accepts.
     pub fn take(&self, is_taken: impl Fn(&str) -> bool) -> Vec<String> {
-        self.0.locked().waiting.extract_if(.., |it| is_taken(it)).collect()
+        self.0.lock_unpoisoned().waiting.extract_if(.., |it| is_taken(it)).collect()
     }
 }

@@ -18,9 +18,9 @@ use super::{Check, FailedReads, Forge, ForgeError, ForgeErrorKind, Request};
 use crate::external::config::{Config, Env};
 use crate::external::model::Notify;
 use crate::external::net::Http;
-use crate::external::workspace::Git;
+use crate::external::workspace::{Git, remotes};
 use crate::review::{ForgeKind, Project, Pull, Secrets};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// The forges that one run can reach. Creating it sends no request, and clones share all state.
 #[derive(Clone)]
@@ -120,17 +120,17 @@ impl Forges {
 
     /// Records a commit that this run pushed, so that the run may still post to a request whose head is that commit.
     pub fn note_pushed(&self, commit: &str) {
-        self.pushed.locked().insert(commit.into());
+        self.pushed.lock_unpoisoned().insert(commit.into());
     }
 
     pub fn was_pushed(&self, commit: &str) -> bool {
-        self.pushed.locked().contains(commit)
+        self.pushed.lock_unpoisoned().contains(commit)
     }
 
     /// A clone's remotes that are on a forge, with their names: `upstream` first, then `origin`.
     pub(super) fn remotes(&self, git: &Git, forge: Option<ForgeKind>) -> Result<Vec<(String, Project)>, ForgeError> {
         let on_forge = |(name, url): (String, String)| Some((name, address::remote(&url, forge, &self.hosts)?));
-        let mut remotes: Vec<_> = git.remote_urls()?.into_iter().filter_map(on_forge).collect();
+        let mut remotes: Vec<_> = remotes::remote_urls(git)?.into_iter().filter_map(on_forge).collect();
         remotes.sort_by_key(|(name, _)| (name != "upstream", name != "origin"));
         Ok(remotes)
     }
@@ -145,7 +145,7 @@ impl Forges {
     pub(super) fn origin(&self, dir: &Path) -> Result<Option<Origin>, ForgeError> {
         let Some(git) = Git::find(dir)? else { return Ok(None) };
         let remotes = self.remotes(&git, None)?;
-        let position = git.position()?;
+        let position = remotes::position(&git)?;
         let (Some((_, project)), Some(branch), Some(commit)) = (remotes.first(), position.branch, position.commit)
         else {
             return Ok(None);
@@ -202,7 +202,7 @@ impl Forges {
         let Some((project, number)) = job.project().zip(job.number) else { return Ok(None) };
         if let Some(git) = Git::find(dir)? {
             let remotes = self.remotes(&git, None)?;
-            let branch = git.position()?.branch;
+            let branch = remotes::position(&git)?.branch;
             let is_other_repository = !remotes.is_empty() && remotes.iter().all(|(_, remote)| !remote.is(&project));
             let is_other_branch =
                 branch.is_some() && job.head_branch.is_some() && branch != job.head_branch && branch != job.base_branch;

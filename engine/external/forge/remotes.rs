@@ -5,7 +5,7 @@ use std::path::Path;
 use url::Url;
 
 use super::{ForgeError, Forges, address, token};
-use crate::external::workspace::Git;
+use crate::external::workspace::{Git, remotes};
 use crate::review::Project;
 
 /// A remote of the clone, or the repository of the CI job.
@@ -25,7 +25,7 @@ pub struct KnownRemote {
 
 /// The first remote is the one that a request's number, such as `#12`, refers to.
 pub async fn remotes(forges: &Forges, dir: &Path) -> Result<Vec<Remote>, ForgeError> {
-    let urls = Git::find(dir)?.map(|git| git.remote_urls()).transpose()?.unwrap_or_default();
+    let urls = Git::find(dir)?.map(|git| remotes::remote_urls(&git)).transpose()?.unwrap_or_default();
     let mut remotes: Vec<_> =
         urls.into_iter().map(|(name, url)| (name, address::remote(&url, None, &forges.hosts))).collect();
     remotes.sort_by_key(|(name, project)| (name != "upstream", name != "origin", name.clone(), project.is_none()));

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::external::config::Config;
 use crate::language::model_name::TIERS;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// The models of one run, and its limits.
 pub struct Models {
@@ -157,7 +157,7 @@ impl Models {
                 let bill = Arc::new(OnceLock::new());
                 let notify = self.recording(&route.name, bill.clone(), notify.clone());
                 let reply = Turn::begin(&route, request, &self.ledger, &notify).await?.run(has_fallback).await?;
-                let warnings = self.warnings.locked();
+                let warnings = self.warnings.lock_unpoisoned();
                 let warnings = warnings.get(&route.name).into_iter().flatten().cloned().collect();
                 StoredReply { reply, warnings, bill: bill.get().cloned() }
             }
@@ -174,7 +174,9 @@ impl Models {
         let started = now();
         Arc::new(move |notice| {
             match &notice {
-                Notice::Warning(text) => _ = warnings.locked().entry(model.clone()).or_default().insert(text.clone()),
+                Notice::Warning(text) => {
+                    _ = warnings.lock_unpoisoned().entry(model.clone()).or_default().insert(text.clone())
+                }
                 &Notice::Spent { usage, cost, .. } => _ = bill.set(Bill { usage, cost, during: started..now() }),
                 _ => {}
             }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use super::{Message, Request, Usage};
 use crate::util::digest::Digest;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// Keyed by a hash of the request.
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl TokenHistory {
             // The output includes reasoning, which the next request may send back.
             let reported = usage.input_tokens.saturating_add(usage.output_tokens);
             let counted = Counted { reported, bound: request.max_tokens() };
-            self.0.locked().insert(key(model, request, &request.history), counted);
+            self.0.lock_unpoisoned().insert(key(model, request, &request.history), counted);
         }
     }
 
@@ -34,7 +34,9 @@ impl TokenHistory {
     pub fn max_tokens(&self, model: &str, request: &Request) -> u64 {
         let by_bytes = request.max_tokens();
         let earlier = match &request.history[..] {
-            [earlier @ .., Message::Assistant(_), _] => self.0.locked().get(&key(model, request, earlier)).copied(),
+            [earlier @ .., Message::Assistant(_), _] => {
+                self.0.lock_unpoisoned().get(&key(model, request, earlier)).copied()
+            }
             _ => None,
         };
         earlier.map_or(by_bytes, |Counted { reported, bound }| reported.saturating_add(by_bytes.saturating_sub(bound)))

@@ -9,7 +9,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::account::{Account, Reservation};
 use super::{ModelError, ModelErrorKind, Request};
 use crate::util::limits::TOKENS;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// A forecast takes time, so one is made only after this fraction of the limit is sent, or for a large change.
 const FORECAST_AT: f64 = 1.0 / 50.0;
@@ -95,17 +95,17 @@ impl TokenLimit {
         if !self.consult(Need::Dollars(dollars)).await {
             return Err(self.refusal(Excess::Dollars(dollars)).into());
         }
-        self.state.locked().refusal.map_or(Ok(()), |refusal| Err(refusal.into()))
+        self.state.lock_unpoisoned().refusal.map_or(Ok(()), |refusal| Err(refusal.into()))
     }
 
     /// Whether [`Self::note_large_change`] would have any effect.
     pub fn awaits_large_change(&self) -> bool {
-        self.account.limit().is_some() && !self.state.locked().has_large_change
+        self.account.limit().is_some() && !self.state.lock_unpoisoned().has_large_change
     }
 
     /// Requests a forecast before the next model call.
     pub fn note_large_change(&self) {
-        let mut state = self.state.locked();
+        let mut state = self.state.lock_unpoisoned();
         if !std::mem::replace(&mut state.has_large_change, true) {
             state.forecasts_due += 1;
         }
@@ -113,15 +113,15 @@ impl TokenLimit {
 
     /// If the run was stopped at the limit, a higher limit with which it could continue.
     pub fn suggested_limit(&self) -> Option<u64> {
-        self.state.locked().refusal.map(|refusal| refusal.excess.suggested_limit())
+        self.state.lock_unpoisoned().refusal.map(|refusal| refusal.excess.suggested_limit())
     }
 
     /// Handles the needs of the run's model calls, one at a time, for as long as the future is polled.
     pub async fn supervise(&self, supervisor: impl Supervisor) -> Infallible {
         let (sender, mut needs) = mpsc::unbounded_channel();
-        self.state.locked().supervisor = Some(sender);
+        self.state.lock_unpoisoned().supervisor = Some(sender);
         while let Some((need, done)) = needs.recv().await {
-            let due = self.state.locked().forecasts_due;
+            let due = self.state.lock_unpoisoned().forecasts_due;
             if let Some(excess) = self.excess(need, &supervisor).await {
                 let refusal = self.refusal(excess);
                 let suggested_limit = excess.suggested_limit();
@@ -134,11 +134,11 @@ impl TokenLimit {
                 if supervisor.confirm(format!("Wait: {refusal}. Go on, up to {bound}?")).await {
                     self.account.set_limit(suggested_limit as f64);
                 } else {
-                    self.state.locked().refusal = Some(refusal);
+                    self.state.lock_unpoisoned().refusal = Some(refusal);
                 }
             }
             if matches!(need, Need::Forecast) {
-                self.state.locked().forecasts_done = due;
+                self.state.lock_unpoisoned().forecasts_done = due;
             }
             let _ = done.send(());
         }
@@ -147,8 +147,8 @@ impl TokenLimit {
 
     /// How `need` exceeds the limit. `None` if it does not, or if the answer to an earlier need has decided it.
     async fn excess(&self, need: Need, supervisor: &impl Supervisor) -> Option<Excess> {
-        let is_refused = self.state.locked().refusal.is_some();
-        let awaits_forecast = self.state.locked().awaits_forecast();
+        let is_refused = self.state.lock_unpoisoned().refusal.is_some();
+        let awaits_forecast = self.state.lock_unpoisoned().awaits_forecast();
         let excess = match need {
             _ if is_refused => return None,
             Need::Tokens(tokens) => Excess::Tokens(self.account.spent() + tokens),
@@ -162,12 +162,12 @@ impl TokenLimit {
     pub(super) async fn reserve(&self, request: &Request, answer_tokens: u64) -> Result<Reservation<'_>, ModelError> {
         let limit = self.account.limit().unwrap_or(f64::INFINITY);
         let input = request.likely_tokens() as f64;
-        if self.state.locked().count(input, limit).awaits_forecast() {
+        if self.state.lock_unpoisoned().count(input, limit).awaits_forecast() {
             self.consult(Need::Forecast).await;
         }
         let tokens = input + (answer_tokens as f64).min(limit * ANSWER_SHARE);
         loop {
-            if let Some(refusal) = self.state.locked().refusal {
+            if let Some(refusal) = self.state.lock_unpoisoned().refusal {
                 return Err(refusal.into());
             }
             if let Ok(reservation) = self.account.reserve(tokens).await {
@@ -182,7 +182,7 @@ impl TokenLimit {
     /// Sends `need` to the supervisor and waits for it to be handled. Returns `false` if there is no supervisor.
     async fn consult(&self, need: Need) -> bool {
         let (done, is_done) = oneshot::channel();
-        let supervisor = self.state.locked().supervisor.clone();
+        let supervisor = self.state.lock_unpoisoned().supervisor.clone();
         supervisor.is_some_and(|supervisor| supervisor.send((need, done)).is_ok()) && is_done.await.is_ok()
     }
 

@@ -13,7 +13,7 @@ use super::warming::WarmupGuard;
 use super::{ModelError, ModelErrorKind, Notice, Notify, ProviderCall, Reply, Request, Usage};
 use crate::external::net::{backoff, rate_limit_backoff};
 use crate::util::limits::{ATTEMPTS, CALL_SECONDS, RETRY_AFTER_SECONDS};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// The retry limits when the server is unreachable, other calls have given up, or there is a fallback model.
 const FEW_ATTEMPTS: u32 = 3;
@@ -173,7 +173,7 @@ impl Progress {
         Arc::new(move |notice| {
             if notice == Notice::Answering {
                 self.answering.store(true, Relaxed);
-                *self.warmup.locked() = None;
+                *self.warmup.lock_unpoisoned() = None;
             }
             notify(notice);
         })

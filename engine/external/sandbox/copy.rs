@@ -1,4 +1,4 @@
-//! The throwaway folder: the files, a home and a place for temporary files, and the walls around them.
+//! The temporary folder that a command runs in: a copy of the project, a home, a `tmp`, and the access rules.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -6,34 +6,39 @@ use std::{fs, io};
 use tempfile::TempDir;
 
 use super::dependencies::{self, Linked};
-use super::environment::{self, Places};
-use super::{NotRun, Sandbox, toolchains};
-use crate::external::config::Env;
+use super::environment::{self, Paths};
+use super::error::NotRun;
+use super::toolchains;
+use crate::external::config::{Config, Env};
 use crate::external::workspace::copy::{Contents, whole_checkout};
-use crate::util::platform::{self, LastWill, Walls};
+use crate::review::Secrets;
+use crate::util::platform::{self, AccessRules, CleanupScript};
 
-/// Tools leave folders that cannot be written, and a command that was cancelled may take a moment to end.
+/// The script that removes the folder. Tools leave read-only folders, and a cancelled command may take a moment to end.
 const REMOVE: &str = r#"read -r never; for try in 1 2 3; do chmod -R u+rwX "$1"; rm -rf "$1" && break; sleep 1; done"#;
 
-/// It is removed when it is dropped, or when this process is killed.
-pub struct Copy {
-    /// The top of the copied files.
+/// A temporary copy of the project. It is removed when this value is dropped, or when moot is killed.
+pub struct ProjectCopy {
+    /// The root of the copied files.
     pub root: PathBuf,
     pub(super) checkout: PathBuf,
-    pub(super) walls: Walls,
+    pub(super) access: AccessRules,
     pub(super) env: Env,
     folder: Folder,
 }
 
 struct Folder {
     path: PathBuf,
-    will: LastWill,
+    cleanup: CleanupScript,
 }
 
-impl Sandbox {
-    /// May block.
-    pub fn copy(&self, contents: &Contents) -> Result<Copy, NotRun> {
-        let is_confined = self.mechanism()?.is_some();
+impl ProjectCopy {
+    pub(super) fn new(
+        contents: &Contents,
+        config: &Config,
+        secrets: &Secrets,
+        is_sandboxed: bool,
+    ) -> Result<Self, NotRun> {
         let checkout = whole_checkout(contents.change);
         let checkout =
             checkout.ok_or_else(|| NotRun::Unable("not all files of the change are on this machine".into()))?;
@@ -47,31 +52,30 @@ impl Sandbox {
         let temporary = inside.join("tmp");
         [&root, &home, &temporary].into_iter().try_for_each(fs::create_dir_all).map_err(failed)?;
 
-        let paths = contents.write_to(&root).map_err(|error| NotRun::Unable(error.message))?;
-        let Linked { folders, environments } = dependencies::link(checkout, &root, &paths).map_err(failed)?;
-        let mut read = toolchains::readable(&self.config.env, checkout, &environments);
+        let files = contents.write_to(&root).map_err(|error| NotRun::Unable(error.message))?;
+        let Linked { folders, environments } = dependencies::link(checkout, &root, &files).map_err(failed)?;
+        let mut read = toolchains::readable(&config.env, checkout, &environments);
         read.extend(folders);
-        if is_confined {
-            toolchains::furnish(&home, &self.config.env, &self.secrets).map_err(failed)?;
+        if is_sandboxed {
+            toolchains::populate_home(&home, &config.env, secrets).map_err(failed)?;
         }
-        let settings = &self.config.sandbox;
+        let settings = &config.sandbox;
         read.extend(settings.read.iter().chain(&settings.write).cloned());
-        dependencies::link_opened(checkout, &root, settings.read.iter().chain(&settings.write));
+        dependencies::link_allowed(checkout, &root, settings.read.iter().chain(&settings.write));
 
         let imports = dependencies::editable_installs(checkout, &read);
-        let home = is_confined.then_some(&*home);
-        let places = Places { checkout, root: &root, home, temporary: &temporary, environments, imports };
-        let env = environment::of(&self.config, &self.secrets, &places);
+        let home = is_sandboxed.then_some(&*home);
+        let paths = Paths { checkout, root: &root, home, temporary: &temporary, environments, imports };
+        let env = environment::of(config, secrets, &paths);
         let write = settings.write.iter().filter_map(|path| path.canonicalize().ok()).chain([inside]).collect();
-        let walls = Walls { read, write, network: settings.network };
-        Ok(Copy { root, checkout: checkout.into(), walls, env, folder })
+        let access = AccessRules { read, write, network: settings.network };
+        Ok(Self { root, checkout: checkout.into(), access, env, folder })
     }
-}
 
-impl Copy {
-    /// Go takes long to compile its standard library. Its cache goes by content, so it suits any copy.
+    /// Copies Go's build cache, because Go is slow to compile its standard library. The cache is keyed by content, so
+    /// it suits any copy.
     ///
-    /// A command has written that folder, so no link in it is followed. May block.
+    /// A command has written the cache, so links in it are not followed. May block.
     pub fn copy_build_cache(&self, from: &Self) -> io::Result<()> {
         let [cache, own] = [from, self].map(|copy| copy.folder.path.join("sandbox/home/.cache/go-build"));
         for entry in toolchains::entries(&cache).flat_map(|folder| toolchains::entries(&folder)) {
@@ -94,16 +98,16 @@ impl Copy {
 impl Folder {
     fn new() -> io::Result<Self> {
         let outer = TempDir::with_prefix("moot-")?.keep();
-        let will = LastWill::make(REMOVE, &[outer.as_os_str()], Path::new("/"));
-        platform::keep_private(&outer)?;
-        Ok(Self { path: outer.canonicalize()?, will })
+        let cleanup = CleanupScript::start(REMOVE, &[outer.as_os_str()], Path::new("/"));
+        platform::make_private(&outer)?;
+        Ok(Self { path: outer.canonicalize()?, cleanup })
     }
 }
 
 impl Drop for Folder {
     fn drop(&mut self) {
         if fs::remove_dir_all(&self.path).is_err() {
-            self.will.carry_out();
+            self.cleanup.run_now();
         }
     }
 }

@@ -1,34 +1,34 @@
-//! The dependencies that are installed in the checkout. The copy links to them, and a command can only read them.
+//! Links the dependencies that are installed in the checkout into the copy, where a command can only read them.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::toolchains::entries;
-use crate::external::workspace::copy::vacant_place;
+use crate::external::workspace::copy::prepare_path;
 use crate::util::platform;
 
 const NODE_MODULES: &str = "node_modules";
 const FOLDERS: [&str; 6] = [NODE_MODULES, "vendor", "deps", ".yarn/cache", ".yarn/unplugged", "bower_components"];
-/// These count only with a `pyvenv.cfg`.
+/// Python virtual environments. A folder counts only if it has a `pyvenv.cfg`.
 const ENVIRONMENTS: [&str; 4] = [".venv", "venv", "env", ".env"];
-/// Tools write to these in `node_modules`, so the copy starts without them.
+/// Tools write to these folders in `node_modules`, so the copy starts without them.
 const NODE_CACHES: [&str; 4] = [".cache", ".tmp", ".vite", ".vite-temp"];
 
 #[derive(Default)]
 pub struct Linked {
-    /// In the checkout.
+    /// The linked folders, as paths in the checkout.
     pub folders: Vec<PathBuf>,
-    /// Those of them that are Python's virtual environments.
+    /// The linked folders that are Python virtual environments.
     pub environments: Vec<PathBuf>,
 }
 
 /// `paths` are the files that the copy has.
 pub fn link(checkout: &Path, copy: &Path, paths: &[String]) -> io::Result<Linked> {
-    let holders = paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..=at]));
-    let holders: BTreeSet<&str> = holders.chain([""]).collect();
+    let parents = paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..=at]));
+    let parents: BTreeSet<&str> = parents.chain([""]).collect();
     let within = |names: &[&str]| -> Vec<String> {
-        holders.iter().flat_map(|holder| names.iter().map(move |name| format!("{holder}{name}"))).collect()
+        parents.iter().flat_map(|parent| names.iter().map(move |name| format!("{parent}{name}"))).collect()
     };
     let is_environment = |path: &String| checkout.join(path).join("pyvenv.cfg").is_file();
     let environments: Vec<_> = within(&ENVIRONMENTS).into_iter().filter(is_environment).collect();
@@ -37,12 +37,12 @@ pub fn link(checkout: &Path, copy: &Path, paths: &[String]) -> io::Result<Linked
     let mut excluded = String::new();
     for path in within(&FOLDERS).iter().chain(&environments).chain(&submodules(checkout, copy)) {
         let folder = checkout.join(path);
-        // A link there may be the change's own, and lead anywhere.
+        // A link in the checkout may come from the change, and lead anywhere.
         let is_real = folder.is_dir() && folder.canonicalize().is_ok_and(|real| real == folder);
         if !is_real || copy.join(path).symlink_metadata().is_ok() {
             continue;
         }
-        let Ok(place) = vacant_place(copy, path) else { continue };
+        let Ok(place) = prepare_path(copy, path) else { continue };
         if folder.ends_with(NODE_MODULES) {
             link_packages(&folder, &place, checkout, copy)?;
         } else if platform::link(&folder, &place).is_err() {
@@ -59,11 +59,11 @@ pub fn link(checkout: &Path, copy: &Path, paths: &[String]) -> io::Result<Linked
     Ok(linked)
 }
 
-/// What the user has opened in the checkout, such as generated code that git ignores, has its place in the copy too.
-pub fn link_opened<'a>(checkout: &Path, copy: &Path, opened: impl Iterator<Item = &'a PathBuf>) {
-    for path in opened.filter(|path| path.exists()) {
-        let place = path.strip_prefix(checkout).ok().and_then(|inner| vacant_place(copy, inner.to_str()?).ok());
-        // Where the change has that path, its own version stands.
+/// Links the checkout's paths that the user has allowed, such as generated code that git ignores, into the copy.
+pub fn link_allowed<'a>(checkout: &Path, copy: &Path, allowed: impl Iterator<Item = &'a PathBuf>) {
+    for path in allowed.filter(|path| path.exists()) {
+        let place = path.strip_prefix(checkout).ok().and_then(|inner| prepare_path(copy, inner.to_str()?).ok());
+        // If the change has this path, the link fails and the change's version stays.
         let _ = place.map(|place| platform::link(path, &place));
     }
 }
@@ -76,7 +76,7 @@ fn submodules(checkout: &Path, copy: &Path) -> Vec<String> {
     paths.filter(|path| checkout.join(path).join(".git").is_file()).collect()
 }
 
-/// One link for each package, since a workspace's own packages have to come from the copy.
+/// Links each package separately, because a workspace's own packages must come from the copy.
 fn link_packages(folder: &Path, place: &Path, checkout: &Path, copy: &Path) -> io::Result<()> {
     fs::create_dir(place)?;
     for entry in entries(folder) {
@@ -92,7 +92,7 @@ fn link_packages(folder: &Path, place: &Path, checkout: &Path, copy: &Path) -> i
     Ok(())
 }
 
-/// The folders of the checkout from which some Python among the `readable` paths imports.
+/// The checkout's folders that are editable installs of any Python among the `readable` paths.
 pub fn editable_installs(checkout: &Path, readable: &[PathBuf]) -> Vec<PathBuf> {
     let prefixes = readable.iter().flat_map(|path| entries(&path.join("versions")).chain([path.clone()]));
     let libraries = prefixes.map(|path| if path.ends_with("lib") { path } else { path.join("lib") });

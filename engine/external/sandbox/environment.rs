@@ -1,4 +1,4 @@
-//! A command's variables. Only known ones are passed on, since a key can have any name.
+//! Builds a command's environment. Only known variables are passed on, because a key can have any name.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -14,7 +14,7 @@ const PASSED: &str = "LANG LANGUAGE LC_ALL LC_CTYPE TZ TERM CI NO_COLOR USER LOG
     RUSTFLAGS RUSTDOCFLAGS RUSTUP_TOOLCHAIN RUST_BACKTRACE GOROOT GOFLAGS GOTOOLCHAIN CGO_ENABLED \
     JAVA_HOME DOTNET_ROOT NODE_ENV NODE_OPTIONS PYENV_VERSION CONDA_PREFIX RBENV_VERSION GEM_HOME GEM_PATH";
 const WITH_NETWORK: &str = "HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy SSL_CERT_FILE GOPROXY";
-/// Without these, tools try the network for minutes though they have all that they need.
+/// Without these, tools try the network for minutes even when they have everything they need.
 const OFFLINE: [(&str, &str); 5] = [
     ("CARGO_NET_OFFLINE", "true"),
     ("GOPROXY", "off"),
@@ -23,9 +23,9 @@ const OFFLINE: [(&str, &str); 5] = [
     ("npm_config_offline", "true"),
 ];
 
-pub struct Places<'a> {
+pub struct Paths<'a> {
     pub checkout: &'a Path,
-    /// The copy of it.
+    /// The root of the copy.
     pub root: &'a Path,
     /// `None` without a sandbox, where the command has the user's home and variables.
     pub home: Option<&'a Path>,
@@ -36,14 +36,14 @@ pub struct Places<'a> {
     pub imports: Vec<PathBuf>,
 }
 
-pub fn of(config: &Config, secrets: &Secrets, places: &Places) -> Env {
+pub fn of(config: &Config, secrets: &Secrets, paths: &Paths) -> Env {
     let given = &config.env;
     let settings = &config.sandbox;
     let is_passed = |(name, value): &(&OsStr, &OsStr)| {
         let name = name.to_string_lossy();
         let value = value.to_string_lossy();
         let is_in = |names: &str| names.split_whitespace().any(|known| known == name);
-        let is_wanted = match places.home {
+        let is_wanted = match paths.home {
             Some(_) => is_in(PASSED) || settings.network && is_in(WITH_NETWORK),
             None => !config.is_credential(&name) && !GIT_LOCATION.contains(&&*name),
         };
@@ -54,30 +54,30 @@ pub fn of(config: &Config, secrets: &Secrets, places: &Places) -> Env {
     let mut set = |name: &str, value: &OsStr| _ = variables.insert(name.into(), value.into());
 
     let listed = |name| given.path(name).iter().flat_map(env::split_paths).collect::<Vec<_>>();
-    let moved = |path: PathBuf| path.strip_prefix(places.checkout).map_or(path.clone(), |it| places.root.join(it));
-    let own = places.environments.iter().filter(|it| it.parent() == Some(places.checkout)).map(|it| it.join("bin"));
+    let moved = |path: PathBuf| path.strip_prefix(paths.checkout).map_or(path.clone(), |it| paths.root.join(it));
+    let own = paths.environments.iter().filter(|it| it.parent() == Some(paths.checkout)).map(|it| it.join("bin"));
     let lists: [(_, Vec<_>); 4] = [
         ("PATH", own.chain(listed("PATH")).map(moved).collect()),
-        ("PYTHONPATH", listed("PYTHONPATH").into_iter().chain(places.imports.clone()).map(moved).collect()),
+        ("PYTHONPATH", listed("PYTHONPATH").into_iter().chain(paths.imports.clone()).map(moved).collect()),
         ("VIRTUAL_ENV", listed("VIRTUAL_ENV").into_iter().map(moved).collect()),
-        // What raises the walls loads from these too, so none may be the change's.
+        // The sandbox helper loads libraries from these folders too, so none may belong to the change.
         ("LD_LIBRARY_PATH", {
-            let is_apart = |path: &PathBuf| path.is_absolute() && !path.starts_with(places.checkout);
+            let is_apart = |path: &PathBuf| path.is_absolute() && !path.starts_with(paths.checkout);
             listed("LD_LIBRARY_PATH").into_iter().filter(is_apart).collect()
         }),
     ];
-    for (name, paths) in lists.into_iter().filter(|(_, paths)| !paths.is_empty()) {
-        set(name, &env::join_paths(paths).unwrap_or_default());
+    for (name, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
+        set(name, &env::join_paths(list).unwrap_or_default());
     }
-    set("TMPDIR", places.temporary.as_os_str());
+    set("TMPDIR", paths.temporary.as_os_str());
     // `uv run` would install the copy into the checkout's environment.
-    if !places.environments.is_empty() {
+    if !paths.environments.is_empty() {
         set("UV_NO_SYNC", "1".as_ref());
     }
-    if let Some(home) = places.home {
+    if let Some(home) = paths.home {
         set("HOME", home.as_os_str());
-        // Java asks the system for both, and no variable.
-        let java = format!("-Duser.home=\"{}\" -Djava.io.tmpdir=\"{}\"", home.display(), places.temporary.display());
+        // Java reads both from the system, and ignores `HOME` and `TMPDIR`.
+        let java = format!("-Duser.home=\"{}\" -Djava.io.tmpdir=\"{}\"", home.display(), paths.temporary.display());
         set("JAVA_TOOL_OPTIONS", java.as_ref());
         OFFLINE.iter().filter(|_| !settings.network).for_each(|(name, value)| set(name, value.as_ref()));
     }

@@ -1,12 +1,13 @@
-//! Runs a command in a throwaway copy of a change, behind walls.
+//! Runs a command in a sandbox, in a temporary copy of a change.
 //!
-//! [`Sandbox::copy`] makes a [`Copy`] of either side, with any edits laid over it, and [`Sandbox::run`] runs commands in
-//! that until it is dropped.
+//! [`Sandbox::copy`] makes a [`ProjectCopy`] of either side, with any edits applied. [`Sandbox::run`] runs commands in
+//! that copy until it is dropped.
 
-mod blame;
 mod copy;
 mod dependencies;
+mod diagnose;
 mod environment;
+mod error;
 mod toolchains;
 
 use std::fmt;
@@ -17,15 +18,16 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-pub use self::copy::Copy;
+pub use self::copy::ProjectCopy;
+pub use self::error::NotRun;
 use crate::external::config::{Config, SandboxChoice};
-use crate::external::workspace::copy::whole_checkout;
+use crate::external::workspace::copy::{Contents, whole_checkout};
 use crate::external::workspace::process::{self, End};
-use crate::review::{Change, Secrets, text};
+use crate::review::{Change, Secrets, encoding};
 use crate::util::limits::COMMAND_MIB;
-use crate::util::platform::{self, Confined, Mechanism, Walls};
+use crate::util::platform::{self, AccessRules, Mechanism, SandboxedCommand};
 
-pub const HOW_TO_GET_ONE: &str =
+pub const INSTALL_HINT: &str =
     "install bubblewrap, or write `sandbox none` in your own configuration to run commands with your rights";
 
 pub struct Sandbox {
@@ -34,29 +36,19 @@ pub struct Sandbox {
     choice: OnceLock<Choice>,
 }
 
-/// The sandbox that applies, and why.
+/// Which sandbox mechanism is used, and why.
 pub struct Choice {
     pub mechanism: Option<Mechanism>,
-    /// Why each that was tried before it cannot start.
+    /// For each mechanism that was tried and failed, why it cannot start.
     pub refusals: Vec<String>,
     pub is_opted_out: bool,
 }
 
-/// Why a command has not run.
-#[derive(Debug, thiserror::Error)]
-pub enum NotRun {
-    #[error("cannot start `{0}`: there is no such program")]
-    Missing(String),
-    /// There is no sandbox, or no copy.
-    #[error("{0}")]
-    Unable(String),
-}
-
-pub struct Ran {
+pub struct CommandResult {
     pub end: End,
-    /// Both streams, whole, with secrets hidden and with paths from the copy's root.
+    /// All of stdout and stderr, with secrets redacted and paths relative to the copy's root.
     pub output: String,
-    /// Set where it failed for all that one can tell only because of the walls: what it lacked, and how to allow that.
+    /// Set if the sandbox seems to be the only cause of a failure: what the command lacked, and how to allow it.
     pub blocked: Option<String>,
 }
 
@@ -65,12 +57,12 @@ impl Sandbox {
         Self { config: config.clone(), secrets, choice: OnceLock::new() }
     }
 
-    /// The first call blocks, to start a real command in each: an installed sandbox may still be refused.
+    /// The first call blocks while it tries a real command in each mechanism: an installed one may still be forbidden.
     pub fn choice(&self) -> &Choice {
         self.choice.get_or_init(|| {
             let wanted = &self.config.sandbox.choice;
             let candidates = match wanted {
-                SandboxChoice::Any => Mechanism::offered(),
+                SandboxChoice::Any => Mechanism::supported(),
                 SandboxChoice::Only(mechanism) => std::slice::from_ref(mechanism),
                 SandboxChoice::None => &[],
             };
@@ -82,17 +74,22 @@ impl Sandbox {
         })
     }
 
-    /// `None` where the user wants none. May block.
+    /// `None` if the user has turned the sandbox off. May block.
     pub fn mechanism(&self) -> Result<Option<Mechanism>, NotRun> {
         match self.choice() {
             choice @ Choice { mechanism: None, is_opted_out: false, .. } => {
-                Err(NotRun::Unable(format!("{}; {HOW_TO_GET_ONE}", choice.lack())))
+                Err(NotRun::Unable(format!("{}; {INSTALL_HINT}", choice.lack())))
             }
             choice => Ok(choice.mechanism),
         }
     }
 
-    /// Why no command that a model wrote can run on this change. May block.
+    /// May block.
+    pub fn copy(&self, contents: &Contents) -> Result<ProjectCopy, NotRun> {
+        ProjectCopy::new(contents, &self.config, &self.secrets, self.mechanism()?.is_some())
+    }
+
+    /// Why commands that a model wrote cannot run on this change, if they cannot. May block.
     pub fn obstacle(&self, change: &Change) -> Option<String> {
         match self.mechanism() {
             Err(lack) => Some(lack.to_string()),
@@ -105,30 +102,36 @@ impl Sandbox {
         }
     }
 
-    /// A wall that the output shows, even where it shows a fault of the code too.
-    pub fn wall_met(&self, copy: &Copy, output: &str) -> Option<String> {
-        let wall = blame::walls(output, copy, &self.config.env, matches!(self.mechanism(), Ok(Some(_))))?;
-        Some(self.secrets.redact(&wall).into_owned())
+    /// What the output shows that the sandbox denied, even if it also shows a fault in the code.
+    pub fn denial(&self, copy: &ProjectCopy, output: &str) -> Option<String> {
+        let denial = diagnose::denial(output, copy, &self.config.env, matches!(self.mechanism(), Ok(Some(_))))?;
+        Some(self.secrets.redact(&denial).into_owned())
     }
 
     fn probe(&self, mechanism: Mechanism) -> Result<(), NotRun> {
         let scratch = TempDir::with_prefix("moot-").map_err(NotRun::from_error)?;
-        let walls = Walls { read: toolchains::system(), ..Walls::default() };
+        let access = AccessRules { read: toolchains::system(), ..AccessRules::default() };
         let argv = ["/bin/sh", "-c", ":"].map(String::from);
-        let mut command = self.confine(mechanism, &argv, Path::new("/"), walls, scratch.path())?;
+        let mut command = self.wrap(mechanism, &argv, Path::new("/"), access, scratch.path())?;
         command.env_clear().stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(NotRun::from_error)?;
         let _kept_open = child.stdin.take();
         let output = child.wait_with_output().map_err(NotRun::from_error)?;
-        match text::decode_any(&output.stderr).lines().next() {
+        match encoding::decode(&output.stderr).lines().next() {
             _ if output.status.success() => Ok(()),
-            Some(complaint) => Err(NotRun::Unable(complaint.into())),
+            Some(message) => Err(NotRun::Unable(message.into())),
             None => Err(NotRun::from_error(output.status)),
         }
     }
 
-    /// `dir` is a folder from the copy's root. Dropping the future kills the command and all that it started.
-    pub async fn run(&self, copy: &Copy, argv: &[String], dir: &Path, limit: Duration) -> Result<Ran, NotRun> {
+    /// `dir` is relative to the copy's root. Dropping the future kills the command and its descendants.
+    pub async fn run(
+        &self,
+        copy: &ProjectCopy,
+        argv: &[String],
+        dir: &Path,
+        timeout: Duration,
+    ) -> Result<CommandResult, NotRun> {
         let (program, arguments) = argv.split_first().ok_or_else(|| NotRun::Unable("there is no command".into()))?;
         let dir = copy.root.join(dir);
         if !dir.is_dir() {
@@ -139,7 +142,7 @@ impl Sandbox {
         let mechanism = self.mechanism()?;
         let mut command = match mechanism {
             Some(_) if !is_installed(program, &dir, copy) => return Err(NotRun::Missing(program.clone())),
-            Some(mechanism) => self.confine(mechanism, argv, &dir, copy.walls.clone(), scratch.path())?,
+            Some(mechanism) => self.wrap(mechanism, argv, &dir, copy.access.clone(), scratch.path())?,
             None => {
                 let mut command = Command::new(program);
                 command.args(arguments).current_dir(&dir);
@@ -147,40 +150,40 @@ impl Sandbox {
             }
         };
         command.env_clear().envs(copy.env.iter());
-        let finished = process::finish(command, mechanism.is_some_and(Mechanism::supervises), limit).await;
+        let finished = process::finish(command, mechanism.is_some_and(Mechanism::supervises), timeout).await;
         let finished = finished.map_err(|error| unstarted(&error))?;
 
-        let output = text::decode_any(&finished.output);
-        let is_unexplained = matches!(finished.end, End::Exited(Some(1..))) && !blame::shows_a_fault(&output);
-        let blocked = is_unexplained.then(|| self.wall_met(copy, &output)).flatten();
-        let blocked = blocked.or_else(|| blame::uninstalled(&output, finished.end));
+        let output = encoding::decode(&finished.output);
+        let is_unexplained = matches!(finished.end, End::Exited(Some(1..))) && !diagnose::shows_a_fault(&output);
+        let blocked = is_unexplained.then(|| self.denial(copy, &output)).flatten();
+        let blocked = blocked.or_else(|| diagnose::missing_program(&output, finished.end));
         let root = copy.root.to_string_lossy();
         let output = output.replace(&format!("{root}/"), "").replace(&*root, ".");
         let hide = |text: &str| self.secrets.redact(text).into_owned();
-        Ok(Ran { end: finished.end, output: hide(&output), blocked: blocked.as_deref().map(hide) })
+        Ok(CommandResult { end: finished.end, output: hide(&output), blocked: blocked.as_deref().map(hide) })
     }
 
-    fn confine(
+    fn wrap(
         &self,
         mechanism: Mechanism,
         argv: &[String],
         dir: &Path,
-        walls: Walls,
+        access: AccessRules,
         scratch: &Path,
     ) -> Result<Command, NotRun> {
-        let confined = Confined {
+        let sandboxed = SandboxedCommand {
             argv: argv.into(),
             dir: dir.into(),
-            walls,
+            access,
             scratch: scratch.into(),
             memory_bytes: COMMAND_MIB.bytes(),
             memory_note: format!("\n(Killed at the limit of {COMMAND_MIB} of memory; {}.)", COMMAND_MIB.raise()),
         };
-        mechanism.command(confined, self.config.env.path("PATH")).map_err(NotRun::from_error)
+        mechanism.command(sandboxed, self.config.env.path("PATH")).map_err(NotRun::from_error)
     }
 }
 
-fn is_installed(program: &str, dir: &Path, copy: &Copy) -> bool {
+fn is_installed(program: &str, dir: &Path, copy: &ProjectCopy) -> bool {
     match program.contains('/') {
         true => platform::is_program(&dir.join(program)),
         false => platform::find_program(program, copy.env.path("PATH")).is_some(),
@@ -188,17 +191,11 @@ fn is_installed(program: &str, dir: &Path, copy: &Copy) -> bool {
 }
 
 impl Choice {
-    /// Why there is none.
+    /// Explains why no mechanism is available.
     pub fn lack(&self) -> String {
         match self.refusals.is_empty() {
             true => "moot has no sandbox for this system".into(),
             false => format!("no sandbox can start ({})", self.refusals.join("; ")),
         }
-    }
-}
-
-impl NotRun {
-    fn from_error(error: impl fmt::Display) -> Self {
-        Self::Unable(error.to_string())
     }
 }

@@ -1,4 +1,4 @@
-//! What a command may read of the machine: the system, and toolchains without the credentials that lie beside them.
+//! Lists what a sandboxed command may read: the system, and toolchains without the credentials stored beside them.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -12,16 +12,17 @@ const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /opt/homebre
     /etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/pki/tls/certs /etc/pki/ca-trust /etc/maven/m2.conf \
     /System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes /Library/Apple /Library/Developer \
     /Library/Frameworks /Library/Java /Applications/Xcode.app /private/var/db/timezone /private/var/select";
-/// The rest of /etc holds keys and passwords, which root could read. One that ends in `*` is the start of a name.
+/// The readable entries of /etc; a final `*` marks a prefix. The rest holds keys and passwords that root could read.
 const IN_ETC: &str = "alternatives crypto-policies debian_version fonts gai.conf group host.conf hosts java* ld.so* \
     ld-musl* locale* localtime mime.types nsswitch.conf os-release passwd perl php* protocols python* resolv.conf \
     services terminfo timezone";
 /// Parts of the system that hold an installation's own settings, data or projects.
 const NOT_SYSTEM: &str = "/usr/etc /usr/src /usr/local/etc /usr/local/src /usr/local/var /opt/homebrew/var";
-/// What lies beside a `bin` and belongs to its programs.
+/// Entries beside a `bin` folder that belong to its programs.
 const BESIDE_BIN: &str = "lib lib64 libexec include share conf jmods release pyvenv.cfg";
 
-/// A folder in the home, the variable that moves it, and the parts that hold no credentials; with none, all of it.
+/// Toolchains in the home: the folder, the variable that relocates it, and its parts without credentials (empty for
+/// all).
 const IN_HOME: &[(&str, &str, &str)] = &[
     (".cargo", "CARGO_HOME", "bin registry git/db git/checkouts"),
     (".rustup", "RUSTUP_HOME", "toolchains settings.toml"),
@@ -46,7 +47,7 @@ const IN_HOME: &[(&str, &str, &str)] = &[
     (".cache", "", "node/corepack ms-playwright pypoetry/virtualenvs"),
 ];
 
-/// The settings that tell Cargo which of its downloads stand for crates.io.
+/// The Cargo settings that say which source replaces crates.io.
 const CARGO_KEYS: [&str; 5] = ["replace-with", "registry", "index", "directory", "local-registry"];
 
 pub fn system() -> Vec<PathBuf> {
@@ -57,10 +58,10 @@ pub fn system() -> Vec<PathBuf> {
     SYSTEM.split_whitespace().map(PathBuf::from).chain(entries(Path::new("/etc")).filter(is_listed)).collect()
 }
 
-/// `environments` are the project's virtual environments, whose Python may be anywhere.
+/// The paths that a command may read. `environments` are virtual environments, whose Python may be anywhere.
 pub fn readable(env: &Env, checkout: &Path, environments: &[PathBuf]) -> Vec<PathBuf> {
     let home = env.path("HOME");
-    // What is in the checkout is the change's to decide, links included.
+    // Skip folders in the checkout: the change controls their content, including links.
     let on_path = env.path("PATH").iter().flat_map(env::split_paths).collect::<Vec<_>>();
     let mut bins: Vec<_> = on_path.into_iter().filter(|bin| bin.is_absolute() && !bin.starts_with(checkout)).collect();
     let is_system = |bin: &Path| ["/usr/bin", "/usr/sbin", "/bin", "/sbin"].iter().any(|it| bin == Path::new(it));
@@ -68,8 +69,8 @@ pub fn readable(env: &Env, checkout: &Path, environments: &[PathBuf]) -> Vec<Pat
     let programs: Vec<_> =
         links.filter_map(|it| it.canonicalize().ok()).filter(|it| platform::is_program(it)).collect();
     let pythons = environments.iter().filter_map(|environment| environment.join("bin/python").canonicalize().ok());
-    let holders = programs.iter().cloned().chain(pythons).filter_map(|program| Some(program.parent()?.to_owned()));
-    bins.extend(holders.filter(|holder| holder.ends_with("bin")));
+    let parents = programs.iter().cloned().chain(pythons).filter_map(|program| Some(program.parent()?.to_owned()));
+    bins.extend(parents.filter(|parent| parent.ends_with("bin")));
     bins.extend(["JAVA_HOME", "GOROOT"].iter().filter_map(|name| Some(env.path(name)?.join("bin"))));
     bins.sort();
     bins.dedup();
@@ -89,7 +90,7 @@ pub fn readable(env: &Env, checkout: &Path, environments: &[PathBuf]) -> Vec<Pat
 }
 
 fn installation(bin: &Path, home: Option<&Path>) -> Vec<PathBuf> {
-    // The home itself on the PATH, or a folder above it, is no toolchain.
+    // The home folder, or a folder above it, is not a toolchain even if it is on the PATH.
     if home.is_some_and(|home| home.starts_with(bin)) {
         return Vec::new();
     }
@@ -105,7 +106,7 @@ fn installation(bin: &Path, home: Option<&Path>) -> Vec<PathBuf> {
     beside.map(|name| prefix.join(name)).chain([bin.into()]).collect()
 }
 
-/// The path, or where it holds a private one, as with a project in /usr/share, all else that is in it.
+/// The path itself or, if it contains a private path (such as a project in /usr/share), everything else in it.
 fn without(path: PathBuf, private: &[PathBuf]) -> Vec<PathBuf> {
     let Ok(real) = path.canonicalize() else { return Vec::new() };
     if private.contains(&real) {
@@ -123,7 +124,7 @@ fn without(path: PathBuf, private: &[PathBuf]) -> Vec<PathBuf> {
     }
 }
 
-/// Each part that exists: its usual path from the home, and where it is.
+/// Each existing part of `IN_HOME`: its default path relative to the home, and its real path.
 fn in_home(env: &Env) -> impl Iterator<Item = (PathBuf, PathBuf)> {
     let parts = IN_HOME.iter().filter_map(|&(usual, variable, parts)| {
         let in_gopath = || Some(env.path("GOPATH")?.join(usual.strip_prefix("go/")?));
@@ -137,7 +138,7 @@ fn in_home(env: &Env) -> impl Iterator<Item = (PathBuf, PathBuf)> {
 }
 
 /// Links the toolchains into the command's own home, where tools look for them and can write their locks and caches.
-pub fn furnish(home: &Path, env: &Env, secrets: &Secrets) -> io::Result<()> {
+pub fn populate_home(home: &Path, env: &Env, secrets: &Secrets) -> io::Result<()> {
     for (usual, place) in in_home(env) {
         let link = home.join(usual);
         fs::create_dir_all(link.parent().unwrap_or(home))?;

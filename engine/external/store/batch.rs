@@ -13,7 +13,7 @@ use rusqlite::Connection;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// The average time between the commits of a busy run.
 const SPACING: Duration = Duration::from_millis(8);
@@ -51,7 +51,7 @@ pub(super) struct Queue {
 impl Batch {
     /// Passes the queued writes to `transaction`, and clears the queue if that succeeds.
     pub fn commit<T>(&self, transaction: impl FnOnce(&[Write]) -> rusqlite::Result<T>) -> rusqlite::Result<T> {
-        let mut queue = self.queue.locked();
+        let mut queue = self.queue.lock_unpoisoned();
         let outcome = transaction(&queue.writes);
         queue.has_failed = outcome.is_err();
         if outcome.is_ok() {
@@ -64,7 +64,7 @@ impl Batch {
     }
 
     pub fn add(&self, subject: Subject, write: Write) {
-        let mut queue = self.queue.locked();
+        let mut queue = self.queue.lock_unpoisoned();
         let end = queue.writes.len();
         let place = match subject {
             Subject::Note(run, name) => *queue.notes.entry((run, name)).or_insert(end),
@@ -85,9 +85,9 @@ impl Batch {
         let mut paced = Instant::now();
         let mut turn = pin!(sleep_until(paced));
         poll_fn(|context| {
-            self.queue.locked().is_open = true;
+            self.queue.lock_unpoisoned().is_open = true;
             let polled = work.as_mut().poll(context);
-            self.queue.locked().is_open = false;
+            self.queue.lock_unpoisoned().is_open = false;
             if self.has_writes_and(|queue| !queue.has_failed) {
                 let now = Instant::now();
                 let is_paced = polled.is_pending() && is_busy();
@@ -114,7 +114,7 @@ impl Batch {
 
     /// Whether there are queued writes, and the queue meets the condition.
     pub fn has_writes_and(&self, holds: impl FnOnce(&Queue) -> bool) -> bool {
-        let queue = self.queue.locked();
+        let queue = self.queue.lock_unpoisoned();
         !queue.writes.is_empty() && holds(&queue)
     }
 }

@@ -9,7 +9,7 @@ use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
 use super::batch::{Batch, Queue, Subject};
 use super::{Result, StoreError};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::platform;
 
 const FILE: &str = "store.db";
@@ -110,7 +110,7 @@ impl Store {
     }
 
     pub(super) fn read<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let mut connection = self.connection.locked();
+        let mut connection = self.connection.lock_unpoisoned();
         work(&mut connection).map_err(|error| StoreError::sqlite(&self.home.join(FILE), &error))
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
 
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// Hashes of every key in a run's journal and answers. The default knows nothing, so any key may exist.
 #[derive(Default)]
@@ -20,10 +20,10 @@ impl KnownKeys {
 
     /// Returns true if the row is certainly new, so `INSERT` can be used. `REPLACE` first copies each page it changes.
     pub fn add(&self, step: &str, hash: &str) -> bool {
-        self.hashes.locked().as_mut().is_some_and(|hashes| hashes.insert(self.hasher.hash_one((step, hash))))
+        self.hashes.lock_unpoisoned().as_mut().is_some_and(|hashes| hashes.insert(self.hasher.hash_one((step, hash))))
     }
 
     pub fn may_have(&self, step: &str, hash: &str) -> bool {
-        self.hashes.locked().as_ref().is_none_or(|hashes| hashes.contains(&self.hasher.hash_one((step, hash))))
+        self.hashes.lock_unpoisoned().as_ref().is_none_or(|hashes| hashes.contains(&self.hasher.hash_one((step, hash))))
     }
 }

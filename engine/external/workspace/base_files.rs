@@ -1,49 +1,50 @@
-//! How the checked-out commit differs from the default branch, for files that only the default branch may decide.
+//! Finds how the checked-out commit differs from the default branch, for files that only the default branch may decide.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::fs;
 use std::path::{self, Component, Path, PathBuf};
 
-use git2::MergeFileInput;
+use tempfile::TempDir;
 
+use super::default_branch::{Base, default_base};
 use super::git::{self, Git};
-use super::{Result, history::Base};
-use crate::review::text;
+use super::{Result, history};
+use crate::review::encoding;
 
-/// As on Linux.
-const MOST_LINKS: usize = 40;
+/// How many links a path may pass through, as on Linux.
+const MAX_LINKS: usize = 40;
 
 pub struct BaseFiles {
-    /// The default branch's.
+    /// The default branch's name.
     pub name: String,
     git: Git,
     tip: String,
     head: String,
-    /// The paths at which the two commits differ, by their folded spelling.
+    /// The paths at which the two commits differ, keyed by their case-folded spelling.
     differing: Paths,
-    /// Those that the branch's own commits change. `None` where it has no commits of its own.
+    /// The paths that the branch's own commits change. `None` if it has no commits of its own.
     changed: OnceCell<Option<Paths>>,
 }
 
 type Paths = HashMap<String, String>;
 
-/// A file that the checked-out commit has otherwise than the default branch.
+/// A file that differs between the checked-out commit and the default branch.
 pub struct Differing {
-    /// From the repository's root.
+    /// Relative to the repository's root.
     pub path: String,
     pub on_base: Option<Vec<u8>>,
     pub committed: Option<Vec<u8>>,
-    /// If not, the default branch has moved on.
+    /// If false, the file differs because the default branch has moved on.
     pub is_changed_by_branch: bool,
 }
 
 impl BaseFiles {
-    /// `None` outside git, without a commit, and where nothing suggests that the checkout is anybody's branch.
+    /// `None` outside git, without a commit, or if the checkout does not seem to be a branch of its own.
     /// `compared_with` is the base that the command line names.
     pub fn of(dir: &Path, compared_with: Option<&str>) -> Result<Option<Self>> {
         let Some(git) = Git::with_worktree(dir)? else { return Ok(None) };
-        let (base, head) = git::both(|| git.default_base(), || git.commit("HEAD"));
+        let (base, head) = git::both(|| default_base(&git), || git.commit("HEAD"));
         let Some(mut head) = head? else { return Ok(None) };
         let base = base?;
         let (name, tip) = match base.as_ref().map(|base| (base.name.clone(), &base.tips[..])) {
@@ -67,12 +68,12 @@ impl BaseFiles {
         Ok(Some(Self { name, git, tip, head, differing, changed: OnceCell::new() }))
     }
 
-    /// `None` where the working tree's file is the default branch's or the user's own.
+    /// `None` if both commits agree on the file, so that any difference on disk is the user's own edit.
     pub fn differing(&self, file: &Path) -> Result<Option<Differing>> {
         let Some((entry, rest)) = self.first_on_the_way(file, &self.differing) else { return Ok(None) };
         let Some(changed) = self.changed()? else { return Ok(None) };
         let is_changed_by_branch = self.first_on_the_way(file, changed).is_some();
-        // The default branch has moved a submodule, whose files it does not hold.
+        // The default branch has updated a submodule, whose files are not in its tree.
         if !is_changed_by_branch && entry.join(".git").exists() {
             return Ok(None);
         }
@@ -89,7 +90,7 @@ impl BaseFiles {
         Ok(Some(Differing { path, on_base, committed, is_changed_by_branch }))
     }
 
-    /// The names in a folder that only one of the commits may have.
+    /// The names of the files directly in `folder` that differ between the commits.
     pub fn differing_in(&self, folder: &Path) -> impl Iterator<Item = String> {
         let real = folder
             .ancestors()
@@ -112,8 +113,8 @@ impl BaseFiles {
         Ok(self.changed.get().and_then(Option::as_ref))
     }
 
-    /// Walks to a file as the system would. Gives the first file, link or submodule on the way that is among `paths`,
-    /// and what was left to walk.
+    /// Resolves `file` step by step, as the system would. Returns the first file, link or submodule on the way that is
+    /// in `paths`, and the rest of the path.
     fn first_on_the_way(&self, file: &Path, paths: &Paths) -> Option<(PathBuf, PathBuf)> {
         let mut rest = path::absolute(file).ok()?;
         let mut at = PathBuf::new();
@@ -128,7 +129,7 @@ impl BaseFiles {
             if self.path_of(&at).is_some_and(|path| paths.contains_key(&folded(&path))) {
                 return Some((at, rest));
             }
-            if let Some(target) = fs::read_link(&at).ok().filter(|_| links < MOST_LINKS) {
+            if let Some(target) = fs::read_link(&at).ok().filter(|_| links < MAX_LINKS) {
                 at.pop();
                 rest = target.join(rest);
                 links += 1;
@@ -142,15 +143,15 @@ impl BaseFiles {
     }
 }
 
-/// For a checkout that is on no other branch than a default one, or that has none: the commit of its own history that
-/// decides, and its name. That is where it left the named base, or else what it shares with every other branch.
+/// The name and commit to trust when the checkout is on the default branch, or there is no default branch. That is
+/// where it forked from the named base, or else the history that it shares with every other branch.
 fn fork(
     git: &Git,
     head: &str,
     default: Option<&Base>,
     compared_with: Option<&str>,
 ) -> Result<Option<(String, String)>> {
-    let named = compared_with.and_then(|word| Some((word, git.base(Some(word)).ok()?.tips)));
+    let named = compared_with.and_then(|word| Some((word, history::find_base(git, Some(word)).ok()?.tips)));
     let (name, others) = match named {
         Some(_) if git.ask(&["symbolic-ref", "-q", "refs/remotes/origin/HEAD"])?.is_some() && !git.is_shallow()? => {
             return Ok(None);
@@ -170,23 +171,20 @@ fn fork(
 fn differences(git: &Git, from: &str, to: &str) -> Result<Paths> {
     let listed =
         git.run(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", from, to])?;
-    Ok(git::records(&listed).map(text::path).map(|path| (folded(&path), path)).collect())
+    Ok(git::records(&listed).map(encoding::path).map(|path| (folded(&path), path)).collect())
 }
 
-/// Many file systems give `.MOOT/Review.kdl` for `.moot/review.kdl`.
+/// Folds case, because many file systems open `.MOOT/Review.kdl` for `.moot/review.kdl`.
 fn folded(path: &str) -> String {
     path.to_uppercase().to_lowercase()
 }
 
-/// `base` with the edits that made `edited` of `committed`; `None` where they clash.
+/// Applies the edits from `committed` to `edited` onto `base`. `None` if they conflict.
 pub fn with_edits(base: &str, committed: &str, edited: &str) -> Option<String> {
-    // `merge_file` does not start libgit2, as this does.
-    drop(git2::Buf::new());
-    let [committed, base, edited] = [committed, base, edited].map(|text| {
-        let mut input = MergeFileInput::new();
-        input.content(text.as_bytes());
-        input
-    });
-    let merged = git2::merge_file(&committed, &base, &edited, None).ok().filter(|merged| merged.is_automergeable())?;
-    String::from_utf8(merged.content().into()).ok()
+    let folder = TempDir::with_prefix("moot-").ok()?;
+    for (name, text) in [("base", base), ("committed", committed), ("edited", edited)] {
+        fs::write(folder.path().join(name), text).ok()?;
+    }
+    let merged = git::program(folder.path()).args(["merge-file", "--stdout", "base", "committed", "edited"]).output();
+    String::from_utf8(git::stdout("merge-file", merged).ok()?).ok()
 }

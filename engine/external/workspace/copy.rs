@@ -6,21 +6,21 @@ use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 use super::snapshot::Checkout;
-use super::worktree::THROWAWAY;
+use super::worktree::FAST_WRITE_SETTINGS;
 use super::{Git, Result, WorkspaceError, git};
-use crate::review::{Change, ChangedFile, Secrets, Side, text};
+use crate::review::{Change, ChangedFile, Secrets, Side, encoding};
 use crate::util::platform::{self, NULL_DEVICE};
 
-/// Files by their path from the root. `None` removes one.
+/// File contents by path from the root. `None` removes the file.
 pub type Edits = BTreeMap<String, Option<Vec<u8>>>;
 
 /// What a copy holds.
 pub struct Contents<'a> {
     pub change: &'a Change,
     pub side: Side,
-    /// They are laid over that side.
+    /// Applied on top of `side`.
     pub edits: &'a Edits,
-    /// With these, the files show placeholders, as they do to a model.
+    /// If set, secrets in the files are replaced with placeholders, as they are for a model.
     pub hidden: Option<&'a Secrets>,
 }
 
@@ -36,10 +36,10 @@ pub fn is_ignored(root: &Path, path: &str) -> bool {
 }
 
 impl Contents<'_> {
-    /// Gives the paths of the files. The copy of a repository is one too, with a single commit, since checks often ask
-    /// git for the list of files.
+    /// Writes the files, and returns their paths. The copy of a repository becomes a repository with a single commit,
+    /// because checks often ask git for the list of files.
     pub fn write_to(&self, folder: &Path) -> Result<Vec<String>> {
-        let checkout = Checkout::behind(&*self.change.snapshot);
+        let checkout = Checkout::of(&*self.change.snapshot);
         let checkout = checkout.ok_or_else(|| WorkspaceError::failed("its files are not on this machine"))?;
         let listing = checkout.tree(self.side).listing(checkout.git.as_ref())?;
         let files = || listing.paths.iter().zip(&listing.entries);
@@ -51,7 +51,7 @@ impl Contents<'_> {
             written.map_err(|error| WorkspaceError::failed(format!("cannot copy `{path}`: {error}")))
         };
         for ((path, entry), content) in kept().zip(checkout.contents(kept().map(|(_, entry)| entry).collect())?) {
-            // Like a file past the limit on size, which the change names as unread.
+            // Skip an unreadable file, such as one over the size limit. The change already reports it as unread.
             if let Ok(bytes) = content? {
                 put(path, entry.mode, &bytes)?;
             }
@@ -67,23 +67,21 @@ impl Contents<'_> {
     }
 
     fn write(&self, folder: &Path, path: &str, mode: u32, bytes: &[u8]) -> io::Result<()> {
-        let file = vacant_place(folder, path)?;
+        let file = prepare_path(folder, path)?;
         if mode == ChangedFile::LINK {
-            // Where links take a privilege, git too writes the target's name.
+            // If links need a privilege, write the target's name instead, as git does.
             return platform::link(&platform::path_from_bytes(bytes), &file).or_else(|_| fs::write(&file, bytes));
         }
-        let hide = |secrets: &Secrets| {
-            let text = text::decode(bytes)?;
-            Some(secrets.redact(&text).into_owned()).filter(|shown| *shown != *text)
-        };
-        let shown = self.hidden.and_then(hide);
-        fs::write(&file, shown.as_ref().map_or(bytes, String::as_bytes))?;
+        let redacted =
+            self.hidden.filter(|_| !encoding::is_binary(bytes)).and_then(|secrets| secrets.redact_file(bytes));
+        fs::write(&file, redacted.as_deref().unwrap_or(bytes))?;
         if mode & 0o100 == 0 { Ok(()) } else { platform::set_executable(&file, true) }
     }
 }
 
-/// Makes the folders for a new file. A tree can name anything, so no path may leave the copy or pass through a link.
-pub fn vacant_place(folder: &Path, path: &str) -> io::Result<PathBuf> {
+/// Creates the folders for a new file, and returns its path. A git tree can contain any name, so paths that leave the
+/// copy or pass through a link are refused.
+pub fn prepare_path(folder: &Path, path: &str) -> io::Result<PathBuf> {
     let mut place = folder.to_owned();
     for component in Path::new(path).components() {
         match component {
@@ -109,7 +107,7 @@ fn commit_all(folder: &Path) -> Result<()> {
         // A relative folder would be in the copy.
         let path = env::join_paths(env::split_paths(&path).filter(|folder| folder.is_absolute())).unwrap_or_default();
         command.env_clear().env("PATH", path).env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", NULL_DEVICE);
-        command.args(THROWAWAY.iter().chain(&settings).flat_map(|setting| ["-c", setting]));
+        command.args(FAST_WRITE_SETTINGS.iter().chain(&settings).flat_map(|setting| ["-c", setting]));
         git::stdout(step[0], command.args(step).current_dir(folder).stdin(Stdio::null()).output())?;
     }
     Ok(())

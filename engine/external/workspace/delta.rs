@@ -1,9 +1,9 @@
-//! Which files differ between two trees, before any content is read.
+//! Lists the files that differ between two trees, without reading their content.
 
 use super::git::{self, Git};
 use super::tree::{Blob, Entry};
 use super::{Result, WorkspaceError};
-use crate::review::{ChangedFile, text};
+use crate::review::{ChangedFile, encoding};
 
 #[derive(Debug)]
 pub struct Delta {
@@ -14,7 +14,7 @@ pub struct Delta {
     pub new: Option<Entry>,
 }
 
-/// `None` for `base` is the empty tree.
+/// A `base` of `None` means the empty tree.
 pub fn between(git: &Git, base: Option<&str>, head: &str) -> Result<Vec<Delta>> {
     list(git, "diff-tree", &["-r", &or_empty_tree(git, base)?, head])
 }
@@ -37,7 +37,7 @@ fn list(git: &Git, subcommand: &str, sides: &[&str]) -> Result<Vec<Delta>> {
         // Counting lines makes git fetch all the missing blobs at once. Any that it cannot get become gaps.
         let _ = run(&["--shortstat", "--no-renames"]);
     }
-    // Telling a rename with edits takes the blobs, and one of them may be missing.
+    // Detecting a rename with edits needs the blobs. If one is missing, detect only exact renames.
     let output = run(&["--raw", "--no-abbrev", "-M"]).or_else(|_| run(&["--raw", "--no-abbrev", "-M100%"]))?;
     let mut records = git::records(&output);
     let mut deltas = Vec::new();
@@ -52,10 +52,10 @@ fn list(git: &Git, subcommand: &str, sides: &[&str]) -> Result<Vec<Delta>> {
 fn read<'a>(fields: &[u8], paths: &mut impl Iterator<Item = &'a [u8]>) -> Option<Delta> {
     let fields: Vec<&str> = str::from_utf8(fields).ok()?.strip_prefix(':')?.split(' ').collect();
     let [old_mode, new_mode, old_id, new_id, status] = fields[..] else { return None };
-    let old_path = if status.starts_with('R') { Some(text::path(paths.next()?)) } else { None };
+    let old_path = if status.starts_with('R') { Some(encoding::path(paths.next()?)) } else { None };
     let new = match status {
         "U" => Some(Entry { mode: ChangedFile::PLAIN, blob: Blob::Unread("it has an unresolved conflict".into()) }),
         _ => Entry::stored(new_mode, new_id),
     };
-    Some(Delta { path: text::path(paths.next()?), old_path, old: Entry::stored(old_mode, old_id), new })
+    Some(Delta { path: encoding::path(paths.next()?), old_path, old: Entry::stored(old_mode, old_id), new })
 }

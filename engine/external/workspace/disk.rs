@@ -1,4 +1,4 @@
-//! The project's files as they are on disk now.
+//! Lists and reads the project's files as they are on disk now.
 
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -8,7 +8,7 @@ use ignore::{Walk, WalkBuilder};
 
 use super::git::{self, Git};
 use super::{Result, WorkspaceError, limits};
-use crate::review::text;
+use crate::review::encoding;
 use crate::util::platform;
 
 /// The repository that a folder is in or, outside git, that folder.
@@ -43,7 +43,7 @@ impl Project {
         })
     }
 
-    /// The files that `keep` takes, sorted.
+    /// The sorted paths of the files that `keep` accepts.
     pub fn list(&self, with_ignored: bool, keep: impl Fn(&str) -> bool) -> Result<Vec<String>> {
         let mut paths = Vec::new();
         if let Some(git) = self.git.as_ref().filter(|git| git.has_worktree && !with_ignored) {
@@ -52,7 +52,7 @@ impl Project {
                 self.root.join(platform::path_from_bytes(name)).symlink_metadata().is_ok_and(|found| !found.is_dir())
             };
             paths.extend(
-                git::records(&names).filter_map(|name| Some(text::path(name)).filter(|p| keep(p) && is_file(name))),
+                git::records(&names).filter_map(|name| Some(encoding::path(name)).filter(|p| keep(p) && is_file(name))),
             );
         } else {
             for entry in walk(&self.root, with_ignored).flatten() {
@@ -72,11 +72,12 @@ impl Project {
         file.is_file().then(|| read_file(&file).map_err(|error| WorkspaceError::unreadable(path, &error))).transpose()
     }
 
-    /// The project's name for what `path` leads to from `dir`, or `None` if nothing is there.
+    /// Resolves `path` from `dir` to a path from the project's root. `None` if nothing is there.
     pub(super) fn locate(&self, dir: &Path, path: &str) -> Result<Option<String>> {
         let outside = || WorkspaceError::usage(format!("`{path}` is outside the files of `{}`", self.root.display()));
         let joined = dir.join(path);
-        // The part that exists decides, so that the answer tells nothing about what exists outside.
+        // Judge by the part of the path that exists, so that the answer reveals nothing about files outside the
+        // project.
         for (missing, start) in joined.ancestors().enumerate() {
             match start.canonicalize() {
                 Ok(real) => return Ok(Some(self.name(&real).ok_or_else(outside)?).filter(|_| missing == 0)),
@@ -90,14 +91,14 @@ impl Project {
     /// The path from the root, with `/`. `None` outside the root and inside `.git`.
     pub(super) fn name(&self, path: &Path) -> Option<String> {
         let part = |part: Component| {
-            Some(text::path(part.as_os_str().as_encoded_bytes())).filter(|part| !part.eq_ignore_ascii_case(".git"))
+            Some(encoding::path(part.as_os_str().as_encoded_bytes())).filter(|part| !part.eq_ignore_ascii_case(".git"))
         };
         let parts: Option<Vec<String>> = path.strip_prefix(&self.root).ok()?.components().map(part).collect();
         Some(parts?.join("/"))
     }
 }
 
-/// Follows no link, and honours ignore files outside git too.
+/// Walks a folder without following links. Ignore files apply even outside git.
 pub(super) fn walk(start: &Path, with_ignored: bool) -> Walk {
     let mut walk = WalkBuilder::new(start);
     walk.standard_filters(!with_ignored).hidden(false).require_git(false);
@@ -107,4 +108,9 @@ pub(super) fn walk(start: &Path, with_ignored: bool) -> Walk {
 pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     limits::check_file(fs::metadata(path)?.len()).map_err(io::Error::other)?;
     fs::read(path)
+}
+
+/// The path itself, and each folder that contains it, without a final slash.
+pub(super) fn path_and_parents(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..at]).chain(["", path])
 }

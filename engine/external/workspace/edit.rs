@@ -1,67 +1,45 @@
-//! A change with patches laid over it in memory, so that it can be checked before any file is written.
+//! Applies patches to a change in memory, so that the result can be checked before any file is written.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::delta::Delta;
-use super::snapshot::{Checkout, Recipe};
-use super::tree::{Blob, Captured, Entry};
+use super::snapshot::{Checkout, Recipe, Spliced};
+use super::tree::{Captured, Entry};
 use super::{Result, WorkspaceError, compare, splice, with_diff};
 use crate::language::expr::{Patch, PatchFile, PatchStatus, Splice};
-use crate::review::{Change, ChangeKind, ChangedFile, FileStatus, Secrets, Side, Snapshot, Survey, text};
+use crate::review::{Change, ChangedFile, Classifier, FileStatus, Secrets, Side, encoding};
 use crate::util::digest::Digest;
 
 type Bytes = Option<Arc<[u8]>>;
 
-/// How an edited file was made. The store hides secrets in its bytes, and no working tree has them to read again.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Spliced {
-    path: String,
-    from: Option<Entry>,
-    splices: Vec<Splice>,
-    /// Among the captured bytes.
-    id: String,
-}
-
-impl Spliced {
-    /// The path and id of the file that it was made from, if that was captured.
-    pub(super) fn original(&self) -> Option<(&str, &str)> {
-        match &self.from.as_ref()?.blob {
-            Blob::Captured(id) => Some((self.path.as_str(), id.as_str())),
-            _ => None,
-        }
-    }
-}
-
 /// Whether the change holds edits that no checkout has.
 pub fn is_edited(change: &Change) -> bool {
-    Checkout::behind(&*change.snapshot).is_some_and(|checkout| checkout.recipe.edits.is_some())
+    Checkout::of(&*change.snapshot).is_some_and(|checkout| checkout.recipe.edits.is_some())
 }
 
-/// Gives the patches as one, too. The paths in `restore` become the base's; whole files have none, and stay as they are.
+/// Returns the edited change, and the patches merged into one. The paths in `restore` are reset to the base, if the
+/// change has one.
 pub fn edit(change: &Change, patches: &[Patch], restore: &[String], secrets: &Secrets) -> Result<(Change, Patch)> {
-    let change = change.whole.as_deref().unwrap_or(change);
-    let has_base = !matches!(change.kind, ChangeKind::Workspace | ChangeKind::Paths);
+    let change = change.unsplit();
     let old_path = |path: &str| change.file(path).filter(|file| file.path == path)?.old_path.clone();
     let edited = patched(change, patches, restore)?;
     let restored: Vec<String> = restore.iter().cloned().chain(restore.iter().filter_map(|it| old_path(it))).collect();
-    let restored = if has_base { restored } else { Vec::new() };
+    let restored = if change.kind.has_base() { restored } else { Vec::new() };
     let touched: BTreeSet<&String> = edited.keys().chain(&restored).collect();
 
-    let stand_in;
-    let under = match Checkout::behind(&*change.snapshot) {
+    let partial;
+    let under = match Checkout::of(&*change.snapshot) {
         Some(checkout) => checkout,
         None => {
-            stand_in = captured(change, &touched)?;
-            &stand_in
+            partial = captured(change, &touched)?;
+            &partial
         }
     };
     let git = under.git.as_ref();
     let mut recipe = under.recipe.clone();
     let mut blobs = under.captured.clone();
-    let mut made = recipe.edits.take().unwrap_or_default();
+    let mut spliced_files = recipe.edits.take().unwrap_or_default();
     let mut patch = Patch { dir: super::root_of(change).map(|root| root.to_string_lossy().into()), ..Patch::default() };
     for (path, bytes) in &edited {
         let Some((file, diff)) = difference(path, &read(change, path, Side::New)?, bytes, secrets)? else { continue };
@@ -70,7 +48,12 @@ pub fn edit(change: &Change, patches: &[Patch], restore: &[String], secrets: &Se
         recipe.new.set(path, bytes.clone().map(|bytes| Entry::capture(mode, Ok(bytes), &mut blobs)));
         let hidden = |splice: &Splice| Splice { text: secrets.redact(&splice.text).into_owned(), ..*splice };
         let splices = file.splices.iter().map(hidden).collect();
-        made.extend(bytes.as_ref().map(|bytes| Spliced { path: path.clone(), from, splices, id: Digest::of([bytes]) }));
+        spliced_files.extend(bytes.as_ref().map(|bytes| Spliced {
+            path: path.clone(),
+            from,
+            splices,
+            id: Digest::of([bytes]),
+        }));
         patch.lines += file.additions + file.deletions;
         patch.diff += &diff;
         patch.files.push(file);
@@ -79,7 +62,7 @@ pub fn edit(change: &Change, patches: &[Patch], restore: &[String], secrets: &Se
         recipe.new.set(path, under.recipe.old.get(git, path)?.cloned());
     }
     recipe.id = Digest::of([recipe.id.into_bytes(), serde_json::to_vec(&recipe.new).unwrap_or_default()]);
-    let checkout = Checkout::restore(Recipe { edits: Some(made), ..recipe }, blobs, under.git.clone());
+    let checkout = Checkout::restore(Recipe { edits: Some(spliced_files), ..recipe }, blobs, under.git.clone());
 
     let mut deltas = Vec::new();
     for &path in touched.iter().filter(|path| !restored.contains(**path) && !change.excludes(path)) {
@@ -91,15 +74,15 @@ pub fn edit(change: &Change, patches: &[Patch], restore: &[String], secrets: &Se
     let mut fresh: Vec<_> = compare::files(&checkout, &deltas)?.into_iter().map(|(file, _)| file).collect();
     fresh.retain(|file| file.status != FileStatus::Modified || !file.hunks.is_empty() || file.binary);
     fresh.iter_mut().for_each(|file| file.named = change.file(&file.path).is_some_and(|was| was.named));
-    let side = if has_base { Side::Old } else { Side::New };
-    Survey { side, listing: None, knows_headers: true }.of_snapshot(&mut fresh, &checkout);
+    Classifier { side: change.kind.trusted_side(), listing: None, knows_headers: true }
+        .of_snapshot(&mut fresh, &checkout);
     let kept = change.files.iter().filter(|file| !touched.contains(&file.path)).cloned();
     let mut files: Vec<_> = kept.chain(fresh.into_iter().map(Arc::new)).collect();
     files.sort_by(|one, other| one.path.cmp(&other.path));
-    Ok((Change::new(change.about(), files, Arc::new(checkout)), patch))
+    Ok((Change::new(change.info(), files, Arc::new(checkout)), patch))
 }
 
-/// What each file becomes.
+/// The content of each file after the patches.
 fn patched(change: &Change, patches: &[Patch], skipped: &[String]) -> Result<BTreeMap<String, Bytes>> {
     let mut edited: BTreeMap<String, Bytes> = BTreeMap::new();
     for file in patches.iter().flat_map(|patch| &patch.files).filter(|file| !skipped.contains(&file.path)) {
@@ -118,7 +101,7 @@ fn patched(change: &Change, patches: &[Patch], skipped: &[String]) -> Result<BTr
     Ok(edited)
 }
 
-/// The edit that makes `after` of `before`, and its diff, if they differ.
+/// The edit from `before` to `after`, and its diff. `None` if they are equal.
 fn difference(path: &str, before: &Bytes, after: &Bytes, secrets: &Secrets) -> Result<Option<(PatchFile, String)>> {
     let status = match (before, after) {
         _ if fingerprint(before) == fingerprint(after) => return Ok(None),
@@ -127,15 +110,18 @@ fn difference(path: &str, before: &Bytes, after: &Bytes, secrets: &Secrets) -> R
         _ => PatchStatus::Modified,
     };
     let [old, new] =
-        [before, after].map(|it| text::decode_any(it.as_deref().unwrap_or_default()).replace("\r\n", "\n"));
+        [before, after].map(|it| encoding::decode(it.as_deref().unwrap_or_default()).replace("\r\n", "\n"));
     let diff = |old: &str, new: &str| {
         with_diff(ChangedFile::new(path, FileStatus::Modified, Vec::new()), old.as_bytes(), new.as_bytes())
     };
-    let shown = diff(&secrets.redact(&old), &secrets.redact(&new))?;
+    let shown = diff(&secrets.redact(&old), &secrets.redact(&new));
     let mut splices = splice::of_hunks(&shown.hunks);
     // The agent may have written what looks like a secret.
     if splice::apply(old.as_bytes(), &splices).as_deref() != Some(new.as_bytes()) {
-        splices = splice::of_hunks(&diff(&old, &new)?.hunks);
+        splices = splice::of_hunks(&diff(&old, &new).hunks);
+    }
+    if let (Some(before), Some(_)) = (before, after) {
+        splice::check_encoding(path, before, &splices).map_err(WorkspaceError::failed)?;
     }
     let before = fingerprint(before);
     let after = fingerprint(after);
@@ -144,7 +130,7 @@ fn difference(path: &str, before: &Bytes, after: &Bytes, secrets: &Secrets) -> R
     Ok(Some((file, splice::unified(&shown, status))))
 }
 
-/// Of a snapshot that no repository stands behind, such as a forge's: these files alone.
+/// Captures only these files, from a snapshot without a local repository, such as a forge's.
 fn captured(change: &Change, paths: &BTreeSet<&String>) -> Result<Checkout> {
     let mut recipe = Recipe { id: change.snapshot.id().into(), ..Recipe::default() };
     let mut blobs = Captured::new();
@@ -159,23 +145,9 @@ fn captured(change: &Change, paths: &BTreeSet<&String>) -> Result<Checkout> {
 }
 
 fn read(change: &Change, path: &str, side: Side) -> Result<Bytes> {
-    Snapshot::read(&*change.snapshot, path, side).map_err(|error| WorkspaceError::failed(error.to_string()))
+    Ok(change.snapshot.read(path, side)?)
 }
 
 fn fingerprint(bytes: &Bytes) -> Option<String> {
     bytes.as_deref().map(splice::fingerprint)
-}
-
-impl Checkout {
-    /// For one that comes from the store: makes again each edited file in which a secret was hidden.
-    pub(super) fn with_edits_redone(mut self) -> Self {
-        for Spliced { from, splices, id, .. } in self.recipe.edits.iter().flatten() {
-            let old = from.as_ref().and_then(|entry| entry.content(&self.captured, |id| self.stored(id)).ok()?.ok());
-            let new = splice::apply(old.as_deref().unwrap_or_default(), splices);
-            if let Some(new) = new.filter(|new| Digest::of([new]) == *id) {
-                self.captured.insert(id.clone(), new.into());
-            }
-        }
-        self
-    }
 }

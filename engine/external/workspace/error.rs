@@ -1,7 +1,9 @@
-//! Why the checkout could not be read.
+//! The error type of the workspace module.
 
 use std::io;
 use std::path::Path;
+
+use tokio::task::JoinError;
 
 use crate::review::{GlobError, SnapshotError};
 
@@ -48,6 +50,12 @@ impl WorkspaceError {
 
 impl From<SnapshotError> for WorkspaceError {
     fn from(error: SnapshotError) -> Self {
+        Self::failed(error.to_string())
+    }
+}
+
+impl From<JoinError> for WorkspaceError {
+    fn from(error: JoinError) -> Self {
         Self::failed(error.to_string())
     }
 }

@@ -1,4 +1,4 @@
-//! A change in a form that can be saved, and restored by another process.
+//! Converts a change to a form that can be stored, and restores it in another process.
 
 use std::mem;
 use std::path::Path;
@@ -9,32 +9,33 @@ use serde::{Deserialize, Serialize};
 use super::snapshot::{Checkout, Recipe};
 use super::tree::{Captured, Entry};
 use super::{Project, Result};
-use crate::review::{About, Change, ChangedFile, Pull, Side, Snapshot};
+use crate::review::{Change, ChangeInfo, ChangedFile, Pull, Side, Snapshot};
 use crate::util::digest::Digest;
 
-/// Files of commits are not in it: they stay in the repository.
+/// A change in its stored form. Committed files are not included: they stay in the repository.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Frozen {
-    pub about: About,
+    #[serde(rename = "about")]
+    pub info: ChangeInfo,
     pub files: Vec<Arc<ChangedFile>>,
-    /// The files of a part; the rest then describes the whole change.
+    /// Set for a part: its files. The other fields then describe the whole change.
     part: Option<Vec<Arc<ChangedFile>>>,
     recipe: Recipe,
-    /// The captured files by a hash of their bytes. A store may take them out, and keep each once.
+    /// The captured files, keyed by a hash of their bytes. A store may take them out to keep each only once.
     pub blobs: Captured,
 }
 
-/// A part brings its whole change. To save many, save `Change::whole` once, and restore them with `Change::parts`.
+/// A part is frozen with its whole change. For many parts, freeze `Change::whole` once, and use `Change::parts`.
 pub fn freeze(change: &Change) -> Result<Frozen> {
-    let whole = change.whole.as_deref().unwrap_or(change);
-    let (recipe, blobs) = match Checkout::behind(&*whole.snapshot) {
+    let whole = change.unsplit();
+    let (recipe, blobs) = match Checkout::of(&*whole.snapshot) {
         Some(checkout) => (checkout.recipe.clone(), checkout.captured.clone()),
-        // The forge keeps these, too.
+        // The forge still has these files.
         None if whole.pull.is_some() => Default::default(),
         None => copy(whole)?,
     };
     let part = change.whole.as_ref().map(|_| change.files.clone());
-    Ok(Frozen { about: whole.about(), files: whole.files.clone(), part, recipe, blobs })
+    Ok(Frozen { info: whole.info(), files: whole.files.clone(), part, recipe, blobs })
 }
 
 /// For a change that may have come from a forge, use `forge::thaw`.
@@ -47,25 +48,26 @@ pub fn thaw(mut frozen: Frozen) -> Result<Arc<Change>> {
 }
 
 impl Frozen {
-    /// The request and its files, if its snapshot was the forge's and not a clone's.
+    /// The request and its files, if the change was read from the forge rather than from a clone.
     pub fn hosted(&self) -> Option<(&Pull, &[Arc<ChangedFile>])> {
-        Some((self.about.pull.as_deref().filter(|_| self.recipe.id.is_empty())?, &self.files))
+        Some((self.info.pull.as_deref().filter(|_| self.recipe.id.is_empty())?, &self.files))
     }
 
-    /// For a change that another machine froze. A request whose commits are not here is read from its forge.
+    /// Moves a change from another machine to `dir`. A request whose commits are not here will be read from its forge.
     pub fn move_to(&mut self, dir: &Path) {
         let Project { root, git } = Project::at(dir).unwrap_or_else(|_| Project { root: dir.into(), git: None });
         let is_here = |commit: &String| git.as_ref().is_some_and(|git| git.commit(commit).is_ok_and(|it| it.is_some()));
         let has_commits = self.recipe.old.commit.iter().chain(&self.recipe.new.commit).all(is_here);
         self.recipe.root = root;
-        if self.about.pull.is_some() && self.blobs.is_empty() && !has_commits {
+        if self.info.pull.is_some() && self.blobs.is_empty() && !has_commits {
             self.recipe = Recipe::default();
         }
     }
 
-    /// Takes a file from the working tree where its saved copy is not what was captured, and the file still is.
+    /// Replaces each stored file that was redacted with the working tree's file, if that still has the original bytes.
     pub fn prefer_originals(&mut self) {
-        let edited = self.recipe.edits.iter().flatten().filter_map(|edit| edit.original());
+        let edited = self.recipe.edits.iter().flatten();
+        let edited = edited.filter_map(|edit| Some((edit.path.as_str(), edit.from.as_ref()?.captured_id()?)));
         for (path, id) in self.recipe.new.captured().chain(self.recipe.old.captured()).chain(edited) {
             let path = self.recipe.root.join(path);
             let is_original = |bytes: &[u8]| Digest::of([bytes]) == id;
@@ -78,12 +80,12 @@ impl Frozen {
     }
 
     pub fn over(self, snapshot: Arc<dyn Snapshot>) -> Arc<Change> {
-        let whole = Arc::new(Change::new(self.about, self.files, snapshot));
+        let whole = Arc::new(Change::new(self.info, self.files, snapshot));
         self.part.and_then(|files| whole.parts(vec![files]).pop()).map_or(whole, Arc::new)
     }
 }
 
-/// Captures a snapshot that no repository stands behind.
+/// Captures all files of a snapshot that has no repository.
 fn copy(change: &Change) -> Result<(Recipe, Captured)> {
     let snapshot = &change.snapshot;
     let mut recipe = Recipe { id: snapshot.id().into(), is_whole: snapshot.is_whole(), ..Recipe::default() };
@@ -104,14 +106,11 @@ mod tests {
     use std::fs;
 
     use super::*;
-    use crate::external::workspace::{Request, between, git, load};
+    use crate::external::workspace::{Identity, Request, between, load};
     use crate::review::{ChangeKind, Revision, render};
 
     fn run_git(dir: &Path, args: &[&str]) {
-        let mut command = git::program(dir);
-        command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
-        let output = command.args(["-c", "user.name=Test", "-c", "user.email=test@example.test"]).args(args).output();
-        git::stdout(args[0], output).unwrap();
+        Identity { name: "Test", email: "test@example.test", date: "2020-01-01T00:00Z" }.run(dir, args, "").unwrap();
     }
 
     #[test]
@@ -130,8 +129,11 @@ mod tests {
         write("x.patch", "--- a/z\n+++ b/z\n@@ -1 +1 @@\n-a\n+b\n--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1 @@\n+new\n");
 
         let of = |target: &str| load(Request { dir: dir.into(), target: vec![target.into()], ..Request::default() });
-        let pull =
-            About { base: Revision::named("HEAD^"), head: Revision::named("HEAD"), ..About::new(ChangeKind::Pull) };
+        let pull = ChangeInfo {
+            base: Revision::named("HEAD^"),
+            head: Revision::named("HEAD"),
+            ..ChangeInfo::new(ChangeKind::Pull)
+        };
         let local = Arc::new(of("local").unwrap().change);
         let cases = [
             (local.parts(vec![local.files[..1].to_vec()]).remove(0), "edited\n"),
@@ -145,7 +147,7 @@ mod tests {
         for (change, text) in cases {
             let saved = serde_json::to_string(&freeze(&change).unwrap()).unwrap();
             let back = thaw(serde_json::from_str(&saved).unwrap()).unwrap();
-            assert_eq!((&back.id, back.about(), back.searchable), (&change.id, change.about(), change.searchable));
+            assert_eq!((&back.id, back.info(), back.searchable), (&change.id, change.info(), change.searchable));
             assert_eq!(render::change(&back), render::change(&change));
             assert_eq!(back.snapshot.paths().unwrap(), change.snapshot.paths().unwrap());
             assert_eq!(back.snapshot.read("a.txt", Side::New).unwrap().as_deref(), Some(text.as_bytes()));

@@ -1,9 +1,9 @@
-//! The words of a target, in a real repository.
+//! Fuzzes the parsing of targets, in a real repository.
 
 use std::fs;
 
 use super::target::{Target, resolve};
-use super::{Project, git};
+use super::{Identity, Project};
 use crate::util::fuzz;
 
 const WORDS: [&str; 8] =
@@ -14,10 +14,9 @@ fn a_target_names_commits_or_paths_inside_the_project() {
     let folder = tempfile::tempdir().expect("a folder");
     fs::create_dir(folder.path().join("src")).expect("a folder");
     ["src/a.py", "x.patch"].iter().for_each(|name| fs::write(folder.path().join(name), "").expect("a file"));
+    let author = Identity { name: "Test", email: "test@example.test", date: "2020-01-01T00:00Z" };
     for args in ["init -q -b main", "commit -qm one --allow-empty", "commit -qm two --allow-empty"] {
-        let mut command = git::program(folder.path());
-        command.env("GIT_CONFIG_GLOBAL", "/dev/null").args(["-c", "user.name=Test", "-c", "user.email=t@example.test"]);
-        git::stdout(args, command.args(args.split(' ')).output()).expect("git");
+        author.run(folder.path(), &Vec::from_iter(args.split(' ')), "").expect("git");
     }
     let project = Project::at(folder.path()).expect("a repository");
     let commits =

@@ -1,4 +1,4 @@
-//! Runs the git program so that it only reads, whatever the repository's configuration says.
+//! `Git`: finds a repository, and runs queries on it that only read, whatever its configuration says.
 
 use std::ffi::OsStr;
 use std::io::{self, Seek, Write};
@@ -27,10 +27,11 @@ const SETTINGS: &[&str] = &[
     "fetch.writeCommitGraph=false",
 ];
 
-/// Git sets these for a hook. They describe the repository of the current directory, and no other.
+/// Git sets these variables for a hook. They apply only to the repository of the current directory.
 pub const LOCATION: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"];
 const CREDENTIAL_ENDINGS: [&str; 4] = ["_KEY", "_TOKEN", "_SECRET", "_PASSWORD"];
+pub(super) const UNSHALLOW: &str = "run `git fetch --unshallow`; in CI, check out the whole history (`fetch-depth: 0`)";
 
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -41,7 +42,7 @@ pub struct Git {
     pub(super) is_partial: bool,
     pub(super) index: PathBuf,
     git_dir: PathBuf,
-    /// What the repository's worktrees share.
+    /// The folder that the repository's worktrees share.
     pub(super) common_dir: PathBuf,
     pub(super) objects: PathBuf,
     scratch: Option<Arc<TempDir>>,
@@ -65,7 +66,7 @@ impl Git {
             }
             Err(_) if platform::repository_root(dir).is_none() => return Ok(None),
             Ok(output) if output.status.success() => output.stdout,
-            // A bare repository has no top.
+            // `--show-toplevel` fails in a bare repository.
             _ => stdout("rev-parse", query(&asked))?,
         };
         let lines: Vec<_> = output.split(|&byte| byte == b'\n').collect();
@@ -85,7 +86,17 @@ impl Git {
         Ok(Some(if git.has_promisor()? { Self { is_partial: true, ..git.with_scratch()? } } else { git }))
     }
 
-    /// Git marks the packs of a partial clone, so only one that borrows its packs takes a process to tell.
+    /// `None` where `dir` is not in a git working tree.
+    pub fn with_worktree(dir: &Path) -> Result<Option<Self>> {
+        Ok(if dir.is_dir() { Self::find(dir)?.filter(|git| git.has_worktree) } else { None })
+    }
+
+    /// The root of the main worktree. A bare repository has none, so each of its worktrees counts as its own.
+    pub fn main_root(&self) -> &Path {
+        self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).unwrap_or(&self.root)
+    }
+
+    /// Whether this is a partial clone. Its packs are marked, so git is asked only if the packs are borrowed.
     fn has_promisor(&self) -> Result<bool> {
         let mut files = fs::read_dir(self.objects.join("pack")).into_iter().flatten().flatten();
         let query = ["config", "--get-regexp", r"^(extensions\.partialclone|remote\..*\.promisor)$"];
@@ -126,15 +137,91 @@ impl Git {
         stdout(args.first().unwrap_or(&""), self.command().args(args).output())
     }
 
-    /// A query's answer, or `None` where git says that there is none.
+    /// Runs a query, and returns its output. `None` if git fails or prints nothing.
     pub(super) fn ask(&self, args: &[&str]) -> Result<Option<String>> {
         let output = self.command().args(args).output().map_err(cannot_start)?;
         let answer = String::from_utf8_lossy(&output.stdout).trim_end().to_owned();
         Ok(Some(answer).filter(|answer| output.status.success() && !answer.is_empty()))
     }
+
+    /// Resolves a revision to its commit id.
+    pub(super) fn commit(&self, word: &str) -> Result<Option<String>> {
+        let id = self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{word}^{{commit}}")])?;
+        Ok(id.filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit())))
+    }
+
+    /// The branch that is checked out, or `HEAD`.
+    pub(super) fn branch(&self) -> Result<String> {
+        let name = self.ask(&["symbolic-ref", "--quiet", "HEAD"])?;
+        Ok(name.as_deref().and_then(|name| name.strip_prefix("refs/heads/")).unwrap_or("HEAD").into())
+    }
+
+    /// The result of `branch`, and its commit if it has one.
+    pub(super) fn head(&self) -> Result<(String, Option<String>)> {
+        let answer = self.ask(&["rev-parse", "HEAD^{commit}", "--symbolic-full-name", "HEAD", "--"])?;
+        match answer.unwrap_or_default().lines().collect::<Vec<_>>()[..] {
+            [commit, name, "--"] => {
+                Ok((name.strip_prefix("refs/heads/").unwrap_or("HEAD").into(), Some(commit.into())))
+            }
+            _ => Ok((self.branch()?, self.commit("HEAD")?)),
+        }
+    }
+
+    /// The newest commit that `head` shares with any of `others`.
+    pub(super) fn merge_base(&self, name: &str, head: &str, others: &[String]) -> Result<String> {
+        let args: Vec<&str> = ["merge-base", head].into_iter().chain(others.iter().map(String::as_str)).collect();
+        match self.ask(&args)? {
+            Some(commit) => Ok(commit),
+            None if self.is_shallow()? => {
+                Err(WorkspaceError::failed(format!("this shallow clone lacks the merge base with `{name}`"))
+                    .hint(UNSHALLOW))
+            }
+            None => Err(WorkspaceError::failed(format!("the change shares no history with `{name}`"))
+                .hint("name another base with `base=`")),
+        }
+    }
+
+    pub(super) fn is_shallow(&self) -> Result<bool> {
+        Ok(self.ask(&["rev-parse", "--is-shallow-repository"])?.as_deref() == Some("true"))
+    }
+
+    /// Where `head` left `base`.
+    pub fn start_of(&self, base: &str, head: &str) -> Result<String> {
+        self.merge_base(base, head, &[base.into()])
+    }
+
+    /// The commit that a remote's branch was at when it was last fetched.
+    pub fn fetched(&self, remote: &str, branch: &str) -> Option<String> {
+        self.commit(&format!("refs/remotes/{remote}/{branch}")).ok()?
+    }
+
+    pub fn has(&self, commit: &str) -> bool {
+        let mut command = program(&self.root);
+        command.env("GIT_NO_LAZY_FETCH", "1").args(["cat-file", "-e", &format!("{commit}^{{tree}}")]);
+        is_id(commit) && command.output().is_ok_and(|output| output.status.success())
+    }
+
+    /// A file's content in this commit. Links are followed within the commit.
+    pub fn file_at(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        let name = input(format!("{commit}:{path}\n").as_bytes())?;
+        let output =
+            self.command().args(["cat-file", "--batch=%(objecttype)", "--follow-symlinks"]).stdin(name).output();
+        let answer = stdout("cat-file", output)?;
+        Ok(answer.strip_prefix(b"blob\n").and_then(|rest| rest.strip_suffix(b"\n")).map(Vec::from))
+    }
+
+    /// False also if git does not have one of the commits.
+    pub(super) fn is_ancestor(&self, commit: &str, of: &str) -> bool {
+        self.run(&["merge-base", "--is-ancestor", "--end-of-options", commit, of]).is_ok()
+    }
+
+    /// The raw `git status`, with one record for each uncommitted file.
+    pub(super) fn status(&self) -> Result<Vec<u8>> {
+        self.run(&["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty"])
+    }
 }
 
-/// Git in `dir`, without hooks, prompts or credentials.
+/// A git command in `dir`, without hooks, prompts or credentials.
 pub(super) fn program(dir: &Path) -> Command {
     let mut command = Command::new("git");
     command.current_dir(dir).stdin(Stdio::null());
@@ -150,7 +237,7 @@ pub(super) fn program(dir: &Path) -> Command {
     command
 }
 
-/// Both at once. Most of what a query costs is the start of its process.
+/// Runs two queries in parallel. Most of a query's cost is starting its process.
 pub(super) fn both<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
     thread::scope(|scope| {
         let first = scope.spawn(first);
@@ -159,7 +246,7 @@ pub(super) fn both<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl Fn
     })
 }
 
-/// Input for a command. From a file, it cannot block on a full pipe.
+/// Standard input for a command. It comes from a file, so that writing it cannot block on a full pipe.
 pub(super) fn input(bytes: &[u8]) -> Result<Stdio> {
     let create = || {
         let mut file = tempfile::tempfile()?;
@@ -186,4 +273,39 @@ pub(super) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 pub(super) fn cannot_start(cause: io::Error) -> WorkspaceError {
     WorkspaceError::failed(format!("cannot run git: {cause}")).hint("install git 2.31 or later, and put it on PATH")
+}
+
+pub(super) fn is_id(text: &str) -> bool {
+    text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// The author, committer and time of the commits in a temporary repository.
+pub struct Identity {
+    pub name: &'static str,
+    pub email: &'static str,
+    pub date: &'static str,
+}
+
+impl Identity {
+    /// Runs git in `dir` without the user's configuration, so that equal commits get equal ids anywhere.
+    pub fn run(&self, dir: &Path, args: &[&str], stdin: &str) -> Result<String> {
+        let mut command = program(dir);
+        command.env("GIT_CONFIG_GLOBAL", platform::NULL_DEVICE).env("GIT_CONFIG_NOSYSTEM", "1");
+        for role in ["AUTHOR", "COMMITTER"] {
+            for (field, value) in [("NAME", self.name), ("EMAIL", self.email), ("DATE", self.date)] {
+                command.env(format!("GIT_{role}_{field}"), value);
+            }
+        }
+        if !stdin.is_empty() {
+            command.stdin(input(stdin.as_bytes())?);
+        }
+        let subcommand = args.iter().find(|arg| !arg.starts_with('-')).unwrap_or(&"");
+        let printed = stdout(subcommand, command.args(args).output())?;
+        Ok(String::from_utf8_lossy(&printed).trim_end().into())
+    }
+}
+
+pub fn is_branch_name(name: &str) -> bool {
+    let is_ref = || program(Path::new(".")).args(["check-ref-format", &format!("refs/heads/{name}")]).status();
+    name != "HEAD" && !name.starts_with('-') && is_ref().is_ok_and(|status| status.success())
 }

@@ -1,22 +1,23 @@
-//! A target's words as `git diff` reads them: `[--cached] [--merge-base] [COMMIT [COMMIT] | RANGE] [--] [PATH…]`.
+//! Loads a target in `git diff` syntax: `[--cached] [--merge-base] [COMMIT [COMMIT] | RANGE] [--] [PATH…]`.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::assemble::{Loaded, assemble};
 use super::delta::{self, Delta};
-use super::load::{self, Loaded};
+use super::history::{self, uncommitted};
 use super::pathspec::Pathspec;
 use super::snapshot::{Checkout, Scope};
 use super::target::{self, Target};
 use super::tree::{Captured, Tree};
 use super::{Git, Project, Result, WorkspaceError, worktree};
-use crate::review::{About, ChangeKind, Globs, Revision};
+use crate::review::{ChangeInfo, ChangeKind, Globs, Revision};
 
 const MERGE_BASE: &str = "--merge-base";
 
 /// What is compared, before any content is read.
 struct Sides {
-    about: About,
+    info: ChangeInfo,
     old: Tree,
     new: Tree,
     captured: Captured,
@@ -28,7 +29,7 @@ pub fn load(project: Project, dir: &Path, words: &[String], scope: Scope) -> Res
     let (flags, words): (Vec<&String>, Vec<_>) =
         words.iter().partition(|it| matches!(it.as_str(), "--cached" | "--staged" | MERGE_BASE));
     let mut commits = Vec::new();
-    // The command line takes the `--` away, so a second word that is both a commit and a path is a path.
+    // The argument parser removes `--`, so a second word that is both a commit and a path counts as a path.
     for word in words.iter().take(2).take_while(|word| !matches!(word.as_str(), "--" | "..") && !word.starts_with(':'))
     {
         match commits_of(git, word)?.filter(|_| commits.is_empty() || !dir.join(word).exists()) {
@@ -51,7 +52,7 @@ pub fn load(project: Project, dir: &Path, words: &[String], scope: Scope) -> Res
         _ => return Err(WorkspaceError::usage("a diff is of one range, or of at most two commits")),
     };
     keep_paths(&mut sides, &project, dir, &paths)?;
-    load::finish(sides.about, Checkout::new(project, sides.old, sides.new, sides.captured, scope), sides.deltas)
+    assemble(sides.info, Checkout::new(project, sides.old, sides.new, sides.captured, scope), sides.deltas)
 }
 
 fn commits_of(git: &Git, word: &str) -> Result<Option<Target>> {
@@ -63,7 +64,7 @@ fn commits_of(git: &Git, word: &str) -> Result<Option<Target>> {
     target::commits(git, &format!("{commit}^..{commit}"))
 }
 
-/// Of the two commits, or of the one and `HEAD`.
+/// The merge base of two commits, or of one commit and `HEAD`.
 fn merge_base(git: &Git, commits: &[Target]) -> Result<Revision> {
     let (base, head) = match commits {
         [Target::Revision(base)] => (base, None),
@@ -74,32 +75,38 @@ fn merge_base(git: &Git, commits: &[Target]) -> Result<Revision> {
     Ok(Revision { name: base.name.clone(), sha: Some(sha) })
 }
 
-/// The index or the tracked files, with this very commit and not with a merge base.
+/// Compares the index or the tracked files with `base` itself, not with a merge base.
 fn against(project: &Project, base: Revision, is_cached: bool) -> Result<Sides> {
     let git = project.working_repository()?;
     let sha = base.sha.clone();
-    let (about, capture) = match is_cached {
-        true => (uncommitted(git, ChangeKind::Staged, "Staged changes")?, worktree::index(git, sha.as_deref())?),
+    let (info, capture) = match is_cached {
+        true => (uncommitted(git, ChangeKind::Staged, "Staged changes", None)?, worktree::index(git, sha.as_deref())?),
         false => {
             let title = format!("Changes since {}", base.name);
-            (uncommitted(git, ChangeKind::Local, &title)?, tracked_files(git, sha.as_deref())?)
+            (uncommitted(git, ChangeKind::Local, &title, None)?, tracked_files(git, sha.as_deref())?)
         }
     };
     let worktree::Capture { deltas, tree: new, captured, .. } = capture;
-    Ok(Sides { about: About { base, ..about }, old: Tree::of(sha.as_deref()), new, captured, deltas })
+    Ok(Sides { info: ChangeInfo { base, ..info }, old: Tree::of(sha.as_deref()), new, captured, deltas })
 }
 
 fn between(git: &Git, base: Revision, head: Revision) -> Result<Sides> {
     let old = Tree::of(base.sha.as_deref());
     let new = Tree::of(head.sha.as_deref());
     let deltas = delta::between(git, base.sha.as_deref(), head.sha.as_deref().unwrap_or("HEAD"))?;
-    Ok(Sides { about: git.describe(ChangeKind::Range, base, head)?, old, new, captured: Captured::new(), deltas })
+    Ok(Sides {
+        info: history::describe(git, ChangeKind::Range, base, head)?,
+        old,
+        new,
+        captured: Captured::new(),
+        deltas,
+    })
 }
 
-/// The tracked files, with the index.
+/// Compares the tracked files with the index.
 fn unstaged(git: &Git) -> Result<Sides> {
-    let about = uncommitted(git, ChangeKind::Local, "Unstaged changes")?;
-    let head = about.base.sha.as_deref();
+    let info = uncommitted(git, ChangeKind::Local, "Unstaged changes", None)?;
+    let head = info.base.sha.as_deref();
     let index = worktree::index(git, head)?;
     let mut files = tracked_files(git, head)?;
     let touched = index.deltas.iter().chain(&files.deltas).flat_map(|it| [&it.path].into_iter().chain(&it.old_path));
@@ -110,11 +117,7 @@ fn unstaged(git: &Git) -> Result<Sides> {
         deltas.extend((old != new).then(|| Delta { path: path.clone(), old_path: None, old, new }));
     }
     files.captured.extend(index.captured);
-    Ok(Sides { about, old: index.tree, new: files.tree, captured: files.captured, deltas })
-}
-
-fn uncommitted(git: &Git, kind: ChangeKind, title: &str) -> Result<About> {
-    load::uncommitted(git, kind, title, None)
+    Ok(Sides { info, old: index.tree, new: files.tree, captured: files.captured, deltas })
 }
 
 fn tracked_files(git: &Git, base: Option<&str>) -> Result<worktree::Capture> {

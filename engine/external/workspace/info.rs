@@ -1,12 +1,13 @@
-//! Facts about a checkout.
+//! Collects facts about a checkout: its branch, uncommitted files and remote.
 
 use std::path::{Path, PathBuf};
 
 use url::Url;
 
-use super::Result;
+use super::default_branch::default_base;
 use super::git::{self, Git};
-use crate::review::text;
+use super::{Result, remotes};
+use crate::review::encoding;
 
 #[derive(Debug)]
 pub struct Info {
@@ -24,7 +25,7 @@ pub struct Remote {
     /// Without credentials.
     pub url: String,
     pub host: Option<String>,
-    /// With its subgroups, as `group/team`.
+    /// Includes subgroups, as in `group/team`.
     pub owner: Option<String>,
     pub name: Option<String>,
 }
@@ -33,11 +34,12 @@ impl Info {
     /// `None` where `dir` is not in a git working tree.
     pub fn of(dir: &Path) -> Result<Option<Self>> {
         let Some(git) = Git::with_worktree(dir)? else { return Ok(None) };
-        let status = ["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty"];
         let ((status, remote), (head, base)) =
-            git::both(|| (git.run(&status), git.remote()), || (git.head(), git.default_base()));
-        let (status, (branch, head)) = (status?, head?);
-        let mut dirty: Vec<String> = git::records(&status).filter_map(|entry| entry.get(3..)).map(text::path).collect();
+            git::both(|| (git.status(), Remote::main(&git)), || (git.head(), default_base(&git)));
+        let status = status?;
+        let (branch, head) = head?;
+        let mut dirty: Vec<String> =
+            git::records(&status).filter_map(|entry| entry.get(3..)).map(encoding::path).collect();
         dirty.sort();
         dirty.dedup();
         Ok(Some(Self {
@@ -52,33 +54,15 @@ impl Info {
     }
 }
 
-impl Git {
-    /// `None` where `dir` is not in a git working tree.
-    pub fn with_worktree(dir: &Path) -> Result<Option<Self>> {
-        Ok(if dir.is_dir() { Self::find(dir)?.filter(|git| git.has_worktree) } else { None })
-    }
-
-    pub fn remote(&self) -> Result<Option<Remote>> {
-        let Some(name) = self.main_remote()? else { return Ok(None) };
-        Ok(self.ask(&["remote", "get-url", "--", &name])?.map(|url| Remote::parse(&url)))
-    }
-
-    /// `origin`, or else the first remote.
-    pub(super) fn main_remote(&self) -> Result<Option<String>> {
-        let names = self.ask(&["remote"])?.unwrap_or_default();
-        Ok(names.lines().find(|name| *name == "origin").or(names.lines().next()).map(String::from))
-    }
-
-    /// The worktrees of a bare repository have no main one, so each is its own.
-    pub fn main_root(&self) -> &Path {
-        self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).unwrap_or(&self.root)
-    }
-}
-
 impl Remote {
+    fn main(git: &Git) -> Result<Option<Self>> {
+        let Some(name) = remotes::main_remote(git)? else { return Ok(None) };
+        Ok(git.ask(&["remote", "get-url", "--", &name])?.map(|url| Self::parse(&url)))
+    }
+
     pub(super) fn parse(written: &str) -> Self {
         if let Some((scheme, rest)) = written.split_once("://") {
-            // Cut by hand, since a password may hold what no URL parser takes.
+            // Split by hand, because a password may contain characters that no URL parser accepts.
             let (user, place) = rest.rsplit_once('@').unwrap_or(("", rest));
             let place = place.split(['?', '#']).next().unwrap_or_default();
             let user = if scheme == "ssh" && !user.is_empty() && !user.contains(':') {
@@ -92,7 +76,7 @@ impl Remote {
                 None => Self { url, ..Self::default() },
             };
         }
-        // `git@host:owner/name`, as against a local path or a drive letter.
+        // `git@host:owner/name`, but not a local path or a drive letter.
         match written.split_once(':').filter(|(login, _)| login.len() > 1 && !login.contains('/')) {
             Some((login, path)) => Self::hosted(written.into(), login.rsplit('@').next().unwrap_or(login), path),
             None => Self { url: written.into(), ..Self::default() },

@@ -1,12 +1,13 @@
-//! How large a change may be.
+//! Checks the size of a change against the limits.
 
 use super::{Result, WorkspaceError};
 use crate::util::limits::{CHANGE_FILES, CHANGE_MIB, FILE_MIB, Limit};
 
-/// So many bytes of a change are kept on trust. A larger one is measured first, so that a refusal takes little memory.
-pub const UNMEASURED: u64 = 32 << 20;
+/// This much of a change is held in memory unchecked. A larger change is measured first, so that refusing it takes
+/// little memory.
+pub const MAX_UNMEASURED_BYTES: u64 = 32 << 20;
 
-/// Why a file of this size is not read, if it is not.
+/// Returns the size, or the reason why a file of this size is not read.
 pub fn check_file(bytes: u64) -> std::result::Result<u64, String> {
     if bytes > FILE_MIB.bytes() {
         return Err(format!("it is over the limit of {FILE_MIB} a file; {}", FILE_MIB.raise()));

@@ -1,10 +1,12 @@
-//! The local checkout: git, the working tree, and the changes that come from them.
+//! The local checkout: git, the working tree, and the changes that are loaded from them.
 //!
-//! The git program reads the repository, since only it is right in every kind that it makes. git2 compares the texts.
+//! The git program reads the repository, because only it handles every kind of repository.
 
+mod assemble;
 mod base_files;
+mod blob_cache;
 pub mod checks;
-mod commit;
+pub mod commit;
 mod compare;
 pub mod copy;
 mod default_branch;
@@ -19,18 +21,17 @@ mod git;
 mod git_diff;
 mod history;
 mod info;
-mod kept;
 mod limits;
 mod load;
-mod log;
+pub mod log;
 mod objects;
 mod origin;
 mod patch;
 mod paths;
 mod pathspec;
 pub mod process;
-mod push;
-mod remotes;
+pub mod push;
+pub mod remotes;
 pub mod rewrite;
 mod snapshot;
 pub mod splice;
@@ -39,22 +40,23 @@ mod target;
 mod tree;
 mod worktree;
 
+pub use assemble::Loaded;
 pub use base_files::{BaseFiles, Differing, with_edits};
 pub use commit::{Status, Writer};
-pub use compare::{in_shares, with_diff};
+pub use compare::{in_parallel, with_diff};
 pub use disk::Project;
 pub use edit::{edit, is_edited};
 pub use error::{Fault, WorkspaceError};
 pub use freeze::{Frozen, freeze, thaw};
-pub use git::{Git, LOCATION as GIT_LOCATION};
+pub use git::{Git, Identity, LOCATION as GIT_LOCATION, is_branch_name};
 pub use info::{Info, Remote};
 pub use limits::check_files;
-pub use load::{Loaded, Request, between, load, reload};
+pub use load::{Request, between, load, reload};
 pub use log::{Blame, Commit};
 pub use origin::{Origin, TRUST_SETTING, is_untracked};
 pub use push::Push;
 pub use snapshot::{descends_from, root_of};
-pub use stage::{STAGED_PREFIX, STAGED_RANGE, Version, stage};
+pub use stage::{STAGED_PREFIX, STAGED_RANGE, Version, mirror, stage};
 pub use target::Reading;
 
 type Result<T> = std::result::Result<T, WorkspaceError>;

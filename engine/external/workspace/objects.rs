@@ -8,30 +8,31 @@ use std::sync::Arc;
 use super::git::{self, Git};
 use super::{Result, WorkspaceError, limits};
 
-/// A file's bytes, or why they cannot be had.
+/// A file's bytes, or why they cannot be read.
 pub type Content = std::result::Result<Arc<[u8]>, String>;
 
-/// Git holds a smaller blob in memory, whole, before it sends any of it.
+/// Git streams blobs over this size. It holds smaller ones in memory before sending them.
 const STREAMED: &str = "core.bigFileThreshold=16m";
-/// Each blob is read once, so git's usual 96 MiB would fill with what is never wanted again.
+/// Each blob is read once, so git's default cache of 96 MiB would be wasted.
 const SMALL_CACHE: &str = "core.deltaBaseCacheLimit=16m";
 
 #[derive(Debug)]
 pub struct Objects {
     git: Git,
-    /// The ids that a stream has yet to give.
+    /// The ids that a stream has not returned yet.
     queue: Option<VecDeque<String>>,
     child: Child,
     output: BufReader<ChildStdout>,
 }
 
 impl Objects {
-    /// For `get`.
+    /// Starts a reader for use with `get`.
     pub fn open(git: &Git) -> Result<Self> {
         Self::spawn(git, None)
     }
 
-    /// For `next`, which gives these objects in order. A partial clone does not fetch them: that would go one by one.
+    /// Starts a reader whose `next` returns these objects in order. Missing objects are not fetched, because a partial
+    /// clone would fetch them one by one.
     pub fn stream<'a>(git: &Git, ids: impl Iterator<Item = &'a str>) -> Result<Self> {
         Self::spawn(git, Some(ids.map(String::from).collect()))
     }
@@ -63,7 +64,7 @@ impl Objects {
             (_, size) => size.parse().map_err(|_| stopped())?,
         };
         if let Err(cause) = limits::check_file(size) {
-            // A new process is quicker than waiting for this one to send it all.
+            // Starting a new process is quicker than waiting for this one to send the whole blob.
             *self = Self::spawn(&self.git, self.queue.take())?;
             return Ok(Err(cause));
         }
@@ -77,23 +78,12 @@ fn lines<'a>(ids: impl Iterator<Item = &'a str>) -> Result<Stdio> {
     git::input(ids.flat_map(|id| [id, "\n"]).collect::<String>().as_bytes())
 }
 
-impl Git {
-    /// Of those of these objects that it has.
-    pub(super) fn sizes<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Result<Vec<u64>> {
-        let mut command = self.command();
-        command.args(["cat-file", "--batch-check=%(objectsize)", "--buffer"]).env("GIT_NO_LAZY_FETCH", "1");
-        let answer = git::stdout("cat-file", command.stdin(lines(ids)?).output())?;
-        Ok(String::from_utf8_lossy(&answer).lines().filter_map(|size| size.parse().ok()).collect())
-    }
-
-    /// A file as this commit has it, through links that stay within the commit.
-    pub fn file_at(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
-        let name = git::input(format!("{commit}:{path}\n").as_bytes())?;
-        let output =
-            self.command().args(["cat-file", "--batch=%(objecttype)", "--follow-symlinks"]).stdin(name).output();
-        let answer = git::stdout("cat-file", output)?;
-        Ok(answer.strip_prefix(b"blob\n").and_then(|rest| rest.strip_suffix(b"\n")).map(Vec::from))
-    }
+/// The sizes of those objects that the repository has.
+pub(super) fn sizes<'a>(git: &Git, ids: impl Iterator<Item = &'a str>) -> Result<Vec<u64>> {
+    let mut command = git.command();
+    command.args(["cat-file", "--batch-check=%(objectsize)", "--buffer"]).env("GIT_NO_LAZY_FETCH", "1");
+    let answer = git::stdout("cat-file", command.stdin(lines(ids)?).output())?;
+    Ok(String::from_utf8_lossy(&answer).lines().filter_map(|size| size.parse().ok()).collect())
 }
 
 impl Drop for Objects {

@@ -1,16 +1,16 @@
-//! Whether a checkout came from elsewhere, and so may hold a stranger's workflows.
+//! Detects whether a checkout was cloned from elsewhere, and so may contain someone else's workflows.
 
 use std::path::Path;
 
 use super::default_branch::USUAL_NAMES;
 use super::{Git, Result};
 
-/// No clone brings git's configuration along, so only the user can have set this.
+/// A git setting. Cloning does not copy settings, so only the user can have set it.
 pub const TRUST_SETTING: &str = "moot.trusted";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
-    /// Nothing was fetched into it, or it is outside git.
+    /// Nothing was fetched into the repository, or the folder is outside git.
     Local,
     /// The user has set [`TRUST_SETTING`].
     Trusted,
@@ -37,7 +37,7 @@ impl Origin {
     }
 }
 
-/// Whether the user has made the file, and not yet given it to git.
+/// Whether the file exists, and is not tracked by git.
 pub fn is_untracked(dir: &Path, file: &Path) -> Result<bool> {
     let (Some(git), Ok(file)) = (Git::with_worktree(dir)?, file.canonicalize()) else { return Ok(false) };
     Ok(git.ask(&["ls-files", "--others", "--", &file.to_string_lossy()])?.is_some())

@@ -1,4 +1,4 @@
-//! A patch file as a change.
+//! Loads a patch file as a change.
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Seek};
@@ -7,12 +7,13 @@ use std::sync::{Arc, OnceLock};
 
 use tempfile::{SpooledTempFile, TempDir};
 
-use super::load::Loaded;
+use super::assemble::Loaded;
 use super::snapshot::{Checkout, Scope};
 use super::tree::Entry;
 use super::{Project, Result, WorkspaceError, git, limits, worktree};
 use crate::review::{
-    About, Change, ChangeKind, ChangedFile, FileStatus, Globs, MemorySnapshot, Side, Snapshot, Survey, diff, text,
+    Change, ChangeInfo, ChangeKind, ChangedFile, Classifier, FileStatus, Globs, MemorySnapshot, Side, Snapshot, diff,
+    encoding,
 };
 use crate::util::limits::CHANGE_MIB;
 
@@ -29,20 +30,21 @@ pub fn load(project: Project, dir: &Path, name: &str, scope: Scope) -> Result<Lo
     let excluded: Vec<_> = files.extract_if(.., |file| exclude.matches(&file.path)).map(|file| file.path).collect();
     limits::check_files(files.len())?;
 
-    let mut about = mail(&bytes).unwrap_or_else(|| About { title: title.into(), ..About::new(ChangeKind::Patch) });
-    about.exclude(excluded);
+    let mut info =
+        mail(&bytes).unwrap_or_else(|| ChangeInfo { title: title.into(), ..ChangeInfo::new(ChangeKind::Patch) });
+    info.exclude(excluded);
     let (listing, snapshot): (Arc<[String]>, Arc<dyn Snapshot>) = match checkout {
         Some(checkout) => (checkout.tree(Side::Old).listing(checkout.git.as_ref())?.paths.clone(), Arc::new(checkout)),
-        // What a patch says of its base is its author's word, and no rule.
+        // Only the patch's author vouches for its old side, so no rules are read from it.
         None => (Arc::new([]), Arc::new(MemorySnapshot::of_diff(&files))),
     };
-    let survey = Survey { side: Side::Old, listing: Some(&listing), knows_headers: !snapshot.is_whole() };
-    let rules = survey.of_snapshot(&mut files, &*snapshot);
-    about.instructions = rules.documents.into();
-    Ok(Loaded { change: Change::new(about, files, snapshot), unread: Vec::new(), warnings: rules.warnings })
+    let classifier = Classifier { side: Side::Old, listing: Some(&listing), knows_headers: !snapshot.is_whole() };
+    let rules = classifier.of_snapshot(&mut files, &*snapshot);
+    info.instructions = rules.documents.into();
+    Ok(Loaded { change: Change::new(info, files, snapshot), unread: Vec::new(), warnings: rules.warnings })
 }
 
-/// It can be read only once, and a second load must not find it empty.
+/// Standard input can be read only once, so it is cached for a second load.
 fn standard_input() -> Result<Arc<[u8]>> {
     static INPUT: OnceLock<Result<Arc<[u8]>>> = OnceLock::new();
     if io::stdin().is_terminal() {
@@ -62,9 +64,9 @@ fn read_file(name: &str, path: &Path) -> Result<Arc<[u8]>> {
     Ok(fs::read(path).map_err(unreadable)?.into())
 }
 
-/// Its length is known only at its end, so a long one waits on disk.
+/// A pipe's length is unknown until its end, so long input is spooled to disk.
 fn read_pipe(name: &str, pipe: impl Read) -> Result<Arc<[u8]>> {
-    let mut spool = SpooledTempFile::new(limits::UNMEASURED as usize);
+    let mut spool = SpooledTempFile::new(limits::MAX_UNMEASURED_BYTES as usize);
     let mut bytes = Vec::new();
     let length = io::copy(&mut pipe.take(CHANGE_MIB.bytes() + 1), &mut spool);
     limits::check_bytes(length.map_err(|error| WorkspaceError::unreadable(name, &error))?)?;
@@ -73,18 +75,18 @@ fn read_pipe(name: &str, pipe: impl Read) -> Result<Arc<[u8]>> {
 }
 
 /// The subject, author and message of a patch from `git format-patch`.
-fn mail(bytes: &[u8]) -> Option<About> {
-    let text = Some(text::decode_any(bytes)).filter(|text| text.starts_with("From"))?;
+fn mail(bytes: &[u8]) -> Option<ChangeInfo> {
+    let text = Some(encoding::decode(bytes)).filter(|text| text.starts_with("From"))?;
     let folder = TempDir::with_prefix("moot-").ok()?;
     let mut command = git::program(folder.path());
     command.args(["mailinfo", "--encoding=UTF-8", "message", "patch"]).stdin(git::input(text.as_bytes()).ok()?);
     let headers = String::from_utf8(command.output().ok()?.stdout).ok()?;
     let header = |name| headers.lines().find_map(|line| line.strip_prefix(name)).map(String::from);
-    Some(About {
+    Some(ChangeInfo {
         title: header("Subject: ")?,
         author: header("Author: ").unwrap_or_default(),
         description: fs::read_to_string(folder.path().join("message")).ok()?.trim().into(),
-        ..About::new(ChangeKind::Patch)
+        ..ChangeInfo::new(ChangeKind::Patch)
     })
 }
 
@@ -100,7 +102,7 @@ fn in_checkout(project: Project, files: &[ChangedFile], scope: &Scope) -> Result
     for file in
         files.iter().filter(|file| !file.binary && file.new_mode.or(file.old_mode) != Some(ChangedFile::SUBMODULE))
     {
-        // The side with more lines goes first: the other may match by its context alone.
+        // Try the side with more lines first: the other side may match by its context alone.
         let sides = if file.additions >= file.deletions { [Side::New, Side::Old] } else { [Side::Old, Side::New] };
         let Some((before, after)) = sides.into_iter().find_map(|side| versions(&now, file, side)) else {
             return Ok(None);
@@ -127,7 +129,7 @@ fn versions(now: &Checkout, file: &ChangedFile, side: Side) -> Option<(String, S
     if bytes.is_none() != is_absent {
         return None;
     }
-    let here = text::decode(&bytes.unwrap_or_default())?.into_owned();
+    let here = encoding::decode_unless_binary(&bytes.unwrap_or_default())?.into_owned();
     let there = other_side(&here, file, side)?;
     Some(if side == Side::Old { (here, there) } else { (there, here) })
 }
@@ -145,7 +147,8 @@ fn other_side(text: &str, file: &ChangedFile, side: Side) -> Option<String> {
         let (number, done) = here.map(|number| (number, read)).or(there.map(|number| (number, written)))?;
         for _ in 0..number.checked_sub(done)?.checked_sub(1)? {
             result.push_str(source.next()?);
-            (read, written) = (read + 1, written + 1);
+            read += 1;
+            written += 1;
         }
         if here.is_some() {
             source.next().filter(|found| found.trim_end_matches(['\r', '\n']) == line.text)?;

@@ -1,16 +1,17 @@
-//! Whole files as a change: each of them as if it were added.
+//! Loads whole files as a change, as if each of them were added.
 
 use std::collections::HashSet;
 use std::fs;
 
+use super::assemble::{Loaded, assemble};
 use super::delta::Delta;
-use super::load::{self, Loaded};
+use super::disk::path_and_parents;
 use super::snapshot::{Checkout, Scope};
 use super::tree::{Captured, Entry, Tree};
 use super::{Project, Result, WorkspaceError, disk, limits, worktree};
-use crate::review::{About, ChangedFile, Globs};
+use crate::review::{ChangeInfo, ChangedFile, Globs};
 
-pub fn load(project: Project, mut about: About, scope: Scope) -> Result<Loaded> {
+pub fn load(project: Project, mut info: ChangeInfo, scope: Scope) -> Result<Loaded> {
     let exclude = Globs::new(&scope.exclude)?;
     let (mut tree, mut captured, mut excluded) = match project.git {
         Some(_) => {
@@ -21,27 +22,22 @@ pub fn load(project: Project, mut about: About, scope: Scope) -> Result<Loaded> 
         None => Default::default(),
     };
 
-    // What git does not know comes from the disk: all outside a repository, and an ignored path that was named.
+    // Read from disk what git does not know: everything outside a repository, and ignored paths that the target names.
     let known: HashSet<&str> =
-        tree.listing(project.git.as_ref())?.paths.iter().flat_map(|path| holders(path)).collect();
+        tree.listing(project.git.as_ref())?.paths.iter().flat_map(|path| path_and_parents(path)).collect();
     let unknown: Vec<&String> = scope.paths.iter().filter(|path| !known.contains(path.as_str())).collect();
     for (path, entry) in capture(&project, &unknown, &exclude, &mut captured, &mut excluded)? {
         tree.set(path, Some(entry));
     }
 
     let named: HashSet<&str> = scope.paths.iter().map(String::as_str).collect();
-    about.exclude(excluded.into_iter().filter(|path| holders(path).any(|holder| named.contains(holder))));
+    info.exclude(excluded.into_iter().filter(|path| path_and_parents(path).any(|parent| named.contains(parent))));
     let listing = tree.listing(project.git.as_ref())?;
     let deltas = (listing.paths.iter().zip(&listing.entries))
-        .filter(|(path, _)| holders(path).any(|holder| named.contains(holder)))
+        .filter(|(path, _)| path_and_parents(path).any(|parent| named.contains(parent)))
         .map(|(path, entry)| Delta { path: path.clone(), old_path: None, old: None, new: Some(entry.clone()) })
         .collect();
-    load::finish(about, Checkout::new(project, Tree::default(), tree, captured, scope), deltas)
-}
-
-/// The path itself, and each folder that it is in.
-pub(super) fn holders(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/').map(|(at, _)| &path[..at]).chain(["", path])
+    assemble(info, Checkout::new(project, Tree::default(), tree, captured, scope), deltas)
 }
 
 fn capture(
@@ -55,7 +51,7 @@ fn capture(
     let mut bytes = 0;
     let starts = paths.iter().filter_map(|path| project.locate(&project.root, path).ok().flatten());
     for found in starts.flat_map(|path| disk::walk(&project.root.join(path), false)) {
-        // A file has no content yet: it is read once the whole is known to be within the limits.
+        // Regular files are read later, once the total is known to be within the limits.
         let (place, mode, content) = match found {
             Ok(found) if found.path_is_symlink() => {
                 let target = fs::read_link(found.path()).map(|target| target.into_os_string().into_encoded_bytes());

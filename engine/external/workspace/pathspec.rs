@@ -1,31 +1,34 @@
-//! One of git's pathspecs, with its magic: `:!lib`, `:/src`, `:(glob,icase)**/*.py`.
+//! Parses and matches git pathspecs, including their magic: `:!lib`, `:/src`, `:(glob,icase)**/*.py`.
 
 use std::path::Path;
 
-use git2::PathspecFlags;
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::{Project, Result, WorkspaceError};
 
 const MAGIC: [&str; 5] = ["top", "exclude", "glob", "literal", "icase"];
+/// Git knows these names within brackets, and globset does not.
+const CHARACTER_CLASSES: [(&str, &str); 8] = [
+    ("[:alnum:]", "0-9A-Za-z"),
+    ("[:alpha:]", "A-Za-z"),
+    ("[:blank:]", " \t"),
+    ("[:digit:]", "0-9"),
+    ("[:lower:]", "a-z"),
+    ("[:space:]", " \t-\r"),
+    ("[:upper:]", "A-Z"),
+    ("[:xdigit:]", "0-9A-Fa-f"),
+];
 
 pub struct Pathspec {
     pub excludes: bool,
     ignores_case: bool,
-    /// From the project's root. It matches that very file or folder, whatever signs it holds.
+    /// Relative to the project's root. It always matches that literal file or folder, even if it has wildcards.
     path: String,
-    wildcards: Wildcards,
-}
-
-enum Wildcards {
-    None,
-    /// `*` matches `/` too.
-    Plain(git2::Pathspec),
-    Glob(GlobMatcher),
+    wildcards: Option<GlobMatcher>,
 }
 
 impl Pathspec {
-    /// Reads a word that was written in `dir`.
+    /// Parses a pathspec that is relative to `dir`.
     pub fn new(word: &str, project: &Project, dir: &Path) -> Result<Self> {
         let invalid = |cause: String| WorkspaceError::usage(format!("`{word}` is no path: {cause}"));
         let (magic, pattern) = split_magic(word).ok_or_else(|| invalid("its `(` is not closed".into()))?;
@@ -42,15 +45,10 @@ impl Pathspec {
             joined(&dir.canonicalize().ok().and_then(|dir| project.name(&dir)).unwrap_or_default(), pattern)
         };
         let path = if has("icase") { path.to_lowercase() } else { path };
-        let wildcards = if has("literal") || path.is_empty() {
-            Wildcards::None
-        } else if has("glob") {
-            // Braces mean nothing to git.
-            let escaped = path.replace('{', "\\{").replace('}', "\\}");
-            let glob = GlobBuilder::new(&escaped).literal_separator(true).backslash_escape(true).build();
-            Wildcards::Glob(glob.map_err(|error| invalid(error.kind().to_string()))?.compile_matcher())
-        } else {
-            Wildcards::Plain(git2::Pathspec::new([&path]).map_err(|error| invalid(error.to_string()))?)
+        let wildcards = match matcher(&path, has("glob")) {
+            _ if has("literal") => None,
+            Err(error) if has("glob") => return Err(invalid(error.kind().to_string())),
+            matcher => matcher.ok(),
         };
         Ok(Self { excludes: has("exclude"), ignores_case: has("icase"), path, wildcards })
     }
@@ -58,16 +56,24 @@ impl Pathspec {
     pub fn matches(&self, path: &str) -> bool {
         let path = if self.ignores_case { path.to_lowercase() } else { path.into() };
         let path = Path::new(&path);
-        path.starts_with(&self.path)
-            || match &self.wildcards {
-                Wildcards::None => false,
-                Wildcards::Plain(spec) => spec.matches_path(path, PathspecFlags::DEFAULT),
-                Wildcards::Glob(glob) => glob.is_match(path),
-            }
+        path.starts_with(&self.path) || self.wildcards.as_ref().is_some_and(|glob| glob.is_match(path))
     }
 }
 
-/// The magic by its long names, and the pattern.
+/// With the magic `glob`, `*` stays within a folder and `**` crosses folders. Without it, both match anything.
+fn matcher(path: &str, is_glob: bool) -> std::result::Result<GlobMatcher, globset::Error> {
+    // Braces mean nothing to git.
+    let mut pattern = path.replace('{', "\\{").replace('}', "\\}");
+    for (name, range) in CHARACTER_CLASSES {
+        pattern = pattern.replace(name, range);
+    }
+    while !is_glob && pattern.contains("**") {
+        pattern = pattern.replace("**", "*");
+    }
+    Ok(GlobBuilder::new(&pattern).literal_separator(is_glob).backslash_escape(true).build()?.compile_matcher())
+}
+
+/// Splits a pathspec into the long names of its magic, and its pattern.
 fn split_magic(word: &str) -> Option<(Vec<&str>, &str)> {
     let Some(rest) = word.strip_prefix(':') else { return Some((Vec::new(), word)) };
     if let Some(long) = rest.strip_prefix('(') {

@@ -1,4 +1,4 @@
-//! Runs a program of the project's within limits, and leaves nothing of it behind.
+//! Runs a project's command within limits on time and output, and kills whatever it leaves running.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -13,49 +13,59 @@ use crate::external::config::Env;
 use crate::util::limits::{COMMAND_SECONDS, OUTPUT_MIB};
 use crate::util::platform::{self, Group};
 
-/// A daemon that has left the group may hold the pipe open for ever.
-const LAST_OUTPUT: Duration = Duration::from_secs(1);
-const USUAL_LIMIT: Duration = Duration::from_secs(600);
-/// So much is kept of a long output, which has to fit a model's context. Tools sum up at the end.
-const HEAD: usize = 16 << 10;
-const TAIL: usize = 48 << 10;
-/// How long a supervisor may take to end all that its command started.
-const LAST_KILLS: Duration = Duration::from_secs(30);
+/// How long to wait for the last output. A daemon that has left the process group may hold the pipe open for ever.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+/// How much of the start and the end of long output is kept for a model. Tools put their summary at the end.
+const HEAD_BYTES: usize = 16 << 10;
+const TAIL_BYTES: usize = 48 << 10;
+/// How long a supervisor may take to kill the command's descendants.
+const KILL_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Finished {
     pub end: End,
-    /// Both streams, as they came.
+    /// Stdout and stderr, interleaved.
     pub output: Vec<u8>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum End {
-    /// Without a code, a signal ended it.
+    /// `None` if a signal ended the command.
     Exited(Option<i32>),
     TimedOut,
-    Flooded,
+    TooMuchOutput,
 }
 
-/// Dropping the future kills the program and all that it started.
-pub async fn run(program: &str, arguments: &[String], dir: &Path, env: &Env, limit: Duration) -> io::Result<Finished> {
+/// Dropping the future kills the program and its descendants.
+pub async fn run(
+    program: &str,
+    arguments: &[String],
+    dir: &Path,
+    env: &Env,
+    timeout: Duration,
+) -> io::Result<Finished> {
     let mut command = std::process::Command::new(program);
     command.args(arguments).current_dir(dir).env_clear().envs(env.iter());
-    finish(command, false, limit).await
+    finish(command, false, timeout).await
 }
 
-/// A supervisor is not killed: it does the killing, once its input is closed.
-pub async fn finish(mut command: std::process::Command, is_supervisor: bool, limit: Duration) -> io::Result<Finished> {
+/// Runs a prepared command. A supervisor is not killed: it kills the command itself once its input is closed.
+pub async fn finish(
+    mut command: std::process::Command,
+    is_supervisor: bool,
+    timeout: Duration,
+) -> io::Result<Finished> {
     let (pipe, writer) = io::pipe()?;
     command
         .stdin(if is_supervisor { Stdio::piped() } else { Stdio::null() })
         .stdout(writer.try_clone()?)
         .stderr(writer);
-    platform::set_apart(&mut command);
+    platform::new_process_group(&mut command);
     let mut command = Command::from(command);
     command.kill_on_drop(!is_supervisor);
     let (mut child, group) = if is_supervisor {
         let child = command.spawn()?;
-        // It holds the pipe open.
+        // `command` holds the pipe's write end open.
         drop(command);
         (child, None)
     } else {
@@ -69,7 +79,7 @@ pub async fn finish(mut command: std::process::Command, is_supervisor: bool, lim
         while let Some(chunk) = chunks.recv().await {
             output.extend(chunk);
             if output.len() as u64 > OUTPUT_MIB.bytes() {
-                return Some(End::Flooded);
+                return Some(End::TooMuchOutput);
             }
         }
         None
@@ -77,27 +87,27 @@ pub async fn finish(mut command: std::process::Command, is_supervisor: bool, lim
     let end = tokio::select! {
         status = child.wait() => End::Exited(status?.code()),
         Some(end) = collect() => end,
-        () = tokio::time::sleep(limit) => End::TimedOut,
+        () = tokio::time::sleep(timeout) => End::TimedOut,
     };
     drop((group, input));
     if is_supervisor {
-        let _ = tokio::time::timeout(LAST_KILLS, child.wait()).await;
+        let _ = tokio::time::timeout(KILL_TIMEOUT, child.wait()).await;
     }
     let _ = child.kill().await;
-    let _ = tokio::time::timeout(LAST_OUTPUT, collect()).await;
+    let _ = tokio::time::timeout(DRAIN_TIMEOUT, collect()).await;
     Ok(Finished { end, output })
 }
 
-pub fn usual_limit() -> Duration {
-    USUAL_LIMIT.min(COMMAND_SECONDS.time())
+pub fn default_timeout() -> Duration {
+    DEFAULT_TIMEOUT.min(COMMAND_SECONDS.time())
 }
 
 pub fn abridged(output: &str) -> String {
-    if output.len() <= HEAD + TAIL {
+    if output.len() <= HEAD_BYTES + TAIL_BYTES {
         return output.into();
     }
-    let head = output.floor_char_boundary(HEAD);
-    let tail = output.ceil_char_boundary(output.len() - TAIL);
+    let head = output.floor_char_boundary(HEAD_BYTES);
+    let tail = output.ceil_char_boundary(output.len() - TAIL_BYTES);
     format!("{}\n({} bytes are left out.)\n{}", &output[..head], tail - head, &output[tail..])
 }
 

@@ -1,4 +1,4 @@
-//! Replaces files of the project, all of them or none.
+//! Replaces files of the project atomically: all of them or none.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Write};
@@ -6,10 +6,11 @@ use std::path::{Component, Path, PathBuf};
 
 use super::{Project, Result, WorkspaceError, disk};
 use crate::util::digest::Digest;
-use crate::util::platform::LastWill;
+use crate::util::platform::CleanupScript;
 
-/// Should moot be killed: before it said `go`, take the staged files away; after, move the rest into place.
-const FINISH: &str = r#"
+/// The script that runs if moot is killed. Before `go`, it removes the staged files. After `go`, it moves the rest into
+/// place.
+const RECOVERY_SCRIPT: &str = r#"
 read -r go; read -r never
 while IFS= read -r staged && IFS= read -r path; do
     if [ -z "$go" ]; then rm -f "./$staged"
@@ -21,13 +22,13 @@ done < "$1""#;
 #[derive(Clone, PartialEq, Eq)]
 pub struct Content {
     pub bytes: Vec<u8>,
-    /// `None` gives a new file the usual ones.
+    /// `None` gives a new file the default permissions.
     pub permissions: Option<Permissions>,
 }
 
-/// One file's step from what it is to what it shall be. `None` is no file.
+/// One file's content before and after. `None` means that the file does not exist.
 pub struct Rewrite {
-    /// As [`Project::writable`] gives it.
+    /// As [`writable`] returns it.
     pub path: String,
     pub before: Option<Content>,
     pub after: Option<Content>,
@@ -46,7 +47,7 @@ impl Content {
         read().map_err(|error| WorkspaceError::unreadable(file, &error))
     }
 
-    /// Other bytes for the file that `earlier` is, if there is one.
+    /// New content with the permissions of `earlier`, if that exists.
     pub fn replacing(earlier: Option<&Self>, bytes: Vec<u8>) -> Self {
         Self { bytes, permissions: earlier.and_then(|earlier| earlier.permissions.clone()) }
     }
@@ -55,7 +56,7 @@ impl Content {
         Digest::of([&self.bytes])
     }
 
-    /// Makes a new file. One that has its name is removed first, so that no link is followed.
+    /// Creates the file. An existing file is removed first, so that no link is followed.
     fn create(&self, file: &Path) -> io::Result<()> {
         file.parent().map(fs::create_dir_all).transpose()?;
         let _ = fs::remove_file(file);
@@ -66,83 +67,89 @@ impl Content {
     }
 }
 
-impl Project {
-    /// The project's name for the file that `path` leads to, which need not exist.
-    pub fn writable(&self, path: &str) -> Result<String> {
-        let refused = |why: &str| WorkspaceError::failed(format!("cannot write {path:?}: {why}"));
-        if path.contains(char::is_control) {
-            return Err(refused("its name has a control character"));
-        }
-        let joined = self.root.join(path);
-        let there = joined.ancestors().find(|start| start.symlink_metadata().is_ok()).unwrap_or(&joined);
-        let rest = joined.strip_prefix(there).unwrap_or(&joined);
-        let is_plain = rest.components().all(|part| matches!(part, Component::Normal(_)));
-        let real = there.canonicalize().map_err(|_| refused("a link on its way leads nowhere"))?;
-        let name = self.name(&real.join(rest)).filter(|name| is_plain && !name.is_empty());
-        name.ok_or_else(|| refused(&format!("it is in `.git`, or outside the files of `{}`", self.root.display())))
+/// Resolves `path`, which need not exist, to a path from the project's root. Fails if moot may not write there.
+pub fn writable(project: &Project, path: &str) -> Result<String> {
+    let refused = |why: &str| WorkspaceError::failed(format!("cannot write {path:?}: {why}"));
+    if path.contains(char::is_control) {
+        return Err(refused("its name has a control character"));
     }
+    let joined = project.root.join(path);
+    let there = joined.ancestors().find(|start| start.symlink_metadata().is_ok()).unwrap_or(&joined);
+    let rest = joined.strip_prefix(there).unwrap_or(&joined);
+    let is_plain = rest.components().all(|part| matches!(part, Component::Normal(_)));
+    let real = there.canonicalize().map_err(|_| refused("a link on its way leads nowhere"))?;
+    let name = project.name(&real.join(rest)).filter(|name| is_plain && !name.is_empty());
+    name.ok_or_else(|| refused(&format!("it is in `.git`, or outside the files of `{}`", project.root.display())))
+}
 
-    /// What is overwritten is first copied into `folder`, where [`backup`] finds it.
-    pub fn rewrite(&self, rewrites: &[Rewrite], folder: &Path) -> Result<()> {
-        let rewrites: Vec<_> = rewrites.iter().filter(|rewrite| rewrite.before != rewrite.after).collect();
-        if rewrites.is_empty() {
-            return Ok(());
-        }
-        let plan = keep(&rewrites, folder).map_err(|error| {
-            WorkspaceError::failed(format!("cannot make backups in `{}`: {error}", folder.display()))
-                .hint("no file was changed; set MOOT_HOME to a folder with free space")
-        })?;
-        let mut will = LastWill::make(FINISH, &[plan.as_os_str()], &self.root);
-        for rewrite in &rewrites {
-            self.stage(&rewrite.path, rewrite.after.as_ref())
-                .map_err(|error| self.undo(&rewrites, 0, &rewrite.path, &error, folder))?;
-        }
-        will.tell("go");
-        for (done, rewrite) in rewrites.iter().enumerate() {
-            self.swap(&rewrite.path, rewrite.after.is_some())
-                .map_err(|error| self.undo(&rewrites, done, &rewrite.path, &error, folder))?;
-        }
-        rewrites.iter().filter(|rewrite| rewrite.after.is_none()).for_each(|rewrite| self.prune(&rewrite.path));
-        Ok(())
+/// Applies the rewrites. Each overwritten file is first copied into `folder`, where [`backup`] finds it.
+pub fn apply(project: &Project, rewrites: &[Rewrite], folder: &Path) -> Result<()> {
+    let rewrites: Vec<_> = rewrites.iter().filter(|rewrite| rewrite.before != rewrite.after).collect();
+    if rewrites.is_empty() {
+        return Ok(());
     }
+    let plan = save_backups(&rewrites, folder).map_err(|error| {
+        WorkspaceError::failed(format!("cannot make backups in `{}`: {error}", folder.display()))
+            .hint("no file was changed; set MOOT_HOME to a folder with free space")
+    })?;
+    let mut cleanup = CleanupScript::start(RECOVERY_SCRIPT, &[plan.as_os_str()], &project.root);
+    for rewrite in &rewrites {
+        stage(project, &rewrite.path, rewrite.after.as_ref())
+            .map_err(|error| undo(project, &rewrites, 0, &rewrite.path, &error, folder))?;
+    }
+    cleanup.send("go");
+    for (done, rewrite) in rewrites.iter().enumerate() {
+        swap(project, &rewrite.path, rewrite.after.is_some())
+            .map_err(|error| undo(project, &rewrites, done, &rewrite.path, &error, folder))?;
+    }
+    rewrites.iter().filter(|rewrite| rewrite.after.is_none()).for_each(|rewrite| prune(project, &rewrite.path));
+    Ok(())
+}
 
-    fn stage(&self, path: &str, content: Option<&Content>) -> io::Result<()> {
-        content.map_or(Ok(()), |content| content.create(&self.root.join(staged(path))))
-    }
+fn stage(project: &Project, path: &str, content: Option<&Content>) -> io::Result<()> {
+    content.map_or(Ok(()), |content| content.create(&project.root.join(staged(path))))
+}
 
-    fn swap(&self, path: &str, is_staged: bool) -> io::Result<()> {
-        let file = self.root.join(path);
-        if is_staged { fs::rename(self.root.join(staged(path)), file) } else { fs::remove_file(file) }
-    }
+fn swap(project: &Project, path: &str, is_staged: bool) -> io::Result<()> {
+    let file = project.root.join(path);
+    if is_staged { fs::rename(project.root.join(staged(path)), file) } else { fs::remove_file(file) }
+}
 
-    /// Takes back the first `done` rewrites, since the one of `path` has failed.
-    fn undo(&self, all: &[&Rewrite], done: usize, path: &str, cause: &io::Error, folder: &Path) -> WorkspaceError {
-        let mut is_undone = true;
-        for (index, Rewrite { path, before, .. }) in all.iter().copied().enumerate() {
-            if index < done {
-                is_undone &= self.stage(path, before.as_ref()).and_then(|()| self.swap(path, before.is_some())).is_ok();
-            }
-            let _ = fs::remove_file(self.root.join(staged(path)));
-            self.prune(path);
+/// Undoes the first `done` rewrites, because the rewrite of `path` has failed.
+fn undo(
+    project: &Project,
+    all: &[&Rewrite],
+    done: usize,
+    path: &str,
+    cause: &io::Error,
+    folder: &Path,
+) -> WorkspaceError {
+    let mut is_undone = true;
+    for (index, Rewrite { path, before, .. }) in all.iter().copied().enumerate() {
+        if index < done {
+            is_undone &=
+                stage(project, path, before.as_ref()).and_then(|()| swap(project, path, before.is_some())).is_ok();
         }
-        WorkspaceError::failed(format!("cannot write `{path}`: {cause}")).hint(match is_undone {
-            true => "no file was changed".into(),
-            false => format!("not every file could be put back; the originals are in `{}`", folder.display()),
-        })
+        let _ = fs::remove_file(project.root.join(staged(path)));
+        prune(project, path);
     }
+    WorkspaceError::failed(format!("cannot write `{path}`: {cause}")).hint(match is_undone {
+        true => "no file was changed".into(),
+        false => format!("not every file could be put back; the originals are in `{}`", folder.display()),
+    })
+}
 
-    /// Removes the folders above `path` that are left empty, as git does.
-    fn prune(&self, path: &str) {
-        let _ = path.rmatch_indices('/').try_for_each(|(end, _)| fs::remove_dir(self.root.join(&path[..end])));
-    }
+/// Removes the folders above `path` that are left empty, as git does.
+fn prune(project: &Project, path: &str) {
+    let _ = path.rmatch_indices('/').try_for_each(|(end, _)| fs::remove_dir(project.root.join(&path[..end])));
 }
 
 pub fn backup(folder: &Path, path: &str) -> PathBuf {
     folder.join("before").join(path)
 }
 
-/// Saves the backups, and the list that [`FINISH`] reads.
-fn keep(rewrites: &[&Rewrite], folder: &Path) -> io::Result<PathBuf> {
+/// Saves the backups, and the list that [`RECOVERY_SCRIPT`] reads.
+fn save_backups(rewrites: &[&Rewrite], folder: &Path) -> io::Result<PathBuf> {
     let mut list = String::new();
     for Rewrite { path, before, after } in rewrites {
         before.as_ref().map(|before| before.create(&backup(folder, path))).transpose()?;
@@ -153,7 +160,8 @@ fn keep(rewrites: &[&Rewrite], folder: &Path) -> io::Result<PathBuf> {
     Ok(plan)
 }
 
-/// Beside the file, since only a rename within one file system is atomic.
+/// The temporary name for a file's new content. It is in the same folder, as a rename is atomic only within one file
+/// system.
 fn staged(path: &str) -> String {
     let folder = path.rfind('/').map_or("", |end| &path[..=end]);
     format!("{folder}.moot-{}", &Digest::of([path])[..16])

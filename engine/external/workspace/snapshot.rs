@@ -1,4 +1,4 @@
-//! The snapshot of a local change.
+//! The `Snapshot` of a local change.
 
 use std::any::Any;
 use std::path::{Path, PathBuf};
@@ -6,26 +6,26 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-use super::edit::Spliced;
-use super::kept::Kept;
+use super::blob_cache::BlobCache;
 use super::objects::{Content, Objects};
 use super::tree::{self, Captured, Entry, Tree};
-use super::{Git, Project, Result, WorkspaceError};
+use super::{Git, Project, Result, WorkspaceError, splice};
+use crate::language::expr::Splice;
 use crate::review::{Change, Side, Snapshot, SnapshotError, Visit};
 use crate::util::digest::Digest;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
-/// Files from the working tree are held in memory. The rest are blobs of commits, read when they are asked for.
+/// Files from the working tree are held in memory. Committed files are read from git on demand.
 #[derive(Debug)]
 pub struct Checkout {
     pub recipe: Recipe,
     pub captured: Captured,
     pub git: Option<Git>,
     objects: Mutex<Option<Objects>>,
-    kept: Kept,
+    cache: BlobCache,
 }
 
-/// All that it takes to make the snapshot again, apart from its captured bytes.
+/// Everything needed to rebuild the snapshot, apart from its captured bytes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Recipe {
     pub id: String,
@@ -34,17 +34,27 @@ pub struct Recipe {
     pub new: Tree,
     pub is_whole: bool,
     pub scope: Scope,
-    /// Set where edits were laid over the files in memory.
+    /// Set if patches were applied in memory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub edits: Option<Vec<Spliced>>,
 }
 
-/// Which files the change was asked to hold, for loading it again.
+/// Which files the change was asked to include, for loading it again.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Scope {
-    /// Of a `paths` or `workspace` change, from the root, which is itself the empty path.
+    /// For a `paths` or `workspace` change: the paths, relative to the root. The root itself is the empty path.
     pub paths: Vec<String>,
     pub exclude: Vec<String>,
+}
+
+/// How to rebuild an edited file. The store redacts the file's secrets, and no working tree has the original bytes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Spliced {
+    pub path: String,
+    pub from: Option<Entry>,
+    pub splices: Vec<Splice>,
+    /// The id of the result among the captured bytes.
+    pub id: String,
 }
 
 impl Checkout {
@@ -55,10 +65,22 @@ impl Checkout {
     }
 
     pub fn restore(recipe: Recipe, captured: Captured, git: Option<Git>) -> Self {
-        Self { recipe, captured, git, objects: Mutex::default(), kept: Kept::default() }
+        Self { recipe, captured, git, objects: Mutex::default(), cache: BlobCache::default() }
     }
 
-    pub fn behind(snapshot: &dyn Snapshot) -> Option<&Self> {
+    /// For a snapshot from the store: rebuilds each edited file in which a secret was redacted.
+    pub(super) fn with_edits_redone(mut self) -> Self {
+        for Spliced { from, splices, id, .. } in self.recipe.edits.iter().flatten() {
+            let old = from.as_ref().and_then(|entry| entry.content(&self.captured, |id| self.stored(id)).ok()?.ok());
+            let new = splice::apply(old.as_deref().unwrap_or_default(), splices);
+            if let Some(new) = new.filter(|new| Digest::of([new]) == *id) {
+                self.captured.insert(id.clone(), new.into());
+            }
+        }
+        self
+    }
+
+    pub fn of(snapshot: &dyn Snapshot) -> Option<&Self> {
         (snapshot as &dyn Any).downcast_ref()
     }
 
@@ -66,23 +88,25 @@ impl Checkout {
         if side == Side::Old { &self.recipe.old } else { &self.recipe.new }
     }
 
-    /// In order, through at most one process.
+    /// The contents of these entries, in order, through at most one git process.
     pub(super) fn contents<'a>(&'a self, entries: Vec<&'a Entry>) -> Result<impl Iterator<Item = Result<Content>>> {
-        let kept: Vec<_> = entries.iter().map(|entry| self.kept.get(entry.stored_id()?)).collect();
-        let others = entries.iter().zip(&kept).filter(|(_, kept)| kept.is_none()).map(|(entry, _)| *entry).collect();
+        let cached: Vec<_> = entries.iter().map(|entry| self.cache.get(entry.stored_id()?)).collect();
+        let others =
+            entries.iter().zip(&cached).filter(|(_, cached)| cached.is_none()).map(|(entry, _)| *entry).collect();
         let mut others = tree::contents(self.git.as_ref(), &self.captured, others)?;
-        Ok(entries.into_iter().zip(kept).map_while(move |(entry, kept)| {
-            let offer = |content: &Content| entry.stored_id().into_iter().for_each(|id| self.kept.offer(id, content));
-            kept.map(|bytes| Ok(Ok(bytes))).or_else(|| Some(others.next()?.inspect(offer)))
+        Ok(entries.into_iter().zip(cached).map_while(move |(entry, cached)| {
+            let insert =
+                |content: &Content| entry.stored_id().into_iter().for_each(|id| self.cache.insert(id, content));
+            cached.map(|bytes| Ok(Ok(bytes))).or_else(|| Some(others.next()?.inspect(insert)))
         }))
     }
 
     pub(super) fn stored(&self, id: &str) -> Result<Content> {
-        if let Some(bytes) = self.kept.get(id) {
+        if let Some(bytes) = self.cache.get(id) {
             return Ok(Ok(bytes));
         }
         let git = self.git.as_ref().ok_or_else(|| WorkspaceError::failed("its repository is gone"))?;
-        let mut slot = self.objects.locked();
+        let mut slot = self.objects.lock_unpoisoned();
         // A process that fails is not put back, so the next read starts another.
         let mut objects = slot.take().map_or_else(|| Objects::open(git), Ok)?;
         let content = objects.get(id)?;
@@ -91,16 +115,15 @@ impl Checkout {
     }
 }
 
-/// The top of the checkout that a change came from, if it came from one.
+/// The root of the checkout that a change came from, if it came from one.
 pub fn root_of(change: &Change) -> Option<&Path> {
-    Some(&*Checkout::behind(&*change.snapshot)?.recipe.root).filter(|root| root.is_absolute())
+    Some(&*Checkout::of(&*change.snapshot)?.recipe.root).filter(|root| root.is_absolute())
 }
 
-/// Whether the change's head has this commit in its history. It has not where git no longer knows the commit.
+/// Whether this commit is an ancestor of the change's head. False if git no longer has the commit.
 pub fn descends_from(change: &Change, commit: &str) -> bool {
     let git = root_of(change).and_then(|root| Git::find(root).ok()?);
-    git.zip(change.head.sha.as_ref())
-        .is_some_and(|(git, head)| git.run(&["merge-base", "--is-ancestor", "--end-of-options", commit, head]).is_ok())
+    git.zip(change.head.sha.as_ref()).is_some_and(|(git, head)| git.is_ancestor(commit, head))
 }
 
 impl Snapshot for Checkout {

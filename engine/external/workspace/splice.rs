@@ -1,14 +1,13 @@
-//! Edits by whole lines, which leave every other byte of a file alone.
+//! Edits a file by whole lines, leaving all other bytes unchanged.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use crate::language::expr::{PatchStatus, Splice};
-use crate::review::{ChangedFile, Hunk, LineEnd, LineKind, Side};
+use crate::review::{ChangedFile, Hunk, LineEnd, LineKind, Side, encoding};
 use crate::util::digest::Digest;
 
-const BOM: &[u8] = b"\xEF\xBB\xBF";
-
-/// A hash that ignores the style of line ends, in which git's copy of a file may differ from the one on disk.
+/// A hash that ignores the style of line ends, which may differ between git's copy of a file and the one on disk.
 pub fn fingerprint(bytes: &[u8]) -> String {
     Digest::of(lines(bytes).flat_map(|line| match line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")) {
         Some(text) => [text, b"\n"],
@@ -18,7 +17,7 @@ pub fn fingerprint(bytes: &[u8]) -> String {
 
 pub fn of_hunks(hunks: &[Hunk]) -> Vec<Splice> {
     let mut splices: Vec<Splice> = Vec::new();
-    // How many lines of the old file lie behind. Only an empty file's hunk has no old line to say so.
+    // How many old lines have been passed. Only the hunk of an empty file has no old line to tell that.
     let mut passed = 0;
     for line in hunks.iter().flat_map(|hunk| &hunk.lines) {
         let start = line.old.map_or(passed, |number| number as usize - 1);
@@ -37,10 +36,9 @@ pub fn of_hunks(hunks: &[Hunk]) -> Vec<Splice> {
     splices
 }
 
-/// New lines end as their neighbours do, and are Latin-1 in a file that is. `None` where the splices do not fit.
+/// New lines get the line ends of their neighbours. `None` if the splices do not fit.
 pub fn apply(bytes: &[u8], splices: &[Splice]) -> Option<Vec<u8>> {
-    let (mark, body) = bytes.split_at(if bytes.starts_with(BOM) { BOM.len() } else { 0 });
-    let is_latin = body.utf8_chunks().all(|chunk| chunk.valid().is_ascii()) && !body.is_ascii();
+    let (mark, body) = encoding::split_bom(bytes);
     let old: Vec<&[u8]> = lines(body).collect();
     let mut new = mark.to_vec();
     let mut copied = 0;
@@ -49,12 +47,39 @@ pub fn apply(bytes: &[u8], splices: &[Splice]) -> Option<Vec<u8>> {
         copied = start.checked_add(*remove)?;
         let neighbour = old.iter().take(start + 1).rfind(|line| line.ends_with(b"\n"));
         let is_crlf = neighbour.is_some_and(|line| line.ends_with(b"\r\n"));
-        let text = text.replace('\n', if is_crlf { "\r\n" } else { "\n" });
-        let latin = || text.chars().map(|letter| u8::try_from(letter).ok()).collect::<Option<Vec<_>>>();
-        new.extend(is_latin.then(latin).flatten().unwrap_or_else(|| text.into_bytes()));
+        new.extend(text.replace('\n', if is_crlf { "\r\n" } else { "\n" }).bytes());
     }
     new.extend(old.get(copied..)?.concat());
     Some(new)
+}
+
+/// Refuses splices that could damage a file that is not UTF-8. They were made from its decoded text, in which every
+/// invalid byte looks the same, and the encoding that new characters would need is unknown.
+pub fn check_encoding(path: &str, bytes: &[u8], splices: &[Splice]) -> Result<(), String> {
+    if str::from_utf8(bytes).is_ok() {
+        return Ok(());
+    } else if splices.iter().any(|splice| !splice.text.is_ascii()) {
+        return Err(format!("`{path}` is not UTF-8, so an edit can write only lines that are plain ASCII"));
+    }
+    // Of two lines that look the same, the diff may have picked the wrong one to remove.
+    let mut removed = HashMap::new();
+    let mut kept = Vec::new();
+    for (index, line) in lines(bytes).enumerate().filter(|(_, line)| !line.is_ascii()) {
+        let line = line.trim_ascii_end();
+        match splices.iter().any(|splice| (splice.start..splice.start + splice.remove).contains(&index)) {
+            true => removed.entry(String::from_utf8_lossy(line)).or_insert_with(Vec::new).push(line),
+            false => kept.push(line),
+        }
+    }
+    let has_lookalike = |line: &&[u8]| {
+        removed.get(&String::from_utf8_lossy(line)).is_some_and(|others| others.iter().any(|other| other != line))
+    };
+    if kept.iter().any(has_lookalike) {
+        return Err(format!(
+            "`{path}` is not UTF-8, and a line that the edit removes cannot be told from one that it keeps"
+        ));
+    }
+    Ok(())
 }
 
 pub fn unified(file: &ChangedFile, status: PatchStatus) -> String {
@@ -66,13 +91,8 @@ pub fn unified(file: &ChangedFile, status: PatchStatus) -> String {
         let new = count(Side::New);
         let _ = writeln!(diff, "@@ -{},{old} +{},{new} @@", hunk.old_start, hunk.new_start);
         for line in &hunk.lines {
-            let sign = match line.kind {
-                LineKind::Context => ' ',
-                LineKind::Added => '+',
-                LineKind::Removed => '-',
-            };
             let note = if line.end == LineEnd::Missing { "\n\\ No newline at end of file" } else { "" };
-            let _ = writeln!(diff, "{sign}{}{note}", line.text);
+            let _ = writeln!(diff, "{}{}{note}", line.kind.marker(), line.text);
         }
     }
     diff
@@ -84,27 +104,43 @@ fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::external::workspace::with_diff;
-    use crate::review::FileStatus;
+    use proptest::prelude::*;
 
-    #[test]
-    fn the_splices_of_a_diff_turn_one_text_into_the_other_in_either_style_of_line_ends() {
-        let mut random = fastrand::Rng::with_seed(4);
-        let mut text = || {
-            let lines: Vec<_> = (0..random.usize(..30)).map(|_| ["a", "b", "é", ""][random.usize(..4)]).collect();
-            lines.join("\n")
-        };
-        for _ in 0..500 {
-            let old = text();
-            let new = text();
-            let file = ChangedFile::new("a", FileStatus::Modified, Vec::new());
-            let splices = of_hunks(&with_diff(file, old.as_bytes(), new.as_bytes()).unwrap().hunks);
-            assert_eq!(apply(old.as_bytes(), &splices).unwrap(), new.as_bytes(), "{old:?}");
+    use super::*;
+    use crate::review::diff;
+
+    fn splices(old: &[u8], new: &str) -> Vec<Splice> {
+        of_hunks(&diff::compute(encoding::decode(old).as_bytes(), new.as_bytes()))
+    }
+
+    fn text() -> impl Strategy<Value = String> {
+        prop::collection::vec(prop::sample::select(&["a", "b", "é", ""][..]), 0..30).prop_map(|lines| lines.join("\n"))
+    }
+
+    proptest! {
+        #![proptest_config(crate::util::proptest::config(500))]
+
+        #[test]
+        fn the_splices_of_a_diff_turn_one_text_into_the_other_in_either_style_of_line_ends(old in text(), new in text()) {
+            let splices = splices(old.as_bytes(), &new);
+            assert_eq!(apply(old.as_bytes(), &splices).unwrap(), new.as_bytes());
             if old.contains('\n') {
                 let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes();
-                assert_eq!(apply(&windows(&old), &splices).unwrap(), windows(&new), "{old:?}");
+                assert_eq!(apply(&windows(&old), &splices).unwrap(), windows(&new));
             }
         }
+    }
+
+    #[test]
+    fn an_edit_to_a_file_that_is_not_utf8_keeps_its_other_bytes_or_is_refused() {
+        let old = b"caf\xE9\ncaf\xE8\nold\n\xFC\n";
+        let edit = |new: &str| {
+            let splices = splices(old, &new.replace('?', "\u{fffd}"));
+            check_encoding("a", old, &splices).map(|()| apply(old, &splices).unwrap())
+        };
+        assert_eq!(edit("caf?\ncaf?\nnew\n").unwrap(), b"caf\xE9\ncaf\xE8\nnew\n");
+        assert!(edit("caf?\ncaf?\nold\n? new\n").unwrap_err().contains("plain ASCII"));
+        assert!(edit("caf?\ncaf?\nnéw\n?\n").unwrap_err().contains("plain ASCII"));
+        assert!(edit("caf?\nold\n?\n").unwrap_err().contains("cannot be told"));
     }
 }

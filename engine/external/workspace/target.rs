@@ -1,16 +1,16 @@
-//! What the words of a target mean.
+//! Parses a target, the words that say what to review.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use super::{Git, Project, Result, WorkspaceError};
-use crate::review::{Revision, text};
+use crate::review::{Revision, encoding};
 use crate::util::suggest;
 
 const KEYWORDS: [&str; 4] = ["branch", "staged", "local", "workspace"];
 
-/// How to take a word that could be either.
+/// How to interpret a word that could be a revision or a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reading {
     Diff,
@@ -29,7 +29,7 @@ pub enum Target {
         base: Revision,
         head: Revision,
     },
-    /// From the project's root.
+    /// Relative to the project's root.
     Paths(Vec<String>),
     /// A path from the current folder, or `-`.
     Patch(String),
@@ -70,15 +70,10 @@ pub fn resolve(project: &Project, dir: &Path, words: &[String], reading: Option<
     }
 }
 
-/// Whether it is a keyword or a patch, of which `git diff` knows nothing.
+/// Whether the word is one of moot's keywords or a patch file, which `git diff` would not understand.
 fn is_own_word(dir: &Path, word: &str) -> bool {
     let path = dir.join(word);
-    let holds_diff = || {
-        let mut start = Vec::new();
-        let _ = File::open(&path).and_then(|file| file.take(64).read_to_end(&mut start));
-        let start = text::decode_any(&start);
-        ["--- ", "diff ", "From ", "Index: "].iter().any(|first| start.starts_with(first))
-    };
+    let holds_diff = || starts_with_any(&path, &["--- ", "diff ", "From ", "Index: "]);
     word == "-" || KEYWORDS.contains(&word) || path.exists() && (is_patch(&path) || holds_diff())
 }
 
@@ -97,16 +92,20 @@ pub(super) fn commits(git: &Git, word: &str) -> Result<Option<Target>> {
     Ok(Some(Target::Range { base: Revision::commit(from, base), head: Revision::commit(to, head) }))
 }
 
-/// By its name, by its first bytes, or because it is a pipe, as `<(git diff)` is.
+/// Recognises a patch by its extension, by its first bytes, or by being a pipe, as `<(git diff)` is.
 fn is_patch(path: &Path) -> bool {
     if !path.is_file() {
         return !path.is_dir();
     }
-    let mut start = Vec::new();
-    let _ = File::open(path).and_then(|file| file.take(32).read_to_end(&mut start));
     path.extension()
         .is_some_and(|extension| ["patch", "diff"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
-        || text::decode_any(&start).starts_with("diff --git ")
+        || starts_with_any(path, &["diff --git "])
+}
+
+fn starts_with_any(file: &Path, prefixes: &[&str]) -> bool {
+    let mut start = Vec::new();
+    let _ = File::open(file).and_then(|file| file.take(64).read_to_end(&mut start));
+    prefixes.iter().any(|prefix| encoding::decode(&start).starts_with(prefix))
 }
 
 fn paths(project: &Project, dir: &Path, words: &[String]) -> Result<Target> {

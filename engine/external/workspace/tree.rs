@@ -1,4 +1,4 @@
-//! One side of a change: a commit's files, and the edits that are laid over them.
+//! One side of a change: a commit's files, and the edits on top of them.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::git::{self, Git};
 use super::objects::{Content, Objects};
 use super::{Result, WorkspaceError};
-use crate::review::{ChangedFile, text};
+use crate::review::{ChangedFile, encoding};
 use crate::util::digest::Digest;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -35,11 +35,11 @@ pub enum Blob {
     Captured(String),
     /// The commit of a submodule.
     Submodule(String),
-    /// Why it could not be read.
+    /// Why the file could not be read.
     Unread(String),
 }
 
-/// Bytes that the repository does not keep, by a hash of them.
+/// File contents that are not in the repository, keyed by their hash.
 pub type Captured = BTreeMap<String, Arc<[u8]>>;
 
 /// The files of a tree, sorted. A submodule is not a file.
@@ -61,10 +61,7 @@ impl Tree {
 
     /// The path and id of each file among the captured bytes.
     pub fn captured(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.edits.iter().filter_map(|(path, entry)| match &entry.as_ref()?.blob {
-            Blob::Captured(id) => Some((path.as_str(), id.as_str())),
-            _ => None,
-        })
+        self.edits.iter().filter_map(|(path, entry)| Some((path.as_str(), entry.as_ref()?.captured_id()?)))
     }
 
     pub fn get(&self, git: Option<&Git>, path: &str) -> Result<Option<&Entry>> {
@@ -100,11 +97,11 @@ impl Tree {
 fn listed(record: &[u8]) -> Option<(String, Entry)> {
     let (fields, path) = record.split_at(memchr::memchr(b'\t', record)?);
     let mut fields = str::from_utf8(fields).ok()?.split(' ');
-    Some((text::path(path.get(1..)?), Entry::stored(fields.next()?, fields.nth(1)?)?))
+    Some((encoding::path(path.get(1..)?), Entry::stored(fields.next()?, fields.nth(1)?)?))
 }
 
 impl Entry {
-    /// From git's words for it; `None` for the mode of no file.
+    /// Parses git's mode and object id. `None` for mode 0, which means no file.
     pub fn stored(mode: &str, id: &str) -> Option<Self> {
         match u32::from_str_radix(mode, 8).ok()? {
             0 => None,
@@ -129,6 +126,13 @@ impl Entry {
         }
     }
 
+    pub fn captured_id(&self) -> Option<&str> {
+        match &self.blob {
+            Blob::Captured(id) => Some(id),
+            _ => None,
+        }
+    }
+
     pub fn content(&self, captured: &Captured, stored: impl FnOnce(&str) -> Result<Content>) -> Result<Content> {
         Ok(match &self.blob {
             Blob::Stored(id) => stored(id)?,
@@ -139,7 +143,7 @@ impl Entry {
     }
 }
 
-/// The contents of these entries, in order, through at most one process.
+/// The contents of these entries, in order, through at most one git process.
 pub fn contents<'a>(
     git: Option<&Git>,
     captured: &'a Captured,

@@ -1,7 +1,8 @@
 //! Captures the index and the working tree.
 //!
-//! The working tree is staged into a copy of the index and a temporary object store. So git itself applies filters, line
-//! end conversion and sparse patterns, and finds renames among untracked files, while the user's repository stays as it is.
+//! The working tree is staged into a copy of the index and a temporary object store. That way git itself applies
+//! filters, line end conversion and sparse patterns, and detects renames among untracked files, while the user's
+//! repository is not changed.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -13,12 +14,12 @@ use tempfile::TempDir;
 use super::delta::{self, Delta};
 use super::git::{self, Git};
 use super::tree::{self, Blob, Captured, Entry, Tree};
-use super::{Result, WorkspaceError, limits};
-use crate::review::{ChangedFile, Globs, text};
+use super::{Result, WorkspaceError, limits, objects};
+use crate::review::{ChangedFile, Globs, encoding};
 use crate::util::platform;
 
-/// Write the objects as one pack, without compressing or syncing them.
-pub(super) const THROWAWAY: [&str; 4] =
+/// Git settings that write the objects as one pack, without compressing or syncing them.
+pub(super) const FAST_WRITE_SETTINGS: [&str; 4] =
     ["core.bigFileThreshold=0", "pack.compression=0", "core.looseCompression=0", "core.fsync=none"];
 
 /// How the index or the working tree differs from a commit.
@@ -26,7 +27,7 @@ pub struct Capture {
     pub deltas: Vec<Delta>,
     pub tree: Tree,
     pub captured: Captured,
-    /// The untracked files that `exclude` kept out of all these.
+    /// The untracked files that `exclude` left out.
     pub excluded: Vec<String>,
 }
 
@@ -71,8 +72,8 @@ fn capture(git: &Git, base: Option<&str>, mut deltas: Vec<Delta>) -> Result<Capt
         let content = content?;
         bytes += content.as_ref().map_or(0, |content| content.len() as u64);
         limits::check_bytes(bytes)?;
-        if bytes > limits::UNMEASURED && !std::mem::replace(&mut is_measured, true) {
-            let sizes = git.sizes(stored.iter().filter_map(|entry| entry.stored_id()))?;
+        if bytes > limits::MAX_UNMEASURED_BYTES && !std::mem::replace(&mut is_measured, true) {
+            let sizes = objects::sizes(git, stored.iter().filter_map(|entry| entry.stored_id()))?;
             limits::check_bytes(sizes.into_iter().filter_map(|size| limits::check_file(size).ok()).sum())?;
         }
         copies.push(Entry::capture(entry.mode, content, &mut captured));
@@ -85,7 +86,7 @@ fn capture(git: &Git, base: Option<&str>, mut deltas: Vec<Delta>) -> Result<Capt
     Ok(Capture { deltas, tree, captured, excluded: Vec::new() })
 }
 
-/// The copy keeps the time, by which git knows which files may have changed in the instant when it wrote the index.
+/// Keeps the modification time, which git uses to detect files that changed just as it wrote the index.
 fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
     let mut original = match File::open(from) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
@@ -96,14 +97,14 @@ fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
     copy.set_modified(original.metadata()?.modified()?)
 }
 
-/// Brings the index up to the working tree. Gives the files that cannot be read, and why.
+/// Stages the working tree. Returns the files that cannot be read, each with the reason.
 fn stage(git: &Git, exclude: &Globs, excluded: &mut Vec<String>) -> Result<BTreeMap<String, String>> {
     let modified = git.run(&["ls-files", "-z", "--modified", "--deduplicate"])?;
     let untracked = git.run(&["ls-files", "-z", "--others", "--exclude-standard"])?;
-    // What ends in a slash is another repository.
+    // A name that ends in a slash is a nested repository.
     let untracked = git::records(&untracked).filter(|name| !name.ends_with(b"/"));
-    let (unwanted, wanted): (Vec<_>, Vec<_>) = untracked.partition(|name| exclude.matches(&text::path(name)));
-    excluded.extend(unwanted.into_iter().map(text::path));
+    let (unwanted, wanted): (Vec<_>, Vec<_>) = untracked.partition(|name| exclude.matches(&encoding::path(name)));
+    excluded.extend(unwanted.into_iter().map(encoding::path));
     let names: Vec<&[u8]> = git::records(&modified).chain(wanted).collect();
     limits::check_files(names.len())?;
 
@@ -118,7 +119,7 @@ fn stage(git: &Git, exclude: &Globs, excluded: &mut Vec<String>) -> Result<BTree
                 bytes += size;
                 present.extend([name, b"\0"]);
             }
-            Err(cause) => drop(unread.insert(text::path(name), cause.to_string())),
+            Err(cause) => drop(unread.insert(encoding::path(name), cause.to_string())),
         }
     }
     limits::check_bytes(bytes)?;
@@ -126,7 +127,7 @@ fn stage(git: &Git, exclude: &Globs, excluded: &mut Vec<String>) -> Result<BTree
     for (names, options) in [(gone, &["--force-remove"][..]), (present, &["--add", "--remove", "--replace"])] {
         if !names.is_empty() {
             let mut command = git.command();
-            command.args(THROWAWAY.iter().flat_map(|setting| ["-c", setting]));
+            command.args(FAST_WRITE_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
             // Otherwise glibc gives zlib's memory back after each file, which triples the time.
             command.env("MALLOC_TRIM_THRESHOLD_", "16000000").env("MALLOC_TOP_PAD_", "4000000");
             command.arg("update-index").args(options).args(["-z", "--stdin"]).stdin(git::input(&names.concat())?);

@@ -199,7 +199,7 @@ impl Diagnosis {
         let Some(mechanism) = choice.mechanism else {
             let why = if choice.is_opted_out { "commands run with your rights" } else { "no check can run" };
             self.sandbox.push(Fact::new("kind", "none", why));
-            self.warnings.extend((!choice.is_opted_out).then(|| Issue::new(choice.lack(), sandbox::HOW_TO_GET_ONE)));
+            self.warnings.extend((!choice.is_opted_out).then(|| Issue::new(choice.lack(), sandbox::INSTALL_HINT)));
             return;
         };
         self.sandbox.push(Fact::new("kind", mechanism.to_string(), choice.refusals.join("; ")));

@@ -99,5 +99,5 @@ fn workflow_among_arguments(words: &[String], dir: &Path) -> Option<String> {
 
 /// Refuses a misspelt `MOOT_LIMIT_*` variable.
 pub fn check_limits() -> Result<(), Error> {
-    limits::misspelt().map_or(Ok(()), |(message, hint)| Err(Error::usage(message, hint)))
+    limits::invalid_variable().map_or(Ok(()), |(message, hint)| Err(Error::usage(message, hint)))
 }

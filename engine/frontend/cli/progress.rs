@@ -14,7 +14,7 @@ use crate::external::model::Notice;
 use crate::runtime::app::Frontend;
 use crate::runtime::exec::{Answer, Event, Failure, Question, User};
 use crate::runtime::report::{Report, ReportBuilder, fates, for_terminal};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -79,7 +79,7 @@ impl Progress {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.locked()
+        self.state.lock_unpoisoned()
     }
 
     fn track(&self, state: &mut State, event: &Event, builder: &ReportBuilder) {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::format::Format;
 use super::{Exit, console};
 use crate::external::config::Env;
-use crate::review::{Secrets, text};
+use crate::review::{Secrets, encoding};
 use crate::runtime::agent::{HostTurn, Response, ResponseStatus};
 use crate::runtime::app::{self, Directions, Error, Page};
 use crate::runtime::report::{OpenTask, for_terminal};
@@ -96,7 +96,7 @@ fn read(path: &Path) -> Result<String, Error> {
         if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(failed)?) };
     let mut bytes = Vec::new();
     source.take(ANSWER_MIB.bytes() + 1).read_to_end(&mut bytes).map_err(failed)?;
-    Ok(text::decode_any(&bytes).into_owned())
+    Ok(encoding::decode(&bytes).into_owned())
 }
 
 /// The examples use a quoted here-document, so that the shell expands nothing. Its last line must not be indented.

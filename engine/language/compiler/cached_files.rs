@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::Files;
 use crate::language::expr::Memo;
 use crate::language::syntax::{Diagnostics, Node, Source, SourceError};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 type Parsed = Result<Arc<[Node]>, Diagnostics>;
 
@@ -24,13 +24,13 @@ impl<'f, F: ?Sized> CachedFiles<'f, F> {
 
     /// Whether `source` has been parsed, and has no `workflow`.
     pub fn is_known_library(&self, source: &Arc<Source>) -> bool {
-        let parsed = self.parsed.locked();
+        let parsed = self.parsed.lock_unpoisoned();
         let nodes = parsed.get(source).and_then(|slot| slot.get()?.as_ref().ok());
         nodes.is_some_and(|nodes| nodes.iter().all(|node| node.name.text != "workflow"))
     }
 
     pub fn forget(&self) {
-        self.parsed.locked().clear();
+        self.parsed.lock_unpoisoned().clear();
     }
 }
 
@@ -52,7 +52,7 @@ impl<F: Files + ?Sized> Files for CachedFiles<'_, F> {
     }
 
     fn parse(&self, source: &Arc<Source>) -> Parsed {
-        let slot = self.parsed.locked().entry(source.clone()).or_default().clone();
+        let slot = self.parsed.lock_unpoisoned().entry(source.clone()).or_default().clone();
         slot.get_or_init(|| self.files.parse(source)).clone()
     }
 }

@@ -7,7 +7,7 @@ use minijinja::{State, Value};
 
 use super::value;
 use crate::review::{ChangedFile, LineKind, Secrets};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// The variable that holds the observer. No expression can spell this name.
 const NAME: &str = "#cuts";
@@ -29,7 +29,7 @@ impl CutObserver {
 
     fn observe(&self, input: &Value) {
         if let Some(text) = input.as_str() {
-            if std::mem::replace(&mut *self.last.locked(), input.clone()).as_str() != Some(text) {
+            if std::mem::replace(&mut *self.last.lock_unpoisoned(), input.clone()).as_str() != Some(text) {
                 self.secrets.note_cut(text);
             }
         } else if let Some(file) = input.downcast_object_ref::<ChangedFile>() {

@@ -12,7 +12,7 @@ use super::parser::ParseCache;
 use super::{Checked, Facts, Scope, Syntax, Type, Value};
 use crate::language::syntax::Source;
 use crate::review::Scale;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 const MAX_CHECKS_PER_TEXT: usize = 12;
 
@@ -44,7 +44,7 @@ impl Memo {
     pub fn check(&self, text: &str, syntax: Syntax, scope: &dyn Scope, known: &Facts) -> Checked {
         let scales = scope.scales();
         let options = scope.options();
-        let candidates = self.checks.locked().get(text).cloned().unwrap_or_default();
+        let candidates = self.checks.lock_unpoisoned().get(text).cloned().unwrap_or_default();
         let still_holds = |it: &&Arc<CachedCheck>| {
             (it.syntax, &it.known, &it.scales, &it.options) == (syntax, known, &scales, &options)
                 && it.answers.iter().all(|answer| answer.is_given_by(scope))
@@ -59,7 +59,7 @@ impl Memo {
             let known = known.clone();
             let answers = recording.answers.into_inner();
             let earlier = CachedCheck { syntax, known, scales, options, answers, checked: checked.clone() };
-            let mut all = self.checks.locked();
+            let mut all = self.checks.lock_unpoisoned();
             let kept = all.entry(text.into()).or_default();
             kept.drain(..(kept.len() + 1).saturating_sub(MAX_CHECKS_PER_TEXT));
             kept.push(earlier.into());

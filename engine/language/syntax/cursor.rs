@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use indexmap::IndexMap;
 
 use super::Span;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 #[derive(Debug)]
 pub struct Cursor {
@@ -47,7 +47,7 @@ impl Cursor {
             return;
         }
         for offer in offers() {
-            let mut all = self.offers.locked();
+            let mut all = self.offers.lock_unpoisoned();
             if !all.contains_key(&offer.name) || offer != Offer::word(&offer.name) {
                 all.insert(offer.name.clone(), (span.range.start, offer));
             }
@@ -55,6 +55,6 @@ impl Cursor {
     }
 
     pub fn take_offers(&self) -> Vec<(usize, Offer)> {
-        std::mem::take(&mut *self.offers.locked()).into_values().collect()
+        std::mem::take(&mut *self.offers.lock_unpoisoned()).into_values().collect()
     }
 }

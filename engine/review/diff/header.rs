@@ -1,12 +1,12 @@
-//! The lines that name a file in a diff, and say what became of it.
+//! Parses the header lines that give a file's name, status and mode in a diff.
 
-use super::{DiffError, Input};
-use crate::review::{ChangedFile, FileStatus, Hunk, Line, text};
+use super::input::{DiffError, Input};
+use crate::review::{ChangedFile, FileStatus, Hunk, Line, encoding};
 
 /// How the id of the empty blob starts, in SHA-1 and in SHA-256.
 const EMPTY_BLOBS: [&str; 2] = ["e69d", "473a"];
-/// Two of the longest paths, each byte escaped.
-const LONGEST_NAMES: usize = 32 * 1024;
+/// Room for two paths of the maximum length, with every byte escaped.
+const MAX_NAMES_BYTES: usize = 32 * 1024;
 
 #[derive(Default)]
 pub(super) struct Header {
@@ -24,7 +24,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    /// The header that starts at the next line, if one does.
+    /// Reads a header, if one starts at the next line.
     pub(super) fn read(input: &mut Input) -> Result<Option<Self>, DiffError> {
         let mut header = Self::default();
         if let Some(names) = input.take("diff --git ") {
@@ -48,20 +48,25 @@ impl Header {
         } else if let Some(text) = input.take("new mode ") {
             self.new_mode = mode(text);
         } else if let Some(text) = input.take("deleted file mode ") {
-            (self.status, self.old_mode) = (Some(FileStatus::Deleted), mode(text));
+            self.status = Some(FileStatus::Deleted);
+            self.old_mode = mode(text);
         } else if let Some(text) = input.take("new file mode ") {
-            (self.status, self.new_mode) = (Some(FileStatus::Added), mode(text));
+            self.status = Some(FileStatus::Added);
+            self.new_mode = mode(text);
         } else if let Some(text) = input.take("rename from ") {
-            (self.status, self.from) = (Some(FileStatus::Renamed), Some(name(text)));
+            self.status = Some(FileStatus::Renamed);
+            self.from = Some(name(text));
         } else if let Some(text) = input.take("copy from ") {
-            (self.status, self.from) = (Some(FileStatus::Copied), Some(name(text)));
+            self.status = Some(FileStatus::Copied);
+            self.from = Some(name(text));
         } else if let Some(text) = input.take("rename to ").or_else(|| input.take("copy to ")) {
             self.to = Some(name(text));
         } else if let Some(text) = input.take("index ") {
             let (ids, both) = text.split_once(' ').unwrap_or((text, ""));
             let is_empty = |id: &str| id.bytes().all(|b| b == b'0') || EMPTY_BLOBS.iter().any(|e| id.starts_with(e));
             self.expects_hunks = !ids.split("..").all(is_empty);
-            (self.old_mode, self.new_mode) = (self.old_mode.or(mode(both)), self.new_mode.or(mode(both)));
+            self.old_mode = self.old_mode.or(mode(both));
+            self.new_mode = self.new_mode.or(mode(both));
         } else if let Some(share) = input.take("similarity index ").or_else(|| input.take("dissimilarity index ")) {
             self.expects_hunks = share != "100%";
         } else if input.take("Binary files ").or_else(|| input.take("GIT binary patch")).is_some() {
@@ -103,7 +108,7 @@ impl Header {
         if is_half_a_move || (hunks.is_empty() && !self.binary && (self.expects_hunks || !says_enough)) {
             return Err(format!("the diff of `{path}` has no hunks; it is cut short"));
         }
-        // A file that is really dated at the epoch has lines on that side.
+        // A file whose real date is the epoch has lines on that side, unlike a missing file.
         let has = |number: fn(&Line) -> bool| hunks.iter().flat_map(|hunk| &hunk.lines).any(number);
         let status = match self.status {
             Some(FileStatus::Added) if has(|line| line.old.is_some()) => FileStatus::Modified,
@@ -120,10 +125,10 @@ impl Header {
     }
 }
 
-/// The two names of a `diff --git` line. Spaces in them are not quoted, so it is split where both name one file.
+/// The two names of a `diff --git` line. Spaces are not quoted, so the line is split where both halves name one file.
 fn git_names(names: &str) -> Option<(String, String)> {
     let (old, new) = Some(names)
-        .filter(|names| names.len() <= LONGEST_NAMES)?
+        .filter(|names| names.len() <= MAX_NAMES_BYTES)?
         .match_indices(' ')
         .map(|(at, _)| (&names[..at], &names[at + 1..]))
         .find(|(old, new)| old == new || below_top(old).is_some_and(|path| below_top(new) == Some(path)))
@@ -131,7 +136,7 @@ fn git_names(names: &str) -> Option<(String, String)> {
     Some((name(old), name(new)))
 }
 
-/// The file's path, without the folder that only tells the two sides apart.
+/// The file's path, without a prefix such as `a/` or `b/`.
 fn unprefixed<'a>(old: Option<&'a str>, new: Option<&'a str>) -> Option<&'a str> {
     match (old, new) {
         (Some(old), Some(new)) if old == new => Some(new),
@@ -153,7 +158,7 @@ fn relative(path: &str) -> Result<String, String> {
     Ok(parts.join("/"))
 }
 
-/// A name, with git's C-style quoting undone.
+/// Undoes git's C-style quoting of a name.
 fn name(written: &str) -> String {
     let Some(quoted) = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
         return written.into();
@@ -170,7 +175,7 @@ fn name(written: &str) -> String {
                 (control.map_or(*letter, |(code, _)| code), tail)
             }
             [byte, tail @ ..] => (*byte, tail),
-            [] => return text::path(&bytes),
+            [] => return encoding::path(&bytes),
         };
         bytes.push(byte);
         rest = tail;

@@ -1,6 +1,6 @@
-//! The `@@` sections of a diff.
+//! Parses the `@@` sections of a diff.
 
-use super::{DiffError, Input};
+use super::input::{DiffError, Input};
 use crate::review::{Hunk, Line, LineEnd, LineKind};
 
 pub(super) fn read_all(input: &mut Input) -> Result<Vec<Hunk>, DiffError> {

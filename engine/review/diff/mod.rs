@@ -1,38 +1,36 @@
-//! Reads unified diffs: git's, `diff -u`'s, and the mail of `git format-patch`.
+//! Computes diffs, and parses unified diffs: from git, from `diff -u`, and in the mails of `git format-patch`.
 
+mod compute;
 mod header;
 mod hunk;
+mod input;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
 
-use super::{ChangedFile, FileStatus, Hunk, text};
+use super::{ChangedFile, FileStatus, Hunk, encoding};
+pub use compute::compute;
 use header::Header;
+pub use input::DiffError;
+use input::Input;
 
 const COLOURED: &str = "the diff is coloured; make it with `--no-color`";
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {problem}")]
-pub struct DiffError {
-    pub line: usize,
-    pub problem: String,
-}
-
-/// The files of a diff. Only blank input has none: whatever else holds no diff is an error.
+/// The files of a diff. Blank input has no files, and any other input without a diff is an error.
 pub fn parse(bytes: &[u8]) -> Result<Vec<ChangedFile>, DiffError> {
-    let mut text = text::decode_any(bytes);
-    // Git ends its own lines with LF even in the diff of a CRLF file, so here something converted them all.
+    let mut text = encoding::decode(bytes);
+    // Git ends its own lines with LF even in the diff of a CRLF file. If no line ends in LF, a tool converted them all.
     if !text.contains('\n') {
         text = text.replace('\r', "\n").into();
     } else if text.split_inclusive('\n').all(|line| line.ends_with("\r\n") || !line.ends_with('\n')) {
         text = text.replace("\r\n", "\n").into();
     }
-    files(&text).map_err(|error| pasted(&text, error.line).unwrap_or(error))
+    files(&text).map_err(|error| paste_error(&text, error.line).unwrap_or(error))
 }
 
-/// What a terminal or a web page has left at the line that cannot be read, or at the next.
-fn pasted(text: &str, line: usize) -> Option<DiffError> {
+/// Looks for colour codes or no-break spaces, left by copy and paste, at the line that failed and the next.
+fn paste_error(text: &str, line: usize) -> Option<DiffError> {
     (1..).zip(text.lines()).skip(line.saturating_sub(1)).take(2).find_map(|(line, text)| {
         let problem = match text {
             _ if text.starts_with("\u{1b}[") => COLOURED,
@@ -48,7 +46,7 @@ fn pasted(text: &str, line: usize) -> Option<DiffError> {
 fn files(text: &str) -> Result<Vec<ChangedFile>, DiffError> {
     let mut input = Input::new(text);
     let mut files = Files::default();
-    // Prose may stand before the first file, and after a mail's signature.
+    // Prose may come before the first file, and after a mail's signature.
     let mut in_prose = true;
     while let Some(line) = input.peek() {
         if let Some(header) = Header::read(&mut input)? {
@@ -59,7 +57,7 @@ fn files(text: &str) -> Result<Vec<ChangedFile>, DiffError> {
         }
         input.next();
         in_prose |= line.trim_end() == "--" || line.starts_with("From ");
-        if let Some(problem) = stray(line, in_prose) {
+        if let Some(problem) = stray_line_error(line, in_prose) {
             return Err(input.error(problem));
         }
     }
@@ -70,7 +68,7 @@ fn files(text: &str) -> Result<Vec<ChangedFile>, DiffError> {
     Ok(files.list)
 }
 
-/// A bare run of `@@` hunks, as forges give them for one file.
+/// Parses `@@` hunks without a header, as forges send them for one file.
 pub fn hunks(text: &str) -> Result<Vec<Hunk>, DiffError> {
     let mut input = Input::new(text);
     let hunks = hunk::read_all(&mut input)?;
@@ -82,8 +80,8 @@ pub fn hunks(text: &str) -> Result<Vec<Hunk>, DiffError> {
     Ok(hunks)
 }
 
-/// Why a line that belongs to no file cannot be passed over.
-fn stray(line: &str, in_prose: bool) -> Option<&'static str> {
+/// The error for a line that belongs to no file, or `None` if the line can be skipped.
+fn stray_line_error(line: &str, in_prose: bool) -> Option<&'static str> {
     let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
     Some(if starts(&["diff --cc ", "diff --combined ", "@@@ -"]) {
         "this is the combined diff of a merge; diff against one parent, as in `git diff COMMIT^ COMMIT`"
@@ -125,40 +123,5 @@ impl Files {
         *earlier =
             ChangedFile { status: FileStatus::Modified, old_mode: earlier.old_mode, binary, ..file }.with_hunks(hunks);
         Ok(())
-    }
-}
-
-/// The lines not yet read, each with its line end.
-#[derive(Clone, Copy)]
-struct Input<'a> {
-    rest: &'a str,
-    /// The number of the line read last.
-    line: usize,
-}
-
-impl<'a> Input<'a> {
-    fn new(text: &'a str) -> Self {
-        Self { rest: text, line: 0 }
-    }
-
-    fn peek(&self) -> Option<&'a str> {
-        self.rest.split_inclusive('\n').next()
-    }
-
-    fn next(&mut self) -> Option<&'a str> {
-        let line = self.peek()?;
-        self.rest = &self.rest[line.len()..];
-        self.line += 1;
-        Some(line)
-    }
-
-    /// Reads the next line if it starts so, and gives the rest of it.
-    fn take(&mut self, start: &str) -> Option<&'a str> {
-        self.rest.strip_prefix(start)?;
-        Some(self.next()?.strip_prefix(start)?.trim_end_matches(['\r', '\n']))
-    }
-
-    fn error(&self, problem: impl Into<String>) -> DiffError {
-        DiffError { line: self.line, problem: problem.into() }
     }
 }

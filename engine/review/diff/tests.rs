@@ -1,3 +1,5 @@
+//! Tests of the diff parser.
+
 use super::*;
 use crate::review::LineEnd;
 

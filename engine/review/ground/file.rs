@@ -1,14 +1,14 @@
-//! One file as a source of quotes.
+//! Searches one file for a quote, in its hunks or in its whole text.
 
 use std::sync::{Arc, OnceLock};
 
 use super::passage::{Match, Passage, Position};
-use super::quote::Reading;
-use super::{Lines, Place};
-use crate::review::{ChangedFile, LineKind, Secrets, Side, Snapshot, finding_id, finding_id_at, render, text};
+use super::place::{Lines, Place};
+use super::quote::Variant;
+use crate::review::{ChangedFile, LineKind, Secrets, Side, Snapshot, encoding, finding_id, finding_id_at, render};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
+pub enum SearchScope {
     Hunks,
     Whole,
 }
@@ -18,9 +18,9 @@ pub struct Source {
     changed: Option<Arc<ChangedFile>>,
     snapshot: Arc<dyn Snapshot>,
     secrets: Arc<Secrets>,
-    /// The hunks' old side, their new side, and both as a diff shows them.
+    /// The hunks' old side, their new side, and both sides interleaved as in a diff.
     hunks: [OnceLock<Passage>; 3],
-    /// The old file and the new one, where the snapshot has their text.
+    /// The old and the new text, if the snapshot has them.
     whole: [OnceLock<Option<Passage>>; 2],
 }
 
@@ -34,17 +34,17 @@ impl Source {
         Self { path: path.into(), changed, snapshot, secrets, hunks: Default::default(), whole: Default::default() }
     }
 
-    pub fn find(&self, reading: &Reading, reach: Reach) -> Vec<Match<'_>> {
-        let mut matches = self.hunks(Some(Side::New)).find(reading);
+    pub fn find(&self, variant: &Variant, scope: SearchScope) -> Vec<Match<'_>> {
+        let mut matches = self.hunks(Some(Side::New)).find(variant);
         if self.changed.as_ref().is_some_and(|file| file.deletions > 0) {
-            let old = self.hunks(Some(Side::Old)).find(reading);
+            let old = self.hunks(Some(Side::Old)).find(variant);
             matches.extend(old.into_iter().filter(|found| found.has(LineKind::Removed)));
-            let both = self.hunks(None).find(reading).into_iter();
+            let both = self.hunks(None).find(variant).into_iter();
             let both = both.filter(|found| found.has(LineKind::Removed) && found.has(LineKind::Added));
             matches.extend(both.filter_map(Match::without_removed));
         }
-        if reach == Reach::Whole {
-            matches.extend(self.whole(Side::New).into_iter().flat_map(|whole| whole.find(reading)));
+        if scope == SearchScope::Whole {
+            matches.extend(self.whole(Side::New).into_iter().flat_map(|whole| whole.find(variant)));
         }
         matches.into_iter().map(Match::clamped).collect()
     }
@@ -57,10 +57,10 @@ impl Source {
     }
 
     /// A binary file, a rename or a new mode has only its header to quote.
-    pub fn place_of_header(&self, readings: &[Reading]) -> Option<Place> {
+    pub fn place_of_header(&self, variants: &[Variant]) -> Option<Place> {
         let header = render::file_header(self.changed.as_ref().filter(|file| file.hunks.is_empty())?);
         let passage = Passage::plain(&header, &self.secrets);
-        let found = readings.iter().find_map(|reading| passage.find(reading).pop())?;
+        let found = variants.iter().find_map(|variant| passage.find(variant).pop())?;
         let quote = found.text().trim_start_matches("=== ").to_owned();
         let id = finding_id(Some(&self.path), &quote);
         Some(Place { path: Some(self.path.clone()), lines: None, in_diff: false, quote, id })
@@ -68,7 +68,7 @@ impl Source {
 
     fn id(&self, lines: Lines, quote: &str) -> String {
         let passage = self.whole(lines.side).unwrap_or_else(|| self.hunks(Some(lines.side)));
-        let equals = passage.find(&Reading::exact(quote));
+        let equals = passage.find(&Variant::exact(quote));
         let above = equals.iter().filter(|equal| equal.fills_lines && equal.lines().first < lines.first).count();
         finding_id_at(&self.path, quote, lines.side, above)
     }
@@ -86,7 +86,7 @@ impl Source {
             let bytes = self.snapshot.read(path, side).ok()??;
             let mut shown = self.shown(Some(side)).map(|(position, _)| position).peekable();
             let position = |number| shown.next_if(|next| next.number == number).unwrap_or(Position::outside(number));
-            Some(Passage::new(&text::decode(&bytes)?, (1..).map(position), &self.secrets))
+            Some(Passage::new(&encoding::decode_unless_binary(&bytes)?, (1..).map(position), &self.secrets))
         };
         self.whole[side as usize].get_or_init(read).as_ref()
     }

@@ -1,24 +1,24 @@
-//! A run of lines that can be searched without regard to whitespace.
+//! A run of lines that can be searched while ignoring whitespace.
 
 use std::ops::Range;
 
 use memchr::memmem;
 
-use super::Lines;
-use super::quote::{self, Reading, is_word};
+use super::place::Lines;
+use super::quote::{self, Variant, is_word};
 use crate::review::{LineKind, Secrets, Side};
 
 /// A shorter quote must not begin or end inside a word: `x = 1` is not in `max = 10`.
-const MAY_SPLIT_WORDS: usize = 32;
-/// Of a longer line, only the quoted stretch is kept.
-const LONGEST_LINE: usize = 300;
+const MIN_LENGTH_TO_SPLIT_WORDS: usize = 32;
+/// For a longer line, a match keeps only the quoted excerpt.
+const MAX_LINE_BYTES: usize = 300;
 
-/// Where a line stands.
+/// A line's position in its file and in the diff.
 #[derive(Clone, Copy)]
 pub struct Position {
     pub number: u32,
     pub kind: LineKind,
-    /// The index of the hunk that shows it.
+    /// The index of the hunk that contains the line.
     pub hunk: Option<usize>,
 }
 
@@ -36,7 +36,7 @@ struct Row {
 
 pub struct Passage {
     text: String,
-    /// A line break parts two hunks. No squeezed quote has one, so no match reaches across.
+    /// The text without whitespace. A newline separates hunks, and no quote has one, so no match spans two hunks.
     squeezed: String,
     rows: Vec<Row>,
 }
@@ -67,22 +67,22 @@ impl Passage {
         Self { text, squeezed, rows }
     }
 
-    pub fn find(&self, reading: &Reading) -> Vec<Match<'_>> {
-        let needle = &reading.squeezed;
+    pub fn find(&self, variant: &Variant) -> Vec<Match<'_>> {
+        let needle = &variant.squeezed;
         let starts = memmem::find_iter(self.squeezed.as_bytes(), needle);
         let mut matches: Vec<_> =
-            starts.filter_map(|start| self.matched(start..start + needle.len(), reading)).collect();
-        // `a / b` can name a place, where it stands only once. A short word cannot.
-        let is_telling = matches.len() == 1 && needle.contains(|letter: char| letter.is_ascii_punctuation());
-        if reading.is_short() && !is_telling {
+            starts.filter_map(|start| self.matched(start..start + needle.len(), variant)).collect();
+        // A short fragment such as `a / b` identifies a place if it is unique. A short word never does.
+        let is_distinctive = matches.len() == 1 && needle.contains(|character: char| character.is_ascii_punctuation());
+        if variant.is_short() && !is_distinctive {
             matches.retain(|found| found.fills_lines);
         }
         matches
     }
 
-    fn matched(&self, span: Range<usize>, reading: &Reading) -> Option<Match<'_>> {
+    fn matched(&self, span: Range<usize>, variant: &Variant) -> Option<Match<'_>> {
         let splits_word = |at| self.squeezed[..at].ends_with(is_word) && self.squeezed[at..].starts_with(is_word);
-        if span.len() < MAY_SPLIT_WORDS && (splits_word(span.start) || splits_word(span.end)) {
+        if span.len() < MIN_LENGTH_TO_SPLIT_WORDS && (splits_word(span.start) || splits_word(span.end)) {
             return None;
         }
         let first = self.rows.partition_point(|row| row.squeezed.end <= span.start);
@@ -90,7 +90,7 @@ impl Passage {
         let rows = self.rows.get(first..end)?;
         let starts_line = rows.first()?.squeezed.start == span.start;
         let fills_lines = starts_line && rows.last()?.squeezed.end == span.end;
-        (starts_line || !reading.starts_line).then(|| Match {
+        (starts_line || !variant.starts_line).then(|| Match {
             passage: self,
             rows: rows.iter().collect(),
             span,
@@ -125,7 +125,7 @@ impl<'a> Match<'a> {
         if self.has(LineKind::Removed) { Side::Old } else { Side::New }
     }
 
-    /// The hunk that shows all of it.
+    /// The hunk that contains the whole match.
     pub fn hunk(&self) -> Option<usize> {
         let hunk = self.rows[0].position.hunk;
         hunk.filter(|_| self.rows.iter().all(|row| row.position.hunk == hunk))
@@ -137,7 +137,7 @@ impl<'a> Match<'a> {
         Lines { side: self.side(), first: first.position.number, last: last.position.number }
     }
 
-    /// Whole lines, so that two quotes of one line read the same. A lone line loses its indentation.
+    /// The whole matched lines, so that two quotes of one line are equal. A single line loses its indentation.
     pub fn text(&self) -> String {
         let lines: Vec<_> = self.rows.iter().map(|row| self.shown(row)).collect();
         if let [line] = lines[..] { line.trim_start().into() } else { lines.join("\n") }
@@ -145,26 +145,26 @@ impl<'a> Match<'a> {
 
     fn shown(&self, row: &Row) -> &'a str {
         let line = &self.passage.text[row.text.clone()];
-        if line.len() <= LONGEST_LINE {
+        if line.len() <= MAX_LINE_BYTES {
             return line;
         }
         let offset = |squeezed: usize| {
             let mut at = row.squeezed.start;
-            let mut letters = quote::kept(line).map(|(offset, letter)| {
-                at += letter.len_utf8();
+            let mut characters = quote::squeezed_chars(line).map(|(offset, character)| {
+                at += character.len_utf8();
                 (offset, at)
             });
-            letters.find(|&(_, end)| end > squeezed).map_or(line.len(), |(offset, _)| offset)
+            characters.find(|&(_, end)| end > squeezed).map_or(line.len(), |(offset, _)| offset)
         };
         line[offset(self.span.start)..offset(self.span.end)].trim_end()
     }
 
-    /// For a quote of both sides of a diff: the lines that stand now.
+    /// For a quote that spans both sides of a diff: only the lines of the new side.
     pub fn without_removed(self) -> Option<Self> {
         self.narrowed(self.rows.iter().copied().filter(|row| row.position.kind != LineKind::Removed).collect())
     }
 
-    /// For a quote that reaches out of a hunk: its part inside, where a comment can be attached.
+    /// For a quote that extends past a hunk: the part inside the hunk, where a forge accepts a comment.
     pub fn clamped(self) -> Self {
         if self.hunk().is_some() {
             return self;
@@ -178,6 +178,6 @@ impl<'a> Match<'a> {
         let has_text = |row: &&Row| !row.squeezed.is_empty();
         let rows = rows[rows.iter().position(has_text)?..=rows.iter().rposition(has_text)?].to_vec();
         let narrowed = Self { rows, span: self.span.clone(), ..*self };
-        (!quote::is_scrap(&narrowed.text())).then_some(narrowed)
+        (!quote::is_trivial(&narrowed.text())).then_some(narrowed)
     }
 }

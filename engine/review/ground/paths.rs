@@ -1,4 +1,4 @@
-//! Paths as models write them.
+//! Resolves the inexact paths that models write.
 
 use std::sync::Arc;
 
@@ -21,8 +21,8 @@ pub fn named_in_tree<'a>(written: &str, sorted: &'a [String]) -> Vec<&'a str> {
     }
 }
 
-/// The paths among `known` that `written` may mean: itself, else itself without `./`, `a/` or `:12`, else every path
-/// that ends in it.
+/// The paths in `known` that `written` may mean. It tries the path as written, then without `./`, `a/` or `:12`, and
+/// then as a suffix.
 fn files_named<'a>(written: &str, known: impl Iterator<Item = &'a str> + Clone) -> Vec<&'a str> {
     let tidy = written.trim().trim_matches(['`', '"']).replace('\\', "/");
     let tidy = tidy.split('/').filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/");

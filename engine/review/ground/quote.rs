@@ -1,38 +1,38 @@
-//! The ways to read a quote that may have been copied with its margins.
+//! Normalizes a quote, which a model may have copied with line numbers and diff markers.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// With fewer characters, a quote names no place at all.
-const SHORTEST: usize = 3;
-/// With fewer, it must be a whole line or one of a kind.
-const SHORTEST_FRAGMENT: usize = 8;
+/// A quote with fewer characters identifies no place.
+const MIN_LENGTH: usize = 3;
+/// A quote with fewer characters must be a whole line, or unique.
+const MIN_FRAGMENT_LENGTH: usize = 8;
 
-/// What may stand before a line's text: moot's own margin, a line number, and a diff marker with or without one.
+/// What may precede a line's text: moot's own margin, a line number, or a diff marker with an optional number.
 static MARGINS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     [r"^ *[0-9]+ (?:([+-])| |$)(?: |$)", r"^ *L?[0-9]+(?: *[:|]|[ \t]|$)", r"^ *(?:L?[0-9]+ *[:|]?[ \t]*)?([+-])?"]
         .map(|pattern| Regex::new(pattern).expect("a built-in pattern is valid"))
 });
 
-/// Lines of a diff or of Markdown that are no part of a file.
+/// The starts of diff and Markdown lines that are not part of any file.
 const FRAME_LINES: [&str; 6] = ["```", "@@", "\\ ", "=== ", "+++ ", "--- "];
 
-pub struct Reading {
+pub struct Variant {
     pub squeezed: String,
-    /// A margin was taken off, so the rest is where a line starts.
+    /// A margin was removed, so the text must match at the start of a line.
     pub starts_line: bool,
-    /// Its only diff markers were `-`.
+    /// All of the quote's diff markers were `-`.
     pub is_removed: bool,
 }
 
-impl Reading {
+impl Variant {
     pub fn exact(text: &str) -> Self {
         Self { squeezed: squeeze(text), starts_line: false, is_removed: false }
     }
 
     pub fn is_short(&self) -> bool {
-        self.squeezed.chars().nth(SHORTEST_FRAGMENT - 1).is_none()
+        self.squeezed.chars().nth(MIN_FRAGMENT_LENGTH - 1).is_none()
     }
 
     fn without(margin: &Regex, lines: &[&str]) -> Self {
@@ -44,24 +44,24 @@ impl Reading {
     }
 }
 
-/// The most literal first. There are none for a scrap.
-pub fn readings(quote: &str) -> Vec<Reading> {
+/// The ways to interpret a quote, the most literal first. Empty for a trivial quote.
+pub fn variants(quote: &str) -> Vec<Variant> {
     let is_text = |line: &&str| !line.trim().is_empty() && !FRAME_LINES.iter().any(|start| line.starts_with(start));
     let framed = quote.lines().filter(is_text).collect::<Vec<_>>().join("\n");
     let unwrapped = unwrapped(&framed);
     let lines: Vec<_> = unwrapped.lines().collect();
 
-    let literal = [quote, unwrapped].map(Reading::exact);
-    let mut readings: Vec<Reading> = Vec::new();
-    for reading in literal.into_iter().chain(MARGINS.iter().map(|margin| Reading::without(margin, &lines))) {
-        if !is_scrap(&reading.squeezed) && readings.iter().all(|known| known.squeezed != reading.squeezed) {
-            readings.push(reading);
+    let literal = [quote, unwrapped].map(Variant::exact);
+    let mut variants: Vec<Variant> = Vec::new();
+    for variant in literal.into_iter().chain(MARGINS.iter().map(|margin| Variant::without(margin, &lines))) {
+        if !is_trivial(&variant.squeezed) && variants.iter().all(|known| known.squeezed != variant.squeezed) {
+            variants.push(variant);
         }
     }
-    readings
+    variants
 }
 
-/// Without the backticks, quotation marks or ellipses around it.
+/// Strips the backticks, quotation marks or ellipses around a quote.
 fn unwrapped(quote: &str) -> &str {
     let mut quote = quote.trim();
     quote = ['`', '"'].iter().find_map(|&mark| quote.strip_prefix(mark)?.strip_suffix(mark)).unwrap_or(quote);
@@ -72,33 +72,33 @@ fn unwrapped(quote: &str) -> &str {
     quote
 }
 
-/// For evidence that holds a diff or numbered lines of its own.
+/// Strips the margins from evidence that is itself a diff or has numbered lines.
 pub fn without_margins(text: &str) -> String {
     let [.., any] = &*MARGINS;
     text.lines().map(|line| any.replace(line, "")).collect::<Vec<_>>().join("\n")
 }
 
-/// Whether this could stand anywhere, as `'` or `});` could.
-pub fn is_scrap(text: &str) -> bool {
-    !text.contains(char::is_alphanumeric) || kept(text).nth(SHORTEST - 1).is_none()
+/// Whether the text could be anywhere, as `'` or `});` could.
+pub fn is_trivial(text: &str) -> bool {
+    !text.contains(char::is_alphanumeric) || squeezed_chars(text).nth(MIN_LENGTH - 1).is_none()
 }
 
-/// Without whitespace, but for one space wherever two words would run together.
+/// Removes whitespace, except for one space wherever two words would run together.
 pub fn squeeze(text: &str) -> String {
-    kept(text).map(|(_, letter)| letter).collect()
+    squeezed_chars(text).map(|(_, character)| character).collect()
 }
 
-/// What `squeeze` keeps, with its offset in `text`.
-pub fn kept(text: &str) -> impl Iterator<Item = (usize, char)> {
+/// The characters that `squeeze` keeps, each with its offset in `text`.
+pub fn squeezed_chars(text: &str) -> impl Iterator<Item = (usize, char)> {
     let mut word_end = None;
-    text.char_indices().filter(|(_, letter)| !letter.is_whitespace()).flat_map(move |(offset, letter)| {
-        let space = word_end.filter(|&end| end < offset && is_word(letter)).map(|end| (end, ' '));
-        word_end = is_word(letter).then_some(offset + 1);
-        space.into_iter().chain([(offset, letter)])
+    text.char_indices().filter(|(_, character)| !character.is_whitespace()).flat_map(move |(offset, character)| {
+        let space = word_end.filter(|&end| end < offset && is_word(character)).map(|end| (end, ' '));
+        word_end = is_word(character).then_some(offset + 1);
+        space.into_iter().chain([(offset, character)])
     })
 }
 
-/// Only ASCII counts: other scripts do not all set their words apart.
-pub fn is_word(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || letter == '_'
+/// Only ASCII counts, because not all other scripts put spaces between words.
+pub fn is_word(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
 }

@@ -1,5 +1,7 @@
+//! Tests of grounding.
+
 use super::*;
-use crate::review::{About, ChangeKind, MemorySnapshot, diff};
+use crate::review::{ChangeInfo, ChangeKind, MemorySnapshot, diff};
 
 const PATCH: &str = "\
 --- a/src/db.py
@@ -24,14 +26,14 @@ new mode 100755
 ";
 const DB: &str = "import sqlite3\n\n@cached\ndef find(name):\n    log(name)\n    return run(SQL % name)\n    total\ndef count():\n    log(name)\n    return a / b\n";
 
-fn locate(path: &str, line: u32, quote: &str) -> Result<Place, Miss> {
+fn locate(path: &str, line: u32, quote: &str) -> Result<Place, GroundingError> {
     let long = format!("{}call(é,  b);{}", "x=1;".repeat(100), "y=2;".repeat(100));
     let tree = [("src/db.py", DB), ("lib/util.py", "# tools\r\nlog(name)\r\nclose(all)\r\n"), ("min.js", &long)];
     let files = diff::parse(PATCH.as_bytes()).unwrap();
-    let change = Change::new(About::new(ChangeKind::Branch), files, Arc::new(MemorySnapshot::new([], tree)));
+    let change = Change::new(ChangeInfo::new(ChangeKind::Branch), files, Arc::new(MemorySnapshot::new([], tree)));
     let texts = vec!["test_find FAILED: no such table\n+first added\n+second added".into()];
     let claim = Claim { path: Some(path).filter(|path| !path.is_empty()), line: Some(line), quote };
-    Grounds::new(vec![Arc::new(change)], texts, Arc::default()).locate(claim)
+    QuoteLocator::new(vec![Arc::new(change)], texts, Arc::default()).locate(claim)
 }
 
 #[track_caller]
@@ -113,9 +115,9 @@ fn quotes_outside_the_diff_are_placed_and_marked() {
 #[test]
 fn scraps_and_inventions_do_not_ground() {
     for quote in ["", " ", "'", "):", "name", "+", "x = 1", "6 + "] {
-        assert_eq!(locate("src/db.py", 6, quote), Err(Miss::Scrap), "{quote}");
+        assert_eq!(locate("src/db.py", 6, quote), Err(GroundingError::TooShort), "{quote}");
     }
     for quote in ["run(SQL + name)", "def find(name):\ndef count():", "500 * total", "ply(page, 200)"] {
-        assert_eq!(locate("src/web.py", 2, quote), Err(Miss::Absent), "{quote}");
+        assert_eq!(locate("src/web.py", 2, quote), Err(GroundingError::Absent), "{quote}");
     }
 }

@@ -1,4 +1,4 @@
-//! The reviewed files in a form that can be searched whatever their formatting.
+//! The reviewed files as tokens, which can be searched however the code is formatted.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -8,31 +8,31 @@ use memchr::memmem;
 
 use crate::review::symbols::{is_code, spans};
 use crate::review::{
-    Change, ChangedFile, FileStatus, LineKind, Secrets, Side, SnapshotError, language, notebook, text,
+    Change, ChangedFile, FileStatus, LineKind, Secrets, Side, SnapshotError, encoding, language, notebook,
 };
 use crate::util::digest::Digest;
 
-/// What a formatter adds, removes or swaps.
+/// Characters that a formatter may add, remove or swap. They are not tokens.
 const LAYOUT: &str = "'\"`,;(){}\\";
-/// Outside a definition, code rests on the lines within this distance that share a name with it.
+/// Outside a definition, a finding depends on the rows within this distance that share a name with its code.
 const NEAR_IN_CODE: usize = 15;
-/// In data and prose it rests on all lines within this distance.
+/// In data and prose, a finding depends on all rows within this distance.
 const NEAR_IN_TEXT: usize = 3;
-/// How many more lines a statement may take.
-const MOST_WRAPPED: u32 = 8;
+/// How many extra lines a wrapped statement may take.
+const MAX_WRAPPED_LINES: u32 = 8;
 const DIGEST_DIGITS: usize = 16;
 
-/// Words and operators, each followed by a space.
+/// The words and operators of a text, each followed by a space. Stored anchors hash this, so it must not change.
 pub fn tokens(text: &str) -> String {
     let mut tokens = String::new();
-    for letter in text.chars() {
-        if !is_word(letter) && !tokens.is_empty() && !tokens.ends_with(' ') {
+    for character in text.chars() {
+        if !is_word(character) && !tokens.is_empty() && !tokens.ends_with(' ') {
             tokens.push(' ');
         }
-        if is_word(letter) {
-            tokens.push(letter);
-        } else if !letter.is_whitespace() && !LAYOUT.contains(letter) {
-            tokens.extend([letter, ' ']);
+        if is_word(character) {
+            tokens.push(character);
+        } else if !character.is_whitespace() && !LAYOUT.contains(character) {
+            tokens.extend([character, ' ']);
         }
     }
     if !tokens.is_empty() && !tokens.ends_with(' ') {
@@ -42,14 +42,14 @@ pub fn tokens(text: &str) -> String {
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter| !is_word(letter)).filter(|word| !word.is_empty())
+    text.split(|character| !is_word(character)).filter(|word| !word.is_empty())
 }
 
-pub fn is_word(letter: char) -> bool {
-    letter.is_alphanumeric() || letter == '_'
+pub fn is_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
 }
 
-/// FNV-1a, cut to 24 bits. These hashes only help to find a place, and many of them must fit in a comment.
+/// FNV-1a, cut to 24 bits. These hashes only help to find a place, and many must fit in a forge comment.
 pub fn short_hash(text: &str) -> u32 {
     text.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)) >> 8
 }
@@ -58,11 +58,11 @@ pub fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
     Digest::of(parts)[..DIGEST_DIGITS].into()
 }
 
-/// A line that has a token.
+/// A line that has at least one token.
 pub struct Row {
     pub number: u32,
     pub hash: u32,
-    /// In the file's `tokens`.
+    /// The row's range in the file's `tokens`.
     span: Range<usize>,
 }
 
@@ -75,9 +75,9 @@ pub struct Code {
     pub path: String,
     pub rows: Vec<Row>,
     lines: Vec<String>,
-    /// Those of all rows, after a space.
+    /// A space, and then the tokens of all rows.
     tokens: String,
-    /// From the top down.
+    /// In file order.
     definitions: Vec<Definition>,
     is_code: bool,
 }
@@ -98,7 +98,7 @@ impl Code {
         let every_line = (1..).take(lines.len()).collect();
         let found = language.into_iter().flat_map(|language| spans(text, &every_line, language));
         let definition = |(name, first, last): (String, u32, u32)| {
-            // A decorator, such as one that asks for a login, belongs to what it stands above.
+            // Decorators, such as a login check, belong to the definition below them.
             let above = lines[..first as usize - 1].iter().rev().map(|line| line.trim_start());
             let decorators = above.take_while(|line| ["@", "#[", "["].iter().any(|start| line.starts_with(start)));
             Definition { name, lines: first - decorators.count() as u32..last + 1 }
@@ -128,18 +128,18 @@ impl Code {
         found
     }
 
-    /// The rows within these lines. Where there are none, the range is empty and at their place.
+    /// The rows within these lines. If there are none, an empty range at that position.
     pub fn rows_in(&self, lines: Range<u32>) -> Range<usize> {
         let [start, end] = [lines.start, lines.end].map(|line| self.rows.partition_point(|row| row.number < line));
         start..end
     }
 
-    /// The first line and the last. `rows` is not empty.
+    /// The first and the last line number. `rows` must not be empty.
     pub fn lines_of(&self, rows: &Range<usize>) -> (u32, u32) {
         (self.rows[rows.start].number, self.rows[rows.end - 1].number)
     }
 
-    /// The lines of these rows, with as many lines without a token, such as `}`, as the quote has at its ends.
+    /// The lines of `rows`, extended by as many token-free lines, such as `}`, as the quote has at each end.
     pub fn lines_like(&self, quote: &str, rows: &Range<usize>) -> (u32, u32) {
         let (first, last) = self.lines_of(rows);
         let is_bare = |line: &&str| tokens(line).is_empty();
@@ -150,17 +150,17 @@ impl Code {
         (first - above as u32, last + below as u32)
     }
 
-    /// As grounding gives a quote: whole lines, and a lone one without its indentation.
+    /// The lines as grounding quotes them: whole, and without indentation if there is only one.
     pub fn quote(&self, (first, last): (u32, u32)) -> String {
         let text = self.lines[first as usize - 1..last as usize].join("\n");
         if first == last { text.trim_start().into() } else { text }
     }
 
-    /// These rows, and those that a formatter has wrapped them onto.
+    /// Extends `rows` to the end of a statement that a formatter has wrapped.
     pub fn statement(&self, rows: Range<usize>) -> Range<usize> {
         let (first, last) = self.lines_of(&rows);
         let mut open = 0;
-        for (number, line) in (first..=last + MOST_WRAPPED).zip(&self.lines[first as usize - 1..]) {
+        for (number, line) in (first..=last + MAX_WRAPPED_LINES).zip(&self.lines[first as usize - 1..]) {
             open += line.matches(['(', '[']).count() as isize - line.matches([')', ']']).count() as isize;
             if number >= last && open <= 0 {
                 return rows.start..self.rows_in(first..number + 1).end;
@@ -169,15 +169,15 @@ impl Code {
         rows
     }
 
-    /// The innermost one.
+    /// The innermost definition that contains the row.
     pub fn definition_at(&self, row: usize) -> Option<&Definition> {
         let line = self.rows.get(row)?.number;
         self.definitions.iter().rev().find(|definition| definition.lines.contains(&line))
     }
 
-    /// A hash of the code that a claim about these rows rests on. Indentation counts, as it may carry meaning.
+    /// A hash of the code that a finding on these rows depends on. Indentation counts, as it may carry meaning.
     pub fn basis(&self, rows: &Range<usize>) -> String {
-        let near = |reach: usize| rows.start.saturating_sub(reach)..(rows.end + reach).min(self.rows.len());
+        let near = |distance: usize| rows.start.saturating_sub(distance)..(rows.end + distance).min(self.rows.len());
         let text_of = |row: usize| &self.lines[self.rows[row].number as usize - 1];
         let ends = [rows.start, rows.end.saturating_sub(1).max(rows.start)].map(|row| self.definition_at(row));
         if let [Some(first), Some(last)] = ends {
@@ -189,13 +189,13 @@ impl Code {
         if !self.is_code || rows.is_empty() {
             return digest(near(NEAR_IN_TEXT).map(text_of));
         }
-        let is_name = |word: &&str| !word.starts_with(|letter: char| letter.is_ascii_digit());
+        let is_name = |word: &&str| !word.starts_with(|character: char| character.is_ascii_digit());
         let names: HashSet<&str> = words(self.tokens_of(rows)).filter(is_name).collect();
-        let bears_on = |row: &usize| {
+        let is_related = |row: &usize| {
             rows.contains(row)
                 || self.definition_at(*row).is_none() && words(text_of(*row)).any(|word| names.contains(word))
         };
-        digest(near(NEAR_IN_CODE).filter(bears_on).map(text_of))
+        digest(near(NEAR_IN_CODE).filter(is_related).map(text_of))
     }
 
     pub fn words(&self) -> HashSet<&str> {
@@ -203,7 +203,7 @@ impl Code {
     }
 }
 
-/// The files after a change, with secrets hidden as they are in quotes. Each is read when it is first needed.
+/// The new side's files, with secrets redacted as they are in quotes. Each is read on demand.
 pub struct Files<'a> {
     pub change: &'a Change,
     secrets: &'a Secrets,
@@ -217,8 +217,8 @@ impl<'a> Files<'a> {
         Self { change, secrets, read: HashMap::new(), added: None }
     }
 
-    /// The present name of a file, which the change may have renamed.
-    pub fn name_now<'p>(&self, path: &'p str) -> &'p str
+    /// The current path of a file, which the change may have renamed.
+    pub fn current_path<'p>(&self, path: &'p str) -> &'p str
     where
         'a: 'p,
     {
@@ -233,7 +233,7 @@ impl<'a> Files<'a> {
         }
         let bytes = self.change.snapshot.read(path, Side::New)?;
         let code = bytes.map(|bytes| {
-            let text = text::decode(&bytes).unwrap_or_default();
+            let text = encoding::decode_unless_binary(&bytes).unwrap_or_default();
             let source = path.ends_with(".ipynb").then(|| notebook::source_text(&text)).flatten();
             Rc::new(Code::new(path, &self.secrets.redact(source.as_deref().unwrap_or(&text))))
         });
@@ -241,7 +241,7 @@ impl<'a> Files<'a> {
         Ok(code)
     }
 
-    /// A hash of all of a file, or of its absence.
+    /// A hash of a whole file, or of its absence.
     pub fn whole(&self, path: &str) -> Result<String, SnapshotError> {
         Ok(digest(self.change.snapshot.read(path, Side::New)?))
     }

@@ -1,4 +1,4 @@
-//! What people have dismissed in a repository. A dismissal covers one claim, and never a worse one.
+//! The findings that people have dismissed in a repository. A dismissal covers one claim, and never a more severe one.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -7,7 +7,7 @@ use super::code::tokens;
 use super::tracked::Tracked;
 use crate::review::Finding;
 
-/// Gives the finding that a stored report last showed under an id.
+/// Looks up the finding that a stored report last showed under an id.
 pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<Json>;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -17,21 +17,28 @@ pub struct Dismissals(Vec<Dismissal>);
 #[serde(untagged)]
 enum Dismissal {
     Claim(Box<Tracked>),
-    /// Format 1 kept only the id, which all findings on the same lines shared.
+    /// Format 1 stored only the id, which all findings on the same lines shared.
     Id(String),
 }
 
 impl Dismissals {
-    /// The error says why it is no list of dismissals.
+    /// Parses stored dismissals. The error is a clause for a warning.
     pub fn read(json: Json) -> Result<Self, String> {
         let dismissals: Option<Self> = serde_json::from_value(json).map_err(|_| "they are damaged".to_owned())?;
         let mut dismissals = dismissals.unwrap_or_default();
-        dismissals.0.retain(|dismissal| dismissal.claim().is_none_or(Tracked::is_sound));
+        dismissals.0.retain(|dismissal| dismissal.claim().is_none_or(Tracked::is_valid));
         Ok(dismissals)
     }
 
     pub(super) fn claims(&self) -> impl Iterator<Item = &Tracked> {
         self.0.iter().filter_map(Dismissal::claim)
+    }
+
+    pub(super) fn claims_mut(&mut self) -> impl Iterator<Item = &mut Tracked> {
+        self.0.iter_mut().filter_map(|dismissal| match dismissal {
+            Dismissal::Claim(tracked) => Some(&mut **tracked),
+            Dismissal::Id(_) => None,
+        })
     }
 
     pub(super) fn has_bare(&self, id: &str) -> bool {
@@ -44,7 +51,7 @@ impl Dismissals {
         }
     }
 
-    /// Whether there was any with this id.
+    /// Returns whether any dismissal had this id.
     pub(super) fn remove(&mut self, id: &str) -> bool {
         let count = self.0.len();
         self.0.retain(|dismissal| dismissal.id() != id);
@@ -61,13 +68,13 @@ impl Dismissals {
         self.claims().any(|claim| claim.id() == tracked.id() && is_same(claim.read()))
     }
 
-    /// Gives each bare id the claim that was meant, where a report or the findings of format 1 still tell. Format 1 hid
-    /// whatever came later on the same lines, so what the report showed counts if it is milder. True if any was found.
+    /// Replaces each bare id with its claim, if a report or a format 1 finding has it. Format 1 hid later findings on
+    /// the same lines, so the report's finding wins if it is milder. Returns whether anything changed.
     pub(super) fn upgrade(&mut self, findings: &[Tracked], reported: Lookup) -> bool {
         let mut has_changed = false;
         for dismissal in &mut self.0 {
             let Dismissal::Id(id) = dismissal else { continue };
-            let shown = reported(id).map(Tracked::unanchored).filter(Tracked::is_sound);
+            let shown = reported(id).map(Tracked::unanchored).filter(Tracked::is_valid);
             let kept = findings.iter().find(|tracked| tracked.id() == id && !tracked.is_anchored());
             let kept = kept.filter(|kept| shown.as_ref().is_none_or(|shown| shown.read().level <= kept.read().level));
             if let Some(claim) = kept.cloned().or(shown) {

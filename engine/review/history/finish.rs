@@ -1,4 +1,4 @@
-//! The end of a review: what models made of the old findings and the new ones, and the state for the next.
+//! Ends a review: combines the models' verdicts on old and new findings into the result and the next `State`.
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,25 +12,25 @@ use super::tracked::{Closed, Tracked};
 use crate::review::same::{Index, Judged};
 use crate::review::{Change, Finding, Level, Secrets, SnapshotError};
 
-const MOST_READINGS: usize = 3;
-const MOST_RETIRED: usize = 100;
-/// Refuted and fixed ones together.
-const MOST_CLOSED: usize = 30;
+const MAX_READINGS: usize = 3;
+const MAX_RETIRED: usize = 100;
+/// How many refuted and fixed findings are stored, in total.
+const MAX_CLOSED: usize = 30;
 
 /// What the models said.
 pub struct Outcome {
-    /// The stale findings with their `votes`, by whether a recheck found them fixed.
+    /// The stale findings with their `votes`, split by whether a recheck found them fixed.
     pub standing: Vec<Json>,
     pub fixed: Vec<Json>,
-    /// All that reviewers raised, repeats included.
+    /// Everything that reviewers raised, including repeats.
     pub raised: Vec<Json>,
     pub same: Judged,
-    /// Those that were new, by whether they stand.
+    /// The new findings, split by the jury's verdict.
     pub kept: Vec<Json>,
     pub refuted: Vec<Json>,
-    /// Open ones that a jury refuted after a reply, with their `votes`.
+    /// Open findings that a jury refuted after a reply, with their `votes`.
     pub withdrawn: Vec<Json>,
-    /// The paths that were not read, or `None` where it is not known what was.
+    /// The paths that were not read. `None` if it is unknown what was read.
     pub unread: Option<Vec<String>>,
 }
 
@@ -40,16 +40,16 @@ pub struct Finished {
     pub fixed: Vec<Json>,
     pub refuted: Vec<Json>,
     pub dismissed: Vec<Json>,
-    /// Open before a full review, which did not raise them.
+    /// Findings that were open, and that a full review did not raise again.
     pub forgotten: Vec<Json>,
-    /// All that are not open, of this review or an earlier one, each with its `fate`.
+    /// Every finding that is not open, from this review or an earlier one, each with its `fate`.
     pub closed: Vec<Json>,
     pub state: State,
-    /// Where they have changed.
+    /// `None` if the dismissals are unchanged.
     pub dismissals: Option<Dismissals>,
-    /// Ids that the user gave, and that name nothing.
+    /// Ids that the user gave, and that match no finding.
     pub unknown: Vec<String>,
-    /// Ids that the user dismissed before this machine had shown them, and that now stand for an error.
+    /// Ids that the user dismissed before this machine had shown them. They turned out to be errors, so they stay open.
     pub spared: Vec<String>,
 }
 
@@ -57,10 +57,74 @@ impl Session {
     pub fn finish(mut self, change: &Change, secrets: &Secrets, outcome: Outcome) -> Result<Finished, SnapshotError> {
         let files = &mut Files::new(change, secrets);
         let mut finished = Finished::default();
-        let deleted = self.take_rechecks(&outcome, files)?;
-        let mut settled = self.take_withdrawals(&outcome, files)?;
-        let repeated = self.take_repeats(&outcome);
+        let deleted = self.apply_rechecks(&outcome, files)?;
+        let mut settled = self.apply_withdrawals(&outcome, files)?;
+        let repeated = self.apply_repeats(&outcome);
 
+        self.apply_trials(&outcome, &deleted, &mut settled, &mut finished, files)?;
+
+        let mut kept = Vec::new();
+        let mut closed = Vec::new();
+        for (number, (status, mut tracked)) in self.findings.into_iter().enumerate() {
+            tracked.is_dismissed = matches!(status, Status::Dismissed | Status::DismissedElsewhere);
+            let is_raised = settled.contains(&number) || repeated.contains(&number);
+            let finding = tracked.finding.clone();
+            if let Some(fate) = fate(status, &tracked, is_raised, outcome.unread.is_some()) {
+                let mut closed = finding.clone();
+                closed["fate"] = fate.into();
+                finished.closed.push(closed);
+            }
+            match status {
+                Status::Untried if tracked.is_refuted() => continue,
+                Status::DismissedElsewhere if !is_raised => continue,
+                Status::Open | Status::Stale | Status::Untried => finished.open.push(finding),
+                Status::Dismissed | Status::DismissedElsewhere => finished.dismissed.push(finding),
+                Status::Refuted => finished.refuted.extend(is_raised.then_some(finding)),
+                Status::Dormant | Status::Guarded => {}
+                // A full review that partly failed may not have looked at this finding.
+                Status::Forgotten if outcome.unread.is_none() => finished.open.push(finding),
+                Status::Forgotten => {
+                    self.retired.push(tracked.id().into());
+                    // A review against another base must not take the file for read and clean.
+                    let path = finding["path"].as_str().unwrap_or_default();
+                    self.readings.iter_mut().for_each(|reading| _ = reading.files.remove(path));
+                    finished.forgotten.push(finding);
+                    continue;
+                }
+                Status::Fixed => {
+                    self.retired.push(tracked.id().into());
+                    finished.fixed.push(finding);
+                }
+            }
+            match tracked.closed {
+                Some(_) if tracked.is_fixed() && tracked.read().lines.is_none() => {}
+                Some(_) if !tracked.is_withdrawn => closed.push(tracked.stored()),
+                _ => kept.push(tracked.stored()),
+            }
+        }
+        kept.extend(latest(closed, MAX_CLOSED));
+
+        if let Some(unread) = outcome.unread {
+            unread.iter().for_each(|path| _ = self.reading.files.remove(path));
+            self.readings.retain(|reading| reading.base != self.reading.base);
+            self.readings.push(self.reading);
+        }
+        let readings = latest(self.readings, MAX_READINGS);
+        finished.state = State::new(change.head.sha.clone(), readings, kept, latest(self.retired, MAX_RETIRED));
+        finished.dismissals = self.have_dismissals_changed.then_some(self.dismissals);
+        finished.unknown = [self.unknown, self.dismiss].concat();
+        Ok(finished)
+    }
+
+    /// Adds the new findings with the jury's verdicts. One that is the same as an earlier finding takes over its id.
+    fn apply_trials(
+        &mut self,
+        outcome: &Outcome,
+        deleted: &HashSet<usize>,
+        settled: &mut HashSet<usize>,
+        finished: &mut Finished,
+        files: &mut Files,
+    ) -> Result<(), SnapshotError> {
         let earlier: Vec<Finding> = self.findings.iter().map(|(_, tracked)| tracked.read()).collect();
         let index = Index::of(&earlier);
         let mut ids: HashSet<String> =
@@ -82,7 +146,7 @@ impl Session {
             let before = same.filter(|number| !settled.contains(number)).find(may_succeed);
             let status = if is_refuted { Status::Refuted } else { Status::Open };
             match before.map(|number| (number, &mut self.findings[number])) {
-                // Only the claim that it is worse was on trial.
+                // The jury refuted only the higher severity, so the open finding stays.
                 Some((_, (Status::Open, _))) if is_refuted => finished.refuted.push(json.clone()),
                 Some((_, (Status::Open, open))) if open.read().level < finding.level => add_repeat(open, json),
                 Some((number, entry)) if !is_refuted || entry.0 == Status::Untried => {
@@ -94,7 +158,8 @@ impl Session {
                 }
                 _ => {
                     let mut id = finding.take_id(&mut ids);
-                    // An error is never taken for a dismissed claim of which only the id is known.
+                    // An error must not get an id that was dismissed without its claim, or that dismissal would hide
+                    // it.
                     while finding.level <= Some(Level::Error) && id.as_ref().is_some_and(|id| self.has_bare(id)) {
                         id = finding.take_id(&mut ids);
                     }
@@ -107,62 +172,11 @@ impl Session {
                 }
             }
         }
-
-        let mut kept = Vec::new();
-        let mut closed = Vec::new();
-        for (number, (status, mut tracked)) in self.findings.into_iter().enumerate() {
-            tracked.is_dismissed = matches!(status, Status::Dismissed | Status::DismissedElsewhere);
-            let is_raised = settled.contains(&number) || repeated.contains(&number);
-            let finding = tracked.finding.clone();
-            if let Some(fate) = fate(status, &tracked, is_raised, outcome.unread.is_some()) {
-                let mut closed = finding.clone();
-                closed["fate"] = fate.into();
-                finished.closed.push(closed);
-            }
-            match status {
-                Status::Untried if tracked.is_refuted() => continue,
-                Status::DismissedElsewhere if !is_raised => continue,
-                Status::Open | Status::Stale | Status::Untried => finished.open.push(finding),
-                Status::Dismissed | Status::DismissedElsewhere => finished.dismissed.push(finding),
-                Status::Refuted => finished.refuted.extend(is_raised.then_some(finding)),
-                Status::Dormant | Status::Guarded => {}
-                // A full review that failed in part has not looked for it.
-                Status::Forgotten if outcome.unread.is_none() => finished.open.push(finding),
-                Status::Forgotten => {
-                    self.retired.push(tracked.id().into());
-                    // Against another base, its lines must not pass for read and clean.
-                    let path = finding["path"].as_str().unwrap_or_default();
-                    self.readings.iter_mut().for_each(|reading| _ = reading.files.remove(path));
-                    finished.forgotten.push(finding);
-                    continue;
-                }
-                Status::Fixed => {
-                    self.retired.push(tracked.id().into());
-                    finished.fixed.push(finding);
-                }
-            }
-            match tracked.closed {
-                Some(_) if tracked.is_fixed() && tracked.read().lines.is_none() => {}
-                Some(_) if !tracked.is_withdrawn => closed.push(tracked.stored()),
-                _ => kept.push(tracked.stored()),
-            }
-        }
-        kept.extend(latest(closed, MOST_CLOSED));
-
-        if let Some(unread) = outcome.unread {
-            unread.iter().for_each(|path| _ = self.reading.files.remove(path));
-            self.readings.retain(|reading| reading.base != self.reading.base);
-            self.readings.push(self.reading);
-        }
-        let readings = latest(self.readings, MOST_READINGS);
-        finished.state = State::new(change.head.sha.clone(), readings, kept, latest(self.retired, MOST_RETIRED));
-        finished.dismissals = self.have_dismissals_changed.then_some(self.dismissals);
-        finished.unknown = [self.unknown, self.dismiss].concat();
-        Ok(finished)
+        Ok(())
     }
 
-    /// Gives the numbers of the findings that were fixed already, by the deletion of their code.
-    fn take_rechecks(&mut self, outcome: &Outcome, files: &mut Files) -> Result<HashSet<usize>, SnapshotError> {
+    /// Applies the rechecks. Returns the indexes of the findings that were fixed by deleting their code.
+    fn apply_rechecks(&mut self, outcome: &Outcome, files: &mut Files) -> Result<HashSet<usize>, SnapshotError> {
         let judged = outcome.standing.iter().map(|it| (it, Status::Open));
         let judged = judged.chain(outcome.fixed.iter().map(|it| (it, Status::Fixed)));
         let judged: HashMap<_, _> =
@@ -196,8 +210,8 @@ impl Session {
         Ok(deleted)
     }
 
-    /// Closes the open findings that were withdrawn, and gives their numbers.
-    fn take_withdrawals(&mut self, outcome: &Outcome, files: &mut Files) -> Result<HashSet<usize>, SnapshotError> {
+    /// Closes the open findings that were withdrawn, and returns their indexes.
+    fn apply_withdrawals(&mut self, outcome: &Outcome, files: &mut Files) -> Result<HashSet<usize>, SnapshotError> {
         let mut withdrawn = HashSet::new();
         for (number, (status, tracked)) in self.findings.iter_mut().enumerate() {
             let judged = outcome.withdrawn.iter().find(|json| json["id"] == tracked.id());
@@ -214,8 +228,8 @@ impl Session {
         Ok(withdrawn)
     }
 
-    /// Notes on each earlier finding the raised ones that it covers, and gives the numbers of those that cover any.
-    fn take_repeats(&mut self, outcome: &Outcome) -> HashSet<usize> {
+    /// Adds each raised repeat to the earlier finding that covers it. Returns the indexes of those earlier findings.
+    fn apply_repeats(&mut self, outcome: &Outcome) -> HashSet<usize> {
         let earlier: Vec<Finding> = self.findings.iter().map(|(_, tracked)| tracked.read()).collect();
         let index = Index::of(&earlier);
         let mut repeated = HashSet::new();
@@ -233,12 +247,12 @@ impl Session {
         repeated
     }
 
-    /// Whether this id was dismissed before this run, and its claim is not known.
+    /// Whether this id was dismissed before this run, without a known claim.
     fn has_bare(&self, id: &str) -> bool {
         self.dismissals.has_bare(id) || self.dismissed_there.iter().any(|named| named == id)
     }
 
-    /// Whether a new finding has an id that was dismissed without its claim, which it then supplies.
+    /// Whether a new finding's id was dismissed without a claim. If so, the finding becomes that dismissal's claim.
     fn dismisses(&mut self, tracked: &Tracked, spared: &mut Vec<String>) -> bool {
         let id = tracked.id();
         let is_named = self.dismiss.iter().any(|named| named == id);
@@ -257,7 +271,7 @@ impl Session {
     }
 }
 
-/// `None` for a finding that is open, or that belongs to other work.
+/// The `fate` of a closed finding. `None` for one that is open, or that belongs to another branch.
 fn fate(status: Status, tracked: &Tracked, is_raised: bool, is_whole_reading: bool) -> Option<&'static str> {
     match status {
         Status::Dismissed => Some("dismissed"),
@@ -282,12 +296,12 @@ fn votes(finding: &Json) -> &[Json] {
     finding["votes"].as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Whether no answer came. A voter whose answer did not count has had its turn.
+/// Whether the voter gave no answer at all. An invalid answer is not a failure.
 fn has_failed(vote: &Json) -> bool {
     vote["failed"] == true
 }
 
-/// Whether voters failed, and the others have no majority.
+/// Whether some voters failed, and the others have no majority.
 fn is_undecided(finding: &Json) -> bool {
     let votes = votes(finding);
     let has_majority =
@@ -295,6 +309,6 @@ fn is_undecided(finding: &Json) -> bool {
     votes.iter().any(has_failed) && !votes.iter().filter(|vote| !vote["choice"].is_null()).any(has_majority)
 }
 
-fn latest<T>(mut items: Vec<T>, most: usize) -> Vec<T> {
-    items.split_off(items.len().saturating_sub(most))
+fn latest<T>(mut items: Vec<T>, max: usize) -> Vec<T> {
+    items.split_off(items.len().saturating_sub(max))
 }

@@ -1,7 +1,7 @@
-//! What one review of a branch or request leaves for the next: what it read, and what became of its findings.
+//! What one review of a branch or request stores for the next: what it read, and what became of its findings.
 //!
-//! `recall` holds the stored `State` against the change as it is now. Models then judge what is new or in doubt, and
-//! `Session::finish` makes the next `State` from their answers.
+//! `recall` compares the stored `State` with the current change. Models then judge what is new or in doubt, and
+//! `Session::finish` builds the next `State` from their answers.
 
 mod anchor;
 mod code;

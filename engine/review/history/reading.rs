@@ -1,62 +1,61 @@
-//! What a review has read, and so what the next one has to.
+//! Records what a review has read, and works out what the next review must read.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::code::{Files, digest};
+use super::code::{Files, digest, words};
+use crate::review::path::INDEX_FILES;
 use crate::review::symbols::touched;
-use crate::review::{Change, ChangedFile, FileStatus, Showing, SnapshotError, marks, since};
-
-/// A file's name stands for its folder where it is one of these.
-const FOLDER_MODULES: [&str; 5] = ["__init__", "index", "lib", "main", "mod"];
+use crate::review::{Change, ChangedFile, FileStatus, Presentation, SnapshotError, marks, since};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Reading {
+pub struct ReadRecord {
     pub base: String,
-    pub files: BTreeMap<String, Read>,
+    pub files: BTreeMap<String, FileRecord>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Read {
+pub struct FileRecord {
     /// A hash of the models, the prompts and the rules for this file.
     reader: String,
-    /// Those of `change.since`, from the top down.
+    /// The marks of the file's passages, as `change.since` makes them, in file order.
     marks: Vec<String>,
-    /// The definitions that the change altered in it.
+    /// The names of the definitions that the change touched in the file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     names: Vec<String>,
 }
 
-/// A file from which a push has taken changes away.
+/// A file in which a push took back earlier changes.
 #[derive(Clone)]
-pub struct Withdrawn {
+pub struct Reverted {
     pub path: String,
-    /// Otherwise some or all of it is as in the base again.
+    /// If false, the file exists, and some or all of it is back to the base's text.
     pub is_deleted: bool,
 }
 
-pub struct News {
-    /// What has to be read.
+pub struct Unread {
+    /// The passages that this review must read.
     pub files: Vec<Arc<ChangedFile>>,
-    /// What no earlier review saw, whoever its reader was.
+    /// The passages that no earlier review saw, with any models or prompts.
     pub unseen: Vec<Arc<ChangedFile>>,
-    pub withdrawn: Vec<Withdrawn>,
-    /// The whole change, as it will have been read.
-    pub reading: Reading,
-    /// Whether other models, prompts or rules read some of it before.
+    pub reverted: Vec<Reverted>,
+    /// The record to store once the whole change is read.
+    pub reading: ReadRecord,
+    /// Whether part of the change was last read with other models, prompts or rules.
     pub has_new_reader: bool,
 }
 
-impl Reading {
-    /// `setup` stands for the models and the prompts, and `old_marks` are those of format 1.
+impl ReadRecord {
+    /// Compares the change with this record. `setup` is a hash of the models and prompts; `old_marks` come from format
+    /// 1.
     pub fn news(
         &self,
         setup: Option<&str>,
         old_marks: &HashSet<String>,
         files: &mut Files,
-    ) -> Result<News, SnapshotError> {
+    ) -> Result<Unread, SnapshotError> {
         let change = files.change;
         let snapshot = &*change.snapshot;
         let mut reading = Self { base: change.base.name.clone(), files: BTreeMap::new() };
@@ -65,7 +64,7 @@ impl Reading {
             let rules = change.rules_for(&file.path).into_iter().flat_map(|rule| [&*rule.path, &*rule.text]);
             let reader = digest(setup.into_iter().chain(rules));
             let marks = match marks(file, snapshot) {
-                marks if file.showing() == Showing::Whole => marks,
+                marks if file.presentation() == Presentation::Whole => marks,
                 marks => vec![digest(marks)],
             };
             let names = match self.files.get(&file.path).filter(|before| before.marks == marks) {
@@ -77,11 +76,11 @@ impl Reading {
                     touched.into_iter().map(|definition| definition.name).collect()
                 }
             };
-            reading.files.insert(file.path.clone(), Read { reader, marks, names });
+            reading.files.insert(file.path.clone(), FileRecord { reader, marks, names });
         }
 
-        let (withdrawn, again) = self.withdrawals(&reading, &removed, files)?;
-        let is_same_reader = |path: &String, before: &Read| {
+        let (reverted, again) = self.reverts(&reading, &removed, files)?;
+        let is_same_reader = |path: &String, before: &FileRecord| {
             reading.files.get(path).is_some_and(|it| setup.is_none() || it.reader == before.reader)
         };
         let valid = self.files.iter().filter(|(path, before)| is_same_reader(path, before) && !again.contains(*path));
@@ -89,16 +88,17 @@ impl Reading {
         let all: Vec<String> = self.files.values().flat_map(|before| &before.marks).chain(old_marks).cloned().collect();
         let has_new_reader =
             self.files.iter().any(|(path, it)| reading.files.contains_key(path) && !is_same_reader(path, it));
-        Ok(News {
-            files: reading.unread(change, &valid, |file| file.showing() == Showing::Unreadable),
+        Ok(Unread {
+            files: reading.unread(change, &valid, |file| file.presentation() == Presentation::Unreadable),
             unseen: reading.unread(change, &all, |_| false),
-            withdrawn,
+            reverted,
             reading,
             has_new_reader,
         })
     }
 
-    /// The passages whose marks are not among `seen`, and the files that `is_always_new` picks. A summary is all or nothing.
+    /// The passages whose marks are not in `seen`, and the files that `is_always_new` picks. A summarized file is
+    /// included whole or not at all.
     fn unread(
         &self,
         change: &Change,
@@ -106,7 +106,7 @@ impl Reading {
         is_always_new: fn(&ChangedFile) -> bool,
     ) -> Vec<Arc<ChangedFile>> {
         let (whole, others): (Vec<_>, Vec<_>) =
-            change.files.iter().cloned().partition(|it| it.showing() == Showing::Whole);
+            change.files.iter().cloned().partition(|it| it.presentation() == Presentation::Whole);
         let mut files = since(&whole, &*change.snapshot, seen).files;
         let seen: HashSet<&String> = seen.iter().collect();
         let is_new = |file: &ChangedFile| {
@@ -117,19 +117,19 @@ impl Reading {
         files
     }
 
-    /// What has been taken back, and the files to read again for it: those that use what went away, and those whose
-    /// changes a file uses that is now as it was.
-    fn withdrawals(
+    /// Finds the reverted files, and the files to read again because of them: files that use a definition that is gone,
+    /// and changed files that a reverted file uses.
+    fn reverts(
         &self,
         now: &Self,
         removed: &HashMap<&str, Vec<String>>,
         files: &mut Files,
-    ) -> Result<(Vec<Withdrawn>, HashSet<String>), SnapshotError> {
+    ) -> Result<(Vec<Reverted>, HashSet<String>), SnapshotError> {
         let change = files.change;
-        let mut withdrawn = Vec::new();
+        let mut reverted = Vec::new();
         let mut again = HashSet::new();
         if self.files.is_empty() {
-            return Ok((withdrawn, again));
+            return Ok((reverted, again));
         }
         let mut gone: HashSet<&str> = removed.values().flatten().map(String::as_str).collect();
         for file in change.files.iter().filter(|file| removed.contains_key(&*file.path)) {
@@ -147,13 +147,13 @@ impl Reading {
             gone.extend(lost);
             again.insert(path.clone());
             let code = files.code(path)?;
-            withdrawn.push(Withdrawn { path: path.clone(), is_deleted: code.is_none() });
+            reverted.push(Reverted { path: path.clone(), is_deleted: code.is_none() });
             let Some(code) = code else {
                 gone.insert(module(path));
                 continue;
             };
             let used = code.words();
-            let is_used = |(other, read): &(&String, &Read)| {
+            let is_used = |(other, read): &(&String, &FileRecord)| {
                 read.names.iter().map(String::as_str).chain([module(other)]).any(|name| used.contains(name))
             };
             again.extend(now.files.iter().filter(is_used).map(|(other, _)| other.clone()));
@@ -163,20 +163,20 @@ impl Reading {
                 again.insert(path.clone());
             }
         }
-        Ok((withdrawn, again))
+        Ok((reverted, again))
     }
 }
 
-/// Whether, somewhere between the passages that stay, more have gone than have come.
+/// Whether, between any two unchanged passages, more passages were removed than added.
 fn has_shrunk(before: &[String], now: &[String]) -> bool {
     let kept: HashSet<&String> = HashSet::<_>::from_iter(before).intersection(&now.iter().collect()).copied().collect();
     let [before, now] = [before, now].map(|marks| marks.split(|mark| kept.contains(mark)).map(<[_]>::len));
     before.zip(now).any(|(before, now)| before > now)
 }
 
-/// The name by which other code imports a file: its last word, so `api-client.js` is `client`.
+/// The name by which other code imports a file: the last word of its stem, so `api-client.js` gives `client`.
 fn module(path: &str) -> &str {
     let mut stems = path.rsplit('/').map(|name| name.trim_start_matches('.').split('.').next().unwrap_or(name));
-    let stem = stems.find(|stem| !FOLDER_MODULES.contains(stem)).unwrap_or(path);
-    super::code::words(stem).last().unwrap_or(stem)
+    let stem = stems.find(|stem| !INDEX_FILES.contains(stem)).unwrap_or(path);
+    words(stem).last().unwrap_or(stem)
 }

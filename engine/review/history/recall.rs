@@ -1,4 +1,4 @@
-//! The start of a review: the last one's findings at their present places, and what is new.
+//! Starts a review: moves the last review's findings to their current places, and finds what is new.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -8,19 +8,19 @@ use serde_json::Value as Json;
 
 use super::code::Files;
 use super::dismissal::{Dismissals, Lookup};
-use super::reading::{Reading, Withdrawn};
+use super::reading::{ReadRecord, Reverted};
 use super::state::State;
-use super::tracked::{Closed, Lines, Tracked};
+use super::tracked::{Closed, LineStatus, Tracked};
 use crate::review::{Change, ChangedFile, Secrets, SnapshotError};
 
 pub struct Options<'a> {
-    /// A hash of the models and the prompts. Without one, any earlier reading counts.
+    /// A hash of the models and the prompts. If `None`, what any earlier review read counts as read.
     pub setup: Option<String>,
-    /// Otherwise the state may be of other work under the same name, and only findings whose code is here carry on.
+    /// If false, the state may be from other work under the same name, so only findings whose code is here are kept.
     pub is_same_work: bool,
     /// Read everything, as if there had been no review.
     pub is_full: bool,
-    /// The ids that the user dismisses, restores and wants rechecked now.
+    /// The ids that the user dismisses, restores and wants rechecked in this run.
     pub dismiss: Vec<String>,
     pub restore: Vec<String>,
     pub recheck: Vec<String>,
@@ -34,50 +34,50 @@ pub struct Options<'a> {
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Open,
-    /// Open, and code that it rests on has changed.
+    /// Open, but code that the finding depends on has changed.
     Stale,
-    /// It goes to the jury again: the last one failed or was put off, or refuted it with code that has changed.
+    /// Needs a jury again: the last jury failed or was postponed, or refuted it by citing code that has since changed.
     Untried,
     Refuted,
     Dismissed,
-    /// Dismissed in other work. It matters only if it is raised here.
+    /// Dismissed on another branch. This matters only if the finding is raised here.
     DismissedElsewhere,
-    /// Its code was deleted.
+    /// The finding's code was deleted.
     Fixed,
-    /// An earlier review found it fixed, and its lines still stand. If it is raised again it keeps its id.
+    /// An earlier review found it fixed, and its lines still exist. If raised again, the finding keeps its id.
     Guarded,
-    /// It is kept but not reported: its file is left out, the base has its lines, or a fix has replaced them.
+    /// Stored but not reported: its file is excluded, its lines are now in the base, or a fix replaced them.
     Dormant,
-    /// A full review starts without it. If it is raised again it keeps its id.
+    /// Set aside for a full review. If raised again, the finding keeps its id.
     Forgotten,
 }
 
-/// A review under way.
+/// The state between `recall` and `finish`.
 #[derive(Serialize, Deserialize)]
 pub struct Session {
     pub(super) findings: Vec<(Status, Tracked)>,
-    pub(super) readings: Vec<Reading>,
-    /// The whole change, as it will have been read.
-    pub(super) reading: Reading,
+    pub(super) readings: Vec<ReadRecord>,
+    /// The record to store once the whole change is read.
+    pub(super) reading: ReadRecord,
     pub(super) retired: Vec<String>,
     pub(super) setup: Option<String>,
     pub(super) dismissals: Dismissals,
     pub(super) have_dismissals_changed: bool,
-    /// Dismissed ids whose claims are not known: by the user now, and by comments.
+    /// Dismissed ids whose claims are unknown: from the user in this run, and from a request's comments.
     pub(super) dismiss: Vec<String>,
     pub(super) dismissed_there: Vec<String>,
-    /// Ids that the user gave, and that name nothing.
+    /// Ids that the user gave, and that match no finding.
     pub(super) unknown: Vec<String>,
 }
 
 pub struct Recalled {
     pub session: Session,
-    /// What has to be read.
+    /// The passages that this review must read.
     pub news: Vec<Arc<ChangedFile>>,
-    pub withdrawn: Vec<Withdrawn>,
-    /// Whether earlier reading counts.
+    pub withdrawn: Vec<Reverted>,
+    /// Whether this review builds on what an earlier one read.
     pub is_continued: bool,
-    /// Why findings could not be followed. They stay as they were.
+    /// Read errors that kept findings from being followed. Those findings stay unchanged.
     pub unread: Vec<SnapshotError>,
 }
 
@@ -89,16 +89,17 @@ pub fn recall(
     options: Options,
 ) -> Result<Recalled, SnapshotError> {
     let files = &mut Files::new(change, secrets);
-    let State { mut readings, findings, mut retired, old_marks, .. } = state;
+    let State { mut readings, mut findings, mut retired, old_marks, .. } = state;
     readings.retain(|_| options.is_same_work);
     let last = readings.iter().find(|reading| reading.base == change.base.name).cloned().unwrap_or_default();
     let news = last.news(options.setup.as_deref(), &old_marks, files)?;
 
     let mut have_dismissals_changed = dismissals.upgrade(&findings, options.reported);
+    findings.iter_mut().chain(dismissals.claims_mut()).for_each(|tracked| tracked.upgrade_quote(files));
     let find = |id: &str| findings.iter().find(|tracked| tracked.id() == id);
     let mut dismiss = Vec::new();
     for id in options.dismiss.iter().filter(|id| !options.restore.contains(id)) {
-        let shown = || (options.reported)(id).map(Tracked::unanchored).filter(Tracked::is_sound);
+        let shown = || (options.reported)(id).map(Tracked::unanchored).filter(Tracked::is_valid);
         match find(id).cloned().or_else(shown) {
             Some(claim) => dismissals.add(&claim),
             None => dismiss.push(id.clone()),
@@ -121,17 +122,17 @@ pub fn recall(
         let lines = locate(&mut tracked, &news.unseen, files).unwrap_or_else(|error| {
             unread.push(error);
             tracked = before;
-            Lines::Intact
+            LineStatus::Intact
         });
-        let is_here =
-            matches!(lines, Lines::Intact | Lines::Moved | Lines::Edited) && tracked.finding["in_diff"] == true;
+        let is_here = matches!(lines, LineStatus::Intact | LineStatus::Moved | LineStatus::Edited)
+            && tracked.finding["in_diff"] == true;
         if !options.is_same_work && !is_here {
             continue;
         }
         if options.recheck.iter().any(|id| id == tracked.id()) {
             tracked.judged_quote.get_or_insert(tracked.read().quote);
         }
-        // A full review against one base does not look at what only another base shows.
+        // A full review against one base keeps the findings that only another base shows.
         let is_full = options.is_full && (is_here || !has_other_bases);
         let is_other_jury =
             |setup: &Option<String>| news.has_new_reader || options.setup.is_some() && *setup != options.setup;
@@ -140,7 +141,7 @@ pub fn recall(
         match status(&mut tracked, lines, is_dismissed, is_full)
             .filter(|status| !is_void || *status == Status::Dismissed)
         {
-            Some(Status::Open) if news.has_new_reader && tracked.is_put_off() => {
+            Some(Status::Open) if news.has_new_reader && tracked.is_postponed() => {
                 followed.push((Status::Untried, tracked))
             }
             Some(status) => followed.push((status, tracked)),
@@ -153,7 +154,7 @@ pub fn recall(
         let is_here = followed.iter().any(|(status, it)| *status == Status::Dismissed && it.id() == claim.id());
         let may_be_raised = claim.finding["path"]
             .as_str()
-            .is_none_or(|path| paths.contains(files.name_now(path)) || claim.finding["in_diff"] == false);
+            .is_none_or(|path| paths.contains(files.current_path(path)) || claim.finding["in_diff"] == false);
         if !is_here && may_be_raised {
             followed.extend(claim.unmoved(files)?.map(|tracked| (Status::DismissedElsewhere, tracked)));
         }
@@ -179,41 +180,41 @@ pub fn recall(
             unknown,
         },
         news: if options.is_full { change.files.clone() } else { news.files },
-        withdrawn: if is_continued { news.withdrawn } else { Vec::new() },
+        withdrawn: if is_continued { news.reverted } else { Vec::new() },
         is_continued,
         unread,
     })
 }
 
-/// Moves a finding to its present place. One whose lines a fix has replaced has none, unless they are back.
-fn locate(tracked: &mut Tracked, unseen: &[Arc<ChangedFile>], files: &mut Files) -> Result<Lines, SnapshotError> {
+/// Moves a finding to its current place. If a fix replaced its lines, it has no place unless those lines are back.
+fn locate(tracked: &mut Tracked, unseen: &[Arc<ChangedFile>], files: &mut Files) -> Result<LineStatus, SnapshotError> {
     if tracked.finding["path"].as_str().is_some_and(|path| files.change.excludes(path)) {
-        return Ok(Lines::Absent);
+        return Ok(LineStatus::Absent);
     }
     if tracked.closed != Some(Closed::Replaced) {
         return tracked.follow(unseen, files);
     }
-    let Some(back) = tracked.unmoved(files)? else { return Ok(Lines::Absent) };
+    let Some(back) = tracked.unmoved(files)? else { return Ok(LineStatus::Absent) };
     *tracked = back;
     tracked.judged_quote = Some(tracked.read().quote);
-    Ok(Lines::Intact)
+    Ok(LineStatus::Intact)
 }
 
-/// `None` for a finding that is of no more use. Where its lines have changed, reviewers read them anew.
-fn status(tracked: &mut Tracked, lines: Lines, is_dismissed: bool, is_full: bool) -> Option<Status> {
+/// `None` drops the finding. If its lines have changed, reviewers read them again anyway.
+fn status(tracked: &mut Tracked, lines: LineStatus, is_dismissed: bool, is_full: bool) -> Option<Status> {
     let is_stale = tracked.judged_quote.is_some();
-    let has_its_lines = matches!(lines, Lines::Intact | Lines::Moved);
+    let has_its_lines = matches!(lines, LineStatus::Intact | LineStatus::Moved);
     Some(match lines {
-        Lines::Absent => Status::Dormant,
-        Lines::Intact if is_dismissed => Status::Dismissed,
+        LineStatus::Absent => Status::Dormant,
+        LineStatus::Intact if is_dismissed => Status::Dismissed,
         _ if is_dismissed || tracked.closed.is_some() && !has_its_lines => return None,
         _ if tracked.is_refuted() && is_stale => Status::Untried,
         _ if tracked.is_refuted() => Status::Refuted,
         _ if tracked.is_fixed() && (is_full || !is_stale) => Status::Guarded,
         _ if tracked.is_fixed() => Status::Stale,
-        Lines::Deleted => Status::Fixed,
+        LineStatus::Deleted => Status::Fixed,
         _ if is_full => Status::Forgotten,
-        // The code for which its jury lowered it may be gone.
+        // The code for which its jury lowered the severity may be gone.
         _ if is_stale && has_its_lines && tracked.restore_severity() => Status::Untried,
         _ if is_stale => Status::Stale,
         _ if tracked.is_untried => Status::Untried,
@@ -227,7 +228,7 @@ impl Session {
         self.findings.iter().map(|(_, tracked)| (tracked.id(), tracked.basis()))
     }
 
-    /// The findings with any of these, in the order of `statuses`.
+    /// The findings that have one of `statuses`, grouped in that order.
     pub fn having(&self, statuses: &[Status]) -> Vec<Json> {
         let with = |status| self.findings.iter().filter(move |(own, _)| own == status);
         let shown = |(status, tracked): &(Status, Tracked)| {

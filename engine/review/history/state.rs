@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::reading::Reading;
+use super::reading::ReadRecord;
 use super::tracked::Tracked;
 
 const FORMAT: u32 = 2;
@@ -15,12 +15,12 @@ pub struct State {
     format: u32,
     /// The commit that was reviewed last.
     pub head: Option<String>,
-    /// One for each base that the work was compared with, the latest last.
-    pub(super) readings: Vec<Reading>,
+    /// One record for each base that the work was compared with, newest last.
+    pub(super) readings: Vec<ReadRecord>,
     pub(super) findings: Vec<Tracked>,
-    /// The ids of closed findings. No new one takes them, since an old comment may still dismiss them.
+    /// The ids of closed findings. They are never reused, because an old comment may still dismiss them.
     pub(super) retired: Vec<String>,
-    /// The marks of format 1, which does not say who read them. They only tell whether a finding's code has changed.
+    /// The marks of format 1, which does not record the reader. They only show whether a finding's code has changed.
     #[serde(skip)]
     pub(super) old_marks: HashSet<String>,
 }
@@ -34,14 +34,14 @@ struct Format1 {
 impl State {
     pub(super) fn new(
         head: Option<String>,
-        readings: Vec<Reading>,
+        readings: Vec<ReadRecord>,
         findings: Vec<Tracked>,
         retired: Vec<String>,
     ) -> Self {
         Self { format: FORMAT, head, readings, findings, retired, old_marks: HashSet::new() }
     }
 
-    /// The error says why it is no history.
+    /// Parses a stored history. The error is a clause for a warning.
     pub fn read(json: Json) -> Result<Self, String> {
         let state = match json["format"].as_u64() {
             _ if json.is_null() => Ok(Self::default()),
@@ -54,18 +54,18 @@ impl State {
             }),
         };
         let state = state.map_err(|error| format!("it is damaged: {error}"))?;
-        match state.findings.iter().all(Tracked::is_sound) {
+        match state.findings.iter().all(Tracked::is_valid) {
             true => Ok(state),
             false => Err("it is damaged: a finding lacks its id, quote or message".into()),
         }
     }
 
-    /// An open or a closed finding, as it stood at that review.
+    /// An open or closed finding, as of the stored review.
     pub fn finding(&self, id: &str) -> Option<&Json> {
         self.findings.iter().find(|tracked| tracked.id() == id).map(|tracked| &tracked.finding)
     }
 
-    /// Whether any file that it read has one of these paths.
+    /// Whether the stored review read any of these paths.
     pub fn shares_a_file_with(&self, paths: &[String]) -> bool {
         let paths: HashSet<&String> = paths.iter().collect();
         self.readings.iter().flat_map(|reading| reading.files.keys()).any(|path| paths.contains(path))

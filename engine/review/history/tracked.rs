@@ -1,55 +1,56 @@
-//! One finding from review to review: where it is, and whether the code that it rests on has changed.
+//! Tracks one finding across reviews: where it is, and whether the code that it depends on has changed.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::anchor::{Anchor, Followed, LONGEST_QUOTED_LINE, Spot, intact};
+use super::anchor::{Anchor, Followed, Location, MAX_QUOTED_LINE_BYTES, intact};
 use super::code::{Files, digest, tokens};
 use crate::review::{Change, ChangedFile, Finding, Level, Line, LineKind, Revision, Side, SnapshotError};
 
-const MOST_CITED: usize = 6;
+const MAX_CITED: usize = 6;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Tracked {
-    /// With the workflow's own fields, and at its latest place.
+    /// The finding's record, with the workflow's own fields, at its latest place.
     pub finding: Json,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub closed: Option<Closed>,
-    /// As of that review. Each review asks the dismissals anew.
+    /// As of the stored review. Each review checks the dismissals again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_dismissed: bool,
-    /// A reply got it refuted. Other models, or a full review, would not know of that reply, so they do not undo it.
+    /// A jury refuted the finding after a reply. Other models or a full review would not see the reply, so they do not
+    /// reopen it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_withdrawn: bool,
-    /// Its jury could not decide, so it is tried again.
+    /// The jury could not decide, so the finding goes to a jury again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_untried: bool,
-    /// The quote that was last judged, while the code that it rests on has changed since.
+    /// The quote as it was last judged. Set only if code that the finding depends on has changed since.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub judged_quote: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     judged_anchor: Option<Anchor>,
     anchor: Option<Anchor>,
-    /// A hash of the code around it. `None` in format 1.
+    /// A hash of the code around the finding. `None` in format 1.
     basis: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     cited: Vec<Cited>,
-    /// The base to which the change added its lines.
+    /// The base to which the change added the finding's lines.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     added_to: Option<Revision>,
 }
 
-/// A closed finding is kept, since a later push may undo what closed it.
+/// Why a finding is closed. Closed findings are stored, because a later push may undo what closed them.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Closed {
-    /// With a hash of the models and the prompts that refuted it.
+    /// Holds a hash of the models and the prompts that refuted the finding.
     Refuted(Option<String>),
-    /// Fixed by other code, while its own lines stay.
+    /// Fixed by other code. The finding's own lines are unchanged.
     Guarded,
-    /// Fixed by changing its lines. It has the quote and the anchor from before.
+    /// Fixed by changing the finding's lines. The quote and the anchor are those from before the fix.
     Replaced,
 }
 
@@ -63,20 +64,20 @@ struct Cited {
 
 /// What has become of a finding's own lines.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Lines {
+pub enum LineStatus {
     Intact,
-    /// As they were, but in another definition, or in another file while the old one stays.
+    /// Unchanged, but now in another definition, or in another file while the old file still exists.
     Moved,
     Edited,
-    /// Nothing like them is left, and other code stands there.
+    /// Unrelated code is in their place.
     Replaced,
     Deleted,
-    /// They are no part of this review, as when the base has them by now.
+    /// Not part of this review, for example because the base has them by now.
     Absent,
 }
 
 impl Tracked {
-    /// For a finding of which only the record is known.
+    /// For a finding of which only the record is known, without its code.
     pub fn unanchored(mut finding: Json) -> Self {
         let level = Finding::read(&finding).level.unwrap_or(Level::Error);
         let needed = [("level", json!(level)), ("by", json!([])), ("in_diff", json!(false))];
@@ -89,18 +90,18 @@ impl Tracked {
     /// For a finding that was grounded in this change.
     pub fn new(finding: Json, files: &mut Files) -> Result<Self, SnapshotError> {
         let mut tracked = Self::unanchored(finding.clone());
-        let spot = Spot::of(&tracked.read(), files)?;
-        tracked.settle(spot.as_ref(), files)?;
+        let location = Location::of(&tracked.read(), files)?;
+        tracked.reanchor(location.as_ref(), files)?;
         tracked.cite(&finding, files)?;
         Ok(tracked)
     }
 
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         ["id", "quote", "message", "severity"].iter().all(|name| self.finding[name].is_string())
     }
 
-    /// Whether it is marked as unverified, and no voter was asked.
-    pub fn is_put_off(&self) -> bool {
+    /// Whether the finding is marked as unverified, and no voter was asked.
+    pub fn is_postponed(&self) -> bool {
         let list = |name: &str| self.finding[name].as_array().map_or(&[][..], Vec::as_slice);
         list("votes").is_empty() && list("marks").iter().any(|mark| mark == "unverified")
     }
@@ -121,7 +122,7 @@ impl Tracked {
         self.finding["id"].as_str().unwrap_or_default()
     }
 
-    /// Without what only one report needs.
+    /// Drops the fields that only the current report needs.
     pub fn stored(mut self) -> Self {
         if let Some(fields) = self.finding.as_object_mut() {
             fields.retain(|name, _| !matches!(name.as_str(), "also" | "earlier"));
@@ -130,7 +131,7 @@ impl Tracked {
         self
     }
 
-    /// Adds the citations within a finding or its votes to what it rests on.
+    /// Adds the citations in a finding or its votes to the code that the finding depends on.
     pub fn cite(&mut self, within: &Json, files: &mut Files) -> Result<(), SnapshotError> {
         let inner: Vec<&Json> = match within {
             Json::Array(items) => items.iter().collect(),
@@ -139,7 +140,9 @@ impl Tracked {
         };
         for json in inner {
             let citation = Finding::read(json);
-            if let Some(Spot { code, rows }) = Spot::of(&citation, files)?.filter(|_| !citation.quote.is_empty()) {
+            if let Some(Location { code, rows }) =
+                Location::of(&citation, files)?.filter(|_| !citation.quote.is_empty())
+            {
                 let cited = Cited { path: code.path.clone(), quote: citation.quote, basis: code.basis(&rows) };
                 let is_covered = |basis: &String| *basis == cited.basis;
                 if !self.basis.iter().chain(self.cited.iter().map(|it| &it.basis)).any(is_covered) {
@@ -148,40 +151,61 @@ impl Tracked {
             }
             self.cite(json, files)?;
         }
-        self.cited.drain(..self.cited.len().saturating_sub(MOST_CITED));
+        self.cited.drain(..self.cited.len().saturating_sub(MAX_CITED));
         Ok(())
     }
 
-    /// Moves it to where its code stands now, and notes in `judged_quote` if it needs judging again.
-    pub fn follow(&mut self, unseen: &[Arc<ChangedFile>], files: &mut Files) -> Result<Lines, SnapshotError> {
+    /// Earlier versions read a file's invalid bytes as Latin-1. Respells a quote from then as that file reads now.
+    pub fn upgrade_quote(&mut self, files: &mut Files) {
+        let finding = self.read();
+        let Some(path) = finding.path.as_ref().filter(|_| !finding.quote.is_ascii()) else { return };
+        let Ok(bytes) = finding.quote.chars().map(u8::try_from).collect::<Result<Vec<u8>, _>>() else { return };
+        let Ok(Some(code)) = files.code(files.current_path(path)) else { return };
+        let respelt = String::from_utf8_lossy(&bytes);
+        if code.find(&tokens(&finding.quote)).is_empty() && !code.find(&tokens(&respelt)).is_empty() {
+            self.anchor = Some(self.anchor_for(&finding).without_tags());
+            self.finding["quote"] = respelt.into();
+        }
+    }
+
+    fn anchor_for(&self, finding: &Finding) -> Anchor {
+        self.anchor.clone().unwrap_or_else(|| Anchor::guessed(finding))
+    }
+
+    /// Moves the finding to where its code is now, and sets `judged_quote` if it must be judged again.
+    pub fn follow(&mut self, unseen: &[Arc<ChangedFile>], files: &mut Files) -> Result<LineStatus, SnapshotError> {
         let finding = self.read();
         let followed = match (&finding.path, finding.lines, finding.side) {
             (Some(path), Some((line, _)), Side::New) => {
-                let anchor = self.anchor.clone().unwrap_or_else(|| Anchor::guessed(&finding));
+                let anchor = self.anchor_for(&finding);
                 Some(anchor.follow((path, line), &finding.quote, unseen, files)?)
             }
             _ => None,
         };
-        let (lines, spot) = match followed {
-            Some(Followed::Deleted) => return Ok(Lines::Deleted),
-            Some(Followed::Intact(spot)) if self.is_in_base(&spot, files.change) => return Ok(Lines::Absent),
-            Some(Followed::Intact(spot)) if self.has_moved(&spot, files)? => (Lines::Moved, Some(spot)),
-            Some(Followed::Intact(spot)) => (Lines::Intact, Some(spot)),
-            Some(Followed::Edited(spot)) => (Lines::Edited, Some(spot)),
-            Some(Followed::Replaced(spot)) => (Lines::Replaced, Some(spot)),
-            Some(Followed::Lost) => (Lines::Replaced, None),
-            None => (Lines::Intact, None),
+        let (lines, location) = match followed {
+            Some(Followed::Deleted) => return Ok(LineStatus::Deleted),
+            Some(Followed::Intact(location)) if self.is_in_base(&location, files.change) => {
+                return Ok(LineStatus::Absent);
+            }
+            Some(Followed::Intact(location)) if self.has_moved(&location, files)? => {
+                (LineStatus::Moved, Some(location))
+            }
+            Some(Followed::Intact(location)) => (LineStatus::Intact, Some(location)),
+            Some(Followed::Edited(location)) => (LineStatus::Edited, Some(location)),
+            Some(Followed::Replaced(location)) => (LineStatus::Replaced, Some(location)),
+            Some(Followed::Lost) => (LineStatus::Replaced, None),
+            None => (LineStatus::Intact, None),
         };
         let before = self.basis.clone();
         let anchor = self.anchor.clone();
-        if let Some(spot) = &spot {
-            self.place(spot, files.change);
+        if let Some(location) = &location {
+            self.place(location, files.change);
         }
-        self.settle(spot.as_ref(), files)?;
+        self.reanchor(location.as_ref(), files)?;
 
         let mut has_changed = match before {
             Some(before) => Some(before) != self.basis,
-            None => lines != Lines::Intact || !unseen.is_empty() && self.is_in(unseen, files.change),
+            None => lines != LineStatus::Intact || !unseen.is_empty() && self.is_in(unseen, files.change),
         };
         has_changed |= self.follow_citations(finding.path.as_deref(), files)?;
         if has_changed && self.judged_quote.is_none() {
@@ -204,7 +228,7 @@ impl Tracked {
         self.judged_anchor = None;
     }
 
-    /// For a finding that a recheck has found fixed.
+    /// Closes a finding that a recheck has found fixed.
     pub fn note_fixed(&mut self) {
         let finding = self.read();
         let is_restored = finding.side == Side::Old && self.finding["in_diff"] == false;
@@ -217,7 +241,7 @@ impl Tracked {
         self.note_rechecked();
     }
 
-    /// Takes back a jury's lowering of its severity. False if there was none.
+    /// Restores the severity that a jury lowered. Returns false if no jury did.
     pub fn restore_severity(&mut self) -> bool {
         let Some(severity) = self.finding.as_object_mut().and_then(|it| it.shift_remove("original_severity")) else {
             return false;
@@ -230,29 +254,32 @@ impl Tracked {
         true
     }
 
-    fn has_moved(&self, spot: &Spot, files: &mut Files) -> Result<bool, SnapshotError> {
-        let home = files.code(files.name_now(self.finding["path"].as_str().unwrap_or_default()))?;
-        Ok(home.is_some_and(|home| home.path != spot.code.path)
-            || self.anchor.as_ref().is_some_and(|anchor| anchor.has_left_its_definition(spot)))
+    fn has_moved(&self, location: &Location, files: &mut Files) -> Result<bool, SnapshotError> {
+        let home = files.code(files.current_path(self.finding["path"].as_str().unwrap_or_default()))?;
+        Ok(home.is_some_and(|home| home.path != location.code.path)
+            || self.anchor.as_ref().is_some_and(|anchor| anchor.has_left_its_definition(location)))
     }
 
-    /// A copy at its place here, if that has its very lines. It is for a dismissal from other work, or a fix that was undone.
+    /// A copy of the finding, placed in this change if exactly its lines are here. This serves dismissals from other
+    /// branches, and fixes that were undone.
     pub fn unmoved(&self, files: &mut Files) -> Result<Option<Self>, SnapshotError> {
         let finding = self.read();
         let mut here = self.clone();
         let Some(path) = finding.path.as_ref().filter(|_| finding.lines.is_some()) else { return Ok(Some(here)) };
-        let spot = match finding.side {
+        let location = match finding.side {
             Side::Old if removal(&finding, files.change).is_some() => None,
             Side::Old => return Ok(None),
             Side::New => {
-                let anchor = self.anchor.clone().unwrap_or_else(|| Anchor::guessed(&finding));
-                let code = files.code(files.name_now(path))?;
-                let Some(spot) = code.and_then(|code| anchor.unmoved(&code, &finding.quote)) else { return Ok(None) };
-                here.place(&spot, files.change);
-                Some(spot)
+                let anchor = self.anchor_for(&finding);
+                let code = files.code(files.current_path(path))?;
+                let Some(location) = code.and_then(|code| anchor.unmoved(&code, &finding.quote)) else {
+                    return Ok(None);
+                };
+                here.place(&location, files.change);
+                Some(location)
             }
         };
-        here.settle(spot.as_ref(), files)?;
+        here.reanchor(location.as_ref(), files)?;
         Ok(Some(here))
     }
 
@@ -261,44 +288,44 @@ impl Tracked {
         change.file(path).is_none() || unseen.iter().any(|file| file.path == path)
     }
 
-    fn is_in_base(&self, spot: &Spot, change: &Change) -> bool {
+    fn is_in_base(&self, location: &Location, change: &Change) -> bool {
         let has_moved_on = |base: &Revision| base.name == change.base.name && base.sha != change.base.sha;
-        self.added_to.as_ref().is_some_and(has_moved_on) && !is_added(spot, change)
+        self.added_to.as_ref().is_some_and(has_moved_on) && !is_added(location, change)
     }
 
-    fn place(&mut self, spot: &Spot, change: &Change) {
-        let (first, last) = spot.code.lines_like(&self.read().quote, &spot.rows);
-        let mut hunks = change.file(&spot.code.path).into_iter().flat_map(|file| &file.hunks);
+    fn place(&mut self, location: &Location, change: &Change) {
+        let (first, last) = location.code.lines_like(&self.read().quote, &location.rows);
+        let mut hunks = change.file(&location.code.path).into_iter().flat_map(|file| &file.hunks);
         let in_diff =
             hunks.any(|hunk| [first, last].iter().all(|end| hunk.lines.iter().any(|it| it.new == Some(*end))));
-        let quote = spot.code.quote((first, last));
-        let is_long = first == last && quote.len() > LONGEST_QUOTED_LINE;
+        let quote = location.code.quote((first, last));
+        let is_long = first == last && quote.len() > MAX_QUOTED_LINE_BYTES;
         if !is_long {
             self.finding["quote"] = quote.into();
         } else if !tokens(&quote).contains(&tokens(&self.read().quote)) {
-            self.finding["quote"] = quote[..quote.floor_char_boundary(LONGEST_QUOTED_LINE)].into();
+            self.finding["quote"] = quote[..quote.floor_char_boundary(MAX_QUOTED_LINE_BYTES)].into();
         }
-        self.finding["path"] = spot.code.path.as_str().into();
+        self.finding["path"] = location.code.path.as_str().into();
         self.finding["line"] = first.into();
         self.finding["end_line"] = last.into();
         self.finding["in_diff"] = in_diff.into();
     }
 
-    /// Takes its anchor and its basis from the code as it is now.
-    fn settle(&mut self, spot: Option<&Spot>, files: &mut Files) -> Result<(), SnapshotError> {
+    /// Recomputes the anchor and the basis from the current code.
+    fn reanchor(&mut self, location: Option<&Location>, files: &mut Files) -> Result<(), SnapshotError> {
         let change = files.change;
-        if let Some(spot) = spot {
-            self.anchor = Some(Anchor::new(spot, files)?);
-            self.basis = Some(spot.code.basis(&spot.rows));
+        if let Some(location) = location {
+            self.anchor = Some(Anchor::new(location, files)?);
+            self.basis = Some(location.code.basis(&location.rows));
             // A base such as `HEAD~1` moves along with the branch, and nothing is merged into it.
-            if is_added(spot, change) && !change.base.name.contains(['~', '^', '@']) {
+            if is_added(location, change) && !change.base.name.contains(['~', '^', '@']) {
                 self.added_to = Some(change.base.clone());
             }
             return Ok(());
         }
         let finding = self.read();
-        let Some(path) = finding.path.as_deref().map(|path| files.name_now(path)) else {
-            // Any edit may answer a remark on the change as a whole.
+        let Some(path) = finding.path.as_deref().map(|path| files.current_path(path)) else {
+            // Any edit may resolve a finding about the change as a whole.
             let lines = change.files.iter().flat_map(|file| file.lines()).filter(|it| it.kind != LineKind::Context);
             self.basis = Some(digest([&change.description].into_iter().chain(lines.map(|line| &line.text))));
             return Ok(());
@@ -313,7 +340,7 @@ impl Tracked {
         self.basis = Some(match removal.zip(files.code(path)?) {
             Some((Removal { below, .. }, code)) => {
                 let at = code.rows_in(below..below).start;
-                // The removed lines stood at the end of the definition above, or at the start of what is below.
+                // The removed lines were at the end of the definition above, or at the start of the code below.
                 digest([at.saturating_sub(1)..at, at..at].map(|rows| code.basis(&rows)))
             }
             None => files.whole(path)?,
@@ -321,16 +348,16 @@ impl Tracked {
         Ok(())
     }
 
-    /// Whether any has changed. Those are forgotten, since the next judgement cites anew.
+    /// Returns whether any cited code has changed. Changed citations are dropped, since the next judgement cites anew.
     fn follow_citations(&mut self, own_path: Option<&str>, files: &mut Files) -> Result<bool, SnapshotError> {
         let count = self.cited.len();
         for mut cited in std::mem::take(&mut self.cited) {
             let wanted = tokens(&cited.quote);
             let moved_along = self.finding["path"].as_str().filter(|_| own_path == Some(&cited.path));
-            let paths = [files.name_now(&cited.path)].into_iter().chain(moved_along).chain(files.adding(&wanted));
+            let paths = [files.current_path(&cited.path)].into_iter().chain(moved_along).chain(files.adding(&wanted));
             for path in paths.map(String::from).collect::<Vec<_>>() {
-                let spots = files.code(&path)?.map(|code| intact(&code, &wanted)).unwrap_or_default();
-                if spots.iter().any(|spot| spot.code.basis(&spot.rows) == cited.basis) {
+                let locations = files.code(&path)?.map(|code| intact(&code, &wanted)).unwrap_or_default();
+                if locations.iter().any(|location| location.code.basis(&location.rows) == cited.basis) {
                     cited.path = path;
                     self.cited.push(cited);
                     break;
@@ -341,26 +368,26 @@ impl Tracked {
     }
 }
 
-fn is_added(spot: &Spot, change: &Change) -> bool {
-    let (first, last) = spot.lines();
-    let mut lines = change.file(&spot.code.path).into_iter().flat_map(|file| file.lines());
+fn is_added(location: &Location, change: &Change) -> bool {
+    let (first, last) = location.lines();
+    let mut lines = change.file(&location.code.path).into_iter().flat_map(|file| file.lines());
     lines.any(|line| line.kind == LineKind::Added && line.new.is_some_and(|new| (first..=last).contains(&new)))
 }
 
 /// Lines that the change removes.
 #[derive(Clone, Copy)]
 struct Removal {
-    /// In the file before the change.
+    /// Line numbers in the old file.
     first: u32,
     last: u32,
-    /// The line that follows them in the file after it.
+    /// The line that follows them in the new file.
     below: u32,
 }
 
-/// Where the change removes what a finding on the old side quotes, nearest its line.
+/// Finds the removed lines that an old-side finding quotes, nearest to its line.
 fn removal(finding: &Finding, change: &Change) -> Option<Removal> {
     let (line, end_line) = finding.lines.filter(|_| finding.side == Side::Old)?;
-    // The quote has its secrets hidden, and the hunks have not.
+    // Secrets are redacted in the quote, but not in the hunks.
     let wanted = tokens(finding.quote.split("[SECRET:").next()?);
     let mut found = Vec::new();
     for hunk in &change.file(finding.path.as_ref()?)?.hunks {

@@ -1,4 +1,4 @@
-//! Where coding assistants keep rules, and how they follow links and imports.
+//! Finds the rule files of coding assistants, following their links and imports.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -22,35 +22,34 @@ const AT_THE_ROOT: [&str; 9] = [
     ".junie/guidelines.md",
     ".moot/rules.md",
 ];
-/// These hold for the folder that they are in, and all below it.
+/// These files apply to their own folder and everything below it.
 const IN_ANY_FOLDER: [&str; 6] =
     ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md", "REVIEW.md", ".cursor/BUGBOT.md"];
-/// Folders of rules, the endings of their files, and what a rule that names no files means.
+/// Folders of rules, each with its files' endings and the meaning of a rule without globs.
 const RULE_FOLDERS: [(&str, &[&str], WithoutGlobs); 11] = [
-    (".claude/rules", &[".md"], WithoutGlobs::Holds),
-    (".cursor/rules", &[".mdc", ".md"], WithoutGlobs::Waits),
-    (".github/instructions", &[".instructions.md"], WithoutGlobs::Waits),
-    (".devin/rules", &[".md"], WithoutGlobs::Holds),
-    (".windsurf/rules", &[".md"], WithoutGlobs::Holds),
-    (".kiro/steering", &[".md"], WithoutGlobs::Holds),
-    (".clinerules", &[".md", ".txt"], WithoutGlobs::Holds),
-    (".roo/rules", &[".md", ".txt"], WithoutGlobs::Holds),
-    (".amazonq/rules", &[".md"], WithoutGlobs::Holds),
-    (".augment/rules", &[".md"], WithoutGlobs::Holds),
-    (".continue/rules", &[".md"], WithoutGlobs::HoldsUnlessOff),
+    (".claude/rules", &[".md"], WithoutGlobs::Always),
+    (".cursor/rules", &[".mdc", ".md"], WithoutGlobs::OnRequest),
+    (".github/instructions", &[".instructions.md"], WithoutGlobs::OnRequest),
+    (".devin/rules", &[".md"], WithoutGlobs::Always),
+    (".windsurf/rules", &[".md"], WithoutGlobs::Always),
+    (".kiro/steering", &[".md"], WithoutGlobs::Always),
+    (".clinerules", &[".md", ".txt"], WithoutGlobs::Always),
+    (".roo/rules", &[".md", ".txt"], WithoutGlobs::Always),
+    (".amazonq/rules", &[".md"], WithoutGlobs::Always),
+    (".augment/rules", &[".md"], WithoutGlobs::Always),
+    (".continue/rules", &[".md"], WithoutGlobs::UnlessDisabled),
 ];
-/// As far as Claude Code follows imports. It bounds chains of links too.
-const MOST_HOPS: usize = 5;
+/// The depth to which Claude Code follows imports. It also bounds chains of links.
+const MAX_HOPS: usize = 5;
 
 #[derive(Default)]
 pub struct Found {
     pub documents: Vec<Document>,
-    /// A sentence for each rule that cannot be followed.
+    /// A warning for each rule file that cannot be read.
     pub warnings: Vec<String>,
 }
 
-/// The rules that may hold for `changed`. `listing` has all paths of the tree, sorted, where they are known, and `read`
-/// gives a file's text.
+/// Finds the rules that may apply to `changed`. `listing` is the tree's sorted paths, if known. `read` reads a file.
 pub fn find(changed: &[&str], listing: Option<&[String]>, read: &mut dyn FnMut(&str) -> Option<String>) -> Found {
     let mut finder = Finder { listing, read, documents: IndexMap::new(), warnings: Vec::new() };
     let folders: BTreeSet<&str> = changed.iter().flat_map(|path| folders_of(path)).chain([""]).collect();
@@ -72,7 +71,7 @@ pub fn find(changed: &[&str], listing: Option<&[String]>, read: &mut dyn FnMut(&
             }
         }
     }
-    // Projects copy one text to each assistant's file.
+    // Projects often copy one text into each assistant's file, so drop the duplicates.
     let mut seen = HashSet::new();
     let is_new = |it: &Document| seen.insert((it.text.clone(), serde_json::to_string(&it.scopes).unwrap_or_default()));
     Found { documents: finder.documents.into_values().filter(is_new).collect(), warnings: finder.warnings }
@@ -86,13 +85,13 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    /// Says whether there is such a file.
+    /// Adds the rule file at `path`, and returns whether it exists.
     fn take(&mut self, path: &str, scope: &Scope) -> bool {
         self.open(path).map(|(path, text)| self.keep(path, text, scope, 0)).is_some()
     }
 
     fn keep(&mut self, path: String, text: String, scope: &Scope, hops: usize) {
-        let imported = if hops < MOST_HOPS { imports(&text) } else { Vec::new() };
+        let imported = if hops < MAX_HOPS { imports(&text) } else { Vec::new() };
         let new = || Document { path: path.clone(), text, scopes: Vec::new() };
         let scopes = &mut self.documents.entry(path.clone()).or_insert_with(new).scopes;
         if scopes.contains(scope) {
@@ -100,18 +99,18 @@ impl Finder<'_> {
         }
         scopes.push(scope.clone());
         for name in imported {
-            // Claude Code and Gemini CLI start at the importing file, and Cursor at the project.
-            let places = [beside(&path, &name), beside(&scope.folder, &name)];
+            // Claude Code and Gemini CLI resolve an import from the importing file, and Cursor from the project.
+            let places = [resolve(&path, &name), resolve(&scope.folder, &name)];
             if let Some((path, text)) = places.iter().flatten().find_map(|place| self.open(place)) {
                 self.keep(path, text, scope, hops + 1);
             }
         }
     }
 
-    /// The real path and the text of a file that is not empty.
+    /// Follows links, and returns the real path and the text. `None` for a missing or empty file.
     fn open(&mut self, written: &str) -> Option<(String, String)> {
         let mut path = written.to_owned();
-        for hop in 0..=MOST_HOPS {
+        for hop in 0..=MAX_HOPS {
             path = self.through_folder_links(path);
             let Some(text) = self.text(&path) else {
                 if hop == 0 {
@@ -122,7 +121,7 @@ impl Finder<'_> {
             let Some(target) = link_target(&text) else {
                 return (!text.trim().is_empty()).then_some((path, text));
             };
-            let Some(next) = beside(&path, target) else { break };
+            let Some(next) = resolve(&path, target) else { break };
             if !self.listed_under(&next).is_empty() {
                 return None;
             }
@@ -137,13 +136,13 @@ impl Finder<'_> {
         is_there.then(|| (self.read)(path)).flatten()
     }
 
-    /// A tree lists a link to a folder as a file.
+    /// Resolves links among the path's folders. A git tree lists such a link as a file.
     fn through_folder_links(&mut self, mut path: String) -> String {
-        let most_hops = if self.listing.is_some() { MOST_HOPS } else { 0 };
-        for _ in 0..most_hops {
+        let max_hops = if self.listing.is_some() { MAX_HOPS } else { 0 };
+        for _ in 0..max_hops {
             let through = folders_of(&path).skip(1).find_map(|folder| {
                 let link = folder.trim_end_matches('/');
-                let target = beside(link, link_target(&self.text(link)?)?)?;
+                let target = resolve(link, link_target(&self.text(link)?)?)?;
                 Some(format!("{target}/{}", &path[folder.len()..]))
             });
             let Some(through) = through else { break };
@@ -165,14 +164,14 @@ impl Finder<'_> {
     }
 }
 
-/// Git keeps a link as a file that holds only its target. Not every forge tells the two apart, nor does Windows.
+/// Git stores a link as a file that contains only its target. Some forges, and Windows, do not mark it as a link.
 fn link_target(text: &str) -> Option<&str> {
     let is_path = (text.contains('/') || text.starts_with('.') || text.ends_with(".md")) && !text.starts_with('@');
     (is_path && !text.contains(char::is_whitespace)).then_some(text)
 }
 
-/// The path that `name` has when it is written in the file at `path`; `None` if it leads out of the repository.
-fn beside(path: &str, name: &str) -> Option<String> {
+/// Resolves `name` relative to the file at `path`. `None` if it leads out of the repository.
+fn resolve(path: &str, name: &str) -> Option<String> {
     if name.starts_with(['/', '~']) {
         return None;
     }
@@ -184,7 +183,7 @@ fn beside(path: &str, name: &str) -> Option<String> {
     Some(parts.join("/"))
 }
 
-/// Each `@path` outside code.
+/// The `@path` imports that are not in code spans or blocks.
 fn imports(text: &str) -> Vec<String> {
     if !text.contains('@') {
         return Vec::new();

@@ -1,39 +1,39 @@
-//! The settings between `---` lines at the top of a rule. They only look like YAML: Cursor writes `globs: *.ts,*.tsx`,
-//! which no YAML parser takes.
+//! Parses the front matter of a rule file. It only resembles YAML: Cursor writes `globs: *.ts,*.tsx`, which no YAML
+//! parser accepts.
 
 use std::collections::HashMap;
 
 use crate::review::Globs;
 
-/// The keys under which one assistant or another names a rule's files.
+/// The keys under which the various assistants list a rule's files.
 const GLOB_KEYS: [&str; 4] = ["applyTo", "paths", "globs", "fileMatchPattern"];
 
-/// What a rule means that names no files.
+/// When a rule without globs applies.
 #[derive(Clone, Copy)]
 pub enum WithoutGlobs {
-    /// It holds for all.
-    Holds,
-    /// The same, unless it says `alwaysApply: false`.
-    HoldsUnlessOff,
-    /// It waits to be asked for.
-    Waits,
+    /// To all files.
+    Always,
+    /// To all files, unless it says `alwaysApply: false`.
+    UnlessDisabled,
+    /// Only when someone asks for it, and so never in a review.
+    OnRequest,
 }
 
-/// The globs of the files that a rule is for, with none for all files. `None` for a rule that waits to be asked for.
+/// The globs of the files that a rule applies to; empty for all files. `None` if it applies only on request.
 pub fn globs_of(text: &str, without_globs: WithoutGlobs) -> Option<Vec<String>> {
     let settings = settings(text);
     let has = |key: &str, wanted: &[&str]| {
         settings.get(key).is_some_and(|all| all.iter().any(|it| wanted.contains(&it.as_str())))
     };
     let written = GLOB_KEYS.iter().filter_map(|key| settings.get(key)).flatten();
-    let mut globs: Vec<String> = written.flat_map(|glob| readings(glob)).collect();
-    // Exceptions that come first are exceptions from what follows.
+    let mut globs: Vec<String> = written.flat_map(|glob| variants(glob)).collect();
+    // Leading `!` patterns are meant as exceptions to the patterns after them.
     let exceptions = globs.iter().take_while(|glob| glob.starts_with('!')).count();
     globs.rotate_left(exceptions);
-    let holds_by_default = match without_globs {
-        WithoutGlobs::Holds => true,
-        WithoutGlobs::HoldsUnlessOff => !has("alwaysApply", &["false"]),
-        WithoutGlobs::Waits => false,
+    let applies_by_default = match without_globs {
+        WithoutGlobs::Always => true,
+        WithoutGlobs::UnlessDisabled => !has("alwaysApply", &["false"]),
+        WithoutGlobs::OnRequest => false,
     };
     if has("excludeAgent", &["code-review"])
         || has("trigger", &["manual", "model_decision"])
@@ -44,12 +44,12 @@ pub fn globs_of(text: &str, without_globs: WithoutGlobs) -> Option<Vec<String>> 
     } else if has("alwaysApply", &["true"]) || has("trigger", &["always_on"]) || has("inclusion", &["always"]) {
         Some(Vec::new())
     } else {
-        (!globs.is_empty() || holds_by_default).then_some(globs)
+        (!globs.is_empty() || applies_by_default).then_some(globs)
     }
 }
 
-/// In `app/[id]/**`, the brackets are more likely a folder's name than a choice of letters.
-fn readings(glob: &str) -> Vec<String> {
+/// The glob, and a variant with literal brackets: in `app/[id]/**` they are probably part of a folder's name.
+fn variants(glob: &str) -> Vec<String> {
     let literal = (glob.contains('[') && !glob.contains('\\')).then(|| glob.replace('[', "\\[").replace(']', "\\]"));
     [glob.to_owned()].into_iter().chain(literal).collect()
 }

@@ -1,4 +1,4 @@
-//! The files in which a project tells coding assistants its rules, and which of them hold for a path.
+//! A project's instruction files for coding assistants, and which of them apply to a path.
 
 mod find;
 mod front_matter;
@@ -15,17 +15,17 @@ use super::{Globs, folders_of};
 pub struct Document {
     pub path: String,
     pub text: String,
-    /// Links and imports may give it several. With none, it holds everywhere.
+    /// Links and imports may give a document several scopes. With none, it applies everywhere.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub scopes: Vec<Scope>,
 }
 
-/// The files that a document holds for.
+/// The files that a document applies to.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scope {
-    /// Empty for the root, or else with a slash at its end.
+    /// Empty for the root. Otherwise it ends in a slash.
     pub folder: String,
-    /// From that folder. With none, all its files.
+    /// Relative to `folder`. If empty, all files in the folder match.
     pub globs: Vec<String>,
 }
 
@@ -33,7 +33,7 @@ pub struct Scope {
 pub struct Rules {
     /// Outermost first.
     pub documents: Arc<[Document]>,
-    /// The index of each document that may hold there.
+    /// For each folder, the indexes of the documents that may apply there, with their globs.
     by_folder: HashMap<String, Vec<(usize, Option<Globs>)>>,
 }
 
@@ -43,7 +43,7 @@ impl Rules {
         let everywhere = Scope::default();
         for (index, document) in documents.iter().enumerate() {
             for scope in document.scopes.iter().chain(document.scopes.is_empty().then_some(&everywhere)) {
-                // Where its globs make no sense, a rule too many is better than one too few.
+                // If the globs are invalid, apply the rule anyway: an extra rule is better than a missing one.
                 let globs = (!scope.globs.is_empty()).then(|| Globs::new(&scope.globs).ok()).flatten();
                 by_folder.entry(scope.folder.clone()).or_default().push((index, globs));
             }
@@ -51,7 +51,7 @@ impl Rules {
         Self { documents, by_folder }
     }
 
-    /// Those that hold for any of these paths, or for the whole repository.
+    /// The documents that apply to any of these paths, or to the whole repository.
     pub fn of<'p>(&self, paths: impl IntoIterator<Item = &'p str>) -> Vec<&Document> {
         let at_the_root = self.by_folder.get("").into_iter().flatten().filter(|(_, globs)| globs.is_none());
         let mut indexes: BTreeSet<usize> = at_the_root.map(|(index, _)| *index).collect();

@@ -1,4 +1,4 @@
-//! Values that stand after a secret's name, in the ways in which code and configuration give them.
+//! Finds the values that code and configuration assign to a secret's name.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -11,14 +11,14 @@ use super::tokens::ascii;
 use super::values::{self, Form};
 use super::yaml;
 
-/// Part of every name that `names` knows.
-static CLUE: LazyLock<Regex> = LazyLock::new(|| ascii("(?i)pass|pw|secret|token|key|cred|auth"));
+/// Matches a part of every name that `names` knows.
+static NAME_PART: LazyLock<Regex> = LazyLock::new(|| ascii("(?i)pass|pw|secret|token|key|cred|auth"));
 
-const LONGEST_NAME: usize = 80;
-/// How much of a line is looked at before a name, and of a bare value. It keeps the work linear.
-const REACH: usize = 256;
-/// The same for the lines above and below it.
-const REACH_OF_LINES: usize = 2048;
+const MAX_NAME_BYTES: usize = 80;
+/// How many bytes are examined before a name, and of an unquoted value. This keeps the work linear.
+const WINDOW: usize = 256;
+/// How many bytes are examined in the lines above and below a name.
+const MULTILINE_WINDOW: usize = 2048;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 const BLANKS: [char; 2] = [' ', '\t'];
 /// Words of functions that take a name and then its value or its default.
@@ -30,17 +30,17 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let mut spans = Vec::<Range<usize>>::new();
     let mut from = 0;
-    while let Some(clue) = CLUE.find_at(bytes, from) {
-        let start = clue.start() - bytes[..clue.start()].iter().rev().take_while(|it| is_of_name(it)).count();
-        let end = clue.end() + bytes[clue.end()..].iter().take_while(|it| is_of_name(it)).count();
-        // The `n` of an escaped line break is no part of it.
-        let start = start + usize::from(text[..start].ends_with('\\') && start < clue.start());
+    while let Some(part) = NAME_PART.find_at(bytes, from) {
+        let start = part.start() - bytes[..part.start()].iter().rev().take_while(|it| is_of_name(it)).count();
+        let end = part.end() + bytes[part.end()..].iter().take_while(|it| is_of_name(it)).count();
+        // The `n` of an escaped line break is not part of the name.
+        let start = start + usize::from(text[..start].ends_with('\\') && start < part.start());
         let known = spans.len();
-        if end - start <= LONGEST_NAME
+        if end - start <= MAX_NAME_BYTES
             && let Some(secrecy) = names::secrecy(&text[start..end])
         {
-            let above = &text[text.ceil_char_boundary(start.saturating_sub(REACH_OF_LINES))..start];
-            let before = &text[text.ceil_char_boundary(start.saturating_sub(REACH))..start];
+            let above = &text[text.ceil_char_boundary(start.saturating_sub(MULTILINE_WINDOW))..start];
+            let before = &text[text.ceil_char_boundary(start.saturating_sub(WINDOW))..start];
             let before = before.rsplit('\n').next().unwrap_or_default();
             let name = Name { text: &text[start..end], secrecy, above, before, after: &text[end..] };
             let offset = |value: &str| value.as_ptr().addr() - text.as_ptr().addr();
@@ -54,16 +54,16 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 struct Name<'a> {
     text: &'a str,
     secrecy: Secrecy,
-    /// The text up to it, from some lines above.
+    /// The text before the name, starting some lines above.
     above: &'a str,
-    /// On its line.
+    /// The text before the name on its own line.
     before: &'a str,
-    /// All the rest of the text.
+    /// All the text after the name.
     after: &'a str,
 }
 
 impl<'a> Name<'a> {
-    /// Each is a slice of the text.
+    /// The secret values for this name, each as a slice of the text.
     fn secrets(&self) -> Vec<&'a str> {
         if self.before.ends_with('[') && self.text == "SECRET" {
             return Vec::new();
@@ -75,13 +75,13 @@ impl<'a> Name<'a> {
         }
     }
 
-    /// The text after the name, as far as lines below it are looked at.
+    /// The text after the name, up to `MULTILINE_WINDOW`.
     fn nearby(&self) -> &'a str {
-        let near = &self.after[..self.after.floor_char_boundary(REACH_OF_LINES)];
+        let near = &self.after[..self.after.floor_char_boundary(MULTILINE_WINDOW)];
         if near.len() == self.after.len() { near } else { &near[..near.rfind('\n').unwrap_or(0)] }
     }
 
-    /// Where it starts on its line, with its quote.
+    /// The column at which the name starts, including its opening quote.
     fn column(&self) -> usize {
         self.before.trim_end_matches(QUOTES).len()
     }
@@ -102,12 +102,12 @@ impl<'a> Name<'a> {
         if self.before.ends_with("${") {
             let default = rest.strip_prefix(':').unwrap_or(rest).trim_start_matches(['-', '=']);
             let default = line(near(default)).split_once('}').filter(|_| rest.starts_with([':', '-', '=']))?.0;
-            return self.judged(default, Form::Data).filter(|_| !default.starts_with(['?', '+']));
+            return self.if_secret(default, Form::Data).filter(|_| !default.starts_with(['?', '+']));
         }
         if let Some(content) = rest.strip_prefix('>').filter(|_| self.before.ends_with('<') || self.is_quoted()) {
             let is_field =
                 self.before.ends_with('<') || self.before.contains("<string ") || self.before.contains("<entry ");
-            return self.judged(element(content).filter(|_| is_field)?, Form::Quoted);
+            return self.if_secret(element(content).filter(|_| is_field)?, Form::Quoted);
         }
         if let Some(other) = ["===", "!==", "==", "!="].iter().find_map(|sign| rest.strip_prefix(sign)) {
             return self.quoted(other.trim_start_matches(BLANKS)).filter(|_| !self.before.contains("typeof"));
@@ -152,7 +152,7 @@ impl<'a> Name<'a> {
                 .iter()
                 .find_map(|sign| Some((*sign, rest.strip_prefix(sign)?)))?,
         };
-        // The middle of `a ? name : b`, a path such as `name::new`, and an arm such as `Kind::Name =>`.
+        // Exclude the middle of `a ? name : b`, a path such as `name::new`, and a match arm such as `Kind::Name =>`.
         let is_arm = sign == "=>" && self.before.ends_with("::");
         let is_other = is_arm || sign == ":" && (self.before.trim_end().ends_with('?') || value.starts_with(':'));
         (!is_other).then_some((sign, value))
@@ -162,14 +162,14 @@ impl<'a> Name<'a> {
     fn within_expression(&self) -> Vec<&'a str> {
         let Some((_, value)) = self.sign_and_value() else { return Vec::new() };
         let judge = |(literal, place)| match place {
-            Place::Wrapped => self.judged(literal, Form::Quoted),
+            Place::Wrapped => self.if_secret(literal, Form::Quoted),
             Place::Item => self.item(literal, Form::Quoted),
-            Place::Argument => self.judged(literal, Form::Quoted).filter(|it| values::is_opaque(it)),
+            Place::Argument => self.if_secret(literal, Form::Quoted).filter(|it| values::is_opaque(it)),
         };
         literals::find(value.trim_start_matches(BLANKS)).into_iter().filter_map(judge).collect()
     }
 
-    /// A list under a secret's name may as well hold names, or rules such as `min:8`.
+    /// Judges a list item more strictly: the list may hold names, or validation rules such as `min:8`.
     fn item(&self, value: &'a str, form: Form) -> Option<&'a str> {
         let secrecy = self.secrecy.min(Secrecy::Likely);
         (!value.contains(':') && values::is_secret(self.text, secrecy, value, form)).then_some(value)
@@ -181,11 +181,11 @@ impl<'a> Name<'a> {
         self.block(yaml::without_properties(value.trim_start_matches(BLANKS)), self.column())
     }
 
-    /// `value` is what follows a key at that column, with the lines below it.
+    /// The secrets in a YAML block. `value` is the text after a key at `column`, including the lines below.
     fn block(&self, value: &'a str, column: usize) -> Vec<&'a str> {
         let rest_of_line = line(near(value));
         if yaml::opens_text(rest_of_line) {
-            return yaml::block(value, column).filter_map(|text| self.judged(text, Form::Quoted)).collect();
+            return yaml::block(value, column).filter_map(|text| self.if_secret(text, Form::Quoted)).collect();
         } else if !rest_of_line.is_empty() {
             return Vec::new();
         }
@@ -248,7 +248,7 @@ impl<'a> Name<'a> {
         let command = self.before.split_whitespace().next_back().unwrap_or_default();
         let is_variable = ["ENV", "setenv", "SetEnv", "setx"].contains(&command)
             || ["configure set ", "config set ", "CONFIG SET "].iter().any(|it| self.before.ends_with(it));
-        // Help texts go on with a sentence, or with what the option takes in capitals.
+        // In a help text, an option is followed by a sentence, or by its argument's name in capitals.
         let mut following = line(near(value)).split(' ');
         let first = following.next().unwrap_or_default();
         let is_sentence = first.bytes().all(|byte| byte.is_ascii_lowercase())
@@ -271,7 +271,7 @@ impl<'a> Name<'a> {
             let elements = std::iter::successors(next_element(self.after), |value| {
                 next_element(&self.onwards(value)[value.len()..])
             });
-            return elements.take(2).filter_map(|value| self.judged(value, Form::Quoted)).collect();
+            return elements.take(2).filter_map(|value| self.if_secret(value, Form::Quoted)).collect();
         }
         let mut rest = self.rest().trim_start_matches([',', '{', ' ', '\t']);
         let mut found = Vec::new();
@@ -292,7 +292,7 @@ impl<'a> Name<'a> {
         found
     }
 
-    /// The same with `value` first, or with other lines between the two.
+    /// Like `paired`, but with `value` first, or with other lines between the two.
     fn beside(&self) -> Vec<&'a str> {
         let Some(left) = self.before_label() else { return Vec::new() };
         if let Some((_, fields)) = left.rsplit_once(['{', '<']) {
@@ -307,20 +307,20 @@ impl<'a> Name<'a> {
         entries.into_iter().filter_map(value_of).flat_map(judge).collect()
     }
 
-    /// From a slice of the text above or after the name, to the end of that text.
+    /// Extends a slice of `above` or `after` to the end of that text.
     fn onwards(&self, slice: &'a str) -> &'a str {
         let from = |text: &'a str| text.get(slice.as_ptr().addr().checked_sub(text.as_ptr().addr())?..);
         from(self.after).or_else(|| from(self.above)).unwrap_or(slice)
     }
 
-    /// Its line up to the `name` or `key` whose value this name is.
+    /// If this name is the value of a `name` or `key` field, the part of the line before that field.
     fn before_label(&self) -> Option<&'a str> {
         let label = self.before.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
         let left = label.trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == '_' || QUOTES.contains(&c));
         has("name key variable", words(label).last()?).then_some(left)
     }
 
-    /// Before it stands only indentation, a list's dash, a comment's mark, or what a diff or a search puts there.
+    /// Whether only indentation, a list dash, a comment mark, or the margin of a diff or search precedes the name.
     fn starts_line(&self) -> bool {
         let before = self.before.trim_end_matches(QUOTES).trim_end();
         before.chars().next_back().is_none_or(|last| last.is_ascii_digit() || "-+#:@".contains(last))
@@ -332,16 +332,16 @@ impl<'a> Name<'a> {
 
     fn quoted(&self, text: &'a str) -> Option<&'a str> {
         let (quote, inside) = opening(text)?;
-        // In `"name: " + x`, this quote ends a text.
+        // In `"name: " + x`, this quote closes a string rather than opening one.
         let is_within = !self.is_quoted() && self.before.matches(quote).count() % 2 == 1;
         if is_within && inside.starts_with([' ', '+', ',', ')', ';', '.', '}', ']', '\\', '%', '>', '<']) {
             return None;
         }
-        // A text that was cut has no closing quote.
+        // A string that was cut has no closing quote.
         let mut ends = memchr::memchr3_iter(*quote.as_bytes().last()?, b'\n', b'\r', inside.as_bytes());
         let is_escaped = |at: &usize| quote != "\\\"" && inside[..*at].ends_with('\\');
         let end = ends.find(|at| !is_escaped(at)).unwrap_or(inside.len());
-        self.judged(without_scheme(line(&inside[..end])).trim_end_matches(['\\', ' ']), Form::Quoted)
+        self.if_secret(without_scheme(line(&inside[..end])).trim_end_matches(['\\', ' ']), Form::Quoted)
     }
 
     fn bare(&self, text: &'a str, form: Form) -> Option<&'a str> {
@@ -358,19 +358,19 @@ impl<'a> Name<'a> {
             Form::Data if after.starts_with([',', ')']) => Form::Code,
             form => form,
         };
-        self.judged(value, form)?;
+        self.if_secret(value, form)?;
         Some(match word.len() == near.len() && near.len() < text.len() {
             true => text.split(is_end).next().unwrap_or_default(),
             false => value,
         })
     }
 
-    fn judged(&self, value: &'a str, form: Form) -> Option<&'a str> {
+    fn if_secret(&self, value: &'a str, form: Form) -> Option<&'a str> {
         values::is_secret(self.text, self.secrecy, value, form).then_some(value)
     }
 }
 
-/// The quote that starts a text, which is escaped where the text is within another, and what follows it.
+/// Splits off a string's opening quote, which is escaped if the string is nested in another.
 fn opening(text: &str) -> Option<(&str, &str)> {
     let text =
         text.strip_prefix(['b', 'r', 'u', 'f', '@', 'L']).filter(|rest| rest.starts_with(['"', '\''])).unwrap_or(text);
@@ -393,7 +393,7 @@ fn value_of(entry: &str) -> Option<&str> {
     key.eq_ignore_ascii_case("value").then(|| yaml::without_properties(value.trim_start()))
 }
 
-/// The content of a `<value>` or `<string>` that follows the tag in which the text starts.
+/// The content of a `<value>` or `<string>` element that follows the tag in which `text` starts.
 fn next_element(text: &str) -> Option<&str> {
     let rest = &text[near(text).find('>')? + 1..];
     let rest = next_line(rest).unwrap_or(rest).trim_start_matches(BLANKS).strip_prefix('<')?;
@@ -405,10 +405,10 @@ fn without_scheme(value: &str) -> &str {
     SCHEMES.iter().find_map(|scheme| value.strip_prefix(scheme)).unwrap_or(value)
 }
 
-/// What stands before a closing tag, if that is one line.
+/// The text before a closing tag, if it is a single line.
 fn element(content: &str) -> Option<&str> {
     let content = match next_line(content) {
-        // A diff's number ends in a blank, and a value may start with a digit.
+        // Keep the value's leading digits, which `next_line` strips. A diff's line number always ends in a blank.
         Some(next) => {
             &content[content[..content.len() - next.len()].trim_end_matches(|c: char| !c.is_whitespace()).len()..]
         }
@@ -419,14 +419,14 @@ fn element(content: &str) -> Option<&str> {
 }
 
 fn near(text: &str) -> &str {
-    &text[..text.floor_char_boundary(REACH)]
+    &text[..text.floor_char_boundary(WINDOW)]
 }
 
 fn line(text: &str) -> &str {
     &text[..memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())]
 }
 
-/// Where the text is at the end of a line: the next, without its indentation and a diff's number and sign.
+/// If `text` starts at the end of a line: the next line, without indentation or a diff's number and sign.
 fn next_line(text: &str) -> Option<&str> {
     let next = text.trim_start_matches([' ', '\t', '\r']).strip_prefix('\n')?;
     Some(next.trim_start_matches(|c: char| c.is_ascii_digit() || " \t+-".contains(c)))

@@ -1,7 +1,7 @@
-//! The Base64 lines of private keys.
+//! Finds the Base64 lines of private keys.
 //!
-//! Only the Base64 is taken, never all that stands between two markers: code could hide from review there. And a hunk
-//! may begin in the middle of a key, so a full line counts even with no marker in sight.
+//! Only the Base64 is redacted, never everything between the two markers, because code could hide from review there. A
+//! hunk may begin in the middle of a key, so a full-width line counts even without a marker.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -12,7 +12,7 @@ use super::tokens::{ascii, groups};
 
 static BASE64: LazyLock<Regex> = LazyLock::new(|| ascii(r"(?:\\[nr])* ((?:[A-Za-z0-9+/]|\\/){32,}={0,2})"));
 
-/// A key's short last line: it ends in padding or stands before the closing marker.
+/// A key's short last line, just before the closing marker.
 static LAST_LINE: LazyLock<Regex> = LazyLock::new(|| {
     ascii(
         r"(?:\\[nr])* ([A-Za-z0-9/][A-Za-z0-9+/]{1,31}={0,2})
@@ -22,12 +22,12 @@ static LAST_LINE: LazyLock<Regex> = LazyLock::new(|| {
 
 static HEADER: LazyLock<Regex> = LazyLock::new(|| ascii(r"PRIVATE\x20KEY(?:\x20BLOCK)?-----"));
 
-/// PEM, OpenSSH and MIME.
+/// The line widths of PEM, OpenSSH and MIME.
 const LINE_WIDTHS: [usize; 3] = [64, 70, 76];
 /// Room for `Proc-Type` and `DEK-Info` between the marker and the key.
-const HEADER_REACH: usize = 160;
+const HEADER_WINDOW: usize = 160;
 /// Room for a line end, quotes, indentation and a diff's line numbers.
-const LINE_REACH: usize = 64;
+const LINE_WINDOW: usize = 64;
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
@@ -35,7 +35,7 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     for span in groups(&BASE64, bytes) {
         let run = &bytes[span.clone()];
         let follows_key = spans.last().is_some_and(|last| is_line_break(&bytes[last.end..span.start]));
-        let follows_header = || HEADER.is_match(&bytes[span.start.saturating_sub(HEADER_REACH)..span.start]);
+        let follows_header = || HEADER.is_match(&bytes[span.start.saturating_sub(HEADER_WINDOW)..span.start]);
         if follows_key || (is_mixed(run) && (is_full_line(bytes, &span) || follows_header())) {
             spans.push(span);
         }
@@ -54,9 +54,9 @@ fn is_mixed(run: &[u8]) -> bool {
 
 fn is_full_line(text: &[u8], span: &Range<usize>) -> bool {
     let is_text = |byte: &&u8| **byte != b'\n';
-    let before = text[..span.start].iter().rev().take(LINE_REACH).take_while(is_text).count();
-    let after = text[span.end..].iter().take(LINE_REACH).take_while(is_text).count();
-    // In a patch, the `+` of an added line reads as one more digit.
+    let before = text[..span.start].iter().rev().take(LINE_WINDOW).take_while(is_text).count();
+    let after = text[span.end..].iter().take(LINE_WINDOW).take_while(is_text).count();
+    // In a patch, the `+` of an added line looks like one more Base64 digit.
     let marked = text[span.start] == b'+' && LINE_WIDTHS.contains(&(span.len() - 1));
     (marked || LINE_WIDTHS.contains(&span.len()))
         && has_no_words(&text[span.start - before..span.start])
@@ -71,10 +71,10 @@ fn is_last_line(text: &[u8], span: &Range<usize>, keys: &[Range<usize>]) -> bool
 }
 
 fn is_line_break(gap: &[u8]) -> bool {
-    gap.len() <= LINE_REACH && has_no_words(gap)
+    gap.len() <= LINE_WINDOW && has_no_words(gap)
 }
 
-/// Has no letter but those of escapes such as `\n`.
+/// Whether the only letters are those of escapes such as `\n`.
 fn has_no_words(text: &[u8]) -> bool {
     let mut pairs = b" ".iter().chain(text).zip(text);
     pairs.all(|(before, byte)| !byte.is_ascii_alphabetic() || *before == b'\\')

@@ -1,4 +1,4 @@
-//! The entries of a Kubernetes `Secret`, whatever their names.
+//! Finds the values in a Kubernetes `Secret`, whatever their names.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -10,13 +10,13 @@ use regex::Regex;
 
 use super::{values, yaml};
 
-/// The keys that entries stand under. Only a `Secret` has the second.
+/// The keys that hold the entries. Only a `Secret` has `stringData`.
 pub const SECTIONS: [&str; 2] = ["data:", "stringData:"];
-/// How many lines from such a key its entries and its kind are looked for. It keeps the work linear.
-const REACH: usize = 200;
-const DEEPEST_COLUMN: usize = 100;
-const SHORTEST: usize = 4;
-/// What stands before the heading of a rendered hunk, and how wide the margin of the hunk's lines is.
+/// How many lines around such a key are searched for entries and the kind. This keeps the work linear.
+const MAX_LINES: usize = 200;
+const MAX_COLUMN: usize = 100;
+const MIN_LENGTH: usize = 4;
+/// The prefix of a rendered hunk's heading, and the width of the margin of the hunk's lines.
 const HEADING: &str = "@@ ";
 const HUNK_MARGIN: usize = 7;
 
@@ -24,14 +24,15 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     let in_yaml = SECTIONS
         .into_iter()
         .flat_map(|key| memmem::find_iter(text.as_bytes(), key).filter_map(move |at| section(text, at, key)).flatten());
-    let hidden = in_yaml.chain(in_json(text)).filter(|value| value.len() >= SHORTEST && !values::is_placeholder(value));
+    let hidden =
+        in_yaml.chain(in_json(text)).filter(|value| value.len() >= MIN_LENGTH && !values::is_placeholder(value));
     let start = |value: &str| value.as_ptr().addr() - text.as_ptr().addr();
     hidden.map(|value| start(value)..start(value) + value.len()).collect()
 }
 
-/// The secret values below the key that stands at `at`.
+/// The secret values below the key at offset `at`.
 fn section<'t>(text: &'t str, at: usize, key: &str) -> Option<Vec<&'t str>> {
-    let near = text.floor_char_boundary(at.saturating_sub(DEEPEST_COLUMN));
+    let near = text.floor_char_boundary(at.saturating_sub(MAX_COLUMN));
     let start = text[near..at].rfind('\n').map(|end| near + end + 1).or((near == 0).then_some(0))?;
     let margin = &text[start..at];
     let mut lines = text[start..].split('\n');
@@ -45,8 +46,8 @@ fn section<'t>(text: &'t str, at: usize, key: &str) -> Option<Vec<&'t str>> {
     }
 
     let entry = |line: &'t str| yaml::from_column(line, column).filter(|entry| *entry != "---");
-    let below: Vec<&str> = lines.take(REACH).map_while(entry).collect();
-    let above = text[..start].rsplit('\n').skip(1).take(if is_heading { 0 } else { REACH }).map_while(entry);
+    let below: Vec<&str> = lines.take(MAX_LINES).map_while(entry).collect();
+    let above = text[..start].rsplit('\n').skip(1).take(if is_heading { 0 } else { MAX_LINES }).map_while(entry);
     let object: Vec<&str> = above.chain(below.iter().copied()).collect();
     let field = |name: &'static str| object.iter().filter_map(move |line| line.strip_prefix(name)).map(plain);
     let is_secret = field("kind: ").any(|kind| kind == "Secret");
@@ -61,18 +62,18 @@ fn section<'t>(text: &'t str, at: usize, key: &str) -> Option<Vec<&'t str>> {
     Some(entries.filter_map(value).filter(|value| is_sure || is_encoded(value)).collect())
 }
 
-/// Without its comment and its quotes.
+/// Strips a value's comment and quotes.
 fn plain(value: &str) -> &str {
     value.split(" #").next().unwrap_or(value).trim().trim_matches(['"', '\''])
 }
 
-/// What follows an entry's key, or a whole line of a block of text.
+/// The value of an entry, or a whole line of a block scalar.
 fn value(line: &str) -> Option<&str> {
     let value = plain(line.split_once(": ").map_or(line, |(_, value)| value));
     (!value.ends_with(':')).then_some(value)
 }
 
-/// Base64 of a text, or of bytes as many as a key has. A word of a `ConfigMap` is neither.
+/// Whether the value is Base64 of text, or of enough bytes for a key. A word in a `ConfigMap` is neither.
 fn is_encoded(value: &str) -> bool {
     let is_text = |bytes: &[u8]| bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
     let is_key = |bytes: &[u8]| bytes.len() >= 16 && value.ends_with('=');

@@ -1,26 +1,26 @@
-//! The texts in quotes within an expression, such as `[]byte("…")`, `Field(default="…")` or `["…", "…"]`.
+//! Finds the string literals in an expression, such as `[]byte("…")`, `Field(default="…")` or `["…", "…"]`.
 
 use super::names::{has, words};
 
-/// How much of an expression is read. It keeps the work linear.
-const REACH: usize = 2048;
-/// The words in the names of functions and types that only hold or convert what they are given.
+/// How many bytes of an expression are read. This keeps the work linear.
+const MAX_BYTES: usize = 2048;
+/// Words in the names of functions and types that only wrap or convert their argument.
 const WRAPPERS: &str = "byte bytes bytearray string str cstring secret secure plain text buffer box some from new of to \
     std pydantic secrecy zeroizing";
 const LISTS: &str = "vec list set tuple frozenset array";
 
-/// Where a text stands, from the place that is least likely to hold the value itself.
+/// Where a literal appears, ordered from least to most likely to be the secret itself.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
-    /// In any other call, or in an index. It is mostly the name under which the value is looked up.
+    /// In any other call, or in an index. Such a literal is usually the name under which the value is looked up.
     Argument,
     Item,
     Wrapped,
 }
 
-/// Those of the expression that `text` starts with. Keys are left out, and so is what has a label such as `help=`.
+/// The literals of the expression at the start of `text`, except for keys and those with a label such as `help=`.
 pub fn find(text: &str) -> Vec<(&str, Place)> {
-    let text = &text[..text.floor_char_boundary(REACH)];
+    let text = &text[..text.floor_char_boundary(MAX_BYTES)];
     let mut found = Vec::new();
     let mut open = Vec::<Place>::new();
     let mut at = 0;
@@ -32,7 +32,7 @@ pub fn find(text: &str) -> Vec<(&str, Place)> {
             ')' | ']' | '}' if open.pop().is_none() => break,
             '\n' | ',' | ';' | '"' | '\'' | '`' | '#' if open.is_empty() => break,
             ' ' if open.is_empty() && !["new", "await"].contains(&before) && !before.ends_with(']') => break,
-            // A body of statements.
+            // The brackets hold statements, not a value.
             ';' => break,
             '"' | '\'' => {
                 let Some(length) = text[at..].find([next, '\n']).filter(|end| text[at + end..].starts_with(next))
@@ -44,7 +44,7 @@ pub fn find(text: &str) -> Vec<(&str, Place)> {
                 let is_key = [":", "=>"].iter().any(|sign| text[at..].trim_start().starts_with(sign));
                 let place = match (label(before), open.last_mut()) {
                     (Some(label), _) if has("default value", label) => Some(Place::Wrapped),
-                    // What follows a wrapper's first text is an encoding or the like.
+                    // A wrapper's later arguments are options, such as an encoding.
                     (None, Some(place @ Place::Wrapped)) => Some(std::mem::replace(place, Place::Argument)),
                     (None, Some(place)) => Some(*place),
                     _ => None,

@@ -1,17 +1,17 @@
-//! What a name says about its value.
+//! Rates how likely a name, such as `DB_PASSWORD`, is to hold a secret.
 
-/// How surely a name stands for a secret, least first.
+/// How surely a name stands for a secret, least sure first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Secrecy {
-    /// `stripe_key`, `token_for_ci`: only a long random value is one.
+    /// `stripe_key`, `token_for_ci`: only a long random value is a secret.
     Possible,
-    /// `token`, `credentials`: any value that is more than words is one.
+    /// `token`, `credentials`: any value other than plain words is a secret.
     Likely,
-    /// `DB_PASSWORD`, `apiKey`: any value is one.
+    /// `DB_PASSWORD`, `apiKey`: any value is a secret.
     Certain,
 }
 
-/// Each list is words with spaces between them.
+/// Each of these lists is a string of space-separated words.
 const PASSWORDS: &str = "password passwd passphrase passcode secret apikey secretkey accesskey authtoken apitoken \
     storepass keypass";
 const BEFORE_KEY: &str = "api access account app application auth client consumer decryption deploy encrypt encryption \
@@ -20,16 +20,16 @@ const BEFORE_PASS: &str = "db database admin user root smtp mail email mysql pg 
     store key rabbitmq mongo default login";
 const BEFORE_TOKEN: &str = "api access auth bearer refresh session secret private personal bot app admin oauth github \
     gh gitlab slack npm vault deploy service security client jwt webhook";
-/// They leave the meaning of the word before them as it is.
+/// Words that do not change the meaning of the word before them.
 const QUALIFIERS: &str = "value val string str text plain raw base b hex prod production dev test staging live old new \
     default secret confirmation confirm v";
-/// The value is something about a secret.
+/// Words that show that the value only describes a secret.
 const DESCRIBING: &str = "name names id ids path file filename dir url uri endpoint type kind length len size count field \
     label header param prefix suffix pattern regex format alg algorithm method version ref env var variable arn hint \
     chars alphabet error message audience issuer fingerprint thumbprint address commit sha";
-/// After these, the name is mostly that of an action, a page or a message.
+/// After these words, the name is usually that of an action, a page or a message.
 const ACTIONS: &str = "change reset forgot update show hide toggle enter validate verify missing";
-/// The value is a flag, a number, or not secret at all.
+/// Words that show that the value is a flag, a number, or public.
 const NOT_SECRET: &str = "public publishable pub primary foreign max min num is has no";
 
 pub fn has(list: &str, word: &str) -> bool {
@@ -37,7 +37,7 @@ pub fn has(list: &str, word: &str) -> bool {
 }
 
 pub fn secrecy(name: &str) -> Option<Secrecy> {
-    // What an object is called says nothing of its field.
+    // In `object.field`, the object's name says nothing about the field.
     let field = name.rsplit('.').next().unwrap_or(name);
     let all: Vec<&str> = words(name).filter(|word| !is_number(word)).collect();
     let at = (0..all.len()).rfind(|&at| of_word(&all[..at], all[at]).is_some())?;
@@ -57,7 +57,7 @@ fn of_word(before: &[&str], word: &str) -> Option<Secrecy> {
     let follows = |list| before.last().is_some_and(|last| has(list, last));
     let word = word.to_ascii_lowercase();
     Some(match word.as_str() {
-        // `PGPASSWORD` and `dbpassword` have no break in them.
+        // `PGPASSWORD` and `dbpassword` have no word boundary.
         _ if PASSWORDS.split(' ').any(|known| word.ends_with(known)) => Secrecy::Certain,
         "key" if follows(BEFORE_KEY) => Secrecy::Certain,
         "pass" | "pwd" | "pw" if follows(BEFORE_PASS) => Secrecy::Certain,

@@ -1,16 +1,16 @@
-//! The secrets of texts that a workflow has cut up. A piece of one has lost what it would be recognised by.
+//! Finds the pieces of secrets that a workflow has cut up, which no longer match any pattern.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
-/// A shorter piece would turn up by chance.
-const SHORTEST: usize = 8;
+/// A shorter piece would match by chance.
+const MIN_LENGTH: usize = 8;
 
 #[derive(Default)]
 pub struct Pieces {
     whole: HashSet<String>,
-    /// Every run of [`SHORTEST`] bytes in them.
-    runs: HashSet<[u8; SHORTEST]>,
+    /// Every run of [`MIN_LENGTH`] bytes in the secrets.
+    runs: HashSet<[u8; MIN_LENGTH]>,
 }
 
 impl Pieces {
@@ -25,15 +25,15 @@ impl Pieces {
             return found;
         }
         for (start, _) in
-            text.as_bytes().array_windows().enumerate().filter(|(_, run)| self.runs.contains::<[u8; SHORTEST]>(run))
+            text.as_bytes().array_windows().enumerate().filter(|(_, run)| self.runs.contains::<[u8; MIN_LENGTH]>(run))
         {
-            let run = text.floor_char_boundary(start)..text.ceil_char_boundary(start + SHORTEST);
+            let run = text.floor_char_boundary(start)..text.ceil_char_boundary(start + MIN_LENGTH);
             match found.last_mut() {
                 Some(last) if run.start < last.end => last.end = run.end,
                 _ => found.push(run),
             }
         }
-        // The word `password` is no piece of `my-password-1`.
+        // The plain word `password` must not count as a piece of `my-password-1`.
         found.retain(|piece| self.whole.contains(&text[piece.clone()]) || !is_words(&text[piece.clone()]));
         found
     }
@@ -43,5 +43,5 @@ fn is_words(text: &str) -> bool {
     let is_word = |word: &str| {
         word.chars().all(|c| c.is_ascii_alphabetic()) && word.chars().skip(1).all(|c| c.is_ascii_lowercase())
     };
-    text.split([' ', '-', '_', '.']).all(|word| word.len() <= 2 * SHORTEST && is_word(word))
+    text.split([' ', '-', '_', '.']).all(|word| word.len() <= 2 * MIN_LENGTH && is_word(word))
 }

@@ -1,9 +1,8 @@
-//! A snapshot with its secrets hidden.
+//! A snapshot whose files are read with their secrets redacted.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::review::{Secrets, Side, Snapshot, SnapshotError, Visit, text};
+use crate::review::{Secrets, Side, Snapshot, SnapshotError, Visit, encoding};
 
 /// Files are redacted whole, before any paging or matching. Otherwise a page could start inside a key, and a search
 /// could confirm a secret letter by letter.
@@ -14,12 +13,9 @@ pub struct Redacted {
 }
 
 impl Redacted {
-    /// `None` where there is nothing to hide.
+    /// `None` if the file is binary or contains no secret.
     fn hidden(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        match self.secrets.redact(&text::decode(bytes)?) {
-            Cow::Owned(text) => Some(text.into_bytes()),
-            Cow::Borrowed(_) => None,
-        }
+        if encoding::is_binary(bytes) { None } else { self.secrets.redact_file(bytes) }
     }
 }
 

@@ -1,3 +1,9 @@
+//! Tests of redaction.
+
+use proptest::collection::vec;
+use proptest::proptest;
+use proptest::sample::select;
+
 use super::*;
 
 const BASE62: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
@@ -163,15 +169,16 @@ fn hardly_any_random_value_is_missed() {
     }
 }
 
-#[test]
-fn any_text_is_redacted_within_its_lines() {
-    let pieces =
-        FORMS.iter().flat_map(|form| form.split_inclusive([' ', '"', '=', '\n'])).chain(["é", "…", "\\", "\r"]);
-    let pieces: Vec<_> = pieces.collect();
-    let mut rng: _ = fastrand::Rng::with_seed(1);
-    for _ in 0..5000 {
-        let text: String =
-            (0..rng.usize(1..12)).map(|_| pieces[rng.usize(..pieces.len())].replace("@@", "é9xK2mQ7p")).collect();
+fn fragments_of_forms() -> Vec<&'static str> {
+    FORMS.iter().flat_map(|form| form.split_inclusive([' ', '"', '=', '\n'])).chain(["é", "…", "\\", "\r"]).collect()
+}
+
+proptest! {
+    #![proptest_config(crate::util::proptest::config(5000))]
+
+    #[test]
+    fn any_text_is_redacted_within_its_lines(fragments in vec(select(fragments_of_forms()), 1..12)) {
+        let text: String = fragments.iter().map(|fragment| fragment.replace("@@", "é9xK2mQ7p")).collect();
         assert_eq!(redact(&text).matches('\n').count(), text.matches('\n').count(), "{text:?}");
     }
 }
@@ -179,8 +186,8 @@ fn any_text_is_redacted_within_its_lines() {
 #[test]
 fn a_cut_leaves_no_start_of_a_secret() {
     let text = format!("call(\"gh{}_{}\", more)", 'p', random(1, 36, BASE62));
-    for most in 7..46 {
-        assert_eq!(crate::review::text::clip(&text, most), "call(\"…");
+    for max in 7..46 {
+        assert_eq!(crate::review::text::clip(&text, max), "call(\"…");
     }
 }
 

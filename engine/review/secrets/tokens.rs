@@ -1,4 +1,4 @@
-//! Secrets that are known by their own form, whatever they are called.
+//! Finds secrets that have a recognisable form, whatever they are named.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -29,7 +29,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// More of them, whose prefixes may start a name too.
+/// Tokens whose prefixes may also start an ordinary name, so the rest must look random.
 static RANDOM_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     ascii(
         r"(?:\b|\\[nrt])(
@@ -42,7 +42,7 @@ static RANDOM_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// A password or a token by its place in a URL, a header or a well-known command.
+/// Passwords and tokens that are recognised by their position in a URL, a header or a well-known command.
 static PLACED: LazyLock<Regex> = LazyLock::new(|| {
     ascii(
         r#"://[^\s/:@"'`]*:([^\s/"'`,]+)@[\w\[$\{]
@@ -73,7 +73,7 @@ pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
         .chain(captured(&PLACED, text, |password| !values::is_placeholder(password)))
 }
 
-/// Without Unicode classes, a pattern builds in a fraction of the time and never leaves the fast matcher.
+/// Compiles a pattern without Unicode classes, which is much faster to build and to match.
 pub fn ascii(pattern: &str) -> Regex {
     RegexBuilder::new(pattern).unicode(false).ignore_whitespace(true).build().expect("a built-in pattern is valid")
 }
@@ -82,7 +82,7 @@ fn captured(rule: &'static Regex, text: &str, is_secret: fn(&str) -> bool) -> im
     groups(rule, text.as_bytes()).filter(move |span| text.get(span.clone()).is_some_and(is_secret))
 }
 
-/// The first group of each match. Most texts have no match, and then this, unlike `captures_iter`, allocates nothing.
+/// The first capture group of each match. Unlike `captures_iter`, this allocates nothing if there is no match.
 pub fn groups(rule: &'static Regex, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let group = move |start| Some(rule.captures_at(text, start)?.iter().skip(1).flatten().next()?.range());
     rule.find_iter(text).filter_map(move |found| group(found.start()))

@@ -1,4 +1,4 @@
-//! Whether the value of a secret's name is one, or is plainly code, a path or a placeholder.
+//! Decides whether the value of a secret's name is a secret, or is plainly code, a path or a placeholder.
 
 use super::names::{Secrecy, has, is_number, mentions_secret, secrecy, words};
 
@@ -7,20 +7,20 @@ use super::names::{Secrecy, has, is_number, mentions_secret, secrecy, words};
 pub enum Form {
     /// In quotes, or between tags.
     Quoted,
-    /// Bare, where only data can stand: `NAME=value`, `--name value`, `;name=value`.
+    /// Unquoted, where only data can appear: `NAME=value`, `--name value`, `;name=value`.
     Data,
-    /// Bare, on a line that holds only the name and the value, as YAML and code both have them.
+    /// Unquoted, on a line with only the name and the value. This could be YAML or code.
     Line,
-    /// Bare, anywhere else.
+    /// Unquoted, anywhere else.
     Code,
 }
 
-const SHORTEST: usize = 4;
-/// What examples put where a password would stand.
-const STAND_INS: &str = "password pass passwd pwd secret token key apikey x-oauth-basic changeme changeit changethis todo \
+const MIN_LENGTH: usize = 4;
+/// Dummy passwords that examples use.
+const DUMMY_VALUES: &str = "password pass passwd pwd secret token key apikey x-oauth-basic changeme changeit changethis todo \
     string value text";
 const PLACEHOLDER_WORDS: &str = "your here example placeholder dummy redacted replace changeme insert fake sample";
-/// Of languages and of common settings.
+/// Keywords of programming languages and of common settings.
 const KEYWORDS: &str = "true false null nil none undefined empty required optional read write inherit include omit str \
     string bytes text char bool boolean int integer number any unknown object void self this await async yield new \
     function func lambda return hidden enabled disabled auto always never basic bearer";
@@ -30,17 +30,17 @@ const PROSE: &str = "a an the is are was be to of in on or and for from with not
 const TERMS: &str = "ed25519 x25519 curve25519 ed448 x448 secp256 secp384 p256 p384 p521 k256 sha1 sha256 sha384 sha512 \
     aes128 aes256 rsa2048 rsa4096 hs256 rs256 es256 chacha20 poly1305 argon2 pbkdf2 pkcs1 pkcs8 pkcs12 x509 base32 \
     base58 base64 utf8 utf16 uint8 oauth1 oauth2 bip32 bip39";
-/// What the names of types end in.
+/// Common endings of type names.
 const TYPE_ENDINGS: &str = "key keypair pair secret password token hash string bytes array buffer scalar credentials";
-/// What the classes of style sheets start with.
+/// Common prefixes of CSS classes.
 const STYLES: &str = "text bg border ring fill stroke font icon fa mdi btn col";
-/// Before `secret`, they say that it is a Kubernetes object, whose name is the value.
+/// Before `secret`, these words show that the value is the name of a Kubernetes object.
 const OF_OBJECTS: &str = "existing pull tls external";
 const EXTENSIONS: &str =
     "pem key crt cer p12 pfx jks json txt yml yaml toml xml env pub gpg asc html js ts py rb go md";
 
 pub fn is_secret(name: &str, secrecy: Secrecy, value: &str, form: Form) -> bool {
-    if value.len() < SHORTEST || is_placeholder(value) || is_path(value) || is_version(value) {
+    if value.len() < MIN_LENGTH || is_placeholder(value) || is_path(value) || is_version(value) {
         return false;
     }
     let is_code = form != Form::Quoted && is_expression(value, form)
@@ -78,12 +78,12 @@ pub fn is_placeholder(value: &str) -> bool {
         || variable.is_some_and(|name| name.split(['.', '-', ':']).all(is_identifier) || name == "s")
         || !value.contains(char::is_alphanumeric)
         || value.len() >= 8 && value.bytes().all(|byte| value.as_bytes().starts_with(&[byte]))
-        || has(STAND_INS, value)
+        || has(DUMMY_VALUES, value)
         || words(value).any(|word| has(PLACEHOLDER_WORDS, word)) && !is_random(value)
         || has("change-me change_me", value)
 }
 
-/// Random, and not even spelt like a name. Only that counts where names are much more common than secrets.
+/// Whether the value is random and not spelt like a name. This test is for places where names outnumber secrets.
 pub fn is_opaque(value: &str) -> bool {
     let is_of_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
     value.len() >= 12 && value.bytes().all(is_of_base64) && is_random(value) && !is_type_name(value)
@@ -94,7 +94,7 @@ fn is_type_name(value: &str) -> bool {
     value.bytes().all(|byte| byte.is_ascii_alphanumeric()) && words(value).last().is_some_and(is_ending)
 }
 
-/// It only refers to something: Docker's `id=npmrc,src=.npmrc`, a checksum, a Kubernetes object, a style's class.
+/// Whether the value is only a reference: Docker's `id=npmrc,src=.npmrc`, a checksum, a Kubernetes object, a CSS class.
 fn is_reference(name: &str, value: &str) -> bool {
     let is_dashed = value.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
     let is_object = words(name).zip(words(name).skip(1)).any(|(a, b)| has(OF_OBJECTS, a) && has("secret secrets", b));
@@ -113,16 +113,16 @@ fn is_path(value: &str) -> bool {
     let has_extension = value.rsplit_once('.').is_some_and(|(_, extension)| has(EXTENSIONS, extension));
     let is_rooted = ["/", "./", "../", "~/", "urn:", "arn:"].iter().any(|start| value.starts_with(start))
         || value.get(1..3) == Some(":\\");
-    let is_said = |word: &str| is_word(word) || word.len() <= 2;
+    let is_plain = |word: &str| is_word(word) || word.len() <= 2;
     let is_relative = value.contains('/')
         && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/_-.".contains(&byte))
-        && words(value).all(is_said)
+        && words(value).all(is_plain)
         && in_words(value) * 3 >= value.len() * 2;
     // Base64 has slashes too.
     has_extension || is_relative || value.contains("://") || is_rooted && !value.split(['/', '\\', ':']).any(is_random)
 }
 
-/// A call, a member, a reference, or anything else that no bare value would be.
+/// Whether an unquoted value is code, such as a call, a member access or a reference.
 fn is_expression(value: &str, form: Form) -> bool {
     let is_operator = |c: char| !c.is_ascii_alphanumeric() && c != '_';
     let head = value.split(|c| is_operator(c) && !".:$@&*!?->".contains(c)).next().unwrap_or_default();
@@ -140,7 +140,7 @@ fn is_expression(value: &str, form: Form) -> bool {
     }
 }
 
-/// As `"access_token"` for `ACCESS_TOKEN`, the name of a variable, or that of a header.
+/// Whether the value is itself a name: `"access_token"` for `ACCESS_TOKEN`, or a variable's or header's name.
 fn is_name_of_secret(name: &str, value: &str) -> bool {
     let is_repeated = words(value).all(|word| words(name).any(|own| own.eq_ignore_ascii_case(word)));
     let is_spelt_as_name =
@@ -152,14 +152,14 @@ pub fn is_small_word(word: &str) -> bool {
     has(PROSE, word)
 }
 
-/// A message or a label, as against a passphrase.
+/// Whether the value is a message or a label rather than a passphrase.
 fn is_prose(value: &str) -> bool {
     value.starts_with(|c: char| !c.is_ascii_lowercase())
         || value.contains(|c: char| !c.is_ascii_alphanumeric() && c != ' ')
         || value.split(' ').any(|word| is_small_word(word) || secrecy(word).is_some())
 }
 
-/// Spelt as code spells its variables and types, and not as one plain word.
+/// Whether the value is spelt like a variable or a type, rather than as one plain word.
 fn is_variable(value: &str) -> bool {
     is_identifier(value) && (words(value).nth(1).is_some() || value.starts_with(|c: char| c.is_ascii_uppercase()))
 }
@@ -174,7 +174,7 @@ fn is_type(value: &str) -> bool {
     words(value).last().is_some_and(|word| has(KEYWORDS, word))
 }
 
-/// As `hunter2` and `p@ss!`, and unlike `password2`, `sha256_hex` and `Base64String`.
+/// True for `hunter2` and `p@ss!`, but not for `password2`, `sha256_hex` or `Base64String`.
 fn is_more_than_a_name(value: &str, form: Form) -> bool {
     let last = words(value).last().unwrap_or_default();
     let is_counted = last.len() == 1 && (mentions_secret(value) || words(value).nth(2).is_some());
@@ -193,13 +193,13 @@ fn is_capitals(name: &str) -> bool {
     !name.bytes().any(|byte| byte.is_ascii_lowercase()) && name.bytes().any(|byte| byte.is_ascii_uppercase())
 }
 
-/// Names are made of words that one can say. Of random text, much lies in pieces that one cannot.
+/// Whether the value looks random. Names consist of pronounceable words, and random text mostly does not.
 pub fn is_random(value: &str) -> bool {
     let length = value.bytes().filter(u8::is_ascii_alphanumeric).count();
     if length < 8 || value.contains(' ') {
         return false;
     }
-    // By chance, the letters between many numbers can often be said.
+    // The letters between many numbers are often pronounceable by chance.
     let is_jumbled = |part: &str| {
         let numbers = words(part).filter(|word| is_number(word)).count();
         let is_one_case = is_capitals(part) || !part.bytes().any(|byte| byte.is_ascii_uppercase());
@@ -207,7 +207,7 @@ pub fn is_random(value: &str) -> bool {
             || is_one_case && (part.len() >= 12 && numbers >= 2 || part.len() >= 20 && numbers >= 1)
     };
     let separators = value.bytes().filter(|byte| b"_-./".contains(byte)).count();
-    // What stands between many separators is short in any case.
+    // The parts between many separators are too short to judge.
     let is_divided =
         separators * 5 > length || separators > 0 && value.bytes().all(|it| it.is_ascii_lowercase() || it == b'_');
     let has_letter = value.bytes().any(|byte| byte.is_ascii_alphabetic());
@@ -215,7 +215,7 @@ pub fn is_random(value: &str) -> bool {
         || (has_letter || length >= 16) && !is_divided && in_words(value) * 5 < length * 3
 }
 
-/// How many of its characters stand in words.
+/// How many of the value's characters are in pronounceable words or known terms.
 fn in_words(value: &str) -> usize {
     let mut count = 0;
     let mut previous = "";
@@ -233,10 +233,10 @@ fn in_words(value: &str) -> usize {
 fn is_word(word: &str) -> bool {
     let is_vowel = |byte: &u8| b"aeiouy".contains(&byte.to_ascii_lowercase());
     let bytes = word.as_bytes();
-    let is_sayable = (3..=20).contains(&bytes.len())
+    let is_pronounceable = (3..=20).contains(&bytes.len())
         && bytes.iter().filter(|byte| is_vowel(byte)).count() * 6 >= bytes.len()
         && bytes.split(is_vowel).all(|consonants| consonants.len() <= 4);
-    is_sayable
+    is_pronounceable
         || has(
             "id to of in on or as by is db pw pwd jwt jwk str cfg ctx http https url tls ssl ssh sql xml csrf smtp",
             word,

@@ -1,10 +1,9 @@
-//! The lines that belong to a key or an item of YAML. They are known by their columns, which a diff's numbers and
-//! signs move all alike.
+//! Finds the lines that belong to a YAML key or item. It goes by columns, which a diff's margin shifts equally.
 
-/// It keeps the work linear.
-const MOST_LINES: usize = 64;
+/// How many lines are examined. This keeps the work linear.
+const MAX_LINES: usize = 64;
 
-/// What stands at `column` and after, if only a margin stands before. A comment and an empty line give an empty text.
+/// The text from `column` on, if only a margin precedes it. A comment or an empty line gives an empty string.
 pub fn from_column(line: &str, column: usize) -> Option<&str> {
     let is_margin = |c: char| c.is_ascii_digit() || " \t\r+-".contains(c);
     let first = line.find(|c| !is_margin(c));
@@ -23,16 +22,16 @@ fn key(line: &str, column: usize) -> Option<&str> {
 }
 
 fn lines_below(after: &str) -> impl Iterator<Item = &str> {
-    after.split('\n').skip(1).take(MOST_LINES)
+    after.split('\n').skip(1).take(MAX_LINES)
 }
 
-/// The lines of the value that stands below a key, without their indentation. `after` starts on the key's line.
+/// The lines of the value below a key, without their indentation. `after` starts on the key's line.
 pub fn block(after: &str, column: usize) -> impl Iterator<Item = &str> {
     let lines = lines_below(after).map_while(move |line| from_column(line, column)).filter(|line| !line.is_empty());
     lines.take_while(|line| line.starts_with([' ', '\t']) || line.starts_with("- ")).map(str::trim_start)
 }
 
-/// The item below the one that `after` starts in. Where a diff replaces it, the new one too.
+/// The item after the one that `after` starts in. If a diff replaces that item, both versions.
 pub fn next_items(after: &str, column: usize) -> Vec<&str> {
     let lines = lines_below(after).filter(|line| from_column(line, column) != Some(""));
     let items: Vec<_> =
@@ -48,7 +47,7 @@ pub fn siblings<'t>(above: &'t str, after: &'t str, column: usize) -> Vec<&'t st
     let mut upwards = above.rsplit('\n');
     let mut last = upwards.next().unwrap_or_default();
     let mut found = Vec::new();
-    for line in upwards.take(MOST_LINES) {
+    for line in upwards.take(MAX_LINES) {
         // A diff may show the item's first line twice.
         let is_again = starts_item(line, column) && key(line, column) == key(last, column);
         let Some(entry) = from_column(line, column).filter(|_| is_again || !starts_item(last, column)) else { break };
@@ -60,7 +59,7 @@ pub fn siblings<'t>(above: &'t str, after: &'t str, column: usize) -> Vec<&'t st
     found
 }
 
-/// A value without the anchor and the type before it, as in `&name !!str value`.
+/// Strips the anchor and the tag from a value, as in `&name !!str value`.
 pub fn without_properties(mut value: &str) -> &str {
     while value.starts_with(['&', '!'])
         && let Some((property, rest)) = value.split_once(|c: char| !c.is_ascii_alphanumeric() && !"&!_-".contains(c))
@@ -72,12 +71,12 @@ pub fn without_properties(mut value: &str) -> &str {
     value
 }
 
-/// Rust's `&mut T` has none.
+/// The `&mut` of Rust's `&mut T` is not a YAML anchor.
 fn is_anchor(name: &str) -> bool {
     !["", "mut", "dyn", "impl"].contains(&name) && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
 }
 
-/// As `|` and `>-`, with at most a comment after it.
+/// Whether this starts a block scalar, as `|` and `>-` do, with at most a comment after it.
 pub fn opens_text(rest_of_line: &str) -> bool {
     let after = rest_of_line.strip_prefix(['|', '>']);
     let after = after.map(|it| it.trim_start_matches(|c: char| "+- \t".contains(c) || c.is_ascii_digit()));

@@ -1,4 +1,4 @@
-//! Source text without its comments and the prose of its strings.
+//! Blanks out the comments and strings of source code.
 
 use std::sync::LazyLock;
 
@@ -35,7 +35,7 @@ fn syntax_of(language: &str) -> &'static Regex {
     }
 }
 
-/// What is left out becomes spaces, so every line and offset stays where it was.
+/// Replaces comments and the prose in strings with spaces, so that every line and offset stays in place.
 pub fn only_code(text: &str, language: &str) -> String {
     let blank = |found: &Captures| match found.name("string") {
         Some(string) if is_path(string.as_str()) => string.as_str().to_owned(),
@@ -45,7 +45,7 @@ pub fn only_code(text: &str, language: &str) -> String {
     syntax_of(language).replace_all(text, blank).into_owned()
 }
 
-/// As in an import, or the target of a mock.
+/// Whether the string is a path, as in an import or the target of a mock.
 fn is_path(string: &str) -> bool {
     string.contains(['/', '.']) && !string.contains(char::is_whitespace) && !string.contains("://")
 }

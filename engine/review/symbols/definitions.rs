@@ -1,17 +1,17 @@
-//! Which definitions a diff touches, told from the look of lines and their indentation, without parsing.
+//! Finds the definitions that a diff touches, by patterns and indentation rather than by parsing.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::review::{ChangedFile, LineKind, Side, Snapshot, text};
+use crate::review::{ChangedFile, LineKind, Side, Snapshot, encoding};
 
 const NOT_CODE: [&str; 10] =
     ["asciidoc", "css", "html", "json", "markdown", "restructuredtext", "text", "toml", "xml", "yaml"];
 /// Languages in which no keyword marks a function or method.
 const C_LIKE: [&str; 9] = ["c", "cpp", "csharp", "dart", "groovy", "java", "javascript", "objective-c", "typescript"];
-/// What may stand before a `(` in a statement.
+/// Words that may precede a `(` in a statement.
 const STATEMENT_WORDS: [&str; 20] = [
     "assert",
     "await",
@@ -35,7 +35,7 @@ const STATEMENT_WORDS: [&str; 20] = [
     "yield",
 ];
 
-/// What a name goes on with: all beyond ASCII but the usual spaces and punctuation.
+/// The characters of an identifier. Beyond ASCII, that is everything but the usual spaces and punctuation.
 const LETTER: &str = r"[0-9A-Za-z_\xC0-\u{1FFF}\u{3040}-\u{10FFFF}]";
 const KEYWORD: &str = r#"(?x)
     ^\s* (?: (?: pub(?:\([^)]*\))? | extern(?:\s"\w+")? | @\w+ | abstract | async | case | const | data | declare | default
@@ -58,12 +58,12 @@ const FUNCTION: &str = r"(?x)
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Definition {
     pub name: String,
-    /// `None` when the change removes it.
+    /// `None` if the change removes the definition.
     pub line: Option<u32>,
-    /// The class or type that it is a member of.
+    /// The class or type that the definition is a member of.
     pub owner: Option<String>,
     pub is_function: bool,
-    /// It stands inside a function, so no other code can name it.
+    /// The definition is inside a function, so no other code can refer to it.
     pub is_local: bool,
 }
 
@@ -76,7 +76,7 @@ pub fn defines(line: &str, language: &str) -> bool {
     defined(line, C_LIKE.contains(&language)).is_some()
 }
 
-/// Of a file in which definitions are looked for.
+/// The file's language, if the file is handwritten code.
 pub fn language_of(file: &ChangedFile) -> Option<&str> {
     file.language.as_deref().filter(|name| !file.generated && is_code(name))
 }
@@ -102,7 +102,11 @@ pub fn touched(file: &ChangedFile, snapshot: &dyn Snapshot) -> Vec<Definition> {
     let [new, old] = [(Side::New, LineKind::Added), (Side::Old, LineKind::Removed)].map(|(side, kind)| {
         let changed = file.lines().filter(|line| line.kind == kind).filter_map(|line| line.number(side)).collect();
         let bytes = snapshot.read(file.path_on(side), side).ok().flatten();
-        scan(&bytes.as_deref().and_then(text::decode).unwrap_or_default(), &changed, C_LIKE.contains(&language))
+        scan(
+            &bytes.as_deref().and_then(encoding::decode_unless_binary).unwrap_or_default(),
+            &changed,
+            C_LIKE.contains(&language),
+        )
     });
     let lines_now: HashMap<_, _> = new.all.iter().rev().map(|it| ((&it.name, &it.owner), it.line)).collect();
     let as_it_is_now =
@@ -116,9 +120,9 @@ pub fn touched(file: &ChangedFile, snapshot: &dyn Snapshot) -> Vec<Definition> {
 #[derive(Default)]
 struct Scan {
     all: Vec<Definition>,
-    /// The last line of each.
+    /// The last line of each definition.
     ends: Vec<u32>,
-    /// The indices of those that hold a changed line.
+    /// The indexes of the definitions that contain a changed line.
     touched: Vec<usize>,
 }
 
@@ -136,7 +140,7 @@ fn scan(text: &str, changed: &HashSet<u32>, is_c_like: bool) -> Scan {
         is_in_string ^= line.matches("\"\"\"").count() % 2 == 1 && !line.contains("'\"\"\"'");
         let code = line.trim_start();
         let indent = line.len() - code.len();
-        // These stand as far left as the definition that they belong to.
+        // These lines have the same indentation as the definition that they belong to.
         let continues = code.starts_with(['{', '}', ')', ']']) || matches!(code.trim_end(), "end" | "where");
         let is_directive = is_c_like && code.starts_with('#') && !code.contains("define");
         let has_ended = |depth: usize| !is_directive && !is_prose && depth >= indent + usize::from(continues);
@@ -181,7 +185,7 @@ fn owner_named_in(line: &str) -> Option<&str> {
     Some(may_name_one.then(|| PATTERN.captures(line))??.iter().skip(1).flatten().next()?.as_str())
 }
 
-/// Unicode's own `\w` has hundreds of ranges, and each use of it is slow to compile.
+/// Compiles a pattern with a simpler `\w`. Unicode's has hundreds of ranges, and is slow to compile.
 fn compile(pattern: &str) -> Regex {
     Regex::new(&pattern.replace(r"\w", LETTER)).expect("a built-in pattern is valid")
 }

@@ -1,26 +1,26 @@
-//! The definitions that a change's hunks stand in.
+//! Finds the definitions that enclose a change's hunks.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::definitions;
-use crate::review::{Change, ChangedFile, FileStatus, LineKind, Side, text};
-use crate::util::locked::Locked;
+use crate::review::{Change, ChangedFile, FileStatus, LineKind, Side, encoding};
+use crate::util::mutex::MutexExt;
 
-/// A longer definition would bury the change in it.
-const MOST_LINES: u32 = 120;
-const MOST_LINE_CHARACTERS: usize = 300;
+/// A longer definition would distract from the change inside it.
+const MAX_LINES: u32 = 120;
+const MAX_LINE_CHARACTERS: usize = 300;
 
 pub struct Enclosing {
     pub name: String,
     pub path: String,
     pub line: u32,
     pub end_line: u32,
-    /// Its lines, numbered.
+    /// The definition's lines, with their numbers.
     pub text: String,
 }
 
-/// The text of each file that is split among parts, so that it is read once for all of them.
+/// Caches the text of files that are split among parts, so that each is read only once.
 #[derive(Default)]
 pub struct SplitFiles(Mutex<HashMap<[String; 2], Arc<OnceLock<Text>>>>);
 
@@ -33,7 +33,7 @@ struct Text {
 impl Text {
     fn read(change: &Change, path: &str) -> Self {
         let bytes = change.snapshot.read(path, Side::New).ok().flatten();
-        let text = bytes.as_deref().and_then(text::decode).unwrap_or_default().into_owned();
+        let text = bytes.as_deref().and_then(encoding::decode_unless_binary).unwrap_or_default().into_owned();
         Self { starts: [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect(), text }
     }
 
@@ -44,7 +44,7 @@ impl Text {
     }
 }
 
-/// Those that the hunks do not show whole, in at most `limit` lines; and whether any were left out.
+/// The definitions that the hunks show only partly, up to `limit` lines in all, and whether any were left out.
 pub fn enclosing(change: &Change, mut limit: usize, split: &SplitFiles) -> (Vec<Enclosing>, bool) {
     let mut found = Vec::new();
     let mut cut = false;
@@ -52,40 +52,45 @@ pub fn enclosing(change: &Change, mut limit: usize, split: &SplitFiles) -> (Vec<
         let Some(language) = definitions::language_of(file) else { continue };
         let changed = changed_lines(file);
         let (cell, skipped, last) = match (file.piece, changed.iter().min(), changed.iter().max()) {
-            // No definition that is short enough to be shown reaches further from the piece.
+            // A definition that is short enough to be shown cannot extend further from the piece.
             (Some(_), Some(first), Some(last)) => {
-                let cell =
-                    split.0.locked().entry([change.snapshot.id().into(), file.path.clone()]).or_default().clone();
-                (cell, first.saturating_sub(MOST_LINES + 1), last.saturating_add(MOST_LINES + 1))
+                let cell = split
+                    .0
+                    .lock_unpoisoned()
+                    .entry([change.snapshot.id().into(), file.path.clone()])
+                    .or_default()
+                    .clone();
+                (cell, first.saturating_sub(MAX_LINES + 1), last.saturating_add(MAX_LINES + 1))
             }
             _ => (Arc::default(), 0, u32::MAX),
         };
         let text = cell.get_or_init(|| Text::read(change, &file.path));
         let changed = changed.into_iter().map(|line| line - skipped).collect();
         let shown: HashSet<u32> = file.lines().filter_map(|line| line.new).collect();
-        let mut reach = 0;
+        let mut shown_until = 0;
         for (name, line, end_line) in definitions::spans(text.lines(skipped, last), &changed, language) {
             let line = line + skipped;
             let end_line = end_line + skipped;
             let length = end_line - line + 1;
-            if end_line <= reach || (line..=end_line).all(|number| shown.contains(&number)) {
+            if end_line <= shown_until || (line..=end_line).all(|number| shown.contains(&number)) {
                 continue;
             }
-            let Some(left) = limit.checked_sub(length as usize).filter(|_| length <= MOST_LINES) else {
+            let Some(left) = limit.checked_sub(length as usize).filter(|_| length <= MAX_LINES) else {
                 cut = true;
                 continue;
             };
-            (limit, reach) = (left, end_line);
+            limit = left;
+            shown_until = end_line;
             let numbered = (line..=end_line)
                 .zip(text.lines(line - 1, end_line).lines())
-                .map(|(number, text)| format!("{number}  {text:.MOST_LINE_CHARACTERS$}\n"));
+                .map(|(number, text)| format!("{number}  {text:.MAX_LINE_CHARACTERS$}\n"));
             found.push(Enclosing { name, path: file.path.clone(), line, end_line, text: numbered.collect() });
         }
     }
     (found, cut)
 }
 
-/// On the new side, where a removed line counts as the one above it.
+/// The changed line numbers on the new side. A removed line counts as the line above it.
 fn changed_lines(file: &ChangedFile) -> HashSet<u32> {
     let mut changed = HashSet::new();
     for hunk in &file.hunks {

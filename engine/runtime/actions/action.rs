@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value as Json;
 
 use super::copies::Copies;
-pub use super::failure::{blocking, failed, usage};
+pub use super::failure::{failed, usage};
 use super::searches::Searches;
 pub use super::services::Services;
 use crate::external::model::Notice;

@@ -45,7 +45,7 @@ impl Backups {
                 && Content::read(&file.file()).is_ok_and(|now| now.as_ref().map(Content::digest) == file.after)
         };
         let due = rewrites.into_iter().zip(&written).filter(|(_, file)| !is_done(file));
-        project.rewrite(&due.map(|(rewrite, _)| rewrite).collect::<Vec<_>>(), &self.folder)?;
+        rewrite::apply(project, &due.map(|(rewrite, _)| rewrite).collect::<Vec<_>>(), &self.folder)?;
         Ok(written)
     }
 }

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::action::{Action, Services, Step, blocking};
+use super::action::{Action, Services, Step};
 use crate::external::forge;
 use crate::external::workspace::{self, Loaded, Reading, Request, copy};
 use crate::language::compiler::{Effect, Facts, Needs, Untrusted};
 use crate::language::expr::{Patch, choice, record};
-use crate::review::{Change, Showing};
+use crate::review::{Change, Presentation};
 use crate::runtime::exec::Failure;
+use crate::util::blocking::blocking;
 
 pub struct Load;
 pub struct Reload;
@@ -93,7 +94,7 @@ impl Action for Reload {
     type Output = Arc<Change>;
 
     async fn run(input: ReloadInput, step: &mut Step<'_>) -> Result<Arc<Change>, Failure> {
-        Ok(with_gaps(blocking(move || Ok(workspace::reload(&input.change)?)).await?, step))
+        Ok(with_gaps(blocking::<_, Failure>(move || Ok(workspace::reload(&input.change)?)).await?, step))
     }
 }
 
@@ -126,7 +127,9 @@ impl Action for Edit {
 /// Reports what could not be loaded as gaps and warnings, and returns the change.
 fn with_gaps(loaded: Loaded, step: &mut Step) -> Arc<Change> {
     loaded.unread.into_iter().for_each(|message| step.unread(message));
-    for file in loaded.change.files.iter().filter(|file| !file.unread && file.showing() == Showing::Unreadable) {
+    for file in
+        loaded.change.files.iter().filter(|file| !file.unread && file.presentation() == Presentation::Unreadable)
+    {
         let why = if file.named { "it is binary" } else { "it is source code by its name, and its content is binary" };
         step.unread(format!("`{}` was not read: {why}", file.path));
     }

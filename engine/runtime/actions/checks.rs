@@ -5,13 +5,14 @@ use std::env;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::action::{Action, Services, Step, blocking};
+use super::action::{Action, Services, Step};
 use crate::external::config::NamedCheck;
-use crate::external::workspace::checks::{self, Kind, Survey};
+use crate::external::workspace::checks::{self, Kind, Repository};
 use crate::language::compiler::{Effect, Facts};
 use crate::language::expr::{choice, record};
-use crate::review::{Change, ChangeKind, Side, SnapshotError, text};
+use crate::review::{Change, SnapshotError, encoding};
 use crate::runtime::exec::Failure;
+use crate::util::blocking::blocking;
 use crate::util::platform::is_program;
 
 pub struct Discover;
@@ -61,7 +62,7 @@ impl Action for Discover {
         let root = step.services.checkout(Some(&change), None);
         let path = step.services.config.env.path("PATH");
         let configured = configured_checks(step.services, &root);
-        let (mut checks, unread) = blocking(move || {
+        let (mut checks, unread) = blocking::<_, Failure>(move || {
             if let Some(configured) = configured {
                 return Ok((configured.iter().map(checks::Check::from).collect(), None));
             }
@@ -69,7 +70,8 @@ impl Action for Discover {
             let find = |folder: &str, program: &str| find_program(&change, &root, path.as_deref(), folder, program);
             let paths = base.paths();
             let read = |path: &str| base.read(path);
-            let checks = Survey { paths: paths.as_deref(), read: &read, find: &find }.checks(&change.paths());
+            let checks =
+                checks::find(&Repository { paths: paths.as_deref(), read: &read, find: &find }, &change.paths());
             Ok((checks, base.unread.get().cloned()))
         })
         .await?;
@@ -135,14 +137,12 @@ struct Base<'a> {
 
 impl<'a> Base<'a> {
     fn of(change: &'a Change) -> Self {
-        Self { change: change.whole.as_deref().unwrap_or(change), unread: OnceCell::new() }
+        Self { change: change.unsplit(), unread: OnceCell::new() }
     }
 
     fn read(&self, path: &str) -> Option<String> {
-        // A review of whole files has no base, so read the current files.
-        let is_whole = matches!(self.change.kind, ChangeKind::Workspace | ChangeKind::Paths);
-        let bytes = self.change.snapshot.read(path, if is_whole { Side::New } else { Side::Old });
-        Some(text::decode_any(&bytes.map_err(|error| _ = self.unread.set(error)).ok()??).into_owned())
+        let bytes = self.change.snapshot.read(path, self.change.kind.trusted_side());
+        Some(encoding::decode(&bytes.map_err(|error| _ = self.unread.set(error)).ok()??).into_owned())
     }
 
     /// The paths on both sides of the change. A snapshot lists only the new side.

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::action::{Action, Step, blocking};
+use super::action::{Action, Step};
 use crate::language::compiler::{Effect, Facts, Untrusted};
 use crate::language::expr::record;
 use crate::review::{self, Change, Redacted, Usage};
 use crate::runtime::exec::Failure;
+use crate::util::blocking::blocking;
 
 const DEFAULT_USES: usize = 200;
 const DEFAULT_LINES: usize = 400;
@@ -93,7 +94,7 @@ impl Action for Callers {
         let whole = change.whole.clone().unwrap_or_else(|| change.clone());
         let search = step.searches.of(&whole);
         let secrets = step.services.secrets().clone();
-        let usage = search.get_or_try_init(|| blocking(move || Ok(Usage::of(&whole, &secrets)?))).await?;
+        let usage = search.get_or_try_init(|| blocking::<_, Failure>(move || Ok(Usage::of(&whole, &secrets)?))).await?;
         if usage.unread > 0 {
             step.unread(format!("{} of the tree's files could not be searched for callers", usage.unread));
         }
@@ -119,7 +120,7 @@ impl Action for Definitions {
         let hidden = Redacted { tree: input.change.snapshot.clone(), secrets: step.services.secrets().clone() };
         let change = Change { snapshot: Arc::new(hidden), ..Arc::unwrap_or_clone(input.change) };
         let split = step.searches.split_files.clone();
-        let (found, cut) = blocking(move || Ok(review::enclosing(&change, limit, &split))).await?;
+        let (found, cut) = blocking::<_, Failure>(move || Ok(review::enclosing(&change, limit, &split))).await?;
         let definition = |review::Enclosing { name, path, line, end_line, text }| Definition {
             name,
             path,

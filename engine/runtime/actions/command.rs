@@ -7,13 +7,13 @@ use std::time::Duration;
 use serde_json::{Value as Json, json};
 
 use super::action::{Action, MockContext, Services, Step, usage};
-use crate::external::sandbox::{NotRun, Ran};
+use crate::external::sandbox::{CommandResult, NotRun};
 use crate::external::workspace;
 use crate::external::workspace::copy::whole_checkout;
 use crate::external::workspace::process::{self, End, Finished};
 use crate::language::compiler::{Effect, Facts, Untrusted};
 use crate::language::expr::record;
-use crate::review::{Change, Secrets, text};
+use crate::review::{Change, Secrets, encoding};
 use crate::runtime::exec::Failure;
 use crate::util::limits::{COMMAND_SECONDS, OUTPUT_MIB};
 
@@ -67,7 +67,7 @@ impl Action for Run {
 
     async fn run(input: RunInput, step: &mut Step<'_>) -> Result<RunOutput, Failure> {
         let (program, arguments) = input.argv.split_first().ok_or_else(|| usage("command.run: `argv` is empty"))?;
-        let seconds = input.seconds.unwrap_or(process::usual_limit().as_secs() as usize);
+        let seconds = input.seconds.unwrap_or(process::default_timeout().as_secs() as usize);
         if !(1..=COMMAND_SECONDS.count()).contains(&seconds) {
             let message = format!("command.run: `seconds` goes from 1 to the limit of {}", COMMAND_SECONDS.get());
             return Err(usage(message).hint(format!("for a longer command, {}", COMMAND_SECONDS.raise())));
@@ -104,21 +104,21 @@ impl Action for Run {
                 RunOutput { output, sandboxed, blocked: Some(true), ..skipped }
             };
             match in_sandbox(input.change, &input.argv, &dir, limit, step).await? {
-                Ok(Ran { end, output, blocked: None }) => (end, output),
-                Ok(Ran { output, blocked: Some(why), .. }) => return Ok(blocked_output(&why, &output)),
+                Ok(CommandResult { end, output, blocked: None }) => (end, output),
+                Ok(CommandResult { output, blocked: Some(why), .. }) => return Ok(blocked_output(&why, &output)),
                 Err(missing @ NotRun::Missing(_)) => return Ok(not_run(&secrets.redact(&missing.to_string()))),
                 Err(why) => return Ok(blocked_output(&secrets.redact(&why.to_string()), "")),
             }
         } else {
             match process::run(program, arguments, &dir, &step.services.child_env(), limit).await {
-                Ok(Finished { end, output }) => (end, secrets.redact(&text::decode_any(&output)).into_owned()),
+                Ok(Finished { end, output }) => (end, secrets.redact(&encoding::decode(&output)).into_owned()),
                 Err(error) => return Ok(not_run(&format!("cannot start `{}`: {error}", secrets.redact(program)))),
             }
         };
         let (code, note) = match end {
             End::Exited(code) => (code.map(i64::from), String::new()),
             End::TimedOut => (None, format!("\n(Killed after {seconds} s; `seconds=` allows more.)")),
-            End::Flooded => (
+            End::TooMuchOutput => (
                 None,
                 format!(
                     "\n(Killed at the limit of {OUTPUT_MIB} of output; make it quieter, or {}.)",
@@ -160,7 +160,7 @@ async fn in_sandbox(
     dir: &Path,
     limit: Duration,
     Step { services, copies, .. }: &Step<'_>,
-) -> Result<Result<Ran, NotRun>, Failure> {
+) -> Result<Result<CommandResult, NotRun>, Failure> {
     let change = change.or_else(|| services.activity().latest.clone());
     let change = change.ok_or_else(|| usage("command.run: the sandbox has no files to copy").hint("add `change=`"))?;
     let real = |path: &Path| path.canonicalize().map_err(usage);

@@ -5,14 +5,15 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::failure::{blocking, failed};
+use super::failure::failed;
 use super::services::Services;
-use crate::external::sandbox::{Copy, NotRun, Sandbox};
+use crate::external::sandbox::{NotRun, ProjectCopy, Sandbox};
 use crate::external::workspace::copy::{Contents, Edits};
 use crate::external::workspace::{self, root_of};
 use crate::review::{Change, Side};
 use crate::runtime::exec::Failure;
-use crate::util::locked::Locked;
+use crate::util::blocking::blocking;
+use crate::util::mutex::MutexExt;
 
 /// Commands on the same files share one copy, so that a test finds what the build before it produced.
 #[derive(Default)]
@@ -24,7 +25,7 @@ pub struct Copies {
 struct CachedCopy {
     snapshot: String,
     edits: Edits,
-    copy: Arc<Copy>,
+    copy: Arc<ProjectCopy>,
 }
 
 impl Copies {
@@ -33,11 +34,15 @@ impl Copies {
     }
 
     /// A copy of the change with every file that the run has written, so that a check after an edit tests the edit.
-    pub async fn of(&self, change: Arc<Change>, services: &Services) -> Result<Result<Arc<Copy>, NotRun>, Failure> {
+    pub async fn of(
+        &self,
+        change: Arc<Change>,
+        services: &Services,
+    ) -> Result<Result<Arc<ProjectCopy>, NotRun>, Failure> {
         let sandbox = self.sandbox(services).clone();
-        let latest = self.latest.locked().take();
+        let latest = self.latest.lock_unpoisoned().take();
         let written: Vec<_> = services.activity().written.iter().cloned().collect();
-        let cached = blocking(move || {
+        let cached = blocking::<_, Failure>(move || {
             let snapshot = change.snapshot.id().to_owned();
             let edits = edits(&change, &written)?;
             if let Some(cached) = latest.filter(|cached| cached.snapshot == snapshot && cached.edits == edits) {
@@ -46,7 +51,7 @@ impl Copies {
             let copy = sandbox.copy(&Contents { change: &change, side: Side::New, edits: &edits, hidden: None });
             Ok(copy.map(|copy| CachedCopy { snapshot, edits, copy: Arc::new(copy) }))
         });
-        Ok(cached.await?.map(|cached| self.latest.locked().insert(cached).copy.clone()))
+        Ok(cached.await?.map(|cached| self.latest.lock_unpoisoned().insert(cached).copy.clone()))
     }
 }
 

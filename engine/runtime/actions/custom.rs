@@ -6,10 +6,11 @@ use std::sync::{Arc, PoisonError, RwLock};
 use minijinja::value::Serde;
 use serde_json::Value as Json;
 
-use super::action::{Services, blocking, failed};
+use super::action::{Services, failed};
 use crate::language::compiler::{Effect, Signature};
 use crate::language::expr::value;
 use crate::runtime::exec::{ActionCall, Failure, FailureKind, Outcome};
+use crate::util::blocking::blocking;
 
 static REGISTERED: RwLock<Vec<Custom>> = RwLock::new(Vec::new());
 

@@ -1,15 +1,10 @@
 //! Builds the [`Failure`] of an action from messages and from other errors.
 
+use tokio::task::JoinError;
+
 use crate::external::workspace::{Fault, WorkspaceError};
 use crate::review::SnapshotError;
 use crate::runtime::exec::{Failure, FailureKind};
-
-/// Runs blocking or slow work, such as disk access or git, on another thread.
-pub async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
-) -> Result<T, Failure> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| failed(error.to_string()))?
-}
 
 pub fn failed(problem: impl Into<String>) -> Failure {
     Failure::new(FailureKind::Failed, problem)
@@ -32,6 +27,12 @@ impl From<WorkspaceError> for Failure {
 
 impl From<SnapshotError> for Failure {
     fn from(error: SnapshotError) -> Self {
+        failed(error.to_string())
+    }
+}
+
+impl From<JoinError> for Failure {
+    fn from(error: JoinError) -> Self {
         failed(error.to_string())
     }
 }

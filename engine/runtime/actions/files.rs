@@ -5,15 +5,16 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::action::{Action, Services, Step, blocking, failed, usage};
+use super::action::{Action, Services, Step, failed, usage};
 use super::activity::Written;
 use super::backups::Backups;
 use crate::external::workspace::Project;
-use crate::external::workspace::rewrite::{Content, Rewrite};
+use crate::external::workspace::rewrite::{self, Content, Rewrite};
 use crate::language::compiler::{Effect, Facts, Length, Untrusted};
 use crate::language::expr::{choice, record};
-use crate::review::{Change, Globs, Secrets, Side, text};
+use crate::review::{Change, Globs, Secrets, Side, encoding};
 use crate::runtime::exec::Failure;
+use crate::util::blocking::blocking;
 
 pub struct List;
 pub struct Read;
@@ -129,7 +130,7 @@ impl Action for Read {
                 (None, Side::Old) => return Err(usage("files.read: `side=old` needs a `change`")),
             };
             let binary = || failed(format!("`{path}` is a binary file"));
-            bytes.map(|bytes| text::decode(&bytes).map(String::from).ok_or_else(binary)).transpose()
+            bytes.map(|bytes| encoding::decode_unless_binary(&bytes).map(String::from).ok_or_else(binary)).transpose()
         })
         .await
     }
@@ -153,13 +154,19 @@ impl Action for Write {
                 Ok(within) => (folder(&run_dir)?, within.to_string_lossy().into_owned()),
                 Err(_) => (Project::at(&dir)?, path.clone()),
             };
-            let name = project.writable(&within)?;
+            let name = rewrite::writable(&project, &within)?;
             let now = Content::read(&project.root.join(&name))?;
             if now.as_ref().is_some_and(|now| overwrites_secret(&now.bytes, &text, &secrets)) {
                 return Err(failed(format!(
                     "cannot write `{name}`: a placeholder would replace a secret that it holds"
                 ))
                 .hint("edit it through an agent with `tools=edit`, which leaves such lines alone"));
+            }
+            if now.as_ref().is_some_and(|now| overwrites_invalid_bytes(&now.bytes, &text)) {
+                return Err(failed(format!(
+                    "cannot write `{name}`: U+FFFD would replace its bytes that are not UTF-8"
+                ))
+                .hint("convert the file to UTF-8 first"));
             }
             let is_done = now.as_ref().is_some_and(|now| now.bytes == text.as_bytes());
             let before = backups.original(&name, now.as_ref(), is_done)?;
@@ -177,10 +184,16 @@ impl Action for Write {
 
 /// Whether `new` has a placeholder for a secret that the `old` content holds.
 fn overwrites_secret(old: &[u8], new: &str, secrets: &Secrets) -> bool {
-    let old = text::decode_any(old);
+    let old = encoding::decode(old);
     let hidden = secrets.redact(&old);
     let [had, hiding] = [&old, &hidden].map(|text| Secrets::placeholders(text).collect::<HashSet<_>>());
     Secrets::placeholders(new).any(|found| hiding.contains(found) && !had.contains(found))
+}
+
+/// Whether `new` seems to be the decoded text of a file that does not decode without loss.
+fn overwrites_invalid_bytes(old: &[u8], new: &str) -> bool {
+    [new, &encoding::decode(old)].iter().all(|text| text.contains(char::REPLACEMENT_CHARACTER))
+        && str::from_utf8(old).is_err()
 }
 
 fn folder(dir: &Path) -> Result<Project, Failure> {

@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
-use super::action::{Action, MockContext, Services, Step, blocking, failed};
+use super::action::{Action, MockContext, Services, Step, failed};
 use super::activity::Activity;
-use crate::external::workspace::rewrite::Content;
-use crate::external::workspace::{self, Git, Project, Status, splice};
+use crate::external::workspace::rewrite::{self, Content};
+use crate::external::workspace::{self, Git, Project, Status, commit, push, splice};
 use crate::language::compiler::{Effect, Facts, Needs};
 use crate::language::expr::record;
 use crate::review::{Change, Side};
 use crate::runtime::exec::{ActionCall, Failure};
-use crate::util::locked::Locked;
+use crate::util::blocking::blocking;
+use crate::util::mutex::MutexExt;
 
 pub struct Commit;
 pub struct Push;
@@ -81,19 +82,19 @@ impl Action for Commit {
         let work = blocking(move || {
             let project = Project::at(&dir)?;
             let git = project.working_repository()?;
-            input.change.iter().try_for_each(|change| git.require_checkout_of(change))?;
+            input.change.iter().try_for_each(|change| commit::require_checkout_of(git, change))?;
             let named = input.paths.iter().map(|path| commit_path(&project, path)).collect::<Result<Vec<_>, _>>()?;
-            let files = git.uncommitted(&named)?;
+            let files = commit::uncommitted(git, &named)?;
             for (path, status) in &files {
-                refuse_others_work(git, &project.root, path, *status, &activity.locked())?;
+                refuse_others_work(git, &project.root, path, *status, &activity.lock_unpoisoned())?;
             }
             if let Some(checked) = &input.checked {
                 files.keys().try_for_each(|path| refuse_unchecked(&project.root, path, checked))?;
             }
             if !files.is_empty() {
-                git.commit_only(&files, &message, &writer)?;
+                commit::commit_only(git, &files, &message, &writer)?;
             }
-            let (sha, last_message) = git.last_commit()?.unwrap_or_default();
+            let (sha, last_message) = commit::last_commit(git)?.unwrap_or_default();
             let subject = |message: &str| message.trim().lines().next().map(|line| line.trim().to_owned());
             // An interrupted attempt may already have made the commit.
             let was_made = was_interrupted && files.is_empty() && subject(&last_message) == subject(&message);
@@ -112,7 +113,7 @@ impl Action for Commit {
 /// The path to commit. For a link, that is the link itself and not its target.
 fn commit_path(project: &Project, path: &str) -> Result<String, Failure> {
     let is_link = project.root.join(path).is_symlink();
-    Ok(if is_link { path.trim_start_matches("./").into() } else { project.writable(path)? })
+    Ok(if is_link { path.trim_start_matches("./").into() } else { rewrite::writable(project, path)? })
 }
 
 /// Fails unless the file on disk matches the change that was checked.
@@ -148,7 +149,7 @@ fn refuse_others_work(git: &Git, root: &Path, path: &str, status: Status, activi
     let copy = edit.original.as_deref();
     let original = copy.map(Content::read).transpose()?.flatten();
     let was_reviewed = reviewed.contains(&original.map(|original| splice::fingerprint(&original.bytes)));
-    if was_reviewed || git.has_committed(path, copy)? {
+    if was_reviewed || commit::has_committed(git, path, copy)? {
         return Ok(());
     }
     refused("had uncommitted work of yours before this run edited it")
@@ -156,12 +157,12 @@ fn refuse_others_work(git: &Git, root: &Path, path: &str, status: Status, activi
 
 impl Push {
     fn plan(input: PushInput, services: &Services) -> Result<(Git, workspace::Push), Failure> {
-        let change = input.change.as_deref().map(|change| change.whole.as_deref().unwrap_or(change));
+        let change = input.change.as_deref().map(Change::unsplit);
         let git = Project::at(&services.checkout(change, input.dir))?.working_repository()?.clone();
         if let Some(change) = change.filter(|change| change.pull.is_none()) {
-            git.require_checkout_of(change)?;
+            commit::require_checkout_of(&git, change)?;
         }
-        let push = git.plan_push(&input.commit, change)?;
+        let push = push::plan(&git, &input.commit, change)?;
         Ok((git, push))
     }
 }
@@ -191,7 +192,7 @@ impl Action for Push {
         if !services.activity().previewed.contains(&push) {
             return Err(failed("not pushed: the commit, the branch or the remote is no longer what was shown"));
         }
-        let pushed = git.push(&push, &services.git_writer(), |commit| services.forges.was_pushed(commit)).await;
+        let pushed = push::send(&git, &push, &services.git_writer(), |commit| services.forges.was_pushed(commit)).await;
         let pushed = pushed.map_err(|error| redacted(error.into(), services))? || step.context.was_interrupted;
         Ok(PushOutput { pushed, remote: push.remote(), sha: push.commit, branch: push.branch })
     }

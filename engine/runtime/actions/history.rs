@@ -7,7 +7,7 @@ use minijinja::value::Serde;
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::action::{Action, Step, blocking, usage};
+use super::action::{Action, Step, usage};
 use crate::external::config;
 use crate::external::model::{Notice, Notify};
 use crate::external::store::Store;
@@ -17,6 +17,7 @@ use crate::language::expr::{Value, record, value};
 use crate::review::history::{self, Dismissals, Options, Outcome, Session, State, Status};
 use crate::review::{Change, ChangeKind, Finding};
 use crate::runtime::exec::Failure;
+use crate::util::blocking::blocking;
 use crate::util::digest::Digest;
 
 pub struct Recall;
@@ -153,7 +154,7 @@ impl Action for Recall {
         let secrets = step.services.secrets().clone();
         let home = config::home(&step.services.config.env);
         let change = input.change.clone();
-        let recalled = blocking(move || {
+        let recalled = blocking::<_, Failure>(move || {
             let reported = |id: &str| reported(home.as_deref(), id);
             let options = Options {
                 setup,
@@ -211,7 +212,7 @@ impl Action for Finish {
             unread: (!input.partial).then(|| input.unread.unwrap_or_default()),
         };
         let secrets = step.services.secrets().clone();
-        let finished = blocking(move || Ok(session.finish(&input.change, &secrets, outcome)?)).await?;
+        let finished = blocking::<_, Failure>(move || Ok(session.finish(&input.change, &secrets, outcome)?)).await?;
         for id in &finished.spared {
             step.warn(format!(
                 "{id} is not dismissed, since it is an error that was not shown here before: \

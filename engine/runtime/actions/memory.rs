@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use minijinja::value::Serde;
 use serde_json::Value as Json;
 
-use super::action::{Action, Step, blocking, failed, usage};
+use super::action::{Action, Step, failed, usage};
 use crate::external::config;
 use crate::external::model::Notice;
 use crate::external::workspace;
 use crate::language::compiler::{Effect, Facts};
 use crate::language::expr::{Value, record, value};
 use crate::runtime::exec::Failure;
+use crate::util::blocking::blocking;
 use crate::util::digest::Digest;
 use crate::util::platform;
 

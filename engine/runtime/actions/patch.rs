@@ -4,14 +4,15 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
-use super::action::{Action, Services, Step, blocking, failed, usage};
+use super::action::{Action, Services, Step, failed, usage};
 use super::activity::Written;
 use super::backups::Backups;
-use crate::external::workspace::rewrite::{Content, Rewrite};
-use crate::external::workspace::{Project, splice};
+use crate::external::workspace::rewrite::{self, Content, Rewrite};
+use crate::external::workspace::{Project, commit, splice};
 use crate::language::compiler::{Effect, Facts};
 use crate::language::expr::{Patch, PatchFile, record};
 use crate::runtime::exec::Failure;
+use crate::util::blocking::blocking;
 
 pub struct Apply;
 pub struct Revert;
@@ -85,7 +86,7 @@ impl Action for Apply {
             let mut files = backups.write(&project, rewrites)?;
             let backups = files.split_off(patch.files.len()).into_iter().map(|copy| copy.path).collect();
             let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
-            index.into_iter().try_for_each(|git| git.stage(&paths, &writer))?;
+            index.into_iter().try_for_each(|git| commit::stage(git, &paths, &writer))?;
             Ok(ApplyOutput { paths, backups, files })
         })
         .await
@@ -117,7 +118,7 @@ fn rewrite(project: &Project, file: &PatchFile, backups: &Backups) -> Result<Rew
 
 /// Refuses a path through a link, which could lead an edit outside the agent's `paths=`.
 fn writable_path(project: &Project, path: &str) -> Result<String, Failure> {
-    let name = Some(project.writable(path)?).filter(|name| name == path);
+    let name = Some(rewrite::writable(project, path)?).filter(|name| name == path);
     name.ok_or_else(|| failed(format!("cannot write `{path}`: it is a link, or lies behind one")))
 }
 

@@ -1,10 +1,11 @@
 //! The action `repo.info`.
 
-use super::action::{Action, Step, blocking};
+use super::action::{Action, Step};
 use crate::external::workspace;
 use crate::language::compiler::{Effect, Facts};
 use crate::language::expr::record;
 use crate::runtime::exec::Failure;
+use crate::util::blocking::blocking;
 
 pub struct Info;
 

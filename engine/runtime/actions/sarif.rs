@@ -1,16 +1,18 @@
 //! The action `sarif.read`.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
 
-use super::action::{Action, Step, blocking, usage};
+use super::action::{Action, Step, usage};
 use crate::external::net::JsonExt;
 use crate::language::compiler::{Effect, Facts};
 use crate::language::expr::record;
 use crate::review::{Change, ChangedFile, LineKind, text};
 use crate::runtime::exec::Failure;
+use crate::util::blocking::blocking;
 
 const MAX_RESULTS: usize = 100;
 const MAX_BYTES: usize = 500;
@@ -50,7 +52,7 @@ impl Action for Read {
     type Output = Vec<Remark>;
 
     async fn run(ReadInput { change, reports }: ReadInput, step: &mut Step<'_>) -> Result<Vec<Remark>, Failure> {
-        let mut remarks = blocking(move || {
+        let mut remarks = blocking::<_, Failure>(move || {
             let mut remarks = Vec::new();
             for report in reports {
                 for run in runs(&report)? {
@@ -118,10 +120,50 @@ fn remark(result: &Json, run: &Json, change: &Change) -> Option<Remark> {
 fn changed_file<'c>(uri: &str, change: &'c Change) -> Option<&'c Arc<ChangedFile>> {
     let path = percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
     let path = path.trim_start_matches("./");
-    let all = change.snapshot.paths().unwrap_or_else(|_| change.paths());
+    let all = change
+        .snapshot
+        .paths()
+        .unwrap_or_else(|_| BTreeSet::from_iter(&*change.paths()).into_iter().cloned().collect());
     let mut endings = [path].into_iter().chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
     match endings.find(|ending| all.binary_search_by(|it| it.as_str().cmp(ending)).is_ok()) {
         Some(known) => change.file(known),
         None => change.files.iter().find(|file| format!("/{}", file.path).ends_with(&format!("/{path}"))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::review::{ChangeInfo, ChangeKind, FileStatus, Side, Snapshot, SnapshotError};
+
+    #[derive(Debug)]
+    struct Unlistable;
+
+    impl Snapshot for Unlistable {
+        fn id(&self) -> &str {
+            "unlistable"
+        }
+
+        fn is_whole(&self) -> bool {
+            true
+        }
+
+        fn paths(&self) -> Result<Arc<[String]>, SnapshotError> {
+            Err(SnapshotError { what: "the list of files".into(), cause: "git failed".into() })
+        }
+
+        fn read(&self, _: &str, _: Side) -> Result<Option<Arc<[u8]>>, SnapshotError> {
+            Ok(None)
+        }
+    }
+
+    #[test]
+    fn every_changed_file_is_found_when_the_tree_cannot_be_listed() {
+        let paths = ["a.py", "b.py", "yarn.lock"];
+        let files = paths.map(|path| ChangedFile::new(path, FileStatus::Modified, Vec::new()));
+        let change = Change::new(ChangeInfo::new(ChangeKind::Branch), files, Arc::new(Unlistable));
+        for path in paths {
+            assert_eq!(changed_file(&format!("file:///ci/{path}"), &change).map(|file| &*file.path), Some(path));
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::OnceCell;
 
 use crate::review::{Change, SplitFiles, Usage};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// Shared by all parts of a change.
 #[derive(Default)]
@@ -18,6 +18,6 @@ pub struct Searches {
 
 impl Searches {
     pub fn of(&self, change: &Change) -> Arc<OnceCell<Usage>> {
-        self.usages.locked().entry(change.id.clone()).or_default().clone()
+        self.usages.lock_unpoisoned().entry(change.id.clone()).or_default().clone()
     }
 }

@@ -9,7 +9,7 @@ use crate::external::config::{Config, Env};
 use crate::external::forge::Forges;
 use crate::external::workspace::{self, Writer};
 use crate::review::{Change, Secrets};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// Returns how many bytes of diff fit a model or tier, if that is known.
 pub type PartBytes = dyn Fn(Option<&str>) -> Option<usize> + Send + Sync;
@@ -35,7 +35,7 @@ impl Services {
     }
 
     pub fn activity(&self) -> MutexGuard<'_, Activity> {
-        self.activity.locked()
+        self.activity.lock_unpoisoned()
     }
 
     /// The folder to work in: `dir`, relative to the root of the change's checkout or else to the starting folder.

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::action::{Action, Step, blocking, usage};
+use super::action::{Action, Step, usage};
 use crate::language::compiler::{Effect, Facts};
 use crate::language::expr::{Typed, Value, record, value};
-use crate::review::ground::Grounds;
+use crate::review::ground::QuoteLocator;
 use crate::review::{self, Change, Side};
 use crate::runtime::exec::Failure;
+use crate::util::blocking::blocking;
 
 pub struct Since;
 pub struct Locate;
@@ -84,7 +85,7 @@ impl Action for Locate {
     type Output = LocateOutput;
 
     async fn run(LocateInput { change, findings }: LocateInput, step: &mut Step<'_>) -> Result<LocateOutput, Failure> {
-        let mut grounds = Grounds::new(vec![change], Vec::new(), step.services.secrets().clone());
+        let mut grounds = QuoteLocator::new(vec![change], Vec::new(), step.services.secrets().clone());
         blocking(move || {
             let mut located = LocateOutput { found: Vec::new(), gone: Vec::new() };
             for finding in findings {

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::action::{Action, Step, blocking, usage};
+use super::action::{Action, Step, usage};
 use crate::language::compiler::{Effect, Facts, Needs};
 use crate::language::expr::{Value, choice, record};
 use crate::review::{Change, ChangedFile, Globs, Packing, pack};
 use crate::runtime::exec::Failure;
+use crate::util::blocking::blocking;
 
 /// A part's size if the model's window is unknown: about 20,000 tokens, which suits a window of 32,000.
 const DEFAULT_BYTES: usize = 64 * 1024;

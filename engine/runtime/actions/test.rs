@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
-use super::action::{Action, MockContext, Step, blocking};
+use super::action::{Action, MockContext, Step};
 use crate::language::compiler::{Effect, Facts, Untrusted};
 use crate::language::expr::record;
 use crate::review::Change;
 use crate::runtime::exec::Failure;
 use crate::runtime::proof::{Control, Rejection, Replacement, Test, TestFile, Trial};
+use crate::util::blocking::blocking;
 
 const DECLINED: &str = "running commands was declined";
 const SANDBOXED: Facts = Facts { is_sandboxed: true, ..Facts::DEFAULT };

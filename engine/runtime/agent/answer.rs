@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use minijinja::value::Serde;
 use serde_json::Value as Json;
+use tokio::task::spawn_blocking;
 
 use super::chat::Chat;
 use super::draft::Draft;
-use super::error::{Error, blocking};
+use super::error::Error;
 use super::form::AnswerForm;
 use super::validate::validate;
 use super::{extract, revise};
 use crate::language::expr::{RecordKind, Type, Value};
-use crate::review::ground::Grounds;
+use crate::review::ground::QuoteLocator;
 use crate::review::{Gap, GapKind, Level};
 use crate::runtime::exec::{Detail, Discard, Failure, Outcome};
 
@@ -30,7 +31,7 @@ pub async fn text(chat: &mut Chat<'_>) -> Result<Outcome, Error> {
     }
 }
 
-pub async fn record(chat: &mut Chat<'_>, form: &Arc<AnswerForm>, mut grounds: Grounds) -> Result<Outcome, Error> {
+pub async fn record(chat: &mut Chat<'_>, form: &Arc<AnswerForm>, mut grounds: QuoteLocator) -> Result<Outcome, Error> {
     let mut repairs = REPAIRS;
     let mut may_requote = true;
     let mut best: Option<Draft> = None;
@@ -110,16 +111,16 @@ async fn check(
     chat: &Chat<'_>,
     form: &Arc<AnswerForm>,
     reply: String,
-    mut grounds: Grounds,
-) -> Result<(Result<Draft, Vec<String>>, Grounds), Error> {
+    mut grounds: QuoteLocator,
+) -> Result<(Result<Draft, Vec<String>>, QuoteLocator), Error> {
     let form = form.clone();
     let author = chat.conversation.author.clone();
     let must_cite = chat.conversation.must_cite.clone();
-    blocking(move || {
+    let work = spawn_blocking(move || {
         let valid = extract::json(&reply, &form).map_err(|fault| vec![fault]).and_then(|json| validate(&form, &json));
         (valid.map(|valid| Draft::new(&form, valid, &mut grounds, &author, must_cite.as_deref())), grounds)
-    })
-    .await
+    });
+    Ok(work.await?)
 }
 
 fn outcome(chat: &Chat, draft: Draft) -> Result<Outcome, Error> {

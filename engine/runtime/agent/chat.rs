@@ -4,9 +4,10 @@ use std::mem;
 use std::sync::Arc;
 
 use tokio::sync::watch;
+use tokio::task::spawn_blocking;
 
 use super::agents::Agents;
-use super::error::{Error, blocking};
+use super::error::Error;
 use super::evidence::fenced;
 use super::form::AnswerForm;
 use super::playback::Playback;
@@ -15,7 +16,7 @@ use super::tool_budget::{ToolBudget, is_declined};
 use super::tools::{Overlay, Runner, Toolbox};
 use crate::external::model::{Message, ModelError, ModelErrorKind, Notice, Reply, Request, ToolResult, TurnKey};
 use crate::runtime::exec::{Conversation, Detail, LeafContext, Speaker};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 const ANSWER_NOW: &str = "You have no tools any more. What your calls showed is in the evidence. Give your answer now.";
 
@@ -50,7 +51,7 @@ impl<'a> Chat<'a> {
         form: Option<&'a AnswerForm>,
         retry: usize,
     ) -> Self {
-        let lacks_tools = agents.models_without_tools.locked().contains(&conversation.model);
+        let lacks_tools = agents.models_without_tools.lock_unpoisoned().contains(&conversation.model);
         let mut toolbox = Toolbox::of(conversation, &agents.secrets).filter(|_| !lacks_tools);
         let alive = watch::Sender::new(());
         if let Some((toolbox, (sandbox, change))) = toolbox.as_mut().zip(agents.sandbox_for(conversation)) {
@@ -166,7 +167,8 @@ impl<'a> Chat<'a> {
         let Some(mut toolbox) = self.toolbox.take() else { return Ok(()) };
         let calls = reply.tool_calls.clone();
         let mut budget = mem::take(&mut self.budget);
-        let (results, toolbox, budget) = blocking(move || (budget.spend(&mut toolbox, calls), toolbox, budget)).await?;
+        let (results, toolbox, budget) =
+            spawn_blocking(move || (budget.spend(&mut toolbox, calls), toolbox, budget)).await?;
         self.toolbox = Some(toolbox);
         self.budget = budget;
         self.trace(results.iter().flat_map(|ToolResult { call, text, .. }| {
@@ -198,7 +200,7 @@ impl<'a> Chat<'a> {
         self.remove_tools();
         self.overlay = None;
         let warning = format!("{why}, so its agents saw only their evidence");
-        if self.agents.models_without_tools.locked().insert(why) {
+        if self.agents.models_without_tools.lock_unpoisoned().insert(why) {
             (self.context.notify)(Notice::Warning(warning));
         }
     }

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use tokio::task::spawn_blocking;
+
 use super::agents::Agents;
 use super::answer;
 use super::chat::Chat;
-use super::error::{Error, blocking};
+use super::error::Error;
 use super::evidence::RenderedEvidence;
 use super::form::AnswerForm;
 use super::host::{Exchange, HostTurn, Response};
@@ -29,7 +31,7 @@ pub async fn converse(
         return Err(Failure::new(FailureKind::Usage, "`tools=edit` has no files to edit").hint("add `change=`"));
     }
     if let Some((sandbox, change)) = agents.sandbox_for(conversation)
-        && let Some(obstacle) = blocking(move || sandbox.obstacle(&change)).await?
+        && let Some(obstacle) = spawn_blocking(move || sandbox.obstacle(&change)).await?
     {
         (context.notify)(Notice::Warning(format!("agents could run no command: {obstacle}")));
     }
@@ -90,7 +92,7 @@ async fn prepare(
         (rendered, Request { citable, step, ..request })
     };
     // Without a diff to render, moving the work to a thread costs more than the work itself.
-    if has_change { blocking(render).await } else { Ok(render()) }
+    if has_change { Ok(spawn_blocking(render).await?) } else { Ok(render()) }
 }
 
 /// Returns the response to the host's next turn. `None` means a tool call without tools, which counts as no turn.
@@ -121,7 +123,7 @@ pub async fn replay(
 /// Whether the change, or the whole change that it is a part of, is large enough to forecast the run's tokens.
 fn is_large(change: &Change) -> bool {
     const LARGE_BYTES: usize = 100_000;
-    let mut lines = change.whole.as_deref().unwrap_or(change).files.iter().flat_map(|file| file.lines());
+    let mut lines = change.unsplit().files.iter().flat_map(|file| file.lines());
     let mut bytes = 0;
     lines.any(|line| {
         bytes += line.text.len() + 1;

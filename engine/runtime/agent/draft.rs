@@ -1,4 +1,4 @@
-//! Grounds a valid answer: sets each citation to the place where its quote really is.
+//! QuoteLocator a valid answer: sets each citation to the place where its quote really is.
 
 use std::collections::HashSet;
 use std::mem;
@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use super::form::AnswerForm;
 use super::validate::{Valid, field_path};
 use crate::language::expr::{Record, RecordKind, Type};
-use crate::review::ground::{Claim, Grounds, Miss, Place};
+use crate::review::ground::{Claim, GroundingError, Place, QuoteLocator};
 use crate::review::{Level, text};
 
 /// How many bytes of a model's path or quote a message repeats.
@@ -27,7 +27,7 @@ pub struct Draft {
 
 /// A finding, or another item of a list, that was dropped because its quote was not found.
 pub struct Dropped {
-    pub miss: Miss,
+    pub miss: GroundingError,
     pub path: Option<String>,
     pub level: Option<Level>,
     pub message: Option<String>,
@@ -36,7 +36,13 @@ pub struct Dropped {
 }
 
 impl Draft {
-    pub fn new(form: &AnswerForm, valid: Valid, grounds: &mut Grounds, author: &str, must_cite: Option<&str>) -> Self {
+    pub fn new(
+        form: &AnswerForm,
+        valid: Valid,
+        grounds: &mut QuoteLocator,
+        author: &str,
+        must_cite: Option<&str>,
+    ) -> Self {
         let Valid { mut json, overlong } = valid;
         let mut grounder = Grounder { grounds, author, misquoted: Vec::new(), dropped: Vec::new() };
         let mut unusable = grounder.ground(form, &mut json, "").err().map(|lost| lost.fault);
@@ -65,7 +71,7 @@ struct Ungroundable {
 }
 
 struct Grounder<'a> {
-    grounds: &'a mut Grounds,
+    grounds: &'a mut QuoteLocator,
     author: &'a str,
     misquoted: Vec<String>,
     dropped: Vec<Dropped>,

@@ -1,6 +1,6 @@
 //! The errors that end a conversation without an answer.
 
-use tokio::task::{self, JoinError};
+use tokio::task::JoinError;
 
 use crate::external::model::{ModelError, ModelErrorKind};
 use crate::runtime::exec::{Failure, FailureKind};
@@ -52,9 +52,4 @@ impl From<Error> for Failure {
             Error::Interrupted(_) => failure,
         }
     }
-}
-
-/// Runs work that reads files or a whole change, off the threads that drive the other steps.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
-    Ok(task::spawn_blocking(work).await?)
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::external::model::Citable;
 use crate::language::expr::{Value, value};
-use crate::review::ground::{self, Grounds};
+use crate::review::ground::{self, QuoteLocator};
 use crate::review::{Change, ChangedFile, LineKind, Secrets, render};
 use crate::runtime::exec::Conversation;
 use crate::util::digest::Digest;
@@ -55,8 +55,8 @@ impl RenderedEvidence {
         rendered
     }
 
-    pub fn grounds(&self) -> Grounds {
-        Grounds::new(self.changes.clone(), self.texts.clone(), self.secrets.clone())
+    pub fn grounds(&self) -> QuoteLocator {
+        QuoteLocator::new(self.changes.clone(), self.texts.clone(), self.secrets.clone())
     }
 
     /// The lines that are sure to pass grounding, for a provider that can restrict a model's quotes to them.
@@ -66,7 +66,7 @@ impl RenderedEvidence {
         let texts = self.texts.iter().map(|text| (None, Cow::Borrowed(&**text)));
         let citable = files.chain(texts).map(|(path, text)| {
             let text = self.secrets.redact(&text);
-            let lines = text.lines().map(str::trim).filter(|line| !ground::is_scrap(line));
+            let lines = text.lines().map(str::trim).filter(|line| !ground::is_trivial(line));
             Citable { path, lines: lines.map(|line| escape_control_tokens(line).into_owned()).collect() }
         });
         citable.filter(|citable| !citable.lines.is_empty()).collect()
@@ -135,7 +135,7 @@ fn quotable(file: &ChangedFile) -> String {
     let lines = |removed: bool| {
         let lines = file.shown_lines().into_iter().filter(|line| (line.kind == LineKind::Removed) == removed);
         let text = lines.map(|line| &*line.text).collect::<Vec<_>>().join("\n");
-        (!ground::is_scrap(&text)).then_some(text)
+        (!ground::is_trivial(&text)).then_some(text)
     };
     let header = || file.hunks.is_empty().then(|| render::file_header(file));
     lines(false).or_else(|| lines(true)).or_else(header).unwrap_or_default()

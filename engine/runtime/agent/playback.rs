@@ -10,7 +10,7 @@ use super::host::{Exchange, HostTurn, Response, ResponseStatus, call_id};
 use super::tools::KnownResults;
 use crate::external::model::{ModelError, ModelErrorKind, Notice, Reply, Request, Usage};
 use crate::runtime::exec::{Detail, Event, Failure, LeafContext, Outcome, Speaker};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 
 /// Gives a `Chat` the host's turns, in order.
@@ -49,7 +49,7 @@ impl Playback {
     pub fn reply(&self, request: &Request) -> Result<Reply, ModelError> {
         // `Denied` is not retryable, so the step does not try again by itself.
         let ended = |message: String| ModelError::new(ModelErrorKind::Denied, message);
-        let mut state = self.state.locked();
+        let mut state = self.state.lock_unpoisoned();
         let index = state.usages.len();
         let Some(turn) = self.turns.get(index) else {
             state.wants_more = true;
@@ -77,30 +77,30 @@ impl Playback {
             was_interrupted: false,
             events: Arc::new(move |event| {
                 if let Event::Detail { detail: Detail::Messages(passages), .. } = event {
-                    listener.state.locked().messages.extend(passages);
+                    listener.state.lock_unpoisoned().messages.extend(passages);
                 }
             }),
             notify: Arc::new(move |notice| {
                 if let Notice::Note(note) = notice {
-                    noter.state.locked().notes.push(note);
+                    noter.state.lock_unpoisoned().notes.push(note);
                 }
             }),
         }
     }
 
     pub fn lacks_tools(&self) -> bool {
-        self.state.locked().lacks_tools
+        self.state.lock_unpoisoned().lacks_tools
     }
 
     /// The estimated tokens of each turn that was played.
     pub fn take_usages(&self) -> Vec<Usage> {
-        std::mem::take(&mut self.state.locked().usages)
+        std::mem::take(&mut self.state.lock_unpoisoned().usages)
     }
 
     /// What to tell the host about its latest turn, given how the replayed conversation ended.
     pub fn response(&self, turn: &HostTurn, ending: Result<Outcome, Failure>) -> Response {
         use ResponseStatus::{Accepted, Failed, Rejected, Restarted, ToolError, ToolResult};
-        let state = self.state.locked();
+        let state = self.state.lock_unpoisoned();
         let message_from =
             |wanted| state.messages.iter().find(|(speaker, _)| *speaker == wanted).map(|(_, text)| &**text);
         match (turn, ending) {
@@ -111,7 +111,7 @@ impl Playback {
             (_, Ok(outcome)) if !state.wants_more => Response::new(Accepted, acceptance(outcome.ungrounded)),
             (HostTurn::Call { .. }, _) => {
                 let shown = message_from(Speaker::Tool).unwrap_or_default();
-                let result = self.results.locked().remove(&call_id(self.turns.len() - 1));
+                let result = self.results.lock_unpoisoned().remove(&call_id(self.turns.len() - 1));
                 let (status, text) = match result {
                     Some(Ok(text)) => (ToolResult, text),
                     Some(Err(text)) => (ToolError, text),

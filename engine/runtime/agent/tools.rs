@@ -18,7 +18,7 @@ use super::evidence::escape_control_tokens;
 use crate::external::model::{ToolCall, ToolResult, ToolSpec};
 use crate::review::{Redacted, Secrets, Snapshot, text};
 use crate::runtime::exec::{Conversation, Tools};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::suggest;
 
 /// The tools of one attempt at a conversation, and the files that they see.
@@ -68,9 +68,10 @@ impl Toolbox {
     /// Runs a call, or reuses its known result. May block.
     pub fn call(&mut self, call: ToolCall) -> ToolResult {
         let known = self.known.as_ref().filter(|_| Self::only_reads(&call));
-        let result = known.and_then(|known| known.locked().get(&call.id).cloned()).unwrap_or_else(|| self.shown(&call));
+        let result =
+            known.and_then(|known| known.lock_unpoisoned().get(&call.id).cloned()).unwrap_or_else(|| self.shown(&call));
         if let Some(known) = &self.known {
-            known.locked().insert(call.id.clone(), result.clone());
+            known.lock_unpoisoned().insert(call.id.clone(), result.clone());
         }
         ToolResult { call, failed: result.is_err(), text: result.unwrap_or_else(|error| error) }
     }

@@ -10,7 +10,7 @@ use crate::external::model::{Meter, Reply, StoredReply, TurnKey, TurnStore};
 use crate::external::store::{Note, RunHandle, StoreError, Turn};
 use crate::review::Secrets;
 use crate::runtime::agent::Exchange;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 
 pub struct Cache {
@@ -110,11 +110,11 @@ impl TurnStore for Cache {
     }
 
     fn spent(&self, meter: Meter) -> f64 {
-        *self.spent.locked().of(meter)
+        *self.spent.lock_unpoisoned().of(meter)
     }
 
     fn set_spent(&self, meter: Meter, amount: f64) {
-        let mut spent = self.spent.locked();
+        let mut spent = self.spent.lock_unpoisoned();
         if std::mem::replace(spent.of(meter), amount) != amount {
             let _ = self.run.update_note(*spent);
         }

@@ -16,7 +16,7 @@ use crate::runtime::agent::{self, Agents, Estimate, Exchange};
 use crate::runtime::exec::{Admission, Conversation, Failure, FailureKind, LeafContext, Operation, Outcome, Tools};
 use crate::runtime::report::OpenTask;
 use crate::util::digest::Digest;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 
 pub struct Dispatcher {
@@ -63,7 +63,7 @@ impl Dispatcher {
 
     /// Saves the list of tasks, and returns those that the run waits for.
     pub fn finish(&self) -> Result<Vec<OpenTask>, StoreError> {
-        let State { mut tasks, latest, waiting, failed, .. } = std::mem::take(&mut *self.state.locked());
+        let State { mut tasks, latest, waiting, failed, .. } = std::mem::take(&mut *self.state.lock_unpoisoned());
         if waiting.is_empty() && failed.is_empty() {
             return Ok(Vec::new());
         }
@@ -88,7 +88,7 @@ impl Dispatcher {
     }
 
     fn admit_task(&self, conversation: &Conversation, model: &str, step: &StepPath) -> Result<Admission, Failure> {
-        let mut state = self.state.locked();
+        let mut state = self.state.lock_unpoisoned();
         let earlier = state.latest.get(step).map(|&index| state.tasks.0[index].clone());
         let is_new = earlier.is_none();
         let task = earlier.filter(|task| !task.has_failed).unwrap_or_else(|| StoredTask {
@@ -131,7 +131,7 @@ impl Dispatcher {
         context: &LeafContext,
     ) -> Result<Outcome, Failure> {
         let step = &context.step;
-        let answered = self.state.locked().answered.remove(step);
+        let answered = self.state.lock_unpoisoned().answered.remove(step);
         let Answered { exchanges, cache_key, is_from_cache } =
             answered.ok_or_else(|| StoreError::damaged("a task has no answer"))?;
         let (outcome, usages) = agent::replay(&self.agents, conversation, context, &exchanges).await;
@@ -150,7 +150,7 @@ impl Dispatcher {
         }
         let is_accepted = exchanges.last().is_some_and(|last| last.response.is_acceptance());
         match (&outcome, cache_key) {
-            (Err(_), _) => self.state.locked().failed.push((step.clone(), conversation.model.clone())),
+            (Err(_), _) => self.state.lock_unpoisoned().failed.push((step.clone(), conversation.model.clone())),
             // An answer that left a gap is not cached, so that the next run asks again.
             (Ok(outcome), Some(key)) if is_accepted && outcome.gaps.is_empty() => {
                 self.cache.share_task(step, &key, model, &exchanges)?;

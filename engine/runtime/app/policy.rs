@@ -14,7 +14,7 @@ use crate::language::expr::value;
 use crate::runtime::exec::{
     self, ActionCall, Admission, Answer, Conversation, Failure, FailureKind, Question, RUN_COMMANDS, Work,
 };
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 
 #[derive(Clone)]
@@ -59,13 +59,13 @@ impl Policy {
             (WorkShare::Nothing, _) => true,
             (_, Work::Action(call)) => call.signature.effect > Effect::Read,
             (WorkShare::Survey(reached), Work::Agent(_)) => {
-                reached.locked().insert(step.clone());
+                reached.lock_unpoisoned().insert(step.clone());
                 true
             }
             (WorkShare::Except(others), Work::Agent(_)) => others.contains(step),
             (WorkShare::Find { step: wanted, found }, Work::Agent(conversation)) => {
                 if step == wanted {
-                    *found.locked() = Some(conversation.clone());
+                    *found.lock_unpoisoned() = Some(conversation.clone());
                 }
                 true
             }

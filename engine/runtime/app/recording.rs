@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use crate::external::model::Models;
 use crate::review::Secrets;
 use crate::runtime::exec::RecordedCalls;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 pub struct Recording {
     /// The run's own secrets, which gain tokens as the run fetches them.
@@ -17,6 +17,6 @@ pub struct Recording {
 
 impl Recording {
     pub fn recorded(&self) -> MutexGuard<'_, RecordedCalls> {
-        self.recorded.locked()
+        self.recorded.lock_unpoisoned()
     }
 }

@@ -24,7 +24,7 @@ use crate::runtime::actions::{Actions, Services};
 use crate::runtime::exec::{self, EarlyExit, Event, Events, RunInputs, User, World};
 use crate::runtime::report::{Cause, Report, ReportBuilder};
 use crate::util::digest::Digest;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 const DEFAULT_CACHE_MIB: u64 = 5 * 1024;
 
@@ -143,7 +143,7 @@ impl Run {
             never = token_limit.supervise(token_guard) => match never {},
             finish = self.handle.store.batching(work, || self.tracer.active_leaves() > 1) => Some(finish),
         };
-        let mut builder = self.builder.locked();
+        let mut builder = self.builder.lock_unpoisoned();
         for gap in forges.failed_reads.unreported(&builder.gaps) {
             builder.record(&Event::Gap(gap));
         }
@@ -211,7 +211,7 @@ impl Run {
         let tracer = self.tracer.clone();
         Arc::new(move |event| {
             tracer.record(&event);
-            let mut builder = builder.locked();
+            let mut builder = builder.lock_unpoisoned();
             let printed = builder.record(&event);
             if let Event::Model { notice: Notice::Spent { .. } | Notice::Cached { .. } | Notice::Warning(_), .. } =
                 event

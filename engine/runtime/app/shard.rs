@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::policy::{Policy, WorkShare};
 use crate::runtime::exec::{self, Event, RunInputs, RunResult, World};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 
 const MAX_SHARDS: usize = 10_000;
@@ -54,7 +54,7 @@ async fn first_agents(inputs: RunInputs<'_>, world: World, policy: Policy) -> BT
         }
     };
     exec::run(inputs, World { policy, events: Arc::new(progress), ..world }).await;
-    std::mem::take(&mut found.locked())
+    std::mem::take(&mut found.lock_unpoisoned())
 }
 
 impl FromStr for Shard {

@@ -15,7 +15,7 @@ use crate::review::Secrets;
 use crate::runtime::exec::{Detail, Event, Speaker};
 use crate::runtime::report::trace::{Attempt, Trace, Vote};
 use crate::util::digest::Digest;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 
 const FOLDER: &str = "trace/";
@@ -74,7 +74,7 @@ impl Tracer {
                 let process_started = self.process_started;
                 let start = self.now();
                 let attempt = Attempt { step: step.clone(), process_started, start, ..Attempt::default() };
-                self.state.locked().working.insert(step.clone(), Working { attempt, messages: Vec::new() });
+                self.state.lock_unpoisoned().working.insert(step.clone(), Working { attempt, messages: Vec::new() });
             }
             Event::Model { step, notice } => self.update(step, |Working { attempt, .. }| match notice {
                 Notice::Note(note) => attempt.notes.push(self.secrets.redact(note).into()),
@@ -93,7 +93,7 @@ impl Tracer {
             Event::Voted { step, item, is_dropped, voters } => {
                 let mut item = value::to_json(item);
                 self.secrets.redact_json(&mut item);
-                self.state.locked().chunk.votes.push(Vote {
+                self.state.lock_unpoisoned().chunk.votes.push(Vote {
                     step: step.clone(),
                     item,
                     is_dropped: *is_dropped,
@@ -106,20 +106,20 @@ impl Tracer {
 
     /// How many agents and actions have started and not ended.
     pub fn active_leaves(&self) -> usize {
-        self.state.locked().working.len()
+        self.state.lock_unpoisoned().working.len()
     }
 
     /// The blobs that should be saved now. Usually there are none.
     pub fn due(&self) -> Blobs {
         let is_due =
             |state: &State| state.due <= self.began.elapsed() || state.chunk.attempts.len() >= MAX_CHUNK_ATTEMPTS;
-        let is_due = is_due(&self.state.locked());
+        let is_due = is_due(&self.state.lock_unpoisoned());
         if is_due { self.rest() } else { Blobs::new() }
     }
 
     /// Ends the chunk, and returns all blobs that are not saved yet.
     pub fn rest(&self) -> Blobs {
-        let mut state = self.state.locked();
+        let mut state = self.state.lock_unpoisoned();
         let chunk = mem::take(&mut state.chunk);
         if !chunk.attempts.is_empty() || !chunk.votes.is_empty() {
             let id = format!("{}/{:08}", self.folder, state.chunks);
@@ -132,7 +132,7 @@ impl Tracer {
     }
 
     fn end(&self, step: &StepPath, succeeded: bool) {
-        let mut state = self.state.locked();
+        let mut state = self.state.lock_unpoisoned();
         let Some(Working { attempt, mut messages }) = state.working.remove(step) else { return };
         messages.pop_if(|(speaker, _)| succeeded && *speaker == Speaker::Model);
         let messages =
@@ -166,7 +166,7 @@ impl Tracer {
     }
 
     fn update(&self, step: &StepPath, change: impl FnOnce(&mut Working)) {
-        if let Some(working) = self.state.locked().working.get_mut(step) {
+        if let Some(working) = self.state.lock_unpoisoned().working.get_mut(step) {
             change(working);
         }
     }

@@ -7,7 +7,7 @@ use crate::language::compiler::Effect;
 use crate::language::compiler::program::Action;
 use crate::language::expr::{Value, value};
 use crate::util::digest::Digest;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 pub async fn run(ctx: StepContext<'_>, action: &Action, timeout: Option<Duration>) -> Result<Value> {
     let mut call = build_call(ctx, action)?;
@@ -30,7 +30,7 @@ pub fn build_call(ctx: StepContext<'_>, action: &Action) -> Result<ActionCall> {
 
 /// Takes the exact call that the user approved. Its path is not enough, since both arms of a `when` may share one.
 fn approved_call(ctx: StepContext<'_>, inputs: String) -> Result<ActionCall> {
-    let call = ctx.run.approved.locked().remove(&ctx.key(inputs));
+    let call = ctx.run.approved.lock_unpoisoned().remove(&ctx.key(inputs));
     call.unwrap_or_else(|| {
         Err(ctx.failed(Failure::new(FailureKind::Usage, "this was not shown, so it is not published")))
     })

@@ -2,7 +2,7 @@
 
 use super::{Answer, EarlyExit, Question, Result, StepContext};
 use crate::util::digest::Digest;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// If nobody can answer, the run is suspended.
 pub async fn ask(ctx: StepContext<'_>, question: &Question, is_assumed: bool) -> Result<Answer> {
@@ -19,7 +19,7 @@ pub async fn ask(ctx: StepContext<'_>, question: &Question, is_assumed: bool) ->
     };
     let answer = answer.ok_or_else(|| EarlyExit::Suspended(Box::new(question.clone())))?;
     if let Some(recorded) = &world.recorded {
-        recorded.locked().answers.push((question.clone(), answer.clone()));
+        recorded.lock_unpoisoned().answers.push((question.clone(), answer.clone()));
     }
     Ok(answer)
 }

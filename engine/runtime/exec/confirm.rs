@@ -3,7 +3,7 @@
 use super::{Answer, Entry, Event, Form, Key, Question, Result, StepContext, ask, preview};
 use crate::language::compiler::program::{Block, Confirm, Reply};
 use crate::language::expr::{Value, value};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 pub async fn run(ctx: StepContext<'_>, confirm: &Confirm, name: &str, block: &Block) -> Result<Value> {
     let mut shown = Vec::new();
@@ -40,7 +40,7 @@ pub async fn run(ctx: StepContext<'_>, confirm: &Confirm, name: &str, block: &Bl
         }
     };
     if answer.is_true() {
-        ctx.run.approved.locked().extend(calls);
+        ctx.run.approved.lock_unpoisoned().extend(calls);
     }
     Ok(answer)
 }

@@ -11,7 +11,7 @@ use super::{EarlyExit, Entry, Event, Failure, FailureKind, Frame, Key, Location,
 use crate::external::model::Notify;
 use crate::language::compiler::program::{self, Expr, Fallible, Input, Passage};
 use crate::language::expr::{EvalError, SizeBudget, Value, value};
-use crate::review::{Gap, GapKind, Ledger, Progress};
+use crate::review::{CoverageTracker, Gap, GapKind, Progress};
 use crate::util::limits::STEPS;
 
 /// Steps that only compute never wait, so the run yields this often to let a timeout or Ctrl-C through.
@@ -129,7 +129,7 @@ impl<'a> StepContext<'a> {
         let given: Vec<Progress> = given.map(Progress::Assigned).collect();
         let steps = steps.steps();
         let own = steps.iter().filter_map(|(_, place)| self.frame.done(place)).flat_map(|done| &done.progress);
-        minijinja::value::Serde(given.iter().chain(own).collect::<Ledger>().coverage()).into()
+        minijinja::value::Serde(given.iter().chain(own).collect::<CoverageTracker>().coverage()).into()
     }
 
     fn gaps(self, steps: &Fallible) -> Value {

@@ -10,7 +10,7 @@ use super::ordered::{self, turns};
 use super::{Frame, Location, Result, StepContext};
 use crate::language::compiler::program::Each;
 use crate::language::expr::{SizeBudget, Value};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 pub async fn run(ctx: StepContext<'_>, each: &Each, run_block: RunBlock) -> Result<Value> {
     let items = turns(ctx.location, ctx.items(&each.list)?)?;
@@ -21,7 +21,7 @@ pub async fn run(ctx: StepContext<'_>, each: &Each, run_block: RunBlock) -> Resu
         let turn = |location: Location, item| async move {
             let mut carried = Carried(IndexMap::new());
             let (result, _) = run_item(ctx.at(&location), each, item, &mut carried, run_block).await?;
-            ctx.check_size(result.as_ref(), &mut budget.locked())?;
+            ctx.check_size(result.as_ref(), &mut budget.lock_unpoisoned())?;
             Ok(result)
         };
         return Ok(ordered::map(ctx.location, items, window, turn).await?.into_iter().flatten().collect());
@@ -32,7 +32,7 @@ pub async fn run(ctx: StepContext<'_>, each: &Each, run_block: RunBlock) -> Resu
         let (result, is_last) = run_item(ctx.at(&location), each, item, &mut carried, run_block).await?;
         // Every turn's result holds the carries, which mostly stay the same, so their sizes are not added up.
         if each.carries.is_empty() {
-            ctx.check_size(result.as_ref(), &mut budget.locked())?;
+            ctx.check_size(result.as_ref(), &mut budget.lock_unpoisoned())?;
         } else {
             ctx.check_size(result.as_ref(), &mut SizeBudget::default())?;
         }

@@ -10,7 +10,7 @@ use super::{
 use crate::language::compiler::Effect;
 use crate::language::expr::Value;
 use crate::review::GapKind;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 
 /// `inputs` is a hash of the request. The timeout starts once the leaf has a permit, so that queueing cannot fail a step.
@@ -78,7 +78,8 @@ async fn attempt(
 
 async fn perform(ctx: StepContext<'_>, work: Work<'_>, context: &LeafContext) -> Result<Outcome, Failure> {
     let world = &ctx.run.world;
-    let recording = world.recorded.as_ref().map(|recorded| (recorded, recorded.locked().begin(work, &context.step)));
+    let recording =
+        world.recorded.as_ref().map(|recorded| (recorded, recorded.lock_unpoisoned().begin(work, &context.step)));
     let mut outcome = match work {
         Work::Action(call) => world.actions.perform(call, context).await,
         Work::Agent(conversation) => world.agents.perform(conversation, context).await,
@@ -91,7 +92,7 @@ async fn perform(ctx: StepContext<'_>, work: Work<'_>, context: &LeafContext) ->
         Err(failure) => _ = world.failed_reads.take(|read| failure.message.contains(read)),
     }
     if let Some((recorded, index)) = recording {
-        recorded.locked().end(work, index, outcome.clone().map_err(|failure| failure.message));
+        recorded.lock_unpoisoned().end(work, index, outcome.clone().map_err(|failure| failure.message));
     }
     outcome
 }

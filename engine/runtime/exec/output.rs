@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use super::{Event, Events};
 use crate::review::{Gap, Progress};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// Holds a step's prints and gaps until all earlier steps have forwarded theirs. No step has to wait in order to print,
 /// and the output of a cancelled step is never seen.
@@ -32,7 +32,7 @@ impl OutputBuffer {
     }
 
     pub fn send(&self, event: Event) {
-        let mut state = self.state.locked();
+        let mut state = self.state.lock_unpoisoned();
         match &event {
             Event::Gap(gap) => state.gaps.push(gap.clone()),
             Event::Progress(progress) => state.progress.push(progress.clone()),
@@ -42,18 +42,18 @@ impl OutputBuffer {
     }
 
     pub fn open(&self) {
-        let mut state = self.state.locked();
+        let mut state = self.state.lock_unpoisoned();
         state.is_open = true;
         state.held.drain(..).for_each(|event| (self.destination)(event));
     }
 
     /// Every gap that was sent here.
     pub fn gaps(&self) -> Vec<Gap> {
-        self.state.locked().gaps.clone()
+        self.state.lock_unpoisoned().gaps.clone()
     }
 
     /// All the progress that was sent here.
     pub fn progress(&self) -> Vec<Progress> {
-        self.state.locked().progress.clone()
+        self.state.lock_unpoisoned().progress.clone()
     }
 }

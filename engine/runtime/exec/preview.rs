@@ -11,7 +11,7 @@ use super::{ActionCall, Frame, Location, Result, StepContext, action};
 use crate::language::compiler::Effect;
 use crate::language::compiler::program::{Block, Confirm, Expr, StepKind};
 use crate::language::expr::Value;
-use crate::review::Ledger;
+use crate::review::CoverageTracker;
 
 type Calls = Vec<(Location, ActionCall)>;
 
@@ -21,7 +21,7 @@ pub fn publishing_calls(ctx: StepContext<'_>, confirm: &Confirm, block: &Block) 
     walk(ctx.at(&location), block, confirm.body.clone(), &mut calls)?;
     // A `confirm` runs after all steps above it, so the run's gaps are complete.
     let gaps = ctx.run.output.gaps();
-    let ledger: Ledger = ctx.run.output.progress().iter().collect();
+    let ledger: CoverageTracker = ctx.run.output.progress().iter().collect();
     let coverage = if ledger.has_review() { ledger.coverage().notice() } else { String::new() };
     for (_, call) in &mut calls {
         call.gaps.clone_from(&gaps);

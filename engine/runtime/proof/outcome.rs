@@ -1,16 +1,17 @@
-//! Reads from a test's exit code and output how it ended.
+//! Classifies a test run by its exit code and output.
 
 use std::fmt;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::version::Project;
-use super::{Test, pattern};
+use super::paths::pattern;
+use super::project::Project;
+use super::test::{Rejection, Test};
 
-const MOST_OUTPUT: usize = 2_000;
+const MAX_OUTPUT: usize = 2_000;
 const BEFORE_FAILURE: usize = 500;
-/// How far from an error its place is looked for.
+/// How many lines from an error its location is searched for.
 const NEARBY_LINES: usize = 30;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,7 +22,7 @@ pub enum Outcome {
     Asserted,
     /// The project's code raised an error, or panicked.
     Crashed,
-    /// It did not get as far as the code: an import, a name or the build is wrong.
+    /// The test did not reach the code: an import, a name or the build is wrong.
     Broken,
     Stopped,
     Unexplained,
@@ -29,9 +30,9 @@ pub enum Outcome {
 
 pub struct Run {
     pub outcome: Outcome,
-    /// The part that matters.
+    /// The relevant excerpt of the output.
     pub output: String,
-    /// A test runner has summed up.
+    /// Whether a test runner printed its count of results.
     is_counted: bool,
 }
 
@@ -72,7 +73,7 @@ signs! {
 }
 
 impl Outcome {
-    /// Whether it is one that the code can be blamed for.
+    /// Whether the project's code may be the cause of this outcome.
     pub fn is_failure(self) -> bool {
         matches!(self, Self::Asserted | Self::Crashed)
     }
@@ -121,7 +122,11 @@ impl Run {
         Self { outcome, output: excerpt(output), is_counted }
     }
 
-    /// A runner that counted the failure would count a pass too, unless something ended it first.
+    pub fn rejected(&self, reason: String) -> Rejection {
+        Rejection { reason, output: self.output.clone(), has_run: true }
+    }
+
+    /// Downgrades a pass without a count, if `failure` had a count: something then ended the runner early.
     pub(super) fn after(mut self, failure: &Self) -> Self {
         if self.outcome == Outcome::Passed && failure.is_counted && !self.is_counted {
             self.outcome = Outcome::Empty;
@@ -130,12 +135,12 @@ impl Run {
     }
 }
 
-/// The code has started a program that this machine lacks, and its users' machines may have.
+/// Detects that the code started a program that this machine lacks, and that its users' machines may have.
 pub fn missing_program(output: &str) -> Option<String> {
     NO_PROGRAM.is_match(output).then(|| "it needs a program that is not installed".into())
 }
 
-/// A runner may print a path from a folder of its own.
+/// Whether `printed` refers to `path`. A runner may print paths relative to a subfolder.
 fn is_same(path: &str, printed: &str) -> bool {
     let printed = printed.trim_start_matches(['.', '/']);
     path.strip_suffix(printed).is_some_and(|above| above.is_empty() || above.ends_with('/'))
@@ -145,12 +150,12 @@ fn place(line: &str) -> Option<&str> {
     PLACE.captures(line)?.iter().skip(1).flatten().next().map(|path| path.as_str())
 }
 
-/// The place of a line that is no compiler's warning.
+/// The file that a line of a stack trace names. Compiler warnings do not count.
 fn frame(line: &str) -> Option<&str> {
     place(line).filter(|_| !line.trim_start().starts_with("-->") && !line.to_lowercase().contains("warning"))
 }
 
-/// The innermost frame of the error in this line. Python prints it above the error, and most others below.
+/// The file of the innermost frame of the error on line `error`. Python prints it above the error, most others below.
 fn raised_in<'a>(lines: &[&'a str], error: usize) -> Option<&'a str> {
     let mut above = lines[..error].iter().rev().take(NEARBY_LINES).copied();
     let mut below = lines[error..].iter().take(NEARBY_LINES).copied();
@@ -165,17 +170,17 @@ fn raised_in<'a>(lines: &[&'a str], error: usize) -> Option<&'a str> {
         .or_else(|| below.find_map(place))
 }
 
-/// Of a long output, the stretch around the first sign of failure, or else the end.
+/// Cuts long output down to the part around the first sign of failure, or else to its end.
 pub fn excerpt(output: &str) -> String {
     let output = output.trim_matches('\n').trim_end();
-    if output.len() <= MOST_OUTPUT {
+    if output.len() <= MAX_OUTPUT {
         return output.into();
     }
     let signs = [&BROKEN, &WRONG_NAME, &ASSERTED, &CRASHED].map(|signs| signs.find(output).map(|sign| sign.start()));
     let first = signs.into_iter().chain([output.find("panicked at")]).flatten().min().unwrap_or(output.len());
-    let start = output.ceil_char_boundary(first.saturating_sub(BEFORE_FAILURE).min(output.len() - MOST_OUTPUT));
+    let start = output.ceil_char_boundary(first.saturating_sub(BEFORE_FAILURE).min(output.len() - MAX_OUTPUT));
     let start = output[start..first.max(start)].find('\n').filter(|_| start > 0).map_or(start, |at| start + at + 1);
-    let end = output.floor_char_boundary(start + MOST_OUTPUT);
+    let end = output.floor_char_boundary(start + MAX_OUTPUT);
     format!(
         "{}{}{}",
         if start > 0 { "…\n" } else { "" },

@@ -1,19 +1,15 @@
-//! Where a test's files may lie. Neither a tool nor an import may take one for a part of the project.
+//! Checks where a test may put its files, so that no tool or import mistakes one for part of the project.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::version::Project;
-use super::{Test, name_of, pattern, stem};
-use crate::review::language;
+use super::paths::{TEST_FOLDER, TEST_NAME, is_test, pattern, stem};
+use super::project::Project;
+use super::test::Test;
+use crate::review::{file_name, language};
 
-static TEST_NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i:(^|[_.-])(tests?|spec|prove|repro|regression|check)[_.\d-]|proof)|(Tests?|Spec)\."));
-static TEST_FOLDER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)(^|/)(tests?|specs?|__tests__|testdata|fixtures|t)/"));
-static TEST_CASES: LazyLock<Regex> = LazyLock::new(|| pattern(r"^test_|^conftest\.py$|[_.](test|spec)\."));
-/// Tools load these unasked, or find dependencies there.
+/// Paths that tools load automatically, or search for dependencies.
 static LOADED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) (^|/) ( \. | (node_modules|vendor|deps|venv|env|target|__mocks__|__pycache__)(/|$) )
@@ -22,19 +18,6 @@ static LOADED: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-pub fn is_test(path: &str) -> bool {
-    TEST_FOLDER.is_match(path) || TEST_NAME.is_match(name_of(path))
-}
-
-/// Whether it is one of the project's tests, or their data, and no code is compiled with it.
-pub fn is_separate_test(path: &str) -> bool {
-    match language::of(path) {
-        Some("go") => false,
-        Some("rust") => TEST_FOLDER.is_match(path) && !path.split('/').any(|folder| folder == "src"),
-        _ => TEST_FOLDER.is_match(path) || TEST_CASES.is_match(name_of(path)),
-    }
-}
-
 pub fn check(test: &Test, project: &Project) -> Result<(), String> {
     if test.files.is_empty() && project.edits_compiled_tests() {
         return Err("it could run a test that the change edits, so it needs a file of its own".into());
@@ -42,7 +25,7 @@ pub fn check(test: &Test, project: &Project) -> Result<(), String> {
     for file in &test.files {
         let path = file.path.as_str();
         let is_odd = |part: &str| part.is_empty() || part.contains(|it: char| it.is_control() || it == '\\');
-        let is_empty_package = name_of(path) == "__init__.py" && file.content.trim().is_empty();
+        let is_empty_package = file_name(path) == "__init__.py" && file.content.trim().is_empty();
         let flaw = if path.split('/').any(is_odd) {
             "is no path from the repository's root"
         } else if project.paths.iter().any(|own| own.eq_ignore_ascii_case(path)) || project.has_folder(path) {
@@ -63,8 +46,8 @@ pub fn check(test: &Test, project: &Project) -> Result<(), String> {
     Ok(())
 }
 
-/// Of what a command has made while it ran.
-pub fn could_stand_in(path: &str, is_folder: bool, project: &Project) -> bool {
+/// Whether a file or folder that the test created while running could be loaded instead of the project's code.
+pub fn could_replace_code(path: &str, is_folder: bool, project: &Project) -> bool {
     match language::of(path) {
         _ if is_folder => project.changed.keys().any(|changed| stem(changed) == path && changed != path),
         Some("python" | "go" | "ruby" | "javascript") => shadows(path, project) || !is_named_as_test(path),
@@ -74,8 +57,9 @@ pub fn could_stand_in(path: &str, is_folder: bool, project: &Project) -> bool {
 
 /// Whether the file, or a new folder above it, has the name of one of the project's modules.
 fn shadows(path: &str, project: &Project) -> bool {
-    let is_taken = |path: &str| project.modules.contains(stem(name_of(path)));
-    let is_new = |folder: &str| !project.has_folder(folder) && !TEST_FOLDER.is_match(&format!("{}/", name_of(folder)));
+    let is_taken = |path: &str| project.modules.contains(stem(file_name(path)));
+    let is_new =
+        |folder: &str| !project.has_folder(folder) && !TEST_FOLDER.is_match(&format!("{}/", file_name(folder)));
     let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
     // Each file in Cargo's `tests` is a crate of its own.
     !path.ends_with(".rs") && is_taken(path) || folders.any(|folder| is_new(folder) && is_taken(folder))
@@ -85,7 +69,7 @@ fn is_named_as_test(path: &str) -> bool {
     match language::of(path) {
         Some("go") => path.ends_with("_test.go"),
         // Python would prefer a `decimal.py` beside the test to its own.
-        Some("python") => TEST_NAME.is_match(name_of(path)),
+        Some("python") => TEST_NAME.is_match(file_name(path)),
         _ => is_test(path),
     }
 }

@@ -1,18 +1,19 @@
-//! The small repair with which a test of new code shows that it can pass.
+//! Validates and applies a repair: a small fix that shows that a test of new code can pass.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::version::Project;
-use super::{pattern, placement, script};
+use super::paths::{is_separate_test, pattern};
+use super::project::Project;
+use super::script;
 use crate::external::workspace::copy::Edits;
 use crate::language::expr::record;
 
-const MOST_LINES: usize = 30;
-/// With these, code can make any test pass.
-static MEDDLING: LazyLock<Regex> = LazyLock::new(|| {
+const MAX_LINES: usize = 30;
+/// Constructs with which a repair could make any test pass.
+static CHEATS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)exit\b|\bskip(test)?\(|builtins|unittest|pytest|excepthook|uncaughtException|\bassert\w*\.\w+\s*=[^=]",
     )
@@ -32,12 +33,12 @@ record! {
 
 /// `tested` are the definitions that the test is about.
 pub fn edits(repair: &[Replacement], project: &Project, tested: &[String]) -> Result<Edits, String> {
-    if repair.iter().map(|it| it.old.lines().count().max(it.new.lines().count())).sum::<usize>() > MOST_LINES {
-        return Err(format!("the repair has more than {MOST_LINES} lines"));
+    if repair.iter().map(|it| it.old.lines().count().max(it.new.lines().count())).sum::<usize>() > MAX_LINES {
+        return Err(format!("the repair has more than {MAX_LINES} lines"));
     }
     let mut texts = BTreeMap::new();
     for Replacement { path, old, new } in repair {
-        if placement::is_separate_test(path) || path.ends_with("_test.go") {
+        if is_separate_test(path) || path.ends_with("_test.go") {
             return Err(format!("the repair edits the test `{path}`, and it has to mend the code"));
         }
         let original = project.changed.get(path).and_then(|file| str::from_utf8(file.new.as_ref()?).ok());
@@ -52,7 +53,7 @@ pub fn edits(repair: &[Replacement], project: &Project, tested: &[String]) -> Re
         let removes = |name: &String| {
             script::definitions(&old).any(|it| it == name) && !script::definitions(&new).any(|it| it == name)
         };
-        if MEDDLING.find_iter(&new).count() > MEDDLING.find_iter(&old).count() || tested.iter().any(removes) {
+        if CHEATS.find_iter(&new).count() > CHEATS.find_iter(&old).count() || tested.iter().any(removes) {
             return Err("the repair gets around the test, and it has to mend the code".into());
         }
         *text = text.replacen(&old, &new, 1);

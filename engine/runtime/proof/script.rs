@@ -1,13 +1,14 @@
-//! What a test's text and its command may not do. This finds the usual spellings; runs and a judge are there for the rest.
+//! Rejects tests whose text or command could cheat. This finds the usual spellings; runs and a judge catch the rest.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::version::{Changed, Project};
-use super::{Test, name_of, pattern, placement};
-use crate::review::text;
+use super::paths::{is_test, pattern, stem};
+use super::project::{Changed, Project};
+use super::test::Test;
+use crate::review::{encoding, file_name, text};
 
 const READS: &str = "it reads or writes the project's files as text, and a test has to run the code";
 const PATCHES: &str = "it replaces a part of the project, and a test has to run the code as it is";
@@ -54,8 +55,8 @@ static DEFINITION: LazyLock<Regex> =
 pub fn check(test: &Test, project: &Project) -> Result<(), String> {
     let all: Vec<&str> = test.texts().flat_map(statements).collect();
     let broken = |statement: &str, reason: &str| Err(format!("{reason}: `{}`", text::clip(statement, 120)));
-    let imported = either(all.iter().flat_map(|statement| imported_names(statement, project)));
-    let modules = either(project.changed.keys().flat_map(|path| path.split('/')).map(super::stem));
+    let imported = any_of(all.iter().flat_map(|statement| imported_names(statement, project)));
+    let modules = any_of(project.changed.keys().flat_map(|path| path.split('/')).map(stem));
     let member = format!(r"(?:{imported})(?:\.\w+)*");
     let own = [
         (format!(r"(?:^|[\s:;(])(?:{member}|require\([^)]*\))\.\w+\s*[-+]?=[^=]"), PATCHES),
@@ -70,37 +71,38 @@ pub fn check(test: &Test, project: &Project) -> Result<(), String> {
         (format!(r"\b{member}\.toString\(\)|\bString\({member}\)"), READS),
     ];
     let own =
-        own.into_iter().map(|(signs, reason)| Ok((built(&signs)?, reason))).collect::<Result<Vec<_>, String>>()?;
+        own.into_iter().map(|(signs, reason)| Ok((compile(&signs)?, reason))).collect::<Result<Vec<_>, String>>()?;
 
-    let names = || project.changed.keys().map(|path| name_of(path));
-    let endings = either(names().filter_map(|name| Some(name.rsplit_once('.')?.1)));
-    let files = format!(r"{}|\w*\*\.(?:{endings})", either(names()));
-    let names_a_file = built(&format!(r"(?:^|[^\w.-])(?:{files})(?:[^\w.-]|$)|\w\.__file__|require\.resolve\("))?;
-    let redirects = built(&format!(r#"(?:^|[^=-])[<>]\s*["']?(?:\S*/)?(?:{files})\b"#))?;
+    let names = || project.changed.keys().map(|path| file_name(path));
+    let endings = any_of(names().filter_map(|name| Some(name.rsplit_once('.')?.1)));
+    let files = format!(r"{}|\w*\*\.(?:{endings})", any_of(names()));
+    let names_a_file = compile(&format!(r"(?:^|[^\w.-])(?:{files})(?:[^\w.-]|$)|\w\.__file__|require\.resolve\("))?;
+    let redirects = compile(&format!(r#"(?:^|[^=-])[<>]\s*["']?(?:\S*/)?(?:{files})\b"#))?;
     if let Some(tried) = test.texts().find_map(|text| TRIED_IMPORT.find(text)) {
         return broken(tried.as_str().lines().last().unwrap_or_default().trim(), PROBES);
     }
-    let mut holders = BTreeSet::new();
+    let mut file_variables = BTreeSet::new();
     for statement in all {
         if let Some((_, reason)) = FORBIDDEN.iter().chain(&own).find(|(signs, _)| signs.is_match(statement)) {
             return broken(statement, reason);
         }
-        let is_about_a_file = names_a_file.is_match(statement) || words(statement).any(|word| holders.contains(word));
+        let is_about_a_file =
+            names_a_file.is_match(statement) || words(statement).any(|word| file_variables.contains(word));
         if is_about_a_file && FILE_ACCESS.is_match(statement) || redirects.is_match(statement) {
             return broken(statement, READS);
         }
         if is_about_a_file && !IMPORT.is_match(statement) && !RUNS.is_match(statement) {
-            holders.extend(ASSIGNED.captures(statement).and_then(|found| Some(found.get(1)?.as_str())));
+            file_variables.extend(ASSIGNED.captures(statement).and_then(|found| Some(found.get(1)?.as_str())));
         }
     }
     Ok(())
 }
 
-/// The functions and classes that the test names, and that only the change has.
+/// The functions and classes that the test uses, and that the change adds.
 pub fn new_names(test: &Test, project: &Project) -> Vec<String> {
     let texts = |side: fn(&Changed) -> &Option<Arc<[u8]>>| {
-        let code = project.changed.iter().filter(|(path, _)| !placement::is_test(path));
-        code.filter_map(|(_, file)| text::decode(side(file).as_ref()?)).collect::<Vec<_>>().join("\n")
+        let code = project.changed.iter().filter(|(path, _)| !is_test(path));
+        code.filter_map(|(_, file)| encoding::decode_unless_binary(side(file).as_ref()?)).collect::<Vec<_>>().join("\n")
     };
     let old = texts(|file| &file.old);
     let new = texts(|file| &file.new);
@@ -113,7 +115,7 @@ pub fn definitions(code: &str) -> impl Iterator<Item = &str> {
     DEFINITION.captures_iter(code).filter_map(|found| Some(found.get(1)?.as_str()))
 }
 
-/// Roughly, in any language. A pipe starts a new one, since what follows it reads output and no file.
+/// Splits text roughly into statements, in any language. A pipe starts a new one, as it reads output and not a file.
 fn statements(text: &str) -> impl Iterator<Item = &str> {
     let is_comment = |line: &&str| line.starts_with("//") || line.starts_with("# ");
     let lines = text.lines().map(str::trim).filter(move |line| !is_comment(line));
@@ -125,7 +127,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     WORD.find_iter(text).map(|word| word.as_str())
 }
 
-/// The names that an import of the project's own code binds, and a few keywords beside them.
+/// The names that an import of the project's own code binds. A few keywords are included too.
 fn imported_names<'a>(statement: &'a str, project: &Project) -> Vec<&'a str> {
     if !IMPORT.is_match(statement) {
         return Vec::new();
@@ -140,12 +142,12 @@ fn imported_names<'a>(statement: &'a str, project: &Project) -> Vec<&'a str> {
     words(binding).filter(|word| is_own && !["require", "sys", "os"].contains(word)).collect()
 }
 
-/// A pattern for any of these texts. With none, it matches nothing.
-fn either<'a>(texts: impl Iterator<Item = &'a str>) -> String {
+/// A pattern that matches any of these texts. With no texts, it matches nothing.
+fn any_of<'a>(texts: impl Iterator<Item = &'a str>) -> String {
     let texts: BTreeSet<_> = texts.filter(|text| !text.is_empty()).map(regex::escape).collect();
     texts.into_iter().chain([r"[^\s\S]".into()]).collect::<Vec<_>>().join("|")
 }
 
-fn built(pattern: &str) -> Result<Regex, String> {
+fn compile(pattern: &str) -> Result<Regex, String> {
     Regex::new(pattern).map_err(|_| "the change has too many files to check a test against".into())
 }

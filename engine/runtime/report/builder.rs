@@ -13,7 +13,7 @@ use super::{Cause, Problem, Report, Status, Usage, Waiting};
 use crate::external::model::Notice;
 use crate::language::compiler::program::Ending;
 use crate::language::expr::{Value, value};
-use crate::review::{Coverage, Gap, Ledger, Secrets, gap_notice};
+use crate::review::{Coverage, CoverageTracker, Gap, Secrets, gap_notice};
 use crate::runtime::exec::{EarlyExit, Event, FailureKind, Form, Question, RunResult};
 use crate::util::step_path::StepPath;
 
@@ -40,7 +40,7 @@ pub struct ReportBuilder {
     /// The notes to print above the next text, and all notes that were printed or queued so far.
     notes_due: String,
     notes_listed: IndexSet<String>,
-    ledger: Ledger,
+    ledger: CoverageTracker,
     ungrounded: usize,
     /// Sorted by step, so that their order is the same in every run.
     answers: BTreeMap<StepPath, Value>,

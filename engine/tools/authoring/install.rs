@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::skill::{Skill, is_unedited};
 use crate::language::syntax::write_atomically;
-use crate::review::text;
+use crate::review::encoding;
 use crate::runtime::app::Error;
 
 /// Claude Code's folder, and the one that other assistants share. Each is under a project's root or a user's home.
@@ -37,7 +37,7 @@ fn write(path: &Path, new: &str) -> io::Result<Installed> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Installed::Created,
         Err(error) => return Err(error),
         Ok(_) if !path.is_file() => return Ok(Installed::Kept),
-        Ok(found) => match text::decode_any(&fs::read(path)?) {
+        Ok(found) => match encoding::decode(&fs::read(path)?) {
             old if old.lines().eq(new.lines()) => return Ok(Installed::Unchanged),
             old if found.is_file() && is_unedited(&old) => Installed::Updated,
             _ => return Ok(Installed::Kept),

@@ -18,7 +18,7 @@ use crate::runtime::exec::{Answer, Event, Failure, Form, Question, User};
 use crate::runtime::report::ReportBuilder;
 use crate::runtime::report::fates::{self, Fate, FindingFate};
 use crate::runtime::report::trace::{Attempt, Trace};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::step_path::{Segment, StepPath};
 
 pub struct Observer {
@@ -45,7 +45,7 @@ struct AgentAnswer {
 
 impl Frontend for Observer {
     fn show(&self, event: &Event, _: &str, _: &ReportBuilder) {
-        let mut observed = self.observed.locked();
+        let mut observed = self.observed.lock_unpoisoned();
         let mut note = |step: &StepPath, bill| observed.bills.entry(step.clone()).or_default().push(bill);
         match event {
             Event::Model { step, notice: Notice::Spent { usage, cost, .. } } => {
@@ -95,7 +95,7 @@ impl Observer {
             let first = Bill { usage: tokens, cost: usage.cost, ..Bill::default() };
             let others = std::iter::repeat(Bill { cost: Some(0.0), ..Bill::default() });
             let bills = [first].into_iter().chain(others).take(usage.calls as usize).chain(cached_bills.clone());
-            bills.for_each(|bill| self.observed.locked().bills.entry(step.clone()).or_default().push(bill));
+            bills.for_each(|bill| self.observed.lock_unpoisoned().bills.entry(step.clone()).or_default().push(bill));
         }
     }
 
@@ -107,7 +107,7 @@ impl Observer {
 
     /// A cached answer counts with its original cost and time. `during` is the run's own time.
     pub fn price(&self, during: Range<i64>) -> Price {
-        let observed = self.observed.locked();
+        let observed = self.observed.lock_unpoisoned();
         let bills = || observed.bills.values().flatten();
         let cost = bills().try_fold(0.0, |sum, bill| Some(sum + bill.cost?));
         let millis = union_length(bills().map(|bill| bill.during.clone()).chain([during]).collect());
@@ -115,7 +115,7 @@ impl Observer {
     }
 
     pub fn parts(&self, account: &[FindingFate]) -> Vec<Part> {
-        let observed = self.observed.locked();
+        let observed = self.observed.lock_unpoisoned();
         let mut parts = Parts::default();
         let tokens_of = |step: &StepPath| observed.bills.get(step).into_iter().flatten().map(tokens).sum::<u64>();
         let is_reported =

@@ -15,7 +15,7 @@ use super::suite::{Case, Suite};
 use crate::external::config::Config;
 use crate::external::forge::{Address, ForgeError, Forges};
 use crate::external::model::{self, Notify};
-use crate::external::workspace::{Git, Version, stage};
+use crate::external::workspace::{Git, Version, log, mirror, stage};
 use crate::review::Side;
 use crate::runtime::app::{self, Amendments, Error, Reopened, Session, runtime};
 use crate::runtime::report::{Cause, OpenTask, Problem, Report};
@@ -192,7 +192,7 @@ impl Runner {
         };
         let title = match (&case.title, &source, &head) {
             (None, Some(source), Some(head)) => {
-                source.ordinary_commit(head)?.filter(|it| Some(&it.parent) == start.as_ref()).map(|it| it.message)
+                log::ordinary_commit(source, head)?.filter(|it| Some(&it.parent) == start.as_ref()).map(|it| it.message)
             }
             _ => case.title.clone(),
         };
@@ -204,7 +204,7 @@ impl Runner {
 
     fn repository(&self, suite: &Suite, repo: &str, commits: &[&str]) -> Result<Git, Error> {
         if repo.contains("://") || repo.starts_with("git@") {
-            return Ok(Git::mirror(&self.mirrors.join(Digest::of([repo])), repo, commits)?);
+            return Ok(mirror(&self.mirrors.join(Digest::of([repo])), repo, commits)?);
         }
         let folder = suite.folder.join(repo);
         let found = if folder.is_dir() { Git::find(&folder)? } else { None };

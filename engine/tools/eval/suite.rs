@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::review::{Side, text};
+use crate::review::{Side, encoding};
 use crate::util::digest::Digest;
 
 pub const FILE: &str = "suite.json";
@@ -139,7 +139,7 @@ impl Case {
         let Place { path, line, end_line, side } = place;
         let file = fs::read(suite.files(self, side.unwrap_or(Side::New)).join(path));
         let is_there = match file {
-            Ok(bytes) => text::decode_any(&bytes).lines().count() >= *line as usize,
+            Ok(bytes) => encoding::decode(&bytes).lines().count() >= *line as usize,
             Err(_) => self.repo.is_some() || self.pull.is_some(),
         };
         let is_plain = !path.contains('\\') && !path.split('/').any(|part| matches!(part, "" | "." | ".."));

@@ -17,7 +17,7 @@ use crate::external::workspace;
 use crate::language::compiler::{Effect, Needs};
 use crate::language::expr::{Type, Value, value};
 use crate::language::syntax::Diagnostic;
-use crate::review::{About, ChangeKind, ForgeKind, Pull, PullState, Revision};
+use crate::review::{ChangeInfo, ChangeKind, ForgeKind, Pull, PullState, Revision};
 use crate::runtime::actions::{self, Actions, MockContext, MockRequest};
 use crate::runtime::exec::{ActionCall, Failure, FailureKind, LeafContext, Operation, Outcome};
 
@@ -206,14 +206,14 @@ impl MockActions {
             unshown: Default::default(),
             has_diff: request.has_diff,
         };
-        let about = About {
+        let about = ChangeInfo {
             title: self.title(request),
             description: request.description.clone(),
             author: request.author.clone(),
             base: Revision::commit(&self.fixture.base, base),
             head: Revision::commit(&self.fixture.branch, head),
             pull: Some(Arc::new(pull)),
-            ..About::new(ChangeKind::Pull)
+            ..ChangeInfo::new(ChangeKind::Pull)
         };
         let loaded = workspace::between(dir, about, texts(&inputs["exclude"]))?;
         Ok(value::change(Arc::new(loaded.change)).into())

@@ -15,7 +15,7 @@ use crate::language::expr::{Type, value};
 use crate::language::syntax::{Diagnostic, Span};
 use crate::runtime::agent::{self, MockModel};
 use crate::runtime::exec::{Conversation, Tools};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 
 pub struct ScriptedModel {
@@ -36,7 +36,7 @@ impl ScriptedModel {
         conversation: &Conversation,
         request: &Request,
     ) -> Result<Option<Turn>, Diagnostic> {
-        let mut turns = self.turns.locked();
+        let mut turns = self.turns.lock_unpoisoned();
         if let Some(turn) = turns.get(step).filter(|_| !request.history.is_empty()) {
             return Ok(turn.clone());
         }

@@ -6,29 +6,30 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use git2::build::CheckoutBuilder;
-use git2::{Commit, Oid, Repository, RepositoryInitOptions, Signature, StatusOptions, Time};
-
 use crate::external::forge::Address;
+use crate::external::workspace::{Identity, WorkspaceError};
 use crate::review::PullState;
 use crate::util::platform;
 
-const AUTHOR: &str = "Test";
-const EMAIL: &str = "test@example.test";
-/// The start of 2026, so that a fixture's commits have the same ids in every run.
-const TIME: i64 = 1_767_225_600;
+/// The date is fixed, so that a fixture's commits have the same ids in every run.
+const AUTHOR: Identity = Identity { name: "Test", email: "test@example.test", date: "2026-01-01T00:00:00Z" };
 /// These settings override the user's own git configuration.
-const SETTINGS: [(&str, &str); 9] = [
-    ("user.name", AUTHOR),
-    ("user.email", EMAIL),
-    ("commit.gpgSign", "false"),
-    ("core.autocrlf", "false"),
-    ("core.hooksPath", ".git/hooks"),
-    ("core.excludesFile", ""),
-    ("core.attributesFile", ""),
-    ("gc.auto", "0"),
-    ("maintenance.auto", "false"),
-];
+const SETTINGS: &str = "
+[user]
+name = Test
+email = test@example.test
+[commit]
+gpgSign = false
+[core]
+autocrlf = false
+hooksPath = .git/hooks
+excludesFile =
+attributesFile =
+[gc]
+auto = 0
+[maintenance]
+auto = false
+";
 
 #[derive(Clone)]
 pub struct Fixture {
@@ -109,47 +110,39 @@ impl Fixture {
             self.files.iter().try_for_each(|((_, path), file)| write(&dir.join(path), file.as_ref()))?;
             return Ok(Checkout { dir, ..Checkout::default() });
         }
-        let mut options = RepositoryInitOptions::new();
-        let repository = Repository::init_opts(&dir, options.initial_head(&self.base).external_template(false))?;
-        let mut config = git2::Config::open(&repository.path().join("config"))?;
-        SETTINGS.iter().try_for_each(|(name, value)| config.set_str(name, value))?;
+        let git = |args: &[&str]| AUTHOR.run(&dir, args, "");
+        git(&["init", "-q", "--template=", "--object-format=sha1", "-b", &self.base])?;
+        let config = dir.join(".git/config");
+        fs::write(&config, fs::read_to_string(&config)? + SETTINGS)?;
 
-        self.write_layer(Layer::Base, &repository, &dir)?;
-        let base = commit(&repository, "Start", &[])?;
+        self.write_layer(Layer::Base, &dir)?;
+        let base = commit(&dir, "Start")?;
         if self.branch != self.base {
-            repository.branch(&self.branch, &base, false)?;
-            repository.set_head(&format!("refs/heads/{}", self.branch))?;
+            git(&["checkout", "-q", "-b", &self.branch])?;
         }
-        let has_head = self.write_layer(Layer::Head, &repository, &dir)?;
-        let head = if has_head { commit(&repository, &self.message, &[&base])?.id() } else { base.id() };
+        let head = if self.write_layer(Layer::Head, &dir)? { commit(&dir, &self.message)? } else { base.clone() };
         if self.request.as_ref().is_some_and(|request| !request.is_checked_out) {
-            repository.checkout_tree(base.as_object(), Some(CheckoutBuilder::new().force()))?;
-            repository.set_head(&format!("refs/heads/{}", self.base))?;
+            git(&["checkout", "-q", "--force", &self.base, "--"])?;
         }
         if let Some(url) = self.remote.clone().or(request.map(|request| request.project.url() + ".git")) {
-            repository.remote("origin", &url)?;
-            let tracking = format!("refs/remotes/origin/{}", self.base);
-            repository.reference(&tracking, base.id(), true, "")?;
-            repository.reference_symbolic("refs/remotes/origin/HEAD", &tracking, true, "")?;
+            git(&["remote", "add", "-m", &self.base, "--", "origin", &url])?;
+            git(&["update-ref", &format!("refs/remotes/origin/{}", self.base), &base])?;
         }
-        self.write_layer(Layer::Staged, &repository, &dir)?;
-        self.write_layer(Layer::Local, &repository, &dir)?;
-        Ok(Checkout { dir, base: base.id().to_string(), head: head.to_string() })
+        self.write_layer(Layer::Staged, &dir)?;
+        self.write_layer(Layer::Local, &dir)?;
+        Ok(Checkout { dir, base, head })
     }
 
     /// Writes a layer's files, stages them unless they are local, and says whether there were any.
-    fn write_layer(&self, layer: Layer, repository: &Repository, dir: &Path) -> Result<bool, Box<dyn Error>> {
+    fn write_layer(&self, layer: Layer, dir: &Path) -> Result<bool, Box<dyn Error>> {
         let files: Vec<_> = self.files.iter().filter(|((own, _), _)| *own == layer).collect();
-        let mut index = repository.index()?;
         for ((_, path), file) in &files {
             write(&dir.join(path), file.as_ref()).map_err(|error| format!("`{path}`: {error}"))?;
-            match file {
-                _ if layer == Layer::Local => {}
-                Some(_) => index.add_path(Path::new(path))?,
-                None => index.remove_path(Path::new(path))?,
-            }
         }
-        index.write()?;
+        if layer != Layer::Local && !files.is_empty() {
+            let paths: String = files.iter().map(|((_, path), _)| format!("{path}\0")).collect();
+            AUTHOR.run(dir, &["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], &paths)?;
+        }
         Ok(!files.is_empty())
     }
 }
@@ -161,40 +154,40 @@ fn write(path: &Path, file: Option<&File>) -> io::Result<()> {
     platform::set_executable(path, file.is_executable)
 }
 
-fn commit<'r>(repository: &'r Repository, message: &str, parents: &[&Commit]) -> Result<Commit<'r>, git2::Error> {
-    let author = Signature::new(AUTHOR, EMAIL, &Time::new(TIME, 0))?;
-    let tree = repository.find_tree(repository.index()?.write_tree()?)?;
-    repository.find_commit(repository.commit(Some("HEAD"), &author, &author, message, &tree, parents)?)
+/// Commits the index, and returns the commit's id.
+fn commit(dir: &Path, message: &str) -> Result<String, WorkspaceError> {
+    AUTHOR.run(
+        dir,
+        &["commit", "-q", "--allow-empty", "--allow-empty-message", "--cleanup=verbatim", "-F", "-"],
+        message,
+    )?;
+    AUTHOR.run(dir, &["rev-parse", "HEAD"], "")
 }
 
 impl Checkout {
     /// The commits that the run made, oldest first, each as its message followed by its paths.
-    pub fn commits(&self) -> Result<Vec<String>, git2::Error> {
+    pub fn commits(&self) -> Result<Vec<String>, WorkspaceError> {
         if self.head.is_empty() {
             return Ok(Vec::new());
         }
-        let repository = Repository::open(&self.dir)?;
-        let mut walk = repository.revwalk()?;
-        walk.set_sorting(git2::Sort::TOPOLOGICAL | git2::Sort::REVERSE)?;
-        walk.push_head()?;
-        walk.hide(self.head.parse::<Oid>()?)?;
-        let describe = |id| {
-            let commit = repository.find_commit(id?)?;
-            let diff = repository.diff_tree_to_tree(Some(&commit.parent(0)?.tree()?), Some(&commit.tree()?), None)?;
-            let paths = diff.deltas().filter_map(|delta| Some(format!("\n{}", delta.new_file().path()?.display())));
-            Ok(String::from_utf8_lossy(commit.message_bytes()).trim_end().to_owned() + &paths.collect::<String>())
+        let git = |args: &[&str]| AUTHOR.run(&self.dir, args, "");
+        let describe = |id: &str| {
+            let message = git(&["log", "-1", "--format=%B", id])?;
+            let paths = git(&["diff-tree", "-r", "-z", "--name-only", &format!("{id}^"), id])?;
+            Ok(paths.split_terminator('\0').fold(message, |text, path| text + "\n" + path))
         };
-        walk.map(describe).collect()
+        git(&["rev-list", "--topo-order", "--reverse", &format!("{}..HEAD", self.head)])?
+            .lines()
+            .map(describe)
+            .collect()
     }
 
     /// The paths with uncommitted changes, sorted.
-    pub fn dirty(&self) -> Result<Vec<String>, git2::Error> {
-        let repository = Repository::open(&self.dir)?;
-        let statuses =
-            repository.statuses(Some(StatusOptions::new().include_untracked(true).recurse_untracked_dirs(true)))?;
-        let mut paths: Vec<String> =
-            statuses.iter().map(|it| String::from_utf8_lossy(it.path_bytes()).into()).collect();
+    pub fn dirty(&self) -> Result<Vec<String>, WorkspaceError> {
+        let status = AUTHOR.run(&self.dir, &["status", "--porcelain", "-z", "-uall", "--no-renames"], "")?;
+        let mut paths: Vec<String> = status.split('\0').filter_map(|record| Some(record.get(3..)?.into())).collect();
         paths.sort();
+        paths.dedup();
         Ok(paths)
     }
 }

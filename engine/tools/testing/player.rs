@@ -11,7 +11,7 @@ use super::observation::Observation;
 use super::script::{Script, Turn};
 use crate::language::syntax::{Diagnostic, Entry, Span};
 use crate::runtime::exec::{Answer, Failure, FailureKind, Form, Question, User};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 use crate::util::suggest;
 
@@ -37,7 +37,7 @@ impl ScriptPlayer {
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.locked()
+        self.state.lock_unpoisoned()
     }
 
     /// Records the observation, and returns the next turn of the last script that matches it.

@@ -28,7 +28,7 @@ use crate::runtime::agent::Agents;
 use crate::runtime::app::{self, Answers, Error, Invocation, NoCache, Policy};
 use crate::runtime::exec::{self, Event, RunInputs, User, World};
 use crate::runtime::report::{Report, ReportBuilder};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// The stack size of the main thread, which is what `moot run` has.
 pub const STACK: usize = 8 << 20;
@@ -154,7 +154,7 @@ async fn perform(
     let agents = Agents::new(models, secrets.clone()).with_mock_model(Arc::new(ScriptedModel::new(player.clone())));
     let observer = observed.clone();
     let observe = move |event| {
-        let (builder, decisions) = &mut *observer.locked();
+        let (builder, decisions) = &mut *observer.lock_unpoisoned();
         match event {
             Event::Decided { condition, holds } => _ = decisions.insert(Decision::new(&condition, holds)),
             event => _ = builder.record(&event),
@@ -173,6 +173,6 @@ async fn perform(
         jobs: config.jobs.unwrap_or(JOBS),
     };
     let finish = exec::run(start, world).await;
-    let (builder, decisions) = &mut *observed.locked();
+    let (builder, decisions) = &mut *observed.lock_unpoisoned();
     (builder.report(RUN_ID.into(), &program.name, Some(finish)), std::mem::take(decisions))
 }

@@ -11,6 +11,7 @@ use super::fixture::Checkout;
 use super::known_steps::Kind;
 use super::observation::Observation;
 use super::suite::Test;
+use crate::external::workspace::WorkspaceError;
 use crate::language::syntax::{Diagnostic, Span};
 use crate::review::text;
 
@@ -62,7 +63,7 @@ impl Actual {
     }
 
     fn verify(&self, Expectation { span, expected }: &Expectation) -> Result<(), Diagnostic> {
-        let unreadable = |error: git2::Error| mistake(span, format!("cannot read the repository: {error}"), None);
+        let unreadable = |error: WorkspaceError| mistake(span, format!("cannot read the repository: {error}"), None);
         match expected {
             Expected::Exit(_) => Ok(()),
             Expected::Field(name, json) => equal(span, &format!("the {name}"), json, &self.report[name]),

@@ -1,21 +1,21 @@
-//! Paths and modes.
+//! File paths, permissions and links.
 
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-/// The nearest folder, from `dir` upward, that has a `.git`. Git itself is not asked, and need not be installed.
+/// The nearest folder at or above `dir` that has a `.git`. This works without git installed.
 pub fn repository_root(dir: &Path) -> Option<&Path> {
     dir.ancestors().find(|folder| folder.join(".git").exists())
 }
 
-/// A path as a program printed it.
+/// Converts a path from a program's output.
 #[cfg(unix)]
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     use std::os::unix::ffi::OsStrExt;
     std::ffi::OsStr::from_bytes(bytes).into()
 }
 
-/// A path as a program printed it.
+/// Converts a path from a program's output.
 #[cfg(not(unix))]
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()
@@ -32,7 +32,7 @@ pub fn is_program(file: &Path) -> bool {
     file.with_extension("exe").is_file()
 }
 
-/// A relative folder in `path` is skipped: it would be in the repository that is reviewed.
+/// Searches the folders of a `PATH` value. Relative folders are skipped: they would be in the reviewed repository.
 pub fn find_program(name: &str, path: Option<PathBuf>) -> Option<PathBuf> {
     let folders = path.iter().flat_map(env::split_paths).filter(|folder| folder.is_absolute());
     let mut files = folders.map(|folder| folder.join(name));
@@ -42,7 +42,7 @@ pub fn find_program(name: &str, path: Option<PathBuf>) -> Option<PathBuf> {
     files.find(|file| is_program(file))
 }
 
-/// Makes a folder, and those above it, that only its owner can enter.
+/// Creates a folder, and any missing parents, that only the owner can enter.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
@@ -50,7 +50,7 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
-/// For writing a file that, if it is new, only its owner can read.
+/// Options for writing a file. If they create the file, only the owner can read it.
 pub fn private_file() -> std::fs::OpenOptions {
     let mut options = std::fs::OpenOptions::new();
     #[cfg(unix)]
@@ -65,13 +65,13 @@ pub fn set_executable(path: &Path, is_executable: bool) -> io::Result<()> {
     std::fs::set_permissions(path, PermissionsExt::from_mode(if is_executable { 0o755 } else { 0o644 }))
 }
 
-/// Files have no such mode here.
+/// Files have no executable bit on this system.
 #[cfg(not(unix))]
 pub fn set_executable(_: &Path, _: bool) -> io::Result<()> {
     Ok(())
 }
 
-/// When a file was last touched, in nanoseconds. Unlike the time of modification, no program can set this back.
+/// When a file last changed, in nanoseconds. Unlike the modification time, no program can set this back.
 #[cfg(unix)]
 pub fn changed_at(metadata: &std::fs::Metadata) -> i128 {
     use std::os::unix::fs::MetadataExt;
@@ -93,16 +93,16 @@ pub fn data_folder(variable: impl Fn(&str) -> Option<PathBuf>) -> Option<PathBuf
     }
 }
 
-/// What is written to `link` reaches `target`.
+/// Links two files, so that writes to `link` reach `target`.
 pub fn link_file(target: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(target, link);
-    // A symbolic link takes a privilege there.
+    // On Windows, a symbolic link needs a privilege.
     #[cfg(not(unix))]
     return std::fs::hard_link(target, link);
 }
 
-/// A symbolic link, to a file or a folder.
+/// Creates a symbolic link to a file or a folder.
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(target, link);
@@ -113,14 +113,14 @@ pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     };
 }
 
-/// Lets only its owner enter a folder.
+/// Restricts an existing folder to its owner.
 #[cfg(unix)]
-pub fn keep_private(folder: &Path) -> io::Result<()> {
+pub fn make_private(folder: &Path) -> io::Result<()> {
     std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))
 }
 
-/// A user's temporary folder is private here.
+/// A user's temporary folder is already private on this system.
 #[cfg(not(unix))]
-pub fn keep_private(_: &Path) -> io::Result<()> {
+pub fn make_private(_: &Path) -> io::Result<()> {
     Ok(())
 }

@@ -1,10 +1,10 @@
-//! How much memory a process can have.
+//! Finds how much memory the process can use.
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-/// Bytes: all that the machine has, or less under a container's limit.
+/// The machine's memory in bytes, or the container's limit if that is lower.
 pub fn memory(if_unknown: u64) -> u64 {
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     let limit = cgroup_limit(Path::new("/sys/fs/cgroup"), &groups).unwrap_or(u64::MAX);
@@ -21,7 +21,7 @@ fn installed_memory() -> Option<u64> {
     kibibytes.trim().parse::<u64>().ok()?.checked_mul(1024)
 }
 
-/// The tightest limit on the process's groups or on any above them, in either version of cgroups.
+/// The lowest memory limit on the process's cgroups and their parents, in cgroups v1 or v2.
 fn cgroup_limit(root: &Path, groups: &str) -> Option<u64> {
     let groups = groups.lines().filter_map(|line| Some(Path::new(line.split_once(":/")?.1)));
     let files = groups.flat_map(Path::ancestors).flat_map(|group| {

@@ -1,19 +1,19 @@
-//! What differs between operating systems. No other module asks which one this is.
+//! Code that differs between operating systems. No other module checks which system it runs on.
 
-mod confine;
 mod files;
 #[cfg(feature = "local")]
 mod memory;
 mod process;
+mod sandbox;
 
-pub use confine::{Confined, Mechanism, Walls, serve_as_helper};
 pub use files::{
-    changed_at, create_private_folder, data_folder, find_program, is_program, keep_private, link, link_file,
+    changed_at, create_private_folder, data_folder, find_program, is_program, link, link_file, make_private,
     path_from_bytes, private_file, repository_root, set_executable,
 };
 #[cfg(feature = "local")]
 pub use memory::memory;
-pub use process::{Group, LastWill, interrupt, open, set_apart};
+pub use process::{CleanupScript, Group, interrupt, new_process_group, open};
+pub use sandbox::{AccessRules, Mechanism, SandboxedCommand, serve_as_helper};
 
 pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 

@@ -1,4 +1,4 @@
-//! Signals, and other programs.
+//! Signals, process groups, and opening a file on the desktop.
 
 use std::env;
 use std::ffi::OsStr;
@@ -9,7 +9,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-/// Ends at Ctrl-C, or when the process is asked to terminate.
+/// Waits for Ctrl-C or SIGTERM.
 #[cfg(unix)]
 pub async fn interrupt() {
     use tokio::signal::unix::{SignalKind, signal};
@@ -22,7 +22,7 @@ pub async fn interrupt() {
     }
 }
 
-/// Ends at Ctrl-C.
+/// Waits for Ctrl-C.
 #[cfg(not(unix))]
 pub async fn interrupt() {
     if tokio::signal::ctrl_c().await.is_err() {
@@ -30,33 +30,33 @@ pub async fn interrupt() {
     }
 }
 
-/// A shell script that outlives a kill of this process, which it sees as the end of its input. Dropping it revokes it.
-/// Where there is no shell, it does nothing.
-pub struct LastWill(Option<process::Child>);
+/// A shell script that cleans up if moot is killed, which the script sees as the end of its input. Dropping the value
+/// cancels the script. It does nothing on a system without `/bin/sh`.
+pub struct CleanupScript(Option<process::Child>);
 
-impl LastWill {
-    pub fn make(script: &str, arguments: &[&OsStr], dir: &Path) -> Self {
+impl CleanupScript {
+    pub fn start(script: &str, arguments: &[&OsStr], dir: &Path) -> Self {
         let mut command = process::Command::new("/bin/sh");
         command.args(["-c", script, "moot"]).args(arguments).current_dir(dir);
         command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path)));
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        set_apart(&mut command);
+        new_process_group(&mut command);
         Self(command.spawn().ok())
     }
 
     /// Runs the script now, and waits for it.
-    pub fn carry_out(&mut self) {
+    pub fn run_now(&mut self) {
         let _ = self.0.take().map(|mut shell| shell.wait());
     }
 
-    pub fn tell(&mut self, line: &str) {
+    pub fn send(&mut self, line: &str) {
         if let Some(input) = self.0.as_mut().and_then(|shell| shell.stdin.as_mut()) {
             let _ = input.write_all(format!("{line}\n").as_bytes());
         }
     }
 }
 
-impl Drop for LastWill {
+impl Drop for CleanupScript {
     fn drop(&mut self) {
         if let Some(shell) = &mut self.0 {
             let _ = shell.kill().and_then(|()| shell.wait());
@@ -64,21 +64,21 @@ impl Drop for LastWill {
     }
 }
 
-/// A program and all that it starts. They are killed when this is dropped, or when this process is.
+/// A process group: a program and its descendants. They are killed when this value is dropped or moot is killed.
 pub struct Group {
     leader: u32,
-    _will: LastWill,
+    _cleanup: CleanupScript,
 }
 
 impl Group {
     pub fn spawn(mut command: tokio::process::Command) -> io::Result<(tokio::process::Child, Self)> {
-        set_apart(command.as_std_mut());
+        new_process_group(command.as_std_mut());
         let script = r#"read -r leader && { read -r never; kill -s KILL -- "-$leader"; }"#;
-        let mut will = LastWill::make(script, &[], Path::new("/"));
+        let mut cleanup = CleanupScript::start(script, &[], Path::new("/"));
         let child = command.spawn()?;
         let leader = child.id().ok_or_else(|| io::Error::other("it has no process id"))?;
-        will.tell(&leader.to_string());
-        Ok((child, Self { leader, _will: will }))
+        cleanup.send(&leader.to_string());
+        Ok((child, Self { leader, _cleanup: cleanup }))
     }
 }
 
@@ -97,19 +97,19 @@ impl Drop for Group {
     }
 }
 
-/// Gives it a process group of its own.
+/// Makes the command start in a new process group.
 #[cfg(unix)]
-pub fn set_apart(command: &mut process::Command) {
+pub fn new_process_group(command: &mut process::Command) {
     std::os::unix::process::CommandExt::process_group(command, 0);
 }
 
 #[cfg(not(unix))]
-pub fn set_apart(_: &mut process::Command) {}
+pub fn new_process_group(_: &mut process::Command) {}
 
-/// Shows a file in the program that the desktop has for it.
+/// Opens a file in the desktop's default program.
 pub fn open(file: &Path) -> io::Result<()> {
-    // Some openers stay for as long as the browser does.
-    const PATIENCE: Duration = Duration::from_secs(2);
+    // Some openers run until the browser closes, so only an early failure is waited for.
+    const TIMEOUT: Duration = Duration::from_secs(2);
     let opener = match env::consts::OS {
         "macos" => "open",
         "windows" => "explorer",
@@ -117,12 +117,12 @@ pub fn open(file: &Path) -> io::Result<()> {
     };
     let mut command = process::Command::new(opener);
     command.arg(file).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    set_apart(&mut command);
+    new_process_group(&mut command);
     let mut child = command.spawn().map_err(|error| io::Error::other(format!("`{opener}` did not start: {error}")))?;
     let (sender, ended) = mpsc::channel();
     thread::spawn(move || sender.send(child.wait()));
-    match ended.recv_timeout(PATIENCE) {
-        // Explorer exits 1 when all went well.
+    match ended.recv_timeout(TIMEOUT) {
+        // Explorer exits with 1 on success.
         Ok(Ok(status)) if !status.success() && !cfg!(windows) => {
             Err(io::Error::other(format!("`{opener}` failed ({status})")))
         }

@@ -130,8 +130,7 @@ impl Publication {
 
     /// Returns the summary and the inline comments. A comment that the forge would reject is moved into the summary.
     fn arrange(&mut self, change: &Change, body: &str, remarks: &[Remark]) -> (String, Vec<Inline>) {
-        let (inline, moved) =
-            remarks::place(&self.formatter, change.whole.as_deref().unwrap_or(change), &self.pull, remarks);
+        let (inline, moved) = remarks::place(&self.formatter, change.unsplit(), &self.pull, remarks);
         let mut summary = escape(&self.formatter.redact(body));
         if !moved.is_empty() {
             self.notes

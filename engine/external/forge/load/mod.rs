@@ -8,10 +8,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::address::Address;
-use super::{Features, Forge, ForgeError, ForgeErrorKind, Forges, Request, ci};
+use super::{Features, Forge, ForgeError, Forges, Request, ci};
 use crate::external::model::{Notice, Notify};
-use crate::external::workspace::{self, Frozen, Git, Loaded, WorkspaceError};
-use crate::review::{About, Change, ChangeKind, ChangedFile, FileStatus, Globs, Hunk, Pull, Revision, Snapshot};
+use crate::external::workspace::{self, Frozen, Git, Loaded, WorkspaceError, remotes};
+use crate::review::{Change, ChangeInfo, ChangeKind, ChangedFile, FileStatus, Globs, Hunk, Pull, Revision, Snapshot};
+use crate::util::blocking::blocking;
 use snapshot::ForgeSnapshot;
 pub(super) use snapshot::is_normalized;
 
@@ -23,7 +24,7 @@ pub async fn load(forges: &Forges, mut options: workspace::Request, notify: &Not
     let is_branch = options.target.iter().all(|target| target == "branch");
     let is_local = options.base.is_some() || options.reading == Some(workspace::Reading::Paths);
     let address = forges.request_of(&options.dir, &options.target, is_local)?;
-    let Some(address) = address else { return blocking(|| workspace::load(options)).await };
+    let Some(address) = address else { return Ok(blocking(|| workspace::load(options)).await?) };
     let error = match load_request(forges, &address, &options, notify).await {
         Err(error) if is_branch => error,
         loaded => return loaded,
@@ -71,13 +72,13 @@ async fn load_request(
     let (issues, mut unread) = issues::closed_by(&*forge, &address.project, &request.description).await;
     let mut pull = Pull { issues, ..request.pull(&address.project) };
     let found_base = forge.merge_base(&request).await.map(|commit| pull.merge_base = commit);
-    let mut about = About {
+    let mut about = ChangeInfo {
         title: request.title,
         description: request.description,
         author: request.author,
         base: Revision::commit(request.base.name, &pull.merge_base),
         head: Revision::commit(request.head.name, &pull.reviewed),
-        ..About::new(ChangeKind::Pull)
+        ..ChangeInfo::new(ChangeKind::Pull)
     };
     let (snapshot, warnings): (Arc<dyn Snapshot>, _) = match from_clone(forges, &pull, &about, options).await {
         Some(local) => {
@@ -85,7 +86,7 @@ async fn load_request(
             if files.iter().any(|file| file.unread) {
                 unread.extend(local.unread);
             }
-            about = local.change.about();
+            about = local.change.info();
             (local.change.snapshot, local.warnings)
         }
         None => {
@@ -110,11 +111,11 @@ async fn load_request(
 }
 
 /// Loads the change from the local clone, if that is a clone of this repository and has or can fetch the commits.
-async fn from_clone(forges: &Forges, pull: &Pull, about: &About, options: &workspace::Request) -> Option<Loaded> {
+async fn from_clone(forges: &Forges, pull: &Pull, about: &ChangeInfo, options: &workspace::Request) -> Option<Loaded> {
     let git = Git::find(&options.dir).ok()??;
     let remote = forges.remote_of(&git, &pull.project);
     let head_ref = format!("{}/{}/head", Features::of(pull.project.forge).refs, pull.number);
-    git.obtain(&[&pull.reviewed, &pull.merge_base], remote.as_deref(), &head_ref).await.then_some(())?;
+    remotes::obtain(&git, &[&pull.reviewed, &pull.merge_base], remote.as_deref(), &head_ref).await.then_some(())?;
     let dir = options.dir.clone();
     let about = about.clone();
     let exclude = options.exclude.clone();
@@ -161,11 +162,4 @@ fn combine(listed: Vec<ChangedFile>, local: &Change) -> Vec<ChangedFile> {
     files.extend(rest.into_values().cloned());
     files.sort_by(|a, b| a.path.cmp(&b.path));
     files
-}
-
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, WorkspaceError> + Send + 'static,
-) -> Result<T, ForgeError> {
-    let done = tokio::task::spawn_blocking(work).await;
-    Ok(done.map_err(|error| ForgeError::new(ForgeErrorKind::Refused, error.to_string()))??)
 }

@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 use super::snapshot::MAX_LISTED;
 use crate::external::forge::{Forge, ForgeError, ForgeErrorKind, ResultExt, Tree};
 use crate::external::workspace;
-use crate::review::{ChangedFile, Document, FileStatus, Globs, Pull, Side, Survey, generated};
+use crate::review::{ChangedFile, Classifier, Document, FileStatus, Globs, Pull, Side, generated};
 
 /// Each file takes two API calls, and an hour's rate limit allows a few thousand.
 const MAX_REBUILT: usize = 1000;
@@ -119,7 +119,7 @@ async fn rebuild(forge: &dyn Forge, pull: &Pull, file: &ChangedFile) -> Result<C
     };
     let old = content(&pull.merge_base, Side::Old, FileStatus::Added).await?;
     let new = content(&pull.reviewed, Side::New, FileStatus::Deleted).await?;
-    Ok(workspace::with_diff(ChangedFile { unread: false, binary: false, ..file.clone() }, &old, &new)?)
+    Ok(workspace::with_diff(ChangedFile { unread: false, binary: false, ..file.clone() }, &old, &new))
 }
 
 /// Repeats the survey until every file that it asks for is fetched. Returns the instruction files and warnings.
@@ -132,14 +132,14 @@ pub async fn survey(
     let tree = forge.tree(&pull.merge_base, MAX_LISTED).await.ok().flatten();
     let mut listing: Option<Vec<String>> = tree.map(|tree| tree.into_keys().collect());
     listing.iter_mut().for_each(|paths| paths.sort());
-    let survey = Survey { side: Side::Old, listing: listing.as_deref(), knows_headers: false };
+    let classifier = Classifier { side: Side::Old, listing: listing.as_deref(), knows_headers: false };
     let mut fetched = HashMap::<(&str, String), Option<Arc<[u8]>>>::new();
     let mut has_failed = false;
     loop {
         // A file that is not fetched yet looks absent, which may mislead the survey, so each pass starts from scratch.
         let mut surveyed = files.clone();
         let mut wanted = BTreeSet::new();
-        let mut rules = survey.run(&mut surveyed, &mut |path, side| {
+        let mut rules = classifier.run(&mut surveyed, &mut |path, side| {
             let key = (if side == Side::Old { &*pull.merge_base } else { &*pull.reviewed }, path.to_owned());
             fetched.get(&key).cloned().unwrap_or_else(|| {
                 wanted.insert(key);

@@ -11,7 +11,7 @@ use crate::external::forge::{Forge, ForgeError, Forges, ResultExt};
 use crate::external::model::Notify;
 use crate::review::{ChangedFile, FileStatus, Project, Pull, Side, Snapshot, SnapshotError, Visit};
 use crate::util::digest::Digest;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// A larger tree is not listed, because some forges need an API call for every hundred files.
 pub const MAX_LISTED: usize = 20_000;
@@ -60,7 +60,7 @@ impl ForgeSnapshot {
 
     fn file(&self, path: &str, side: Side) -> (&str, Arc<Fetched>) {
         let commit = if side == Side::Old { &self.base } else { &self.head };
-        (commit, self.files.locked().entry((commit.clone(), path.to_owned())).or_default().clone())
+        (commit, self.files.lock_unpoisoned().entry((commit.clone(), path.to_owned())).or_default().clone())
     }
 
     /// Calls the forge, blocking this thread. A failure is recorded as a failed read of `what`.
@@ -100,7 +100,7 @@ impl Snapshot for ForgeSnapshot {
         }
         let (commit, file) = self.file(path, side);
         block_in_place(|| {
-            let mut file = file.locked();
+            let mut file = file.lock_unpoisoned();
             if let Some(Ok(known)) = &*file {
                 return Ok(known.clone());
             }
@@ -110,7 +110,7 @@ impl Snapshot for ForgeSnapshot {
         })
     }
 
-    fn read_at_hand(&self, path: &str, side: Side) -> Option<Option<Arc<[u8]>>> {
+    fn read_cached(&self, path: &str, side: Side) -> Option<Option<Arc<[u8]>>> {
         if !is_normalized(path) {
             return Some(None);
         }

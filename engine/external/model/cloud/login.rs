@@ -12,7 +12,7 @@ use super::signature::AccessKey;
 use crate::external::config::Env;
 use crate::external::model::ModelError;
 use crate::external::model::error::misconfigured;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::platform;
 
 /// How long a credential is reused. Both programs renew a credential while at least twice this time is left.
@@ -78,7 +78,7 @@ impl Login {
             return outcome.clone();
         }
         let outcome = self.fetch().await;
-        self.secrets.locked().extend(match &outcome {
+        self.secrets.lock_unpoisoned().extend(match &outcome {
             Ok(Credential::Token(token)) => vec![token.clone()],
             Ok(Credential::Signing(key)) => key.secrets(),
             Err(_) => Vec::new(),
@@ -88,7 +88,7 @@ impl Login {
 
     /// Every secret that was used so far, since a server's error may repeat one.
     pub fn secrets(&self) -> Vec<String> {
-        self.secrets.locked().clone()
+        self.secrets.lock_unpoisoned().clone()
     }
 
     async fn fetch(&self) -> Result<Credential, ModelError> {

@@ -16,7 +16,7 @@ use crate::external::model::spec::ModelSpec;
 use crate::external::model::warming::MIN_CACHED_BYTES;
 use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify, Provider, ProviderCall, Reply, Request};
 use crate::external::net::Http;
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 /// About 4,096 tokens.
 const MIN_GEMINI_CACHED_BYTES: usize = 4 * MIN_CACHED_BYTES;
@@ -110,7 +110,7 @@ impl Remote {
     }
 
     fn learned(&self) -> MutexGuard<'_, Learned> {
-        self.learned.locked()
+        self.learned.lock_unpoisoned()
     }
 
     fn workarounds<'m>(&self, learned: &'m mut Learned, model: &str) -> &'m mut Workarounds {

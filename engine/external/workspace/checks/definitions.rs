@@ -1,4 +1,4 @@
-//! The files that say what a check does, so that an edit to one could make it pass.
+//! Recognises the files that define what a check does. Editing one of them could make the check pass.
 
 use std::sync::LazyLock;
 
@@ -6,7 +6,7 @@ use super::scripts::{JUSTFILES, MAKEFILES};
 use crate::external::config::{NamedCheck, REPOSITORY_FILE};
 use crate::review::{Globs, folders_of};
 
-/// A recipe may call any tool, so these count in every project, and also where the edit is what creates them.
+/// Tools' settings files. A recipe may call any tool, so all count in every project, even if the edit creates them.
 const SETTINGS: &str = "*.mk *.just Cargo.toml .cargo clippy.toml .clippy.toml rustfmt.toml .rustfmt.toml \
     rust-toolchain* package.json .npmrc tsconfig*.json .eslintrc* .eslintignore eslint.config.* biome.json* \
     .prettierrc* .prettierignore jest.config.* vitest.config.* vite.config.* .mocharc* composer.json phpunit.xml* \
@@ -16,7 +16,7 @@ const SETTINGS: &str = "*.mk *.just Cargo.toml .cargo clippy.toml .clippy.toml r
     Directory.Build.* *.runsettings Gemfile Rakefile .rspec spec_helper.rb test_helper.rb .rubocop*.yml .standard.yml \
     pubspec.yaml analysis_options.yaml dart_test.yaml mix.exs Package.swift CMakeLists.txt \
     unittest.py pytest.py";
-/// The word after one of these is a script.
+/// Commands whose next word is a script.
 const RUNNERS: [&str; 12] =
     ["sh", "bash", "source", ".", "include", "python", "python3", "node", "tsx", "ruby", "perl", "php"];
 
@@ -24,7 +24,7 @@ static NAMED: LazyLock<Option<Globs>> = LazyLock::new(|| {
     Globs::new(SETTINGS.split_whitespace().chain(JUSTFILES).chain(MAKEFILES).chain([REPOSITORY_FILE])).ok()
 });
 
-/// `read` gives the base's files. A script that is itself under review is the code that a check runs, not its definition.
+/// `read` reads the base's files. A script that is itself under review counts as checked code, not as a definition.
 pub fn defines_a_check(
     path: &str,
     is_under_review: bool,

@@ -3,7 +3,7 @@
 use super::{Count, Guess, Segment, typical};
 use crate::language::expr::filters::is_index;
 use crate::language::expr::{Value, value};
-use crate::review::same::MOST_OVERLAPS;
+use crate::review::same::MAX_OVERLAPS;
 
 /// The arguments of a call, each with its name, which is empty for a positional one.
 pub type Arguments = [(String, Guess)];
@@ -33,7 +33,7 @@ pub fn filter(name: &str, input: &Guess, given: &Arguments) -> Guess {
             Guess::list([Segment { item: input.to_unknown(), ..merged }.times(Count::MOSTLY)])
         }
         "overlaps" => {
-            let asked = Count::between(0, Some(MOST_OVERLAPS as u64)).typically(typical::OVERLAPS);
+            let asked = Count::between(0, Some(MAX_OVERLAPS as u64)).typically(typical::OVERLAPS);
             Guess::list([Segment { item: input.to_unknown(), ..merged }.times(asked)])
         }
         "first" => input.first(),

@@ -9,7 +9,7 @@ use super::Syntax;
 use super::lower::{self, Token};
 use super::scan::{NO_BRACES_HINT, SyntaxError, scan};
 use super::tree::{Span, Tree};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 pub struct Parsed {
     pub written: Arc<str>,
@@ -29,11 +29,11 @@ type Key = (Arc<str>, Syntax);
 impl ParseCache {
     pub fn parse(&self, written: Arc<str>, syntax: Syntax) -> Arc<Parsed> {
         let key = (written.clone(), syntax);
-        if let Some(parsed) = self.0.locked().get(&key) {
+        if let Some(parsed) = self.0.lock_unpoisoned().get(&key) {
             return parsed.clone();
         }
         let parsed = Arc::new(Parsed::new(written, syntax));
-        self.0.locked().insert(key, parsed.clone());
+        self.0.lock_unpoisoned().insert(key, parsed.clone());
         parsed
     }
 }

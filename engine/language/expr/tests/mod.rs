@@ -14,7 +14,7 @@ use serde_json::json;
 
 use super::*;
 use crate::language::syntax::Source;
-use crate::review::{About, Change, ChangeKind, Grade, Level, MemorySnapshot, Scale, diff};
+use crate::review::{Change, ChangeInfo, ChangeKind, Grade, Level, MemorySnapshot, Scale, diff};
 
 struct Workflow {
     names: IndexMap<&'static str, (Type, Value)>,
@@ -66,8 +66,11 @@ impl Workflow {
         let patch =
             "--- a/src/a.py\n+++ b/src/a.py\n@@ -1 +1 @@\n-old\n+new\n--- a/b.md\n+++ b/b.md\n@@ -1,0 +2 @@\n+more\n";
         let snapshot = MemorySnapshot::new([], [("src/a.py", "new\n"), ("lib.py", "far\n")]);
-        let change =
-            Change::new(About::new(ChangeKind::Branch), diff::parse(patch.as_bytes()).unwrap(), Arc::new(snapshot));
+        let change = Change::new(
+            ChangeInfo::new(ChangeKind::Branch),
+            diff::parse(patch.as_bytes()).unwrap(),
+            Arc::new(snapshot),
+        );
         let rows = [
             finding("src/a.py", 1, "new", "Minor", "ann"),
             finding("b.md", 2, "more", "Blocker", "bob"),

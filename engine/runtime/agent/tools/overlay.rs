@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex};
 use crate::external::workspace::{self, splice};
 use crate::language::expr::{Patch, PatchFile, PatchStatus};
 use crate::review::{
-    Change, ChangedFile, FileStatus, Globs, Redacted, Secrets, Side, Snapshot, SnapshotError, Visit, text,
+    Change, ChangedFile, FileStatus, Globs, Redacted, Secrets, Side, Snapshot, SnapshotError, Visit, encoding,
 };
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 
 #[derive(Debug)]
 pub struct Overlay {
@@ -46,7 +46,7 @@ impl Overlay {
     }
 
     pub fn patch(&self) -> Patch {
-        let edited = self.edited.locked();
+        let edited = self.edited.lock_unpoisoned();
         Patch {
             files: edited.values().map(|edited| edited.file.clone()).collect(),
             lines: edited.values().map(|edited| edited.file.additions + edited.file.deletions).sum(),
@@ -71,7 +71,7 @@ impl Overlay {
         let is_within = |inner: &str, outer: &str| inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('/'));
         let clashes = |other: &&String| is_within(other, &path) || is_within(&path, other);
         let paths = self.under.paths().map_err(|error| error.to_string())?;
-        match paths.iter().chain(self.edited.locked().keys()).find(clashes) {
+        match paths.iter().chain(self.edited.lock_unpoisoned().keys()).find(clashes) {
             Some(other) => Err(format!("`{path}` cannot be a file, since `{other}` is one.")),
             None => Ok(path),
         }
@@ -90,7 +90,7 @@ impl Overlay {
         let seen = source.as_ref().map(|source| self.under.secrets.redact(source));
         let text = text.map(|text| editable_text(path, text.as_bytes())).transpose()?;
         if seen.as_deref() == text.as_deref() {
-            self.edited.locked().remove(path);
+            self.edited.lock_unpoisoned().remove(path);
             self.edits.fetch_add(1, Ordering::Relaxed);
             return Ok(());
         }
@@ -98,12 +98,15 @@ impl Overlay {
         let old = seen.as_deref().unwrap_or_default();
         let new = text.as_deref().unwrap_or_default();
         let changed = ChangedFile::new(path, FileStatus::Modified, Vec::new());
-        let changed = workspace::with_diff(changed, old.as_bytes(), new.as_bytes()).map_err(|error| error.message)?;
+        let changed = workspace::with_diff(changed, old.as_bytes(), new.as_bytes());
         let splices = splice::of_hunks(&changed.hunks);
         // A placeholder that the original file contains hides nothing, as in a file that documents placeholders.
         let is_hiding = |found: &&str| !source.as_ref().is_some_and(|source| source.contains(found));
         if let Some(found) = splices.iter().flat_map(|splice| Secrets::placeholders(&splice.text)).find(is_hiding) {
             return Err(format!("{found} stands for a hidden secret. Leave its line exactly as it is, or remove it."));
+        }
+        if let (Some(raw), Some(_)) = (&raw, &text) {
+            splice::check_encoding(path, raw, &splices).map_err(|reason| reason + ".")?;
         }
         let after = text.as_ref().and_then(|_| splice::apply(raw.as_deref().unwrap_or_default(), &splices));
         let file = PatchFile {
@@ -121,7 +124,7 @@ impl Overlay {
         };
         let diff = splice::unified(&changed, file.status);
         self.edited
-            .locked()
+            .lock_unpoisoned()
             .insert(path.into(), Edited { text: text.map(|text| text.into_bytes().into()), file, diff });
         self.edits.fetch_add(1, Ordering::Relaxed);
         Ok(())
@@ -139,18 +142,19 @@ impl Snapshot for Overlay {
 
     fn paths(&self) -> Result<Arc<[String]>, SnapshotError> {
         let under = self.under.paths()?;
-        let edited = self.edited.locked();
+        let edited = self.edited.lock_unpoisoned();
         let is_there = |path: &&String| edited.get(*path).is_none_or(|edited| edited.text.is_some());
         Ok(under.iter().chain(edited.keys()).filter(is_there).collect::<BTreeSet<_>>().into_iter().cloned().collect())
     }
 
     fn read(&self, path: &str, side: Side) -> Result<Option<Arc<[u8]>>, SnapshotError> {
-        let edited = self.edited.locked().get(path).filter(|_| side == Side::New).map(|edited| edited.text.clone());
+        let edited =
+            self.edited.lock_unpoisoned().get(path).filter(|_| side == Side::New).map(|edited| edited.text.clone());
         edited.map_or_else(|| self.under.read(path, side), Ok)
     }
 
     fn sweep(&self, paths: &[&str], visit: &mut Visit<'_>) -> Result<(), SnapshotError> {
-        let edited = self.edited.locked();
+        let edited = self.edited.lock_unpoisoned();
         let mut own = paths.iter().filter_map(|path| Some((path, edited.get(*path)?)));
         if let ControlFlow::Break(()) = own.try_for_each(|(path, edited)| visit(path, edited.text.as_deref())) {
             return Ok(());
@@ -161,7 +165,8 @@ impl Snapshot for Overlay {
 }
 
 fn editable_text(path: &str, bytes: &[u8]) -> Result<String, String> {
-    let is_utf16 = matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
-    let text = text::decode(bytes).filter(|_| !is_utf16).map(|text| text.replace("\r\n", "\n"));
+    let text = encoding::decode_unless_binary(bytes)
+        .filter(|_| !encoding::is_utf16(bytes))
+        .map(|text| text.replace("\r\n", "\n"));
     text.ok_or_else(|| format!("`{path}` cannot be edited: it is binary, or UTF-16."))
 }

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::tool::{MAX_RESULT_BYTES, Tool, ToolContext, arguments};
 use crate::review::ground::named_in_tree;
-use crate::review::{self, Globs, Side, text};
+use crate::review::{self, Globs, Side, encoding, text};
 use crate::util::suggest;
 
 /// How many lines or paths are returned when the model gives no range.
@@ -83,7 +83,7 @@ fn read_file(context: &mut ToolContext, given: Json) -> Result<String, String> {
         Some(bytes) => (bytes, ""),
         None => (read(path, Side::Old)?.ok_or_else(missing)?, " (no longer there; as it was before the change)"),
     };
-    let text = text::decode(&bytes).ok_or_else(|| format!("`{path}` is binary."))?;
+    let text = encoding::decode_unless_binary(&bytes).ok_or_else(|| format!("`{path}` is binary."))?;
     let lines = (1..).zip(text.lines()).map(|(number, line): (usize, _)| match line.len() {
         ..=MAX_LINE_BYTES => format!("{number:>4}   {line}"),
         bytes => format!("{number:>4}   {} (cut: the line has {bytes} bytes)", text::clip(line, MAX_LINE_BYTES)),

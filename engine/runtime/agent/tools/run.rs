@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::tool::{Runner, Tool, ToolContext, arguments};
-use crate::external::sandbox::Ran;
+use crate::external::sandbox::CommandResult;
 use crate::external::workspace::copy::{Contents, Edits};
 use crate::external::workspace::process::{self, End};
 use crate::review::Side;
@@ -35,9 +35,9 @@ fn run(context: &mut ToolContext, given: Json) -> Result<String, String> {
     let contents = Contents { change, side: Side::New, edits: &Edits::new(), hidden: Some(&context.secrets) };
     let copy = sandbox.copy(&contents).map_err(|why| not_run(&why))?;
     let argv = ["sh".into(), "-c".into(), command];
-    let limit = process::usual_limit();
+    let limit = process::default_timeout();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|why| not_run(&why))?;
-    let Ran { end, output, blocked } = runtime.block_on(async {
+    let CommandResult { end, output, blocked } = runtime.block_on(async {
         tokio::select! {
             ran = sandbox.run(&copy, &argv, Path::new(""), limit) => ran.map_err(|why| not_run(&why)),
             _ = conversation.changed() => Err(not_run(&"it was cancelled")),
@@ -47,7 +47,7 @@ fn run(context: &mut ToolContext, given: Json) -> Result<String, String> {
         End::Exited(Some(code)) => format!("Exit code {code}."),
         End::Exited(None) => "Killed.".into(),
         End::TimedOut => format!("Killed after {} s.", limit.as_secs()),
-        End::Flooded => "Killed for too much output.".into(),
+        End::TooMuchOutput => "Killed for too much output.".into(),
     };
     let blocked = blocked.map(|why| format!(" This may say nothing about the code: {why}.")).unwrap_or_default();
     Ok(format!("{ending}{blocked}\n{}", process::abridged(&output)))

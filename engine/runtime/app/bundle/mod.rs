@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::{Error, Shard};
-use crate::review::text;
+use crate::review::encoding;
 pub use run::Exported;
 
 /// Format 1 is released (docs/machines.md). Any change needs a new number, and earlier formats must stay readable.
@@ -44,7 +44,7 @@ impl Bundle {
         let file = path.display();
         let bytes =
             std::fs::read(path).map_err(|error| Error::usage(format!("cannot read `{file}`: {error}"), None))?;
-        let text = text::decode_any(&bytes);
+        let text = encoding::decode(&bytes);
         let unreadable = |error: serde_json::Error| {
             let hint =
                 "it is what `moot export` or `--shard` prints; check that its job ended, and that it was copied whole";

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::external::forge::{self, Forges};
 use crate::external::store::{Blobs, RunHandle, Store, StoreError};
 use crate::external::workspace::{self, Frozen};
-use crate::review::{About, Change, ChangedFile, Omitted};
+use crate::review::{Change, ChangeInfo, ChangedFile, Omitted};
 use crate::runtime::app::trust::Imported;
 use crate::runtime::exec::Failure;
 use crate::util::digest::Digest;
@@ -24,7 +24,7 @@ pub struct SavedChange {
     pub whole: String,
     /// For a part of a change, the blob ids of its files.
     part: Option<Vec<String>>,
-    /// The files that a part omits. For a whole change, they are in its `About`.
+    /// The files that a part omits. For a whole change, they are in its `ChangeInfo`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     omitted: Vec<Omitted>,
 }
@@ -62,7 +62,7 @@ impl Changes {
     }
 
     pub fn save(&mut self, change: &Change) -> Result<SavedChange, Failure> {
-        let whole = self.save_whole(change.whole.as_deref().unwrap_or(change))?;
+        let whole = self.save_whole(change.unsplit())?;
         let part = change.whole.as_ref().map(|_| self.save_files(&change.files)).transpose()?;
         let omitted = if part.is_some() { change.omitted.to_vec() } else { Vec::new() };
         Ok(SavedChange { id: change.id.clone(), whole, part, omitted })
@@ -82,9 +82,9 @@ impl Changes {
             return Ok(blob.clone());
         }
         let mut frozen = workspace::freeze(change)?;
-        let mut about = serde_json::to_value(&frozen.about).map_err(StoreError::damaged)?;
+        let mut about = serde_json::to_value(&frozen.info).map_err(StoreError::damaged)?;
         self.forges.secrets.redact_json(&mut about);
-        frozen.about = serde_json::from_value(about).map_err(StoreError::damaged)?;
+        frozen.info = serde_json::from_value(about).map_err(StoreError::damaged)?;
         let files = self.save_files(&mem::take(&mut frozen.files))?;
         let captured = frozen.blobs.keys().cloned().collect();
         for (id, bytes) in mem::take(&mut frozen.blobs) {
@@ -109,7 +109,7 @@ impl Changes {
             frozen.blobs.insert(id, bytes.into());
         }
         if let Some(Imported { trust, .. }) = self.run.note()? {
-            trust.check(frozen.about.pull.as_deref())?;
+            trust.check(frozen.info.pull.as_deref())?;
             frozen.move_to(Path::new(&self.run.info.dir));
         }
         frozen.prefer_originals();
@@ -123,8 +123,9 @@ impl Changes {
         let address = |file: &Arc<ChangedFile>| Arc::as_ptr(file).addr();
         let new: Vec<_> = files.iter().filter(|file| !self.saved_files.contains_key(&address(file))).cloned().collect();
         let secrets = &*self.forges.secrets;
-        let blobs: Blobs =
-            workspace::in_shares(&new, |share| share.iter().map(|file| blob_of(&secrets.redact_diff(file))).collect())?;
+        let blobs: Blobs = workspace::in_parallel(&new, |share| {
+            share.iter().map(|file| blob_of(&secrets.redact_diff(file))).collect()
+        })?;
         for (file, blob) in new.into_iter().zip(blobs) {
             self.saved_files.insert(address(&file), (file, blob.0.clone()));
             self.unsaved.push(blob);
@@ -146,8 +147,8 @@ impl Changes {
 }
 
 /// A stored change's description, and the blob ids of its files. This needs no repository.
-pub fn contents(store: &Store, run: &str, whole: &str) -> Result<(About, Vec<String>), StoreError> {
-    get(store, run, whole).map(|Whole { frozen, files, .. }| (frozen.about, files))
+pub fn contents(store: &Store, run: &str, whole: &str) -> Result<(ChangeInfo, Vec<String>), StoreError> {
+    get(store, run, whole).map(|Whole { frozen, files, .. }| (frozen.info, files))
 }
 
 pub fn get<T: DeserializeOwned>(store: &Store, run: &str, blob: &str) -> Result<T, StoreError> {

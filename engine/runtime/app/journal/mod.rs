@@ -21,7 +21,7 @@ use crate::external::store::{RunHandle, StoreError};
 use crate::language::compiler::Program;
 use crate::review::Gap;
 use crate::runtime::exec::{Entry, Failure, FailureKind, Journal, Key, Outcome, Question};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 
 pub struct StoredJournal {
@@ -71,14 +71,14 @@ impl Journal for StoredJournal {
         Ok(Some(match saved {
             Saved::Begun => Entry::Begun,
             Saved::Done { value, gaps, ungrounded } => {
-                Entry::Done(Outcome { value: self.codec.locked().decode(&value)?, gaps, ungrounded })
+                Entry::Done(Outcome { value: self.codec.lock_unpoisoned().decode(&value)?, gaps, ungrounded })
             }
             Saved::Failed(failure) => Entry::Failed(failure),
         }))
     }
 
     fn record(&self, key: &Key, entry: &Entry) -> Result<(), Failure> {
-        let mut codec = self.codec.locked();
+        let mut codec = self.codec.lock_unpoisoned();
         let secrets = codec.secrets.clone();
         let redacted = |text: &String| secrets.redact(text).into_owned();
         let saved = match entry {
@@ -103,12 +103,12 @@ impl Journal for StoredJournal {
     }
 
     fn record_question(&self, question: &Question) -> Result<(), Failure> {
-        let shown = LastQuestion::of(question, &self.codec.locked().secrets);
+        let shown = LastQuestion::of(question, &self.codec.lock_unpoisoned().secrets);
         Ok(self.run.set_note(&shown)?)
     }
 
     fn as_recalled(&self, text: &str) -> String {
-        self.codec.locked().secrets.redact(text).into_owned()
+        self.codec.lock_unpoisoned().secrets.redact(text).into_owned()
     }
 }
 

@@ -8,7 +8,7 @@ use crate::runtime::app::journal::ReadOnly;
 use crate::runtime::app::policy::WorkShare;
 use crate::runtime::app::{Error, Policy, Run};
 use crate::runtime::exec::{self, Conversation, EarlyExit, World};
-use crate::util::locked::Locked;
+use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 
 pub(super) async fn conversation_at(run: &Run, step: &StepPath) -> Result<Conversation, Error> {
@@ -18,7 +18,7 @@ pub(super) async fn conversation_at(run: &Run, step: &StepPath) -> Result<Conver
     let world = run.world(None, Arc::new(drop), Forges::new(&run.session.config, run.secrets.clone()));
     let journal = Arc::new(ReadOnly { journal: world.journal.clone(), fallback: Some(run.handle.clone()) });
     let early_exit = exec::run(run.inputs(), World { policy, journal, ..world }).await.early_exit;
-    found.locked().take().ok_or_else(|| match early_exit {
+    found.lock_unpoisoned().take().ok_or_else(|| match early_exit {
         Some(EarlyExit::Failed { failure, .. }) => {
             Error::usage(format!("the task cannot be read: {}", failure.message), failure.hint)
         }

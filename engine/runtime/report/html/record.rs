@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
 use super::outline::Outline;
-use crate::review::{About, ChangedFile, text};
+use crate::review::{ChangeInfo, ChangedFile, text};
 use crate::runtime::report::Report;
 use crate::runtime::report::trace::Trace;
 use crate::util::step_path::StepPath;
@@ -31,7 +31,7 @@ pub struct Record {
 pub struct Journaled {
     pub steps: IndexMap<StepPath, Ending>,
     /// The description of the first change that was loaded.
-    pub about: Option<About>,
+    pub about: Option<ChangeInfo>,
     /// The files of all loaded changes. A path appears once for each diff that it had.
     pub files: Vec<ChangedFile>,
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::pattern::pattern;
 use crate::external::workspace::{Commit, Git, with_diff};
-use crate::review::{ChangedFile, FileStatus, Line, LineKind, generated, text};
+use crate::review::{ChangedFile, FileStatus, Line, LineKind, encoding, generated};
 use crate::runtime::app::Error;
 
 const NOT_CODE: [&str; 9] = ["asciidoc", "json", "kdl", "markdown", "restructuredtext", "text", "toml", "xml", "yaml"];
@@ -53,8 +53,8 @@ impl Edits {
             if is_code(path) {
                 let old = git.file_at(&commit.parent, path)?.unwrap_or_default();
                 let new = git.file_at(&commit.sha, path)?.unwrap_or_default();
-                let file = with_diff(ChangedFile::new(path, FileStatus::Modified, Vec::new()), &old, &new)?;
-                edits.add(&file, &text::decode_any(&new));
+                let file = with_diff(ChangedFile::new(path, FileStatus::Modified, Vec::new()), &old, &new);
+                edits.add(&file, &encoding::decode(&new));
             }
         }
         Ok(edits)

@@ -15,7 +15,7 @@ use self::edits::{Edit, Edits};
 use self::message::Message;
 use super::files::save;
 use super::suite::{Case, Defect, FILE, Place, Suite};
-use crate::external::workspace::{Blame, Commit, Git};
+use crate::external::workspace::{Blame, Commit, Git, log};
 use crate::runtime::app::Error;
 use crate::runtime::report::inert_json;
 
@@ -66,7 +66,7 @@ fn repository_path(root: &Path, folder: &Path) -> String {
 
 /// The cases, ordered by their newest fix, newest first.
 fn regressions(git: &Git, options: &MiningOptions) -> Result<Vec<Case>, Error> {
-    let commits = git.ordinary_commits()?;
+    let commits = log::ordinary_commits(git)?;
     let by_sha = commits.iter().map(|commit| (commit.sha.as_str(), commit)).collect();
     let history = History { git, by_sha };
     let mut cases: Vec<Case> = Vec::new();
@@ -108,7 +108,7 @@ impl<'a> History<'a> {
     /// The commit that brought in the bug that `fix` corrects, and the defect's places in that commit.
     fn cause_of(&self, fix: &Commit, max_lines: usize) -> Result<Option<(&'a Commit, Defect)>, Error> {
         // This size includes comments and inline tests, so it is only a quick check that avoids reading a huge commit.
-        let files = self.git.lines_changed_by(fix)?;
+        let files = log::lines_changed_by(self.git, fix)?;
         let size: usize = files.iter().filter(|(path, _)| edits::is_code(path)).map(|(_, lines)| lines).sum();
         if size > max_lines.saturating_add(MAX_CASE_LINES) {
             return Ok(None);
@@ -133,7 +133,7 @@ impl<'a> History<'a> {
         if named.is_none() && !is_likely {
             return Ok(None);
         }
-        let files = self.git.lines_changed_by(cause)?;
+        let files = log::lines_changed_by(self.git, cause)?;
         if files.values().sum::<usize>() > MAX_CASE_LINES {
             return Ok(None);
         }
@@ -155,7 +155,7 @@ impl<'a> History<'a> {
         let mut blames = Vec::new();
         for file in edits.chunk_by(|one, next| one.path == next.path) {
             let lines: Vec<u32> = file.iter().flat_map(|edit| edit.lines.iter().copied()).collect();
-            blames.extend(self.git.blame(&fix.parent, &file[0].path, &lines)?);
+            blames.extend(log::blame(self.git, &fix.parent, &file[0].path, &lines)?);
         }
         Ok(blames)
     }

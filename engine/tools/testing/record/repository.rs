@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::writer::Writer;
-use crate::review::{Change, ChangeKind, ChangedFile, FileStatus, ForgeKind, Side, text};
+use crate::external::workspace;
+use crate::review::{Change, ChangeKind, ChangedFile, FileStatus, ForgeKind, Side, encoding};
 
 const EXECUTABLE: u32 = 0o100755;
 
 /// Writes the fixture, and returns the inputs for a `change.load` of it. `others` are paths outside the change.
 pub fn write(writer: &mut Writer<'_>, change: &Change, others: &BTreeSet<String>) -> String {
     let name = |name: &str, default: &str| {
-        let is_fit = name != "HEAD" && git2::Branch::name_is_valid(name).unwrap_or(false);
+        let is_fit = workspace::is_branch_name(name);
         if is_fit { name } else { default }.to_owned()
     };
     let base = name(&change.base.name, "main");
@@ -83,7 +84,10 @@ fn write_request(writer: &mut Writer<'_>, change: &Change) {
 
 pub fn read(change: &Change, path: &str, side: Side) -> Option<String> {
     let bytes = change.snapshot.read(path, side).ok()??;
-    std::str::from_utf8(&bytes).map(String::from).ok().or_else(|| text::decode(&bytes).map(String::from))
+    std::str::from_utf8(&bytes)
+        .map(String::from)
+        .ok()
+        .or_else(|| encoding::decode_unless_binary(&bytes).map(String::from))
 }
 
 /// Binary files get a stand-in, since secrets cannot be found in them. A file that is known only from a patch gets

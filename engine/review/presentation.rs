@@ -1,4 +1,4 @@
-//! How much of a changed file a model is shown, and the sample that stands for one that is summed up.
+//! Decides how much of a changed file a model is shown, and picks the sample for a summarized file.
 
 use super::{ChangedFile, FileStatus, Line, LineKind, data, symbols};
 
@@ -6,58 +6,58 @@ use super::{ChangedFile, FileStatus, Line, LineKind, data, symbols};
 const SMALL_DELETION_BYTES: usize = 2 << 10;
 const FIRST_LINES: usize = 10;
 const LAST_LINES: usize = 3;
-const MOST_DEFINITIONS: usize = 60;
+const MAX_DEFINITIONS: usize = 60;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Showing {
-    /// All of its diff; of a notebook, all that changed in its cells' source.
+pub enum Presentation {
+    /// The whole diff. For a notebook, all changes to its cells' source.
     Whole,
-    /// A sample: it is data, or deleted, or a notebook whose source stays as it was.
+    /// Only a sample: the file is data, or deleted, or a notebook whose source is unchanged.
     Summary,
-    /// Only its name.
+    /// Only the file's name.
     Generated,
-    /// Only its name.
+    /// Only the file's name.
     Binary,
-    /// It should be read, and cannot be.
+    /// The file should be reviewed, but cannot be read.
     Unreadable,
 }
 
 impl ChangedFile {
-    pub fn showing(&self) -> Showing {
+    pub fn presentation(&self) -> Presentation {
         let is_deleted = self.status == FileStatus::Deleted;
         if self.generated && !self.named {
-            Showing::Generated
+            Presentation::Generated
         } else if self.unread {
-            Showing::Unreadable
+            Presentation::Unreadable
         } else if self.binary {
-            // Padding a script with binary bytes must not take it past a review.
+            // Padding a script with binary bytes must not let it skip the review.
             let is_source = !is_deleted && self.language.as_deref().is_some_and(symbols::is_code);
-            if self.named || is_source { Showing::Unreadable } else { Showing::Binary }
+            if self.named || is_source { Presentation::Unreadable } else { Presentation::Binary }
         } else if is_deleted && data::size(self.lines()) > SMALL_DELETION_BYTES
             || self.notebook && self.hunks.is_empty()
-            || !self.named && self.is_data()
+            || !self.named && data::is_data(self)
         {
-            Showing::Summary
+            Presentation::Summary
         } else {
-            Showing::Whole
+            Presentation::Whole
         }
     }
 
-    /// Whether a model is shown more of it than its name.
+    /// Whether a model is shown more than the file's name.
     pub fn has_content(&self) -> bool {
-        matches!(self.showing(), Showing::Whole | Showing::Summary)
+        matches!(self.presentation(), Presentation::Whole | Presentation::Summary)
     }
 
-    /// The lines of its diff that a model is shown.
+    /// The lines of the diff that a model is shown.
     pub fn shown_lines(&self) -> Vec<&Line> {
-        match self.showing() {
-            Showing::Whole => self.lines().collect(),
-            Showing::Summary => self.sample(),
-            Showing::Generated | Showing::Binary | Showing::Unreadable => Vec::new(),
+        match self.presentation() {
+            Presentation::Whole => self.lines().collect(),
+            Presentation::Summary => self.sample(),
+            Presentation::Generated | Presentation::Binary | Presentation::Unreadable => Vec::new(),
         }
     }
 
-    /// The first and last lines, and what would be missed most: a deleted file's definitions, a dump's statements.
+    /// The first and last changed lines, plus a deleted file's definitions and an SQL dump's statements.
     fn sample(&self) -> Vec<&Line> {
         let is_deleted = self.status == FileStatus::Deleted;
         let is_dump = !is_deleted && self.language.as_deref() == Some("sql");
@@ -72,10 +72,10 @@ impl ChangedFile {
             };
             let nth = &mut seen[line.kind as usize];
             *nth += 1;
-            let defines = definitions < MOST_DEFINITIONS && code.is_some_and(|code| symbols::defines(&line.text, code));
+            let defines = definitions < MAX_DEFINITIONS && code.is_some_and(|code| symbols::defines(&line.text, code));
             definitions += usize::from(defines);
             *nth <= FIRST_LINES || *nth + LAST_LINES > total || defines || is_dump && !is_row
         };
-        self.sql_lines().filter(is_sampled).map(|(line, _)| line).collect()
+        data::sql_lines(self).filter(is_sampled).map(|(line, _)| line).collect()
     }
 }

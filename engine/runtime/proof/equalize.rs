@@ -1,11 +1,11 @@
-//! Makes two versions look alike, and leaves what they do as it is.
+//! Makes the text of two versions of a project look alike, without changing their behaviour.
 //!
-//! Each file gets the other version's text as a comment. A test that runs the code has the same results as before. One
-//! that searches, counts or hashes the files, or asks git about them, can no longer tell the two apart.
+//! Each file gets the other version's text as a comment. A test that runs the code has the same results as before. A
+//! test that searches, counts or hashes the files, or asks git about them, can no longer tell the versions apart.
 
-use super::version::{Project, Version};
-use super::{name_of, stem};
-use crate::review::{Side, language};
+use super::paths::stem;
+use super::project::{Project, Version};
+use crate::review::{Side, file_name, language};
 
 enum Comments {
     /// `//` and `/* */`.
@@ -42,13 +42,13 @@ pub fn apply(project: &Project, mut one: Version, mut other: Version) -> (Versio
 
 fn is_prose(path: &str) -> bool {
     matches!(language::of(path), Some("markdown" | "restructuredtext" | "asciidoc"))
-        || ["CHANGES", "CHANGELOG", "NEWS", "README"].contains(&name_of(path).trim_end_matches(".txt"))
+        || ["CHANGES", "CHANGELOG", "NEWS", "README"].contains(&file_name(path).trim_end_matches(".txt"))
 }
 
-/// Whether a file of nothing but comments does no harm where a version has none.
+/// Whether a version that lacks this file can safely be given one with only comments.
 fn may_be_empty(path: &str) -> bool {
     matches!(language::of(path), Some("python" | "javascript" | "ruby" | "shell"))
-        && !["__init__", "index"].contains(&stem(name_of(path)))
+        && !["__init__", "index"].contains(&stem(file_name(path)))
 }
 
 fn comments(path: &str) -> Option<Comments> {
@@ -67,7 +67,7 @@ fn comments(path: &str) -> Option<Comments> {
 
 impl Comments {
     fn mix(&self, own: &str, other: &str) -> String {
-        // Go takes these for orders, even inside a comment.
+        // Go treats these as directives, even inside a comment.
         let lines = other.lines().filter(|line| !line.contains("//go:") && !line.contains("+build"));
         let lines: Vec<_> = lines.map(|line| line.trim_start_matches('\u{feff}')).collect();
         let (mark, below) = match self {
@@ -75,7 +75,7 @@ impl Comments {
             Self::Python => ("#", format!("r'''\n{}\n'''", lines.join("\n").replace("''", "' ' "))),
             Self::Line(mark) => (*mark, lines.iter().map(|line| format!("{mark} {line}\n")).collect()),
         };
-        // A line at the top moves all others. Only a few things must stay above it.
+        // An extra line at the top shifts all line numbers. A byte order mark or a shebang must stay above it.
         let stays_first = |line: &&str| line.starts_with(['\u{feff}', '#']) && line.ends_with('\n');
         let top: usize = own.split_inclusive('\n').take(2).take_while(stays_first).map(str::len).sum();
         format!("{}{mark} .\n{}\n\n{below}\n", &own[..top], &own[top..])

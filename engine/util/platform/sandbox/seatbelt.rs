@@ -1,9 +1,9 @@
-//! Seatbelt, the sandbox of macOS.
+//! Builds the command for Seatbelt, the sandbox of macOS.
 
 use std::ffi::OsString;
 use std::process::Command;
 
-use super::Confined;
+use super::request::SandboxedCommand;
 
 const BASE: &str = r#"(version 1)
 (deny default)
@@ -15,12 +15,12 @@ const BASE: &str = r#"(version 1)
 "#;
 const NETWORK: &str = "(allow network* system-socket mach-lookup)\n";
 
-/// Paths go in as parameters, so that none is read as a part of the profile.
-pub fn command(Confined { argv, dir, walls, .. }: &Confined) -> Command {
+/// Paths are passed as parameters, so that none is parsed as part of the profile.
+pub fn command(SandboxedCommand { argv, dir, access, .. }: &SandboxedCommand) -> Command {
     let mut command = Command::new("/usr/bin/sandbox-exec");
-    let mut profile = format!("{BASE}{}", if walls.network { NETWORK } else { "" });
-    let read = walls.read.iter().map(|path| (path, ""));
-    let paths = read.chain(walls.write.iter().map(|path| (path, " file-write*")));
+    let mut profile = format!("{BASE}{}", if access.network { NETWORK } else { "" });
+    let read = access.read.iter().map(|path| (path, ""));
+    let paths = read.chain(access.write.iter().map(|path| (path, " file-write*")));
     for (index, (path, more)) in paths.enumerate() {
         let Ok(path) = path.canonicalize() else { continue };
         profile += &format!("(allow file-read* file-map-executable{more} (subpath (param \"P{index}\")))\n");

@@ -1,43 +1,42 @@
-//! What the trees around a change say of its files: which are generated or data, what a notebook's code is, and the rules.
+//! Classifies the files of a change as generated, data or notebooks, and finds the rules that apply to them.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::generated::{self, Attributes};
-use super::{ChangedFile, FileStatus, Side, Snapshot, data, folders_of, notebook, rules, text};
+use super::{ChangedFile, FileStatus, Side, Snapshot, data, encoding, folders_of, notebook, rules};
 
-/// A diff of this many lines is worth reading its file's header for.
+/// For a diff with more lines, the file is read to look for a "generated" header.
 const MANY_LINES: usize = 400;
 
-/// Gives a file's bytes, or `None` where that side has none.
+/// Reads a file. `None` if that side has no such file.
 pub type Read<'r> = dyn FnMut(&str, Side) -> Option<Arc<[u8]>> + 'r;
 
-pub struct Survey<'a> {
-    /// Whose attributes and rules count: the base's, so that a change cannot rewrite those that it is judged by.
-    /// Whole files have no base.
+pub struct Classifier<'a> {
+    /// The side whose attributes and rules count.
     pub side: Side,
-    /// All paths on that side, sorted, where they are known.
+    /// The sorted paths on that side, if they are known.
     pub listing: Option<&'a [String]>,
-    /// Whether their headers are settled already, as they are once the files were compared.
+    /// Whether "generated" headers were already checked, as `workspace::with_diff` does.
     pub knows_headers: bool,
 }
 
-impl Survey<'_> {
+impl Classifier<'_> {
     pub fn of_snapshot(&self, files: &mut [ChangedFile], snapshot: &dyn Snapshot) -> rules::Found {
         self.run(files, &mut |path, side| snapshot.read(path, side).ok().flatten())
     }
 
     pub fn run(&self, files: &mut [ChangedFile], read: &mut Read) -> rules::Found {
-        let mut text_of = |path: &str, side| Some(text::decode(&read(path, side)?)?.into_owned());
+        let mut text_of = |path: &str, side| Some(encoding::decode_unless_binary(&read(path, side)?)?.into_owned());
         let attributes = self.attributes(files, &mut |path| text_of(path, self.side));
         for file in files.iter_mut() {
             let said = |path: &str| attributes.is_generated(path);
-            // A file that is renamed to a lockfile's name is none.
+            // Renaming a file to a lockfile's name does not make it generated.
             let was_handwritten =
                 generated::is_lockfile(&file.path) && !generated::is_lockfile(file.path_on(Side::Old));
             file.generated = match (said(&file.path), said(file.path_on(Side::Old))) {
                 (Some(false), _) | (_, Some(false)) => false,
-                // Moving a file among generated ones does not make it one.
+                // Both paths must match: moving a file into a generated folder does not make it generated.
                 (Some(true), Some(true)) => true,
                 _ => file.generated && !was_handwritten || self.has_header(file, &mut text_of),
             };

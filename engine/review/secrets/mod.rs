@@ -1,4 +1,4 @@
-//! Keeps keys, tokens and passwords out of text that goes elsewhere.
+//! Finds and redacts keys, tokens and passwords in text that leaves the process.
 
 mod assignments;
 mod key_blocks;
@@ -21,20 +21,20 @@ use serde_json::Value as Json;
 
 use self::pieces::Pieces;
 pub use self::redacted::Redacted;
-use super::{ChangedFile, LineKind};
+use super::{ChangedFile, LineKind, encoding};
 use crate::util::digest::Digest;
 
-/// Shorter values are stand-ins such as `ollama` or `none`, and ordinary words too.
-const SHORTEST_KNOWN: usize = 8;
-/// A test database's password. Hiding the word wherever it stands would garble the code, and give it away.
-const STOCK_VALUES: &str = "password postgres changeme localhost";
-/// Enough to tell a few secrets apart, and too few to single out a strong one.
+/// Shorter values are dummies such as `ollama` or `none`, which are also ordinary words.
+const MIN_KNOWN_LENGTH: usize = 8;
+/// Common test passwords. Redacting such a word everywhere would garble the code, and reveal the password.
+const COMMON_TEST_PASSWORDS: &str = "password postgres changeme localhost";
+/// Enough digits to tell a few secrets apart, and too few to identify a strong one.
 const TAG_DIGITS: usize = 4;
 /// How far from a cut a secret is looked for.
-const CUT_REACH: usize = 1024;
-const OPENING: &str = "[SECRET:";
+const CUT_WINDOW: usize = 1024;
+const PLACEHOLDER_START: &str = "[SECRET:";
 
-/// Finds secrets by their form, and moot's own by their value.
+/// Finds secrets by their form, and moot's own credentials by their value.
 #[derive(Default)]
 pub struct Secrets {
     known: RwLock<Vec<String>>,
@@ -42,7 +42,7 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    /// For a model that is shown a placeholder.
+    /// Explains placeholders to a model that is shown one.
     pub const EXPLANATION: &str = "A marker of the form SECRET:1a2b in square brackets is not in the real text. It \
         hides a value that looks like a credential, and equal values get equal markers. Do not report the marker as a \
         mistake. A credential that is written into the source may still be one. Quote a marker as it stands.";
@@ -53,30 +53,32 @@ impl Secrets {
         secrets
     }
 
-    /// Has another thread build the patterns, which takes as long as compiling a small workflow.
+    /// Compiles the patterns on another thread. That takes as long as compiling a small workflow.
     pub fn prepare() {
-        // Failing that, their first use builds them.
+        // If the thread cannot start, the patterns are compiled on first use.
         let _ = thread::Builder::new().spawn(|| Self::default().spans(""));
     }
 
-    /// Whether any value of this name is a secret, as of `PGPASSWORD` and `DB_PASS`.
+    /// Whether every value with this name is a secret, as for `PGPASSWORD` and `DB_PASS`.
     pub fn is_name(name: &str) -> bool {
         names::secrecy(name) == Some(names::Secrecy::Certain)
     }
 
-    /// Adds a value that turns up during a run, such as the token of a login.
+    /// Adds a secret that appears during a run, such as a login's token.
     pub fn learn(&self, value: &str) {
-        let lines =
-            value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_KNOWN && !names::has(STOCK_VALUES, line));
+        let lines = value
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.len() >= MIN_KNOWN_LENGTH && !names::has(COMMON_TEST_PASSWORDS, line));
         self.known.write().unwrap_or_else(PoisonError::into_inner).extend(lines.map(String::from));
     }
 
-    /// Replaces each secret with `[SECRET:1a2b]`, whose digits depend on that secret alone. No line moves.
+    /// Replaces each secret with `[SECRET:1a2b]`, whose digits depend only on that secret. Line numbers do not change.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         Self::hide(text, self.spans(text))
     }
 
-    /// Remembers the secrets in a text that a workflow is about to cut. The text stays as it is, so that the workflow
+    /// Remembers the secrets in a text that a workflow is about to cut. The text is not changed, so that the workflow
     /// can write it back.
     pub fn note_cut(&self, text: &str) {
         for span in self.spans(text) {
@@ -84,8 +86,8 @@ impl Secrets {
         }
     }
 
-    /// As [`Self::redact`], for text that a workflow has made: what is left of a secret after a cut is hidden too. Files
-    /// and diffs do without, so that they read the same all through a run.
+    /// Like [`Self::redact`], but also redacts the pieces of secrets that a workflow has cut. Files and diffs do not
+    /// use this, so that they read the same throughout a run.
     pub fn redact_with_pieces<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let pieces = self.pieces.read().unwrap_or_else(PoisonError::into_inner).find(text);
         Self::hide(text, joined([self.spans(text), pieces].concat()))
@@ -99,19 +101,21 @@ impl Secrets {
         let mut copied = 0;
         for span in spans {
             let tag = Digest::of([&text[span.clone()]]);
-            redacted.extend([&text[copied..span.start], OPENING, &tag[..TAG_DIGITS], "]"]);
+            redacted.extend([&text[copied..span.start], PLACEHOLDER_START, &tag[..TAG_DIGITS], "]"]);
             copied = span.end;
         }
         Cow::Owned(redacted + &text[copied..])
     }
 
-    /// What looks like the work of [`Self::redact`].
+    /// The placeholders in a text.
     pub fn placeholders(text: &str) -> impl Iterator<Item = &str> {
-        let found = text.match_indices(OPENING).filter_map(|(at, _)| text.get(at..=at + OPENING.len() + TAG_DIGITS));
+        let found = text
+            .match_indices(PLACEHOLDER_START)
+            .filter_map(|(at, _)| text.get(at..=at + PLACEHOLDER_START.len() + TAG_DIGITS));
         found.filter(|found| found.ends_with(']'))
     }
 
-    /// Redacts every string in it.
+    /// Redacts every string in a JSON value.
     pub fn redact_json(&self, json: &mut Json) {
         match json {
             Json::String(text) => *text = self.redact_with_pieces(text).into_owned(),
@@ -121,24 +125,24 @@ impl Secrets {
         }
     }
 
-    /// The same for a file's bytes. `None` where there is nothing to hide.
+    /// Redacts a file's bytes. `None` if they contain no secret.
     pub fn redact_file(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        match self.redact(&super::text::decode_any(bytes)) {
+        match self.redact(&encoding::decode(bytes)) {
             Cow::Owned(text) => Some(text.into_bytes()),
             Cow::Borrowed(_) => None,
         }
     }
 
-    /// The same for a file's diff.
+    /// Redacts a file's diff.
     pub fn redact_diff<'a>(&self, file: &'a ChangedFile) -> Cow<'a, ChangedFile> {
         let mut hidden = Cow::Borrowed(file);
         for (index, hunk) in file.hunks.iter().enumerate() {
             if let Cow::Owned(heading) = self.redact(&hunk.heading) {
                 hidden.to_mut().hunks[index].heading = heading;
             }
-            // The heading may be all that shows whose entries these lines are.
+            // The heading may be the only sign that these lines are the entries of a Kubernetes secret.
             let section = Some(hunk.heading.as_str()).filter(|heading| kubernetes::SECTIONS.contains(heading));
-            // Each side's lines are read together, since a secret may be known by those around it.
+            // Each side is redacted as one text, because the lines around a secret may be what identifies it.
             for other in [LineKind::Added, LineKind::Removed] {
                 let side = || hunk.lines.iter().enumerate().filter(|(_, line)| line.kind != other);
                 let lines: Vec<&str> = section.into_iter().chain(side().map(|(_, line)| line.text.as_str())).collect();
@@ -153,15 +157,16 @@ impl Secrets {
         hidden
     }
 
-    /// The last place up to `at` where a cut leaves no start of a secret, which nothing could recognise later.
+    /// The last offset up to `at` that is not inside a secret. The first half of a cut secret could not be recognised
+    /// later.
     pub fn cut_before(text: &str, at: usize) -> usize {
         let at = text.floor_char_boundary(at);
-        let start = text.floor_char_boundary(at.saturating_sub(CUT_REACH));
-        let spans = Self::default().spans(&text[start..text.floor_char_boundary(at.saturating_add(CUT_REACH))]);
+        let start = text.floor_char_boundary(at.saturating_sub(CUT_WINDOW));
+        let spans = Self::default().spans(&text[start..text.floor_char_boundary(at.saturating_add(CUT_WINDOW))]);
         spans.iter().find(|span| start + span.end > at).map_or(at, |span| at.min(start + span.start))
     }
 
-    /// In order, apart from each other, and each within one line.
+    /// The ranges of the secrets: sorted, disjoint, and each within one line.
     pub fn spans(&self, text: &str) -> Vec<Range<usize>> {
         let values = self.known.read().unwrap_or_else(PoisonError::into_inner);
         let known = values
