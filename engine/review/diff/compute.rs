@@ -1,4 +1,4 @@
-//! Computes the hunks between two texts exactly as `git diff` does. Stored marks hash these hunks, so they must not vary.
+//! Computes the hunks between two texts as `git diff` does. Stored marks hash these hunks, so they must not vary.
 
 use gix_imara_diff::{Algorithm, Diff, InternedInput, Token};
 

@@ -1,4 +1,4 @@
-//! QuoteLocator a valid answer: sets each citation to the place where its quote really is.
+//! Grounds a valid answer: sets each citation to the place where its quote really is.
 
 use std::collections::HashSet;
 use std::mem;
