@@ -140,8 +140,8 @@ mod tests {
     use super::*;
 
     fn hosts() -> Hosts {
-        let checked_project = [("GITLAB_HOST", "https://corp.test/gitlab/"), ("GITEA_HOST", "tea.test:3000")];
-        Hosts::new(&checked_project.into_iter().collect(), &[], None)
+        let named = [("GITLAB_HOST", "https://corp.test/gitlab/"), ("GITEA_HOST", "tea.test:3000")];
+        Hosts::new(&named.into_iter().collect(), &[], None)
     }
 
     fn described(project: &Project) -> String {

@@ -1,8 +1,8 @@
 //! Sends requests to a forge's API, with the token, retries and pagination.
 
 use std::sync::Arc;
-use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use percent_encoding::utf8_percent_encode;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, LOCATION};
 use reqwest::{Method, StatusCode};
@@ -59,7 +59,7 @@ impl Api {
     }
 
     pub async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T, ForgeError> {
-        self.parse(&self.read(&self.url(route)?, "application/json").await?)
+        self.parse(&self.read(&self.url(route)?).await?)
     }
 
     /// Gets an object that must have `field`, so that an unrelated response is not mistaken for an empty object.
@@ -115,7 +115,7 @@ impl Api {
         let mut url = self.url(route)?;
         let mut items = Vec::new();
         for number in 1..=MAX_PAGES {
-            let response = self.read(&url, "application/json").await?;
+            let response = self.read(&url).await?;
             let page = items_of(self.parse(&response)?)?;
             let is_past_the_end = page.is_empty() && response.header("link").is_none();
             items.extend(page);
@@ -134,17 +134,24 @@ impl Api {
 
     /// Like [`Self::write`], but returns the whole response.
     pub async fn submit(&self, method: Method, route: &str, body: Value) -> Result<Response, ForgeError> {
-        let url = self.url(route)?;
-        let body = Some(&body).filter(|body| !body.is_null());
-        let response = self.send(method.clone(), &url, "application/json", body, self.token.as_ref()).await?;
-        self.check_status(response, &method, &url)
+        self.exchange(method, &self.url(route)?, (!body.is_null()).then_some(&body)).await
     }
 
-    async fn read(&self, url: &Url, accept: &str) -> Result<Response, ForgeError> {
-        self.retrying(|| async {
-            self.check_status(self.send(Method::GET, url, accept, None, self.token.as_ref()).await?, &Method::GET, url)
+    async fn read(&self, url: &Url) -> Result<Response, ForgeError> {
+        self.retrying(|| self.exchange(Method::GET, url, None)).await
+    }
+
+    /// Sends one request for JSON. The future is boxed, so that the futures of its many callers stay small.
+    fn exchange<'a>(
+        &'a self,
+        method: Method,
+        url: &'a Url,
+        body: Option<&'a Value>,
+    ) -> BoxFuture<'a, Result<Response, ForgeError>> {
+        Box::pin(async move {
+            let response = self.send(method.clone(), url, "application/json", body, self.token.as_ref()).await?;
+            self.check_status(response, &method, url)
         })
-        .await
     }
 
     /// Retries after outages and rate limits. Use it only for requests that change nothing.
@@ -161,10 +168,7 @@ impl Api {
                         tokio::time::sleep(net::backoff(failures)).await;
                         failures += 1;
                     }
-                    ForgeErrorKind::RateLimited(wait) if retry.allows(wait) => {
-                        retry.wait(wait, &self.notify).await;
-                    }
-                    _ => return Err(error),
+                    _ => retry.wait_out(error, &self.notify).await?,
                 },
                 done => return done,
             }
@@ -226,13 +230,15 @@ impl Api {
 pub struct RateLimitRetry(u32);
 
 impl RateLimitRetry {
-    pub fn allows(&self, wait: Duration) -> bool {
-        wait <= RETRY_AFTER_SECONDS.time() && self.0 + 1 < MAX_RATE_LIMITS
-    }
-
-    pub async fn wait(&mut self, wait: Duration, notify: &Notify) {
+    /// Waits until a rate limit has passed. Returns any other error, and a rate limit that lasts too long.
+    pub async fn wait_out(&mut self, error: ForgeError, notify: &Notify) -> Result<(), ForgeError> {
+        let ForgeErrorKind::RateLimited(wait) = error.kind else { return Err(error) };
         self.0 += 1;
+        if wait > RETRY_AFTER_SECONDS.time() || self.0 >= MAX_RATE_LIMITS {
+            return Err(error);
+        }
         notify(Notice::Note(format!("the forge's rate limit is reached; waiting {} s", wait.as_secs())));
         tokio::time::sleep(wait.max(net::backoff(1))).await;
+        Ok(())
     }
 }

@@ -1,7 +1,6 @@
 //! Reads files from a request's base revision, which is trusted because the request cannot change it.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use super::address::Address;
 use super::load::is_normalized;
@@ -20,7 +19,7 @@ pub struct Base {
 
 enum Revision {
     InClone(Git, String),
-    OnForge(Arc<dyn Forge>, String),
+    OnForge(Forge, String),
 }
 
 impl Base {

@@ -6,9 +6,9 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::api::{Api, encode};
-use super::{Branch, Check, CheckState, Comment, ForgeError, NewRequest, Posted, Request, Status, Tree};
+use super::{Branch, Check, CheckState, Comment, ForgeError, Posted, Request, Status, Tree};
 use crate::external::net::JsonExt;
-use crate::review::{ChangedFile, FileStatus, Issue, Project, Pull, PullState, diff};
+use crate::review::{ChangedFile, FileStatus, Project, Pull, PullState, diff};
 
 #[derive(Default, Deserialize)]
 pub struct User {
@@ -181,28 +181,6 @@ impl From<RestComment> for Posted {
     }
 }
 
-pub const DISMISSAL: &str = "A later review no longer requests changes.";
-
-pub async fn request(api: &Api, number: u64) -> Result<Request, ForgeError> {
-    Ok(api.get::<PullRequest>(&format!("pulls/{number}")).await?.into())
-}
-
-pub async fn default_branch(api: &Api) -> Result<String, ForgeError> {
-    #[derive(Deserialize)]
-    struct Repository {
-        default_branch: String,
-    }
-    Ok(api.get::<Repository>("").await?.default_branch)
-}
-
-pub async fn issue(api: &Api, number: u64) -> Result<Option<Issue>, ForgeError> {
-    let issue = api.get_with("title", &format!("issues/{number}")).await?;
-    let title = issue["title"].text().to_owned();
-    let body = issue["body"].text().to_owned();
-    let url = issue["html_url"].text().to_owned();
-    Ok(issue["pull_request"].is_null().then_some(Issue { number, title, body, url }))
-}
-
 pub async fn comment(api: &Api, number: u64, body: &str) -> Result<Posted, ForgeError> {
     Ok(api
         .write::<RestComment>(Method::POST, &format!("issues/{number}/comments"), json!({ "body": body }))
@@ -236,12 +214,6 @@ pub async fn set_status(api: &Api, pull: &Pull, status: &Status, page: &str) -> 
     let body =
         json!({ "state": state, "context": status.name, "description": status.description, "target_url": pull.url });
     api.write::<IgnoredAny>(Method::POST, &format!("statuses/{commit}"), body).await.map(drop)
-}
-
-/// The body of the API call that opens a request.
-pub fn new_request(api: &Api, NewRequest { source, branch, base, title, body, .. }: &NewRequest) -> Value {
-    let head = if *source == api.project { branch.clone() } else { format!("{}:{branch}", source.owner()) };
-    json!({ "title": title, "body": body, "head": head, "base": base })
 }
 
 /// The latest status of each context.

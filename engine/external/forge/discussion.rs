@@ -5,9 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::hosts::JOB_TOKEN;
-use super::{Comment, Entry, Features, Forge, ForgeError, Forges, Marker, Post, Posted, Role, line_threads};
-use crate::external::model::Notify;
-use crate::review::Pull;
+use super::{Comment, Entry, Features, Forge, ForgeError, Marker, Post, Posted, Role, line_threads};
 
 /// The comments on a request, oldest first.
 pub struct Discussion {
@@ -16,13 +14,12 @@ pub struct Discussion {
 }
 
 impl Discussion {
-    pub async fn read(forges: &Forges, pull: &Pull, notify: &Notify) -> Result<Self, ForgeError> {
-        let forge = forges.connect(&pull.project, notify).await;
-        let mut comments = forge.comments(pull.number).await?;
+    pub async fn read(forge: &Forge, number: u64) -> Result<Self, ForgeError> {
+        let mut comments = forge.comments(number).await?;
         comments.sort_by_cached_key(|comment| {
             (comment.created.parse::<jiff::Timestamp>().ok(), comment.id.parse::<u64>().ok())
         });
-        let has_account = forges.token(&pull.project).await.is_some_and(|token| token.source != JOB_TOKEN);
+        let has_account = forge.api.token.as_ref().is_some_and(|token| token.source != JOB_TOKEN);
         let has_markers = comments.iter().any(|comment| Marker::read(&comment.body).is_some());
         let account = if has_account && has_markers { Some(forge.account().await?) } else { None };
         let entry = |comment: Comment| {
@@ -34,7 +31,7 @@ impl Discussion {
         };
         let mut entries: Vec<_> = comments.into_iter().map(entry).collect();
         join_chunks(&mut entries);
-        if !Features::of(pull.project.forge).threads {
+        if !Features::of(forge.kind()).threads {
             line_threads::separate(&mut entries);
         }
         let resolved = entries.iter().filter(|entry| entry.comment.resolved == Some(true));
@@ -43,7 +40,7 @@ impl Discussion {
     }
 
     /// Finds out which threads are resolved. Some forges need a separate API call for that.
-    pub async fn read_resolved(&mut self, forge: &dyn Forge, number: u64) -> Result<(), ForgeError> {
+    pub async fn read_resolved(&mut self, forge: &Forge, number: u64) -> Result<(), ForgeError> {
         if self.entries.iter().any(|entry| entry.comment.resolved.is_some()) {
             self.resolved.extend(forge.resolved(number).await?);
         }

@@ -9,12 +9,9 @@ use url::Url;
 use super::address::{self, Address, Reference};
 use super::api::{Api, encode};
 use super::ci::Job;
-use super::gitea::Gitea;
-use super::github::{self, Github};
-use super::gitlab::Gitlab;
 use super::hosts::{self, Hosts};
-use super::token::{self, Token};
-use super::{Check, FailedReads, Forge, ForgeError, ForgeErrorKind, Request};
+use super::token::Token;
+use super::{Check, FailedReads, Forge, ForgeError, Request, github};
 use crate::external::config::{Config, Env};
 use crate::external::model::Notify;
 use crate::external::net::Http;
@@ -76,7 +73,7 @@ impl Forges {
         Self::new(config, Arc::new(config.secrets()))
     }
 
-    pub async fn connect(&self, project: &Project, notify: &Notify) -> Arc<dyn Forge> {
+    pub async fn connect(&self, project: &Project, notify: &Notify) -> Forge {
         let Project { forge, site, path } = project;
         let host = Url::parse(site).ok().and_then(|site| self.hosts.serving(Some(*forge), &site));
         let (root, repository_route) = match forge {
@@ -93,11 +90,7 @@ impl Forges {
             secrets: self.secrets.clone(),
             notify: notify.clone(),
         };
-        match forge {
-            ForgeKind::Github => Arc::new(Github(api)),
-            ForgeKind::Gitlab => Arc::new(Gitlab(api)),
-            ForgeKind::Gitea => Arc::new(Gitea(api)),
-        }
+        Forge { api }
     }
 
     pub(super) async fn token(&self, Project { forge, site, .. }: &Project) -> Option<Token> {
@@ -110,12 +103,6 @@ impl Forges {
         let token = Token::find(*forge, &site, self.hosts.serving(Some(*forge), &site), &self.env).await;
         token.iter().for_each(|token| self.secrets.learn(&token.value));
         tokens.entry(key).or_insert(token).clone()
-    }
-
-    pub(super) async fn require_token(&self, project: &Project) -> Result<(), ForgeError> {
-        let message = format!("writing to {} takes a token", project.url());
-        let missing = || ForgeError::new(ForgeErrorKind::Denied, message).hint(token::missing_hint(project));
-        self.token(project).await.map(drop).ok_or_else(missing)
     }
 
     /// Records a commit that this run pushed, so that the run may still post to a request whose head is that commit.
@@ -187,7 +174,7 @@ impl Forges {
     pub async fn checks(&self, pull: &Pull, base: &str, notify: &Notify) -> Result<Vec<Check>, ForgeError> {
         let forge = self.connect(&pull.project, notify).await;
         let head = forge.request(pull.number).await?.head.sha;
-        forge.checks(pull, base, if self.was_pushed(&head) { &head } else { &pull.reviewed }).await
+        forge.checks(pull.number, base, if self.was_pushed(&head) { &head } else { &pull.reviewed }).await
     }
 
     /// The CI job's repository, and those of the clone's remotes.

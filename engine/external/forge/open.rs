@@ -9,11 +9,9 @@ use super::compose::CommentFormatter;
 use super::forges::Origin;
 use super::publish::{publish, with_permission_hint};
 use super::text::escape_title;
-use super::{
-    Features, Forge, ForgeError, ForgeErrorKind, Forges, Marker, NewRequest, Post, Publication, Published, Request,
-    ResultExt,
-};
+use super::{Features, Forge, ForgeError, Forges, Marker, NewRequest, Post, Publication, Published, Request};
 use crate::external::model::Notify;
+use crate::language::expr::record;
 use crate::review::{Gap, Pull, text};
 
 /// The shortest limit of any forge, less room for the prefix of a draft.
@@ -30,13 +28,22 @@ pub struct PreparedRequest {
     formatter: CommentFormatter,
 }
 
-/// The inputs of `forge.open`.
-pub struct RequestOptions<'a> {
-    pub title: &'a str,
-    pub body: &'a str,
-    pub base: Option<&'a str>,
-    pub draft: bool,
-    pub tag: Option<&'a str>,
+record! {
+    /// The inputs of `forge.open`.
+    pub struct RequestOptions {
+        /// The title, on one line.
+        pub title: String,
+        /// The description, in Markdown.
+        pub body: Option<String>,
+        /// The branch to merge into. The default is the repository's main branch.
+        pub base: Option<String>,
+        /// Open it as a draft.
+        pub draft: Option<bool>,
+        /// A hidden label in the description.
+        pub tag: Option<String>,
+        /// Work in this folder.
+        pub dir: Option<String>,
+    }
 }
 
 impl PreparedRequest {
@@ -48,24 +55,25 @@ impl PreparedRequest {
             )
         })?;
         let forge = origin.project.forge;
-        let formatter = CommentFormatter::new(forge, &forges.secrets, &origin.commit, options.tag)?;
-        let title = escape_title(&formatter.redact(options.title));
+        let formatter = CommentFormatter::new(forge, &forges.secrets, &origin.commit, options.tag.as_deref())?;
+        let title = escape_title(&formatter.redact(&options.title));
         if title.is_empty() {
             return Err(ForgeError::refused("a request needs a title, and `title` is empty"));
         }
-        let body = if options.body.trim().is_empty() { &title } else { options.body };
+        let body = options.body.as_deref().filter(|body| !body.trim().is_empty()).unwrap_or(&title);
+        let draft = options.draft.unwrap_or(false);
         let parts = formatter.report("description", gaps, body, false)?;
-        let title = Features::of(forge).title(&text::clip(&title, MAX_TITLE_BYTES), options.draft);
-        Ok(Self { origin, base: options.base.map(String::from), title, draft: options.draft, parts, formatter })
+        let title = Features::of(forge).title(&text::clip(&title, MAX_TITLE_BYTES), draft);
+        Ok(Self { origin, base: options.base.clone(), title, draft, parts, formatter })
     }
 
     pub async fn open(self, forges: &Forges, notify: &Notify) -> Result<Published, ForgeError> {
         let project = self.origin.project.clone();
         let forge = forges.connect(&project, notify).await;
-        let (request, existed) = match self.existing(&*forge).await? {
+        let (request, existed) = match self.existing(&forge).await? {
             Some(request) => (request, true),
             None => {
-                let created = self.create(forges, &*forge, notify).await;
+                let created = self.create(forges, &forge, notify).await;
                 (created.map_err(|error| with_permission_hint(error, project.forge))?, false)
             }
         };
@@ -83,9 +91,9 @@ impl PreparedRequest {
         Ok(Published { forge: project.forge, number, url: request.url, discussion: None, existed, superseded: false })
     }
 
-    async fn create(&self, forges: &Forges, forge: &dyn Forge, notify: &Notify) -> Result<Request, ForgeError> {
-        let Origin { project, source, branch, commit } = &self.origin;
-        forges.require_token(project).await?;
+    async fn create(&self, forges: &Forges, forge: &Forge, notify: &Notify) -> Result<Request, ForgeError> {
+        let Origin { source, branch, commit, .. } = &self.origin;
+        forge.require_token()?;
         let new_request = NewRequest {
             source: source.clone(),
             branch: branch.clone(),
@@ -99,7 +107,7 @@ impl PreparedRequest {
         };
         let mut retry = RateLimitRetry::default();
         loop {
-            let head = forges.connect(source, notify).await.branch_head(branch).await.found()?;
+            let head = forges.connect(source, notify).await.branch_head(branch).await?;
             if !head.is_some_and(|head| head == *commit || forges.was_pushed(&head)) {
                 let message = format!("not opened: `{branch}` on {} is not at {commit}", source.url());
                 return Err(ForgeError::refused(message).hint("push the branch first"));
@@ -108,16 +116,13 @@ impl PreparedRequest {
                 Ok(request) => return Ok(request),
                 Err(error) => error,
             };
-            match error.kind {
-                ForgeErrorKind::RateLimited(wait) if retry.allows(wait) => {
-                    retry.wait(wait, notify).await;
-                }
-                _ => return self.existing(forge).await.ok().flatten().ok_or(error),
+            if let Err(error) = retry.wait_out(error, notify).await {
+                return self.existing(forge).await.ok().flatten().ok_or(error);
             }
         }
     }
 
-    async fn existing(&self, forge: &dyn Forge) -> Result<Option<Request>, ForgeError> {
+    async fn existing(&self, forge: &Forge) -> Result<Option<Request>, ForgeError> {
         forge.request_from(&self.origin.source, &self.origin.branch).await
     }
 }

@@ -1,74 +1,11 @@
-//! The [`Forge`] trait, and the forge-neutral types that it takes and returns.
+//! The forge-neutral types that the operations on a forge take and return.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-
-use futures_util::future::BoxFuture;
 
 use super::{Anchor, ForgeError};
 use crate::language::expr::record;
-use crate::review::{Change, ChangedFile, Issue, Project, Pull, PullState, Side};
-
-pub type ForgeFuture<'a, T> = BoxFuture<'a, Result<T, ForgeError>>;
-
-/// One repository's API. Reads are retried and follow every page. A write is attempted only once.
-pub trait Forge: Send + Sync {
-    /// The login that the token belongs to.
-    fn account(&self) -> ForgeFuture<'_, String>;
-
-    /// Whether that account may push to the repository.
-    fn may_push<'a>(&'a self, account: &'a str) -> ForgeFuture<'a, bool>;
-
-    fn request(&self, number: u64) -> ForgeFuture<'_, Request>;
-
-    /// The open request from a branch of `source`, which is this repository or a fork of it.
-    fn request_from<'a>(&'a self, source: &'a Project, branch: &'a str) -> ForgeFuture<'a, Option<Request>>;
-
-    /// At least `count` requests in any state, if that many exist, most recently updated first.
-    fn recent(&self, count: usize) -> ForgeFuture<'_, Vec<Request>>;
-
-    fn merge_base<'a>(&'a self, request: &'a Request) -> ForgeFuture<'a, String> {
-        Box::pin(async { Ok(request.merge_base.clone().unwrap_or_else(|| request.base.sha.clone())) })
-    }
-
-    /// The changed files that the forge lists, which may not be all. A file whose diff is omitted is marked `unread`.
-    fn files(&self, number: u64) -> ForgeFuture<'_, Vec<ChangedFile>>;
-
-    fn blob<'a>(&'a self, commit: &'a str, path: &'a str) -> ForgeFuture<'a, Vec<u8>>;
-
-    /// Returns `None` if the commit has more than `max` files, or more than the forge will list.
-    fn tree<'a>(&'a self, commit: &'a str, max: usize) -> ForgeFuture<'a, Option<Tree>>;
-
-    fn default_branch(&self) -> ForgeFuture<'_, String>;
-
-    fn branch_head<'a>(&'a self, branch: &'a str) -> ForgeFuture<'a, String>;
-
-    /// Returns `None` for a pull request, and for an issue that some readers of the request may not see.
-    fn issue(&self, number: u64) -> ForgeFuture<'_, Option<Issue>>;
-
-    /// All comments and reviews on a request, except pending ones.
-    fn comments(&self, number: u64) -> ForgeFuture<'_, Vec<Comment>>;
-
-    /// The resolved threads, for a forge whose `comments` cannot tell.
-    fn resolved(&self, _number: u64) -> ForgeFuture<'_, HashSet<String>> {
-        Box::pin(async { Ok(HashSet::new()) })
-    }
-
-    fn checks<'a>(&'a self, pull: &'a Pull, base: &'a str, commit: &'a str) -> ForgeFuture<'a, Vec<Check>>;
-
-    fn post<'a>(&'a self, pull: &'a Pull, post: &'a Post) -> ForgeFuture<'a, Posted>;
-
-    /// Deletes a comment. A review cannot be deleted.
-    fn delete<'a>(&'a self, pull: &'a Pull, comment: &'a Comment) -> ForgeFuture<'a, ()>;
-
-    /// Sets a status on the reviewed commit, unless the same status is already set.
-    fn set_status<'a>(&'a self, pull: &'a Pull, status: &'a Status) -> ForgeFuture<'a, ()>;
-
-    /// Withdraws a review that requested changes.
-    fn dismiss<'a>(&'a self, pull: &'a Pull, review: &'a Comment) -> ForgeFuture<'a, ()>;
-
-    fn open<'a>(&'a self, new_request: &'a NewRequest) -> ForgeFuture<'a, Request>;
-}
+use crate::review::{Change, Project, Pull, PullState, Side};
 
 /// A pull or merge request, as the forge describes it now.
 #[derive(Clone, Debug)]

@@ -40,11 +40,10 @@ impl Status {
     }
 
     pub async fn set(&self, forges: &Forges, notify: &Notify) -> Result<(), ForgeError> {
-        let project = &self.pull.project;
-        forges.require_token(project).await?;
-        let set = forges.connect(project, notify).await.set_status(&self.pull, self).await;
-        let advice = format!("to set one, a token needs {}", Features::of(project.forge).status_permission);
-        set.map_err(|error| if error.is_outage() { error } else { error.hint(advice) })
+        let forge = forges.connect(&self.pull.project, notify).await;
+        forge.require_token()?;
+        let advice = format!("to set one, a token needs {}", Features::of(forge.kind()).status_permission);
+        forge.set_status(self).await.map_err(|error| if error.is_outage() { error } else { error.hint(advice) })
     }
 }
 

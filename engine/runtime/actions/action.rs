@@ -14,7 +14,9 @@ use crate::language::expr::Typed;
 use crate::review::{ForgeKind, Gap, GapKind};
 use crate::runtime::exec::{ActionCall, Failure, LeafContext};
 
-pub trait Action {
+/// An action is the `record!` of its inputs. The doc comments of its fields, and of its output's fields, appear in
+/// `docs/actions.md`.
+pub trait Action: Typed + Send {
     /// The name that workflows use, such as `files.read`.
     const NAME: &str;
     const EFFECT: Effect;
@@ -22,16 +24,14 @@ pub trait Action {
     const FACTS: Facts = Facts::DEFAULT;
     /// The description in `docs/actions.md`.
     const ABOUT: &str;
-    /// A `record!`. The doc comments of its fields, and of the output's fields, also appear in `docs/actions.md`.
-    type Input: Typed + Send;
     type Output: Typed;
 
     /// For an action that publishes: exactly what `run` would send, and where. Must not contact a server.
-    fn preview(_input: Self::Input, _call: &ActionCall, _services: &Services) -> Result<String, Failure> {
+    fn preview(self, _call: &ActionCall, _services: &Services) -> Result<String, Failure> {
         Err(usage(format!("`{}` publishes nothing", Self::NAME)))
     }
 
-    fn run(input: Self::Input, step: &mut Step) -> impl Future<Output = Result<Self::Output, Failure>> + Send;
+    fn run(self, step: &mut Step) -> impl Future<Output = Result<Self::Output, Failure>> + Send;
 
     /// Records what later actions need to know about an output, whether it is new or replayed from the journal.
     fn note(_output: Self::Output, _services: &Services) {}

@@ -11,14 +11,10 @@ use crate::review::{Change, Presentation};
 use crate::runtime::exec::Failure;
 use crate::util::blocking::blocking;
 
-pub struct Load;
-pub struct Reload;
-pub struct Edit;
-
 choice!(Reading { Diff = "diff", Paths = "paths", GitDiff = "git-diff" });
 
 record! {
-    pub struct LoadInput {
+    pub struct Load {
         /// What to review: `branch` (the default), `staged`, `local`, `workspace`, a revision, a range, paths, a patch
         /// file, `-`, a request's URL, `#123` or `!123`. In a CI job for a request, `branch` means that request.
         target: Option<Vec<String>>,
@@ -34,12 +30,12 @@ record! {
         exclude: Option<Vec<String>>,
     }
 
-    pub struct ReloadInput {
+    pub struct Reload {
         /// The change to load again.
         change: Arc<Change>,
     }
 
-    pub struct EditInput {
+    pub struct Edit {
         /// The change that the first patch was made for.
         change: Arc<Change>,
         /// The patches, oldest first. Each builds on the ones before it.
@@ -63,17 +59,16 @@ impl Action for Load {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { needs: Needs::Target, ..Facts::TRUSTED };
     const ABOUT: &str = "Loads a target as a frozen change, with its files, diffs and surrounding tree.";
-    type Input = LoadInput;
     type Output = Arc<Change>;
 
-    async fn run(input: LoadInput, step: &mut Step<'_>) -> Result<Arc<Change>, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<Arc<Change>, Failure> {
         let request = Request {
-            dir: step.dir(input.dir),
-            target: input.target.unwrap_or_default(),
-            base: input.base,
-            bases: input.bases.unwrap_or_default(),
-            reading: input.r#as,
-            exclude: input.exclude.unwrap_or_default(),
+            dir: step.dir(self.dir),
+            target: self.target.unwrap_or_default(),
+            base: self.base,
+            bases: self.bases.unwrap_or_default(),
+            reading: self.r#as,
+            exclude: self.exclude.unwrap_or_default(),
         };
         let mut loaded = forge::load(&step.services.forges, request, &step.context.notify).await?;
         loaded.unread.extend_from_slice(&step.services.unread);
@@ -90,11 +85,10 @@ impl Action for Reload {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { needs: Needs::WorkingTree, is_derived: true, ..Facts::TRUSTED };
     const ABOUT: &str = "Loads a change again, from the same base to the current working tree.";
-    type Input = ReloadInput;
     type Output = Arc<Change>;
 
-    async fn run(input: ReloadInput, step: &mut Step<'_>) -> Result<Arc<Change>, Failure> {
-        Ok(with_gaps(blocking::<_, Failure>(move || Ok(workspace::reload(&input.change)?)).await?, step))
+    async fn run(self, step: &mut Step<'_>) -> Result<Arc<Change>, Failure> {
+        Ok(with_gaps(blocking::<_, Failure>(move || Ok(workspace::reload(&self.change)?)).await?, step))
     }
 }
 
@@ -103,13 +97,10 @@ impl Action for Edit {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { is_derived: true, untrusted: Untrusted::Fields(&["patch.diff"]), ..Facts::DEFAULT };
     const ABOUT: &str = "Applies patches to a change in memory, to check or read the result. No file is written.";
-    type Input = EditInput;
     type Output = EditOutput;
 
-    async fn run(
-        EditInput { change, patches, restore }: EditInput,
-        step: &mut Step<'_>,
-    ) -> Result<EditOutput, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<EditOutput, Failure> {
+        let Self { change, patches, restore } = self;
         let secrets = step.services.secrets().clone();
         blocking(move || {
             let (change, patch) =

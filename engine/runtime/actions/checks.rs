@@ -15,13 +15,10 @@ use crate::runtime::exec::Failure;
 use crate::util::blocking::blocking;
 use crate::util::platform::is_program;
 
-pub struct Discover;
-pub struct Files;
-
 choice!(Kind { Format = "format", Lint = "lint", Types = "types", Build = "build", Test = "test" });
 
 record! {
-    pub struct DiscoverInput {
+    pub struct Discover {
         /// The change whose base is read.
         change: Arc<Change>,
         /// List only these kinds of check.
@@ -39,7 +36,7 @@ record! {
         argv: Vec<String>,
     }
 
-    pub struct FilesInput {
+    pub struct Files {
         /// The change, before any edits.
         change: Arc<Change>,
         /// The paths to test, such as those of a patch.
@@ -52,13 +49,10 @@ impl Action for Discover {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts::TRUSTED;
     const ABOUT: &str = "Lists the installed commands that lint, build and test the base revision.";
-    type Input = DiscoverInput;
     type Output = Vec<Check>;
 
-    async fn run(
-        DiscoverInput { change, kind, missing }: DiscoverInput,
-        step: &mut Step<'_>,
-    ) -> Result<Vec<Check>, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<Vec<Check>, Failure> {
+        let Self { change, kind, missing } = self;
         let root = step.services.checkout(Some(&change), None);
         let path = step.services.config.env.path("PATH");
         let configured = configured_checks(step.services, &root);
@@ -94,10 +88,10 @@ impl Action for Files {
     const FACTS: Facts = Facts { is_derived: true, ..Facts::TRUSTED };
     const ABOUT: &str =
         "Selects the paths that define a check: a recipe, a tool's settings or a script that a recipe calls.";
-    type Input = FilesInput;
     type Output = Vec<String>;
 
-    async fn run(FilesInput { change, mut among }: FilesInput, step: &mut Step<'_>) -> Result<Vec<String>, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<Vec<String>, Failure> {
+        let Self { change, mut among } = self;
         let configured =
             configured_checks(step.services, &step.services.checkout(Some(&change), None)).unwrap_or_default();
         blocking(move || {

@@ -12,18 +12,15 @@ use crate::util::blocking::blocking;
 const DEFAULT_USES: usize = 200;
 const DEFAULT_LINES: usize = 400;
 
-pub struct Callers;
-pub struct Definitions;
-
 record! {
-pub struct CallersInput {
+    pub struct Callers {
         /// A change, or a part of one.
         change: Arc<Change>,
         /// The total number of uses to list (default 200). Each symbol lists 1 to 20.
         limit: Option<usize>,
     }
 
-pub struct CallersOutput {
+    pub struct CallersOutput {
         /// False if the change has no tree to search, so uses may be missing.
         searched: bool,
         /// At most 100 symbols, those with uses first.
@@ -54,7 +51,7 @@ pub struct CallersOutput {
         text: String,
     }
 
-    pub struct DefinitionsInput {
+    pub struct Definitions {
         /// A change, or a part of one.
         change: Arc<Change>,
         /// The total number of lines to include (default 400).
@@ -87,10 +84,10 @@ impl Action for Callers {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { untrusted: Untrusted::Fields(&["symbols.uses.text"]), ..Facts::DEFAULT };
     const ABOUT: &str = "Lists the symbols that a change adds, alters or removes, each with its other uses.";
-    type Input = CallersInput;
     type Output = CallersOutput;
 
-    async fn run(CallersInput { change, limit }: CallersInput, step: &mut Step<'_>) -> Result<CallersOutput, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<CallersOutput, Failure> {
+        let Self { change, limit } = self;
         let whole = change.whole.clone().unwrap_or_else(|| change.clone());
         let search = step.searches.of(&whole);
         let secrets = step.services.secrets().clone();
@@ -112,13 +109,12 @@ impl Action for Definitions {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { untrusted: Untrusted::Fields(&["definitions.text"]), ..Facts::DEFAULT };
     const ABOUT: &str = "Gives the whole text of each changed definition that the hunks show only in part.";
-    type Input = DefinitionsInput;
     type Output = DefinitionsOutput;
 
-    async fn run(input: DefinitionsInput, step: &mut Step<'_>) -> Result<DefinitionsOutput, Failure> {
-        let limit = input.limit.unwrap_or(DEFAULT_LINES);
-        let hidden = Redacted { tree: input.change.snapshot.clone(), secrets: step.services.secrets().clone() };
-        let change = Change { snapshot: Arc::new(hidden), ..Arc::unwrap_or_clone(input.change) };
+    async fn run(self, step: &mut Step<'_>) -> Result<DefinitionsOutput, Failure> {
+        let limit = self.limit.unwrap_or(DEFAULT_LINES);
+        let hidden = Redacted { tree: self.change.snapshot.clone(), secrets: step.services.secrets().clone() };
+        let change = Change { snapshot: Arc::new(hidden), ..Arc::unwrap_or_clone(self.change) };
         let split = step.searches.split_files.clone();
         let (found, cut) = blocking::<_, Failure>(move || Ok(review::enclosing(&change, limit, &split))).await?;
         let definition = |review::Enclosing { name, path, line, end_line, text }| Definition {

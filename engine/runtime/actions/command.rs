@@ -17,10 +17,8 @@ use crate::review::{Change, Secrets, encoding};
 use crate::runtime::exec::Failure;
 use crate::util::limits::{COMMAND_SECONDS, OUTPUT_MIB};
 
-pub struct Run;
-
 record! {
-    pub struct RunInput {
+    pub struct Run {
         /// The program and its arguments. No shell interprets them.
         argv: Vec<String>,
         /// Run at the root of this change's checkout. Outside the sandbox, the change must be checked out.
@@ -62,36 +60,35 @@ impl Action for Run {
     const FACTS: Facts = Facts { untrusted: Untrusted::Fields(&["output"]), ..Facts::DEFAULT };
     const ABOUT: &str =
         "Runs a program without credentials, in the checkout or the sandbox. A failure does not fail the step.";
-    type Input = RunInput;
     type Output = RunOutput;
 
-    async fn run(input: RunInput, step: &mut Step<'_>) -> Result<RunOutput, Failure> {
-        let (program, arguments) = input.argv.split_first().ok_or_else(|| usage("command.run: `argv` is empty"))?;
-        let seconds = input.seconds.unwrap_or(process::default_timeout().as_secs() as usize);
+    async fn run(self, step: &mut Step<'_>) -> Result<RunOutput, Failure> {
+        let (program, arguments) = self.argv.split_first().ok_or_else(|| usage("command.run: `argv` is empty"))?;
+        let seconds = self.seconds.unwrap_or(process::default_timeout().as_secs() as usize);
         if !(1..=COMMAND_SECONDS.count()).contains(&seconds) {
             let message = format!("command.run: `seconds` goes from 1 to the limit of {}", COMMAND_SECONDS.get());
             return Err(usage(message).hint(format!("for a longer command, {}", COMMAND_SECONDS.raise())));
         }
         let secrets = step.services.secrets();
-        let command = shlex::try_join(input.argv.iter().map(String::as_str)).map_err(usage)?;
+        let command = shlex::try_join(self.argv.iter().map(String::as_str)).map_err(usage)?;
         let command = secrets.redact(&command).into_owned();
         let not_run = |why: &str| RunOutput {
             command: command.clone(),
             output: format!("Not run: {why}."),
             ..RunOutput::default()
         };
-        let is_check = step.services.activity().checks.iter().any(|check| input.argv.ends_with(check));
-        let sandboxed = (is_check || input.sandbox == Some(true)).then_some(true);
+        let is_check = step.services.activity().checks.iter().any(|check| self.argv.ends_with(check));
+        let sandboxed = (is_check || self.sandbox == Some(true)).then_some(true);
         if step.call.is_declined {
             return Ok(not_run("it was declined"));
-        } else if input.change.as_ref().is_some_and(|change| !has_files(change, sandboxed.is_some())) {
+        } else if self.change.as_ref().is_some_and(|change| !has_files(change, sandboxed.is_some())) {
             return Ok(not_run("the change is not checked out"));
         }
-        if input.argv.iter().any(|word| Secrets::placeholders(word).next().is_some()) {
+        if self.argv.iter().any(|word| Secrets::placeholders(word).next().is_some()) {
             return Err(usage(format!("command.run: `{command}` has a placeholder where a secret stood"))
                 .hint("the store keeps no secret, so start a new run in place of resuming this one"));
         }
-        let dir = step.services.checkout(input.change.as_deref(), input.dir);
+        let dir = step.services.checkout(self.change.as_deref(), self.dir);
         if !dir.is_dir() {
             return Err(usage(format!("command.run: `{}` is not a folder", dir.display())));
         }
@@ -103,7 +100,7 @@ impl Action for Run {
                 let output = format!("{}\n{}", skipped.output, process::abridged(output)).trim_end().into();
                 RunOutput { output, sandboxed, blocked: Some(true), ..skipped }
             };
-            match in_sandbox(input.change, &input.argv, &dir, limit, step).await? {
+            match in_sandbox(self.change, &self.argv, &dir, limit, step).await? {
                 Ok(CommandResult { end, output, blocked: None }) => (end, output),
                 Ok(CommandResult { output, blocked: Some(why), .. }) => return Ok(blocked_output(&why, &output)),
                 Err(missing @ NotRun::Missing(_)) => return Ok(not_run(&secrets.redact(&missing.to_string()))),

@@ -16,14 +16,10 @@ use crate::review::{Change, Globs, Secrets, Side, encoding};
 use crate::runtime::exec::Failure;
 use crate::util::blocking::blocking;
 
-pub struct List;
-pub struct Read;
-pub struct Write;
-
 choice!(Side { Old = "old", New = "new" });
 
 record! {
-    pub struct ListInput {
+    pub struct List {
         /// Globs from the repository's root. The default is all files.
         paths: Option<Vec<String>>,
         /// List this change's snapshot instead of the disk.
@@ -45,7 +41,7 @@ record! {
         name: String,
     }
 
-    pub struct ReadInput {
+    pub struct Read {
         /// The path from the repository's root.
         path: String,
         /// Read from this change's snapshot instead of the disk.
@@ -54,7 +50,7 @@ record! {
         side: Option<Side>,
     }
 
-pub struct WriteInput {
+    pub struct Write {
         /// The path from the repository's root, or inside `run.dir`.
         path: String,
         /// The file's whole content.
@@ -63,7 +59,7 @@ pub struct WriteInput {
         dir: Option<String>,
     }
 
-pub struct WriteOutput {
+    pub struct WriteOutput {
         /// The path as it was given.
         path: String,
         /// False if the file already had this text.
@@ -80,22 +76,21 @@ impl Action for List {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { length: Length::LimitedBy("limit"), ..Facts::TRUSTED };
     const ABOUT: &str = "Lists the matching files, sorted by path.";
-    type Input = ListInput;
     type Output = Vec<Listed>;
 
-    async fn run(input: ListInput, step: &mut Step<'_>) -> Result<Vec<Listed>, Failure> {
-        let globs = input.paths.map(Globs::new).transpose().map_err(usage)?;
-        let dir = step.dir(input.dir);
+    async fn run(self, step: &mut Step<'_>) -> Result<Vec<Listed>, Failure> {
+        let globs = self.paths.map(Globs::new).transpose().map_err(usage)?;
+        let dir = step.dir(self.dir);
         blocking(move || {
             let keep = |path: &str| globs.as_ref().is_none_or(|globs| globs.matches(path));
-            let paths = match (input.change, input.ignored.unwrap_or(false)) {
+            let paths = match (self.change, self.ignored.unwrap_or(false)) {
                 (Some(_), true) => {
                     return Err(usage("files.list: a change holds no ignored files; leave out `change`"));
                 }
                 (Some(change), false) => change.snapshot.paths()?.iter().filter(|path| keep(path)).cloned().collect(),
                 (None, ignored) => Project::at(&dir)?.list(ignored, keep)?,
             };
-            Ok(paths.into_iter().take(input.limit.unwrap_or(usize::MAX)).map(Listed::new).collect())
+            Ok(paths.into_iter().take(self.limit.unwrap_or(usize::MAX)).map(Listed::new).collect())
         })
         .await
     }
@@ -114,10 +109,10 @@ impl Action for Read {
     const FACTS: Facts = Facts { untrusted: Untrusted::NewSide, ..Facts::DEFAULT };
     const ABOUT: &str =
         "Reads a file's text, or gives `none` if it does not exist. It never reads outside the repository.";
-    type Input = ReadInput;
     type Output = Option<String>;
 
-    async fn run(ReadInput { path, change, side }: ReadInput, step: &mut Step<'_>) -> Result<Option<String>, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<Option<String>, Failure> {
+        let Self { path, change, side } = self;
         let dir = step.dir(None);
         blocking(move || {
             let bytes = match (change, side.unwrap_or(Side::New)) {
@@ -141,10 +136,10 @@ impl Action for Write {
     const EFFECT: Effect = Effect::Edit;
     const FACTS: Facts = Facts::TRUSTED;
     const ABOUT: &str = "Writes a file atomically, and keeps a copy of the file that it replaces.";
-    type Input = WriteInput;
     type Output = WriteOutput;
 
-    async fn run(WriteInput { path, text, dir }: WriteInput, step: &mut Step<'_>) -> Result<WriteOutput, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<WriteOutput, Failure> {
+        let Self { path, text, dir } = self;
         let dir = step.dir(dir);
         let run_dir = step.services.run_dir.clone();
         let backups = Backups::of(step);

@@ -16,11 +16,8 @@ use crate::runtime::exec::{ActionCall, Failure};
 use crate::util::blocking::blocking;
 use crate::util::mutex::MutexExt;
 
-pub struct Commit;
-pub struct Push;
-
 record! {
-    pub struct CommitInput {
+    pub struct Commit {
         /// The paths from the repository's root.
         paths: Vec<String>,
         /// The subject, then an empty line and the body.
@@ -44,7 +41,7 @@ record! {
         dir: String,
     }
 
-    pub struct PushInput {
+    pub struct Push {
         /// The commit to push, with its ancestors.
         commit: String,
         /// Push from this change's checkout. For a request, push to its branch.
@@ -70,25 +67,24 @@ impl Action for Commit {
     const EFFECT: Effect = Effect::Commit;
     const FACTS: Facts = Facts::TRUSTED;
     const ABOUT: &str = "Commits the named files, and leaves all other staged and unstaged work alone.";
-    type Input = CommitInput;
     type Output = CommitOutput;
 
-    async fn run(input: CommitInput, step: &mut Step<'_>) -> Result<CommitOutput, Failure> {
-        let dir = step.services.checkout(input.change.as_deref(), input.dir);
+    async fn run(self, step: &mut Step<'_>) -> Result<CommitOutput, Failure> {
+        let dir = step.services.checkout(self.change.as_deref(), self.dir);
         let writer = step.services.git_writer();
         let activity = step.services.activity.clone();
         let was_interrupted = step.context.was_interrupted;
-        let message = step.services.secrets().redact(&input.message).into_owned();
+        let message = step.services.secrets().redact(&self.message).into_owned();
         let work = blocking(move || {
             let project = Project::at(&dir)?;
             let git = project.working_repository()?;
-            input.change.iter().try_for_each(|change| commit::require_checkout_of(git, change))?;
-            let named = input.paths.iter().map(|path| commit_path(&project, path)).collect::<Result<Vec<_>, _>>()?;
+            self.change.iter().try_for_each(|change| commit::require_checkout_of(git, change))?;
+            let named = self.paths.iter().map(|path| commit_path(&project, path)).collect::<Result<Vec<_>, _>>()?;
             let files = commit::uncommitted(git, &named)?;
             for (path, status) in &files {
                 refuse_others_work(git, &project.root, path, *status, &activity.lock_unpoisoned())?;
             }
-            if let Some(checked) = &input.checked {
+            if let Some(checked) = &self.checked {
                 files.keys().try_for_each(|path| refuse_unchecked(&project.root, path, checked))?;
             }
             if !files.is_empty() {
@@ -156,13 +152,13 @@ fn refuse_others_work(git: &Git, root: &Path, path: &str, status: Status, activi
 }
 
 impl Push {
-    fn plan(input: PushInput, services: &Services) -> Result<(Git, workspace::Push), Failure> {
-        let change = input.change.as_deref().map(Change::unsplit);
-        let git = Project::at(&services.checkout(change, input.dir))?.working_repository()?.clone();
+    fn plan(self, services: &Services) -> Result<(Git, workspace::Push), Failure> {
+        let change = self.change.as_deref().map(Change::unsplit);
+        let git = Project::at(&services.checkout(change, self.dir))?.working_repository()?.clone();
         if let Some(change) = change.filter(|change| change.pull.is_none()) {
             commit::require_checkout_of(&git, change)?;
         }
-        let push = push::plan(&git, &input.commit, change)?;
+        let push = push::plan(&git, &self.commit, change)?;
         Ok((git, push))
     }
 }
@@ -172,11 +168,10 @@ impl Action for Push {
     const EFFECT: Effect = Effect::Publish;
     const FACTS: Facts = Facts { needs: Needs::Remote, ..Facts::TRUSTED };
     const ABOUT: &str = "Pushes a commit to its branch. It never forces, and never pushes to the default branch.";
-    type Input = PushInput;
     type Output = PushOutput;
 
-    fn preview(input: PushInput, _call: &ActionCall, services: &Services) -> Result<String, Failure> {
-        let (_, push) = Self::plan(input, services)?;
+    fn preview(self, _call: &ActionCall, services: &Services) -> Result<String, Failure> {
+        let (_, push) = self.plan(services)?;
         let previewed = services.secrets().redact(&push.to_string()).into_owned();
         services.activity().previewed.push(push);
         Ok(previewed)
@@ -186,9 +181,9 @@ impl Action for Push {
         Some(json!({ "pushed": true, "sha": mock.inputs["commit"], "remote": "origin", "branch": mock.branch }))
     }
 
-    async fn run(input: PushInput, step: &mut Step<'_>) -> Result<PushOutput, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<PushOutput, Failure> {
         let services = step.services;
-        let (git, push) = Self::plan(input, services)?;
+        let (git, push) = self.plan(services)?;
         if !services.activity().previewed.contains(&push) {
             return Err(failed("not pushed: the commit, the branch or the remote is no longer what was shown"));
         }

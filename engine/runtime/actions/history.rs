@@ -20,12 +20,8 @@ use crate::runtime::exec::Failure;
 use crate::util::blocking::blocking;
 use crate::util::digest::Digest;
 
-pub struct Recall;
-pub struct Finish;
-pub struct Find;
-
 record! {
-    pub struct RecallInput {
+    pub struct Recall {
         /// The current change.
         change: Arc<Change>,
         /// The last `state` from `history.finish` for this branch or request.
@@ -76,7 +72,7 @@ record! {
         hash: String,
     }
 
-    pub struct FindInput {
+    pub struct Find {
         /// The id that a report shows.
         id: String,
         /// The last `state` from `history.finish` for a branch or request.
@@ -90,7 +86,7 @@ record! {
         deleted: bool,
     }
 
-    pub struct FinishInput {
+    pub struct Finish {
         /// The change that `history.recall` was given.
         change: Arc<Change>,
         /// The `session` from `history.recall`.
@@ -143,30 +139,29 @@ impl Action for Recall {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { is_derived: true, ..Facts::DEFAULT };
     const ABOUT: &str = "Compares a change with the last review: what is new, and where the earlier findings stand.";
-    type Input = RecallInput;
     type Output = RecallOutput;
 
-    async fn run(input: RecallInput, step: &mut Step<'_>) -> Result<RecallOutput, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<RecallOutput, Failure> {
         let notify = &step.context.notify;
-        let state = or_empty(State::read(value::to_json(&input.state)), "the memory of the last review", notify);
-        let dismissals = or_empty(Dismissals::read(value::to_json(&input.dismissals)), "the dismissals", notify);
-        let setup = step.services.setup.as_ref().map(|setup| Digest::of([setup, &value::digest(&input.rules)]));
+        let state = or_empty(State::read(value::to_json(&self.state)), "the memory of the last review", notify);
+        let dismissals = or_empty(Dismissals::read(value::to_json(&self.dismissals)), "the dismissals", notify);
+        let setup = step.services.setup.as_ref().map(|setup| Digest::of([setup, &value::digest(&self.rules)]));
         let secrets = step.services.secrets().clone();
         let home = config::home(&step.services.config.env);
-        let change = input.change.clone();
+        let change = self.change.clone();
         let recalled = blocking::<_, Failure>(move || {
             let reported = |id: &str| reported(home.as_deref(), id);
             let options = Options {
                 setup,
-                is_same_work: is_same_work(&state, &input.change),
-                is_full: input.full == Some(true),
-                dismiss: input.dismiss.unwrap_or_default(),
-                restore: input.restore.unwrap_or_default(),
-                recheck: input.recheck.unwrap_or_default(),
-                dismissed_there: input.dismissed.unwrap_or_default(),
+                is_same_work: is_same_work(&state, &self.change),
+                is_full: self.full == Some(true),
+                dismiss: self.dismiss.unwrap_or_default(),
+                restore: self.restore.unwrap_or_default(),
+                recheck: self.recheck.unwrap_or_default(),
+                dismissed_there: self.dismissed.unwrap_or_default(),
                 reported: &reported,
             };
-            Ok(history::recall(&input.change, &secrets, state, dismissals, options)?)
+            Ok(history::recall(&self.change, &secrets, state, dismissals, options)?)
         })
         .await?;
 
@@ -193,26 +188,25 @@ impl Action for Finish {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { is_derived: true, ..Facts::DEFAULT };
     const ABOUT: &str = "Gives each old and new finding its id and fate, and makes the state for the next review.";
-    type Input = FinishInput;
     type Output = FinishOutput;
 
-    async fn run(input: FinishInput, step: &mut Step<'_>) -> Result<FinishOutput, Failure> {
-        let session: Session = serde_json::from_value(value::to_json(&input.session))
+    async fn run(self, step: &mut Step<'_>) -> Result<FinishOutput, Failure> {
+        let session: Session = serde_json::from_value(value::to_json(&self.session))
             .map_err(|_| usage("history.finish: `session` is not what `history.recall` gave"))?;
         let json = |list: Option<Vec<Value>>| list.iter().flatten().map(value::to_json).collect::<Vec<Json>>();
         let pair = |pair: Json| (Finding::read(&pair["first"]), Finding::read(&pair["second"]));
         let outcome = Outcome {
-            standing: json(input.standing),
-            fixed: json(input.fixed),
-            raised: json(input.raised),
-            same: json(input.same).into_iter().map(pair).collect(),
-            kept: json(input.kept),
-            refuted: json(input.refuted),
-            withdrawn: json(input.withdrawn),
-            unread: (!input.partial).then(|| input.unread.unwrap_or_default()),
+            standing: json(self.standing),
+            fixed: json(self.fixed),
+            raised: json(self.raised),
+            same: json(self.same).into_iter().map(pair).collect(),
+            kept: json(self.kept),
+            refuted: json(self.refuted),
+            withdrawn: json(self.withdrawn),
+            unread: (!self.partial).then(|| self.unread.unwrap_or_default()),
         };
         let secrets = step.services.secrets().clone();
-        let finished = blocking::<_, Failure>(move || Ok(session.finish(&input.change, &secrets, outcome)?)).await?;
+        let finished = blocking::<_, Failure>(move || Ok(session.finish(&self.change, &secrets, outcome)?)).await?;
         for id in &finished.spared {
             step.warn(format!(
                 "{id} is not dismissed, since it is an error that was not shown here before: \
@@ -237,15 +231,14 @@ impl Action for Find {
     const NAME: &str = "history.find";
     const EFFECT: Effect = Effect::Read;
     const ABOUT: &str = "Finds a finding by id in a history, or else in a report on this machine, or gives `none`.";
-    type Input = FindInput;
     type Output = Value;
 
-    async fn run(input: FindInput, step: &mut Step<'_>) -> Result<Value, Failure> {
-        let state = State::read(value::to_json(&input.state));
+    async fn run(self, step: &mut Step<'_>) -> Result<Value, Failure> {
+        let state = State::read(value::to_json(&self.state));
         let state = or_empty(state, "the memory of the last review", &step.context.notify);
         let home = config::home(&step.services.config.env);
         blocking(move || {
-            let found = state.finding(&input.id).cloned().or_else(|| reported(home.as_deref(), &input.id));
+            let found = state.finding(&self.id).cloned().or_else(|| reported(home.as_deref(), &self.id));
             Ok(to_value(&found))
         })
         .await

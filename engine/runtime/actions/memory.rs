@@ -18,16 +18,13 @@ use crate::util::blocking::blocking;
 use crate::util::digest::Digest;
 use crate::util::platform;
 
-pub struct Read;
-pub struct Write;
-
 record! {
-    pub struct ReadInput {
+    pub struct Read {
         /// The value's name in this repository. All workflows share the names, so prefix yours.
         key: String,
     }
 
-    pub struct WriteInput {
+    pub struct Write {
         /// The value's name in this repository. All workflows share the names, so prefix yours.
         key: String,
         /// Plain data: texts, numbers, lists and records. Leave it out to forget the key.
@@ -39,10 +36,10 @@ impl Action for Read {
     const NAME: &str = "memory.read";
     const EFFECT: Effect = Effect::Read;
     const ABOUT: &str = "Reads what `memory.write` last kept under a key for this repository and machine, or `none`.";
-    type Input = ReadInput;
     type Output = Value;
 
-    async fn run(ReadInput { key }: ReadInput, step: &mut Step<'_>) -> Result<Value, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<Value, Failure> {
+        let Self { key } = self;
         let folder = folder(step)?;
         let dir = step.dir(None);
         let notify = step.context.notify.clone();
@@ -67,10 +64,10 @@ impl Action for Write {
     const EFFECT: Effect = Effect::Edit;
     const FACTS: Facts = Facts { is_internal: true, ..Facts::TRUSTED };
     const ABOUT: &str = "Keeps a value for later runs in this repository. It writes only in MOOT_HOME.";
-    type Input = WriteInput;
     type Output = bool;
 
-    async fn run(WriteInput { key, value }: WriteInput, step: &mut Step<'_>) -> Result<bool, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<bool, Failure> {
+        let Self { key, value } = self;
         let folder = folder(step)?;
         let dir = step.dir(None);
         let mut json = value::to_json(&value);

@@ -1,7 +1,7 @@
 //! The built-in actions, which an `action` step runs.
 //!
-//! To add one, write a type that implements the trait in `action.rs`, and add a line for it to `ACTIONS` in
-//! `registry.rs`. `repo.rs` is a short example.
+//! To add one, declare its inputs as a `record!`, implement the trait in `action.rs` for that record, and add a line
+//! for it to `ACTIONS` in `registry.rs`. `repo.rs` is a short example.
 
 mod action;
 mod activity;

@@ -14,11 +14,8 @@ use crate::language::expr::{Patch, PatchFile, record};
 use crate::runtime::exec::Failure;
 use crate::util::blocking::blocking;
 
-pub struct Apply;
-pub struct Revert;
-
 record! {
-    pub struct ApplyInput {
+    pub struct Apply {
         /// The patch from an agent with `tools=edit`.
         patch: Patch,
         /// Keep copies beside the files, with a suffix such as `.orig`, or under a folder that ends in `/`. An older
@@ -37,7 +34,7 @@ record! {
         files: Vec<Written>,
     }
 
-    pub struct RevertInput {
+    pub struct Revert {
         /// The results of `patch.apply`, oldest first.
         applied: Vec<ApplyOutput>,
     }
@@ -58,10 +55,10 @@ impl Action for Apply {
     const EFFECT: Effect = Effect::Edit;
     const FACTS: Facts = Facts { applies_edit: true, ..Facts::TRUSTED };
     const ABOUT: &str = "Writes an agent's edits into the checkout, either all files or none.";
-    type Input = ApplyInput;
     type Output = ApplyOutput;
 
-    async fn run(ApplyInput { patch, backup, stage }: ApplyInput, step: &mut Step<'_>) -> Result<ApplyOutput, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<ApplyOutput, Failure> {
+        let Self { patch, backup, stage } = self;
         let is_suffix = |text: &str| !text.is_empty() && !text.contains(['/', '\\']);
         if backup.as_ref().is_some_and(|backup| !backup.ends_with('/') && !is_suffix(backup)) {
             return Err(usage("patch.apply: `backup` is a suffix such as \".orig\", or a folder such as \"old/\""));
@@ -147,13 +144,12 @@ impl Action for Revert {
     const EFFECT: Effect = Effect::Edit;
     const FACTS: Facts = Facts::TRUSTED;
     const ABOUT: &str = "Undoes applied patches, newest first. A file that was edited since is left alone.";
-    type Input = RevertInput;
     type Output = RevertOutput;
 
-    async fn run(input: RevertInput, step: &mut Step<'_>) -> Result<RevertOutput, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<RevertOutput, Failure> {
         let backups = Backups::of(step);
         let mut checkouts: IndexMap<String, IndexMap<String, Vec<Written>>> = IndexMap::new();
-        for file in input.applied.into_iter().flat_map(|applied| applied.files) {
+        for file in self.applied.into_iter().flat_map(|applied| applied.files) {
             checkouts.entry(file.dir.clone()).or_default().entry(file.path.clone()).or_default().push(file);
         }
         blocking(move || {

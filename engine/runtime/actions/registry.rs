@@ -133,11 +133,11 @@ impl Entry {
             signature: signature::<A>,
             perform: |mut step| {
                 Box::pin(async move {
-                    let value = A::run(input::<A>(step.call)?, &mut step).await?.into_value();
+                    let value = input::<A>(step.call)?.run(&mut step).await?.into_value();
                     Ok(Outcome { gaps: step.gaps, ..value.into() })
                 })
             },
-            preview: |call, services| A::preview(input::<A>(call)?, call, services),
+            preview: |call, services| input::<A>(call)?.preview(call, services),
             note: |value, services| {
                 A::Output::from_value(value).into_iter().for_each(|output| A::note(output, services))
             },
@@ -147,10 +147,10 @@ impl Entry {
 }
 
 fn signature<A: Action>() -> Signature {
-    let Type::Record(inputs) = A::Input::ty() else { unreachable!("the input of {} is not a record", A::NAME) };
+    let Type::Record(inputs) = A::ty() else { unreachable!("the input of {} is not a record", A::NAME) };
     Signature { name: A::NAME, about: A::ABOUT, effect: A::EFFECT, inputs, output: A::Output::ty(), facts: A::FACTS }
 }
 
-fn input<A: Action>(call: &ActionCall) -> Result<A::Input, Failure> {
-    A::Input::from_value(&call.inputs).map_err(|mismatch| usage(format!("{}: {mismatch}", A::NAME)))
+fn input<A: Action>(call: &ActionCall) -> Result<A, Failure> {
+    A::from_value(&call.inputs).map_err(|mismatch| usage(format!("{}: {mismatch}", A::NAME)))
 }

@@ -7,10 +7,8 @@ use crate::language::expr::record;
 use crate::runtime::exec::Failure;
 use crate::util::blocking::blocking;
 
-pub struct Info;
-
 record! {
-    pub struct InfoInput {
+    pub struct Info {
         /// Work in this folder.
         dir: Option<String>,
     }
@@ -47,11 +45,10 @@ impl Action for Info {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts::TRUSTED;
     const ABOUT: &str = "Describes the checkout. It also works outside git.";
-    type Input = InfoInput;
     type Output = InfoOutput;
 
-    async fn run(input: InfoInput, step: &mut Step<'_>) -> Result<InfoOutput, Failure> {
-        let dir = step.dir(input.dir);
+    async fn run(self, step: &mut Step<'_>) -> Result<InfoOutput, Failure> {
+        let dir = step.dir(self.dir);
         blocking(move || {
             let Some(info) = workspace::Info::of(&dir)? else {
                 let root = dir.display().to_string();

@@ -17,10 +17,8 @@ use crate::util::blocking::blocking;
 const MAX_RESULTS: usize = 100;
 const MAX_BYTES: usize = 500;
 
-pub struct Read;
-
 record! {
-    pub struct ReadInput {
+    pub struct Read {
         /// Keep only results on the lines that this change adds or alters.
         change: Arc<Change>,
         /// The texts of SARIF 2.1 files.
@@ -48,15 +46,15 @@ impl Action for Read {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { is_derived: true, ..Facts::DEFAULT };
     const ABOUT: &str = "Gives the 100 most severe linter results on the changed lines, as evidence for a reviewer.";
-    type Input = ReadInput;
     type Output = Vec<Remark>;
 
-    async fn run(ReadInput { change, reports }: ReadInput, step: &mut Step<'_>) -> Result<Vec<Remark>, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<Vec<Remark>, Failure> {
         let mut remarks = blocking::<_, Failure>(move || {
             let mut remarks = Vec::new();
-            for report in reports {
+            for report in self.reports {
                 for run in runs(&report)? {
-                    remarks.extend(run["results"].items().iter().filter_map(|result| remark(result, &run, &change)));
+                    remarks
+                        .extend(run["results"].items().iter().filter_map(|result| remark(result, &run, &self.change)));
                 }
             }
             Ok(remarks)

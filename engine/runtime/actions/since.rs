@@ -11,11 +11,8 @@ use crate::review::{self, Change, Side};
 use crate::runtime::exec::Failure;
 use crate::util::blocking::blocking;
 
-pub struct Since;
-pub struct Locate;
-
 record! {
-    pub struct SinceInput {
+    pub struct Since {
         /// The current change.
         change: Arc<Change>,
         /// The `marks` from an earlier run. Without them, everything is new.
@@ -31,7 +28,7 @@ record! {
         marks: Vec<String>,
     }
 
-    pub struct LocateInput {
+    pub struct Locate {
         /// The current change.
         change: Arc<Change>,
         /// Findings or citations from an earlier version of the change.
@@ -59,10 +56,10 @@ impl Action for Since {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { is_derived: true, ..Facts::TRUSTED };
     const ABOUT: &str = "Finds what is new in a change since an earlier run saw it, even after a rebase.";
-    type Input = SinceInput;
     type Output = SinceOutput;
 
-    async fn run(SinceInput { change, seen, files }: SinceInput, _: &mut Step<'_>) -> Result<SinceOutput, Failure> {
+    async fn run(self, _: &mut Step<'_>) -> Result<SinceOutput, Failure> {
+        let Self { change, seen, files } = self;
         blocking(move || {
             let only: Option<HashSet<String>> = files.map(HashSet::from_iter);
             let mut files = change.files.clone();
@@ -81,10 +78,10 @@ impl Action for Locate {
     const FACTS: Facts = Facts { is_derived: true, ..Facts::DEFAULT };
     const ABOUT: &str =
         "Looks up the quotes of earlier findings in a change, to see where each is now or that it is gone.";
-    type Input = LocateInput;
     type Output = LocateOutput;
 
-    async fn run(LocateInput { change, findings }: LocateInput, step: &mut Step<'_>) -> Result<LocateOutput, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<LocateOutput, Failure> {
+        let Self { change, findings } = self;
         let mut grounds = QuoteLocator::new(vec![change], Vec::new(), step.services.secrets().clone());
         blocking(move || {
             let mut located = LocateOutput { found: Vec::new(), gone: Vec::new() };

@@ -13,8 +13,6 @@ use crate::util::blocking::blocking;
 /// A part's size if the model's window is unknown: about 20,000 tokens, which suits a window of 32,000.
 const DEFAULT_BYTES: usize = 64 * 1024;
 
-pub struct Split;
-
 #[derive(Clone, Copy)]
 pub enum By {
     Size,
@@ -24,7 +22,7 @@ pub enum By {
 choice!(By { Size = "size", File = "file" });
 
 record! {
-    pub struct SplitInput {
+    pub struct Split {
         /// The change to split.
         change: Arc<Change>,
         /// Use only these files, given as file records or paths.
@@ -46,31 +44,30 @@ impl Action for Split {
     const FACTS: Facts = Facts { needs: Needs::ModelSize, is_derived: true, ..Facts::TRUSTED };
     const ABOUT: &str =
         "Splits a change into parts that each fit a model. Generated and binary files alone make no part.";
-    type Input = SplitInput;
     type Output = Vec<Arc<Change>>;
 
-    async fn run(input: SplitInput, step: &mut Step<'_>) -> Result<Vec<Arc<Change>>, Failure> {
-        let packing = match (input.by.unwrap_or(By::Size), input.parts) {
+    async fn run(self, step: &mut Step<'_>) -> Result<Vec<Arc<Change>>, Failure> {
+        let packing = match (self.by.unwrap_or(By::Size), self.parts) {
             (By::File, Some(_)) => return Err(usage("change.split: `parts` does not go with `by=file`")),
             (_, Some(0)) => return Err(usage("change.split: `parts` must be 1 or more")),
             (By::File, None) => Packing::ByFile,
             (By::Size, parts) => Packing::BySize { parts: parts.unwrap_or(1) },
         };
-        let exclude = Globs::new(input.exclude.unwrap_or_default()).map_err(usage)?;
-        let only: Option<HashSet<String>> = input.files.map(|files| files.iter().map(path_of).collect()).transpose()?;
+        let exclude = Globs::new(self.exclude.unwrap_or_default()).map_err(usage)?;
+        let only: Option<HashSet<String>> = self.files.map(|files| files.iter().map(path_of).collect()).transpose()?;
         let part_bytes = step.services.part_bytes.clone();
         blocking(move || {
             let is_wanted = |file: &&Arc<ChangedFile>| {
                 only.as_ref().is_none_or(|only| only.contains(&file.path)) && !exclude.matches(&file.path)
             };
-            let files: Vec<_> = input.change.files.iter().filter(is_wanted).cloned().collect();
-            let bytes = part_bytes(input.model.as_deref()).unwrap_or(DEFAULT_BYTES);
-            let mut groups = pack(&files, &input.change.paths(), &input.change.rules, bytes, packing);
+            let files: Vec<_> = self.change.files.iter().filter(is_wanted).cloned().collect();
+            let bytes = part_bytes(self.model.as_deref()).unwrap_or(DEFAULT_BYTES);
+            let mut groups = pack(&files, &self.change.paths(), &self.change.rules, bytes, packing);
             // Drop parts without content, unless the workflow chose only such files and so expects a part for them.
             if only.is_none() || files.iter().any(|file| file.has_content()) {
                 groups.retain(|group| group.iter().any(|file| file.has_content()));
             }
-            Ok(input.change.parts(groups).into_iter().map(Arc::new).collect())
+            Ok(self.change.parts(groups).into_iter().map(Arc::new).collect())
         })
         .await
     }

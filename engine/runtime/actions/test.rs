@@ -15,12 +15,8 @@ use crate::util::blocking::blocking;
 const DECLINED: &str = "running commands was declined";
 const SANDBOXED: Facts = Facts { is_sandboxed: true, ..Facts::DEFAULT };
 
-pub struct Check;
-pub struct Run;
-pub struct Compare;
-
 record! {
-    pub struct CheckInput {
+    pub struct Check {
         /// The change whose code would run.
         change: Arc<Change>,
         /// Answer yes to `run_commands` for this step only.
@@ -32,7 +28,7 @@ record! {
         obstacle: Option<String>,
     }
 
-    pub struct RunInput {
+    pub struct Run {
         /// The change to run the test on.
         change: Arc<Change>,
         /// The test's files, which are laid over the change.
@@ -54,7 +50,7 @@ record! {
         output: String,
     }
 
-    pub struct CompareInput {
+    pub struct Compare {
         /// The change that the test should fail on.
         change: Arc<Change>,
         /// The test's files, which must all be new.
@@ -91,15 +87,14 @@ impl Action for Check {
     const FACTS: Facts = Facts { untrusted: Untrusted::Fields(&[]), ..SANDBOXED };
     const ABOUT: &str =
         "Checks that a change's code can and may run in the sandbox. Use it before paying a model for a test.";
-    type Input = CheckInput;
     type Output = CheckOutput;
 
-    async fn run(input: CheckInput, step: &mut Step<'_>) -> Result<CheckOutput, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<CheckOutput, Failure> {
         if step.call.is_declined {
             return Ok(CheckOutput { obstacle: Some(DECLINED.into()) });
         }
         let sandbox = step.copies.sandbox(step.services).clone();
-        blocking(move || Ok(CheckOutput { obstacle: sandbox.obstacle(&input.change) })).await
+        blocking(move || Ok(CheckOutput { obstacle: sandbox.obstacle(&self.change) })).await
     }
 }
 
@@ -108,10 +103,10 @@ impl Action for Run {
     const EFFECT: Effect = Effect::Run;
     const FACTS: Facts = SANDBOXED;
     const ABOUT: &str = "Runs a test once in the sandbox, in a new copy of a change.";
-    type Input = RunInput;
     type Output = RunOutput;
 
-    async fn run(RunInput { change, files, command, .. }: RunInput, step: &mut Step<'_>) -> Result<RunOutput, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<RunOutput, Failure> {
+        let Self { change, files, command, .. } = self;
         if step.call.is_declined {
             return Ok(RunOutput { ok: false, ran: false, reason: Some(DECLINED.into()), output: String::new() });
         }
@@ -133,12 +128,11 @@ impl Action for Compare {
     const EFFECT: Effect = Effect::Run;
     const FACTS: Facts = SANDBOXED;
     const ABOUT: &str = "Finds out whether a test fails because of a change's code, and passes without it.";
-    type Input = CompareInput;
     type Output = CompareOutput;
 
-    async fn run(input: CompareInput, step: &mut Step<'_>) -> Result<CompareOutput, Failure> {
-        let trial = trial(input.change, Test { files: input.files, command: input.command }, step);
-        let repair = input.repair.unwrap_or_default();
+    async fn run(self, step: &mut Step<'_>) -> Result<CompareOutput, Failure> {
+        let trial = trial(self.change, Test { files: self.files, command: self.command }, step);
+        let repair = self.repair.unwrap_or_default();
         let compared = match step.call.is_declined {
             true => Err(Rejection { has_run: false, ..DECLINED.into() }),
             false => trial.compare(&repair).await,

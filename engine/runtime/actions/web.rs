@@ -24,10 +24,8 @@ const MAX_RATE_LIMITED_ATTEMPTS: u32 = 10;
 const TIMEOUT: Duration = Duration::from_secs(60);
 const SETUP_HINT: &str = "set SEARXNG_URL to a SearXNG server, or BRAVE_API_KEY for Brave's API";
 
-pub struct Search;
-
 record! {
-    pub struct SearchInput {
+    pub struct Search {
         /// The query. It leaves the machine, with secrets hidden.
         query: String,
         /// The number of results (default 5, at most 20).
@@ -50,22 +48,21 @@ impl Action for Search {
     const FACTS: Facts =
         Facts { needs: Needs::Web, untrusted: Untrusted::Fields(&["title", "snippet"]), ..Facts::DEFAULT };
     const ABOUT: &str = "Searches the web through Brave's API or a SearXNG server.";
-    type Input = SearchInput;
     type Output = Vec<Hit>;
 
     /// Does not fail if no service is set up. The step fails later, where `on-fail` can catch it.
-    fn preview(input: SearchInput, _call: &ActionCall, services: &Services) -> Result<String, Failure> {
+    fn preview(self, _call: &ActionCall, services: &Services) -> Result<String, Failure> {
         let to = services.config.search_service().and_then(|service| endpoint(&service).ok());
         let to = to.map_or("no one, as no search service is set up".into(), |url| url.origin().ascii_serialization());
-        Ok(format!("To {to}\n\n--- Web search ---\n{}\n", query(&input, services)))
+        Ok(format!("To {to}\n\n--- Web search ---\n{}\n", query(&self, services)))
     }
 
-    async fn run(input: SearchInput, step: &mut Step<'_>) -> Result<Vec<Hit>, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<Vec<Hit>, Failure> {
         let config = &step.services.config;
         let service = config.search_service().ok_or_else(|| failed("no search service is set up").hint(SETUP_HINT))?;
         let mut url = endpoint(&service)?;
-        let limit = input.limit.unwrap_or(DEFAULT_HITS).clamp(1, MAX_HITS);
-        url.query_pairs_mut().append_pair("q", &query(&input, step.services));
+        let limit = self.limit.unwrap_or(DEFAULT_HITS).clamp(1, MAX_HITS);
+        url.query_pairs_mut().append_pair("q", &query(&self, step.services));
         let (key, results, snippet) = match service.kind {
             SearchKind::Searxng => {
                 url.query_pairs_mut().append_pair("format", "json");
@@ -88,7 +85,7 @@ impl Action for Search {
 }
 
 /// The redacted query, cut to Brave's limits of 50 words and 400 characters.
-fn query(input: &SearchInput, services: &Services) -> String {
+fn query(input: &Search, services: &Services) -> String {
     let query = services.secrets().redact_with_pieces(&input.query);
     query.split_whitespace().take(50).collect::<Vec<_>>().join(" ").chars().take(400).collect()
 }

@@ -61,9 +61,9 @@ pub fn place(
     let mut inline = Vec::new();
     let mut seen = HashMap::new();
     for ((identity, ..), (anchor, same)) in placed {
-        let with_gaps =
+        let rendered =
             |remark: &&Remark| render(formatter, remark, remark.anchor(&anchors).filter(|own| *own == anchor).as_ref());
-        let texts: IndexSet<_> = same.iter().map(with_gaps).collect();
+        let texts: IndexSet<_> = same.iter().map(rendered).collect();
         let text = escape(&Vec::from_iter(texts).join("\n\n"));
         let data = same.iter().find_map(|remark| formatter.fit_data(value::to_json(remark.data.as_ref()?)));
         if text.len() + data.as_ref().map_or(0, Marker::size_of) > formatter.room() {

@@ -44,7 +44,7 @@ impl Publication {
         Ok(self)
     }
 
-    /// Reopens a thread before the reply and resolves it after, so a killed run never resolves one without a word.
+    /// Reopens a thread before the reply and resolves it after, so a killed run never resolves one without a reply.
     pub fn replies(mut self, replies: Vec<Reply>) -> Result<Self, ForgeError> {
         for Reply { to, body, data, resolved } in replies {
             let marking = |wanted: bool| {

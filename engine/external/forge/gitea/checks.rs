@@ -7,7 +7,7 @@ use crate::external::forge::common;
 use crate::external::forge::{Check, CheckState, ForgeError, ResultExt, log};
 use crate::external::net::JsonExt;
 
-pub async fn of(api: &Api, base: &str, commit: &str) -> Result<Vec<Check>, ForgeError> {
+pub async fn checks(api: &Api, base: &str, commit: &str) -> Result<Vec<Check>, ForgeError> {
     let mut checks = common::statuses(api, &format!("commits/{}/status?limit=50", encode(commit))).await?;
     let branch = api.get_with("name", &format!("branches/{}", encode_path(base))).await.found()?.unwrap_or_default();
     if branch["enable_status_check"] == true {

@@ -7,7 +7,7 @@ use crate::external::forge::common;
 use crate::external::forge::{Check, CheckState, ForgeError, ResultExt, log};
 use crate::external::net::JsonExt;
 
-pub async fn of(api: &Api, base: &str, commit: &str) -> Result<Vec<Check>, ForgeError> {
+pub async fn checks(api: &Api, base: &str, commit: &str) -> Result<Vec<Check>, ForgeError> {
     let commit = encode(commit);
     let route = format!("commits/{commit}/check-runs?per_page=100");
     let mut checks = Vec::new();

@@ -1,5 +1,7 @@
 //! GraphQL calls for what GitHub's REST API lacks: an app's own name, and whether a thread is resolved.
 
+use std::collections::HashSet;
+
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -18,11 +20,11 @@ const RESOLVE: &str =
 const REOPEN: &str =
     "mutation($threadId: ID!) { unresolveReviewThread(input: {threadId: $threadId}) { thread { isResolved } } }";
 
-pub struct Thread {
+struct Thread {
     id: String,
     /// The REST id of the thread's first comment.
-    pub first_comment: String,
-    pub resolved: bool,
+    first_comment: String,
+    resolved: bool,
 }
 
 pub async fn viewer(api: &Api) -> Result<String, ForgeError> {
@@ -31,7 +33,7 @@ pub async fn viewer(api: &Api) -> Result<String, ForgeError> {
     login.map(String::from).ok_or_else(|| ForgeError::refused("GitHub does not say whose the token is"))
 }
 
-pub async fn threads(api: &Api, number: u64) -> Result<Vec<Thread>, ForgeError> {
+async fn threads(api: &Api, number: u64) -> Result<Vec<Thread>, ForgeError> {
     let (owner, name) = api.project.path.split_once('/').unwrap_or_default();
     let mut threads = Vec::new();
     let mut after = Value::Null;
@@ -51,6 +53,11 @@ pub async fn threads(api: &Api, number: u64) -> Result<Vec<Thread>, ForgeError> 
         }
         after = cursor.clone();
     }
+}
+
+pub async fn resolved(api: &Api, number: u64) -> Result<HashSet<String>, ForgeError> {
+    let threads = threads(api, number).await?;
+    Ok(threads.into_iter().filter(|thread| thread.resolved).map(|thread| thread.first_comment).collect())
 }
 
 pub async fn resolve(api: &Api, number: u64, first_comment: &str, resolved: bool) -> Result<(), ForgeError> {

@@ -6,7 +6,7 @@ use crate::external::forge::api::Api;
 use crate::external::forge::{Check, CheckState, ForgeError, log};
 use crate::external::net::JsonExt;
 
-pub async fn of(api: &Api, number: u64) -> Result<Vec<Check>, ForgeError> {
+pub async fn checks(api: &Api, number: u64) -> Result<Vec<Check>, ForgeError> {
     let request = api.get_with("iid", &format!("merge_requests/{number}")).await?;
     let pipeline = &request["head_pipeline"];
     let Some(id) = pipeline["id"].as_u64() else { return Ok(Vec::new()) };

@@ -10,7 +10,7 @@ use crate::external::net::JsonExt;
 use crate::review::Pull;
 
 /// Adds the status to the request's pipeline. A new pipeline would replace that one, and could hide its failure.
-pub async fn set(api: &Api, pull: &Pull, status: &Status) -> Result<(), ForgeError> {
+pub async fn set_status(api: &Api, pull: &Pull, status: &Status) -> Result<(), ForgeError> {
     let request = api.get_with("iid", &format!("merge_requests/{}", pull.number)).await?;
     let state = match status.state {
         CheckState::Passed => "success",

@@ -18,7 +18,7 @@ static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Returns the issues, and a message for each that could not be read. An issue that the token may not see is skipped.
-pub async fn closed_by(forge: &dyn Forge, project: &Project, description: &str) -> (Vec<Issue>, Vec<String>) {
+pub async fn closed_by(forge: &Forge, project: &Project, description: &str) -> (Vec<Issue>, Vec<String>) {
     let mut issues = Vec::new();
     let mut unread = Vec::new();
     let numbers = numbers(project, description);

@@ -58,7 +58,7 @@ async fn load_request(
     notify: &Notify,
 ) -> Result<Loaded, ForgeError> {
     let forge = forges.connect(&address.project, notify).await;
-    let (request, listed) = read(&*forge, address.number).await?;
+    let (request, listed) = read(&forge, address.number).await?;
     let is_complete = !request.overflows && listed.as_ref().is_ok_and(|files| files.len() >= request.files);
     let incomplete_reason = (!is_complete).then(|| match &listed {
         Ok(files) => format!("the forge lists only {} of the changed files", files.len()),
@@ -69,7 +69,7 @@ async fn load_request(
     let mut excluded: Vec<_> = files.extract_if(.., |file| exclude.matches(&file.path)).map(|it| it.path).collect();
     let shown: HashSet<_> = files.iter().filter(|file| !file.unread).map(|file| file.path.clone()).collect();
 
-    let (issues, mut unread) = issues::closed_by(&*forge, &address.project, &request.description).await;
+    let (issues, mut unread) = issues::closed_by(&forge, &address.project, &request.description).await;
     let mut pull = Pull { issues, ..request.pull(&address.project) };
     let found_base = forge.merge_base(&request).await.map(|commit| pull.merge_base = commit);
     let mut about = ChangeInfo {
@@ -92,14 +92,14 @@ async fn load_request(
         None => {
             let gaps = match found_base {
                 Ok(()) => {
-                    rebuild::complete(&*forge, &pull, &mut files, incomplete_reason, &exclude, &mut excluded).await?
+                    rebuild::complete(&forge, &pull, &mut files, incomplete_reason, &exclude, &mut excluded).await?
                 }
                 // Without the merge base, a rebuilt diff would include work that is not part of the request.
                 Err(error) => incomplete_reason.into_iter().chain(rebuild::unread_message(&files, &error)).collect(),
             };
             pull.has_diff = gaps.is_empty() || files.iter().any(|file| !file.unread);
             unread.extend(gaps);
-            let (rules, warnings) = rebuild::survey(&*forge, &pull, &mut files, &mut unread).await;
+            let (rules, warnings) = rebuild::survey(&forge, &pull, &mut files, &mut unread).await;
             about.instructions = rules.into();
             (Arc::new(ForgeSnapshot::new(forges, &pull, &files)), warnings)
         }
@@ -123,7 +123,7 @@ async fn from_clone(forges: &Forges, pull: &Pull, about: &ChangeInfo, options: &
 }
 
 /// Reads the request and its files, and retries until both belong to the same head commit.
-async fn read(forge: &dyn Forge, number: u64) -> Result<(Request, Result<Vec<ChangedFile>, ForgeError>), ForgeError> {
+async fn read(forge: &Forge, number: u64) -> Result<(Request, Result<Vec<ChangedFile>, ForgeError>), ForgeError> {
     let mut request = forge.request(number).await?;
     for reading in 1..=MAX_READS {
         let files = forge.files(number).await;

@@ -21,7 +21,7 @@ const MAX_NAMED: usize = 20;
 /// Fills in the missing files and diffs, and returns a message for whatever stays unread.
 /// `incomplete_reason` says why the list of files may be incomplete, if it may be.
 pub async fn complete(
-    forge: &dyn Forge,
+    forge: &Forge,
     pull: &Pull,
     files: &mut Vec<ChangedFile>,
     mut incomplete_reason: Option<String>,
@@ -113,7 +113,7 @@ fn compare_trees(old: &Tree, new: &Tree, files: &mut Vec<ChangedFile>, is_incomp
     files.extend(unlisted);
 }
 
-async fn rebuild(forge: &dyn Forge, pull: &Pull, file: &ChangedFile) -> Result<ChangedFile, ForgeError> {
+async fn rebuild(forge: &Forge, pull: &Pull, file: &ChangedFile) -> Result<ChangedFile, ForgeError> {
     let content = async |commit: &str, side, absent_when| {
         if file.status == absent_when { Ok(Vec::new()) } else { forge.blob(commit, file.path_on(side)).await }
     };
@@ -124,7 +124,7 @@ async fn rebuild(forge: &dyn Forge, pull: &Pull, file: &ChangedFile) -> Result<C
 
 /// Repeats the survey until every file that it asks for is fetched. Returns the instruction files and warnings.
 pub async fn survey(
-    forge: &dyn Forge,
+    forge: &Forge,
     pull: &Pull,
     files: &mut Vec<ChangedFile>,
     unread: &mut Vec<String>,

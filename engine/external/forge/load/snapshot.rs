@@ -64,15 +64,11 @@ impl ForgeSnapshot {
     }
 
     /// Calls the forge, blocking this thread. A failure is recorded as a failed read of `what`.
-    fn ask<T>(
-        &self,
-        what: &str,
-        question: impl AsyncFnOnce(&dyn Forge) -> Result<T, ForgeError>,
-    ) -> Result<T, ForgeError> {
+    fn ask<T>(&self, what: &str, question: impl AsyncFnOnce(&Forge) -> Result<T, ForgeError>) -> Result<T, ForgeError> {
         let runtime = Handle::try_current().ok().or_else(|| self.runtime.clone());
         let runtime = runtime.ok_or_else(|| ForgeError::refused("the forge can be asked only during a run"))?;
         let quiet: Notify = Arc::new(drop);
-        let answer = runtime.block_on(async { question(&*self.forges.connect(&self.project, &quiet).await).await });
+        let answer = runtime.block_on(async { question(&self.forges.connect(&self.project, &quiet).await).await });
         answer.inspect_err(|error| self.forges.failed_reads.record(what, error))
     }
 }

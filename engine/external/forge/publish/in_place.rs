@@ -75,7 +75,7 @@ impl Publisher<'_> {
                 (None, Some(_)) => break,
                 _ => {}
             }
-            let edits_reviews = Features::of(self.publication.pull.project.forge).edits_reviews;
+            let edits_reviews = Features::of(self.forge.kind()).edits_reviews;
             let earlier = self.earlier_reports(discussion).last().filter(|it| edits_reviews || !it.comment.is_review);
             let body = summary.body.clone();
             let post = match existing.map(|(entry, _)| entry).or(earlier) {
@@ -113,7 +113,7 @@ impl Publisher<'_> {
         let Self { publication, forge, .. } = self;
         if publication.posts.iter().any(|post| matches!(post, Post::Resolve { .. })) {
             // Ignore a failure here. Resolving will then fail too, and gives the warning.
-            _ = discussion.read_resolved(&**forge, publication.pull.number).await;
+            _ = discussion.read_resolved(forge, publication.pull.number).await;
         }
         let is_due = |post: &&Post, discussion: &Discussion| match post {
             Post::Reply { thread, .. } | Post::Resolve { thread, .. } if !discussion.has_thread(thread) => false,
@@ -123,7 +123,7 @@ impl Publisher<'_> {
         let mut has_posted = false;
         let inline = due.iter().filter_map(|post| if let Post::Inline(one) = post { Some(one.clone()) } else { None });
         let inline: Vec<_> = inline.collect();
-        if inline.len() > 1 && Features::of(publication.pull.project.forge).reviews {
+        if inline.len() > 1 && Features::of(forge.kind()).reviews {
             has_posted = true;
             match self.post(&Post::Review { event: Event::Comment, body: String::new(), inline }).await {
                 Ok(_) => due.retain(|post| !matches!(post, Post::Inline(_))),

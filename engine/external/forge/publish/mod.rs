@@ -12,8 +12,9 @@ use publisher::Publisher;
 pub async fn publish(forges: &Forges, publication: &Publication, notify: &Notify) -> Result<Published, ForgeError> {
     let project = &publication.pull.project;
     let published = async {
-        forges.require_token(project).await?;
-        let publisher = Publisher { forges, forge: forges.connect(project, notify).await, publication, notify };
+        let forge = forges.connect(project, notify).await;
+        forge.require_token()?;
+        let publisher = Publisher { forges, forge, publication };
         let discussion = publisher.discussion().await?;
         match &publication.summary {
             Some(summary) => publisher.publish_in_place(summary, discussion).await,

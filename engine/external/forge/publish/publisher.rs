@@ -1,12 +1,10 @@
 //! Makes the posts of a publication one by one, skipping those that are already on the request.
 
-use std::sync::Arc;
-
 use crate::external::forge::api::RateLimitRetry;
 use crate::external::forge::{
     Discussion, Features, Forge, ForgeError, ForgeErrorKind, Forges, Post, Posted, Publication,
 };
-use crate::external::model::{Notice, Notify};
+use crate::external::model::Notice;
 use crate::external::net;
 use crate::language::expr::record;
 use crate::review::ForgeKind;
@@ -33,9 +31,8 @@ record! {
 
 pub struct Publisher<'a> {
     pub forges: &'a Forges,
-    pub forge: Arc<dyn Forge>,
+    pub forge: Forge,
     pub publication: &'a Publication,
-    pub notify: &'a Notify,
 }
 
 impl Publisher<'_> {
@@ -78,20 +75,20 @@ impl Publisher<'_> {
     }
 
     pub fn warn(&self, warning: String) {
-        (self.notify)(Notice::Warning(warning));
+        (self.forge.api.notify)(Notice::Warning(warning));
     }
 
     pub async fn discussion(&self) -> Result<Discussion, ForgeError> {
-        let mut discussion = Discussion::read(self.forges, &self.publication.pull, self.notify).await?;
+        let mut discussion = Discussion::read(&self.forge, self.publication.pull.number).await?;
         if matches!(self.publication.posts[..], [Post::Resolve { .. }]) {
-            discussion.read_resolved(&*self.forge, self.publication.pull.number).await?;
+            discussion.read_resolved(&self.forge, self.publication.pull.number).await?;
         }
         Ok(discussion)
     }
 
     /// The posts that are not on the request yet. Inline comments are put into their review, if the forge has reviews.
     fn due(&self, discussion: &Discussion) -> Result<Vec<Post>, ForgeError> {
-        let has_reviews = Features::of(self.publication.pull.project.forge).reviews;
+        let has_reviews = Features::of(self.forge.kind()).reviews;
         let mut due = Vec::new();
         for post in self.publication.posts.iter().filter(|post| discussion.find(post).is_none()) {
             if let Post::Reply { thread, .. } | Post::Resolve { thread, .. } = post
@@ -116,18 +113,13 @@ impl Publisher<'_> {
                 Ok(posted) => return Ok(posted),
                 Err(error) => error,
             };
-            match error.kind {
-                ForgeErrorKind::RateLimited(wait) if retry.allows(wait) => {
-                    retry.wait(wait, self.notify).await;
-                    if let Some(posted) = self.discussion().await?.find(post) {
-                        return Ok(posted);
-                    }
-                }
-                ForgeErrorKind::Unsure => {
-                    let hint = "it does not show on the request, and was not sent again; running again is safe";
-                    return self.look_for(post).await.ok_or_else(|| error.hint(hint));
-                }
-                _ => return Err(error),
+            if error.kind == ForgeErrorKind::Unsure {
+                let hint = "it does not show on the request, and was not sent again; running again is safe";
+                return self.look_for(post).await.ok_or_else(|| error.hint(hint));
+            }
+            retry.wait_out(error, &self.forge.api.notify).await?;
+            if let Some(posted) = self.discussion().await?.find(post) {
+                return Ok(posted);
             }
         }
     }

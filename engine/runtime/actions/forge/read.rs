@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use serde_json::{Value as Json, json};
 
 use super::records::{Comment, Thread};
-use crate::external::forge::{self, Check, Discussion, ForgeErrorKind};
+use crate::external::forge::{self, Check, Discussion, Forge, ForgeErrorKind};
 use crate::external::model::Notice;
 use crate::language::compiler::{Effect, Facts, Length, Needs, Untrusted};
 use crate::language::expr::record;
@@ -14,22 +14,15 @@ use crate::review::{Change, ForgeKind, Pull};
 use crate::runtime::actions::action::{Action, MockContext, Step};
 use crate::runtime::exec::Failure;
 
-pub struct Current;
-pub struct Recent;
-pub struct Comments;
-pub struct Threads;
-pub struct Checks;
-pub struct Writers;
-
 record! {
-    pub struct CurrentInput {
+    pub struct Current {
         /// Work in this folder.
         dir: Option<String>,
         /// If the forge cannot be asked, give `none` with a note.
         optional: Option<bool>,
     }
 
-    pub struct RecentInput {
+    pub struct Recent {
         /// List at most this many (default 20).
         limit: Option<usize>,
         /// Work in this folder.
@@ -51,19 +44,26 @@ record! {
         base: String,
     }
 
-pub struct ChecksInput {
+    pub struct Checks {
         /// A request. Any other change gives an empty list.
         change: Arc<Change>,
     }
 
-    pub struct DiscussionInput {
+    pub struct Comments {
         /// A request. Any other change gives an empty list.
         change: Arc<Change>,
         /// If the token may not read comments, give an empty list with a note.
         optional: Option<bool>,
     }
 
-    pub struct WritersInput {
+    pub struct Threads {
+        /// A request. Any other change gives an empty list.
+        change: Arc<Change>,
+        /// If the token may not read comments, give an empty list with a note.
+        optional: Option<bool>,
+    }
+
+    pub struct Writers {
         /// A request. Any other change gives an empty list.
         change: Arc<Change>,
         /// The accounts, named as in a comment's `author`.
@@ -77,13 +77,12 @@ impl Action for Current {
     const FACTS: Facts =
         Facts { needs: Needs::CurrentRequest, untrusted: Untrusted::Fields(&["title"]), ..Facts::DEFAULT };
     const ABOUT: &str = "Finds the open request of the checked-out branch or the CI job, or gives `none`.";
-    type Input = CurrentInput;
     type Output = Option<Request>;
 
-    async fn run(input: CurrentInput, step: &mut Step<'_>) -> Result<Option<Request>, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<Option<Request>, Failure> {
         let notify = &step.context.notify;
-        let found = match step.services.forges.current_request(&step.dir(input.dir), notify).await {
-            Err(error) if input.optional == Some(true) => {
+        let found = match step.services.forges.current_request(&step.dir(self.dir), notify).await {
+            Err(error) if self.optional == Some(true) => {
                 notify(Notice::Note(format!("going on as if this branch had no request: {error}")));
                 None
             }
@@ -117,32 +116,32 @@ impl Action for Recent {
         ..Facts::DEFAULT
     };
     const ABOUT: &str = "Lists the repository's requests, open or not, most recently updated first.";
-    type Input = RecentInput;
     type Output = Vec<Request>;
 
-    async fn run(RecentInput { limit, dir }: RecentInput, step: &mut Step<'_>) -> Result<Vec<Request>, Failure> {
+    async fn run(self, step: &mut Step<'_>) -> Result<Vec<Request>, Failure> {
         const DEFAULT_LIMIT: usize = 20;
-        let count = limit.unwrap_or(DEFAULT_LIMIT);
+        let count = self.limit.unwrap_or(DEFAULT_LIMIT);
         let (project, recent) =
-            step.services.forges.recent_requests(&step.dir(dir), count, &step.context.notify).await?;
+            step.services.forges.recent_requests(&step.dir(self.dir), count, &step.context.notify).await?;
         Ok(recent.into_iter().map(|request| Request::new(project.forge, request)).collect())
     }
 }
 
-impl DiscussionInput {
-    async fn read(&self, step: &Step<'_>) -> Result<Option<(&Pull, Discussion)>, Failure> {
-        let Some(pull) = &self.change.pull else { return Ok(None) };
-        let notify = &step.context.notify;
-        match Discussion::read(&step.services.forges, pull, notify).await {
-            Err(error)
-                if self.optional == Some(true)
-                    && matches!(error.kind, ForgeErrorKind::Denied | ForgeErrorKind::Missing) =>
-            {
-                notify(Notice::Note(format!("going on as if the request had no comments: {error}")));
-                Ok(None)
-            }
-            read => Ok(Some((pull, read?))),
+/// Reads a request's comments. If `optional` is set, a token that may not read them gives `None` and a note.
+async fn read_discussion(
+    forge: &Forge,
+    pull: &Pull,
+    optional: Option<bool>,
+    step: &Step<'_>,
+) -> Result<Option<Discussion>, Failure> {
+    match Discussion::read(forge, pull.number).await {
+        Err(error)
+            if optional == Some(true) && matches!(error.kind, ForgeErrorKind::Denied | ForgeErrorKind::Missing) =>
+        {
+            (step.context.notify)(Notice::Note(format!("going on as if the request had no comments: {error}")));
+            Ok(None)
         }
+        read => Ok(Some(read?)),
     }
 }
 
@@ -156,11 +155,13 @@ impl Action for Comments {
         ..Facts::DEFAULT
     };
     const ABOUT: &str = "Lists the comments on a request as a whole and its reviews' summaries, oldest first.";
-    type Input = DiscussionInput;
     type Output = Vec<Comment>;
 
-    async fn run(input: DiscussionInput, step: &mut Step<'_>) -> Result<Vec<Comment>, Failure> {
-        let Some((_, Discussion { entries, .. })) = input.read(step).await? else { return Ok(Vec::new()) };
+    async fn run(self, step: &mut Step<'_>) -> Result<Vec<Comment>, Failure> {
+        let Some(pull) = &self.change.pull else { return Ok(Vec::new()) };
+        let forge = step.services.forges.connect(&pull.project, &step.context.notify).await;
+        let entries =
+            read_discussion(&forge, pull, self.optional, step).await?.map(|read| read.entries).unwrap_or_default();
         let general = entries.iter().filter(|entry| entry.comment.place.is_none() && !entry.comment.body.is_empty());
         Ok(general.filter(|entry| !entry.is_chunk()).map(Comment::from).collect())
     }
@@ -176,14 +177,15 @@ impl Action for Threads {
         ..Facts::DEFAULT
     };
     const ABOUT: &str = "Lists a request's review threads, resolved or not, oldest first.";
-    type Input = DiscussionInput;
     type Output = Vec<Thread>;
 
-    async fn run(input: DiscussionInput, step: &mut Step<'_>) -> Result<Vec<Thread>, Failure> {
-        let Some((pull, mut discussion)) = input.read(step).await? else { return Ok(Vec::new()) };
-        let forges = &step.services.forges;
-        let notify = &step.context.notify;
-        if let Err(error) = discussion.read_resolved(&*forges.connect(&pull.project, notify).await, pull.number).await {
+    async fn run(self, step: &mut Step<'_>) -> Result<Vec<Thread>, Failure> {
+        let Some(pull) = &self.change.pull else { return Ok(Vec::new()) };
+        let forge = step.services.forges.connect(&pull.project, &step.context.notify).await;
+        let Some(mut discussion) = read_discussion(&forge, pull, self.optional, step).await? else {
+            return Ok(Vec::new());
+        };
+        if let Err(error) = discussion.read_resolved(&forge, pull.number).await {
             step.unread(format!("which threads are resolved was not read, so all count as open: {error}"));
         }
         let thread = |(id, entries): (&str, Vec<_>)| Thread::new(id, &entries, discussion.is_resolved(id, &entries));
@@ -197,12 +199,11 @@ impl Action for Checks {
     const FACTS: Facts =
         Facts { needs: Needs::Request, untrusted: Untrusted::Fields(&["summary", "log"]), ..Facts::DEFAULT };
     const ABOUT: &str = "Lists the CI checks on a request's head, with a log excerpt for each that failed.";
-    type Input = ChecksInput;
     type Output = Vec<Check>;
 
-    async fn run(ChecksInput { change }: ChecksInput, step: &mut Step<'_>) -> Result<Vec<Check>, Failure> {
-        let Some(pull) = &change.pull else { return Ok(Vec::new()) };
-        Ok(step.services.forges.checks(pull, &change.base.name, &step.context.notify).await?)
+    async fn run(self, step: &mut Step<'_>) -> Result<Vec<Check>, Failure> {
+        let Some(pull) = &self.change.pull else { return Ok(Vec::new()) };
+        Ok(step.services.forges.checks(pull, &self.change.base.name, &step.context.notify).await?)
     }
 }
 
@@ -211,14 +212,13 @@ impl Action for Writers {
     const EFFECT: Effect = Effect::Read;
     const FACTS: Facts = Facts { needs: Needs::Request, ..Facts::TRUSTED };
     const ABOUT: &str = "Selects the accounts that may push to a request's repository.";
-    type Input = WritersInput;
     type Output = Vec<String>;
 
-    async fn run(WritersInput { change, among }: WritersInput, step: &mut Step<'_>) -> Result<Vec<String>, Failure> {
-        let Some(pull) = &change.pull else { return Ok(Vec::new()) };
+    async fn run(self, step: &mut Step<'_>) -> Result<Vec<String>, Failure> {
+        let Some(pull) = &self.change.pull else { return Ok(Vec::new()) };
         let forge = step.services.forges.connect(&pull.project, &step.context.notify).await;
         let mut writers = Vec::new();
-        for account in among.into_iter().filter(|account| !account.is_empty()).collect::<IndexSet<_>>() {
+        for account in self.among.into_iter().filter(|account| !account.is_empty()).collect::<IndexSet<_>>() {
             if forge.may_push(&account).await? {
                 writers.push(account);
             }

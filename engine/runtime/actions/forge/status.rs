@@ -11,10 +11,8 @@ use crate::review::{Change, Gap};
 use crate::runtime::actions::action::{Action, MockContext, Services, Step};
 use crate::runtime::exec::{ActionCall, Failure};
 
-pub struct Status;
-
 record! {
-    pub struct StatusInput {
+    pub struct Status {
         /// A pull or merge request.
         change: Arc<Change>,
         /// The name that branch protection uses.
@@ -31,7 +29,7 @@ record! {
     }
 }
 
-impl StatusInput {
+impl Status {
     fn status(&self, gaps: &[Gap], services: &Services) -> Result<forge::Status, ForgeError> {
         let description = self.description.as_deref().unwrap_or_default();
         forge::Status::new(&self.change, services.secrets(), &self.name, self.state, description, gaps)
@@ -44,15 +42,14 @@ impl Action for Status {
     // A status can unlock a merge just as an approval can.
     const FACTS: Facts = Facts { needs: Needs::Request, approves: |_| true, is_dispensable: true, ..Facts::TRUSTED };
     const ABOUT: &str = "Sets a status on the reviewed commit. A refusal is only a warning.";
-    type Input = StatusInput;
     type Output = StatusOutput;
 
-    fn preview(input: StatusInput, call: &ActionCall, services: &Services) -> Result<String, Failure> {
-        Ok(input.status(&call.gaps, services)?.to_string())
+    fn preview(self, call: &ActionCall, services: &Services) -> Result<String, Failure> {
+        Ok(self.status(&call.gaps, services)?.to_string())
     }
 
-    async fn run(input: StatusInput, step: &mut Step<'_>) -> Result<StatusOutput, Failure> {
-        let status = input.status(&step.call.gaps, step.services)?;
+    async fn run(self, step: &mut Step<'_>) -> Result<StatusOutput, Failure> {
+        let status = self.status(&step.call.gaps, step.services)?;
         let set = match step.call.is_declined {
             true => Err(ForgeError::refused("a run from a file may only comment, unless it is resumed with --trust")),
             false => status.set(&step.services.forges, &step.context.notify).await,

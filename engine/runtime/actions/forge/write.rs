@@ -13,14 +13,10 @@ use crate::review::{Change, Gap};
 use crate::runtime::actions::action::{Action, MockContext, MockRequest, Services, Step};
 use crate::runtime::exec::{ActionCall, Failure};
 
-pub struct Comment;
-pub struct Review;
-pub struct Reply;
-pub struct Resolve;
-pub struct Open;
+pub type Open = RequestOptions;
 
 record! {
-    pub struct CommentInput {
+    pub struct Comment {
         /// A pull or merge request.
         change: Arc<Change>,
         /// The text, in Markdown. A long text continues in more comments.
@@ -31,7 +27,7 @@ record! {
         data: Option<Value>,
     }
 
-    pub struct ReviewInput {
+    pub struct Review {
         /// A pull or merge request.
         change: Arc<Change>,
         /// The summary, in Markdown.
@@ -57,7 +53,7 @@ record! {
         fingerprint: Option<String>,
     }
 
-    pub struct ReplyInput {
+    pub struct Reply {
         /// A pull or merge request.
         change: Arc<Change>,
         /// An item from `forge.comments` or `forge.threads`.
@@ -70,37 +66,21 @@ record! {
         data: Option<Value>,
     }
 
-    pub struct ResolveInput {
+    pub struct Resolve {
         /// A pull or merge request.
         change: Arc<Change>,
         /// An item from `forge.threads`.
         thread: Target,
     }
-
-    pub struct OpenInput {
-        /// The title, on one line.
-        title: String,
-        /// The description, in Markdown.
-        body: Option<String>,
-        /// The branch to merge into. The default is the repository's main branch.
-        base: Option<String>,
-        /// Open it as a draft.
-        draft: Option<bool>,
-        /// A hidden label in the description.
-        tag: Option<String>,
-        /// Work in this folder.
-        dir: Option<String>,
-    }
 }
 
 /// An action that posts to an existing request. Its one [`Publication`] is both its preview and what it posts.
-pub trait PostAction {
+pub trait PostAction: Typed + Send {
     const NAME: &str;
     const ABOUT: &str;
     const APPROVES: fn(&Value) -> bool = |_| false;
-    type Input: Typed + Send;
 
-    fn publication(input: Self::Input, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError>;
+    fn publication(self, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError>;
 }
 
 /// Adds the notice of the run's coverage below a report.
@@ -113,15 +93,14 @@ impl<A: PostAction> Action for A {
     const EFFECT: Effect = Effect::Publish;
     const FACTS: Facts = Facts { needs: Needs::Request, approves: A::APPROVES, ..Facts::TRUSTED };
     const ABOUT: &str = <A as PostAction>::ABOUT;
-    type Input = <A as PostAction>::Input;
     type Output = Published;
 
-    fn preview(input: Self::Input, call: &ActionCall, services: &Services) -> Result<String, Failure> {
-        Ok(A::publication(input, call, services)?.to_string())
+    fn preview(self, call: &ActionCall, services: &Services) -> Result<String, Failure> {
+        Ok(self.publication(call, services)?.to_string())
     }
 
-    async fn run(input: Self::Input, step: &mut Step<'_>) -> Result<Published, Failure> {
-        let publication = A::publication(input, step.call, step.services)?;
+    async fn run(self, step: &mut Step<'_>) -> Result<Published, Failure> {
+        let publication = self.publication(step.call, step.services)?;
         Ok(forge::publish(&step.services.forges, &publication, &step.context.notify).await?)
     }
 
@@ -137,12 +116,11 @@ fn posted(request: &MockRequest, existed: bool) -> Json {
 impl PostAction for Comment {
     const NAME: &str = "forge.comment";
     const ABOUT: &str = "Posts a comment on a request, unless the same comment is already there.";
-    type Input = CommentInput;
 
-    fn publication(input: CommentInput, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
-        let publication = Publication::new(&input.change, services.secrets(), input.tag.as_deref())?;
-        let body = with_coverage(&input.body, if input.body.trim().is_empty() { "" } else { &call.coverage });
-        publication.with_data(input.data.as_ref().map(value::to_json)).comment(&body, &call.gaps)
+    fn publication(self, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
+        let publication = Publication::new(&self.change, services.secrets(), self.tag.as_deref())?;
+        let body = with_coverage(&self.body, if self.body.trim().is_empty() { "" } else { &call.coverage });
+        publication.with_data(self.data.as_ref().map(value::to_json)).comment(&body, &call.gaps)
     }
 }
 
@@ -151,20 +129,19 @@ impl PostAction for Review {
     const ABOUT: &str = "Posts a summary and comments on lines, skipping those that are already there.";
     const APPROVES: fn(&Value) -> bool =
         |inputs| value::field(inputs, "event").as_str().is_some_and(|event| event.eq_ignore_ascii_case("approve"));
-    type Input = ReviewInput;
 
-    fn publication(input: ReviewInput, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
-        let remarks = input.comments.unwrap_or_default();
-        let event = input.event.unwrap_or(Event::Comment);
-        let body = input.body.unwrap_or_default();
-        let publication = Publication::new(&input.change, services.secrets(), input.tag.as_deref())?;
-        let publication = publication.with_data(input.data.as_ref().map(value::to_json));
-        if input.update != Some(true) {
-            if input.replies.is_some() || input.seen.is_some() {
+    fn publication(self, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
+        let remarks = self.comments.unwrap_or_default();
+        let event = self.event.unwrap_or(Event::Comment);
+        let body = self.body.unwrap_or_default();
+        let publication = Publication::new(&self.change, services.secrets(), self.tag.as_deref())?;
+        let publication = publication.with_data(self.data.as_ref().map(value::to_json));
+        if self.update != Some(true) {
+            if self.replies.is_some() || self.seen.is_some() {
                 return Err(ForgeError::usage("`replies` and `seen` need `update=#true`"));
             }
             return publication.review(
-                &input.change,
+                &self.change,
                 event,
                 &with_coverage(&body, &call.coverage),
                 &remarks,
@@ -175,45 +152,33 @@ impl PostAction for Review {
             return Err(ForgeError::usage("a review with `update` cannot approve or request changes")
                 .hint("`forge.status` can stand in the way of a merge"));
         }
-        let seen = input.seen.map(|seen| seen.into_iter().map(|comment| comment.fingerprint).collect());
-        let replies = input.replies.unwrap_or_default();
-        publication.review_in_place(&input.change, &body, &call.coverage, &remarks, seen, &call.gaps)?.replies(replies)
+        let seen = self.seen.map(|seen| seen.into_iter().map(|comment| comment.fingerprint).collect());
+        let replies = self.replies.unwrap_or_default();
+        publication.review_in_place(&self.change, &body, &call.coverage, &remarks, seen, &call.gaps)?.replies(replies)
     }
 }
 
 impl PostAction for Reply {
     const NAME: &str = "forge.reply";
     const ABOUT: &str = "Replies to a comment or thread, unless the same reply is already there.";
-    type Input = ReplyInput;
 
-    fn publication(input: ReplyInput, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
-        let publication = Publication::new(&input.change, services.secrets(), input.tag.as_deref())?;
-        publication.reply(&input.to, &input.body, input.data, &call.gaps)
+    fn publication(self, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
+        let publication = Publication::new(&self.change, services.secrets(), self.tag.as_deref())?;
+        publication.reply(&self.to, &self.body, self.data, &call.gaps)
     }
 }
 
 impl PostAction for Resolve {
     const NAME: &str = "forge.resolve";
     const ABOUT: &str = "Marks a thread as resolved.";
-    type Input = ResolveInput;
 
-    fn publication(input: ResolveInput, _call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
-        Publication::new(&input.change, services.secrets(), None)?.resolve(&input.thread)
+    fn publication(self, _call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
+        Publication::new(&self.change, services.secrets(), None)?.resolve(&self.thread)
     }
 }
 
-impl Open {
-    fn prepare(input: &OpenInput, gaps: &[Gap], services: &Services) -> Result<PreparedRequest, ForgeError> {
-        let options = RequestOptions {
-            title: &input.title,
-            body: input.body.as_deref().unwrap_or_default(),
-            base: input.base.as_deref(),
-            draft: input.draft.unwrap_or(false),
-            tag: input.tag.as_deref(),
-        };
-        let dir = services.dir.join(input.dir.as_deref().unwrap_or_default());
-        PreparedRequest::new(&services.forges, &dir, &options, gaps)
-    }
+fn prepare(input: &Open, gaps: &[Gap], services: &Services) -> Result<PreparedRequest, ForgeError> {
+    PreparedRequest::new(&services.forges, &services.dir.join(input.dir.as_deref().unwrap_or_default()), input, gaps)
 }
 
 impl Action for Open {
@@ -222,15 +187,14 @@ impl Action for Open {
     const FACTS: Facts = Facts { needs: Needs::Forge, ..Facts::TRUSTED };
     const ABOUT: &str =
         "Opens a request from the checked-out branch, which must be pushed, or gives its existing request.";
-    type Input = OpenInput;
     type Output = Published;
 
-    fn preview(input: OpenInput, call: &ActionCall, services: &Services) -> Result<String, Failure> {
-        Ok(Self::prepare(&input, &call.gaps, services)?.to_string())
+    fn preview(self, call: &ActionCall, services: &Services) -> Result<String, Failure> {
+        Ok(prepare(&self, &call.gaps, services)?.to_string())
     }
 
-    async fn run(input: OpenInput, step: &mut Step<'_>) -> Result<Published, Failure> {
-        let request = Self::prepare(&input, &step.call.gaps, step.services)?;
+    async fn run(self, step: &mut Step<'_>) -> Result<Published, Failure> {
+        let request = prepare(&self, &step.call.gaps, step.services)?;
         Ok(request.open(&step.services.forges, &step.context.notify).await?)
     }
 
