@@ -10,6 +10,7 @@ const MODULES: &[&str] = &[
     "util/fuzz",
     "util/proptest",
     "util/digest",
+    "util/error",
     "util/mutex",
     "util/blocking",
     "util/suggest",

@@ -2,6 +2,7 @@
 
 pub mod blocking;
 pub mod digest;
+pub mod error;
 #[cfg(test)]
 pub mod fuzz;
 pub mod limits;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Env, Origin, http_url, values};
-use crate::language::model_name::{TIERS, split_model};
+use crate::language::model_name::{HOST, TIERS, split_model};
 use crate::language::syntax::{Name, Reader};
 
 /// The providers that run a coding assistant's program.
@@ -74,6 +74,17 @@ impl ModelSettings {
     /// Whether the user gave this provider a URL. It then replaces any cloud or program of the same name.
     pub fn has_own_address(&self, provider: &str) -> bool {
         self.providers.get(provider).is_some_and(|set| set.url.is_some())
+    }
+
+    /// Whether `provider` is the coding assistant that started moot, and not a provider declared under the same name.
+    /// moot cannot call the host: it fetches its work with `moot task`, and its turns are counted afterwards.
+    pub fn is_host(&self, provider: &str) -> bool {
+        provider == HOST && !self.has_own_address(provider)
+    }
+
+    /// Whether the host serves any tier.
+    pub fn has_host(&self) -> bool {
+        self.tiers.iter().filter_map(|models| split_model(models.first()?)).any(|(provider, _)| self.is_host(provider))
     }
 
     /// Whether the user has enabled one of the [`PROGRAMS`]. The tiers count, because a repository's tiers cannot name

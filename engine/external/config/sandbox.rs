@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Env, Origin};
-use crate::language::syntax::{Name, Node, Reader};
+use crate::language::syntax::{Name, Reader};
 use crate::util::platform::Mechanism;
 
 const GRANTS: [&str; 3] = ["read", "write", "env"];
@@ -29,8 +29,8 @@ pub enum SandboxChoice {
 
 impl SandboxSettings {
     /// `sandbox [KIND] network= { read PATH…; write PATH…; env NAME… }`.
-    pub(super) fn read(reader: &mut Reader, node: &Node, origin: Origin, env: &Env) -> Self {
-        origin.allows("change the sandbox", &node.name.span, reader.diagnostics);
+    pub(super) fn read(reader: &mut Reader, origin: Origin, env: &Env) -> Self {
+        origin.allows("change the sandbox", &reader.node.name.span, reader.diagnostics);
         let kind = reader.optional_argument().and_then(|entry| reader.text_of(entry));
         let choice = kind.map(|kind| choice(&kind, reader)).unwrap_or_default();
         let mut settings = Self { choice, network: reader.boolean("network").unwrap_or(false), ..Self::default() };

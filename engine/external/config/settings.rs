@@ -141,7 +141,7 @@ impl Config {
                 "provider" => self.models.read_provider(reader, origin),
                 "forge" => self.forges.extend(ForgeHost::read(reader, origin)),
                 "search" => self.search = SearchService::read(reader, origin),
-                "sandbox" => self.sandbox = SandboxSettings::read(reader, node, origin, &self.env),
+                "sandbox" => self.sandbox = SandboxSettings::read(reader, origin, &self.env),
                 "checks" => self.checks = Some(NamedCheck::read(reader)),
                 "jobs" => self.jobs = reader.argument("a number").and_then(|entry| values::positive(reader, entry)),
                 "cache-mib" => {

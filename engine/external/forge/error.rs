@@ -4,14 +4,9 @@ use std::time::Duration;
 
 use crate::external::net::{NetError, NetErrorKind};
 use crate::external::workspace::{Fault, WorkspaceError};
+use crate::util::error::HintedError;
 
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct ForgeError {
-    pub kind: ForgeErrorKind,
-    pub message: String,
-    pub hint: Option<String>,
-}
+pub type ForgeError = HintedError<ForgeErrorKind>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ForgeErrorKind {
@@ -34,20 +29,12 @@ pub enum ForgeErrorKind {
 }
 
 impl ForgeError {
-    pub fn new(kind: ForgeErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None }
-    }
-
     pub fn usage(message: impl Into<String>) -> Self {
         Self::new(ForgeErrorKind::Usage, message)
     }
 
     pub fn refused(message: impl Into<String>) -> Self {
         Self::new(ForgeErrorKind::Refused, message)
-    }
-
-    pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
     }
 
     /// The message and the hint on one line, for a warning.

@@ -49,7 +49,7 @@ pub fn check_option(config: &Config) -> Result<(), ModelError> {
 /// Describes how a model is reached. Fails with the error that the first call would give before it sends anything.
 pub fn access(config: &Config, model: &str) -> Result<Access, ModelError> {
     let (provider, _) = split_name(model)?;
-    if super::host::is_host(&config.models, provider) {
+    if config.models.is_host(provider) {
         return Ok(Access { address: None, why: "the assistant that starts moot does its tasks".into() });
     }
     if provider == "local" {

@@ -3,16 +3,9 @@
 use std::time::Duration;
 
 use crate::external::net::{NetError, NetErrorKind};
+use crate::util::error::HintedError;
 
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct ModelError {
-    pub kind: ModelErrorKind,
-    /// The cause, including the provider's own message if it sent one.
-    pub message: String,
-    /// What the user can do about it.
-    pub hint: Option<String>,
-}
+pub type ModelError = HintedError<ModelErrorKind>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ModelErrorKind {
@@ -48,14 +41,6 @@ pub enum ModelErrorKind {
 }
 
 impl ModelError {
-    pub fn new(kind: ModelErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None }
-    }
-
-    pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
-    }
-
     pub(super) fn with_note(self, note: String) -> Self {
         Self { message: format!("{} ({note})", self.message), ..self }
     }

@@ -54,11 +54,12 @@ impl Ledger {
         self.calls.reserve(1.0).await.map_err(too_many_calls)
     }
 
+    /// Checks that `--max-calls` allows this many more turns by the host.
     pub fn check_calls(&self, calls: usize) -> Result<(), ModelError> {
         self.calls.check(calls as f64).map_err(too_many_calls)
     }
 
-    /// Counts all of the calls, or none of them if they would exceed the limit.
+    /// Counts turns that the host has taken: all of them, or none if they would exceed the limit.
     pub fn count_calls(&self, calls: usize) -> Result<(), ModelError> {
         self.check_calls(calls)?;
         self.calls.charge(calls as f64);

@@ -4,7 +4,6 @@ mod account;
 mod choice;
 mod cloud;
 mod error;
-mod host;
 mod info;
 mod known;
 mod ledger;
@@ -30,7 +29,6 @@ mod warming;
 
 pub use choice::{Access, Choice, access, check_option, choices};
 pub use error::{ModelError, ModelErrorKind};
-pub use host::has_host;
 pub use info::ModelInfo;
 pub use ledger::Limits;
 pub use models::Models;

@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex, Once, OnceLock};
 use super::ledger::{Ledger, Limits};
 use super::routes::Routes;
 use super::tiers::Tiers;
-use super::token_limit::TokenLimit;
 use super::turn::Turn;
 use super::{
     Bill, ModelError, ModelErrorKind, ModelInfo, Notice, Notify, Reply, Request, StoredReply, TurnKey, TurnStore,
@@ -19,7 +18,7 @@ use crate::util::mutex::MutexExt;
 pub struct Models {
     tiers: Tiers,
     routes: Routes,
-    ledger: Ledger,
+    pub ledger: Ledger,
     pub store: Arc<dyn TurnStore>,
     /// The warnings about each model. A provider gives a warning once per run, but it is stored with every reply.
     warnings: Arc<Mutex<HashMap<String, BTreeSet<String>>>>,
@@ -50,8 +49,8 @@ impl Models {
         if let Some(answer) = self.store.own(key) {
             return Ok(answer.reply);
         }
-        if let Some(note) = self.tiers.note.as_ref().filter(|_| TIERS.contains(&model)) {
-            self.tiers_announced.call_once(|| notify(Notice::Note(note.clone())));
+        if let Some(note) = self.tiers.note().filter(|_| TIERS.contains(&model)) {
+            self.tiers_announced.call_once(|| notify(Notice::Note(note)));
         }
         let (mut name, fallbacks) = self.tiers.resolve(model)?;
         let mut fallbacks = fallbacks.iter();
@@ -98,25 +97,6 @@ impl Models {
     /// The name `host` or `host/NAME`, if `model` resolves to the host.
     pub fn host<'a>(&'a self, model: &'a str) -> Option<&'a str> {
         self.tiers.resolve(model).ok().map(|(first, _)| first).filter(|name| self.routes.is_host(name))
-    }
-
-    /// Checks that `--max-calls` allows this many more turns by the host.
-    pub fn check_calls(&self, calls: usize) -> Result<(), ModelError> {
-        self.ledger.check_calls(calls)
-    }
-
-    /// Counts turns that the host has taken.
-    pub fn count_calls(&self, calls: usize) -> Result<(), ModelError> {
-        self.ledger.count_calls(calls)
-    }
-
-    /// The cost at which the run stops, unless the user raises the limit.
-    pub fn max_dollars(&self) -> f64 {
-        self.ledger.max_dollars()
-    }
-
-    pub fn token_limit(&self) -> &TokenLimit {
-        &self.ledger.tokens
     }
 
     /// How many bytes of diff fit in one request to `model`. `None` asks for a size that fits every tier.

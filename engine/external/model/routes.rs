@@ -13,7 +13,7 @@ use super::remote::Remote;
 use super::services::Endpoint;
 use super::spec::ModelSpec;
 use super::warming::CacheWarmer;
-use super::{ModelError, Notify, Provider, Request, host};
+use super::{ModelError, Notify, Provider, Request};
 use crate::external::config::Config;
 use crate::external::net::Http;
 use crate::language::model_name::{HOST, split_model};
@@ -71,7 +71,7 @@ impl Routes {
     }
 
     pub fn is_host(&self, name: &str) -> bool {
-        split_model(name).is_some_and(|(provider, _)| host::is_host(&self.config.models, provider))
+        split_model(name).is_some_and(|(provider, _)| self.config.models.is_host(provider))
     }
 
     pub fn spec(&self, name: &str) -> Option<ModelSpec> {
@@ -95,7 +95,7 @@ impl Routes {
             #[cfg(not(feature = "local"))]
             "local" => Err(misconfigured("this build of moot cannot run models itself")
                 .hint("build it with the Cargo feature `local`, or choose another model with `--model`")),
-            _ if host::is_host(&self.config.models, name) => {
+            _ if self.config.models.is_host(name) => {
                 Err(misconfigured(format!("`{HOST}` cannot be a fallback")).hint("make it the only model of its tier"))
             }
             _ if let Some(program) = Program::of(&self.config, name) => Ok(Box::new(program?)),

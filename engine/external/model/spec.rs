@@ -3,7 +3,7 @@
 use super::error::overflow;
 use super::price::{Price, WorstCase};
 use super::size::BYTES_PER_TOKEN;
-use super::{ModelError, Request, host, known, services};
+use super::{ModelError, Request, known, services};
 use crate::external::config::{Api, ModelSettings};
 
 /// Default limits on an answer's tokens. They are generous, because reasoning counts against them.
@@ -32,7 +32,7 @@ impl ModelSpec {
     pub fn of(settings: &ModelSettings, provider: &str, model: &str) -> Self {
         let name = if model.is_empty() { provider.into() } else { format!("{provider}/{model}") };
         let set = settings.models.get(&name).copied().unwrap_or_default();
-        let is_host = host::is_host(settings, provider);
+        let is_host = settings.is_host(provider);
         // The host reads a task in pages, so its parts keep the default size whatever its window is.
         let known = known::find(base_name(model)).filter(|_| !is_host);
         // A gateway serves the same model at a price of its own, so the list price holds only at the maker.

@@ -8,9 +8,7 @@ use crate::language::model_name::{TIERS, check_model_name};
 
 pub struct Tiers {
     pub models: [Vec<String>; 3],
-    /// A message for the user, if moot chose the models itself.
-    pub note: Option<String>,
-    /// The environment variable whose key led to that choice.
+    /// The environment variable whose key made moot choose the models itself.
     pub implied_by: Option<&'static str>,
 }
 
@@ -18,21 +16,21 @@ impl Tiers {
     pub fn new(config: &Config) -> Self {
         let models = config.models.tiers.clone();
         let is_unset = models.iter().all(Vec::is_empty);
-        if is_unset && let Some(implied) = SERVICES.iter().find_map(|service| Self::of_service(service, config)) {
-            return implied;
-        }
-        Self { models, note: None, implied_by: None }
+        let implied = SERVICES.iter().filter(|_| is_unset).find_map(|service| {
+            let (variable, _) = config.env.first(service.key_variables)?;
+            Some(Self { models: Self::defaults(service)?, implied_by: Some(variable) })
+        });
+        implied.unwrap_or(Self { models, implied_by: None })
     }
 
-    fn of_service(service: &Service, config: &Config) -> Option<Self> {
-        let (variable, _) = config.env.first(service.key_variables)?;
-        let names = Self::defaults(service)?;
-        let note = format!("no model is set and {variable} is, so the tiers are {}", names.join(", "));
-        Some(Self { models: names.map(|name| vec![name]), note: Some(note), implied_by: Some(variable) })
+    fn defaults(service: &Service) -> Option<[Vec<String>; 3]> {
+        Some(service.tiers?.map(|model| vec![format!("{}/{model}", service.name)]))
     }
 
-    fn defaults(service: &Service) -> Option<[String; 3]> {
-        Some(service.tiers?.map(|model| format!("{}/{model}", service.name)))
+    /// A message for the user, if moot chose the models itself.
+    pub fn note(&self) -> Option<String> {
+        let variable = self.implied_by?;
+        Some(format!("no model is set and {variable} is, so the tiers are {}", self.models.concat().join(", ")))
     }
 
     /// The model for `name`, and its fallbacks.
@@ -47,8 +45,7 @@ impl Tiers {
 
     /// The smaller models to try if the key cannot use the model of `tier`. Empty if the user chose the tiers.
     pub fn substitutes(&self, tier: &str) -> Vec<&str> {
-        let is_implied =
-            SERVICES.iter().filter_map(Self::defaults).any(|names| names.map(|it| vec![it]) == self.models);
+        let is_implied = SERVICES.iter().filter_map(Self::defaults).any(|defaults| defaults == self.models);
         let below = TIERS.iter().zip(&self.models).skip_while(|(name, _)| **name != tier).skip(1);
         below.filter(|_| is_implied).flat_map(|(_, models)| models).map(String::as_str).collect()
     }

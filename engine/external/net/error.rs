@@ -3,16 +3,11 @@
 use std::error::Error;
 use std::iter;
 
+use crate::util::error::HintedError;
 use crate::util::limits::{CALL_SECONDS, IDLE_SECONDS};
 
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct NetError {
-    pub kind: NetErrorKind,
-    /// Contains only the origin of a URL, because the rest may hold a key.
-    pub message: String,
-    pub hint: Option<String>,
-}
+/// The message contains only the origin of a URL, because the rest may hold a key.
+pub type NetError = HintedError<NetErrorKind>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NetErrorKind {
@@ -25,16 +20,6 @@ pub enum NetErrorKind {
     /// The connection broke or stalled. The server may have acted on the request.
     Broken,
     TooLarge,
-}
-
-impl NetError {
-    pub fn new(kind: NetErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None }
-    }
-
-    pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
-    }
 }
 
 impl From<reqwest::Error> for NetError {

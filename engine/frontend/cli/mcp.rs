@@ -43,7 +43,7 @@ impl Mcp {
             Config::with_repository_file(env.clone(), file, &Overrides { model: model.clone(), jobs: None }).ok()
         });
         let is_unset = config.as_ref().is_some_and(|config| model::choices(config).is_err());
-        let has_host = is_unset || config.is_some_and(|config| model::has_host(&config.models));
+        let has_host = is_unset || config.is_some_and(|config| config.models.has_host());
         let model = if is_unset { Some(HOST.into()) } else { model };
         let options = [
             model.map(|model| format!("--model={model}")),

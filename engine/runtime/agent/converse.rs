@@ -37,7 +37,7 @@ pub async fn converse(
     }
     let form = conversation.returns.as_ref().map(|shape| AnswerForm::of(shape, &conversation.lanes)).transpose();
     let form = form.map_err(|error| Failure::new(FailureKind::Usage, error.to_string()))?.map(Arc::new);
-    let token_limit = agents.models.token_limit();
+    let token_limit = &agents.models.ledger.tokens;
     if token_limit.awaits_large_change() && conversation.change.as_deref().is_some_and(is_large) {
         token_limit.note_large_change();
     }

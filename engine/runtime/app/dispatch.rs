@@ -108,7 +108,7 @@ impl Dispatcher {
             return Ok(Admission::Granted);
         }
         // Each task takes at least one call, and the host should not work on a task that would pass the limit.
-        self.models.check_calls(state.waiting.len() + 1).map_err(past_limit)?;
+        self.models.ledger.check_calls(state.waiting.len() + 1).map_err(past_limit)?;
         state.waiting.insert(step.clone(), task);
         Ok(Admission::Deferred)
     }
@@ -136,7 +136,7 @@ impl Dispatcher {
             answered.ok_or_else(|| StoreError::damaged("a task has no answer"))?;
         let (outcome, usages) = agent::replay(&self.agents, conversation, context, &exchanges).await;
         if !is_from_cache {
-            self.models.count_calls(usages.len()).map_err(past_limit)?;
+            self.models.ledger.count_calls(usages.len()).map_err(past_limit)?;
         }
         (context.notify)(Notice::Estimated);
         for usage in usages {

@@ -128,7 +128,7 @@ impl Run {
         let world = self.world(frontend.clone().user(), self.events(frontend), forges.clone());
         let Session { program, config, .. } = &self.session;
         let inputs = self.inputs();
-        let token_limit = self.models.token_limit();
+        let token_limit = &self.models.ledger.tokens;
         let token_guard = TokenGuard::new(inputs.clone(), &world, self.policy(), self.shard);
         let work = async {
             match self.shard {

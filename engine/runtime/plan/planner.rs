@@ -52,7 +52,8 @@ impl Planner<'_> {
             ask: self.secrets.redact(&it.ask).into(),
             ..it
         });
-        let enforced = Enforced { cost: self.models.max_dollars(), tokens: self.models.token_limit().max_tokens() };
+        let enforced =
+            Enforced { cost: self.models.ledger.max_dollars(), tokens: self.models.ledger.tokens.max_tokens() };
         let mut total: Spending = steps.values().map(|step| step.spending).sum();
         total.first_turns = total.first_turns.within(self.limits.max_calls, enforced.cost);
         total.all_turns = total.all_turns.within(self.limits.max_calls, enforced.cost);

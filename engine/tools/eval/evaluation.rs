@@ -9,7 +9,6 @@ use super::pending::{Pending, PendingFile};
 use super::record::{Finding, Review};
 use super::runner::{FinishedRun, Halt, Runner};
 use super::suite::{Case, Suite};
-use crate::external::model;
 use crate::external::workspace::STAGED_RANGE;
 use crate::language::expr::{Type, Value, value};
 use crate::runtime::app::{Error, Session, Shard};
@@ -45,8 +44,7 @@ impl Evaluation<'_> {
     pub fn run(&self, runner: &mut Runner, mut done: impl FnMut(Review)) -> Result<(), Halt> {
         // A judge's task and a score both reveal labels, so the host sees neither until it has finished all reviews.
         let launches = self.candidates.iter().chain(self.matcher.judge.as_ref().map(|Judge(workflow)| workflow));
-        let matches_last =
-            launches.filter_map(|it| (it.launch)().ok()).any(|session| model::has_host(&session.config.models));
+        let matches_last = launches.filter_map(|it| (it.launch)().ok()).any(|session| session.config.models.has_host());
         let mut unmatched = Vec::new();
         let mut files = Vec::new();
         for (repeat, case) in self.cases_with_repeats() {

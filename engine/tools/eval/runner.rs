@@ -14,7 +14,7 @@ use super::record::Price;
 use super::suite::{Case, Suite};
 use crate::external::config::Config;
 use crate::external::forge::{Address, ForgeError, Forges};
-use crate::external::model::{self, Notify};
+use crate::external::model::Notify;
 use crate::external::workspace::{Git, Version, log, mirror, stage};
 use crate::review::Side;
 use crate::runtime::app::{self, Amendments, Error, Reopened, Session, runtime};
@@ -198,7 +198,7 @@ impl Runner {
         };
         let before = Version { commit: start, overlay: suite.files(case, Side::Old) };
         let after = Version { commit: head, overlay: suite.files(case, Side::New) };
-        let parent = if model::has_host(&config.models) { self.checkouts.clone() } else { std::env::temp_dir() };
+        let parent = if config.models.has_host() { self.checkouts.clone() } else { std::env::temp_dir() };
         Ok(stage(source.as_ref(), &before, &after, title.as_deref().unwrap_or("Update the code"), &parent)?)
     }
 

@@ -105,10 +105,8 @@ fn unsharded(name: &str) -> String {
 fn whole(shards: &[String]) -> Result<Vec<String>, String> {
     let mut shards = shards.to_vec();
     shards.sort();
-    for shard in &shards {
-        if !SHARD.is_match(shard) {
-            return Ok(vec![shard.clone()]);
-        }
+    if let Some(unsharded) = shards.iter().find(|shard| !SHARD.is_match(shard)) {
+        return Ok(vec![unsharded.clone()]);
     }
     let expected = shards.first().and_then(|first| SHARD.captures(first)?[1].parse().ok()).unwrap_or(0);
     match shards.len() {

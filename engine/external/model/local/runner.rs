@@ -5,6 +5,7 @@ use std::sync::Arc;
 use llguidance::api::TopLevelGrammar;
 use llguidance::toktrie::{InferenceCapabilities, TokEnv, TokenizerEnv};
 use llguidance::{Matcher, ParserFactory};
+use tokio::sync::mpsc::UnboundedSender;
 
 use super::answer::Answer;
 use super::chat::{self, Chat};
@@ -29,12 +30,12 @@ const MAX_ITEMS: u64 = 200;
 /// Models with fewer parameters get a warning and tighter limits.
 const TRUSTED_PARAMETERS: usize = 3_000_000_000;
 
-/// The receiver of a request's progress.
-pub trait Caller {
-    fn notice(&self, notice: Notice);
-    /// Reports the call's total usage so far.
-    fn used(&self, usage: Usage);
-    fn is_cancelled(&self) -> bool;
+/// What the thread that runs the model reports about a request. Closing the channel cancels the request.
+pub enum Event {
+    Notice(Notice),
+    /// The call's total usage so far.
+    Used(Usage),
+    Ended(Result<String, ModelError>),
 }
 
 pub struct Runner {
@@ -85,15 +86,15 @@ impl Runner {
         })
     }
 
-    pub fn answer(&mut self, request: &Request, caller: &dyn Caller) -> Result<String, ModelError> {
+    pub fn answer(&mut self, request: &Request, caller: &UnboundedSender<Event>) -> Result<String, ModelError> {
         if self.parameters < TRUSTED_PARAMETERS && !self.has_warned {
-            self.has_warned = !caller.is_cancelled();
-            caller.notice(Notice::Warning(format!(
+            self.has_warned = !caller.is_closed();
+            _ = caller.send(Event::Notice(Notice::Warning(format!(
                 "{} is too small to trust ({} parameters): it misses real faults and reports false ones. \
                  A hosted model or a local server reviews better and faster.",
                 self.name,
                 abbreviate(self.parameters),
-            )));
+            ))));
         }
         let prompt = self.prompt(request)?;
         let limit = MAX_ANSWER.min(self.context - prompt.len());
@@ -125,7 +126,7 @@ impl Runner {
         request: &Request,
         prompt: Vec<u32>,
         limit: usize,
-        caller: &dyn Caller,
+        caller: &UnboundedSender<Event>,
     ) -> Fallible<Option<String>> {
         let grammar = self.grammar(request)?;
         // The last token is always read again, because its hidden state is not cached.
@@ -142,11 +143,11 @@ impl Runner {
         sequence: &mut Sequence,
         prompt: &[u32],
         limit: usize,
-        caller: &dyn Caller,
+        caller: &UnboundedSender<Event>,
     ) -> Fallible<Option<String>> {
         let cached = sequence.tokens.len();
         let usage = Usage { input_tokens: prompt.len() as u64, cached_tokens: cached as u64, ..Usage::default() };
-        caller.used(usage);
+        _ = caller.send(Event::Used(usage));
         sequence.reserve(prompt.len() - cached);
         answer.add_forced()?;
         while !answer.is_complete() && answer.tokens().len() < limit {
@@ -154,19 +155,19 @@ impl Runner {
             let unread: Vec<u32> = prompt.iter().chain(answer.tokens()).skip(read).copied().collect();
             let mut last = None;
             for chunk in unread.chunks(CHUNK) {
-                if caller.is_cancelled() {
+                if caller.is_closed() {
                     return Ok(None);
                 }
                 last = Some(self.decoder.read(sequence, chunk)?);
             }
             if read == cached {
-                caller.notice(Notice::Answering);
+                _ = caller.send(Event::Notice(Notice::Answering));
             }
             answer.choose(self.decoder.logits(&last.ok_or("nothing was left to read")?)?)?;
             if !answer.is_complete() {
                 answer.add_forced()?;
             }
-            caller.used(Usage { output_tokens: answer.tokens().len() as u64, ..usage });
+            _ = caller.send(Event::Used(Usage { output_tokens: answer.tokens().len() as u64, ..usage }));
         }
         Ok(answer.is_complete().then(|| answer.text()))
     }

@@ -15,12 +15,6 @@ pub struct LocalModel {
     pub files: Files,
 }
 
-impl LocalModel {
-    fn new(model: &str, files: Files) -> Self {
-        Self { model: model.into(), files }
-    }
-}
-
 pub struct Sources {
     hub: Hub,
     home: Option<PathBuf>,
@@ -40,11 +34,12 @@ impl Sources {
     }
 
     pub async fn find(&self, model: &str, notify: &Notify) -> Result<LocalModel, ModelError> {
-        match repository(model) {
-            Some(repository) => Ok(LocalModel::new(model, self.hub.fetch(repository, notify).await?)),
-            None if model.is_empty() => self.best_default(notify).await,
-            None => Ok(LocalModel::new(model, self.at_path(model)?)),
-        }
+        let files = match repository(model) {
+            Some(repository) => self.hub.fetch(repository, notify).await?,
+            None if model.is_empty() => return self.best_default(notify).await,
+            None => self.at_path(model)?,
+        };
+        Ok(LocalModel { model: model.into(), files })
     }
 
     fn at_path(&self, model: &str) -> Result<Files, ModelError> {
@@ -72,7 +67,7 @@ impl Sources {
                     if let Some(failure) = first_failure {
                         notify(Notice::Note(format!("{failure}; falling back to local/{model}")));
                     }
-                    return Ok(LocalModel::new(model, files));
+                    return Ok(LocalModel { model: model.into(), files });
                 }
                 Ok(None) => {}
                 Err(error) if error.kind == ModelErrorKind::Denied => drop(first_failure.get_or_insert(error)),

@@ -6,9 +6,9 @@ use std::thread;
 
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use super::runner::{Caller, Runner};
+use super::runner::{Event, Runner};
 use super::source::LocalModel;
-use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify, Request, Usage};
+use crate::external::model::{ModelError, ModelErrorKind, Notify, Request, Usage};
 
 pub struct Worker(mpsc::Sender<Job>);
 
@@ -16,12 +16,6 @@ struct Job {
     model: Arc<LocalModel>,
     request: Request,
     events: UnboundedSender<Event>,
-}
-
-enum Event {
-    Notice(Notice),
-    Used(Usage),
-    Ended(Result<String, ModelError>),
 }
 
 impl Worker {
@@ -47,9 +41,8 @@ impl Worker {
             match event {
                 Event::Notice(notice) => notify(notice),
                 Event::Used(used) => {
-                    usage.input_tokens = before.input_tokens + used.input_tokens;
-                    usage.cached_tokens = before.cached_tokens + used.cached_tokens;
-                    usage.output_tokens = before.output_tokens + used.output_tokens;
+                    *usage = before;
+                    *usage += used;
                 }
                 Event::Ended(result) => return result,
             }
@@ -60,7 +53,7 @@ impl Worker {
 
 fn serve(queue: &mpsc::Receiver<Job>, memory: u64) {
     let mut runners = HashMap::new();
-    for Job { model, request, events } in queue.iter().filter(|job| !job.events.is_cancelled()) {
+    for Job { model, request, events } in queue.iter().filter(|job| !job.events.is_closed()) {
         // Run inside candle's thread pool, so that its many small operations need not wake another thread.
         let result = candle_core::utils::with_threadpool(|| {
             let load = || Runner::load(&format!("local/{}", model.model), &model.files, memory);
@@ -68,19 +61,5 @@ fn serve(queue: &mpsc::Receiver<Job>, memory: u64) {
             runner.as_mut().map_err(|error| error.clone())?.answer(&request, &events)
         });
         let _ = events.send(Event::Ended(result));
-    }
-}
-
-impl Caller for UnboundedSender<Event> {
-    fn notice(&self, notice: Notice) {
-        let _ = self.send(Event::Notice(notice));
-    }
-
-    fn used(&self, usage: Usage) {
-        let _ = self.send(Event::Used(usage));
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.is_closed()
     }
 }

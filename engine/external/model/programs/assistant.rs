@@ -42,8 +42,8 @@ pub struct Outcome {
     pub usage: Usage,
     /// Why the text is not a complete answer, even if the program reports success.
     pub incomplete: Option<String>,
-    /// `None` if the output stopped without a final event.
-    pub end: Option<End>,
+    /// Success, or the reason for a failure. `None` if the output stopped without a final event.
+    pub end: Option<Result<(), String>>,
     /// The name of one of the program's own tools, if it used one although they were turned off.
     pub used_tool: Option<String>,
 }
@@ -52,11 +52,6 @@ impl Outcome {
     pub fn mark_incomplete(&mut self, why: &str) {
         self.incomplete.get_or_insert_with(|| why.into());
     }
-}
-
-pub enum End {
-    Finished,
-    Failed(String),
 }
 
 pub fn user_home(env: &Env) -> Option<PathBuf> {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value as Json;
 
-use super::assistant::{Assistant, End, Launch, Outcome, SYSTEM_PROMPT, strings};
+use super::assistant::{Assistant, Launch, Outcome, SYSTEM_PROMPT, strings};
 use crate::external::config::Env;
 use crate::external::model::{Effort, Usage};
 use crate::external::net::JsonExt;
@@ -57,9 +57,9 @@ fn read_result(event: &Json, outcome: &mut Outcome) {
         (_, reason @ ("max_tokens" | "refusal" | "model_context_window_exceeded")) => {
             return outcome.mark_incomplete(reason);
         }
-        ("success", _) if event["is_error"] != true => End::Finished,
+        ("success", _) if event["is_error"] != true => Ok(()),
         // This happens when the user is not logged in, for example.
-        ("success", _) => End::Failed(outcome.text.clone()),
-        (kind, _) => End::Failed(event["errors"].items().iter().fold(kind.into(), |all, it| all + ": " + it.text())),
+        ("success", _) => Err(outcome.text.clone()),
+        (kind, _) => Err(event["errors"].items().iter().fold(kind.into(), |all, it| all + ": " + it.text())),
     });
 }

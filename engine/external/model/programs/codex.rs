@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use serde_json::Value as Json;
 
-use super::assistant::{Assistant, End, Launch, Outcome, strings, user_home};
+use super::assistant::{Assistant, Launch, Outcome, strings, user_home};
 use crate::external::config::Env;
 use crate::external::model::{Effort, Usage};
 use crate::external::net::JsonExt;
@@ -95,13 +95,13 @@ fn read(event: &Json, outcome: &mut Outcome) {
                 ["input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens"]
                     .map(|key| event["usage"][key].count());
             outcome.usage = Usage { input_tokens, cached_tokens, cache_write_tokens, output_tokens };
-            outcome.end = Some(End::Finished);
+            outcome.end = Some(Ok(()));
         }
-        ("turn.failed", _) => outcome.end = Some(End::Failed(event["error"]["message"].text().into())),
+        ("turn.failed", _) => outcome.end = Some(Err(event["error"]["message"].text().into())),
         // Codex reconnects and keeps the partial answer, so the next message may hold only the rest.
         ("error", _) if !outcome.text.is_empty() => outcome.mark_incomplete(event["message"].text()),
         // Codex also reports each reconnection as an error, and may still complete afterwards.
-        ("error", _) => outcome.end = Some(End::Failed(event["message"].text().into())),
+        ("error", _) => outcome.end = Some(Err(event["message"].text().into())),
         _ => {}
     }
 }

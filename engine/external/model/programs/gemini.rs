@@ -7,7 +7,7 @@ use std::{fs, io};
 use regex::Regex;
 use serde_json::{Value as Json, json};
 
-use super::assistant::{Assistant, End, Launch, Outcome, SYSTEM_PROMPT, strings, user_home};
+use super::assistant::{Assistant, Launch, Outcome, SYSTEM_PROMPT, strings, user_home};
 use crate::external::config::Env;
 use crate::external::model::{Effort, Usage};
 use crate::external::net::JsonExt;
@@ -105,8 +105,8 @@ fn read(event: &Json, outcome: &mut Outcome) {
                 ["input_tokens", "cached", "output_tokens"].map(|key| event["stats"][key].count());
             outcome.usage = Usage { input_tokens, cached_tokens, cache_write_tokens: 0, output_tokens };
             outcome.end = Some(match event["status"].text() {
-                "success" => End::Finished,
-                _ => End::Failed(event["error"]["message"].text().into()),
+                "success" => Ok(()),
+                _ => Err(event["error"]["message"].text().into()),
             });
         }
         _ => {}

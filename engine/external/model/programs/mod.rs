@@ -21,7 +21,7 @@ use super::remote::{abridge, mentions_overflow};
 use super::{ModelError, ModelErrorKind, Provider, ProviderCall, Reply, Request, Usage};
 use crate::external::config::{Config, Env};
 use crate::util::platform;
-use assistant::{Assistant, End, Launch, Outcome};
+use assistant::{Assistant, Launch, Outcome};
 use transcript::Transcript;
 
 /// The model name that lets the program choose the model.
@@ -94,8 +94,8 @@ impl Program {
             (None, _) if let Some(why) = outcome.incomplete => {
                 Err(incomplete(&format!("refused or cut short its answer: {}", abridge(&why))))
             }
-            (None, Some(End::Finished)) if output.succeeded => Ok(transcript.reply(&outcome.text, request)),
-            (None, Some(End::Failed(why))) => Err(self.failure(&name, &why)),
+            (None, Some(Ok(()))) if output.succeeded => Ok(transcript.reply(&outcome.text, request)),
+            (None, Some(Err(why))) => Err(self.failure(&name, &why)),
             (None, _) => Err(self.failure(&name, &output.stderr_tail())),
         }
     }

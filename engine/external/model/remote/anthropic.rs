@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::dialect::{Call, Dialect};
-use super::json::{append, arguments_object, without_nulls};
+use super::json::{arguments_object, without_nulls};
 use super::partial::{End, PartialReply};
 use super::schema::BOUNDS;
 use crate::external::model::{Message, Reply, ToolCall, ToolResult, Usage};
@@ -15,16 +15,8 @@ const BLOCKS: &str = "blocks";
 pub struct Anthropic;
 
 impl Dialect for Anthropic {
-    fn path(&self, _model: &str) -> (&'static str, String) {
-        ("/v1", "/messages".into())
-    }
-
-    fn key_header(&self) -> Option<&'static str> {
-        Some("x-api-key")
-    }
-
-    fn headers(&self) -> &'static [(&'static str, &'static str)] {
-        &[("anthropic-version", "2023-06-01")]
+    fn path(&self, _model: &str) -> String {
+        "/messages".into()
     }
 
     fn body(&self, call: &Call) -> Json {
@@ -47,7 +39,7 @@ impl Dialect for Anthropic {
         let format = call.schema(BOUNDS).map(|schema| json!({"type": "json_schema", "schema": schema.json}));
         json!({
             "model": call.model,
-            "system": Some(&call.request.preamble).filter(|preamble| !preamble.is_empty()),
+            "system": call.preamble(),
             "messages": messages,
             "tools": call.tools(|it| json!({"name": it.name, "description": it.about, "input_schema": it.parameters})),
             "output_config": without_nulls(json!({"format": format, "effort": call.effort()})),
@@ -114,12 +106,7 @@ fn extend_block(delta: &Json, partial: &mut PartialReply) {
     if let (Some(piece), Some(last)) = (delta.get("partial_json"), partial.next_call().checked_sub(1)) {
         partial.extend_call(last, "", "", piece);
     }
-    let Some(block) = partial.opaque[BLOCKS].as_array_mut().and_then(|blocks| blocks.last_mut()) else { return };
-    for field in ["text", "thinking", "signature"] {
-        if let Some(piece) = delta[field].as_str() {
-            append(&mut block[field], piece);
-        }
-    }
+    partial.extend_last(BLOCKS, &["text", "thinking", "signature"], delta);
 }
 
 /// The counts are running totals, and a later event may omit some. `input_tokens` excludes cached tokens.

@@ -71,18 +71,11 @@ pub struct ApiError {
     daily: bool,
 }
 
-/// Whether a permanent error applies to the whole provider or to one model.
-#[derive(PartialEq)]
-pub enum DenialScope {
-    Provider,
-    Model,
-}
-
 impl ApiError {
     pub fn of_response(status: u16, headers: &HeaderMap, body: &[u8]) -> Self {
         let json = serde_json::from_slice(body).unwrap_or_else(|_| Json::from(String::from_utf8_lossy(body)));
         let json = json.items().first().unwrap_or(&json);
-        let parsed = Self::read([&json["error"], json].into_iter().find(|it| !it.is_null()).unwrap_or(json));
+        let parsed = Self::read(if json["error"].is_null() { json } else { &json["error"] });
         Self {
             status: Some(status),
             retry_after: net::retry_after(headers).or(parsed.retry_after),
@@ -141,30 +134,28 @@ impl ApiError {
         limits.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
     }
 
-    /// If a retry cannot help, the scope of the error and a hint for the user.
-    pub fn denial(&self, endpoint: &Endpoint) -> Option<(DenialScope, String)> {
+    /// If a retry cannot help, the kind of the error and a hint for the user.
+    fn denial(&self, endpoint: &Endpoint) -> Option<(ModelErrorKind, String)> {
+        use ModelErrorKind::{Denied, Unavailable};
         let key = &endpoint.key_setting;
         let url = &endpoint.url_setting;
         Some(match self.status {
-            _ if self.mentions(SPENT_QUOTA) || self.status == Some(402) => (
-                DenialScope::Provider,
-                "the account's quota or credit is spent: top it up, or use another provider".into(),
-            ),
-            _ if self.mentions(WRONG_KEY) || self.status == Some(401) => {
-                (DenialScope::Provider, format!("set a valid key in {key}"))
+            _ if self.mentions(SPENT_QUOTA) || self.status == Some(402) => {
+                (Denied, "the account's quota or credit is spent: top it up, or use another provider".into())
             }
+            _ if self.mentions(WRONG_KEY) || self.status == Some(401) => (Denied, format!("set a valid key in {key}")),
             Some(429) if self.has_no_quota() => (
-                DenialScope::Model,
+                Unavailable,
                 format!(
                     "the plan of the key in {key} lacks this model: choose another with `--model`, or turn on billing"
                 ),
             ),
             Some(429) if self.daily || self.mentions(&["tokens per day"]) && self.retry_after.is_none() => {
-                (DenialScope::Model, "the daily quota is spent: wait, or use another model".into())
+                (Unavailable, "the daily quota is spent: wait, or use another model".into())
             }
-            Some(403) => (DenialScope::Model, format!("check that the key in {key} may use this model")),
+            Some(403) => (Unavailable, format!("check that the key in {key} may use this model")),
             _ if self.mentions(UNKNOWN_MODEL) || self.status == Some(404) => {
-                (DenialScope::Model, format!("check the model's name, that the provider has it, and {url}"))
+                (Unavailable, format!("check the model's name, that the provider has it, and {url}"))
             }
             _ => return None,
         })
@@ -174,13 +165,9 @@ impl ApiError {
         let message = self.describe(name, endpoint);
         let retry_after = self.retry_after;
         let error = |kind| ModelError::new(kind, &message);
-        match self.denial(endpoint) {
-            _ if self.is_malformed() => return malformed(message),
-            Some((DenialScope::Provider, hint)) => return error(ModelErrorKind::Denied).hint(hint),
-            Some((DenialScope::Model, hint)) => return error(ModelErrorKind::Unavailable).hint(hint),
-            None => {}
-        }
         match (self.status, self.should_retry) {
+            _ if self.is_malformed() => malformed(message),
+            _ if let Some((kind, hint)) = self.denial(endpoint) => error(kind).hint(hint),
             (Some(429), _) if self.mentions(OVER_QUOTA) => overflow(message),
             (None | Some(503 | 529), None | Some(true)) if self.mentions(OVERLOADED) => {
                 error(ModelErrorKind::RateLimited { retry_after }).hint("try later, or give the tier a fallback model")

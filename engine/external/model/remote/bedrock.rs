@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 
 use super::anthropic::stop_reason;
 use super::dialect::{Call, Dialect};
-use super::json::{append, arguments_object, without_nulls};
+use super::json::{arguments_object, without_nulls};
 use super::partial::PartialReply;
 use super::schema::BOUNDS;
 use super::workarounds::Workarounds;
@@ -18,8 +18,8 @@ const REASONING: &str = "converse_reasoning";
 pub struct Bedrock;
 
 impl Dialect for Bedrock {
-    fn path(&self, model: &str) -> (&'static str, String) {
-        ("", format!("/model/{}/converse-stream", utf8_percent_encode(model, PATH_SEGMENT)))
+    fn path(&self, model: &str) -> String {
+        format!("/model/{}/converse-stream", utf8_percent_encode(model, PATH_SEGMENT))
     }
 
     /// Only Claude and Nova support cache points. Other models answer one with a 403 that does not name the cause.
@@ -59,7 +59,7 @@ impl Dialect for Bedrock {
             json!({"type": "json_schema", "structure": {"jsonSchema": schema}})
         });
         json!({
-            "system": Some(&call.request.preamble).filter(|text| !text.is_empty()).map(|text| json!([{"text": text}])),
+            "system": call.preamble().map(|text| json!([{"text": text}])),
             "messages": messages,
             "toolConfig": tools.map(|tools| json!({"tools": tools})),
             "outputConfig": without_nulls(json!({"textFormat": format, "effort": call.effort()})),
@@ -98,12 +98,7 @@ fn extend_reasoning(at: u64, delta: &Json, partial: &mut PartialReply) {
     if partial.opaque[REASONING].items().last().is_none_or(|last| last["at"] != at) {
         partial.keep(REASONING, json!({"at": at}));
     }
-    let Some(block) = partial.opaque[REASONING].as_array_mut().and_then(|blocks| blocks.last_mut()) else { return };
-    for field in ["text", "signature", "redactedContent"] {
-        if let Some(piece) = delta[field].as_str() {
-            append(&mut block[field], piece);
-        }
-    }
+    partial.extend_last(REASONING, &["text", "signature", "redactedContent"], delta);
 }
 
 fn assistant(reply: &Reply) -> Vec<Json> {

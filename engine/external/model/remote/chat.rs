@@ -6,7 +6,7 @@ use super::dialect::{Call, Dialect};
 use super::json::{append, without_nulls};
 use super::partial::{End, PartialReply};
 use super::workarounds::ApiFallback;
-use crate::external::model::{Effort, Message, Reply, ToolSpec, Usage};
+use crate::external::model::{Effort, Message, Reply, ToolResult, ToolSpec, Usage};
 use crate::external::net::JsonExt;
 
 /// The fields for reasoning, which a server may need back together with the tool calls that followed it.
@@ -20,25 +20,12 @@ pub struct Chat {
 }
 
 impl Dialect for Chat {
-    fn path(&self, _model: &str) -> (&'static str, String) {
-        (if self.azure { "/openai/v1" } else { "" }, "/chat/completions".into())
-    }
-
-    fn key_header(&self) -> Option<&'static str> {
-        self.azure.then_some("api-key")
+    fn path(&self, _model: &str) -> String {
+        "/chat/completions".into()
     }
 
     fn body(&self, call: &Call) -> Json {
-        let mut messages = opening_messages(call);
-        for message in &call.request.history {
-            match message {
-                Message::User(text) => messages.push(json!({"role": "user", "content": text})),
-                Message::Assistant(reply) => messages.push(assistant(reply)),
-                Message::ToolResults(results) => messages.extend(
-                    results.iter().map(|it| json!({"role": "tool", "tool_call_id": it.call.id, "content": it.text})),
-                ),
-            }
-        }
+        let tool_result = |it: &ToolResult| json!({"role": "tool", "tool_call_id": it.call.id, "content": it.text});
         let schema = call.schema(&[]).map(|schema| {
             json!({"type": "json_schema", "json_schema": {"name": schema.name, "strict": true, "schema": schema.json}})
         });
@@ -58,7 +45,7 @@ impl Dialect for Chat {
             "stream_options": (!call.workarounds.no_stream_options).then(|| json!({"include_usage": true})),
         });
         // Assigned separately, because `json!` would copy the messages.
-        body["messages"] = messages.into();
+        body["messages"] = messages(call, assistant, tool_result).into();
         body
     }
 
@@ -87,10 +74,18 @@ impl Dialect for Chat {
     }
 }
 
-pub fn opening_messages(call: &Call) -> Vec<Json> {
-    let messages = [("system", call.request.preamble.to_string()), ("user", call.opening())];
-    let messages = messages.into_iter().filter(|(role, text)| *role == "user" || !text.is_empty());
-    messages.map(|(role, text)| json!({"role": role, "content": text})).collect()
+/// The conversation as messages. Ollama differs only in how it writes a reply and a tool's result.
+pub fn messages(call: &Call, assistant: fn(&Reply) -> Json, tool_result: fn(&ToolResult) -> Json) -> Vec<Json> {
+    let mut messages = Vec::from_iter(call.preamble().map(|text| json!({"role": "system", "content": text})));
+    messages.push(json!({"role": "user", "content": call.opening()}));
+    for message in &call.request.history {
+        match message {
+            Message::User(text) => messages.push(json!({"role": "user", "content": text})),
+            Message::Assistant(reply) => messages.push(assistant(reply)),
+            Message::ToolResults(results) => messages.extend(results.iter().map(tool_result)),
+        }
+    }
+    messages
 }
 
 pub fn function(tool: &ToolSpec) -> Json {

@@ -1,11 +1,11 @@
 //! The provider for HTTP APIs. When a server rejects a request, it adapts the request and tries again.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use futures_util::future::BoxFuture;
 
-use super::api_error::{ApiError, DenialScope};
+use super::api_error::ApiError;
 use super::dialect::{Call, Dialect};
 use super::exchange::{Exchange, Failure};
 use super::workarounds::{ApiFallback, Workarounds};
@@ -46,7 +46,8 @@ impl Provider for Remote {
                 let mut call = self.prepare(model, request);
                 let plain = call.workarounds.no_replayed_reasoning.then(|| request.without_reasoning());
                 call.request = plain.as_ref().unwrap_or(request);
-                let dialect = self.responses(call.workarounds).unwrap_or(self.dialect);
+                let needs_responses = call.workarounds.api_fallback == ApiFallback::Responses;
+                let dialect = if needs_responses { dialect_for(Api::Responses) } else { self.dialect };
                 call.workarounds.no_breakpoints |= dialect.workarounds(model).no_breakpoints;
                 let exchange = Exchange { endpoint: &self.endpoint, dialect, name: &name, call: &call };
                 match exchange.run(&self.http, usage, notify).await {
@@ -60,7 +61,7 @@ impl Provider for Remote {
     }
 
     fn check(&self, model: &str, request: &Request) -> Result<(), ModelError> {
-        let mut learned = self.learned();
+        let mut learned = self.learned.lock_unpoisoned();
         if let Some(denial) = learned.denials.get(&None).or(learned.denials.get(&Some(model.into()))) {
             return Err(denial.clone());
         }
@@ -100,17 +101,8 @@ impl Remote {
         format!("{}/{model}", self.endpoint.name)
     }
 
-    /// The Responses dialect, if the model has turned out to need it.
-    fn responses(&self, workarounds: Workarounds) -> Option<&'static dyn Dialect> {
-        responses_dialect_for(self.endpoint.api).filter(|_| workarounds.api_fallback == ApiFallback::Responses)
-    }
-
     fn spec(&self, model: &str) -> ModelSpec {
         ModelSpec::of(&self.settings, &self.endpoint.name, model)
-    }
-
-    fn learned(&self) -> MutexGuard<'_, Learned> {
-        self.learned.lock_unpoisoned()
     }
 
     fn workarounds<'m>(&self, learned: &'m mut Learned, model: &str) -> &'m mut Workarounds {
@@ -122,7 +114,7 @@ impl Remote {
     }
 
     fn prepare<'a>(&self, model: &'a str, request: &'a Request) -> Call<'a> {
-        let mut learned = self.learned();
+        let mut learned = self.learned.lock_unpoisoned();
         let mut spec = self.spec(model);
         let workarounds = self.workarounds(&mut learned, model);
         spec.window = spec.window.into_iter().chain(workarounds.window).min();
@@ -138,11 +130,11 @@ impl Remote {
     /// Adapts to a server's error. Returns `Ok` if the call should be repeated in its adapted form.
     fn learn(&self, call: &Call, rejection: &ApiError, notify: &Notify) -> Result<(), ModelError> {
         let name = self.name(call.model);
-        let mut learned = self.learned();
+        let mut learned = self.learned.lock_unpoisoned();
         let workarounds = self.workarounds(&mut learned, call.model);
         let before = *workarounds;
-        let api_fallback =
-            responses_dialect_for(self.endpoint.api).and_then(|_| workarounds.learn_api_fallback(call, rejection));
+        let uses_chat = matches!(self.endpoint.api, Api::Chat | Api::Azure);
+        let api_fallback = if uses_chat { workarounds.learn_api_fallback(call, rejection) } else { None };
         if let Some(remedy) = api_fallback.or_else(|| workarounds.learn(call, rejection)) {
             if *workarounds != before {
                 drop(learned);
@@ -151,9 +143,11 @@ impl Remote {
             return Ok(());
         }
         let error = rejection.to_error(&name, &self.endpoint);
-        if let Some((scope, _)) = rejection.denial(&self.endpoint).filter(|_| !rejection.is_malformed()) {
-            learned.denials.insert((scope == DenialScope::Model).then(|| call.model.into()), error.clone());
-        }
+        match error.kind {
+            ModelErrorKind::Denied => learned.denials.insert(None, error.clone()),
+            ModelErrorKind::Unavailable => learned.denials.insert(Some(call.model.into()), error.clone()),
+            _ => None,
+        };
         Err(error)
     }
 }
@@ -162,20 +156,11 @@ pub fn dialect_for(api: Api) -> &'static dyn Dialect {
     match api {
         Api::Chat => &chat::Chat { azure: false },
         Api::Azure => &chat::Chat { azure: true },
-        Api::Responses => &responses::Responses { azure: false },
+        Api::Responses => &responses::Responses,
         Api::Anthropic => &anthropic::Anthropic,
         Api::Gemini => &gemini::Gemini,
         Api::Ollama => &ollama::Ollama,
         Api::Bedrock => &bedrock::Bedrock,
         Api::Vertex => &vertex::Vertex,
-    }
-}
-
-/// The Responses dialect for a server that is configured for Chat Completions.
-fn responses_dialect_for(api: Api) -> Option<&'static dyn Dialect> {
-    match api {
-        Api::Chat => Some(&responses::Responses { azure: false }),
-        Api::Azure => Some(&responses::Responses { azure: true }),
-        _ => None,
     }
 }

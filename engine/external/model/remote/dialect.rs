@@ -9,17 +9,8 @@ use super::workarounds::{Format, Workarounds};
 use crate::external::model::{Effort, Request, Schema, ToolSpec};
 
 pub trait Dialect: Sync {
-    /// The API's root path, which the base URL may already include, and the request's path below that root.
-    fn path(&self, model: &str) -> (&'static str, String);
-
-    /// The header for the API key. `None` sends the key as a bearer token.
-    fn key_header(&self) -> Option<&'static str> {
-        None
-    }
-
-    fn headers(&self) -> &'static [(&'static str, &'static str)] {
-        &[]
-    }
+    /// The request's path below the API's root.
+    fn path(&self, model: &str) -> String;
 
     /// The workarounds that a model is known to need before any request is sent.
     fn workarounds(&self, _model: &str) -> Workarounds {
@@ -64,6 +55,11 @@ impl Call<'_> {
     pub fn schema_prompt(&self) -> Option<String> {
         let schema = self.request.schema.as_ref().filter(|_| self.workarounds.format >= Format::AnyJson)?;
         Some(format!("Answer with one JSON object, and nothing else, that follows this JSON Schema:\n{}", schema.json))
+    }
+
+    /// The system prompt, unless it is empty.
+    pub fn preamble(&self) -> Option<&str> {
+        Some(&*self.request.preamble).filter(|preamble| !preamble.is_empty())
     }
 
     /// The first user message as one string.

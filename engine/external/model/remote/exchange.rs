@@ -60,8 +60,8 @@ impl Exchange<'_> {
 
     async fn send(&self, http: &Http, credential: Option<Credential>) -> Result<Response, NetError> {
         let call = self.call;
-        let (root, path) = self.dialect.path(call.model);
-        let url = join(&self.endpoint.url, root, &path);
+        let (root, key_header) = root_and_key_header(self.endpoint.api);
+        let url = join(&self.endpoint.url, root, &self.dialect.path(call.model));
         let body = without_nulls(self.dialect.body(call)).to_string();
         let login = match credential {
             Some(Credential::Token(token)) => vec![("authorization", format!("Bearer {token}"))],
@@ -76,11 +76,11 @@ impl Exchange<'_> {
         for (name, value) in login {
             request = request.header(name, value);
         }
-        for (name, value) in self.dialect.headers() {
-            request = request.header(*name, *value);
+        if self.endpoint.api == Api::Anthropic {
+            request = request.header("anthropic-version", "2023-06-01");
         }
         if let Some(key) = &self.endpoint.key {
-            request = match self.dialect.key_header().filter(|_| !key.is_token) {
+            request = match key_header.filter(|_| !key.is_token) {
                 Some(name) => request.header(name, &key.secret),
                 None => request.bearer_auth(&key.secret),
             };
@@ -142,6 +142,7 @@ impl Exchange<'_> {
     fn finish(&self, mut partial: PartialReply) -> Result<Reply, ModelError> {
         let Self { name, call, .. } = self;
         let incomplete = |message| ModelError::new(ModelErrorKind::Incomplete, message);
+        let redacted = |text: &str| redact_message(text, self.endpoint);
         let read = partial.usage.input_tokens;
         if ollama::was_truncated(call.request, read, self.endpoint.api) {
             let sent = call.request.likely_tokens();
@@ -150,20 +151,18 @@ impl Exchange<'_> {
             return Err(if self.endpoint.api == Api::Ollama { error } else { error.hint(own_api) });
         }
         match partial.end.take() {
-            _ if !partial.refusal.is_empty() => Err(incomplete(format!(
-                "{name} refused to answer: {}",
-                redact_message(&partial.refusal, self.endpoint)
-            ))),
+            _ if !partial.refusal.is_empty() => {
+                Err(incomplete(format!("{name} refused to answer: {}", redacted(&partial.refusal))))
+            }
             Some(End::Finished) => {
                 if call.request.schema.is_some() {
                     partial.recover_answer_from_reasoning();
                 }
                 Ok(partial.into_reply(call.request.history.len()))
             }
-            Some(End::Stopped(reason)) if mentions_malformed(&reason) => Err(malformed(format!(
-                "the answer of {name} was malformed: {}",
-                redact_message(&reason, self.endpoint)
-            ))),
+            Some(End::Stopped(reason)) if mentions_malformed(&reason) => {
+                Err(malformed(format!("the answer of {name} was malformed: {}", redacted(&reason))))
+            }
             Some(End::OutOfTokens) if call.request.max_answer == Some(call.answer_tokens) => {
                 let message =
                     format!("the answer of {name} was cut short: the budget left it {} tokens", call.answer_tokens);
@@ -179,10 +178,9 @@ impl Exchange<'_> {
             Some(End::OutOfContext) => {
                 Err(overflow(format!("the answer of {name} was cut short: its context is full")))
             }
-            Some(End::Stopped(reason)) => Err(incomplete(format!(
-                "{name} refused or cut short its answer: {}",
-                redact_message(&reason, self.endpoint)
-            ))),
+            Some(End::Stopped(reason)) => {
+                Err(incomplete(format!("{name} refused or cut short its answer: {}", redacted(&reason))))
+            }
             None => Err(ModelError::new(BROKEN, format!("the response of {name} ended before its answer did"))
                 .hint(format!("try later, and check {}", self.endpoint.url_setting))),
         }
@@ -194,6 +192,17 @@ impl Exchange<'_> {
             error.hint = error.hint.map(|hint| format!("{hint}; {} sets the address", self.endpoint.url_setting));
         }
         Failure::Other(error)
+    }
+}
+
+/// The API's root path, and the header for its key. Without such a header, the key is sent as a bearer token.
+fn root_and_key_header(api: Api) -> (&'static str, Option<&'static str>) {
+    match api {
+        Api::Anthropic => ("/v1", Some("x-api-key")),
+        Api::Azure => ("/openai/v1", Some("api-key")),
+        Api::Gemini => ("/v1beta", Some("x-goog-api-key")),
+        Api::Ollama => ("/api", None),
+        Api::Chat | Api::Responses | Api::Bedrock | Api::Vertex => ("", None),
     }
 }
 

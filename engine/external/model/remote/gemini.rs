@@ -18,13 +18,9 @@ const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 pub struct Gemini;
 
 impl Dialect for Gemini {
-    fn path(&self, model: &str) -> (&'static str, String) {
+    fn path(&self, model: &str) -> String {
         let model = model.trim_start_matches("models/").replace('?', "%3F").replace(['/', '\\'], "%2F");
-        ("/v1beta", format!("/models/{model}:streamGenerateContent?alt=sse"))
-    }
-
-    fn key_header(&self) -> Option<&'static str> {
-        Some("x-goog-api-key")
+        format!("/models/{model}:streamGenerateContent?alt=sse")
     }
 
     fn workarounds(&self, model: &str) -> Workarounds {
@@ -51,9 +47,8 @@ impl Dialect for Gemini {
             call.tools(|it| json!({"name": it.name, "description": it.about, "parametersJsonSchema": it.parameters}));
         let schema = call.schema(&["maxLength", "minLength"]).map(|schema| schema.json);
         let level = call.effort().map(|effort| effort.name().to_uppercase());
-        let preamble = Some(&call.request.preamble).filter(|preamble| !preamble.is_empty());
         json!({
-            "systemInstruction": preamble.map(|text| json!({"parts": [{"text": text}]})),
+            "systemInstruction": call.preamble().map(|text| json!({"parts": [{"text": text}]})),
             "contents": contents,
             "tools": tools.map(|tools| json!([{"functionDeclarations": tools}])),
             "generationConfig": without_nulls(json!({

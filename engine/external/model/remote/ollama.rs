@@ -9,7 +9,7 @@ use super::json::{append, arguments_object, without_nulls};
 use super::partial::{End, PartialReply};
 use super::workarounds::{Format, Workarounds};
 use crate::external::config::Api;
-use crate::external::model::{Message, Reply, Request};
+use crate::external::model::{Reply, Request, ToolResult};
 use crate::external::net::JsonExt;
 
 const THINKING: &str = "thinking";
@@ -20,8 +20,8 @@ const MIN_CONTEXT: u64 = 2048;
 pub struct Ollama;
 
 impl Dialect for Ollama {
-    fn path(&self, _model: &str) -> (&'static str, String) {
-        ("/api", "/chat".into())
+    fn path(&self, _model: &str) -> String {
+        "/chat".into()
     }
 
     fn workarounds(&self, model: &str) -> Workarounds {
@@ -31,19 +31,10 @@ impl Dialect for Ollama {
     }
 
     fn body(&self, call: &Call) -> Json {
-        let mut messages = chat::opening_messages(call);
-        for message in &call.request.history {
-            match message {
-                Message::User(text) => messages.push(json!({"role": "user", "content": text})),
-                Message::Assistant(reply) => messages.push(assistant(reply)),
-                Message::ToolResults(results) => messages.extend(
-                    results.iter().map(|it| json!({"role": "tool", "tool_name": it.call.name, "content": it.text})),
-                ),
-            }
-        }
+        let tool_result = |it: &ToolResult| json!({"role": "tool", "tool_name": it.call.name, "content": it.text});
         json!({
             "model": call.model,
-            "messages": messages,
+            "messages": chat::messages(call, assistant, tool_result),
             "tools": call.tools(chat::function),
             "format": call.schema(&[]).map(|schema| schema.json).or(call.wants_any_json().then(|| "json".into())),
             "think": call.effort(),

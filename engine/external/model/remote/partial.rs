@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use super::json::without_nulls;
+use super::json::{append, without_nulls};
 use crate::external::model::{Reply, ToolCall, Usage};
 
 pub struct PartialReply<'a> {
@@ -50,8 +50,7 @@ impl<'a> PartialReply<'a> {
 
     /// Adds to the tool call at `index`. `arguments` is either a piece of JSON text or the complete object.
     pub fn extend_call(&mut self, index: u64, id: &str, name: &str, arguments: &Json) {
-        let blank = || ToolCall { id: String::new(), name: String::new(), arguments: String::new() };
-        let call = self.calls.entry(index).or_insert_with(blank);
+        let call = self.calls.entry(index).or_default();
         for (field, value) in [(&mut call.id, id), (&mut call.name, name)] {
             if field.is_empty() {
                 field.push_str(value);
@@ -78,6 +77,16 @@ impl<'a> PartialReply<'a> {
         match &mut self.opaque[key] {
             Json::Array(items) => items.push(item),
             absent => *absent = Json::Array(vec![item]),
+        }
+    }
+
+    /// Appends the text in these `fields` of a delta to the last item that was kept under `key`.
+    pub fn extend_last(&mut self, key: &str, fields: &[&str], delta: &Json) {
+        let Some(item) = self.opaque[key].as_array_mut().and_then(|items| items.last_mut()) else { return };
+        for &field in fields {
+            if let Some(piece) = delta[field].as_str() {
+                append(&mut item[field], piece);
+            }
         }
     }
 

@@ -11,17 +11,11 @@ use crate::external::net::JsonExt;
 /// The key in `Reply::opaque` for an answer's output items, which are sent back unchanged.
 const OUTPUT: &str = "output";
 
-pub struct Responses {
-    pub azure: bool,
-}
+pub struct Responses;
 
 impl Dialect for Responses {
-    fn path(&self, _model: &str) -> (&'static str, String) {
-        (if self.azure { "/openai/v1" } else { "" }, "/responses".into())
-    }
-
-    fn key_header(&self) -> Option<&'static str> {
-        self.azure.then_some("api-key")
+    fn path(&self, _model: &str) -> String {
+        "/responses".into()
     }
 
     fn workarounds(&self, model: &str) -> Workarounds {

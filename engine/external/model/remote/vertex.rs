@@ -16,13 +16,13 @@ const MODEL: &AsciiSet = &PATH_SEGMENT.remove(b'@');
 pub struct Vertex;
 
 impl Dialect for Vertex {
-    fn path(&self, model: &str) -> (&'static str, String) {
+    fn path(&self, model: &str) -> String {
         let (publisher, method) = if is_claude(model) {
             ("anthropic", "streamRawPredict")
         } else {
             ("google", "streamGenerateContent?alt=sse")
         };
-        ("", format!("/publishers/{publisher}/models/{}:{method}", utf8_percent_encode(model, MODEL)))
+        format!("/publishers/{publisher}/models/{}:{method}", utf8_percent_encode(model, MODEL))
     }
 
     fn workarounds(&self, model: &str) -> Workarounds {

@@ -1,0 +1,22 @@
+//! The shape that the errors of the network, the models and the forges share.
+
+/// An error of some `Kind`, with advice for the user.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct HintedError<Kind> {
+    pub kind: Kind,
+    /// The cause, including the server's own message if it sent one.
+    pub message: String,
+    /// What the user can do about it.
+    pub hint: Option<String>,
+}
+
+impl<Kind> HintedError<Kind> {
+    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), hint: None }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
