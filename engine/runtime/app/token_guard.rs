@@ -9,7 +9,6 @@ use crate::external::model::Supervisor;
 use crate::review::Secrets;
 use crate::runtime::agent::Estimate;
 use crate::runtime::exec::{self, AgentForecast, Answer, Form, Question, RunInputs, User, World};
-use crate::util::step_path::StepPath;
 
 pub struct TokenGuard<'r> {
     inputs: RunInputs<'r>,
@@ -45,15 +44,8 @@ impl Supervisor for TokenGuard<'_> {
 
     async fn confirm(&self, ask: String) -> bool {
         let Some(user) = &self.user else { return false };
-        let question = Question {
-            name: "max-tokens".into(),
-            step: StepPath::default(),
-            ask,
-            form: Form::YesOrNo { yes: "Go on".into(), no: "Stop".into() },
-            always_ask: true,
-            shown: Vec::new(),
-            hash: String::new(),
-        };
+        let form = Form::YesOrNo { yes: "Go on".into(), no: "Stop".into() };
+        let question = Question { always_ask: true, ..Question::new("max-tokens", ask, form) };
         user.answer(&question).await == Ok(Some(Answer::Yes))
     }
 }

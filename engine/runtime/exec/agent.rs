@@ -14,15 +14,15 @@ use crate::util::digest::Digest;
 
 const DEFAULT_TIER: &str = "medium";
 
-pub async fn run(ctx: StepContext<'_>, agent: &Agent, name: &str, timeout: Option<Duration>) -> Result<Value> {
-    let Some(conversation) = prepare(ctx, agent, name)? else { return Ok(Value::from(())) };
+pub async fn run(ctx: StepContext<'_>, agent: &Agent, timeout: Option<Duration>) -> Result<Value> {
+    let Some(conversation) = prepare(ctx, agent)? else { return Ok(Value::from(())) };
     let answer = converse(ctx, &conversation, timeout).await?;
     coverage::note_printed(ctx, agent, &conversation);
     Ok(answer)
 }
 
 /// Builds the agent's conversation. Returns `None` if none of its lanes applies to the change.
-pub fn prepare(ctx: StepContext<'_>, agent: &Agent, name: &str) -> Result<Option<Conversation>> {
+pub fn prepare(ctx: StepContext<'_>, agent: &Agent) -> Result<Option<Conversation>> {
     let (mut evidence, mut change) = collect_evidence(ctx, agent)?;
     coverage::note_assigned(ctx, change.as_ref());
     let mut lanes = lanes(ctx, agent)?;
@@ -35,7 +35,7 @@ pub fn prepare(ctx: StepContext<'_>, agent: &Agent, name: &str) -> Result<Option
         evidence.iter_mut().filter(is_whole).for_each(|shown| shown.value = value::change(narrowed.clone()));
         change = Some(narrowed);
     }
-    build_conversation(ctx, agent, name, &lanes, evidence, change).map(Some)
+    build_conversation(ctx, agent, &lanes, evidence, change).map(Some)
 }
 
 pub async fn converse(ctx: StepContext<'_>, conversation: &Conversation, timeout: Option<Duration>) -> Result<Value> {
@@ -85,7 +85,6 @@ fn change_named_in(ctx: StepContext<'_>, passages: &[Passage]) -> Option<Arc<Cha
 pub fn build_conversation(
     ctx: StepContext<'_>,
     agent: &Agent,
-    name: &str,
     lanes: &[Arc<Member>],
     evidence: Vec<Evidence>,
     change: Option<Arc<Change>>,
@@ -105,7 +104,7 @@ pub fn build_conversation(
     let effort = ctx.optional(agent.effort.as_ref())?.or(persona.and_then(|persona| persona.effort.clone()));
     let tools = ctx.optional(agent.tools.as_ref())?.or(persona.and_then(|persona| persona.tools.clone()));
     Ok(Conversation {
-        author: members.clone().next().map_or(name, |member| &member.name).into(),
+        author: members.clone().next().map_or(ctx.location.path.name(), |member| &member.name).into(),
         model: (ctx.text(agent.model.as_ref())?)
             .or_else(|| members.find_map(|member| member.model.clone()))
             .unwrap_or_else(|| DEFAULT_TIER.into()),

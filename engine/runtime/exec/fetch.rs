@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::{EarlyExit, Failure, FailureKind, Result, StepContext, timeout};
-use crate::language::expr::Value;
 use crate::review::Unfetched;
 
 /// Calls `evaluate` until it lacks no file.
@@ -19,8 +18,7 @@ pub async fn retry_after_fetch<T>(ctx: StepContext<'_>, evaluate: impl Fn() -> R
 pub async fn fetch(ctx: StepContext<'_>, file: Unfetched, timeout: Option<Duration>) -> Result<()> {
     let fetch = async {
         let fetched = tokio::task::spawn_blocking(move || file.fetch()).await;
-        fetched.map_err(|error| ctx.failed(Failure::new(FailureKind::Failed, error.to_string())))?;
-        Ok(Value::from(()))
+        fetched.map_err(|error| ctx.failed(Failure::new(FailureKind::Failed, error.to_string())))
     };
     Box::pin(timeout::within(ctx, timeout, fetch)).await.map(drop)
 }

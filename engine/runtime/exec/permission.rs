@@ -99,7 +99,7 @@ fn question(ctx: StepContext<'_>, name: &str, ask: String) -> Question {
     let step = ctx.location.path.clone();
     let hash = ask::hash_of_shown(ctx, [name, &ask]);
     let form = Form::YesOrNo { yes: "Yes".into(), no: "No".into() };
-    Question { name: name.into(), step, ask, form, always_ask: false, shown: Vec::new(), hash }
+    Question { step, hash, ..Question::new(name, ask, form) }
 }
 
 /// The call's command as a shell line. It is empty if the call is not a command.

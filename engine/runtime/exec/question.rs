@@ -24,6 +24,14 @@ pub struct Question {
     pub hash: String,
 }
 
+impl Question {
+    /// A question that belongs to no step and publishes nothing.
+    pub fn new(name: &str, ask: String, form: Form) -> Self {
+        let step = StepPath::default();
+        Self { name: name.into(), step, ask, form, always_ask: false, shown: Vec::new(), hash: String::new() }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Form {

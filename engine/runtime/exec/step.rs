@@ -67,7 +67,7 @@ async fn perform(ctx: StepContext<'_>, block: &Block, step: &Step) -> Result<Val
     let timeout = ctx.duration(step.timeout.as_ref())?;
     let none = Value::from(());
     match &step.kind {
-        StepKind::Agent(agent) => agent::run(ctx, agent, &step.name, timeout).boxed().await,
+        StepKind::Agent(agent) => agent::run(ctx, agent, timeout).boxed().await,
         StepKind::Action(action) => action::run(ctx, action, timeout).boxed().await,
         StepKind::Vote(vote) => vote::run(ctx, vote).boxed().await,
         StepKind::Confirm(confirm) => confirm::run(ctx, confirm, &step.name, block).boxed().await,

@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use super::{Entry, Failure, FailureKind, Result, StepContext};
-use crate::language::expr::Value;
 
 /// Limits the time of a step with nested steps. A caught timeout is journaled, since a replay would finish in time.
-pub async fn within(
+pub async fn within<T>(
     ctx: StepContext<'_>,
     timeout: Option<Duration>,
-    work: impl Future<Output = Result<Value>>,
-) -> Result<Value> {
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
     let Some(timeout) = timeout else { return work.await };
     let key = ctx.key("timeout".into());
     if let Some(Entry::Failed(failure)) = ctx.recall(&key)? {

@@ -135,18 +135,12 @@ async fn judge(
 }
 
 /// The conversation that asks a voter about an item.
-pub fn voter_conversation(
-    ctx: StepContext<'_>,
-    vote: &Vote,
-    agent: &Agent,
-    name: &str,
-    item: &Value,
-) -> Result<Conversation> {
+pub fn voter_conversation(ctx: StepContext<'_>, vote: &Vote, agent: &Agent, item: &Value) -> Result<Conversation> {
     let (mut evidence, change) = agent::collect_evidence(ctx, agent)?;
     if !evidence.iter().any(|shown| shown.value == *item) {
         evidence.push(Evidence { label: Some(vote.item.clone()), value: item.clone() });
     }
-    let mut conversation = agent::build_conversation(ctx, agent, name, &agent::lanes(ctx, agent)?, evidence, change)?;
+    let mut conversation = agent::build_conversation(ctx, agent, &agent::lanes(ctx, agent)?, evidence, change)?;
     conversation.instructions.push(voting_instructions(vote, conversation.change.is_some()));
     Ok(Conversation { must_cite: vote.cite.clone(), ..conversation })
 }
@@ -156,10 +150,8 @@ async fn ballot(ctx: StepContext<'_>, vote: &Vote, seat: &Seat<'_>, candidate: &
     ctx.count_step().await?;
     let inner = seat.listed.as_ref().map(|(_, it)| Frame::with_locals(Some(ctx.frame), vec![it.clone()]));
     let voter_ctx = StepContext { frame: inner.as_ref().unwrap_or(ctx.frame), ..ctx };
-    let conversation = fetch::retry_after_fetch(voter_ctx, || {
-        voter_conversation(voter_ctx, vote, &seat.voter.agent, &seat.voter.name, &candidate.item)
-    })
-    .await?;
+    let build = || voter_conversation(voter_ctx, vote, &seat.voter.agent, &candidate.item);
+    let conversation = fetch::retry_after_fetch(voter_ctx, build).await?;
     let answer = agent::converse(voter_ctx, &conversation, voter_ctx.duration(seat.voter.timeout.as_ref())?).await;
     let answer = answer.and_then(|answer| match cites_the_claim(vote, &answer, &candidate.item) {
         true => Err(ctx.failed(Failure::of_answer("its citation only repeats the claim"))),

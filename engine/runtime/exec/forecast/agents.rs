@@ -8,22 +8,16 @@ use super::state::State;
 use crate::language::compiler::program::{Agent, Expr, Passage, RuleKind, Vote};
 use crate::language::expr::{Count, Guess, Patch, Role, Segment, Type, Typed, Value, value};
 use crate::runtime::exec::context::StepContext;
-use crate::runtime::exec::{Conversation, EarlyExit, Tools, agent, vote};
+use crate::runtime::exec::{Conversation, Result, Tools, agent, vote};
 
 type Setting = fn(&mut Agent) -> &mut Option<Expr>;
 
 /// The largest value that `retries=` allows.
 const MAX_RETRIES: usize = 10;
 
-pub fn agent(
-    state: &mut State,
-    agent: &Agent,
-    name: &str,
-    scope: &Scope,
-    position: &Position,
-) -> Result<Guess, EarlyExit> {
-    let (count, edits) =
-        record_conversations(state, agent, scope, position, false, |at, agent| agent::prepare(at, agent, name))?;
+pub fn agent(state: &mut State, agent: &Agent, scope: &Scope, position: &Position) -> Result<Guess> {
+    let name = position.location.path.name();
+    let (count, edits) = record_conversations(state, agent, scope, position, false, agent::prepare)?;
     let answer = Guess::of_type(agent.returns.as_ref().unwrap_or(&Type::String), name);
     let patch = ("patch".to_owned(), Guess::of_type(&Patch::ty(), &format!("{name}.patch")));
     let answer = match (edits, &agent.returns) {
@@ -38,13 +32,8 @@ pub fn agent(
     })
 }
 
-pub fn vote(
-    state: &mut State,
-    vote: &Vote,
-    name: &str,
-    scope: &Scope,
-    position: &Position,
-) -> Result<Guess, EarlyExit> {
+pub fn vote(state: &mut State, vote: &Vote, scope: &Scope, position: &Position) -> Result<Guess> {
+    let name = position.location.path.name();
     let changed = fields_set_by(vote, name);
     let mut judged = Vec::new();
     for (segment, position) in position.items(&scope.guess(&vote.list)) {
@@ -54,9 +43,7 @@ pub fn vote(
         for voter in vote.voters.iter().filter(|_| position.times != Count::NEVER) {
             // Unlike an agent, a voter is never skipped because its lanes have no files.
             let agent = Agent { needs_lane: false, ..voter.agent.clone() };
-            let poll = |at: StepContext, agent: &Agent| {
-                vote::voter_conversation(at, vote, agent, &voter.name, &shown).map(Some)
-            };
+            let poll = |at: StepContext, agent: &Agent| vote::voter_conversation(at, vote, agent, &shown).map(Some);
             let is_unknown = segment.item.known().is_none();
             let Some(seats) = &voter.seats else {
                 record_conversations(state, &agent, &inner, &position.step(&voter.name), is_unknown, poll)?;
@@ -96,8 +83,8 @@ fn record_conversations(
     scope: &Scope,
     position: &Position,
     has_unknown_item: bool,
-    open: impl Fn(StepContext, &Agent) -> Result<Option<Conversation>, EarlyExit>,
-) -> Result<(Count, bool), EarlyExit> {
+    open: impl Fn(StepContext, &Agent) -> Result<Option<Conversation>>,
+) -> Result<(Count, bool)> {
     let own = agent.change.iter().map(|body| Passage { when: None, body: body.clone(), label: None });
     let change = evaluate_passages(&own.collect::<Vec<_>>(), scope);
     let evidence = evaluate_passages(&agent.evidence, scope);

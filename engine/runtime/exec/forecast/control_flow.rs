@@ -9,7 +9,7 @@ use super::state::State;
 use super::{agents, leaves};
 use crate::language::compiler::program::{Block, Carry, Each, Repeat, Step, StepKind};
 use crate::language::expr::{Count, Guess, Segment, Value, typical, value};
-use crate::runtime::exec::EarlyExit;
+use crate::runtime::exec::{EarlyExit, Result};
 use crate::util::limits::ROUNDS;
 
 /// The values of a loop's carries, by name.
@@ -24,7 +24,7 @@ pub fn block<'f>(
     block: &'f Block,
     scope: &'f mut Scope<'_>,
     position: &'f Position,
-) -> BoxFuture<'f, Result<(), EarlyExit>> {
+) -> BoxFuture<'f, Result<()>> {
     Box::pin(async move {
         for (index, step) in block.steps().enumerate() {
             scope.assumed = std::iter::successors(step.guard, |guard| block.step(guard.step).guard).collect();
@@ -49,7 +49,7 @@ async fn guarded_step(
     step: &Step,
     scope: &Scope<'_>,
     position: &Position,
-) -> Result<Option<StepGuess>, EarlyExit> {
+) -> Result<Option<StepGuess>> {
     let passes = step.guard.map_or(Some(true), |guard| scope.passes(guard));
     if passes == Some(false) {
         return Ok(None);
@@ -85,15 +85,15 @@ async fn guarded_step(
     Ok(Some(StepGuess { value, error, may_have_gaps: state.gaps > gaps, needs, is_wanted }))
 }
 
-async fn perform(state: &mut State, step: &Step, scope: &Scope<'_>, position: &Position) -> Result<Guess, EarlyExit> {
+async fn perform(state: &mut State, step: &Step, scope: &Scope<'_>, position: &Position) -> Result<Guess> {
     let name = step.name.as_str();
     Ok(match &step.kind {
-        StepKind::Agent(agent) => agents::agent(state, agent, name, scope, position)?,
-        StepKind::Vote(vote) => agents::vote(state, vote, name, scope, position)?,
-        StepKind::Action(action) => leaves::action(state, action, name, scope, position).await?,
-        StepKind::Confirm(confirm) => leaves::confirm(state, confirm, name, scope, position).await?,
+        StepKind::Agent(agent) => agents::agent(state, agent, scope, position)?,
+        StepKind::Vote(vote) => agents::vote(state, vote, scope, position)?,
+        StepKind::Action(action) => leaves::action(state, action, scope, position).await?,
+        StepKind::Confirm(confirm) => leaves::confirm(state, confirm, scope, position).await?,
         StepKind::Each(each) => each_loop(state, each, scope, position).await?,
-        StepKind::Repeat(repeat) => repeat_loop(state, repeat, name, scope, position).await?,
+        StepKind::Repeat(repeat) => repeat_loop(state, repeat, scope, position).await?,
         StepKind::Call(call) => {
             let mut inner = Scope::new(scope.at, call.inputs.iter().map(|input| scope.guess(input)).collect());
             block(state, &call.body, &mut inner, position).await?;
@@ -127,7 +127,7 @@ fn first_carried(carries: &[Carry], scope: &Scope) -> Carried {
     carries.iter().map(|carry| (carry.name.clone(), scope.guess(&carry.first))).collect()
 }
 
-async fn each_loop(state: &mut State, each: &Each, scope: &Scope<'_>, position: &Position) -> Result<Guess, EarlyExit> {
+async fn each_loop(state: &mut State, each: &Each, scope: &Scope<'_>, position: &Position) -> Result<Guess> {
     let mut carried = first_carried(&each.carries, scope);
     let mut results = Vec::new();
     let mut goes_on = Count::ONCE;
@@ -170,13 +170,7 @@ async fn each_loop(state: &mut State, each: &Each, scope: &Scope<'_>, position: 
     Ok(Guess::list(results))
 }
 
-async fn repeat_loop(
-    state: &mut State,
-    repeat: &Repeat,
-    name: &str,
-    scope: &Scope<'_>,
-    position: &Position,
-) -> Result<Guess, EarlyExit> {
+async fn repeat_loop(state: &mut State, repeat: &Repeat, scope: &Scope<'_>, position: &Position) -> Result<Guess> {
     let max = scope.guess(&repeat.max);
     let limits = max.cases().iter().map(|case| case.known().and_then(Value::as_usize));
     let min_rounds = limits.clone().map(|limit| limit.unwrap_or(1)).min().unwrap_or(1);
@@ -220,6 +214,7 @@ async fn repeat_loop(
         }
     }
     let rounds = Guess::list(reached);
+    let name = position.location.path.name();
     let unknown =
         ["count", "converged", "reason"].map(|key| (key.into(), Guess::Scalar(format!("{name}.{key}").into())));
     let own = [("last".into(), rounds.last()), ("rounds".into(), rounds)];

@@ -9,16 +9,10 @@ use crate::language::compiler::{Effect, Needs};
 use crate::language::expr::{Count, Guess, Segment, Value, value};
 use crate::runtime::exec::confirm::{self, yielded};
 use crate::runtime::exec::context::StepContext;
-use crate::runtime::exec::{ActionCall, Answer, EarlyExit, Form, Question, RUN_COMMANDS, action, ask};
-use crate::util::step_path::StepPath;
+use crate::runtime::exec::{ActionCall, Answer, EarlyExit, Form, Question, RUN_COMMANDS, Result, action, ask};
 
-pub async fn action(
-    state: &mut State,
-    action: &Action,
-    name: &str,
-    scope: &Scope<'_>,
-    position: &Position,
-) -> Result<Guess, EarlyExit> {
+pub async fn action(state: &mut State, action: &Action, scope: &Scope<'_>, position: &Position) -> Result<Guess> {
+    let name = position.location.path.name();
     let signature = &action.signature;
     let known = |(key, expr): &(String, Expr)| Some((key.clone(), scope.constant(expr)?));
     let inputs: Option<Vec<_>> = action.inputs.iter().map(known).collect();
@@ -49,7 +43,7 @@ pub async fn action(
 }
 
 /// Really performs an action that only reads, and whose inputs are all constants.
-async fn read(state: &mut State, action: &Action, name: &str, at: StepContext<'_>) -> Result<Guess, EarlyExit> {
+async fn read(state: &mut State, action: &Action, name: &str, at: StepContext<'_>) -> Result<Guess> {
     let gaps = at.run.output.gaps().len();
     let found = match action::run(at, action, None).await {
         // A forecast that is made during a run sees only what the run has already read.
@@ -67,7 +61,7 @@ async fn read(state: &mut State, action: &Action, name: &str, at: StepContext<'_
 /// Records a question for permission, which the engine asks by itself.
 async fn permission(state: &mut State, ask: &str, scope: &Scope<'_>, position: &Position) {
     let form = Form::YesOrNo { yes: "Yes".into(), no: "No".into() };
-    let answer = ask::ask(scope.at, &question(RUN_COMMANDS, ask.into(), form, false), false).await.ok();
+    let answer = ask::ask(scope.at, &Question::new(RUN_COMMANDS, ask.into(), form), false).await.ok();
     let times = state.times_reached(position).capped(1);
     let answer = answer.map(|answer| answer == Answer::Yes);
     state.found.questions.push(QuestionForecast { step: RUN_COMMANDS.into(), ask: ask.into(), times, answer });
@@ -82,13 +76,8 @@ fn is_stale(state: &State, action: &Action, inputs: &[(String, Expr)]) -> bool {
     }
 }
 
-pub async fn confirm(
-    state: &mut State,
-    confirm: &Confirm,
-    name: &str,
-    scope: &Scope<'_>,
-    position: &Position,
-) -> Result<Guess, EarlyExit> {
+pub async fn confirm(state: &mut State, confirm: &Confirm, scope: &Scope<'_>, position: &Position) -> Result<Guess> {
+    let name = position.location.path.name();
     // The executor is given a copy of the step that holds only constants.
     let mut is_exact = true;
     let mut or_none = |expr: &Expr| {
@@ -117,7 +106,7 @@ pub async fn confirm(
     let ask = confirm.ask.as_ref().map(|ask| value::to_text(&scope.preview(ask)));
     let ask = ask.unwrap_or_else(|| format!("Go on with `{name}`?"));
     let (form, items) = confirm::form(at, &constant)?;
-    let question = question(name, ask.clone(), form, confirm.always_ask);
+    let question = Question { always_ask: confirm.always_ask, ..Question::new(name, ask.clone(), form) };
     let answer = match confirm::show_and_ask(at, &constant, &question).await {
         Err(early_exit @ EarlyExit::Failed { .. }) if is_exact => return Err(early_exit),
         answer => answer.ok(),
@@ -132,16 +121,4 @@ pub async fn confirm(
     });
     let answer = answer.filter(|answer| is_exact || *answer == Answer::No);
     Ok(answer.map_or(unanswered, |answer| Guess::Known(yielded(&question.form, answer, &items))))
-}
-
-fn question(name: &str, ask: String, form: Form, always_ask: bool) -> Question {
-    Question {
-        name: name.into(),
-        step: StepPath::default(),
-        ask,
-        form,
-        always_ask,
-        shown: Vec::new(),
-        hash: String::new(),
-    }
 }

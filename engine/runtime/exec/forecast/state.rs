@@ -6,7 +6,7 @@ use super::outcome::{Forecast, UnboundedLoop};
 use super::position::Position;
 use crate::language::compiler::Effect;
 use crate::language::expr::Count;
-use crate::runtime::exec::{EarlyExit, FailureKind};
+use crate::runtime::exec::{EarlyExit, FailureKind, Result};
 
 pub struct State {
     pub found: Forecast,
@@ -45,11 +45,7 @@ impl State {
 
     /// Takes the outcome of a part that runs `count` times. If the part exits early but may not run at all, the forecast
     /// goes on, and `None` is returned.
-    pub fn catch_if_optional<T>(
-        &mut self,
-        outcome: Result<T, EarlyExit>,
-        count: Count,
-    ) -> Result<Option<T>, EarlyExit> {
+    pub fn catch_if_optional<T>(&mut self, outcome: Result<T>, count: Count) -> Result<Option<T>> {
         match outcome {
             Err(early_exit) if count.min > 0 || is_limit(&early_exit) => Err(early_exit),
             outcome => {
