@@ -8,45 +8,31 @@ use super::batch::Subject;
 use super::runs::{json, parsed};
 use super::{Result, RunHandle};
 
-/// One turn of a step's conversation.
-#[derive(Clone, Copy)]
-pub struct Turn<'a> {
-    pub step: &'a str,
-    /// A hash of the request.
-    pub request: &'a str,
-}
-
 impl RunHandle {
-    pub fn own_answer<A: DeserializeOwned>(&self, turn: Turn) -> Result<Option<A>> {
-        if !self.known_keys.may_have(turn.step, turn.request) {
-            return Ok(None);
-        }
-        let sql = "SELECT json FROM answers WHERE run = ? AND step = ? AND request = ?";
-        let key = params![self.number, turn.step, turn.request];
-        parsed(
-            self.store
-                .read_step(turn.step, |db| db.prepare_cached(sql)?.query_row(key, |row| row.get(0)).optional())?,
-        )
+    /// This run's answer in one turn of a step. Here and below, `request` is a hash of the turn's request.
+    pub fn own_answer<A: DeserializeOwned>(&self, step: &str, request: &str) -> Result<Option<A>> {
+        self.look_up("SELECT json FROM answers WHERE run = ? AND step = ? AND request = ?", step, request)
     }
 
     /// The latest answer that another run got from this model for the same request.
-    pub fn shared_answer<A: DeserializeOwned>(&self, turn: Turn, model: &str) -> Result<Option<A>> {
+    pub fn shared_answer<A: DeserializeOwned>(&self, request: &str, model: &str) -> Result<Option<A>> {
         let sql = "SELECT json FROM answers WHERE request = ? AND model = ? AND is_shared AND run != ?
                    ORDER BY rowid DESC";
-        let key = params![turn.request, model, self.number];
+        let key = params![request, model, self.number];
         parsed(self.store.read(|db| db.prepare_cached(sql)?.query_row(key, |row| row.get(0)).optional())?)
     }
 
     /// Saves an answer. Other runs do not see the answer until it is shared.
-    pub fn keep_answer(&self, turn: Turn, model: &str, answer: &impl Serialize) -> Result<()> {
+    pub fn keep_answer(&self, step: &str, request: &str, model: &str, answer: &impl Serialize) -> Result<()> {
         let answer = json(answer)?;
         let run = self.number;
-        let [step, request, model] = [turn.step, turn.request, model].map(String::from);
-        let sql = match self.known_keys.add(turn.step, turn.request) {
+        let key = [step, request, model].map(String::from);
+        let sql = match self.known_keys.add(step, request) {
             true => "INSERT INTO answers VALUES (?, ?, ?, ?, FALSE, ?)",
             false => "REPLACE INTO answers VALUES (?, ?, ?, ?, FALSE, ?)",
         };
-        self.store.write_batched(Subject::Step(turn.step), move |db| {
+        self.store.write_batched(Subject::Step(step), move |db| {
+            let [step, request, model] = &key;
             db.prepare_cached(sql)?.execute(params![run, step, request, model, answer]).map(drop)
         })
     }

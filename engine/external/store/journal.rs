@@ -17,11 +17,15 @@ pub type Blobs = Vec<(String, Arc<[u8]>)>;
 
 impl RunHandle {
     pub fn entry<E: DeserializeOwned>(&self, step: &str, inputs: &str) -> Result<Option<E>> {
-        if !self.known_keys.may_have(step, inputs) {
+        self.look_up("SELECT json FROM journal WHERE run = ? AND step = ? AND inputs = ?", step, inputs)
+    }
+
+    /// Reads the one record that `sql` selects by this run, a step and a hash.
+    pub(super) fn look_up<T: DeserializeOwned>(&self, sql: &str, step: &str, hash: &str) -> Result<Option<T>> {
+        if !self.known_keys.may_have(step, hash) {
             return Ok(None);
         }
-        let sql = "SELECT json FROM journal WHERE run = ? AND step = ? AND inputs = ?";
-        let key = params![self.number, step, inputs];
+        let key = params![self.number, step, hash];
         parsed(self.store.read_step(step, |db| db.prepare_cached(sql)?.query_row(key, |row| row.get(0)).optional())?)
     }
 

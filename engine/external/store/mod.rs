@@ -13,7 +13,6 @@ mod runs;
 mod series;
 mod transfer;
 
-pub use answers::Turn;
 pub use database::Store;
 pub use error::StoreError;
 pub use journal::Blobs;

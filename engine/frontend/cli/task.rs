@@ -9,7 +9,7 @@ use super::{Exit, console};
 use crate::external::config::Env;
 use crate::review::{Secrets, encoding};
 use crate::runtime::agent::{HostTurn, Response, ResponseStatus};
-use crate::runtime::app::{self, Directions, Error, Page};
+use crate::runtime::app::{self, Directions, Error, paginate};
 use crate::runtime::report::{OpenTask, for_terminal};
 use crate::util::limits::ANSWER_MIB;
 
@@ -76,7 +76,7 @@ impl Task {
     fn print(&self, text: &str, how_to_get: impl Fn(usize) -> String) -> Result<(), Error> {
         // An assistant must see the exact text in order to quote and edit it, so it is escaped only for a terminal.
         let text = if io::stdout().is_terminal() { for_terminal(text) } else { text.into() };
-        console::raw(&Page::of(&text, self.page)?.render(how_to_get));
+        console::raw(&paginate(&text, self.page, how_to_get)?);
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Map, Value as Json, json};
 use super::response::{CallError, text_result};
 use crate::external::config::Env;
 use crate::runtime::agent::{HostTurn, ResponseStatus};
-use crate::runtime::app::{Directions, Error, Page, Task};
+use crate::runtime::app::{Directions, Error, Task, paginate};
 
 // The names have a prefix, since a team's own workflow may be called `task`.
 const READ: &str = "moot_task";
@@ -85,7 +85,7 @@ fn call_blocking(env: Env, name: &str, arguments: &Map<String, Json>) -> Result<
             (response.to_string(), !is_fine && name != GIVE_UP)
         }
     };
-    Ok(text_result(Page::of(&whole, page)?.render(|page| format!("the same call with `page` {page}")), is_error))
+    Ok(text_result(paginate(&whole, page, |page| format!("the same call with `page` {page}"))?, is_error))
 }
 
 fn directions(run: &str, id: &str) -> Directions {

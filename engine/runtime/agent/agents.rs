@@ -11,8 +11,8 @@ use crate::util::step_path::StepPath;
 
 /// Performs the conversations of a run.
 pub struct Agents {
-    pub(super) models: Arc<Models>,
-    pub(super) secrets: Arc<Secrets>,
+    pub models: Arc<Models>,
+    pub secrets: Arc<Secrets>,
     /// The models that turned out not to support tools.
     pub(super) models_without_tools: Mutex<HashSet<String>>,
     pub(super) mock: Option<Arc<dyn MockModel>>,

@@ -177,8 +177,7 @@ impl<'a> Chat<'a> {
         }));
         self.request.history.extend([Message::Assistant(reply), Message::ToolResults(results)]);
         if self.budget.is_spent() {
-            let turns = self.budget.turns();
-            self.demand_answer(&format!("it has called tools for {turns} turns"));
+            self.demand_answer(&format!("it has called tools for {} turns", self.budget.turns));
         }
         Ok(())
     }

@@ -53,14 +53,6 @@ impl Response {
     pub fn new(status: ResponseStatus, text: impl Into<String>) -> Self {
         Self { status, text: text.into(), note: String::new() }
     }
-
-    pub fn is_acceptance(&self) -> bool {
-        self.status == ResponseStatus::Accepted
-    }
-
-    pub fn ends_the_task(&self) -> bool {
-        matches!(self.status, ResponseStatus::Accepted | ResponseStatus::Failed)
-    }
 }
 
 impl fmt::Display for Response {

@@ -21,7 +21,7 @@ const LAST_TURNS: usize = 3;
 
 #[derive(Default)]
 pub struct ToolBudget {
-    turns: usize,
+    pub turns: usize,
     idle_turns: usize,
     since_edit: Used,
 }
@@ -54,10 +54,6 @@ impl ToolBudget {
 
     pub fn is_spent(&self) -> bool {
         self.idle_turns >= MAX_IDLE_TURNS || self.turns_left() == 0
-    }
-
-    pub fn turns(&self) -> usize {
-        self.turns
     }
 
     fn turns_left(&self) -> usize {

@@ -7,11 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::RunOptions;
 use crate::external::model::{Meter, Reply, StoredReply, TurnKey, TurnStore};
-use crate::external::store::{Note, RunHandle, StoreError, Turn};
+use crate::external::store::{Note, RunHandle, StoreError};
 use crate::review::Secrets;
 use crate::runtime::agent::Exchange;
 use crate::util::mutex::MutexExt;
-use crate::util::step_path::StepPath;
 
 pub struct Cache {
     run: Arc<RunHandle>,
@@ -57,22 +56,16 @@ impl Cache {
     }
 
     /// All turns of a task that the host did for another run.
-    pub fn shared_task(&self, step: &StepPath, key: &str, model: &str) -> Result<Option<Vec<Exchange>>, StoreError> {
+    pub fn shared_task(&self, key: &str, model: &str) -> Result<Option<Vec<Exchange>>, StoreError> {
         match self.reads_other_runs {
-            true => self.run.shared_answer(Turn { step: step.as_str(), request: key }, &self.model_key(model)),
+            true => self.run.shared_answer(key, &self.model_key(model)),
             false => Ok(None),
         }
     }
 
-    pub fn share_task(
-        &self,
-        step: &StepPath,
-        key: &str,
-        model: &str,
-        exchanges: &[Exchange],
-    ) -> Result<(), StoreError> {
-        self.run.keep_answer(Turn { step: step.as_str(), request: key }, &self.model_key(model), &exchanges)?;
-        self.run.share_answers(step.as_str(), &[key.into()])
+    pub fn share_task(&self, step: &str, key: &str, model: &str, exchanges: &[Exchange]) -> Result<(), StoreError> {
+        self.run.keep_answer(step, key, &self.model_key(model), &exchanges)?;
+        self.run.share_answers(step, &[key.into()])
     }
 
     fn holds_secret(&self, reply: &Reply) -> bool {
@@ -81,23 +74,19 @@ impl Cache {
     }
 }
 
-fn turn(key: &TurnKey) -> Turn<'_> {
-    Turn { step: &key.step, request: &key.request }
-}
-
 impl TurnStore for Cache {
     fn own(&self, key: &TurnKey) -> Option<StoredReply> {
-        self.run.own_answer(turn(key)).ok()?
+        self.run.own_answer(&key.step, &key.request).ok()?
     }
 
     fn shared(&self, key: &TurnKey, model: &str) -> Option<StoredReply> {
-        self.reads_other_runs.then(|| self.run.shared_answer(turn(key), &self.model_key(model)).ok()?)?
+        self.reads_other_runs.then(|| self.run.shared_answer(&key.request, &self.model_key(model)).ok()?)?
     }
 
     /// An answer that holds a secret is not cached, since a redacted copy would not be the same answer.
     fn keep(&self, key: &TurnKey, model: &str, answer: &StoredReply) {
         if !self.holds_secret(&answer.reply) {
-            let _ = self.run.keep_answer(turn(key), &self.model_key(model), answer);
+            let _ = self.run.keep_answer(&key.step, &key.request, &self.model_key(model), answer);
         }
     }
 

@@ -6,12 +6,10 @@ use std::sync::{Arc, Mutex};
 use futures_util::future::BoxFuture;
 
 use super::cache::Cache;
-use super::task_list::{StoredTask, Tasks, has_ended};
-use crate::external::model::{Bill, ModelError, Models, Notice};
-use crate::external::sandbox::Sandbox;
+use super::task_list::{StoredTask, Tasks, has_ended, is_accepted};
+use crate::external::model::{Bill, ModelError, Notice};
 use crate::external::store::{RunHandle, StoreError};
 use crate::language::model_name::HOST;
-use crate::review::Secrets;
 use crate::runtime::agent::{self, Agents, Estimate, Exchange};
 use crate::runtime::exec::{Admission, Conversation, Failure, FailureKind, LeafContext, Operation, Outcome, Tools};
 use crate::runtime::report::OpenTask;
@@ -21,8 +19,6 @@ use crate::util::step_path::StepPath;
 
 pub struct Dispatcher {
     pub(super) agents: Agents,
-    models: Arc<Models>,
-    secrets: Arc<Secrets>,
     cache: Arc<Cache>,
     run: Arc<RunHandle>,
     state: Mutex<State>,
@@ -47,18 +43,11 @@ struct Answered {
 }
 
 impl Dispatcher {
-    pub fn new(
-        run: Arc<RunHandle>,
-        models: Arc<Models>,
-        secrets: Arc<Secrets>,
-        cache: Arc<Cache>,
-        sandbox: Arc<Sandbox>,
-    ) -> Result<Self, StoreError> {
+    pub fn new(run: Arc<RunHandle>, agents: Agents, cache: Arc<Cache>) -> Result<Self, StoreError> {
         let tasks: Tasks = run.note()?.unwrap_or_default();
         let latest = tasks.0.iter().enumerate().map(|(index, task)| (task.step.clone(), index)).collect();
         let state = Mutex::new(State { tasks, latest, ..State::default() });
-        let agents = Agents::new(models.clone(), secrets.clone()).with_sandbox(sandbox);
-        Ok(Self { agents, models, secrets, cache, run, state })
+        Ok(Self { agents, cache, run, state })
     }
 
     /// Saves the list of tasks, and returns those that the run waits for.
@@ -81,7 +70,7 @@ impl Dispatcher {
 
     /// Defers an agent that the host answers until its task has ended.
     pub fn admit(&self, conversation: &Conversation, step: &StepPath) -> Admission {
-        match self.models.host(&conversation.model) {
+        match self.agents.models.host(&conversation.model) {
             Some(model) => self.admit_task(conversation, model, step).unwrap_or_else(Admission::Refused),
             None => Admission::Granted,
         }
@@ -99,7 +88,7 @@ impl Dispatcher {
             has_failed: false,
         });
         let exchanges = match &task.cache_key {
-            Some(key) if is_new => self.cache.shared_task(step, key, model)?.unwrap_or_default(),
+            Some(key) if is_new => self.cache.shared_task(key, model)?.unwrap_or_default(),
             _ => task.exchanges(&self.run.store, &self.run.info.run)?,
         };
         if has_ended(&exchanges) {
@@ -108,7 +97,7 @@ impl Dispatcher {
             return Ok(Admission::Granted);
         }
         // Each task takes at least one call, and the host should not work on a task that would pass the limit.
-        self.models.ledger.check_calls(state.waiting.len() + 1).map_err(past_limit)?;
+        self.agents.models.ledger.check_calls(state.waiting.len() + 1).map_err(past_limit)?;
         state.waiting.insert(step.clone(), task);
         Ok(Admission::Deferred)
     }
@@ -119,7 +108,7 @@ impl Dispatcher {
         if model == HOST || matches!(conversation.tools, Tools::Edit(_) | Tools::Run) {
             return None;
         }
-        let request = serde_json::to_string(&Estimate::of(conversation, &self.secrets).request).ok()?;
+        let request = serde_json::to_string(&Estimate::of(conversation, &self.agents.secrets).request).ok()?;
         let snapshot = conversation.change.as_ref().map_or("", |change| change.snapshot.id());
         Some(Digest::of([&request, snapshot, step.as_str()]))
     }
@@ -136,7 +125,7 @@ impl Dispatcher {
             answered.ok_or_else(|| StoreError::damaged("a task has no answer"))?;
         let (outcome, usages) = agent::replay(&self.agents, conversation, context, &exchanges).await;
         if !is_from_cache {
-            self.models.ledger.count_calls(usages.len()).map_err(past_limit)?;
+            self.agents.models.ledger.count_calls(usages.len()).map_err(past_limit)?;
         }
         (context.notify)(Notice::Estimated);
         for usage in usages {
@@ -148,12 +137,11 @@ impl Dispatcher {
                 false => Notice::Spent { model, usage, cost },
             });
         }
-        let is_accepted = exchanges.last().is_some_and(|last| last.response.is_acceptance());
         match (&outcome, cache_key) {
             (Err(_), _) => self.state.lock_unpoisoned().failed.push((step.clone(), conversation.model.clone())),
             // An answer that left a gap is not cached, so that the next run asks again.
-            (Ok(outcome), Some(key)) if is_accepted && outcome.gaps.is_empty() => {
-                self.cache.share_task(step, &key, model, &exchanges)?;
+            (Ok(outcome), Some(key)) if is_accepted(&exchanges) && outcome.gaps.is_empty() => {
+                self.cache.share_task(step.as_str(), &key, model, &exchanges)?;
             }
             _ => {}
         }
@@ -171,7 +159,7 @@ impl Operation<Conversation> for Dispatcher {
         conversation: &'a Conversation,
         context: &'a LeafContext,
     ) -> BoxFuture<'a, Result<Outcome, Failure>> {
-        match self.models.host(&conversation.model) {
+        match self.agents.models.host(&conversation.model) {
             Some(model) => Box::pin(self.play_back(conversation, model, context)),
             None => self.agents.perform(conversation, context),
         }

@@ -21,6 +21,7 @@ use crate::external::store::{RunHandle, RunInfo};
 use crate::language::model_name::TIERS;
 use crate::review::Secrets;
 use crate::runtime::actions::{Actions, Services};
+use crate::runtime::agent::Agents;
 use crate::runtime::exec::{self, EarlyExit, Event, Events, RunInputs, User, World};
 use crate::runtime::report::{Cause, Report, ReportBuilder};
 use crate::util::digest::Digest;
@@ -88,7 +89,8 @@ impl Run {
         let cache = Arc::new(Cache::new(handle.clone(), secrets.clone(), &session.options)?);
         let models = Arc::new(Models::new(&session.config, session.options.limits, cache.clone()));
         let sandbox = Arc::new(Sandbox::new(&session.config, secrets.clone()));
-        let dispatcher = Arc::new(Dispatcher::new(handle.clone(), models.clone(), secrets.clone(), cache, sandbox)?);
+        let agents = Agents::new(models.clone(), secrets.clone()).with_sandbox(sandbox);
+        let dispatcher = Arc::new(Dispatcher::new(handle.clone(), agents, cache)?);
         let builder = ReportBuilder::new(secrets.clone()).after(handle.note()?.unwrap_or_default());
         let tracer = Arc::new(Tracer::new(&handle.info.run, secrets.clone()));
         let imported = handle.note()?;

@@ -7,7 +7,7 @@ use tokio::runtime::{Builder, Runtime};
 use super::Error;
 
 /// The stack size of a main thread, because nested blocks and expressions recurse.
-const STACK: usize = 8 << 20;
+pub const STACK: usize = 8 << 20;
 
 /// A runtime with one worker. Its tasks move to a new thread when one of them blocks to fetch a file.
 pub fn for_runs() -> Result<Runtime, Error> {

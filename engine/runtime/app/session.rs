@@ -12,7 +12,7 @@ use crate::language::compiler::program::Command;
 use crate::language::expr::{Value, value};
 use crate::runtime::exec::RunInputs;
 
-const DEFAULT_JOBS: usize = 8;
+pub const DEFAULT_JOBS: usize = 8;
 
 pub struct Session {
     pub program: Program,

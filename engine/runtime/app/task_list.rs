@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::external::store::{Note, Store, StoreError};
-use crate::runtime::agent::Exchange;
+use crate::runtime::agent::{Exchange, ResponseStatus};
 use crate::util::step_path::StepPath;
 
-/// All that a run has opened, oldest first. Only the process that holds the run writes it.
+/// All tasks that a run has opened, oldest first. Only the process that holds the run writes this list.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Tasks(pub Vec<StoredTask>);
 
@@ -45,5 +45,11 @@ impl StoredTask {
 }
 
 pub fn has_ended(exchanges: &[Exchange]) -> bool {
-    exchanges.last().is_some_and(|last| last.response.ends_the_task())
+    exchanges
+        .last()
+        .is_some_and(|last| matches!(last.response.status, ResponseStatus::Accepted | ResponseStatus::Failed))
+}
+
+pub fn is_accepted(exchanges: &[Exchange]) -> bool {
+    exchanges.last().is_some_and(|last| last.response.status == ResponseStatus::Accepted)
 }

@@ -20,7 +20,7 @@ pub async fn fetch(ctx: StepContext<'_>, file: Unfetched, timeout: Option<Durati
         let fetched = tokio::task::spawn_blocking(move || file.fetch()).await;
         fetched.map_err(|error| ctx.failed(Failure::new(FailureKind::Failed, error.to_string())))
     };
-    Box::pin(timeout::within(ctx, timeout, fetch)).await.map(drop)
+    Box::pin(timeout::within(ctx, timeout, fetch)).await
 }
 
 /// Turns a missing file into a failure. A loop's properties are evaluated between its turns, so it cannot start again.

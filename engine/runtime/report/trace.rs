@@ -1,7 +1,6 @@
 //! The trace of a run, which resuming does not need: when each step worked, its messages, and each vote.
 
-use std::collections::HashMap;
-
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -71,18 +70,12 @@ impl Attempt {
 impl Trace {
     /// Joins chunks. A replay repeats its votes, so only the last vote of each step is kept.
     pub fn join(chunks: impl IntoIterator<Item = Self>) -> Self {
-        let mut whole = Self::default();
-        let mut places = HashMap::new();
-        for Self { attempts, votes } in chunks {
-            whole.attempts.extend(attempts);
-            for vote in votes {
-                let place = *places.entry(vote.step.clone()).or_insert(whole.votes.len());
-                match whole.votes.get_mut(place) {
-                    Some(earlier) => *earlier = vote,
-                    None => whole.votes.push(vote),
-                }
-            }
+        let mut attempts = Vec::new();
+        let mut votes = IndexMap::new();
+        for chunk in chunks {
+            attempts.extend(chunk.attempts);
+            votes.extend(chunk.votes.into_iter().map(|vote| (vote.step.clone(), vote)));
         }
-        whole
+        Self { attempts, votes: votes.into_values().collect() }
     }
 }

@@ -104,12 +104,8 @@ fn reply(turn: &Turn, step: &StepPath, conversation: &Conversation, request: &Re
         }
         _ => {}
     }
-    Ok(Reply { text: answer(turn, conversation, step)?, ..Reply::default() })
-}
-
-fn answer(turn: &Turn, conversation: &Conversation, step: &StepPath) -> Result<String, Diagnostic> {
     let json = data::read(&turn.value, conversation.returns.as_ref().unwrap_or(&Type::String))?;
-    completed(json, conversation, step, &turn.value.name.span)
+    Ok(Reply { text: completed(json, conversation, step, &turn.value.name.span)?, ..Reply::default() })
 }
 
 /// Fills in the fields that the script left out, and validates the answer.

@@ -80,14 +80,13 @@ fn items(node: &Node, item: &Type) -> Result<Vec<Json>, Diagnostic> {
 }
 
 fn fields(node: &Node, record: &Record) -> Result<Map<String, Json>, Diagnostic> {
-    let field = |name: &str, span| field(record, name).map_err(|(message, hint)| mistake(span, message, hint));
     let mut fields = Map::new();
     for (name, given) in &node.properties {
-        let (key, ty) = field(&name.text, &name.span)?;
+        let (key, ty) = field(record, &name.text, &name.span)?;
         fields.insert(key.into(), entry(given, ty)?);
     }
     for child in &node.children {
-        let (key, ty) = field(&child.name.text, &child.name.span)?;
+        let (key, ty) = field(record, &child.name.text, &child.name.span)?;
         match (fields.get_mut(key), read(child, ty)?.unwrap_or_else(|| blank(ty.required(), ""))) {
             (Some(Json::Array(earlier)), Json::Array(more)) => earlier.extend(more),
             (Some(_), _) => return Err(mistake(&child.name.span, format!("`{key}` is given twice"), None)),
@@ -97,11 +96,12 @@ fn fields(node: &Node, record: &Record) -> Result<Map<String, Json>, Diagnostic>
     Ok(fields)
 }
 
-fn field<'r>(record: &'r Record, name: &str) -> Result<(&'r str, &'r Type), (String, Option<String>)> {
+fn field<'r>(record: &'r Record, name: &str, span: &Span) -> Result<(&'r str, &'r Type), Diagnostic> {
     let known = || record.fields.iter().filter(|(_, field)| !field.computed);
     let found = known().find(|(key, _)| value::identifier(key) == value::identifier(name));
     found.map(|(key, field)| (key.as_str(), &field.ty)).ok_or_else(|| {
-        (format!("a script cannot give the field `{name}` here"), suggest::hint(name, known().map(|(key, _)| key)))
+        let hint = suggest::hint(name, known().map(|(key, _)| key));
+        mistake(span, format!("a script cannot give the field `{name}` here"), hint)
     })
 }
 
@@ -123,7 +123,7 @@ pub fn fill(json: &mut Json, ty: &Type, text: fn(&str) -> &str, span: &Span) -> 
         (Json::Array(items), Type::List(item)) => items.iter_mut().try_for_each(|json| fill(json, item, text, span)),
         (Json::Object(fields), Type::Record(record)) => {
             for name in fields.keys() {
-                field(record, name).map_err(|(message, hint)| mistake(span, message, hint))?;
+                field(record, name, span)?;
             }
             record.fields.iter().filter(|(_, field)| !field.computed).try_for_each(|(name, field)| {
                 fill(fields.entry(name).or_insert_with(|| blank(&field.ty, text(name))), &field.ty, text, span)

@@ -32,6 +32,8 @@ pub use record::TestFile;
 pub use runner::{Launch, Launcher, TestResult};
 pub use suite::{SUFFIX, Test, load};
 
+use crate::runtime::app::runtime::STACK;
+
 /// Runs the tests in parallel. `report` gets each result in the order of the tests, as early as possible.
 pub fn run(tests: &[Test], launcher: Launcher, mut report: impl FnMut(&Test, TestResult)) {
     let next = &AtomicUsize::new(0);
@@ -44,7 +46,7 @@ pub fn run(tests: &[Test], launcher: Launcher, mut report: impl FnMut(&Test, Tes
     // A test spends much of its time waiting for git.
     let workers = thread::available_parallelism().map_or(1, usize::from) * 2;
     thread::scope(|scope| {
-        let spawn = |_| thread::Builder::new().stack_size(runner::STACK).spawn_scoped(scope, work.clone()).ok();
+        let spawn = |_| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work.clone()).ok();
         if (0..workers.min(tests.len())).filter_map(spawn).count() == 0 {
             work();
         }

@@ -30,11 +30,8 @@ use crate::runtime::exec::{self, Event, RunInputs, User, World};
 use crate::runtime::report::{Report, ReportBuilder};
 use crate::util::mutex::MutexExt;
 
-/// The stack size of the main thread, which is what `moot run` has.
-pub const STACK: usize = 8 << 20;
 const RUN_ID: &str = "20260101-000000-test";
 const STARTED: &str = "2026-01-01T00:00:00Z";
-const JOBS: usize = 8;
 const USAGE_EXIT: u8 = 2;
 
 /// Reads the words after a workflow's name as `moot run` would, in this environment and folder.
@@ -170,7 +167,7 @@ async fn perform(
         args: invocation.args.clone(),
         typed: &invocation.typed,
         info: app::run_info(RUN_ID, STARTED, !setup.is_unattended, answers, &run_dir),
-        jobs: config.jobs.unwrap_or(JOBS),
+        jobs: config.jobs.unwrap_or(app::DEFAULT_JOBS),
     };
     let finish = exec::run(start, world).await;
     let (builder, decisions) = &mut *observed.lock_unpoisoned();

@@ -9,5 +9,5 @@ mod replay;
 mod task;
 
 pub use self::brief::{Brief, Directions};
-pub use self::page::Page;
+pub use self::page::paginate;
 pub use self::task::Task;

@@ -4,38 +4,24 @@ use crate::runtime::app::Error;
 
 const PAGE_BYTES: usize = 24_000;
 
-pub struct Page<'t> {
-    text: &'t str,
-    /// Counts from 1.
-    number: usize,
-    count: usize,
-}
-
-impl<'t> Page<'t> {
-    pub fn of(whole: &'t str, number: usize) -> Result<Self, Error> {
-        let pages = split(whole);
-        let count = pages.len();
-        let missing = move || Error::usage(format!("there is no page {number}"), format!("the last is page {count}"));
-        // The turn has already been counted, so a wrong page number must not turn its short result into an error.
-        let number = if count == 1 { 1 } else { number };
-        let text = number.checked_sub(1).and_then(|index| pages.get(index)).ok_or_else(missing)?;
-        Ok(Self { text, number, count })
-    }
-
-    /// `how_to_get` words the instruction for requesting the page with a given number.
-    pub fn render(&self, how_to_get: impl Fn(usize) -> String) -> String {
-        let Self { text, number, count } = *self;
-        let text = text.strip_suffix('\n').unwrap_or(text);
-        let place = format!("page {number} of {count}");
-        match number {
-            _ if count == 1 => text.into(),
-            _ if number == count => format!("[moot: {place}, continued]\n{text}"),
-            _ => {
-                let start = if number == 1 { "; read them all" } else { ", continued" };
-                format!("[moot: {place}{start}]\n{text}\n[moot: end of {place}. Read on: {}]", how_to_get(number + 1))
-            }
+/// The page `number` of a text, counted from 1. `how_to_get` words the instruction for requesting another page.
+pub fn paginate(whole: &str, number: usize, how_to_get: impl Fn(usize) -> String) -> Result<String, Error> {
+    let pages = split(whole);
+    let count = pages.len();
+    let missing = move || Error::usage(format!("there is no page {number}"), format!("the last is page {count}"));
+    // The turn has already been counted, so a wrong page number must not turn its short result into an error.
+    let number = if count == 1 { 1 } else { number };
+    let text = *number.checked_sub(1).and_then(|index| pages.get(index)).ok_or_else(missing)?;
+    let text = text.strip_suffix('\n').unwrap_or(text);
+    let place = format!("page {number} of {count}");
+    Ok(match number {
+        _ if count == 1 => text.into(),
+        _ if number == count => format!("[moot: {place}, continued]\n{text}"),
+        _ => {
+            let start = if number == 1 { "; read them all" } else { ", continued" };
+            format!("[moot: {place}{start}]\n{text}\n[moot: end of {place}. Read on: {}]", how_to_get(number + 1))
         }
-    }
+    })
 }
 
 /// Splits at line ends where possible.

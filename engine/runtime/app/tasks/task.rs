@@ -9,7 +9,7 @@ use crate::external::store::Store;
 use crate::runtime::agent::{self, Estimate, Exchange, HostTurn, Response, ResponseStatus};
 use crate::runtime::app::manifest::Manifest;
 use crate::runtime::app::storage::open_store;
-use crate::runtime::app::task_list::{StoredTask, Tasks, has_ended};
+use crate::runtime::app::task_list::{StoredTask, Tasks, has_ended, is_accepted};
 use crate::runtime::app::{Error, Run, runtime};
 use crate::runtime::exec::{Conversation, Tools};
 use crate::util::limits::ANSWER_MIB;
@@ -130,7 +130,6 @@ fn exchanges_if_open(store: &Store, run: &str, task: &StoredTask) -> Result<Vec<
     if !task.has_failed && !has_ended(&exchanges) {
         return Ok(exchanges);
     }
-    let is_accepted = exchanges.last().is_some_and(|last| last.response.is_acceptance());
-    let state = if is_accepted { "is already answered" } else { "has failed, and takes no more answers" };
+    let state = if is_accepted(&exchanges) { "is already answered" } else { "has failed, and takes no more answers" };
     Err(Error::usage(format!("task {} {state}", task.id), format!("`moot resume {run}` goes on with the run")))
 }
