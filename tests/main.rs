@@ -29,6 +29,7 @@ mod lotc;
 mod lsp;
 mod machines;
 mod mcp;
+mod messages;
 mod mithrandir;
 mod mx_team_review;
 mod planning;

@@ -13,6 +13,9 @@ use crate::util::step_path::StepPath;
 pub struct Gap {
     /// The path of the step that left the gap.
     pub step: StepPath,
+    /// The step's label, if it differs from its path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     pub kind: GapKind,
     pub message: String,
     /// What to do about it.
@@ -21,6 +24,11 @@ pub struct Gap {
 }
 
 impl Gap {
+    /// What a person reads instead of the step's path.
+    pub fn step_label(&self) -> &str {
+        self.label.as_deref().unwrap_or(self.step.name())
+    }
+
     pub fn redacted(&self, secrets: &Secrets) -> Self {
         let redacted = |text: &String| secrets.redact(text).into_owned();
         Self { message: redacted(&self.message), hint: self.hint.as_ref().map(redacted), ..self.clone() }
@@ -55,9 +63,9 @@ pub fn gap_notice(gaps: &[Gap], listed: usize) -> String {
     }
     let mut notice = format!("{PARTIAL} It has these gaps:\n\n");
     let mut hints = String::new();
-    for (Gap { step, kind, message, .. }, hint) in with_new_hints(gaps).skip(listed) {
+    for (gap @ Gap { kind, message, .. }, hint) in with_new_hints(gaps).skip(listed) {
         // An abstention's message names the voter and the item, which says more than the step's path.
-        let step = if *kind == GapKind::Abstained { String::new() } else { format!("`{step}`: ") };
+        let step = if *kind == GapKind::Abstained { String::new() } else { format!("`{}`: ", gap.step_label()) };
         notice += &format!("- {step}{}\n", one_line(message));
         hints.extend(hint.map(|hint| format!("\nWhat to do: {}\n", one_line(hint))));
     }

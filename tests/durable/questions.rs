@@ -106,7 +106,7 @@ fn a_run_is_named_by_its_id_its_start_or_last() {
 fn a_pick_takes_bare_numbers_and_all() {
     let kdl = r#"workflow w { confirm which ask="Which?" pick=many from="{{ ['a', 'b', 'c'] }}"; print "{{ which | join('+') }}" }"#;
     let sandbox = Sandbox::new();
-    sandbox.run(kdl, &[]).exits(3).complains("VALUE is `all`");
+    sandbox.run(kdl, &[]).exits(3).complains("--answer which=all");
     sandbox.run(kdl, &["--answer", "which=1,#3"]).exits(0).prints("a+c");
     sandbox.run(kdl, &["--answer", "which=all"]).exits(0).prints("a+b+c");
 }

@@ -89,6 +89,19 @@ fn a_failed_review_is_a_miss_and_never_a_clean_bill() {
 }
 
 #[test]
+fn the_page_starts_with_the_result_and_fits_a_phone() {
+    let model = Model::start(|asked| pointing(asked, if asked.body["model"] == "mock" { &[5] } else { &[9] }));
+    let sandbox = suite(&model, &["bad-1", "bad-2"]);
+    sandbox.moot(&["eval", "suite", "plain --model=openai/weak", "plain", "--out", "out"]).exits(0);
+    let page = sandbox.read("out/eval.html");
+    for sentence in ["plain scored highest, with an F1 of 100% against 0%", "plain found 2 of 2 defects and reported 0"]
+    {
+        assert!(page.find(sentence).is_some_and(|at| Some(at) < page.find("Cases: ")), "{page}");
+    }
+    crate::html::browser::check_page("evaluation", || page);
+}
+
+#[test]
 fn a_judge_turns_down_the_right_place_for_the_wrong_reason() {
     let model = Model::start(|asked| match asked.body["model"].as_str() {
         Some("wise") => answer(json!({"reason": "So.", "same": asked.text().contains("Line 5 is wrong.")})),

@@ -57,7 +57,9 @@ fn a_workflow_that_a_request_adds_neither_runs_nor_shadows_a_built_in_one() {
     let github = github(steered());
     let clone = github.git_clone(&[]);
     for called in ["added", ".moot/added.kdl"] {
-        clone.moot(&["run", called, "#7"]).exits(2).complains("there is no workflow").complains("read from its base");
+        let ran = clone.moot(&["run", called, "#7"]).exits(2).complains("there is no workflow");
+        let ran = ran.complains("read from its base").complains("`moot run .moot/added.kdl`");
+        assert!(ran.stderr.starts_with("error:") && !ran.stderr.contains("give a path"), "{ran}");
     }
     clone.moot(&["run", "mithrandir", "#7", "--help"]).exits(0).prints("bless");
 }

@@ -36,7 +36,13 @@ impl FailedReads {
         let state = self.0.lock_unpoisoned();
         let missing = state.all.values().filter(|message| !reported.iter().any(|gap| gap.message.contains(*message)));
         missing
-            .map(|message| Gap { step: "forge".into(), kind: GapKind::Unread, message: message.clone(), hint: None })
+            .map(|message| Gap {
+                step: "forge".into(),
+                label: None,
+                kind: GapKind::Unread,
+                message: message.clone(),
+                hint: None,
+            })
             .collect()
     }
 

@@ -164,6 +164,14 @@ impl Store {
         parsed(self.read(|db| db.query_row(sql, [id], |row| row.get(0)).optional())?)
     }
 
+    /// The ids of reported findings that start with `prefix`.
+    pub fn reported_ids(&self, prefix: &str) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT finding.value ->> 'id' FROM notes, json_each(notes.json, '$.findings') AS finding \
+            WHERE name = 'report' AND instr(notes.json, ?1) \
+            AND CASE finding.type WHEN 'object' THEN instr(finding.value ->> 'id', ?1) = 1 END";
+        self.read(|db| db.prepare(sql)?.query_map([prefix], |row| row.get(0))?.collect())
+    }
+
     fn lock(&self, run: &str) -> Result<Lock> {
         let hint = "wait for that one to end, or end it".to_owned();
         Lock::take(&self.home, run)?

@@ -12,7 +12,7 @@ use super::Exit;
 use crate::language::syntax::Diagnostic;
 use crate::review::markdown::{escaped_at, literal_stars};
 use crate::runtime::app::Error;
-use crate::runtime::report::{Cause, Problem, Report, Waiting, for_terminal, inert_json};
+use crate::runtime::report::{Cause, Problem, Report, Waiting, answer_commands, for_terminal, inert_json};
 
 const MAX_WIDTH: usize = 120;
 /// The width for a terminal that does not report its size.
@@ -152,30 +152,32 @@ pub fn report_error(cause: Error) -> Exit {
 
 /// Says why a run failed or is suspended, and how to go on.
 pub fn explain_ending(report: &Report) {
-    if let Some(Problem { cause, message, hint, step, span, resume }) = report.error.clone() {
-        let message = step.map_or(message.clone(), |step| format!("{step}: {message}"));
+    if let Some(problem @ Problem { cause, message, hint, span, resume, .. }) = &report.error {
+        let message = problem.step_label().map_or(message.clone(), |step| format!("{step}: {message}"));
         match span {
             Some(span) => {
-                let diagnostic = Diagnostic::new(span, message, hint);
+                let diagnostic = Diagnostic::new(span.clone(), message, hint.clone());
                 diagnostics(&|color| diagnostic.render(color).trim_end().into());
             }
             None => error(&message, hint.as_deref()),
         }
         // Wrong usage needs a different command line, and a run cannot be resumed with one.
-        resume
-            .filter(|_| cause != Cause::Usage)
-            .inspect(|resume| note(&format!("To go on from where it stood: {resume}")));
+        if let Some(resume) = resume.as_ref().filter(|_| *cause != Cause::Usage) {
+            note(&format!("To go on from where it stood: {resume}"));
+        }
     }
-    if let Some(Waiting { name, ask, kind, options, resume, .. }) = &report.question {
+    if let Some(question @ Waiting { ask, kind, options, preset, .. }) = &report.question {
         note(ask);
         if matches!(kind.as_str(), "one" | "many") {
             options.iter().zip(1..).for_each(|(option, number)| note(&format!("  #{number} {option}")));
-            note(match kind.as_str() {
-                "one" => "VALUE is the number of one of these.",
-                _ => "VALUE is `all`, or their numbers with commas between them.",
-            });
         }
-        note(&format!("\nThe run is suspended. To go on:\n  {resume}\n  moot resume {} --deny {name}", report.run));
+        match (kind.as_str(), preset.first()) {
+            ("many", _) => note("To pick several, give their numbers with commas between them."),
+            ("text", Some(preset)) => note(&format!("`--approve` answers with the preset: {preset}")),
+            _ => {}
+        }
+        let commands = answer_commands(&report.run, question).join("\n  ");
+        note(&format!("\nThe run is suspended. To go on, run one of these commands:\n  {commands}"));
     }
 }
 

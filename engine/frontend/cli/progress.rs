@@ -18,6 +18,8 @@ use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 
 const TICK: Duration = Duration::from_millis(100);
+/// Without a terminal, an action that succeeds faster than this gets no line of progress.
+const SLOW_ACTION: Duration = Duration::from_secs(1);
 static SPINNER: LazyLock<ProgressStyle> = LazyLock::new(|| style("{spinner} {elapsed} {wide_msg}"));
 static DOWNLOAD: LazyLock<ProgressStyle> =
     LazyLock::new(|| style("{spinner} {bar:24} {bytes}/{total_bytes} {eta} {wide_msg}"));
@@ -40,11 +42,17 @@ struct State {
     bar: Option<ProgressBar>,
     /// Whether a question is on the screen. The spinner would draw over it.
     is_asking: bool,
-    working: BTreeMap<StepPath, Instant>,
+    working: BTreeMap<StepPath, RunningStep>,
     /// The progress of each vote, by its step. It is shown instead of the vote's single voters.
     votes: HashMap<StepPath, String>,
     /// Without a terminal: for each download, the last tenth that was printed.
     downloads: HashMap<String, u64>,
+}
+
+struct RunningStep {
+    label: String,
+    is_agent: bool,
+    started: Instant,
 }
 
 impl Progress {
@@ -84,11 +92,16 @@ impl Progress {
 
     fn track(&self, state: &mut State, event: &Event, builder: &ReportBuilder) {
         match event {
-            Event::Started { step } => _ = state.working.insert(step.clone(), Instant::now()),
+            Event::Started { step, label, is_agent } => {
+                let label = label.clone().unwrap_or_else(|| step.to_string());
+                state.working.insert(step.clone(), RunningStep { label, is_agent: *is_agent, started: Instant::now() });
+            }
             Event::Ended { step, succeeded } => {
-                let took = state.working.remove(step).map(|started| started.elapsed()).unwrap_or_default();
-                if !self.is_terminal && state.vote_of(step).is_none() {
-                    console::note(&format!("{} {step} ({took:.1?})", if *succeeded { "✓" } else { "✗" }));
+                let Some(RunningStep { label, is_agent, started }) = state.working.remove(step) else { return };
+                let took = started.elapsed();
+                let is_notable = is_agent || !succeeded || took >= SLOW_ACTION;
+                if !self.is_terminal && is_notable && state.vote_of(step).is_none() {
+                    console::note(&format!("{} {label} · {took:.1?}", if *succeeded { "✓" } else { "✗" }));
                 }
             }
             Event::Voting { step, progress } => {
@@ -107,9 +120,8 @@ impl Progress {
         match state.working.keys().next().filter(|_| self.is_terminal && !state.is_asking) {
             None => _ = state.bar.take().inspect(|bar| bar.finish_and_clear()),
             Some(first) => {
-                let title = |step| state.vote_of(step).map_or(StepPath::as_str(step), String::as_str);
-                let first = title(first);
-                let others = match state.working.keys().filter(|step| title(step) != first).count() {
+                let first = state.title(first);
+                let others = match state.working.keys().filter(|step| state.title(step) != first).count() {
                     0 => String::new(),
                     others => format!(" and {others} more"),
                 };
@@ -126,6 +138,15 @@ impl Progress {
 }
 
 impl State {
+    /// What the spinner shows for a running step: the progress of its vote, or else its label.
+    fn title<'a>(&'a self, step: &'a StepPath) -> &'a str {
+        self.vote_of(step).map_or_else(|| self.label(step), String::as_str)
+    }
+
+    fn label<'a>(&'a self, step: &'a StepPath) -> &'a str {
+        self.working.get(step).map_or(step.name(), |running| &running.label)
+    }
+
     /// The progress of the vote in which `step` is a voter.
     fn vote_of(&self, step: &StepPath) -> Option<&String> {
         step.enclosing_loops().find_map(|vote| self.votes.get(&vote))
@@ -172,7 +193,7 @@ impl Frontend for Progress {
             Event::Decided { .. } | Event::Detail { .. } | Event::Progress(_) => {}
             _ if self.is_quiet => {}
             Event::Model { step, notice: Notice::Note(note) } => {
-                state.write(|| console::note(&format!("{step}: {}", builder.redact(note))));
+                state.write(|| console::note(&format!("{}: {}", state.label(step), builder.redact(note))));
             }
             _ => self.track(&mut state, event, builder),
         }

@@ -13,7 +13,7 @@ use super::response::{CallError, from_json, text_result};
 use super::server::Server;
 use super::{form, task};
 use crate::runtime::app;
-use crate::runtime::report::{OpenTask, Report, Status};
+use crate::runtime::report::{OpenTask, Report, Status, answer_commands};
 use crate::util::suggest;
 
 /// The key of the one form that a stateless client is sent.
@@ -128,14 +128,15 @@ impl Call<'_> {
 fn report_result(report: &Report) -> CallToolResult {
     let mut parts = vec![report.output.trim_end().to_owned()];
     if let Some(error) = &report.error {
-        let step = error.step.as_ref().map(|step| format!(" at `{step}`")).unwrap_or_default();
+        let step = error.step_label().map(|step| format!(" at `{step}`")).unwrap_or_default();
         parts.push(format!("The run failed{step}, so this is no review: {}", error.message));
         parts.extend(error.hint.clone());
     }
     if let Some(question) = &report.question {
         parts.extend(question.preview.iter().cloned());
         parts.push(format!("The run waits for an answer that only the user may give: {}", question.ask));
-        parts.push(format!("Show them this. They can answer in their own terminal with `{}`.", question.resume));
+        let commands = answer_commands(&report.run, question).join("`, `");
+        parts.push(format!("Show them this. They can answer in their own terminal with one of `{commands}`."));
     }
     if !report.tasks.is_empty() {
         let row = |OpenTask { id, step, tier }: &OpenTask| format!("\n- {id} ({tier}: {step})");

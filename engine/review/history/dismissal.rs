@@ -30,6 +30,10 @@ impl Dismissals {
         Ok(dismissals)
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(Dismissal::id)
+    }
+
     pub(super) fn claims(&self) -> impl Iterator<Item = &Tracked> {
         self.0.iter().filter_map(Dismissal::claim)
     }

@@ -60,6 +60,11 @@ impl State {
         }
     }
 
+    /// The ids of the open and the closed findings.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.findings.iter().map(Tracked::id)
+    }
+
     /// An open or closed finding, as of the stored review.
     pub fn finding(&self, id: &str) -> Option<&Json> {
         self.findings.iter().find(|tracked| tracked.id() == id).map(|tracked| &tracked.finding)

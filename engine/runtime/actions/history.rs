@@ -1,5 +1,6 @@
 //! The `history.*` actions, with which a review continues from the previous one. `std/history.kdl` uses them.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -16,9 +17,12 @@ use crate::language::compiler::{Effect, Facts};
 use crate::language::expr::{Value, record, value};
 use crate::review::history::{self, Dismissals, Options, Outcome, Session, State, Status};
 use crate::review::{Change, ChangeKind, Finding};
-use crate::runtime::exec::Failure;
+use crate::runtime::exec::{Failure, FailureKind};
 use crate::util::blocking::blocking;
 use crate::util::digest::Digest;
+
+/// Stored reports cover all repositories, so a shorter start of an id could match one of their findings by accident.
+const MIN_STORED_PREFIX: usize = 4;
 
 record! {
     pub struct Recall {
@@ -151,13 +155,17 @@ impl Action for Recall {
         let change = self.change.clone();
         let recalled = blocking::<_, Failure>(move || {
             let reported = |id: &str| reported(home.as_deref(), id);
+            let known: Vec<&str> = state.ids().chain(dismissals.ids()).collect();
+            let whole_ids = |given: Option<Vec<String>>| -> Result<Vec<String>, Failure> {
+                given.iter().flatten().map(|given| whole_id(given, &known, home.as_deref())).collect()
+            };
             let options = Options {
                 setup,
                 is_same_work: is_same_work(&state, &self.change),
                 is_full: self.full == Some(true),
-                dismiss: self.dismiss.unwrap_or_default(),
-                restore: self.restore.unwrap_or_default(),
-                recheck: self.recheck.unwrap_or_default(),
+                dismiss: whole_ids(self.dismiss)?,
+                restore: whole_ids(self.restore)?,
+                recheck: whole_ids(self.recheck)?,
                 dismissed_there: self.dismissed.unwrap_or_default(),
                 reported: &reported,
             };
@@ -238,11 +246,28 @@ impl Action for Find {
         let state = or_empty(state, "the memory of the last review", &step.context.notify);
         let home = config::home(&step.services.config.env);
         blocking(move || {
-            let found = state.finding(&self.id).cloned().or_else(|| reported(home.as_deref(), &self.id));
+            let id = whole_id(&self.id, &Vec::from_iter(state.ids()), home.as_deref())?;
+            let found = state.finding(&id).cloned().or_else(|| reported(home.as_deref(), &id));
             Ok(to_value(&found))
         })
         .await
     }
+}
+
+/// Completes the start of an id from the `known` ids, or else from stored reports. What matches nothing stays as it is.
+fn whole_id(given: &str, known: &[&str], home: Option<&Path>) -> Result<String, Failure> {
+    let mut matches: BTreeSet<String> = known.iter().filter(|id| id.starts_with(given)).map(|&id| id.into()).collect();
+    if matches.is_empty() && given.len() >= MIN_STORED_PREFIX {
+        matches.extend(home.and_then(|home| Store::open(home).ok()?.reported_ids(given).ok()).unwrap_or_default());
+    }
+    if given.is_empty() || matches.contains(given) {
+        return Ok(given.into());
+    }
+    if matches.len() > 1 {
+        let message = format!("{given} could mean {}", Vec::from_iter(matches).join(" or "));
+        return Err(Failure::new(FailureKind::Usage, message).hint("give more of the id"));
+    }
+    Ok(matches.pop_first().unwrap_or_else(|| given.into()))
 }
 
 /// The finding with this id in a stored report.

@@ -83,17 +83,23 @@ impl Repository {
         if !request.base.is_checked_out && on_disk().is_ok() {
             return self.of_checkout(called);
         }
-        let found = workflow::find(called, &self.dir, &Trusted { request, is_all_from_base: false });
+        let trusted = Trusted { request, is_all_from_base: false };
+        let found = workflow::look_up(called, &self.dir, &trusted);
         if let Ok(own) = on_disk()
-            && !found.as_ref().is_ok_and(|found| found.source.text == own.source.text)
+            && !matches!(&found, Ok(Some(found)) if found.source.text == own.source.text)
         {
             let name = self.shown(&own.source.name);
-            (self.warn)(&format!(
-                "ignoring {name}: for a request, .moot/ is read from its base. \
+            let why = format!(
+                "for a request, .moot/ is read from its base. \
                  To try that file, check the request out and give no target: `moot run {name}`"
-            ));
+            );
+            if matches!(found, Ok(None)) {
+                return Err(workflow::not_found(called, format!("{name} is not merged yet, and {why}")));
+            }
+            (self.warn)(&format!("ignoring {name}: {why}"));
         }
-        let found = found?;
+        let found = found?
+            .ok_or_else(|| workflow::not_found(called, workflow::hint_for_missing(called, &self.dir, &trusted)))?;
         let is_all_from_base = request.path_of(&found.source.name).is_some_and(|path| is_in_moot(&path));
         self.compile(called, found, &Trusted { request, is_all_from_base })
     }
@@ -158,6 +164,9 @@ impl Repository {
     }
 
     fn compile(&self, called: &str, found: workflow::Found, files: &dyn Files) -> Result<Program, Error> {
+        if found.source.name.starts_with("moot:") && !called.starts_with("moot:") && !workflow::is_name(called) {
+            (self.warn)(&format!("there is no file {called}, so the built-in {} is used", found.source.name));
+        }
         if found.shadows_built_in {
             (self.warn)(&format!(
                 "running {}; the built-in workflow of that name is `moot:{called}`",

@@ -70,7 +70,7 @@ impl Tracer {
 
     pub fn record(&self, event: &Event) {
         match event {
-            Event::Started { step } => {
+            Event::Started { step, .. } => {
                 let process_started = self.process_started;
                 let start = self.now();
                 let attempt = Attempt { step: step.clone(), process_started, start, ..Attempt::default() };

@@ -26,37 +26,56 @@ pub(super) fn is_name(word: &str) -> bool {
 
 /// `word` is a path, a name under `.moot/`, or a built-in name. A path is relative to the current folder or to `dir`.
 pub fn find(word: &str, dir: &Path, files: &dyn Files) -> Result<Found, Error> {
-    let is_name = is_name(word);
+    look_up(word, dir, files)?.ok_or_else(|| not_found(word, hint_for_missing(word, dir, files)))
+}
+
+/// Like `find`, but `None` if there is no such file. A missing path under `workflows/` means the built-in file.
+pub(super) fn look_up(word: &str, dir: &Path, files: &dyn Files) -> Result<Option<Found>, Error> {
     let built_in = format!("moot:{}.kdl", word.trim_start_matches("moot:"));
-    let candidates: Vec<String> = match (is_name, word.starts_with("moot:")) {
+    let candidates: Vec<String> = match (is_name(word), word.starts_with("moot:")) {
         (true, true) => vec![built_in],
         (true, false) if word == "config" => Vec::new(),
         (true, false) => {
             own_folders(dir).map(|folder| text(&folder.join(format!("{word}.kdl")))).chain([built_in]).collect()
         }
-        (false, _) => vec![word.into(), text(&dir.join(word))],
+        (false, _) => {
+            let plain = compiler::resolve("", word).replace('\\', "/");
+            let built_in =
+                plain.starts_with("workflows/").then(|| format!("moot:{}.kdl", plain.trim_end_matches(".kdl")));
+            [word.into(), text(&dir.join(word))].into_iter().chain(built_in).collect()
+        }
     };
     for name in &candidates {
         match files.read(name) {
             Ok(source) => {
                 let shadows_built_in =
                     !name.starts_with("moot:") && compiler::built_in_workflows().any(|name| name == word);
-                return Ok(Found { source, shadows_built_in });
+                return Ok(Some(Found { source, shadows_built_in }));
             }
             Err(SourceError::Missing) => {}
             Err(error) => return Err(Error::usage(format!("cannot read `{name}`: {error}"), None)),
         }
     }
+    Ok(None)
+}
+
+pub(super) fn not_found(word: &str, hint: String) -> Error {
+    Error::usage(format!("there is no workflow `{word}`"), hint)
+}
+
+pub(super) fn hint_for_missing(word: &str, dir: &Path, files: &dyn Files) -> String {
+    let file_name = Path::new(word).file_name().unwrap_or_default().to_string_lossy();
+    let stem = file_name.trim_end_matches(".kdl");
     let hint = if matches!(word, "branch" | "staged" | "local" | "workspace") {
         Some(format!("to review that target, name the workflow first: `moot run review {word}`"))
-    } else if is_name {
+    } else if is_name(word) {
         suggest::hint(word, names(dir, files))
+    } else if names(dir, files).iter().any(|name| name == stem) {
+        Some(format!("there is no such file, but `{stem}` is a workflow's name, as in `moot run {stem}`"))
     } else {
-        let file_name = Path::new(word).file_name().unwrap_or_default().to_string_lossy();
         suggest::closest(&file_name, files.siblings(word)).map(|close| format!("did you mean `{close}`?"))
     };
-    let hint = hint.unwrap_or_else(|| "give a path, a name under .moot/, or a built-in name".into());
-    Err(Error::usage(format!("there is no workflow `{word}`"), hint))
+    hint.unwrap_or_else(|| "give a path, a name under .moot/, or a built-in name".into())
 }
 
 /// The names that `find` knows: the repository's, then the built-in ones.

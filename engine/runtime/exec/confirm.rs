@@ -14,7 +14,7 @@ pub async fn run(ctx: StepContext<'_>, confirm: &Confirm, name: &str, block: &Bl
             Ok(text) => (text, Ok(call)),
             // Under `on-fail=continue` this step fails when it is reached, and the others are still published.
             Err(exit) => match exit.catchable().filter(|_| location.catches_failures) {
-                Some((step, failure)) => (format!("`{step}` will fail: {}", failure.message), Err(exit)),
+                Some((step, failure)) => (format!("`{}` will fail: {}", step.name(), failure.message), Err(exit)),
                 None => return Err(exit),
             },
         };

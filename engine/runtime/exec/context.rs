@@ -181,7 +181,8 @@ impl<'a> StepContext<'a> {
     pub fn catch(self, exit: EarlyExit, kind: GapKind) -> Result<String> {
         let Some((step, failure)) = exit.catchable() else { return Err(exit) };
         let Failure { message, hint, .. } = failure.clone();
-        self.location.output.send(Event::Gap(Gap { step: step.clone(), kind, message, hint }));
+        let label = if let EarlyExit::Failed { label, .. } = &exit { label.clone() } else { None };
+        self.location.output.send(Event::Gap(Gap { step: step.clone(), label, kind, message, hint }));
         Ok(failure.message.clone())
     }
 

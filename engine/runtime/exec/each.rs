@@ -13,7 +13,7 @@ use crate::language::expr::{SizeBudget, Value};
 use crate::util::mutex::MutexExt;
 
 pub async fn run(ctx: StepContext<'_>, each: &Each, run_block: RunBlock) -> Result<Value> {
-    let items = turns(ctx.location, ctx.items(&each.list)?)?;
+    let items = turns(ctx.location, &each.item, ctx.items(&each.list)?)?;
     let items = items.enumerate().map(|(index, (location, item))| (location, [item, index.into()]));
     let budget = &Mutex::new(SizeBudget::default());
     if !each.in_turn {

@@ -14,6 +14,8 @@ pub enum EarlyExit {
     Ended(Ending, String),
     Failed {
         step: StepPath,
+        /// The step's label, if it differs from its path.
+        label: Option<String>,
         failure: Box<Failure>,
         span: Option<Span>,
     },

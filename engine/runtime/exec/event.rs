@@ -31,6 +31,9 @@ pub enum Event {
     /// An agent or an action started working.
     Started {
         step: StepPath,
+        /// The step's label, if it differs from its path.
+        label: Option<String>,
+        is_agent: bool,
     },
     /// An agent or an action ended in any way, including cancellation.
     Ended {

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::language::compiler::Effect;
 use crate::language::expr::Value;
-use crate::review::GapKind;
+use crate::review::{Gap, GapKind};
 use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 
@@ -31,7 +31,9 @@ pub async fn run(ctx: StepContext<'_>, work: Work<'_>, inputs: String, timeout: 
     if outcome.ungrounded > 0 {
         ctx.emit(Event::Ungrounded(outcome.ungrounded));
     }
-    outcome.gaps.into_iter().for_each(|gap| ctx.location.output.send(Event::Gap(gap)));
+    for gap in outcome.gaps {
+        ctx.location.output.send(Event::Gap(Gap { label: ctx.location.label(), ..gap }));
+    }
     Ok(outcome.value)
 }
 
@@ -58,7 +60,12 @@ async fn attempt(
     }
     let events = ctx.run.world.events.clone();
     let step = ctx.location.path.clone();
-    let mut active = ActiveLeaf::start(&events, &step);
+    events(Event::Started {
+        step: step.clone(),
+        label: ctx.location.label(),
+        is_agent: matches!(work, Work::Agent(_)),
+    });
+    let mut active = ActiveLeaf { events: events.clone(), step: step.clone(), succeeded: false };
     let context = LeafContext {
         step: step.clone(),
         sample: ctx.location.sample.clone(),
@@ -102,13 +109,6 @@ struct ActiveLeaf {
     events: Events,
     step: StepPath,
     succeeded: bool,
-}
-
-impl ActiveLeaf {
-    fn start(events: &Events, step: &StepPath) -> Self {
-        events(Event::Started { step: step.clone() });
-        Self { events: events.clone(), step: step.clone(), succeeded: false }
-    }
 }
 
 impl Drop for ActiveLeaf {

@@ -39,7 +39,7 @@ impl LeafContext {
     }
 
     pub fn gap(&self, kind: GapKind, message: impl Into<String>) -> Gap {
-        Gap { step: self.step.clone(), kind, message: message.into(), hint: None }
+        Gap { step: self.step.clone(), label: None, kind, message: message.into(), hint: None }
     }
 }
 

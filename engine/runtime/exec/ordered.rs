@@ -156,15 +156,19 @@ where
 }
 
 /// Pairs each item of a loop with its location.
-pub fn turns(location: &Location, items: Vec<Value>) -> Result<impl Iterator<Item = (Location, Value)>> {
+/// `noun` is what labels call an item. Only a lane or a persona is named, since other items may be untrusted text.
+pub fn turns(location: &Location, noun: &str, items: Vec<Value>) -> Result<impl Iterator<Item = (Location, Value)>> {
     if items.len() > ITEMS.count() {
         let message = format!("{} items are more than the limit of {ITEMS} for one step", items.len());
         let hint = format!("filter the list, divide it among steps, or {}", ITEMS.raise());
         return Err(location.failed(Failure::new(FailureKind::Limit, message).hint(hint)));
     }
+    let count = items.len();
     let mut seen: HashMap<String, usize> = HashMap::new();
     Ok(items.into_iter().enumerate().map(move |(index, item)| {
         let duplicates = seen.entry(value::digest(&item)).and_modify(|count| *count += 1).or_default();
-        (location.turn(index, *duplicates), item)
+        let name = value::as_member(&item).map(|member| member.name.clone());
+        let label = name.or_else(|| (count > 1).then(|| format!("{noun} {} of {count}", index + 1)));
+        (location.turn(index, *duplicates).labelled(label), item)
     }))
 }

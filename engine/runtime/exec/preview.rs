@@ -57,7 +57,7 @@ fn walk(ctx: StepContext<'_>, block: &Block, steps: Range<usize>, calls: &mut Ca
                 walk(inner.in_frame(&frame), &call.body, 0..call.body.steps().count(), calls)?;
             }
             StepKind::Each(each) if each.list.is_settled => {
-                for (index, (location, item)) in turns(&location, inner.items(&each.list)?)?.enumerate() {
+                for (index, (location, item)) in turns(&location, &each.item, inner.items(&each.list)?)?.enumerate() {
                     let frame = Frame::new(Some(ctx.frame), vec![item, index.into()], &each.body);
                     let inner = ctx.in_frame(&frame).at(&location);
                     if known_condition(inner, each.filter.as_ref())? != Some(false) {

@@ -24,8 +24,8 @@ pub async fn run(ctx: StepContext<'_>, repeat: &Repeat, run_block: RunBlock) -> 
     while count < max && !converged && break_reason.is_none() {
         count += 1;
         ctx.count_step().await?;
-        let location =
-            Location { output: OutputBuffer::buffered(&ctx.location.output), ..ctx.location.turn(count, count) };
+        let round = ctx.location.turn(count, count).labelled((count > 1).then(|| format!("round {count}")));
+        let location = Location { output: OutputBuffer::buffered(&ctx.location.output), ..round };
         location.output.open();
         let locals = carried.after([count.into(), rounds.clone().into()]);
         let frame = Frame::new(Some(ctx.frame), locals, &repeat.body);

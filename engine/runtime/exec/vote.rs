@@ -38,7 +38,7 @@ struct VoteProgress<'a> {
 
 pub async fn run(ctx: StepContext<'_>, vote: &Vote) -> Result<Value> {
     let mut candidates = Vec::new();
-    for (index, (location, item)) in turns(ctx.location, ctx.items(&vote.list)?)?.enumerate() {
+    for (index, (location, item)) in turns(ctx.location, &vote.item, ctx.items(&vote.list)?)?.enumerate() {
         let seats = seats(ctx.at(&location), vote, &item)?;
         candidates.push((location, Candidate { number: index + 1, item, seats }));
     }
@@ -71,7 +71,7 @@ fn seats<'v>(ctx: StepContext<'_>, vote: &'v Vote, item: &Value) -> Result<Vec<S
             continue;
         };
         let mut seen = IndexMap::new();
-        for (index, (_, seat)) in turns(ctx.location, ctx.in_frame(frame).items(&list.list)?)?.enumerate() {
+        for (index, (_, seat)) in turns(ctx.location, &list.item, ctx.in_frame(frame).items(&list.list)?)?.enumerate() {
             let frame = &Frame::with_locals(Some(frame), vec![seat.clone()]);
             let name = ctx.in_frame(frame).text(list.name.as_ref())?;
             let name = name.or_else(|| Some(value::as_member(&seat)?.name.clone()));

@@ -46,12 +46,12 @@ impl Report {
     pub(super) fn why_unfinished(&self) -> Option<Caveat> {
         let (name, level, message) = match (&self.error, &self.question) {
             (Some(problem), _) => {
-                let step = problem.step.as_ref().map(|step| format!(" at {step}")).unwrap_or_default();
+                let step = problem.step_label().map(|step| format!(" at {step}")).unwrap_or_default();
                 let hint = problem.hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default();
                 ("failed", Level::Error, format!("The review failed{step}: {}{hint}", problem.message))
             }
             (_, Some(question)) if self.status == Status::Suspended => {
-                let message = format!("The review is not finished. It waits at {}: {}", question.step, question.ask);
+                let message = format!("The review is not finished. It waits at {}: {}", question.name, question.ask);
                 ("suspended", Level::Warning, message)
             }
             _ if !self.tasks.is_empty() => {
@@ -73,7 +73,7 @@ impl Report {
         let unread = unread.map(|message| Caveat { name: "unread", level: Level::Warning, message });
         let gaps = with_new_hints(&self.gaps).map(|(gap, hint)| {
             let hint = hint.map(|hint| format!(" ({hint})")).unwrap_or_default();
-            let message = format!("The review is partial. {}: {}{hint}", gap.step, gap.message);
+            let message = format!("The review is partial. {}: {}{hint}", gap.step_label(), gap.message);
             Caveat { name: "partial", level: Level::Warning, message: for_terminal(&message).into() }
         });
         self.why_unfinished().into_iter().chain(gaps).chain(unread)

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::fates::{self, FindingEvents};
+use super::question::answer_commands;
 use super::{Cause, Problem, Report, Status, Usage, Waiting};
 use crate::external::model::Notice;
 use crate::language::compiler::program::Ending;
@@ -204,20 +205,21 @@ impl ReportBuilder {
             message: self.redact(message),
             hint: None,
             step: None,
+            label: None,
             span: None,
             resume: resume.clone(),
         };
         match early_exit {
             Some(EarlyExit::Ended(Ending::Reject, message)) => plain(Cause::Usage, &message),
             Some(EarlyExit::Ended(_, message)) => plain(Cause::Failed, &message),
-            Some(EarlyExit::Failed { step, failure, span }) => {
+            Some(EarlyExit::Failed { step, label, failure, span }) => {
                 let cause = match failure.kind {
                     FailureKind::Failed => Cause::Failed,
                     FailureKind::Usage => Cause::Usage,
                     FailureKind::Limit => Cause::Limit,
                 };
                 let hint = failure.hint.as_ref().map(|hint| self.redact(hint));
-                Problem { hint, step: Some(step), span, ..plain(cause, &failure.message) }
+                Problem { hint, step: Some(step), label, span, ..plain(cause, &failure.message) }
             }
             _ => plain(Cause::Interrupted, "interrupted"),
         }
@@ -225,10 +227,6 @@ impl ReportBuilder {
 
     fn waiting(&self, question: Question, run: &str) -> Waiting {
         let Question { name, step, ask, form, shown, hash, .. } = question;
-        let resume = match form {
-            Form::YesOrNo { .. } => format!("moot resume {run} --approve {name}"),
-            _ => format!("moot resume {run} --answer {name}=VALUE"),
-        };
         let (kind, preset, options) = match form {
             Form::YesOrNo { yes, no } => ("yes-or-no", Vec::new(), vec![yes, no]),
             Form::Text { preset } => ("text", Vec::from_iter(preset), Vec::new()),
@@ -238,6 +236,18 @@ impl ReportBuilder {
             }
         };
         let [options, preset] = [options, preset].map(|texts| texts.iter().map(|text| self.redact(text)).collect());
-        Waiting { name, step, ask: self.redact(&ask), kind: kind.into(), options, preset, preview: shown, hash, resume }
+        let ask = self.redact(&ask);
+        let waiting = Waiting {
+            name,
+            step,
+            ask,
+            kind: kind.into(),
+            options,
+            preset,
+            preview: shown,
+            hash,
+            resume: String::new(),
+        };
+        Waiting { resume: answer_commands(run, &waiting).into_iter().next().unwrap_or_default(), ..waiting }
     }
 }

@@ -66,6 +66,9 @@ pub struct Problem {
     pub message: String,
     pub hint: Option<String>,
     pub step: Option<StepPath>,
+    /// The step's label, if it differs from its path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     /// The command that tries again, if that can help.
     pub resume: Option<String>,
     #[serde(skip)]
@@ -99,6 +102,13 @@ pub struct Waiting {
     pub resume: String,
 }
 
+impl Problem {
+    /// What a person reads instead of the failed step's path.
+    pub fn step_label(&self) -> Option<&str> {
+        self.label.as_deref().or(self.step.as_ref().map(StepPath::name))
+    }
+}
+
 impl Report {
     pub const VERSION: u32 = 1;
 
@@ -114,7 +124,15 @@ impl Report {
     /// Marks the run as failed by an error after its last step. An earlier failure takes precedence.
     pub fn fail(&mut self, Failure { message, hint, .. }: Failure) {
         let resume = Some(format!("moot resume {}", self.run));
-        self.error.get_or_insert(Problem { cause: Cause::Failed, message, hint, step: None, resume, span: None });
+        self.error.get_or_insert(Problem {
+            cause: Cause::Failed,
+            message,
+            hint,
+            step: None,
+            label: None,
+            resume,
+            span: None,
+        });
         self.status = Status::Failed;
         self.verdict = Json::Null;
         self.question = None;

@@ -166,7 +166,8 @@ impl Runner {
                 Err(Error::usage(format!("{}: {message}", report.workflow), hint).into())
             }
             // Wrong usage without a step is the workflow's own `reject`, which may concern only this case.
-            Some(Problem { cause: Cause::Usage, step: Some(step), message, hint, .. }) => {
+            Some(Problem { cause: Cause::Usage, step: Some(step), label, message, hint, .. }) => {
+                let step = label.unwrap_or_else(|| step.to_string());
                 Err(Error::usage(format!("{}: {step}: {message}", report.workflow), hint).into())
             }
             _ => Ok(FinishedRun { report, price: observer.price(started..now()), observer }),

@@ -54,7 +54,9 @@ pub fn check_each(each: &ast::Each, exprs: &mut ExprChecker, nested: &mut CheckS
     let Body { block, carries, breaks, carried, condition: filter } = body;
     let ty = Type::list(if each.body.steps.is_empty() { item } else { carried.result });
     let in_turn = !carries.is_empty() || !breaks.is_empty() || block.holds_fence();
-    let each = Each { list: list.expr, filter, jobs, carries, body: block, in_turn };
+    // `as=it` says nothing to a reader of the report.
+    let item = if each.item.text == "it" { "item".into() } else { each.item.text.clone() };
+    let each = Each { list: list.expr, item, filter, jobs, carries, body: block, in_turn };
     CheckedKind::new(StepKind::Each(Box::new(each)), ty)
 }
 

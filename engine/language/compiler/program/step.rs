@@ -291,6 +291,8 @@ pub struct Call {
 #[derive(Debug)]
 pub struct Each {
     pub list: Expr,
+    /// What the labels of steps call an item.
+    pub item: String,
     pub filter: Option<Expr>,
     pub jobs: Option<Expr>,
     pub carries: Vec<Carry>,

@@ -13,8 +13,8 @@ use sha2::{Digest, Sha256};
 
 pub use self::outline::outline;
 pub use self::record::{Ending, Journaled, Record};
-use super::Report;
 use super::escape::embedded_json;
+use super::{Report, answer_commands};
 use crate::review::{ChangedFile, LineKind};
 
 const STYLE: &str = include_str!("page/style.css");
@@ -66,6 +66,7 @@ fn data(report: &Report, record: &Record) -> Json {
         "warnings": report.warnings,
         "error": report.error,
         "question": report.question,
+        "answer_commands": report.question.as_ref().map(|it| answer_commands(&report.run, it)).unwrap_or_default(),
         "tasks": report.tasks,
         "usage": report.usage,
         "missing": record.missing(report),
