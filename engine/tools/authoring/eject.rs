@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::folder::{self, Written};
 use crate::language::compiler::{self, Disk, Files};
+use crate::runtime::actions;
 use crate::runtime::app::{self, Error};
 use crate::tools::testing;
 use crate::util::suggest;
@@ -15,8 +16,9 @@ pub fn eject(dir: &Path, name: &str) -> Result<Written, Error> {
         return Err(Error::usage(format!("there is no built-in workflow `{name}`"), hint));
     }
     let root = app::find(&format!("moot:{name}"), dir, &Disk)?.source;
-    let mut parts: BTreeSet<String> =
-        app::compile(root.clone(), &Disk)?.sources.iter().map(|source| source.name.to_string()).collect();
+    // Unlike a plain compilation, this also reads the files of uncalled formations. In a copy those are checked too.
+    let sources = compiler::analyse(root.clone(), &Disk, &actions::catalog())?.sources;
+    let mut parts: BTreeSet<String> = sources.iter().map(|source| source.name.to_string()).collect();
 
     // A workflow's tests stand beside it or in its folder. The tests of a workflow that it extends are copied too.
     let stems = compiler::built_in_workflows().map(|workflow| format!("moot:workflows/{workflow}"));
