@@ -111,7 +111,7 @@ const checks = {
     assert(top > 0);
     await voter.click();
     await shows(".detail", "It does no harm");
-    await seen("button.step").filter({ hasText: "second" }).click();
+    await seen("button.step[title=second]").click();
     await page.waitForURL(/#timeline\/second$/);
     await page.goBack();
     await focused("harsh");
