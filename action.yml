@@ -60,7 +60,7 @@ runs:
         cd "$GITHUB_ACTION_PATH"
         rust=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
         rustup toolchain install "$rust" --profile minimal --no-self-update
-        cargo "+$rust" install --locked --no-default-features --path . \
+        cargo "+$rust" install --locked --path . \
           --root "$RUNNER_TEMP/moot" --target-dir "$RUNNER_TEMP/moot-build"
 
     # Saved now, so that a review that fails the job does not lose the build.

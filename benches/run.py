@@ -34,7 +34,7 @@ def options() -> argparse.Namespace:
 
 
 def dist_build() -> Path:
-    subprocess.run(["cargo", "build", "--profile=dist", "--locked"], cwd=PROJECT, check=True)
+    subprocess.run(["cargo", "build", "--profile=dist", "--features=local", "--locked"], cwd=PROJECT, check=True)
     return PROJECT / os.environ.get("CARGO_TARGET_DIR", "target") / "dist/moot"
 
 

@@ -49,7 +49,7 @@ jobs:
           python3 -I .ci/prebuilt.py install "$MOOT_REPOSITORY" "$PWD/installed/bin"
           if [ ! -x installed/bin/moot ]; then
             curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal
-            "$HOME/.cargo/bin/cargo" install --locked --no-default-features --path . --root installed
+            "$HOME/.cargo/bin/cargo" install --locked --path . --root installed
           fi
           echo "$PWD/installed/bin" >> "$GITHUB_PATH"
         env:

@@ -29,7 +29,7 @@ variables:
           git checkout --quiet FETCH_HEAD
           python3 -I .ci/prebuilt.py install "$MOOT_REPOSITORY" "$CI_PROJECT_DIR/.moot-bin/bin"
           if [ ! -x "$CI_PROJECT_DIR/.moot-bin/bin/moot" ]; then
-            cargo install --locked --no-default-features --path . --root "$CI_PROJECT_DIR/.moot-bin"
+            cargo install --locked --path . --root "$CI_PROJECT_DIR/.moot-bin"
           fi
         )
       fi

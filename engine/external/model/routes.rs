@@ -93,8 +93,9 @@ impl Routes {
             #[cfg(feature = "local")]
             "local" => Ok(Box::new(super::local::Local::new(&self.config.env))),
             #[cfg(not(feature = "local"))]
-            "local" => Err(misconfigured("this build of moot cannot run models itself")
-                .hint("build it with the Cargo feature `local`, or choose another model with `--model`")),
+            "local" => Err(misconfigured("this build of moot cannot run models itself").hint(
+                "install its wheel, add `--features local` to `cargo install`, or choose another model with `--model`",
+            )),
             _ if self.config.models.is_host(name) => {
                 Err(misconfigured(format!("`{HOST}` cannot be a fallback")).hint("make it the only model of its tier"))
             }
