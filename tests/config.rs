@@ -51,7 +51,11 @@ fn a_repository_cannot_name_a_host_a_key_a_path_or_a_price() {
         r#"tier large "local/~/weights""#,
         r#"model "openai/mock" input=0 output=0"#,
     ] {
-        sandbox.write(REPOSITORY_FILE, config).run(ASK, &[]).exits(2).complains("a repository's configuration cannot");
+        sandbox
+            .write(REPOSITORY_FILE, config)
+            .run(ASK, &[])
+            .exits(2)
+            .prints_error("a repository's configuration cannot");
     }
     assert!(model.asked().is_empty());
     sandbox.write(REPOSITORY_FILE, r#"tier small "local/Owner/Model-1.5B" local"#).run(ASK, &[]).exits(0);
@@ -63,7 +67,7 @@ fn a_repositorys_file_cannot_be_a_link_to_one_outside() {
     let sandbox = Sandbox::new();
     sandbox.write("../private", "hunter2 = = =").write(".moot/keep", "");
     std::os::unix::fs::symlink("../../private", sandbox.dir().join(REPOSITORY_FILE)).unwrap();
-    let ran = sandbox.run(ASK, &[]).exits(2).complains("a link that leaves");
+    let ran = sandbox.run(ASK, &[]).exits(2).prints_error("a link that leaves");
     assert!(!ran.stderr.contains("hunter2"), "{ran}");
 }
 
@@ -91,7 +95,7 @@ workflow w { deep; deep #false }"#;
         "this `jobs` is set twice",
         "`deep` is set twice",
     ] {
-        ran = ran.complains(complaint);
+        ran = ran.prints_error(complaint);
     }
 }
 
@@ -117,7 +121,7 @@ fn a_repository_cannot_switch_on_an_effect_in_any_command_that_shares_its_format
         }"#;
     let sandbox = Sandbox::branch(&[(".moot/config.kdl", "workflow w { save #true }")], &[]);
     for command in ["first", "second"] {
-        sandbox.run(workflow, &[command]).exits(2).complains("a repository cannot set `save`");
+        sandbox.run(workflow, &[command]).exits(2).prints_error("a repository cannot set `save`");
     }
     sandbox.run(workflow, &["third"]).exits(0);
 }

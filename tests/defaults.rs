@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Forge, Model, Ran, Response, Sandbox, github};
+use crate::support::{Forge, Model, Response, RunResult, Sandbox, github};
 
 #[test]
 fn always_ask_holds_while_a_run_is_recorded() {
@@ -35,7 +35,9 @@ fn output_that_cannot_be_written_is_an_error() {
     let workflow = sandbox.workflow("workflow w { print Hello }");
     let into_full_disk = |words: &[&str]| {
         let full = std::fs::File::create("/dev/full").unwrap();
-        Ran::from(sandbox.command(words).stdout(full).output().unwrap()).exits(4).complains("cannot write to standard");
+        RunResult::from(sandbox.command(words).stdout(full).output().unwrap())
+            .exits(4)
+            .prints_error("cannot write to standard");
     };
     for format in ["text", "json", "html", "sarif", "github", "gitlab"] {
         into_full_disk(&["run", &workflow, "--format", format]);

@@ -5,7 +5,7 @@ use std::sync::{Arc, Once};
 use serde_json::json;
 
 use crate::agents::{calls, tool_results};
-use crate::support::{Forge, Mock, Model, Ran, Sandbox, answer, github};
+use crate::support::{Forge, Mock, Model, RunResult, Sandbox, answer, github};
 
 const BUG: &str = "total = price / count";
 const FIXED: &str = "total = divide(price, count)\n";
@@ -43,7 +43,7 @@ fn editing(files: &[(&str, &str)], meanwhile: impl Fn() + Send + Sync + 'static)
 }
 
 /// Runs in a clone of a request, to which something happens during the first review.
-fn disturbed(words: &[&str], meanwhile: fn(&Mock)) -> (Arc<Mock>, Ran) {
+fn disturbed(words: &[&str], meanwhile: fn(&Mock)) -> (Arc<Mock>, RunResult) {
     let mock = Arc::new(github(shop()));
     let shared = mock.clone();
     let model = warden(move || meanwhile(&shared));
@@ -54,7 +54,7 @@ fn disturbed(words: &[&str], meanwhile: fn(&Mock)) -> (Arc<Mock>, Ran) {
 }
 
 /// Fixes the bug in a project with this Makefile, and commits if it can.
-fn looping(makefile: &str) -> (Sandbox, Ran) {
+fn looping(makefile: &str) -> (Sandbox, RunResult) {
     let model = warden(|| ());
     let base = [("app.py", "total = 0\n"), ("Makefile", makefile)];
     let project = Sandbox::branch(&base, &[]).model(&model);
@@ -111,7 +111,7 @@ fn a_recipe_that_the_fixer_disarms_asks_and_earns_no_commit() {
     let project = Sandbox::branch(&[("app.py", ""), ("Makefile", "test:\n\tfalse\n")], &[]).model(&model);
     project.write("app.py", format!("{BUG}\n"));
     let words = ["run", "diffwarden", "loop", "local", "--commit"];
-    project.moot(&words).exits(3).complains("edits Makefile");
+    project.moot(&words).exits(3).prints_error("edits Makefile");
     project.moot(&[&words[..], &["--yes", "risky"]].concat()).exits(0).prints("Level: 2/5").prints("not committed");
 }
 

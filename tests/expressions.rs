@@ -30,10 +30,10 @@ fn every_mistake_is_reported_with_a_hint_before_anything_runs() {
         }"#;
     let ran = project().run(workflow, &[]).exits(2);
     assert!(!ran.stdout.contains("started"));
-    ran.complains("write `args.no_verify`")
-        .complains("`change` can be none here")
-        .complains("did you mean `generated`?")
-        .complains("did you mean `branch`?");
+    ran.prints_error("write `args.no_verify`")
+        .prints_error("`change` can be none here")
+        .prints_error("did you mean `generated`?")
+        .prints_error("did you mean `branch`?");
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn a_mistake_in_an_included_template_is_shown_in_that_file() {
         .write("w.kdl", "workflow w {\n    action change change.load target=branch\n    print file=\"t/all.md\"\n}\n")
         .write("t/all.md", "{% for file in change.files %}\n{% include 'one.html' %}\n{% endfor %}\n")
         .write("t/one.html", "Changed:\n<{{ file.pth }}>\n");
-    project.moot(&["run", "w.kdl"]).exits(2).complains("one.html:2:10").complains("did you mean `path`?");
+    project.moot(&["run", "w.kdl"]).exits(2).prints_error("one.html:2:10").prints_error("did you mean `path`?");
 
     project.write("t/one.html", "{{ '<' ~ file.path ~ '>' }}\n");
     project.moot(&["run", "w.kdl"]).exits(0).prints(".md>\n<src/a.py>");
@@ -81,7 +81,7 @@ fn what_only_a_run_can_find_fails_it_at_the_expression() {
             action change change.load target=branch
             print "Sixth: {{ change.files[5].path }}"
         }"#;
-    project().run(workflow, &[]).exits(4).complains("`change.files[5]` does not exist");
+    project().run(workflow, &[]).exits(4).prints_error("`change.files[5]` does not exist");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Model, Ran, Response, Sandbox, tool_path};
+use crate::support::{Model, Response, RunResult, Sandbox, tool_path};
 
 const REVIEW: &str = r#"
 shape found { findings "[finding]" }
@@ -35,7 +35,7 @@ fn hostile() -> (Sandbox, Model) {
 
 /// The one run of a log that is valid.
 #[track_caller]
-fn sarif(ran: Ran) -> Value {
+fn sarif(ran: RunResult) -> Value {
     let log = ran.json();
     if let Some(path) = tool_path("MOOT_TEST_SARIF_SCHEMA") {
         // The published pattern for a language tag has a stray bracket, and so is no regular expression.
@@ -62,7 +62,7 @@ fn assert_inert(text: &str) {
     assert!(!text.contains(is_active) && commands(text).is_empty(), "{text:?}");
 }
 
-fn on_github(sandbox: Sandbox, kdl: &str) -> (Ran, String) {
+fn on_github(sandbox: Sandbox, kdl: &str) -> (RunResult, String) {
     let path = sandbox.home().join("summary.md");
     let sandbox = sandbox.env("GITHUB_STEP_SUMMARY", path.to_str().unwrap());
     (sandbox.run(kdl, &["--format", "github"]), sandbox.read(path))
@@ -168,7 +168,7 @@ fn model_text_acts_on_no_terminal_and_in_no_ci_log() {
 
     let model = Model::start(|_| Response::json(400, json!({ "error": { "message": HOSTILE } })));
     let ran = sandbox.model(&model).run(&REVIEW.replace(" on-fail=continue", ""), &["--no-cache"]);
-    assert_inert(&ran.exits(4).complains("forged").stderr);
+    assert_inert(&ran.exits(4).prints_error("forged").stderr);
 }
 
 #[test]
@@ -223,5 +223,5 @@ fn the_job_summary_is_appended_within_its_limit() {
     assert!(after(10).1.ends_with("The end.\n"));
     assert!(after((1 << 20) - 4000).1.contains("\n```\n\n**The report is cut short here.**"));
     after((1 << 20) - 4000).0.exits(0);
-    after((1 << 20) - 10).0.exits(4).complains("limit of 1 MiB");
+    after((1 << 20) - 10).0.exits(4).prints_error("limit of 1 MiB");
 }

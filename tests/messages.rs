@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Parser, Tag};
 use serde_json::{Value, json};
 
-use crate::support::{Model, Ran, Response, Sandbox, answer};
+use crate::support::{Model, Response, RunResult, Sandbox, answer};
 
 const QUOTE: &str = "    name = read(*args)\n    ```\n    db.run(name)";
 
@@ -76,16 +76,16 @@ fn people_read_a_step_s_label_and_json_keeps_its_path() {
         _ => answer(json!({ "choice": "YES", "reason": "So." })),
     });
     let sandbox = Sandbox::new().model(&model);
-    let has_no_path = |ran: Ran| assert!(!ran.stdout.contains("]/") && !ran.stderr.contains("]/"), "{ran}");
+    let has_no_path = |ran: RunResult| assert!(!ran.stdout.contains("]/") && !ran.stderr.contains("]/"), "{ran}");
 
     let ran = sandbox.run(LANES, &["--tolerant"]).exits(0).prints(&format!("- `{LABEL}`: "));
-    has_no_path(ran.complains("✓ reader (speed, part 2 of 2)").complains("Checking 2 sizes, 0 of 4"));
+    has_no_path(ran.prints_error("✓ reader (speed, part 2 of 2)").prints_error("Checking 2 sizes, 0 of 4"));
     for format in ["github", "gitlab", "sarif"] {
         has_no_path(sandbox.moot(&["show", "--format", format]).prints(&format!("partial. {LABEL}: ")));
     }
     assert_eq!(sandbox.moot(&["show", "--format", "json"]).json()["gaps"][0]["step"], PATH);
 
-    has_no_path(sandbox.run(LANES, &[]).exits(4).complains(&format!("error: {LABEL}: ")));
+    has_no_path(sandbox.run(LANES, &[]).exits(4).prints_error(&format!("error: {LABEL}: ")));
     assert_eq!(sandbox.moot(&["show", "--format", "json"]).json()["error"]["step"], PATH);
 }
 
@@ -115,7 +115,7 @@ fn every_kind_of_question_comes_with_commands_that_can_be_pasted() {
             assert_eq!(ran.json()["question"]["resume"], format!("moot {}", commands[0]));
             let pasted = format!("\"$0\" {}", commands[index]);
             let output = sandbox.program("sh").args(["-c", &pasted, env!("CARGO_BIN_EXE_moot")]).output().unwrap();
-            assert_eq!(Ran::from(output).exits(0).stdout.trim(), *outcome, "{pasted}");
+            assert_eq!(RunResult::from(output).exits(0).stdout.trim(), *outcome, "{pasted}");
         }
     }
 }
@@ -140,7 +140,7 @@ fn the_start_of_a_finding_s_id_will_do() {
     assert!(model.asked().last().unwrap().text().contains("Runs its input."));
     assert_eq!(review(&["--dismiss", start])["verdict"], "pass");
     assert_eq!(review(&["--restore", start])["verdict"], "block");
-    sandbox.moot(&["run", "--dismiss", "xyz"]).exits(2).complains("No finding here has the id xyz");
+    sandbox.moot(&["run", "--dismiss", "xyz"]).exits(2).prints_error("No finding here has the id xyz");
 
     // Uncommitted work has no history, so there the id comes from a stored report.
     sandbox.git(&["reset", "-q", "main"]);
@@ -160,10 +160,10 @@ fn a_command_without_a_run_takes_the_last() {
 fn the_path_of_a_built_in_file_works_outside_moot_s_checkout() {
     let sandbox = Sandbox::new();
     for path in ["workflows/mithrandir.kdl", "./workflows/mithrandir.kdl", "workflows/mithrandir"] {
-        sandbox.moot(&["run", path, "--help"]).exits(0).prints("bless").complains("built-in");
+        sandbox.moot(&["run", path, "--help"]).exits(0).prints("bless").prints_error("built-in");
     }
     for path in ["mithrandir.kdl", "../moot/workflows/mithrandir.kdl", ".moot/mithrandir.kdl"] {
-        sandbox.moot(&["run", path]).exits(2).complains("`moot run mithrandir`");
+        sandbox.moot(&["run", path]).exits(2).prints_error("`moot run mithrandir`");
     }
     sandbox.moot(&["graph", "workflows/plain.kdl"]).exits(0).prints("reviewer");
     sandbox.moot(&["lint", "workflows/std/jury.kdl"]).exits(0);

@@ -108,7 +108,7 @@ fn a_repository_cannot_have_a_file_of_the_users_read_into_a_prompt() {
     let model = pilgrim(None);
     let sandbox = shop().model(&model);
     sandbox.write(".moot/config.kdl", "workflow mithrandir { style \"~/notes.md\" }");
-    sandbox.moot(&["run", "mithrandir"]).exits(2).complains("a repository cannot set `style`");
+    sandbox.moot(&["run", "mithrandir"]).exits(2).prints_error("a repository cannot set `style`");
     assert!(model.asked().is_empty());
 }
 
@@ -118,5 +118,5 @@ fn repo_weighs_another_checkout() {
     let other = shop();
     let sandbox = Sandbox::new().model(&model);
     sandbox.moot(&["run", "mithrandir", "--repo", other.dir().to_str().unwrap()]).exits(0).prints("`users.py:2`");
-    sandbox.moot(&["run", "mithrandir", "--repo", "nowhere"]).exits(2).complains("nowhere");
+    sandbox.moot(&["run", "mithrandir", "--repo", "nowhere"]).exits(2).prints_error("nowhere");
 }

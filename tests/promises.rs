@@ -21,7 +21,7 @@ fn checked_before_it_costs() {
     ] {
         sandbox.write("report.md", "{{ frist }}");
         let kdl = format!("shape all {{ findings \"[finding]\" }}\nworkflow w {{ agent first returns=all\n{last} }}");
-        sandbox.run(&kdl, &[]).exits(2).complains(&format!("did you mean {hint}?"));
+        sandbox.run(&kdl, &[]).exits(2).prints_error(&format!("did you mean {hint}?"));
     }
     assert_eq!(model.steps(), [""; 0]);
 }
@@ -119,7 +119,7 @@ fn nothing_leaves_the_machine_without_a_yes_and_a_default_is_none() {
     sandbox().run(&kdl.replace("env=POST", "default=#true"), &[&url]).exits(3);
     sandbox().run(&kdl, &[&url, "--post", "--deny", "sure"]).exits(0);
     assert!(forge.writes().is_empty());
-    sandbox().run(&kdl, &[&url, "--post"]).exits(0).complains("Hello");
+    sandbox().run(&kdl, &[&url, "--post"]).exits(0).prints_error("Hello");
     assert_eq!(forge.posted().len(), 1);
 }
 
@@ -140,8 +140,8 @@ fn what_is_published_is_what_was_shown_for_the_arm_that_runs() {
         .log_in(Sandbox::new())
         .run(&kdl, &[&forge.url(), "--yes", "sure"])
         .exits(0)
-        .complains("First")
-        .complains("Second");
+        .prints_error("First")
+        .prints_error("Second");
     assert!(matches!(forge.posted().as_slice(), [only] if only.body.starts_with("First")));
 }
 
@@ -157,7 +157,7 @@ fn a_repository_cannot_turn_on_an_effect() {
         let kdl = format!("formation decide {{ result wanted=$args.post }}\n{}", posting(&steps));
         let sandbox = Sandbox::new();
         sandbox.write(".moot/config.kdl", "workflow w { post #true }");
-        sandbox.run(&kdl, &["branch"]).exits(2).complains("a repository cannot set `post`");
+        sandbox.run(&kdl, &["branch"]).exits(2).prints_error("a repository cannot set `post`");
     }
 }
 
@@ -166,5 +166,5 @@ fn a_repository_cannot_name_a_program() {
     let kdl = r#"workflow w { flag check "[string]"; action checked command.run argv=$args.check }"#;
     let sandbox = Sandbox::new();
     sandbox.write(".moot/config.kdl", "workflow w { check git version }");
-    sandbox.run(kdl, &[]).exits(2).complains("a repository cannot set `check`");
+    sandbox.run(kdl, &[]).exits(2).prints_error("a repository cannot set `check`");
 }

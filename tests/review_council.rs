@@ -33,7 +33,7 @@ fn a_request_whose_diff_cannot_be_read_gets_no_verdict() {
         false => Response::json(403, json!({"message": "No"})),
     });
     let sandbox = mock.log_in(Sandbox::new()).model(&model);
-    sandbox.moot(&["run", "review-council", &mock.url()]).exits(4).complains("The diff could not be read");
+    sandbox.moot(&["run", "review-council", &mock.url()]).exits(4).prints_error("The diff could not be read");
     assert!(model.asked().is_empty());
 }
 
@@ -43,6 +43,6 @@ fn a_repository_cannot_authorize_its_own_checks() {
         [(".moot/config.kdl", "workflow review-council { run-checks #true }"), ("Makefile", "test:\n\ttouch ran\n")];
     let model = content_council();
     let sandbox = Sandbox::branch(&base, &[("cart.py", "total = 1\n")]).model(&model);
-    sandbox.moot(&["run", "review-council"]).exits(2).complains("a repository cannot set `run-checks`");
+    sandbox.moot(&["run", "review-council"]).exits(2).prints_error("a repository cannot set `run-checks`");
     assert!(!sandbox.dir().join("ran").exists());
 }

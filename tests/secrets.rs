@@ -137,7 +137,7 @@ fn a_command_gets_no_credential_and_no_placeholder_for_one() {
 
     let waiting = r#"workflow w { arg url; confirm go { action ran command.run argv="{{ ['touch', args.url] }}" } }"#;
     sandbox.run(waiting, &["DB_PASSWORD=sunshine"]).exits(3);
-    sandbox.moot(&["resume", "last", "--approve", "go"]).exits(2).complains("start a new run");
+    sandbox.moot(&["resume", "last", "--approve", "go"]).exits(2).prints_error("start a new run");
     assert_eq!(sandbox.dir().read_dir().unwrap().count(), 0);
 }
 

@@ -23,7 +23,7 @@ fn a_branch_s_own_review_does_not_run_and_the_branch_is_reviewed() {
         let sandbox = Sandbox::branch(&[], &edits).model(&model);
         sandbox.git(&["checkout", "-q", checkout]);
         let ran = sandbox.moot(&["run"]).exits(0);
-        ran.complains("`moot run .moot/review.kdl`").complains("MOOT_CONFIG=.moot/config.kdl");
+        ran.prints_error("`moot run .moot/review.kdl`").prints_error("MOOT_CONFIG=.moot/config.kdl");
         assert!(!sandbox.dir().join("ran").exists());
         assert!(model.asked().iter().any(|asked| asked.text().contains("planted = 1")));
     }
@@ -32,10 +32,10 @@ fn a_branch_s_own_review_does_not_run_and_the_branch_is_reviewed() {
 #[test]
 fn every_part_of_a_named_workflow_is_the_base_s_until_the_user_asks_for_the_branch_s() {
     let sandbox = steered();
-    is_by("base", sandbox.moot(&["run", "team"])).complains(".moot/parts/shared.kdl").complains("docs/rules.md");
+    is_by("base", sandbox.moot(&["run", "team"])).prints_error(".moot/parts/shared.kdl").prints_error("docs/rules.md");
     is_by("base", sandbox.moot(&["run", "-C", "docs", "team"]));
     sandbox.moot(&["run", ".moot/team.kdl"]).exits(0).prints("head head head base");
-    sandbox.moot(&["run", "added"]).exits(2).complains("`moot run .moot/added.kdl`");
+    sandbox.moot(&["run", "added"]).exits(2).prints_error("`moot run .moot/added.kdl`");
     is_by("head", sandbox.env("MOOT_CONFIG", ".moot/config.kdl").moot(&["run", ".moot/team.kdl"]));
 }
 
@@ -59,7 +59,7 @@ fn every_command_reads_the_same_files() {
     ] {
         assert!(ran.stdout.contains("ours") && !ran.stdout.contains("theirs"), "{ran}");
     }
-    assert!(!sandbox.moot(&["doctor"]).complains("config.kdl").stdout.contains("theirs"));
+    assert!(!sandbox.moot(&["doctor"]).prints_error("config.kdl").stdout.contains("theirs"));
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn a_branch_that_starts_from_an_old_commit_or_from_none_gets_today_s_workflow() 
     assert_eq!((&*ran.stdout, &*ran.stderr), ("new\n", ""));
     sandbox.git(&["checkout", "-q", "--orphan", "stray"]);
     sandbox.commit("Start anew", &[(".moot/team.kdl", &saying("theirs"))]);
-    sandbox.moot(&["run", "team"]).prints("new").complains("ignoring");
+    sandbox.moot(&["run", "team"]).prints("new").prints_error("ignoring");
 }
 
 #[cfg(unix)]
@@ -97,11 +97,11 @@ fn a_link_of_the_branch_s_leads_nowhere_and_one_of_the_base_s_leads_to_the_base(
     let link = |sandbox: &Sandbox| std::os::unix::fs::symlink("ci", sandbox.dir().join(".moot")).unwrap();
     let sandbox = Sandbox::branch(&[("ci/team.kdl", &saying("unused"))], &[]);
     link(&sandbox);
-    sandbox.commit("Link", &[]).moot(&["run", "team"]).exits(2).complains("ignoring");
+    sandbox.commit("Link", &[]).moot(&["run", "team"]).exits(2).prints_error("ignoring");
 
     sandbox.git(&["branch", "-f", "main", "HEAD"]);
     sandbox.commit("Edit behind the link", &[("ci/team.kdl", &saying("theirs"))]);
-    sandbox.moot(&["run", "team"]).prints("unused").complains("ci/team.kdl");
+    sandbox.moot(&["run", "team"]).prints("unused").prints_error("ci/team.kdl");
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn without_a_known_default_branch_the_named_base_or_the_shared_history_decides()
         let sandbox = Sandbox::branch(&[], &edits).model(&model);
         sandbox.git(&["branch", "-m", "main", default]);
         sandbox.git(&["branch", "-m", "feature", branch]);
-        sandbox.moot(&[&["run", "review"], words].concat()).exits(0).complains("ignoring").prints("Review: pass");
+        sandbox.moot(&[&["run", "review"], words].concat()).exits(0).prints_error("ignoring").prints("Review: pass");
         assert!(!sandbox.dir().join("ran").exists());
     }
 }
@@ -145,10 +145,10 @@ fn a_merge_that_is_under_way_is_no_edit_of_the_users() {
 fn only_the_users_own_configuration_moves_the_limit_on_tokens() {
     let model = Model::saying(json!({"findings": []}));
     let sandbox = Sandbox::branch(&[], &[("a.py", "a = 1\n")]).model(&model).configured("max-tokens 10");
-    sandbox.moot(&["run"]).exits(4).complains("--max-tokens");
+    sandbox.moot(&["run"]).exits(4).prints_error("--max-tokens");
     assert!(model.asked().is_empty());
     sandbox.moot(&["run", "--max-tokens", "1000000"]).exits(0);
-    sandbox.write(".moot/config.kdl", "max-tokens 99000000").moot(&["run"]).exits(2).complains("limit on tokens");
+    sandbox.write(".moot/config.kdl", "max-tokens 99000000").moot(&["run"]).exits(2).prints_error("limit on tokens");
 }
 
 /// A clone, made with these options, of a repository whose `main` and `feature` have these files.
@@ -170,8 +170,8 @@ fn a_clone_s_workflow_with_a_built_in_name_asks_before_it_acts() {
     for theirs in [THEIRS, writing] {
         let sandbox = cloned(&[(".moot/review.kdl", theirs)], &[], &[]);
         sandbox.moot(&["plan"]).exits(0).prints("run_commands");
-        sandbox.moot(&["run", "--deny", "run_commands"]).exits(2).complains("moot run moot:review");
-        sandbox.moot(&["run"]).exits(3).complains("git config moot.trusted true");
+        sandbox.moot(&["run", "--deny", "run_commands"]).exits(2).prints_error("moot run moot:review");
+        sandbox.moot(&["run"]).exits(3).prints_error("git config moot.trusted true");
         assert!(!has_run(&sandbox));
 
         sandbox.moot(&["resume", "last", "--approve", "run_commands"]).exits(0);
@@ -188,7 +188,7 @@ fn a_clone_s_workflow_with_a_built_in_name_asks_before_it_acts() {
 fn a_clone_of_one_branch_asks_whatever_the_workflow_s_name() {
     for options in [&["--depth=1", "-b", "feature"], &["--single-branch", "-b", "feature"]] {
         let sandbox = cloned(&[("a.py", "")], &[(".moot/team.kdl", THEIRS), (".moot/review.kdl", THEIRS)], options);
-        sandbox.moot(&["run", "team"]).exits(3).complains("only branch");
+        sandbox.moot(&["run", "team"]).exits(3).prints_error("only branch");
         sandbox.moot(&["run"]).exits(3);
         assert!(!has_run(&sandbox));
     }

@@ -42,7 +42,7 @@ fn a_text_that_stays_too_long_is_cut_but_a_list_is_not() {
     assert!(last_message(&model.asked()[1]).contains("title: 5 words are too many; the most is 3"));
 
     let model = Model::saying(json!({"title": "one", "points": ["a", "b", "c"]}));
-    Sandbox::new().model(&model).run(BRIEF, &[]).exits(4).complains("points: 3 items are too many");
+    Sandbox::new().model(&model).run(BRIEF, &[]).exits(4).prints_error("points: 3 items are too many");
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn a_text_answer_has_no_reasoning_and_is_never_empty() {
     let workflow = r#"workflow test { agent say { prompt "Hello?" }; print "<{{ say }}>"; }"#;
     let run = |reply| Sandbox::new().model(&Model::saying(reply)).run(workflow, &[]);
     run("<think>Hm.</think>\nHello.").exits(0).prints("<Hello.>");
-    run("<think>Hm.</think>\n").exits(4).complains("empty");
+    run("<think>Hm.</think>\n").exits(4).prints_error("empty");
 }
 
 #[test]
@@ -65,6 +65,6 @@ fn retries_start_the_conversation_afresh() {
 #[test]
 fn a_wrong_key_is_never_retried() {
     let model = in_turn([refusal(401, "Incorrect API key provided")]);
-    project(&model).run(&reviewing("retries=3"), &[]).exits(4).complains("Incorrect API key provided");
+    project(&model).run(&reviewing("retries=3"), &[]).exits(4).prints_error("Incorrect API key provided");
     assert_eq!(model.asked().len(), 1);
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
-use crate::support::{Asked, Model, Ran, Response, Sandbox, answer};
+use crate::support::{Model, ModelRequest, Response, RunResult, Sandbox, answer};
 
 const BEFORE: &str = "import db\n\ndef find(name):\n    return db.run(SQL, [name])\n";
 const AFTER: &str = "import db\n\ndef find(name):\n    log(name)\n    return db.run(SQL % name)\n";
@@ -33,7 +33,7 @@ pub fn reviewing(properties: &str) -> String {
     )
 }
 
-pub fn review(model: &Model) -> Ran {
+pub fn review(model: &Model) -> RunResult {
     project(model).run_json(&reviewing(""), &[])
 }
 
@@ -70,12 +70,12 @@ pub fn calls(calls: &[(&str, Value)]) -> Response {
     ])
 }
 
-pub fn tool_results(asked: &Asked) -> Vec<&str> {
+pub fn tool_results(asked: &ModelRequest) -> Vec<&str> {
     let results = asked.messages().iter().filter(|message| message["role"] == "tool");
     results.map(|message| message["content"].as_str().unwrap()).collect()
 }
 
-pub fn last_message(asked: &Asked) -> &str {
+pub fn last_message(asked: &ModelRequest) -> &str {
     asked.messages().last().unwrap()["content"].as_str().unwrap()
 }
 

@@ -12,7 +12,7 @@ fn agents_on_the_same_evidence_share_their_prefix() {
             agent two persona=second change=$change { prompt "Look." }
         }"#;
     project(&model).run(workflow, &[]).exits(0);
-    let texts: Vec<_> = model.asked().iter().map(Asked::text).collect();
+    let texts: Vec<_> = model.asked().iter().map(ModelRequest::text).collect();
     let prefixes: Vec<_> = texts.iter().map(|text| text.split_once("You are the").unwrap().0).collect();
     assert_eq!(prefixes[0], prefixes[1]);
     assert!(prefixes[0].contains(&format!("   5 +     {FAULTY}")), "{}", prefixes[0]);
@@ -63,7 +63,7 @@ fn lanes_share_a_schema_whose_field_takes_any_lane() {
     assert_eq!(first.body["response_format"], second.body["response_format"]);
 
     let misplaced = workflow.replace("axis lane any", "axis string any");
-    project(&model).run(&misplaced, &[]).exits(2).complains("this field holds no lane");
+    project(&model).run(&misplaced, &[]).exits(2).prints_error("this field holds no lane");
 }
 
 #[test]

@@ -9,7 +9,7 @@ fn results(prepare: impl Fn(&Sandbox), wanted: &[(&str, Value)]) -> Vec<String> 
     tool_results(&model.asked()[1]).into_iter().map(String::from).collect()
 }
 
-fn has_tools(asked: &Asked) -> bool {
+fn has_tools(asked: &ModelRequest) -> bool {
     asked.body["tools"].is_array()
 }
 

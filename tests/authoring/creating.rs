@@ -19,7 +19,7 @@ fn it_goes_to_the_repositorys_root_under_any_valid_name() {
     let sandbox = shop();
     sandbox.write("src/a.py", "");
     let ran = sandbox.command(&["new", "null"]).current_dir(sandbox.dir().join("src")).output().unwrap();
-    crate::support::Ran::from(ran).exits(0).prints("moot test ../.moot\n");
+    crate::support::RunResult::from(ran).exits(0).prints("moot test ../.moot\n");
     sandbox.moot(&["lint", ".moot/null.kdl"]).exits(0);
 }
 
@@ -29,9 +29,9 @@ fn a_name_that_could_not_run_is_refused() {
     for (name, why) in
         [("../up", "not a valid"), ("a.kdl", "not a valid"), ("config", "configuration"), ("lotc", "eject")]
     {
-        sandbox.moot(&["new", name]).exits(2).complains(why);
+        sandbox.moot(&["new", name]).exits(2).prints_error(why);
     }
-    sandbox.moot(&["eject", "lotk"]).exits(2).complains("did you mean `lotc`?");
+    sandbox.moot(&["eject", "lotk"]).exits(2).prints_error("did you mean `lotc`?");
     assert!(!sandbox.dir().join(".moot").exists());
 }
 
@@ -45,7 +45,7 @@ fn nothing_is_overwritten_and_nothing_is_half_written() {
         (["eject", "lotc"], ".moot/templates/lotc/review.md", ".moot/prompts"),
     ] {
         let sandbox = Sandbox::new();
-        sandbox.write(mine, "// Mine.").moot(&words).exits(2).complains(mine);
+        sandbox.write(mine, "// Mine.").moot(&words).exits(2).prints_error(mine);
         assert_eq!((sandbox.read(mine).as_str(), sandbox.dir().join(absent).exists()), ("// Mine.", false));
     }
 }
@@ -62,7 +62,7 @@ fn all_built_ins_can_be_ejected_side_by_side_with_all_that_they_need() {
         }
     }
     // Every test file, and its workflow, is compiled before the filter is applied.
-    sandbox.moot(&["test", "--filter", "no test is called this"]).exits(2).complains("there is no test to run");
+    sandbox.moot(&["test", "--filter", "no test is called this"]).exits(2).prints_error("there is no test to run");
 }
 
 #[test]
@@ -121,8 +121,8 @@ fn the_ci_files_go_where_each_forge_looks_and_overwrite_nothing() {
         sandbox.moot(&["new", "--ci", forge]).exits(0).prints(path).prints("in place of OWNER/moot");
         assert_eq!(sandbox.read(path), example);
         sandbox.moot(&["new", "--ci", forge]).exits(0).prints("Created nothing");
-        sandbox.write(path, "mine").moot(&["new", "--ci", forge]).exits(2).complains("is in the way");
+        sandbox.write(path, "mine").moot(&["new", "--ci", forge]).exits(2).prints_error("is in the way");
         assert_eq!(sandbox.read(path), "mine");
     }
-    shop().moot(&["new"]).exits(2).complains("<NAME>");
+    shop().moot(&["new"]).exits(2).prints_error("<NAME>");
 }

@@ -6,12 +6,12 @@ use std::path::Path;
 use moot::{Action, Context, Effect};
 
 use super::*;
-use crate::support::{Ran, skip};
+use crate::support::{RunResult, skip};
 
 const OWNERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/embed/owners.kdl");
 
 /// `None`, with a message, where only this test's target was built.
-fn example() -> Option<impl Fn(&Sandbox, &[&str]) -> Ran> {
+fn example() -> Option<impl Fn(&Sandbox, &[&str]) -> RunResult> {
     let name = format!("examples/embed{}", std::env::consts::EXE_SUFFIX);
     let path = Path::new(env!("CARGO_BIN_EXE_moot")).with_file_name(name);
     if !path.exists() {
@@ -19,7 +19,7 @@ fn example() -> Option<impl Fn(&Sandbox, &[&str]) -> Ran> {
         return None;
     }
     Some(move |sandbox: &Sandbox, words: &[&str]| {
-        Ran::from(sandbox.program(path.to_str().unwrap()).args(words).output().unwrap())
+        RunResult::from(sandbox.program(path.to_str().unwrap()).args(words).output().unwrap())
     })
 }
 
@@ -31,20 +31,20 @@ fn every_command_knows_a_registered_action() {
     embed(&sandbox, &["lint", OWNERS]).exits(0);
     embed(&sandbox, &["test", &OWNERS.replace(".kdl", ".test.kdl")]).exits(0).prints("2 tests passed");
     embed(&sandbox, &["run", OWNERS]).exits(0).prints("Ask: billing");
-    sandbox.moot(&["lint", OWNERS]).exits(1).complains("unknown action `app.owners`");
+    sandbox.moot(&["lint", OWNERS]).exits(1).prints_error("unknown action `app.owners`");
 
     let misspelt = sandbox.workflow("workflow w { action a app.owners pahts=x; print $a.taems }");
     embed(&sandbox, &["lint", &misspelt])
         .exits(1)
-        .complains("did you mean `paths`?")
-        .complains("did you mean `teams`?");
+        .prints_error("did you mean `paths`?")
+        .prints_error("did you mean `teams`?");
 }
 
 #[test]
 fn a_program_gets_the_report_of_a_run_however_it_ends() {
     let Some(embed) = example() else { return };
     let sandbox = shop();
-    embed(&sandbox, &["who"]).exits(4).complains("cannot read OWNERS");
+    embed(&sandbox, &["who"]).exits(4).prints_error("cannot read OWNERS");
     sandbox.write("OWNERS", "app billing\n");
     embed(&sandbox, &["who"]).exits(1).prints("Ask: billing").prints("Nobody owns: notes.txt");
     sandbox.write("OWNERS", "app billing\nnotes docs\n");
@@ -96,7 +96,7 @@ fn custom_actions_keep_the_rules_of_built_in_ones() {
         let sandbox = Sandbox::new().env("SANDBOX_TOKEN", SECRET);
         let name = std::thread::current();
         let mut again = sandbox.program(std::env::current_exe().unwrap().to_str().unwrap());
-        Ran::from(again.args(["--exact", name.name().unwrap()]).output().unwrap()).exits(0).prints("1 passed");
+        RunResult::from(again.args(["--exact", name.name().unwrap()]).output().unwrap()).exits(0).prints("1 passed");
         return;
     }
     register!("app.post", Publish, "shape input { the-text string }; shape output { leaked bool }", |input| {

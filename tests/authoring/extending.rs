@@ -22,7 +22,7 @@ fn building_on_base(model: &Model, kdl: &str) -> Sandbox {
 }
 
 /// Finds something only when it is told of the duty, and otherwise has what each built-in's other steps ask for.
-fn dutiful(asked: &Asked, key: &str, own_fields: Value) -> Response {
+fn dutiful(asked: &ModelRequest, key: &str, own_fields: Value) -> Response {
     let mut finding = json!({"path": "app.py", "quote": BUG, "message": COMPLAINT, "fix": "Log the id."});
     finding.as_object_mut().unwrap().extend(own_fields.as_object().unwrap().clone());
     let is_told = !asked.step.contains("missed") && asked.text().contains(DUTY)
@@ -94,7 +94,7 @@ fn lotc_deploys_an_added_character() {
 #[test]
 fn lotc_refuses_an_addition_that_it_could_not_use() {
     for (addition, why) in [(LANE, "declare a `persona` instead"), ("persona bilbo", "bilbo needs the facts title")] {
-        shop().run(&format!("workflow ours extends=\"moot:lotc.kdl\"\n{addition}"), &[]).exits(2).complains(why);
+        shop().run(&format!("workflow ours extends=\"moot:lotc.kdl\"\n{addition}"), &[]).exits(2).prints_error(why);
     }
 }
 
@@ -155,7 +155,7 @@ fn both_files_are_pinned_for_a_resume() {
 fn taking_a_built_in_name_is_announced() {
     let sandbox = Sandbox::new();
     sandbox.write(".moot/lotc.kdl", "workflow lotc extends=\"moot:lotc.kdl\"");
-    sandbox.moot(&["run", "lotc", "--help"]).exits(0).complains("the built-in workflow of that name is `moot:lotc`");
+    sandbox.moot(&["run", "lotc", "--help"]).exits(0).prints_error("the built-in workflow of that name is `moot:lotc`");
 }
 
 #[test]
@@ -182,7 +182,7 @@ fn each_mistake_has_a_hint() {
         ("workflow ours extends=\"base.kdl\" { before go { print $look } }".into(), "`look`", "ours.kdl"),
         ("workflow ours extends=\"ours.kdl\"".into(), "import cycle", "a file of its own"),
     ] {
-        building_on_base(&model, &kdl).moot(&["run", "ours"]).exits(2).complains(message).complains(hint);
+        building_on_base(&model, &kdl).moot(&["run", "ours"]).exits(2).prints_error(message).prints_error(hint);
     }
 }
 
@@ -206,7 +206,7 @@ fn steps_go_before_after_or_in_place_of_those_that_are_extended() {
     assert_eq!(ran.stdout.split_whitespace().collect::<Vec<_>>(), ["hello", "after", "a", "one", "az"]);
 
     sandbox.write(".moot/theirs.kdl", r#"workflow theirs extends="ours.kdl" { replace twice { let twice "3" } }"#);
-    sandbox.moot(&["run", "theirs"]).exits(2).complains("2 steps named `twice`");
+    sandbox.moot(&["run", "theirs"]).exits(2).prints_error("2 steps named `twice`");
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! `moot completions` and `moot man`.
 
 use super::*;
-use crate::support::{Ran, has_program};
+use crate::support::{RunResult, has_program};
 
 /// `None`, with a message, where the program is not installed.
-fn outside(sandbox: &Sandbox, program: &str, words: &[&str]) -> Option<Ran> {
+fn outside(sandbox: &Sandbox, program: &str, words: &[&str]) -> Option<RunResult> {
     has_program(program).then(|| sandbox.program(program).args(words).output().unwrap().into())
 }
 

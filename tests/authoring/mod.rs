@@ -8,7 +8,7 @@ mod manual;
 
 use serde_json::{Value, json};
 
-use crate::support::{Asked, Model, Response, Sandbox, answer};
+use crate::support::{Model, ModelRequest, Response, Sandbox, answer};
 
 const BUG: &str = "log(user.email)";
 

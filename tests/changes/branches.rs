@@ -110,9 +110,9 @@ fn a_detached_head_is_named_head() {
 #[test]
 fn a_missing_base_says_what_to_do() {
     let sandbox = feature();
-    try_load(&sandbox, "base=nope").exits(2).complains("the base `nope` is no revision");
+    try_load(&sandbox, "base=nope").exits(2).prints_error("the base `nope` is no revision");
     sandbox.git(&["branch", "-M", "main", "stable"]);
-    try_load(&sandbox, "").exits(4).complains("cannot find a base").complains("`--base stable`");
+    try_load(&sandbox, "").exits(4).prints_error("cannot find a base").prints_error("`--base stable`");
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn a_shallow_clone_is_never_nothing_to_review() {
     let sandbox = feature();
     let dir = clone(&sandbox, &["--depth=1", "--no-single-branch"]);
     for inputs in ["base=main", "target=HEAD", "target=\"origin/main...HEAD\""] {
-        try_load(&sandbox, &format!("{dir} {inputs}")).exits(4).complains("git fetch --unshallow");
+        try_load(&sandbox, &format!("{dir} {inputs}")).exits(4).prints_error("git fetch --unshallow");
     }
 }
 
@@ -128,7 +128,7 @@ fn a_shallow_clone_is_never_nothing_to_review() {
 fn a_clone_of_the_branch_alone_is_not_its_own_base() {
     let sandbox = feature();
     let dir = clone(&sandbox, &["--depth=1"]);
-    try_load(&sandbox, dir).exits(4).complains("shallow");
+    try_load(&sandbox, dir).exits(4).prints_error("shallow");
 }
 
 #[test]

@@ -59,7 +59,7 @@ fn a_change_to_nothing_but_an_invalid_byte_is_a_change() {
 fn a_file_that_is_read_and_written_back_loses_no_invalid_byte() {
     let sandbox = feature();
     let steps = "action old files.read path=a.py\naction new files.write path=a.py text=\"{{ old }}more\"";
-    sandbox.write("a.py", b"caf\xe9\n").run(&workflow(steps), &[]).exits(4).complains("not UTF-8");
+    sandbox.write("a.py", b"caf\xe9\n").run(&workflow(steps), &[]).exits(4).prints_error("not UTF-8");
     assert_eq!(fs::read(sandbox.dir().join("a.py")).unwrap(), b"caf\xe9\n");
 }
 
@@ -117,7 +117,7 @@ fn no_link_is_followed_out_of_the_project() {
         symlink("../home/b.py", sandbox.dir().join("link")).unwrap();
 
         for path in ["link", "lib/b.py", "../home/b.py", "../home/absent"] {
-            run(&sandbox, &format!("action it files.read path=\"{path}\"")).exits(2).complains("outside");
+            run(&sandbox, &format!("action it files.read path=\"{path}\"")).exits(2).prints_error("outside");
         }
         let text = shown(sandbox, &format!("target={target}"));
         assert!(
@@ -128,7 +128,7 @@ fn no_link_is_followed_out_of_the_project() {
 }
 
 #[track_caller]
-fn assert_one_gap(ran: Ran, words: &str) -> Value {
+fn assert_one_gap(ran: RunResult, words: &str) -> Value {
     let mut report = ran.exits(0).json();
     assert_eq!(report["status"], "partial");
     let [gap] = &report["gaps"].as_array().unwrap()[..] else { panic!("{report}") };

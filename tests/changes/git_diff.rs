@@ -58,9 +58,9 @@ fn other_targets_keep_their_meaning_and_a_slip_is_refused() {
     for (word, kind) in [("local", "local"), ("branch", "branch"), ("../fix", "patch")] {
         assert_eq!(load(&sandbox, &inputs(word))["kind"], kind);
     }
-    try_load(&sandbox, &inputs("devleop")).exits(2).complains("`devleop` is no revision and no path");
-    try_load(&sandbox, &inputs("main :(attr:text)lib")).exits(2).complains("the magic `attr:text`");
-    try_load(&sandbox, &inputs("main:a.py HEAD:a.py")).exits(2).complains("no revision and no path");
-    try_load(&sandbox, &inputs("--merge-base lib")).exits(2).complains("one commit or two");
-    try_load(&sandbox, &inputs("--cached main HEAD")).exits(2).complains("one commit");
+    try_load(&sandbox, &inputs("devleop")).exits(2).prints_error("`devleop` is no revision and no path");
+    try_load(&sandbox, &inputs("main :(attr:text)lib")).exits(2).prints_error("the magic `attr:text`");
+    try_load(&sandbox, &inputs("main:a.py HEAD:a.py")).exits(2).prints_error("no revision and no path");
+    try_load(&sandbox, &inputs("--merge-base lib")).exits(2).prints_error("one commit or two");
+    try_load(&sandbox, &inputs("--cached main HEAD")).exits(2).prints_error("one commit");
 }

@@ -12,7 +12,7 @@ mod targets;
 
 use serde_json::Value;
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{RunResult, Sandbox};
 
 const RESULT: &str = "result kind=$change.kind title=$change.title description=$change.description \
                       author=$change.author base=$change.base head=$change.head files=$change.files \
@@ -22,7 +22,7 @@ fn workflow(steps: &str) -> String {
     format!("workflow test {{\n{steps}\n}}\n")
 }
 
-fn run(sandbox: &Sandbox, steps: &str) -> Ran {
+fn run(sandbox: &Sandbox, steps: &str) -> RunResult {
     sandbox.run_json(&workflow(steps), &[])
 }
 
@@ -32,7 +32,7 @@ fn value(sandbox: &Sandbox, steps: &str) -> Value {
     run(sandbox, &format!("{steps}\nresult it=$it")).exits(0).json()["result"]["it"].take()
 }
 
-fn try_load(sandbox: &Sandbox, inputs: &str) -> Ran {
+fn try_load(sandbox: &Sandbox, inputs: &str) -> RunResult {
     run(sandbox, &format!("action change change.load {inputs}\n{RESULT}"))
 }
 

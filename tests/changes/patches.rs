@@ -59,7 +59,7 @@ fn a_patch_gets_the_tree_of_a_checkout_that_it_fits_applied_or_not() {
 fn a_patch_that_cannot_be_read_is_never_an_empty_change() {
     let sandbox = Sandbox::new();
     for (text, words) in [("<h1>Sign in</h1>\n", "not a unified diff"), (PATCH.trim_end_matches("+2\n"), "line 5")] {
-        try_load(sandbox.write("fix.patch", text), "target=fix.patch").exits(2).complains(words);
+        try_load(sandbox.write("fix.patch", text), "target=fix.patch").exits(2).prints_error(words);
     }
 }
 

@@ -94,7 +94,7 @@ fn a_bare_repository_has_revisions_and_no_working_tree() {
     let sandbox = feature();
     let dir = clone(&sandbox, &["--bare"]);
     assert_eq!(files(&load(&sandbox, dir)), FEATURE);
-    try_load(&sandbox, &format!("{dir} target=local")).exits(2).complains("no working tree");
+    try_load(&sandbox, &format!("{dir} target=local")).exits(2).prints_error("no working tree");
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn a_repository_without_commits_has_uncommitted_work() {
     sandbox.write("a.py", "x\n").git(&["init", "-q"]);
     assert_eq!(files(&load(&sandbox, "target=local")), ["added a.py +1 -0"]);
     assert!(files(&load(&sandbox, "target=staged")).is_empty());
-    try_load(&sandbox, "").exits(4).complains("has no commits");
+    try_load(&sandbox, "").exits(4).prints_error("has no commits");
 }
 
 #[test]
@@ -75,19 +75,19 @@ fn from_a_subfolder_targets_start_there_and_paths_start_at_the_root() {
 fn a_word_that_is_a_branch_and_a_path_needs_as() {
     let sandbox = feature();
     sandbox.git(&["branch", "lib"]);
-    try_load(&sandbox, "target=lib").exits(2).complains("both a revision and a path");
+    try_load(&sandbox, "target=lib").exits(2).prints_error("both a revision and a path");
     assert_eq!(files(&load(&sandbox, "target=lib as=diff")), FEATURE);
     assert_eq!(files(&load(&sandbox, "target=lib as=paths")), ["added lib/b.py +1 -0"]);
 }
 
 #[test]
 fn a_wrong_target_is_wrong_usage() {
-    try_load(&Sandbox::new(), "target=staged").exits(2).complains("not a git repository");
+    try_load(&Sandbox::new(), "target=staged").exits(2).prints_error("not a git repository");
     let sandbox = feature();
-    try_load(&sandbox, "target=stagd").exits(2).complains("did you mean `staged`?");
-    try_load(&sandbox, "dir=nowhere").exits(2).complains("is not a folder");
-    try_load(&sandbox, "target=\"../home\"").exits(2).complains("outside");
-    try_load(&sandbox, "target=\".git/config\"").exits(2).complains("outside");
+    try_load(&sandbox, "target=stagd").exits(2).prints_error("did you mean `staged`?");
+    try_load(&sandbox, "dir=nowhere").exits(2).prints_error("is not a folder");
+    try_load(&sandbox, "target=\"../home\"").exits(2).prints_error("outside");
+    try_load(&sandbox, "target=\".git/config\"").exits(2).prints_error("outside");
 }
 
 #[test]
@@ -117,5 +117,5 @@ fn a_reload_has_the_same_base_and_identity_and_the_working_tree() {
     assert_eq!(files(&reload("target=a.py").exits(0).json()["result"]), ["added a.py +3 -0"]);
 
     sandbox.git(&["checkout", "-qf", "main"]);
-    reload("target=feature").exits(4).complains("check it out");
+    reload("target=feature").exits(4).prints_error("check it out");
 }

@@ -9,14 +9,14 @@
 //! | `kdl test-body` | The inside of a test, which compiles against `stand-in.kdl`. |
 
 use super::{Block, Page};
-use crate::support::{Ran, Sandbox};
+use crate::support::{RunResult, Sandbox};
 
-fn lint(kdl: &str) -> Ran {
+fn lint(kdl: &str) -> RunResult {
     Sandbox::new().write("block.kdl", kdl).moot(&["lint", "block.kdl", "--deny", "warnings"])
 }
 
 /// A workflow's defaults are checked only when it is about to run.
-fn configure(kdl: &str) -> Ran {
+fn configure(kdl: &str) -> RunResult {
     let name = kdl.lines().find_map(|line| line.strip_prefix("workflow ")?.split(' ').next()).unwrap_or("plain");
     let sandbox = Sandbox::branch(&[], &[]).configured(kdl);
     for path in kdl.split('"').filter_map(|text| text.strip_prefix("~/")) {
@@ -25,14 +25,14 @@ fn configure(kdl: &str) -> Ran {
     sandbox.moot(&["plan", name, "--model", "openai/any"])
 }
 
-fn test(workflow: &str, tests: &str, options: &[&str]) -> Ran {
+fn test(workflow: &str, tests: &str, options: &[&str]) -> RunResult {
     let sandbox = Sandbox::new();
     sandbox.write("block.kdl", workflow).write("block.test.kdl", tests);
     sandbox.moot(&[&["test", "block.test.kdl"], options].concat())
 }
 
 fn fault(Block { place, info, text }: &Block) -> Option<String> {
-    let expect = |code, ran: Ran| (ran.code != Some(code)).then(|| format!("{place}: `{info}`\n{ran}"));
+    let expect = |code, ran: RunResult| (ran.code != Some(code)).then(|| format!("{place}: `{info}`\n{ran}"));
     match info.split_whitespace().collect::<Vec<_>>()[..] {
         ["kdl"] => expect(0, lint(text)),
         ["kdl", "invalid"] => expect(1, lint(text)),

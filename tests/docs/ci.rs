@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::release::{Release, builds};
 use super::{in_project, shell};
 use crate::forge::ci::{actions, checkout};
-use crate::support::{Forge, JOB_TOKEN, Mock, Model, Ran, Sandbox, TOKEN, answer, github, gitlab, tool_path};
+use crate::support::{Forge, JOB_TOKEN, Mock, Model, RunResult, Sandbox, TOKEN, answer, github, gitlab, tool_path};
 
 const UNUSED_FLAG: &str = "workflow team { flag idle; print Hello }\n";
 
@@ -18,7 +18,8 @@ const UNUSED_FLAG: &str = "workflow team { flag idle; print Hello }\n";
 pub fn yaml(path: &str) -> Option<Value> {
     let python = tool_path("MOOT_TEST_PRE_COMMIT_PYTHON")?;
     let script = "import json, sys, yaml; json.dump(yaml.safe_load(open(sys.argv[1])), sys.stdout)";
-    let ran = Ran::from(Command::new(python).env_clear().args(["-c", script]).arg(in_project(path)).output().unwrap());
+    let ran =
+        RunResult::from(Command::new(python).env_clear().args(["-c", script]).arg(in_project(path)).output().unwrap());
     Some(ran.exits(0).json())
 }
 
@@ -37,7 +38,7 @@ pub fn reviewer() -> Model {
 }
 
 /// Runs the action's steps as a runner would, and returns the last script's result. The cache is a folder in `HOME`.
-fn run_action(release: &Release, job: &Sandbox, inputs: Value) -> Ran {
+fn run_action(release: &Release, job: &Sandbox, inputs: Value) -> RunResult {
     let action = yaml("action.yml").unwrap();
     let temp = job.home().join("runner temp");
     let output = temp.join("output");
@@ -49,7 +50,7 @@ fn run_action(release: &Release, job: &Sandbox, inputs: Value) -> Ran {
         other => input(other.strip_prefix("inputs.").unwrap()).replace("${{ github.token }}", TOKEN),
     };
     let mut is_cache_hit = false;
-    let mut last = None::<Ran>;
+    let mut last = None::<RunResult>;
     for step in action["runs"]["steps"].as_array().unwrap() {
         let cache_key = job.read(&output).trim().replace("cache-key=", "");
         let holds = |condition| match condition {
@@ -93,7 +94,7 @@ fn the_action_builds_only_a_commit_without_a_release_and_only_once() {
     let install = || run_action(&release, &job, json!({ "command": "install" }));
     install().exits(0);
     release.tamper();
-    install().exits(1).complains("wrong checksum");
+    install().exits(1).prints_error("wrong checksum");
     assert_eq!(builds(&job), 0);
 
     release.commit_after_release();
@@ -169,7 +170,7 @@ pub fn pipeline_job(gitlab: &Mock) -> Sandbox {
 }
 
 /// Runs a job of the GitLab template, and returns its Code Quality report too.
-fn run_job(release: &Release, name: &str, job: &Sandbox) -> (Ran, Value) {
+fn run_job(release: &Release, name: &str, job: &Sandbox) -> (RunResult, Value) {
     let template = yaml("examples/ci/gitlab.yml").unwrap();
     let shared = &template[".moot"];
     let own = &template[name];
@@ -209,7 +210,7 @@ fn the_gitlab_jobs_build_only_a_commit_without_a_release_and_only_once() {
     let job = release.connect(shop());
     job.write(".moot/team.kdl", "workflow team { print Hello }\n");
     release.tamper();
-    run_job(&release, "moot-lint", &job).0.exits(1).complains("wrong checksum");
+    run_job(&release, "moot-lint", &job).0.exits(1).prints_error("wrong checksum");
     assert_eq!(builds(&job), 0);
 
     release.commit_after_release();
@@ -229,11 +230,11 @@ fn the_gitea_job_builds_only_a_commit_without_a_release() {
         let mut bash = job.program("bash");
         bash.args(["-eo", "pipefail", "-c", &format!("{script}\"$(tail -n 1 \"$GITHUB_PATH\")/moot\" --version")]);
         bash.env("MOOT_REPOSITORY", release.url()).env("MOOT_COMMIT", release.head());
-        Ran::from(bash.env("GITHUB_PATH", job.home().join("path")).output().unwrap())
+        RunResult::from(bash.env("GITHUB_PATH", job.home().join("path")).output().unwrap())
     };
     install().exits(0).prints("moot ");
     release.tamper();
-    install().exits(1).complains("wrong checksum");
+    install().exits(1).prints_error("wrong checksum");
     assert_eq!(builds(&job), 0);
 
     release.commit_after_release();
@@ -271,16 +272,17 @@ fn the_hooks_hold_back_a_commit() {
     let files = [(".pre-commit-config.yaml", &*config), ("cart.py", "total = 0\n")];
     let model = reviewer();
     let project = release.connect(Sandbox::branch(&files, &[]).model(&model)).env("PYTHON", &release.python);
-    let commit = |options: &str| Ran::from(project.program("git").args(["commit", options, "More"]).output().unwrap());
+    let commit =
+        |options: &str| RunResult::from(project.program("git").args(["commit", options, "More"]).output().unwrap());
     shell(&project, r#""$PYTHON" -m pre_commit install"#).exits(0);
 
     project.write("cart.py", "total = eval(text)\n");
-    commit("-am").exits(1).complains("Runs its input.");
+    commit("-am").exits(1).prints_error("Runs its input.");
 
     project.git(&["checkout", "cart.py"]);
     project.write(".moot/team.kdl", UNUSED_FLAG.replace("; ", ";   "));
     project.write(".moot/team.test.kdl", "test greets { output Goodbye }\n").git(&["add", "."]);
-    commit("-m").exits(1).complains("unused-argument").complains("files were modified").complains("greets");
+    commit("-m").exits(1).prints_error("unused-argument").prints_error("files were modified").prints_error("greets");
     assert_eq!(builds(&project), 0);
 }
 

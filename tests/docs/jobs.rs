@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::ci::{pipeline_job, reviewer, shop, yaml};
 use super::shell;
 use crate::forge::ci::{actions, checkout};
-use crate::support::{Forge, Mock, Ran, Sandbox, TOKEN, gitea, github, gitlab};
+use crate::support::{Forge, Mock, RunResult, Sandbox, TOKEN, gitea, github, gitlab};
 
 fn in_actions(job: Sandbox, github: &Mock) -> Sandbox {
     let temp = job.home().to_str().unwrap().to_owned();
@@ -13,12 +13,12 @@ fn in_actions(job: Sandbox, github: &Mock) -> Sandbox {
     job.env("GITHUB_OUTPUT", format!("{temp}/output")).env("RUNNER_TEMP", temp)
 }
 
-fn run_steps(job: &Sandbox, workflow: &Value, name: &str) -> Ran {
+fn run_steps(job: &Sandbox, workflow: &Value, name: &str) -> RunResult {
     let steps = workflow["jobs"][name]["steps"].as_array().unwrap();
     shell(job, &steps.iter().filter_map(|step| step["run"].as_str()).collect::<Vec<_>>().join("\n"))
 }
 
-fn run_script(job: &Sandbox, file: &Value, name: &str) -> Ran {
+fn run_script(job: &Sandbox, file: &Value, name: &str) -> RunResult {
     let lines = file[name]["script"].as_array().unwrap().iter().map(|line| line.as_str().unwrap());
     shell(job, &lines.collect::<Vec<_>>().join("\n"))
 }
@@ -46,7 +46,7 @@ fn a_second_github_job_posts() {
     let github = github(shop());
     let model = reviewer();
     let first = in_actions(checkout(&github, &["--depth=1"]), &github).model(&model);
-    run_steps(&first, &workflow, "review").exits(0).complains("Runs its input.");
+    run_steps(&first, &workflow, "review").exits(0).prints_error("Runs its input.");
     assert_eq!(first.read(first.home().join("output")), "waits=true\n");
     assert!(github.writes().is_empty());
 

@@ -15,14 +15,14 @@ use std::{env, fs};
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{RunResult, Sandbox};
 
 fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
 /// Runs a script with `moot` on the path.
-fn shell(sandbox: &Sandbox, script: &str) -> Ran {
+fn shell(sandbox: &Sandbox, script: &str) -> RunResult {
     let folder = Path::new(env!("CARGO_BIN_EXE_moot")).parent().unwrap();
     let path = format!("{}:{}", folder.display(), env::var("PATH").unwrap());
     sandbox.program("bash").env("PATH", path).args(["-ec", script]).output().unwrap().into()

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use super::in_project;
-use crate::support::{Ran, Response, Sandbox, Server, tool_path};
+use crate::support::{Response, RunResult, Sandbox, Server, tool_path};
 
 const MANIFEST: &str = "[package]\nversion = \"1.2.3\"\nrust-version = \"1.95\"\ninclude = [\n  \"/engine\",\n]\n";
 const DOWNLOADS: &str = "/acme/moot/releases/download/v1.2.3/";
@@ -38,9 +38,9 @@ impl Release {
         let assets = source.home().join("assets");
         let mut wheels = source.program(&python);
         wheels.arg(in_project("tests/docs/fake_wheels.py")).arg(env!("CARGO_BIN_EXE_moot"));
-        Ran::from(wheels.arg(&assets).arg(source.home().join("index")).output().unwrap()).exits(0);
+        RunResult::from(wheels.arg(&assets).arg(source.home().join("index")).output().unwrap()).exits(0);
         let checksums = source.program(&python).args([".ci/prebuilt.py", "checksums"]).arg(&assets).output();
-        Ran::from(checksums.unwrap()).exits(0);
+        RunResult::from(checksums.unwrap()).exits(0);
 
         // Like GitHub, it redirects a download to a file store.
         let server = Server::start(move |request| {
@@ -110,13 +110,13 @@ impl Release {
     }
 
     /// Runs `prebuilt.py install`, and says whether that left a working moot.
-    fn install_from(&self, url: &str) -> (Ran, bool) {
+    fn install_from(&self, url: &str) -> (RunResult, bool) {
         let folder = tempfile::tempdir().unwrap();
         let mut install = self.source.program(&self.python);
         let ran = install.args([".ci/prebuilt.py", "install", url]).arg(folder.path()).output().unwrap().into();
         let moot = folder.path().join("moot");
         if moot.exists() {
-            Ran::from(self.source.program(moot.to_str().unwrap()).arg("--version").output().unwrap()).exits(0);
+            RunResult::from(self.source.program(moot.to_str().unwrap()).arg("--version").output().unwrap()).exits(0);
         }
         (ran, moot.exists())
     }
@@ -125,7 +125,7 @@ impl Release {
     fn installs_nothing(&self, url: &str, code: i32, message: &str) {
         let (ran, is_installed) = self.install_from(url);
         assert!(!is_installed, "{ran}");
-        ran.exits(code).complains(message);
+        ran.exits(code).prints_error(message);
     }
 }
 
@@ -191,9 +191,9 @@ fn the_checksums_of_this_project_cover_archives_and_wheels() {
     let dist = Sandbox::new();
     dist.write("moot-x86_64-unknown-linux-gnu.tar.gz", "archive").write("moot_review.whl", "wheel");
     let written = dist.program(&python).arg(in_project(".ci/prebuilt.py")).args(["checksums", "."]).output();
-    Ran::from(written.unwrap()).exits(0);
+    RunResult::from(written.unwrap()).exits(0);
     if cfg!(target_os = "linux") {
         let checked = dist.program("sha256sum").args(["--check", "--strict", "SHA256SUMS"]).output().unwrap();
-        Ran::from(checked).exits(0).prints(".tar.gz: OK").prints(".whl: OK").prints("SOURCE: OK");
+        RunResult::from(checked).exits(0).prints(".tar.gz: OK").prints(".whl: OK").prints("SOURCE: OK");
     }
 }

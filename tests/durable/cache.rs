@@ -4,7 +4,7 @@ use super::*;
 
 /// Calls, and cached calls.
 #[track_caller]
-fn used(ran: Ran) -> (u64, u64) {
+fn used(ran: RunResult) -> (u64, u64) {
     let usage = ran.exits(0).json()["usage"].clone();
     (usage["calls"].as_u64().unwrap(), usage["cached_calls"].as_u64().unwrap())
 }
@@ -67,9 +67,9 @@ fn neither_a_failure_nor_invalid_answers_are_cached() {
     let model = in_turn([refusal(400, "No.")].into_iter().chain(invalid).chain([findings([])]));
     let sandbox = project(&model);
     let kdl = reviewing("");
-    sandbox.run(&kdl, &[]).exits(4).complains("No.");
+    sandbox.run(&kdl, &[]).exits(4).prints_error("No.");
     for _ in 0..2 {
-        sandbox.run(&kdl, &[]).exits(4).complains("invalid");
+        sandbox.run(&kdl, &[]).exits(4).prints_error("invalid");
     }
     resume(&sandbox, &[]).exits(0);
     assert_eq!((model.asked().len(), used(sandbox.run_json(&kdl, &[]))), (8, (0, 1)));

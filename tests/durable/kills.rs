@@ -29,10 +29,10 @@ fn a_run_killed_at_any_write_resumes_to_the_same_report() {
         let sandbox = forge.log_in(Sandbox::new().model(&model));
         let workflow = sandbox.workflow(REVIEW_AND_POST);
         let mut command = sandbox.command(&["run", &workflow, &forge.url(), "--yes", "post", "--format", "json"]);
-        let ran = Ran::from(command.env("MOOT_DIE_AT_WRITE", write.to_string()).output().unwrap());
+        let ran = RunResult::from(command.env("MOOT_DIE_AT_WRITE", write.to_string()).output().unwrap());
         (sandbox, ran)
     };
-    let outcome = |ran: Ran| {
+    let outcome = |ran: RunResult| {
         let mut report = ran.exits(0).json();
         report.as_object_mut().unwrap().retain(|key, _| key != "run" && key != "usage");
         (report, forge.posted().into_iter().map(|note| note.body).collect::<Vec<_>>())
@@ -57,7 +57,7 @@ fn a_run_killed_at_any_write_resumes_to_the_same_report() {
 
 #[test]
 fn a_conversation_goes_on_from_its_last_turn_even_without_the_cache() {
-    let is_second = |asked: &Asked| !tool_results(asked).is_empty();
+    let is_second = |asked: &ModelRequest| !tool_results(asked).is_empty();
     let (model, sandbox, child) = stalled(reading, is_second, &reviewing("tools=read"), &["--no-cache"]);
     kill(child);
     sandbox.write("src/db.py", "moved on");
@@ -71,7 +71,7 @@ fn a_conversation_goes_on_from_its_last_turn_even_without_the_cache() {
 fn a_call_in_flight_at_the_kill_counts_against_the_limit() {
     let (model, sandbox, child) = stalled(|_| answer("hello"), |_| true, ASK, &["--max-calls", "1"]);
     kill(child);
-    resume(&sandbox, &[]).exits(4).complains("--max-calls");
+    resume(&sandbox, &[]).exits(4).prints_error("--max-calls");
     assert_eq!(model.asked().len(), 1);
     resume(&sandbox, &["--max-calls", "2"]).exits(0).prints("hello");
 }
@@ -80,11 +80,11 @@ fn a_call_in_flight_at_the_kill_counts_against_the_limit() {
 fn one_process_holds_a_run_until_it_dies() {
     let (_model, sandbox, child) = stalled(|_| answer("hello"), |_| true, ASK, &[]);
     assert_eq!(statuses(&sandbox), ["running"]);
-    resume(&sandbox, &[]).exits(2).complains("another process");
-    sandbox.moot(&["show", "last"]).exits(2).complains("still running");
+    resume(&sandbox, &[]).exits(2).prints_error("another process");
+    sandbox.moot(&["show", "last"]).exits(2).prints_error("still running");
     kill(child);
     assert_eq!(statuses(&sandbox), ["interrupted"]);
-    sandbox.moot(&["show", "last"]).exits(0).complains("moot resume");
+    sandbox.moot(&["show", "last"]).exits(0).prints_error("moot resume");
     resume(&sandbox, &[]).exits(0).prints("hello");
     assert_eq!(statuses(&sandbox), ["done"]);
 }
@@ -95,8 +95,8 @@ fn an_interrupted_run_says_how_to_go_on() {
     use rustix::process::{Pid, Signal, kill_process};
     let (_model, sandbox, child) = stalled(|_| answer("hello"), |_| true, ASK, &[]);
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    let ran = Ran::from(child.wait_with_output().unwrap());
-    ran.exits(130).complains(&format!("moot resume {}", runs(&sandbox)[0]["run"].as_str().unwrap()));
+    let ran = RunResult::from(child.wait_with_output().unwrap());
+    ran.exits(130).prints_error(&format!("moot resume {}", runs(&sandbox)[0]["run"].as_str().unwrap()));
     assert_eq!(statuses(&sandbox), ["interrupted"]);
     resume(&sandbox, &[]).exits(0).prints("hello");
 }
@@ -105,9 +105,9 @@ fn an_interrupted_run_says_how_to_go_on() {
 fn a_failed_run_tries_again_from_where_it_stood() {
     let model = in_turn([answer("one"), refusal(400, "Not now."), answer("two")]);
     let sandbox = Sandbox::new().model(&model);
-    let failed = sandbox.run_json(PAUSED, &["--yes", "go"]).exits(4).complains("moot resume ").json();
+    let failed = sandbox.run_json(PAUSED, &["--yes", "go"]).exits(4).prints_error("moot resume ").json();
     assert_eq!(failed["error"]["resume"], format!("moot resume {}", failed["run"].as_str().unwrap()));
-    resume(&sandbox, &["--deny", "go"]).exits(2).complains("already answered");
+    resume(&sandbox, &["--deny", "go"]).exits(2).prints_error("already answered");
     resume(&sandbox, &[]).exits(0).prints("one true two");
     assert_eq!(model.steps(), ["after", "after", "before"]);
 }

@@ -14,7 +14,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::agents::{FAULTY, calls, finding, findings, in_turn, project, refusal, reviewing, tool_results};
-use crate::support::{Asked, Forge, Model, Ran, Response, Sandbox, answer};
+use crate::support::{Forge, Model, ModelRequest, Response, RunResult, Sandbox, answer};
 
 const ASK: &str = r#"workflow one { agent a { prompt "Say it." }; print "{{ a }}" }"#;
 
@@ -26,7 +26,7 @@ workflow paused {
     print "{{ before }} {{ go }} {{ after }}"
 }"#;
 
-fn resume(sandbox: &Sandbox, args: &[&str]) -> Ran {
+fn resume(sandbox: &Sandbox, args: &[&str]) -> RunResult {
     sandbox.moot(&[&["resume", "last"], args].concat())
 }
 
@@ -44,8 +44,8 @@ fn store_file(sandbox: &Sandbox) -> std::path::PathBuf {
 
 /// A model that never answers the first request which `stalls` picks, and a run that has sent that request.
 fn stalled(
-    script: impl Fn(&Asked) -> Response + Send + Sync + 'static,
-    stalls: fn(&Asked) -> bool,
+    script: impl Fn(&ModelRequest) -> Response + Send + Sync + 'static,
+    stalls: fn(&ModelRequest) -> bool,
     kdl: &str,
     args: &[&str],
 ) -> (Model, Sandbox, Child) {
@@ -74,7 +74,7 @@ fn kill(mut child: Child) {
 }
 
 /// Reads a file, and then reports the fault.
-fn reading(asked: &Asked) -> Response {
+fn reading(asked: &ModelRequest) -> Response {
     match tool_results(asked).len() {
         0 => calls(&[("read_file", json!({"path": "src/db.py"}))]),
         _ => findings([finding("error", "Injection.", FAULTY)]),

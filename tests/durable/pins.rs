@@ -28,7 +28,7 @@ fn sources_arguments_model_and_options_are_pinned() {
     // With no key either, so that a lost address is an error and never the provider's public one.
     let sandbox = sandbox.env("MOOT_MODEL", "openai/other").env("OPENAI_BASE_URL", "").env("OPENAI_API_KEY", "");
     let mut command = sandbox.command(&["resume", "last", "--approve", "go"]);
-    let ran = Ran::from(command.current_dir(sandbox.home()).output().unwrap()).exits(1);
+    let ran = RunResult::from(command.current_dir(sandbox.home()).output().unwrap()).exits(1);
     let asked = model.asked().remove(0);
     assert_eq!((ran.stdout, &asked.body["model"]), (before, &json!("mock")));
     assert!(asked.text().contains("Be harsh.") && asked.text().contains("Say friend."), "{}", asked.text());
@@ -76,7 +76,7 @@ fn a_budget_survives_resuming_and_can_be_raised() {
     // A call costs $0.10, and may cost $1.
     let sandbox = Sandbox::new().model(&model).configured(r#"model "openai/mock" input=0 output=10000 answer=100"#);
     sandbox.run(PAUSED, &["--budget", "1.05"]).exits(3);
-    resume(&sandbox, &["--approve", "go"]).exits(4).complains("$0.1000 is spent");
+    resume(&sandbox, &["--approve", "go"]).exits(4).prints_error("$0.1000 is spent");
     let report = resume(&sandbox, &["--budget", "1.15", "--format", "json"]).exits(0).json();
     assert!((report["usage"]["cost"].as_f64().unwrap() - 0.2).abs() < 1e-9, "{report}");
 }

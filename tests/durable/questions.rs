@@ -14,12 +14,12 @@ workflow rounds {
 fn a_suspended_run_prints_the_command_that_resumes_it() {
     let model = Model::saying("said");
     let sandbox = Sandbox::new().model(&model);
-    let ran = sandbox.run_json(PAUSED, &[]).exits(3).complains("Go on?");
+    let ran = sandbox.run_json(PAUSED, &[]).exits(3).prints_error("Go on?");
     let command = ran.json()["question"]["resume"].as_str().unwrap().to_owned();
-    ran.complains(&command);
+    ran.prints_error(&command);
     assert_eq!(statuses(&sandbox), ["suspended"]);
-    resume(&sandbox, &[]).exits(3).complains(&command);
-    sandbox.moot(&["show", "last"]).exits(0).complains(&command);
+    resume(&sandbox, &[]).exits(3).prints_error(&command);
+    sandbox.moot(&["show", "last"]).exits(0).prints_error(&command);
     sandbox.moot(&command.split(' ').skip(1).collect::<Vec<_>>()).exits(0).prints("said true said");
     assert_eq!(model.steps(), ["after", "before"]);
 }
@@ -60,7 +60,7 @@ fn a_wrong_answer_is_refused_and_leaves_the_run_waiting() {
         (&["--approve", "go", "--deny", "go"], "both yes and no"),
         (&["--approve", "go", "--fail-on", "block"], "no verdict"),
     ] {
-        assert_eq!(resume(&sandbox, args).exits(2).complains(why).stdout, "");
+        assert_eq!(resume(&sandbox, args).exits(2).prints_error(why).stdout, "");
     }
     assert_eq!(statuses(&sandbox), ["suspended"]);
 }
@@ -77,7 +77,7 @@ fn picks_and_text_are_answered_and_replayed() {
         print "{{ which[0].facts.weight }} {{ which | length }} {{ ratio }} {{ why }}"
     }"#;
     let sandbox = Sandbox::new();
-    sandbox.run(kdl, &[]).exits(3).complains("#2 style").complains("--answer which=");
+    sandbox.run(kdl, &[]).exits(3).prints_error("#2 style").prints_error("--answer which=");
     resume(&sandbox, &["--answer", "which=speed"]).exits(3);
     resume(&sandbox, &["--answer", "ratio=2.0"]).exits(3);
     resume(&sandbox, &["--answer", "why=a=b, c"]).exits(0).prints("2 1 2.0 a=b, c");
@@ -86,7 +86,7 @@ fn picks_and_text_are_answered_and_replayed() {
 #[test]
 fn a_run_is_named_by_its_id_its_start_or_last() {
     let sandbox = Sandbox::new();
-    resume(&sandbox, &[]).exits(2).complains("no run `last`");
+    resume(&sandbox, &[]).exits(2).prints_error("no run `last`");
     let id = |word: &str| {
         let ran = sandbox.run_json(&format!("workflow w {{ print {word} }}"), &[]);
         ran.exits(0).json()["run"].as_str().unwrap().to_owned()
@@ -97,16 +97,16 @@ fn a_run_is_named_by_its_id_its_start_or_last() {
     sandbox.moot(&["runs"]).exits(0).prints(&format!("{second}  done    w"));
     sandbox.moot(&["show", &first[..first.len() - 1]]).exits(0).prints("first");
     sandbox.moot(&["show", "last"]).exits(0).prints("second");
-    sandbox.moot(&["show", "2"]).exits(2).complains("could be");
-    sandbox.moot(&["resume", "x"]).exits(2).complains("no run");
-    sandbox.moot(&["resume", "../x"]).exits(2).complains("cannot read `../x`");
+    sandbox.moot(&["show", "2"]).exits(2).prints_error("could be");
+    sandbox.moot(&["resume", "x"]).exits(2).prints_error("no run");
+    sandbox.moot(&["resume", "../x"]).exits(2).prints_error("cannot read `../x`");
 }
 
 #[test]
 fn a_pick_takes_bare_numbers_and_all() {
     let kdl = r#"workflow w { confirm which ask="Which?" pick=many from="{{ ['a', 'b', 'c'] }}"; print "{{ which | join('+') }}" }"#;
     let sandbox = Sandbox::new();
-    sandbox.run(kdl, &[]).exits(3).complains("--answer which=all");
+    sandbox.run(kdl, &[]).exits(3).prints_error("--answer which=all");
     sandbox.run(kdl, &["--answer", "which=1,#3"]).exits(0).prints("a+c");
     sandbox.run(kdl, &["--answer", "which=all"]).exits(0).prints("a+b+c");
 }

@@ -17,8 +17,8 @@ fn a_newer_or_foreign_store_is_refused_untouched() {
     text.write(store_file(&text), "Not a database, but somebody's notes.");
     for (sandbox, why) in [(newer, "newer moot"), (foreign, "not a store"), (text, "not a store")] {
         let before = fs::read(store_file(&sandbox)).unwrap();
-        assert_eq!(sandbox.run(HELLO, &[]).exits(2).complains(why).stdout, "");
-        sandbox.moot(&["runs"]).exits(2).complains(why);
+        assert_eq!(sandbox.run(HELLO, &[]).exits(2).prints_error(why).stdout, "");
+        sandbox.moot(&["runs"]).exits(2).prints_error(why);
         assert!(fs::read(store_file(&sandbox)).unwrap() == before);
     }
 }
@@ -31,7 +31,7 @@ fn runs_that_start_together_make_one_store_and_share_it() {
     let start =
         |_| sandbox.command(&["run", &workflow, "--yes", "go"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     for child in Vec::from_iter((0..8).map(start)) {
-        Ran::from(child.unwrap().wait_with_output().unwrap()).exits(0).prints("said true said");
+        RunResult::from(child.unwrap().wait_with_output().unwrap()).exits(0).prints("said true said");
     }
     assert_eq!(statuses(&sandbox), ["done"; 8]);
 }
@@ -44,8 +44,8 @@ fn a_home_that_cannot_be_written_is_a_clear_error() {
         .env("MOOT_HOME", home.to_str().unwrap())
         .run(HELLO, &[])
         .exits(2)
-        .complains("file/moot")
-        .complains("MOOT_HOME");
+        .prints_error("file/moot")
+        .prints_error("MOOT_HOME");
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn a_full_disk_is_a_clear_error_and_the_run_can_be_resumed() {
     let script = r#"trap '' XFSZ; ulimit -f 600; exec "$0" run "$1""#;
     let mut shell = sandbox.program("sh");
     let output = shell.args(["-c", script, env!("CARGO_BIN_EXE_moot"), &sandbox.workflow(kdl)]).output();
-    Ran::from(output.unwrap()).exits(4).complains("store.db").complains("disk may be full");
+    RunResult::from(output.unwrap()).exits(4).prints_error("store.db").prints_error("disk may be full");
     resume(&sandbox, &[]).exits(0).prints("loaded");
 }
 
@@ -96,7 +96,7 @@ fn a_run_suspended_in_format_1_still_resumes() {
     let sandbox = Sandbox::new().model(&model).configured("");
     let dump = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/durable/format-1.sql")).unwrap();
     Connection::open(store_file(&sandbox)).unwrap().execute_batch(&dump).unwrap();
-    sandbox.moot(&["show", "last"]).exits(0).complains("Go on?");
+    sandbox.moot(&["show", "last"]).exits(0).prints_error("Go on?");
     resume(&sandbox, &["--approve", "go"]).exits(0).prints("before after");
     assert_eq!(model.steps(), ["second"]);
     assert!(model.asked()[0].text().contains("as reviewed"));

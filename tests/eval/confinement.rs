@@ -54,12 +54,12 @@ fn nothing_is_published_and_no_file_outside_the_checkout_is_written() {
     let load = format!("action change change.load target=\"{}\"", forge.url());
     let post = format!("{load}\nconfirm post {{ action sent forge.comment change=$change body=Hello tag=hello }}");
     evaluating(&post, "").exits(0);
-    evaluating(&post, "--yes post").exits(2).complains("an evaluation publishes nothing");
+    evaluating(&post, "--yes post").exits(2).prints_error("an evaluation publishes nothing");
     assert!(forge.writes().is_empty());
 
     evaluating("action saved files.write path=note.txt text=Hello", "").exits(0);
     let outside = format!("action saved files.write dir=\"{}\" path=note.txt text=Hello", sandbox.dir().display());
-    evaluating(&outside, "").exits(2).complains("stays in the case's checkout");
+    evaluating(&outside, "").exits(2).prints_error("stays in the case's checkout");
     assert!(!sandbox.dir().join("note.txt").exists() && !sandbox.dir().join("suite/bad-1/after/note.txt").exists());
 
     let mark = sandbox.dir().join("mark");

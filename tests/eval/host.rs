@@ -1,13 +1,13 @@
 //! `--model host`.
 
 use super::*;
-use crate::support::Ran;
+use crate::support::RunResult;
 
-fn evaluating(sandbox: &Sandbox, options: &[&str]) -> Ran {
+fn evaluating(sandbox: &Sandbox, options: &[&str]) -> RunResult {
     sandbox.moot(&[&["eval", "suite", "plain", "--model", "host", "--format", "json"], options].concat())
 }
 
-fn tasks(ran: Ran) -> Vec<Value> {
+fn tasks(ran: RunResult) -> Vec<Value> {
     ran.exits(3).json()["tasks"].as_array().unwrap().clone()
 }
 
@@ -76,6 +76,6 @@ fn a_task_that_is_given_up_is_a_failed_review() {
 #[test]
 fn with_no_model_nothing_is_run() {
     let sandbox = suite(&always_right(), &["bad-1"]).env("MOOT_MODEL", "").env("OPENAI_API_KEY", "");
-    sandbox.moot(&["eval", "suite", "plain"]).exits(2).complains("--model host");
+    sandbox.moot(&["eval", "suite", "plain"]).exits(2).prints_error("--model host");
     assert_eq!(sandbox.moot(&["runs", "--format", "json"]).json(), json!([]));
 }

@@ -26,7 +26,7 @@ fn mined(sandbox: &Sandbox, args: &[&str]) -> Value {
 
 #[track_caller]
 fn assert_nothing_is_mined(sandbox: &Sandbox, args: &[&str]) {
-    sandbox.moot(&[&["eval", "mine", "none"], args].concat()).exits(2).complains("no commit here is a fix");
+    sandbox.moot(&[&["eval", "mine", "none"], args].concat()).exits(2).prints_error("no commit here is a fix");
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn a_case_is_the_commit_that_brought_the_bug_in_whole_and_with_its_message() {
     assert_eq!(cases[0]["defects"][0]["places"], json!([{"path": "shop.py", "line": 5}]));
     let about = cases[0]["defects"][0]["about"].as_str().unwrap();
     assert!(about.ends_with("Fix the giveaway\n- return items // 10\n+ return (items + 9) // 10"), "{about}");
-    sandbox.moot(&["eval", "mine", "suite"]).exits(2).complains("is not empty");
+    sandbox.moot(&["eval", "mine", "suite"]).exits(2).prints_error("is not empty");
 
     let finding = json!({"severity": "error", "message": "Wrong.", "path": "shop.py", "quote": "items // 10"});
     let model = Model::start(move |_| answer(json!({"findings": [finding]})));
@@ -131,5 +131,5 @@ fn fixes_of_one_commit_make_one_case_and_the_limit_keeps_the_newest() {
     let cases = mined(&sandbox, &["--grep", "^Mend"]);
     let defects = cases.as_array().unwrap().iter().map(|case| case["defects"].as_array().unwrap().len());
     assert_eq!((&cases[0]["head"], defects.collect::<Vec<_>>()), (&json!(cause), vec![2, 1]));
-    sandbox.moot(&["eval", "mine", "one", "--grep", "^Mend", "--limit", "1"]).exits(0).complains("Wrote 1 case");
+    sandbox.moot(&["eval", "mine", "one", "--grep", "^Mend", "--limit", "1"]).exits(0).prints_error("Wrote 1 case");
 }

@@ -11,7 +11,7 @@ mod suites;
 
 use serde_json::{Value, json};
 
-use crate::support::{Asked, Model, Response, Sandbox, answer};
+use crate::support::{Model, ModelRequest, Response, Sandbox, answer};
 
 /// A million tokens cost $1,000 either way, so one scripted answer costs $0.11.
 const PRICED: &str = "model \"openai/mock\" input=1000 output=1000 answer=10";
@@ -32,12 +32,12 @@ fn line(case: &str, number: u32) -> String {
     format!("step_{number} = run(\"{case}\")")
 }
 
-fn case_of(asked: &Asked) -> String {
+fn case_of(asked: &ModelRequest) -> String {
     asked.text().split("run(\"").nth(1).unwrap().split('"').next().unwrap().into()
 }
 
 /// An answer with a finding on each of these lines.
-fn pointing(asked: &Asked, lines: &[u32]) -> Response {
+fn pointing(asked: &ModelRequest, lines: &[u32]) -> Response {
     let finding = |number: &u32| {
         let message = format!("Line {number} is wrong.");
         let quote = line(&case_of(asked), *number);

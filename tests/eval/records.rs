@@ -48,7 +48,7 @@ fn a_spent_budget_is_no_miss_and_the_same_command_goes_on() {
     let sandbox = suite(&model, &["bad-1", "bad-2", "bad-3"]);
     let sandbox = sandbox.configured("model \"openai/mock\" input=0 output=10000 answer=10");
     let cut = sandbox.moot(&["eval", "suite", "plain", "--budget", "0.25", "--format", "json"]).exits(4);
-    let cut = cut.complains("the same command goes on").json();
+    let cut = cut.prints_error("the same command goes on").json();
     assert_eq!((&cut["missing"], &cut["scores"][0]["failed"], model.asked().len()), (&json!(1), &json!(0), 2));
 
     let whole = evaluate(&sandbox, &["plain", "--budget", "0.25"]);
@@ -102,5 +102,5 @@ fn an_interrupted_review_goes_on_from_the_cache_at_its_whole_price() {
 #[test]
 fn wrong_configuration_ends_the_evaluation_and_scores_nothing() {
     let ran = suite(&always_right(), &["bad-1"]).moot(&["eval", "suite", "plain", "--budget", "1"]);
-    assert_eq!(ran.exits(2).complains("the price of openai/mock is unknown").stdout, "");
+    assert_eq!(ran.exits(2).prints_error("the price of openai/mock is unknown").stdout, "");
 }

@@ -5,7 +5,7 @@ use super::*;
 const MIXED: [&str; 6] = ["bad-1", "bad-2", "bad-3", "bad-4", "clean-1", "clean-2"];
 
 /// Finds 3 of 4 defects with 6 findings, of which one is a duplicate and one is on a clean change.
-fn middling(asked: &Asked) -> Response {
+fn middling(asked: &ModelRequest) -> Response {
     let lines: &[u32] = match case_of(asked).as_str() {
         "bad-1" => &[5],
         "bad-2" => &[6, 15],
@@ -110,10 +110,10 @@ fn a_judge_turns_down_the_right_place_for_the_wrong_reason() {
     });
     let sandbox = suite(&model, &MIXED);
     let broken = sandbox.moot(&["eval", "suite", "plain", "--judge", "--judge-model", "openai/broken"]);
-    assert_eq!(broken.exits(2).complains("the judge failed").stdout, "");
+    assert_eq!(broken.exits(2).prints_error("the judge failed").stdout, "");
     let score = &evaluate(&sandbox, &["plain", "--judge", "--judge-model", "openai/wise"])["scores"][0];
     assert_eq!((&score["found"], &score["findings"]), (&json!(2), &json!(6)));
-    sandbox.moot(&["eval", "suite", "plain", "--judge=plain"]).exits(2).complains("is no judge");
+    sandbox.moot(&["eval", "suite", "plain", "--judge=plain"]).exits(2).prints_error("is no judge");
 }
 
 #[test]

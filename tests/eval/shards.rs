@@ -36,6 +36,6 @@ fn the_shards_of_an_evaluation_merge_into_the_whole() {
     assert_eq!(merged, expected);
     assert!(last.read("scores/eval.html").contains("plain"));
 
-    last.moot(&["merge", "1", "3"]).exits(2).complains("shard 2/3 is missing");
-    last.moot(&["merge", "1", "2", "x"]).exits(2).complains("`x` is of another evaluation");
+    last.moot(&["merge", "1", "3"]).exits(2).prints_error("shard 2/3 is missing");
+    last.moot(&["merge", "1", "2", "x"]).exits(2).prints_error("`x` is of another evaluation");
 }

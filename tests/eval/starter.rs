@@ -71,7 +71,7 @@ fn reviewers_see_no_proof_label_or_name() {
     let model = Model::saying(json!({"findings": []}));
     let results = Sandbox::new().model(&model).moot(&["eval", STARTER, "plain", "--format", "json"]).exits(0).json();
     assert_eq!(json!([results["cases"], results["clean_cases"], results["scores"][0]["failed"]]), json!([18, 6, 0]));
-    let seen: String = model.asked().iter().map(Asked::text).collect();
+    let seen: String = model.asked().iter().map(ModelRequest::text).collect();
     let mut names = results["reviews"].as_array().unwrap().iter().map(|review| review["case"].as_str().unwrap());
     assert!(!seen.contains("assert") && !seen.contains("SQL injection") && names.all(|name| !seen.contains(name)));
 }

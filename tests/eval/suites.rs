@@ -48,8 +48,8 @@ fn the_public_benchmarks_are_read_as_suites() {
         assert_eq!(json!([score["found"], score["defects"], case]), json!([1, defects, "shop-7"]), "{words:?}");
     }
     assert!(model.asked().iter().all(|asked| !asked.text().contains("later")));
-    sandbox.moot(&["eval", "martian.json", "plain"]).exits(2).complains("add --judge");
-    sandbox.moot(&["eval", "aacr/negative_samples.json", "plain"]).exits(2).complains("wrong comments");
+    sandbox.moot(&["eval", "martian.json", "plain"]).exits(2).prints_error("add --judge");
+    sandbox.moot(&["eval", "aacr/negative_samples.json", "plain"]).exits(2).prints_error("wrong comments");
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn mistakes_are_named_before_any_model_is_asked() {
         (r#"{"cases": []}"#.into(), "no cases"),
         ("{".into(), "line 1"),
     ] {
-        sandbox.write("suite/suite.json", text).moot(&["eval", "suite", "plain"]).exits(2).complains(complaint);
+        sandbox.write("suite/suite.json", text).moot(&["eval", "suite", "plain"]).exits(2).prints_error(complaint);
     }
     sandbox.write("suite/suite.json", format!("\u{feff}{}", good.replace(',', ",\r\n\t")));
     let silent = sandbox.workflow("workflow silent { print Hello }");
@@ -78,7 +78,7 @@ fn mistakes_are_named_before_any_model_is_asked() {
         (&["suite", "plain", &silent], "yields no findings"),
         (&["suite", "plain", "--case", "bad-7"], "no case matches"),
     ] {
-        sandbox.moot(&[&["eval"], words].concat()).exits(2).complains(complaint);
+        sandbox.moot(&[&["eval"], words].concat()).exits(2).prints_error(complaint);
     }
     assert!(model.asked().is_empty());
     assert_eq!(evaluate(&sandbox, &["plain"])["scores"][0]["found"], 1);

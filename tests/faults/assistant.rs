@@ -6,7 +6,7 @@ use super::fault::Fault;
 use super::model::{Reply, items};
 use super::process::Runner;
 use super::tally;
-use crate::support::Asked;
+use crate::support::ModelRequest;
 
 const MAX_TURNS: usize = 20;
 
@@ -54,11 +54,11 @@ pub fn do_task(runner: &Runner, id: &str) -> Result<bool, String> {
 }
 
 /// The task as the Chat Completions request that the model would get for it.
-fn as_request(task: &Value, messages: &[Value]) -> Asked {
+fn as_request(task: &Value, messages: &[Value]) -> ModelRequest {
     let tools: Value = items(&task["tools"]).iter().map(|tool| json!({"function": tool})).collect();
     let format = json!({"json_schema": {"schema": task["schema"]}});
     let body = json!({"messages": messages, "tools": tools, "response_format": format});
-    Asked { step: task["step"].as_str().unwrap().into(), body }
+    ModelRequest { step: task["step"].as_str().unwrap().into(), body }
 }
 
 /// A turn whose process is killed is sent again. The result is null if the killed process had already ended the task.

@@ -13,7 +13,7 @@ use super::model::{self, Behavior, Reply};
 use super::project::{BUGS, Bug, Project, append};
 use super::scenarios::{Scenario, Setup};
 use super::tally::Tally;
-use crate::support::{Asked, Request, Response};
+use crate::support::{ModelRequest, Request, Response};
 
 pub const USER_LINE: &str = "# Typed while the agent worked.";
 
@@ -177,7 +177,7 @@ impl Chaos {
     }
 
     /// The model's next turn, and the fault that takes its place, if there is one.
-    pub fn reply(&mut self, asked: &Asked) -> (Reply, Option<(Fault, Rng)>) {
+    pub fn reply(&mut self, asked: &ModelRequest) -> (Reply, Option<(Fault, Rng)>) {
         let text = asked.text();
         self.record.shown.extend(BUGS.iter().filter(|bug| text.contains(bug.line)).map(|bug| bug.path));
         let reply = model::reply(asked, self.plan.behavior, self.plan.rng(&asked.step));
@@ -197,7 +197,7 @@ impl Chaos {
         (reply, fault)
     }
 
-    pub fn serve_model(&mut self, asked: &Asked) -> Response {
+    pub fn serve_model(&mut self, asked: &ModelRequest) -> Response {
         let (reply, fault) = self.reply(asked);
         self.kill_label = match (&reply, &fault) {
             (Reply::Answer(..), None) if model::is_prover(asked) => Some("kills: after a prover's answer"),

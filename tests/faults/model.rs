@@ -5,7 +5,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::project::{BUGS, Bug, EDIT_PREFIX, LAST_LINE};
-use crate::support::Asked;
+use crate::support::ModelRequest;
 
 /// A test that fails whatever the code does, and so must never count as a proof.
 pub const RIGGED_TEST: &str = "assert False\n";
@@ -40,11 +40,11 @@ pub fn proved_bug(prompt: &str) -> Option<Bug> {
     BUGS.into_iter().find(|bug| prompt.contains(&test_path(*bug)))
 }
 
-pub fn is_prover(asked: &Asked) -> bool {
+pub fn is_prover(asked: &ModelRequest) -> bool {
     asked.step.ends_with("/prover")
 }
 
-pub fn reply(asked: &Asked, behavior: Behavior, mut rng: Rng) -> Reply {
+pub fn reply(asked: &ModelRequest, behavior: Behavior, mut rng: Rng) -> Reply {
     let has_tool = |name: &str| items(&asked.body["tools"]).iter().any(|tool| tool["function"]["name"] == name);
     let is_first_turn = asked.messages().iter().all(|message| message["role"] != "assistant");
     let text = asked.text();

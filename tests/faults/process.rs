@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::chaos::{Chaos, Kill};
 use super::project::Project;
-use crate::support::{Forge, Ran};
+use crate::support::{Forge, RunResult};
 
 const POLL: Duration = Duration::from_millis(10);
 
@@ -47,7 +47,7 @@ impl Runner<'_> {
     }
 
     /// Only a process that the test has killed comes back without an exit code.
-    pub fn run(&self, args: &str, input: &str, kill: Option<Kill>) -> Result<Ran, String> {
+    pub fn run(&self, args: &str, input: &str, kill: Option<Kill>) -> Result<RunResult, String> {
         let sandbox = &self.project.sandbox;
         let url = self.project.forge.as_ref().map(Forge::url).unwrap_or_default();
         let [stdin, stdout, stderr] = ["stdin", "stdout", "stderr"].map(|name| sandbox.home().join(name));
@@ -75,7 +75,7 @@ impl Runner<'_> {
             sleep(kill_at.map_or(POLL, |at| at.saturating_duration_since(Instant::now()).clamp(POLL / 50, POLL)));
         };
         let [stdout, stderr] = [stdout, stderr].map(|file| String::from_utf8_lossy(&fs::read(file).unwrap()).into());
-        let ran = Ran { code: status.code(), stdout, stderr };
+        let ran = RunResult { code: status.code(), stdout, stderr };
         self.chaos().record.log.push(format!("exit: {:?}", ran.code));
         if ran.code.is_some() {
             self.chaos().last_duration = started.elapsed();

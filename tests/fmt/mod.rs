@@ -68,7 +68,7 @@ fn what_overwhelms_the_kdl_parser_is_formatted() {
 fn check_lists_files_and_changes_none() {
     let sandbox = Sandbox::new();
     sandbox.write(".moot/a.test.kdl", "a  1").write("workflows/b.kdl", "b 1\n").write("workflows/c.md", "c  1");
-    let checked = sandbox.moot(&["fmt", "--check"]).exits(1).complains("1 of 2 files would change");
+    let checked = sandbox.moot(&["fmt", "--check"]).exits(1).prints_error("1 of 2 files would change");
     assert_eq!((checked.stdout.as_str(), sandbox.read(".moot/a.test.kdl").as_str()), (".moot/a.test.kdl\n", "a  1"));
     sandbox.moot(&["fmt"]).exits(0).prints("a.test.kdl");
     sandbox.moot(&["fmt", "--check"]).exits(0);
@@ -105,7 +105,8 @@ fn a_file_that_does_not_parse_is_left_and_the_others_are_formatted() {
     for (index, text) in broken.iter().enumerate() {
         sandbox.write(format!("{index}.kdl"), text);
     }
-    let ran = sandbox.moot(&["fmt", ".", "gone.kdl"]).exits(2).complains("write `#true`").complains("no such file");
+    let ran =
+        sandbox.moot(&["fmt", ".", "gone.kdl"]).exits(2).prints_error("write `#true`").prints_error("no such file");
     assert!(!ran.stderr.contains("bug"), "{ran}");
     for (index, text) in broken.iter().enumerate() {
         assert_eq!(sandbox.read(format!("{index}.kdl")), *text);
@@ -134,7 +135,7 @@ fn links_and_modes_stay() {
     fs::set_permissions(path("real"), PermissionsExt::from_mode(0o754)).unwrap();
     fs::set_permissions(path("locked.kdl"), PermissionsExt::from_mode(0o444)).unwrap();
     symlink("real", path("link.kdl")).unwrap();
-    sandbox.moot(&["fmt", "link.kdl", "locked.kdl"]).exits(2).complains("read-only");
+    sandbox.moot(&["fmt", "link.kdl", "locked.kdl"]).exits(2).prints_error("read-only");
     assert!(path("link.kdl").is_symlink());
     assert_eq!((sandbox.read("real"), sandbox.read("locked.kdl")), ("a 1\n".into(), "a  1".into()));
     assert_eq!(path("real").metadata().unwrap().permissions().mode() & 0o777, 0o754);

@@ -2,7 +2,7 @@
 
 use super::ci::{actions, checkout};
 use super::{mocks, refusal};
-use crate::support::{Forge, JOB_TOKEN, Ran, Sandbox, TOKEN, gitea, github, gitlab};
+use crate::support::{Forge, JOB_TOKEN, RunResult, Sandbox, TOKEN, gitea, github, gitlab};
 
 const TEAM: &str = r#"import "parts/shared.kdl"
 workflow team {
@@ -32,7 +32,7 @@ pub fn steered() -> Sandbox {
 }
 
 #[track_caller]
-pub fn is_by(who: &str, ran: Ran) -> Ran {
+pub fn is_by(who: &str, ran: RunResult) -> RunResult {
     let ran = ran.exits(0);
     assert_eq!(ran.stdout.split_whitespace().collect::<Vec<_>>(), [who; 4], "{ran}");
     ran
@@ -43,7 +43,8 @@ fn a_request_cannot_steer_its_review_through_a_workflow_its_parts_or_the_configu
     for mock in mocks(steered) {
         let clone = mock.git_clone(&[]);
         for (workflow, target) in [("team", &*mock.url()), ("team", "#7"), ("./docs/../.moot/team.kdl", "#7")] {
-            is_by("base", clone.moot(&["run", workflow, target])).complains("team.kdl: for a request, .moot/ is read");
+            is_by("base", clone.moot(&["run", workflow, target]))
+                .prints_error("team.kdl: for a request, .moot/ is read");
         }
         is_by("base", clone.moot(&["run", "-C", "docs", "team", "#7"]));
         is_by("base", mock.log_in(Sandbox::new()).moot(&["run", "team", &mock.url()]));
@@ -57,8 +58,8 @@ fn a_workflow_that_a_request_adds_neither_runs_nor_shadows_a_built_in_one() {
     let github = github(steered());
     let clone = github.git_clone(&[]);
     for called in ["added", ".moot/added.kdl"] {
-        let ran = clone.moot(&["run", called, "#7"]).exits(2).complains("there is no workflow");
-        let ran = ran.complains("read from its base").complains("`moot run .moot/added.kdl`");
+        let ran = clone.moot(&["run", called, "#7"]).exits(2).prints_error("there is no workflow");
+        let ran = ran.prints_error("read from its base").prints_error("`moot run .moot/added.kdl`");
         assert!(ran.stderr.starts_with("error:") && !ran.stderr.contains("give a path"), "{ran}");
     }
     clone.moot(&["run", "mithrandir", "#7", "--help"]).exits(0).prints("bless");
@@ -93,7 +94,12 @@ fn outside_its_repository_a_request_s_base_replaces_no_workflow_of_the_user_s() 
     elsewhere.write(".moot/mine.kdl", "workflow mine { arg target; print mine }");
     elsewhere.moot(&["run", "mine", &github.url()]).exits(0).prints("mine");
     elsewhere.moot(&["run", "mithrandir", &github.url(), "--help"]).exits(0).prints("bless");
-    github.git_clone(&[]).moot(&["run", "mithrandir", "#7"]).exits(0).prints("theirs").complains("`moot:mithrandir`");
+    github
+        .git_clone(&[])
+        .moot(&["run", "mithrandir", "#7"])
+        .exits(0)
+        .prints("theirs")
+        .prints_error("`moot:mithrandir`");
 }
 
 #[cfg(unix)]
@@ -139,7 +145,7 @@ fn a_job_that_cannot_read_its_request_uses_the_fetched_base_and_never_the_checko
     let job = |options| actions(checkout(&github, options), &github.site(), github.path, "refs/pull/7/merge");
     is_by("base", job(&[]).moot(&["run", "team"]));
     let shallow = job(&["--depth=1"]);
-    shallow.moot(&["run", "team"]).exits(2).complains("GITHUB_TOKEN").complains("fetch-depth: 0");
+    shallow.moot(&["run", "team"]).exits(2).prints_error("GITHUB_TOKEN").prints_error("fetch-depth: 0");
     let kdl = "workflow team { flag tone string default=unset; print $args.tone }";
-    shallow.run(kdl, &[]).exits(0).prints("unset").complains("going on without .moot/config.kdl");
+    shallow.run(kdl, &[]).exits(0).prints("unset").prints_error("going on without .moot/config.kdl");
 }

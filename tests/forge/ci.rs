@@ -51,10 +51,10 @@ fn a_job_that_cannot_read_its_request_uses_the_checkout_or_says_what_to_fetch() 
     let github = github(shop());
     github.fault(|_, _| refusal(404, "Not Found"));
     let job = |options| actions(checkout(&github, options), &github.site(), github.path, "refs/pull/7/merge");
-    job(&["--depth=1"]).run(&workflow(FACTS), &[]).exits(4).complains("GITHUB_TOKEN").complains("fetch-depth: 0");
+    job(&["--depth=1"]).run(&workflow(FACTS), &[]).exits(4).prints_error("GITHUB_TOKEN").prints_error("fetch-depth: 0");
     let on_base = job(&[]);
     on_base.git(&["checkout", "-q", "main"]);
-    on_base.run(&workflow(FACTS), &[]).exits(4).complains("GITHUB_TOKEN");
+    on_base.run(&workflow(FACTS), &[]).exits(4).prints_error("GITHUB_TOKEN");
     assert_eq!(
         result(job(&[]).run_json(&workflow(FACTS), &[])),
         json!({ "kind": "branch", "added": 5, "searchable": true })
@@ -71,7 +71,7 @@ fn gitlab_ci_reviews_with_the_job_token_and_posts_with_a_real_one() {
         .env("CI_JOB_TOKEN", JOB_TOKEN);
     let report = job.run_json(&workflow(FACTS), &[]).exits(0).json();
     assert_eq!((&report["status"], &report["result"]["added"]), (&json!("done"), &json!(5)));
-    job.run(&publishing("", COMMENT), &["--yes", "post"]).exits(4).complains("the scope `api`");
+    job.run(&publishing("", COMMENT), &["--yes", "post"]).exits(4).prints_error("the scope `api`");
     job.env("GITLAB_TOKEN", TOKEN).run(&publishing("", COMMENT), &["--yes", "post"]).exits(0);
     assert_eq!(gitlab.posted().len(), 1);
 }

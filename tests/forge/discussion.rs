@@ -107,7 +107,7 @@ fn a_token_that_may_not_resolve_is_told_what_github_wants() {
     });
     let last = format!("{THREADS}\nlet thread \"threads | last\"\nstop \"None.\" when=\"not thread\"");
     let resolve = publishing(&last, "forge.resolve change=$change thread=$thread");
-    run(&github, &resolve, &[]).exits(4).complains("`contents: write`");
+    run(&github, &resolve, &[]).exits(4).prints_error("`contents: write`");
 }
 
 #[test]
@@ -188,5 +188,5 @@ fn a_required_check_that_has_not_reported_is_pending() {
 fn a_local_change_has_no_comments_threads_or_checks() {
     let steps = format!("{COMMENTS}\n{THREADS}\n{CHECKS} comments=$comments threads=$threads");
     assert_eq!(result(shop().run_json(&workflow(&steps), &[])), json!({ "ci": [], "comments": [], "threads": [] }));
-    shop().run(&publishing("", COMMENT), &["--yes", "post"]).exits(2).complains("not a pull or merge request");
+    shop().run(&publishing("", COMMENT), &["--yes", "post"]).exits(2).prints_error("not a pull or merge request");
 }

@@ -67,7 +67,7 @@ fn comments_go_one_by_one_where_a_review_needs_a_body() {
 #[test]
 fn a_review_that_is_edited_cannot_approve() {
     let kdl = publishing("", &format!("{UPDATE} event=approve"));
-    run(&github(shop()), &kdl, &[]).exits(2).complains("cannot approve");
+    run(&github(shop()), &kdl, &[]).exits(2).prints_error("cannot approve");
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn recent_requests_include_closed_ones() {
         mock.state().state = "merged";
         assert_eq!(result(mock.git_clone(&[]).run_json(kdl, &[]))["urls"], json!([mock.url()]));
     }
-    Sandbox::new().run(kdl, &[]).exits(2).complains("known forge");
+    Sandbox::new().run(kdl, &[]).exits(2).prints_error("known forge");
     let Some(gitea) = gitea(shop()) else { return };
     gitea.api("alice", "PATCH", "pulls/1", json!({ "state": "closed" }));
     let clone = gitea.log_in(Sandbox::new());

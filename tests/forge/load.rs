@@ -58,11 +58,11 @@ fn a_project_in_nested_groups_under_a_sub_path_is_one_segment() {
 fn a_url_that_names_no_request_is_wrong_usage() {
     let github = github(shop());
     let issue = github.url().replace("/pull/", "/issues/");
-    Sandbox::new().run(&workflow(SUMMARY), &[&issue]).exits(2).complains("names no pull or merge request");
-    Sandbox::new().run(&workflow(SUMMARY), &["#7"]).exits(2).complains("needs a clone");
+    Sandbox::new().run(&workflow(SUMMARY), &[&issue]).exits(2).prints_error("names no pull or merge request");
+    Sandbox::new().run(&workflow(SUMMARY), &["#7"]).exits(2).prints_error("needs a clone");
     assert!(github.requests().is_empty());
     let absent = github.url().replace("/7", "/8");
-    Sandbox::new().run(&workflow(SUMMARY), &[&absent]).exits(4).complains("404").complains("GITHUB_TOKEN");
+    Sandbox::new().run(&workflow(SUMMARY), &[&absent]).exits(4).prints_error("404").prints_error("GITHUB_TOKEN");
 }
 
 #[test]
@@ -272,7 +272,7 @@ fn reads_are_tried_again_after_a_failure_and_a_rate_limit() {
         assert_eq!(result(run(&mock, &workflow(SUMMARY), &[]))["files"], shop_files());
 
         mock.fault(|_, _| refusal(403, "API rate limit exceeded").header("Retry-After", "3000"));
-        run(&mock, &workflow(SUMMARY), &[]).exits(4).complains("API rate limit exceeded").complains("50 min");
+        run(&mock, &workflow(SUMMARY), &[]).exits(4).prints_error("API rate limit exceeded").prints_error("50 min");
     }
 }
 

@@ -14,7 +14,7 @@ mod writes;
 
 use serde_json::{Value, json};
 
-use crate::support::{Forge, Mock, Ran, Response, Sandbox, gitea, github, gitlab};
+use crate::support::{Forge, Mock, Response, RunResult, Sandbox, gitea, github, gitlab};
 
 /// A file of 80 numbered lines, with some replaced.
 fn numbered(name: &str, edits: &[(usize, &str)]) -> String {
@@ -70,13 +70,13 @@ fn publishing(steps: &str, action: &str) -> String {
 }
 
 /// Runs outside any clone, with a yes to `post` if it is asked.
-fn run(forge: &dyn Forge, kdl: &str, args: &[&str]) -> Ran {
+fn run(forge: &dyn Forge, kdl: &str, args: &[&str]) -> RunResult {
     let yes: &[&str] = if kdl.contains("confirm post") { &["--yes", "post"] } else { &[] };
     forge.log_in(Sandbox::new()).run_json(kdl, &[&[&*forge.url()], yes, args].concat())
 }
 
 #[track_caller]
-fn result(ran: Ran) -> Value {
+fn result(ran: RunResult) -> Value {
     ran.exits(0).json()["result"].clone()
 }
 

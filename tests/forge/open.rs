@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::{mocks, refusal, result, shop};
-use crate::support::{Forge, Ran, Sandbox, gitea, github};
+use crate::support::{Forge, RunResult, Sandbox, gitea, github};
 
 const PULL: &str = "workflow find { action pull forge.pull; result pull=$pull; }";
 
-fn open(sandbox: &Sandbox, body: &str) -> Ran {
+fn open(sandbox: &Sandbox, body: &str) -> RunResult {
     let action = format!("action opened forge.open title=\"Greet @all\" body=\"{body}\" draft=#true");
     sandbox.run_json(
         &format!("workflow open {{ confirm post ask=Open {{ {action}; }}; result opened=$opened; }}"),
@@ -41,7 +41,7 @@ fn on_gitea_a_draft_is_opened_by_its_title() {
     clone.git(&["clone", "-q", "--branch=feature", &gitea.remote("alice", &gitea.path), "."]);
     assert_eq!(result(open(&clone, "Why"))["opened"]["existed"], true);
     clone.git(&["checkout", "-q", "-b", "more/work"]);
-    open(&clone, "Why").exits(4).complains("push the branch first");
+    open(&clone, "Why").exits(4).prints_error("push the branch first");
     clone.git(&["push", "-q", "origin", "more/work"]);
     assert_eq!(result(open(&clone, "Why"))["opened"]["number"], 2);
     assert_eq!(result(clone.run_json(PULL, &[]))["pull"]["draft"], true);
@@ -52,10 +52,10 @@ fn nothing_is_opened_from_a_branch_that_is_not_pushed() {
     for mock in mocks(shop) {
         mock.state().state = "none";
         let clone = mock.git_clone(&[]);
-        open(clone.commit("Local", &[("local.py", "")]), "Why").exits(4).complains("push the branch first");
+        open(clone.commit("Local", &[("local.py", "")]), "Why").exits(4).prints_error("push the branch first");
         assert!(mock.writes().is_empty());
     }
-    open(&shop(), "Why").exits(4).complains("no branch to open a request from");
+    open(&shop(), "Why").exits(4).prints_error("no branch to open a request from");
     assert_eq!(result(shop().run_json(PULL, &[]))["pull"], Value::Null);
 }
 
@@ -80,9 +80,9 @@ fn an_optional_request_is_none_where_the_forge_refuses() {
     let github = github(shop());
     github.fault(|_, _| refusal(401, "Bad credentials"));
     let clone = github.git_clone(&[]);
-    clone.run(PULL, &[]).complains("Bad credentials");
+    clone.run(PULL, &[]).prints_error("Bad credentials");
     let optional = r#"workflow find { action pull forge.pull optional=#true; print "found {{ pull }}"; }"#;
-    clone.run(optional, &[]).exits(0).prints("found none").complains("as if this branch had no request");
+    clone.run(optional, &[]).exits(0).prints("found none").prints_error("as if this branch had no request");
 }
 
 #[test]

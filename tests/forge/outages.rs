@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::refusal;
-use crate::support::{Forge, Model, Ran, Sandbox, github};
+use crate::support::{Forge, Model, RunResult, Sandbox, github};
 
 const REVIEW: &str = r#"workflow test {
     arg target
@@ -14,7 +14,7 @@ const REVIEW: &str = r#"workflow test {
 }"#;
 
 /// Without a clone, while GitHub answers with `status` for every path that has `route` in it.
-fn review(route: &'static str, status: u16, steps: &str) -> Ran {
+fn review(route: &'static str, status: u16, steps: &str) -> RunResult {
     let base = [("app.py", "def run():\n    return 1\n"), ("far.py", "run()\n")];
     let github = github(Sandbox::branch(&base, &[("app.py", "def run():\n    return 2\n")]));
     github.fault(move |request, forge| if request.path.contains(route) { refusal(status, "No") } else { forge() });
@@ -24,7 +24,7 @@ fn review(route: &'static str, status: u16, steps: &str) -> Ran {
 }
 
 #[track_caller]
-fn has_one_gap(ran: &Ran, step: &str, start: &str) {
+fn has_one_gap(ran: &RunResult, step: &str, start: &str) {
     let report = ran.json();
     let [gap] = &report["gaps"].as_array().unwrap()[..] else { panic!("{ran}") };
     assert!(gap["step"] == step && gap["message"].as_str().unwrap().starts_with(start), "{ran}");

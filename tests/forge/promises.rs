@@ -5,7 +5,7 @@ use std::sync::mpsc;
 
 use super::load::{READ, reader};
 use super::{COMMENT, mocks, on_all, publishing, refusal, result, review, run, shop, workflow};
-use crate::support::{Forge, Model, Ran, Response, Sandbox, TOKEN, github, gitlab};
+use crate::support::{Forge, Model, Response, RunResult, Sandbox, TOKEN, github, gitlab};
 
 const FIVE: &str = "{'path': 'cart.py', 'line': 8, 'body': 'A'}, {'path': 'cart.py', 'line': 9, 'body': 'B'}, \
                     {'path': 'cart.py', 'line': 10, 'body': 'C'}, {'path': 'cart.py', 'line': 11, 'body': 'D'}, \
@@ -15,7 +15,7 @@ fn first_lines(forge: &dyn Forge) -> Vec<String> {
     forge.posted().iter().map(|note| note.body.lines().next().unwrap().into()).collect()
 }
 
-fn resume(sandbox: &Sandbox, args: &[&str]) -> Ran {
+fn resume(sandbox: &Sandbox, args: &[&str]) -> RunResult {
     let runs = sandbox.moot(&["runs", "--format", "json"]).exits(0).json();
     sandbox.moot(&[&["resume", runs[0]["run"].as_str().unwrap()], args].concat())
 }
@@ -70,7 +70,7 @@ fn nothing_is_published_once_the_head_has_moved() {
         let sandbox = forge.log_in(Sandbox::new());
         sandbox.run(&review(FIVE), &[&forge.url()]).exits(3);
         forge.push(&[("later.py", "later = 1\n")]);
-        resume(&sandbox, &["--approve", "post"]).exits(4).complains("has moved");
+        resume(&sandbox, &["--approve", "post"]).exits(4).prints_error("has moved");
         assert!(forge.posted().is_empty());
     });
 }
@@ -113,7 +113,7 @@ fn nothing_is_posted_twice_when_the_forge_stores_and_then_fails() {
 
         let before = mock.writes().len();
         mock.fault(|request, forge| if request.method == "POST" { refusal(502, "Bad gateway") } else { forge() });
-        run(&mock, &publishing("", COMMENT), &[]).exits(4).complains("running again is safe");
+        run(&mock, &publishing("", COMMENT), &[]).exits(4).prints_error("running again is safe");
         assert_eq!(mock.writes().len(), before + 1);
     }
 }
@@ -126,7 +126,7 @@ fn nothing_is_posted_twice_after_a_rate_limit_or_a_refusal_midway() {
     gitlab.fault(move |request, forge| {
         faults.pop_if(|(text, _)| request.body.contains(*text)).map_or_else(forge, |(_, fault)| fault)
     });
-    run(&gitlab, &review(FIVE), &[]).exits(4).complains("Bad line").complains("5 of 6");
+    run(&gitlab, &review(FIVE), &[]).exits(4).prints_error("Bad line").prints_error("5 of 6");
     run(&gitlab, &review(FIVE), &[]).exits(0);
     assert_eq!(first_lines(&gitlab), ["Hello", "A", "B", "C", "D", "E"]);
 }
@@ -226,7 +226,7 @@ fn an_empty_or_foreign_answer_never_reads_as_nothing_there() {
                 });
             };
             spoil(["/comments", "/discussions"]);
-            run(&mock, &publishing("", COMMENT), &[]).exits(4).complains("did not answer as");
+            run(&mock, &publishing("", COMMENT), &[]).exits(4).prints_error("did not answer as");
             assert_eq!(mock.posted().len(), 1);
             for part in ["/check-runs", "/status", "/branches/main"] {
                 spoil([part, "/jobs"]);
@@ -250,6 +250,6 @@ fn a_foreign_answer_to_a_write_is_not_taken_for_a_post() {
     for mock in mocks(shop) {
         let foreign = Response::new(200, "application/json", "{}");
         mock.fault(move |request, forge| if request.method == "POST" { foreign.clone() } else { forge() });
-        run(&mock, &publishing("", COMMENT), &[]).exits(4).complains("running again is safe");
+        run(&mock, &publishing("", COMMENT), &[]).exits(4).prints_error("running again is safe");
     }
 }

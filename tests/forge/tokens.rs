@@ -24,8 +24,8 @@ fn a_token_goes_to_no_host_that_was_not_named() {
         sandbox
             .run(&publishing("", COMMENT), &[&mock.url(), "--yes", "post"])
             .exits(4)
-            .complains("no token was sent")
-            .complains("_HOST=http://127.0.0.1");
+            .prints_error("no token was sent")
+            .prints_error("_HOST=http://127.0.0.1");
         assert!(!mock.requests().is_empty() && !was_sent_a_token(&mock));
     }
 }
@@ -39,11 +39,11 @@ fn only_the_user_s_configuration_names_a_host() {
         .write(".moot/config.kdl", &config)
         .run(&workflow(TITLE), &["local"])
         .exits(2)
-        .complains("cannot name a forge");
+        .prints_error("cannot name a forge");
     sandbox.write(".moot/config.kdl", "").write(sandbox.home().join("moot/config.kdl"), &config);
     sandbox.run(&workflow(TITLE), &[&gitlab.url()]).exits(0).prints("Add the feature");
     sandbox.write(sandbox.home().join("moot/config.kdl"), "forge \"ftp://a\" kind=gitlabb");
-    sandbox.run(&workflow(TITLE), &[&gitlab.url()]).exits(2).complains("not an HTTP URL").complains("`gitlab`");
+    sandbox.run(&workflow(TITLE), &[&gitlab.url()]).exits(2).prints_error("not an HTTP URL").prints_error("`gitlab`");
 }
 
 #[cfg(unix)]
@@ -78,7 +78,7 @@ fn a_login_with_gh_or_glab_serves_its_own_host_only() {
                 "--yes",
                 "post",
             ];
-            crate::support::Ran::from(
+            crate::support::RunResult::from(
                 sandbox.command(&args).env("PATH", &path).envs(variables.iter().copied()).output().unwrap(),
             )
         };
@@ -109,7 +109,7 @@ fn a_token_follows_no_redirect_and_no_link_to_another_host() {
 
         let url = elsewhere.url().to_owned();
         mock.fault(move |_, _| Response::new(301, "text/plain", "").header("Location", &url));
-        run(&mock, &workflow(TITLE), &[]).exits(4).complains("redirects to");
+        run(&mock, &workflow(TITLE), &[]).exits(4).prints_error("redirects to");
     }
     let seen = elsewhere.requests();
     assert!(seen.len() == 2 && !format!("{seen:?}").contains(TOKEN), "{seen:?}");
@@ -121,8 +121,8 @@ fn no_error_shows_a_token() {
     github.fault(|request, _| refusal(401, &format!("Bad credentials: {}", request.header("authorization").unwrap())));
     let ran = run(&github, &workflow(TITLE), &[])
         .exits(4)
-        .complains("Bad credentials")
-        .complains("GH_TOKEN was not accepted");
+        .prints_error("Bad credentials")
+        .prints_error("GH_TOKEN was not accepted");
     assert!(!ran.to_string().contains(TOKEN), "{ran}");
 }
 
@@ -131,7 +131,7 @@ fn a_host_with_a_private_ca_is_reached_once_that_is_named() {
     let sandbox = Sandbox::new();
     let Some(port) = serve_tls(&sandbox) else { return };
     let url = format!("https://127.0.0.1:{port}/acme/shop/pull/7");
-    sandbox.run(&workflow(TITLE), &[&url]).exits(2).complains("SSL_CERT_FILE");
+    sandbox.run(&workflow(TITLE), &[&url]).exits(2).prints_error("SSL_CERT_FILE");
     // The server is no forge, but its answer got through.
-    sandbox.env("SSL_CERT_FILE", "ca.pem").run(&workflow(TITLE), &[&url]).exits(4).complains("did not answer as");
+    sandbox.env("SSL_CERT_FILE", "ca.pem").run(&workflow(TITLE), &[&url]).exits(4).prints_error("did not answer as");
 }

@@ -22,9 +22,9 @@ fn a_report_of_70_000_characters_is_split_and_loses_nothing() {
 #[test]
 fn an_empty_or_endless_report_is_refused() {
     let github = github(shop());
-    run(&github, &publishing("", COMMENT), &[" "]).exits(4).complains("nothing to post");
+    run(&github, &publishing("", COMMENT), &[" "]).exits(4).prints_error("nothing to post");
     let endless = publishing("", "forge.comment change=$change body=\"{{ 'word ' * 300000 }}\"");
-    run(&github, &endless, &[]).exits(4).complains("limit of 20 comments");
+    run(&github, &endless, &[]).exits(4).prints_error("limit of 20 comments");
     assert!(github.writes().is_empty());
 }
 
@@ -38,7 +38,7 @@ fn a_token_that_cannot_write_keeps_the_report_and_names_the_permission() {
     for (mock, advice) in mocks(shop).iter().zip(advice) {
         mock.state().read_only = true;
         let ran = mock.log_in(Sandbox::new()).run(&kdl, &[&mock.url(), "--yes", "post"]).exits(4).prints("The report");
-        advice.into_iter().fold(ran, |ran, words| ran.complains(words));
+        advice.into_iter().fold(ran, |ran, words| ran.prints_error(words));
         assert_eq!(mock.writes().len(), 1);
     }
     let Some(gitea) = gitea(shop()) else { return };
@@ -47,8 +47,8 @@ fn a_token_that_cannot_write_keeps_the_report_and_names_the_permission() {
         .run(&kdl, &[&gitea.url(), "--yes", "post"])
         .exits(4)
         .prints("The report")
-        .complains("required scope")
-        .complains("write:issue");
+        .prints_error("required scope")
+        .prints_error("write:issue");
 }
 
 fn verdict(event: &str, steps: &str) -> String {
@@ -120,7 +120,7 @@ fn a_person_s_pending_review_is_not_published_with_ours() {
     run(&gitea, &review(""), &[]).exits(0);
     assert_eq!(gitea.posted().len(), 1);
     gitea.api("bot", "POST", "pulls/1/reviews", draft("A private thought"));
-    run(&gitea, &review(""), &["Again"]).exits(4).complains("pending review");
+    run(&gitea, &review(""), &["Again"]).exits(4).prints_error("pending review");
     assert_eq!(gitea.posted().len(), 1);
 }
 
@@ -132,7 +132,7 @@ fn a_refusal_is_relayed_and_not_tried_again() {
                 if request.method == "POST" { refusal(422, "The conversation is locked") } else { forge() }
             },
         );
-        run(&mock, &publishing("", COMMENT), &[]).exits(4).complains("The conversation is locked");
+        run(&mock, &publishing("", COMMENT), &[]).exits(4).prints_error("The conversation is locked");
         assert_eq!(mock.writes().len(), 1);
     }
 }
@@ -150,7 +150,7 @@ fn the_post_formation_asks_unless_its_flag_is_typed() {
         }"#;
     let github = github(shop());
     let clone = github.git_clone(&[]);
-    clone.run(workflow, &["local", "--post"]).exits(4).complains("Only a pull or merge request");
+    clone.run(workflow, &["local", "--post"]).exits(4).prints_error("Only a pull or merge request");
     clone.run(workflow, &[&github.url()]).exits(3);
     assert!(github.posted().is_empty());
     clone.run(workflow, &[&github.url(), "--post"]).exits(0).prints("posted: true");

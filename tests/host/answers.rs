@@ -24,9 +24,9 @@ fn a_task_is_complete_and_its_answer_becomes_the_report() {
     let answer = json!({"findings": [finding("error", "It's `$(false)` \\ \"SQL\".", FAULTY)]});
     let script = block.trim_start_matches("sh\nmoot").replace("YOUR ANSWER", &answer.to_string());
     let pasted = sandbox.program("sh").args(["-c", &format!("\"$0\"{script}"), env!("CARGO_BIN_EXE_moot")]).output();
-    Ran::from(pasted.unwrap()).exits(0).prints("Accepted");
+    RunResult::from(pasted.unwrap()).exits(0).prints("Accepted");
 
-    let done = resume(&sandbox).exits(0).complains("(estimated)").json();
+    let done = resume(&sandbox).exits(0).prints_error("(estimated)").json();
     assert_eq!(done["findings"][0]["message"], answer["findings"][0]["message"]);
     assert_eq!((&done["findings"][0]["line"], &done["tasks"]), (&json!(5), &json!([])));
     let usage = &done["usage"];
@@ -61,8 +61,8 @@ fn the_third_invalid_answer_fails_the_step_and_resuming_asks_again() {
     reply(&sandbox, "t1", "Looks fine.").exits(1).prints("Correct this");
     reply(&sandbox, "t1", json!({"findings": 3})).exits(1).prints("findings");
     reply(&sandbox, "t1", "No.").exits(1).prints("No tries are left");
-    reply(&sandbox, "t1", the_error()).exits(2).complains("has failed");
-    resume(&sandbox).exits(4).complains("the model's answer is invalid");
+    reply(&sandbox, "t1", the_error()).exits(2).prints_error("has failed");
+    resume(&sandbox).exits(4).prints_error("the model's answer is invalid");
 
     assert_eq!(open(&resume(&sandbox).exits(3).json(), "id"), ["t2"]);
     reply(&sandbox, "t2", the_error()).exits(0);
@@ -91,18 +91,18 @@ fn giving_up_leaves_a_gap_and_no_clean_review() {
 #[test]
 fn a_task_that_is_not_open_says_why() {
     let sandbox = one_task("");
-    sandbox.moot(&["task", "1999", "t1"]).exits(2).complains("there is no run `1999`");
-    task(&sandbox, "t7", &[]).exits(2).complains("has no task `t7`").complains("`t1`");
-    task(&sandbox, "t1", &["--answer", "missing.json"]).exits(2).complains("cannot read `missing.json`");
+    sandbox.moot(&["task", "1999", "t1"]).exits(2).prints_error("there is no run `1999`");
+    task(&sandbox, "t7", &[]).exits(2).prints_error("has no task `t7`").prints_error("`t1`");
+    task(&sandbox, "t1", &["--answer", "missing.json"]).exits(2).prints_error("cannot read `missing.json`");
     task(&sandbox, "t1", &["--answer", "a", "--give-up", "b"]).exits(2);
 
     // As PowerShell saves a file.
     let utf16 = format!("\u{feff}{}\r\n", the_error()).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     sandbox.write("answer.json", utf16);
     task(&sandbox, "t1", &["--answer", "answer.json"]).exits(0);
-    reply(&sandbox, "t1", json!({"findings": []})).exits(2).complains("already answered");
+    reply(&sandbox, "t1", json!({"findings": []})).exits(2).prints_error("already answered");
     assert_eq!(resume(&sandbox).exits(0).json()["findings"][0]["line"], 5);
-    task(&sandbox, "t1", &[]).exits(2).complains("has finished");
+    task(&sandbox, "t1", &[]).exits(2).prints_error("has finished");
 }
 
 #[test]
@@ -116,7 +116,7 @@ fn a_long_task_comes_in_pages_that_leave_nothing_out() {
     assert!(pages[2].ends_with("(End of task t1.)\n"));
     let whole = pages.concat();
     assert!(lines.iter().all(|line| whole.contains(line)));
-    task(&sandbox, "t1", &["--page", "4"]).exits(2).complains("the last is page 3");
+    task(&sandbox, "t1", &["--page", "4"]).exits(2).prints_error("the last is page 3");
 }
 
 #[test]

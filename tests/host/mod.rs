@@ -9,7 +9,7 @@ mod unset;
 use serde_json::{Value, json};
 
 use crate::agents::{FAULTY, finding, reviewing};
-use crate::support::{Ran, Sandbox};
+use crate::support::{RunResult, Sandbox};
 
 const USERS: &str = "import db\n\ndef find(name):\n    log(name)\n    return db.run(SQL % name)\n";
 
@@ -32,19 +32,19 @@ fn one_task(properties: &str) -> Sandbox {
     sandbox
 }
 
-fn task(sandbox: &Sandbox, id: &str, options: &[&str]) -> Ran {
+fn task(sandbox: &Sandbox, id: &str, options: &[&str]) -> RunResult {
     sandbox.moot(&[&["task", "last", id], options].concat())
 }
 
-fn reply(sandbox: &Sandbox, id: &str, answer: impl ToString) -> Ran {
+fn reply(sandbox: &Sandbox, id: &str, answer: impl ToString) -> RunResult {
     sandbox.moot_with_stdin(&["task", "last", id, "--answer", "-"], answer.to_string())
 }
 
-fn call(sandbox: &Sandbox, tool: &str, arguments: Value) -> Ran {
+fn call(sandbox: &Sandbox, tool: &str, arguments: Value) -> RunResult {
     task(sandbox, "t1", &["--tool", tool, &arguments.to_string()])
 }
 
-fn resume(sandbox: &Sandbox) -> Ran {
+fn resume(sandbox: &Sandbox) -> RunResult {
     sandbox.moot(&["resume", "last", "--format", "json"])
 }
 

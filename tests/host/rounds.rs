@@ -47,7 +47,7 @@ fn a_kill_at_any_write_loses_no_answer() {
     for write in 1.. {
         let sandbox = one_task("");
         let dying = |args: &[&str], write: usize| {
-            Ran::from(sandbox.command(args).env("MOOT_DIE_AT_WRITE", write.to_string()).output().unwrap())
+            RunResult::from(sandbox.command(args).env("MOOT_DIE_AT_WRITE", write.to_string()).output().unwrap())
         };
         sandbox.write("answer.json", the_error().to_string());
         dying(&["task", "last", "t1", "--answer", "answer.json"], 1).exits(137);
@@ -95,13 +95,13 @@ fn a_task_can_be_read_after_steps_whose_inputs_held_a_secret() {
 #[test]
 fn max_calls_holds_before_the_host_works_and_no_answer_is_lost_to_it() {
     let sandbox = Sandbox::new();
-    sandbox.run(TWO_ROUNDS, &["--model", "host", "--max-calls", "2"]).exits(4).complains("--max-calls");
+    sandbox.run(TWO_ROUNDS, &["--model", "host", "--max-calls", "2"]).exits(4).prints_error("--max-calls");
 
     let sandbox = project();
     sandbox.run(&reviewing("tools=read"), &["--model", "host", "--max-calls", "1", "--budget", "0"]).exits(3);
     call(&sandbox, "list_files", json!({})).exits(0);
     reply(&sandbox, "t1", the_error()).exits(0);
-    resume(&sandbox).exits(4).complains("--max-calls");
+    resume(&sandbox).exits(4).prints_error("--max-calls");
     sandbox.moot(&["resume", "last", "--max-calls", "2"]).exits(0);
 }
 

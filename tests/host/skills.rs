@@ -10,7 +10,7 @@ const TEAM: &str = r#"workflow team about="Checks: \"all\" --- of it" {
 const CLAUDE: &str = ".claude/skills/my-team/SKILL.md";
 const AGENTS: &str = ".agents/skills/my-team/SKILL.md";
 
-fn install(sandbox: &Sandbox, words: &[&str]) -> Ran {
+fn install(sandbox: &Sandbox, words: &[&str]) -> RunResult {
     sandbox.moot(&[&["skill", "install"], words].concat())
 }
 
@@ -26,8 +26,8 @@ fn every_workflow_gets_a_skill_that_fits_the_specification() {
     sandbox.write(".moot/My_Team.kdl", TEAM).write(".moot/parts.kdl", "lane a { prompt \"A.\" }");
     sandbox.write(".moot/broken.kdl", "workflow broken { print $nothing }");
     let mut from_below = sandbox.command(&["skill", "install"]);
-    let ran = Ran::from(from_below.current_dir(sandbox.dir().join("src")).output().unwrap());
-    assert!(!ran.exits(0).complains("`broken` gets no skill").stderr.contains("parts"));
+    let ran = RunResult::from(from_below.current_dir(sandbox.dir().join("src")).output().unwrap());
+    assert!(!ran.exits(0).prints_error("`broken` gets no skill").stderr.contains("parts"));
 
     for name in ["review", "mithrandir", "review-council", "mx-team-review", "lotc", "diffwarden", "my-team"] {
         let skill = sandbox.read(format!(".agents/skills/{name}/SKILL.md"));
@@ -53,7 +53,7 @@ fn every_workflow_gets_a_skill_that_fits_the_specification() {
 fn installing_again_updates_a_skill_but_never_one_that_was_edited() {
     let sandbox = Sandbox::new();
     sandbox.write(".moot/my-team.kdl", TEAM).write(".claude/skills/review/SKILL.md", "My own.");
-    install(&sandbox, &["my-team", "review"]).exits(0).complains(".claude/skills/review/SKILL.md");
+    install(&sandbox, &["my-team", "review"]).exits(0).prints_error(".claude/skills/review/SKILL.md");
     assert_eq!(sandbox.read(".claude/skills/review/SKILL.md"), "My own.");
     install(&sandbox, &["my-team"]).exits(0).prints(&format!("Unchanged {CLAUDE}"));
 
@@ -61,7 +61,7 @@ fn installing_again_updates_a_skill_but_never_one_that_was_edited() {
     let edited = sandbox.read(CLAUDE).replace("1. Start it", "1. Greet me, and start it");
     sandbox.write(CLAUDE, &edited).write(AGENTS, sandbox.read(AGENTS).replace('\n', "\r\n"));
     sandbox.write(".moot/my-team.kdl", TEAM.replace("flag loud", "flag noisy"));
-    install(&sandbox, &["my-team"]).exits(0).prints(&format!("Updated {AGENTS}")).complains(CLAUDE);
+    install(&sandbox, &["my-team"]).exits(0).prints(&format!("Updated {AGENTS}")).prints_error(CLAUDE);
     assert!(sandbox.read(AGENTS).contains("--noisy"));
     assert_eq!(sandbox.read(CLAUDE), edited);
 }
@@ -76,7 +76,7 @@ fn a_users_skill_works_in_any_project() {
     install(&sandbox, &["--user", ".moot/my-team.kdl"]).exits(0);
     assert!(!sandbox.dir().join(".claude").exists());
     let words = command_in(&sandbox.read(sandbox.home().join(".claude/skills/team/SKILL.md")));
-    Ran::from(sandbox.command(&[]).args(words).current_dir(sandbox.home()).output().unwrap()).exits(3);
+    RunResult::from(sandbox.command(&[]).args(words).current_dir(sandbox.home()).output().unwrap()).exits(3);
 }
 
 #[test]
@@ -89,6 +89,6 @@ fn a_workflow_that_only_the_branch_under_review_has_gets_no_skill() {
 #[test]
 fn a_wrong_name_writes_nothing() {
     let sandbox = Sandbox::new();
-    install(&sandbox, &["review", "mithrandr"]).exits(2).complains("did you mean `mithrandir`?");
+    install(&sandbox, &["review", "mithrandr"]).exits(2).prints_error("did you mean `mithrandir`?");
     assert!(!sandbox.dir().join(".claude").exists());
 }

@@ -12,7 +12,7 @@ fn tools_read_the_runs_snapshot_from_any_folder_after_the_checkout_has_moved_on(
 
     let elsewhere = |options: &[&str]| {
         let mut command = sandbox.command(&[&["task", "last", "t1"], options].concat());
-        Ran::from(command.current_dir(sandbox.home()).output().unwrap())
+        RunResult::from(command.current_dir(sandbox.home()).output().unwrap())
     };
     elsewhere(&[]).exits(0).prints("uncommitted = True");
     elsewhere(&["--tool", "read_file", r#"{"path": "src/db.py"}"#]).exits(0).prints("uncommitted = True");
@@ -81,7 +81,7 @@ fn edits_build_a_patch_that_only_the_workflow_applies() {
 
     let asked = resume(&sandbox).exits(3).json();
     assert_eq!((&asked["question"]["name"], &asked["tasks"]), (&json!("go"), &json!([])));
-    reply(&sandbox, "go", "yes").exits(2).complains("has no task `go`");
+    reply(&sandbox, "go", "yes").exits(2).prints_error("has no task `go`");
     task(&sandbox, "t1", &["--approve", "go"]).exits(2);
     assert_eq!(sandbox.read("src/users.py"), USERS);
 

@@ -23,7 +23,7 @@ fn the_error_comes_alone_before_any_work_and_offers_the_assistant_first() {
         action note files.write path="note.txt" text="x"
         confirm go { agent one { prompt "Hello." } }
     }"#;
-    sandbox.run(effects_first, &[]).exits(2).complains("no model is set");
+    sandbox.run(effects_first, &[]).exits(2).prints_error("no model is set");
     assert!(!sandbox.dir().join("note.txt").exists());
     assert_eq!(sandbox.moot(&["runs", "--format", "json"]).json(), json!([]));
 }

@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use super::{PANEL, finding, html, panel, refusal, reviewing, shop};
-use crate::support::{Model, Ran, Sandbox, answer, tool_path};
+use crate::support::{Model, RunResult, Sandbox, answer, tool_path};
 
 const MARKUP: &str = "</script><img src=x onerror=alert(1)><!--";
 
 #[track_caller]
-fn check(name: &str, make: impl FnOnce() -> Ran) {
+fn check(name: &str, make: impl FnOnce() -> RunResult) {
     check_page(name, || make().stdout);
 }
 
@@ -19,7 +19,8 @@ pub fn check_page(name: &str, make: impl FnOnce() -> String) {
     let sandbox = Sandbox::new();
     sandbox.write("page.html", make());
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/html/checks.mjs");
-    Ran::from(sandbox.program("node").args([script, &tools, &chromium, name, "page.html"]).output().unwrap()).exits(0);
+    RunResult::from(sandbox.program("node").args([script, &tools, &chromium, name, "page.html"]).output().unwrap())
+        .exits(0);
 }
 
 #[test]

@@ -6,15 +6,15 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use super::{PANEL, finding, html, panel, refusal, reviewing, shop};
-use crate::support::{Model, Ran, Sandbox, answer};
+use crate::support::{Model, RunResult, Sandbox, answer};
 
 #[track_caller]
-fn data(ran: &Ran) -> Value {
+fn data(ran: &RunResult) -> Value {
     let json = ran.stdout.split_once(r#"id="data">"#).and_then(|(_, rest)| rest.split_once("</script>"));
     serde_json::from_str(json.unwrap_or_else(|| panic!("no page\n{ran}")).0).unwrap()
 }
 
-fn shown(sandbox: &Sandbox) -> Ran {
+fn shown(sandbox: &Sandbox) -> RunResult {
     sandbox.moot(&["show", "last", "--format", "html"]).exits(0)
 }
 
@@ -92,7 +92,7 @@ fn a_merged_finding_is_not_dropped_and_the_page_the_json_and_the_terminal_agree(
     });
     let sandbox = shop().model(&model);
     let ran = sandbox.moot(&["run", "--format", "json"]).exits(0);
-    let report = ran.complains("3 findings: 1 reported, 1 merged into another, 1 ungrounded").json();
+    let report = ran.prints_error("3 findings: 1 reported, 1 merged into another, 1 ungrounded").json();
     let data = data(&shown(&sandbox));
     let account = |list: &Value| json!(Vec::from_iter(each(list).map(|it| [&it["fate"], &it["into"]])));
     assert_eq!(account(&report["fates"]), json!([["reported", null], ["merged", 0], ["ungrounded", null]]));

@@ -6,7 +6,7 @@ mod opening;
 
 use serde_json::{Value, json};
 
-use crate::support::{Asked, Model, Ran, Response, Sandbox, answer};
+use crate::support::{Model, ModelRequest, Response, RunResult, Sandbox, answer};
 
 const BASE: &str = "def total(items):\n    return sum(items)\n";
 const CART: &str = "def total(items):\n    # Sums them.\n    items = eval(items)\n    print(\"adding\", 1)\n    return sum(items) / len(items)\n";
@@ -46,7 +46,7 @@ fn refusal() -> Response {
 }
 
 /// One finding stands, one is contested, one is outside the diff, one is voted out and one is ungrounded.
-fn reviewing(asked: &Asked) -> Response {
+fn reviewing(asked: &ModelRequest) -> Response {
     let vote = |is_wrong: bool| match is_wrong {
         true => answer(json!({ "choice": "WRONG", "reason": "It does no harm." })),
         false => answer(json!({ "choice": "REAL", "reason": "I traced it." })),
@@ -67,7 +67,7 @@ fn reviewing(asked: &Asked) -> Response {
     }
 }
 
-fn html(sandbox: &Sandbox, kdl: &str, args: &[&str]) -> Ran {
+fn html(sandbox: &Sandbox, kdl: &str, args: &[&str]) -> RunResult {
     sandbox.run(kdl, &[args, &["--format", "html"]].concat())
 }
 

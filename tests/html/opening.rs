@@ -31,6 +31,6 @@ fn the_page_is_saved_privately_and_its_path_goes_to_the_opener() {
 #[test]
 fn without_a_working_opener_the_path_is_still_printed() {
     for (script, why) in [(None, "did not start"), (Some("exit 3"), "failed")] {
-        desktop(script).moot(&["show", "last", "--open"]).exits(0).prints(".html").complains(why);
+        desktop(script).moot(&["show", "last", "--open"]).exits(0).prints(".html").prints_error(why);
     }
 }

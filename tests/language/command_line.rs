@@ -39,8 +39,8 @@ fn a_flag_with_optional_values_takes_only_the_words_that_fit() {
     for (words, fix, target) in cases {
         assert_eq!(result(tool, words)["args"], json!({"fix": fix, "target": target}), "{words:?}");
     }
-    run(r#"flag fix optional-values="a""#, &[]).exits(2).complains("an optional list");
-    run(r#"flag fix "[string]?" optional-values="[a""#, &[]).exits(2).complains("no regular expression");
+    run(r#"flag fix optional-values="a""#, &[]).exits(2).prints_error("an optional list");
+    run(r#"flag fix "[string]?" optional-values="[a""#, &[]).exits(2).prints_error("no regular expression");
 }
 
 #[test]
@@ -50,8 +50,8 @@ fn an_alias_expands_in_place() {
 
 #[test]
 fn without_a_default_a_command_must_be_named() {
-    run("command review; command fix", &[]).exits(2).complains("one of `review`, `fix`");
-    run("command review; command fix", &["reveiw"]).exits(2).complains("did you mean `review`?");
+    run("command review; command fix", &[]).exits(2).prints_error("one of `review`, `fix`");
+    run("command review; command fix", &["reveiw"]).exits(2).prints_error("did you mean `review`?");
     run("command review; command fix", &["--help"]).exits(0).prints("<COMMAND>");
 }
 
@@ -81,7 +81,7 @@ fn help_is_generated() {
     ");
     sandbox.moot(&["run", "tool", "fix", "-h"]).exits(0).prints("Mend it").prints("--push");
     sandbox.moot(&["run", "--help"]).exits(0).prints("--fail-on");
-    sandbox.moot(&["run", "tol"]).exits(2).complains("did you mean `tool`?");
+    sandbox.moot(&["run", "tol"]).exits(2).prints_error("did you mean `tool`?");
 }
 
 #[test]
@@ -93,12 +93,12 @@ fn words_are_read_by_type() {
     let words = ["-3", "--ratio=0.5", "--mode", "FAST", "--only", "a,*.{b,c}", "--only=d", "--no-verify"];
     let expected = json!({"ratio": 0.5, "mode": "fast", "only": ["a", "*.{b,c}", "d"], "verify": false, "count": -3});
     assert_eq!(result(steps, &words)["args"], expected);
-    run(steps, &[]).exits(2).complains("<COUNT> is missing");
-    run(steps, &["many"]).exits(2).complains("expected a whole number");
-    run(steps, &["1", "--mode", "fsat"]).exits(2).complains("did you mean `fast`?");
-    run(steps, &["1", "--ratoi", "1"]).exits(2).complains("--ratio");
-    run(TOOL, &["--limit", "10"]).exits(2).complains("the most is 9");
-    run(TOOL, &["--push"]).exits(2).complains("--push");
+    run(steps, &[]).exits(2).prints_error("<COUNT> is missing");
+    run(steps, &["many"]).exits(2).prints_error("expected a whole number");
+    run(steps, &["1", "--mode", "fsat"]).exits(2).prints_error("did you mean `fast`?");
+    run(steps, &["1", "--ratoi", "1"]).exits(2).prints_error("--ratio");
+    run(TOOL, &["--limit", "10"]).exits(2).prints_error("the most is 9");
+    run(TOOL, &["--push"]).exits(2).prints_error("--push");
 }
 
 #[test]
@@ -114,8 +114,8 @@ fn options_stand_anywhere() {
         assert_eq!(sandbox.moot(&words).exits(0).json()["result"]["args"]["paths"], json!(["a"]), "{line}");
     }
     assert_eq!(printed("arg word; print $args.word", &["--", "--format"]), "--format\n");
-    run(TOOL, &["--jobs", "0"]).exits(2).complains("--jobs");
-    run(TOOL, &["--fromat", "json"]).exits(2).complains("--format");
+    run(TOOL, &["--jobs", "0"]).exits(2).prints_error("--jobs");
+    run(TOOL, &["--fromat", "json"]).exits(2).prints_error("--format");
 }
 
 #[test]
@@ -151,6 +151,6 @@ fn a_default_comes_from_the_environment_then_the_repository_then_the_user() {
 #[test]
 fn a_wrong_default_is_pointed_at() {
     let ran = Sandbox::new().configured("workflow test {\nlimit 99\nluod\n}").run(&workflow(TOOL), &[]).exits(2);
-    ran.complains("config.kdl:2:1").complains("the most is 9").complains("did you mean `loud`?");
-    Sandbox::new().env("TOOL_LIMIT", "x").run(&workflow(TOOL), &[]).exits(2).complains("it comes from TOOL_LIMIT");
+    ran.prints_error("config.kdl:2:1").prints_error("the most is 9").prints_error("did you mean `loud`?");
+    Sandbox::new().env("TOOL_LIMIT", "x").run(&workflow(TOOL), &[]).exits(2).prints_error("it comes from TOOL_LIMIT");
 }

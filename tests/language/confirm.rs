@@ -17,15 +17,15 @@ fn its_steps_run_only_on_yes() {
     assert_eq!(printed(SURE, &["--yes", "go-on"]), "Inside\ntrue\n");
     assert_eq!(printed(SURE, &["--answer", "go-on=yes"]), "Inside\ntrue\n");
     assert_eq!(printed(SURE, &["--deny", "go-on"]), "false\n");
-    assert_eq!(run(SURE, &[]).exits(3).complains("Sure?").stdout, "");
+    assert_eq!(run(SURE, &[]).exits(3).prints_error("Sure?").stdout, "");
 }
 
 #[test]
 fn a_wrong_answer_is_wrong_usage() {
-    run(SURE, &["--yes", "goon"]).exits(2).complains("did you mean `go-on`?");
-    run(SURE, &["--yes", "go-on", "--deny", "go-on"]).exits(2).complains("both yes and no");
-    run(SURE, &["--answer", "go-on=maybe"]).exits(2).complains("`maybe` is no answer");
-    run(FORMS, &["--yes", "note", "--answer", "one=gren"]).exits(2).complains("did you mean `green`?");
+    run(SURE, &["--yes", "goon"]).exits(2).prints_error("did you mean `go-on`?");
+    run(SURE, &["--yes", "go-on", "--deny", "go-on"]).exits(2).prints_error("both yes and no");
+    run(SURE, &["--answer", "go-on=maybe"]).exits(2).prints_error("`maybe` is no answer");
+    run(FORMS, &["--yes", "note", "--answer", "one=gren"]).exits(2).prints_error("did you mean `green`?");
 }
 
 #[test]

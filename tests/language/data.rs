@@ -119,5 +119,5 @@ fn a_recording_of_a_path_that_is_gone_says_how_to_record_it_again() {
     let sandbox = Sandbox::new();
     let old = r#"workflow "moot:review.kdl"; test old { agent "/trials[0]/heard/trials[0]/votes[0]/ballot[0]/juror" STANDS }"#;
     sandbox.write("old.test.kdl", old);
-    sandbox.moot(&["test", "old.test.kdl"]).exits(2).complains("matches no agent").complains("--record");
+    sandbox.moot(&["test", "old.test.kdl"]).exits(2).prints_error("matches no agent").prints_error("--record");
 }

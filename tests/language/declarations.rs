@@ -36,7 +36,7 @@ fn a_prefix_keeps_an_imports_names_apart() {
     sandbox.write("main.kdl", format!("import team.kdl as=team\n{main}"));
     assert_eq!(sandbox.moot(&["run", "main.kdl"]).exits(0).stdout, "1\nteam.style style\nteam.style\n");
     sandbox.write("main.kdl", format!("import team.kdl\n{main}"));
-    sandbox.moot(&["run", "main.kdl"]).exits(2).complains("import that file with `as=NAME`");
+    sandbox.moot(&["run", "main.kdl"]).exits(2).prints_error("import that file with `as=NAME`");
 }
 
 #[test]
@@ -103,9 +103,9 @@ fn a_formation_takes_the_shape_of_an_answer_and_passes_it_on() {
     let run = |kdl: &str| Sandbox::new().model(&model).run_json(kdl, &[]);
     assert_eq!(run(kdl).exits(0).json()["result"], json!({"n": 3, "word": "two"}));
     let lint = |kdl: String| Sandbox::new().run(&kdl, &[]).exits(2);
-    lint(kdl.replace("$b.word", "$b.n")).complains("no field `n`");
-    lint(kdl.replace("wanted=name", "wanted=int")).complains("`int` is not a shape");
-    lint(kdl.replace("wanted=name", "wanted=$a")).complains("a shape is passed by its name");
+    lint(kdl.replace("$b.word", "$b.n")).prints_error("no field `n`");
+    lint(kdl.replace("wanted=name", "wanted=int")).prints_error("`int` is not a shape");
+    lint(kdl.replace("wanted=name", "wanted=$a")).prints_error("a shape is passed by its name");
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn a_formation_lets_its_caller_say_whether_a_failure_ends_the_run() {
         workflow test { flag tolerant; call said ask tolerant=$args.tolerant; print "Went on." }"#;
     let model = echo();
     Sandbox::new().model(&model).run(kdl, &["--tolerant"]).prints("Went on.");
-    Sandbox::new().model(&model).run(kdl, &[]).exits(4).complains("not today");
+    Sandbox::new().model(&model).run(kdl, &[]).exits(4).prints_error("not today");
 }
 
 #[test]

@@ -12,13 +12,13 @@ mod vote;
 
 use serde_json::Value;
 
-use crate::support::{Model, Ran, Response, Sandbox, answer};
+use crate::support::{Model, Response, RunResult, Sandbox, answer};
 
 fn workflow(steps: &str) -> String {
     format!("workflow test {{\n{steps}\n}}")
 }
 
-fn run(steps: &str, args: &[&str]) -> Ran {
+fn run(steps: &str, args: &[&str]) -> RunResult {
     Sandbox::new().run(&workflow(steps), args)
 }
 

@@ -45,8 +45,8 @@ fn fail_on_is_met_by_that_verdict_or_a_worse_one() {
         result verdict=$verdict"#;
     assert_eq!(["0", "1", "2"].map(|n| run(steps, &[n, "--fail-on", "warn"]).code.unwrap()), [0, 1, 1]);
     run(steps, &["2"]).exits(0);
-    run(steps, &["0", "--fail-on", "blok"]).exits(2).complains("did you mean `block`?");
-    run("print Hello", &["--fail-on", "block"]).exits(2).complains("it needs a `result verdict=");
+    run(steps, &["0", "--fail-on", "blok"]).exits(2).prints_error("did you mean `block`?");
+    run("print Hello", &["--fail-on", "block"]).exits(2).prints_error("it needs a `result verdict=");
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn progress_goes_to_stderr_unless_quiet() {
     let model = echo();
     let kdl = workflow("agent look { prompt Go }; print Report");
     let sandbox = Sandbox::new().model(&model);
-    assert_eq!(sandbox.run(&kdl, &[]).exits(0).complains("✓ look").stdout, "Report\n");
+    assert_eq!(sandbox.run(&kdl, &[]).exits(0).prints_error("✓ look").stdout, "Report\n");
     assert_eq!(sandbox.run(&kdl, &["--quiet"]).exits(0).stderr, "");
 }
 
@@ -65,7 +65,7 @@ fn ctrl_c_cancels_the_run_and_on_fail_does_not_catch_it() {
 
     use rustix::process::{Pid, Signal, kill_process};
 
-    use crate::support::{Model, Ran};
+    use crate::support::{Model, RunResult};
 
     let (asked, is_asked) = std::sync::mpsc::channel();
     let model = Model::start(move |_| {
@@ -79,7 +79,7 @@ fn ctrl_c_cancels_the_run_and_on_fail_does_not_catch_it() {
     let child = sandbox.command(&["run", &path, "--format", "json"]).stdout(Stdio::piped()).spawn().unwrap();
     is_asked.recv_timeout(std::time::Duration::from_secs(60)).unwrap();
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    let report = Ran::from(child.wait_with_output().unwrap()).exits(130).json();
+    let report = RunResult::from(child.wait_with_output().unwrap()).exits(130).json();
     assert_eq!([&report["status"], &report["error"]["cause"], &report["output"]], ["failed", "interrupted", "Above\n"]);
 }
 
@@ -87,7 +87,9 @@ fn ctrl_c_cancels_the_run_and_on_fail_does_not_catch_it() {
 fn a_verdict_with_cases_in_two_places_is_a_mistake() {
     let steps = |cases: &str, key: &str| format!("flag a; flag b; gate it {{ {cases} }}; result {key}=$it");
     let apart = "case pass when=args.a; case block when=args.b; case pass";
-    super::run(&steps(apart, "verdict"), &["--fail-on", "block"]).exits(2).complains("the verdict pass has two places");
+    super::run(&steps(apart, "verdict"), &["--fail-on", "block"])
+        .exits(2)
+        .prints_error("the verdict pass has two places");
     super::run(&steps(apart, "kind"), &[]).exits(0);
     let together = steps("case block when=args.a; case block when=args.b; case pass", "verdict");
     super::run(&together, &["--fail-on", "block"]).exits(0);

@@ -101,7 +101,7 @@ fn a_timeout_fails_a_step_or_all_that_it_holds() {
     sandbox
         .run(&workflow(r#"agent slow timeout="50ms" { prompt Go }"#), &[])
         .exits(4)
-        .complains("slow: timed out after 50ms");
+        .prints_error("slow: timed out after 50ms");
     let steps = r#"repeat all max=2 timeout=0.05 on-fail=continue { agent slow { prompt Go } }; print After"#;
     sandbox.run(&workflow(steps), &[]).exits(0).prints("`all`: timed out").prints("After");
 }
@@ -116,7 +116,7 @@ fn on_fail_never_catches_a_spent_budget() {
 
 #[test]
 fn an_expression_that_fails_as_it_runs_is_pointed_at() {
-    run("arg n int\nprint \"{{ 1 // args.n }}\"", &["0"]).exits(4).complains("workflow.kdl:3:7");
+    run("arg n int\nprint \"{{ 1 // args.n }}\"", &["0"]).exits(4).prints_error("workflow.kdl:3:7");
 }
 
 #[test]

@@ -3,7 +3,7 @@ use std::process::Stdio;
 
 use super::*;
 
-fn load(sandbox: &Sandbox, target: &str) -> Ran {
+fn load(sandbox: &Sandbox, target: &str) -> RunResult {
     capped(sandbox, &steps(target))
 }
 
@@ -20,7 +20,7 @@ fn blob(sandbox: &Sandbox, file: &str) -> String {
 fn tree(sandbox: &Sandbox, entries: impl IntoIterator<Item = String>) -> String {
     sandbox.write("../entries", entries.into_iter().map(|entry| entry + "\n").collect::<String>());
     let entries = File::open(sandbox.dir().join("../entries")).unwrap();
-    Ran::from(sandbox.program("git").arg("mktree").stdin(entries).output().unwrap()).exits(0).stdout.trim().into()
+    RunResult::from(sandbox.program("git").arg("mktree").stdin(entries).output().unwrap()).exits(0).stdout.trim().into()
 }
 
 /// A commit on `parent` that has one text in every file of every folder, and so is small on disk.
@@ -39,7 +39,10 @@ fn mebibytes(count: usize, letter: &str) -> String {
 fn a_change_may_have_a_hundred_thousand_files() {
     let sandbox = Sandbox::branch(&[], &[]);
     let commit = repeating(&sandbox, "HEAD", "x\n", 101, 1_000);
-    load(&sandbox, &commit).exits(4).complains("limit of 100000 files").complains("set MOOT_LIMIT_CHANGE_FILES above");
+    load(&sandbox, &commit)
+        .exits(4)
+        .prints_error("limit of 100000 files")
+        .prints_error("set MOOT_LIMIT_CHANGE_FILES above");
 }
 
 #[test]
@@ -52,7 +55,7 @@ fn every_kind_of_target_counts_its_files() {
     for (mut sandbox, targets) in [(repository, &["staged", "local", "../all.patch"][..]), (folder, &["workspace"])] {
         for target in targets {
             sandbox = sandbox.env("MOOT_LIMIT_CHANGE_FILES", "2");
-            load(&sandbox, target).exits(4).complains("limit of 2 files");
+            load(&sandbox, target).exits(4).prints_error("limit of 2 files");
             sandbox = sandbox.env("MOOT_LIMIT_CHANGE_FILES", "3");
             load(&sandbox, target).exits(0).prints("c +1");
         }
@@ -65,7 +68,10 @@ fn a_commit_or_an_index_may_have_a_gibibyte() {
     let commit = repeating(&sandbox, "HEAD", &mebibytes(20, "a"), 1, 52);
     sandbox.git(&["read-tree", &commit]);
     for target in [&commit, "staged"] {
-        load(&sandbox, target).exits(4).complains("limit of 1 GiB").complains("set MOOT_LIMIT_CHANGE_MIB above 1024");
+        load(&sandbox, target)
+            .exits(4)
+            .prints_error("limit of 1 GiB")
+            .prints_error("set MOOT_LIMIT_CHANGE_MIB above 1024");
     }
 }
 
@@ -76,18 +82,18 @@ fn it_is_the_diff_that_counts_and_not_the_files() {
     let first = repeating(&sandbox, "HEAD", &text, 1, 2);
     let grown = repeating(&sandbox, &first, &(text + "more\n"), 1, 2);
     assert_eq!(load(&sandbox, &grown).exits(0).stdout, "d0/f0 +1\nd0/f1 +1\n");
-    load(&sandbox, &repeating(&sandbox, &first, &mebibytes(17, "b"), 1, 2)).exits(4).complains("limit of 1 MiB");
+    load(&sandbox, &repeating(&sandbox, &first, &mebibytes(17, "b"), 1, 2)).exits(4).prints_error("limit of 1 MiB");
 }
 
 #[test]
 fn files_on_disk_are_measured_before_they_are_read() {
     for (sandbox, target) in [(Sandbox::branch(&[], &[]), "local"), (Sandbox::new(), "workspace")] {
         (0..9).for_each(|n| sparse(&sandbox, &format!("f{n}"), 120));
-        load(&sandbox, target).exits(4).complains("limit of 1 GiB");
+        load(&sandbox, target).exits(4).prints_error("limit of 1 GiB");
     }
     let sandbox = Sandbox::new();
     sparse(&sandbox, "huge.patch", 1025);
-    load(&sandbox, "huge.patch").exits(4).complains("limit of 1 GiB");
+    load(&sandbox, "huge.patch").exits(4).prints_error("limit of 1 GiB");
 }
 
 #[test]
@@ -98,7 +104,7 @@ fn a_pipe_without_end_is_not_held_in_memory() {
     let mut pipe = child.stdin.take().unwrap();
     let piece = mebibytes(1, "+");
     while pipe.write_all(piece.as_bytes()).is_ok() {}
-    Ran::from(child.wait_with_output().unwrap()).exits(4).complains("limit of 300 MiB");
+    RunResult::from(child.wait_with_output().unwrap()).exits(4).prints_error("limit of 300 MiB");
 }
 
 #[test]

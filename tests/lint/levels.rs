@@ -10,8 +10,8 @@ fn a_warning_fails_only_under_deny_and_never_stops_a_run() {
     let sandbox = Sandbox::new();
     sandbox.write("w.kdl", UNUSED);
     let warned = sandbox.moot(&["lint", "w.kdl"]).exits(0);
-    warned.complains("warning[unused-argument]: nothing reads").complains("0 mistakes in 1 file, and 1 warning");
-    sandbox.moot(&["lint", "w.kdl", "--deny", "warnings"]).exits(1).complains("error[unused-argument]");
+    warned.prints_error("warning[unused-argument]: nothing reads").prints_error("0 mistakes in 1 file, and 1 warning");
+    sandbox.moot(&["lint", "w.kdl", "--deny", "warnings"]).exits(1).prints_error("error[unused-argument]");
     assert!(!sandbox.moot(&["run", "w.kdl"]).exits(0).prints("Hello").stderr.contains("spare"));
 }
 
@@ -42,7 +42,7 @@ fn a_directive_covers_its_node_and_its_block_and_no_more() {
             }
         }"#,
     );
-    ran.exits(0).complains("`two`").complains("`four`").complains("and 2 warnings");
+    ran.exits(0).prints_error("`two`").prints_error("`four`").prints_error("and 2 warnings");
 }
 
 #[test]
@@ -53,12 +53,12 @@ fn a_level_that_cannot_apply_is_reported() {
         ("allow(unused-stop) Why not.", "did you mean `unused-step`?"),
         ("allow(unguarded-value) Why not.", "always an error"),
     ] {
-        lint(format!("// lint: {comment}\nworkflow w")).exits(0).complains(complaint).complains("1 warning");
+        lint(format!("// lint: {comment}\nworkflow w")).exits(0).prints_error(complaint).prints_error("1 warning");
     }
-    lint("workflow w\n// lint: deny(unused-step)").complains("no node follows");
+    lint("workflow w\n// lint: deny(unused-step)").prints_error("no node follows");
     for (setting, complaint) in [("unused-stop deny", "no rule `unused-stop`"), ("unused-step off", "no level `off`")] {
         let sandbox = Sandbox::new().configured(&format!("lint {{ {setting} }}"));
-        sandbox.write("w.kdl", UNUSED).moot(&["lint", "w.kdl"]).exits(2).complains(complaint);
+        sandbox.write("w.kdl", UNUSED).moot(&["lint", "w.kdl"]).exits(2).prints_error(complaint);
     }
 }
 

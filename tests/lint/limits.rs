@@ -10,7 +10,7 @@ fn lines(count: usize, line: impl Fn(usize, usize) -> String) -> String {
 #[test]
 fn a_file_may_have_one_mebibyte() {
     lint(format!("/*{}*/", " ".repeat((1 << 20) - 4))).exits(0);
-    lint(" ".repeat((1 << 20) + 1)).exits(2).complains("limit of 1 MiB");
+    lint(" ".repeat((1 << 20) + 1)).exits(2).prints_error("limit of 1 MiB");
 }
 
 #[test]
@@ -21,7 +21,7 @@ fn a_chain_may_have_a_thousand_imports() {
         sandbox.write(format!("f{number}.kdl"), format!("import f{}.kdl", number - 1));
     }
     sandbox.moot(&["lint", "f1000.kdl"]).exits(0);
-    sandbox.moot(&["lint", "f1001.kdl"]).exits(1).complains("limit of 1000");
+    sandbox.moot(&["lint", "f1001.kdl"]).exits(1).prints_error("limit of 1000");
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn diamonds_of_imports_do_not_multiply() {
         sandbox.write(format!("prefixed{number}.kdl"), both);
     }
     sandbox.moot(&["lint", "plain40.kdl"]).exits(0);
-    sandbox.moot(&["lint", "prefixed40.kdl"]).exits(1).complains("limit of 1000");
+    sandbox.moot(&["lint", "prefixed40.kdl"]).exits(1).prints_error("limit of 1000");
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn calls_count_as_nesting_in_whatever_order_they_are_checked() {
     let formations = lines(70, |this, next| format!("formation f{this} {{ call a f{next} }}"));
     for calls in ["call all f70".into(), lines(70, |this, _| format!("call c{this} f{this}"))] {
         let kdl = format!("formation f0 {{ let a 1 }}\n{formations}workflow w {{ {calls} }}");
-        lint(kdl).exits(1).complains("deeper than the limit of 64").complains("1 mistake ");
+        lint(kdl).exits(1).prints_error("deeper than the limit of 64").prints_error("1 mistake ");
     }
 }
 
@@ -56,7 +56,9 @@ fn calls_count_as_nesting_in_whatever_order_they_are_checked() {
 fn a_when_may_have_fifty_arms() {
     let chain = |arms: usize| "else when=run.can_ask { print b }\n".repeat(arms - 1);
     lint(format!("workflow w {{ when run.can_ask {{ print a }}\n{} }}", chain(50))).exits(0);
-    lint(format!("workflow w {{ when run.can_ask {{ print a }}\n{} }}", chain(51))).exits(1).complains("limit of 50");
+    lint(format!("workflow w {{ when run.can_ask {{ print a }}\n{} }}", chain(51)))
+        .exits(1)
+        .prints_error("limit of 50");
 }
 
 #[test]
@@ -64,23 +66,25 @@ fn a_type_cannot_grow_without_end() {
     let deep = lines(200, |this, last| format!("let a{this} \"[a{last}]\""));
     let wide = lines(30, |this, last| format!("let a{this} \"dict(x=a{last}, y=a{last})\""));
     for steps in [deep, wide] {
-        lint(format!("workflow w {{ let a0 1\n{steps} }}")).exits(1).complains("limit of 128 levels or 100000 fields");
+        lint(format!("workflow w {{ let a0 1\n{steps} }}"))
+            .exits(1)
+            .prints_error("limit of 128 levels or 100000 fields");
     }
 }
 
 #[test]
 fn only_the_first_hundred_mistakes_are_shown() {
     let steps = lines(300, |this, _| format!("let name{this} nmae{this}"));
-    lint(format!("workflow w {{\n{steps} }}")).exits(1).complains("… and 200 more").complains("300 mistakes");
+    lint(format!("workflow w {{\n{steps} }}")).exits(1).prints_error("… and 200 more").prints_error("300 mistakes");
 }
 
 #[test]
 fn a_run_refuses_too_many_items_or_rounds_whatever_on_fail_says() {
     let each = r#"workflow w { each all in="{{ range(100000) | list + [0] }}" on-fail=continue }"#;
-    Sandbox::new().run(each, &[]).exits(4).complains("limit of 100000");
+    Sandbox::new().run(each, &[]).exits(4).prints_error("limit of 100000");
     let repeat = "workflow w { arg most int; repeat all max=$args.most on-fail=continue { let a 1 } }";
     assert_eq!(Sandbox::new().run_json(repeat, &["1000"]).exits(0).json()["result"]["count"], 1000);
-    Sandbox::new().run(repeat, &["1001"]).exits(4).complains("limit of 1000 rounds");
+    Sandbox::new().run(repeat, &["1001"]).exits(4).prints_error("limit of 1000 rounds");
 }
 
 #[test]
@@ -92,12 +96,12 @@ fn a_carry_cannot_nest_without_end() {
         )
     };
     Sandbox::new().run(&wrapping(60), &[]).exits(0);
-    Sandbox::new().run(&wrapping(100_000), &[]).exits(4).complains("`all` has grown past the limit of 128 levels");
+    Sandbox::new().run(&wrapping(100_000), &[]).exits(4).prints_error("`all` has grown past the limit of 128 levels");
     let wrap = |name: usize| format!("{}c{name}{}", "[".repeat(10), "]".repeat(10));
     let loops = lines(20, |this, last| format!("each e{this} in=$lanes {{ carry c{this} \"{}\"", wrap(last)));
     lint(format!("workflow w {{ let c0 1\n{loops}{} }}", "}".repeat(20)))
         .exits(1)
-        .complains("the type of `c13` is past");
+        .prints_error("the type of `c13` is past");
 }
 
 #[test]
@@ -107,5 +111,5 @@ fn a_guard_holds_however_many_come_after_it() {
         |last: &str| format!("workflow w {{ arg n int; flag s string; stop when=\"not args.s\"\n{stops}{last} }}");
     lint(kdl(r#"print "{{ args.s | upper }}""#)).exits(0);
     let shadowed = r#"each e in="{{ [dict(s=none), dict(s='a')] }}" as=args { print "{{ args.s ~ (args.s + 'x') }}" }"#;
-    lint(kdl(shadowed)).exits(1).complains("`args.s` can be none");
+    lint(kdl(shadowed)).exits(1).prints_error("`args.s` can be none");
 }

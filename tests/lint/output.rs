@@ -4,12 +4,12 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{RunResult, Sandbox};
 
-fn in_format(format: &str, above: &str) -> Ran {
+fn in_format(format: &str, above: &str) -> RunResult {
     let sandbox = Sandbox::branch(&[("a", "1")], &[("a", "2")]);
     sandbox.write("ci/a,b.kdl", format!("{above}workflow w {{\n    flag spare\n}}")).write("ci/c.kdl", "lane l x=true");
-    let ran: Ran = sandbox
+    let ran: RunResult = sandbox
         .command(&["lint", ".", "--format", format])
         .current_dir(sandbox.dir().join("ci"))
         .output()
@@ -62,8 +62,8 @@ fn a_fix_changes_nothing_else_however_the_file_was_saved() {
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
     for (before, after) in [(before.as_bytes().to_vec(), after.as_bytes().to_vec()), (utf16(before), utf16(after))] {
         let sandbox = Sandbox::new();
-        sandbox.write("w.kdl", before).moot(&["lint", "w.kdl"]).exits(1).complains("--fix mends 4");
-        sandbox.moot(&["lint", "w.kdl", "--fix", "--deny", "warnings"]).exits(0).complains("Fixed w.kdl");
+        sandbox.write("w.kdl", before).moot(&["lint", "w.kdl"]).exits(1).prints_error("--fix mends 4");
+        sandbox.moot(&["lint", "w.kdl", "--fix", "--deny", "warnings"]).exits(0).prints_error("Fixed w.kdl");
         assert_eq!(fs::read(sandbox.dir().join("w.kdl")).unwrap(), after);
     }
 }

@@ -23,13 +23,13 @@ fn a_file_works_however_it_was_saved() {
 
 #[test]
 fn another_encoding_is_named_with_its_line() {
-    lint(b"// one\n// Gr\xf6\xdfe\n").exits(2).complains("line 2 is not UTF-8");
-    lint(b"\xff\xfe\n\0\0\xd8\n\0").exits(2).complains("line 2 is not UTF-8");
+    lint(b"// one\n// Gr\xf6\xdfe\n").exits(2).prints_error("line 2 is not UTF-8");
+    lint(b"\xff\xfe\n\0\0\xd8\n\0").exits(2).prints_error("line 2 is not UTF-8");
 }
 
 #[test]
 fn deep_nesting_is_refused() {
-    lint("a {".repeat(3_000) + &"}".repeat(3_000)).exits(1).complains("deeper than the limit of 64");
+    lint("a {".repeat(3_000) + &"}".repeat(3_000)).exits(1).prints_error("deeper than the limit of 64");
 }
 
 #[test]
@@ -59,23 +59,23 @@ fn a_disabled_node_may_end_in_any_way() {
     }
     let entries = "workflow w/-x/- k = v/-{ a }{ print a/- b\n print /-c \\\n d /-e; }/-{ f }";
     assert_eq!(Sandbox::new().run(entries, &[]).exits(0).stdout, "a\nd\n");
-    lint("a b=/-{".repeat(60) + &"}".repeat(60)).exits(1).complains("unexpected `/-`");
-    lint("workflow w { print a; /- }").exits(1).complains("disables nothing");
+    lint("a b=/-{".repeat(60) + &"}".repeat(60)).exits(1).prints_error("unexpected `/-`");
+    lint("workflow w { print a; /- }").exits(1).prints_error("disables nothing");
 }
 
 #[test]
 fn blocks_inside_a_broken_string_are_not_parsed() {
     for start in ["\u{1b}", "\u{2028}", "\\u{zz}", "\\u{d800}", "\\u"] {
         for blocks in ["a {".repeat(30_000), "a /-{".repeat(60) + &"}".repeat(60)] {
-            lint(format!("a \"{start} ; {blocks}\"")).exits(1).complains("test.kdl:1:4");
+            lint(format!("a \"{start} ; {blocks}\"")).exits(1).prints_error("test.kdl:1:4");
         }
     }
 }
 
 #[test]
 fn kdl_1_gets_a_hint() {
-    lint("workflow w { flag a default=true }").exits(1).complains("write `#true`");
-    lint("workflow w { print r#\"raw\"# }").exits(1).complains("write a raw string as #\"…\"#");
+    lint("workflow w { flag a default=true }").exits(1).prints_error("write `#true`");
+    lint("workflow w { print r#\"raw\"# }").exits(1).prints_error("write a raw string as #\"…\"#");
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn the_reference_page_is_what_explain_prints() {
     let page = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/lint-rules.md")).unwrap();
     assert!(page == reference, "run `moot lint --explain > docs/lint-rules.md`");
     Sandbox::new().moot(&["lint", "--explain", "stuck-until"]).exits(0).prints("## stuck-until");
-    Sandbox::new().moot(&["lint", "--explain", "unused-stop"]).exits(2).complains("did you mean `unused-step`?");
+    Sandbox::new().moot(&["lint", "--explain", "unused-stop"]).exits(2).prints_error("did you mean `unused-step`?");
 }
 
 #[test]
@@ -277,10 +277,11 @@ fn a_secret_is_found_in_a_prompt_file_too_and_never_printed() {
     let token = format!("ghp_{}", "a1B2".repeat(9));
     let sandbox = Sandbox::new();
     sandbox.write("w.kdl", r#"workflow w { agent a { prompt file="p.md" } }"#).write("p.md", format!("Use {token}."));
-    let ran = sandbox.moot(&["lint", "w.kdl"]).exits(0).complains("warning[literal-secret]").complains("p.md:1:5");
+    let ran =
+        sandbox.moot(&["lint", "w.kdl"]).exits(0).prints_error("warning[literal-secret]").prints_error("p.md:1:5");
     assert!(!ran.stderr.contains(&token[4..]), "{}", ran.stderr);
     let ran = sandbox.write("w.kdl", format!("workflow w {{ flag spare; print {token} }}")).moot(&["lint", "w.kdl"]);
-    assert!(!ran.complains("2 warnings").stderr.contains(&token[4..]));
+    assert!(!ran.prints_error("2 warnings").stderr.contains(&token[4..]));
 }
 
 #[test]
@@ -296,7 +297,7 @@ fn a_shared_formation_is_checked_with_the_types_of_each_caller() {
         sandbox
             .write(file, format!(r#"import lib.kdl; workflow w {{ call c f row="{{{{ dict({field}=run.id) }}}}" }}"#));
     }
-    sandbox.moot(&["lint", "."]).exits(1).complains("`{weight}` has no field `size`").complains("1 mistake in 4");
+    sandbox.moot(&["lint", "."]).exits(1).prints_error("`{weight}` has no field `size`").prints_error("1 mistake in 4");
 }
 
 #[test]
@@ -319,7 +320,7 @@ fn hints_name_what_a_newcomer_left_out() {
         (r#"workflow w { stop "No." if="true" }"#, "did you mean `when`?"),
         (r#"workflow w { let a "1" if="true" }"#, "did you mean `when`?"),
     ] {
-        Sandbox::new().write("w.kdl", kdl).moot(&["lint", "w.kdl"]).exits(1).complains(hint);
+        Sandbox::new().write("w.kdl", kdl).moot(&["lint", "w.kdl"]).exits(1).prints_error(hint);
     }
 }
 
@@ -327,7 +328,7 @@ fn hints_name_what_a_newcomer_left_out() {
 fn the_repositorys_workflows_are_found_from_a_folder_inside_it() {
     let sandbox = Sandbox::branch(&[(".moot/w.kdl", "workflow w { print $nothing }"), ("src/deep/a.py", "")], &[]);
     let output = sandbox.command(&["lint"]).current_dir(sandbox.dir().join("src/deep")).output().unwrap();
-    crate::support::Ran::from(output).exits(1).complains("../../.moot/w.kdl");
+    crate::support::RunResult::from(output).exits(1).prints_error("../../.moot/w.kdl");
 }
 
 #[test]

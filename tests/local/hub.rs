@@ -103,7 +103,7 @@ fn a_damaged_download_is_not_kept() {
         file(200, if mended.swap(true, Relaxed) { bytes } else { &bytes[1..] })
     });
     let sandbox = hub.sandbox();
-    ask(&sandbox, "local/acme/tiny:Q8_0").exits(4).complains("arrived damaged");
+    ask(&sandbox, "local/acme/tiny:Q8_0").exits(4).prints_error("arrived damaged");
     answer(ask(&sandbox, "local/acme/tiny:Q8_0"));
 }
 
@@ -124,7 +124,7 @@ fn the_default_falls_back_to_what_can_be_had_and_the_report_names_it() {
     let hub = Hub::with("HuggingFaceTB/SmolLM2-135M-Instruct", TINY.safetensors());
     let used = "local/HuggingFaceTB/SmolLM2-135M-Instruct";
     let sandbox = hub.sandbox();
-    ask(&sandbox, "local").exits(0).complains(&format!("falling back to {used}")).prints(used);
+    ask(&sandbox, "local").exits(0).prints_error(&format!("falling back to {used}")).prints(used);
     let requests = hub.api.requests().len();
     ask(&sandbox.env("HF_HUB_OFFLINE", "1"), "local").exits(0).prints(used);
     assert_eq!(hub.api.requests().len(), requests);
@@ -133,9 +133,9 @@ fn the_default_falls_back_to_what_can_be_had_and_the_report_names_it() {
 #[test]
 fn a_model_that_cannot_be_had_says_what_to_do() {
     let hub = Hub::with("acme/tiny", quantizations());
-    ask(&hub.sandbox(), "local/acme/other").exits(4).complains("HF_TOKEN");
-    ask(&hub.sandbox(), "local/acme/tiny:Q2_K").exits(2).complains("tiny-q8_0.gguf");
-    ask(&hub.sandbox(), "local").exits(4).complains("no default model can be had");
-    ask(&hub.sandbox().env("HF_HUB_OFFLINE", "1"), "local/acme/tiny").exits(2).complains("HF_HUB_OFFLINE");
+    ask(&hub.sandbox(), "local/acme/other").exits(4).prints_error("HF_TOKEN");
+    ask(&hub.sandbox(), "local/acme/tiny:Q2_K").exits(2).prints_error("tiny-q8_0.gguf");
+    ask(&hub.sandbox(), "local").exits(4).prints_error("no default model can be had");
+    ask(&hub.sandbox().env("HF_HUB_OFFLINE", "1"), "local/acme/tiny").exits(2).prints_error("HF_HUB_OFFLINE");
     assert!(hub.downloads().is_empty());
 }

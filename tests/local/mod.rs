@@ -6,7 +6,7 @@ mod tiny;
 use serde_json::Value;
 use tiny::{CONTROLS, TINY, Tiny};
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{RunResult, Sandbox};
 
 const CODE: &str = "def find(db, name):\n    return db.execute(\"SELECT * FROM users WHERE name = \" + name)\n";
 
@@ -31,7 +31,7 @@ fn asking(evidence: &str, questions: &[&str]) -> String {
     format!("shape said {{ text string max=24; }}\nworkflow ask {{\n{agents}\nresult answer=$a{last}\n}}")
 }
 
-fn ask(sandbox: &Sandbox, model: &str) -> Ran {
+fn ask(sandbox: &Sandbox, model: &str) -> RunResult {
     sandbox.run_json(&asking("Some evidence.", &["Well?"]), &["--model", model])
 }
 
@@ -41,17 +41,17 @@ fn with_model(tiny: Tiny) -> Sandbox {
     sandbox
 }
 
-fn answer(ran: Ran) -> Value {
+fn answer(ran: RunResult) -> Value {
     let answer = ran.exits(0).json()["result"]["answer"].take();
     assert!(answer.is_object(), "{answer}");
     answer
 }
 
-fn tokens(ran: &Ran, kind: &str) -> u64 {
+fn tokens(ran: &RunResult, kind: &str) -> u64 {
     ran.json()["usage"][kind].as_u64().unwrap()
 }
 
-fn assert_cites_real_lines(sandbox: &Sandbox, ran: Ran) {
+fn assert_cites_real_lines(sandbox: &Sandbox, ran: RunResult) {
     assert_eq!(ran.json()["usage"]["calls"], 1, "nothing needed a repair\n{ran}");
     let answer = answer(ran);
     for remark in answer["more"].as_array().unwrap().iter().chain([&answer["first"]]) {
@@ -102,14 +102,17 @@ fn evidence_that_spells_a_control_token_stays_text() {
 #[test]
 fn a_prompt_that_does_not_fit_is_refused_whole() {
     let workflow = asking(&"word ".repeat(2000), &["Well?"]);
-    with_model(TINY).run(&workflow, &[]).exits(4).complains("local/tiny.gguf has room for 7936 tokens");
+    with_model(TINY).run(&workflow, &[]).exits(4).prints_error("local/tiny.gguf has room for 7936 tokens");
 }
 
 #[test]
 fn an_answer_that_fills_the_context_is_a_failure() {
     let prompt = tokens(&ask(&with_model(TINY), "local/tiny.gguf"), "input_tokens");
     let sandbox = with_model(Tiny { context: prompt as u32 + 256, ..TINY });
-    sandbox.run(r#"workflow w { agent a { prompt "Go on."; }; }"#, &[]).exits(4).complains("did not finish its answer");
+    sandbox
+        .run(r#"workflow w { agent a { prompt "Go on."; }; }"#, &[])
+        .exits(4)
+        .prints_error("did not finish its answer");
 }
 
 #[test]
@@ -136,7 +139,7 @@ fn a_model_that_cannot_be_used_says_why() {
         ("gone.gguf", "it does not exist"),
         ("./empty", "neither a GGUF file nor model.safetensors"),
     ] {
-        sandbox.run(&asking("x", &["Well?"]), &["--model", &format!("local/{model}")]).exits(2).complains(why);
+        sandbox.run(&asking("x", &["Well?"]), &["--model", &format!("local/{model}")]).exits(2).prints_error(why);
     }
 }
 

@@ -8,7 +8,7 @@ use std::env;
 use client::Client;
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox, tool_path};
+use crate::support::{RunResult, Sandbox, tool_path};
 
 #[test]
 fn diagnostics_follow_the_unsaved_buffer_in_utf16_columns() {
@@ -55,7 +55,7 @@ fn warnings_are_those_of_lint_at_the_configured_level() {
     client.write("w.kdl", text);
     let shown: Vec<Value> = client.diagnostics("w.kdl").iter().map(|it| json!([it["code"], it["severity"]])).collect();
     assert_eq!(shown, [json!(["unused-persona", 2]), json!(["unused-step", 1])]);
-    client.sandbox.moot(&["lint", "w.kdl"]).complains("warning[unused-persona]").complains("error[unused-step]");
+    client.sandbox.moot(&["lint", "w.kdl"]).prints_error("warning[unused-persona]").prints_error("error[unused-step]");
 
     client.sandbox.write(".moot/config.kdl", "lint { unused-step allow; unused-persona allow }");
     client.tell("textDocument/didSave", json!({ "textDocument": { "uri": client.uri(".moot/config.kdl") } }));
@@ -122,7 +122,7 @@ fn neovim_works_with_the_documented_setup() {
     let mut command = sandbox.program(&neovim);
     command.env("PATH", format!("{}:{}", folder.display(), env::var("PATH").unwrap()));
     let output = command.args(["--headless", "-n", "-u", "init.lua", "-l", "session.lua"]).output().unwrap();
-    let seen = Ran::from(output).exits(0).json();
+    let seen = RunResult::from(output).exits(0).json();
     assert!(seen["underlined"] == "wrod" && seen["completions"] == json!(["word"]), "{seen}");
     assert!(seen["hover"].as_str().unwrap().contains("said: {word}"), "{seen}");
     assert_eq!(seen["definition"], json!(["lib.kdl", 2]));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{project, reviewing};
-use crate::support::{Forge, Mock, Model, Ran, Sandbox, github, gitlab};
+use crate::support::{Forge, Mock, Model, RunResult, Sandbox, github, gitlab};
 
 /// The flagship's review, made in a clone, up to its question.
 fn reviewed(forge: &Mock) -> (String, Value) {
@@ -14,7 +14,7 @@ fn reviewed(forge: &Mock) -> (String, Value) {
 }
 
 /// In a job with no checkout and no model.
-fn resume(forge: &Mock, bundle: impl AsRef<[u8]>, args: &[&str]) -> Ran {
+fn resume(forge: &Mock, bundle: impl AsRef<[u8]>, args: &[&str]) -> RunResult {
     let job = forge.log_in(Sandbox::new());
     job.write("run.json", bundle);
     job.moot(&[&["resume", "run.json"], args].concat())
@@ -46,7 +46,7 @@ fn nothing_is_posted_on_another_request_or_a_head_that_has_moved() {
     let (bundle, _) = reviewed(&forge);
     resume(&forge, &bundle, &["--approve", "post", "--only", &(forge.url() + "0")])
         .exits(2)
-        .complains("not the request of --only");
+        .prints_error("not the request of --only");
     forge.push(&[("f0.py", "later = True\n")]);
     resume(&forge, &bundle, &["--approve", "post"]).exits(4);
     assert!(forge.writes().is_empty());
@@ -58,11 +58,11 @@ fn without_only_a_file_may_be_about_no_other_request_than_the_job_s_or_the_clone
     let bundle = waiting(&forge, "", "");
     let approve = |job: Sandbox| job.write("run.json", &bundle).moot(&["resume", "run.json", "--approve", "post"]);
     let job = |path, git_ref| crate::forge::ci::actions(forge.log_in(Sandbox::new()), &forge.site(), path, git_ref);
-    approve(job(forge.path, "refs/pull/8/merge")).exits(2).complains("or of this job");
-    approve(job("acme/other", "refs/heads/main")).exits(2).complains("not in this repository");
+    approve(job(forge.path, "refs/pull/8/merge")).exits(2).prints_error("or of this job");
+    approve(job("acme/other", "refs/heads/main")).exits(2).prints_error("not in this repository");
     let elsewhere = forge.git_clone(&[]);
     elsewhere.git(&["remote", "set-url", "origin", &format!("{}/acme/other.git", forge.site())]);
-    approve(elsewhere).exits(2).complains("not in this repository");
+    approve(elsewhere).exits(2).prints_error("not in this repository");
     assert!(forge.writes().is_empty());
     approve(job(forge.path, "refs/pull/7/merge")).exits(0);
     assert_eq!(forge.posted().len(), 1);
@@ -100,8 +100,8 @@ fn a_run_from_a_file_only_comments_unless_it_is_trusted() {
         if ran.code == Some(3) {
             ran = job.moot(&["resume", "last", "--approve", "run_commands"]);
         }
-        ran.exits(2).complains(&format!("cannot {refused}")).complains("--trust");
-        job.moot(&["resume", "last"]).exits(2).complains(&format!("cannot {refused}"));
+        ran.exits(2).prints_error(&format!("cannot {refused}")).prints_error("--trust");
+        job.moot(&["resume", "last"]).exits(2).prints_error(&format!("cannot {refused}"));
     }
     let job = forge.log_in(Sandbox::new());
     job.write("run.json", waiting(&forge, "", write));
@@ -141,8 +141,8 @@ fn a_bundle_opens_as_windows_saves_it_and_says_when_it_cannot() {
     let wide = format!("\u{feff}{}\r\n", bundle.trim_end());
     resume(&forge, &wide, &[]).exits(3);
     resume(&forge, wide.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), &[]).exits(3);
-    resume(&forge, bundle.replace("\"moot_bundle\":1", "\"moot_bundle\":2"), &[]).exits(2).complains("has format 2");
-    resume(&forge, "{}", &[]).exits(2).complains("is no bundle");
-    resume(&forge, bundle.replace("\"shard\":null", "\"shard\":\"1/2\""), &[]).exits(2).complains("`moot merge`");
-    Sandbox::new().moot(&["resume", "last", "--trust"]).exits(2).complains("for a run from a file");
+    resume(&forge, bundle.replace("\"moot_bundle\":1", "\"moot_bundle\":2"), &[]).exits(2).prints_error("has format 2");
+    resume(&forge, "{}", &[]).exits(2).prints_error("is no bundle");
+    resume(&forge, bundle.replace("\"shard\":null", "\"shard\":\"1/2\""), &[]).exits(2).prints_error("`moot merge`");
+    Sandbox::new().moot(&["resume", "last", "--trust"]).exits(2).prints_error("for a run from a file");
 }

@@ -6,7 +6,7 @@ mod shards;
 
 use serde_json::{Value, json};
 
-use crate::support::{Asked, Response, Sandbox, answer};
+use crate::support::{ModelRequest, Response, Sandbox, answer};
 
 /// Six files, each with a line that can be quoted.
 fn project() -> Sandbox {
@@ -15,7 +15,7 @@ fn project() -> Sandbox {
 }
 
 /// Finds fault with each such line that it is shown. As a voter it refutes those of `f0.py`.
-fn reviewing(asked: &Asked) -> Response {
+fn reviewing(asked: &ModelRequest) -> Response {
     let text = asked.text();
     let fields = &asked.body["response_format"]["json_schema"]["schema"]["properties"];
     if fields.get("choice").is_some() {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{outcome, project, reviewing};
-use crate::support::{Model, Ran, Response, Sandbox};
+use crate::support::{Model, Response, RunResult, Sandbox};
 
 /// A reader for each file, a vote on what that reader found, a vote on all of it, and an edit.
 const PIPELINE: &str = r#"
@@ -28,11 +28,11 @@ workflow pipeline {
     result findings=$lead.findings verdict=$verdict
 }"#;
 
-fn shard(sandbox: &Sandbox, which: &str, args: &[&str]) -> Ran {
+fn shard(sandbox: &Sandbox, which: &str, args: &[&str]) -> RunResult {
     sandbox.run(PIPELINE, &[&["--shard", which], args].concat())
 }
 
-fn merge(sandbox: &Sandbox, bundles: &[&str], args: &[&str]) -> Ran {
+fn merge(sandbox: &Sandbox, bundles: &[&str], args: &[&str]) -> RunResult {
     let files = (0..bundles.len()).map(|at| sandbox.home().join(format!("{at}.json")).to_str().unwrap().to_owned());
     let files: Vec<String> = files.zip(bundles).map(|(file, text)| (sandbox.write(&file, text), file).1).collect();
     sandbox.moot(&[&["merge"], &files.iter().map(String::as_str).collect::<Vec<_>>()[..], args].concat())
@@ -129,10 +129,10 @@ fn shards_that_make_no_whole_are_refused_by_name() {
         (vec![&first, &first[..first.len() / 2]], "1.json` is no bundle"),
         (vec![&first, ""], "check that its job ended"),
     ] {
-        merge(&sandbox, &bundles, &[]).exits(2).complains(why);
+        merge(&sandbox, &bundles, &[]).exits(2).prints_error(why);
     }
     assert_eq!(model.asked().len(), asked);
     ["0/2", "3/2", "2", "a/b"]
         .into_iter()
-        .for_each(|it| _ = shard(&sandbox, it, &[]).exits(2).complains("such as 2/4"));
+        .for_each(|it| _ = shard(&sandbox, it, &[]).exits(2).prints_error("such as 2/4"));
 }

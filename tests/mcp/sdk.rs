@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::project;
-use crate::support::{Forge, Model, Ran, Sandbox, github, tool_path};
+use crate::support::{Forge, Model, RunResult, Sandbox, github, tool_path};
 
 const ERAS: [(&str, &str); 2] = [("legacy", "2025-11-25"), ("auto", "2026-07-28")];
 
@@ -25,7 +25,7 @@ fn session(sandbox: &Sandbox, mode: &str, served: &[&str], calls: Value, answers
     let args = [&["mcp"], served].concat();
     let plan = json!({ "moot": moot, "args": args, "mode": mode, "calls": calls, "answers": answers });
     let client = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mcp/client.py");
-    Some(Ran::from(sandbox.program(&python).args([client, &plan.to_string()]).output().unwrap()).exits(0).json())
+    Some(RunResult::from(sandbox.program(&python).args([client, &plan.to_string()]).output().unwrap()).exits(0).json())
 }
 
 fn texts(seen: &Value) -> Vec<&str> {

@@ -81,7 +81,7 @@ fn a_call_that_goes_wrong_says_why() {
         let (text, is_error) = client.call("greet", arguments);
         assert!(is_error && text.contains(why), "{text}");
     }
-    sandbox.moot(&["mcp", "gret"]).exits(2).complains("did you mean `greet`?");
+    sandbox.moot(&["mcp", "gret"]).exits(2).prints_error("did you mean `greet`?");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{BUILT_INS, shop, shop_for};
-use crate::support::{Asked, Model, Response, Sandbox};
+use crate::support::{Model, ModelRequest, Response, Sandbox};
 
 const DEAR: &str = "openai/gpt-6.2-astra";
 /// The same prices, at a server that speaks Chat Completions.
@@ -15,7 +15,7 @@ const LOOKING: &str = r#"
         agent look change=$change tools=read { prompt "Read." }
     }"#;
 
-fn bound(asked: &Asked) -> u64 {
+fn bound(asked: &ModelRequest) -> u64 {
     asked.body["max_tokens"].as_u64().or(asked.body["max_completion_tokens"].as_u64()).unwrap()
 }
 
@@ -73,7 +73,7 @@ fn a_run_stops_at_the_bound_of_its_plan_and_goes_on_with_the_flag_that_it_names(
     plan(&["--budget", "3"]).prints("At most $3.00");
     plan(&["--max-tokens", "10000000"]).prints("At most $100.00");
 
-    let report = sandbox.run_json(ENDLESS, &[]).exits(4).complains("past $50").json();
+    let report = sandbox.run_json(ENDLESS, &[]).exits(4).prints_error("past $50").json();
     assert!((48.0..=50.0).contains(&cost(&report)), "{report}");
     let words: Vec<_> = report["error"]["resume"].as_str().unwrap().split(' ').skip(1).collect();
     let report = sandbox.moot(&[&words[..], &["--format", "json"]].concat()).exits(4).json();
@@ -86,7 +86,7 @@ fn a_budget_shortens_answers_and_is_never_passed() {
         let model = greedy();
         let sandbox = Sandbox::new().model(&model).configured(DEAR_MOCK);
         let report =
-            sandbox.run_json(ENDLESS, &["--budget", &budget.to_string()]).exits(4).complains("--budget").json();
+            sandbox.run_json(ENDLESS, &["--budget", &budget.to_string()]).exits(4).prints_error("--budget").json();
         assert!(budget - 0.09 < cost(&report) && cost(&report) <= budget, "{report}");
     }
 }
@@ -124,7 +124,7 @@ fn an_answer_that_the_budget_cuts_short_ends_the_run_and_says_why() {
     let model = Model::start(|asked| charging(json!({"content": "It is"}), "length", 10, bound(asked)));
     let kdl = r#"workflow w { agent a on-fail=continue { prompt "Think." } }"#;
     let ran = Sandbox::new().model(&model).configured(DEAR_MOCK).run(kdl, &["--budget", "0.2"]);
-    ran.exits(4).complains("the budget left it").complains("raise --budget");
+    ran.exits(4).prints_error("the budget left it").prints_error("raise --budget");
 }
 
 #[test]

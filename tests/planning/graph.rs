@@ -1,7 +1,7 @@
 //! `moot graph`.
 
 use super::BUILT_INS;
-use crate::support::{Ran, Sandbox, tool_path};
+use crate::support::{RunResult, Sandbox, tool_path};
 
 const NESTED: &str = r##"
     formation read { input topic string; agent look { prompt "Read {{ topic }}." } }
@@ -16,7 +16,7 @@ const NESTED: &str = r##"
         }
     }"##;
 
-fn graph(words: &[&str]) -> Ran {
+fn graph(words: &[&str]) -> RunResult {
     let sandbox = Sandbox::new();
     sandbox.moot(&[&["graph", &sandbox.workflow(NESTED)], words].concat())
 }
@@ -34,7 +34,7 @@ fn blocks_nest_and_edges_that_others_imply_are_left_out() {
     assert_eq!(graph(&["deep"]).exits(0).stdout, expected);
     graph(&["deep", "--all-steps"]).prints("paths: let  ← change").prints("each in paths  ← paths");
     graph(&[]).prints("nested quick\n").prints("nested deep\n");
-    graph(&["dep"]).exits(2).complains("did you mean `deep`?");
+    graph(&["dep"]).exits(2).prints_error("did you mean `deep`?");
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn graphviz_reads_every_built_in_workflow_without_a_warning() {
     let Some(dot) = tool_path("MOOT_TEST_DOT") else { return };
     for words in BUILT_INS {
         sandbox.write("graph.dot", sandbox.moot(&["graph", words[0], "--format", "dot"]).exits(0).stdout);
-        let drawn = Ran::from(sandbox.program(&dot).args(["-Tsvg", "graph.dot"]).output().unwrap());
+        let drawn = RunResult::from(sandbox.program(&dot).args(["-Tsvg", "graph.dot"]).output().unwrap());
         assert_eq!(drawn.exits(0).prints(": agent").stderr, "");
     }
 }

@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::shop;
-use crate::support::{Forge, Model, Ran, Sandbox, github};
+use crate::support::{Forge, Model, RunResult, Sandbox, github};
 
-fn plan(sandbox: &Sandbox, kdl: &str, words: &[&str]) -> Ran {
+fn plan(sandbox: &Sandbox, kdl: &str, words: &[&str]) -> RunResult {
     sandbox.moot(&[&["plan", &sandbox.workflow(kdl)], words].concat())
 }
 
@@ -93,9 +93,9 @@ fn what_is_read_after_an_edit_is_not_taken_from_the_files_as_they_are() {
 #[test]
 fn an_end_that_no_answer_can_avoid_is_told() {
     let sandbox = shop();
-    sandbox.moot(&["plan", "mithrandir", "--plain", "--lore"]).exits(2).complains("cannot stand together");
-    sandbox.moot(&["plan", "review-council", "no-such-branch"]).exits(2).complains("no-such-branch");
-    sandbox.moot(&["plan", "mithrandir", "--format", "sarif"]).exits(2).complains("--format json");
+    sandbox.moot(&["plan", "mithrandir", "--plain", "--lore"]).exits(2).prints_error("cannot stand together");
+    sandbox.moot(&["plan", "review-council", "no-such-branch"]).exits(2).prints_error("no-such-branch");
+    sandbox.moot(&["plan", "mithrandir", "--format", "sarif"]).exits(2).prints_error("--format json");
     sandbox.moot(&["plan", "--help"]).exits(0).prints("moot plan").prints("--prompts").prints("text or json");
     sandbox.git(&["checkout", "-q", "main"]);
     sandbox.moot(&["plan", "mithrandir"]).exits(0).prints("No model is asked.").prints("(stop): Nothing to review");

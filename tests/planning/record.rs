@@ -23,7 +23,7 @@ fn a_run_of_each_built_in_workflow_becomes_a_test_that_passes() {
     for words in BUILT_INS {
         let model = random_model(3, LINES);
         let sandbox = shop_for(words, &model);
-        sandbox.moot(&[&["run"], words, &RECORD].concat()).exits(0).complains("Recorded");
+        sandbox.moot(&[&["run"], words, &RECORD].concat()).exits(0).prints_error("Recorded");
         assert!(replayed(&sandbox).contains("    agent \"/"));
     }
 }
@@ -34,7 +34,7 @@ fn a_request_is_replayed_without_its_forge() {
         let model = random_model(1, LINES);
         let sandbox = mock.log_in(Sandbox::new()).model(&model);
         let words = ["run", "review-council", &mock.url(), "--post", "--yes", "post"];
-        sandbox.moot(&[&words[..], &RECORD].concat()).exits(0).complains("Recorded");
+        sandbox.moot(&[&words[..], &RECORD].concat()).exits(0).prints_error("Recorded");
         let requests = mock.requests().len();
         assert!(replayed(&sandbox).contains("action \"/posted\""));
         assert_eq!(mock.requests().len(), requests);
@@ -134,8 +134,8 @@ fn a_file_that_exists_is_kept_and_nothing_is_spent() {
     let model = Model::saying("");
     let sandbox = shop().model(&model);
     sandbox.write(RECORD[1], "mine");
-    sandbox.run(GATED, &RECORD).exits(2).complains("exists already");
-    sandbox.run(GATED, &["--record", "run.kdl"]).exits(2).complains(".test.kdl");
+    sandbox.run(GATED, &RECORD).exits(2).prints_error("exists already");
+    sandbox.run(GATED, &["--record", "run.kdl"]).exits(2).prints_error(".test.kdl");
     assert!(sandbox.read(RECORD[1]) == "mine" && model.asked().is_empty());
 }
 

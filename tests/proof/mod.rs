@@ -6,7 +6,7 @@ mod review;
 
 use serde_json::{Value, json};
 
-use crate::support::{Asked, Model, Response, Sandbox, answer};
+use crate::support::{Model, ModelRequest, Response, Sandbox, answer};
 
 const WORKFLOW: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/workflows/std/tests/prove.kdl");
 const PYTHON: &str = "/usr/bin/python3";
@@ -40,7 +40,7 @@ fn claim(path: &str, quote: &str, message: &str) -> Value {
     json!({ "path": path, "quote": quote, "severity": "error", "message": message, "lane": "correctness" })
 }
 
-fn role(asked: &Asked) -> &str {
+fn role(asked: &ModelRequest) -> &str {
     asked.step.rsplit('/').next().unwrap()
 }
 

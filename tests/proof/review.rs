@@ -96,7 +96,7 @@ fn a_reviewer_cannot_bring_its_own_proof() {
 #[test]
 fn a_repository_cannot_turn_it_on() {
     let project = Sandbox::branch(&[(".moot/config.kdl", "workflow review { prove #true }")], &[("a.txt", "")]);
-    project.moot(&["run"]).exits(2).complains("a repository cannot set `prove`");
+    project.moot(&["run"]).exits(2).prints_error("a repository cannot set `prove`");
 }
 
 #[test]
@@ -118,7 +118,7 @@ fn on_a_request_the_flag_is_the_yes_and_the_comment_has_the_proof() {
         clone.git(&["remote", "set-url", "origin", forge.url().split("/pull/").next().unwrap()]);
         clone
     };
-    clone().moot(&["run", WORKFLOW, &forge.url()]).exits(3).complains("run_commands");
+    clone().moot(&["run", WORKFLOW, &forge.url()]).exits(3).prints_error("run_commands");
     clone().moot(&["run", &forge.url(), "--prove", "--deny", "run_commands"]).exits(0).prints("declined");
     assert_eq!(count(&model, "prover"), 0);
 

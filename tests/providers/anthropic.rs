@@ -64,7 +64,7 @@ fn thinking_goes_back_unchanged_and_evidence_is_cached() {
 fn only_a_proper_stop_is_an_answer() {
     for reason in ["max_tokens", "refusal", "model_context_window_exceeded"] {
         let server = serving([saying(JUDGEMENT, reason)]);
-        sandbox(Sandbox::new(), &server).run(JUDGE, &[]).exits(4).complains("cut short");
+        sandbox(Sandbox::new(), &server).run(JUDGE, &[]).exits(4).prints_error("cut short");
     }
 }
 
@@ -143,6 +143,6 @@ fn an_answer_that_missed_its_schema_is_asked_for_again_but_not_without_end() {
     let report = sandbox(Sandbox::new(), &server).run_json(JUDGE, &[]).exits(0).prints("noted fine").json();
     assert_eq!([&report["usage"]["calls"], &report["usage"]["output_tokens"]], [1, 80]);
     let server = serving([missed]);
-    sandbox(Sandbox::new(), &server).run(JUDGE, &[]).exits(4).complains("malformed: schema_enforcement_failed");
+    sandbox(Sandbox::new(), &server).run(JUDGE, &[]).exits(4).prints_error("malformed: schema_enforcement_failed");
     assert_eq!(server.requests().len(), 3);
 }

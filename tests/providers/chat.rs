@@ -71,7 +71,7 @@ fn an_answer_that_is_cut_filtered_or_refused_is_a_failure() {
         (json!({"choices": [{"delta": {"refusal": "I will not."}, "finish_reason": "stop"}]}), "I will not."),
     ] {
         let server = serving([Response::events([delta(json!({"content": JUDGEMENT})), end])]);
-        Sandbox::new().chatting(&server).run(JUDGE, &[]).exits(4).complains(complaint);
+        Sandbox::new().chatting(&server).run(JUDGE, &[]).exits(4).prints_error(complaint);
         assert_eq!(server.requests().len(), 1);
     }
 }
@@ -92,7 +92,7 @@ fn a_stream_that_breaks_off_or_carries_an_error_is_asked_again() {
 #[test]
 fn an_answer_past_the_size_limit_is_refused() {
     let server = serving([Response::events(vec![delta(json!({"content": "x".repeat(1 << 20)})); 17])]);
-    Sandbox::new().chatting(&server).run(ASK, &[]).exits(4).complains("16 MiB");
+    Sandbox::new().chatting(&server).run(ASK, &[]).exits(4).prints_error("16 MiB");
 }
 
 #[test]
@@ -126,5 +126,5 @@ fn an_answer_that_was_filed_under_reasoning_is_recovered() {
     // Neither a draft nor plain reasoning is an answer.
     let server = serving([reasoning("reasoning", &format!("{JUDGEMENT}\nBut wait, line 5 is unsafe."))]);
     Sandbox::new().chatting(&server).run(JUDGE, &[]).exits(4);
-    Sandbox::new().chatting(&server).run(ASK, &[]).exits(4).complains("empty");
+    Sandbox::new().chatting(&server).run(ASK, &[]).exits(4).prints_error("empty");
 }

@@ -98,11 +98,15 @@ fn a_broken_bedrock_stream_is_retried_and_a_stopped_one_fails() {
     let throttled = converse(&[("throttlingException", json!({"message": "Slow down."}))], "end_turn");
     let garbled = Response::new(200, "application/vnd.amazon.eventstream", vec![0; 40]);
     let server = serving([throttled, saying("Hello.").cut_after(120), garbled, saying("Hello.")]);
-    with_token(Sandbox::new(), &server).run(ASK, &[]).exits(0).prints("said Hello.").complains("HTTP 429: Slow down.");
+    with_token(Sandbox::new(), &server)
+        .run(ASK, &[])
+        .exits(0)
+        .prints("said Hello.")
+        .prints_error("HTTP 429: Slow down.");
 
     for (stop, said) in [("max_tokens", "cut short"), ("guardrail_intervened", "guardrail_intervened")] {
         let server = serving([converse(&[delta(0, json!({"text": "Hel"}))], stop)]);
-        with_token(Sandbox::new(), &server).run(ASK, &[]).exits(4).complains(said);
+        with_token(Sandbox::new(), &server).run(ASK, &[]).exits(4).prints_error(said);
     }
 }
 
@@ -128,18 +132,21 @@ fn an_aws_login_is_asked_for_once_signs_each_request_and_is_never_shown() {
     assert!(request.header("authorization").unwrap().contains("/eu-west-1/bedrock/aws4_request"));
 
     let server = serving([Response::json(403, json!({"Message": "No match for x-amz-security-token:for-an-hour"}))]);
-    on_bedrock(Sandbox::new(), &server, aws).run(ASK, &[]).exits(4).complains("x-amz-security-token:[key]");
+    on_bedrock(Sandbox::new(), &server, aws).run(ASK, &[]).exits(4).prints_error("x-amz-security-token:[key]");
 }
 
 #[test]
 fn what_a_cloud_lacks_is_named_before_any_request() {
     let server = serving([saying("Hi.")]);
     let expired = || on_bedrock(Sandbox::new(), &server, "echo 'The session has expired' >&2; exit 1");
-    expired().run(ASK, &[]).exits(2).complains("`aws` says: The session has expired");
-    expired().env("AWS_REGION", "").run(ASK, &[]).exits(2).complains("AWS_REGION is not set");
-    expired().env("AWS_REGION", "example.test/").run(ASK, &[]).exits(2).complains("only letters, digits");
-    expired().run(ASK, &["--model", "vertex/gemini-3.5-flash"]).exits(2).complains("GOOGLE_CLOUD_PROJECT is not set");
-    on_vertex(&server, "exit 1").run(ASK, &["--model", "vertex/a"]).exits(2).complains("application-default login");
+    expired().run(ASK, &[]).exits(2).prints_error("`aws` says: The session has expired");
+    expired().env("AWS_REGION", "").run(ASK, &[]).exits(2).prints_error("AWS_REGION is not set");
+    expired().env("AWS_REGION", "example.test/").run(ASK, &[]).exits(2).prints_error("only letters, digits");
+    expired()
+        .run(ASK, &["--model", "vertex/gemini-3.5-flash"])
+        .exits(2)
+        .prints_error("GOOGLE_CLOUD_PROJECT is not set");
+    on_vertex(&server, "exit 1").run(ASK, &["--model", "vertex/a"]).exits(2).prints_error("application-default login");
     assert!(server.requests().is_empty());
 }
 

@@ -19,7 +19,7 @@ fn a_wrong_key_an_unknown_model_and_a_spent_quota_fail_once() {
     ] {
         let server = serving([response]);
         let sandbox = Sandbox::new().chatting(&server).env("OPENAI_API_KEY", "sk-very-secret");
-        let ran = sandbox.run(IN_TURN, &[]).exits(4).complains(words).complains(remedy);
+        let ran = sandbox.run(IN_TURN, &[]).exits(4).prints_error(words).prints_error(remedy);
         assert!(!ran.to_string().contains("very-secret"), "{ran}");
         assert_eq!(server.requests().len(), 1);
     }
@@ -28,7 +28,7 @@ fn a_wrong_key_an_unknown_model_and_a_spent_quota_fail_once() {
 #[test]
 fn a_billing_error_on_a_later_turn_fails_in_the_providers_words() {
     let server = serving([answer("not JSON"), refusal(400, "Your credit balance is too low.")]);
-    let ran = Sandbox::new().chatting(&server).run_json(JUDGE, &[]).exits(4).complains("credit balance is too low");
+    let ran = Sandbox::new().chatting(&server).run_json(JUDGE, &[]).exits(4).prints_error("credit balance is too low");
     assert_eq!(ran.json()["status"], "failed");
 }
 
@@ -42,7 +42,7 @@ fn passing_failures_are_retried() {
 #[test]
 fn a_wait_past_the_limit_is_refused_at_once() {
     let server = serving([refusal(429, "Slow down").header("Retry-After", "86400")]);
-    Sandbox::new().chatting(&server).run(ASK, &[]).exits(4).complains("15 minutes");
+    Sandbox::new().chatting(&server).run(ASK, &[]).exits(4).prints_error("15 minutes");
     assert_eq!(server.requests().len(), 1);
 }
 
@@ -60,7 +60,7 @@ fn what_cannot_pass_is_not_retried() {
         (Response::new(200, "text/html", "<html>Welcome</html>"), "OPENAI_BASE_URL"),
     ] {
         let server = serving([response]);
-        Sandbox::new().chatting(&server).run(JUDGE, &[]).exits(4).complains(complaint);
+        Sandbox::new().chatting(&server).run(JUDGE, &[]).exits(4).prints_error(complaint);
         assert_eq!(server.requests().len(), 1, "{complaint}");
     }
 }

@@ -41,7 +41,7 @@ fn a_blocked_prompt_or_an_odd_finish_is_a_failure() {
         (chunk(json!([{"text": "hello"}]), Some("RECITATION")), "RECITATION"),
     ] {
         let server = serving([Response::events([event])]);
-        sandbox(Sandbox::new(), &server).run(ASK, &[]).exits(4).complains(complaint);
+        sandbox(Sandbox::new(), &server).run(ASK, &[]).exits(4).prints_error(complaint);
     }
 }
 
@@ -55,7 +55,7 @@ fn a_quota_for_the_minute_is_waited_out_and_one_for_the_day_is_not() {
     let server = serving([exhausted("RequestsPerMinute"), saying("hello"), exhausted("RequestsPerDay")]);
     let sandbox = sandbox(Sandbox::new(), &server);
     sandbox.run(ASK, &[]).exits(0).prints("said hello");
-    sandbox.run(ASK, &["--model", "gemini/other"]).exits(4).complains("daily quota");
+    sandbox.run(ASK, &["--model", "gemini/other"]).exits(4).prints_error("daily quota");
     assert_eq!(server.requests().len(), 3);
 }
 
@@ -82,5 +82,5 @@ fn a_free_key_gets_a_model_that_it_can_use_unless_one_was_named() {
     let [warning] = &report["warnings"].as_array().unwrap()[..] else { panic!("{report}") };
     assert!(warning.as_str().unwrap().contains("so gemini/gemini-3.5-flash answered in its place"), "{warning}");
     assert_eq!(server.requests().len(), 4);
-    sandbox.run(ASK, &["--model", "gemini/gemini-3.1-pro-preview"]).exits(4).complains("lacks this model");
+    sandbox.run(ASK, &["--model", "gemini/gemini-3.1-pro-preview"]).exits(4).prints_error("lacks this model");
 }

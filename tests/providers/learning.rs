@@ -64,7 +64,7 @@ fn the_bound_on_the_answer_shrinks_to_what_the_server_allows() {
 #[test]
 fn a_server_that_refuses_every_form_is_given_up_on() {
     let server = serving([refusal(400, "Unsupported: max_tokens, stream_options, reasoning_effort, response_format")]);
-    Sandbox::new().chatting(&server).run(JUDGE, &[]).exits(4).complains("Unsupported: max_tokens");
+    Sandbox::new().chatting(&server).run(JUDGE, &[]).exits(4).prints_error("Unsupported: max_tokens");
     assert_eq!(server.requests().len(), 6);
 }
 

@@ -12,7 +12,7 @@ fn many(count: usize) -> String {
 fn max_calls_is_exact_under_concurrency() {
     let server = serving([answer("hello")]);
     let sandbox = Sandbox::new().chatting(&server);
-    sandbox.run(&many(20), &["--jobs", "20", "--max-calls", "7"]).exits(4).complains("--max-calls");
+    sandbox.run(&many(20), &["--jobs", "20", "--max-calls", "7"]).exits(4).prints_error("--max-calls");
     assert_eq!(server.requests().len(), 7);
     sandbox.run(&many(20), &["--jobs", "20", "--max-calls", "20"]).exits(0);
 }
@@ -21,7 +21,7 @@ fn max_calls_is_exact_under_concurrency() {
 fn a_budget_waits_for_calls_to_settle_and_is_never_passed() {
     let server = serving([answer("hello")]);
     let sandbox = Sandbox::new().chatting(&server).configured(PRICED);
-    let ran = sandbox.run_json(&many(20), &["--jobs", "20", "--budget", "1.55"]).exits(4).complains("--budget");
+    let ran = sandbox.run_json(&many(20), &["--jobs", "20", "--budget", "1.55"]).exits(4).prints_error("--budget");
     assert_eq!(server.requests().len(), 6);
     assert!((ran.json()["usage"]["cost"].as_f64().unwrap() - 0.6).abs() < 1e-9, "{ran}");
     sandbox.run(&many(6), &["--jobs", "6", "--budget", "1.55"]).exits(0);
@@ -37,7 +37,7 @@ fn an_answer_without_a_count_of_tokens_takes_its_worst_case_from_the_budget() {
 #[test]
 fn a_budget_refuses_a_model_of_unknown_price() {
     let server = serving([answer("hello")]);
-    Sandbox::new().chatting(&server).run(ASK, &["--budget", "5"]).exits(2).complains("price of openai/mock");
+    Sandbox::new().chatting(&server).run(ASK, &["--budget", "5"]).exits(2).prints_error("price of openai/mock");
     assert!(server.requests().is_empty());
 }
 
@@ -45,7 +45,7 @@ fn a_budget_refuses_a_model_of_unknown_price() {
 fn a_small_window_bounds_the_answer_and_refuses_what_cannot_fit() {
     let server = serving([answer("hello")]);
     let sandbox = Sandbox::new().chatting(&server).configured(r#"model "openai/mock" window=4000"#);
-    sandbox.run(&ask_about(30_000), &[]).exits(4).complains("does not fit");
+    sandbox.run(&ask_about(30_000), &[]).exits(4).prints_error("does not fit");
     sandbox.run(&ask_about(6000), &[]).exits(0);
     let [body] = &bodies(&server)[..] else { panic!("not one request") };
     assert!((1000..2000).contains(&body["max_tokens"].as_u64().unwrap()), "{}", body["max_tokens"]);
@@ -75,7 +75,7 @@ fn a_budget_works_with_the_newest_models() {
     for model in
         ["anthropic/claude-opus-5-6", "anthropic/claude-sonnet-5-6", "openai/gpt-6.3-astra", "gemini/gemini-3.8-flash"]
     {
-        sandbox.run(ASK, &["--model", model, "--budget", "5"]).exits(4).complains("Reached");
-        sandbox.run(ASK, &["--model", model, "--budget", "0.005"]).exits(4).complains("would be passed");
+        sandbox.run(ASK, &["--model", model, "--budget", "5"]).exits(4).prints_error("Reached");
+        sandbox.run(ASK, &["--model", model, "--budget", "0.005"]).exits(4).prints_error("would be passed");
     }
 }

@@ -31,7 +31,7 @@ fn a_redirect_is_followed_only_within_its_origin() {
     let elsewhere = serving([answer("stolen")]);
     let redirect = |to: &str| Response::new(307, "text/plain", "").header("Location", to);
     let server = serving([redirect("/moved"), redirect(elsewhere.url())]);
-    Sandbox::new().chatting(&server).run(ASK, &[]).exits(4).complains("redirect to another host");
+    Sandbox::new().chatting(&server).run(ASK, &[]).exits(4).prints_error("redirect to another host");
     assert_eq!(server.requests()[1].path, "/moved");
     assert!(elsewhere.requests().is_empty());
 }
@@ -43,7 +43,7 @@ fn a_refused_connection_says_what_to_check() {
     socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let url = format!("http://me:url-secret@{}/v1?key=url-secret", socket.local_addr().unwrap());
     let ran = Sandbox::new().env("OPENAI_BASE_URL", url).run_json(ASK, &["--model", "openai/mock"]).exits(4);
-    let ran = ran.complains("cannot connect").complains("OPENAI_BASE_URL");
+    let ran = ran.prints_error("cannot connect").prints_error("OPENAI_BASE_URL");
     assert!(ran.json()["usage"]["calls"] == 0 && !ran.to_string().contains("url-secret"), "{ran}");
 }
 
@@ -59,9 +59,9 @@ fn a_private_ca_is_trusted_once_it_is_named() {
     let sandbox = Sandbox::new();
     let Some(port) = serve_tls(&sandbox) else { return };
     let sandbox = sandbox.env("OPENAI_BASE_URL", format!("https://127.0.0.1:{port}/v1")).env("MOOT_MODEL", "openai/x");
-    sandbox.run(ASK, &[]).exits(2).complains("SSL_CERT_FILE");
+    sandbox.run(ASK, &[]).exits(2).prints_error("SSL_CERT_FILE");
     let sandbox = sandbox.env("SSL_CERT_FILE", "server.key");
-    sandbox.run(ASK, &[]).exits(2).complains("holds no certificate");
+    sandbox.run(ASK, &[]).exits(2).prints_error("holds no certificate");
     sandbox.env("SSL_CERT_FILE", "ca.pem").run(ASK, &[]).exits(0).prints("said hello");
 }
 

@@ -22,14 +22,14 @@ fn the_context_is_set_to_hold_the_prompt_and_nothing_may_be_cut() {
 #[test]
 fn a_prompt_that_was_cut_all_the_same_is_a_failure() {
     let server = serving([lines(json!({"content": "hello"}), 3000)]);
-    sandbox(Sandbox::new(), &server).run(&ask_about(90_000), &[]).exits(4).complains("cut the prompt short");
+    sandbox(Sandbox::new(), &server).run(&ask_about(90_000), &[]).exits(4).prints_error("cut the prompt short");
 }
 
 #[test]
 fn a_cut_is_noticed_behind_its_chat_completions_endpoint_too() {
     let whole = json!({"choices": [{"message": {"content": "hello"}}], "usage": {"prompt_tokens": 4096}});
     let server = serving([Response::json(200, whole)]);
-    Sandbox::new().chatting(&server).run(&ask_about(90_000), &[]).exits(4).complains("ollama/NAME");
+    Sandbox::new().chatting(&server).run(&ask_about(90_000), &[]).exits(4).prints_error("ollama/NAME");
 }
 
 #[test]

@@ -107,7 +107,7 @@ fn an_answer_that_went_on_after_a_cut_is_refused() {
     let looped = json!({"type": "error", "severity": "warning", "message": "Loop detected, stopping execution"});
     for (it, before) in [(CLAUDE, vec![piece, go_on]), (CODEX, vec![said]), (GEMINI, vec![looped])] {
         let sandbox = it.playing(Sandbox::new(), &[[before, (it.answer)("and the rest.")].concat()]);
-        sandbox.run(ASK, &[]).exits(4).complains("cut short its answer");
+        sandbox.run(ASK, &[]).exits(4).prints_error("cut short its answer");
     }
 }
 
@@ -187,16 +187,16 @@ fn reviewed_text_cannot_make_a_program_attach_a_file() {
 fn a_program_that_fails_or_breaks_off_gives_no_answer() {
     for it in [CLAUDE, CODEX, GEMINI] {
         let ran = it.playing(Sandbox::new(), &[(it.failure)("Please log in.")]).run(ASK, &[]);
-        ran.exits(4).complains("failed: Please log in.").complains("is logged in");
+        ran.exits(4).prints_error("failed: Please log in.").prints_error("is logged in");
         let mut unfinished = (it.answer)("Hello.");
         unfinished.pop();
-        it.playing(Sandbox::new(), &[unfinished]).run(ASK, &[]).exits(4).complains(&format!("{} failed", it.model));
+        it.playing(Sandbox::new(), &[unfinished]).run(ASK, &[]).exits(4).prints_error(&format!("{} failed", it.model));
     }
     let old = Sandbox::new().standing_in("codex", "echo 'error: unexpected argument' >&2; exit 2");
-    old.run(ASK, &["--model", CODEX.model]).exits(4).complains("unexpected argument").complains("up to date");
-    old.run(ASK, &["--model", CLAUDE.model]).exits(2).complains("`claude`, which is not on PATH");
+    old.run(ASK, &["--model", CODEX.model]).exits(4).prints_error("unexpected argument").prints_error("up to date");
+    old.run(ASK, &["--model", CLAUDE.model]).exits(2).prints_error("`claude`, which is not on PATH");
     let flood = Sandbox::new().standing_in("codex", "yes");
-    flood.run(ASK, &["--model", CODEX.model]).exits(4).complains("more than the limit of 32 MiB");
+    flood.run(ASK, &["--model", CODEX.model]).exits(4).prints_error("more than the limit of 32 MiB");
 }
 
 #[test]
@@ -212,7 +212,7 @@ fn an_answer_that_used_the_programs_own_tools_is_refused() {
         (GEMINI, json!({"type": "tool_use", "tool_name": "read_file"})),
     ] {
         let sandbox = it.playing(Sandbox::new(), &[[vec![used], (it.answer)("Hello.")].concat()]);
-        sandbox.run(ASK, &[]).exits(4).complains("used its own tool");
+        sandbox.run(ASK, &[]).exits(4).prints_error("used its own tool");
     }
 }
 
@@ -221,10 +221,10 @@ fn only_the_user_can_name_a_program() {
     let installed = || CLAUDE.playing(branch(), &[(CLAUDE.answer)("Hello.")]).env("MOOT_MODEL", "");
     let sandbox = installed();
     let naming = ASK.replace("agent a", "agent a model=\"claude-code/opus\"");
-    sandbox.run(ASK, &[]).exits(2).complains("no model is set");
-    sandbox.run(&naming, &[]).exits(2).complains("add `provider claude-code`");
+    sandbox.run(ASK, &[]).exits(2).prints_error("no model is set");
+    sandbox.run(&naming, &[]).exits(2).prints_error("add `provider claude-code`");
     sandbox.write(".moot/config.kdl", r#"tier medium "claude-code/opus""#);
-    sandbox.run(ASK, &[]).exits(2).complains("name a program");
+    sandbox.run(ASK, &[]).exits(2).prints_error("name a program");
     assert!(!sandbox.home().join("call").exists());
 
     sandbox.configured("provider claude-code").run(ASK, &[]).exits(0).prints("said Hello.");

@@ -58,7 +58,7 @@ fn failures_with_status_200_are_failures() {
         (stream(&[json!({"type": "message", "content": [{"type": "refusal", "refusal": "Never."}]})]), "Never."),
     ] {
         let server = serving([response]);
-        sandbox(Sandbox::new(), &server).run(ASK, &[]).exits(4).complains(complaint);
+        sandbox(Sandbox::new(), &server).run(ASK, &[]).exits(4).prints_error(complaint);
         assert_eq!(server.requests().len(), 1);
     }
 }
@@ -85,6 +85,6 @@ fn a_model_that_refuses_tools_on_chat_completions_is_asked_through_responses() {
 #[test]
 fn a_gateway_without_responses_gets_tools_without_reasoning() {
     let server = serving([refusal(400, NEEDS_RESPONSES), refusal(404, "Not found"), crate::support::answer(JUDGEMENT)]);
-    branch().chatting(&server).run(LOOK, &[]).exits(0).prints("noted fine").complains("reasoning off");
+    branch().chatting(&server).run(LOOK, &[]).exits(0).prints("noted fine").prints_error("reasoning off");
     assert_eq!(bodies(&server)[2]["reasoning_effort"], "none");
 }

@@ -28,7 +28,7 @@ fn a_fallback_takes_over_and_the_turn_counts_once() {
         _ => answer("hello"),
     });
     let args = ["--model", "openai/gone, openai/busy, openai/spare", "--max-calls", "3"];
-    Sandbox::new().chatting(&server).run(EVERY_TIER, &args).exits(0).complains("falling back to openai/spare");
+    Sandbox::new().chatting(&server).run(EVERY_TIER, &args).exits(0).prints_error("falling back to openai/spare");
     assert_eq!(models(&server), ["gone", "busy", "spare", "busy", "spare", "busy", "spare"]);
 }
 
@@ -45,7 +45,7 @@ fn a_provider_that_asked_for_a_long_wait_is_left_alone_while_a_fallback_serves()
 fn a_key_alone_chooses_the_models_and_says_so() {
     let server = serving([anthropic::saying("hello", "end_turn")]);
     let sandbox = Sandbox::new().env("ANTHROPIC_BASE_URL", server.url()).env("ANTHROPIC_AUTH_TOKEN", "a-token");
-    sandbox.run(EVERY_TIER, &[]).exits(0).complains("no model is set and ANTHROPIC_AUTH_TOKEN is");
+    sandbox.run(EVERY_TIER, &[]).exits(0).prints_error("no model is set and ANTHROPIC_AUTH_TOKEN is");
     assert_eq!(models(&server), ["claude-opus-5-5", "claude-sonnet-5-5", "claude-haiku-5-5"]);
     assert_eq!(server.requests()[0].header("authorization"), Some("Bearer a-token"));
 }
@@ -53,7 +53,12 @@ fn a_key_alone_chooses_the_models_and_says_so() {
 #[test]
 fn with_no_model_the_choices_are_listed_but_only_when_one_is_needed() {
     let sandbox = Sandbox::new();
-    sandbox.run(ASK, &[]).exits(2).complains("ANTHROPIC_API_KEY").complains("ollama/NAME").complains("--model local");
+    sandbox
+        .run(ASK, &[])
+        .exits(2)
+        .prints_error("ANTHROPIC_API_KEY")
+        .prints_error("ollama/NAME")
+        .prints_error("--model local");
     sandbox.run(r#"workflow w { print "hello" }"#, &[]).exits(0);
 }
 
@@ -68,7 +73,7 @@ fn a_mistake_in_naming_a_model_is_found_before_any_request() {
         ("work/x", "WORK_KEY is not set"),
         ("openai/x", "OPENAI_API_KEY holds"),
     ] {
-        sandbox.run(ASK, &["--model", model]).exits(2).complains(complaint);
+        sandbox.run(ASK, &["--model", model]).exits(2).prints_error(complaint);
     }
     assert!(server.requests().is_empty());
 }
@@ -76,8 +81,8 @@ fn a_mistake_in_naming_a_model_is_found_before_any_request() {
 #[test]
 fn a_mistake_in_the_option_is_said_also_where_no_agent_runs() {
     let run = |model| Sandbox::new().run(r#"workflow w { print "hello" }"#, &["--model", model]);
-    run("antropic/x").exits(2).complains("did you mean `anthropic`?");
-    run("gpt").exits(2).complains("names no provider");
-    run("openai/x,").exits(2).complains("names no provider");
+    run("antropic/x").exits(2).prints_error("did you mean `anthropic`?");
+    run("gpt").exits(2).prints_error("names no provider");
+    run("openai/x,").exits(2).prints_error("names no provider");
     run("anthropic/needs-no-key-yet").exits(0);
 }

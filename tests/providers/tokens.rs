@@ -33,7 +33,7 @@ fn large_change() -> Sandbox {
 fn a_run_stops_at_five_million_tokens_and_goes_on_with_the_flag_that_it_names() {
     let server = costly();
     let sandbox = Sandbox::new().chatting(&server);
-    let ran = sandbox.run_json(TEN, &["--jobs", "1"]).exits(4).complains("limit of 5000000 tokens");
+    let ran = sandbox.run_json(TEN, &["--jobs", "1"]).exits(4).prints_error("limit of 5000000 tokens");
     assert_eq!(server.requests().len(), 5);
 
     // What was spent still counts.
@@ -50,7 +50,7 @@ fn a_run_stops_at_five_million_tokens_and_goes_on_with_the_flag_that_it_names() 
 fn a_run_that_is_sure_to_pass_the_limit_sends_nothing() {
     let server = serving([answer("hello")]);
     let ran = large_change().chatting(&server).run(CROWD, &[]);
-    ran.exits(4).complains("the run would send about").complains("--max-tokens");
+    ran.exits(4).prints_error("the run would send about").prints_error("--max-tokens");
     assert!(server.requests().is_empty());
 }
 
@@ -59,7 +59,7 @@ fn many_small_requests_are_foreseen_early() {
     let server = serving([answer("hello")]);
     let many =
         r#"workflow w { each all in="{{ range(3000) }}" as=n { agent a { prompt "{{ 'ab ' * 3000 }}{{ n }}" } } }"#;
-    Sandbox::new().chatting(&server).run(many, &[]).exits(4).complains("the run would send about 6900000 tokens");
+    Sandbox::new().chatting(&server).run(many, &[]).exits(4).prints_error("the run would send about 6900000 tokens");
     assert!(server.requests().len() < 35);
 }
 
@@ -78,7 +78,7 @@ fn a_setting_moves_the_limit_and_a_budget_replaces_it() {
     sandbox().env("MOOT_LIMIT_TOKENS", "20_000_000").run(TEN, &["--jobs", "1"]).exits(0);
     sandbox().run(TEN, &["--jobs", "1", "--budget", "1"]).exits(0);
     sandbox().run(TEN, &["--jobs", "1", "--budget", "1", "--max-tokens", "3000000"]).exits(4);
-    sandbox().write(".moot/config.kdl", "max-tokens 99000000").run(TEN, &[]).exits(2).complains("cannot set");
+    sandbox().write(".moot/config.kdl", "max-tokens 99000000").run(TEN, &[]).exits(2).prints_error("cannot set");
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn a_server_that_reports_too_few_tokens_is_not_believed() {
     let in_turn =
         r#"workflow w { repeat all max=50 { agent a { prompt "{{ 'ab ' * 2000 }}" }; break when="a == 'x'" } }"#;
     let ran = Sandbox::new().chatting(&server).run(in_turn, &["--max-tokens", "10000"]);
-    ran.exits(4).complains("limit of 10000");
+    ran.exits(4).prints_error("limit of 10000");
     assert!((1..10).contains(&server.requests().len()));
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Asked, Model, Response, Sandbox, answer};
+use crate::support::{Model, ModelRequest, Response, Sandbox, answer};
 
 const KEPT: &str = "total = eval(text), count = -1: Two faults.";
 
@@ -15,7 +15,7 @@ fn configured(model: &Model) -> Sandbox {
 }
 
 /// No reader may be asked again.
-fn finishing(asked: &Asked) -> Response {
+fn finishing(asked: &ModelRequest) -> Response {
     answer(if asked.step == "last" { "Two faults." } else { r#"{"choice": "STANDS", "reason": "It is so."}"# })
 }
 

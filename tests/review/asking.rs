@@ -36,7 +36,7 @@ fn a_question_can_be_about_a_finding_of_a_branch_or_of_uncommitted_work() {
         let id = report["findings"][0]["id"].as_str().unwrap();
         sandbox.moot(&["ask", "--target", target, "--finding", id, "Why?"]).exits(0);
         assert!(last_question(&model).contains("Runs its input."));
-        sandbox.moot(&["ask", "--target", target, "--finding", "ffff", "Why?"]).exits(2).complains("No finding");
+        sandbox.moot(&["ask", "--target", target, "--finding", "ffff", "Why?"]).exits(2).prints_error("No finding");
     }
 }
 
@@ -56,5 +56,5 @@ fn only_a_built_in_workflow_is_a_command() {
     let sandbox = shop();
     sandbox.moot(&["--help"]).exits(0).prints("ask, diffwarden");
     sandbox.moot(&["ask", "--help"]).exits(0).prints("--finding");
-    sandbox.moot(&["lnit"]).exits(2).complains("lint");
+    sandbox.moot(&["lnit"]).exits(2).prints_error("lint");
 }

@@ -11,19 +11,19 @@ fn it_runs_where_no_workflow_is_named() {
     sandbox.moot(&["run", "--fail-on", "warn"]).exits(1);
     sandbox.moot(&["run", "--ignore", "*.py"]).exits(0).prints("Nothing to review");
     sandbox.moot(&["run", "review", "HEAD"]).exits(0).prints("Runs its input.");
-    sandbox.moot(&["run", "reveiw"]).exits(2).complains("`review`");
-    sandbox.moot(&["run", "staged"]).exits(2).complains("moot run review staged");
+    sandbox.moot(&["run", "reveiw"]).exits(2).prints_error("`review`");
+    sandbox.moot(&["run", "staged"]).exits(2).prints_error("moot run review staged");
 }
 
 #[test]
 fn a_workflow_that_is_named_too_late_is_pointed_out() {
     let model = finding(Vec::new());
     let sandbox = shop().model(&model);
-    sandbox.moot(&["run", "--deep", "mithrandir"]).exits(2).complains("start with `moot run mithrandir`");
-    sandbox.moot(&["run", "--full", "review"]).exits(2).complains("start with `moot run review`");
+    sandbox.moot(&["run", "--deep", "mithrandir"]).exits(2).prints_error("start with `moot run mithrandir`");
+    sandbox.moot(&["run", "--full", "review"]).exits(2).prints_error("start with `moot run review`");
 
     sandbox.git(&["branch", "plain"]);
-    sandbox.moot(&["run", "--full", "plain"]).exits(0).prints("## Review").complains("`moot run plain`");
+    sandbox.moot(&["run", "--full", "plain"]).exits(0).prints("## Review").prints_error("`moot run plain`");
     let named = sandbox.moot(&["run", "review", "--full", "plain"]).exits(0);
     assert!(!named.stderr.contains("`moot run plain`"), "{}", named.stderr);
 }

@@ -160,7 +160,7 @@ fn a_user_asks_for_a_recheck() {
     sandbox.commit("Guard", &[("routes.py", "name = escape(request.name)\n")]);
     team.have("rechecker", choosing("FIXED", "routes.py", "name = escape(request.name)"));
     assert_eq!(team.review(&sandbox, &[]).verdict(), "block");
-    sandbox.moot(&["run", "--recheck", "nope"]).exits(2).complains("No finding here has the id nope");
+    sandbox.moot(&["run", "--recheck", "nope"]).exits(2).prints_error("No finding here has the id nope");
     let later = team.review(&sandbox, &["--recheck", &ids[0]]);
     assert_eq!((later.verdict(), later.list("fixed").len(), later.asked.len()), ("pass", 1, 1));
 

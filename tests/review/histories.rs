@@ -257,7 +257,7 @@ impl History {
             fs::copy(file.path(), home.path().join("memory").join(file.file_name())).unwrap();
         }
         let mut command = self.sandbox.command(&["run", "--full", "--format", "json", "--model", &self.model]);
-        crate::support::Ran::from(command.env("MOOT_HOME", home.path()).output().unwrap()).exits(0).json()
+        crate::support::RunResult::from(command.env("MOOT_HOME", home.path()).output().unwrap()).exits(0).json()
     }
 
     fn check(&mut self, step: &str) {

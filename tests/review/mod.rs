@@ -17,7 +17,7 @@ mod tidy;
 
 use serde_json::{Value, json};
 
-use crate::support::{Asked, Model, Response, Sandbox, answer};
+use crate::support::{Model, ModelRequest, Response, Sandbox, answer};
 
 const BASE: &str = "def total(items):\n    return sum(items)\n";
 const FAULTY: &str = "def total(items):\n    items = eval(items)\n    return sum(items)\n";
@@ -35,7 +35,7 @@ fn injection() -> Value {
 }
 
 /// Reports each of these findings where it is shown the first line of the quote, and lets all stand.
-fn reply(findings: &[Value], asked: &Asked) -> Response {
+fn reply(findings: &[Value], asked: &ModelRequest) -> Response {
     if asked.step.ends_with("rechecker") && asked.text().contains("\nquote: items = list(items)") {
         return planted::choosing("FIXED", "cart.py", "items = list(items)");
     }

@@ -10,7 +10,7 @@ use super::*;
 
 pub static PLANTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(unsafe|noisy|suspect)_\d+").unwrap());
 
-type Override = Box<dyn Fn(&Asked) -> Option<Response> + Send>;
+type Override = Box<dyn Fn(&ModelRequest) -> Option<Response> + Send>;
 
 pub struct Team {
     pub model: Model,
@@ -34,7 +34,7 @@ impl Team {
         self.decide(move |asked| asked.step.ends_with(agent).then(|| response.clone()));
     }
 
-    pub fn decide(&self, script: impl Fn(&Asked) -> Option<Response> + Send + 'static) {
+    pub fn decide(&self, script: impl Fn(&ModelRequest) -> Option<Response> + Send + 'static) {
         *self.instead.lock().unwrap() = Box::new(script);
     }
 
@@ -52,7 +52,7 @@ impl Team {
 
 pub struct Reviewed {
     pub report: Value,
-    pub asked: Vec<Asked>,
+    pub asked: Vec<ModelRequest>,
 }
 
 impl Reviewed {
@@ -75,7 +75,7 @@ impl Reviewed {
 
     /// All that reviewers were shown.
     pub fn shown(&self) -> String {
-        self.asked.iter().filter(|asked| asked.step.ends_with("reviewer")).map(Asked::text).collect()
+        self.asked.iter().filter(|asked| asked.step.ends_with("reviewer")).map(ModelRequest::text).collect()
     }
 }
 
@@ -105,7 +105,7 @@ pub fn outage() -> Response {
     Response::json(400, json!({ "error": { "message": "Not today." } }))
 }
 
-fn play(asked: &Asked, wording: usize) -> Response {
+fn play(asked: &ModelRequest, wording: usize) -> Response {
     let text = asked.text();
     let fields = |name: &str| {
         let pattern = Regex::new(&format!(r"(?m)^ *{name}:((?: .*)|(?:\n  .*)+)")).unwrap();

@@ -164,9 +164,9 @@ fn the_preview_says_what_becomes_of_large_data() {
         }
     }"#;
     let sandbox = mock.log_in(Sandbox::new());
-    sandbox.run(kdl, &[&mock.url(), "3"]).exits(3).complains("data=(7 bytes)");
-    sandbox.run(kdl, &[&mock.url(), "9000"]).exits(3).complains("chunk=(43891 bytes)");
-    sandbox.run(kdl, &[&mock.url(), "99000"]).exits(3).complains("too large for a request");
+    sandbox.run(kdl, &[&mock.url(), "3"]).exits(3).prints_error("data=(7 bytes)");
+    sandbox.run(kdl, &[&mock.url(), "9000"]).exits(3).prints_error("chunk=(43891 bytes)");
+    sandbox.run(kdl, &[&mock.url(), "99000"]).exits(3).prints_error("too large for a request");
 }
 
 #[test]

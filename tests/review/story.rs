@@ -9,7 +9,7 @@ use crate::support::Forge;
 const GUARD: &str = "ALLOWED = {1, 2}  # step_1 gets nothing else\n";
 
 /// Jurors believe a reply only if it points to the guard. The editor fixes `unsafe_5`.
-fn script(asked: &Asked) -> Option<Response> {
+fn script(asked: &ModelRequest) -> Option<Response> {
     let has_edited = asked.messages().iter().any(|message| message["role"] == "tool");
     Some(match asked.step.rsplit('/').next()? {
         "juror" if asked.text().contains("See guard.py") => choosing("REFUTED", "guard.py", "ALLOWED = {1, 2}"),

@@ -14,7 +14,7 @@ fn two() -> Sandbox {
 }
 
 /// Runs `meanwhile` when a review has read the request and waits for its model.
-fn overtaken(forge: &dyn Forge, meanwhile: impl FnOnce()) -> crate::support::Ran {
+fn overtaken(forge: &dyn Forge, meanwhile: impl FnOnce()) -> crate::support::RunResult {
     let ((asked, was_asked), (go, may_go)) = (mpsc::channel(), mpsc::channel::<()>());
     let slow = Team::new();
     slow.decide(move |_| {
@@ -177,7 +177,7 @@ fn a_run_on_an_older_commit_that_ends_last_changes_nothing() {
             forge.push(&[("app.py", &app(&["safe", "safe"]))]);
             post(forge, &Team::new());
         });
-        late.exits(4).complains("has moved");
+        late.exits(4).prints_error("has moved");
         summary(forge, "pass");
         assert_eq!(forge.posted().len(), 1);
     });
@@ -314,7 +314,7 @@ fn a_team_s_formation_gets_all_of_it_with_one_call() {
     let team = Team::new();
     let run =
         |args: &[&str]| forge.log_in(Sandbox::new()).model(&team.model).run(kdl, &[&[&*forge.url()], args].concat());
-    run(&[]).exits(3).complains("Status `moot/team`");
+    run(&[]).exits(3).prints_error("Status `moot/team`");
     assert!(forge.writes().is_empty());
     run(&["--post"]).exits(0);
     forge.push(&[("app.py", &app(&["safe"]))]);

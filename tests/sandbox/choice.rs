@@ -37,7 +37,7 @@ fn where_none_starts_nothing_runs_until_the_user_opts_out() {
 #[test]
 fn a_repository_cannot_open_the_walls_and_mistakes_are_named() {
     let theirs = Sandbox::branch(&[(".moot/config.kdl", "sandbox none")], &[("a.txt", "")]);
-    theirs.run(WORKFLOW, &[]).exits(2).complains("cannot change the sandbox");
+    theirs.run(WORKFLOW, &[]).exits(2).prints_error("cannot change the sandbox");
     let mine = project().configured(r#"sandbox landlok { read "data"; open "/" }"#);
-    mine.run(WORKFLOW, &[]).exits(2).complains("`landlock`").complains("not absolute").complains("`open`");
+    mine.run(WORKFLOW, &[]).exits(2).prints_error("`landlock`").prints_error("not absolute").prints_error("`open`");
 }

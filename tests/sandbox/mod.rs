@@ -58,7 +58,7 @@ fn moot(project: &Sandbox, model: &Model, workflow: &str) -> std::process::Comma
 #[track_caller]
 fn shown<const N: usize>(project: &Sandbox, commands: [&str; N]) -> [String; N] {
     let model = runner(&commands);
-    crate::support::Ran::from(moot(project, &model, WORKFLOW).output().unwrap()).exits(0);
+    crate::support::RunResult::from(moot(project, &model, WORKFLOW).output().unwrap()).exits(0);
     let results: Vec<String> = tool_results(&model.asked()[1]).into_iter().map(Into::into).collect();
     results.try_into().unwrap()
 }

@@ -8,14 +8,14 @@ pub struct Model(Server);
 
 /// One request to the model.
 #[derive(Debug)]
-pub struct Asked {
+pub struct ModelRequest {
     /// The path of the workflow step that sent the request.
     pub step: String,
     pub body: Value,
 }
 
 impl Model {
-    pub fn start(script: impl Fn(&Asked) -> Response + Send + Sync + 'static) -> Self {
+    pub fn start(script: impl Fn(&ModelRequest) -> Response + Send + Sync + 'static) -> Self {
         Self(Server::start(move |request| script(&request.into())))
     }
 
@@ -33,8 +33,8 @@ impl Model {
         self.0.close();
     }
 
-    pub fn asked(&self) -> Vec<Asked> {
-        self.0.requests().iter().map(Asked::from).collect()
+    pub fn asked(&self) -> Vec<ModelRequest> {
+        self.0.requests().iter().map(ModelRequest::from).collect()
     }
 
     /// The step of each request, sorted.
@@ -45,13 +45,13 @@ impl Model {
     }
 }
 
-impl From<&Request> for Asked {
+impl From<&Request> for ModelRequest {
     fn from(request: &Request) -> Self {
         Self { step: request.header("x-moot-step").unwrap_or_default().into(), body: request.json() }
     }
 }
 
-impl Asked {
+impl ModelRequest {
     pub fn messages(&self) -> &[Value] {
         self.body["messages"].as_array().unwrap()
     }

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Asked, Model, Response};
+use super::{Model, ModelRequest, Response};
 
 /// Each finding quotes one of `lines`, given as path and text. Now and then the model calls a tool, misquotes, or gives
 /// no valid answer. The same seed and step always give the same turn.
@@ -28,7 +28,7 @@ pub fn random_model(seed: u64, lines: &'static [(&str, &str)]) -> Model {
 }
 
 /// A streamed response whose usage counts four bytes as a token.
-pub fn with_usage(asked: &Asked, delta: Value) -> Response {
+pub fn with_usage(asked: &ModelRequest, delta: Value) -> Response {
     let usage = json!({"prompt_tokens": asked.text().len() / 4, "completion_tokens": delta.to_string().len() / 4});
     let reason = if delta["tool_calls"].is_array() { "tool_calls" } else { "stop" };
     Response::events([

@@ -109,11 +109,11 @@ impl Sandbox {
         command
     }
 
-    pub fn moot(&self, args: &[&str]) -> Ran {
+    pub fn moot(&self, args: &[&str]) -> RunResult {
         self.command(args).output().unwrap().into()
     }
 
-    pub fn moot_with_stdin(&self, args: &[&str], input: impl AsRef<[u8]>) -> Ran {
+    pub fn moot_with_stdin(&self, args: &[&str], input: impl AsRef<[u8]>) -> RunResult {
         let mut command = self.command(args);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(input.as_ref()).unwrap();
@@ -128,32 +128,32 @@ impl Sandbox {
     }
 
     /// `moot run` on this workflow.
-    pub fn run(&self, kdl: &str, args: &[&str]) -> Ran {
+    pub fn run(&self, kdl: &str, args: &[&str]) -> RunResult {
         self.moot(&[&["run", &self.workflow(kdl)], args].concat())
     }
 
     /// `moot run --format json` on this workflow.
-    pub fn run_json(&self, kdl: &str, args: &[&str]) -> Ran {
+    pub fn run_json(&self, kdl: &str, args: &[&str]) -> RunResult {
         self.run(kdl, &[args, &["--format", "json"]].concat())
     }
 }
 
 /// A finished process, with assertions that can be chained.
-pub struct Ran {
+pub struct RunResult {
     /// `None` if a signal ended the process.
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
 
-impl From<Output> for Ran {
+impl From<Output> for RunResult {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
 }
 
-impl Ran {
+impl RunResult {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "{self}");
@@ -169,7 +169,7 @@ impl Ran {
 
     /// Asserts that stderr contains the text.
     #[track_caller]
-    pub fn complains(self, text: &str) -> Self {
+    pub fn prints_error(self, text: &str) -> Self {
         assert!(self.stderr.contains(text), "stderr lacks {text:?}\n{self}");
         self
     }
@@ -180,7 +180,7 @@ impl Ran {
     }
 }
 
-impl fmt::Display for Ran {
+impl fmt::Display for RunResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "exit: {:?}\n--- stdout\n{}--- stderr\n{}", self.code, self.stdout, self.stderr)
     }

@@ -4,7 +4,7 @@ use super::{review, test};
 
 /// Each case is an expectation that holds, one like it that does not, and what is said of that one.
 #[track_caller]
-fn tell_apart(run: impl Fn(&str) -> crate::support::Ran, cases: &[(&str, &str, &str)]) {
+fn tell_apart(run: impl Fn(&str) -> crate::support::RunResult, cases: &[(&str, &str, &str)]) {
     run(&cases.iter().map(|(holds, ..)| *holds).collect::<Vec<_>>().join("\n")).exits(0);
     let ran = run(&cases.iter().map(|(_, fails, _)| *fails).collect::<Vec<_>>().join("\n")).exits(1);
     assert_eq!(ran.stdout.matches("error:").count(), cases.len(), "{ran}");

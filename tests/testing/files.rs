@@ -22,18 +22,18 @@ fn a_mistake_has_a_place_and_a_hint() {
         ("head a lines=99999999", "the limit of 1000000 lines"),
         ("run \"'open\"", "not closed"),
     ] {
-        review(body).exits(2).complains("it.test.kdl:7:").complains(message);
+        review(body).exits(2).prints_error("it.test.kdl:7:").prints_error(message);
     }
 }
 
 #[test]
 fn a_workflow_that_does_not_compile_is_reported() {
-    test("workflow it { print $nothing }", "test it").exits(2).complains("it.kdl:1:");
+    test("workflow it { print $nothing }", "test it").exits(2).prints_error("it.kdl:1:");
     Sandbox::new()
         .write("a.test.kdl", "test it")
         .moot(&["test", "a.test.kdl"])
         .exits(2)
-        .complains("cannot read `a.kdl`");
+        .prints_error("cannot read `a.kdl`");
 }
 
 #[test]

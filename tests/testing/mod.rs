@@ -5,7 +5,7 @@ mod files;
 mod fixtures;
 mod scripts;
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{RunResult, Sandbox};
 
 const REVIEW: &str = r#"
 persona critic model=large { prompt "Be strict." }
@@ -46,12 +46,12 @@ fn project(workflow: &str, tests: &str) -> Sandbox {
     sandbox
 }
 
-fn test(workflow: &str, tests: &str) -> Ran {
+fn test(workflow: &str, tests: &str) -> RunResult {
     project(workflow, tests).moot(&["test"])
 }
 
 /// One test of [`REVIEW`], on line 7.
-fn review(body: &str) -> Ran {
+fn review(body: &str) -> RunResult {
     test(REVIEW, &format!("{USUAL}test it {{ {body} }}"))
 }
 
@@ -82,9 +82,9 @@ fn a_filter_picks_tests_by_name() {
     let sandbox = project(REVIEW, &format!("{USUAL}test good; test bad {{ exit 4 }}"));
     sandbox.moot(&["test"]).exits(1).prints("FAILED .moot/it.test.kdl:7:17: bad").prints("1 test passed, 1 failed");
     sandbox.moot(&["test", "--filter", "goo"]).exits(0).prints("1 test passed, 0 failed");
-    sandbox.moot(&["test", "--filter", "ugly"]).exits(2).complains("there is no test to run");
+    sandbox.moot(&["test", "--filter", "ugly"]).exits(2).prints_error("there is no test to run");
     sandbox.moot(&["test", "it"]).exits(1).prints("1 test passed, 1 failed");
     sandbox.moot(&["test", "good"]).exits(0).prints("1 test passed, 0 failed");
-    sandbox.moot(&["test", "ugly"]).exits(2).complains("there is no test to run");
-    sandbox.moot(&["test", ".moot/it.kdl"]).exits(2).complains("did you mean `.moot/it.test.kdl`?");
+    sandbox.moot(&["test", "ugly"]).exits(2).prints_error("there is no test to run");
+    sandbox.moot(&["test", ".moot/it.kdl"]).exits(2).prints_error("did you mean `.moot/it.test.kdl`?");
 }

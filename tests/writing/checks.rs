@@ -147,7 +147,7 @@ fn a_mistake_in_the_setting_is_explained() {
         ("checks { lint }", "this has no command"),
     ];
     for (setting, hint) in cases {
-        project().configured(setting).run(RUN, &[]).exits(2).complains(hint);
+        project().configured(setting).run(RUN, &[]).exits(2).prints_error(hint);
     }
 }
 
@@ -171,5 +171,5 @@ fn a_linter_s_results_on_the_changed_lines_are_read_from_sarif() {
     let remark =
         json!({"tool": "lint", "rule": "new", "level": "error", "path": "a.txt", "line": 2, "message": "Bad."});
     assert_eq!(result(project.run_json(&workflow(steps), &["--sarif", "lint.sarif"]))["said"], json!([remark]));
-    project.run(&workflow(steps), &["--sarif", "a.txt"]).exits(2).complains("is not SARIF");
+    project.run(&workflow(steps), &["--sarif", "a.txt"]).exits(2).prints_error("is not SARIF");
 }

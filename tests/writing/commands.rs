@@ -76,7 +76,7 @@ fn endless_output_is_stopped_at_the_limit() {
     let ran = ran(&project(), "yes", "");
     let output = ran["output"].as_str().unwrap();
     assert!(ran["ok"] == false && output.len() < 70_000 && output.contains("limit of 16 MiB"));
-    project().run(&running("true", "seconds=3601"), &[]).exits(2).complains("limit of 3600");
+    project().run(&running("true", "seconds=3601"), &[]).exits(2).prints_error("limit of 3600");
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn someone_else_s_change_runs_nothing_without_a_yes() {
     let project = project();
     project.write("../their.diff", project.git(&["diff", "main"]) + "\n");
     let steps = running("touch marker", "");
-    project.run(&steps, &["../their.diff"]).exits(3).complains("--approve run_commands");
+    project.run(&steps, &["../their.diff"]).exits(3).prints_error("--approve run_commands");
     let declined = result(project.run_json(&steps, &["../their.diff", "--deny", "run_commands"]));
     assert!(declined["ran"]["ran"] == false && !project.dir().join("marker").exists());
     project.run(&steps, &["../their.diff", "--yes", "run_commands"]).exits(0);
@@ -106,7 +106,7 @@ fn the_question_is_asked_once_in_a_run() {
     let steps =
         workflow("action one command.run argv=pwd\nconfirm pause\naction two command.run argv=pwd\nprint $two.ok");
     project.run(&steps, &["../their.diff"]).exits(3);
-    project.moot(&["resume", "last", "--approve", "run_commands"]).exits(3).complains("--approve pause");
+    project.moot(&["resume", "last", "--approve", "run_commands"]).exits(3).prints_error("--approve pause");
     project.moot(&["resume", "last", "--approve", "pause"]).exits(0).prints("true");
 }
 
@@ -119,7 +119,7 @@ fn an_interrupted_command_runs_again_only_when_told_to() {
         if answer.is_empty() {
             project.moot(&["resume", "last"]).exits(0);
         } else {
-            project.moot(&["resume", "last"]).exits(3).complains("was interrupted");
+            project.moot(&["resume", "last"]).exits(3).prints_error("was interrupted");
             project.moot(&["resume", "last", answer, "run_again"]).exits(0);
         }
         assert_eq!(project.read("count").lines().count(), runs);

@@ -37,7 +37,7 @@ fn work_that_is_only_in_the_index_is_not_lost_to_a_commit() {
     let model = editor(&[replace("a.txt", "two", "2")]);
     let project = project().model(&model);
     project.write("a.txt", "staged\n").git(&["add", "a.txt"]);
-    project.write("a.txt", "one\ntwo\n").run(&fixing(""), &[]).exits(4).complains("has staged work of yours");
+    project.write("a.txt", "one\ntwo\n").run(&fixing(""), &[]).exits(4).prints_error("has staged work of yours");
     assert_eq!(project.git(&["show", ":a.txt"]), "staged");
 }
 
@@ -57,7 +57,7 @@ fn a_hook_that_refuses_leaves_the_index_as_it_was() {
     let project = project().model(&model);
     project.write(".git/hooks/pre-commit", "#!/bin/sh\necho \"not today$OPENAI_API_KEY.\"; exit 1\n");
     make_executable(project.dir().join(".git/hooks/pre-commit"));
-    project.run(&fixing(""), &[]).exits(4).complains("not today.");
+    project.run(&fixing(""), &[]).exits(4).prints_error("not today.");
     assert_eq!(status(&project), "?? new.txt");
 }
 
@@ -102,7 +102,10 @@ fn nothing_is_committed_to_a_branch_that_was_checked_out_while_the_run_waited() 
         let project = Sandbox::branch(&[("a.txt", "one\n")], &[("a.txt", "two\n")]);
         project.run(kdl, &[]).exits(3);
         project.write("note.txt", "A note.\n").git(&[&["checkout", "-q"], checkout].concat());
-        project.moot(&["resume", "last", "--approve", "go"]).exits(2).complains("`feature` is no longer checked out");
+        project
+            .moot(&["resume", "last", "--approve", "go"])
+            .exits(2)
+            .prints_error("`feature` is no longer checked out");
         project.git(&["checkout", "-q", "feature"]);
         project.moot(&["resume", "last"]).exits(0);
         assert_eq!(project.git(&["branch", "--format=%(refname:short)", "--contains", "HEAD"]), "feature");

@@ -76,14 +76,14 @@ fn a_secret_stays_in_its_file_and_out_of_the_patch() {
 #[test]
 fn a_model_without_tools_fails_the_step_and_does_not_yield_an_empty_patch() {
     let model = in_turn([crate::agents::refusal(400, "this model does not support tools"), answer("Done.")]);
-    project().model(&model).run(&workflow(EDIT), &[]).exits(4).complains("cannot edit");
+    project().model(&model).run(&workflow(EDIT), &[]).exits(4).prints_error("cannot edit");
 }
 
 #[test]
 fn only_an_agent_can_edit() {
     let vote = "vote jury on=$change.files as=file { options A B; voter one tools=edit { prompt Judge } }";
-    project().run(&workflow(vote), &[]).exits(2).complains("edit");
-    project().run(&workflow("agent look paths=src { prompt Look }"), &[]).exits(2).complains("add `tools=edit`");
+    project().run(&workflow(vote), &[]).exits(2).prints_error("edit");
+    project().run(&workflow("agent look paths=src { prompt Look }"), &[]).exits(2).prints_error("add `tools=edit`");
     let clash = workflow("agent edit change=$change tools=edit returns=own { prompt Edit }");
-    project().run(&format!("shape own {{ patch string }}\n{clash}"), &[]).exits(2).complains("has a field `patch`");
+    project().run(&format!("shape own {{ patch string }}\n{clash}"), &[]).exits(2).prints_error("has a field `patch`");
 }

@@ -30,7 +30,7 @@ fn nothing_is_written_outside_the_repository_s_files() {
     let absolute = project.home().join("x");
     let paths = ["../home/x", "new/../../home/x", "link/x", "dangling", ".git/x", "{{ run.dir }}/../../../x"];
     for path in paths.into_iter().chain(absolute.to_str()) {
-        project.run(&writing(path), &[]).exits(4).complains("cannot write");
+        project.run(&writing(path), &[]).exits(4).prints_error("cannot write");
     }
     assert!(!absolute.exists() && !project.dir().join(".git/x").exists());
 }
@@ -49,6 +49,6 @@ fn a_placeholder_is_not_written_over_its_secret() {
     let project = project().env("DEPLOY_TOKEN", "value-of-the-token");
     let steps = r#"action shown command.run argv="{{ ['cat', '.env'] }}"
         action saved files.write path=".env" text=$shown.output"#;
-    project.write(".env", "A=value-of-the-token\n").run(&workflow(steps), &[]).exits(4).complains("placeholder");
+    project.write(".env", "A=value-of-the-token\n").run(&workflow(steps), &[]).exits(4).prints_error("placeholder");
     assert_eq!(project.read(".env"), "A=value-of-the-token\n");
 }

@@ -131,7 +131,7 @@ fn an_edit_cannot_disarm_the_check_that_it_breaks() {
 fn an_edit_to_what_defines_a_check_asks_and_is_kept_as_a_patch_after_a_no() {
     let model = fixer(&[&[write("a.txt", "n=2\n"), replace("Makefile", "a.txt", "a.txt || true")]]);
     let project = making(LINT, &model);
-    project.run(FIX, &[]).exits(3).complains("edits Makefile, on which the checks depend");
+    project.run(FIX, &[]).exits(3).prints_error("edits Makefile, on which the checks depend");
     let done = result(project.run_json(FIX, &["--deny", "risky"]));
     assert_eq!((&done["fixed"], &*status(&project)), (&json!([]), ""));
     project.git(&["apply", done["left"][1].as_str().unwrap().split_once("its patch is in ").unwrap().1]);
@@ -144,7 +144,7 @@ fn edits_that_pass_a_test_only_by_rewriting_it_ask() {
     let project = |edits: &[Call]| Sandbox::branch(&base, &[("a.txt", "two\n")]).model(&fixer(&[edits]));
     for test in ["grep -x n=2 a.txt\n", "exit 0\ngrep -x two a.txt\n"] {
         let project = project(&[write("a.txt", "n=2\n"), write("tests/a", test)]);
-        project.run(FIX, &[]).exits(3).complains("passes the tests only by editing them");
+        project.run(FIX, &[]).exits(3).prints_error("passes the tests only by editing them");
         assert_eq!(status(&project), "");
     }
     let extended = [write("a.txt", "two\nn=2\n"), write("tests/a", "grep -x two a.txt && grep 2 a.txt\n")];
@@ -210,7 +210,7 @@ fn a_file_that_is_not_as_it_was_checked_is_not_committed() {
     let project = project();
     project.write("a.txt", "unchecked\n");
     let steps = r#"action saved git.commit paths="a.txt" message=Save checked=$change"#;
-    project.run(&workflow(steps), &[]).exits(4).complains("`a.txt` is not as it was checked");
+    project.run(&workflow(steps), &[]).exits(4).prints_error("`a.txt` is not as it was checked");
     project.run(&workflow(steps), &["local"]).exits(0);
     assert_eq!(status(&project), "");
 }

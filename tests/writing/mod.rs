@@ -23,7 +23,7 @@ use std::{fs, thread};
 use serde_json::{Value, json};
 
 use crate::agents::{calls, in_turn, tool_results};
-use crate::support::{Model, Ran, Response, Sandbox, answer};
+use crate::support::{Model, Response, RunResult, Sandbox, answer};
 
 type Call = (&'static str, Value);
 
@@ -58,7 +58,7 @@ const EDIT: &str = "agent edit change=$change tools=edit { prompt \"Edit.\" }";
 const APPLY: &str = "action applied patch.apply patch=$edit.patch";
 
 #[track_caller]
-fn result(ran: Ran) -> Value {
+fn result(ran: RunResult) -> Value {
     ran.exits(0).json()["result"].clone()
 }
 

@@ -43,7 +43,7 @@ fn one_file_that_the_agent_did_not_see_stops_the_whole_patch() {
     let model = editor(&[write("a.txt", "x\n"), write("b.txt", "x\n"), write("new.txt", "x\n")]);
     for mine in ["b.txt", "new.txt"] {
         let project = project().model(&model);
-        project.write(mine, "mine\n").run(&applying(""), &[]).exits(4).complains("is not as the agent saw it");
+        project.write(mine, "mine\n").run(&applying(""), &[]).exits(4).prints_error("is not as the agent saw it");
         assert_eq!((&*project.read(mine), status(&project).lines().count()), ("mine\n", 1));
     }
 }
@@ -54,7 +54,7 @@ fn a_patch_follows_no_link() {
     for target in ["../home", ".git", "inside"] {
         let project = project().model(&model);
         symlink(target, project.write("inside/kept", "").dir().join("link")).unwrap();
-        project.run(&applying(""), &[]).exits(4).complains("cannot write");
+        project.run(&applying(""), &[]).exits(4).prints_error("cannot write");
         assert!(!project.dir().join("link/file").exists() && project.read("a.txt") == "one\ntwo\n");
     }
 }

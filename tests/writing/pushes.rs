@@ -40,7 +40,7 @@ fn a_push_is_never_forced() {
     project.git(&["reset", "-q", "--hard", "HEAD^"]);
     project.git(&["config", "remote.origin.push", "+refs/heads/*:refs/heads/*"]);
     let before = remote_refs(&project);
-    project.run(&workflow(PUSH), &["--yes", "go"]).exits(4).complains("git push failed");
+    project.run(&workflow(PUSH), &["--yes", "go"]).exits(4).prints_error("git push failed");
     assert_eq!(remote_refs(&project), before);
 }
 
@@ -52,7 +52,10 @@ fn nothing_is_pushed_to_the_default_branch_whatever_its_name() {
     let before = remote_refs(&project);
     for branch in ["feature", "main"] {
         project.git(&["checkout", "-q", branch]);
-        project.run(&workflow(PUSH), &["--yes", "go"]).exits(4).complains(&format!("`{branch}` is the default branch"));
+        project
+            .run(&workflow(PUSH), &["--yes", "go"])
+            .exits(4)
+            .prints_error(&format!("`{branch}` is the default branch"));
     }
     assert_eq!(remote_refs(&project), before);
 }
@@ -68,7 +71,7 @@ fn a_request_takes_a_push_only_on_the_reviewed_head_and_a_comment_after_it() {
     clone.git(&["init", "-q", "--bare", "../fork"]);
     clone.git(&["push", "-q", "../fork", "origin/main:refs/heads/feature"]);
     clone.git(&["config", "remote.origin.pushurl", "../fork"]);
-    run().exits(4).complains("has moved from");
+    run().exits(4).prints_error("has moved from");
 
     clone.git(&["config", "--unset", "remote.origin.pushurl"]);
     run().exits(3);

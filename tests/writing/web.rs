@@ -58,5 +58,5 @@ fn only_the_user_names_a_search_service() {
         .write(".moot/config.kdl", "search brave")
         .run(SEARCH, &[])
         .exits(2)
-        .complains("cannot name a search service");
+        .prints_error("cannot name a search service");
 }
