@@ -62,7 +62,7 @@ fn a_fix_changes_nothing_else_however_the_file_was_saved() {
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
     for (before, after) in [(before.as_bytes().to_vec(), after.as_bytes().to_vec()), (utf16(before), utf16(after))] {
         let sandbox = Sandbox::new();
-        sandbox.write("w.kdl", before).moot(&["lint", "w.kdl"]).exits(1).prints_error("--fix mends 4");
+        sandbox.write("w.kdl", before).moot(&["lint", "w.kdl"]).exits(1).prints_error("--fix corrects 4");
         sandbox.moot(&["lint", "w.kdl", "--fix", "--deny", "warnings"]).exits(0).prints_error("Fixed w.kdl");
         assert_eq!(fs::read(sandbox.dir().join("w.kdl")).unwrap(), after);
     }

@@ -200,7 +200,7 @@ fn print(findings: &[Finding], files: usize, format: Format, has_fixed: bool) {
     }
     match findings.iter().filter(|finding| finding.fix.is_some() && !has_fixed).count() {
         0 => {}
-        fixable => summary += &format!("; --fix mends {fixable}"),
+        fixable => summary += &format!("; --fix corrects {fixable}"),
     }
     console::note(&summary);
 }

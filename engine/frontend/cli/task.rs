@@ -110,7 +110,7 @@ fn directions(command: &str) -> Directions {
             with_stdin("--tool replace", r#"{"path": "PATH", "old": "OLD TEXT", "new": "NEW TEXT"}"#)
         ),
         answer: format!(
-            "Give it with this command, or with `--answer FILE`. If moot says what to mend, mend that and give the \
+            "Give it with this command, or with `--answer FILE`. If moot says what to fix, fix that and give the \
              whole answer again; you have three tries. Once it says that the task is done or has failed, stop.\n\n{}",
             with_stdin("--answer", "YOUR ANSWER")
         ),

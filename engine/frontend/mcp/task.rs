@@ -94,7 +94,7 @@ fn directions(run: &str, id: &str) -> Directions {
         call: format!("Make one with the tool `{CALL}`: give it {task}, and the `name` and `arguments`."),
         edit: String::new(),
         answer: format!(
-            "Call `{ANSWER}` with {task} and your `answer`. If moot says what to mend, mend that and give the whole \
+            "Call `{ANSWER}` with {task} and your `answer`. If moot says what to fix, fix that and give the whole \
              answer again; you have three tries. Once it says that the task is done or has failed, stop."
         ),
         give_up: format!("Only if you cannot do the task at all, call `{GIVE_UP}`."),

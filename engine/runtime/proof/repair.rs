@@ -39,7 +39,7 @@ pub fn edits(repair: &[Replacement], project: &Project, tested: &[String]) -> Re
     let mut texts = BTreeMap::new();
     for Replacement { path, old, new } in repair {
         if is_separate_test(path) || path.ends_with("_test.go") {
-            return Err(format!("the repair edits the test `{path}`, and it has to mend the code"));
+            return Err(format!("the repair edits the test `{path}`, and it has to fix the code"));
         }
         let original = project.changed.get(path).and_then(|file| str::from_utf8(file.new.as_ref()?).ok());
         let original =
@@ -54,7 +54,7 @@ pub fn edits(repair: &[Replacement], project: &Project, tested: &[String]) -> Re
             script::definitions(&old).any(|it| it == name) && !script::definitions(&new).any(|it| it == name)
         };
         if CHEATS.find_iter(&new).count() > CHEATS.find_iter(&old).count() || tested.iter().any(removes) {
-            return Err("the repair gets around the test, and it has to mend the code".into());
+            return Err("the repair gets around the test, and it has to fix the code".into());
         }
         *text = text.replacen(&old, &new, 1);
     }

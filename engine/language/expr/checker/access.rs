@@ -9,18 +9,18 @@ use crate::language::expr::{Type, value};
 /// What a lookup yields when the field or item does not exist at run time.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Missing {
-    IsError,
+    Error,
     /// Under `default` and `is defined`, and after `?.`.
-    IsNone,
+    None,
     /// The types prove that the field exists.
-    IsImpossible,
+    Impossible,
 }
 
 /// Wraps the lookup at `span`, whose type is `ty`, so that it never yields MiniJinja's `undefined`.
 pub fn prevent_undefined(span: &Span, ty: &Type, missing: Missing, notes: &mut Notes) {
-    if ty.can_be_none() || missing == Missing::IsNone {
+    if ty.can_be_none() || missing == Missing::None {
         notes.wrap(span, Wrapper::OrNone);
-    } else if missing == Missing::IsError {
+    } else if missing == Missing::Error {
         notes.wrap(span, Wrapper::Exists);
     }
 }

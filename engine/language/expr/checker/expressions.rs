@@ -32,7 +32,7 @@ pub struct ExprChecker<'c, 'a> {
 
 impl<'a> ExprChecker<'_, 'a> {
     pub fn infer(&mut self, expr: &'a Expr) -> Type {
-        self.infer_with(expr, Missing::IsError)
+        self.infer_with(expr, Missing::Error)
     }
 
     fn infer_with(&mut self, expr: &'a Expr, missing: Missing) -> Type {
@@ -142,7 +142,7 @@ impl<'a> ExprChecker<'_, 'a> {
     }
 
     pub fn operand(&mut self, expr: &'a Expr) -> Operand<'a> {
-        self.operand_with(expr, Missing::IsError)
+        self.operand_with(expr, Missing::Error)
     }
 
     fn operand_with(&mut self, expr: &'a Expr, missing: Missing) -> Operand<'a> {
@@ -253,10 +253,10 @@ impl<'a> ExprChecker<'_, 'a> {
         let mut ty = operand::field(&owner_type, name.as_str(), &name.span, self.notes);
         if *is_optional && (owner.ty.can_be_none() || owner_type == Type::Any) {
             ty = ty.optional();
-            missing = Missing::IsNone;
-        } else if owner_type != Type::Any && missing == Missing::IsError {
+            missing = Missing::None;
+        } else if owner_type != Type::Any && missing == Missing::Error {
             // If two record types were joined, a field of type `any` may exist in only one of them.
-            missing = if ty == Type::Any { Missing::IsNone } else { Missing::IsImpossible };
+            missing = if ty == Type::Any { Missing::None } else { Missing::Impossible };
         }
         access::prevent_undefined(span, &ty, missing, self.notes);
         ty
@@ -317,7 +317,7 @@ impl<'a> ExprChecker<'_, 'a> {
     fn filter(&mut self, span: &Span, filter: &'a Filter) -> Type {
         let name = filter.name.as_str();
         let input = match &filter.input {
-            Some(input) if matches!(name, "default" | "d") => self.operand_with(input, Missing::IsNone),
+            Some(input) if matches!(name, "default" | "d") => self.operand_with(input, Missing::None),
             Some(input) => self.operand(input),
             None => Operand { ty: Type::String, span: filter.name.span.clone(), text: "", literals: Vec::new() },
         };
@@ -338,7 +338,7 @@ impl<'a> ExprChecker<'_, 'a> {
 
     fn test(&mut self, input: &'a Expr, name: &Name, arguments: &'a [Argument]) -> Type {
         let input = match name.as_str() {
-            "defined" | "undefined" | "none" => self.operand_with(input, Missing::IsNone),
+            "defined" | "undefined" | "none" => self.operand_with(input, Missing::None),
             _ => self.operand(input),
         };
         let arguments = self.arguments(arguments);
