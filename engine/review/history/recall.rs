@@ -16,7 +16,8 @@ use crate::review::{Change, ChangedFile, Secrets, SnapshotError};
 pub struct Options<'a> {
     /// A hash of the models and the prompts. If `None`, what any earlier review read counts as read.
     pub setup: Option<String>,
-    /// If false, the state may be from other work under the same name, so only findings whose code is here are kept.
+    /// False if the stored state may belong to an unrelated branch of the same name. Then only the findings whose code
+    /// is in this change are kept.
     pub is_same_work: bool,
     /// Read everything, as if there had been no review.
     pub is_full: bool,

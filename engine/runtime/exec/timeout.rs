@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::{Entry, Failure, FailureKind, Result, StepContext};
 
-/// Limits the time of a step with nested steps. A caught timeout is journaled, since a replay would finish in time.
+/// Limits the time of a step with nested steps. A timeout that `on-fail=continue` catches is journaled. Otherwise a
+/// resumed run, which replays finished steps at once, could beat the timeout and take another course.
 pub async fn within<T>(
     ctx: StepContext<'_>,
     timeout: Option<Duration>,

@@ -123,7 +123,8 @@ impl ReportBuilder {
         if self.output.is_empty() { text.trim_start().into() } else { text }
     }
 
-    /// The coverage to report. A review that should have asked its agents and asked none has read nothing, and says so.
+    /// The coverage to report, or `None` if the run reviewed nothing. `was_due` means that a workflow with agents ran to
+    /// its end. If no agent answered in such a run, the coverage is still reported, to show that nothing was read.
     fn coverage_of_review(&self, was_due: bool) -> Option<Coverage> {
         let asked_nobody = was_due && self.answers.is_empty();
         if !self.ledger.has_review() && !asked_nobody {

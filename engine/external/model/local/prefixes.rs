@@ -61,8 +61,8 @@ impl PrefixCache {
         let (shared, index) = self.kept.iter().map(|kept| kept.shared_length(tokens)).zip(0..).max()?;
         let mut best = self.kept.remove(index)?;
         let room = room_for(tokens.len());
-        // After a long shared prefix comes only a question and its answer, which can be dropped. After a short one
-        // comes other evidence that a later request may need, so the sequence is copied.
+        // If most of the cached sequence is shared, its tail is only an old question and answer, and is overwritten.
+        // Otherwise the tail holds evidence that a later request may need, so the sequence is copied.
         let fork = shared < best.tokens.len() / 2 && best.capacity + room <= self.budget;
         self.evict_for(if fork { best.capacity + room } else { best.capacity.max(room) });
         if fork {

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use minijinja::Value;
 use minijinja::value::{DynObject, Enumerator, Object, ObjectRepr};
 
-/// How an expression spells a declared name.
+/// How an expression spells a declared name: `tech_lead` for `tech-lead`.
 pub fn identifier(name: &str) -> String {
     name.replace(['-', '.'], "_")
 }
