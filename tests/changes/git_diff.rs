@@ -52,6 +52,23 @@ fn words_mean_what_they_do_to_git() {
 }
 
 #[test]
+fn a_rename_across_a_pathspec_is_an_addition_or_a_deletion() {
+    let sandbox = Sandbox::branch(&[("vendor/a.py", "a\n")], &[("src/b.py", "b\n")]);
+    sandbox.git(&["mv", "vendor/a.py", "src/a.py"]);
+    let line = |file: &Value| format!("{} {}", file["status"].as_str().unwrap(), file["path"].as_str().unwrap());
+    for (words, expected) in [
+        ("--cached", "renamed src/a.py"),
+        ("--cached :!vendor", "added src/a.py"),
+        ("--cached src", "added src/a.py"),
+        ("--cached :!src", "deleted vendor/a.py"),
+        ("--cached src/[yz].py", ""),
+    ] {
+        let files: Vec<_> = load(&sandbox, &inputs(words))["files"].as_array().unwrap().iter().map(line).collect();
+        assert_eq!(files.join("\n"), expected, "{words}");
+    }
+}
+
+#[test]
 fn other_targets_keep_their_meaning_and_a_slip_is_refused() {
     let sandbox = busy();
     sandbox.write("../fix", sandbox.git(&["diff", "main", "HEAD"]) + "\n");

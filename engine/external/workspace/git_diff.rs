@@ -130,18 +130,31 @@ fn keep_paths(sides: &mut Sides, project: &Project, dir: &Path, words: &[&str]) 
     let mut unwanted = Vec::new();
     for word in words {
         let spec = Pathspec::new(word, project, dir)?;
-        let is_pattern = word.starts_with(':') || word.contains(['*', '?']);
+        let is_pattern = word.starts_with(':') || word.contains(['*', '?', '[']);
         if !is_pattern && !dir.join(word).exists() && !sides.deltas.iter().any(|delta| matches(&spec, delta)) {
             return Err(WorkspaceError::usage(format!("`{word}` is no revision and no path"))
                 .hint("check its name; commits come first, then paths"));
         }
         if spec.excludes { unwanted.push(spec) } else { wanted.push(spec) }
     }
-    sides.deltas.retain(|delta| {
-        let any = |specs: &[Pathspec]| specs.iter().any(|spec| matches(spec, delta));
+    let is_kept = |path: &str| {
+        let any = |specs: &[Pathspec]| specs.iter().any(|spec| spec.matches(path));
         (wanted.is_empty() || any(&wanted)) && !any(&unwanted)
-    });
+    };
+    sides.deltas = sides.deltas.drain(..).filter_map(|delta| kept_part(delta, is_kept)).collect();
+    sides.deltas.sort_by(|left, right| left.path.cmp(&right.path));
     Ok(())
+}
+
+/// As in git, a rename with only one of its paths kept is an addition or a deletion.
+fn kept_part(delta: Delta, is_kept: impl Fn(&str) -> bool) -> Option<Delta> {
+    let old_path = delta.old_path.clone().unwrap_or_else(|| delta.path.clone());
+    match (is_kept(&old_path), is_kept(&delta.path)) {
+        (true, true) => Some(delta),
+        (false, true) => Some(Delta { old_path: None, old: None, ..delta }),
+        (true, false) => Some(Delta { path: old_path, old_path: None, old: delta.old, new: None }),
+        (false, false) => None,
+    }
 }
 
 fn matches(spec: &Pathspec, delta: &Delta) -> bool {
