@@ -58,7 +58,7 @@ fn with_no_model_the_choices_are_listed_but_only_when_one_is_needed() {
         .exits(2)
         .prints_error("ANTHROPIC_API_KEY")
         .prints_error("ollama/NAME")
-        .prints_error("--model local");
+        .prints_error(if cfg!(feature = "local") { "--model local" } else { "--model local, in a wheel" });
     sandbox.run(r#"workflow w { print "hello" }"#, &[]).exits(0);
 }
 

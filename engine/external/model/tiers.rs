@@ -60,12 +60,13 @@ impl Tiers {
 fn no_model() -> ModelError {
     let keys = SERVICES.iter().filter(|service| service.tiers.is_some()).filter_map(|it| it.key_variables.first());
     let keys = keys.copied().collect::<Vec<_>>().join(", ");
+    let local_needs = if cfg!(feature = "local") { "" } else { ", in a wheel or a build with `--features local`" };
     misconfigured("no model is set").hint(format!(
         "choose one with `--model` or MOOT_MODEL:\n\
          - your coding assistant, with no key: run `moot skill install`, and use a skill in it (they pass --model host)\n\
          - a hosted model: set one of {keys}\n\
          - Ollama: --model ollama/NAME\n\
          - any Chat Completions server: set OPENAI_BASE_URL, and --model openai/NAME\n\
-         - no key and no server, but slower and weaker: --model local"
+         - no key and no server, but slower and weaker: --model local{local_needs}"
     ))
 }
