@@ -117,6 +117,17 @@ fn a_status_that_is_refused_is_a_warning() {
 }
 
 #[test]
+fn a_status_that_is_lost_in_an_outage_is_a_gap() {
+    let github = github(shop());
+    github
+        .fault(|request, forge| if request.path.contains("/statuses/") { super::refusal(500, "No") } else { forge() });
+    let sandbox = github.log_in(Sandbox::new().env("MOOT_HURRY", "1"));
+    let report = sandbox.run_json(&publishing("", STATUS), &[&github.url(), "--yes", "post"]).json();
+    assert_eq!((&report["status"], &report["result"]["posted"]["set"]), (&json!("partial"), &json!(false)));
+    assert!(report["gaps"][0]["message"].as_str().unwrap().contains("was not set"), "{report}");
+}
+
+#[test]
 fn a_run_from_a_file_sets_a_status_only_if_it_is_trusted() {
     let github = github(shop());
     let stranger = github.log_in(Sandbox::new());

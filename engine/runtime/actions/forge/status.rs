@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use crate::external::forge::{self, CheckState, ForgeError};
 use crate::language::compiler::{Effect, Facts, Needs};
 use crate::language::expr::record;
-use crate::review::{Change, Gap};
+use crate::review::{Change, Gap, GapKind};
 use crate::runtime::actions::action::{Action, MockContext, Services, Step};
 use crate::runtime::exec::{ActionCall, Failure};
 
@@ -24,7 +24,7 @@ record! {
     }
 
     pub struct StatusOutput {
-        /// Whether the commit now has the status. If not, a warning says why.
+        /// Whether the commit now has the status. If not, a warning or a gap says why.
         set: bool,
     }
 }
@@ -41,7 +41,8 @@ impl Action for Status {
     const EFFECT: Effect = Effect::Publish;
     // A status can unlock a merge just as an approval can.
     const FACTS: Facts = Facts { needs: Needs::Request, approves: |_| true, is_dispensable: true, ..Facts::TRUSTED };
-    const ABOUT: &str = "Sets a status on the reviewed commit. A refusal is only a warning.";
+    const ABOUT: &str =
+        "Sets a status on the reviewed commit. A refusal is only a warning, and an outage leaves a gap.";
     type Output = StatusOutput;
 
     fn preview(self, call: &ActionCall, services: &Services) -> Result<String, Failure> {
@@ -55,7 +56,13 @@ impl Action for Status {
             false => status.set(&step.services.forges, &step.context.notify).await,
         };
         if let Err(error) = &set {
-            step.warn(format!("the status `{}` was not set: {}", status.name, error.with_hint()));
+            let message = format!("the status `{}` was not set: {}", status.name, error.with_hint());
+            // After an outage the commit may keep an earlier run's passing status, so the run must not look complete.
+            if error.is_outage() {
+                step.gaps.push(step.context.gap(GapKind::Failed, message));
+            } else {
+                step.warn(message);
+            }
         }
         Ok(StatusOutput { set: set.is_ok() })
     }
