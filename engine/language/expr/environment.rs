@@ -24,7 +24,7 @@ static BASE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     });
     add_wrappers(&mut environment);
     add_comparisons(&mut environment);
-    filters::install(&mut environment);
+    filters::FILTERS.install(&mut environment);
     environment
 });
 

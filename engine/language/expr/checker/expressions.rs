@@ -8,7 +8,7 @@ use super::calls::{self, MacroCall};
 use super::names::{Local, Names};
 use super::offers::{self, Expected};
 use super::operators;
-use crate::language::expr::filters::{self, Arguments, Table};
+use crate::language::expr::filters::{self, Arguments, Call, Table};
 use crate::language::expr::notes::Notes;
 use crate::language::expr::operand::{self, Kind, Operand};
 use crate::language::expr::parser::tree::{
@@ -444,7 +444,7 @@ impl<'a> ExprChecker<'_, 'a> {
 
     fn apply(&mut self, table: &Table, name: &Name, input: Operand, arguments: Arguments) -> Type {
         let scales = self.names.scope.scales();
-        table.check(filters::site(name.span.clone(), &scales, self.notes), name.as_str(), input, arguments)
+        table.check(Call::new(name.as_str(), &name.span, input, arguments, &scales, self.notes))
     }
 }
 

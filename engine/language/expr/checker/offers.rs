@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::names::{Definition, Local, Names};
-use crate::language::expr::filters::{self, Filter, Table};
+use crate::language::expr::filters::{self, Table};
 use crate::language::expr::parser::tree::Name;
 use crate::language::expr::source::Source;
 use crate::language::expr::{Editor, Field, Record, Type};
@@ -98,10 +98,8 @@ fn local(name: &str, definition: &Definition, editor: &dyn Editor) -> Offer {
 }
 
 fn entries(table: &Table) -> impl Iterator<Item = Offer> + use<> {
-    table.entries().flat_map(|Filter { signature, .. }| {
-        let about = signature.about;
-        let offer =
-            move |name| Offer { detail: Some(signature.usage()), about: Some(about.into()), ..Offer::word(name) };
-        signature.names().map(offer)
+    table.entries().flat_map(|entry| {
+        let offer = |name| Offer { detail: Some(entry.usage()), about: Some(entry.about.into()), ..Offer::word(name) };
+        entry.names().map(offer)
     })
 }

@@ -1,20 +1,31 @@
-//! The entries for MiniJinja's own filters. A few get another implementation, so that they never yield `undefined`,
-//! keep to the size limits, and turn values into text as a hole does.
+//! The table of all filters, with the entries for MiniJinja's own. A few of those get another implementation, so that
+//! they never yield `undefined`, keep to the size limits, and turn values into text as a hole does.
 
 use minijinja::value::{Rest, ValueOrKwargs, from_args};
 use minijinja::{Error, Value};
 
 use super::call::Call;
 use super::input::Input;
-use super::path;
+use super::parameter::{Extra, Parameter, either_way, keyword, optional, required};
 use super::predicates::{TESTS, bool};
-use super::signature::{Extra, Parameter, either_way, keyword, optional, required};
-use super::table::Filter;
-use super::text::text;
+use super::table::{Filter, Table};
+use super::text::{self, text};
+use super::{findings, lists, path, sameness};
 use crate::language::expr::operand::Kind::{self, Any, Collection, List, Number, Text};
 use crate::language::expr::operand::Operand;
 use crate::language::expr::runtime::{charge, check_text_size, or_none, printed};
 use crate::language::expr::{Record, Type, value};
+
+pub static FILTERS: Table = Table {
+    noun: "filter",
+    groups: &[
+        ("For lists", lists::FILTERS),
+        ("For findings", findings::FILTERS),
+        ("For telling findings apart", sameness::FILTERS),
+        ("For text", text::FILTERS),
+        ("MiniJinja's filters", BUILT_IN),
+    ],
+};
 
 const BY_ATTRIBUTE: &[Parameter] = &[keyword("attribute", Text), keyword("case_sensitive", Any)];
 const IN_PARTS: &[Parameter] = &[required("count", Number), optional("fill_with", Any)];
@@ -22,7 +33,7 @@ const TEST: &[Parameter] = &[optional("test", Text)];
 const ATTRIBUTE_TEST: &[Parameter] = &[required("attribute", Text), optional("test", Text)];
 
 #[rustfmt::skip]
-pub const FILTERS: &[Filter] = &[
+const BUILT_IN: &[Filter] = &[
     Filter::new("default d", Any, default_type, "The fallback in place of `none`; with `true`, in place of anything false.")
         .taking(&[optional("fallback", Any), optional("if_false", Any)]).running(default),
     Filter::new("string", Any, text, "As a hole prints it.").running(|input| Ok(printed(&input.value())?.into())),
@@ -103,13 +114,13 @@ fn or_default(call: &Call, ty: Type) -> Type {
 fn number(call: &mut Call, ty: Type) -> Type {
     if call.input.ty.present() != Type::Bool {
         let kind = if call.argument("default").is_some() { Kind::TextOrNone } else { Text };
-        call.input.expect(kind, call.name, call.site.notes);
+        call.input.expect(kind, call.name, call.notes);
     }
     or_default(call, ty)
 }
 
 fn attribute_type(call: &mut Call) -> Type {
-    let owner = call.input.require(call.site.notes);
+    let owner = call.input.require(call.notes);
     let Some(name) = call.argument("name") else { return Type::Any };
     name.text_literal().map_or(Type::Any, |literal| call.step(&owner, literal, &name.span))
 }
@@ -167,7 +178,7 @@ fn sort_type(call: &mut Call) -> Type {
     };
     // Sorting names and choices by the alphabet is often intended, but sorting grades that way never is.
     for key in keys.iter().filter(|key| matches!(key.ty.required(), Type::Grade(_))) {
-        key.expect_natural_order(call.notes());
+        key.expect_natural_order(call.notes);
     }
     call.some_items()
 }
@@ -178,12 +189,12 @@ fn unique_type(call: &mut Call) -> Type {
 }
 
 fn extreme_type(call: &mut Call) -> Type {
-    call.selected("attribute").expect_natural_order(call.notes());
+    call.selected("attribute").expect_natural_order(call.notes);
     call.item().optional()
 }
 
 fn sum_type(call: &mut Call) -> Type {
-    let total = call.selected("attribute").expect(Number, "sum", call.notes()).as_number();
+    let total = call.selected("attribute").expect(Number, "sum", call.notes).as_number();
     total.join(&call.argument("start").map_or(Type::Int, |start| start.ty))
 }
 
@@ -193,7 +204,7 @@ fn parts_type(call: &mut Call) -> Type {
 
 /// The types of the input and of the further arguments.
 fn all_lists(call: &mut Call) -> Vec<Type> {
-    let others = call.extra.positional.iter().map(|other| other.expect(List, call.name, call.site.notes));
+    let others = call.extra.positional.iter().map(|other| other.expect(List, call.name, call.notes));
     [call.input.ty.clone()].into_iter().chain(others).collect()
 }
 
@@ -215,7 +226,7 @@ fn select_type(call: &mut Call) -> Type {
         _ => false,
     };
     if let Some(test) = &test {
-        call.check_named(|site, name, input, arguments| TESTS.check(site, name, input, arguments), test, subject);
+        TESTS.check_named(call, test, subject);
     }
     Type::list(match (call.item(), call.argument("attribute")) {
         (item, None) if drops_none => item.present(),
@@ -233,7 +244,7 @@ fn select_type(call: &mut Call) -> Type {
 fn map_type(call: &mut Call) -> Type {
     let subject = call.selected("attribute");
     Type::list(match call.argument("filter") {
-        Some(filter) => call.check_named(call.site.check_filter, &filter, subject),
+        Some(filter) => FILTERS.check_named(call, &filter, subject),
         None => or_default(call, subject.ty),
     })
 }

@@ -6,7 +6,7 @@ use minijinja::{Error, Value};
 use super::call::Call;
 use super::grading::Grading;
 use super::input::Input;
-use super::signature::required;
+use super::parameter::required;
 use super::table::Filter;
 use crate::language::expr::operand::{Kind, Operand};
 use crate::language::expr::runtime::{charge, failure};
@@ -54,11 +54,8 @@ pub(super) fn expect_fields(call: &mut Call, subject: &Operand, fields: &[&str],
         let record = subject.ty.fields().unwrap_or_default();
         let holds_findings = |ty: &Type| ty.required().item().is_some_and(|item| item.field("quote").is_some());
         let inner = record.fields.iter().find(|(_, field)| holds_findings(&field.ty));
-        call.notes().problem(
-            &subject.span,
-            message,
-            inner.map(|(name, _)| format!("did you mean to `pluck('{name}')` first?")),
-        );
+        let hint = inner.map(|(name, _)| format!("did you mean to `pluck('{name}')` first?"));
+        call.notes.problem(&subject.span, message, hint);
     }
 }
 
@@ -73,7 +70,7 @@ pub(super) fn findings(input: &Input) -> Result<Vec<Value>, Error> {
 fn at_least_type(call: &mut Call) -> Type {
     let scales = match call.item().present().field("severity").map(|severity| severity.present()) {
         Some(Type::Grade(scale)) if *scale != Scale::common() => vec![scale],
-        _ => call.site.scales.to_vec(),
+        _ => call.scales.to_vec(),
     };
     let grades = scales.iter().flat_map(|scale| &scale.grades).map(|grade| grade.name.as_str());
     let known: IndexSet<&str> = grades.chain(Level::ALL.map(Level::name)).collect();
@@ -81,7 +78,7 @@ fn at_least_type(call: &mut Call) -> Type {
         let level = value::to_text(&level);
         if !known.contains(level.as_str()) {
             let message = format!("`{level}` is no grade of these findings, and no level");
-            call.notes().problem_of_kind(Fault::UnknownValue, &span, message, suggest::hint(&level, &known));
+            call.notes.problem_of_kind(Fault::UnknownValue, &span, message, suggest::hint(&level, &known));
         }
     }
     findings_type(call, &["severity"])
@@ -112,10 +109,10 @@ fn ranked(input: &mut Input) -> Result<Value, Error> {
 }
 
 fn around_type(call: &mut Call) -> Type {
-    let input = call.input.clone();
-    if !input.require(call.notes()).fits(&Type::Change) {
+    let input = &call.input;
+    if !input.require(call.notes).fits(&Type::Change) {
         let message = format!("`around` needs a change, but {} is `{}`", input.subject(), input.ty);
-        call.notes().problem(&input.span, message, "write `change | around(finding)`".to_owned());
+        call.notes.problem(&input.span, message, "write `change | around(finding)`".to_owned());
     }
     if let Some(finding) = call.argument("finding") {
         expect_fields(call, &finding, &["path", "line"], "a finding");

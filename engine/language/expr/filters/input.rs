@@ -5,7 +5,7 @@ use std::sync::Arc;
 use minijinja::value::Object;
 use minijinja::{Environment, Error, State, Value};
 
-use super::signature::Parameter;
+use super::parameter::Parameter;
 use crate::language::expr::runtime::collect;
 use crate::language::expr::value;
 use crate::review::Scale;

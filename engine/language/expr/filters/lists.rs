@@ -9,8 +9,8 @@ use minijinja::{Error, Value};
 use super::call::Call;
 use super::grading::Grading;
 use super::input::Input;
+use super::parameter::{Extra, required};
 use super::path;
-use super::signature::{Extra, required};
 use super::table::Filter;
 use crate::language::expr::operand::{Kind, Operand};
 use crate::language::expr::runtime::{failure, key, or_none};
@@ -68,14 +68,13 @@ fn pluck(input: &mut Input) -> Result<Value, Error> {
 fn where_type(call: &mut Call) -> Type {
     let item = call.item().present();
     if call.extra.named.is_empty() && !call.extra.is_spread {
-        let span = call.site.span.clone();
-        call.notes().problem(&span, "`where` needs a field to test", "write `where(field=value)`".to_owned());
+        call.notes.problem(call.span, "`where` needs a field to test", "write `where(field=value)`".to_owned());
     }
     for (name, wanted) in std::mem::take(&mut call.extra.named) {
         let each = |ty: &Type| ty.required().item().unwrap_or(ty.clone());
         let ty = each(&call.step(&item, name.as_str(), &name.span));
         let field = Operand { ty, span: name.span.clone(), text: wanted.text, literals: Vec::new() };
-        field.expect_comparable(&wanted.with_type(each(&wanted.ty)), call.notes());
+        field.expect_comparable(&wanted.with_type(each(&wanted.ty)), call.notes);
     }
     Type::list(item)
 }
@@ -96,14 +95,14 @@ fn one_or_many(value: Value) -> Vec<Value> {
 fn matching_type(call: &mut Call) -> Type {
     let item = call.item().present();
     if !item.fits(&Type::String) {
-        call.step(&item, "path", &call.site.span.clone());
+        call.step(&item, "path", call.span);
     }
     if let Some(globs) = call.argument("globs") {
         let each = globs.ty.required().item().unwrap_or(globs.ty.clone());
-        globs.with_type(each).expect(Kind::TextOrNone, "matching", call.notes());
+        globs.with_type(each).expect(Kind::TextOrNone, "matching", call.notes);
         for (glob, span) in &globs.literals {
             if let Err(error) = Globs::check(glob.as_str()) {
-                call.notes().problem(span, error.to_string(), None);
+                call.notes.problem(span, error.to_string(), None);
             }
         }
     }
@@ -134,10 +133,9 @@ fn group(input: &mut Input) -> Result<Value, Error> {
 }
 
 fn with_type(call: &mut Call) -> Type {
-    let input = call.input.clone();
-    let item = input.ty.present().item().filter(|_| input.ty != Type::Any);
-    let subject = item.clone().map_or(input.clone(), |item| input.with_type(item.present()));
-    let changed = match subject.expect(Kind::Record, "with", call.notes()) {
+    let item = call.input.ty.present().item().filter(|_| call.input.ty != Type::Any);
+    let subject = call.input.with_type(item.as_ref().map_or(call.input.ty.clone(), Type::present));
+    let changed = match subject.expect(Kind::Record, "with", call.notes) {
         Type::Record(record) if !call.extra.is_spread => Type::Record(with_fields(call, (*record).clone()).into()),
         Type::Never => Type::Never,
         _ => Type::Any,
@@ -154,7 +152,7 @@ fn with_fields(call: &mut Call, mut record: Record) -> Record {
         // A literal that is assigned to a grade or a choice must be one of its values, and the field keeps its type.
         let is_literal = !given.literals.is_empty() && matches!(given.ty, Type::String | Type::Int);
         if is_literal && matches!(field.ty.required(), Type::Enum(_) | Type::Grade(_)) {
-            given.expect_among(&field.ty, call.notes());
+            given.expect_among(&field.ty, call.notes);
         } else {
             field.ty = given.ty;
         }
@@ -187,7 +185,7 @@ fn with(input: &mut Input) -> Result<Value, Error> {
 
 fn end_type(call: &mut Call) -> Type {
     let kind = if call.input.ty.present().fits(&Type::String) { Kind::TextOrNone } else { Kind::ListOrNone };
-    let ty = call.input.expect(kind, call.name, call.site.notes);
+    let ty = call.input.expect(kind, call.name, call.notes);
     ty.item().unwrap_or(Type::String).optional()
 }
 

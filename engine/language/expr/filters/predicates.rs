@@ -1,19 +1,19 @@
 //! The entries for tests and functions.
 
 use super::call::Call;
-use super::signature::{Extra, Parameter, optional, required};
+use super::parameter::{Extra, Parameter, optional, required};
 use super::table::{Filter, Table};
 use crate::language::expr::operand::{Kind, Operand};
 use crate::language::expr::{Record, Type};
 
-pub static TESTS: Table = Table { noun: "test", groups: &[TEST_ENTRIES] };
-pub static FUNCTIONS: Table = Table { noun: "function", groups: &[FUNCTION_ENTRIES] };
+pub static TESTS: Table = Table { noun: "test", groups: &[("Tests", TEST_ENTRIES)] };
+pub static FUNCTIONS: Table = Table { noun: "function", groups: &[("Functions", FUNCTION_ENTRIES)] };
 /// The functions that exist only in a vote's rules.
-pub static VOTE_FUNCTIONS: Table = Table { noun: "function", groups: &[VOTE_ENTRIES] };
+pub static VOTE_FUNCTIONS: Table = Table { noun: "function", groups: &[("In a vote's rules", VOTE_ENTRIES)] };
 
 const OTHER: &[Parameter] = &[required("other", Kind::Any)];
 
-pub const TEST_ENTRIES: &[Filter] = &[
+const TEST_ENTRIES: &[Filter] = &[
     Filter::new("none undefined", Kind::Any, bool, "It is `none`, or not there."),
     Filter::new("defined", Kind::Any, bool, "It is there, and not `none`."),
     Filter::new("true", Kind::Any, bool, "It is `true` itself."),
@@ -46,7 +46,7 @@ pub const TEST_ENTRIES: &[Filter] = &[
     Filter::new("in", Kind::Any, membership, "As `in`.").taking(OTHER),
 ];
 
-pub const FUNCTION_ENTRIES: &[Filter] = &[
+const FUNCTION_ENTRIES: &[Filter] = &[
     Filter::new(
         "range",
         Kind::Any,
@@ -70,7 +70,7 @@ pub const FUNCTION_ENTRIES: &[Filter] = &[
 ];
 
 /// The checker passes the vote's options as the input of `count`.
-pub const VOTE_ENTRIES: &[Filter] = &[Filter::new("count", Kind::Any, tally, "How many voters chose the option.")
+const VOTE_ENTRIES: &[Filter] = &[Filter::new("count", Kind::Any, tally, "How many voters chose the option.")
     .taking(&[required("option", Kind::Any)])];
 
 /// The typing rule of an entry that always returns a bool.
@@ -79,22 +79,22 @@ pub fn bool(_: &mut Call) -> Type {
 }
 
 fn equality(call: &mut Call) -> Type {
-    call.argument("other").inspect(|other| call.input.expect_comparable(other, call.site.notes));
+    call.argument("other").inspect(|other| call.input.expect_comparable(other, call.notes));
     Type::Bool
 }
 
 fn order(call: &mut Call) -> Type {
-    call.argument("other").inspect(|other| call.input.expect_ordered(other, call.site.notes));
+    call.argument("other").inspect(|other| call.input.expect_ordered(other, call.notes));
     Type::Bool
 }
 
 fn membership(call: &mut Call) -> Type {
-    call.argument("other").inspect(|other| call.input.expect_within(other, call.site.notes));
+    call.argument("other").inspect(|other| call.input.expect_within(other, call.notes));
     Type::Bool
 }
 
 fn tally(call: &mut Call) -> Type {
-    call.argument("option").inspect(|option| option.expect_comparable(&call.input, call.site.notes));
+    call.argument("option").inspect(|option| option.expect_comparable(&call.input, call.notes));
     Type::Int
 }
 

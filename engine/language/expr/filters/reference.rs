@@ -1,7 +1,8 @@
 //! Generates the manual's page on filters, tests and functions from their tables.
 
-use super::signature::Signature;
-use super::{builtin, findings, lists, predicates, sameness, text};
+use super::builtin::FILTERS;
+use super::predicates::{FUNCTIONS, TESTS, VOTE_FUNCTIONS};
+use super::table::Filter;
 
 const INTRODUCTION: &str = "\
 # Filters, tests and functions
@@ -14,25 +15,23 @@ and when two findings are the same.
 ";
 
 pub fn reference() -> String {
-    let sections = [
-        ("For lists", "filter | takes | gives", lists::FILTERS),
-        ("For findings", "filter | takes | gives", findings::FILTERS),
-        ("For telling findings apart", "filter | takes | gives", sameness::FILTERS),
-        ("For text", "filter | takes | gives", text::FILTERS),
-        ("MiniJinja's filters", "filter | takes | gives", builtin::FILTERS),
-        ("Tests", "test | takes | holds when", predicates::TEST_ENTRIES),
-        ("Functions", "function | gives", predicates::FUNCTION_ENTRIES),
-        ("In a vote's rules", "function | gives", predicates::VOTE_ENTRIES),
-    ];
-    let sections = sections.map(|(title, columns, entries)| {
+    let mut page = INTRODUCTION.to_owned();
+    for (table, columns) in [
+        (&FILTERS, "filter | takes | gives"),
+        (&TESTS, "test | takes | holds when"),
+        (&FUNCTIONS, "function | gives"),
+        (&VOTE_FUNCTIONS, "function | gives"),
+    ] {
         let rule = " --- |".repeat(columns.split('|').count());
-        let rows: String = entries.iter().map(|entry| row(&entry.signature, columns.contains("takes"))).collect();
-        format!("\n## {title}\n\n| {columns} |\n|{rule}\n{rows}")
-    });
-    INTRODUCTION.to_owned() + &sections.concat()
+        for (title, entries) in table.groups {
+            page += &format!("\n## {title}\n\n| {columns} |\n|{rule}\n");
+            page.extend(entries.iter().map(|entry| row(entry, columns.contains("takes"))));
+        }
+    }
+    page
 }
 
-fn row(entry: &Signature, has_input: bool) -> String {
+fn row(entry: &Filter, has_input: bool) -> String {
     let aliases: String = entry.names().skip(1).map(|alias| format!(", `{alias}`")).collect();
     let input = if has_input { format!(" {} |", entry.input.noun()) } else { String::new() };
     format!("| `{}`{aliases} |{input} {} |\n", entry.usage(), entry.about)

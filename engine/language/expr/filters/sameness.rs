@@ -9,7 +9,7 @@ use super::call::Call;
 use super::findings::{expect_fields, findings, findings_type};
 use super::grading::Grading;
 use super::input::Input;
-use super::signature::{keyword, optional, required};
+use super::parameter::{keyword, optional, required};
 use super::table::Filter;
 use crate::language::expr::operand::{Kind, Operand};
 use crate::language::expr::runtime::{collect, key};
@@ -134,7 +134,7 @@ fn without_type(call: &mut Call) -> Type {
         if ours.ty.field("quote").is_some() && !ours.ty.is_unknown() {
             expect_fields(call, &theirs, &["path", "quote"], "findings");
         } else {
-            Operand { literals: Vec::new(), ..ours.clone() }.expect_comparable(&theirs, call.notes());
+            Operand { literals: Vec::new(), ..ours.clone() }.expect_comparable(&theirs, call.notes);
         }
     }
     Type::list(ours.ty)

@@ -9,7 +9,7 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 use super::call::Call;
 use super::input::Input;
-use super::signature::{optional, required};
+use super::parameter::{optional, required};
 use super::table::Filter;
 use crate::language::expr::operand::Kind;
 use crate::language::expr::runtime::failure;
@@ -57,7 +57,7 @@ fn slug(text: &str) -> String {
 fn date_type(call: &mut Call) -> Type {
     for (format, span) in call.argument("format").into_iter().flat_map(|format| format.literals) {
         if let Err(error) = format_time("2000-01-01T00:00:00Z", &value::to_text(&format)) {
-            call.notes().problem(&span, error.to_string(), "an example is `%Y-%m-%d %H:%M`".to_owned());
+            call.notes.problem(&span, error.to_string(), "an example is `%Y-%m-%d %H:%M`".to_owned());
         }
     }
     Type::String
