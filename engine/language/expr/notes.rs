@@ -44,11 +44,11 @@ impl Notes {
     }
 
     pub fn wrap(&mut self, span: &Span, wrapper: Wrapper) {
-        self.edits.entry(self.file).or_default().insert(Edit::Wrap { start: span.start, end: span.end, wrapper });
+        self.edits.entry(self.file).or_default().extend(Edit::wrap(span, wrapper));
     }
 
     pub fn replace(&mut self, span: &Span, text: String) {
-        self.edits.entry(self.file).or_default().insert(Edit::Replace { start: span.start, end: span.end, text });
+        self.edits.entry(self.file).or_default().insert(Edit::replace(span, text));
     }
 
     pub fn edits(&self, file: usize) -> impl Iterator<Item = &Edit> {

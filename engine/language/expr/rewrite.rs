@@ -11,10 +11,35 @@ use super::parser::tree::Span;
 /// The variable that an expression's value is left in.
 pub const RESULT: &str = "result";
 
+/// Edits sort in the order in which their texts are written out.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Edit {
-    Wrap { start: usize, end: usize, wrapper: Wrapper },
-    Replace { start: usize, end: usize, text: String },
+pub struct Edit {
+    at: usize,
+    kind: EditKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum EditKind {
+    /// Goes before the whole text.
+    Prefix(String),
+    /// The end of a wrapper, with the start of what it wraps, so that the innermost comes first.
+    Close(Reverse<usize>, Wrapper),
+    /// The start of a wrapper, with the end of what it wraps, so that the outermost comes first.
+    Open(Reverse<usize>, Wrapper),
+    /// Stands for the text up to this offset.
+    Replace(Reverse<usize>, String),
+}
+
+impl Edit {
+    pub fn wrap(span: &Span, wrapper: Wrapper) -> [Self; 2] {
+        let open = Self { at: span.start, kind: EditKind::Open(Reverse(span.end), wrapper) };
+        [open, Self { at: span.end, kind: EditKind::Close(Reverse(span.start), wrapper) }]
+    }
+
+    pub fn replace(span: &Span, text: String) -> Self {
+        let kind = if span.end == 0 { EditKind::Prefix(text) } else { EditKind::Replace(Reverse(span.end), text) };
+        Self { at: span.start, kind }
+    }
 }
 
 /// Several wrappers around one expression apply in this order.
@@ -77,45 +102,8 @@ impl SourceMap {
     }
 }
 
-/// Text to insert at the offset `at`, after which copying resumes at `resume`.
-struct Insertion<'e> {
-    at: usize,
-    order: Order,
-    text: &'e str,
-    resume: usize,
-    original: Span,
-}
-
-/// The order of insertions at one offset.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Order {
-    /// Before the whole text.
-    Prefix,
-    /// The end of a wrapper, by the start of what it wraps: the innermost comes first.
-    Close(Reverse<usize>, Wrapper),
-    /// The start of a wrapper, by the end of what it wraps: the outermost comes first.
-    Open(Reverse<usize>),
-    Replace(Reverse<usize>),
-}
-
+/// The `edits` must be sorted. One that starts inside a replaced span is left out.
 pub fn apply<'e>(text: &str, edits: impl Iterator<Item = &'e Edit>) -> (String, SourceMap) {
-    let mut insertions = Vec::new();
-    for edit in edits {
-        match *edit {
-            Edit::Wrap { start, end, wrapper } => {
-                let (open, close) = wrapper.brackets();
-                let insertion = |at, order, text| Insertion { at, order, text, resume: at, original: start..end };
-                insertions.push(insertion(end, Order::Close(Reverse(start), wrapper), close));
-                insertions.push(insertion(start, Order::Open(Reverse(end)), open));
-            }
-            Edit::Replace { start, end, ref text } => {
-                let order = if end == 0 { Order::Prefix } else { Order::Replace(Reverse(end)) };
-                insertions.push(Insertion { at: start, order, text, resume: end, original: start..end });
-            }
-        }
-    }
-    insertions.sort_by(|a, b| (a.at, &a.order).cmp(&(b.at, &b.order)));
-
     let mut edited = String::new();
     let mut pieces = Vec::new();
     let mut done = 0;
@@ -123,13 +111,21 @@ pub fn apply<'e>(text: &str, edits: impl Iterator<Item = &'e Edit>) -> (String, 
         pieces.push(Piece { start: edited.len(), original, is_copy });
         edited.push_str(part);
     };
-    for Insertion { at, text: inserted, resume, original, .. } in insertions {
+    for &Edit { at, ref kind } in edits {
         if at < done {
             continue;
         }
         push(&text[done..at], done..at, true);
-        push(inserted, original, false);
-        done = resume;
+        done = at;
+        match *kind {
+            EditKind::Prefix(ref prefix) => push(prefix, at..at, false),
+            EditKind::Close(Reverse(start), wrapper) => push(wrapper.brackets().1, start..at, false),
+            EditKind::Open(Reverse(end), wrapper) => push(wrapper.brackets().0, at..end, false),
+            EditKind::Replace(Reverse(end), ref replacement) => {
+                push(replacement, at..end, false);
+                done = end;
+            }
+        }
     }
     push(&text[done..], done..text.len(), true);
     (edited, SourceMap(pieces))
