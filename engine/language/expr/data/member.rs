@@ -39,6 +39,7 @@ pub struct Member {
     pub persona: Option<String>,
     /// A lane's globs. A lane without any is for every file.
     pub paths: Vec<String>,
+    /// By the [`identifier`] of each key.
     pub facts: IndexMap<String, Value>,
 }
 
@@ -80,12 +81,10 @@ struct MemberFacts(Arc<Member>);
 
 impl Object for MemberFacts {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        let key = identifier(key.as_str()?);
-        let found = self.0.facts.iter().find(|(name, _)| identifier(name) == key);
-        Some(found.map(|(_, value)| value.clone()).into())
+        Some(self.0.facts.get(&identifier(key.as_str()?)).cloned().into())
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
-        Enumerator::Values(self.0.facts.keys().map(|name| identifier(name).into()).collect())
+        Enumerator::Values(self.0.facts.keys().map(|name| name.as_str().into()).collect())
     }
 }

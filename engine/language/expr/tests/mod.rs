@@ -38,7 +38,7 @@ fn personas() -> Arc<Roster> {
         (known.to_owned(), Arc::new(member))
     };
     let members = [
-        member("shadow", "shadow", &[("role", "Eye".into()), ("is-boss", true.into())]),
+        member("shadow", "shadow", &[("role", "Eye".into()), ("is_boss", true.into())]),
         member("hunt-dog", "hunt-dog", &[("role", "Bugs".into())]),
         member("hermit", "cave.hermit", &[("role", "Style".into())]),
     ];

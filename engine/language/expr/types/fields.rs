@@ -13,6 +13,7 @@ impl Type {
         match self {
             Self::Any | Self::Never => Some(self.clone()),
             Self::Map(value) => Some((**value).clone().optional()),
+            Self::Member(roster) => roster.member_field(name),
             _ => Some(self.fields()?.fields.get(name)?.ty.clone()),
         }
     }
@@ -21,7 +22,10 @@ impl Type {
     pub fn fields(&self) -> Option<Arc<Record>> {
         match self {
             Self::Record(record) | Self::Indexed(_, record) => Some(record.clone()),
-            Self::Member(roster) => Some(Arc::new(roster.member_fields())),
+            Self::Member(roster) => {
+                let names = ["name", "model", "facts", "persona", "paths"].into_iter();
+                Some(Arc::new(names.filter_map(|name| Some((name, roster.member_field(name)?))).collect()))
+            }
             Self::Change => Some(CHANGE_FIELDS.clone()),
             _ => None,
         }
@@ -41,19 +45,17 @@ impl Roster {
         Type::Indexed(Arc::new(member), Arc::new(fields))
     }
 
-    /// The fields that every member has.
-    fn member_fields(&self) -> Record {
-        let members = || self.members.values();
-        let facts = members().map(|member| Type::of(&member.facts_value())).reduce(|all, one| all.join(&one));
-        let mut fields = vec![
-            ("name", Type::one_of(members().map(|member| member.name.as_str()))),
-            ("model", Type::String.optional()),
-            ("facts", facts.unwrap_or(Type::Any)),
-        ];
-        if self.role == Role::Lane {
-            fields.extend([("persona", Type::String.optional()), ("paths", Type::list(Type::String))]);
-        }
-        fields.into_iter().collect()
+    /// The type that the field `name` has in every member.
+    fn member_field(&self, name: &str) -> Option<Type> {
+        let members = self.members.values();
+        Some(match (name, self.role) {
+            ("name", _) => Type::one_of(members.map(|member| member.name.as_str())),
+            ("model", _) | ("persona", Role::Lane) => Type::String.optional(),
+            ("facts", _) if self.members.is_empty() => Type::Any,
+            ("facts", _) => Type::join_all(members.map(|member| Type::of(&member.facts_value()))),
+            ("paths", Role::Lane) => Type::list(Type::String),
+            _ => return None,
+        })
     }
 }
 
