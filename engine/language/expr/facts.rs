@@ -18,14 +18,16 @@ const MAX_RECENT: usize = 16;
 /// A set of facts, which is cheap to clone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Facts {
-    recent: Arc<BTreeSet<Fact>>,
+    /// Sorted, and not in any layer.
+    recent: Arc<[Fact]>,
     /// Layers that are shared between sets, so that adding a fact does not copy them all. The largest comes first.
     older: Arc<[Arc<Layer>]>,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Layer {
-    facts: BTreeSet<Fact>,
+    /// Sorted.
+    facts: Arc<[Fact]>,
     /// Every name that the facts mention.
     names: BTreeSet<String>,
 }
@@ -62,10 +64,10 @@ impl Facts {
     /// Moves the recent facts into a shared layer. This pays for facts that will hold for many steps.
     pub fn compact(&mut self) {
         if self.recent.len() > MAX_RECENT {
-            let mut facts = BTreeSet::clone(&self.recent);
+            let mut facts = self.recent.to_vec();
             let mut older = self.older.to_vec();
             while let Some(layer) = older.pop_if(|layer| layer.facts.len() <= 2 * facts.len()) {
-                facts.extend(layer.facts.iter().cloned());
+                facts.extend_from_slice(&layer.facts);
             }
             older.push(Layer::of(facts));
             *self = Self { recent: Arc::default(), older: older.into() };
@@ -80,11 +82,11 @@ impl Facts {
     pub fn forgetting(&self, name: &str) -> Self {
         let is_kept = |fact: &&Fact| !fact.mentions(name);
         let kept = |layer: &Arc<Layer>| match layer.names.contains(name) {
-            true => Layer::of(layer.facts.iter().filter(is_kept).cloned().collect()),
+            true => Layer::of(layer.facts.iter().filter(is_kept).cloned()),
             false => layer.clone(),
         };
         if self.mentions(name) {
-            let recent = Arc::new(self.recent.iter().filter(is_kept).cloned().collect());
+            let recent = self.recent.iter().filter(is_kept).cloned().collect();
             Self { recent, older: self.older.iter().map(kept).collect() }
         } else {
             self.clone()
@@ -106,22 +108,22 @@ impl Facts {
     /// The facts that both sets hold, which is what is known after either of two branches.
     pub(super) fn shared_with(&self, other: &Self) -> Self {
         if self.older == other.older {
-            self.with_recent(self.recent.intersection(&other.recent))
+            self.with_recent(self.recent.iter().filter(|fact| other.contains(fact)))
         } else {
             Self::all(self.iter().filter(|fact| other.contains(fact)).cloned())
         }
     }
 
     fn all(facts: impl IntoIterator<Item = Fact>) -> Self {
-        Self { recent: Arc::new(facts.into_iter().collect()), older: Arc::default() }
+        Self { recent: sorted(facts), older: Arc::default() }
     }
 
     fn with_recent<'f>(&self, recent: impl Iterator<Item = &'f Fact>) -> Self {
-        Self { recent: Arc::new(recent.cloned().collect()), older: self.older.clone() }
+        Self { recent: sorted(recent.cloned()), older: self.older.clone() }
     }
 
-    fn sets(&self) -> impl Iterator<Item = &BTreeSet<Fact>> {
-        [&*self.recent].into_iter().chain(self.older.iter().map(|layer| &layer.facts))
+    fn sets(&self) -> impl Iterator<Item = &[Fact]> {
+        [&*self.recent].into_iter().chain(self.older.iter().map(|layer| &*layer.facts))
     }
 
     fn iter(&self) -> impl Iterator<Item = &Fact> {
@@ -129,7 +131,7 @@ impl Facts {
     }
 
     fn contains(&self, fact: &Fact) -> bool {
-        self.sets().any(|set| set.contains(fact))
+        self.sets().any(|set| set.binary_search(fact).is_ok())
     }
 
     /// Whether `goal` is in the set, or is an `Either` with one side in the set.
@@ -160,6 +162,13 @@ impl Facts {
     fn mentions(&self, name: &str) -> bool {
         self.recent.iter().any(|fact| fact.mentions(name)) || self.older.iter().any(|layer| layer.names.contains(name))
     }
+}
+
+fn sorted(facts: impl IntoIterator<Item = Fact>) -> Arc<[Fact]> {
+    let mut facts = Vec::from_iter(facts);
+    facts.sort();
+    facts.dedup();
+    facts.into()
 }
 
 /// Adds to `facts` what follows from the truth of `condition` being `holds`.
@@ -235,9 +244,10 @@ fn deduce_presence(expr: &Expr, is_present: bool, facts: &mut Vec<Fact>) {
 }
 
 impl Layer {
-    fn of(facts: BTreeSet<Fact>) -> Arc<Self> {
+    fn of(facts: impl IntoIterator<Item = Fact>) -> Arc<Self> {
+        let facts = sorted(facts);
         let mut names = BTreeSet::new();
-        let mut open = Vec::from_iter(&facts);
+        let mut open = Vec::from_iter(&*facts);
         while let Some(fact) = open.pop() {
             match fact {
                 Fact::Truth(expr, _) | Fact::Presence(expr, _) => names.extend(expr.names().iter().cloned()),
