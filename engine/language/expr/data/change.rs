@@ -11,16 +11,18 @@ use serde_json::json;
 use crate::review::{Change, ChangedFile, Document, LineKind, render};
 
 #[derive(Debug)]
-pub(super) struct ChangeValue {
-    pub change: Arc<Change>,
+struct ChangeValue {
+    change: Arc<Change>,
     files: OnceLock<Value>,
     totals: OnceLock<(usize, usize)>,
 }
 
-impl ChangeValue {
-    pub fn new(change: Arc<Change>) -> Self {
-        Self { change, files: OnceLock::new(), totals: OnceLock::new() }
-    }
+pub fn change(change: Arc<Change>) -> Value {
+    Value::from_object(ChangeValue { change, files: OnceLock::new(), totals: OnceLock::new() })
+}
+
+pub fn as_change(value: &Value) -> Option<Arc<Change>> {
+    value.downcast_object_ref::<ChangeValue>().map(|value| value.change.clone())
 }
 
 impl Object for ChangeValue {

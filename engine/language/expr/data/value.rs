@@ -8,10 +8,10 @@ use minijinja::Value;
 use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
 use serde_json::Value as Json;
 
-use super::change::{ChangeValue, summary};
+use super::change::summary;
+pub use super::change::{as_change, change};
 pub use super::member::identifier;
 use super::{Excerpt, Member};
-use crate::review::Change;
 use crate::util::digest::Digest;
 
 const MAX_QUOTED_CHARS: usize = 40;
@@ -47,14 +47,6 @@ impl fmt::Display for Mismatch {
         write!(f, ", found {}", self.found)?;
         self.hint.iter().try_for_each(|hint| write!(f, "; {hint}"))
     }
-}
-
-pub fn change(change: Arc<Change>) -> Value {
-    Value::from_object(ChangeValue::new(change))
-}
-
-pub fn as_change(value: &Value) -> Option<Arc<Change>> {
-    value.downcast_object_ref::<ChangeValue>().map(|value| value.change.clone())
 }
 
 pub fn as_excerpt(value: &Value) -> Option<Arc<Excerpt>> {

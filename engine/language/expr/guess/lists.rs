@@ -22,20 +22,17 @@ pub fn filter(name: &str, input: &Guess, given: &Arguments) -> Guess {
     let first = given.first().and_then(|(_, first)| first.known());
     let merged = Segment::merged(&segments);
     let each = segments.iter().cloned();
+    let unknown_items =
+        |per_item| Guess::list([Segment { item: input.to_unknown(), ..merged.clone() }.times(per_item)]);
     match name {
         "list" => Guess::list(each),
         "with" => Guess::list(each.map(|segment| Segment { item: segment.item.with(given), ..segment })),
         "where" | "matching" | "at_least" | "without" | "select" | "reject" | "selectattr" | "rejectattr"
         | "unique" => Guess::list(each.map(|segment| segment.times(Count::MOSTLY))),
         "ranked" | "sort" | "reverse" => Guess::list([merged]),
-        "map" => Guess::list([Segment { item: input.to_unknown(), ..merged }]),
-        "merge" | "group" | "batch" => {
-            Guess::list([Segment { item: input.to_unknown(), ..merged }.times(Count::MOSTLY)])
-        }
-        "overlaps" => {
-            let asked = Count::between(0, Some(MAX_OVERLAPS as u64)).typically(typical::OVERLAPS);
-            Guess::list([Segment { item: input.to_unknown(), ..merged }.times(asked)])
-        }
+        "map" => unknown_items(Count::ONCE),
+        "merge" | "group" | "batch" => unknown_items(Count::MOSTLY),
+        "overlaps" => unknown_items(Count::between(0, Some(MAX_OVERLAPS as u64)).typically(typical::OVERLAPS)),
         "first" => input.first(),
         "last" => input.last(),
         "length" | "count" if merged.count == Count::exactly(merged.count.min) => Guess::Known(merged.count.min.into()),
