@@ -1,4 +1,4 @@
-//! The shape that the errors of the network, the models and the forges share.
+//! The shape that the errors of the network, the models, the workspace and the forges share.
 
 /// An error of some `Kind`, with advice for the user.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -62,8 +62,8 @@ impl From<NetError> for ForgeError {
 }
 
 impl From<WorkspaceError> for ForgeError {
-    fn from(WorkspaceError { fault, message, hint }: WorkspaceError) -> Self {
-        let kind = match fault {
+    fn from(WorkspaceError { kind, message, hint }: WorkspaceError) -> Self {
+        let kind = match kind {
             Fault::Usage => ForgeErrorKind::Usage,
             Fault::Limit => ForgeErrorKind::Limit,
             Fault::Failed => ForgeErrorKind::Refused,

@@ -65,8 +65,8 @@ fn for_each<T: Send>(
 /// Splits `files` into one chunk per core, runs `work` on each chunk, and joins the results in order.
 pub fn in_parallel<F: Sync, T: Send, E: Send>(
     files: &[F],
-    work: impl Fn(&[F]) -> std::result::Result<Vec<T>, E> + Sync,
-) -> std::result::Result<Vec<T>, E> {
+    work: impl Fn(&[F]) -> Result<Vec<T>, E> + Sync,
+) -> Result<Vec<T>, E> {
     if files.len() <= MIN_FILES_PER_THREAD {
         return work(files);
     }

@@ -6,14 +6,9 @@ use std::path::Path;
 use tokio::task::JoinError;
 
 use crate::review::{GlobError, SnapshotError};
+use crate::util::error::HintedError;
 
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct WorkspaceError {
-    pub fault: Fault,
-    pub message: String,
-    pub hint: Option<String>,
-}
+pub type WorkspaceError = HintedError<Fault>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -24,15 +19,15 @@ pub enum Fault {
 
 impl WorkspaceError {
     pub(super) fn usage(message: impl Into<String>) -> Self {
-        Self { fault: Fault::Usage, message: message.into(), hint: None }
+        Self::new(Fault::Usage, message)
     }
 
     pub(super) fn failed(message: impl Into<String>) -> Self {
-        Self { fault: Fault::Failed, message: message.into(), hint: None }
+        Self::new(Fault::Failed, message)
     }
 
     pub(super) fn limit(message: impl Into<String>) -> Self {
-        Self { fault: Fault::Limit, message: message.into(), hint: None }
+        Self::new(Fault::Limit, message)
     }
 
     pub(super) fn unreadable(path: impl AsRef<Path>, cause: &io::Error) -> Self {
@@ -41,10 +36,6 @@ impl WorkspaceError {
 
     pub(super) fn temporary(cause: io::Error) -> Self {
         Self::failed(format!("cannot write a temporary file: {cause}")).hint("set TMPDIR to a folder with free space")
-    }
-
-    pub(super) fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
     }
 }
 

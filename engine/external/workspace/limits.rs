@@ -8,7 +8,7 @@ use crate::util::limits::{CHANGE_FILES, CHANGE_MIB, FILE_MIB, Limit};
 pub const MAX_UNMEASURED_BYTES: u64 = 32 << 20;
 
 /// Returns the size, or the reason why a file of this size is not read.
-pub fn check_file(bytes: u64) -> std::result::Result<u64, String> {
+pub fn check_file(bytes: u64) -> Result<u64, String> {
     if bytes > FILE_MIB.bytes() {
         return Err(format!("it is over the limit of {FILE_MIB} a file; {}", FILE_MIB.raise()));
     }

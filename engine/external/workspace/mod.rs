@@ -59,4 +59,4 @@ pub use snapshot::{descends_from, root_of};
 pub use stage::{STAGED_PREFIX, STAGED_RANGE, Version, mirror, stage};
 pub use target::Reading;
 
-type Result<T> = std::result::Result<T, WorkspaceError>;
+type Result<T, E = WorkspaceError> = std::result::Result<T, E>;

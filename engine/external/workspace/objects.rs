@@ -9,7 +9,7 @@ use super::git::{self, Git};
 use super::{Result, WorkspaceError, limits};
 
 /// A file's bytes, or why they cannot be read.
-pub type Content = std::result::Result<Arc<[u8]>, String>;
+pub type Content = Result<Arc<[u8]>, String>;
 
 /// Git streams blobs over this size. It holds smaller ones in memory before sending them.
 const STREAMED: &str = "core.bigFileThreshold=16m";

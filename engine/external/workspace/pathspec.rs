@@ -61,7 +61,7 @@ impl Pathspec {
 }
 
 /// With the magic `glob`, `*` stays within a folder and `**` crosses folders. Without it, both match anything.
-fn matcher(path: &str, is_glob: bool) -> std::result::Result<GlobMatcher, globset::Error> {
+fn matcher(path: &str, is_glob: bool) -> Result<GlobMatcher, globset::Error> {
     // Braces mean nothing to git.
     let mut pattern = path.replace('{', "\\{").replace('}', "\\}");
     for (name, range) in CHARACTER_CLASSES {

@@ -135,11 +135,11 @@ impl Snapshot for Checkout {
         self.recipe.is_whole
     }
 
-    fn paths(&self) -> std::result::Result<Arc<[String]>, SnapshotError> {
+    fn paths(&self) -> Result<Arc<[String]>, SnapshotError> {
         Ok(self.recipe.new.listing(self.git.as_ref()).map_err(unreadable("the list of files"))?.paths.clone())
     }
 
-    fn read(&self, path: &str, side: Side) -> std::result::Result<Option<Arc<[u8]>>, SnapshotError> {
+    fn read(&self, path: &str, side: Side) -> Result<Option<Arc<[u8]>>, SnapshotError> {
         let read = || match self.tree(side).get(self.git.as_ref(), path)? {
             Some(entry) => {
                 entry.content(&self.captured, |id| self.stored(id))?.map(Some).map_err(WorkspaceError::failed)
@@ -149,7 +149,7 @@ impl Snapshot for Checkout {
         read().map_err(unreadable(path))
     }
 
-    fn sweep(&self, paths: &[&str], visit: &mut Visit<'_>) -> std::result::Result<(), SnapshotError> {
+    fn sweep(&self, paths: &[&str], visit: &mut Visit<'_>) -> Result<(), SnapshotError> {
         let git = self.git.as_ref();
         let mut sweep = || {
             let mut present = Vec::new();

@@ -15,8 +15,8 @@ pub fn usage(problem: impl ToString) -> Failure {
 }
 
 impl From<WorkspaceError> for Failure {
-    fn from(WorkspaceError { fault, message, hint }: WorkspaceError) -> Self {
-        let kind = match fault {
+    fn from(WorkspaceError { kind, message, hint }: WorkspaceError) -> Self {
+        let kind = match kind {
             Fault::Usage => FailureKind::Usage,
             Fault::Failed => FailureKind::Failed,
             Fault::Limit => FailureKind::Limit,
