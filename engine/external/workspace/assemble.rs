@@ -1,11 +1,11 @@
-//! The last step of loading: diffs and classifies the files of a checkout, and builds the `Change`.
+//! The last step of loading: diffs and classifies the files that differ, and builds the `Change`.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::delta::Delta;
-use super::snapshot::Checkout;
-use super::{Result, compare, git};
+use super::delta::Comparison;
+use super::snapshot::{Checkout, Scope};
+use super::{Project, Result, compare, git};
 use crate::review::{Change, ChangeInfo, ChangeKind, Classifier, Globs, Presentation};
 
 pub struct Loaded {
@@ -15,9 +15,11 @@ pub struct Loaded {
     pub warnings: Vec<String>,
 }
 
-pub fn assemble(mut info: ChangeInfo, checkout: Checkout, mut deltas: Vec<Delta>) -> Result<Loaded> {
-    let exclude = Globs::new(&checkout.recipe.scope.exclude)?;
-    info.exclude(deltas.extract_if(.., |delta| exclude.matches(&delta.path)).map(|delta| delta.path));
+pub fn assemble(mut info: ChangeInfo, comparison: Comparison, project: Project, scope: Scope) -> Result<Loaded> {
+    let Comparison { old, new, captured, mut deltas, excluded } = comparison;
+    let exclude = Globs::new(&scope.exclude)?;
+    info.exclude(deltas.extract_if(.., |delta| exclude.matches(&delta.path)).map(|delta| delta.path).chain(excluded));
+    let checkout = Checkout::new(project, old, new, captured, scope);
     let side = info.kind.trusted_side();
     let meanwhile = || {
         // List the tree now, in parallel. It caches the listing, or the error, for the classifier.

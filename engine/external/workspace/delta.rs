@@ -1,9 +1,20 @@
 //! Lists the files that differ between two trees, without reading their content.
 
 use super::git::{self, Git};
-use super::tree::{Blob, Entry};
+use super::tree::{Blob, Captured, Entry, Tree};
 use super::{Result, WorkspaceError};
-use crate::review::{ChangedFile, encoding};
+use crate::review::{ChangeInfo, ChangedFile, encoding};
+
+/// The two sides of a change and the files that differ, before any file is diffed.
+#[derive(Default)]
+pub struct Comparison {
+    pub old: Tree,
+    pub new: Tree,
+    pub captured: Captured,
+    pub deltas: Vec<Delta>,
+    /// The untracked files that were not captured, because `exclude=` matches them.
+    pub excluded: Vec<String>,
+}
 
 #[derive(Debug)]
 pub struct Delta {
@@ -14,9 +25,12 @@ pub struct Delta {
     pub new: Option<Entry>,
 }
 
-/// A `base` of `None` means the empty tree.
-pub fn between(git: &Git, base: Option<&str>, head: &str) -> Result<Vec<Delta>> {
-    list(git, "diff-tree", &["-r", &or_empty_tree(git, base)?, head])
+/// Compares the commits of a change's base and head. A base without a commit means the empty tree.
+pub fn between(git: &Git, info: &ChangeInfo) -> Result<Comparison> {
+    let base = info.base.sha.as_deref();
+    let head = info.head.sha.as_deref();
+    let deltas = list(git, "diff-tree", &["-r", &or_empty_tree(git, base)?, head.unwrap_or("HEAD")])?;
+    Ok(Comparison { old: Tree::of(base), new: Tree::of(head), deltas, ..Comparison::default() })
 }
 
 pub fn staged(git: &Git, base: Option<&str>) -> Result<Vec<Delta>> {

@@ -1,30 +1,18 @@
-//! Loads a target in `git diff` syntax: `[--cached] [--merge-base] [COMMIT [COMMIT] | RANGE] [--] [PATH…]`.
+//! Reads a target in `git diff` syntax: `[--cached] [--merge-base] [COMMIT [COMMIT] | RANGE] [--] [PATH…]`.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::assemble::{Loaded, assemble};
-use super::delta::{self, Delta};
-use super::history::{self, uncommitted};
+use super::delta::{Comparison, Delta};
+use super::history::{committed, ends, uncommitted};
 use super::pathspec::Pathspec;
-use super::snapshot::{Checkout, Scope};
 use super::target::{self, Target};
-use super::tree::{Captured, Tree};
 use super::{Git, Project, Result, WorkspaceError, worktree};
 use crate::review::{ChangeInfo, ChangeKind, Globs, Revision};
 
 const MERGE_BASE: &str = "--merge-base";
 
-/// What is compared, before any content is read.
-struct Sides {
-    info: ChangeInfo,
-    old: Tree,
-    new: Tree,
-    captured: Captured,
-    deltas: Vec<Delta>,
-}
-
-pub fn load(project: Project, dir: &Path, words: &[String], scope: Scope) -> Result<Loaded> {
+pub fn compare(project: &Project, dir: &Path, words: &[String]) -> Result<(ChangeInfo, Comparison)> {
     let git = project.repository()?;
     let (flags, words): (Vec<&String>, Vec<_>) =
         words.iter().partition(|it| matches!(it.as_str(), "--cached" | "--staged" | MERGE_BASE));
@@ -41,18 +29,18 @@ pub fn load(project: Project, dir: &Path, words: &[String], scope: Scope) -> Res
     if flags.iter().any(|flag| *flag == MERGE_BASE) {
         commits[0] = Target::Revision(merge_base(git, &commits)?);
     }
-    let mut sides = match (&commits[..], flags.iter().any(|flag| *flag != MERGE_BASE)) {
-        ([], true) => against(&project, Revision { name: "HEAD".into(), sha: git.commit("HEAD")? }, true)?,
+    let (info, mut comparison) = match (&commits[..], flags.iter().any(|flag| *flag != MERGE_BASE)) {
+        ([], true) => against(project, Revision { name: "HEAD".into(), sha: git.commit("HEAD")? }, true)?,
         ([], false) => unstaged(project.working_repository()?)?,
-        ([Target::Revision(base)], is_cached) => against(&project, base.clone(), is_cached)?,
+        ([Target::Revision(base)], is_cached) => against(project, base.clone(), is_cached)?,
         ([Target::Revision(base), Target::Revision(head)] | [Target::Range { base, head }], false) => {
-            between(git, base.clone(), head.clone())?
+            committed(git, &ends(ChangeKind::Range, base.clone(), head.clone()))?
         }
         (_, true) => return Err(WorkspaceError::usage("`--cached` compares the index with one commit, not two")),
         _ => return Err(WorkspaceError::usage("a diff is of one range, or of at most two commits")),
     };
-    keep_paths(&mut sides, &project, dir, &paths)?;
-    assemble(sides.info, Checkout::new(project, sides.old, sides.new, sides.captured, scope), sides.deltas)
+    comparison.deltas = keep_paths(comparison.deltas, project, dir, &paths)?;
+    Ok((info, comparison))
 }
 
 fn commits_of(git: &Git, word: &str) -> Result<Option<Target>> {
@@ -76,35 +64,21 @@ fn merge_base(git: &Git, commits: &[Target]) -> Result<Revision> {
 }
 
 /// Compares the index or the tracked files with `base` itself, not with a merge base.
-fn against(project: &Project, base: Revision, is_cached: bool) -> Result<Sides> {
+fn against(project: &Project, base: Revision, is_cached: bool) -> Result<(ChangeInfo, Comparison)> {
     let git = project.working_repository()?;
-    let sha = base.sha.clone();
-    let (info, capture) = match is_cached {
-        true => (uncommitted(git, ChangeKind::Staged, "Staged changes", None)?, worktree::index(git, sha.as_deref())?),
+    let sha = base.sha.as_deref();
+    let (info, comparison) = match is_cached {
+        true => (uncommitted(git, ChangeKind::Staged, "Staged changes", None)?, worktree::index(git, sha)?),
         false => {
             let title = format!("Changes since {}", base.name);
-            (uncommitted(git, ChangeKind::Local, &title, None)?, tracked_files(git, sha.as_deref())?)
+            (uncommitted(git, ChangeKind::Local, &title, None)?, tracked_files(git, sha)?)
         }
     };
-    let worktree::Capture { deltas, tree: new, captured, .. } = capture;
-    Ok(Sides { info: ChangeInfo { base, ..info }, old: Tree::of(sha.as_deref()), new, captured, deltas })
-}
-
-fn between(git: &Git, base: Revision, head: Revision) -> Result<Sides> {
-    let old = Tree::of(base.sha.as_deref());
-    let new = Tree::of(head.sha.as_deref());
-    let deltas = delta::between(git, base.sha.as_deref(), head.sha.as_deref().unwrap_or("HEAD"))?;
-    Ok(Sides {
-        info: history::describe(git, ChangeKind::Range, base, head)?,
-        old,
-        new,
-        captured: Captured::new(),
-        deltas,
-    })
+    Ok((ChangeInfo { base, ..info }, comparison))
 }
 
 /// Compares the tracked files with the index.
-fn unstaged(git: &Git) -> Result<Sides> {
+fn unstaged(git: &Git) -> Result<(ChangeInfo, Comparison)> {
     let info = uncommitted(git, ChangeKind::Local, "Unstaged changes", None)?;
     let head = info.base.sha.as_deref();
     let index = worktree::index(git, head)?;
@@ -112,26 +86,27 @@ fn unstaged(git: &Git) -> Result<Sides> {
     let touched = index.deltas.iter().chain(&files.deltas).flat_map(|it| [&it.path].into_iter().chain(&it.old_path));
     let mut deltas = Vec::new();
     for path in touched.collect::<BTreeSet<_>>() {
-        let old = index.tree.get(Some(git), path)?.cloned();
-        let new = files.tree.get(Some(git), path)?.cloned();
+        let old = index.new.get(Some(git), path)?.cloned();
+        let new = files.new.get(Some(git), path)?.cloned();
         deltas.extend((old != new).then(|| Delta { path: path.clone(), old_path: None, old, new }));
     }
     files.captured.extend(index.captured);
-    Ok(Sides { info, old: index.tree, new: files.tree, captured: files.captured, deltas })
+    Ok((info, Comparison { old: index.new, deltas, ..files }))
 }
 
-fn tracked_files(git: &Git, base: Option<&str>) -> Result<worktree::Capture> {
-    worktree::working_tree(git, base, &Globs::new(["**"])?)
+/// As in `git diff`, untracked files are neither compared nor reported as left out.
+fn tracked_files(git: &Git, base: Option<&str>) -> Result<Comparison> {
+    Ok(Comparison { excluded: Vec::new(), ..worktree::working_tree(git, base, &Globs::new(["**"])?)? })
 }
 
 /// Drops the files that git's pathspecs, written in `dir`, leave out.
-fn keep_paths(sides: &mut Sides, project: &Project, dir: &Path, words: &[&str]) -> Result<()> {
+fn keep_paths(deltas: Vec<Delta>, project: &Project, dir: &Path, words: &[&str]) -> Result<Vec<Delta>> {
     let mut wanted = Vec::new();
     let mut unwanted = Vec::new();
     for word in words {
         let spec = Pathspec::new(word, project, dir)?;
         let is_pattern = word.starts_with(':') || word.contains(['*', '?', '[']);
-        if !is_pattern && !dir.join(word).exists() && !sides.deltas.iter().any(|delta| matches(&spec, delta)) {
+        if !is_pattern && !dir.join(word).exists() && !deltas.iter().any(|delta| matches(&spec, delta)) {
             return Err(WorkspaceError::usage(format!("`{word}` is no revision and no path"))
                 .hint("check its name; commits come first, then paths"));
         }
@@ -141,9 +116,9 @@ fn keep_paths(sides: &mut Sides, project: &Project, dir: &Path, words: &[&str]) 
         let any = |specs: &[Pathspec]| specs.iter().any(|spec| spec.matches(path));
         (wanted.is_empty() || any(&wanted)) && !any(&unwanted)
     };
-    sides.deltas = sides.deltas.drain(..).filter_map(|delta| kept_part(delta, is_kept)).collect();
-    sides.deltas.sort_by(|left, right| left.path.cmp(&right.path));
-    Ok(())
+    let mut kept: Vec<_> = deltas.into_iter().filter_map(|delta| kept_part(delta, is_kept)).collect();
+    kept.sort_by(|left, right| left.path.cmp(&right.path));
+    Ok(kept)
 }
 
 /// As in git, a rename with only one of its paths kept is an addition or a deletion.

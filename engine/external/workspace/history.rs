@@ -1,7 +1,8 @@
 //! Finds the base of a change, and describes a change from its commits.
 
 use super::default_branch::{Base, default_base, short_name};
-use super::git::UNSHALLOW;
+use super::delta::{self, Comparison};
+use super::git::{self, UNSHALLOW};
 use super::{Git, Result, WorkspaceError};
 use crate::review::{ChangeInfo, ChangeKind, Revision};
 use crate::util::suggest;
@@ -78,8 +79,20 @@ pub(super) fn parent(git: &Git, commit: &str) -> Result<Option<String>> {
     Ok(parent)
 }
 
-/// Builds a change's title, author and description from its commits.
-pub(super) fn describe(git: &Git, kind: ChangeKind, base: Revision, head: Revision) -> Result<ChangeInfo> {
+/// A change of which only the base and the head are known.
+pub(super) fn ends(kind: ChangeKind, base: Revision, head: Revision) -> ChangeInfo {
+    ChangeInfo { base, head, ..ChangeInfo::new(kind) }
+}
+
+/// Describes and compares a change between two commits.
+pub(super) fn committed(git: &Git, ends: &ChangeInfo) -> Result<(ChangeInfo, Comparison)> {
+    let (info, comparison) = git::both(|| describe(git, ends), || delta::between(git, ends));
+    Ok((info?, comparison?))
+}
+
+/// Adds a title, an author and a description, which come from the change's commits.
+fn describe(git: &Git, ends: &ChangeInfo) -> Result<ChangeInfo> {
+    let ChangeInfo { kind, base, head, .. } = ends;
     let without_base = base.sha.as_ref().map(|sha| format!("^{sha}"));
     let mut args = vec!["rev-list", "--encoding=UTF-8", "--format=%x00%P%x00%an%x00%s%x00%b%x00"];
     args.extend(head.sha.iter().chain(&without_base).map(String::as_str).chain(["--"]));
@@ -89,7 +102,7 @@ pub(super) fn describe(git: &Git, kind: ChangeKind, base: Revision, head: Revisi
     let mut commits: Vec<[&str; 5]> = fields.as_chunks().0.to_vec();
     // A merge commit does not describe the branch, so it counts only if it is the target itself.
     let is_merge = |[_, parents, ..]: &[&str; 5]| parents.contains(' ');
-    if kind != ChangeKind::Revision && !commits.iter().all(is_merge) {
+    if *kind != ChangeKind::Revision && !commits.iter().all(is_merge) {
         commits.retain(|commit| !is_merge(commit));
     }
 
@@ -99,16 +112,8 @@ pub(super) fn describe(git: &Git, kind: ChangeKind, base: Revision, head: Revisi
         all => (all.iter().map(|[.., subject, _]| *subject).collect::<Vec<_>>().join("\n"), with_bodies(all)),
     };
     let is_vague = VAGUE_SUBJECTS.contains(&&*subject.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase());
-    let title = if is_vague && kind == ChangeKind::Branch && head.name != "HEAD" { &head.name } else { subject };
-    Ok(ChangeInfo {
-        title: title.into(),
-        description,
-        messages,
-        author: author.into(),
-        base,
-        head,
-        ..ChangeInfo::new(kind)
-    })
+    let title = if is_vague && *kind == ChangeKind::Branch && head.name != "HEAD" { &head.name } else { subject };
+    Ok(ChangeInfo { title: title.into(), description, messages, author: author.into(), ..ends.clone() })
 }
 
 /// The full messages of the newest commits that have a body.
@@ -132,5 +137,5 @@ pub(super) fn uncommitted(git: &Git, kind: ChangeKind, title: &str, base: Option
         (_, sha) => Revision { name: "HEAD".into(), sha },
     };
     let author = git.ask(&["config", "user.name"])?.unwrap_or_default();
-    Ok(ChangeInfo { title: title.into(), author, base, head: Revision::named(git.branch()?), ..ChangeInfo::new(kind) })
+    Ok(ChangeInfo { title: title.into(), author, ..ends(kind, base, Revision::named(git.branch()?)) })
 }

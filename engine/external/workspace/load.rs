@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use super::assemble::{Loaded, assemble};
 use super::default_branch::{USUAL_NAMES, default_base};
-use super::delta::{self, Delta};
-use super::history::{self, uncommitted};
+use super::delta::{self, Comparison};
+use super::history::{self, committed, ends, uncommitted};
 use super::snapshot::{Checkout, Scope};
 use super::target::{self, Reading, Target};
-use super::tree::{Captured, Tree};
 use super::{Git, Project, Result, WorkspaceError, git, git_diff, patch, paths, worktree};
 use crate::review::{Change, ChangeInfo, ChangeKind, Globs, Revision};
 
@@ -27,33 +26,35 @@ pub struct Request {
 
 pub fn load(request: Request) -> Result<Loaded> {
     let project = Project::at(&request.dir)?;
-    let scope = Scope { paths: Vec::new(), exclude: request.exclude };
+    let mut scope = Scope { paths: Vec::new(), exclude: request.exclude };
     let base = request.base.as_deref();
-    match target::resolve(&project, &request.dir, &request.target, request.reading)? {
-        Target::Branch => described(branch(project.repository()?, base, &request.bases)?, project, scope),
-        Target::Revision(head) => described(revision(project.repository()?, base, head)?, project, scope),
-        Target::Range { base, head } => described(ends(ChangeKind::Range, base, head), project, scope),
+    let of_commits = |ends| committed(project.repository()?, &ends);
+    let (info, comparison) = match target::resolve(&project, &request.dir, &request.target, request.reading)? {
+        Target::Branch => of_commits(branch(project.repository()?, base, &request.bases)?)?,
+        Target::Revision(head) => of_commits(revision(project.repository()?, base, head)?)?,
+        Target::Range { base, head } => of_commits(ends(ChangeKind::Range, base, head))?,
         Target::Staged => {
             let git = project.working_repository()?;
             let info = uncommitted(git, ChangeKind::Staged, "Staged changes", base)?;
-            let capture = worktree::index(git, info.base.sha.as_deref())?;
-            captured(info, project, capture, scope)
+            let comparison = worktree::index(git, info.base.sha.as_deref())?;
+            (info, comparison)
         }
         Target::Local => {
-            let info = uncommitted(project.working_repository()?, ChangeKind::Local, "Uncommitted changes", base)?;
-            working_tree(info, project, scope)
+            let git = project.working_repository()?;
+            working_tree(git, uncommitted(git, ChangeKind::Local, "Uncommitted changes", base)?, &scope)?
         }
         Target::Workspace => {
-            let info = whole_files(&project, ChangeKind::Workspace, "All files".into())?;
-            paths::load(project, info, Scope { paths: vec![String::new()], ..scope })
+            scope.paths = vec![String::new()];
+            (whole_files(&project, ChangeKind::Workspace, "All files".into())?, paths::compare(&project, &scope)?)
         }
         Target::Paths(paths) => {
-            let info = whole_files(&project, ChangeKind::Paths, request.target.join(", "))?;
-            paths::load(project, info, Scope { paths, ..scope })
+            scope.paths = paths;
+            (whole_files(&project, ChangeKind::Paths, request.target.join(", "))?, paths::compare(&project, &scope)?)
         }
-        Target::GitDiff => git_diff::load(project, &request.dir, &request.target, scope),
-        Target::Patch(name) => patch::load(project, &request.dir, &name, scope),
-    }
+        Target::GitDiff => git_diff::compare(&project, &request.dir, &request.target)?,
+        Target::Patch(name) => return patch::load(project, &request.dir, &name, scope),
+    };
+    assemble(info, comparison, project, scope)
 }
 
 /// Loads a pull request whose commits, `info.base.sha` and `info.head.sha`, are in the repository at `dir`. Their
@@ -69,8 +70,8 @@ pub fn between(dir: &Path, mut info: ChangeInfo, exclude: Vec<String>) -> Result
     let head = commit(&info.head)?;
     info.base.sha = Some(git.merge_base(&info.base.name, &head, std::slice::from_ref(&base)).unwrap_or(base));
     info.head.sha = Some(head);
-    let deltas = deltas(git, &info)?;
-    committed(info, deltas, project, Scope { paths: Vec::new(), exclude })
+    let comparison = delta::between(git, &info)?;
+    assemble(info, comparison, project, Scope { paths: Vec::new(), exclude })
 }
 
 /// Loads the change again, from the same base to the current working tree.
@@ -86,7 +87,7 @@ pub fn reload(change: &Change) -> Result<Loaded> {
     let scope = recipe.scope.clone();
     let info = ChangeInfo { omitted: Arc::new([]), ..change.info() };
     if !change.kind.has_base() {
-        return paths::load(project, info, scope);
+        return assemble(info, paths::compare(&project, &scope)?, project, scope);
     }
     let git = project.working_repository()?;
     if let Some(head) = &change.head.sha
@@ -96,7 +97,8 @@ pub fn reload(change: &Change) -> Result<Loaded> {
         return Err(WorkspaceError::failed(format!("the working tree does not hold `{}`", change.head.name))
             .hint("check it out first"));
     }
-    working_tree(info, project, scope)
+    let (info, comparison) = working_tree(git, info, &scope)?;
+    assemble(info, comparison, project, scope)
 }
 
 fn branch(git: &Git, base: Option<&str>, bases: &[String]) -> Result<ChangeInfo> {
@@ -142,37 +144,7 @@ fn whole_files(project: &Project, kind: ChangeKind, title: String) -> Result<Cha
     Ok(ChangeInfo { title, head: Revision::named(branch.unwrap_or_default()), ..ChangeInfo::new(kind) })
 }
 
-fn ends(kind: ChangeKind, base: Revision, head: Revision) -> ChangeInfo {
-    ChangeInfo { base, head, ..ChangeInfo::new(kind) }
-}
-
-fn deltas(git: &Git, info: &ChangeInfo) -> Result<Vec<Delta>> {
-    delta::between(git, info.base.sha.as_deref(), info.head.sha.as_deref().unwrap_or("HEAD"))
-}
-
-/// Loads a change between two commits, with its title and description from the commits.
-fn described(ends: ChangeInfo, project: Project, scope: Scope) -> Result<Loaded> {
-    let git = project.repository()?;
-    let (info, deltas) =
-        git::both(|| history::describe(git, ends.kind, ends.base.clone(), ends.head.clone()), || deltas(git, &ends));
-    committed(ChangeInfo { checked_out: ends.checked_out, ..info? }, deltas?, project, scope)
-}
-
-fn committed(info: ChangeInfo, deltas: Vec<Delta>, project: Project, scope: Scope) -> Result<Loaded> {
-    let base = info.base.sha.as_deref();
-    let head = info.head.sha.as_deref();
-    let checkout = Checkout::new(project, Tree::of(base), Tree::of(head), Captured::new(), scope);
-    assemble(info, checkout, deltas)
-}
-
-fn working_tree(info: ChangeInfo, project: Project, scope: Scope) -> Result<Loaded> {
-    let exclude = Globs::new(&scope.exclude)?;
-    let capture = worktree::working_tree(project.working_repository()?, info.base.sha.as_deref(), &exclude)?;
-    captured(info, project, capture, scope)
-}
-
-fn captured(mut info: ChangeInfo, project: Project, capture: worktree::Capture, scope: Scope) -> Result<Loaded> {
-    info.exclude(capture.excluded);
-    let old = Tree::of(info.base.sha.as_deref());
-    assemble(info, Checkout::new(project, old, capture.tree, capture.captured, scope), capture.deltas)
+fn working_tree(git: &Git, info: ChangeInfo, scope: &Scope) -> Result<(ChangeInfo, Comparison)> {
+    let comparison = worktree::working_tree(git, info.base.sha.as_deref(), &Globs::new(&scope.exclude)?)?;
+    Ok((info, comparison))
 }

@@ -94,10 +94,10 @@ fn mail(bytes: &[u8]) -> Option<ChangeInfo> {
 fn in_checkout(project: Project, files: &[ChangedFile], scope: &Scope) -> Result<Option<Checkout>> {
     let Some(git) = project.git.as_ref().filter(|git| git.has_worktree) else { return Ok(None) };
     let now = worktree::working_tree(git, git.commit("HEAD")?.as_deref(), &Globs::new(&scope.exclude)?)?;
-    let mut old = now.tree.clone();
-    let mut new = now.tree.clone();
+    let mut old = now.new.clone();
+    let mut new = now.new.clone();
     let mut captured = now.captured.clone();
-    let now = Checkout::new(project.clone(), Default::default(), now.tree, now.captured, Scope::default());
+    let now = Checkout::new(project.clone(), Default::default(), now.new, now.captured, Scope::default());
 
     for file in
         files.iter().filter(|file| !file.binary && file.new_mode.or(file.old_mode) != Some(ChangedFile::SUBMODULE))

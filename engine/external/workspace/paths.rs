@@ -1,52 +1,40 @@
-//! Loads whole files as a change, as if each of them were added.
+//! Lists whole files as a change, as if each of them were added.
 
 use std::collections::HashSet;
 use std::fs;
 
-use super::assemble::{Loaded, assemble};
-use super::delta::Delta;
+use super::delta::{Comparison, Delta};
 use super::disk::path_and_parents;
-use super::snapshot::{Checkout, Scope};
-use super::tree::{Captured, Entry, Tree};
+use super::snapshot::Scope;
+use super::tree::{Entry, Tree};
 use super::{Project, Result, WorkspaceError, disk, limits, worktree};
-use crate::review::{ChangeInfo, ChangedFile, Globs};
+use crate::review::{ChangedFile, Globs};
 
-pub fn load(project: Project, mut info: ChangeInfo, scope: Scope) -> Result<Loaded> {
+pub fn compare(project: &Project, scope: &Scope) -> Result<Comparison> {
     let exclude = Globs::new(&scope.exclude)?;
-    let (mut tree, mut captured, mut excluded) = match project.git {
-        Some(_) => {
-            let git = project.working_repository()?;
-            let capture = worktree::working_tree(git, git.commit("HEAD")?.as_deref(), &exclude)?;
-            (capture.tree, capture.captured, capture.excluded)
-        }
-        None => Default::default(),
+    let git = project.git.as_ref().map(|_| project.working_repository()).transpose()?;
+    let mut files = match git {
+        Some(git) => worktree::working_tree(git, git.commit("HEAD")?.as_deref(), &exclude)?,
+        None => Comparison::default(),
     };
 
     // Read from disk what git does not know: everything outside a repository, and ignored paths that the target names.
-    let known: HashSet<&str> =
-        tree.listing(project.git.as_ref())?.paths.iter().flat_map(|path| path_and_parents(path)).collect();
+    let known: HashSet<&str> = files.new.listing(git)?.paths.iter().flat_map(|path| path_and_parents(path)).collect();
     let unknown: Vec<&String> = scope.paths.iter().filter(|path| !known.contains(path.as_str())).collect();
-    for (path, entry) in capture(&project, &unknown, &exclude, &mut captured, &mut excluded)? {
-        tree.set(path, Some(entry));
-    }
+    add_from_disk(&mut files, project, &unknown, &exclude)?;
 
     let named: HashSet<&str> = scope.paths.iter().map(String::as_str).collect();
-    info.exclude(excluded.into_iter().filter(|path| path_and_parents(path).any(|parent| named.contains(parent))));
-    let listing = tree.listing(project.git.as_ref())?;
+    let is_named = |path: &String| path_and_parents(path).any(|parent| named.contains(parent));
+    files.excluded.retain(is_named);
+    let listing = files.new.listing(git)?;
     let deltas = (listing.paths.iter().zip(&listing.entries))
-        .filter(|(path, _)| path_and_parents(path).any(|parent| named.contains(parent)))
+        .filter(|(path, _)| is_named(path))
         .map(|(path, entry)| Delta { path: path.clone(), old_path: None, old: None, new: Some(entry.clone()) })
         .collect();
-    assemble(info, Checkout::new(project, Tree::default(), tree, captured, scope), deltas)
+    Ok(Comparison { old: Tree::default(), deltas, ..files })
 }
 
-fn capture(
-    project: &Project,
-    paths: &[&String],
-    exclude: &Globs,
-    captured: &mut Captured,
-    excluded: &mut Vec<String>,
-) -> Result<Vec<(String, Entry)>> {
+fn add_from_disk(files: &mut Comparison, project: &Project, paths: &[&String], exclude: &Globs) -> Result<()> {
     let mut listed = Vec::new();
     let mut bytes = 0;
     let starts = paths.iter().filter_map(|path| project.locate(&project.root, path).ok().flatten());
@@ -60,7 +48,7 @@ fn capture(
             Ok(found) if found.file_type().is_some_and(|kind| kind.is_file()) => {
                 let Some(path) = project.name(found.path()) else { continue };
                 if exclude.matches(&path) {
-                    excluded.push(path);
+                    files.excluded.push(path);
                     continue;
                 }
                 bytes += found.metadata().ok().and_then(|it| limits::check_file(it.len()).ok()).unwrap_or(0);
@@ -77,9 +65,9 @@ fn capture(
         limits::check_bytes(bytes)?;
         limits::check_files(listed.len())?;
     }
-    let entries = listed.into_iter().map(|(path, place, mode, content)| {
+    for (path, place, mode, content) in listed {
         let content = content.unwrap_or_else(|| disk::read_file(&place).map_err(|error| error.to_string()));
-        (path, Entry::capture(mode, content.map(Into::into), captured))
-    });
-    Ok(entries.collect())
+        files.new.set(path, Some(Entry::capture(mode, content.map(Into::into), &mut files.captured)));
+    }
+    Ok(())
 }

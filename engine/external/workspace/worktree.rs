@@ -11,7 +11,7 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use super::delta::{self, Delta};
+use super::delta::{self, Comparison, Delta};
 use super::git::{self, Git};
 use super::tree::{self, Blob, Captured, Entry, Tree};
 use super::{Result, WorkspaceError, limits, objects};
@@ -22,21 +22,12 @@ use crate::util::platform;
 pub(super) const FAST_WRITE_SETTINGS: [&str; 4] =
     ["core.bigFileThreshold=0", "pack.compression=0", "core.looseCompression=0", "core.fsync=none"];
 
-/// How the index or the working tree differs from a commit.
-pub struct Capture {
-    pub deltas: Vec<Delta>,
-    pub tree: Tree,
-    pub captured: Captured,
-    /// The untracked files that `exclude` left out.
-    pub excluded: Vec<String>,
-}
-
-pub fn index(git: &Git, base: Option<&str>) -> Result<Capture> {
+pub fn index(git: &Git, base: Option<&str>) -> Result<Comparison> {
     capture(git, base, delta::staged(git, base)?)
 }
 
 /// Untracked files count, unless they are ignored or match `exclude`.
-pub fn working_tree(git: &Git, base: Option<&str>, exclude: &Globs) -> Result<Capture> {
+pub fn working_tree(git: &Git, base: Option<&str>, exclude: &Globs) -> Result<Comparison> {
     let folder = TempDir::with_prefix("moot-").map_err(WorkspaceError::temporary)?;
     let mut staging = git.with_scratch()?;
     staging.index = folder.path().join("index");
@@ -57,10 +48,10 @@ pub fn working_tree(git: &Git, base: Option<&str>, exclude: &Globs) -> Result<Ca
         deltas.push(Delta { path, old_path: None, old, new: unread_entry(cause) });
     }
     deltas.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(Capture { excluded, ..capture(&staging, base, deltas)? })
+    Ok(Comparison { excluded, ..capture(&staging, base, deltas)? })
 }
 
-fn capture(git: &Git, base: Option<&str>, mut deltas: Vec<Delta>) -> Result<Capture> {
+fn capture(git: &Git, base: Option<&str>, mut deltas: Vec<Delta>) -> Result<Comparison> {
     let mut captured = Captured::new();
     let mut bytes = 0;
     let mut is_measured = false;
@@ -80,10 +71,10 @@ fn capture(git: &Git, base: Option<&str>, mut deltas: Vec<Delta>) -> Result<Capt
     }
     stored.into_iter().zip(copies).for_each(|(entry, copy)| *entry = copy);
 
-    let mut tree = Tree::of(base);
-    deltas.iter().filter_map(|delta| delta.old_path.as_ref()).for_each(|path| tree.set(path, None));
-    deltas.iter().for_each(|delta| tree.set(&delta.path, delta.new.clone()));
-    Ok(Capture { deltas, tree, captured, excluded: Vec::new() })
+    let mut new = Tree::of(base);
+    deltas.iter().filter_map(|delta| delta.old_path.as_ref()).for_each(|path| new.set(path, None));
+    deltas.iter().for_each(|delta| new.set(&delta.path, delta.new.clone()));
+    Ok(Comparison { old: Tree::of(base), new, captured, deltas, excluded: Vec::new() })
 }
 
 /// Keeps the modification time, which git uses to detect files that changed just as it wrote the index.
