@@ -23,14 +23,14 @@ pub fn assemble(mut info: ChangeInfo, comparison: Comparison, project: Project, 
     let side = info.kind.trusted_side();
     let meanwhile = || {
         // List the tree now, in parallel. It caches the listing, or the error, for the classifier.
-        let _ = checkout.tree(side).listing(checkout.git.as_ref());
+        let _ = checkout.listing(side);
         is_checked_out(&info, &checkout)
     };
     let (checked_out, compared) = git::both(meanwhile, || compare::files(&checkout, &deltas));
     let (mut files, causes): (Vec<_>, Vec<_>) = compared?.into_iter().unzip();
     let named: HashSet<&String> = checkout.recipe.scope.paths.iter().collect();
     files.iter_mut().for_each(|file| file.named = named.contains(&file.path));
-    let listing = Some(&*checkout.tree(side).listing(checkout.git.as_ref())?.paths);
+    let listing = Some(&*checkout.listing(side)?.paths);
     let rules = Classifier { side, listing, knows_headers: true }.of_snapshot(&mut files, &checkout);
     let missed = files.iter().zip(causes).filter(|(file, _)| file.presentation() == Presentation::Unreadable);
     let unread = missed.filter_map(|(file, cause)| Some(format!("`{}` was not read: {}", file.path, cause?))).collect();

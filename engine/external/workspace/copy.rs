@@ -41,7 +41,7 @@ impl Contents<'_> {
     pub fn write_to(&self, folder: &Path) -> Result<Vec<String>> {
         let checkout = Checkout::of(&*self.change.snapshot);
         let checkout = checkout.ok_or_else(|| WorkspaceError::failed("its files are not on this machine"))?;
-        let listing = checkout.tree(self.side).listing(checkout.git.as_ref())?;
+        let listing = checkout.listing(self.side)?;
         let files = || listing.paths.iter().zip(&listing.entries);
         let kept = || files().filter(|(path, _)| !self.edits.contains_key(*path));
         let mut paths = Vec::new();

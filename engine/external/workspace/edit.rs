@@ -36,14 +36,13 @@ pub fn edit(change: &Change, patches: &[Patch], restore: &[String], secrets: &Se
             &partial
         }
     };
-    let git = under.git.as_ref();
     let mut recipe = under.recipe.clone();
     let mut blobs = under.captured.clone();
     let mut spliced_files = recipe.edits.take().unwrap_or_default();
     let mut patch = Patch { dir: super::root_of(change).map(|root| root.to_string_lossy().into()), ..Patch::default() };
     for (path, bytes) in &edited {
         let Some((file, diff)) = difference(path, &read(change, path, Side::New)?, bytes, secrets)? else { continue };
-        let from = under.recipe.new.get(git, path)?.cloned();
+        let from = under.entry(path, Side::New)?.cloned();
         let mode = from.as_ref().map_or(ChangedFile::PLAIN, |entry| entry.mode);
         recipe.new.set(path, bytes.clone().map(|bytes| Entry::capture(mode, Ok(bytes), &mut blobs)));
         let hidden = |splice: &Splice| Splice { text: secrets.redact(&splice.text).into_owned(), ..*splice };
@@ -59,7 +58,7 @@ pub fn edit(change: &Change, patches: &[Patch], restore: &[String], secrets: &Se
         patch.files.push(file);
     }
     for path in &restored {
-        recipe.new.set(path, under.recipe.old.get(git, path)?.cloned());
+        recipe.new.set(path, under.entry(path, Side::Old)?.cloned());
     }
     recipe.id = Digest::of([recipe.id.into_bytes(), serde_json::to_vec(&recipe.new).unwrap_or_default()]);
     let checkout = Checkout::restore(Recipe { edits: Some(spliced_files), ..recipe }, blobs, under.git.clone());
@@ -67,8 +66,8 @@ pub fn edit(change: &Change, patches: &[Patch], restore: &[String], secrets: &Se
     let mut deltas = Vec::new();
     for &path in touched.iter().filter(|path| !restored.contains(**path) && !change.excludes(path)) {
         let old_path = old_path(path);
-        let old = checkout.recipe.old.get(git, old_path.as_ref().unwrap_or(path))?.cloned();
-        let new = checkout.recipe.new.get(git, path)?.cloned();
+        let old = checkout.entry(old_path.as_ref().unwrap_or(path), Side::Old)?.cloned();
+        let new = checkout.entry(path, Side::New)?.cloned();
         deltas.extend((old.is_some() || new.is_some()).then(|| Delta { path: path.clone(), old_path, old, new }));
     }
     let mut fresh: Vec<_> = compare::files(&checkout, &deltas)?.into_iter().map(|(file, _)| file).collect();

@@ -33,15 +33,15 @@ impl Objects {
 
     /// Starts a reader whose `next` returns these objects in order. Missing objects are not fetched, because a partial
     /// clone would fetch them one by one.
-    pub fn stream<'a>(git: &Git, ids: impl Iterator<Item = &'a str>) -> Result<Self> {
-        Self::spawn(git, Some(ids.map(String::from).collect()))
+    pub fn stream(git: &Git, ids: VecDeque<String>) -> Result<Self> {
+        Self::spawn(git, Some(ids))
     }
 
     fn spawn(git: &Git, queue: Option<VecDeque<String>>) -> Result<Self> {
         let mut command = git.command();
         command.args(["-c", STREAMED, "-c", SMALL_CACHE, "cat-file", "--batch"]).stdin(Stdio::piped());
         if let Some(ids) = &queue {
-            command.arg("--buffer").env("GIT_NO_LAZY_FETCH", "1").stdin(lines(ids.iter().map(String::as_str))?);
+            command.arg("--buffer").env("GIT_NO_LAZY_FETCH", "1").stdin(lines(ids)?);
         }
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(git::cannot_start)?;
         let output = child.stdout.take().ok_or_else(stopped)?;
@@ -74,12 +74,12 @@ impl Objects {
     }
 }
 
-fn lines<'a>(ids: impl Iterator<Item = &'a str>) -> Result<Stdio> {
-    git::input(ids.flat_map(|id| [id, "\n"]).collect::<String>().as_bytes())
+fn lines(ids: &VecDeque<String>) -> Result<Stdio> {
+    git::input(ids.iter().flat_map(|id| [id, "\n"]).collect::<String>().as_bytes())
 }
 
 /// The sizes of those objects that the repository has.
-pub(super) fn sizes<'a>(git: &Git, ids: impl Iterator<Item = &'a str>) -> Result<Vec<u64>> {
+pub(super) fn sizes(git: &Git, ids: &VecDeque<String>) -> Result<Vec<u64>> {
     let mut command = git.command();
     command.args(["cat-file", "--batch-check=%(objectsize)", "--buffer"]).env("GIT_NO_LAZY_FETCH", "1");
     let answer = git::stdout("cat-file", command.stdin(lines(ids)?).output())?;

@@ -34,7 +34,7 @@ pub fn load(project: Project, dir: &Path, name: &str, scope: Scope) -> Result<Lo
         mail(&bytes).unwrap_or_else(|| ChangeInfo { title: title.into(), ..ChangeInfo::new(ChangeKind::Patch) });
     info.exclude(excluded);
     let (listing, snapshot): (Arc<[String]>, Arc<dyn Snapshot>) = match checkout {
-        Some(checkout) => (checkout.tree(Side::Old).listing(checkout.git.as_ref())?.paths.clone(), Arc::new(checkout)),
+        Some(checkout) => (checkout.listing(Side::Old)?.paths.clone(), Arc::new(checkout)),
         // Only the patch's author vouches for its old side, so no rules are read from it.
         None => (Arc::new([]), Arc::new(MemorySnapshot::of_diff(&files))),
     };

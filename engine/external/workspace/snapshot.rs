@@ -1,6 +1,7 @@
 //! The `Snapshot` of a local change.
 
 use std::any::Any;
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::blob_cache::BlobCache;
 use super::objects::{Content, Objects};
-use super::tree::{self, Captured, Entry, Tree};
+use super::tree::{Captured, Entry, Listing, Tree};
 use super::{Git, Project, Result, WorkspaceError, splice};
 use crate::language::expr::Splice;
 use crate::review::{Change, Side, Snapshot, SnapshotError, Visit};
@@ -84,24 +85,35 @@ impl Checkout {
         (snapshot as &dyn Any).downcast_ref()
     }
 
-    pub fn tree(&self, side: Side) -> &Tree {
+    fn tree(&self, side: Side) -> &Tree {
         if side == Side::Old { &self.recipe.old } else { &self.recipe.new }
+    }
+
+    pub fn listing(&self, side: Side) -> Result<&Listing> {
+        self.tree(side).listing(self.git.as_ref())
+    }
+
+    pub fn entry(&self, path: &str, side: Side) -> Result<Option<&Entry>> {
+        self.tree(side).get(self.git.as_ref(), path)
     }
 
     /// The contents of these entries, in order, through at most one git process.
     pub(super) fn contents<'a>(&'a self, entries: Vec<&'a Entry>) -> Result<impl Iterator<Item = Result<Content>>> {
         let cached: Vec<_> = entries.iter().map(|entry| self.cache.get(entry.stored_id()?)).collect();
-        let others =
-            entries.iter().zip(&cached).filter(|(_, cached)| cached.is_none()).map(|(entry, _)| *entry).collect();
-        let mut others = tree::contents(self.git.as_ref(), &self.captured, others)?;
-        Ok(entries.into_iter().zip(cached).map_while(move |(entry, cached)| {
-            let insert =
-                |content: &Content| entry.stored_id().into_iter().for_each(|id| self.cache.insert(id, content));
-            cached.map(|bytes| Ok(Ok(bytes))).or_else(|| Some(others.next()?.inspect(insert)))
+        let uncached = entries.iter().zip(&cached).filter(|(_, cached)| cached.is_none());
+        let ids: VecDeque<_> = uncached.filter_map(|(entry, _)| entry.stored_id()).map(String::from).collect();
+        let git = self.git.as_ref().filter(|_| !ids.is_empty());
+        let mut stream = git.map(|git| Objects::stream(git, ids)).transpose()?;
+        Ok(entries.into_iter().zip(cached).map(move |(entry, cached)| {
+            entry.content(&self.captured, |id| match (cached, &mut stream) {
+                (Some(bytes), _) => Ok(Ok(bytes)),
+                (None, Some(stream)) => stream.next().inspect(|content| self.cache.insert(id, content)),
+                (None, None) => Ok(Err("its repository is gone".into())),
+            })
         }))
     }
 
-    pub(super) fn stored(&self, id: &str) -> Result<Content> {
+    fn stored(&self, id: &str) -> Result<Content> {
         if let Some(bytes) = self.cache.get(id) {
             return Ok(Ok(bytes));
         }
@@ -136,26 +148,23 @@ impl Snapshot for Checkout {
     }
 
     fn paths(&self) -> Result<Arc<[String]>, SnapshotError> {
-        Ok(self.recipe.new.listing(self.git.as_ref()).map_err(unreadable("the list of files"))?.paths.clone())
+        Ok(self.listing(Side::New).map_err(unreadable("the list of files"))?.paths.clone())
     }
 
     fn read(&self, path: &str, side: Side) -> Result<Option<Arc<[u8]>>, SnapshotError> {
-        let read = || match self.tree(side).get(self.git.as_ref(), path)? {
-            Some(entry) => {
-                entry.content(&self.captured, |id| self.stored(id))?.map(Some).map_err(WorkspaceError::failed)
-            }
-            None => Ok(None),
+        let read = || {
+            let Some(entry) = self.entry(path, side)? else { return Ok(None) };
+            entry.content(&self.captured, |id| self.stored(id))?.map(Some).map_err(WorkspaceError::failed)
         };
         read().map_err(unreadable(path))
     }
 
     fn sweep(&self, paths: &[&str], visit: &mut Visit<'_>) -> Result<(), SnapshotError> {
-        let git = self.git.as_ref();
         let mut sweep = || {
             let mut present = Vec::new();
             let mut entries = Vec::new();
             for path in paths {
-                if let Some(entry) = self.recipe.new.get(git, path)? {
+                if let Some(entry) = self.entry(path, Side::New)? {
                     present.push(path);
                     entries.push(entry);
                 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::git::{self, Git};
-use super::objects::{Content, Objects};
+use super::objects::Content;
 use super::{Result, WorkspaceError};
 use crate::review::{ChangedFile, encoding};
 use crate::util::digest::Digest;
@@ -141,16 +141,4 @@ impl Entry {
             Blob::Unread(cause) => Err(cause.clone()),
         })
     }
-}
-
-/// The contents of these entries, in order, through at most one git process.
-pub fn contents<'a>(
-    git: Option<&Git>,
-    captured: &'a Captured,
-    entries: Vec<&'a Entry>,
-) -> Result<impl Iterator<Item = Result<Content>> + use<'a>> {
-    let mut ids = entries.iter().filter_map(|entry| entry.stored_id()).peekable();
-    let mut objects = git.filter(|_| ids.peek().is_some()).map(|git| Objects::stream(git, ids)).transpose()?;
-    let mut next = move || objects.as_mut().map_or(Ok(Err("its repository is gone".into())), Objects::next);
-    Ok(entries.into_iter().map(move |entry| entry.content(captured, |_| next())))
 }

@@ -4,7 +4,7 @@
 //! filters, line end conversion and sparse patterns, and detects renames among untracked files, while the user's
 //! repository is not changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -13,8 +13,9 @@ use tempfile::TempDir;
 
 use super::delta::{self, Comparison, Delta};
 use super::git::{self, Git};
-use super::tree::{self, Blob, Captured, Entry, Tree};
-use super::{Result, WorkspaceError, limits, objects};
+use super::objects::{self, Objects};
+use super::tree::{Blob, Captured, Entry, Tree};
+use super::{Result, WorkspaceError, limits};
 use crate::review::{ChangedFile, Globs, encoding};
 use crate::util::platform;
 
@@ -52,29 +53,35 @@ pub fn working_tree(git: &Git, base: Option<&str>, exclude: &Globs) -> Result<Co
 }
 
 fn capture(git: &Git, base: Option<&str>, mut deltas: Vec<Delta>) -> Result<Comparison> {
-    let mut captured = Captured::new();
-    let mut bytes = 0;
-    let mut is_measured = false;
-    let mut stored: Vec<&mut Entry> = deltas.iter_mut().filter_map(|delta| delta.new.as_mut()).collect();
-    stored.retain(|entry| entry.stored_id().is_some());
-    let mut copies = Vec::with_capacity(stored.len());
-    let entries = stored.iter().map(|entry| &**entry).collect();
-    for (entry, content) in stored.iter().zip(tree::contents(Some(git), &Captured::new(), entries)?) {
-        let content = content?;
-        bytes += content.as_ref().map_or(0, |content| content.len() as u64);
-        limits::check_bytes(bytes)?;
-        if bytes > limits::MAX_UNMEASURED_BYTES && !std::mem::replace(&mut is_measured, true) {
-            let sizes = objects::sizes(git, stored.iter().filter_map(|entry| entry.stored_id()))?;
-            limits::check_bytes(sizes.into_iter().filter_map(|size| limits::check_file(size).ok()).sum())?;
-        }
-        copies.push(Entry::capture(entry.mode, content, &mut captured));
-    }
-    stored.into_iter().zip(copies).for_each(|(entry, copy)| *entry = copy);
-
+    let captured = read_into_memory(git, deltas.iter_mut().filter_map(|delta| delta.new.as_mut()).collect())?;
     let mut new = Tree::of(base);
     deltas.iter().filter_map(|delta| delta.old_path.as_ref()).for_each(|path| new.set(path, None));
     deltas.iter().for_each(|delta| new.set(&delta.path, delta.new.clone()));
     Ok(Comparison { old: Tree::of(base), new, captured, deltas, excluded: Vec::new() })
+}
+
+/// Turns the entries that are stored in git into captured ones, and returns their bytes.
+fn read_into_memory(git: &Git, mut entries: Vec<&mut Entry>) -> Result<Captured> {
+    entries.retain(|entry| entry.stored_id().is_some());
+    let ids: VecDeque<_> = entries.iter().filter_map(|entry| entry.stored_id()).map(String::from).collect();
+    let mut captured = Captured::new();
+    if ids.is_empty() {
+        return Ok(captured);
+    }
+    let mut stream = Objects::stream(git, ids.clone())?;
+    let mut bytes = 0;
+    let mut is_measured = false;
+    for entry in entries {
+        let content = stream.next()?;
+        bytes += content.as_ref().map_or(0, |content| content.len() as u64);
+        limits::check_bytes(bytes)?;
+        if bytes > limits::MAX_UNMEASURED_BYTES && !std::mem::replace(&mut is_measured, true) {
+            let sizes = objects::sizes(git, &ids)?;
+            limits::check_bytes(sizes.into_iter().filter_map(|size| limits::check_file(size).ok()).sum())?;
+        }
+        *entry = Entry::capture(entry.mode, content, &mut captured);
+    }
+    Ok(captured)
 }
 
 /// Keeps the modification time, which git uses to detect files that changed just as it wrote the index.
