@@ -6,30 +6,15 @@ use std::path::Path;
 use std::process::Command;
 
 use super::disk::path_and_parents;
-use super::git::{self, Git};
+use super::git::{self, Git, Status};
 use super::{Result, WorkspaceError};
 use crate::external::config::Env;
-use crate::review::{Change, ChangeKind, Revision, encoding};
+use crate::review::{Change, ChangeKind, Revision};
 
 /// How git runs when it writes: with the user's own environment and configuration.
 pub struct Writer {
     pub env: Env,
     pub runs_hooks: bool,
-}
-
-/// Git's two status letters for an uncommitted file: for the index, and for the working tree.
-#[derive(Clone, Copy)]
-pub struct Status([u8; 2]);
-
-impl Status {
-    pub fn is_untracked(self) -> bool {
-        self.0 == *b"??"
-    }
-
-    /// Whether the index holds a version that is neither the last commit's nor the one on disk.
-    pub fn is_partly_staged(self) -> bool {
-        !self.is_untracked() && !self.0.contains(&b' ')
-    }
 }
 
 pub(super) fn write_command(git: &Git, writer: &Writer) -> Command {
@@ -42,10 +27,9 @@ pub(super) fn write_command(git: &Git, writer: &Writer) -> Command {
 /// The uncommitted files among `paths`, which may name files or folders.
 pub fn uncommitted(git: &Git, paths: &[String]) -> Result<BTreeMap<String, Status>> {
     let named: HashSet<&str> = paths.iter().map(String::as_str).collect();
-    let status = git.status()?;
-    let entry = |record: &[u8]| Some((encoding::path(record.get(3..)?), Status(*record.first_chunk()?)));
-    let is_named = |(path, _): &(String, _)| path_and_parents(path).any(|parent| named.contains(parent));
-    Ok(git::records(&status).filter_map(entry).filter(is_named).collect())
+    let mut files = git.status()?;
+    files.retain(|path, _| path_and_parents(path).any(|parent| named.contains(parent)));
+    Ok(files)
 }
 
 /// Whether the last commit has the content of the file `copy` at `path`. For `None`, whether it has no such file.

@@ -1,5 +1,6 @@
 //! `Git`: finds a repository, and runs queries on it that only read, whatever its configuration says.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::{env, fs, panic, thread};
 use tempfile::TempDir;
 
 use super::{Result, WorkspaceError};
+use crate::review::encoding;
 use crate::util::platform;
 
 const SETTINGS: &[&str] = &[
@@ -215,9 +217,27 @@ impl Git {
         self.run(&["merge-base", "--is-ancestor", "--end-of-options", commit, of]).is_ok()
     }
 
-    /// The raw `git status`, with one record for each uncommitted file.
-    pub(super) fn status(&self) -> Result<Vec<u8>> {
-        self.run(&["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty"])
+    /// The uncommitted files.
+    pub(super) fn status(&self) -> Result<BTreeMap<String, Status>> {
+        let output =
+            self.run(&["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty"])?;
+        let file = |record: &[u8]| Some((encoding::path(record.get(3..)?), Status(*record.first_chunk()?)));
+        Ok(records(&output).filter_map(file).collect())
+    }
+}
+
+/// Git's two status letters for an uncommitted file: for the index, and for the working tree.
+#[derive(Clone, Copy)]
+pub struct Status([u8; 2]);
+
+impl Status {
+    pub fn is_untracked(self) -> bool {
+        self.0 == *b"??"
+    }
+
+    /// Whether the index holds a version that is neither the last commit's nor the one on disk.
+    pub fn is_partly_staged(self) -> bool {
+        !self.is_untracked() && !self.0.contains(&b' ')
     }
 }
 

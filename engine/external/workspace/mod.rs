@@ -42,14 +42,14 @@ mod worktree;
 
 pub use assemble::Loaded;
 pub use base_files::{BaseFiles, Differing, with_edits};
-pub use commit::{Status, Writer};
+pub use commit::Writer;
 pub use compare::{in_parallel, with_diff};
 pub use disk::Project;
 pub use edit::{edit, is_edited};
 pub use error::{Fault, WorkspaceError};
 pub use freeze::{Frozen, freeze, thaw};
-pub use git::{Git, Identity, LOCATION as GIT_LOCATION, is_branch_name};
-pub use info::{Info, Remote};
+pub use git::{Git, Identity, LOCATION as GIT_LOCATION, Status, is_branch_name};
+pub use info::Info;
 pub use limits::check_files;
 pub use load::{Request, between, load, reload};
 pub use log::{Blame, Commit};

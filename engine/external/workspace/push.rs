@@ -9,7 +9,8 @@ use tokio::process::Command;
 use super::commit::{Writer, write_command};
 use super::default_branch::default_base;
 use super::git::{self, Git};
-use super::{Remote, Result, WorkspaceError, remotes};
+use super::remotes::{self, Remote};
+use super::{Result, WorkspaceError};
 use crate::review::Change;
 
 const TIMEOUT: Duration = Duration::from_secs(10 * 60);

@@ -4,6 +4,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use tokio::process::Command;
+use url::Url;
 
 use super::Result;
 use super::git::{self, Git, is_id};
@@ -16,6 +17,53 @@ pub struct Position {
     pub branch: Option<String>,
     pub commit: Option<String>,
     pub push_remote: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Remote {
+    /// Without credentials.
+    pub url: String,
+    pub host: Option<String>,
+    /// Includes subgroups, as in `group/team`.
+    pub owner: Option<String>,
+    pub name: Option<String>,
+}
+
+impl Remote {
+    pub(super) fn main(git: &Git) -> Result<Option<Self>> {
+        let Some(name) = main_remote(git)? else { return Ok(None) };
+        Ok(git.ask(&["remote", "get-url", "--", &name])?.map(|url| Self::parse(&url)))
+    }
+
+    pub(super) fn parse(written: &str) -> Self {
+        if let Some((scheme, rest)) = written.split_once("://") {
+            // Split by hand, because a password may contain characters that no URL parser accepts.
+            let (user, place) = rest.rsplit_once('@').unwrap_or(("", rest));
+            let place = place.split(['?', '#']).next().unwrap_or_default();
+            let user = if scheme == "ssh" && !user.is_empty() && !user.contains(':') {
+                format!("{user}@")
+            } else {
+                String::new()
+            };
+            let url = format!("{scheme}://{user}{place}");
+            return match Url::parse(&url).ok().as_ref().and_then(|parsed| Some((parsed.host_str()?, parsed.path()))) {
+                Some((host, path)) => Self::hosted(url, host, path),
+                None => Self { url, ..Self::default() },
+            };
+        }
+        // `git@host:owner/name`, but not a local path or a drive letter.
+        match written.split_once(':').filter(|(login, _)| login.len() > 1 && !login.contains('/')) {
+            Some((login, path)) => Self::hosted(written.into(), login.rsplit('@').next().unwrap_or(login), path),
+            None => Self { url: written.into(), ..Self::default() },
+        }
+    }
+
+    fn hosted(url: String, host: &str, path: &str) -> Self {
+        let path = path.trim_matches('/');
+        let path = path.strip_suffix(".git").unwrap_or(path);
+        let (owner, name) = path.rsplit_once('/').map_or((None, path), |(owner, name)| (Some(owner.into()), name));
+        Self { url, host: Some(host.to_lowercase()), owner, name: Some(name.into()) }
+    }
 }
 
 /// Each remote's name and URL. If `insteadOf` rewrites the URL, the remote is listed with both.
@@ -51,13 +99,9 @@ pub async fn obtain(git: &Git, commits: &[&str], remote: Option<&str>, by_ref: &
     }
     let missing = || commits.iter().copied().filter(|id| !git.has(id)).collect::<Vec<_>>();
     for by_id in [true, false] {
-        match (missing(), remote) {
-            (missing, _) if missing.is_empty() => return true,
-            (missing, Some(remote)) => {
-                fetch(git, remote, if by_id { &missing } else { std::slice::from_ref(&by_ref) }).await
-            }
-            (_, None) => return false,
-        }
+        let missing = missing();
+        let Some(remote) = remote.filter(|_| !missing.is_empty()) else { return missing.is_empty() };
+        fetch(git, remote, if by_id { &missing } else { std::slice::from_ref(&by_ref) }).await;
     }
     missing().is_empty()
 }
@@ -78,4 +122,23 @@ async fn fetch(git: &Git, remote: &str, wanted: &[&str]) {
     command.arg("--").arg(remote).args(wanted).env("GCM_INTERACTIVE", "never");
     command.stdout(Stdio::null()).stderr(Stdio::null()).kill_on_drop(true);
     let _ = tokio::time::timeout(FETCH_TIMEOUT, command.status()).await;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_remote_is_taken_apart_and_loses_its_credentials() {
+        for (written, url) in [
+            ("https://me:p/a@ss@git.test/a/b/c.git", "https://git.test/a/b/c.git"),
+            ("https://token@git.test:8443/a/b/c/?private_token=x", "https://git.test:8443/a/b/c/"),
+            ("ssh://git@git.test:22/a/b/c.git", "ssh://git@git.test:22/a/b/c.git"),
+            ("git@git.test:a/b/c.git", "git@git.test:a/b/c.git"),
+        ] {
+            let [host, owner, name] = ["git.test", "a/b", "c"].map(|text| Some(text.to_owned()));
+            assert_eq!(Remote::parse(written), Remote { url: url.into(), host, owner, name });
+        }
+        assert_eq!(Remote::parse("../a:b/c.git").host, None);
+    }
 }
