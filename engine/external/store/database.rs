@@ -1,88 +1,104 @@
-//! Creates, identifies, reads and writes the database file.
+//! Reads and writes the database. Writes share commits, because a commit costs many times as much as a row.
+//!
+//! Writes are queued until the run next waits for anything, or a few milliseconds longer in a busy run. Commits keep
+//! the order of the writes, so a kill leaves the state that it would have left a moment earlier.
 
+use std::collections::{HashMap, HashSet};
+use std::future::poll_fn;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
-use std::{io, thread};
+use std::pin::pin;
+use std::sync::Mutex;
+use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use rusqlite::types::FromSql;
+use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep_until};
 
-use super::batch::{Batch, Queue, Subject};
-use super::{Result, StoreError};
+use super::{Result, StoreError, file};
 use crate::util::mutex::MutexExt;
-use crate::util::platform;
 
-const FILE: &str = "store.db";
-const APPLICATION_ID: i64 = u32::from_be_bytes(*b"moot") as i64;
-const FORMAT: i64 = 1;
-/// How long another process may keep the database locked.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
+/// The average time between the commits of a busy run.
+const SPACING: Duration = Duration::from_millis(8);
+/// How far a run may get ahead of that pace, so that a run with few writes never waits.
+const BURST: Duration = SPACING.saturating_mul(16);
 
-/// Clones share one connection.
-#[derive(Clone)]
-pub struct Store {
-    pub home: PathBuf,
-    connection: Arc<Mutex<Connection>>,
-    batch: Arc<Batch>,
+/// What a write changes.
+pub(super) enum Subject<'a> {
+    Step(&'a str),
+    /// A note of a run. Only its last version needs to be written.
+    Note(i64, &'static str),
 }
 
-impl Store {
-    /// Opens the store, creating it if needed. A file from another program or a newer moot is left untouched.
-    pub fn open(home: &Path) -> Result<Self> {
-        let path = home.join(FILE);
-        platform::create_private_folder(home).map_err(|error| StoreError::io(home, &error))?;
-        match platform::private_file().create_new(true).open(&path) {
-            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(StoreError::io(&path, &error)),
-            _ => {}
-        }
-        let failed = |error| StoreError::sqlite(&path, &error);
-        let mut connection = Connection::open(&path).map_err(failed)?;
-        connection.busy_timeout(BUSY_TIMEOUT).map_err(failed)?;
-        match retry_while_busy(|| identify_or_create(&mut connection)).map_err(failed)? {
-            (APPLICATION_ID, FORMAT) => {}
-            (_, format) if format > FORMAT => return Err(StoreError::newer(&path, format, FORMAT)),
-            _ => return Err(StoreError::foreign(&path)),
-        }
-        // With these settings a commit reaches the operating system, so it survives a kill, and waits for no disk.
-        let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;";
-        retry_while_busy(|| connection.execute_batch(settings)).map_err(failed)?;
-        retry_while_busy(|| size_cache(&connection)).map_err(failed)?;
-        Ok(Self { home: home.into(), connection: Arc::new(Mutex::new(connection)), batch: Arc::default() })
+type Write = Box<dyn Fn(&Connection) -> rusqlite::Result<()> + Send>;
+
+pub struct Database {
+    path: PathBuf,
+    connection: Mutex<Connection>,
+    queue: Mutex<Queue>,
+    commit_attempted: Notify,
+}
+
+#[derive(Default)]
+struct Queue {
+    writes: Vec<Write>,
+    /// The steps that the queued writes are about.
+    steps: HashSet<String>,
+    /// The index in `writes` of each note.
+    notes: HashMap<(i64, &'static str), usize>,
+    /// Whether `batching` is polling the run, and so is sure to commit afterwards.
+    is_open: bool,
+    /// The last commit failed. The writes stay queued, and the next write retries at once and returns the error.
+    has_failed: bool,
+}
+
+impl Database {
+    pub(super) fn open(home: &Path) -> Result<Self> {
+        let connection = Mutex::new(file::open(home)?);
+        Ok(Self { path: home.join(file::FILE), connection, queue: Mutex::default(), commit_attempted: Notify::new() })
     }
 
-    /// Checks that a run could use the store. This reads the whole store, and creates none if there is none.
-    pub fn check(home: &Path) -> Result<()> {
-        let path = home.join(FILE);
-        for folder in [home.into(), super::lock::folder(home)] {
-            let nearest = folder.ancestors().find(|above| above.exists()).unwrap_or(Path::new("."));
-            tempfile::tempfile_in(nearest).map_err(|error| StoreError::io(&folder, &error))?;
-        }
-        if !path.exists() {
-            return Ok(());
-        }
-        // SQLite would open a read-only file anyway, and leave files beside it that stay read-only.
-        platform::private_file().open(&path).map_err(|error| StoreError::io(&path, &error))?;
-        let verdict: String = Self::open(home)?.read(|connection| {
-            connection.execute_batch(&format!("BEGIN IMMEDIATE; PRAGMA user_version = {FORMAT}; ROLLBACK"))?;
-            connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))
-        })?;
-        if verdict == "ok" { Ok(()) } else { Err(StoreError::corrupt(&path, &verdict)) }
+    pub(super) fn read<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
+        work(&mut self.connection.lock_unpoisoned()).map_err(|error| StoreError::sqlite(&self.path, &error))
     }
 
-    /// Runs `work`, and commits its writes in batches. A commit is put off only while `is_busy` holds.
-    pub async fn batching<T>(&self, work: impl Future<Output = T>, is_busy: impl Fn() -> bool) -> T {
-        // If a commit fails, the next write reports it.
-        self.batch.drive(work, is_busy, || _ = self.commit()).await
+    pub(super) fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        convert: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        self.read(|db| db.prepare_cached(sql)?.query_map(params, convert)?.collect())
     }
 
-    /// Waits until all earlier writes are committed, or have failed.
-    pub async fn settled(&self) {
-        self.batch.settled().await;
+    /// The first column of the first row, if there is a row.
+    pub(super) fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        self.read(|db| db.prepare_cached(sql)?.query_row(params, |row| row.get(0)).optional())
     }
 
-    /// Commits the queued writes.
-    pub fn commit(&self) -> Result<()> {
-        self.commit_if(|_| true)
+    /// Like `value`, for a column that holds JSON.
+    pub(super) fn record<T: DeserializeOwned>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        self.value::<String>(sql, params)?.as_deref().map(from_json).transpose()
+    }
+
+    /// Runs the queued writes and then `work`, in one transaction.
+    pub(super) fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        self.read(|connection| {
+            #[cfg(debug_assertions)]
+            exit_at_requested_write();
+            let mut queue = self.queue.lock_unpoisoned();
+            let outcome = transact(connection, &queue.writes, work);
+            queue.has_failed = outcome.is_err();
+            if outcome.is_ok() {
+                queue.writes.clear();
+                queue.steps.clear();
+                queue.notes.clear();
+            }
+            self.commit_attempted.notify_waiters();
+            outcome
+        })
     }
 
     /// Inside `batching`, queues the write for the next commit. Otherwise commits it at once.
@@ -91,98 +107,103 @@ impl Store {
         subject: Subject,
         write: impl Fn(&Connection) -> rusqlite::Result<()> + Send + 'static,
     ) -> Result<()> {
-        self.batch.add(subject, Box::new(write));
+        self.queue.lock_unpoisoned().add(subject, Box::new(write));
         self.commit_if(|queue| !queue.is_open || queue.has_failed)
     }
 
-    /// Like `read`, but first commits any queued writes about this step.
-    pub(super) fn read_step<T>(
-        &self,
-        step: &str,
-        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
-    ) -> Result<T> {
-        self.commit_if(|queue| queue.steps.contains(step))?;
-        self.read(work)
+    /// Commits the queued writes.
+    pub fn commit(&self) -> Result<()> {
+        self.commit_if(|_| true)
+    }
+
+    /// Commits the queued writes if any is about this step, so that a query finds it.
+    pub(super) fn commit_step(&self, step: &str) -> Result<()> {
+        self.commit_if(|queue| queue.steps.contains(step))
     }
 
     fn commit_if(&self, is_due: impl FnOnce(&Queue) -> bool) -> Result<()> {
-        if self.batch.has_writes_and(is_due) { self.write(|_| Ok(())) } else { Ok(()) }
+        if self.has_writes_and(is_due) { self.write(|_| Ok(())) } else { Ok(()) }
     }
 
-    pub(super) fn read<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let mut connection = self.connection.lock_unpoisoned();
-        work(&mut connection).map_err(|error| StoreError::sqlite(&self.home.join(FILE), &error))
-    }
-
-    /// Runs the queued writes and then `work`, in one transaction.
-    pub(super) fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        self.read(|connection| {
-            #[cfg(debug_assertions)]
-            exit_at_requested_write();
-            self.batch.commit(|earlier| {
-                let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-                let cache_before = cache_kib(&transaction);
-                earlier.iter().try_for_each(|write| write(&transaction))?;
-                let outcome = work(&transaction)?;
-                if cache_kib(&transaction) != cache_before {
-                    size_cache(&transaction)?;
+    /// Runs `work`, and commits its writes whenever it waits. While `is_busy` holds, commits are spaced out instead.
+    pub async fn batching<T>(&self, work: impl Future<Output = T>, is_busy: impl Fn() -> bool) -> T {
+        let mut work = pin!(work);
+        let mut paced = Instant::now();
+        let mut turn = pin!(sleep_until(paced));
+        poll_fn(|context| {
+            self.queue.lock_unpoisoned().is_open = true;
+            let polled = work.as_mut().poll(context);
+            self.queue.lock_unpoisoned().is_open = false;
+            if self.has_writes_and(|queue| !queue.has_failed) {
+                let now = Instant::now();
+                let is_paced = polled.is_pending() && is_busy();
+                if !is_paced || paced <= now + BURST || turn.as_mut().poll(context).is_ready() {
+                    // If a commit fails, the next write reports it.
+                    let _ = self.commit();
+                    if is_paced {
+                        paced = paced.max(now) + SPACING;
+                        turn.as_mut().reset(paced.checked_sub(BURST).unwrap_or(now));
+                    }
                 }
-                transaction.commit().map(|()| outcome)
-            })
-        })
-    }
-}
-
-/// Writes to an index of hashes are scattered, so a run that writes many rows needs a larger page cache.
-fn cache_kib(connection: &Connection) -> u64 {
-    match connection.total_changes() {
-        ..16_000 => 512,
-        16_000..64_000 => 6 * 1024,
-        _ => 24 * 1024,
-    }
-}
-
-fn size_cache(connection: &Connection) -> rusqlite::Result<()> {
-    connection.execute_batch(&format!("PRAGMA cache_size = -{}", cache_kib(connection)))
-}
-
-/// Returns the file's application id and format. An empty file is first set up as a store.
-fn identify_or_create(connection: &mut Connection) -> rusqlite::Result<(i64, i64)> {
-    if let Some(identity) = identify(connection)? {
-        return Ok(identity);
-    }
-    // An empty file needs no syncing. A file's diff takes about 3 KiB, which would leave much of a smaller page empty.
-    connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL")?;
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    // Another process may have created the schema in the meantime.
-    if let Some(identity) = identify(&transaction)? {
-        return Ok(identity);
-    }
-    transaction.execute_batch(include_str!("schema.sql"))?;
-    transaction.execute_batch(&format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"))?;
-    transaction.commit().map(|()| (APPLICATION_ID, FORMAT))
-}
-
-/// The application id and the format, or `None` for an empty file.
-fn identify(connection: &Connection) -> rusqlite::Result<Option<(i64, i64)>> {
-    let sql = "SELECT * FROM pragma_application_id, pragma_user_version, (SELECT count(*) FROM sqlite_schema)";
-    let found: (i64, i64, i64) = connection.query_row(sql, [], |row| row.try_into())?;
-    Ok((found != (0, 0, 0)).then_some((found.0, found.1)))
-}
-
-/// When two processes set up the same file, SQLite refuses one of them at once, ignoring its busy timeout.
-fn retry_while_busy<T>(mut work: impl FnMut() -> rusqlite::Result<T>) -> rusqlite::Result<T> {
-    let started = Instant::now();
-    loop {
-        match work() {
-            Err(error)
-                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && started.elapsed() < BUSY_TIMEOUT =>
-            {
-                thread::sleep(Duration::from_millis(fastrand::u64(1..20)));
             }
-            outcome => return outcome,
+            polled
+        })
+        .await
+    }
+
+    /// Waits until all earlier writes are committed, or have failed.
+    pub async fn settled(&self) {
+        let commit_attempted = self.commit_attempted.notified();
+        if self.has_writes_and(|queue| !queue.has_failed) {
+            commit_attempted.await;
         }
     }
+
+    /// Whether there are queued writes, and the queue meets the condition.
+    fn has_writes_and(&self, holds: impl FnOnce(&Queue) -> bool) -> bool {
+        let queue = self.queue.lock_unpoisoned();
+        !queue.writes.is_empty() && holds(&queue)
+    }
+}
+
+impl Queue {
+    fn add(&mut self, subject: Subject, write: Write) {
+        let end = self.writes.len();
+        let place = match subject {
+            Subject::Note(run, name) => *self.notes.entry((run, name)).or_insert(end),
+            Subject::Step(step) => {
+                self.steps.insert(step.into());
+                end
+            }
+        };
+        match self.writes.get_mut(place) {
+            Some(earlier) => *earlier = write,
+            None => self.writes.push(write),
+        }
+    }
+}
+
+fn transact<T>(
+    connection: &mut Connection,
+    queued: &[Write],
+    work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+) -> rusqlite::Result<T> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let cache_before = file::cache_kib(&transaction);
+    queued.iter().try_for_each(|write| write(&transaction))?;
+    let outcome = work(&transaction)?;
+    if file::cache_kib(&transaction) != cache_before {
+        file::size_cache(&transaction)?;
+    }
+    transaction.commit().map(|()| outcome)
+}
+
+pub(super) fn to_json(record: &impl Serialize) -> Result<String> {
+    serde_json::to_string(record).map_err(|error| StoreError::new(format!("cannot save the run: {error}"), None))
+}
+
+pub(super) fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(StoreError::damaged)
 }
 
 /// Lets a test end a debug build just before its Nth write, as a kill would: nothing is dropped or closed.

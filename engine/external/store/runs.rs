@@ -1,18 +1,19 @@
-//! Stores the list of runs, and the notes of each run.
+//! [`Store`]: lists and prunes the runs, and reads the records of any of them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use rusqlite::Error::ToSqlConversionFailure;
-use rusqlite::{Connection, OptionalExtension, Row, params};
-use serde::Serialize;
+use rusqlite::{Row, params};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
-use super::batch::Subject;
-use super::known_keys::KnownKeys;
+use super::database::{Database, from_json, to_json};
 use super::lock::Lock;
-use super::{Result, Store, StoreError};
+use super::{Result, StoreError};
+use crate::util::step_path::StepPath;
 
-const COLUMNS: &str = "id, state, workflow, dir, started";
+pub(super) const COLUMNS: &str = "id, state, workflow, dir, started";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -78,54 +79,35 @@ pub trait Note: Serialize + DeserializeOwned {
     const NAME: &str;
 }
 
-/// An open run. While the handle holds the lock, only this process may write to the run.
-pub struct RunHandle {
-    pub store: Store,
-    /// The run's row at the time that the handle was opened.
-    pub info: RunInfo,
-    pub(super) number: i64,
-    /// `None` if the run was opened only for reading.
-    lock: Option<Lock>,
-    pub(super) known_keys: KnownKeys,
+#[derive(Clone, Serialize, Deserialize)]
+pub struct JournalRow<Entry = Json> {
+    pub step: StepPath,
+    pub inputs: String,
+    pub entry: Entry,
+}
+
+/// Clones share one connection.
+#[derive(Clone)]
+pub struct Store {
+    pub home: PathBuf,
+    pub database: Arc<Database>,
 }
 
 impl Store {
-    pub fn create<N: Note>(&self, info: RunInfo, first: &N) -> Result<RunHandle> {
-        let lock = self.lock(&info.run)?;
-        let first = json(first)?;
-        let RunInfo { run, status, workflow, dir, started } = &info;
-        let number = self.write(|db| {
-            let sql = format!("INSERT INTO runs ({COLUMNS}, used) VALUES (?, ?, ?, ?, ?, ?)");
-            db.execute(&sql, params![run, status.name(), workflow, dir, started, now()])?;
-            let number = db.last_insert_rowid();
-            put_note(db, number, N::NAME, &first).map(|()| number)
-        })?;
-        Ok(RunHandle { store: self.clone(), info, number, lock: Some(lock), known_keys: KnownKeys::empty() })
-    }
-
-    pub fn lock_run(&self, run: &str) -> Result<RunHandle> {
-        let lock = Some(self.lock(run)?);
-        Ok(RunHandle { lock, ..self.read_run(run)? })
-    }
-
-    /// Opens a run without its lock, only for reading. Another process may hold the run.
-    pub fn read_run(&self, run: &str) -> Result<RunHandle> {
-        let sql = format!("SELECT {COLUMNS}, number FROM runs WHERE id = ?");
-        let found = self.read(|db| db.query_row(&sql, [run], |row| Ok((run_info(row)?, row.get(5)?))).optional())?;
-        let (info, number) = found.ok_or_else(|| unknown(run))?;
-        Ok(RunHandle { store: self.clone(), info, number, lock: None, known_keys: KnownKeys::default() })
+    /// Opens the store, creating it if needed.
+    pub fn open(home: &Path) -> Result<Self> {
+        Ok(Self { home: home.into(), database: Arc::new(Database::open(home)?) })
     }
 
     /// Lists all runs, newest first.
     pub fn runs(&self) -> Result<Vec<RunInfo>> {
         let sql = format!("SELECT {COLUMNS} FROM runs ORDER BY number DESC");
-        let mut runs: Vec<RunInfo> = self.read(|db| db.prepare(&sql)?.query_map([], run_info)?.collect())?;
+        let mut runs: Vec<RunInfo> = self.database.rows(&sql, [], run_info)?;
         for info in runs.iter_mut().filter(|info| info.status == State::Running) {
             if !Lock::is_taken(&self.home, &info.run) {
                 // The run may have finished normally since it was listed.
                 let sql = "SELECT state FROM runs WHERE id = ? AND state != 'running'";
-                let state: Option<String> =
-                    self.read(|db| db.query_row(sql, [&info.run], |row| row.get(0)).optional())?;
+                let state: Option<String> = self.database.value(sql, [&info.run])?;
                 info.status = state.map_or(State::Interrupted, |state| State::named(&state));
             }
         }
@@ -148,7 +130,7 @@ impl Store {
 
     pub fn note<N: Note>(&self, run: &str) -> Result<Option<N>> {
         let sql = "SELECT json FROM notes JOIN runs ON run = number WHERE id = ? AND name = ?";
-        parsed(self.read(|db| db.query_row(sql, [run, N::NAME], |row| row.get(0)).optional())?)
+        self.database.record(sql, [run, N::NAME])
     }
 
     /// Like `note`, for a note without which the run is damaged.
@@ -157,11 +139,11 @@ impl Store {
     }
 
     /// The finding with this id, from the newest report that has one.
-    pub fn reported_finding(&self, id: &str) -> Result<Option<serde_json::Value>> {
+    pub fn reported_finding(&self, id: &str) -> Result<Option<Json>> {
         let sql = "SELECT finding.value FROM notes, json_each(notes.json, '$.findings') AS finding \
             WHERE name = 'report' AND instr(notes.json, ?1) \
             AND CASE finding.type WHEN 'object' THEN finding.value ->> 'id' = ?1 END ORDER BY run DESC LIMIT 1";
-        parsed(self.read(|db| db.query_row(sql, [id], |row| row.get(0)).optional())?)
+        self.database.record(sql, [id])
     }
 
     /// The ids of reported findings that start with `prefix`.
@@ -169,80 +151,88 @@ impl Store {
         let sql = "SELECT DISTINCT finding.value ->> 'id' FROM notes, json_each(notes.json, '$.findings') AS finding \
             WHERE name = 'report' AND instr(notes.json, ?1) \
             AND CASE finding.type WHEN 'object' THEN instr(finding.value ->> 'id', ?1) = 1 END";
-        self.read(|db| db.prepare(sql)?.query_map([prefix], |row| row.get(0))?.collect())
+        self.database.rows(sql, [prefix], |row| row.get(0))
     }
 
-    fn lock(&self, run: &str) -> Result<Lock> {
-        let hint = "wait for that one to end, or end it".to_owned();
-        Lock::take(&self.home, run)?
-            .ok_or_else(|| StoreError::new(format!("run {run} is running in another process"), hint))
-    }
-}
-
-impl RunHandle {
-    pub fn note<N: Note>(&self) -> Result<Option<N>> {
-        self.store.note(&self.info.run)
+    /// An append-only list of notes. Any process may add the next one, without locking the run.
+    pub fn series<T: DeserializeOwned>(&self, run: &str, name: &str) -> Result<Vec<T>> {
+        // `0` is the character after `/`.
+        let sql = "SELECT json FROM notes JOIN runs ON run = number
+                   WHERE id = ?1 AND name > ?2 || '/' AND name < ?2 || '0' ORDER BY name";
+        let rows: Vec<String> = self.database.rows(sql, [run, name], |row| row.get(0))?;
+        rows.iter().map(|json| from_json(json)).collect()
     }
 
-    /// Whether the store has no other run.
-    pub fn is_alone(&self) -> Result<bool> {
-        let sql = "SELECT NOT EXISTS (SELECT 1 FROM runs WHERE number != ?)";
-        self.store.read(|db| db.query_row(sql, [self.number], |row| row.get(0)))
+    /// Returns false if another process has already added a note at this index.
+    pub fn extend_series(&self, run: &str, name: &str, index: usize, record: &impl Serialize) -> Result<bool> {
+        let sql = "INSERT OR IGNORE INTO notes SELECT number, ?, ? FROM runs WHERE id = ?";
+        let row = params![format!("{name}/{index:08}"), to_json(record)?, run];
+        Ok(self.database.write(|db| db.execute(sql, row))? > 0)
     }
 
-    pub fn set_note<N: Note>(&self, note: &N) -> Result<()> {
-        let note = json(note)?;
-        self.store.write(|db| put_note(db, self.number, N::NAME, &note))
+    /// A run's journal, in the order in which it was written.
+    pub fn journal<E: DeserializeOwned>(&self, run: &str) -> Result<Vec<JournalRow<E>>> {
+        let sql =
+            "SELECT step, inputs, json FROM journal JOIN runs ON run = number WHERE id = ? ORDER BY journal.rowid";
+        let rows: Vec<(String, String, String)> = self.database.rows(sql, [run], |row| row.try_into())?;
+        rows.into_iter()
+            .map(|(step, inputs, json)| Ok(JournalRow { step: step.as_str().into(), inputs, entry: from_json(&json)? }))
+            .collect()
     }
 
-    /// Like `set_note`, for a note that changes often. Inside `Store::batching`, the commit comes later.
-    pub fn update_note<N: Note + Send + 'static>(&self, note: N) -> Result<()> {
-        let run = self.number;
-        self.store.write_batched(Subject::Note(run, N::NAME), move |db| {
-            let json = json(&note).map_err(|error| ToSqlConversionFailure(error.message.into()))?;
-            put_note(db, run, N::NAME, &json)
-        })
+    /// The blobs of a run whose ids begin with `start`.
+    pub fn blobs_with_prefix(&self, run: &str, start: &str) -> Result<Vec<Vec<u8>>> {
+        let sql = "SELECT bytes FROM runs JOIN blob_uses ON run = number JOIN blobs ON blobs.id = blob
+                   WHERE runs.id = ? AND (instr(blob, ?) = 1 OR instr(blob, ?) = 1) ORDER BY blob";
+        let key = [run, start, &private_blob_id(run, start)];
+        self.database.rows(sql, key, |row| row.get(0))
     }
 
-    /// Changes the run's state and one of its notes in a single transaction.
-    pub fn set_state<N: Note>(&self, state: State, note: &N) -> Result<()> {
-        let note = json(note)?;
-        self.store.write(|db| {
-            db.execute(
-                "UPDATE runs SET state = ?, used = ? WHERE number = ?",
-                params![state.name(), now(), self.number],
-            )?;
-            put_note(db, self.number, N::NAME, &note)
-        })?;
-        if let Some(lock) = self.lock.as_ref().filter(|_| state.is_finished()) {
-            lock.remove_file();
+    pub fn blob(&self, run: &str, id: &str) -> Result<Vec<u8>> {
+        let sql = "SELECT bytes FROM blobs WHERE id IN (?, ?) ORDER BY length(id) DESC";
+        let ids = [id, &private_blob_id(run, id)];
+        self.database.value(sql, ids)?.ok_or_else(|| StoreError::damaged(format!("the blob {id} is missing")))
+    }
+
+    /// Removes the least recently used runs, except those that are suspended or locked. Each run has its own copy of
+    /// each answer and its own reference to each blob, so answers and blobs are evicted in the same order.
+    pub fn prune(&self, max_bytes: u64) -> Result<()> {
+        if self.bytes()? <= max_bytes {
+            return Ok(());
         }
-        Ok(())
+        let sql = "SELECT id FROM runs WHERE state != 'suspended' ORDER BY used, number";
+        let runs: Vec<String> = self.database.rows(sql, [], |row| row.get(0))?;
+        for run in runs.iter().filter(|run| !Lock::is_taken(&self.home, run)) {
+            let Some(lock) = Lock::take(&self.home, run)? else { continue };
+            let sql = "DELETE FROM runs WHERE id = ? AND state != 'suspended'";
+            if self.database.write(|db| db.execute(sql, [run]))? > 0 {
+                lock.remove_file();
+            }
+            if self.bytes()? <= max_bytes {
+                break;
+            }
+        }
+        // The pragma frees one page for each row that is read from it.
+        self.database.read(|db| db.pragma_query(None, "incremental_vacuum", |_| Ok(())))
+    }
+
+    fn bytes(&self) -> Result<u64> {
+        let sql = "SELECT (page_count - freelist_count) * page_size
+                   FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        self.database.read(|db| db.query_row(sql, [], |row| row.get(0))).map(i64::unsigned_abs)
     }
 }
 
-fn put_note(db: &Connection, run: i64, name: &str, json: &str) -> rusqlite::Result<()> {
-    let sql = "INSERT INTO notes VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET json = excluded.json";
-    db.prepare_cached(sql)?.execute(params![run, name, json]).map(drop)
-}
-
-fn run_info(row: &Row) -> rusqlite::Result<RunInfo> {
+pub(super) fn run_info(row: &Row) -> rusqlite::Result<RunInfo> {
     let status = State::named(row.get_ref(1)?.as_str()?);
     Ok(RunInfo { run: row.get(0)?, status, workflow: row.get(2)?, dir: row.get(3)?, started: row.get(4)? })
 }
 
-fn unknown(word: &str) -> StoreError {
+pub(super) fn unknown(word: &str) -> StoreError {
     StoreError::new(format!("there is no run `{word}`"), "`moot runs` lists those in this MOOT_HOME".to_owned())
 }
 
-fn now() -> i64 {
-    jiff::Timestamp::now().as_millisecond()
-}
-
-pub(super) fn json(record: &impl Serialize) -> Result<String> {
-    serde_json::to_string(record).map_err(|error| StoreError::new(format!("cannot save the run: {error}"), None))
-}
-
-pub(super) fn parsed<T: DeserializeOwned>(json: Option<String>) -> Result<Option<T>> {
-    json.map(|json| serde_json::from_str(&json).map_err(StoreError::damaged)).transpose()
+/// An imported blob may not match its id, so it gets an id that no other run looks up.
+pub(super) fn private_blob_id(run: &str, id: &str) -> String {
+    format!("{run}/{id}")
 }

@@ -13,7 +13,7 @@ use crate::external::config::{self, Config, Env, Overrides, REPOSITORY_FILE};
 use crate::external::forge::{self, Forges, KnownRemote, Remote};
 use crate::external::model::{self, Access, Choice, ModelError};
 use crate::external::sandbox::{self, Sandbox};
-use crate::external::store::{Store, StoreError};
+use crate::external::store::{self, StoreError};
 use crate::language::syntax::{Diagnostic, Diagnostics};
 use crate::runtime::app::{self, Error, Repository, runtime};
 use crate::tools::lint::{self, Levels};
@@ -130,7 +130,7 @@ impl Diagnosis {
             Some(home) => {
                 let origin = config.env.path("MOOT_HOME").map_or("the usual place", |_| "in MOOT_HOME");
                 self.configuration.push(file("user", &home.join("config.kdl"), origin));
-                let damage = Store::check(&home).err();
+                let damage = store::check(&home).err();
                 self.problems.extend(damage.map(|StoreError { message, hint }| Issue { message, hint }));
             }
             None => self.problems.push(Issue::new("there is no home folder to keep runs in", "set MOOT_HOME")),

@@ -110,6 +110,6 @@ impl TurnStore for Cache {
     }
 
     fn flushed(&self) -> BoxFuture<'_, ()> {
-        Box::pin(self.run.store.settled())
+        Box::pin(self.run.store.database.settled())
     }
 }

@@ -70,7 +70,7 @@ impl Reopened {
     pub fn new(env: Env, word: &str, amendments: Amendments) -> Result<Self, Error> {
         let Amendments { approve, mut answers, fail_on, limits, jobs } = amendments;
         let store = open_store(&env)?;
-        let run = store.lock_run(&store.find(word)?.run)?;
+        let run = RunHandle::lock(&store, &store.find(word)?.run)?;
         let manifest: Manifest = store.required_note(&run.info.run)?;
         let mut session = manifest.session(env)?;
 

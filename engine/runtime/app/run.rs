@@ -61,7 +61,7 @@ impl Session {
         model::check_option(&self.config).map_err(|error| Error::usage(error.message, error.hint))?;
         let info = RunInfo::starting_now(&self.program.name, &self.dir);
         let manifest = Manifest::of(&self, can_ask, &self.config.secrets());
-        let handle = open_store(&self.config.env)?.create(info, &manifest)?;
+        let handle = RunHandle::create(&open_store(&self.config.env)?, info, &manifest)?;
         Run::new(self, handle, can_ask, None)
     }
 }
@@ -143,7 +143,7 @@ impl Run {
             biased;
             () = interrupt => None,
             never = token_limit.supervise(token_guard) => match never {},
-            finish = self.handle.store.batching(work, || self.tracer.active_leaves() > 1) => Some(finish),
+            finish = self.handle.store.database.batching(work, || self.tracer.active_leaves() > 1) => Some(finish),
         };
         let mut builder = self.builder.lock_unpoisoned();
         for gap in forges.failed_reads.unreported(&builder.gaps) {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::external::config::Env;
-use crate::external::store::{JournalRow, RunInfo, State, StoreError};
+use crate::external::store::{JournalRow, RunHandle, RunInfo, State, StoreError};
 use crate::language::compiler::program::StepKind;
 use crate::runtime::app::journal::{self, LastQuestion};
 use crate::runtime::app::manifest::Manifest;
@@ -36,7 +36,7 @@ impl Exported {
     /// Exports the stored run that `word` names.
     pub fn of(env: &Env, word: &str) -> Result<Self, Error> {
         let store = open_store(env)?;
-        let run = store.lock_run(&store.find(word)?.run)?;
+        let run = RunHandle::lock(&store, &store.find(word)?.run)?;
         let manifest: Manifest = store.required_note(&run.info.run)?;
         let own = (run.info.run.clone(), run.info.started.clone());
         let (id, started) = run.note::<Imported>()?.map_or(own, |first| (first.id, first.started));
@@ -46,7 +46,7 @@ impl Exported {
             manifest: manifest.moved_to(Path::new(".")),
             tally: run.note()?.unwrap_or_default(),
             question: run.note()?,
-            journal: run.journal_rows()?,
+            journal: store.journal(&run.info.run)?,
             blobs: run.blobs()?.into_iter().map(|(id, bytes)| (id, BASE64.encode(bytes))).collect(),
         })
     }
@@ -92,7 +92,7 @@ impl Exported {
         }
         let info = RunInfo::starting_now(&session.program.name, dir);
         // The trust level is stored first, so that a kill cannot leave the run without its restrictions.
-        let run = open_store(env)?.create(info, &Imported { id, started, trust })?;
+        let run = RunHandle::create(&open_store(env)?, info, &Imported { id, started, trust })?;
         run.import_rows(&journal, &blobs)?;
         run.set_note(&tally)?;
         question.iter().try_for_each(|question| run.set_note(question))?;

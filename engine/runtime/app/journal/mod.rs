@@ -97,7 +97,7 @@ impl Journal for StoredJournal {
         codec.changes.unsaved.clear();
         if matches!(entry, Entry::Begun) {
             // The effect happens next, so its `Begun` entry must be committed first.
-            self.run.store.commit()?;
+            self.run.store.database.commit()?;
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::values::Tagged;
 use super::{Saved, changes};
-use crate::external::store::{Store, StoreError};
+use crate::external::store::{JournalRow, Store, StoreError};
 use crate::review::{ChangedFile, Secrets};
 use crate::runtime::report::html::{Ending, Journaled};
 
@@ -14,8 +14,8 @@ use crate::runtime::report::html::{Ending, Journaled};
 pub fn read(store: &Store, run: &str, secrets: &Secrets) -> Result<Journaled, StoreError> {
     let mut steps = IndexMap::new();
     let mut reader = Reader { secrets, wholes: IndexSet::new() };
-    for (step, saved) in store.entries(run)? {
-        let ending = match saved {
+    for JournalRow { step, entry, .. } in store.journal(run)? {
+        let ending = match entry {
             Saved::Begun => Ending::Begun,
             Saved::Done { value, .. } => Ending::Done(reader.plain(value)?),
             Saved::Failed(failure) => Ending::Failed(failure.message),

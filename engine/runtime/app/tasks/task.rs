@@ -5,7 +5,7 @@ use tokio::runtime::Runtime;
 
 use super::{Brief, replay};
 use crate::external::config::Env;
-use crate::external::store::Store;
+use crate::external::store::{RunHandle, Store};
 use crate::runtime::agent::{self, Estimate, Exchange, HostTurn, Response, ResponseStatus};
 use crate::runtime::app::manifest::Manifest;
 use crate::runtime::app::storage::open_store;
@@ -34,7 +34,7 @@ impl Task {
         let stored = find(&store, &info.run, id)?;
         exchanges_if_open(&store, &info.run, &stored)?;
 
-        let handle = store.read_run(&info.run)?;
+        let handle = RunHandle::read_only(&store, &info.run)?;
         let manifest: Manifest = store.required_note(&handle.info.run)?;
         let run = Run::new(manifest.session(env)?, handle, manifest.can_ask, None)?;
         let runtime = runtime::for_runs()?;
