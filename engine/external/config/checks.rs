@@ -43,12 +43,10 @@ impl NamedCheck {
                 continue;
             };
             if child.arguments.is_empty() {
-                reader
-                    .diagnostics
-                    .error(&child.name.span, "this has no command")
-                    .hint("write it after the kind, in quotes");
+                let hint = "write it after the kind, in quotes";
+                reader.diagnostics.error(&child.name.span, "this has no command").hint(hint);
             }
-            checks.extend(Self::commands(kind, &mut Reader::new(child, reader.diagnostics)));
+            checks.extend(Self::commands(kind, &mut reader.enter(child)));
         }
         checks
     }

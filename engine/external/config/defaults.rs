@@ -41,7 +41,7 @@ impl Defaults {
                 let message = format!("`{}` is set twice", name.text);
                 reader.diagnostics.error(&name.span, message).hint("a list has all its values on one line");
             }
-            let values = Reader::new(child, reader.diagnostics).remaining_arguments().to_vec();
+            let values = reader.enter(child).remaining_arguments().to_vec();
             defaults.insert(key, WorkflowDefault { name, values, origin });
         }
     }

@@ -24,10 +24,8 @@ impl ForgeHost {
         let url = url?;
         let with_scheme = if url.text.contains("://") { url.text.clone() } else { format!("https://{}", url.text) };
         if http_url(&with_scheme).is_none() {
-            reader
-                .diagnostics
-                .error(&url.span, "this is not an HTTP URL")
-                .hint("write it like `https://HOST/SUB-PATH`");
+            let hint = "write it like `https://HOST/SUB-PATH`";
+            reader.diagnostics.error(&url.span, "this is not an HTTP URL").hint(hint);
         }
         allowed.then_some(Self { forge: forge?, url: url.text, token_env: token_env.map(|name| name.text) })
     }

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Env, file};
+use super::{Env, file, values};
 use crate::language::syntax::{self, Diagnostics, Name, Reader};
+
+const LEVELS: [(&str, LintLevel); 3] =
+    [("allow", LintLevel::Allow), ("warn", LintLevel::Warn), ("deny", LintLevel::Deny)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LintLevel {
@@ -14,10 +17,8 @@ pub enum LintLevel {
 }
 
 impl LintLevel {
-    pub const WORDS: [&str; 3] = ["allow", "warn", "deny"];
-
     pub fn named(word: &str) -> Option<Self> {
-        [Self::Allow, Self::Warn, Self::Deny].into_iter().zip(Self::WORDS).find(|(_, it)| *it == word).map(|it| it.0)
+        LEVELS.into_iter().find(|(name, _)| *name == word).map(|(_, level)| level)
     }
 }
 
@@ -49,12 +50,10 @@ impl LintLevels {
 
     pub(super) fn read(&mut self, reader: &mut Reader) {
         for child in reader.children() {
-            let reader = &mut Reader::new(child, reader.diagnostics);
+            let reader = &mut reader.enter(child);
             let Some(word) = reader.name("`allow`, `warn` or `deny`") else { continue };
-            match LintLevel::named(&word.text) {
-                Some(level) => drop(self.0.insert(child.name.text.clone(), (child.name.clone(), level))),
-                None => (reader.diagnostics.error(&word.span, format!("there is no level `{}`", word.text)))
-                    .suggest(&word.text, LintLevel::WORDS),
+            if let Some(level) = values::one_of(reader, &word, "level", &LEVELS) {
+                self.0.insert(child.name.text.clone(), (child.name.clone(), level));
             }
         }
     }

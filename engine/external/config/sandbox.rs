@@ -2,11 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::{Env, Origin};
+use super::{Env, Origin, values};
 use crate::language::syntax::{Name, Reader};
 use crate::util::platform::Mechanism;
 
-const GRANTS: [&str; 3] = ["read", "write", "env"];
+const KINDS: [(&str, SandboxChoice); 4] = [
+    ("bubblewrap", SandboxChoice::Only(Mechanism::Bubblewrap)),
+    ("landlock", SandboxChoice::Only(Mechanism::Landlock)),
+    ("seatbelt", SandboxChoice::Only(Mechanism::Seatbelt)),
+    ("none", SandboxChoice::None),
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct SandboxSettings {
@@ -32,15 +37,11 @@ impl SandboxSettings {
     pub(super) fn read(reader: &mut Reader, origin: Origin, env: &Env) -> Self {
         origin.allows("change the sandbox", &reader.node.name.span, reader.diagnostics);
         let kind = reader.optional_argument().and_then(|entry| reader.text_of(entry));
-        let choice = kind.map(|kind| choice(&kind, reader)).unwrap_or_default();
+        let choice = kind.and_then(|kind| values::one_of(reader, &kind, "sandbox", &KINDS)).unwrap_or_default();
         let mut settings = Self { choice, network: reader.boolean("network").unwrap_or(false), ..Self::default() };
-        for child in reader.children() {
+        for child in reader.children_among(&["read", "write", "env"]) {
             let grant = child.name.text.as_str();
-            if !GRANTS.contains(&grant) {
-                reader.unknown_child(child, &GRANTS);
-                continue;
-            }
-            let reader = &mut Reader::new(child, reader.diagnostics);
+            let reader = &mut reader.enter(child);
             let first = reader.argument(if grant == "env" { "a variable's name" } else { "a path" });
             for entry in first.into_iter().chain(reader.remaining_arguments()) {
                 let Some(word) = reader.text_of(entry) else { continue };
@@ -52,20 +53,6 @@ impl SandboxSettings {
             }
         }
         settings
-    }
-}
-
-fn choice(kind: &Name, reader: &mut Reader) -> SandboxChoice {
-    match kind.text.as_str() {
-        "none" => SandboxChoice::None,
-        "bubblewrap" => SandboxChoice::Only(Mechanism::Bubblewrap),
-        "landlock" => SandboxChoice::Only(Mechanism::Landlock),
-        "seatbelt" => SandboxChoice::Only(Mechanism::Seatbelt),
-        other => {
-            let kinds = ["bubblewrap", "landlock", "seatbelt", "none"];
-            reader.diagnostics.error(&kind.span, format!("there is no sandbox `{other}`")).suggest(other, kinds);
-            SandboxChoice::Any
-        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! The setting `search`, which names the service that `web.search` uses.
 
-use super::{Env, Origin};
+use super::{Env, Origin, values};
 use crate::language::syntax::Reader;
 
+const KINDS: [(&str, SearchKind); 2] = [("brave", SearchKind::Brave), ("searxng", SearchKind::Searxng)];
 const BRAVE: &str = "https://api.search.brave.com";
 pub(super) const BRAVE_KEYS: [&str; 2] = ["BRAVE_API_KEY", "BRAVE_SEARCH_API_KEY"];
 
@@ -24,16 +25,12 @@ impl SearchService {
         let name = reader.name("`brave` or `searxng`");
         let url = reader.text("url").map(|url| url.text);
         let name = name.filter(|name| origin.allows("name a search service", &name.span, reader.diagnostics))?;
-        match (name.text.as_str(), url) {
-            ("brave", url) => return Some(Self { kind: SearchKind::Brave, url: url.unwrap_or_else(|| BRAVE.into()) }),
-            ("searxng", Some(url)) => return Some(Self { kind: SearchKind::Searxng, url }),
-            ("searxng", None) => _ = reader.required("url", "\"https://HOST\""),
-            (other, _) => {
-                let message = format!("there is no search service `{other}`");
-                reader.diagnostics.error(&name.span, message).suggest(other, ["brave", "searxng"]);
-            }
+        let kind = values::one_of(reader, &name, "search service", &KINDS)?;
+        let url = url.or_else(|| (kind == SearchKind::Brave).then(|| BRAVE.into()));
+        if url.is_none() {
+            reader.required("url", "\"https://HOST\"");
         }
-        None
+        Some(Self { kind, url: url? })
     }
 
     /// `SEARXNG_URL` wins over the `configured` service. If neither is set, a Brave key selects Brave.

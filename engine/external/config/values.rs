@@ -20,6 +20,16 @@ pub(super) fn positive<T: TryFrom<i128>>(reader: &mut Reader, entry: &Entry) -> 
     number
 }
 
+/// Looks `word` up among `choices`. `what` says what they are, for the error.
+pub(super) fn one_of<T: Copy>(reader: &mut Reader, word: &Name, what: &str, choices: &[(&str, T)]) -> Option<T> {
+    let chosen = choices.iter().find(|(name, _)| *name == word.text);
+    if chosen.is_none() {
+        let message = format!("there is no {what} `{}`", word.text);
+        reader.diagnostics.error(&word.span, message).suggest(&word.text, choices.iter().map(|(name, _)| name));
+    }
+    chosen.map(|(_, value)| *value)
+}
+
 /// Reads a property that names an environment variable. `secret` says what the variable holds, for the hint.
 pub(super) fn variable(reader: &mut Reader, key: &'static str, secret: &str) -> Option<Name> {
     let name = reader.text(key)?;
