@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use super::toolchains::entries;
 use crate::external::workspace::copy::prepare_path;
+use crate::review::folders_of;
 use crate::util::platform;
 
 const NODE_MODULES: &str = "node_modules";
@@ -25,8 +26,7 @@ pub struct Linked {
 
 /// `paths` are the files that the copy has.
 pub fn link(checkout: &Path, copy: &Path, paths: &[String]) -> io::Result<Linked> {
-    let parents = paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..=at]));
-    let parents: BTreeSet<&str> = parents.chain([""]).collect();
+    let parents: BTreeSet<&str> = paths.iter().flat_map(|path| folders_of(path)).chain([""]).collect();
     let within = |names: &[&str]| -> Vec<String> {
         parents.iter().flat_map(|parent| names.iter().map(move |name| format!("{parent}{name}"))).collect()
     };

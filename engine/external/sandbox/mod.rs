@@ -150,7 +150,7 @@ impl Sandbox {
             }
         };
         command.env_clear().envs(copy.env.iter());
-        let finished = process::finish(command, mechanism.is_some_and(Mechanism::supervises), timeout).await;
+        let finished = process::run(command, mechanism.is_some_and(Mechanism::supervises), timeout).await;
         let finished = finished.map_err(|error| unstarted(&error))?;
 
         let output = encoding::decode(&finished.output);

@@ -40,17 +40,16 @@ impl Refs {
 /// so no other branch is ever guessed.
 pub(super) fn default_base(git: &Git) -> Result<Option<Base>> {
     let refs = list_refs(git, &USUAL_NAMES)?;
-    if let Some(name) = refs.remote_head() {
-        // In a single-branch clone, `origin/HEAD` is that branch, which need not be the default.
-        let is_alone = !USUAL_NAMES.contains(&name) && git.branch()? == name && git.is_shallow()?;
-        let usual = is_alone.then(|| usual_base(git, &refs)).transpose()?.flatten();
-        return match usual {
-            None if USUAL_NAMES.contains(&name) => named_base(git, &refs, name),
-            None => named_base(git, &list_refs(git, &[name])?, name),
-            usual => Ok(usual),
-        };
+    let Some(name) = refs.remote_head() else { return usual_base(git, &refs) };
+    if USUAL_NAMES.contains(&name) {
+        return named_base(git, &refs, name);
     }
-    usual_base(git, &refs)
+    // In a single-branch clone, `origin/HEAD` is that branch, which need not be the default.
+    let is_alone = git.branch()? == name && git.is_shallow()?;
+    if is_alone && let Some(usual) = usual_base(git, &refs)? {
+        return Ok(Some(usual));
+    }
+    named_base(git, &list_refs(git, &[name])?, name)
 }
 
 fn usual_base(git: &Git, refs: &Refs) -> Result<Option<Base>> {
@@ -66,7 +65,7 @@ fn usual_base(git: &Git, refs: &Refs) -> Result<Option<Base>> {
     if let (Some(main), Some(master)) = (&first, second.filter(|second| second.name == "master"))
         && let (Some(ours), Some(theirs)) = (main.tips.last(), master.tips.last())
         && ours != theirs
-        && git.ask(&["merge-base", ours, theirs])?.as_ref() == Some(ours)
+        && git.is_ancestor(ours, theirs)
     {
         return Ok(Some(master));
     }

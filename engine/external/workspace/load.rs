@@ -28,7 +28,7 @@ pub fn load(request: Request) -> Result<Loaded> {
     let project = Project::at(&request.dir)?;
     let mut scope = Scope { paths: Vec::new(), exclude: request.exclude };
     let base = request.base.as_deref();
-    let of_commits = |ends| committed(project.repository()?, &ends);
+    let of_commits = |info: ChangeInfo| committed(project.repository()?, &info);
     let (info, comparison) = match target::resolve(&project, &request.dir, &request.target, request.reading)? {
         Target::Branch => of_commits(branch(project.repository()?, base, &request.bases)?)?,
         Target::Revision(head) => of_commits(revision(project.repository()?, base, head)?)?,

@@ -1,7 +1,6 @@
 //! Runs a project's command within limits on time and output, and kills whatever it leaves running.
 
 use std::io::{self, Read};
-use std::path::Path;
 use std::process::Stdio;
 use std::thread;
 use std::time::Duration;
@@ -9,7 +8,6 @@ use std::time::Duration;
 use tokio::process::Command;
 use tokio::sync::mpsc;
 
-use crate::external::config::Env;
 use crate::util::limits::{COMMAND_SECONDS, OUTPUT_MIB};
 use crate::util::platform::{self, Group};
 
@@ -36,25 +34,9 @@ pub enum End {
     TooMuchOutput,
 }
 
-/// Dropping the future kills the program and its descendants.
-pub async fn run(
-    program: &str,
-    arguments: &[String],
-    dir: &Path,
-    env: &Env,
-    timeout: Duration,
-) -> io::Result<Finished> {
-    let mut command = std::process::Command::new(program);
-    command.args(arguments).current_dir(dir).env_clear().envs(env.iter());
-    finish(command, false, timeout).await
-}
-
-/// Runs a prepared command. A supervisor is not killed: it kills the command itself once its input is closed.
-pub async fn finish(
-    mut command: std::process::Command,
-    is_supervisor: bool,
-    timeout: Duration,
-) -> io::Result<Finished> {
+/// Dropping the future kills the command and its descendants. A supervisor is not killed: it kills the command itself
+/// once its input is closed.
+pub async fn run(mut command: std::process::Command, is_supervisor: bool, timeout: Duration) -> io::Result<Finished> {
     let (pipe, writer) = io::pipe()?;
     command
         .stdin(if is_supervisor { Stdio::piped() } else { Stdio::null() })

@@ -1,6 +1,7 @@
 //! The action `command.run`.
 
 use std::path::Path;
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -107,7 +108,9 @@ impl Action for Run {
                 Err(why) => return Ok(blocked_output(&secrets.redact(&why.to_string()), "")),
             }
         } else {
-            match process::run(program, arguments, &dir, &step.services.child_env(), limit).await {
+            let mut child = Command::new(program);
+            child.args(arguments).current_dir(&dir).env_clear().envs(step.services.child_env().iter());
+            match process::run(child, false, limit).await {
                 Ok(Finished { end, output }) => (end, secrets.redact(&encoding::decode(&output)).into_owned()),
                 Err(error) => return Ok(not_run(&format!("cannot start `{}`: {error}", secrets.redact(program)))),
             }
