@@ -52,6 +52,19 @@ fn words_mean_what_they_do_to_git() {
 }
 
 #[test]
+fn a_final_slash_matches_only_a_folder_or_a_submodule() {
+    let sandbox = busy();
+    let head = sandbox.git(&["rev-parse", "HEAD"]);
+    sandbox.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{head},module")]);
+    for spec in ["lib/", "lib/.", "./", "module/", ":/a.py/", ":!a.py/", ":!a.py/.", ":!module/", "*.py/", "*/"] {
+        let files = load(&sandbox, &inputs(&format!("--cached main -- {spec}")))["files"].clone();
+        let ours: Vec<_> = files.as_array().unwrap().iter().map(|file| file["path"].as_str().unwrap()).collect();
+        assert_eq!(ours.join("\n"), sandbox.git(&["diff", "--name-only", "--cached", "main", "--", spec]), "{spec}");
+    }
+    try_load(&sandbox, &inputs("main a.py/")).exits(2).prints_error("`a.py/` is no revision and no path");
+}
+
+#[test]
 fn a_rename_across_a_pathspec_is_an_addition_or_a_deletion() {
     let sandbox = Sandbox::branch(&[("vendor/a.py", "a\n")], &[("src/b.py", "b\n")]);
     sandbox.git(&["mv", "vendor/a.py", "src/a.py"]);

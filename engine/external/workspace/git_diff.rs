@@ -8,7 +8,7 @@ use super::history::{committed, ends, uncommitted};
 use super::pathspec::Pathspec;
 use super::target::{self, Target};
 use super::{Git, Project, Result, WorkspaceError, worktree};
-use crate::review::{ChangeInfo, ChangeKind, Globs, Revision};
+use crate::review::{ChangeInfo, ChangeKind, ChangedFile, Globs, Revision};
 
 const MERGE_BASE: &str = "--merge-base";
 
@@ -112,8 +112,8 @@ fn keep_paths(deltas: Vec<Delta>, project: &Project, dir: &Path, words: &[&str])
         }
         if spec.excludes { unwanted.push(spec) } else { wanted.push(spec) }
     }
-    let is_kept = |path: &str| {
-        let any = |specs: &[Pathspec]| specs.iter().any(|spec| spec.matches(path));
+    let is_kept = |path: &str, is_submodule| {
+        let any = |specs: &[Pathspec]| specs.iter().any(|spec| spec.matches(path, is_submodule));
         (wanted.is_empty() || any(&wanted)) && !any(&unwanted)
     };
     let mut kept: Vec<_> = deltas.into_iter().filter_map(|delta| kept_part(delta, is_kept)).collect();
@@ -122,9 +122,9 @@ fn keep_paths(deltas: Vec<Delta>, project: &Project, dir: &Path, words: &[&str])
 }
 
 /// As in git, a rename with only one of its paths kept is an addition or a deletion.
-fn kept_part(delta: Delta, is_kept: impl Fn(&str) -> bool) -> Option<Delta> {
+fn kept_part(delta: Delta, is_kept: impl Fn(&str, bool) -> bool) -> Option<Delta> {
     let old_path = delta.old_path.clone().unwrap_or_else(|| delta.path.clone());
-    match (is_kept(&old_path), is_kept(&delta.path)) {
+    match (is_kept(&old_path, is_submodule(&delta)), is_kept(&delta.path, is_submodule(&delta))) {
         (true, true) => Some(delta),
         (false, true) => Some(Delta { old_path: None, old: None, ..delta }),
         (true, false) => Some(Delta { path: old_path, old_path: None, old: delta.old, new: None }),
@@ -133,5 +133,9 @@ fn kept_part(delta: Delta, is_kept: impl Fn(&str) -> bool) -> Option<Delta> {
 }
 
 fn matches(spec: &Pathspec, delta: &Delta) -> bool {
-    [&delta.path].into_iter().chain(&delta.old_path).any(|path| spec.matches(path))
+    [&delta.path].into_iter().chain(&delta.old_path).any(|path| spec.matches(path, is_submodule(delta)))
+}
+
+fn is_submodule(delta: &Delta) -> bool {
+    delta.old.iter().chain(&delta.new).any(|entry| entry.mode == ChangedFile::SUBMODULE)
 }

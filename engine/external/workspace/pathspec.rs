@@ -5,6 +5,7 @@ use std::path::Path;
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::{Project, Result, WorkspaceError};
+use crate::review::file_name;
 
 const MAGIC: [&str; 5] = ["top", "exclude", "glob", "literal", "icase"];
 /// Git knows these names within brackets, and globset does not.
@@ -22,6 +23,8 @@ const CHARACTER_CLASSES: [(&str, &str); 8] = [
 pub struct Pathspec {
     pub excludes: bool,
     ignores_case: bool,
+    /// Set for a pattern such as `src/` or `src/.`, which matches no file of that name.
+    names_a_folder: bool,
     /// Relative to the project's root. It always matches that literal file or folder, even if it has wildcards.
     path: String,
     wildcards: Option<GlobMatcher>,
@@ -45,17 +48,22 @@ impl Pathspec {
             joined(&dir.canonicalize().ok().and_then(|dir| project.name(&dir)).unwrap_or_default(), pattern)
         };
         let path = if has("icase") { path.to_lowercase() } else { path };
+        let names_a_folder = matches!(file_name(pattern), "" | "." | "..");
         let wildcards = match matcher(&path, has("glob")) {
             _ if has("literal") => None,
             Err(error) if has("glob") => return Err(invalid(error.kind().to_string())),
             matcher => matcher.ok(),
         };
-        Ok(Self { excludes: has("exclude"), ignores_case: has("icase"), path, wildcards })
+        Ok(Self { excludes: has("exclude"), ignores_case: has("icase"), names_a_folder, path, wildcards })
     }
 
-    pub fn matches(&self, path: &str) -> bool {
+    /// As in git, a submodule counts as a folder.
+    pub fn matches(&self, path: &str, is_submodule: bool) -> bool {
         let path = if self.ignores_case { path.to_lowercase() } else { path.into() };
         let path = Path::new(&path);
+        if self.names_a_folder {
+            return path.starts_with(&self.path) && (is_submodule || path != Path::new(&self.path));
+        }
         path.starts_with(&self.path) || self.wildcards.as_ref().is_some_and(|glob| glob.is_match(path))
     }
 }
