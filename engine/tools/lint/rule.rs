@@ -10,10 +10,8 @@ pub struct Rule {
     pub about: &'static str,
     /// Why that matters, and which cases the rule ignores.
     pub why: &'static str,
-    /// A whole file that breaks this rule and no other. A test checks that.
-    pub(super) invalid: &'static str,
-    /// The same file without the mistake.
-    pub(super) valid: &'static str,
+    /// A diff from a whole file that breaks this rule and no other, to one that breaks none. A test checks both files.
+    pub(super) example: &'static str,
     pub(super) check: Check,
 }
 
@@ -36,8 +34,16 @@ impl Rule {
 
     /// The rule's page in Markdown.
     pub fn page(&self) -> String {
-        let Self { name, about, why, invalid, valid, .. } = self;
+        let Self { name, about, why, .. } = self;
+        let invalid = self.example_without('+');
+        let valid = self.example_without('-');
         let level = if self.is_adjustable() { "A warning by default." } else { "Always an error." };
         format!("## {name}\n\n{about} {level}\n\n{why}\n\n```kdl invalid{invalid}```\n\nInstead:\n\n```kdl{valid}```\n")
+    }
+
+    /// One side of the example: the lines that lack this mark, each without its first column.
+    fn example_without(&self, mark: char) -> String {
+        let lines = self.example.lines().filter(|line| !line.starts_with(mark));
+        lines.flat_map(|line| [line.get(1..).unwrap_or_default(), "\n"]).collect()
     }
 }

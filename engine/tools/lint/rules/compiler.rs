@@ -8,11 +8,9 @@ pub const INVALID_KDL: Rule = Rule {
     about: "Text that is not KDL.",
     why: "A node is `name argument key=value { children }`, and ends at a line end or `;`. Text needs quotes unless\n\
           it is one word without `/`, `#`, `=` or brackets.",
-    invalid: r#"
-lane docs paths=docs/** { prompt "Stale examples." }
-"#,
-    valid: r#"
-lane docs paths="docs/**" { prompt "Stale examples." }
+    example: r#"
+-lane docs paths=docs/** { prompt "Stale examples." }
++lane docs paths="docs/**" { prompt "Stale examples." }
 "#,
     check: Check::Compiler(Fault::Syntax),
 };
@@ -22,17 +20,12 @@ pub const KDL_1_SYNTAX: Rule = Rule {
     about: "A keyword or a raw string as KDL 1 wrote it.",
     why: "Workflows are KDL 2, which writes `#true`, `#false`, `#null` and `#\"raw text\"#`. `--fix` rewrites\n\
           these.",
-    invalid: r#"
-workflow greet {
-    flag loud default=true
-    print "Hello!" when=args.loud
-}
-"#,
-    valid: r#"
-workflow greet {
-    flag loud default=#true
-    print "Hello!" when=args.loud
-}
+    example: r#"
+ workflow greet {
+-    flag loud default=true
++    flag loud default=#true
+     print "Hello!" when=args.loud
+ }
 "#,
     check: Check::Compiler(Fault::Kdl1),
 };
@@ -42,13 +35,11 @@ pub const YAML_SYNTAX: Rule = Rule {
     about: "`key: value`, a `-` item or a `#` comment.",
     why: "KDL has properties where YAML has keys, braces where it has indentation, and `//` for comments. `--fix`\n\
           rewrites a comment that has a line of its own.",
-    invalid: "
-# Who reviews
-persona: critic
-",
-    valid: "
-// Who reviews
-persona critic
+    example: "
+-# Who reviews
+-persona: critic
++// Who reviews
++persona critic
 ",
     check: Check::Compiler(Fault::Yaml),
 };
@@ -58,19 +49,13 @@ pub const UNGUARDED_VALUE: Rule = Rule {
     about: "A value that can be `none`, where it must not be.",
     why: "A step yields `none` when its `when=` is false, or when it fails under `on-fail=continue`. Test it first,\n\
           give the step that reads it the same condition, or name a fallback with `or`.",
-    invalid: r#"
-workflow size {
-    flag measure
-    action change change.load when=args.measure
-    print "{{ change.lines }} lines"
-}
-"#,
-    valid: r#"
-workflow size {
-    flag measure
-    action change change.load when=args.measure
-    print "{{ change.lines }} lines" when=change
-}
+    example: r#"
+ workflow size {
+     flag measure
+     action change change.load when=args.measure
+-    print "{{ change.lines }} lines"
++    print "{{ change.lines }} lines" when=change
+ }
 "#,
     check: Check::Compiler(Fault::Unguarded),
 };
@@ -79,19 +64,13 @@ pub const UNKNOWN_VALUE: Rule = Rule {
     name: "unknown-value",
     about: "A word that its scale, `one-of`, gate or vote does not have.",
     why: "A comparison with such a word would never be true, so a review that should block would pass.",
-    invalid: r#"
-workflow size {
-    action change change.load
-    gate size { case large when="change.lines > 500"; case small }
-    print "Split it up." when="size == 'big'"
-}
-"#,
-    valid: r#"
-workflow size {
-    action change change.load
-    gate size { case large when="change.lines > 500"; case small }
-    print "Split it up." when="size == 'large'"
-}
+    example: r#"
+ workflow size {
+     action change change.load
+     gate size { case large when="change.lines > 500"; case small }
+-    print "Split it up." when="size == 'big'"
++    print "Split it up." when="size == 'large'"
+ }
 "#,
     check: Check::Compiler(Fault::UnknownValue),
 };
@@ -101,17 +80,12 @@ pub const COMPILE_ERROR: Rule = Rule {
     about: "Anything else that keeps a workflow from running.",
     why: "An unknown name, a wrong type, a missing file, a limit, or something published without a `confirm`. The\n\
           message says which, and its hint says what to try.",
-    invalid: r#"
-workflow size {
-    action change change.load
-    print "{{ change.linse }} lines"
-}
-"#,
-    valid: r#"
-workflow size {
-    action change change.load
-    print "{{ change.lines }} lines"
-}
+    example: r#"
+ workflow size {
+     action change change.load
+-    print "{{ change.linse }} lines"
++    print "{{ change.lines }} lines"
+ }
 "#,
     check: Check::Compiler(Fault::Other),
 };

@@ -12,29 +12,19 @@ pub const RULE: Rule = Rule {
     about: "Two voters with the same model, persona, lane, tools, evidence and prompts.",
     why: "They are asked the very same thing, so they share their blind spots, and one opinion is counted twice.\n\
           Give each its own question, persona or model.",
-    invalid: r#"
-workflow jury {
-    arg claims "[string]"
-    vote panel on=$args.claims {
-        options STANDS REFUTED
-        prompt "Is the claim true?"
-        voter first
-        voter second
-        drop when="count('REFUTED') == 2"
-    }
-}
-"#,
-    valid: r#"
-workflow jury {
-    arg claims "[string]"
-    vote panel on=$args.claims {
-        options STANDS REFUTED
-        prompt "Is the claim true?"
-        voter first model=large
-        voter second { prompt "Look for a counterexample." }
-        drop when="count('REFUTED') == 2"
-    }
-}
+    example: r#"
+ workflow jury {
+     arg claims "[string]"
+     vote panel on=$args.claims {
+         options STANDS REFUTED
+         prompt "Is the claim true?"
+-        voter first
+-        voter second
++        voter first model=large
++        voter second { prompt "Look for a counterexample." }
+         drop when="count('REFUTED') == 2"
+     }
+ }
 "#,
     check: Check::Warning(check),
 };

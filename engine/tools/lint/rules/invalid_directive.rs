@@ -9,17 +9,12 @@ pub const RULE: Rule = Rule {
     about: "A `// lint:` comment that cannot be read, names no rule, or allows one without a reason.",
     why: "The form is `// lint: allow(RULE, …) REASON`, with `warn` or `deny` for the other levels. It stands above\n\
           its node or at the end of the node's first line, and covers the node's block.",
-    invalid: "
-workflow old {
-    // lint: allow(unused-argument)
-    flag fast
-}
-",
-    valid: "
-workflow old {
-    // lint: allow(unused-argument) Old scripts still pass it.
-    flag fast
-}
+    example: "
+ workflow old {
+-    // lint: allow(unused-argument)
++    // lint: allow(unused-argument) Old scripts still pass it.
+     flag fast
+ }
 ",
     check: Check::Warning(check),
 };

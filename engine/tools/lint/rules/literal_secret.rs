@@ -10,15 +10,11 @@ pub const RULE: Rule = Rule {
     about: "A key, a token or a password in a workflow, a prompt or a template.",
     why: "Everyone who can read the repository has it. The rule knows the forms that moot redacts from reviewed\n\
           text, and shows stars in the secret's place. Revoke it: removing it does not take it out of the history.",
-    invalid: r#"
-workflow ping {
-    action up command.run argv="{{ ['curl', 'https://ci:correct-horse@example.com'] }}"
-}
-"#,
-    valid: r#"
-workflow ping {
-    action up command.run argv="{{ ['curl', '--netrc', 'https://example.com'] }}"
-}
+    example: r#"
+ workflow ping {
+-    action up command.run argv="{{ ['curl', 'https://ci:correct-horse@example.com'] }}"
++    action up command.run argv="{{ ['curl', '--netrc', 'https://example.com'] }}"
+ }
 "#,
     check: Check::Warning(check),
 };

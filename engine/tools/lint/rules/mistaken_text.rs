@@ -10,19 +10,13 @@ pub const RULE: Rule = Rule {
     about: "Text that was meant as a value or a file.",
     why: "Without `$`, `found.summary` is those very letters, and so is `${name}`. Without `file=`, a prompt is the\n\
           file's name and not its content. The rule speaks only where the name is in scope, or the file exists.",
-    invalid: r#"
-workflow greet {
-    arg who
-    print "Hello, {{ args.who }}."
-    result greeted=args.who
-}
-"#,
-    valid: r#"
-workflow greet {
-    arg who
-    print "Hello, {{ args.who }}."
-    result greeted=$args.who
-}
+    example: r#"
+ workflow greet {
+     arg who
+     print "Hello, {{ args.who }}."
+-    result greeted=args.who
++    result greeted=$args.who
+ }
 "#,
     check: Check::Warning(check),
 };

@@ -11,23 +11,15 @@ pub const RULE: Rule = Rule {
     why: "A model repeats what the reviewed change tells it, and `command.run` has your rights. Let the model choose\n\
           from a `one-of`, and look the command up. The `path` of a finding or a citation is checked against the\n\
           repository, and is left alone.",
-    invalid: r#"
-shape plan { suite string }
+    example: r#"
+-shape plan { suite string }
++shape plan { suite { one-of unit integration } }
 
-workflow retest {
-    action change change.load
-    agent pick change=$change returns=plan { prompt "Which suite covers this?" }
-    action tests command.run argv="{{ ['make', pick.suite] }}"
-}
-"#,
-    valid: r#"
-shape plan { suite { one-of unit integration } }
-
-workflow retest {
-    action change change.load
-    agent pick change=$change returns=plan { prompt "Which suite covers this?" }
-    action tests command.run argv="{{ ['make', pick.suite] }}"
-}
+ workflow retest {
+     action change change.load
+     agent pick change=$change returns=plan { prompt "Which suite covers this?" }
+     action tests command.run argv="{{ ['make', pick.suite] }}"
+ }
 "#,
     check: Check::Warning(check),
 };

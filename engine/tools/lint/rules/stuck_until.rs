@@ -11,28 +11,17 @@ pub const RULE: Rule = Rule {
     why: "The loop ends after its first round or runs all of them. Usually the condition reads a step above the\n\
           loop, or a `carry` that no `result` sets. `until=#true` is left alone: it repeats until a round has no\n\
           failure.",
-    invalid: r#"
-shape sweep { findings "[finding]" }
+    example: r#"
+ shape sweep { findings "[finding]" }
 
-workflow hunt {
-    action change change.load
-    repeat sweeps max=3 until="known | length >= 5" {
-        carry known "[]"
-        agent look change=$change returns=sweep { evidence $known; prompt "Find more bugs." }
-    }
-}
-"#,
-    valid: r#"
-shape sweep { findings "[finding]" }
-
-workflow hunt {
-    action change change.load
-    repeat sweeps max=3 until="known | length >= 5" {
-        carry known "[]"
-        agent look change=$change returns=sweep { evidence $known; prompt "Find more bugs." }
-        result known="{{ known + look.findings }}"
-    }
-}
+ workflow hunt {
+     action change change.load
+     repeat sweeps max=3 until="known | length >= 5" {
+         carry known "[]"
+         agent look change=$change returns=sweep { evidence $known; prompt "Find more bugs." }
++        result known="{{ known + look.findings }}"
+     }
+ }
 "#,
     check: Check::Warning(check),
 };

@@ -16,22 +16,14 @@ pub const RULE: Rule = Rule {
           on and on. The rule knows a change's files, `files.list` without `limit=`, a request's comments and\n\
           threads, and an agent's list without `max=`. A slice bounds them, and so does a `break`, or a condition\n\
           above that measures the list.",
-    invalid: r#"
-workflow per-file {
-    action change change.load
-    each notes in=$change.files as=file {
-        agent look { evidence $file; prompt "Sum up this file's changes." }
-    }
-}
-"#,
-    valid: r#"
-workflow per-file {
-    action change change.load
-    reject "Too many files." when="change.files | length > 50"
-    each notes in=$change.files as=file {
-        agent look { evidence $file; prompt "Sum up this file's changes." }
-    }
-}
+    example: r#"
+ workflow per-file {
+     action change change.load
++    reject "Too many files." when="change.files | length > 50"
+     each notes in=$change.files as=file {
+         agent look { evidence $file; prompt "Sum up this file's changes." }
+     }
+ }
 "#,
     check: Check::Warning(check),
 };

@@ -15,21 +15,14 @@ pub const RULE: Rule = Rule {
     why: "The files are left as the model wrote them, whether or not they still build. A `gate`, a `vote` or a\n\
           `confirm` between the edit and `patch.apply` counts as a check. So does one of those after it, or a\n\
           command, or an agent that only reads. A library is left alone, since its caller may check.",
-    invalid: r#"
-workflow tidy {
-    action change change.load
-    agent editor change=$change tools=edit { prompt "Fix the typos." }
-    action applied patch.apply patch=$editor.patch
-}
-"#,
-    valid: r#"
-workflow tidy {
-    action change change.load
-    agent editor change=$change tools=edit { prompt "Fix the typos." }
-    action applied patch.apply patch=$editor.patch
-    action tests command.run argv="{{ ['make', 'test'] }}"
-    action undone patch.revert applied=$applied when="not tests.ok"
-}
+    example: r#"
+ workflow tidy {
+     action change change.load
+     agent editor change=$change tools=edit { prompt "Fix the typos." }
+     action applied patch.apply patch=$editor.patch
++    action tests command.run argv="{{ ['make', 'test'] }}"
++    action undone patch.revert applied=$applied when="not tests.ok"
+ }
 "#,
     check: Check::Warning(check),
 };

@@ -12,25 +12,16 @@ pub const RULE: Rule = Rule {
     why: "A gate takes the first case that holds, so a wide condition hides a narrower one below it, and the worst\n\
           verdict is never given. The rule follows `and`, `or`, `not`, comparisons with constants, `in`, `length`\n\
           and `at_least`.",
-    invalid: r#"
-workflow size {
-    action change change.load
-    gate verdict {
-        case large when="change.lines > 200"
-        case huge when="change.lines > 1000"
-        case fine
-    }
-}
-"#,
-    valid: r#"
-workflow size {
-    action change change.load
-    gate verdict {
-        case huge when="change.lines > 1000"
-        case large when="change.lines > 200"
-        case fine
-    }
-}
+    example: r#"
+ workflow size {
+     action change change.load
+     gate verdict {
++        case huge when="change.lines > 1000"
+         case large when="change.lines > 200"
+-        case huge when="change.lines > 1000"
+         case fine
+     }
+ }
 "#,
     check: Check::Warning(check),
 };

@@ -13,27 +13,17 @@ pub const RULE: Rule = Rule {
     about: "A vote's `drop`, `lower` or `mark` that no ballots can set off.",
     why: "The voters are paid, and their answer changes nothing. It often remains when a voter is removed. The rule\n\
           tries the ways in which the voters can choose or abstain.",
-    invalid: r#"
-workflow jury {
-    arg claims "[string]"
-    vote panel on=$args.claims {
-        options STANDS REFUTED
-        voter logic { prompt "Does it follow?" }
-        voter facts { prompt "Is it so?" }
-        drop when="count('REFUTED') >= 3"
-    }
-}
-"#,
-    valid: r#"
-workflow jury {
-    arg claims "[string]"
-    vote panel on=$args.claims {
-        options STANDS REFUTED
-        voter logic { prompt "Does it follow?" }
-        voter facts { prompt "Is it so?" }
-        drop when="count('REFUTED') == 2"
-    }
-}
+    example: r#"
+ workflow jury {
+     arg claims "[string]"
+     vote panel on=$args.claims {
+         options STANDS REFUTED
+         voter logic { prompt "Does it follow?" }
+         voter facts { prompt "Is it so?" }
+-        drop when="count('REFUTED') >= 3"
++        drop when="count('REFUTED') == 2"
+     }
+ }
 "#,
     check: Check::Warning(check),
 };

@@ -12,22 +12,15 @@ pub const RULE: Rule = Rule {
           it. `evidence` is fenced off as material that is not to be obeyed. The rule follows text through steps,\n\
           templates, loops and formations. Counts, grades, choices and file names are left alone, and so is what is\n\
           only tested.",
-    invalid: r#"
-workflow honest {
-    action change change.load
-    agent look change=$change {
-        prompt "Does the change do what this says? {{ change.description }}"
-    }
-}
-"#,
-    valid: r#"
-workflow honest {
-    action change change.load
-    agent look change=$change {
-        evidence $change.description
-        prompt "Does the change do what its description says?"
-    }
-}
+    example: r#"
+ workflow honest {
+     action change change.load
+     agent look change=$change {
+-        prompt "Does the change do what this says? {{ change.description }}"
++        evidence $change.description
++        prompt "Does the change do what its description says?"
+     }
+ }
 "#,
     check: Check::Warning(check),
 };

@@ -10,19 +10,13 @@ pub const RULE: Rule = Rule {
     about: "An `arg` or a `flag` that nothing reads.",
     why: "`--help` offers it, and it changes nothing. One of the workflow's own is used if any command, formation,\n\
           template or persona reads it.",
-    invalid: r#"
-workflow size {
-    arg target default=branch
-    action change change.load
-    print "{{ change.lines }} lines"
-}
-"#,
-    valid: r#"
-workflow size {
-    arg target default=branch
-    action change change.load target=$args.target
-    print "{{ change.lines }} lines"
-}
+    example: r#"
+ workflow size {
+     arg target default=branch
+-    action change change.load
++    action change change.load target=$args.target
+     print "{{ change.lines }} lines"
+ }
 "#,
     check: Check::Warning(check),
 };

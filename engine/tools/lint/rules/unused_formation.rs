@@ -8,20 +8,13 @@ pub const RULE: Rule = Rule {
     name: "unused-formation",
     about: "A formation that nothing calls.",
     why: "None of its steps run. A library's formations are there for other files, and are left alone.",
-    invalid: r#"
-formation greet { print "Hello." }
+    example: r#"
+ formation greet { print "Hello." }
 
-workflow welcome {
-    print "Goodbye."
-}
-"#,
-    valid: r#"
-formation greet { print "Hello." }
-
-workflow welcome {
-    call hello greet
-    print "Goodbye."
-}
+ workflow welcome {
++    call hello greet
+     print "Goodbye."
+ }
 "#,
     check: Check::Warning(check),
 };

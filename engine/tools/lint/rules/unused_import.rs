@@ -14,13 +14,10 @@ pub const RULE: Rule = Rule {
     about: "An import of which nothing is used.",
     why: "What it brings in through its own imports counts too. A library may import for the sake of others, and is\n\
           left alone. `--fix` removes an import that has its line to itself.",
-    invalid: r#"
-import "moot:std/checks.kdl"
-
-workflow greet { print "Hello." }
-"#,
-    valid: r#"
-workflow greet { print "Hello." }
+    example: r#"
+-import "moot:std/checks.kdl"
+-
+ workflow greet { print "Hello." }
 "#,
     check: Check::Warning(check),
 };

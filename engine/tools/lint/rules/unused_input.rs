@@ -8,19 +8,13 @@ pub const RULE: Rule = Rule {
     name: "unused-input",
     about: "An input that its formation never reads.",
     why: "Callers pass it and expect it to matter. A name that starts with `_` is left alone.",
-    invalid: r#"
-formation read {
-    input change change
-    input focus string
-    agent look change=$change { prompt "Look for bugs." }
-}
-"#,
-    valid: r#"
-formation read {
-    input change change
-    input focus string
-    agent look change=$change { prompt "Look for {{ focus }}." }
-}
+    example: r#"
+ formation read {
+     input change change
+     input focus string
+-    agent look change=$change { prompt "Look for bugs." }
++    agent look change=$change { prompt "Look for {{ focus }}." }
+ }
 "#,
     check: Check::Warning(check),
 };

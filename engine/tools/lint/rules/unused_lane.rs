@@ -11,27 +11,17 @@ pub const RULE: Rule = Rule {
     why: "Nobody looks for what it describes, though the file reads as if someone did. All lanes are used where\n\
           `lanes` is read as a whole, or where an argument or a model picks one. A library's lanes are there for\n\
           other files, and are left alone.",
-    invalid: r#"
-import "moot:std/review.kdl"
+    example: r#"
+ import "moot:std/review.kdl"
 
-lane security { prompt "Injection." }
-lane speed { prompt "Needless work." }
+ lane security { prompt "Injection." }
+ lane speed { prompt "Needless work." }
 
-workflow two-eyes {
-    action change change.load
-    call found review change=$change lanes=security
-}
-"#,
-    valid: r#"
-import "moot:std/review.kdl"
-
-lane security { prompt "Injection." }
-lane speed { prompt "Needless work." }
-
-workflow two-eyes {
-    action change change.load
-    call found review change=$change lanes=$lanes
-}
+ workflow two-eyes {
+     action change change.load
+-    call found review change=$change lanes=security
++    call found review change=$change lanes=$lanes
+ }
 "#,
     check: Check::Warning(check),
 };

@@ -11,21 +11,14 @@ pub const RULE: Rule = Rule {
     why: "Its prompt reaches no model. One that another extends, or that a lane names, is used. So are all of them\n\
           where `personas` is read as a whole, or where an argument or a model picks one. A library's personas are\n\
           there for other files, and are left alone.",
-    invalid: r#"
-persona critic { prompt "You doubt everything." }
+    example: r#"
+ persona critic { prompt "You doubt everything." }
 
-workflow doubt {
-    action change change.load
-    agent look change=$change { prompt "Find bugs." }
-}
-"#,
-    valid: r#"
-persona critic { prompt "You doubt everything." }
-
-workflow doubt {
-    action change change.load
-    agent look persona=critic change=$change { prompt "Find bugs." }
-}
+ workflow doubt {
+     action change change.load
+-    agent look change=$change { prompt "Find bugs." }
++    agent look persona=critic change=$change { prompt "Find bugs." }
+ }
 "#,
     check: Check::Warning(check),
 };

@@ -10,21 +10,14 @@ pub const RULE: Rule = Rule {
     about: "A step whose value nothing reads, and that does nothing else.",
     why: "It still runs, so an agent is paid for and its findings are lost. A step counts as used if its block\n\
           yields it, if it prints, asks, ends the run or has an effect, or if its name starts with `_`.",
-    invalid: r##"
-workflow summary {
-    action change change.load
-    agent look change=$change { prompt "Sum this up." }
-    text heading "# Summary"
-    print $heading
-}
-"##,
-    valid: r##"
-workflow summary {
-    action change change.load
-    agent look change=$change { prompt "Sum this up." }
-    text heading "# Summary"
-    print "{{ heading }}\n\n{{ look }}"
-}
+    example: r##"
+ workflow summary {
+     action change change.load
+     agent look change=$change { prompt "Sum this up." }
+     text heading "# Summary"
+-    print $heading
++    print "{{ heading }}\n\n{{ look }}"
+ }
 "##,
     check: Check::Warning(check),
 };
