@@ -1,12 +1,11 @@
 //! The compiled workflow that rules check, with helpers to walk it.
 
-use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::ptr;
 use std::sync::Arc;
 
 use super::taint::{self, Leak};
-use crate::language::compiler::program::{Block, Expr, Input, Place, Slot, Step, StepKind};
+use crate::language::compiler::program::{Block, Step, StepKind};
 use crate::language::compiler::{Analysis, Files, Uses, ast, is_built_in};
 use crate::language::syntax::{Diagnostics, Source, Span};
 use crate::review::Scale;
@@ -17,12 +16,8 @@ pub struct Subject<'a> {
     pub uses: &'a Uses,
     pub files: &'a dyn Files,
     pub directive_errors: &'a Diagnostics,
-    leaks: OnceCell<Vec<Leak>>,
+    pub leaks: Vec<Leak>,
 }
-
-/// The blocks whose names a step can see, from the outermost to its own.
-#[derive(Clone, Copy)]
-pub struct Enclosing<'b, 'a>(pub &'b [&'a Block]);
 
 impl<'a> Subject<'a> {
     pub fn new(
@@ -31,7 +26,9 @@ impl<'a> Subject<'a> {
         files: &'a dyn Files,
         directive_errors: &'a Diagnostics,
     ) -> Self {
-        Self { root, analysis, uses: &analysis.checked.uses, files, directive_errors, leaks: OnceCell::new() }
+        let subject = Self { root, analysis, uses: &analysis.checked.uses, files, directive_errors, leaks: Vec::new() };
+        let leaks = taint::leaks(subject.bodies(), &|source| subject.is_own(source));
+        Self { leaks, ..subject }
     }
 
     /// Whether findings in `source` are reported. For built-in files they are only if a built-in file is being checked.
@@ -46,10 +43,6 @@ impl<'a> Subject<'a> {
 
     pub fn scales(&self) -> Vec<Arc<Scale>> {
         self.analysis.linked.all_scales().collect()
-    }
-
-    pub fn leaks(&self) -> &[Leak] {
-        self.leaks.get_or_init(|| taint::leaks(self.bodies(), &|source| self.is_own(source)))
     }
 
     /// Every step of the syntax tree, including nested ones.
@@ -76,35 +69,26 @@ impl<'a> Subject<'a> {
     }
 
     /// The bodies of the commands, and of the formations that nothing calls.
-    pub fn bodies(&self) -> impl Iterator<Item = &'a Block> + use<'a> {
+    fn bodies(&self) -> impl Iterator<Item = &'a Block> + use<'a> {
         self.command_bodies().chain(self.analysis.checked.uncalled.iter().map(Arc::as_ref))
     }
 
     /// Visits every checked block. A formation's body is visited once for each way in which it is called.
-    pub fn blocks(&self, mut visit: impl FnMut(&'a Block, Enclosing<'_, 'a>)) {
+    /// `visit` also gets the blocks whose names the block can see, from the outermost to itself.
+    pub fn blocks(&self, mut visit: impl FnMut(&'a Block, &[&'a Block])) {
         let mut open: Vec<Vec<&Block>> = self.bodies().map(|body| vec![body]).collect();
         let mut seen = HashSet::new();
         while let Some(blocks) = open.pop() {
             let Some(block) = blocks.last().copied().filter(|block| seen.insert(ptr::from_ref(*block))) else {
                 continue;
             };
-            visit(block, Enclosing(&blocks));
+            visit(block, &blocks);
             for step in block.steps() {
                 let is_call = matches!(step.kind, StepKind::Call(_));
                 let visible = if is_call { &[] } else { blocks.as_slice() };
                 open.extend(step.body().map(|body| [visible, &[body]].concat()));
             }
         }
-    }
-}
-
-impl<'a> Enclosing<'_, 'a> {
-    /// The step that `name` stands for in `expr`, and the blocks that enclose that step.
-    pub fn step_named(self, expr: &Expr, name: &str) -> Option<(&'a Step, Self)> {
-        let (_, input) = expr.inputs.iter().find(|(key, _)| **key == *name)?;
-        let Input::Place(Place { up, slot: Slot::Steps(steps) }) = input else { return None };
-        let blocks = self.0.get(..self.0.len().checked_sub(*up)?)?;
-        Some((blocks.last()?.step(*steps.first()?), Self(blocks)))
     }
 }
 

@@ -25,7 +25,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject, found: &mut Diagnostics) {
-    for leak in subject.leaks().iter().filter(|leak| leak.sink == Sink::Command && leak.authors.model) {
+    for leak in subject.leaks.iter().filter(|leak| leak.sink == Sink::Command && leak.authors.model) {
         found
             .error(&leak.span, format!("{} puts a model's text in a command", leak.what))
             .hint("let the model choose from a `one-of`, so that the workflow names all that can run");

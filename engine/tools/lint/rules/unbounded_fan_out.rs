@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use crate::language::compiler::Length;
-use crate::language::compiler::program::{Expr, Step, StepKind};
+use crate::language::compiler::program::{Block, Expr, Input, Place, Slot, Step, StepKind};
 use crate::language::expr::{TextSource, Type};
 use crate::language::syntax::Diagnostics;
 use crate::tools::lint::rule::{Check, Rule};
-use crate::tools::lint::subject::{Enclosing, Subject, any_step};
+use crate::tools::lint::subject::{Subject, any_step};
 
 pub const RULE: Rule = Rule {
     name: "unbounded-fan-out",
@@ -70,7 +70,7 @@ fn measured_by(step: &Step) -> impl Iterator<Item = Measured<'_>> {
 }
 
 /// If the list is unbounded, a hint on how to bound it.
-fn unbounded(list: &Expr, enclosing: Enclosing, measured: &HashSet<Measured>, hops: usize) -> Option<String> {
+fn unbounded(list: &Expr, enclosing: &[&Block], measured: &HashSet<Measured>, hops: usize) -> Option<String> {
     let is_open =
         |part: &&TextSource| !part.is_partial && !measured.contains(&(&*list.span.source.name, part.name.as_str()));
     list.text_sources.iter().filter(is_open).find_map(|part| {
@@ -78,7 +78,10 @@ fn unbounded(list: &Expr, enclosing: Enclosing, measured: &HashSet<Measured>, ho
         if let Some(at) = part.change_at {
             return part.path.get(at).is_some_and(|field| field == "files").then(|| slice.into());
         }
-        let (step, enclosing) = enclosing.step_named(list, &part.name)?;
+        let (_, input) = list.inputs.iter().find(|(name, _)| **name == *part.name)?;
+        let Input::Place(Place { up, slot: Slot::Steps(steps) }) = input else { return None };
+        let enclosing = &enclosing[..enclosing.len().checked_sub(*up)?];
+        let step = enclosing.last()?.step(*steps.first()?);
         match &step.kind {
             StepKind::Let(value) if part.path.is_empty() => unbounded(value, enclosing, measured, hops.checked_sub(1)?),
             StepKind::Agent(agent) => {

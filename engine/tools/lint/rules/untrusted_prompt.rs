@@ -26,7 +26,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject, found: &mut Diagnostics) {
-    for leak in subject.leaks().iter().filter(|leak| leak.sink == Sink::Prompt) {
+    for leak in subject.leaks.iter().filter(|leak| leak.sink == Sink::Prompt) {
         let text = if leak.authors.outsider { "reviewed material" } else { "a model's text" };
         found
             .error(&leak.span, format!("{} puts {text} in a prompt", leak.what))

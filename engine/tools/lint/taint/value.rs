@@ -53,15 +53,14 @@ impl Taint {
     }
 
     pub fn join(&self, other: &Self) -> Self {
-        let a = self.authors;
-        let b = other.authors;
         match (&self.fields, &other.fields) {
             _ if other.is_clean() => self.clone(),
             _ if self.is_clean() => other.clone(),
             (Some(a), Some(b)) => Self::record(a.iter().chain(b.iter()).map(|(name, it)| (name, it.clone()))),
             _ => {
-                let authors = Authors { outsider: a.outsider || b.outsider, model: a.model || b.model };
-                Self { authors, ..Self::default() }
+                let outsider = self.authors.outsider || other.authors.outsider;
+                let model = self.authors.model || other.authors.model;
+                Self { authors: Authors { outsider, model }, ..Self::default() }
             }
         }
     }
