@@ -2,20 +2,22 @@
 
 use regex::Regex;
 
-use super::data;
+use super::data::text_of;
 use crate::language::syntax::{Entry, Node, Reader, Span};
 
 pub const KINDS: [&str; 5] = ["has", "lacks", "in-order", "is", "matches"];
 
 pub struct Check {
     pub span: Span,
-    kind: Kind,
+    /// The input or setting whose text is checked, in place of the step's whole text.
+    pub field: Option<String>,
+    pub kind: Kind,
 }
 
-enum Kind {
-    Has(String),
+pub enum Kind {
+    /// The parts must appear in this order.
+    Has(Vec<String>),
     Lacks(String),
-    InOrder(Vec<String>),
     Is(String),
     Matches(Regex),
 }
@@ -31,7 +33,7 @@ impl Check {
         let (own, others): (Vec<_>, _) =
             reader.children().iter().partition(|child| KINDS.contains(&child.name.text.as_str()));
         for child in own {
-            let reader = &mut Reader::new(child, reader.diagnostics);
+            let reader = &mut reader.enter(child);
             reader.argument("a text");
             reader.remaining_arguments();
             checks.extend(Self::of(&child.name.text, &child.arguments, reader));
@@ -45,33 +47,27 @@ impl Check {
         checks
     }
 
-    /// The check for `INPUT=VALUE`: a text must be contained in the input, and any other value must equal it.
-    pub fn of_input(entry: &Entry) -> Self {
-        match entry.value.is_string() {
-            true => Self { span: entry.span.clone(), kind: Kind::Has(text(entry)) },
-            false => Self::equal_to(entry),
-        }
-    }
-
-    pub fn equal_to(entry: &Entry) -> Self {
-        Self { span: entry.span.clone(), kind: Kind::Is(text(entry)) }
+    /// The check for `FIELD=VALUE`. Unless `is_exact`, the field need only contain the value.
+    pub fn of_field(field: String, entry: &Entry, is_exact: bool) -> Self {
+        let kind = if is_exact { Kind::Is(text_of(entry)) } else { Kind::Has(vec![text_of(entry)]) };
+        Self { span: entry.span.clone(), field: Some(field), kind }
     }
 
     fn of(kind: &str, entries: &[Entry], reader: &mut Reader) -> Vec<Self> {
         let check = |entry: &Entry| {
             let kind = match kind {
-                "has" => Kind::Has(text(entry)),
-                "lacks" => Kind::Lacks(text(entry)),
-                "is" => Kind::Is(text(entry)),
-                "in-order" => Kind::InOrder(entries.iter().map(text).collect()),
+                "has" => Kind::Has(vec![text_of(entry)]),
+                "lacks" => Kind::Lacks(text_of(entry)),
+                "is" => Kind::Is(text_of(entry)),
+                "in-order" => Kind::Has(entries.iter().map(text_of).collect()),
                 _ => {
                     let invalid = |error: regex::Error| {
                         reader.diagnostics.error(&entry.span, "this is no regular expression").hint(error.to_string());
                     };
-                    Kind::Matches(Regex::new(&text(entry)).map_err(invalid).ok()?)
+                    Kind::Matches(Regex::new(&text_of(entry)).map_err(invalid).ok()?)
                 }
             };
-            Some(Self { span: entry.span.clone(), kind })
+            Some(Self { span: entry.span.clone(), field: None, kind })
         };
         entries.iter().take(if kind == "in-order" { 1 } else { usize::MAX }).filter_map(check).collect()
     }
@@ -79,11 +75,10 @@ impl Check {
     /// If the check fails, returns the words that complete "expected it to".
     pub fn unmet(&self, text: &str) -> Option<String> {
         match &self.kind {
-            Kind::Has(part) => (!text.contains(part)).then(|| format!("contain {part:?}")),
             Kind::Lacks(part) => text.contains(part).then(|| format!("lack {part:?}")),
             Kind::Is(whole) => (text.trim() != whole.trim()).then(|| format!("be {whole:?}")),
             Kind::Matches(regex) => (!regex.is_match(text)).then(|| format!("match `{regex}`")),
-            Kind::InOrder(parts) => {
+            Kind::Has(parts) => {
                 let mut rest = text;
                 let mut after = String::new();
                 for part in parts {
@@ -97,8 +92,4 @@ impl Check {
             }
         }
     }
-}
-
-fn text(entry: &Entry) -> String {
-    data::text(&data::scalar(entry))
 }

@@ -21,6 +21,10 @@ pub fn scalar(entry: &Entry) -> Json {
     }
 }
 
+pub fn text_of(entry: &Entry) -> String {
+    text(&scalar(entry))
+}
+
 /// Flattens a value into the text that checks see: all of its parts, separated by spaces.
 pub fn text(json: &Json) -> String {
     let joined =

@@ -45,11 +45,10 @@ pub enum Expected {
     Dirty(Vec<String>),
 }
 
-/// With a count, exactly that many observations must meet the conditions. Without one, all must, and at least one.
+/// With a count, exactly that many observations must pass the checks. Without one, all must, and at least one.
 pub struct Matcher {
     pub count: Option<usize>,
-    /// Each check applies to a named field, or else to the whole text.
-    pub conditions: Vec<(Option<String>, Check)>,
+    pub checks: Vec<Check>,
 }
 
 impl Expectation {
@@ -87,10 +86,7 @@ impl Expectation {
                     None => Expected::File(path, Some(Check::read_all(reader))),
                 }
             }
-            "commits" => {
-                let count = count(reader, 0);
-                Expected::Commits(Matcher { count, conditions: on(None, Check::read_all(reader)).collect() })
-            }
+            "commits" => Expected::Commits(Matcher { count: count(reader, 0), checks: Check::read_all(reader) }),
             _ => Expected::Dirty(texts(reader)),
         };
         Some(Self { span: node.name.span.clone(), expected })
@@ -115,38 +111,26 @@ fn count(reader: &mut Reader, position: usize) -> Option<usize> {
     reader.optional_argument().and_then(|entry| reader.count_of(entry))
 }
 
-fn on(field: Option<String>, checks: Vec<Check>) -> impl Iterator<Item = (Option<String>, Check)> {
-    checks.into_iter().map(move |check| (field.clone(), check))
-}
-
 fn steps(kind: Kind, reader: &mut Reader, known_steps: &KnownSteps) -> Option<Expected> {
     let pattern = Pattern::read(reader);
     let count = count(reader, 1);
     let by = (kind == Kind::Agent).then(|| reader.text("by")).flatten();
     let by = by.inspect(|by| known_steps.check_author(by, reader.diagnostics)).map(|by| by.text);
-    let mut conditions = Vec::new();
-    if kind == Kind::Agent {
-        for key in ["model", "tools", "effort"] {
-            conditions.extend(reader.property(key).map(|entry| (Some(key.into()), Check::equal_to(entry))));
-        }
-    }
-    match kind {
-        Kind::Action => conditions.extend(inputs(reader, pattern.as_ref())),
-        _ => conditions.extend(on(None, Check::read_all(reader))),
-    }
+    let settings = ["model", "tools", "effort"].into_iter().filter(|_| kind == Kind::Agent);
+    let mut checks: Vec<_> =
+        settings.filter_map(|key| Some(Check::of_field(key.into(), reader.property(key)?, true))).collect();
+    checks.extend(if kind == Kind::Action { inputs(reader, pattern.as_ref()) } else { Check::read_all(reader) });
     let pattern = pattern?;
     // Expecting zero calls of an action that the workflow lacks is allowed, since it guards against adding one.
-    if !(kind == Kind::Action
-        && count == Some(0)
-        && actions::catalog().keys().any(|name| pattern.matches(&StepPath::from(&**name))))
-    {
+    let names_an_action = || actions::catalog().keys().any(|name| pattern.matches(&StepPath::from(&**name)));
+    if !(kind == Kind::Action && count == Some(0) && names_an_action()) {
         known_steps.check(kind, &pattern, reader.diagnostics);
     }
-    Some(Expected::Steps { kind, pattern, by, matcher: Matcher { count, conditions } })
+    Some(Expected::Steps { kind, pattern, by, matcher: Matcher { count, checks } })
 }
 
-/// Reads the conditions of an `effect`. They may name any input of the actions that the pattern can match.
-fn inputs(reader: &mut Reader, pattern: Option<&Pattern>) -> Vec<(Option<String>, Check)> {
+/// Reads the checks of an `effect`. They may name any input of the actions that the pattern can match.
+fn inputs(reader: &mut Reader, pattern: Option<&Pattern>) -> Vec<Check> {
     let catalog = actions::catalog();
     let is_meant =
         |name: &str| pattern.is_none_or(|pattern| !pattern.text.contains('.') || pattern.matches(&name.into()));
@@ -157,17 +141,17 @@ fn inputs(reader: &mut Reader, pattern: Option<&Pattern>) -> Vec<(Option<String>
         if !known.contains(&key) {
             diagnostics.error(span, format!("the action has no input `{text}`")).suggest(text, &known);
         }
-        Some(key)
+        key
     };
 
-    let (whole, children) = Check::read_among(reader);
-    let mut conditions: Vec<_> = on(None, whole).collect();
+    let (mut checks, children) = Check::read_among(reader);
     for (name, entry) in reader.remaining_properties() {
-        conditions.push((input(name, reader.diagnostics), Check::of_input(entry)));
+        checks.push(Check::of_field(input(name, reader.diagnostics), entry, !entry.value.is_string()));
     }
     for child in children {
         let key = input(&child.name, reader.diagnostics);
-        conditions.extend(on(key, some_checks(&mut Reader::new(child, reader.diagnostics))));
+        let own = some_checks(&mut reader.enter(child));
+        checks.extend(own.into_iter().map(|check| Check { field: Some(key.clone()), ..check }));
     }
-    conditions
+    checks
 }

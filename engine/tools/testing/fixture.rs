@@ -88,10 +88,10 @@ impl Default for Fixture {
     }
 }
 
-impl Request {
-    pub fn at(url: &str) -> Self {
+impl Default for Request {
+    fn default() -> Self {
         Self {
-            url: url.into(),
+            url: "https://github.com/acme/app/pull/7".into(),
             state: PullState::Open,
             author: "author".into(),
             title: None,

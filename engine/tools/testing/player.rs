@@ -77,9 +77,8 @@ impl User for ScriptPlayer {
 }
 
 fn answer(given: &[Entry], form: &Form, options: &[String]) -> Result<Answer, Diagnostic> {
-    let text = |entry| data::text(&data::scalar(entry));
-    let pick = |entry| {
-        let word = text(entry);
+    let pick = |entry: &Entry| {
+        let word = data::text_of(entry);
         options.iter().position(|option| *option == word).ok_or_else(|| {
             mistake(&entry.span, format!("`{word}` is not among the options"), suggest::hint(&word, options))
         })
@@ -88,7 +87,7 @@ fn answer(given: &[Entry], form: &Form, options: &[String]) -> Result<Answer, Di
         ([only], _) if only.value.as_bool() == Some(true) => Ok(Answer::Yes),
         ([only], _) if only.value.as_bool() == Some(false) => Ok(Answer::No),
         ([only], Form::YesOrNo { .. }) => Ok(if pick(only)? == 0 { Answer::Yes } else { Answer::No }),
-        ([only], Form::Text { .. }) => Ok(Answer::Text(text(only))),
+        ([only], Form::Text { .. }) => Ok(Answer::Text(data::text_of(only))),
         ([_, second, ..], Form::YesOrNo { .. } | Form::Text { .. } | Form::Pick { many: false, .. }) => {
             Err(mistake(&second.span, "this question takes one answer", None))
         }

@@ -18,6 +18,9 @@ pub struct Script {
     pub turns: Vec<Turn>,
 }
 
+/// Scripts of one block that have the same key form a sequence.
+pub type Key = (Kind, String, Option<String>, Option<String>);
+
 #[derive(Clone)]
 pub struct Turn {
     times: usize,
@@ -62,8 +65,7 @@ impl Script {
         Some(Self { kind, pattern: pattern?, by, seeing, turns: vec![Turn { times, failure, value, edits }] })
     }
 
-    /// Scripts of one block that have the same key form a sequence.
-    pub fn key(&self) -> (Kind, String, Option<String>, Option<String>) {
+    pub fn key(&self) -> Key {
         (self.kind, self.pattern.text.clone(), self.by.as_ref().map(|by| by.text.clone()), self.seeing.clone())
     }
 

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::data;
-use super::fixture::{File, Fixture, Layer, Request};
+use super::fixture::{File, Fixture, Layer};
 use super::gaps::ScriptedGap;
 use super::known_steps::Kind;
-use super::script::Script;
+use super::script::{self, Script};
 use crate::language::syntax::{Diagnostics, Entry, Name, Node, Reader};
 use crate::review::PullState;
 
@@ -19,7 +19,6 @@ pub const NODES: [&str; 17] = [
     "use", "run", "base", "head", "staged", "local", "clear", "git", "pull", "env", "config", "part-bytes", "unattended",
     "agent", "action", "answer", "gap",
 ];
-const DEFAULT_REQUEST: &str = "https://github.com/acme/app/pull/7";
 /// The most lines that `lines=` and `count=` may generate together.
 const MAX_GENERATED_LINES: usize = 1_000_000;
 
@@ -36,36 +35,27 @@ pub struct Setup {
     pub gaps: Vec<ScriptedGap>,
 }
 
-/// One node of set-up. It is applied on top of the nodes before it.
-#[derive(Clone)]
-pub enum Setting {
-    Script(Arc<Script>),
-    Change(Arc<dyn Fn(&mut Setup)>),
-}
+/// What one node of set-up does, on top of the nodes before it.
+type Change = Arc<dyn Fn(&mut Setup)>;
 
-pub type Givens = IndexMap<String, Vec<Setting>>;
+pub type Givens = IndexMap<String, Block>;
 
-impl Setup {
-    pub fn with(mut self, settings: &[Setting]) -> Self {
-        for setting in settings {
-            match setting {
-                Setting::Script(script) => self.scripts.push(script.clone()),
-                Setting::Change(change) => change(&mut self),
-            }
-        }
-        self
-    }
-}
-
-/// Collects the set-up nodes of one block.
+/// The set-up nodes of a test, of a `given`, or of a file and its imports.
 #[derive(Default)]
 pub struct Block {
-    pub settings: Vec<Setting>,
-    /// The index in `settings` of each of this block's own scripts.
-    sequences: HashMap<(Kind, String, Option<String>, Option<String>), usize>,
+    changes: Vec<Change>,
+    pub scripts: Vec<Arc<Script>>,
+    /// The index of each script that a later one with the same key continues.
+    pub sequences: HashMap<script::Key, usize>,
 }
 
 impl Block {
+    pub fn applied_to(&self, mut setup: Setup) -> Setup {
+        self.changes.iter().for_each(|change| change(&mut setup));
+        setup.scripts.extend_from_slice(&self.scripts);
+        setup
+    }
+
     /// The node's name must be one of [`NODES`].
     pub fn read(&mut self, node: &Node, givens: &Givens, diagnostics: &mut Diagnostics) {
         let reader = &mut Reader::new(node, diagnostics);
@@ -76,34 +66,34 @@ impl Block {
             "use" => {
                 for entry in reader.argument("a name").into_iter().chain(reader.remaining_arguments()) {
                     let Some(Name { text, span }) = reader.text_of(entry) else { continue };
-                    match givens.get(&text) {
-                        Some(settings) => self.settings.extend_from_slice(settings),
-                        None => {
-                            let message = format!("there is no `given {text}` above");
-                            reader.diagnostics.error(&span, message).suggest(&text, givens.keys());
-                        }
-                    }
+                    let Some(given) = givens.get(&text) else {
+                        let message = format!("there is no `given {text}` above");
+                        reader.diagnostics.error(&span, message).suggest(&text, givens.keys());
+                        continue;
+                    };
+                    self.changes.extend_from_slice(&given.changes);
+                    self.scripts.extend_from_slice(&given.scripts);
                 }
             }
-            _ => self.settings.extend(setting(reader)),
+            _ => self.changes.extend(read_change(reader)),
         }
     }
 
     fn script(&mut self, kind: Kind, reader: &mut Reader) {
         let Some(script) = Script::read(kind, reader) else { return };
-        let place = *self.sequences.entry(script.key()).or_insert(self.settings.len());
-        match self.settings.get_mut(place) {
-            Some(Setting::Script(earlier)) => Arc::make_mut(earlier).turns.extend(script.turns),
-            _ => self.settings.push(Setting::Script(Arc::new(script))),
+        let place = *self.sequences.entry(script.key()).or_insert(self.scripts.len());
+        match self.scripts.get_mut(place) {
+            Some(earlier) => Arc::make_mut(earlier).turns.extend(script.turns),
+            None => self.scripts.push(Arc::new(script)),
         }
     }
 }
 
-fn change(change: impl Fn(&mut Setup) + 'static) -> Option<Setting> {
-    Some(Setting::Change(Arc::new(change)))
+fn change(change: impl Fn(&mut Setup) + 'static) -> Option<Change> {
+    Some(Arc::new(change))
 }
 
-fn setting(reader: &mut Reader) -> Option<Setting> {
+fn read_change(reader: &mut Reader) -> Option<Change> {
     match reader.node.name.text.as_str() {
         "run" => {
             let words = reader.optional_argument().map_or(Some(Vec::new()), |line| words(line, reader))?;
@@ -117,9 +107,8 @@ fn setting(reader: &mut Reader) -> Option<Setting> {
         "git" => git(reader),
         "pull" => pull(reader),
         "env" => {
-            let variables = reader.remaining_properties().into_iter();
-            let variables: Vec<_> =
-                variables.map(|(name, entry)| (name.text.clone(), data::text(&data::scalar(entry)))).collect();
+            let given = reader.remaining_properties();
+            let variables: Vec<_> = given.iter().map(|(name, it)| (name.text.clone(), data::text_of(it))).collect();
             change(move |setup| setup.env.extend_from_slice(&variables))
         }
         "config" => {
@@ -168,7 +157,7 @@ pub fn path(reader: &mut Reader) -> Option<String> {
     Some(text)
 }
 
-fn files(layer: Layer, reader: &mut Reader) -> Option<Setting> {
+fn files(layer: Layer, reader: &mut Reader) -> Option<Change> {
     let path = path(reader);
     let given = reader.optional_argument();
     let from = reader.text("from");
@@ -207,7 +196,7 @@ fn files(layer: Layer, reader: &mut Reader) -> Option<Setting> {
     })
 }
 
-fn git(reader: &mut Reader) -> Option<Setting> {
+fn git(reader: &mut Reader) -> Option<Change> {
     let [branch, base, message, remote] =
         ["branch", "base", "message", "remote"].map(|key| reader.text(key).map(|given| given.text));
     let has_git = switch(reader)?;
@@ -218,7 +207,7 @@ fn git(reader: &mut Reader) -> Option<Setting> {
     })
 }
 
-fn pull(reader: &mut Reader) -> Option<Setting> {
+fn pull(reader: &mut Reader) -> Option<Change> {
     let [author, title, description] =
         ["author", "title", "description"].map(|key| reader.text(key).map(|given| given.text));
     let state =
@@ -232,7 +221,7 @@ fn pull(reader: &mut Reader) -> Option<Setting> {
         None => None,
     };
     change(move |setup| {
-        let request = setup.fixture.request.get_or_insert_with(|| Request::at(DEFAULT_REQUEST));
+        let request = setup.fixture.request.get_or_insert_default();
         request.title = title.clone().or(request.title.take());
         overlay([(&mut request.url, &url), (&mut request.author, &author), (&mut request.description, &description)]);
         overlay([(&mut request.is_draft, &is_draft), (&mut request.is_checked_out, &is_checked_out)]);

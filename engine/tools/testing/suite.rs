@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::expect::{self, Expectation};
 use super::known_steps::KnownSteps;
-use super::setup::{self, Block, Givens, Setting, Setup};
+use super::setup::{self, Block, Givens, Setup};
 use crate::language::compiler::{self, Disk, Files, Program};
 use crate::language::syntax::{self, Diagnostics, Name, Node, Reader, Source, Span};
 use crate::runtime::app::{self, Error};
@@ -47,7 +47,7 @@ struct Loader {
 /// What a file and its imports hold outside tests.
 #[derive(Default)]
 struct Shared {
-    settings: Vec<Setting>,
+    block: Block,
     givens: Givens,
     files: HashSet<String>,
 }
@@ -63,18 +63,14 @@ impl Loader {
         let (program, known_steps) = self.workflow(source, named("workflow").collect())?;
 
         // An imported script may be meant for another workflow.
-        let check = |settings: &[Setting], diagnostics: &mut Diagnostics| {
-            for setting in settings {
-                if let Setting::Script(script) = setting
-                    && script.pattern.span.source.name == source.name
-                {
-                    known_steps.check(script.kind, &script.pattern, diagnostics);
-                    script.by.iter().for_each(|by| known_steps.check_author(by, diagnostics));
-                }
+        let check = |block: &Block, diagnostics: &mut Diagnostics| {
+            for script in block.scripts.iter().filter(|script| script.pattern.span.source.name == source.name) {
+                known_steps.check(script.kind, &script.pattern, diagnostics);
+                script.by.iter().for_each(|by| known_steps.check_author(by, diagnostics));
             }
         };
-        shared.givens.values().chain([&shared.settings]).for_each(|settings| check(settings, &mut self.diagnostics));
-        let default = Setup::default().with(&shared.settings);
+        shared.givens.values().chain([&shared.block]).for_each(|block| check(block, &mut self.diagnostics));
+        let default = shared.block.applied_to(Setup::default());
 
         let mut tests = Vec::new();
         let mut names = HashSet::new();
@@ -82,21 +78,18 @@ impl Loader {
             let reader = &mut Reader::new(node, &mut self.diagnostics);
             let mut block = Block::default();
             let mut expectations = Vec::new();
-            for child in reader.children() {
-                match child.name.text.as_str() {
-                    word if setup::NODES.contains(&word) => block.read(child, &shared.givens, reader.diagnostics),
-                    word if expect::NODES.contains(&word) => {
-                        expectations.extend(Expectation::read(child, &program, &known_steps, reader.diagnostics));
-                    }
-                    _ => reader.unknown_child(child, &[&setup::NODES[..], &expect::NODES].concat()),
+            for child in reader.children_among(&[&setup::NODES[..], &expect::NODES].concat()) {
+                match setup::NODES.contains(&child.name.text.as_str()) {
+                    true => block.read(child, &shared.givens, reader.diagnostics),
+                    false => expectations.extend(Expectation::read(child, &program, &known_steps, reader.diagnostics)),
                 }
             }
-            check(&block.settings, reader.diagnostics);
+            check(&block, reader.diagnostics);
             let Some(Name { text: name, span }) = reader.name("a name") else { continue };
             if !names.insert(name.clone()) {
                 reader.diagnostics.error(&span, "another test has this name").hint("name each after what it shows");
             }
-            let setup = default.clone().with(&block.settings);
+            let setup = block.applied_to(default.clone());
             tests.push(Test { name, span, program: program.clone(), setup, expectations });
         }
         Some(tests)
@@ -107,16 +100,17 @@ impl Loader {
     }
 
     fn share(&mut self, nodes: &[Node], shared: &mut Shared) {
-        let mut block = Block::default();
         for node in nodes {
             match node.name.text.as_str() {
                 "workflow" | "test" => {}
                 "import" => {
-                    shared.settings.append(&mut std::mem::take(&mut block).settings);
+                    // No sequence of scripts reaches into an import, or out of it.
+                    shared.block.sequences.clear();
                     self.import(node, shared);
+                    shared.block.sequences.clear();
                 }
                 "given" => self.given(node, &mut shared.givens),
-                word if setup::NODES.contains(&word) => block.read(node, &shared.givens, &mut self.diagnostics),
+                word if setup::NODES.contains(&word) => shared.block.read(node, &shared.givens, &mut self.diagnostics),
                 word => {
                     let mistake = self.diagnostics.error(&node.name.span, format!("`{word}` cannot stand here"));
                     match expect::NODES.contains(&word) {
@@ -126,7 +120,6 @@ impl Loader {
                 }
             }
         }
-        shared.settings.append(&mut block.settings);
     }
 
     fn import(&mut self, node: &Node, shared: &mut Shared) -> Option<()> {
@@ -148,14 +141,11 @@ impl Loader {
     fn given(&mut self, node: &Node, givens: &mut Givens) {
         let reader = &mut Reader::new(node, &mut self.diagnostics);
         let mut block = Block::default();
-        for child in reader.children() {
-            match setup::NODES.contains(&child.name.text.as_str()) {
-                true => block.read(child, givens, reader.diagnostics),
-                false => reader.unknown_child(child, &setup::NODES),
-            }
+        for child in reader.children_among(&setup::NODES) {
+            block.read(child, givens, reader.diagnostics);
         }
         if let Some(Name { text, span }) = reader.name("a name")
-            && givens.insert(text, block.settings).is_some()
+            && givens.insert(text, block).is_some()
         {
             reader.diagnostics.error(&span, "another `given` has this name").hint("rename one of them");
         }

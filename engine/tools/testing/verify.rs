@@ -89,12 +89,8 @@ impl Actual {
                 matcher.verify(span, noun, &matching, all())
             }
             Expected::Effects(names) => {
-                let effects = self
-                    .observed
-                    .iter()
-                    .filter(|observed| observed.is_effect)
-                    .filter_map(|observed| observed.name.clone());
-                equal(span, "the effects", &names.clone().into(), &effects.collect())
+                let effects = self.observed.iter().filter(|observed| observed.is_effect);
+                equal(span, "the effects", &names.clone().into(), &effects.filter_map(|it| it.name.clone()).collect())
             }
             Expected::File(path, checks) => match (fs::read(self.checkout.dir.join(path)), checks) {
                 (Ok(bytes), Some(checks)) => passes(&format!("`{path}`"), &String::from_utf8_lossy(&bytes), checks),
@@ -150,7 +146,7 @@ impl Matcher {
     }
 
     fn met_by(&self, observed: &Observation) -> Result<(), Diagnostic> {
-        self.conditions.iter().try_for_each(|(field, check)| match field {
+        self.checks.iter().try_for_each(|check| match &check.field {
             Some(field) => {
                 passes(&format!("`{field}` of `{}`", observed.step), &data::text(&observed.fields[field]), [check])
             }
@@ -167,11 +163,8 @@ fn passes<'a>(what: &str, text: &str, checks: impl IntoIterator<Item = &'a Check
 }
 
 fn equal(span: &Span, what: &str, expected: &Json, found: &Json) -> Result<(), Diagnostic> {
-    if expected == found {
-        Ok(())
-    } else {
-        Err(mistake(span, format!("expected {what} {expected}, found {found}"), None))
-    }
+    let failure = || mistake(span, format!("expected {what} {expected}, found {found}"), None);
+    if expected == found { Ok(()) } else { Err(failure()) }
 }
 
 fn shown(lead: &str, text: &str) -> String {
