@@ -28,8 +28,6 @@ pub struct MockActions {
     pub forges: Forges,
     pub fixture: Fixture,
     pub checkout: Checkout,
-    /// The address of the fixture's pull request.
-    pub address: Option<Address>,
 }
 
 impl Operation<ActionCall> for MockActions {
@@ -58,21 +56,18 @@ impl Operation<ActionCall> for MockActions {
             });
             if let Some(message) = turn.and_then(|turn| turn.failure.as_ref()) {
                 let is_optional = needs == Needs::CurrentRequest && inputs["optional"] == true;
-                return if is_optional {
-                    Ok(Value::from(()).into())
-                } else {
-                    Err(Failure::new(FailureKind::Failed, message))
-                };
+                let failure = Failure::new(FailureKind::Failed, message);
+                return if is_optional { Ok(Value::from(()).into()) } else { Err(failure) };
             }
-            if let Some(turn) = turn.filter(|_| needs == Needs::Target) {
-                let call = redirected(call, turn).map_err(|fault| self.player.fault(&context.step, fault))?;
-                return self.local(&call, context).await;
+            let fault = |fault| self.player.fault(&context.step, fault);
+            if needs == Needs::Target {
+                let call = turn.map_or_else(|| Ok(call.clone()), |turn| redirected(call, turn)).map_err(fault)?;
+                self.load_change(&call, context).await
+            } else if turn.is_some() || needs.is_of_forge() || matches!(effect, Effect::Run | Effect::Publish) {
+                self.play(call, &inputs, turn).map(Outcome::from).map_err(fault)
+            } else {
+                self.real.perform(call, context).await
             }
-            if turn.is_some() || needs.is_of_forge() || matches!(effect, Effect::Run | Effect::Publish) {
-                let played = self.play(call, &inputs, turn);
-                return played.map(Outcome::from).map_err(|fault| self.player.fault(&context.step, fault));
-            }
-            self.local(call, context).await
         })
     }
 
@@ -103,14 +98,6 @@ fn redirected(call: &ActionCall, turn: &Turn) -> Result<ActionCall, Diagnostic> 
 }
 
 impl MockActions {
-    async fn local(&self, call: &ActionCall, context: &LeafContext) -> Result<Outcome, Failure> {
-        let inputs = value::to_json(&call.inputs);
-        match self.requested(call.signature.facts.needs, &inputs)? {
-            Some(address) => self.load(&address, &inputs),
-            None => self.real.perform(call, context).await,
-        }
-    }
-
     /// The action's mocked result: the script's values, with plausible defaults for the rest.
     fn play(&self, call: &ActionCall, inputs: &Json, turn: Option<&Turn>) -> Result<Value, Diagnostic> {
         let name = call.signature.name;
@@ -143,7 +130,7 @@ impl MockActions {
     }
 
     fn request(&self) -> Option<(&Request, &Address)> {
-        self.fixture.request.as_ref().zip(self.address.as_ref())
+        self.fixture.request.as_ref().zip(self.checkout.address.as_ref())
     }
 
     fn title(&self, request: &Request) -> String {
@@ -169,27 +156,28 @@ impl MockActions {
         })
     }
 
-    /// The pull request that a `change.load` would fetch from a forge.
-    fn requested(&self, needs: Needs, inputs: &Json) -> Result<Option<Address>, Failure> {
-        if needs != Needs::Target {
-            return Ok(None);
-        }
+    /// Performs a `change.load`. A pull request is read from the fixture, and not from a forge.
+    async fn load_change(&self, call: &ActionCall, context: &LeafContext) -> Result<Outcome, Failure> {
+        let inputs = value::to_json(&call.inputs);
         let dir = self.checkout.dir.join(data::text(&inputs["dir"]));
         let target = texts(&inputs["target"]);
         if target == ["-"] {
             return Err(Failure::new(FailureKind::Usage, "a test has no standard input")
                 .hint("name a patch file in the fixture"));
         }
-        Ok(self.forges.request_of(&dir, &target, !inputs["base"].is_null() || inputs["as"] == "paths")?)
+        match self.forges.request_of(&dir, &target, !inputs["base"].is_null() || inputs["as"] == "paths")? {
+            Some(address) => self.load_request(&address, &inputs),
+            None => self.real.perform(call, context).await,
+        }
     }
 
-    fn load(&self, expected: &Address, inputs: &Json) -> Result<Outcome, Failure> {
+    fn load_request(&self, expected: &Address, inputs: &Json) -> Result<Outcome, Failure> {
         let is_wanted = |(_, own): &(_, &Address)| own.number == expected.number && own.project.is(&expected.project);
         let (request, address) = self.request().filter(is_wanted).ok_or_else(|| {
             Failure::new(FailureKind::Failed, format!("{} has no request {}", expected.project.url(), expected.number))
                 .hint("a test gives one with `pull`")
         })?;
-        let Checkout { dir, base, head } = &self.checkout;
+        let Checkout { dir, base, head, .. } = &self.checkout;
         // Once this run has pushed, the pull request has the new commits.
         let pushes = self.player.state().observed.iter().rfind(|observed| observed.is_push).cloned();
         let head = pushes.map_or(head.clone(), |push| data::text(&push.fields["commit"]));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use crate::external::forge::Address;
+use crate::external::forge::{Address, Forges};
 use crate::external::workspace::{Identity, WorkspaceError};
 use crate::review::PullState;
 use crate::util::platform;
@@ -77,6 +77,8 @@ pub struct Checkout {
     pub dir: PathBuf,
     pub base: String,
     pub head: String,
+    /// The address of the fixture's pull request.
+    pub address: Option<Address>,
 }
 
 impl Default for Fixture {
@@ -104,11 +106,17 @@ impl Default for Request {
 }
 
 impl Fixture {
-    pub fn build(&self, dir: PathBuf, request: Option<&Address>) -> Result<Checkout, Box<dyn Error>> {
+    /// Builds the fixture in a new folder under `root`.
+    pub fn build(&self, root: &Path, forges: &Forges) -> Result<Checkout, Box<dyn Error>> {
+        let address = match &self.request {
+            Some(Request { url, .. }) => Some(forges.locate(root, url)?.ok_or(format!("`{url}` is no request's URL"))?),
+            None => None,
+        };
+        let dir = root.join("project");
         fs::create_dir_all(&dir)?;
         if !self.has_git {
             self.files.iter().try_for_each(|((_, path), file)| write(&dir.join(path), file.as_ref()))?;
-            return Ok(Checkout { dir, ..Checkout::default() });
+            return Ok(Checkout { dir, address, ..Checkout::default() });
         }
         let git = |args: &[&str]| AUTHOR.run(&dir, args, "");
         git(&["init", "-q", "--template=", "--object-format=sha1", "-b", &self.base])?;
@@ -124,13 +132,13 @@ impl Fixture {
         if self.request.as_ref().is_some_and(|request| !request.is_checked_out) {
             git(&["checkout", "-q", "--force", &self.base, "--"])?;
         }
-        if let Some(url) = self.remote.clone().or(request.map(|request| request.project.url() + ".git")) {
+        if let Some(url) = self.remote.clone().or(address.as_ref().map(|address| address.project.url() + ".git")) {
             git(&["remote", "add", "-m", &self.base, "--", "origin", &url])?;
             git(&["update-ref", &format!("refs/remotes/origin/{}", self.base), &base])?;
         }
         self.write_layer(Layer::Staged, &dir)?;
         self.write_layer(Layer::Local, &dir)?;
-        Ok(Checkout { dir, base, head })
+        Ok(Checkout { dir, base, head, address })
     }
 
     /// Writes a layer's files, stages them unless they are local, and says whether there were any.
@@ -156,11 +164,8 @@ fn write(path: &Path, file: Option<&File>) -> io::Result<()> {
 
 /// Commits the index, and returns the commit's id.
 fn commit(dir: &Path, message: &str) -> Result<String, WorkspaceError> {
-    AUTHOR.run(
-        dir,
-        &["commit", "-q", "--allow-empty", "--allow-empty-message", "--cleanup=verbatim", "-F", "-"],
-        message,
-    )?;
+    let args = ["commit", "-q", "--allow-empty", "--allow-empty-message", "--cleanup=verbatim", "-F", "-"];
+    AUTHOR.run(dir, &args, message)?;
     AUTHOR.run(dir, &["rev-parse", "HEAD"], "")
 }
 
@@ -176,10 +181,8 @@ impl Checkout {
             let paths = git(&["diff-tree", "-r", "-z", "--name-only", &format!("{id}^"), id])?;
             Ok(paths.split_terminator('\0').fold(message, |text, path| text + "\n" + path))
         };
-        git(&["rev-list", "--topo-order", "--reverse", &format!("{}..HEAD", self.head)])?
-            .lines()
-            .map(describe)
-            .collect()
+        let ids = git(&["rev-list", "--topo-order", "--reverse", &format!("{}..HEAD", self.head)])?;
+        ids.lines().map(describe).collect()
     }
 
     /// The paths with uncommitted changes, sorted.

@@ -1,10 +1,11 @@
-//! Picks the script for each agent, action and question of a test, and keeps a list of what was asked.
+//! Picks the script for each agent, action and question of a test, and notes what the run did.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures_util::future::{self, BoxFuture};
 
+use super::coverage::Decision;
 use super::data::{self, mistake};
 use super::known_steps::Kind;
 use super::observation::Observation;
@@ -26,7 +27,10 @@ pub struct ScriptPlayer {
 pub struct State {
     /// How often each script was used.
     taken: HashMap<usize, usize>,
+    /// The current turn of each agent, which is reused if it is asked again in the same conversation.
+    pub agent_turns: HashMap<StepPath, Option<Turn>>,
     pub observed: Vec<Observation>,
+    pub decisions: HashSet<Decision>,
     /// Mistakes in the test itself, by the step that ran into them.
     pub faults: HashMap<StepPath, Diagnostic>,
 }

@@ -1,15 +1,15 @@
 //! Runs one test.
 
 use std::collections::HashSet;
+use std::error::Error as StdError;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
-use std::{env, fs};
+use std::{env, fs, mem};
 
 use serde_json::json;
 use tempfile::TempDir;
 
 use super::actions::MockActions;
-use super::agents::ScriptedModel;
 use super::coverage::Decision;
 use super::data::mistake;
 use super::fixture::Checkout;
@@ -18,7 +18,7 @@ use super::player::ScriptPlayer;
 use super::suite::Test;
 use super::verify::Actual;
 use crate::external::config::{Config, Env};
-use crate::external::forge::{Address, Forges};
+use crate::external::forge::Forges;
 use crate::external::model::{Limits, Models};
 use crate::language::compiler::Program;
 use crate::language::syntax::Diagnostic;
@@ -44,7 +44,6 @@ pub struct Launch {
     pub exit_code: Box<dyn Fn(&Report) -> u8>,
 }
 
-#[derive(Default)]
 pub struct TestResult {
     /// Empty if the test passed.
     pub failures: Vec<Diagnostic>,
@@ -52,13 +51,14 @@ pub struct TestResult {
 }
 
 pub fn run(test: &Test, launcher: Launcher) -> TestResult {
-    attempt(test, launcher).unwrap_or_else(|error| TestResult {
-        failures: vec![mistake(&test.span, format!("cannot set this test up: {error}"), None)],
-        ..TestResult::default()
-    })
+    let player = Arc::new(ScriptPlayer::new(test.span.clone(), test.setup.scripts.clone()));
+    let failures = attempt(test, launcher, &player)
+        .unwrap_or_else(|error| vec![mistake(&test.span, format!("cannot set this test up: {error}"), None)]);
+    TestResult { failures, decisions: mem::take(&mut player.state().decisions) }
 }
 
-fn attempt(test: &Test, launcher: Launcher) -> Result<TestResult, Box<dyn std::error::Error>> {
+/// Returns the test's failures.
+fn attempt(test: &Test, launcher: Launcher, player: &Arc<ScriptPlayer>) -> Result<Vec<Diagnostic>, Box<dyn StdError>> {
     let setup = &test.setup;
     let scratch = TempDir::with_prefix("moot-test-")?;
     let root = scratch.path().canonicalize()?;
@@ -71,26 +71,18 @@ fn attempt(test: &Test, launcher: Launcher) -> Result<TestResult, Box<dyn std::e
     let env: Env = path.into_iter().chain(own).chain(fixed).collect();
 
     let forges = Forges::new(&Config { env: env.clone(), ..Config::default() }, Arc::new(Secrets::new([""; 0])));
-    let locate = |url: &String| forges.locate(&root, url)?.ok_or_else(|| format!("`{url}` is no request's URL").into());
-    let address: Result<_, Box<dyn std::error::Error>> =
-        setup.fixture.request.as_ref().map(|it| locate(&it.url)).transpose();
-    let address = address?;
-    let checkout = setup.fixture.build(root.join("project"), address.as_ref())?;
-
+    let checkout = setup.fixture.build(&root, &forges)?;
     let launch = match launcher(&test.program, &setup.words, env, &checkout.dir) {
         Ok(launch) => launch,
-        Err(refusal) => {
-            return Ok(TestResult { failures: refused(refusal, checkout).failures(test), ..TestResult::default() });
-        }
+        Err(refusal) => return Ok(refused(refusal, checkout).failures(test)),
     };
-    let player = Arc::new(ScriptPlayer::new(test.span.clone(), setup.scripts.clone()));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let (report, decisions) = runtime.block_on(perform(test, &launch, &player, &home, &checkout, address));
+    let report = runtime.block_on(perform(test, &launch, player, &home, &checkout));
 
     let mut state = player.state();
     // Only the fault of the step that ended the run counts. A run in written order would not reach a cancelled step.
     if let Some(fault) = report.error.as_ref().and_then(|error| state.faults.remove(error.step.as_ref()?)) {
-        return Ok(TestResult { failures: vec![fault], decisions });
+        return Ok(vec![fault]);
     }
     let error = report.error.iter().flat_map(|error| {
         let message = error.step.as_ref().map_or(error.message.clone(), |step| format!("{step}: {}", error.message));
@@ -100,10 +92,10 @@ fn attempt(test: &Test, launcher: Launcher) -> Result<TestResult, Box<dyn std::e
         exit: (launch.exit_code)(&report),
         error: error.collect::<Vec<_>>().join("\n"),
         report: serde_json::to_value(&report)?,
-        observed: std::mem::take(&mut state.observed),
+        observed: mem::take(&mut state.observed),
         checkout,
     };
-    Ok(TestResult { failures: actual.failures(test), decisions })
+    Ok(actual.failures(test))
 }
 
 /// The result of a run that did not start, because of its command line or configuration, or to show its help.
@@ -125,8 +117,7 @@ async fn perform(
     player: &Arc<ScriptPlayer>,
     home: &Path,
     checkout: &Checkout,
-    address: Option<Address>,
-) -> (Report, HashSet<Decision>) {
+) -> Report {
     let secrets = Arc::new(config.secrets());
     let forges = Forges::new(config, secrets.clone());
     let part_bytes = setup.part_bytes;
@@ -142,24 +133,26 @@ async fn perform(
         setup: None,
     }));
     let fixture = setup.fixture.clone();
-    let checkout = checkout.clone();
+    let mocked =
+        MockActions { player: player.clone(), real: real.clone(), forges, fixture, checkout: checkout.clone() };
     let models = Arc::new(Models::new(&Config::default(), Limits::default(), Arc::new(NoCache)));
-    let present = (!setup.is_unattended).then(|| player.clone() as Arc<dyn User>);
-    let observed = Arc::new(Mutex::new((ReportBuilder::new(secrets.clone()), HashSet::new())));
-    let gaps: Arc<[_]> = setup.gaps.clone().into();
-    let played = MockActions { player: player.clone(), real: real.clone(), forges, fixture, checkout, address };
-    let agents = Agents::new(models, secrets.clone()).with_mock_model(Arc::new(ScriptedModel::new(player.clone())));
-    let observer = observed.clone();
-    let observe = move |event| {
-        let (builder, decisions) = &mut *observer.lock_unpoisoned();
-        match event {
-            Event::Decided { condition, holds } => _ = decisions.insert(Decision::new(&condition, holds)),
-            event => _ = builder.record(&event),
+    let agents = Agents::new(models, secrets.clone()).with_mock_model(player.clone());
+    let user = (!setup.is_unattended).then(|| player.clone() as Arc<dyn User>);
+    let builder = Arc::new(Mutex::new(ReportBuilder::new(secrets.clone())));
+    let events = Arc::new({
+        let builder = builder.clone();
+        let player = player.clone();
+        move |event| match event {
+            Event::Decided { condition, holds } => {
+                _ = player.state().decisions.insert(Decision::new(&condition, holds))
+            }
+            event => _ = builder.lock_unpoisoned().record(&event),
         }
-    };
+    });
+    let gaps: Arc<[_]> = setup.gaps.clone().into();
     let policy = Arc::new(Policy::answering(answers.clone()));
     let world = World::new(real, Arc::new(WithGaps(agents, gaps.clone())), policy, secrets);
-    let world = World { actions: Arc::new(WithGaps(played, gaps)), user: present, events: Arc::new(observe), ..world };
+    let world = World { actions: Arc::new(WithGaps(mocked, gaps)), user, events, ..world };
     let start = RunInputs {
         untrusted: None,
         program,
@@ -170,6 +163,5 @@ async fn perform(
         jobs: config.jobs.unwrap_or(app::DEFAULT_JOBS),
     };
     let finish = exec::run(start, world).await;
-    let (builder, decisions) = &mut *observed.lock_unpoisoned();
-    (builder.report(RUN_ID.into(), &program.name, Some(finish)), std::mem::take(decisions))
+    builder.lock_unpoisoned().report(RUN_ID.into(), &program.name, Some(finish))
 }

@@ -55,13 +55,7 @@ pub fn action(writer: &mut Writer<'_>, call: &RecordedCall<ActionCall>, load: &s
         return;
     } else {
         let found = given(&value::to_json(&outcome.value), &signature.output, &mut BTreeSet::new());
-        let found = match with_relative_paths(writer, found) {
-            Json::String(text) => writer.text(&text),
-            keyword @ (Json::Null | Json::Bool(_)) => format!("#{keyword}"),
-            Json::Number(number) => number.to_string(),
-            nested => writer.json(nested),
-        };
-        writer.line(format!("action {pattern} {found}"));
+        writer.line(format!("action {pattern} {}", writer.value(with_relative_paths(writer, found))));
     }
     write_gaps(writer, &call.step, outcome);
 }

@@ -38,20 +38,26 @@ impl Writer<'_> {
         quoted(&format!("{json:#}"))
     }
 
+    /// A KDL value. A list or a record is written as JSON.
+    pub fn value(&self, json: Json) -> String {
+        match json {
+            Json::String(text) => self.text(&text),
+            Json::Null | Json::Bool(_) => format!("#{json}"),
+            Json::Number(number) => number.to_string(),
+            nested => self.json(nested),
+        }
+    }
+
     pub fn properties(&self, properties: &[(&str, &str)]) -> String {
         properties.iter().map(|(key, text)| format!(" {key}={}", self.text(text))).collect()
     }
 
     pub fn expectations(&mut self, report: &Report, exit: u8) {
-        let verdict = match &report.verdict {
-            Json::String(verdict) => Some(self.text(verdict)),
-            Json::Number(number) => Some(number.to_string()),
-            keyword @ (Json::Null | Json::Bool(_)) => Some(format!("#{keyword}")),
-            _ => None,
-        };
         self.line(format!("exit {exit}"));
         self.line(format!("status {}", serde_json::json!(report.status).as_str().unwrap_or_default()));
-        verdict.into_iter().for_each(|verdict| self.line(format!("verdict {verdict}")));
+        if !report.verdict.is_array() && !report.verdict.is_object() {
+            self.line(format!("verdict {}", self.value(report.verdict.clone())));
+        }
         self.line(format!("expect \"findings | length == {}\"", report.findings.len()));
         for finding in &report.findings {
             let known = ["path", "line", "severity"].into_iter().filter(|key| !finding[key].is_null());
