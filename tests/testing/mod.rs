@@ -78,6 +78,19 @@ fn branches_that_no_test_reached_are_listed_by_place() {
 }
 
 #[test]
+fn built_in_branches_count_only_for_built_in_tests() {
+    let total = |ran: RunResult| ran.stdout.lines().find(|line| line.starts_with("Branches")).map(String::from);
+    let sandbox = Sandbox::new();
+    let built_in = total(sandbox.moot(&["test", "learn"]).exits(0));
+    sandbox.moot(&["eject", "learn"]).exits(0);
+    assert!(built_in.is_some());
+    assert_eq!(built_in, total(sandbox.moot(&["test", "learn"]).exits(0)));
+
+    sandbox.write("own.test.kdl", "workflow \"moot:workflows/learn.kdl\"\ntest help { run \"--help\" }");
+    assert_eq!(total(sandbox.moot(&["test", "own.test.kdl"]).exits(0)), None);
+}
+
+#[test]
 fn a_filter_picks_tests_by_name() {
     let sandbox = project(REVIEW, &format!("{USUAL}test good; test bad {{ exit 4 }}"));
     sandbox.moot(&["test"]).exits(1).prints("FAILED .moot/it.test.kdl:7:17: bad").prints("1 test passed, 1 failed");

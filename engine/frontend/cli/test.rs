@@ -1,8 +1,7 @@
 //! `moot test`: selects tests, runs them, and prints their results and the branch coverage.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::console::counted;
 use super::launch::ParsedArgs;
@@ -11,7 +10,7 @@ use super::{Exit, console};
 use crate::external::config::{Config, Env};
 use crate::language::compiler::{self, BUILT_IN, Disk, Program};
 use crate::runtime::app::{self, Error};
-use crate::tools::testing::{self, Coverage, Launch, SUFFIX, TestResult};
+use crate::tools::testing::{self, Decision, Launch, SUFFIX, TestResult};
 
 #[derive(clap::Args)]
 pub struct Test {
@@ -45,13 +44,11 @@ impl Test {
             return Err(Error::usage("there is no test to run", hint));
         }
 
-        let mut coverage = Coverage::default();
-        let failed = run_all(&tests, &mut coverage);
+        let mut decided = HashSet::new();
+        let failed = run_all(&tests, &mut decided);
         let passed = tests.len() - failed;
         if self.filter.is_none() && names.is_empty() {
-            tests.dedup_by(|one, other| Arc::ptr_eq(&one.program, &other.program));
-            tests.iter().for_each(|test| coverage.expect(&test.program));
-            print_coverage(&coverage);
+            print_coverage(&tests, &decided);
         }
         console::text(&format!("{} passed, {failed} failed", counted(passed, "test")));
         Ok(if failed == 0 { Exit::Finished } else { Exit::Found })
@@ -118,13 +115,13 @@ fn test_files_of_workflow(word: &str, dir: &Path) -> Option<Vec<PathBuf>> {
 }
 
 /// Prints each failure, and a total after the last test of each file. Returns how many tests failed.
-fn run_all(tests: &[testing::Test], coverage: &mut Coverage) -> usize {
+fn run_all(tests: &[testing::Test], decided: &mut HashSet<Decision>) -> usize {
     let mut files = tests.chunk_by(|one, other| one.span.source.name == other.span.source.name).peekable();
     let mut failed = 0;
     let mut ran_in_file = 0;
     let mut passed_in_file = 0;
     testing::run(tests, launch, |test, TestResult { failures, decisions }| {
-        coverage.record(decisions);
+        decided.extend(decisions);
         ran_in_file += 1;
         if failures.is_empty() {
             passed_in_file += 1;
@@ -142,10 +139,13 @@ fn run_all(tests: &[testing::Test], coverage: &mut Coverage) -> usize {
     failed
 }
 
-fn print_coverage(coverage: &Coverage) {
-    let unreached: Vec<_> = coverage.unreached().collect();
+fn print_coverage(tests: &[testing::Test], decided: &HashSet<Decision>) {
+    let all = testing::branches(tests);
+    let unreached: Vec<_> = all.iter().filter(|branch| !decided.contains(&branch.reached_by)).collect();
     unreached.iter().for_each(|branch| console::text(&format!("{}: no test reached {}", branch.span, branch.what)));
-    console::text(&format!("Branches reached: {} of {}", coverage.total() - unreached.len(), coverage.total()));
+    if !all.is_empty() {
+        console::text(&format!("Branches reached: {} of {}", all.len() - unreached.len(), all.len()));
+    }
 }
 
 /// Parses a test's `run` words just as `moot run` parses its arguments.

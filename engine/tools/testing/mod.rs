@@ -27,7 +27,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
 
-pub use coverage::Coverage;
+pub use coverage::{Decision, branches};
 pub use record::TestFile;
 pub use runner::{Launch, Launcher, TestResult};
 pub use suite::{SUFFIX, Test, load};
