@@ -1,4 +1,4 @@
-//! `moot eval`: sets an evaluation up from the command line, shows its progress_line, and prints and saves its results.
+//! `moot eval`: sets an evaluation up from the command line, shows its progress, and prints and saves its results.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -104,12 +104,11 @@ impl Eval {
             repeats: self.repeats,
             shard: self.shard.unwrap_or(Shard::WHOLE),
             records: out.join("reviews"),
-            pending: out.join("pending"),
             retries_failed: self.retry_failed,
         };
         evaluation.matcher.check(&suite)?;
 
-        let mut runner = Runner::new(self.budget, &home)?;
+        let mut runner = Runner::new(self.budget, home, out.join("pending"))?;
         let mut reviews = Vec::new();
         let ending = evaluation.run(&mut runner, |review| {
             if !self.quiet {

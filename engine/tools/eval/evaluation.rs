@@ -23,8 +23,6 @@ pub struct Evaluation<'a> {
     pub shard: Shard,
     /// The folder of the records, each named by a hash of all its inputs.
     pub records: PathBuf,
-    /// The folder with a file for each run that waits for the host.
-    pub pending: PathBuf,
     pub retries_failed: bool,
 }
 
@@ -81,7 +79,7 @@ impl Evaluation<'_> {
         done: &mut impl FnMut(Review),
     ) -> Result<(), Halt> {
         for (review, case) in reviews.drain(..) {
-            self.matcher.matched(runner, review, case, &self.pending)?.into_iter().for_each(&mut *done);
+            self.matcher.matched(runner, review, case)?.into_iter().for_each(&mut *done);
         }
         Ok(())
     }
@@ -97,7 +95,7 @@ impl Evaluation<'_> {
         let mut session = (candidate.launch)()?;
         let key = Digest::of([fingerprint(&session), self.suite.digest(case), repeat.to_string()]);
         let file = self.records.join(format!("{key}.json"));
-        let pending = PendingFile::new(&self.pending, &key);
+        let pending = runner.pending_file(&key);
         let is_reusable = |review: &Review| !(session.options.no_cache || self.retries_failed && !review.is_complete());
         let earlier = match pending.read() {
             Some(Pending::Done(review)) => Some(review),
@@ -138,12 +136,8 @@ fn set_target(session: &mut Session) {
     }
 }
 
-fn review_of_run(
-    workflow: &str,
-    case: &str,
-    repeat: u32,
-    FinishedRun { report, price, observer }: FinishedRun,
-) -> Review {
+fn review_of_run(workflow: &str, case: &str, repeat: u32, run: FinishedRun) -> Review {
+    let FinishedRun { report, price, observer } = run;
     let failure = match (&report.error, report.result["findings"].is_array()) {
         (Some(problem), _) => Some(problem.message.clone()),
         (None, true) => None,

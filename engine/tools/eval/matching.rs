@@ -1,12 +1,10 @@
 //! Matches findings with defects: by place, and then optionally by a judge.
 
-use std::path::Path;
-
 use indexmap::IndexSet;
 use tempfile::TempDir;
 
 use super::candidate::{Candidate, fingerprint};
-use super::pending::{Pending, PendingFile};
+use super::pending::Pending;
 use super::record::{Finding, Review};
 use super::runner::{Halt, Runner};
 use super::suite::{Case, Defect, Suite};
@@ -29,24 +27,13 @@ pub struct Judge<'a>(pub(super) Candidate<'a>);
 impl Matcher<'_> {
     pub fn check(&self, suite: &Suite) -> Result<(), Error> {
         let placeless = suite.cases.iter().find(|case| case.defects.iter().any(|defect| defect.places.is_empty()));
-        match placeless.filter(|_| self.judge.is_none()) {
-            Some(case) => {
-                let message =
-                    format!("the case `{}` has a defect without a place, which only a judge can match", case.name);
-                Err(Error::usage(message, "add --judge".to_owned()))
-            }
-            None => Ok(()),
-        }
+        let Some(Case { name, .. }) = placeless.filter(|_| self.judge.is_none()) else { return Ok(()) };
+        let message = format!("the case `{name}` has a defect without a place, which only a judge can match");
+        Err(Error::usage(message, "add --judge".to_owned()))
     }
 
-    /// Returns `None` while the judge waits for the host. The folder `pending` then has a file for the judge's run.
-    pub(super) fn matched(
-        &self,
-        runner: &mut Runner,
-        mut review: Review,
-        case: &Case,
-        pending: &Path,
-    ) -> Result<Option<Review>, Halt> {
+    /// Returns `None` while the judge waits for the host.
+    pub(super) fn matched(&self, runner: &mut Runner, mut review: Review, case: &Case) -> Result<Option<Review>, Halt> {
         review.defects = case.defects.len();
         review.lists().for_each(|list| list.retain(|finding| finding.level <= self.level));
         let mut pairs = IndexSet::new();
@@ -56,7 +43,7 @@ impl Matcher<'_> {
             finding.matches = near.map(|(index, _)| index).collect();
         }
         if let Some(judge) = self.judge.as_ref().filter(|_| !pairs.is_empty()) {
-            let Some(same) = judge.same(runner, pairs, pending)? else { return Ok(None) };
+            let Some(same) = judge.same(runner, pairs)? else { return Ok(None) };
             for finding in review.lists().flatten() {
                 let mut matches = std::mem::take(&mut finding.matches);
                 matches.retain(|index| case.defects.get(*index).is_some_and(|it| same.contains(&pair(it, finding))));
@@ -88,17 +75,12 @@ impl<'a> Judge<'a> {
     }
 
     /// A judge that fails halts the evaluation, since otherwise its failure would count as the workflow's miss.
-    fn same(
-        &self,
-        runner: &mut Runner,
-        pairs: IndexSet<String>,
-        pending: &Path,
-    ) -> Result<Option<IndexSet<String>>, Halt> {
+    fn same(&self, runner: &mut Runner, pairs: IndexSet<String>) -> Result<Option<IndexSet<String>>, Halt> {
         let mut session = (self.0.launch)()?;
         let texts: Value = pairs.iter().map(|pair| Value::from(pair.as_str())).collect();
         session.invocation.args = value::with(&session.invocation.args, [("pairs", texts)]);
         // This file is never removed, since the answers of `--model host` without a model's name are not cached.
-        let file = PendingFile::new(pending, &fingerprint(&session));
+        let file = runner.pending_file(&fingerprint(&session));
         if let Some(Pending::Done(same)) = file.read() {
             return Ok(Some(same));
         }

@@ -1,7 +1,7 @@
 //! The state that an evaluation keeps between two commands, while the host does its tasks.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
@@ -29,13 +29,9 @@ pub struct Suspended {
 }
 
 /// The file of one review or one judgement, named by a hash of all its inputs.
-pub struct PendingFile(PathBuf);
+pub struct PendingFile(pub PathBuf);
 
 impl PendingFile {
-    pub fn new(folder: &Path, key: &str) -> Self {
-        Self(folder.join(format!("{key}.json")))
-    }
-
     pub fn read<T: DeserializeOwned>(&self) -> Option<Pending<T>> {
         read_json(&self.0).ok()
     }

@@ -1,6 +1,6 @@
 //! Executes an evaluation's runs one after another, within one budget, and makes a checkout for each.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::de::IgnoredAny;
@@ -46,10 +46,10 @@ pub struct Runner {
     pub spent: f64,
     /// The host's open tasks, each with the id of its run.
     pub tasks: Vec<(String, OpenTask)>,
-    /// The folder for the repositories that cases name by URL.
-    mirrors: PathBuf,
-    /// The folder for checkouts that must outlast this command.
-    checkouts: PathBuf,
+    /// Holds `mirrors/` for the repositories that cases name by URL, and `checkouts/` for those that outlast a command.
+    home: PathBuf,
+    /// The folder with a file for each run that waits for the host.
+    pending: PathBuf,
 }
 
 /// A run that has ended, with or without success.
@@ -60,7 +60,7 @@ pub struct FinishedRun {
 }
 
 impl Runner {
-    pub fn new(budget: Option<f64>, home: &Path) -> Result<Self, Error> {
+    pub fn new(budget: Option<f64>, home: PathBuf, pending: PathBuf) -> Result<Self, Error> {
         let runtime = runtime::for_runs()?;
         // One listener for all runs, so that a Ctrl-C between two is not lost.
         let (interrupt, interrupted) = watch::channel(false);
@@ -68,15 +68,11 @@ impl Runner {
             platform::interrupt().await;
             interrupt.send_replace(true);
         });
-        Ok(Self {
-            runtime,
-            interrupted,
-            budget,
-            spent: 0.0,
-            tasks: Vec::new(),
-            mirrors: home.join("mirrors"),
-            checkouts: home.join("checkouts"),
-        })
+        Ok(Self { runtime, interrupted, budget, spent: 0.0, tasks: Vec::new(), home, pending })
+    }
+
+    pub(super) fn pending_file(&self, key: &str) -> PendingFile {
+        PendingFile(self.pending.join(format!("{key}.json")))
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -199,13 +195,13 @@ impl Runner {
         };
         let before = Version { commit: start, overlay: suite.files(case, Side::Old) };
         let after = Version { commit: head, overlay: suite.files(case, Side::New) };
-        let parent = if config.models.has_host() { self.checkouts.clone() } else { std::env::temp_dir() };
+        let parent = if config.models.has_host() { self.home.join("checkouts") } else { std::env::temp_dir() };
         Ok(stage(source.as_ref(), &before, &after, title.as_deref().unwrap_or("Update the code"), &parent)?)
     }
 
     fn repository(&self, suite: &Suite, repo: &str, commits: &[&str]) -> Result<Git, Error> {
         if repo.contains("://") || repo.starts_with("git@") {
-            return Ok(mirror(&self.mirrors.join(Digest::of([repo])), repo, commits)?);
+            return Ok(mirror(&self.home.join("mirrors").join(Digest::of([repo])), repo, commits)?);
         }
         let folder = suite.folder.join(repo);
         let found = if folder.is_dir() { Git::find(&folder)? } else { None };
@@ -214,7 +210,7 @@ impl Runner {
 
     fn base_and_head(&self, url: &str, config: &Config) -> Result<(String, String), ForgeError> {
         let forges = Forges::standalone(config);
-        let address = if url.contains("://") { forges.locate(&self.mirrors, url)? } else { None };
+        let address = if url.contains("://") { forges.locate(&self.home.join("mirrors"), url)? } else { None };
         let Address { project, number } =
             address.ok_or_else(|| ForgeError::usage(format!("`{url}` is not the URL of a request")))?;
         let notify: Notify = Arc::new(|_| {});

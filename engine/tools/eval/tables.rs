@@ -18,12 +18,7 @@ pub struct Table {
 }
 
 impl Table {
-    fn new(
-        title: impl Into<String>,
-        note: &'static str,
-        head: &[&str],
-        rows: impl Iterator<Item = Vec<String>>,
-    ) -> Self {
+    fn new(title: &str, note: &'static str, head: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Self {
         Self { title: title.into(), note, head: head.iter().map(|it| (*it).into()).collect(), rows: rows.collect() }
     }
 
@@ -105,13 +100,13 @@ pub fn tables(results: &Results) -> Vec<Table> {
             scores().map(price),
         ),
         Table::new(
-            format!("Quality against {first}"),
+            &format!("Quality against {first}"),
             "Paired by case. Only a difference marked † has an interval that leaves out zero.",
             &["workflow", "precision", "recall", "F1", "false alarms"],
             against(|difference| self::quality(difference, true)),
         ),
         Table::new(
-            format!("Price against {first}"),
+            &format!("Price against {first}"),
             "How much more one review takes, paired by case.",
             &["workflow", "tokens", "dollars", "seconds"],
             against(self::price),
@@ -125,7 +120,7 @@ pub fn tables(results: &Results) -> Vec<Table> {
     ];
     tables.extend(scores().filter(|score| score.parts.len() > 1).map(|score| {
         Table::new(
-            format!("Parts of {}", score.workflow),
+            &format!("Parts of {}", score.workflow),
             "Added: defects that only it raised. Lost: defects it had that were dropped. Weeded: wrong findings dropped.",
             &["part", "right", "wrong", "added", "lost", "weeded", "tokens"],
             score.parts.iter().map(contribution),
