@@ -10,7 +10,7 @@ fn a_warning_fails_only_under_deny_and_never_stops_a_run() {
     let sandbox = Sandbox::new();
     sandbox.write("w.kdl", UNUSED);
     let warned = sandbox.moot(&["lint", "w.kdl"]).exits(0);
-    warned.prints_error("warning[unused-argument]: nothing reads").prints_error("0 mistakes in 1 file, and 1 warning");
+    warned.prints_error("warning[unused-argument]: nothing reads").prints_error("0 errors in 1 file, and 1 warning");
     sandbox.moot(&["lint", "w.kdl", "--deny", "warnings"]).exits(1).prints_error("error[unused-argument]");
     assert!(!sandbox.moot(&["run", "w.kdl"]).exits(0).prints("Hello").stderr.contains("spare"));
 }

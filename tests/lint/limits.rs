@@ -48,7 +48,7 @@ fn calls_count_as_nesting_in_whatever_order_they_are_checked() {
     let formations = lines(70, |this, next| format!("formation f{this} {{ call a f{next} }}"));
     for calls in ["call all f70".into(), lines(70, |this, _| format!("call c{this} f{this}"))] {
         let kdl = format!("formation f0 {{ let a 1 }}\n{formations}workflow w {{ {calls} }}");
-        lint(kdl).exits(1).prints_error("deeper than the limit of 64").prints_error("1 mistake ");
+        lint(kdl).exits(1).prints_error("deeper than the limit of 64").prints_error("1 error ");
     }
 }
 
@@ -75,7 +75,7 @@ fn a_type_cannot_grow_without_end() {
 #[test]
 fn only_the_first_hundred_mistakes_are_shown() {
     let steps = lines(300, |this, _| format!("let name{this} nmae{this}"));
-    lint(format!("workflow w {{\n{steps} }}")).exits(1).prints_error("… and 200 more").prints_error("300 mistakes");
+    lint(format!("workflow w {{\n{steps} }}")).exits(1).prints_error("… and 200 more").prints_error("300 errors");
 }
 
 #[test]

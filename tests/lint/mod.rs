@@ -41,7 +41,7 @@ fn every_mistake_is_reported_in_one_pass_with_its_place_and_a_hint() {
 
 #[test]
 fn their_valid_neighbours_raise_no_alarm() {
-    lint_fixture("valid").exits(0).prints_error("0 mistakes in 4 files");
+    lint_fixture("valid").exits(0).prints_error("0 errors in 4 files");
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn without_a_path_it_checks_the_usual_folders_but_no_configuration() {
     let sandbox = Sandbox::new();
     sandbox.moot(&["lint"]).exits(2).prints_error("there is no workflow to check");
     sandbox.write(".moot/config.kdl", "jobs 2").write(".moot/a.kdl", "workflow a").write("workflows/b/c.kdl", "oops");
-    sandbox.moot(&["lint"]).exits(1).prints_error("workflows/b/c.kdl:1:1").prints_error("1 mistake in 2 files");
+    sandbox.moot(&["lint"]).exits(1).prints_error("workflows/b/c.kdl:1:1").prints_error("1 error in 2 files");
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn settings_and_tests_that_a_shell_pattern_names_are_left_to_their_own_commands(
     let ran = sandbox.moot(&["lint", ".moot/a.kdl", ".moot/a.test.kdl", ".moot/config.kdl"]).exits(0);
     ran.prints_error("`moot doctor` checks it")
         .prints_error("`moot test` checks it")
-        .prints_error("0 mistakes in 1 file");
+        .prints_error("0 errors in 1 file");
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn a_name_means_the_repository_s_workflow_in_any_of_its_folders() {
 fn a_mistake_in_a_shared_import_is_reported_once() {
     let sandbox = Sandbox::new();
     sandbox.write("a.kdl", "import shared.kdl").write("b.kdl", "import shared.kdl").write("shared.kdl", "oops");
-    sandbox.moot(&["lint", "a.kdl", "b.kdl", "shared.kdl"]).exits(1).prints_error("1 mistake in 3 files");
+    sandbox.moot(&["lint", "a.kdl", "b.kdl", "shared.kdl"]).exits(1).prints_error("1 error in 3 files");
 }
 
 #[test]

@@ -297,7 +297,7 @@ fn a_shared_formation_is_checked_with_the_types_of_each_caller() {
         sandbox
             .write(file, format!(r#"import lib.kdl; workflow w {{ call c f row="{{{{ dict({field}=run.id) }}}}" }}"#));
     }
-    sandbox.moot(&["lint", "."]).exits(1).prints_error("`{weight}` has no field `size`").prints_error("1 mistake in 4");
+    sandbox.moot(&["lint", "."]).exits(1).prints_error("`{weight}` has no field `size`").prints_error("1 error in 4");
 }
 
 #[test]

@@ -194,7 +194,7 @@ fn print(findings: &[Finding], files: usize, format: Format, has_fixed: bool) {
         Format::Gitlab => console::json(&formats::gitlab(findings, root)),
     }
     let errors = findings.iter().filter(|finding| finding.level == Level::Error).count();
-    let mut summary = format!("{} in {}", counted(errors, "mistake"), counted(files, "file"));
+    let mut summary = format!("{} in {}", counted(errors, "error"), counted(files, "file"));
     if findings.len() > errors {
         summary += &format!(", and {}", counted(findings.len() - errors, "warning"));
     }

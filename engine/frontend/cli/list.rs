@@ -63,7 +63,7 @@ fn workflows(dir: &Path, files: &dyn Files) -> Vec<Listed> {
         let files = if name == file { &Disk } else { files };
         let (about, error) = match files.read(&file).map(|source| compiler::compile(source, files, &catalog)) {
             Ok(Ok(program)) => (program?.about, None),
-            Ok(Err(_)) => (None, Some(format!("it has mistakes; see `moot lint {file}`"))),
+            Ok(Err(_)) => (None, Some(format!("it has errors; see `moot lint {file}`"))),
             Err(error) => (None, Some(format!("it cannot be read: {error}"))),
         };
         Some(Listed { name, file, built_in, about, error })

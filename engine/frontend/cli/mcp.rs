@@ -38,7 +38,7 @@ impl Mcp {
         for name_or_path in &workflows {
             tool(name_or_path, &repository)?;
         }
-        // A configuration with mistakes is reported by each call.
+        // A configuration with errors is reported by each call.
         let config = repository.config_file().ok().and_then(|file| {
             Config::with_repository_file(env.clone(), file, &Overrides { model: model.clone(), jobs: None }).ok()
         });
@@ -59,7 +59,7 @@ impl Mcp {
     }
 }
 
-/// A workflow that does not compile is left out. Its mistakes go to stderr, which the client logs.
+/// A workflow that does not compile is left out. Its errors go to stderr, which the client logs.
 fn tools(named: &[String], dir: &Path) -> Vec<Tool> {
     let Ok(repository) = Repository::local(dir, &Env::current(), console::warn).map_err(console::report_error) else {
         return Vec::new();

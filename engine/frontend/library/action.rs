@@ -96,7 +96,7 @@ impl Context {
 ///
 /// # Errors
 ///
-/// If its name is taken or not of the form `app.NAME`, or its shapes have a mistake.
+/// If its name is taken or not of the form `app.NAME`, or its shapes have an error.
 pub fn register<A: Action>(action: A) -> Result<(), Error> {
     let signature = Arc::new(signature::<A>().map_err(Error::new)?);
     let work = Arc::new(move |inputs, dir| {
