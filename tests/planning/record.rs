@@ -140,6 +140,22 @@ fn a_file_that_exists_is_kept_and_nothing_is_spent() {
 }
 
 #[test]
+fn the_answers_of_an_assistant_are_recorded_from_the_cache() {
+    let sandbox = Sandbox::new();
+    let run = |model| {
+        let kdl = r#"workflow w { agent greeting { prompt "Say hello." }; print $greeting }"#;
+        sandbox.run(kdl, &[&["--model", model], &RECORD[..]].concat())
+    };
+    run("host").exits(2).prints_error("--record cannot be used with `--model host`").prints_error("host/NAME");
+    run("host/mine").exits(3).prints_error("is not written, since the run stopped for tasks");
+    sandbox.write("../answer.txt", "Hello.");
+    sandbox.moot(&["task", "last", "t1", "--answer", "../answer.txt"]).exits(0);
+    sandbox.moot(&["resume"]).exits(0);
+    run("host/mine").exits(0).prints_error("Recorded");
+    assert!(replayed(&sandbox).contains("Hello."));
+}
+
+#[test]
 fn each_test_file_gets_a_line_in_written_order() {
     let sandbox = Sandbox::new();
     for name in ["a", "b", "c"] {

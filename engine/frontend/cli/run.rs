@@ -5,13 +5,12 @@ use std::sync::Arc;
 use super::format::ReportFormat;
 use super::launch::{Launch, check_limits};
 use super::progress::Progress;
-use super::record::record;
+use super::record::{self, record};
 use super::{Exit, console, export, output, prompt};
 use crate::external::config::Env;
 use crate::runtime::app::{Bundle, Content, Error, Exported, Frontend, Run, Session, Shard, runtime};
 use crate::runtime::exec::{Event, User};
 use crate::runtime::report::{Report, ReportBuilder};
-use crate::tools::testing::TestFile;
 use crate::util::platform;
 
 pub fn run(words: &[String]) -> Result<Exit, Error> {
@@ -25,7 +24,7 @@ pub fn run(words: &[String]) -> Result<Exit, Error> {
     if let Some(shard) = options.shard {
         return run_shard(session, shard, options.quiet);
     }
-    let test_file = options.record.as_ref().map(|path| TestFile::new(path, &session)).transpose()?;
+    let test_file = record::test_file(&options, &session)?;
     let mut run = session.start(can_ask)?;
     let test_file = test_file.map(|test_file| (test_file, run.recording()));
     drive(run, progress, |report| {
