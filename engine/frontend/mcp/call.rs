@@ -1,18 +1,19 @@
 //! Handles one call of a tool: runs the workflow, puts its questions to the user, and reports to the assistant.
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, InputRequiredResult, ProgressNotificationParam,
-    ServerRequest,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, InputRequiredResult,
+    ProgressNotificationParam, ServerRequest,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value as Json, json};
 
 use super::process::run_moot;
-use super::response::{CallError, from_json, text_result};
 use super::server::Server;
+use super::tool::Tool;
 use super::{form, task};
-use crate::runtime::app;
+use crate::runtime::app::{self, Error};
 use crate::runtime::report::{OpenTask, Report, Status, answer_commands};
 use crate::util::suggest;
 
@@ -38,42 +39,46 @@ pub async fn call(
             call.resume_with_answer(question_id, &response.unwrap_or_default()).await
         }
         (None, task::RESUME) => call.resume(&arguments).await,
-        (None, name) if task::is_tool(name) => task::call(&server.env, name, arguments).await.map(Into::into),
-        (None, name) => match command_line(server, name, &arguments)? {
-            Ok(words) => call.moot("run", &words).await,
-            Err(problem) => Err(CallError::Refused(problem)),
-        },
+        (None, name) if task::is_tool(name) => call.task(name.into(), arguments).await,
+        (None, name) => call.run(find_tool(server, name)?, &arguments).await,
     };
-    Ok(outcome.unwrap_or_else(|error| text_result(error.to_string(), true).into()))
+    // These errors are results and not errors of the protocol, so that the model sees them and can correct its call.
+    Ok(outcome.unwrap_or_else(|error| match error {
+        Error::Usage { message, hint: Some(hint) } => text_result(format!("{message}\n{hint}"), true).into(),
+        error => text_result(error.to_string(), true).into(),
+    }))
 }
 
-/// The outer error is for an unknown tool, which is the client's fault. The inner error is for wrong arguments, and
-/// goes to the model so that it can correct them.
-fn command_line(
-    server: &Server,
-    name: &str,
-    arguments: &Map<String, Json>,
-) -> Result<Result<Vec<String>, String>, ErrorData> {
+fn find_tool(server: &Server, name: &str) -> Result<Tool, ErrorData> {
     let tools = (server.tools)();
-    let tool = tools.iter().find(|tool| tool.name == name).ok_or_else(|| {
-        let hint = suggest::hint(name, tools.iter().map(|tool| &tool.name)).unwrap_or_default();
-        ErrorData::invalid_params(format!("there is no tool `{name}`: {hint}"), None)
-    })?;
-    // The assistant chose these flags, so none of them may stand for the user's yes.
-    let start = [&server.options[..], &["--always-ask".into(), tool.name_or_path.clone()]].concat();
-    Ok(tool.words(arguments).map(|words| [start, words].concat()))
+    let hint = suggest::hint(name, tools.iter().map(|tool| &tool.name)).unwrap_or_default();
+    let unknown = || ErrorData::invalid_params(format!("there is no tool `{name}`: {hint}"), None);
+    tools.into_iter().find(|tool| tool.name == name).ok_or_else(unknown)
 }
 
 impl Call<'_> {
+    async fn run(&mut self, tool: Tool, arguments: &Map<String, Json>) -> Result<CallToolResponse, Error> {
+        let words = tool.words(arguments).map_err(|problem| Error::usage(problem, None))?;
+        // The assistant chose these flags, so none of them may stand for the user's yes.
+        let start = ["--always-ask".into(), tool.name_or_path];
+        self.moot("run", &[&self.server.options[..], &start, &words].concat()).await
+    }
+
+    async fn task(&self, name: String, arguments: Map<String, Json>) -> Result<CallToolResponse, Error> {
+        let env = self.server.env.clone();
+        let text = tokio::task::spawn_blocking(move || task::call(env, &name, &arguments)).await;
+        Ok(text_result(text.map_err(|error| Error::usage(error.to_string(), None))??, false).into())
+    }
+
     /// The argument is looked up in the store first, so that it cannot reach the command line as an option or a file.
-    async fn resume(&mut self, arguments: &Map<String, Json>) -> Result<CallToolResponse, CallError> {
+    async fn resume(&mut self, arguments: &Map<String, Json>) -> Result<CallToolResponse, Error> {
         let word = arguments.get("run").and_then(Json::as_str).unwrap_or_default();
         let run = app::report(&self.server.env, word)?.run;
         self.moot("resume", &[run]).await
     }
 
     /// Starts or resumes a run, and continues until it ends or needs something that this request cannot provide.
-    async fn moot(&mut self, subcommand: &str, words: &[String]) -> Result<CallToolResponse, CallError> {
+    async fn moot(&mut self, subcommand: &str, words: &[String]) -> Result<CallToolResponse, Error> {
         let (lines, mut received) = tokio::sync::mpsc::unbounded_channel::<String>();
         let dir = &self.server.dir;
         let context = self.context;
@@ -90,7 +95,7 @@ impl Call<'_> {
         self.ask_or_report(&report?).await
     }
 
-    async fn ask_or_report(&mut self, report: &Report) -> Result<CallToolResponse, CallError> {
+    async fn ask_or_report(&mut self, report: &Report) -> Result<CallToolResponse, Error> {
         let Some(question) = report.question.as_ref().filter(|_| self.shows_forms()) else {
             return Ok(report_result(report).into());
         };
@@ -112,7 +117,7 @@ impl Call<'_> {
 
     /// `question_id` is a run's id and the hash of its question. If the run now waits at another question, the answer is
     /// ignored.
-    async fn resume_with_answer(&mut self, question_id: &str, response: &Json) -> Result<CallToolResponse, CallError> {
+    async fn resume_with_answer(&mut self, question_id: &str, response: &Json) -> Result<CallToolResponse, Error> {
         let (run, hash) = question_id.split_once(' ').unwrap_or((question_id, ""));
         let report = app::report(&self.server.env, run)?;
         let Some(question) = report.question.as_ref().filter(|question| question.hash == hash) else {
@@ -148,4 +153,14 @@ fn report_result(report: &Report) -> CallToolResult {
     let mut result = text_result(parts.join("\n\n"), report.status == Status::Failed);
     result.structured_content = Some(json!(report));
     result
+}
+
+fn text_result(text: String, is_error: bool) -> CallToolResult {
+    let content = vec![ContentBlock::text(text)];
+    if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
+}
+
+/// Converts JSON to a type of the SDK. Messages that hold a JSON Schema are easier to write as JSON.
+fn from_json<T: DeserializeOwned>(json: Json) -> Result<T, Error> {
+    serde_json::from_value(json).map_err(|error| Error::usage(error.to_string(), None))
 }

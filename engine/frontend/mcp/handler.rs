@@ -8,7 +8,6 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value as Json;
 
-use super::response::from_json;
 use super::server::Server;
 use super::tool::Tool;
 use super::{call, task};
@@ -48,7 +47,8 @@ impl ServerHandler for Server {
         if self.has_host {
             tools.extend(task::descriptions());
         }
-        Ok(ListToolsResult::with_all_items(from_json(tools.into())?))
+        let tools = serde_json::from_value(tools.into());
+        tools.map(ListToolsResult::with_all_items).map_err(|error| ErrorData::internal_error(error.to_string(), None))
     }
 
     async fn call_tool(

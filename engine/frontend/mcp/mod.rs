@@ -4,7 +4,6 @@ mod call;
 mod form;
 mod handler;
 mod process;
-mod response;
 mod server;
 mod task;
 mod tool;

@@ -9,7 +9,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::Command;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::response::CallError;
+use crate::runtime::app::Error;
 use crate::runtime::report::Report;
 use crate::util::platform::Group;
 
@@ -21,13 +21,14 @@ pub async fn run_moot(
     words: &[String],
     dir: &Path,
     progress: UnboundedSender<String>,
-) -> Result<Report, CallError> {
-    let mut command = Command::new(std::env::current_exe()?);
+) -> Result<Report, Error> {
+    let cannot_start = |error: io::Error| Error::usage(format!("cannot start moot: {error}"), None);
+    let mut command = Command::new(std::env::current_exe().map_err(cannot_start)?);
     command.args([subcommand, "--format=json"]).args(words).current_dir(dir).env("NO_COLOR", "1");
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let (mut child, _group) = Group::spawn(command)?;
-    let (mut stdout, stderr) =
-        child.stdout.take().zip(child.stderr.take()).ok_or(io::Error::other("it has no pipes"))?;
+    let (mut child, _group) = Group::spawn(command).map_err(cannot_start)?;
+    let pipes = child.stdout.take().zip(child.stderr.take());
+    let (mut stdout, stderr) = pipes.ok_or_else(|| cannot_start(io::Error::other("it has no pipes")))?;
 
     let mut printed = Vec::new();
     let mut stderr_tail = VecDeque::new();
@@ -42,9 +43,10 @@ pub async fn run_moot(
         }
         Ok(())
     };
-    let (.., status) = tokio::try_join!(stdout.read_to_end(&mut printed), listen, child.wait())?;
+    let (.., status) =
+        tokio::try_join!(stdout.read_to_end(&mut printed), listen, child.wait()).map_err(cannot_start)?;
     serde_json::from_slice(&printed).map_err(|_| match status.code() {
-        Some(_) => CallError::Refused(Vec::from(stderr_tail).join("\n")),
-        None => CallError::Refused(format!("the run was ended from outside ({status})")),
+        Some(_) => Error::usage(Vec::from(stderr_tail).join("\n"), None),
+        None => Error::usage(format!("the run was ended from outside ({status})"), None),
     })
 }

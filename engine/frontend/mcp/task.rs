@@ -1,9 +1,7 @@
 //! `moot task` and `moot resume` as tools. None of them takes an answer to a question.
 
-use rmcp::model::CallToolResult;
 use serde_json::{Map, Value as Json, json};
 
-use super::response::{CallError, text_result};
 use crate::external::config::Env;
 use crate::runtime::agent::{HostTurn, ResponseStatus};
 use crate::runtime::app::{Directions, Error, Task, paginate};
@@ -54,14 +52,8 @@ fn description(name: &str, about: &str, texts: &[(&str, &str)]) -> Json {
     })
 }
 
-pub async fn call(env: &Env, name: &str, arguments: Map<String, Json>) -> Result<CallToolResult, CallError> {
-    let env = env.clone();
-    let name = name.to_owned();
-    let call = tokio::task::spawn_blocking(move || call_blocking(env, &name, &arguments).map_err(CallError::from));
-    call.await.map_err(|error| CallError::Refused(error.to_string()))?
-}
-
-fn call_blocking(env: Env, name: &str, arguments: &Map<String, Json>) -> Result<CallToolResult, Error> {
+/// The text for the assistant. A turn that was not accepted is an error. This blocks while the run is replayed.
+pub fn call(env: Env, name: &str, arguments: &Map<String, Json>) -> Result<String, Error> {
     // Models pass JSON either as an object or inside a string, so both are accepted.
     let text = |key: &str| match arguments.get(key) {
         None | Some(Json::Null) => Err(Error::usage(format!("`{name}` needs `{key}`"), None)),
@@ -85,7 +77,8 @@ fn call_blocking(env: Env, name: &str, arguments: &Map<String, Json>) -> Result<
             (response.to_string(), !is_fine && name != GIVE_UP)
         }
     };
-    Ok(text_result(paginate(&whole, page, |page| format!("the same call with `page` {page}"))?, is_error))
+    let text = paginate(&whole, page, |page| format!("the same call with `page` {page}"))?;
+    if is_error { Err(Error::usage(text, None)) } else { Ok(text) }
 }
 
 fn directions(run: &str, id: &str) -> Directions {

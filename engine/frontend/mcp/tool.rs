@@ -43,12 +43,12 @@ impl Tool {
     }
 
     fn choice_of_command(&self) -> Json {
-        let named = self.program.commands.iter().filter_map(|command| Some((command.name.as_ref()?, command)));
-        let lines = named.clone().map(|(name, command)| {
+        let described = self.program.commands.iter().filter_map(|command| {
+            let name = command.name.as_ref()?;
             let default = if command.is_default { " (the default)" } else { "" };
-            format!("{name}{default}: {}", command.about.as_deref().unwrap_or_default())
+            Some((name, format!("{name}{default}: {}", command.about.as_deref().unwrap_or_default())))
         });
-        let (names, lines): (Vec<_>, Vec<_>) = named.map(|(name, _)| name).zip(lines).unzip();
+        let (names, lines): (Vec<_>, Vec<_>) = described.unzip();
         json!({ "type": "string", "enum": names, "description": lines.join("\n") })
     }
 
