@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::{CommandFactory, Parser};
 
+use super::exit::Threshold;
 use super::options::{self, Options};
 use super::paths::working_dir;
-use super::threshold::Threshold;
 use crate::external::config::{Config, Env, Overrides};
 use crate::external::model::Limits;
 use crate::language::compiler::{Disk, Program};

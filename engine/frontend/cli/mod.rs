@@ -31,7 +31,6 @@ mod show;
 mod skill;
 mod task;
 mod test;
-mod threshold;
 
 use std::process::ExitCode;
 

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::exit::Threshold;
 use super::format::ReportFormat;
 use super::options::{assignment, dollars};
 use super::paths::working_dir;
-use super::threshold::Threshold;
 use super::{Exit, output, run};
 use crate::external::config::{Config, Env, Overrides};
 use crate::external::forge::Forges;
@@ -115,7 +115,9 @@ impl ResumeOptions {
             jobs: self.jobs.map(|jobs| jobs as usize),
         };
         let reopened = Reopened::new(Env::current(), run, amendments)?;
-        let threshold = Threshold::of(&reopened.session)?;
+        let session = &reopened.session;
+        let threshold =
+            session.options.fail_on.as_ref().map(|word| Threshold::new(word, session.command())).transpose()?;
         let report = match reopened.finished()? {
             Some(report) => {
                 output::write(&report, self.format);
