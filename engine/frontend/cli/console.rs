@@ -96,13 +96,6 @@ pub fn json(value: &impl Serialize) {
     raw(&inert_json(value));
 }
 
-/// Prints large JSON that is useless if it is cut off, so here a closed pipe is an error.
-pub fn stream_json(data: &impl Serialize) -> io::Result<()> {
-    let mut stdout = io::BufWriter::new(io::stdout().lock());
-    serde_json::to_writer(&mut stdout, data)?;
-    writeln!(stdout).and_then(|()| stdout.flush())
-}
-
 /// Prints a line to stderr.
 pub fn note(text: &str) {
     // Stderr is unbuffered, so the line is built first and written with one system call.

@@ -14,11 +14,12 @@ use super::{Exit, console, export, task};
 use crate::external::config::Env;
 use crate::external::forge;
 use crate::review::{Globs, Level};
-use crate::runtime::app::{Bundle, Content, Error, Session, Shard, Warn, home};
+use crate::runtime::app::{Bundle, Content, Error, Shard, home};
 use crate::runtime::report::{OpenTask, for_terminal, inert_json};
 use crate::tools::eval::{
     self, Candidate, Evaluation, Halt, Judge, Matcher, Method, Results, Review, Runner, ShardResults, Suite,
 };
+use crate::util::suggest;
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, disable_help_subcommand = true)]
@@ -165,10 +166,7 @@ impl Eval {
             suite.cases.retain(|case| globs.matches(&case.name));
             if suite.cases.is_empty() {
                 let given = self.case.join(", ");
-                return Err(Error::usage(
-                    format!("no case matches `{given}`"),
-                    crate::util::suggest::hint(&given, names),
-                ));
+                return Err(Error::usage(format!("no case matches `{given}`"), suggest::hint(&given, names)));
             }
         }
         Ok(suite)
@@ -176,29 +174,30 @@ impl Eval {
 
     fn candidates<'a>(&self, env: &'a Env) -> Result<Vec<Candidate<'a>>, Error> {
         let mut seen = HashSet::new();
+        let mut options = model_option(self.model.as_ref());
+        options.extend(self.no_cache.then(|| "--no-cache".into()));
         let checked = |name: &String| {
             if !seen.insert(name.clone()) {
                 return Err(Error::usage(format!("`{name}` is given twice"), "use --repeats".to_owned()));
             }
-            let mut options = model_option(self.model.as_ref());
-            let mut words = split_words(name)?;
-            options.extend(self.no_cache.then(|| "--no-cache".into()));
-            let session = launch(&options, &words, env, console::warn)?;
+            let mut words = run_words(&options, name)?;
+            let session = Launch::new(&words, env.clone(), console::warn)?.session;
             // If the default command yields no findings, as a help command does, the first one that yields some is used.
             if !session.command().has_findings {
                 let reviewing = session.program.commands.iter().find(|command| command.has_findings);
                 let command = reviewing.and_then(|it| it.name.clone()).filter(|_| session.command().is_default);
                 let hint = "a workflow that is evaluated ends with `result findings=…`".to_owned();
-                words.insert(1, command.ok_or_else(|| Error::usage(format!("`{name}` yields no findings"), hint))?);
+                let command = command.ok_or_else(|| Error::usage(format!("`{name}` yields no findings"), hint))?;
+                words.insert(options.len() + 1, command);
             }
-            Ok(candidate(name, options, words, env))
+            Ok(candidate(name, words, env))
         };
         self.workflows.iter().map(checked).collect()
     }
 
     fn judge<'a>(&self, env: &'a Env) -> Result<Option<Judge<'a>>, Error> {
         let options = model_option(self.judge_model.as_ref().or(self.model.as_ref()));
-        self.judge.as_ref().map(|name| Judge::new(candidate(name, options, split_words(name)?, env))).transpose()
+        self.judge.as_ref().map(|name| Judge::new(candidate(name, run_words(&options, name)?, env))).transpose()
     }
 
     fn method(&self, suite: &Suite, planned: usize) -> Method {
@@ -247,20 +246,18 @@ fn model_option(model: Option<&String>) -> Vec<String> {
     model.iter().map(|model| format!("--model={model}")).collect()
 }
 
-/// Splits a workflow's argument into words as a shell would, unless the whole argument is the path of a file.
-fn split_words(name: &str) -> Result<Vec<String>, Error> {
+/// The arguments of `moot run` for a workflow's argument, which is split as a shell would unless it is a file's path.
+/// Its words come after `options`, so they override them.
+fn run_words(options: &[String], name: &str) -> Result<Vec<String>, Error> {
     let words = if Path::new(name).is_file() { Some(vec![name.into()]) } else { shlex::split(name) };
+    let words = words.filter(|words| !words.is_empty()).map(|words| [options, &words].concat());
     let hint = "write it as \"NAME --flag VALUE\", and close every quote".to_owned();
-    words.filter(|words| !words.is_empty()).ok_or_else(|| Error::usage(format!("`{name}` is not a workflow"), hint))
+    words.ok_or_else(|| Error::usage(format!("`{name}` is not a workflow"), hint))
 }
 
-/// The workflow's own words come after `options`, so they override them.
-fn launch(options: &[String], words: &[String], env: &Env, warn: Warn) -> Result<Session, Error> {
-    Ok(Launch::new(&[options, words].concat(), env.clone(), warn)?.session)
-}
-
-fn candidate<'a>(name: &str, options: Vec<String>, words: Vec<String>, env: &'a Env) -> Candidate<'a> {
-    Candidate { name: name.into(), launch: Box::new(move || launch(&options, &words, env, |_| {})) }
+fn candidate<'a>(name: &str, words: Vec<String>, env: &'a Env) -> Candidate<'a> {
+    let launch = move || Launch::new(&words, env.clone(), |_| {}).map(|launch| launch.session);
+    Candidate { name: name.into(), launch: Box::new(launch) }
 }
 
 fn progress_line(review: &Review) -> String {

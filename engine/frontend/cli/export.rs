@@ -1,8 +1,8 @@
 //! `moot export`: prints a stored run as a bundle.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 
-use super::{Exit, console};
+use super::Exit;
 use crate::external::config::Env;
 use crate::runtime::app::{Bundle, Content, Error, Exported};
 
@@ -29,6 +29,10 @@ pub fn require_file() -> Result<(), Error> {
     Ok(())
 }
 
+/// A bundle is large, and useless if it is cut off. So it is streamed, and here a closed pipe is an error.
 pub fn print(bundle: &Bundle) -> Result<(), Error> {
-    console::stream_json(bundle).map_err(|error| Error::usage(format!("cannot write the bundle: {error}"), None))
+    let mut stdout = io::BufWriter::new(io::stdout().lock());
+    let written = serde_json::to_writer(&mut stdout, bundle).map_err(io::Error::from);
+    let written = written.and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush());
+    written.map_err(|error| Error::usage(format!("cannot write the bundle: {error}"), None))
 }

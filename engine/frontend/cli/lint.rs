@@ -19,8 +19,7 @@ use crate::review::Level;
 use crate::runtime::actions;
 use crate::runtime::app::{self, Error};
 use crate::tools::lint::{self, Finding, Levels, Rule, formats};
-use crate::util::platform;
-use crate::util::suggest;
+use crate::util::{platform, suggest};
 
 /// The stack size of a thread that compiles. The compiler recurses for each import and each block.
 pub const STACK: usize = 64 << 20;
@@ -33,8 +32,8 @@ pub struct Lint {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Make every warning an error
-    #[arg(long, value_enum, value_name = "WHAT")]
-    deny: Option<Deny>,
+    #[arg(long, value_name = "WHAT", value_parser = ["warnings"])]
+    deny: Option<String>,
     /// Rewrite the files where the fix is certain
     #[arg(long)]
     fix: bool,
@@ -58,11 +57,6 @@ enum Format {
     Gitlab,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Deny {
-    Warnings,
-}
-
 type Check<'a> = &'a (dyn Fn(Arc<Source>) -> Vec<Finding> + Sync);
 
 impl Lint {
@@ -72,18 +66,10 @@ impl Lint {
         }
         let is_workflow = |name: &str| name.ends_with(".kdl") && name != "config.kdl" && !name.ends_with(".test.kdl");
         let mut paths = files_under(self.paths, is_workflow);
-        // The shell pattern `.moot/*.kdl` also matches the configuration and the tests.
-        paths.retain(|path| {
-            let command = checked_elsewhere(path);
-            command
-                .inspect(|it| console::warn(&format!("{} is not a workflow; `{it}` checks it", path.display())))
-                .is_none()
-        });
+        paths.retain(|path| !warn_if_no_workflow(path));
         if paths.is_empty() {
-            return Err(Error::usage(
-                "there is no workflow to check",
-                "name a .kdl file, or a folder that has some".to_owned(),
-            ));
+            let hint = "name a .kdl file, or a folder that has some";
+            return Err(Error::usage("there is no workflow to check", hint.to_owned()));
         }
         let levels = Levels::load(&Env::current(), Path::new("."))?;
         lint::check_levels(&levels)?;
@@ -107,10 +93,11 @@ impl Lint {
     }
 }
 
-/// For a KDL file that is not a workflow, the command that checks it.
-fn checked_elsewhere(path: &Path) -> Option<&'static str> {
+/// The shell pattern `.moot/*.kdl` also matches the configuration and the tests. Returns whether `path` is one of those.
+fn warn_if_no_workflow(path: &Path) -> bool {
     let is_test = path.to_string_lossy().ends_with(".test.kdl");
-    path.ends_with(".moot/config.kdl").then_some("moot doctor").or(is_test.then_some("moot test"))
+    let command = path.ends_with(".moot/config.kdl").then_some("moot doctor").or(is_test.then_some("moot test"));
+    command.inspect(|it| console::warn(&format!("{} is not a workflow; `{it}` checks it", path.display()))).is_some()
 }
 
 fn explain(name: Option<&str>) -> Result<Exit, Error> {

@@ -34,7 +34,7 @@ mod test;
 
 use std::process::ExitCode;
 
-use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
+use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, ValueHint};
 
 use exit::Exit;
 pub use run::run_unattended;
@@ -45,12 +45,6 @@ use crate::runtime::app::Error;
 /// Runs multi-agent code reviews that are written as KDL files.
 #[derive(Parser)]
 #[command(version, arg_required_else_help = true, after_help = shortcuts())]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
 enum Command {
     /// Run a workflow
     #[command(disable_help_flag = true)]
@@ -112,12 +106,17 @@ pub fn main() -> ExitCode {
     if words.get(1).is_some_and(|word| compiler::built_in_workflows().any(|name| name == word)) {
         words.insert(1, "run".into());
     }
+    ExitCode::from(console::finish(dispatch(&words).unwrap_or_else(console::report_error)) as u8)
+}
+
+fn dispatch(words: &[String]) -> Result<Exit, Error> {
+    let first = words.get(1).map(String::as_str);
     // What follows `run` or `plan` can be read only once its workflow is compiled.
-    let own = if words.get(1).is_some_and(|word| word == "run" || word == "plan") { 2 } else { words.len() };
-    let grammar = if words.get(1).is_some_and(|word| word == "help") { documented_command() } else { Cli::command() };
-    let cli = grammar.try_get_matches_from(&words[..own]).and_then(|matches| Cli::from_arg_matches(&matches));
-    let cli = cli.map_err(Error::from).and_then(|cli| launch::check_limits().map(|()| cli));
-    let outcome = cli.and_then(|cli| match cli.command {
+    let own = if matches!(first, Some("run" | "plan")) { 2 } else { words.len() };
+    let grammar = if first == Some("help") { documented_command() } else { Command::command() };
+    let command = Command::from_arg_matches(&grammar.try_get_matches_from(&words[..own])?)?;
+    launch::check_limits()?;
+    match command {
         Command::Run => run::run(&words[own..]),
         Command::Plan => plan::plan(&words[own..]),
         Command::Graph(graph) => graph.run(),
@@ -141,8 +140,7 @@ pub fn main() -> ExitCode {
         Command::Man => manual::man(documented_command()),
         Command::Reference(reference) => reference.run(),
         Command::Eval(eval) => eval.run(),
-    });
-    ExitCode::from(console::finish(outcome.unwrap_or_else(console::report_error)) as u8)
+    }
 }
 
 fn shortcuts() -> String {
@@ -150,13 +148,13 @@ fn shortcuts() -> String {
     format!("`moot NAME` is short for `moot run NAME`, where NAME is a built-in workflow:\n  {}", names.join(", "))
 }
 
-/// The command line for help, completions and the man page. In `Cli`, `run` and `plan` have no arguments, since theirs
+/// The command line for help, completions and the man page. In `Command`, `run` and `plan` have no arguments, since theirs
 /// are parsed only after the workflow is compiled.
 fn documented_command() -> clap::Command {
     let args = Arg::new("args").value_name("ARGS").num_args(0..).value_hint(ValueHint::AnyPath);
     let args = args.help("The workflow's own command, args and flags");
     let with_options = |command| options::Options::augment_args(command).disable_help_flag(false).arg(args.clone());
-    Cli::command().mut_subcommands(|command| match command.get_name() {
+    Command::command().mut_subcommands(|command| match command.get_name() {
         "run" => with_options(command),
         "plan" => plan::help(with_options(command)),
         _ => command,

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, IsTerminal};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -32,12 +31,12 @@ pub struct Progress {
     can_ask: bool,
     /// Whether stderr is a terminal.
     is_terminal: bool,
-    bytes_printed: AtomicUsize,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
+    bytes_printed: usize,
     /// The spinner, on a terminal while steps are running. Without a terminal, progress is printed line by line.
     bar: Option<ProgressBar>,
     /// Whether a question is on the screen. The spinner would draw over it.
@@ -56,23 +55,16 @@ struct RunningStep {
 }
 
 impl Progress {
-    pub fn new(prints: bool, is_quiet: bool) -> Self {
-        let started = Instant::now();
+    pub fn new(prints: bool, is_quiet: bool, can_ask: bool) -> Self {
         let is_terminal = io::stderr().is_terminal();
-        let can_ask = prompt::can_ask();
-        let bytes_printed = AtomicUsize::new(0);
-        Self { started, prints, is_quiet, can_ask, is_terminal, bytes_printed, state: Mutex::default() }
-    }
-
-    pub fn unattended(self) -> Self {
-        Self { can_ask: false, ..self }
+        Self { started: Instant::now(), prints, is_quiet, can_ask, is_terminal, state: Mutex::default() }
     }
 
     /// Prints the rest of the report, and the run's cost and time.
     pub fn finish(&self, report: &Report) {
         self.state().bar.take().inspect(|bar| bar.finish_and_clear());
         if self.prints {
-            console::markdown(report.output.get(self.bytes_printed.load(Ordering::Relaxed)..).unwrap_or_default());
+            console::markdown(report.output.get(self.state().bytes_printed..).unwrap_or_default());
         }
         if report.ungrounded > 0 {
             console::warn(&format!("findings dropped because their quotes are not in the code: {}", report.ungrounded));
@@ -185,7 +177,7 @@ impl Frontend for Progress {
         let mut state = self.state();
         match event {
             Event::Printed(_) if self.prints => {
-                self.bytes_printed.fetch_add(printed.len(), Ordering::Relaxed);
+                state.bytes_printed += printed.len();
                 // Writing to a pager may block, and the run's connections share this thread.
                 tokio::task::block_in_place(|| state.write(|| console::markdown(printed)));
             }

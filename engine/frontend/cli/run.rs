@@ -18,8 +18,8 @@ pub fn run(words: &[String]) -> Result<Exit, Error> {
     if options.prompts {
         return Err(Error::usage("a run does not show its prompts", "use `moot plan --prompts`".to_owned()));
     }
-    let progress = Arc::new(Progress::new(options.format.has_text(), options.quiet));
     let can_ask = options.shard.is_none() && prompt::can_ask();
+    let progress = Arc::new(Progress::new(options.format.has_text(), options.quiet, can_ask));
     session.require_model(can_ask)?;
     if let Some(shard) = options.shard {
         return run_shard(session, shard, options.quiet);
@@ -37,7 +37,7 @@ pub fn run(words: &[String]) -> Result<Exit, Error> {
 /// A shard that fails still prints what it has done, and `moot merge` tries the rest.
 fn run_shard(session: Session, shard: Shard, is_quiet: bool) -> Result<Exit, Error> {
     export::require_file()?;
-    let progress = Progress::new(false, is_quiet).unattended();
+    let progress = Progress::new(false, is_quiet, false);
     let mut report = drive(session.start(false)?.only(shard), Arc::new(progress), |report| report)?;
     let done = Exported::of(&Env::current(), &report.run)?;
     export::print(&Bundle::new(Some(shard), Content::Run(Box::new(done))))?;
@@ -70,7 +70,7 @@ impl Frontend for Unattended {
 }
 
 pub fn resume(run: Run, format: ReportFormat, is_quiet: bool) -> Result<Report, Error> {
-    let report = drive(run, Arc::new(Progress::new(format.has_text(), is_quiet)), |report| report)?;
+    let report = drive(run, Arc::new(Progress::new(format.has_text(), is_quiet, prompt::can_ask())), |report| report)?;
     output::print_rest(&report, format);
     Ok(report)
 }

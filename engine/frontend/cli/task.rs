@@ -4,11 +4,13 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+
 use super::format::Format;
 use super::{Exit, console};
 use crate::external::config::Env;
 use crate::review::{Secrets, encoding};
-use crate::runtime::agent::{HostTurn, Response, ResponseStatus};
+use crate::runtime::agent::{HostTurn, ResponseStatus};
 use crate::runtime::app::{self, Directions, Error, paginate};
 use crate::runtime::report::{OpenTask, for_terminal};
 use crate::util::limits::ANSWER_MIB;
@@ -44,22 +46,16 @@ impl Task {
         let command = format!("moot task {} {}", task.run_id(), self.id);
         let Some(turn) = turn else {
             let brief = task.brief()?;
-            match self.format {
-                Format::Json => console::json(&brief),
-                Format::Text => {
-                    self.print(&brief.text(&directions(&command)), |page| format!("{command} --page {page}"))?
-                }
-            }
+            self.print(&brief, &brief.text(&directions(&command)), |page| format!("{command} --page {page}"))?;
             return Ok(Exit::Finished);
         };
         let response = task.take(turn)?;
-        match self.format {
-            Format::Json => console::json(&response),
-            Format::Text => {
-                self.print(&response.to_string(), |page| format!("the same command with `--page {page}` added"))?;
-            }
-        }
-        Ok(self.exit(&response))
+        self.print(&response, &response.to_string(), |page| format!("the same command with `--page {page}` added"))?;
+        Ok(match response.status {
+            ResponseStatus::ToolResult | ResponseStatus::Accepted => Exit::Finished,
+            ResponseStatus::Failed if self.give_up.is_some() => Exit::Finished,
+            _ => Exit::Found,
+        })
     }
 
     fn turn(&self) -> Result<Option<HostTurn>, Error> {
@@ -73,19 +69,14 @@ impl Task {
         })
     }
 
-    fn print(&self, text: &str, how_to_get: impl Fn(usize) -> String) -> Result<(), Error> {
+    fn print(&self, json: &impl Serialize, text: &str, how_to_get: impl Fn(usize) -> String) -> Result<(), Error> {
         // An assistant must see the exact text in order to quote and edit it, so it is escaped only for a terminal.
         let text = if io::stdout().is_terminal() { for_terminal(text) } else { text.into() };
-        console::raw(&paginate(&text, self.page, how_to_get)?);
-        Ok(())
-    }
-
-    fn exit(&self, response: &Response) -> Exit {
-        match response.status {
-            ResponseStatus::ToolResult | ResponseStatus::Accepted => Exit::Finished,
-            ResponseStatus::Failed if self.give_up.is_some() => Exit::Finished,
-            _ => Exit::Found,
+        match self.format {
+            Format::Json => console::json(json),
+            Format::Text => console::raw(&paginate(&text, self.page, how_to_get)?),
         }
+        Ok(())
     }
 }
 
