@@ -61,7 +61,8 @@ fn format_file(path: &Path, is_check: bool) -> Result<bool, Error> {
     let read = if is_stdin { Source::bytes(Ok(io::stdin())) } else { Source::bytes(File::open(path)) };
     let before = read.map_err(cannot)?;
     let text = format(&Source::decode(&name, &before).map_err(cannot)?)?;
-    let after = syntax::encode_like(&before, &text).map_err(|error| cannot(error.into()))?;
+    let after = syntax::recode(&before, |saved| syntax::with_line_ends_of(saved, &text));
+    let after = after.map_err(|error| cannot(error.into()))?;
     let is_changed = after != before;
     let written = match (is_check, is_stdin) {
         (false, true) => io::stdout().write_all(&after).and_then(|()| io::stdout().flush()),

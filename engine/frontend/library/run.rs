@@ -2,21 +2,19 @@
 
 use std::{panic, thread};
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::Error;
 use crate::frontend::cli;
-use crate::runtime::app;
-use crate::runtime::report;
-
-/// The stack size of a main thread, which the limits on nesting assume.
-const STACK_BYTES: usize = 8 << 20;
+use crate::runtime::{app, report};
 
 /// How a run went. It serializes to the object that `moot run --format json` prints, with the status, the verdict,
 /// the findings and the cost.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
+#[serde(transparent)]
 pub struct Report {
     report: report::Report,
+    #[serde(skip)]
     exit_code: u8,
 }
 
@@ -30,12 +28,6 @@ impl Report {
     /// and 4 when failed.
     pub fn exit_code(&self) -> u8 {
         self.exit_code
-    }
-}
-
-impl Serialize for Report {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.report.serialize(serializer)
     }
 }
 
@@ -57,7 +49,7 @@ impl Serialize for Report {
 pub fn run(words: impl IntoIterator<Item = impl Into<String>>) -> Result<Report, Error> {
     let words: Vec<String> = words.into_iter().map(Into::into).collect();
     // The caller's thread may belong to an async runtime, in which moot could not start its own.
-    let ran = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || cli::run_unattended(&words));
+    let ran = thread::Builder::new().stack_size(app::runtime::STACK).spawn(move || cli::run_unattended(&words));
     let ran = ran.map_err(|error| Error::new(app::Error::usage(format!("cannot start: {error}"), None)))?;
     let (report, exit_code) = ran.join().unwrap_or_else(|payload| panic::resume_unwind(payload)).map_err(Error::new)?;
     Ok(Report { report, exit_code })

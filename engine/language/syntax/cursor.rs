@@ -37,13 +37,9 @@ impl Cursor {
         Arc::new(Self { file: file.into(), offset, offers: Mutex::default() })
     }
 
-    pub fn is_in(&self, span: &Span) -> bool {
-        (span.range.start..=span.range.end).contains(&self.offset) && span.source.name == self.file
-    }
-
     /// Records `offers` if the cursor is in `span`. An offer with details replaces an earlier one of its name.
     pub fn offer<I: IntoIterator<Item = Offer>>(&self, span: &Span, offers: impl FnOnce() -> I) {
-        if !self.is_in(span) {
+        if !(span.range.start..=span.range.end).contains(&self.offset) || span.source.name != self.file {
             return;
         }
         for offer in offers() {

@@ -1,7 +1,7 @@
 //! Errors in a source file, each with a position, a message, a hint and sometimes a fix.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Write};
+use std::fmt::Write;
 use std::sync::Arc;
 
 use miette::{
@@ -132,7 +132,8 @@ impl SourceCode for Snippet {
 }
 
 /// The errors found so far, without duplicates, sorted by file and position.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, thiserror::Error)]
+#[error("{}", self.render(false).trim_end())]
 pub struct Diagnostics {
     found: BTreeMap<(Arc<str>, usize, String), Diagnostic>,
     cursor: Option<Arc<Cursor>>,
@@ -207,11 +208,3 @@ pub fn join_rendered(rendered: impl ExactSizeIterator<Item = String>) -> String 
     }
     text
 }
-
-impl fmt::Display for Diagnostics {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.render(false).trim_end())
-    }
-}
-
-impl std::error::Error for Diagnostics {}

@@ -15,5 +15,5 @@ pub use diagnostic::{Diagnostic, Diagnostics, Fault, Fix, join_rendered};
 pub use node::{Entry, Name, Node};
 pub use parse::{parse, with_parser_stack};
 pub use reader::Reader;
-pub use save::{encode_like, recode, replace, with_line_ends_of, write_atomically};
+pub use save::{recode, replace, with_line_ends_of, write_atomically};
 pub use source::{Source, SourceError, Span};

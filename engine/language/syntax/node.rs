@@ -57,7 +57,7 @@ impl Name {
     }
 }
 
-fn range(span: SourceSpan) -> Range<usize> {
+pub(super) fn range(span: SourceSpan) -> Range<usize> {
     span.offset()..span.offset() + span.len()
 }
 

@@ -1,11 +1,12 @@
 //! Runs the `kdl` parser behind the guard, on a thread with a stack that is large enough for the input.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::thread;
 
 use kdl::{KdlDocument, KdlError};
 
-use super::{Diagnostics, Fault, Node, Source, guard};
+use super::{Diagnostics, Fault, Node, Source, guard, node};
 
 /// The parser recurses for each block, and again each time that it recovers from an error.
 const BASE_STACK: usize = 16 << 20;
@@ -43,19 +44,12 @@ pub fn with_parser_stack<T: Send>(
 
 fn explain(error: &KdlError, source: &Arc<Source>) -> Diagnostics {
     let mut diagnostics = Diagnostics::default();
-    let mut lines = Vec::new();
-    for found in &error.diagnostics {
-        let span = source.span(found.span.offset()..found.span.offset() + found.span.len());
-        let (line, _) = span.position();
-        if !lines.contains(&line) {
-            lines.push(line);
-            let message = format!("invalid KDL: {}", found.message.as_deref().unwrap_or("unexpected text"));
-            let hint = found.help.as_deref().unwrap_or("a node is written `name argument key=\"value\" { children }`");
-            diagnostics.error(&span, message).hint(hint);
-        }
-        if lines.len() == MAX_ERRORS {
-            break;
-        }
+    let mut lines = HashSet::new();
+    let located = error.diagnostics.iter().map(|found| (found, source.span(node::range(found.span))));
+    for (found, span) in located.filter(|(_, span)| lines.insert(span.line())).take(MAX_ERRORS) {
+        let message = format!("invalid KDL: {}", found.message.as_deref().unwrap_or("unexpected text"));
+        let hint = found.help.as_deref().unwrap_or("a node is written `name argument key=\"value\" { children }`");
+        diagnostics.error(&span, message).hint(hint);
     }
     if diagnostics.is_empty() {
         diagnostics.error(&source.span(0..0), "invalid KDL");

@@ -7,11 +7,6 @@ use std::path::Path;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use tempfile::NamedTempFile;
 
-/// Encodes `text` with the encoding, byte order mark and line ends of `original`.
-pub fn encode_like(original: &[u8], text: &str) -> io::Result<Vec<u8>> {
-    recode(original, |original| with_line_ends_of(original, text))
-}
-
 /// Applies `edit` to the text of `original`. The result keeps the encoding and the byte order mark.
 pub fn recode(original: &[u8], edit: impl Fn(&str) -> String) -> io::Result<Vec<u8>> {
     let (text, encoding, is_malformed) = UTF_8.decode(original);

@@ -1,7 +1,7 @@
 //! The guard: a non-recursive pass over the tokens that runs before the `kdl` parser.
 //!
 //! That parser overflows its stack on deep nesting, long block comments and runs of stray tokens, and takes
-//! exponential time on nested `/-` blocks. The guard rejects or blanks out all four. It also explains common mistakes
+//! exponential time on nested `/-` blocks. The guard rejects or blanks out all four. It also explains common errors
 //! better than the parser's "Expected identifier string".
 
 mod strings;

@@ -1,4 +1,4 @@
-//! Checks strings. After a mistake in a string, the `kdl` parser would go on to read the string's text as nodes.
+//! Checks strings. After an error in a string, the `kdl` parser would go on to read the string's text as nodes.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::language::syntax::token::{self, Kind, Piece, Token, is_forbidden, is_newline};
 use crate::language::syntax::{Diagnostics, Source};
 
-/// Reports the mistakes in a string. Returns false if the guard must stop: the string is never closed, or there are
+/// Reports the errors in a string. Returns false if the guard must stop: the string is never closed, or there are
 /// `max_errors` errors.
 pub fn check(string: &Token, source: &Arc<Source>, diagnostics: &mut Diagnostics, max_errors: usize) -> bool {
     let closing = string.closing();

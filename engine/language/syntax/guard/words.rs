@@ -46,7 +46,7 @@ pub fn check(span: &Span, position: Position, diagnostics: &mut Diagnostics) -> 
     Resume::At(span.range.end)
 }
 
-/// The message and hint for a word whose first character is the mistake.
+/// The message and hint for a word whose first character is wrong.
 fn wrong_start(word: &str) -> Option<(&'static str, &'static str)> {
     match word.chars().next()? {
         '#' if !KEYWORDS.contains(&&word[1..]) => Some(UNEXPECTED_HASH),
