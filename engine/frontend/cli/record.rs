@@ -22,7 +22,7 @@ pub fn test_file(options: &Options, session: &Session) -> Result<Option<TestFile
 }
 
 /// Writes the test and runs it once. Returns the run's exit code, or a failure if the test could not be written.
-pub fn record(test_file: &TestFile, recording: &Recording, report: &Report, exit: Exit) -> Exit {
+pub fn write(test_file: &TestFile, recording: &Recording, report: &Report, exit: Exit) -> Exit {
     let path = test_file.path.display();
     if !report.tasks.is_empty() {
         console::warn(&format!("{path} is not written, since the run stopped for tasks. To record it, {HOST_HINT}"));

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use super::format::ReportFormat;
 use super::launch::{Launch, check_limits};
 use super::progress::Progress;
-use super::record::{self, record};
-use super::{Exit, console, export, output, prompt};
+use super::{Exit, console, export, output, prompt, record};
 use crate::external::config::Env;
 use crate::runtime::app::{Bundle, Content, Error, Exported, Frontend, Run, Session, Shard, runtime};
 use crate::runtime::exec::{Event, User};
@@ -30,7 +29,7 @@ pub fn run(words: &[String]) -> Result<Exit, Error> {
     drive(run, progress, |report| {
         output::print_rest(&report, options.format);
         let exit = Exit::of(&report, threshold.as_ref());
-        test_file.map_or(exit, |(test_file, recording)| record(&test_file, &recording, &report, exit))
+        test_file.map_or(exit, |(test_file, recording)| record::write(&test_file, &recording, &report, exit))
     })
 }
 

@@ -27,6 +27,7 @@ impl ServerHandler for Server {
             .with_instructions(instructions)
     }
 
+    /// The SDK would remember the protocol version that the client asked for, and not the one that was agreed.
     async fn initialize(
         &self,
         mut request: InitializeRequestParams,
