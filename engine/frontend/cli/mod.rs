@@ -148,8 +148,8 @@ fn shortcuts() -> String {
     format!("`moot NAME` is short for `moot run NAME`, where NAME is a built-in workflow:\n  {}", names.join(", "))
 }
 
-/// The command line for help, completions and the man page. In `Command`, `run` and `plan` have no arguments, since theirs
-/// are parsed only after the workflow is compiled.
+/// The command line for help, completions and the man page. In `Command`, `run` and `plan` have no arguments, since
+/// theirs are parsed only after the workflow is compiled.
 fn documented_command() -> clap::Command {
     let args = Arg::new("args").value_name("ARGS").num_args(0..).value_hint(ValueHint::AnyPath);
     let args = args.help("The workflow's own command, args and flags");
