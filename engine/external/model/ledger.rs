@@ -29,7 +29,7 @@ pub struct Ledger {
     dollars: Account,
     budget: Option<f64>,
     history: TokenHistory,
-    store: Arc<dyn TurnStore>,
+    pub store: Arc<dyn TurnStore>,
     pub tokens: TokenLimit,
 }
 
@@ -64,11 +64,6 @@ impl Ledger {
         self.check_calls(calls)?;
         self.calls.charge(calls as f64);
         Ok(())
-    }
-
-    /// Waits until every reservation is stored, so that it still counts if the process is killed.
-    pub async fn flushed(&self) {
-        self.store.flushed().await;
     }
 
     /// The maximum cost of the run: its budget, or else the cost that its token limit allows.

@@ -1,10 +1,8 @@
 //! Resolves `provider/name` to the provider that serves it.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicBool;
-
-use tokio::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use super::error::misconfigured;
 use super::limiter::Limiter;
@@ -13,10 +11,11 @@ use super::remote::Remote;
 use super::services::Endpoint;
 use super::spec::ModelSpec;
 use super::warming::CacheWarmer;
-use super::{ModelError, Notify, Provider, Request};
+use super::{ModelError, Notify, Provider};
 use crate::external::config::Config;
 use crate::external::net::Http;
 use crate::language::model_name::{HOST, split_model};
+use crate::util::mutex::MutexExt;
 
 /// Creates each provider when it is first needed.
 pub struct Routes {
@@ -34,6 +33,8 @@ pub struct Connection {
     pub warmer: CacheWarmer,
     /// Set when a call has used up its attempts, and cleared by the next success.
     pub failing: AtomicBool,
+    /// The warnings about each model. A provider gives a warning once per run, but it is stored with every reply.
+    pub warnings: Mutex<HashMap<String, BTreeSet<String>>>,
 }
 
 pub struct Route {
@@ -50,24 +51,12 @@ impl Routes {
         Self { config: config.clone(), http: Http::new(&config.env), connections: Mutex::default() }
     }
 
-    pub async fn route(&self, name: &str, notify: &Notify) -> Result<Route, ModelError> {
+    pub async fn route(&self, name: &str, notify: &Notify) -> Result<Arc<Route>, ModelError> {
         let (provider, model) = split_name(name)?;
-        let mut connections = self.connections.lock().await;
-        let connection = match connections.get(provider) {
-            Some(connection) => connection.clone(),
-            None => Arc::new(Connection {
-                address: Endpoint::of(&self.config, provider).map(|endpoint| endpoint.address()).unwrap_or_default(),
-                provider: self.provider(provider)?,
-                limiter: Limiter::default(),
-                warmer: CacheWarmer::default(),
-                failing: AtomicBool::new(false),
-            }),
-        };
-        connections.insert(provider.into(), connection.clone());
-        drop(connections);
+        let connection = self.connection(provider)?;
         let model = connection.provider.resolve(model, notify).await?;
         let spec = ModelSpec::of(&self.config.models, provider, &model);
-        Ok(Route { name: format!("{provider}/{model}"), model, spec, connection })
+        Ok(Arc::new(Route { name: format!("{provider}/{model}"), model, spec, connection }))
     }
 
     pub fn is_host(&self, name: &str) -> bool {
@@ -83,9 +72,27 @@ impl Routes {
         let spec = ModelSpec::of(&self.config.models, provider, model);
         match provider {
             #[cfg(feature = "local")]
-            "local" => spec.or_part_window(|| super::local::window(&self.config.env, model)).part_bytes(),
+            "local" if spec.part_window.is_none() => {
+                ModelSpec { part_window: Some(super::local::window(&self.config.env, model)), ..spec }.part_bytes()
+            }
             _ => spec.part_bytes(),
         }
+    }
+
+    fn connection(&self, name: &str) -> Result<Arc<Connection>, ModelError> {
+        let mut connections = self.connections.lock_unpoisoned();
+        if let Some(connection) = connections.get(name) {
+            return Ok(connection.clone());
+        }
+        let connection = Connection {
+            provider: self.provider(name)?,
+            address: Endpoint::of(&self.config, name).map(|endpoint| endpoint.address()).unwrap_or_default(),
+            limiter: Limiter::default(),
+            warmer: CacheWarmer::default(),
+            failing: AtomicBool::new(false),
+            warnings: Mutex::default(),
+        };
+        Ok(connections.entry(name.into()).or_insert(connection.into()).clone())
     }
 
     pub(super) fn provider(&self, name: &str) -> Result<Box<dyn Provider>, ModelError> {
@@ -105,14 +112,6 @@ impl Routes {
                 Ok(Box::new(Remote::new(endpoint, self.http.clone(), self.config.models.clone())))
             }
         }
-    }
-}
-
-impl Route {
-    /// Fails if the request is known to be rejected, without sending it.
-    pub fn check(&self, request: &Request) -> Result<(), ModelError> {
-        self.spec.check_fit(&self.name, request)?;
-        self.connection.provider.check(&self.model, request)
     }
 }
 

@@ -25,7 +25,7 @@ pub struct ModelSpec {
     pub price: Option<Price>,
     pub tools_with_schema: Option<bool>,
     /// The window that parts of a change are sized for.
-    part_window: Option<u64>,
+    pub part_window: Option<u64>,
 }
 
 impl ModelSpec {
@@ -73,11 +73,6 @@ impl ModelSpec {
             answer_token: rates.output / 1e6,
             answer_tokens: self.answer_tokens(request),
         })
-    }
-
-    #[cfg(feature = "local")]
-    pub fn or_part_window(self, window: impl FnOnce() -> u64) -> Self {
-        Self { part_window: Some(self.part_window.unwrap_or_else(window)), ..self }
     }
 
     /// How many bytes of diff fit in one request, leaving room for the prompt and the answer.

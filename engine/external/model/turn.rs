@@ -10,7 +10,7 @@ use super::account::Reservation;
 use super::ledger::Ledger;
 use super::routes::Route;
 use super::warming::WarmupGuard;
-use super::{ModelError, ModelErrorKind, Notice, Notify, ProviderCall, Reply, Request, Usage};
+use super::{Bill, ModelError, ModelErrorKind, Notice, Notify, ProviderCall, Reply, Request, StoredReply, Usage};
 use crate::external::net::{backoff, rate_limit_backoff};
 use crate::util::limits::{ATTEMPTS, CALL_SECONDS, RETRY_AFTER_SECONDS};
 use crate::util::mutex::MutexExt;
@@ -20,17 +20,16 @@ const FEW_ATTEMPTS: u32 = 3;
 const SHORT_WAIT: Duration = Duration::from_secs(5);
 
 /// Reports its usage when dropped, so that a cancelled turn is counted too.
-pub struct Turn<'a> {
-    route: &'a Route,
+struct Turn<'a> {
+    route: &'a Arc<Route>,
     request: &'a Request,
     ledger: &'a Ledger,
     notify: &'a Notify,
     call: Reservation<'a>,
     /// Whether a request reached the model, so that the turn counts as a call.
     reached: bool,
-    /// How many malformed answers were retried.
-    malformed: u32,
     usage: Usage,
+    /// In dollars. `None` if the price is unknown.
     cost: Option<f64>,
 }
 
@@ -48,37 +47,41 @@ struct Progress {
     warmup: Mutex<Option<WarmupGuard>>,
 }
 
-impl<'a> Turn<'a> {
-    pub async fn begin(
-        route: &'a Route,
-        request: &'a Request,
-        ledger: &'a Ledger,
-        notify: &'a Notify,
-    ) -> Result<Self, ModelError> {
-        route.check(request)?;
-        let call = ledger.reserve_call().await?;
-        let cost = route.spec.price.map(|_| 0.0);
-        Ok(Self { route, request, ledger, notify, call, reached: false, malformed: 0, usage: Usage::default(), cost })
+pub async fn run(
+    route: &Arc<Route>,
+    request: &Request,
+    ledger: &Ledger,
+    notify: &Notify,
+    has_fallback: bool,
+) -> Result<StoredReply, ModelError> {
+    let now = || jiff::Timestamp::now().as_millisecond();
+    let started = now();
+    route.spec.check_fit(&route.name, request)?;
+    route.connection.provider.check(&route.model, request)?;
+    let call = ledger.reserve_call().await?;
+    let pause = route.connection.limiter.pause();
+    if has_fallback && pause > SHORT_WAIT {
+        let message = format!("{} is rate-limited for another {} s", route.name, pause.as_secs());
+        return Err(ModelError::new(ModelErrorKind::RateLimited { retry_after: Some(pause) }, message));
     }
-
-    pub async fn run(mut self, has_fallback: bool) -> Result<Reply, ModelError> {
-        let pause = self.route.connection.limiter.pause();
-        if has_fallback && pause > SHORT_WAIT {
-            let message = format!("{} is rate-limited for another {} s", self.route.name, pause.as_secs());
-            return Err(ModelError::new(ModelErrorKind::RateLimited { retry_after: Some(pause) }, message));
-        }
-        let reply = self.run_with_retries(has_fallback).await;
-        // When a fallback takes over, this turn counts as a call only if it used tokens.
-        if has_fallback && reply.as_ref().is_err_and(ModelError::allows_fallback) {
-            self.reached &= self.usage != Usage::default();
-        }
-        reply
+    let cost = route.spec.price.map(|_| 0.0);
+    let mut turn = Turn { route, request, ledger, notify, call, reached: false, usage: Usage::default(), cost };
+    let reply = turn.run_with_retries(has_fallback).await;
+    // When a fallback takes over, this turn counts as a call only if it used tokens.
+    if has_fallback && reply.as_ref().is_err_and(ModelError::allows_fallback) {
+        turn.reached &= turn.usage != Usage::default();
     }
+    let warnings = route.connection.warnings.lock_unpoisoned().get(&route.model).cloned().unwrap_or_default();
+    let bill = Bill { usage: turn.usage, cost: turn.cost, during: started..now() };
+    Ok(StoredReply { reply: reply?, warnings: Vec::from_iter(warnings), bill: Some(bill) })
+}
 
+impl Turn<'_> {
     async fn run_with_retries(&mut self, has_fallback: bool) -> Result<Reply, ModelError> {
         let started = Instant::now();
         let failing = &self.route.connection.failing;
         let mut attempts = 0;
+        let mut malformed = 0;
         loop {
             attempts += 1;
             let error = match self.attempt().await {
@@ -94,8 +97,8 @@ impl<'a> Turn<'a> {
                 }
                 ModelErrorKind::Unreachable => (None, false),
                 // Retry these only a few times, because each malformed answer is paid for and may be slow.
-                ModelErrorKind::Malformed if self.malformed + 1 < FEW_ATTEMPTS => {
-                    self.malformed += 1;
+                ModelErrorKind::Malformed if malformed + 1 < FEW_ATTEMPTS => {
+                    malformed += 1;
                     (None, true)
                 }
                 _ => return Err(error),
@@ -139,12 +142,13 @@ impl<'a> Turn<'a> {
         let bounded = max_answer.map(|_| Request { max_answer, ..request.clone() });
         let request = bounded.as_ref().unwrap_or(request);
         let tokens = self.ledger.tokens.reserve(request, route.spec.answer_tokens(request)).await?;
-        self.ledger.flushed().await;
+        // The reservations are stored first, so that they still count if the process is killed.
+        self.ledger.store.flushed().await;
         // Check again, because other calls may have been rejected while this one waited.
         connection.provider.check(&route.model, request)?;
 
         let progress = Arc::new(Progress { answering: AtomicBool::new(false), warmup: Mutex::new(warmup) });
-        let notify = progress.clone().observe(self.notify.clone());
+        let notify = progress.clone().observe(route.clone(), self.notify.clone());
         let reached_before = std::mem::replace(&mut self.reached, true);
         let mut attempt = Attempt { turn: self, dollars, tokens, usage: Usage::default(), progress };
         let call = ProviderCall { model: &route.model, request, usage: &mut attempt.usage, notify: &notify };
@@ -168,11 +172,20 @@ impl<'a> Turn<'a> {
 }
 
 impl Progress {
-    /// Wraps `notify` to see when the answer begins. The prompt is then cached, so waiting requests are released.
-    fn observe(self: Arc<Self>, notify: Notify) -> Notify {
+    /// Wraps `notify` to save the model's warnings, and to see when its answer begins.
+    fn observe(self: Arc<Self>, route: Arc<Route>, notify: Notify) -> Notify {
         Arc::new(move |notice| {
-            if notice == Notice::Answering {
+            if let Notice::Warning(text) = &notice {
+                route
+                    .connection
+                    .warnings
+                    .lock_unpoisoned()
+                    .entry(route.model.clone())
+                    .or_default()
+                    .insert(text.clone());
+            } else if notice == Notice::Answering {
                 self.answering.store(true, Relaxed);
+                // The prompt is now cached, so the requests that wait for that are released.
                 *self.warmup.lock_unpoisoned() = None;
             }
             notify(notice);
