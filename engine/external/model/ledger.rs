@@ -8,7 +8,7 @@ use super::account::{Account, Reservation};
 use super::error::misconfigured;
 use super::routes::Route;
 use super::token_history::TokenHistory;
-use super::token_limit::TokenLimit;
+use super::token_limit::{Need, TokenLimit};
 use super::{Meter, ModelError, ModelErrorKind, Request, TurnStore, Usage};
 use crate::util::limits::TOKENS;
 
@@ -100,11 +100,11 @@ impl Ledger {
         let min = if route.connection.address.is_empty() { max } else { worst.with_answer(MIN_ANSWER) };
         let reservation = self.dollars.reserve_between(min, max).await.map_err(|_| {
             let spent = self.dollars.spent();
-            over_limit(format!(
+            let message = format!(
                 "the budget of ${budget} would be passed: ${spent:.4} is spent, and a call to {model} needs room for \
                  ${min:.4}"
-            ))
-            .hint("raise --budget")
+            );
+            ModelError::new(ModelErrorKind::Budget, message).hint("raise --budget")
         })?;
         let max_answer = worst.answer_within(reservation.amount.max(min));
         Ok((reservation, max_answer))
@@ -115,17 +115,13 @@ impl Ledger {
             self.dollars.set_limit(self.tokens.max_dollars());
             match self.dollars.reserve(dollars).await {
                 Ok(reservation) => return Ok(reservation),
-                Err(_) => self.tokens.make_room(self.dollars.spent() + dollars).await?,
+                Err(_) => self.tokens.make_room(Need::Dollars(self.dollars.spent() + dollars)).await?,
             }
         }
     }
 }
 
 fn too_many_calls(limit: f64) -> ModelError {
-    over_limit(format!("the run needs more model calls than the {limit} that --max-calls allows"))
-        .hint("raise --max-calls")
-}
-
-fn over_limit(message: String) -> ModelError {
-    ModelError::new(ModelErrorKind::Budget, message)
+    let message = format!("the run needs more model calls than the {limit} that --max-calls allows");
+    ModelError::new(ModelErrorKind::Budget, message).hint("raise --max-calls")
 }

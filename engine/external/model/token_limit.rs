@@ -1,7 +1,6 @@
 //! The limit on a run's tokens, which protects the user from an unexpected bill.
 
 use std::convert::Infallible;
-use std::fmt;
 use std::sync::Mutex;
 
 use tokio::sync::{mpsc, oneshot};
@@ -45,35 +44,28 @@ struct State {
     /// How many forecasts were requested and how many are finished. Model calls wait until the two are equal.
     forecasts_due: usize,
     forecasts_done: usize,
-    /// Once set, every later request is refused too.
-    refusal: Option<Refusal>,
-}
-
-#[derive(Clone, Copy)]
-struct Refusal {
-    excess: Excess,
-    limit: f64,
-}
-
-/// The way in which a run would exceed its limit.
-#[derive(Clone, Copy)]
-enum Excess {
-    /// The forecast for the whole run is this many tokens.
-    Forecast(f64),
-    /// The next request could bring the total to this many tokens.
-    Tokens(f64),
-    /// The next request could bring the cost to this many dollars.
-    Dollars(f64),
+    /// The tokens of the latest forecast.
+    forecast: f64,
+    /// What the user refused. Once set, every later request is refused too.
+    refusal: Option<Demand>,
 }
 
 /// What a model call needs from the supervisor before it can go on.
 #[derive(Clone, Copy)]
-enum Need {
+pub enum Need {
     Forecast,
     /// Room for one request of this many tokens.
     Tokens(f64),
     /// Permission for the run to cost this much.
     Dollars(f64),
+}
+
+/// A need, with the total of tokens that it could bring the run to, and the limit at that time.
+#[derive(Clone, Copy)]
+struct Demand {
+    need: Need,
+    tokens: f64,
+    limit: f64,
 }
 
 impl TokenLimit {
@@ -85,16 +77,21 @@ impl TokenLimit {
         self.account.limit().map(|limit| limit as u64)
     }
 
-    /// The maximum cost of a run that has no budget.
-    pub(super) fn max_dollars(&self) -> f64 {
-        dollars_for(self.account.limit().unwrap_or(f64::INFINITY))
+    fn limit(&self) -> f64 {
+        self.account.limit().unwrap_or(f64::INFINITY)
     }
 
-    /// Asks for the limit to be raised, so that the run may cost `dollars`.
-    pub(super) async fn make_room(&self, dollars: f64) -> Result<(), ModelError> {
-        if !self.consult(Need::Dollars(dollars)).await {
-            return Err(self.refusal(Excess::Dollars(dollars)).into());
-        }
+    /// The maximum cost of a run that has no budget.
+    pub(super) fn max_dollars(&self) -> f64 {
+        dollars_for(self.limit())
+    }
+
+    /// Asks for the limit to be raised, so that it covers `need`.
+    pub(super) async fn make_room(&self, need: Need) -> Result<(), ModelError> {
+        if self.consult(need).await { self.check_refusal() } else { Err(self.demand(need).into()) }
+    }
+
+    fn check_refusal(&self) -> Result<(), ModelError> {
         self.state.lock_unpoisoned().refusal.map_or(Ok(()), |refusal| Err(refusal.into()))
     }
 
@@ -113,7 +110,7 @@ impl TokenLimit {
 
     /// If the run was stopped at the limit, a higher limit with which it could continue.
     pub fn suggested_limit(&self) -> Option<u64> {
-        self.state.lock_unpoisoned().refusal.map(|refusal| refusal.excess.suggested_limit())
+        self.state.lock_unpoisoned().refusal.map(Demand::suggested_limit)
     }
 
     /// Handles the needs of the run's model calls, one at a time, for as long as the future is polled.
@@ -121,60 +118,39 @@ impl TokenLimit {
         let (sender, mut needs) = mpsc::unbounded_channel();
         self.state.lock_unpoisoned().supervisor = Some(sender);
         while let Some((need, done)) = needs.recv().await {
-            let due = self.state.lock_unpoisoned().forecasts_due;
-            if let Some(excess) = self.excess(need, &supervisor).await {
-                let refusal = self.refusal(excess);
-                let suggested_limit = excess.suggested_limit();
-                let bound = match excess {
-                    Excess::Dollars(_) => {
-                        format!("${:.0} or {suggested_limit} tokens", dollars_for(suggested_limit as f64))
-                    }
-                    _ => format!("{suggested_limit} tokens"),
-                };
-                if supervisor.confirm(format!("Wait: {refusal}. Go on, up to {bound}?")).await {
-                    self.account.set_limit(suggested_limit as f64);
-                } else {
-                    self.state.lock_unpoisoned().refusal = Some(refusal);
+            let State { forecasts_due, forecasts_done, refusal, .. } = *self.state.lock_unpoisoned();
+            let is_forecast = matches!(need, Need::Forecast);
+            if is_forecast && forecasts_due > forecasts_done && refusal.is_none() {
+                let forecast = supervisor.forecast().await;
+                self.state.lock_unpoisoned().forecast = forecast as f64;
+            }
+            let demand = self.demand(need);
+            if demand.exceeds_limit() && refusal.is_none() {
+                match supervisor.confirm(demand.question()).await {
+                    true => self.account.set_limit(demand.suggested_limit() as f64),
+                    false => self.state.lock_unpoisoned().refusal = Some(demand),
                 }
             }
-            if matches!(need, Need::Forecast) {
-                self.state.lock_unpoisoned().forecasts_done = due;
+            if is_forecast {
+                self.state.lock_unpoisoned().forecasts_done = forecasts_due;
             }
             let _ = done.send(());
         }
         std::future::pending().await
     }
 
-    /// How `need` exceeds the limit. `None` if it does not, or if the answer to an earlier need has decided it.
-    async fn excess(&self, need: Need, supervisor: &impl Supervisor) -> Option<Excess> {
-        let is_refused = self.state.lock_unpoisoned().refusal.is_some();
-        let awaits_forecast = self.state.lock_unpoisoned().awaits_forecast();
-        let excess = match need {
-            _ if is_refused => return None,
-            Need::Tokens(tokens) => Excess::Tokens(self.account.spent() + tokens),
-            Need::Dollars(dollars) => return (dollars > self.max_dollars()).then_some(Excess::Dollars(dollars)),
-            Need::Forecast if !awaits_forecast => return None,
-            Need::Forecast => Excess::Forecast(supervisor.forecast().await as f64),
-        };
-        (excess.tokens() > self.account.limit()?).then_some(excess)
-    }
-
     pub(super) async fn reserve(&self, request: &Request, answer_tokens: u64) -> Result<Reservation<'_>, ModelError> {
-        let limit = self.account.limit().unwrap_or(f64::INFINITY);
+        let limit = self.limit();
         let input = request.likely_tokens() as f64;
-        if self.state.lock_unpoisoned().count(input, limit).awaits_forecast() {
+        if self.state.lock_unpoisoned().count(input, limit) {
             self.consult(Need::Forecast).await;
         }
         let tokens = input + (answer_tokens as f64).min(limit * ANSWER_SHARE);
+        self.check_refusal()?;
         loop {
-            if let Some(refusal) = self.state.lock_unpoisoned().refusal {
-                return Err(refusal.into());
-            }
-            if let Ok(reservation) = self.account.reserve(tokens).await {
-                return Ok(reservation);
-            }
-            if !self.consult(Need::Tokens(tokens)).await {
-                return Err(self.refusal(Excess::Tokens(self.account.spent() + tokens)).into());
+            match self.account.reserve(tokens).await {
+                Ok(reservation) => return Ok(reservation),
+                Err(_) => self.make_room(Need::Tokens(tokens)).await?,
             }
         }
     }
@@ -186,35 +162,61 @@ impl TokenLimit {
         supervisor.is_some_and(|supervisor| supervisor.send((need, done)).is_ok()) && is_done.await.is_ok()
     }
 
-    fn refusal(&self, excess: Excess) -> Refusal {
-        Refusal { excess, limit: self.account.limit().unwrap_or_default() }
+    fn demand(&self, need: Need) -> Demand {
+        let tokens = match need {
+            Need::Forecast => self.state.lock_unpoisoned().forecast,
+            Need::Tokens(tokens) => self.account.spent() + tokens,
+            Need::Dollars(dollars) => dollars / DOLLARS_PER_TOKEN,
+        };
+        Demand { need, tokens, limit: self.limit() }
     }
 }
 
 impl State {
-    /// Adds a request's input to the total, and requests a forecast when the total passes [`FORECAST_AT`].
-    fn count(&mut self, input: f64, limit: f64) -> &Self {
+    /// Adds a request's input to the total, and requests a forecast when the total passes [`FORECAST_AT`]. Returns
+    /// whether the request must wait for a forecast.
+    fn count(&mut self, input: f64, limit: f64) -> bool {
         self.forecasts_due += usize::from((self.sent..self.sent + input).contains(&(limit * FORECAST_AT)));
         self.sent += input;
-        self
-    }
-
-    fn awaits_forecast(&self) -> bool {
         self.forecasts_due > self.forecasts_done
     }
 }
 
-impl Excess {
-    fn tokens(self) -> f64 {
-        match self {
-            Self::Forecast(tokens) | Self::Tokens(tokens) => tokens,
-            Self::Dollars(dollars) => dollars / DOLLARS_PER_TOKEN,
+impl Demand {
+    fn exceeds_limit(self) -> bool {
+        match self.need {
+            Need::Dollars(dollars) => dollars > dollars_for(self.limit),
+            Need::Forecast | Need::Tokens(_) => self.tokens > self.limit,
         }
     }
 
     /// The limit to suggest: twice the tokens, to leave room for answers and for what the forecast misses.
     fn suggested_limit(self) -> u64 {
-        2 * rounded(self.tokens())
+        2 * rounded(self.tokens)
+    }
+
+    fn question(self) -> String {
+        let limit = self.suggested_limit();
+        let dollars = match self.need {
+            Need::Dollars(_) => format!("${:.0} or ", dollars_for(limit as f64)),
+            Need::Forecast | Need::Tokens(_) => String::new(),
+        };
+        format!("Wait: {}. Go on, up to {dollars}{limit} tokens?", self.excess())
+    }
+
+    /// Says how the limit would be exceeded.
+    fn excess(self) -> String {
+        let Self { need, tokens, limit } = self;
+        match need {
+            Need::Forecast => {
+                format!("the run would send about {} tokens, which is past the limit of {limit}", rounded(tokens))
+            }
+            Need::Tokens(_) => format!("the next request could take the run past the limit of {limit} tokens"),
+            Need::Dollars(_) => {
+                let dollars = dollars_for(limit);
+                format!("the next request could take the run past ${dollars}, the most that {limit} tokens may cost")
+            }
+        }
     }
 }
 
@@ -228,29 +230,10 @@ fn rounded(tokens: f64) -> u64 {
     ((tokens / unit as f64).round() as u64).saturating_mul(unit)
 }
 
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let limit = self.limit;
-        match self.excess {
-            Excess::Forecast(tokens) => {
-                write!(f, "the run would send about {} tokens, which is past the limit of {limit}", rounded(tokens))
-            }
-            Excess::Tokens(_) => write!(f, "the next request could take the run past the limit of {limit} tokens"),
-            Excess::Dollars(_) => {
-                write!(
-                    f,
-                    "the next request could take the run past ${}, the most that {limit} tokens may cost",
-                    dollars_for(limit)
-                )
-            }
-        }
-    }
-}
-
-impl From<Refusal> for ModelError {
-    fn from(refusal: Refusal) -> Self {
-        let suggested_limit = refusal.excess.suggested_limit();
-        Self::new(ModelErrorKind::Budget, refusal.to_string()).hint(format!(
+impl From<Demand> for ModelError {
+    fn from(refused: Demand) -> Self {
+        let suggested_limit = refused.suggested_limit();
+        Self::new(ModelErrorKind::Budget, refused.excess()).hint(format!(
             "allow it with `--max-tokens {suggested_limit}`, or bound its cost with `--budget USD` instead; \
              for every run, {}",
             TOKENS.raise()
