@@ -1,9 +1,10 @@
 //! Explains which model each tier resolves to and how its provider is reached, without sending a request.
 
 use super::ModelError;
+use super::endpoint::Endpoint;
 use super::programs::Program;
 use super::routes::{Routes, split_name};
-use super::services::{Endpoint, check_provider};
+use super::services::check_provider;
 use super::tiers::Tiers;
 use crate::external::config::Config;
 use crate::language::model_name::TIERS;
@@ -60,8 +61,8 @@ pub fn access(config: &Config, model: &str) -> Result<Access, ModelError> {
         return Ok(Access { address: Some(program?.path.display().to_string()), why });
     }
     let endpoint = Endpoint::of(config, provider)?;
-    let Endpoint { url_setting, is_url_given, key_setting, key, login, .. } = &endpoint;
+    let Endpoint { url_setting, is_url_given, key_setting, login, .. } = &endpoint;
     let address = if *is_url_given { format!("address from {url_setting}") } else { "its usual address".into() };
-    let key = if key.is_some() || login.is_some() { format!("key from {key_setting}") } else { "no key".into() };
+    let key = if login.is_some() { format!("key from {key_setting}") } else { "no key".into() };
     Ok(Access { address: Some(endpoint.address()), why: format!("{address}; {key}") })
 }

@@ -69,11 +69,6 @@ pub fn misconfigured(message: impl Into<String>) -> ModelError {
     ModelError::new(ModelErrorKind::Configuration, message)
 }
 
-pub fn missing_setting(provider: &str, what: &str, setting: &str) -> ModelError {
-    misconfigured(format!("the provider `{provider}` needs {what}, and {setting} is not set"))
-        .hint("set it, or choose another model with `--model`")
-}
-
 pub fn overflow(message: String) -> ModelError {
     ModelError::new(ModelErrorKind::Overflow, message).hint(
         "review less at once, or use a model with a larger context; a workflow that splits its change fits the parts \

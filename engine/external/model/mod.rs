@@ -2,7 +2,7 @@
 
 mod account;
 mod choice;
-mod cloud;
+mod endpoint;
 mod error;
 mod info;
 mod known;
@@ -10,6 +10,7 @@ mod ledger;
 mod limiter;
 #[cfg(feature = "local")]
 mod local;
+mod login;
 mod models;
 mod price;
 mod programs;

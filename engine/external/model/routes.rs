@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
+use super::endpoint::Endpoint;
 use super::error::misconfigured;
 use super::limiter::Limiter;
 use super::programs::Program;
 use super::remote::Remote;
-use super::services::Endpoint;
 use super::spec::ModelSpec;
 use super::warming::CacheWarmer;
 use super::{ModelError, Notify, Provider};

@@ -1,6 +1,7 @@
 //! Saves a run's model settings, so that a resumed run uses the same models in a different environment.
 
-use super::services::{SERVICES, without_credentials};
+use super::endpoint::without_credentials;
+use super::services::SERVICES;
 use super::tiers::Tiers;
 use crate::external::config::{Config, ModelSettings};
 

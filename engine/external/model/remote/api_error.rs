@@ -5,9 +5,9 @@ use std::time::Duration;
 use reqwest::header::HeaderMap;
 use serde_json::Value as Json;
 
-use crate::external::model::cloud::Login;
+use crate::external::model::endpoint::Endpoint;
 use crate::external::model::error::overflow;
-use crate::external::model::services::Endpoint;
+use crate::external::model::login::Login;
 use crate::external::model::{ModelError, ModelErrorKind};
 use crate::external::net::{self, JsonExt};
 
@@ -198,9 +198,8 @@ impl ApiError {
 /// A server's message as one short line, with the key removed, since servers often repeat it.
 pub fn redact_message(text: &str, endpoint: &Endpoint) -> String {
     let of_login = endpoint.login.as_ref().map(Login::secrets).unwrap_or_default();
-    let secrets = endpoint.key.iter().map(|key| &key.secret).chain(&of_login).map(String::as_str);
     // A server that needs no key is often given a placeholder such as `x`, which would match inside ordinary words.
-    let secrets = secrets.chain(endpoint.url.password()).filter(|secret| secret.len() > 3);
+    let secrets = of_login.iter().map(String::as_str).chain(endpoint.url.password()).filter(|secret| secret.len() > 3);
     abridge(&secrets.fold(text.to_owned(), |text, it| text.replace(it, "[key]")))
 }
 

@@ -11,7 +11,7 @@ use super::exchange::{Exchange, Failure};
 use super::workarounds::{ApiFallback, Workarounds};
 use super::{anthropic, bedrock, chat, gemini, ollama, responses, vertex};
 use crate::external::config::{Api, ModelSettings};
-use crate::external::model::services::Endpoint;
+use crate::external::model::endpoint::Endpoint;
 use crate::external::model::spec::ModelSpec;
 use crate::external::model::warming::MIN_CACHED_BYTES;
 use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify, Provider, ProviderCall, Reply, Request};

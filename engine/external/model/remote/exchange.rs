@@ -2,7 +2,7 @@
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{Method, Response};
+use reqwest::{Method, RequestBuilder, Response};
 use url::Url;
 
 use super::api_error::{ApiError, malformed, mentions_malformed, redact_message};
@@ -12,9 +12,9 @@ use super::json::without_nulls;
 use super::ollama;
 use super::partial::{End, PartialReply};
 use crate::external::config::Api;
-use crate::external::model::cloud::Credential;
+use crate::external::model::endpoint::Endpoint;
 use crate::external::model::error::overflow;
-use crate::external::model::services::Endpoint;
+use crate::external::model::login::Credential;
 use crate::external::model::{ModelError, ModelErrorKind, Notice, Notify, Reply, Usage};
 use crate::external::net::{self, Http, NetError};
 use crate::util::limits::{ANSWER_MIB, CALL_SECONDS};
@@ -46,7 +46,8 @@ impl Exchange<'_> {
             Some(login) => Some(login.credential().await.map_err(Failure::Other)?),
             None => None,
         };
-        let response = self.send(http, credential).await.map_err(|error| self.failure(error))?;
+        let request = self.request(http, credential).map_err(|error| self.failure(error))?;
+        let response = http.send(request).await.map_err(|error| self.failure(error))?;
         if !response.status().is_success() {
             let status = response.status().as_u16();
             let headers = response.headers().clone();
@@ -58,34 +59,28 @@ impl Exchange<'_> {
         self.finish(partial).map_err(Failure::Other)
     }
 
-    async fn send(&self, http: &Http, credential: Option<Credential>) -> Result<Response, NetError> {
+    fn request(&self, http: &Http, credential: Option<Credential>) -> Result<RequestBuilder, NetError> {
         let call = self.call;
         let (root, key_header) = root_and_key_header(self.endpoint.api);
         let url = join(&self.endpoint.url, root, &self.dialect.path(call.model));
         let body = without_nulls(self.dialect.body(call)).to_string();
-        let login = match credential {
-            Some(Credential::Token(token)) => vec![("authorization", format!("Bearer {token}"))],
-            Some(Credential::Signing(key)) => key.sign(&url, &body, jiff::Timestamp::now()),
-            None => Vec::new(),
-        };
-        let mut request = (http.request(Method::POST, url)?)
+        let mut request = (http.request(Method::POST, url.clone())?)
             .timeout(CALL_SECONDS.time())
             .header(CONTENT_TYPE, "application/json")
-            .header("X-Moot-Step", header_value(&call.request.step))
-            .body(body);
-        for (name, value) in login {
-            request = request.header(name, value);
-        }
+            .header("X-Moot-Step", header_value(&call.request.step));
         if self.endpoint.api == Api::Anthropic {
             request = request.header("anthropic-version", "2023-06-01");
         }
-        if let Some(key) = &self.endpoint.key {
-            request = match key_header.filter(|_| !key.is_token) {
-                Some(name) => request.header(name, &key.secret),
-                None => request.bearer_auth(&key.secret),
-            };
-        }
-        http.send(request).await
+        let request = match credential {
+            Some(Credential::Key(key)) if let Some(name) = key_header => request.header(name, key),
+            Some(Credential::Key(token) | Credential::Token(token)) => request.bearer_auth(token),
+            Some(Credential::Signing(key)) => {
+                let headers = key.sign(&url, &body, jiff::Timestamp::now());
+                headers.into_iter().fold(request, |request, (name, value)| request.header(name, value))
+            }
+            None => request,
+        };
+        Ok(request.body(body))
     }
 
     async fn receive(
