@@ -25,11 +25,15 @@ impl Request {
         texts
     }
 
+    pub(super) fn text_bytes(&self) -> u64 {
+        self.texts().iter().map(|text| text.len() as u64).sum()
+    }
+
     /// The size of the messages, the tools and the schema.
-    pub(super) fn bytes(&self) -> u64 {
+    fn bytes(&self) -> u64 {
         let tools = self.tools.iter().map(|tool| tool.about.len() + tool.parameters.to_string().len());
         let schema = self.schema.iter().map(|schema| schema.json.to_string().len());
-        self.texts().into_iter().map(str::len).chain(tools).chain(schema).sum::<usize>() as u64
+        self.text_bytes() + tools.chain(schema).sum::<usize>() as u64
     }
 
     pub fn likely_tokens(&self) -> u64 {
@@ -43,7 +47,7 @@ impl Request {
 
     /// A lower bound on the billed input. It leaves out the schema and the tools, which some servers do not count.
     pub fn min_tokens(&self) -> u64 {
-        self.texts().into_iter().map(str::len).sum::<usize>() as u64 / MAX_BYTES_PER_TOKEN
+        self.text_bytes() / MAX_BYTES_PER_TOKEN
     }
 
     /// An upper bound: a token has at least one byte, and the provider adds a few tokens around each message.

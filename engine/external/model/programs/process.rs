@@ -57,14 +57,11 @@ pub async fn run(
         drop(group);
         Ok(status.is_ok_and(|status| status.success()))
     };
-    let all =
-        tokio::time::timeout(CALL_SECONDS.time(), async { tokio::try_join!(write, read(stdout), read(stderr), wait) })
-            .await;
-    Ok(all.unwrap_or(Err(Stopped::TimedOut)).map(|((), stdout, stderr, succeeded)| ProcessOutput {
-        succeeded,
-        stdout,
-        stderr,
-    }))
+    let output = async {
+        let ((), stdout, stderr, succeeded) = tokio::try_join!(write, read(stdout), read(stderr), wait)?;
+        Ok(ProcessOutput { succeeded, stdout, stderr })
+    };
+    Ok(tokio::time::timeout(CALL_SECONDS.time(), output).await.unwrap_or(Err(Stopped::TimedOut)))
 }
 
 async fn read(pipe: Option<impl AsyncRead + Unpin>) -> Result<Vec<u8>, Stopped> {

@@ -111,8 +111,8 @@ fn extend_block(delta: &Json, partial: &mut PartialReply) {
 
 /// The counts are running totals, and a later event may omit some. `input_tokens` excludes cached tokens.
 fn read_input_usage(reported: &Json, partial: &mut PartialReply) {
-    let usage = *partial.usage;
-    *partial.usage = Usage::of_parts([
+    let usage = partial.usage;
+    partial.usage = Usage::of_parts([
         usage.fresh_tokens().max(reported["input_tokens"].count()),
         usage.cached_tokens.max(reported["cache_read_input_tokens"].count()),
         usage.cache_write_tokens.max(reported["cache_creation_input_tokens"].count()),

@@ -28,11 +28,9 @@ impl Dialect for Bedrock {
     }
 
     fn body(&self, call: &Call) -> Json {
-        let cache_point = || (!call.workarounds.no_breakpoints).then(|| json!({"cachePoint": {"type": "default"}}));
-        let schema_prompt = call.schema_prompt();
-        let opening = call.request.opening_blocks().chain(schema_prompt.as_deref().map(|text| (text, false)));
+        let cache_point = |is_wanted: bool| is_wanted.then(|| json!({"cachePoint": {"type": "default"}}));
         let opening =
-            opening.flat_map(|(text, marked)| [Some(json!({"text": text})), cache_point().filter(|_| marked)]);
+            call.opening_texts().flat_map(|(text, marked)| [Some(json!({"text": text})), cache_point(marked)]);
         let mut messages: Vec<(&str, Vec<Json>)> = vec![("user", opening.flatten().collect())];
         for message in &call.request.history {
             let (role, content) = match message {
@@ -47,7 +45,7 @@ impl Dialect for Bedrock {
             }
         }
         if let Some((_, last)) = messages.last_mut().filter(|_| !call.request.history.is_empty()) {
-            last.extend(cache_point().filter(|_| !call.request.tools.is_empty()));
+            last.extend(cache_point(!call.request.tools.is_empty() && !call.workarounds.no_breakpoints));
         }
         let messages: Vec<_> =
             messages.iter().map(|(role, content)| json!({"role": role, "content": content})).collect();
@@ -89,7 +87,7 @@ impl Dialect for Bedrock {
         }
         if let Some(usage) = event["metadata"].get("usage") {
             let parts = ["inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens", "outputTokens"];
-            *partial.usage = Usage::of_parts(parts.map(|key| usage[key].count()));
+            partial.usage = Usage::of_parts(parts.map(|key| usage[key].count()));
         }
     }
 }

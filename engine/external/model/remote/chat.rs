@@ -52,7 +52,7 @@ impl Dialect for Chat {
     fn read(&self, event: &Json, partial: &mut PartialReply) {
         if let Some(usage) = event.get("usage").filter(|usage| usage.is_object()) {
             let details = &usage["prompt_tokens_details"];
-            *partial.usage = Usage {
+            partial.usage = Usage {
                 input_tokens: usage["prompt_tokens"].count(),
                 cached_tokens: details["cached_tokens"].count(),
                 cache_write_tokens: details["cache_write_tokens"].count(),

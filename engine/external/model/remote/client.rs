@@ -23,7 +23,6 @@ const MIN_GEMINI_CACHED_BYTES: usize = 4 * MIN_CACHED_BYTES;
 
 pub struct Remote {
     endpoint: Endpoint,
-    dialect: &'static dyn Dialect,
     http: Http,
     settings: ModelSettings,
     learned: Mutex<Learned>,
@@ -47,7 +46,7 @@ impl Provider for Remote {
                 let plain = call.workarounds.no_replayed_reasoning.then(|| request.without_reasoning());
                 call.request = plain.as_ref().unwrap_or(request);
                 let needs_responses = call.workarounds.api_fallback == ApiFallback::Responses;
-                let dialect = if needs_responses { dialect_for(Api::Responses) } else { self.dialect };
+                let dialect = dialect_for(if needs_responses { Api::Responses } else { self.endpoint.api });
                 call.workarounds.no_breakpoints |= dialect.workarounds(model).no_breakpoints;
                 let exchange = Exchange { endpoint: &self.endpoint, dialect, name: &name, call: &call };
                 match exchange.run(&self.http, usage, notify).await {
@@ -65,14 +64,13 @@ impl Provider for Remote {
         if let Some(denial) = learned.denials.get(&None).or(learned.denials.get(&Some(model.into()))) {
             return Err(denial.clone());
         }
-        let name = self.name(model);
-        let workarounds = self.workarounds(&mut learned, model);
-        if request.tools.is_empty() {
-            Ok(())
-        } else if workarounds.no_tools {
-            Err(ModelError::new(ModelErrorKind::NoTools, format!("{name} takes no tools")))
-        } else if workarounds.no_tools_with_schema && request.schema.is_some() {
-            Err(ModelError::new(ModelErrorKind::ToolsWithSchema, format!("{name} takes no tools beside a schema")))
+        let workarounds = *self.workarounds(&mut learned, model);
+        let has_tools = !request.tools.is_empty();
+        let refuse = |kind, what: &str| Err(ModelError::new(kind, format!("{} takes no {what}", self.name(model))));
+        if has_tools && workarounds.no_tools {
+            refuse(ModelErrorKind::NoTools, "tools")
+        } else if has_tools && workarounds.no_tools_with_schema && request.schema.is_some() {
+            refuse(ModelErrorKind::ToolsWithSchema, "tools beside a schema")
         } else {
             Ok(())
         }
@@ -82,7 +80,7 @@ impl Provider for Remote {
         let has_discount = || self.spec(model).price.is_some_and(|price| price.rates.cached < price.rates.input);
         match self.endpoint.api {
             Api::Anthropic | Api::Responses | Api::Azure => Some(MIN_CACHED_BYTES),
-            Api::Bedrock => (!self.dialect.workarounds(model).no_breakpoints).then_some(MIN_CACHED_BYTES),
+            Api::Bedrock => (!bedrock::Bedrock.workarounds(model).no_breakpoints).then_some(MIN_CACHED_BYTES),
             Api::Vertex if vertex::is_claude(model) => Some(MIN_CACHED_BYTES),
             Api::Vertex | Api::Gemini => Some(MIN_GEMINI_CACHED_BYTES),
             // Any server may be behind this API, so only the price shows whether it caches.
@@ -94,7 +92,7 @@ impl Provider for Remote {
 
 impl Remote {
     pub fn new(endpoint: Endpoint, http: Http, settings: ModelSettings) -> Self {
-        Self { dialect: dialect_for(endpoint.api), endpoint, http, settings, learned: Mutex::default() }
+        Self { endpoint, http, settings, learned: Mutex::default() }
     }
 
     fn name(&self, model: &str) -> String {
@@ -107,7 +105,7 @@ impl Remote {
 
     fn workarounds<'m>(&self, learned: &'m mut Learned, model: &str) -> &'m mut Workarounds {
         learned.workarounds.entry(model.into()).or_insert_with(|| {
-            let usual = self.dialect.workarounds(model);
+            let usual = dialect_for(self.endpoint.api).workarounds(model);
             let together = self.spec(model).tools_with_schema.unwrap_or(!usual.no_tools_with_schema);
             Workarounds { no_tools_with_schema: !together, ..usual }
         })

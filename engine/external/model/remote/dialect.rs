@@ -1,5 +1,7 @@
 //! The trait for one HTTP API, and the request as that API will receive it.
 
+use std::borrow::Cow;
+
 use serde_json::{Value as Json, json};
 
 use super::json::without_nulls;
@@ -51,33 +53,30 @@ impl Call<'_> {
         self.request.schema.is_some() && self.workarounds.format == Format::AnyJson
     }
 
-    /// The schema as a prompt, for an API that cannot enforce it.
-    pub fn schema_prompt(&self) -> Option<String> {
-        let schema = self.request.schema.as_ref().filter(|_| self.workarounds.format >= Format::AnyJson)?;
-        Some(format!("Answer with one JSON object, and nothing else, that follows this JSON Schema:\n{}", schema.json))
-    }
-
     /// The system prompt, unless it is empty.
     pub fn preamble(&self) -> Option<&str> {
         Some(&*self.request.preamble).filter(|preamble| !preamble.is_empty())
     }
 
+    /// The texts of the first user message, each with whether a cache breakpoint follows it. If the API cannot enforce
+    /// the schema, the last text asks for it.
+    pub fn opening_texts(&self) -> impl Iterator<Item = (Cow<'_, str>, bool)> {
+        const ASK: &str = "Answer with one JSON object, and nothing else, that follows this JSON Schema:";
+        let Workarounds { format, no_breakpoints, .. } = self.workarounds;
+        let texts = self.request.opening_blocks().map(move |(text, marked)| (text.into(), marked && !no_breakpoints));
+        let schema = self.request.schema.as_ref().filter(|_| format >= Format::AnyJson);
+        texts.chain(schema.map(|schema| (format!("{ASK}\n{}", schema.json).into(), false)))
+    }
+
     /// The first user message as one string.
     pub fn opening(&self) -> String {
-        let schema = self.schema_prompt();
-        let blocks = self.request.opening_blocks().map(|(text, _)| text).chain(schema.as_deref());
-        blocks.collect::<Vec<_>>().join("\n\n")
+        self.opening_texts().map(|(text, _)| text).collect::<Vec<_>>().join("\n\n")
     }
 
     /// The first user message as content blocks, with the field `mark` on each block before a cache breakpoint.
     pub fn opening_blocks(&self, kind: &str, mark: (&str, Json)) -> Vec<Json> {
-        let schema = self.schema_prompt();
-        let blocks = self.request.opening_blocks().chain(schema.as_deref().map(|text| (text, false)));
-        let block = |(text, marked): (&str, bool)| {
-            let marked = marked && !self.workarounds.no_breakpoints;
-            without_nulls(json!({"type": kind, "text": text, mark.0: marked.then_some(&mark.1)}))
-        };
-        blocks.map(block).collect()
+        let block = |text, marked: bool| json!({"type": kind, "text": text, mark.0: marked.then_some(&mark.1)});
+        self.opening_texts().map(|(text, marked)| without_nulls(block(text, marked))).collect()
     }
 
     /// `None` if there are no tools, because some servers reject an empty list.

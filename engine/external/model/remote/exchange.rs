@@ -54,8 +54,7 @@ impl Exchange<'_> {
             let body = net::read_body(response, MAX_ERROR_BYTES).await.unwrap_or_default();
             return Err(Failure::Api(ApiError::of_response(status, &headers, &body)));
         }
-        let mut partial = PartialReply::new(usage);
-        self.receive(response, &mut partial, notify).await?;
+        let partial = self.receive(response, usage, notify).await?;
         self.finish(partial).map_err(Failure::Other)
     }
 
@@ -83,20 +82,17 @@ impl Exchange<'_> {
         Ok(request.body(body))
     }
 
-    async fn receive(
-        &self,
-        mut response: Response,
-        partial: &mut PartialReply<'_>,
-        notify: &Notify,
-    ) -> Result<(), Failure> {
+    /// Keeps `usage` up to date, so that it survives a failure or a cancellation.
+    async fn receive(&self, mut body: Response, usage: &mut Usage, notify: &Notify) -> Result<PartialReply, Failure> {
         let name = self.name;
-        let is_html = response.headers().get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
+        let is_html = body.headers().get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
+        let mut partial = PartialReply { usage: *usage, ..PartialReply::default() };
         let mut events = Events::default();
         let mut received = 0;
         loop {
-            let chunk = match response.chunk().await {
+            let chunk = match body.chunk().await {
                 Ok(chunk) => chunk,
-                Err(_) if partial.end.is_some() => return Ok(()),
+                Err(_) if partial.end.is_some() => return Ok(partial),
                 Err(error) => return Err(self.failure(error.into())),
             };
             let values = events.feed(chunk.as_deref()).map_err(|error| {
@@ -106,7 +102,8 @@ impl Exchange<'_> {
             })?;
             for event in values {
                 let begun = partial.begun;
-                self.dialect.read(&event, partial);
+                self.dialect.read(&event, &mut partial);
+                *usage = partial.usage;
                 if let Some(error) = ApiError::of_event(&event) {
                     return Err(Failure::Api(error));
                 }
@@ -128,7 +125,7 @@ impl Exchange<'_> {
                 partial.end.get_or_insert(End::Finished);
             }
             if events.done || chunk.is_none() {
-                return Ok(());
+                return Ok(partial);
             }
         }
     }
@@ -155,9 +152,6 @@ impl Exchange<'_> {
                 }
                 Ok(partial.into_reply(call.request.history.len()))
             }
-            Some(End::Stopped(reason)) if mentions_malformed(&reason) => {
-                Err(malformed(format!("the answer of {name} was malformed: {}", redacted(&reason))))
-            }
             Some(End::OutOfTokens) if call.request.max_answer == Some(call.answer_tokens) => {
                 let message =
                     format!("the answer of {name} was cut short: the budget left it {} tokens", call.answer_tokens);
@@ -172,6 +166,9 @@ impl Exchange<'_> {
             }
             Some(End::OutOfContext) => {
                 Err(overflow(format!("the answer of {name} was cut short: its context is full")))
+            }
+            Some(End::Stopped(reason)) if mentions_malformed(&reason) => {
+                Err(malformed(format!("the answer of {name} was malformed: {}", redacted(&reason))))
             }
             Some(End::Stopped(reason)) => {
                 Err(incomplete(format!("{name} refused or cut short its answer: {}", redacted(&reason))))

@@ -7,7 +7,6 @@ use super::client::dialect_for;
 use super::events::Events;
 use super::partial::PartialReply;
 use crate::external::config::Api;
-use crate::external::model::Usage;
 use crate::util::fuzz;
 
 /// One response in each API's format, and an error.
@@ -72,8 +71,7 @@ fn every_dialect_takes_any_events() {
         events.iter().for_each(|event| _ = ApiError::of_event(event));
         let has_ended =
             [Api::Chat, Api::Anthropic, Api::Responses, Api::Gemini, Api::Ollama, Api::Bedrock].map(|api| {
-                let mut usage = Usage::default();
-                let mut partial = PartialReply::new(&mut usage);
+                let mut partial = PartialReply::default();
                 events.iter().for_each(|event| dialect_for(api).read(event, &mut partial));
                 let has_ended = partial.end.is_some();
                 let reply = partial.into_reply(0);

@@ -62,13 +62,12 @@ impl Dialect for Gemini {
 
     fn read(&self, event: &Json, partial: &mut PartialReply) {
         if let Some(usage) = event.get("usageMetadata") {
-            *partial.usage = Usage {
+            let thoughts = usage["thoughtsTokenCount"].count();
+            partial.usage = Usage {
                 input_tokens: usage["promptTokenCount"].count(),
                 cached_tokens: usage["cachedContentTokenCount"].count(),
                 cache_write_tokens: 0,
-                output_tokens: usage["candidatesTokenCount"]
-                    .count()
-                    .saturating_add(usage["thoughtsTokenCount"].count()),
+                output_tokens: usage["candidatesTokenCount"].count().saturating_add(thoughts),
             };
         }
         let candidate = &event["candidates"][0];

@@ -54,13 +54,8 @@ impl Dialect for Ollama {
             partial.reasoning += piece;
         }
         for call in message["tool_calls"].items() {
-            let function = &call["function"];
-            partial.extend_call(
-                partial.next_call(),
-                call["id"].text(),
-                function["name"].text(),
-                &function["arguments"],
-            );
+            let name = call["function"]["name"].text();
+            partial.extend_call(partial.next_call(), call["id"].text(), name, &call["function"]["arguments"]);
         }
         if event["done"] == true {
             partial.usage.input_tokens = event["prompt_eval_count"].count();
@@ -93,13 +88,11 @@ pub fn context_for(request: &Request, answer_tokens: u64) -> u64 {
 
 /// Whether the server truncated the prompt. Ollama shows this only through `read`, its count of input tokens.
 pub fn was_truncated(request: &Request, read: u64, api: Api) -> bool {
-    let texts = request.texts();
-    let words = || texts.iter().map(|text| text.split_whitespace().count() as u64).sum::<u64>();
-    let bytes = texts.iter().map(|text| text.len() as u64).sum::<u64>();
+    let words = || request.texts().iter().map(|text| text.split_whitespace().count() as u64).sum::<u64>();
     // The count equals a typical context size, or is one less, although the text is much longer.
     let fills_a_context = read >= MIN_CONTEXT - 1 && (read.is_power_of_two() || read.wrapping_add(1).is_power_of_two());
     match api {
-        Api::Chat | Api::Ollama if fills_a_context && bytes / 4 > read => true,
+        Api::Chat | Api::Ollama if fills_a_context && request.text_bytes() / 4 > read => true,
         Api::Ollama => read > 0 && words() > read.max(MIN_CONTEXT),
         _ => false,
     }

@@ -7,7 +7,8 @@ use serde_json::Value as Json;
 use super::json::{append, without_nulls};
 use crate::external::model::{Reply, ToolCall, Usage};
 
-pub struct PartialReply<'a> {
+#[derive(Default)]
+pub struct PartialReply {
     pub text: String,
     /// The model's refusal, if it declined to answer.
     pub refusal: String,
@@ -17,8 +18,7 @@ pub struct PartialReply<'a> {
     pub calls: BTreeMap<u64, ToolCall>,
     /// Becomes [`Reply::opaque`]. Each dialect has its own keys, so a fallback never sends another dialect's data.
     pub opaque: Json,
-    /// Borrowed, so that the usage survives a failure or a cancellation.
-    pub usage: &'a mut Usage,
+    pub usage: Usage,
     /// Whether the answer has begun, which means that the provider has read the prompt.
     pub begun: bool,
     /// If this is still `None` when the stream ends, the stream broke off.
@@ -34,20 +34,7 @@ pub enum End {
     Stopped(String),
 }
 
-impl<'a> PartialReply<'a> {
-    pub fn new(usage: &'a mut Usage) -> Self {
-        Self {
-            text: String::new(),
-            refusal: String::new(),
-            reasoning: String::new(),
-            calls: BTreeMap::new(),
-            opaque: Json::Null,
-            usage,
-            begun: false,
-            end: None,
-        }
-    }
-
+impl PartialReply {
     /// Adds to the tool call at `index`. `arguments` is either a piece of JSON text or the complete object.
     pub fn extend_call(&mut self, index: u64, id: &str, name: &str, arguments: &Json) {
         let call = self.calls.entry(index).or_default();

@@ -107,7 +107,7 @@ fn read_end(response: &Json, partial: &mut PartialReply) {
     }
     let usage = &response["usage"];
     let details = &response["usage"]["input_tokens_details"];
-    *partial.usage = Usage {
+    partial.usage = Usage {
         input_tokens: usage["input_tokens"].count(),
         cached_tokens: details["cached_tokens"].count(),
         cache_write_tokens: details["cache_write_tokens"].count(),
