@@ -26,7 +26,7 @@ pub struct Request {
     /// The lines that may be quoted, for a provider that can constrain its output to them.
     #[serde(skip)]
     #[cfg_attr(not(feature = "local"), expect(dead_code))]
-    pub citable: Vec<Citable>,
+    pub citable: Arc<[Citable]>,
     /// A reduced token limit for the answer, set when the budget cannot pay for the usual one.
     #[serde(skip)]
     pub max_answer: Option<u64>,

@@ -1,23 +1,20 @@
 //! What all conversations of a run share: the models, the secrets and the sandbox.
 
-use std::collections::HashSet;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use crate::external::model::{ModelError, Models, Reply, Request};
 use crate::external::sandbox::Sandbox;
-use crate::review::{Change, Secrets};
-use crate::runtime::exec::{Conversation, Tools};
+use crate::review::Secrets;
+use crate::runtime::exec::Conversation;
 use crate::util::step_path::StepPath;
 
 /// Performs the conversations of a run.
 pub struct Agents {
     pub models: Arc<Models>,
     pub secrets: Arc<Secrets>,
-    /// The models that turned out not to support tools.
-    pub(super) models_without_tools: Mutex<HashSet<String>>,
-    pub(super) mock: Option<Arc<dyn MockModel>>,
+    pub mock: Option<Arc<dyn MockModel>>,
     /// `None` in a test or a plan, which run no commands.
-    sandbox: Option<Arc<Sandbox>>,
+    pub sandbox: Option<Arc<Sandbox>>,
 }
 
 /// Replies in place of the models, for `moot test`.
@@ -27,20 +24,6 @@ pub trait MockModel: Send + Sync {
 
 impl Agents {
     pub fn new(models: Arc<Models>, secrets: Arc<Secrets>) -> Self {
-        Self { models, secrets, models_without_tools: Mutex::default(), mock: None, sandbox: None }
-    }
-
-    pub fn with_sandbox(self, sandbox: Arc<Sandbox>) -> Self {
-        Self { sandbox: Some(sandbox), ..self }
-    }
-
-    /// The sandbox and the change for the commands of an agent with `tools=run`.
-    pub(super) fn sandbox_for(&self, conversation: &Conversation) -> Option<(Arc<Sandbox>, Arc<Change>)> {
-        let sandbox = self.sandbox.clone().filter(|_| matches!(conversation.tools, Tools::Run));
-        sandbox.zip(conversation.change.clone())
-    }
-
-    pub fn with_mock_model(self, mock: Arc<dyn MockModel>) -> Self {
-        Self { mock: Some(mock), ..self }
+        Self { models, secrets, mock: None, sandbox: None }
     }
 }

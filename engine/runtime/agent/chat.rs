@@ -3,7 +3,6 @@
 use std::mem;
 use std::sync::Arc;
 
-use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 
 use super::agents::Agents;
@@ -13,10 +12,9 @@ use super::form::AnswerForm;
 use super::playback::Playback;
 use super::prompt::today;
 use super::tool_budget::{ToolBudget, is_declined};
-use super::tools::{Overlay, Runner, Toolbox};
+use super::tools::{Overlay, Toolbox};
 use crate::external::model::{Message, ModelError, ModelErrorKind, Notice, Reply, Request, ToolResult, TurnKey};
 use crate::runtime::exec::{Conversation, Detail, LeafContext, Speaker};
-use crate::util::mutex::MutexExt;
 
 const ANSWER_NOW: &str = "You have no tools any more. What your calls showed is in the evidence. Give your answer now.";
 
@@ -28,7 +26,7 @@ pub struct Chat<'a> {
     playback: Option<&'a Playback>,
     /// The next request, without the schema and the instruction that describe the answer's form.
     request: Request,
-    toolbox: Option<Toolbox>,
+    toolbox: Option<Arc<Toolbox>>,
     /// The agent's edits, which are kept when its tools are removed. `None` if the agent cannot edit.
     pub overlay: Option<Arc<Overlay>>,
     /// The server rejects a schema together with tools, so the schema is sent only after the tool calls.
@@ -38,8 +36,6 @@ pub struct Chat<'a> {
     sample: String,
     /// The hash of each request so far.
     pub requests: Vec<String>,
-    /// Dropping this sender stops any command that a tool is running.
-    _alive: watch::Sender<()>,
 }
 
 impl<'a> Chat<'a> {
@@ -47,39 +43,26 @@ impl<'a> Chat<'a> {
         agents: &'a Agents,
         conversation: &'a Conversation,
         context: &'a LeafContext,
+        playback: Option<&'a Playback>,
         first: Request,
         form: Option<&'a AnswerForm>,
         retry: usize,
     ) -> Self {
-        let lacks_tools = agents.models_without_tools.lock_unpoisoned().contains(&conversation.model);
-        let mut toolbox = Toolbox::of(conversation, &agents.secrets).filter(|_| !lacks_tools);
-        let alive = watch::Sender::new(());
-        if let Some((toolbox, (sandbox, change))) = toolbox.as_mut().zip(agents.sandbox_for(conversation)) {
-            toolbox.context.runner = Some(Runner { sandbox, change, conversation: alive.subscribe() });
-        }
-        let request = Request { tools: toolbox.as_ref().map(Toolbox::specs).unwrap_or_default(), ..first };
+        let toolbox = Toolbox::new(agents, conversation, playback.map(|playback| playback.results.clone()));
         Self {
             agents,
             conversation,
             context,
             form,
-            playback: None,
-            request,
+            playback,
+            request: Request { step: context.step.to_string(), ..first },
             overlay: toolbox.as_ref().and_then(|toolbox| toolbox.context.overlay.clone()),
-            toolbox,
+            toolbox: toolbox.map(Arc::new),
             defers_schema: false,
             budget: ToolBudget::default(),
             sample: format!("{}#{retry}", context.sample),
             requests: Vec::new(),
-            _alive: alive,
         }
-    }
-
-    pub fn playing(mut self, playback: Option<&'a Playback>) -> Self {
-        if let Some(toolbox) = &mut self.toolbox {
-            toolbox.known = playback.map(|playback| playback.results.clone());
-        }
-        Self { playback, ..self }
     }
 
     /// Takes turns until the model writes an answer, and returns the answer's text.
@@ -98,7 +81,13 @@ impl<'a> Chat<'a> {
                 Ok(reply) => return Ok(self.record(reply)),
                 Err(error) => match error.kind {
                     ModelErrorKind::ToolsWithSchema if has_tools && !self.defers_schema => self.defers_schema = true,
-                    ModelErrorKind::NoTools if has_tools => self.go_without_tools(error.message),
+                    ModelErrorKind::NoTools if has_tools => {
+                        self.remove_tools();
+                        self.overlay = None;
+                        (self.context.notify)(Notice::Warning(format!(
+                            "{error}, so its agents saw only their evidence"
+                        )));
+                    }
                     ModelErrorKind::Overflow if self.has_just_used_tools() => {
                         // Drop the last tool calls and their results. The request before them did fit.
                         self.request.history.truncate(self.request.history.len() - 2);
@@ -164,12 +153,12 @@ impl<'a> Chat<'a> {
     }
 
     async fn use_tools(&mut self, reply: Reply) -> Result<(), Error> {
-        let Some(mut toolbox) = self.toolbox.take() else { return Ok(()) };
+        let Some(toolbox) = self.toolbox.clone() else { return Ok(()) };
+        // Dropping this stops any command that a tool is running.
+        let _waiting = toolbox.context.caller.subscribe();
         let calls = reply.tool_calls.clone();
         let mut budget = mem::take(&mut self.budget);
-        let (results, toolbox, budget) =
-            spawn_blocking(move || (budget.spend(&mut toolbox, calls), toolbox, budget)).await?;
-        self.toolbox = Some(toolbox);
+        let (results, budget) = spawn_blocking(move || (budget.spend(&toolbox, calls), budget)).await?;
         self.budget = budget;
         self.trace(results.iter().flat_map(|ToolResult { call, text, .. }| {
             let texts = [&call.name, &call.arguments, text].map(|text| text.as_str().into());
@@ -193,15 +182,6 @@ impl<'a> Chat<'a> {
         self.trace([(Speaker::Prompt, ANSWER_NOW.into())]);
         // This is not a separate message, since some chat templates refuse two user messages in a row.
         self.request.instructions += &format!("\n\n{ANSWER_NOW}");
-    }
-
-    fn go_without_tools(&mut self, why: String) {
-        self.remove_tools();
-        self.overlay = None;
-        let warning = format!("{why}, so its agents saw only their evidence");
-        if self.agents.models_without_tools.lock_unpoisoned().insert(why) {
-            (self.context.notify)(Notice::Warning(warning));
-        }
     }
 
     /// Takes the tools away, and turns their results into evidence: some servers refuse tool turns in a request without

@@ -30,24 +30,23 @@ pub async fn converse(
     if edits && conversation.change.is_none() {
         return Err(Failure::new(FailureKind::Usage, "`tools=edit` has no files to edit").hint("add `change=`"));
     }
-    if let Some((sandbox, change)) = agents.sandbox_for(conversation)
+    if let Tools::Run = conversation.tools
+        && let Some((sandbox, change)) = agents.sandbox.clone().zip(conversation.change.clone())
         && let Some(obstacle) = spawn_blocking(move || sandbox.obstacle(&change)).await?
     {
         (context.notify)(Notice::Warning(format!("agents could run no command: {obstacle}")));
     }
-    let form = conversation.returns.as_ref().map(|shape| AnswerForm::of(shape, &conversation.lanes)).transpose();
-    let form = form.map_err(|error| Failure::new(FailureKind::Usage, error.to_string()))?.map(Arc::new);
+    let form = AnswerForm::of_conversation(conversation)?.map(Arc::new);
     let token_limit = &agents.models.ledger.tokens;
     if token_limit.awaits_large_change() && conversation.change.as_deref().is_some_and(is_large) {
         token_limit.note_large_change();
     }
-    let (rendered, first) = prepare(agents, conversation, form.as_deref(), context).await?;
+    let (rendered, first) = prepare(agents, conversation, form.as_deref()).await?;
 
     let mut retry = 0;
     let mut unusable = Vec::new();
     loop {
-        let mut chat =
-            Chat::new(agents, conversation, context, first.clone(), form.as_deref(), retry).playing(playback);
+        let mut chat = Chat::new(agents, conversation, context, playback, first.clone(), form.as_deref(), retry);
         let outcome = match &form {
             Some(form) => answer::record(&mut chat, form, rendered.grounds()).await,
             None => answer::text(&mut chat).await,
@@ -79,20 +78,20 @@ async fn prepare(
     agents: &Agents,
     conversation: &Conversation,
     form: Option<&AnswerForm>,
-    context: &LeafContext,
 ) -> Result<(RenderedEvidence, Request), Error> {
-    let conversation = conversation.clone();
     let secrets = agents.secrets.clone();
-    let step = context.step.to_string();
     let has_citations = form.is_some_and(AnswerForm::has_citations);
-    let has_change = conversation.change.is_some();
-    let render = move || {
-        let (rendered, request) = first_request(&conversation, &secrets);
-        let citable = if has_citations { rendered.citable() } else { Vec::new() };
-        (rendered, Request { citable, step, ..request })
+    let render = move |conversation: &Conversation| {
+        let (rendered, request) = first_request(conversation, &secrets);
+        let citable = if has_citations { rendered.citable() } else { Arc::default() };
+        (rendered, Request { citable, ..request })
     };
     // Without a diff to render, moving the work to a thread costs more than the work itself.
-    if has_change { Ok(spawn_blocking(render).await?) } else { Ok(render()) }
+    if conversation.change.is_none() {
+        return Ok(render(conversation));
+    }
+    let conversation = conversation.clone();
+    Ok(spawn_blocking(move || render(&conversation)).await?)
 }
 
 /// Returns the response to the host's next turn. `None` means a tool call without tools, which counts as no turn.
@@ -105,7 +104,7 @@ pub async fn try_turn(
 ) -> Option<Response> {
     let playback = Arc::new(Playback::new(earlier, Some(turn)));
     let ending = converse(agents, conversation, &playback.listening_context(step), Some(&playback)).await;
-    (!playback.lacks_tools()).then(|| playback.response(turn, ending))
+    playback.response(turn, ending)
 }
 
 /// Replays a conversation that the host has ended. Returns its outcome, and the estimated tokens of each turn.

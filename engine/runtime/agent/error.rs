@@ -30,8 +30,7 @@ impl Error {
         use ModelErrorKind::{Budget, Configuration, Denied, Overflow, Unavailable};
         match self {
             Self::Model(error) => !matches!(error.kind, Denied | Unavailable | Budget | Configuration | Overflow),
-            Self::Empty | Self::Invalid(_) | Self::Ungrounded(_) => true,
-            Self::Interrupted(_) => false,
+            _ => self.is_bad_answer(),
         }
     }
 }

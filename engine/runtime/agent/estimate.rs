@@ -6,7 +6,6 @@ use super::answer::REPAIRS;
 use super::form::AnswerForm;
 use super::prompt::{first_request, today};
 use super::tool_budget::ToolBudget;
-use super::tools::Toolbox;
 use crate::external::model::Request;
 use crate::review::Secrets;
 use crate::runtime::exec::{Conversation, Tools};
@@ -25,9 +24,8 @@ pub struct Estimate {
 
 impl Estimate {
     pub fn of(conversation: &Conversation, secrets: &Arc<Secrets>) -> Self {
-        let form = conversation.returns.as_ref().and_then(|shape| AnswerForm::of(shape, &conversation.lanes).ok());
+        let form = AnswerForm::of_conversation(conversation).ok().flatten();
         let (_, mut request) = first_request(conversation, secrets);
-        request.tools = Toolbox::of(conversation, secrets).as_ref().map(Toolbox::specs).unwrap_or_default();
         if conversation.change.is_some() {
             request.instructions += &format!("\n\n{}", today());
         }

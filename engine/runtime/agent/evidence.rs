@@ -60,7 +60,7 @@ impl RenderedEvidence {
     }
 
     /// The lines that are sure to pass grounding, for a provider that can restrict a model's quotes to them.
-    pub fn citable(&self) -> Vec<Citable> {
+    pub fn citable(&self) -> Arc<[Citable]> {
         let files = self.shown.iter().flat_map(|change| &change.files);
         let files = files.map(|file| (Some(file.path.clone()), Cow::Owned(quotable(file))));
         let texts = self.texts.iter().map(|text| (None, Cow::Borrowed(&**text)));

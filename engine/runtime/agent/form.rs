@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use crate::language::expr::{Field, Record, RecordKind, Role, Roster, Type, value};
+use crate::runtime::exec::{Conversation, Failure, FailureKind};
 
 /// These fields come last, because a small model picks a better line once it has said what is wrong.
 const ASKED_LAST: [&str; 3] = ["path", "quote", "line"];
@@ -28,22 +29,21 @@ pub struct FormField {
     pub form: AnswerForm,
 }
 
-/// A field that no model can answer.
-#[derive(Debug, thiserror::Error)]
-#[error("a model cannot fill in the field `{field}`: {reason}")]
-pub struct UnsupportedField {
-    field: String,
-    reason: String,
-}
-
 impl AnswerForm {
+    /// `None` if the answer is text. Fails if the shape has a field that no model can answer.
+    pub fn of_conversation(conversation: &Conversation) -> Result<Option<Self>, Failure> {
+        conversation.returns.as_ref().map(|shape| Self::of(shape, &conversation.lanes)).transpose()
+    }
+
     /// If `lanes` is not empty, a lane in the answer must be one of them, unless its field allows any lane.
-    pub fn of(ty: &Type, lanes: &[String]) -> Result<Self, UnsupportedField> {
+    pub fn of(ty: &Type, lanes: &[String]) -> Result<Self, Failure> {
         Self::within("returns", ty, &ty.clone().into(), lanes)
     }
 
-    fn within(name: &str, ty: &Type, field: &Field, lanes: &[String]) -> Result<Self, UnsupportedField> {
-        let unsupported = |reason| UnsupportedField { field: name.into(), reason };
+    fn within(name: &str, ty: &Type, field: &Field, lanes: &[String]) -> Result<Self, Failure> {
+        let unsupported = |reason: &str| {
+            Failure::new(FailureKind::Usage, format!("a model cannot fill in the field `{name}`: {reason}"))
+        };
         let Field { words, max, any_lane, .. } = *field;
         let form = match ty {
             Type::Bool => Self::Bool,
@@ -59,10 +59,10 @@ impl AnswerForm {
             }
             Type::Optional(inner) => Self::Optional(Box::new(Self::within(name, inner, field, lanes)?)),
             Type::Record(shape) => Self::Record { shape: shape.clone(), asked_fields: asked_fields(shape, lanes)? },
-            other => return Err(unsupported(format!("its type is `{other}`"))),
+            other => return Err(unsupported(&format!("its type is `{other}`"))),
         };
         match &form {
-            Self::Choice(choices) if choices.is_empty() => Err(unsupported("there is nothing to choose from".into())),
+            Self::Choice(choices) if choices.is_empty() => Err(unsupported("there is nothing to choose from")),
             _ => Ok(form),
         }
     }
@@ -90,7 +90,7 @@ impl AnswerForm {
     }
 }
 
-fn asked_fields(shape: &Record, lanes: &[String]) -> Result<Vec<FormField>, UnsupportedField> {
+fn asked_fields(shape: &Record, lanes: &[String]) -> Result<Vec<FormField>, Failure> {
     let mut fields: Vec<_> = shape.fields.iter().filter(|(_, field)| !field.computed).collect();
     if shape.kind != RecordKind::Plain {
         fields.sort_by_key(|(name, _)| ASKED_LAST.iter().position(|last| last == name));

@@ -32,7 +32,7 @@ use crate::runtime::exec::{Conversation, Failure, LeafContext, Operation, Outcom
 
 /// Lists the reasons why this answer is invalid for the conversation.
 pub fn faults(conversation: &Conversation, answer: &serde_json::Value) -> Vec<String> {
-    let form = conversation.returns.as_ref().and_then(|shape| AnswerForm::of(shape, &conversation.lanes).ok());
+    let form = AnswerForm::of_conversation(conversation).ok().flatten();
     form.and_then(|form| validate::validate(&form, answer).err()).unwrap_or_default()
 }
 

@@ -3,7 +3,6 @@
 //! Only the turns are stored. To learn the result of a new turn, the conversation is run again from its start, by the
 //! same code that talks to any model.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use super::host::{Exchange, HostTurn, Response, ResponseStatus, call_id};
@@ -41,7 +40,7 @@ impl Playback {
         });
         Self {
             turns: earlier.iter().map(|exchange| &exchange.turn).chain(next).cloned().collect(),
-            results: Arc::new(Mutex::new(known.collect::<HashMap<_, _>>())),
+            results: Arc::new(Mutex::new(known.collect())),
             state: Mutex::default(),
         }
     }
@@ -88,22 +87,20 @@ impl Playback {
         }
     }
 
-    pub fn lacks_tools(&self) -> bool {
-        self.state.lock_unpoisoned().lacks_tools
-    }
-
     /// The estimated tokens of each turn that was played.
     pub fn take_usages(&self) -> Vec<Usage> {
         std::mem::take(&mut self.state.lock_unpoisoned().usages)
     }
 
-    /// What to tell the host about its latest turn, given how the replayed conversation ended.
-    pub fn response(&self, turn: &HostTurn, ending: Result<Outcome, Failure>) -> Response {
+    /// What to tell the host about its latest turn, given how the replayed conversation ended. `None` if the turn
+    /// called a tool although the agent had none.
+    pub fn response(&self, turn: &HostTurn, ending: Result<Outcome, Failure>) -> Option<Response> {
         use ResponseStatus::{Accepted, Failed, Rejected, Restarted, ToolError, ToolResult};
         let state = self.state.lock_unpoisoned();
         let message_from =
             |wanted| state.messages.iter().find(|(speaker, _)| *speaker == wanted).map(|(_, text)| &**text);
-        match (turn, ending) {
+        Some(match (turn, ending) {
+            _ if state.lacks_tools => return None,
             (HostTurn::GiveUp(_), _) => Response::new(Failed, "This task has ended as a failure."),
             (_, Err(failure)) if !state.wants_more => {
                 Response::new(Failed, format!("No tries are left, and this task has failed: {failure}"))
@@ -128,7 +125,7 @@ impl Playback {
                 Response::new(Restarted, format!("{why}\nDo the task again from its start. Any edits are undone."))
             }
             _ => Response::new(Rejected, message_from(Speaker::Prompt).unwrap_or_default()),
-        }
+        })
     }
 }
 

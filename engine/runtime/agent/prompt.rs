@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::evidence::{PREAMBLE, RenderedEvidence};
+use super::tools;
 use crate::external::model::Request;
 use crate::review::Secrets;
 use crate::runtime::exec::Conversation;
@@ -18,6 +19,7 @@ pub fn first_request(conversation: &Conversation, secrets: &Arc<Secrets>) -> (Re
         preamble: if hides { format!("{PREAMBLE} {}", Secrets::EXPLANATION).into() } else { PREAMBLE.into() },
         evidence: rendered.blocks.clone(),
         instructions,
+        tools: tools::specs(conversation),
         effort: conversation.effort,
         ..Request::default()
     };

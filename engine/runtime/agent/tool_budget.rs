@@ -39,7 +39,7 @@ impl ToolBudget {
     }
 
     /// Makes the calls of one turn. May block.
-    pub fn spend(&mut self, toolbox: &mut Toolbox, calls: Vec<ToolCall>) -> Vec<ToolResult> {
+    pub fn spend(&mut self, toolbox: &Toolbox, calls: Vec<ToolCall>) -> Vec<ToolResult> {
         self.turns += 1;
         self.since_edit.turns += 1;
         let mut results: Vec<_> = calls.into_iter().map(|call| self.call(toolbox, call)).collect();
@@ -61,7 +61,7 @@ impl ToolBudget {
         in_all.min(Self::max_turns(false).saturating_sub(self.since_edit.turns))
     }
 
-    fn call(&mut self, toolbox: &mut Toolbox, call: ToolCall) -> ToolResult {
+    fn call(&mut self, toolbox: &Toolbox, call: ToolCall) -> ToolResult {
         let identity = identity(&call);
         if self.since_edit.calls.contains(&identity) {
             return ToolResult { call, text: REPEATED.into(), failed: true };
@@ -70,10 +70,10 @@ impl ToolBudget {
         if is_full && Toolbox::only_reads(&call) {
             return ToolResult { call, text: NO_ROOM.into(), failed: true };
         }
-        let edits = |toolbox: &Toolbox| toolbox.context.overlay.as_deref().map(Overlay::edits);
-        let earlier = edits(toolbox);
+        let edits = || toolbox.context.overlay.as_deref().map(Overlay::edits);
+        let earlier = edits();
         let result = toolbox.call(call);
-        if edits(toolbox) != earlier {
+        if edits() != earlier {
             self.since_edit = Used::default();
         }
         self.since_edit.calls.insert(identity);

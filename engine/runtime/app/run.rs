@@ -89,7 +89,7 @@ impl Run {
         let cache = Arc::new(Cache::new(handle.clone(), secrets.clone(), &session.options)?);
         let models = Arc::new(Models::new(&session.config, session.options.limits, cache.clone()));
         let sandbox = Arc::new(Sandbox::new(&session.config, secrets.clone()));
-        let agents = Agents::new(models.clone(), secrets.clone()).with_sandbox(sandbox);
+        let agents = Agents { sandbox: Some(sandbox), ..Agents::new(models.clone(), secrets.clone()) };
         let dispatcher = Arc::new(Dispatcher::new(handle.clone(), agents, cache)?);
         let builder = ReportBuilder::new(secrets.clone()).after(handle.note()?.unwrap_or_default());
         let tracer = Arc::new(Tracer::new(&handle.info.run, secrets.clone()));

@@ -136,7 +136,7 @@ async fn perform(
     let mocked =
         MockActions { player: player.clone(), real: real.clone(), forges, fixture, checkout: checkout.clone() };
     let models = Arc::new(Models::new(&Config::default(), Limits::default(), Arc::new(NoCache)));
-    let agents = Agents::new(models, secrets.clone()).with_mock_model(player.clone());
+    let agents = Agents { mock: Some(player.clone()), ..Agents::new(models, secrets.clone()) };
     let user = (!setup.is_unattended).then(|| player.clone() as Arc<dyn User>);
     let builder = Arc::new(Mutex::new(ReportBuilder::new(secrets.clone())));
     let events = Arc::new({

@@ -27,7 +27,7 @@ fn texts(names: &[&str]) -> Json {
     json!({"type": "object", "properties": properties, "required": names})
 }
 
-fn replace(context: &mut ToolContext, given: Json) -> Result<String, String> {
+fn replace(context: &ToolContext, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct Replace {
         path: String,
@@ -48,7 +48,7 @@ fn replace(context: &mut ToolContext, given: Json) -> Result<String, String> {
     }
 }
 
-fn write_file(context: &mut ToolContext, given: Json) -> Result<String, String> {
+fn write_file(context: &ToolContext, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct Write {
         path: String,
@@ -60,7 +60,7 @@ fn write_file(context: &mut ToolContext, given: Json) -> Result<String, String> 
     overlay.set(&path, Some(&text)).map(|()| format!("Wrote `{path}`."))
 }
 
-fn delete_file(context: &mut ToolContext, given: Json) -> Result<String, String> {
+fn delete_file(context: &ToolContext, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct Delete {
         path: String,

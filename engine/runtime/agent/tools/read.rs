@@ -60,7 +60,7 @@ impl TryFrom<Json> for Position {
     }
 }
 
-fn read_file(context: &mut ToolContext, given: Json) -> Result<String, String> {
+fn read_file(context: &ToolContext, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct Read {
         path: String,
@@ -91,7 +91,7 @@ fn read_file(context: &mut ToolContext, given: Json) -> Result<String, String> {
     Ok(format!("=== {path}{note}\n{}", page(lines, text.lines().count(), "lines", start, end)?))
 }
 
-fn list_files(context: &mut ToolContext, given: Json) -> Result<String, String> {
+fn list_files(context: &ToolContext, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct List {
         #[serde(alias = "glob")]
@@ -106,7 +106,7 @@ fn list_files(context: &mut ToolContext, given: Json) -> Result<String, String> 
     Ok(noting_partial(context, listed))
 }
 
-fn search(context: &mut ToolContext, given: Json) -> Result<String, String> {
+fn search(context: &ToolContext, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct Search {
         #[serde(alias = "query")]

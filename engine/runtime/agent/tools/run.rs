@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::tool::{Runner, Tool, ToolContext, arguments};
+use super::tool::{Tool, ToolContext, arguments};
 use crate::external::sandbox::CommandResult;
 use crate::external::workspace::copy::{Contents, Edits};
 use crate::external::workspace::process::{self, End};
@@ -20,19 +20,20 @@ pub static TOOL: Tool = Tool {
     run,
 };
 
-fn run(context: &mut ToolContext, given: Json) -> Result<String, String> {
+fn run(context: &ToolContext, given: Json) -> Result<String, String> {
     #[derive(Deserialize)]
     struct Run {
         command: String,
     }
     let Run { command } = arguments(given)?;
     let not_run = |why: &dyn std::fmt::Display| format!("Not run: {why}.");
-    let Runner { sandbox, change, conversation } = context.runner.as_mut().ok_or("Nothing runs here.")?;
+    let ToolContext { change, secrets, sandbox, caller, .. } = context;
+    let sandbox = sandbox.as_ref().ok_or("Nothing runs here.")?;
     if let Some(obstacle) = sandbox.obstacle(change) {
         return Err(not_run(&obstacle));
     }
     // Secrets are hidden in the copy and not just in the output, since a command can print a file in any encoding.
-    let contents = Contents { change, side: Side::New, edits: &Edits::new(), hidden: Some(&context.secrets) };
+    let contents = Contents { change, side: Side::New, edits: &Edits::new(), hidden: Some(secrets) };
     let copy = sandbox.copy(&contents).map_err(|why| not_run(&why))?;
     let argv = ["sh".into(), "-c".into(), command];
     let limit = process::default_timeout();
@@ -40,7 +41,7 @@ fn run(context: &mut ToolContext, given: Json) -> Result<String, String> {
     let CommandResult { end, output, blocked } = runtime.block_on(async {
         tokio::select! {
             ran = sandbox.run(&copy, &argv, Path::new(""), limit) => ran.map_err(|why| not_run(&why)),
-            _ = conversation.changed() => Err(not_run(&"it was cancelled")),
+            () = caller.closed() => Err(not_run(&"it was cancelled")),
         }
     })?;
     let ending = match end {

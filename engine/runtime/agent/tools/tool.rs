@@ -17,7 +17,7 @@ pub struct Tool {
     pub about: &'static str,
     pub parameters: fn() -> Json,
     /// An error is a message for the model.
-    pub run: fn(&mut ToolContext, Json) -> Result<String, String>,
+    pub run: fn(&ToolContext, Json) -> Result<String, String>,
 }
 
 pub struct ToolContext {
@@ -26,15 +26,12 @@ pub struct ToolContext {
     pub secrets: Arc<Secrets>,
     /// Set for an agent that edits. The overlay is then also the `tree`.
     pub overlay: Option<Arc<Overlay>>,
-    /// Set for an agent that runs commands.
-    pub runner: Option<Runner>,
-}
-
-pub struct Runner {
-    pub sandbox: Arc<Sandbox>,
     pub change: Arc<Change>,
-    /// Closes when the conversation is cancelled, which the tool's own thread would not otherwise notice.
-    pub conversation: watch::Receiver<()>,
+    /// `None` in a test, which runs no commands.
+    pub sandbox: Option<Arc<Sandbox>>,
+    /// The conversation subscribes to this while it waits for a result. So it closes when the conversation is cancelled,
+    /// which the tool's own thread would not otherwise notice.
+    pub caller: watch::Sender<()>,
 }
 
 pub fn arguments<T: DeserializeOwned>(arguments: Json) -> Result<T, String> {
