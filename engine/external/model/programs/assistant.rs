@@ -1,10 +1,10 @@
 //! The description of a coding assistant's program, which each supported assistant fills in.
 
-use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
+use tokio::process::Command;
 
 use crate::external::config::Env;
 use crate::external::model::{Effort, Usage};
@@ -17,20 +17,13 @@ pub struct Assistant {
     pub program: &'static str,
     /// Whether a credential variable belongs to this program. All other credentials are withheld from it.
     pub owns: fn(&str, &Env) -> bool,
-    /// Prepares one call, and may write files to the given temporary folder. The program runs in an empty subfolder.
-    pub prepare: fn(&Path, &Env, Option<Effort>) -> io::Result<Launch>,
+    /// Adds the arguments and variables of one call, and may write files to the given temporary folder. The program
+    /// runs in an empty subfolder.
+    pub prepare: fn(&mut Command, &Path, &Env, Option<Effort>) -> io::Result<()>,
     /// Reads one event of the program's output.
     pub read: fn(&Json, &mut Outcome),
     /// Reads any log that the program left in the temporary folder.
     pub read_log: fn(&Path, &mut Outcome),
-}
-
-#[derive(Default)]
-pub struct Launch {
-    pub arguments: Vec<String>,
-    pub variables: Vec<(&'static str, OsString)>,
-    /// The user's environment variables with this prefix are not passed on.
-    pub withheld: Option<&'static str>,
 }
 
 /// What the program's events have reported so far.
@@ -56,8 +49,4 @@ impl Outcome {
 
 pub fn user_home(env: &Env) -> Option<PathBuf> {
     env.path("HOME").or_else(|| env.path("USERPROFILE"))
-}
-
-pub fn strings<const N: usize>(strings: [&str; N]) -> Vec<String> {
-    strings.map(String::from).into()
 }

@@ -4,8 +4,9 @@ use std::io;
 use std::path::Path;
 
 use serde_json::Value as Json;
+use tokio::process::Command;
 
-use super::assistant::{Assistant, Launch, Outcome, SYSTEM_PROMPT, strings};
+use super::assistant::{Assistant, Outcome, SYSTEM_PROMPT};
 use crate::external::config::Env;
 use crate::external::model::{Effort, Usage};
 use crate::external::net::JsonExt;
@@ -22,13 +23,13 @@ fn owns(variable: &str, env: &Env) -> bool {
     clouds.chain(["ANTHROPIC_", "CLAUDE_"]).any(|start| variable.starts_with(start))
 }
 
-fn prepare(_: &Path, _: &Env, effort: Option<Effort>) -> io::Result<Launch> {
-    let mut arguments = strings(["--print", "--output-format=stream-json", "--verbose", "--no-session-persistence"]);
+fn prepare(command: &mut Command, _: &Path, _: &Env, effort: Option<Effort>) -> io::Result<()> {
+    command.args(["--print", "--output-format=stream-json", "--verbose", "--no-session-persistence"]);
     // The user's settings may hold the login. Safe mode turns off their hooks, plugins, skills and memory files.
-    arguments.extend(strings(["--tools=", "--strict-mcp-config", "--safe-mode", "--setting-sources=user"]));
-    arguments.push(format!("--system-prompt={SYSTEM_PROMPT}"));
-    arguments.extend(effort.map(|effort| format!("--effort={}", effort.name())));
-    Ok(Launch { arguments, ..Launch::default() })
+    command.args(["--tools=", "--strict-mcp-config", "--safe-mode", "--setting-sources=user"]);
+    command.arg(format!("--system-prompt={SYSTEM_PROMPT}"));
+    command.args(effort.map(|effort| format!("--effort={}", effort.name())));
+    Ok(())
 }
 
 fn read(event: &Json, outcome: &mut Outcome) {

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde_json::Value as Json;
+use tokio::process::Command;
 
-use super::assistant::{Assistant, Launch, Outcome, strings, user_home};
+use super::assistant::{Assistant, Outcome, user_home};
 use crate::external::config::Env;
 use crate::external::model::{Effort, Usage};
 use crate::external::net::JsonExt;
@@ -48,16 +49,17 @@ const HARMLESS_ITEMS: [&str; 4] = ["agent_message", "reasoning", "todo_list", "e
 /// Deeper than Codex itself looks for skills.
 const SKILL_DEPTH: usize = 8;
 
-fn prepare(folder: &Path, env: &Env, effort: Option<Effort>) -> io::Result<Launch> {
-    let mut arguments = strings(["exec", "--json", "--ephemeral", "--skip-git-repo-check"]);
-    arguments.extend(strings(["--sandbox=read-only", "--ignore-user-config"]));
-    arguments.extend(FEATURES_OFF.map(|feature| format!("--config=features.{feature}=false")));
-    arguments.extend(SETTINGS.map(|setting| format!("--config={setting}")));
-    arguments.push(format!("--config=skills.config=[{}]", skills_off(env).join(",")));
-    arguments.extend(effort.map(|effort| format!("--config=model_reasoning_effort={}", effort.name())));
+fn prepare(command: &mut Command, folder: &Path, env: &Env, effort: Option<Effort>) -> io::Result<()> {
+    command.args(["exec", "--json", "--ephemeral", "--skip-git-repo-check"]);
+    command.args(["--sandbox=read-only", "--ignore-user-config"]);
+    command.args(FEATURES_OFF.map(|feature| format!("--config=features.{feature}=false")));
+    command.args(SETTINGS.map(|setting| format!("--config={setting}")));
+    command.arg(format!("--config=skills.config=[{}]", skills_off(env).join(",")));
+    command.args(effort.map(|effort| format!("--config=model_reasoning_effort={}", effort.name())));
+    command.env("CODEX_HOME", home(folder, env)?);
     // Without an exec server, `apply_patch` can neither read nor write files.
-    let variables = vec![("CODEX_HOME", home(folder, env)?.into()), ("CODEX_EXEC_SERVER_URL", "none".into())];
-    Ok(Launch { arguments, variables, withheld: None })
+    command.env("CODEX_EXEC_SERVER_URL", "none");
+    Ok(())
 }
 
 /// Creates a Codex home that holds only the login, because no setting keeps the user's `AGENTS.md` out of a request.

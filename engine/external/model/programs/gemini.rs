@@ -6,8 +6,9 @@ use std::{fs, io};
 
 use regex::Regex;
 use serde_json::{Value as Json, json};
+use tokio::process::Command;
 
-use super::assistant::{Assistant, Launch, Outcome, SYSTEM_PROMPT, strings, user_home};
+use super::assistant::{Assistant, Outcome, SYSTEM_PROMPT, user_home};
 use crate::external::config::Env;
 use crate::external::model::{Effort, Usage};
 use crate::external::net::JsonExt;
@@ -36,7 +37,7 @@ static STRING_OR_COMMENT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/"#).expect("a built-in pattern is valid"));
 
 /// Makes `folder` the program's home, so that the user's hooks are not found and the saved prompt is deleted.
-fn prepare(folder: &Path, env: &Env, _: Option<Effort>) -> io::Result<Launch> {
+fn prepare(command: &mut Command, folder: &Path, env: &Env, _: Option<Effort>) -> io::Result<()> {
     let users = env.path("GEMINI_CLI_HOME").or_else(|| user_home(env));
     let of_user = |path: PathBuf| fs::read(users.as_ref()?.join(path)).ok();
     let settings_folder = Path::new(".gemini");
@@ -57,16 +58,16 @@ fn prepare(folder: &Path, env: &Env, _: Option<Effort>) -> io::Result<Launch> {
     fs::write(&policy, NO_TOOLS)?;
     let system_prompt = folder.join("system.md");
     fs::write(&system_prompt, SYSTEM_PROMPT)?;
-    let mut arguments = strings(["--output-format=stream-json", "--skip-trust", "--approval-mode=default"]);
-    arguments.extend(strings(["--extensions=none", "--allowed-mcp-server-names=none"]));
-    arguments.push(format!("--admin-policy={}", policy.display()));
-    let variables = vec![
-        ("GEMINI_CLI_HOME", folder.into()),
-        ("GEMINI_SYSTEM_MD", system_prompt.into()),
-        // After a failure, Gemini CLI saves the prompt in the temporary folder.
-        ("TMPDIR", folder.into()),
-    ];
-    Ok(Launch { arguments, variables, withheld: Some(LOG_VARIABLES) })
+    command.args(["--output-format=stream-json", "--skip-trust", "--approval-mode=default"]);
+    command.args(["--extensions=none", "--allowed-mcp-server-names=none"]);
+    command.arg(format!("--admin-policy={}", policy.display()));
+    for (name, _) in env.iter().filter(|(name, _)| name.to_string_lossy().starts_with(LOG_VARIABLES)) {
+        command.env_remove(name);
+    }
+    command.env("GEMINI_CLI_HOME", folder).env("GEMINI_SYSTEM_MD", system_prompt);
+    // After a failure, Gemini CLI saves the prompt in the temporary folder.
+    command.env("TMPDIR", folder);
+    Ok(())
 }
 
 fn settings(folder: &Path, users: &str) -> Json {

@@ -10,18 +10,18 @@ mod gemini;
 mod process;
 mod transcript;
 
-use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::{fmt, fs, io};
 
 use futures_util::future::BoxFuture;
+use tokio::process::Command;
 
 use super::error::{misconfigured, overflow};
 use super::remote::{abridge, mentions_overflow};
 use super::{ModelError, ModelErrorKind, Provider, ProviderCall, Reply, Request, Usage};
 use crate::external::config::{Config, Env};
 use crate::util::platform;
-use assistant::{Assistant, Launch, Outcome};
+use assistant::{Assistant, Outcome};
 use transcript::Transcript;
 
 /// The model name that lets the program choose the model.
@@ -47,10 +47,9 @@ impl Program {
     fn new(assistant: &'static Assistant, config: &Config) -> Result<Self, ModelError> {
         let Assistant { provider, program, owns, .. } = assistant;
         if !config.models.is_named_by_user(provider) {
-            return Err(misconfigured(format!(
-                "this workflow names `{provider}/`, which runs the program `{program}`"
-            ))
-            .hint(format!("to allow that, add `provider {provider}` to your own configuration")));
+            let message = format!("this workflow names `{provider}/`, which runs the program `{program}`");
+            let hint = format!("to allow that, add `provider {provider}` to your own configuration");
+            return Err(misconfigured(message).hint(hint));
         }
         let path = platform::find_program(program, config.env.path("PATH")).ok_or_else(|| {
             misconfigured(format!("the provider `{provider}` needs the program `{program}`, which is not on PATH"))
@@ -73,14 +72,12 @@ impl Program {
         let folder = temporary.path().join("call");
         let empty = folder.join("empty");
         platform::create_private_folder(&folder).and_then(|()| fs::create_dir(&empty)).map_err(unusable)?;
-        let Launch { mut arguments, variables, withheld } =
-            (self.assistant.prepare)(&folder, &self.env, request.effort).map_err(unusable)?;
-        let added = variables.iter().map(|(name, value)| (OsStr::new(name), value.as_os_str()));
-        let is_withheld = |name: &OsStr| withheld.is_some_and(|start| name.to_string_lossy().starts_with(start));
-        let env: Env = self.env.iter().filter(|(name, _)| !is_withheld(name)).chain(added).collect();
-        arguments.extend((model != DEFAULT_MODEL).then(|| format!("--model={model}")));
+        let mut command = Command::new(&self.path);
+        command.current_dir(empty).env_clear().envs(self.env.iter());
+        (self.assistant.prepare)(&mut command, &folder, &self.env, request.effort).map_err(unusable)?;
+        command.args((model != DEFAULT_MODEL).then(|| format!("--model={model}")));
         let incomplete = |why: &dyn fmt::Display| ModelError::new(ModelErrorKind::Incomplete, format!("{name} {why}"));
-        let output = process::run(&self.path, &arguments, &empty, &env, &transcript.text).await;
+        let output = process::run(command, &transcript.text).await;
         let output = output.map_err(unusable)?.map_err(|why| incomplete(&why))?;
 
         let mut outcome = Outcome::default();

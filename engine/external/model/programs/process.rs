@@ -1,14 +1,12 @@
 //! Runs an assistant's program once, within the time and size limits of a model call.
 
 use std::io;
-use std::path::Path;
 use std::process::Stdio;
 
 use serde_json::Value as Json;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
-use crate::external::config::Env;
 use crate::util::limits::{ANSWER_MIB, CALL_SECONDS};
 use crate::util::platform::Group;
 
@@ -30,16 +28,8 @@ pub enum Stopped {
 }
 
 /// Dropping the future kills the program and all that it started.
-pub async fn run(
-    program: &Path,
-    arguments: &[String],
-    dir: &Path,
-    env: &Env,
-    input: &str,
-) -> io::Result<Result<ProcessOutput, Stopped>> {
-    let mut command = Command::new(program);
-    command.args(arguments).current_dir(dir).env_clear().envs(env.iter()).kill_on_drop(true);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+pub async fn run(mut command: Command, input: &str) -> io::Result<Result<ProcessOutput, Stopped>> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     let (mut child, group) = Group::spawn(command)?;
     let stdin = child.stdin.take();
     let stdout = child.stdout.take();
