@@ -41,10 +41,6 @@ pub enum ModelErrorKind {
 }
 
 impl ModelError {
-    pub(super) fn with_note(self, note: String) -> Self {
-        Self { message: format!("{} ({note})", self.message), ..self }
-    }
-
     /// Whether a fallback model should take over. The user must be told of a configuration error or a spent budget,
     /// and the agent works around `ToolsWithSchema` itself.
     pub(super) fn allows_fallback(&self) -> bool {

@@ -106,26 +106,23 @@ impl Turn<'_> {
             let is_rate_limited = matches!(error.kind, ModelErrorKind::RateLimited { .. });
             let wait = if is_rate_limited { rate_limit_backoff(attempts) } else { backoff(attempts) };
             let wait = wait.max(asked.unwrap_or_default());
-            if asked.is_some_and(|asked| asked > RETRY_AFTER_SECONDS.time()) {
-                let asked = wait.as_secs();
+            let next = started.elapsed().saturating_add(wait);
+            let note = if asked.is_some_and(|asked| asked > RETRY_AFTER_SECONDS.time()) {
                 let limit = &RETRY_AFTER_SECONDS;
-                let note = format!("its Retry-After of {asked} s is past the limit of {limit}; {}", limit.raise());
-                return Err(error.with_note(note));
-            }
-            let gave_up = format!("gave up after attempt {attempts}");
-            let next = started.elapsed() + wait;
-            if attempts >= ATTEMPTS.get() {
+                format!("its Retry-After of {} s is past the limit of {limit}; {}", wait.as_secs(), limit.raise())
+            } else if attempts >= ATTEMPTS.get() {
                 failing.store(true, Relaxed);
-                return Err(error.with_note(format!("{gave_up}, which is the limit; {}", ATTEMPTS.raise())));
+                format!("gave up after attempt {attempts}, which is the limit; {}", ATTEMPTS.raise())
             } else if next > CALL_SECONDS.time() {
-                return Err(
-                    error.with_note(format!("{gave_up}, at the limit of {CALL_SECONDS}; {}", CALL_SECONDS.raise()))
-                );
+                format!("gave up after attempt {attempts}, at the limit of {CALL_SECONDS}; {}", CALL_SECONDS.raise())
             } else if !is_worth_waiting && (attempts >= FEW_ATTEMPTS || next > SHORT_WAIT) {
-                return Err(error.with_note(gave_up));
-            }
-            (self.notify)(Notice::Note(format!("{error}; trying again in {:.1} s", wait.as_secs_f64())));
-            sleep(wait).await;
+                format!("gave up after attempt {attempts}")
+            } else {
+                (self.notify)(Notice::Note(format!("{error}; trying again in {:.1} s", wait.as_secs_f64())));
+                sleep(wait).await;
+                continue;
+            };
+            return Err(ModelError { message: format!("{error} ({note})"), ..error });
         }
     }
 
