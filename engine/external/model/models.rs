@@ -42,8 +42,7 @@ impl Models {
             return Ok(answer.reply);
         }
         if TIERS.contains(&model) {
-            self.tiers_announced
-                .call_once(|| self.tiers.note().into_iter().for_each(|note| notify(Notice::Note(note))));
+            self.tiers_announced.call_once(|| self.tiers.note().map(Notice::Note).into_iter().for_each(&**notify));
         }
         let ask = |name, has_fallback| self.ask(name, request, key, notify, has_fallback);
         let (mut name, fallbacks) = self.tiers.resolve(model)?;
@@ -60,6 +59,7 @@ impl Models {
             Err(error) if error.kind == ModelErrorKind::Unavailable => error,
             reply => return reply,
         };
+        // If moot itself chose the model that the key cannot use, a smaller one answers.
         for substitute in self.tiers.substitutes(model) {
             let warning = format!(
                 "the key has no access to {name}, or no quota for it, so {substitute} answered in its place. \

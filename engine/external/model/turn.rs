@@ -173,13 +173,8 @@ impl Progress {
     fn observe(self: Arc<Self>, route: Arc<Route>, notify: Notify) -> Notify {
         Arc::new(move |notice| {
             if let Notice::Warning(text) = &notice {
-                route
-                    .connection
-                    .warnings
-                    .lock_unpoisoned()
-                    .entry(route.model.clone())
-                    .or_default()
-                    .insert(text.clone());
+                let mut warnings = route.connection.warnings.lock_unpoisoned();
+                warnings.entry(route.model.clone()).or_default().insert(text.clone());
             } else if notice == Notice::Answering {
                 self.answering.store(true, Relaxed);
                 // The prompt is now cached, so the requests that wait for that are released.

@@ -84,9 +84,8 @@ impl<'a> Chat<'a> {
                     ModelErrorKind::NoTools if has_tools => {
                         self.remove_tools();
                         self.overlay = None;
-                        (self.context.notify)(Notice::Warning(format!(
-                            "{error}, so its agents saw only their evidence"
-                        )));
+                        let warning = format!("{error}, so its agents saw only their evidence");
+                        (self.context.notify)(Notice::Warning(warning));
                     }
                     ModelErrorKind::Overflow if self.has_just_used_tools() => {
                         // Drop the last tool calls and their results. The request before them did fit.

@@ -48,6 +48,7 @@ pub fn specs(conversation: &Conversation) -> Vec<ToolSpec> {
 }
 
 impl Toolbox {
+    /// `None` when no tool is offered.
     pub fn new(agents: &Agents, conversation: &Conversation, known: Option<KnownResults>) -> Option<Self> {
         let tools = offered(conversation);
         let change = conversation.change.clone().filter(|_| !tools.is_empty())?;

@@ -29,8 +29,8 @@ pub struct ToolContext {
     pub change: Arc<Change>,
     /// `None` in a test, which runs no commands.
     pub sandbox: Option<Arc<Sandbox>>,
-    /// The conversation subscribes to this while it waits for a result. So it closes when the conversation is cancelled,
-    /// which the tool's own thread would not otherwise notice.
+    /// The conversation subscribes to this while it waits for a result, so it closes if the conversation is cancelled.
+    /// The tool's own thread would not otherwise notice that.
     pub caller: watch::Sender<()>,
 }
 
