@@ -12,6 +12,7 @@ const MODULES: &[&str] = &[
     "util/digest",
     "util/error",
     "util/mutex",
+    "util/pattern",
     "util/blocking",
     "util/suggest",
     "util/platform",

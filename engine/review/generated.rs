@@ -1,12 +1,11 @@
 //! Detects generated files. The evidence always comes from the base, so that a change cannot hide its own code.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use globset::{GlobBuilder, GlobMatcher};
-use regex::bytes::Regex;
 
 use super::{file_name, folders_of};
+use crate::util::pattern::BytePattern;
 
 const LOCKFILES: &str = "\
     .terraform.lock.hcl Berksfile.lock Brewfile.lock.json Cargo.lock Cartfile.resolved Chart.lock Gemfile.lock \
@@ -27,20 +26,16 @@ pub fn is_lockfile(path: &str) -> bool {
 
 /// Whether the comments at the top of a file say that a tool generated it.
 pub fn has_header<'t>(lines: impl Iterator<Item = &'t str>) -> bool {
-    #[expect(clippy::unwrap_used, reason = "a constant pattern")]
-    static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r"(?xi-u) ^ [^a-z@]* (
-                (this \s file \s is \s (automatically \s)?)? @generated \b
-              | auto-?generated \s* /? >
-              | (code \s)? generated \s (by|code|file|from|with) \b .* \b (do \s not|don't) \s (edit|modify)
-              | (auto-?|automatically \s) generated \s (by|code|file|from|with) \b
-              | (this \s (file|code) \s (is|was|has \s been) \s) (auto-?|automatically \s) generated \b
-              | (this \s (file|code) \s (is|was|has \s been) \s) generated \s (by|from|automatically) \b
-              | do \s not \s (edit|modify) [^a-z]+ (this \s (file|code) \s (is|was) \s)? (auto-?)? generated \b )",
-        )
-        .unwrap()
-    });
+    static HEADER: BytePattern = BytePattern::ascii(
+        r"(?i) ^ [^a-z@]* (
+            (this \s file \s is \s (automatically \s)?)? @generated \b
+          | auto-?generated \s* /? >
+          | (code \s)? generated \s (by|code|file|from|with) \b .* \b (do \s not|don't) \s (edit|modify)
+          | (auto-?|automatically \s) generated \s (by|code|file|from|with) \b
+          | (this \s (file|code) \s (is|was|has \s been) \s) (auto-?|automatically \s) generated \b
+          | (this \s (file|code) \s (is|was|has \s been) \s) generated \s (by|from|automatically) \b
+          | do \s not \s (edit|modify) [^a-z]+ (this \s (file|code) \s (is|was) \s)? (auto-?)? generated \b )",
+    );
     let is_comment = |line: &&str| line.is_empty() || COMMENT_STARTS.iter().any(|start| line.starts_with(start));
     let says_generated = |line: &str| ["enerated", "ENERATED"].iter().any(|word| line.contains(word));
     let mut comments = lines.take(MAX_HEADER_LINES).map(str::trim).take_while(is_comment);
@@ -49,22 +44,17 @@ pub fn has_header<'t>(lines: impl Iterator<Item = &'t str>) -> bool {
 
 /// Guesses from the name alone. The guess may skip a file in a search, but never in a review.
 pub fn is_likely(path: &str) -> bool {
-    #[expect(clippy::unwrap_used, reason = "a constant pattern")]
-    static NAMES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r"(?x)
-              (^|/) (generated | __generated__ | node_modules | \.dart_tool | __pycache__) /
-            | (^|/) zz_generated[^/]*\.go $
-            | \. (g | freezed | gr | mocks | pb | pbenum | pbgrpc | pbjson) \.dart $
-            | \.pb \. (go | gw\.go | cc | h | swift) $
-            | _pb2(_grpc)? \. pyi? $
-            | \. (g | [Dd]esigner) \.cs $
-            | \. (generated | gen) \. [a-z]+ $
-            | \.min \. (js | css) $
-            | \. (js | css) \.map $",
-        )
-        .unwrap()
-    });
+    static NAMES: BytePattern = BytePattern::ascii(
+        r"(^|/) (generated | __generated__ | node_modules | \.dart_tool | __pycache__) /
+        | (^|/) zz_generated[^/]*\.go $
+        | \. (g | freezed | gr | mocks | pb | pbenum | pbgrpc | pbjson) \.dart $
+        | \.pb \. (go | gw\.go | cc | h | swift) $
+        | _pb2(_grpc)? \. pyi? $
+        | \. (g | [Dd]esigner) \.cs $
+        | \. (generated | gen) \. [a-z]+ $
+        | \.min \. (js | css) $
+        | \. (js | css) \.map $",
+    );
     is_lockfile(path) || NAMES.is_match(path.as_bytes())
 }
 

@@ -1,11 +1,8 @@
 //! Fetches a failed CI job's log, and extracts the part that explains the failure.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::api::Api;
 use crate::review::{Secrets, text};
+use crate::util::pattern::Pattern;
 
 const LINES: usize = 60;
 /// How many lines are kept after the last error line.
@@ -13,10 +10,8 @@ const TRAILING: usize = 3;
 const LINE_BYTES: usize = 400;
 
 /// Matches colour codes, GitLab's section markers and the runners' timestamps.
-static NOISE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]|section_(start|end):\d+:\S+|^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?")
-        .expect("a fixed pattern")
-});
+static NOISE: Pattern =
+    Pattern::new(r"\x1b\[[0-9;?]*[A-Za-z]|section_(start|end):\d+:\S+|^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?");
 
 /// Returns `None` if the log has expired or the token may not read it. The check is still reported.
 pub async fn fetch(api: &Api, route: &str) -> Option<String> {

@@ -1,8 +1,6 @@
 //! Normalizes a quote, which a model may have copied with line numbers and diff markers.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use crate::util::pattern::Pattern;
 
 /// A quote with fewer characters identifies no place.
 const MIN_LENGTH: usize = 3;
@@ -10,10 +8,11 @@ const MIN_LENGTH: usize = 3;
 const MIN_FRAGMENT_LENGTH: usize = 8;
 
 /// What may precede a line's text: moot's own margin, a line number, or a diff marker with an optional number.
-static MARGINS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-    [r"^ *[0-9]+ (?:([+-])| |$)(?: |$)", r"^ *L?[0-9]+(?: *[:|]|[ \t]|$)", r"^ *(?:L?[0-9]+ *[:|]?[ \t]*)?([+-])?"]
-        .map(|pattern| Regex::new(pattern).expect("a built-in pattern is valid"))
-});
+static MARGINS: [Pattern; 3] = [
+    Pattern::new(r"^ *[0-9]+ (?:([+-])| |$)(?: |$)"),
+    Pattern::new(r"^ *L?[0-9]+(?: *[:|]|[ \t]|$)"),
+    Pattern::new(r"^ *(?:L?[0-9]+ *[:|]?[ \t]*)?([+-])?"),
+];
 
 /// The starts of diff and Markdown lines that are not part of any file.
 const FRAME_LINES: [&str; 6] = ["```", "@@", "\\ ", "=== ", "+++ ", "--- "];
@@ -35,7 +34,7 @@ impl Variant {
         self.squeezed.chars().nth(MIN_FRAGMENT_LENGTH - 1).is_none()
     }
 
-    fn without(margin: &Regex, lines: &[&str]) -> Self {
+    fn without(margin: &Pattern, lines: &[&str]) -> Self {
         let markers = lines.iter().filter_map(|line| Some(margin.captures(line)?.get(1)?.as_str()));
         let is_removed = markers.reduce(|all, one| if all == one { all } else { "" }) == Some("-");
         let bare: Vec<_> = lines.iter().map(|line| margin.replace(line, "")).collect();
@@ -74,7 +73,7 @@ fn unwrapped(quote: &str) -> &str {
 
 /// Strips the margins from evidence that is itself a diff or has numbered lines.
 pub fn without_margins(text: &str) -> String {
-    let [.., any] = &*MARGINS;
+    let [.., any] = &MARGINS;
     text.lines().map(|line| any.replace(line, "")).collect::<Vec<_>>().join("\n")
 }
 

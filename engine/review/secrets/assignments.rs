@@ -1,18 +1,15 @@
 //! Finds the values that code and configuration assign to a secret's name.
 
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
 
 use super::literals::{self, Place};
 use super::names::{self, Secrecy, has, words};
-use super::tokens::ascii;
 use super::values::{self, Form};
 use super::yaml;
+use crate::util::pattern::BytePattern;
 
 /// Matches a part of every name that `names` knows.
-static NAME_PART: LazyLock<Regex> = LazyLock::new(|| ascii("(?i)pass|pw|secret|token|key|cred|auth"));
+static NAME_PART: BytePattern = BytePattern::ascii("(?i)pass|pw|secret|token|key|cred|auth");
 
 const MAX_NAME_BYTES: usize = 80;
 /// How many bytes are examined before a name, and of an unquoted value. This keeps the work linear.

@@ -4,23 +4,19 @@
 //! hunk may begin in the middle of a key, so a full-width line counts even without a marker.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use super::tokens::groups;
+use crate::util::pattern::BytePattern;
 
-use super::tokens::{ascii, groups};
-
-static BASE64: LazyLock<Regex> = LazyLock::new(|| ascii(r"(?:\\[nr])* ((?:[A-Za-z0-9+/]|\\/){32,}={0,2})"));
+static BASE64: BytePattern = BytePattern::ascii(r"(?:\\[nr])* ((?:[A-Za-z0-9+/]|\\/){32,}={0,2})");
 
 /// A key's short last line, just before the closing marker.
-static LAST_LINE: LazyLock<Regex> = LazyLock::new(|| {
-    ascii(
-        r"(?:\\[nr])* ([A-Za-z0-9/][A-Za-z0-9+/]{1,31}={0,2})
-        (?:[^A-Za-z]|\\[nr]){0,40}? -----END\x20[A-Z\x20]*PRIVATE\x20KEY",
-    )
-});
+static LAST_LINE: BytePattern = BytePattern::ascii(
+    r"(?:\\[nr])* ([A-Za-z0-9/][A-Za-z0-9+/]{1,31}={0,2})
+    (?:[^A-Za-z]|\\[nr]){0,40}? -----END\x20[A-Z\x20]*PRIVATE\x20KEY",
+);
 
-static HEADER: LazyLock<Regex> = LazyLock::new(|| ascii(r"PRIVATE\x20KEY(?:\x20BLOCK)?-----"));
+static HEADER: BytePattern = BytePattern::ascii(r"PRIVATE\x20KEY(?:\x20BLOCK)?-----");
 
 /// The line widths of PEM, OpenSSH and MIME.
 const LINE_WIDTHS: [usize; 3] = [64, 70, 76];

@@ -9,6 +9,7 @@ use memchr::memmem;
 use regex::Regex;
 
 use super::{values, yaml};
+use crate::util::pattern;
 
 /// The keys that hold the entries. Only a `Secret` has `stringData`.
 pub const SECTIONS: [&str; 2] = ["data:", "stringData:"];
@@ -87,7 +88,7 @@ fn in_json(text: &str) -> Vec<&str> {
         let kind = r#""kind": ?"([A-Za-z]+)""#.to_owned();
         let object = format!(r#""(?:data|stringData)": ?\{{((?:"{text}"|[^"{{}}])*)"#);
         let entry = format!(r#""{text}": ?"({text})""#);
-        [kind, object, entry].map(|pattern| Regex::new(&pattern).expect("a built-in pattern is valid"))
+        [kind, object, entry].map(|it| pattern::compile(&it))
     });
     if !text.contains("\"Secret\"") {
         return Vec::new();

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::util::pattern::{self, Pattern};
+
 const LONG_STRING: &str = r#"(?s:""".*?"""|'''.*?''')"#;
 const DOUBLE: &str = r#""(?:\\.|[^"\\\n])*""#;
 const SINGLE: &str = r"'(?:\\.|[^'\\\n])*'";
@@ -15,8 +17,7 @@ const SLASHES: &str = r"//.*|(?s:/\*.*?\*/|<!--.*?-->)";
 const DASHES: &str = r"(?s:--\[\[.*?\]\]|/\*.*?\*/|\{-.*?-\})|--.*";
 
 fn syntax(comments: &[&str], strings: &[&str]) -> Regex {
-    let pattern = format!("(?<string>{LONG_STRING}|{})|{}", strings.join("|"), comments.join("|"));
-    Regex::new(&pattern).expect("a built-in pattern is valid")
+    pattern::compile(&format!("(?<string>{LONG_STRING}|{})|{}", strings.join("|"), comments.join("|")))
 }
 
 fn syntax_of(language: &str) -> &'static Regex {
@@ -51,9 +52,8 @@ fn is_path(string: &str) -> bool {
 }
 
 fn only_interpolations(string: &str, before: &str) -> String {
-    static MARKED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[$#]\{[^{}\n]*\}|[$\\]\([^\n]*\)").expect("a built-in pattern is valid"));
-    static BARE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{[^{}\n]*\}").expect("a built-in pattern is valid"));
+    static MARKED: Pattern = Pattern::new(r"[$#]\{[^{}\n]*\}|[$\\]\([^\n]*\)");
+    static BARE: Pattern = Pattern::new(r"\{[^{}\n]*\}");
     let pattern = if before.ends_with(['f', 'F', '$']) { &BARE } else { &MARKED };
     let mut kept = spaces(string);
     pattern.find_iter(string).for_each(|code| kept.replace_range(code.range(), code.as_str()));

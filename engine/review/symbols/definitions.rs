@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::review::{ChangedFile, LineKind, Side, Snapshot, encoding};
+use crate::util::pattern;
 
 const NOT_CODE: [&str; 10] =
     ["asciidoc", "css", "html", "json", "markdown", "restructuredtext", "text", "toml", "xml", "yaml"];
@@ -186,8 +187,8 @@ fn owner_named_in(line: &str) -> Option<&str> {
 }
 
 /// Compiles a pattern with a simpler `\w`. Unicode's has hundreds of ranges, and is slow to compile.
-fn compile(pattern: &str) -> Regex {
-    Regex::new(&pattern.replace(r"\w", LETTER)).expect("a built-in pattern is valid")
+fn compile(text: &str) -> Regex {
+    pattern::compile(&text.replace(r"\w", LETTER))
 }
 
 fn defined(line: &str, is_c_like: bool) -> Option<&str> {

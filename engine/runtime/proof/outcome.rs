@@ -1,13 +1,10 @@
 //! Classifies a test run by its exit code and output.
 
 use std::fmt;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::paths::pattern;
 use super::project::Project;
 use super::test::{Rejection, Test};
+use crate::util::pattern::Pattern;
 
 const MAX_OUTPUT: usize = 2_000;
 const BEFORE_FAILURE: usize = 500;
@@ -38,7 +35,7 @@ pub struct Run {
 
 macro_rules! signs {
     ($($name:ident = $pattern:literal;)+) => {
-        $(static $name: LazyLock<Regex> = LazyLock::new(|| pattern(concat!("(?mx)", $pattern)));)+
+        $(static $name: Pattern = Pattern::new(concat!("(?mx)", $pattern));)+
     };
 }
 

@@ -1,16 +1,12 @@
 //! Tells from a path whether a file is a test.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use crate::review::{file_name, language};
+use crate::util::pattern::Pattern;
 
-pub static TEST_NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i:(^|[_.-])(tests?|spec|prove|repro|regression|check)[_.\d-]|proof)|(Tests?|Spec)\."));
-pub static TEST_FOLDER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)(^|/)(tests?|specs?|__tests__|testdata|fixtures|t)/"));
-static TEST_CASES: LazyLock<Regex> = LazyLock::new(|| pattern(r"^test_|^conftest\.py$|[_.](test|spec)\."));
+pub static TEST_NAME: Pattern =
+    Pattern::new(r"(?i:(^|[_.-])(tests?|spec|prove|repro|regression|check)[_.\d-]|proof)|(Tests?|Spec)\.");
+pub static TEST_FOLDER: Pattern = Pattern::new(r"(?i)(^|/)(tests?|specs?|__tests__|testdata|fixtures|t)/");
+static TEST_CASES: Pattern = Pattern::new(r"^test_|^conftest\.py$|[_.](test|spec)\.");
 
 pub fn is_test(path: &str) -> bool {
     TEST_FOLDER.is_match(path) || TEST_NAME.is_match(file_name(path))
@@ -28,8 +24,4 @@ pub fn is_separate_test(path: &str) -> bool {
 /// A name without its extension, as an import spells it.
 pub fn stem(name: &str) -> &str {
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
-}
-
-pub fn pattern(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("a fixed pattern")
 }

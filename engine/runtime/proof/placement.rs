@@ -1,22 +1,17 @@
 //! Checks where a test may put its files, so that no tool or import mistakes one for part of the project.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use super::paths::{TEST_FOLDER, TEST_NAME, is_test, pattern, stem};
+use super::paths::{TEST_FOLDER, TEST_NAME, is_test, stem};
 use super::project::Project;
 use super::test::Test;
 use crate::review::{file_name, language};
+use crate::util::pattern::Pattern;
 
 /// Paths that tools load automatically, or search for dependencies.
-static LOADED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?x) (^|/) ( \. | (node_modules|vendor|deps|venv|env|target|__mocks__|__pycache__)(/|$) )
-        | (^|/) (conftest\.py | \w+customize\.py | package\.json | [jt]sconfig.* | Cargo\.toml | build\.rs | go\.(mod|work)
-            | pyproject\.toml | setup\.cfg | (pytest|tox)\.ini | .*\.config\.\w+ | .*\.pth) $",
-    )
-});
+static LOADED: Pattern = Pattern::new(
+    r"(?x) (^|/) ( \. | (node_modules|vendor|deps|venv|env|target|__mocks__|__pycache__)(/|$) )
+    | (^|/) (conftest\.py | \w+customize\.py | package\.json | [jt]sconfig.* | Cargo\.toml | build\.rs | go\.(mod|work)
+        | pyproject\.toml | setup\.cfg | (pytest|tox)\.ini | .*\.config\.\w+ | .*\.pth) $",
+);
 
 pub fn check(test: &Test, project: &Project) -> Result<(), String> {
     if test.files.is_empty() && project.edits_compiled_tests() {

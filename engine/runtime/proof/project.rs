@@ -2,20 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use regex::Regex;
-
-use super::paths::{is_separate_test, pattern, stem};
+use super::paths::{is_separate_test, stem};
 use crate::external::workspace::copy::Edits;
 use crate::review::{Change, Side, SnapshotError, encoding};
+use crate::util::pattern::Pattern;
 
-static DEPENDENCIES: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?x) (^|/) (package(-lock)?\.json | yarn\.lock | pnpm-lock\.yaml | requirements.*\.(txt|in) | pyproject\.toml
-        | setup\.(py|cfg) | (uv|poetry)\.lock | (Pip|Gem)file(\.lock)? | composer\.(json|lock)) $",
-    )
-});
+static DEPENDENCIES: Pattern = Pattern::new(
+    r"(?x) (^|/) (package(-lock)?\.json | yarn\.lock | pnpm-lock\.yaml | requirements.*\.(txt|in) | pyproject\.toml
+    | setup\.(py|cfg) | (uv|poetry)\.lock | (Pip|Gem)file(\.lock)? | composer\.(json|lock)) $",
+);
 
 pub struct Version {
     pub side: Side,

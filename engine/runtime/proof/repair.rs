@@ -1,23 +1,19 @@
 //! Validates and applies a repair: a small fix that shows that a test of new code can pass.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::paths::{is_separate_test, pattern};
+use super::paths::is_separate_test;
 use super::project::Project;
 use super::script;
 use crate::external::workspace::copy::Edits;
 use crate::language::expr::record;
+use crate::util::pattern::Pattern;
 
 const MAX_LINES: usize = 30;
 /// Constructs with which a repair could make any test pass.
-static CHEATS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)exit\b|\bskip(test)?\(|builtins|unittest|pytest|excepthook|uncaughtException|\bassert\w*\.\w+\s*=[^=]",
-    )
-});
+static CHEATS: Pattern = Pattern::new(
+    r"(?i)exit\b|\bskip(test)?\(|builtins|unittest|pytest|excepthook|uncaughtException|\bassert\w*\.\w+\s*=[^=]",
+);
 
 record! {
     #[derive(Clone)]

@@ -5,10 +5,11 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::paths::{is_test, pattern, stem};
+use super::paths::{is_test, stem};
 use super::project::{Changed, Project};
 use super::test::Test;
 use crate::review::{encoding, file_name, text};
+use crate::util::pattern::{self, Pattern};
 
 const READS: &str = "it reads or writes the project's files as text, and a test has to run the code";
 const PATCHES: &str = "it replaces a part of the project, and a test has to run the code as it is";
@@ -30,27 +31,22 @@ static FORBIDDEN: LazyLock<[(Regex, &str); 8]> = LazyLock::new(|| {
         ),
         (r"(2|&)>\s*/dev/null|/dev/null\s+2>&1", "it hides errors, so nobody can tell why it fails"),
     ]
-    .map(|(signs, reason)| (pattern(signs), reason))
+    .map(|(signs, reason)| (pattern::compile(signs), reason))
 });
-static FILE_ACCESS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?x) (^|[\s("'`]) ([ef]?grep|rg|sed|awk|perl\ -p?i|cat|head|tail|wc|cmp|diff|cksum|\w+sum|stat|ls|cp|mv|rm|ln|tee|patch|git) [\s"']
-        | (test|\[|!)\ -[efs]\s
-        | \b (open|Open|(read|write)_(text|bytes)|(read|write|append|copy)File\w*|(Read|Write)File|read_to_string|readAll\w+
-            |readString|exists\w*|[sS]tat(Sync)?|getsize|is_?file|copy\w*|include_(str|bytes)!|(fs::|File\.)(read|write)) \("#,
-    )
-});
-static IMPORT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\bimport\b|import_module|__import__|\brequire(_relative)?[ (]"));
-static TRIED_IMPORT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\btry(:\s*(from \S+ )?import |\s*\{\s*[^\n;]*\b(require|import)\().*"));
-static RUNS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"subprocess|spawn|exec|Command|\$\((ba)?sh |\$\((python|node|\./)"));
-static ASSIGNED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:(?:const|let|var|mut)\s+)*(\w+)\s*:?=[^=]"));
-static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:from\s*|\(\s*)["']([^"']*)["']"#));
-static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z_][A-Za-z0-9_]*"));
-static DEFINITION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^[ \t]*(?:[a-z()]+ +)*?(?:def|fn|func|function|class) +(?:\([^)]*\) *)?(\w+)"));
+static FILE_ACCESS: Pattern = Pattern::new(
+    r#"(?x) (^|[\s("'`]) ([ef]?grep|rg|sed|awk|perl\ -p?i|cat|head|tail|wc|cmp|diff|cksum|\w+sum|stat|ls|cp|mv|rm|ln|tee|patch|git) [\s"']
+    | (test|\[|!)\ -[efs]\s
+    | \b (open|Open|(read|write)_(text|bytes)|(read|write|append|copy)File\w*|(Read|Write)File|read_to_string|readAll\w+
+        |readString|exists\w*|[sS]tat(Sync)?|getsize|is_?file|copy\w*|include_(str|bytes)!|(fs::|File\.)(read|write)) \("#,
+);
+static IMPORT: Pattern = Pattern::new(r"\bimport\b|import_module|__import__|\brequire(_relative)?[ (]");
+static TRIED_IMPORT: Pattern = Pattern::new(r"\btry(:\s*(from \S+ )?import |\s*\{\s*[^\n;]*\b(require|import)\().*");
+static RUNS: Pattern = Pattern::new(r"subprocess|spawn|exec|Command|\$\((ba)?sh |\$\((python|node|\./)");
+static ASSIGNED: Pattern = Pattern::new(r"^(?:(?:const|let|var|mut)\s+)*(\w+)\s*:?=[^=]");
+static QUOTED: Pattern = Pattern::new(r#"(?:from\s*|\(\s*)["']([^"']*)["']"#);
+static WORD: Pattern = Pattern::new(r"[A-Za-z_][A-Za-z0-9_]*");
+static DEFINITION: Pattern =
+    Pattern::new(r"(?m)^[ \t]*(?:[a-z()]+ +)*?(?:def|fn|func|function|class) +(?:\([^)]*\) *)?(\w+)");
 
 pub fn check(test: &Test, project: &Project) -> Result<(), String> {
     let all: Vec<&str> = test.texts().flat_map(statements).collect();

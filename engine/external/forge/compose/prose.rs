@@ -1,9 +1,8 @@
 //! Heuristics that detect English advice where a model should have written code, in any programming language.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use crate::util::pattern::Pattern;
 
 /// Words that advice often starts with.
 const OPENERS: &str = "use replace add remove call consider change check validate wrap pass move rename avoid make \
@@ -18,8 +17,7 @@ const KEYWORDS: &str = "abstract and as assert async await begin case catch clas
     var virtual void volatile when where while with yield";
 
 /// A triple-quoted string, which may be unclosed.
-static TRIPLE_QUOTED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?s)""".*?(?:"""|\z)|'''.*?(?:'''|\z)"#).expect("a fixed pattern"));
+static TRIPLE_QUOTED: Pattern = Pattern::new(r#"(?s)""".*?(?:"""|\z)|'''.*?(?:'''|\z)"#);
 
 /// Replaces each triple-quoted string with `""`, since the lines inside one are not code.
 pub fn without_triple_quoted(text: &str) -> Cow<'_, str> {

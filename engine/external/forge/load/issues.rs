@@ -7,14 +7,14 @@ use regex::Regex;
 
 use crate::external::forge::{Forge, ResultExt};
 use crate::review::{Issue, Project};
+use crate::util::pattern;
 
 const MAX_ISSUES: usize = 50;
 
 /// Matches a closing keyword and the references that follow it.
 static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
     let word = "clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?";
-    Regex::new(&format!(r"(?i)\b(?:{word}):?(?: +issues?)?((?:(?:,? +and +|, *| +)[\w./:-]*[#/][0-9]+\b)+)"))
-        .expect("a fixed pattern")
+    pattern::compile(&format!(r"(?i)\b(?:{word}):?(?: +issues?)?((?:(?:,? +and +|, *| +)[\w./:-]*[#/][0-9]+\b)+)"))
 });
 
 /// Returns the issues, and a message for each that could not be read. An issue that the token may not see is skipped.

@@ -2,37 +2,31 @@
 //! and hides nothing. Code is displayed unchanged.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, Tag};
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use super::markdown::{code_block, parse};
 use super::tags::escape_unpaired_tags;
 use crate::review::markdown::{accidental_marks, escaped_at};
 use crate::review::text::is_active;
+use crate::util::pattern::Pattern;
 
 /// Escaping a tag can change which later text is code, so escaping is repeated until the text stops changing.
 const MAX_PASSES: usize = 6;
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
 
-fn pattern(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("a fixed pattern")
-}
-
-static ACTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?xi)
-          (?<kept> </?(?:details|summary|sub|sup|br|kbd)\ ?/?> | <https?://[^\s<>@`]*> | @\x20 )
-        | (?<tag> \\?< ) [a-z/!?]
-        | (?<image> !\[ )
-        | (?<entity> & ) (?: \#0*64(?-u:\b) | \#0*64[a-z_] | \#x0*40 | commat; )
-        | (?<mention> (?-u:\B)@ | _@ ) \x{200b}?",
-    )
-});
+static ACTIVE: Pattern = Pattern::new(
+    r"(?xi)
+      (?<kept> </?(?:details|summary|sub|sup|br|kbd)\ ?/?> | <https?://[^\s<>@`]*> | @\x20 )
+    | (?<tag> \\?< ) [a-z/!?]
+    | (?<image> !\[ )
+    | (?<entity> & ) (?: \#0*64(?-u:\b) | \#0*64[a-z_] | \#x0*40 | commat; )
+    | (?<mention> (?-u:\B)@ | _@ ) \x{200b}?",
+);
 /// Matches an `@` in a link's path, as in npm's scopes, where a zero-width space would break the link.
-static IN_LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"https?://[^\s<>()\[\]]*/@"));
-static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^( {0,3})(/[A-Za-z])"));
+static IN_LINK: Pattern = Pattern::new(r"https?://[^\s<>()\[\]]*/@");
+static COMMAND: Pattern = Pattern::new(r"(?m)^( {0,3})(/[A-Za-z])");
 
 pub fn escape(text: &str) -> String {
     until_stable(text, |text| escape_accidental_marks(&escape_unpaired_tags(&escape_once(text))))

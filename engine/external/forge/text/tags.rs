@@ -1,14 +1,11 @@
 //! Escapes the allowed HTML tags that have no partner. An unclosed tag would hide or restyle everything after it.
 
-use std::sync::LazyLock;
-
 use pulldown_cmark::{Event, Tag};
-use regex::Regex;
 
 use super::markdown::parse;
+use crate::util::pattern::Pattern;
 
-static TAG: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)<(/?)(details|summary|sub|sup|kbd) ?/?>").expect("a fixed pattern"));
+static TAG: Pattern = Pattern::new(r"(?i)<(/?)(details|summary|sub|sup|kbd) ?/?>");
 
 /// Escapes every tag that has no partner, or that is only mentioned in a sentence.
 pub fn escape_unpaired_tags(text: &str) -> String {

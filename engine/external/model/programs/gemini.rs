@@ -1,10 +1,8 @@
 //! Runs Gemini CLI in headless mode.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::{fs, io};
 
-use regex::Regex;
 use serde_json::{Value as Json, json};
 use tokio::process::Command;
 
@@ -12,6 +10,7 @@ use super::assistant::{Assistant, Outcome, SYSTEM_PROMPT, user_home};
 use crate::external::config::Env;
 use crate::external::model::{Effort, Usage};
 use crate::external::net::JsonExt;
+use crate::util::pattern::Pattern;
 
 pub const GEMINI_CLI: Assistant = Assistant {
     provider: "gemini-cli",
@@ -33,8 +32,7 @@ const LOG: &str = "telemetry.json";
 const LOG_VARIABLES: &str = "GEMINI_TELEMETRY_";
 
 /// Finds the comments that Gemini CLI allows in its JSON settings.
-static STRING_OR_COMMENT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/"#).expect("a built-in pattern is valid"));
+static STRING_OR_COMMENT: Pattern = Pattern::new(r#"("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/"#);
 
 /// Makes `folder` the program's home, so that the user's hooks are not found and the saved prompt is deleted.
 fn prepare(command: &mut Command, folder: &Path, env: &Env, _: Option<Effort>) -> io::Result<()> {

@@ -1,28 +1,24 @@
 //! Extracts a commit's edits to code, without those to tests, comments and layout.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::pattern::pattern;
 use crate::external::workspace::{Commit, Git, with_diff};
 use crate::review::{ChangedFile, FileStatus, Line, LineKind, encoding, generated};
 use crate::runtime::app::Error;
+use crate::util::pattern::Pattern;
 
 const NOT_CODE: [&str; 9] = ["asciidoc", "json", "kdl", "markdown", "restructuredtext", "text", "toml", "xml", "yaml"];
 
-static TEST_FILE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i:(^|[/_.-])(tests?|specs?|testdata|conftest|fixtures|e2e)[/_.-])|[a-z](Tests?|Spec)\.\w+$")
-});
-static NOT_SHIPPED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(^|/)_*(docs?|examples?|benches|benchmarks?|(dummy|fake|mock|testutil|testhelper)\w*)/|\.(d\.ts|pyi)$")
-});
-static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(//|#(\s|$)|--\s|/\*|\*(\s|/|$))"));
+static TEST_FILE: Pattern =
+    Pattern::new(r"(?i:(^|[/_.-])(tests?|specs?|testdata|conftest|fixtures|e2e)[/_.-])|[a-z](Tests?|Spec)\.\w+$");
+static NOT_SHIPPED: Pattern = Pattern::new(
+    r"(^|/)_*(docs?|examples?|benches|benchmarks?|(dummy|fake|mock|testutil|testhelper)\w*)/|\.(d\.ts|pyi)$",
+);
+static COMMENT: Pattern = Pattern::new(r"^\s*(//|#(\s|$)|--\s|/\*|\*(\s|/|$))");
 /// Quotes, commas and semicolons are left out, since formatters change them.
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\w+|[^\w\s'",;]"#));
+static TOKEN: Pattern = Pattern::new(r#"\w+|[^\w\s'",;]"#);
 /// A string with a space in it, which is probably text for people.
-static PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"\n]*\w \w[^"\n]*"|'[^'\n]*\w \w[^'\n]*'"#));
+static PROSE: Pattern = Pattern::new(r#""[^"\n]*\w \w[^"\n]*"|'[^'\n]*\w \w[^'\n]*'"#);
 
 /// One run of changed lines of code.
 pub struct Edit {

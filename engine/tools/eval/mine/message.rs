@@ -1,38 +1,28 @@
 //! Reads a commit's message: whether it fixes a bug, and which commit it blames.
 
-use std::sync::LazyLock;
+use crate::util::pattern::Pattern;
 
-use regex::Regex;
-
-use super::pattern::pattern;
-
-static FIX: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\b(fix(e[sd])?|bugs?|bugfix|hotfix|regression|crash(es)?|panics?)\b"));
-static CHORE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?ix)\b(typos?|spelling|grammar|wording|messages?
-        |docs?|docstrings?|documentation|readme|comments?|changelog|examples?
-        |\w*lint(s|er|ing)?|clippy|flake8|mypy|formatting|style|warnings?|deprecat\w+|typings?|types|annotations?|hints?
-        |tests?(_\w+)?|flaky|coverage|benchmarks?|ci|build|compil\w+|bump|chore|refactor\w*|clean\s?up|rename|unused|nits?
-        |perf|performance|review|cr|feedback|merge)\b",
-    )
-});
+static FIX: Pattern = Pattern::new(r"(?i)\b(fix(e[sd])?|bugs?|bugfix|hotfix|regression|crash(es)?|panics?)\b");
+static CHORE: Pattern = Pattern::new(
+    r"(?ix)\b(typos?|spelling|grammar|wording|messages?
+    |docs?|docstrings?|documentation|readme|comments?|changelog|examples?
+    |\w*lint(s|er|ing)?|clippy|flake8|mypy|formatting|style|warnings?|deprecat\w+|typings?|types|annotations?|hints?
+    |tests?(_\w+)?|flaky|coverage|benchmarks?|ci|build|compil\w+|bump|chore|refactor\w*|clean\s?up|rename|unused|nits?
+    |perf|performance|review|cr|feedback|merge)\b",
+);
 /// A subject that opens like a feature's, perhaps after a prefix such as `fix(api):` or `[fix]`.
-static FEATURE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)^(\S+: *|\[\w+\] *)?(feat|feature|add(s|ed)?|support|implement|introduce|allow|improve|expose)\b")
-});
-static BREAKAGE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\b(regress\w+|br[eo]a?k(e|en|s)|crash\w*|panic\w*|deadlock\w*)\b"));
-static SYMPTOM: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)\b(off.by.one|out.of.(bounds|range)|overflows?|leaks?|race|hangs?|infinite|corrupt\w*|segfault)\b")
-});
-static REVERT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i)^revert\b(\s*".*")?"#));
-static CULPRIT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?ix)\b(?:(?:regress\w+|introduced|broken?|caused|since|reverts?)\b[^.\#]{0,40}?|fixes:\s*)
-        (?:(?:\#|/pull/)(?<request>\d+)|(?:\S+/commit/)?\b(?<sha>[0-9a-f]{7,64}))\b",
-    )
-});
+static FEATURE: Pattern = Pattern::new(
+    r"(?i)^(\S+: *|\[\w+\] *)?(feat|feature|add(s|ed)?|support|implement|introduce|allow|improve|expose)\b",
+);
+static BREAKAGE: Pattern = Pattern::new(r"(?i)\b(regress\w+|br[eo]a?k(e|en|s)|crash\w*|panic\w*|deadlock\w*)\b");
+static SYMPTOM: Pattern = Pattern::new(
+    r"(?i)\b(off.by.one|out.of.(bounds|range)|overflows?|leaks?|race|hangs?|infinite|corrupt\w*|segfault)\b",
+);
+static REVERT: Pattern = Pattern::new(r#"(?i)^revert\b(\s*".*")?"#);
+static CULPRIT: Pattern = Pattern::new(
+    r"(?ix)\b(?:(?:regress\w+|introduced|broken?|caused|since|reverts?)\b[^.\#]{0,40}?|fixes:\s*)
+    (?:(?:\#|/pull/)(?<request>\d+)|(?:\S+/commit/)?\b(?<sha>[0-9a-f]{7,64}))\b",
+);
 
 pub struct Message<'a>(pub &'a str);
 

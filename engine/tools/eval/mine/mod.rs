@@ -4,7 +4,6 @@
 
 mod edits;
 mod message;
-mod pattern;
 
 use std::collections::HashMap;
 use std::path::Path;
