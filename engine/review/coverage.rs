@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::markdown::code_span;
 use super::{Change, ChangedFile, Omission, Portion, Presentation, text};
 
 /// How many paths of one kind a notice lists.
@@ -202,18 +203,11 @@ impl Coverage {
 }
 
 fn line(label: &str, paths: &[String]) -> Option<String> {
-    let named: Vec<String> = paths.iter().take(MAX_NAMED).map(|path| code(path)).collect();
+    let code = |path: &String| code_span(&path.replace(|c: char| c.is_control() || text::is_active(c), "\u{fffd}"));
+    let named: Vec<String> = paths.iter().take(MAX_NAMED).map(code).collect();
     let more = match paths.len() - named.len() {
         0 => String::new(),
         more => format!(" and {more} more"),
     };
     (!paths.is_empty()).then(|| format!("{label}: {}{more}.", named.join(", ")))
-}
-
-/// A Markdown code span that no character in the path can close.
-fn code(path: &str) -> String {
-    let path = path.replace(|c: char| c.is_control() || text::is_active(c), "\u{fffd}");
-    let ticks = "`".repeat(path.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
-    let pad = if path.contains('`') { " " } else { "" };
-    format!("{ticks}{pad}{path}{pad}{ticks}")
 }

@@ -1,6 +1,19 @@
-//! Finds `*` and `_` that Markdown would render as emphasis but that are meant as text, as in `__init__` or `2**8`.
+//! Keeps text from being read as Markdown: it fences code, and finds `*` and `_` that would render as emphasis but are
+//! meant as text, as in `__init__` or `2**8`.
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
+
+/// At least `min` backticks, and more than any run of them in `code`, so that `code` cannot close the fence.
+pub fn fence(code: &str, min: usize) -> String {
+    let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(min.max(longest_run + 1))
+}
+
+pub fn code_span(code: &str) -> String {
+    let ticks = fence(code, 1);
+    let pad = if code.contains('`') { " " } else { "" };
+    format!("{ticks}{pad}{}{pad}{ticks}", code.replace('\n', " "))
+}
 
 /// The sorted byte offsets of the accidental emphasis marks.
 pub fn accidental_marks(text: &str) -> Vec<usize> {

@@ -7,9 +7,10 @@ use indexmap::{IndexMap, IndexSet};
 use super::formatter::CommentFormatter;
 use super::suggestion;
 use crate::external::forge::anchor::{Anchor, Anchors};
-use crate::external::forge::text::{code_block, code_span, escape};
+use crate::external::forge::text::{code_block, escape};
 use crate::external::forge::{Inline, Marker};
 use crate::language::expr::{Value, record, value};
+use crate::review::markdown::code_span;
 use crate::review::{Change, ForgeKind, Pull, Side, finding_id};
 
 record! {

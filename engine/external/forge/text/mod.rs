@@ -7,6 +7,6 @@ mod split;
 mod tags;
 
 pub use escape::{escape, escape_title};
-pub use markdown::{code_block, code_span};
+pub use markdown::code_block;
 pub use marker::{Freshness, Marker, RESOLVED_TAG, Role};
 pub use split::split;

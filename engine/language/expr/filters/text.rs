@@ -14,6 +14,7 @@ use super::table::Filter;
 use crate::language::expr::operand::Kind;
 use crate::language::expr::runtime::failure;
 use crate::language::expr::{Mismatch, Type, Typed, value};
+use crate::review::markdown::fence;
 use crate::review::text::one_line;
 
 pub const FILTERS: &[Filter] = &[
@@ -102,19 +103,15 @@ fn code(text: &str) -> String {
     if text.is_empty() {
         return text;
     }
-    let fence = "`".repeat(longest_backtick_run(&text) + 1);
+    let fence = fence(&text, 1);
     let pad = if text.starts_with('`') || text.ends_with('`') { " " } else { "" };
     format!("{fence}{pad}{text}{pad}{fence}")
 }
 
 /// A Markdown code block, with a fence that is longer than any run of backticks in `text`.
 pub fn code_block(text: &str, language: &str) -> String {
-    let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
+    let fence = fence(text, 3);
     format!("{fence}{}\n{}\n{fence}", slug(language), text.strip_suffix('\n').unwrap_or(text))
-}
-
-fn longest_backtick_run(text: &str) -> usize {
-    text.split(|c| c != '`').map(str::len).max().unwrap_or_default()
 }
 
 fn prose(markdown: &str) -> String {
