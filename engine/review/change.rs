@@ -12,46 +12,36 @@ use crate::util::digest::Digest;
 pub struct Change {
     /// A hash of everything that a step can see of this change.
     pub id: String,
-    pub kind: ChangeKind,
-    pub title: String,
-    pub description: String,
-    /// For a change of several commits: the full messages of those that have a body.
-    pub messages: String,
-    pub author: String,
-    pub base: Revision,
-    pub head: Revision,
+    pub info: ChangeInfo,
     pub files: Vec<Arc<ChangedFile>>,
     /// Set on a part from `change.split`: the paths of the whole change.
     pub part_of: Option<Arc<[String]>>,
     /// Set on a part: the change that it was split from, so that parts can share work. Models never see this.
     pub whole: Option<Arc<Change>>,
-    /// The changed files that are not among `files`.
-    pub omitted: Arc<[Omitted]>,
-    /// The base revision's instruction files, such as AGENTS.md. A part has those of the whole change.
+    /// Finds which of `info.instructions` apply to a path.
     pub rules: Arc<Rules>,
-    /// The pull or merge request that the change came from.
-    pub pull: Option<Arc<Pull>>,
-    /// Whether the head is checked out, so that commands run in the checkout would see it.
-    pub checked_out: bool,
-    /// Whether the snapshot has the whole tree. For a patch without a checkout, only the hunks are known.
-    pub searchable: bool,
     pub snapshot: Arc<dyn Snapshot>,
 }
 
 /// A change's metadata: everything but its files and its snapshot.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChangeInfo {
     pub kind: ChangeKind,
     pub title: String,
     pub description: String,
+    /// For a change of several commits: the full messages of those that have a body.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub messages: String,
     pub author: String,
     pub base: Revision,
     pub head: Revision,
+    /// The base revision's instruction files, such as AGENTS.md. A part has those of the whole change.
     pub instructions: Arc<[Document]>,
+    /// The pull or merge request that the change came from.
     pub pull: Option<Arc<Pull>>,
+    /// Whether the head is checked out, so that commands run in the checkout would see it.
     pub checked_out: bool,
+    /// The changed files that are not among the change's `files`.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub omitted: Arc<[Omitted]>,
 }
@@ -75,19 +65,7 @@ pub enum Omission {
 
 impl ChangeInfo {
     pub fn new(kind: ChangeKind) -> Self {
-        Self {
-            kind,
-            title: String::new(),
-            description: String::new(),
-            messages: String::new(),
-            author: String::new(),
-            base: Revision::default(),
-            head: Revision::default(),
-            instructions: Arc::new([]),
-            pull: None,
-            checked_out: false,
-            omitted: Arc::new([]),
-        }
+        Self { kind, ..Self::default() }
     }
 
     /// Records that `exclude=` also left out these paths.
@@ -110,54 +88,8 @@ impl Change {
         let mut digest = Digest::default();
         digest.add(serde_json::to_vec(&info).unwrap_or_default()).add(snapshot.id());
         files.iter().for_each(|file| file.add_to(&mut digest));
-        let ChangeInfo {
-            kind,
-            title,
-            description,
-            messages,
-            author,
-            base,
-            head,
-            instructions,
-            pull,
-            checked_out,
-            omitted,
-        } = info;
-        Self {
-            id: digest.hex(),
-            kind,
-            title,
-            description,
-            messages,
-            author,
-            base,
-            head,
-            files,
-            part_of: None,
-            whole: None,
-            omitted,
-            rules: Arc::new(Rules::new(instructions)),
-            pull,
-            checked_out,
-            searchable: snapshot.is_whole(),
-            snapshot,
-        }
-    }
-
-    pub fn info(&self) -> ChangeInfo {
-        ChangeInfo {
-            kind: self.kind,
-            title: self.title.clone(),
-            description: self.description.clone(),
-            messages: self.messages.clone(),
-            author: self.author.clone(),
-            base: self.base.clone(),
-            head: self.head.clone(),
-            instructions: self.rules.documents.clone(),
-            omitted: self.omitted.clone(),
-            pull: self.pull.clone(),
-            checked_out: self.checked_out,
-        }
+        let rules = Arc::new(Rules::new(info.instructions.clone()));
+        Self { id: digest.hex(), info, files, part_of: None, whole: None, rules, snapshot }
     }
 
     /// Makes a part of each group of files. Parts omit the title, messages and commit ids, so that they stay cached
@@ -165,27 +97,25 @@ impl Change {
     pub fn parts(self: &Arc<Self>, groups: Vec<Vec<Arc<ChangedFile>>>) -> Vec<Self> {
         let whole = self.whole.as_ref().unwrap_or(self);
         let paths = self.paths();
+        let info = ChangeInfo {
+            base: Revision::named(&whole.info.base.name),
+            head: Revision::named(&whole.info.head.name),
+            instructions: whole.info.instructions.clone(),
+            pull: whole.info.pull.clone(),
+            checked_out: whole.info.checked_out,
+            ..ChangeInfo::new(whole.info.kind)
+        };
         let part = |files: Vec<Arc<ChangedFile>>| {
             let mut digest = Digest::default();
             digest.add(&whole.id);
             files.iter().for_each(|file| file.add_to(&mut digest));
             Self {
                 id: digest.hex(),
-                kind: whole.kind,
-                title: String::new(),
-                description: String::new(),
-                messages: String::new(),
-                author: String::new(),
-                base: Revision::named(&whole.base.name),
-                head: Revision::named(&whole.head.name),
+                info: info.clone(),
                 files,
                 part_of: Some(paths.clone()),
                 whole: Some(whole.clone()),
-                omitted: Arc::new([]),
                 rules: whole.rules.clone(),
-                pull: whole.pull.clone(),
-                checked_out: whole.checked_out,
-                searchable: whole.searchable,
                 snapshot: whole.snapshot.clone(),
             }
         };
@@ -205,26 +135,22 @@ impl Change {
             let why = if is_remembered(&file.path) { Omission::Remembered } else { Omission::Elsewhere };
             Omitted { path: file.path.clone(), why }
         });
-        let omitted = self.omitted.iter().cloned().chain(left).collect();
+        let omitted = self.info.omitted.iter().cloned().chain(left).collect();
+        let info = ChangeInfo { omitted, ..self.info.clone() };
         match self.whole {
-            Some(_) => Self { omitted, ..self.parts(vec![files]).swap_remove(0) },
-            None => Self::new(ChangeInfo { omitted, ..self.info() }, files, self.snapshot.clone()),
+            Some(_) => Self { info, ..self.parts(vec![files]).swap_remove(0) },
+            None => Self::new(info, files, self.snapshot.clone()),
         }
     }
 
     /// Whether `exclude=` left this changed file out.
     pub fn excludes(&self, path: &str) -> bool {
-        self.omitted.iter().any(|omitted| omitted.why == Omission::Excluded && omitted.path == path)
+        self.info.omitted.iter().any(|omitted| omitted.why == Omission::Excluded && omitted.path == path)
     }
 
     /// The change that this part was split from, or else the change itself.
     pub fn unsplit(&self) -> &Self {
         self.whole.as_deref().unwrap_or(self)
-    }
-
-    /// The rules that apply to this path, outermost first.
-    pub fn rules_for(&self, path: &str) -> Vec<&Document> {
-        self.rules.of([path])
     }
 
     /// The rules that apply to any of the change's files, outermost first.
@@ -234,14 +160,14 @@ impl Change {
 
     /// Whether the change may be someone else's code, which the user has not chosen to run.
     pub fn is_foreign(&self) -> bool {
-        matches!(self.kind, ChangeKind::Pull | ChangeKind::Patch)
+        matches!(self.info.kind, ChangeKind::Pull | ChangeKind::Patch)
     }
 
     /// Every path of the whole change, including omitted files. Lockfiles come first, so the list is not sorted.
     pub fn paths(&self) -> Arc<[String]> {
         self.part_of.clone().unwrap_or_else(|| {
             let own = self.files.iter().map(|file| &file.path);
-            let mut paths: Vec<String> = own.chain(self.omitted.iter().map(|it| &it.path)).cloned().collect();
+            let mut paths: Vec<String> = own.chain(self.info.omitted.iter().map(|it| &it.path)).cloned().collect();
             // Prompts cut a long list, and a model would report a lockfile that is missing from it as not updated.
             paths.sort_by_cached_key(|path| (!generated::is_lockfile(path), path.clone()));
             paths.into()
@@ -257,9 +183,10 @@ impl Change {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ChangeKind {
+    #[default]
     Branch,
     Staged,
     Local,

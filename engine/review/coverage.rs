@@ -81,7 +81,7 @@ impl CoverageTracker {
         match progress {
             Progress::Loaded(change) => {
                 let snapshot = self.register(change);
-                if change.omitted.iter().any(|omitted| omitted.why == Omission::Remembered) {
+                if change.info.omitted.iter().any(|omitted| omitted.why == Omission::Remembered) {
                     self.reviewed.insert(snapshot.clone());
                 }
                 self.last_loaded = Some(snapshot);
@@ -114,7 +114,7 @@ impl CoverageTracker {
         let mut fates: BTreeMap<&str, Fate> = BTreeMap::new();
         for change in self.changes.values().filter(counts) {
             let own = change.files.iter().map(|file| (file.path.as_str(), Self::fate_unseen(file)));
-            let omitted = change.omitted.iter().filter_map(|omitted| match omitted.why {
+            let omitted = change.info.omitted.iter().filter_map(|omitted| match omitted.why {
                 Omission::Excluded => Some((omitted.path.as_str(), Fate::Excluded)),
                 Omission::Remembered => Some((omitted.path.as_str(), Fate::Remembered)),
                 Omission::Elsewhere => None,

@@ -82,24 +82,24 @@ pub fn around(change: &Change, path: &str, side: Side, line: u32, end_line: u32)
 
 fn header(change: &Change) -> String {
     let mut out = String::new();
-    if !change.title.is_empty() {
-        let _ = writeln!(out, "Title: {}\n", change.title);
+    if !change.info.title.is_empty() {
+        let _ = writeln!(out, "Title: {}\n", change.info.title);
     }
-    if !change.description.trim().is_empty() {
-        let _ = writeln!(out, "Description:\n{}\n", change.description.trim());
+    if !change.info.description.trim().is_empty() {
+        let _ = writeln!(out, "Description:\n{}\n", change.info.description.trim());
     }
-    if !change.messages.is_empty() {
-        let _ = writeln!(out, "Commit messages:\n{}\n", change.messages);
+    if !change.info.messages.is_empty() {
+        let _ = writeln!(out, "Commit messages:\n{}\n", change.info.messages);
     }
     out.push_str("Changed files:\n");
     for file in &change.files {
         let _ = writeln!(out, "{} (+{} -{})", name(&file.path), file.additions, file.deletions);
     }
-    if !change.omitted.is_empty() {
+    if !change.info.omitted.is_empty() {
         out.push_str("\nAlso changed, and not shown here:\n");
-        let mut paths: Vec<&str> = change.omitted.iter().map(|omitted| omitted.path.as_str()).collect();
+        let mut paths: Vec<&str> = change.info.omitted.iter().map(|omitted| omitted.path.as_str()).collect();
         paths.sort_by_cached_key(|path| !generated::is_lockfile(path));
-        write_paths(&mut out, fitting(paths.into_iter(), |path| path, PATH_LIST_BYTES), change.omitted.len());
+        write_paths(&mut out, fitting(paths.into_iter(), |path| path, PATH_LIST_BYTES), change.info.omitted.len());
     }
     out
 }

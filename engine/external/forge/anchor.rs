@@ -39,7 +39,7 @@ pub struct Anchors<'a> {
 impl<'a> Anchors<'a> {
     pub fn new(change: &'a Change, pull: &Pull) -> Self {
         // After a reload the hunks come from the working tree, which the forge has not seen.
-        let is_as_loaded = change.head.sha.as_ref() == Some(&pull.reviewed);
+        let is_as_loaded = change.info.head.sha.as_ref() == Some(&pull.reviewed);
         let shown = change.files.iter().filter(|file| is_as_loaded && !pull.unshown.contains(&file.path));
         let by_old_path = shown.clone().filter_map(|file| Some((file.old_path.as_deref()?, &**file)));
         let files = by_old_path.chain(shown.map(|file| (file.path.as_str(), &**file))).collect();

@@ -47,7 +47,7 @@ impl Request {
 
 /// The request that a change was loaded from.
 pub fn pull_of(change: &Change) -> Result<&Arc<Pull>, ForgeError> {
-    change.pull.as_ref().ok_or_else(|| {
+    change.info.pull.as_ref().ok_or_else(|| {
         ForgeError::usage("this change is not a pull or merge request").hint("load it by its URL, or as `#NUMBER`")
     })
 }

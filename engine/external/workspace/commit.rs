@@ -80,12 +80,12 @@ pub fn last_commit(git: &Git) -> Result<Option<(String, String)>> {
 /// Fails unless the change is still checked out. The user may have switched branches while the run was waiting.
 pub fn require_checkout_of(git: &Git, change: &Change) -> Result<()> {
     let change = change.unsplit();
-    let Revision { name, sha } = &change.head;
+    let Revision { name, sha } = &change.info.head;
     let is_on_branch =
-        matches!(change.kind, ChangeKind::Branch | ChangeKind::Local | ChangeKind::Staged) && name != "HEAD";
+        matches!(change.info.kind, ChangeKind::Branch | ChangeKind::Local | ChangeKind::Staged) && name != "HEAD";
     let is_lost = |sha: &String| !git.is_ancestor(sha, "HEAD");
     let has_moved = is_on_branch && git.branch()? != *name || sha.as_ref().is_some_and(is_lost);
-    if change.checked_out && has_moved {
+    if change.info.checked_out && has_moved {
         return Err(WorkspaceError::usage(format!(
             "`{name}` is no longer checked out, so nothing was committed or pushed"
         ))

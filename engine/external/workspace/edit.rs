@@ -25,7 +25,7 @@ pub fn edit(change: &Change, patches: &[Patch], restore: &[String], secrets: &Se
     let old_path = |path: &str| change.file(path).filter(|file| file.path == path)?.old_path.clone();
     let edited = patched(change, patches, restore)?;
     let restored: Vec<String> = restore.iter().cloned().chain(restore.iter().filter_map(|it| old_path(it))).collect();
-    let restored = if change.kind.has_base() { restored } else { Vec::new() };
+    let restored = if change.info.kind.has_base() { restored } else { Vec::new() };
     let touched: BTreeSet<&String> = edited.keys().chain(&restored).collect();
 
     let partial;
@@ -73,12 +73,12 @@ pub fn edit(change: &Change, patches: &[Patch], restore: &[String], secrets: &Se
     let mut fresh: Vec<_> = compare::files(&checkout, &deltas)?.into_iter().map(|(file, _)| file).collect();
     fresh.retain(|file| file.status != FileStatus::Modified || !file.hunks.is_empty() || file.binary);
     fresh.iter_mut().for_each(|file| file.named = change.file(&file.path).is_some_and(|was| was.named));
-    Classifier { side: change.kind.trusted_side(), listing: None, knows_headers: true }
+    Classifier { side: change.info.kind.trusted_side(), listing: None, knows_headers: true }
         .of_snapshot(&mut fresh, &checkout);
     let kept = change.files.iter().filter(|file| !touched.contains(&file.path)).cloned();
     let mut files: Vec<_> = kept.chain(fresh.into_iter().map(Arc::new)).collect();
     files.sort_by(|one, other| one.path.cmp(&other.path));
-    Ok((Change::new(change.info(), files, Arc::new(checkout)), patch))
+    Ok((Change::new(change.info.clone(), files, Arc::new(checkout)), patch))
 }
 
 /// The content of each file after the patches.

@@ -31,11 +31,11 @@ pub fn freeze(change: &Change) -> Result<Frozen> {
     let (recipe, blobs) = match Checkout::of(&*whole.snapshot) {
         Some(checkout) => (checkout.recipe.clone(), checkout.captured.clone()),
         // The forge still has these files.
-        None if whole.pull.is_some() => Default::default(),
+        None if whole.info.pull.is_some() => Default::default(),
         None => copy(whole)?,
     };
     let part = change.whole.as_ref().map(|_| change.files.clone());
-    Ok(Frozen { info: whole.info(), files: whole.files.clone(), part, recipe, blobs })
+    Ok(Frozen { info: whole.info.clone(), files: whole.files.clone(), part, recipe, blobs })
 }
 
 /// For a change that may have come from a forge, use `forge::thaw`.
@@ -147,7 +147,8 @@ mod tests {
         for (change, text) in cases {
             let saved = serde_json::to_string(&freeze(&change).unwrap()).unwrap();
             let back = thaw(serde_json::from_str(&saved).unwrap()).unwrap();
-            assert_eq!((&back.id, back.info(), back.searchable), (&change.id, change.info(), change.searchable));
+            assert_eq!((&back.id, &back.info), (&change.id, &change.info));
+            assert_eq!(back.snapshot.is_whole(), change.snapshot.is_whole());
             assert_eq!(render::change(&back), render::change(&change));
             assert_eq!(back.snapshot.paths().unwrap(), change.snapshot.paths().unwrap());
             assert_eq!(back.snapshot.read("a.txt", Side::New).unwrap().as_deref(), Some(text.as_bytes()));

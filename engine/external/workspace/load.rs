@@ -77,7 +77,7 @@ pub fn between(dir: &Path, mut info: ChangeInfo, exclude: Vec<String>) -> Result
 /// Loads the change again, from the same base to the current working tree.
 pub fn reload(change: &Change) -> Result<Loaded> {
     let change = change.unsplit();
-    let checkout = Checkout::of(&*change.snapshot).filter(|_| change.kind != ChangeKind::Patch);
+    let checkout = Checkout::of(&*change.snapshot).filter(|_| change.info.kind != ChangeKind::Patch);
     let recipe = checkout.map(|checkout| &checkout.recipe).filter(|recipe| recipe.root.is_absolute());
     let recipe = recipe.ok_or_else(|| {
         WorkspaceError::failed("this change did not come from a checkout, so it has no working tree to reload")
@@ -85,16 +85,16 @@ pub fn reload(change: &Change) -> Result<Loaded> {
     })?;
     let project = Project::at(&recipe.root)?;
     let scope = recipe.scope.clone();
-    let info = ChangeInfo { omitted: Arc::new([]), ..change.info() };
-    if !change.kind.has_base() {
+    let info = ChangeInfo { omitted: Arc::new([]), ..change.info.clone() };
+    if !change.info.kind.has_base() {
         return assemble(info, paths::compare(&project, &scope)?, project, scope);
     }
     let git = project.working_repository()?;
-    if let Some(head) = &change.head.sha
-        && git.branch()? != change.head.name
+    if let Some(head) = &change.info.head.sha
+        && git.branch()? != change.info.head.name
         && !git.is_ancestor(head, "HEAD")
     {
-        return Err(WorkspaceError::failed(format!("the working tree does not hold `{}`", change.head.name))
+        return Err(WorkspaceError::failed(format!("the working tree does not hold `{}`", change.info.head.name))
             .hint("check it out first"));
     }
     let (info, comparison) = working_tree(git, info, &scope)?;

@@ -33,13 +33,13 @@ pub struct Push {
 pub fn plan(git: &Git, revision: &str, change: Option<&Change>) -> Result<Push> {
     let commit = git.commit(revision)?;
     let commit = commit.ok_or_else(|| WorkspaceError::failed(format!("`{revision}` is no commit here")))?;
-    let request = change.and_then(|change| Some((change, change.pull.as_ref()?)));
+    let request = change.and_then(|change| Some((change, change.info.pull.as_ref()?)));
     let position = remotes::position(git)?;
     let default = default_base(git)?.map(|base| base.name);
-    let branch = request.map(|(change, _)| change.head.name.clone()).or(position.branch.clone());
+    let branch = request.map(|(change, _)| change.info.head.name.clone()).or(position.branch.clone());
     let branch =
         branch.ok_or_else(|| WorkspaceError::failed("not pushed: no branch is checked out").hint("check one out"))?;
-    let is_base = request.is_some_and(|(change, _)| change.base.name == branch);
+    let is_base = request.is_some_and(|(change, _)| change.info.base.name == branch);
     if is_base || matches!(&*branch, "main" | "master") || default.as_ref() == Some(&branch) {
         return Err(protected(&branch));
     }

@@ -181,7 +181,7 @@ impl Anchor {
             Some(code) => {
                 self.replacement(code, line, quote, gap, &twins).map_or(Followed::Deleted, Followed::Replaced)
             }
-            None if files.change.searchable => Followed::Deleted,
+            None if files.change.snapshot.is_whole() => Followed::Deleted,
             None => Followed::Lost,
         })
     }

@@ -110,7 +110,7 @@ impl Session {
             self.readings.push(self.reading);
         }
         let readings = latest(self.readings, MAX_READINGS);
-        finished.state = State::new(change.head.sha.clone(), readings, kept, latest(self.retired, MAX_RETIRED));
+        finished.state = State::new(change.info.head.sha.clone(), readings, kept, latest(self.retired, MAX_RETIRED));
         finished.dismissals = self.have_dismissals_changed.then_some(self.dismissals);
         finished.unknown = [self.unknown, self.dismiss].concat();
         Ok(finished)

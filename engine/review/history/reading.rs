@@ -58,10 +58,10 @@ impl ReadRecord {
     ) -> Result<Unread, SnapshotError> {
         let change = files.change;
         let snapshot = &*change.snapshot;
-        let mut reading = Self { base: change.base.name.clone(), files: BTreeMap::new() };
+        let mut reading = Self { base: change.info.base.name.clone(), files: BTreeMap::new() };
         let mut removed: HashMap<&str, Vec<String>> = HashMap::new();
         for file in change.files.iter().filter(|file| file.has_content()) {
-            let rules = change.rules_for(&file.path).into_iter().flat_map(|rule| [&*rule.path, &*rule.text]);
+            let rules = change.rules.of([file.path.as_str()]).into_iter().flat_map(|rule| [&*rule.path, &*rule.text]);
             let reader = digest(setup.into_iter().chain(rules));
             let marks = match marks(file, snapshot) {
                 marks if file.presentation() == Presentation::Whole => marks,

@@ -92,7 +92,7 @@ pub fn recall(
     let files = &mut Files::new(change, secrets);
     let State { mut readings, mut findings, mut retired, old_marks, .. } = state;
     readings.retain(|_| options.is_same_work);
-    let last = readings.iter().find(|reading| reading.base == change.base.name).cloned().unwrap_or_default();
+    let last = readings.iter().find(|reading| reading.base == change.info.base.name).cloned().unwrap_or_default();
     let news = last.news(options.setup.as_deref(), &old_marks, files)?;
 
     let mut have_dismissals_changed = dismissals.upgrade(&findings, options.reported);
@@ -114,7 +114,7 @@ pub fn recall(
         unknown.extend((!was_dismissed && find(id).is_none()).then(|| id.clone()));
     }
 
-    let has_other_bases = readings.iter().any(|reading| reading.base != change.base.name);
+    let has_other_bases = readings.iter().any(|reading| reading.base != change.info.base.name);
     let mut followed = Vec::new();
     let mut unread = Vec::new();
     for before in findings {

@@ -289,7 +289,7 @@ impl Tracked {
     }
 
     fn is_in_base(&self, location: &Location, change: &Change) -> bool {
-        let has_moved_on = |base: &Revision| base.name == change.base.name && base.sha != change.base.sha;
+        let has_moved_on = |base: &Revision| base.name == change.info.base.name && base.sha != change.info.base.sha;
         self.added_to.as_ref().is_some_and(has_moved_on) && !is_added(location, change)
     }
 
@@ -318,8 +318,8 @@ impl Tracked {
             self.anchor = Some(Anchor::new(location, files)?);
             self.basis = Some(location.code.basis(&location.rows));
             // A base such as `HEAD~1` moves along with the branch, and nothing is merged into it.
-            if is_added(location, change) && !change.base.name.contains(['~', '^', '@']) {
-                self.added_to = Some(change.base.clone());
+            if is_added(location, change) && !change.info.base.name.contains(['~', '^', '@']) {
+                self.added_to = Some(change.info.base.clone());
             }
             return Ok(());
         }
@@ -327,7 +327,7 @@ impl Tracked {
         let Some(path) = finding.path.as_deref().map(|path| files.current_path(path)) else {
             // Any edit may resolve a finding about the change as a whole.
             let lines = change.files.iter().flat_map(|file| file.lines()).filter(|it| it.kind != LineKind::Context);
-            self.basis = Some(digest([&change.description].into_iter().chain(lines.map(|line| &line.text))));
+            self.basis = Some(digest([&change.info.description].into_iter().chain(lines.map(|line| &line.text))));
             return Ok(());
         };
         self.finding["path"] = path.into();

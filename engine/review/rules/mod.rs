@@ -32,7 +32,7 @@ pub struct Scope {
 #[derive(Debug)]
 pub struct Rules {
     /// Outermost first.
-    pub documents: Arc<[Document]>,
+    documents: Arc<[Document]>,
     /// For each folder, the indexes of the documents that may apply there, with their globs.
     by_folder: HashMap<String, Vec<(usize, Option<Globs>)>>,
 }

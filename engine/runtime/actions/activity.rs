@@ -72,7 +72,8 @@ impl Activity {
     pub fn loaded(&mut self, change: &Arc<Change>) {
         self.latest = Some(change.clone());
         self.has_untrusted_change |= change.is_foreign();
-        if matches!(change.kind, ChangeKind::Local | ChangeKind::Staged | ChangeKind::Workspace | ChangeKind::Paths) {
+        let kind = change.info.kind;
+        if matches!(kind, ChangeKind::Local | ChangeKind::Staged | ChangeKind::Workspace | ChangeKind::Paths) {
             self.loaded.push(change.clone());
         }
     }

@@ -135,13 +135,13 @@ impl<'a> Base<'a> {
     }
 
     fn read(&self, path: &str) -> Option<String> {
-        let bytes = self.change.snapshot.read(path, self.change.kind.trusted_side());
+        let bytes = self.change.snapshot.read(path, self.change.info.kind.trusted_side());
         Some(encoding::decode(&bytes.map_err(|error| _ = self.unread.set(error)).ok()??).into_owned())
     }
 
     /// The paths on both sides of the change. A snapshot lists only the new side.
     fn paths(&self) -> Option<Vec<String>> {
-        let mut paths = self.change.searchable.then(|| self.change.snapshot.paths().ok())??.to_vec();
+        let mut paths = self.change.snapshot.is_whole().then(|| self.change.snapshot.paths().ok())??.to_vec();
         paths.extend(self.change.files.iter().filter_map(|file| file.old_path.clone()));
         paths.extend_from_slice(&self.change.paths());
         paths.sort();

@@ -97,7 +97,7 @@ impl Action for Callers {
         }
         let (symbols, left_out) = usage.symbols(&change, limit.unwrap_or(DEFAULT_USES));
         Ok(CallersOutput {
-            searched: change.searchable,
+            searched: change.snapshot.is_whole(),
             cut: left_out || symbols.iter().any(|symbol| symbol.cut),
             symbols: symbols.into_iter().map(Symbol::from).collect(),
         })

@@ -148,8 +148,8 @@ impl Action for Run {
 /// checkout to hold exactly those files.
 pub fn has_files(change: &Change, is_sandboxed: bool) -> bool {
     match is_sandboxed {
-        true => change.checked_out || whole_checkout(change).is_some(),
-        false => change.checked_out && !workspace::is_edited(change),
+        true => change.info.checked_out || whole_checkout(change).is_some(),
+        false => change.info.checked_out && !workspace::is_edited(change),
     }
 }
 

@@ -58,7 +58,7 @@ impl Copies {
 fn edits(change: &Change, written: &[PathBuf]) -> Result<Edits, Failure> {
     let mut edits = Edits::new();
     // The files on disk are irrelevant to a change that is not checked out, or that was edited in memory.
-    if !change.checked_out || workspace::is_edited(change) {
+    if !change.info.checked_out || workspace::is_edited(change) {
         return Ok(edits);
     }
     for file in written {

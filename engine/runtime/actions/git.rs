@@ -155,7 +155,7 @@ impl Push {
     fn plan(self, services: &Services) -> Result<(Git, workspace::Push), Failure> {
         let change = self.change.as_deref().map(Change::unsplit);
         let git = Project::at(&services.checkout(change, self.dir))?.working_repository()?.clone();
-        if let Some(change) = change.filter(|change| change.pull.is_none()) {
+        if let Some(change) = change.filter(|change| change.info.pull.is_none()) {
             commit::require_checkout_of(&git, change)?;
         }
         let push = push::plan(&git, &self.commit, change)?;

@@ -278,8 +278,9 @@ fn reported(home: Option<&Path>, id: &str) -> Option<Json> {
 /// Whether the change continues the work that `state` describes. The branch's name is not enough: a name may be reused,
 /// and every detached checkout is called `HEAD`.
 fn is_same_work(state: &State, change: &Change) -> bool {
-    let Some(last) = state.head.as_deref().filter(|_| change.kind != ChangeKind::Pull) else { return true };
-    change.head.name != "HEAD" && state.shares_a_file_with(&change.paths()) || workspace::descends_from(change, last)
+    let Some(last) = state.head.as_deref().filter(|_| change.info.kind != ChangeKind::Pull) else { return true };
+    change.info.head.name != "HEAD" && state.shares_a_file_with(&change.paths())
+        || workspace::descends_from(change, last)
 }
 
 fn or_empty<T: Default>(read: Result<T, String>, what: &str, notify: &Notify) -> T {

@@ -45,7 +45,9 @@ impl RenderedEvidence {
                 &*if is_diff { rendered.secrets.redact(text) } else { rendered.secrets.redact_with_pieces(text) };
             rendered.blocks.push(fenced(evidence.label.as_deref(), text).into());
             match value::as_change(&evidence.value) {
-                Some(change) => rendered.texts.push(format!("{}\n{}", change.title, change.description).into()),
+                Some(change) => {
+                    rendered.texts.push(format!("{}\n{}", change.info.title, change.info.description).into())
+                }
                 None => rendered.texts.push(text.into()),
             }
         }

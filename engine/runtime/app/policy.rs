@@ -117,7 +117,8 @@ impl exec::Policy for Policy {
 
 fn forbidden_without_trust(work: Work) -> Option<String> {
     let Work::Action(ActionCall { signature, inputs, .. }) = work else { return Some("ask a model".into()) };
-    let is_of_request = value::as_change(&value::field(inputs, "change")).is_some_and(|change| change.pull.is_some());
+    let is_of_request =
+        value::as_change(&value::field(inputs, "change")).is_some_and(|change| change.info.pull.is_some());
     if (signature.facts.approves)(inputs) {
         return Some("approve a request".into());
     }

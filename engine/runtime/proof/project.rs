@@ -36,7 +36,7 @@ impl Project {
     pub fn of(change: &Change) -> Result<Self, SnapshotError> {
         let named = change.files.iter().flat_map(|file| iter::once(&file.path).chain(&file.old_path));
         let mut changed = BTreeMap::new();
-        for path in named.chain(change.omitted.iter().map(|omitted| &omitted.path)) {
+        for path in named.chain(change.info.omitted.iter().map(|omitted| &omitted.path)) {
             let read = |side| change.snapshot.read(path, side).ok().flatten();
             changed.insert(path.clone(), Changed { old: read(Side::Old), new: read(Side::New) });
         }

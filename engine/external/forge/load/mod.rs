@@ -86,7 +86,7 @@ async fn load_request(
             if files.iter().any(|file| file.unread) {
                 unread.extend(local.unread);
             }
-            about = local.change.info();
+            about = local.change.info.clone();
             (local.change.snapshot, local.warnings)
         }
         None => {

@@ -32,17 +32,17 @@ impl Object for ChangeValue {
 
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         let change = &self.change;
-        let pull = self.change.pull.as_deref();
+        let pull = self.change.info.pull.as_deref();
         let totals = || *self.totals.get_or_init(|| totals(change));
         let files = || change.files.iter().cloned().map(Value::from_dyn_object).collect();
         Some(match key.as_str()? {
-            "kind" => Serde(change.kind).into(),
-            "title" => change.title.as_str().into(),
-            "description" => change.description.as_str().into(),
-            "messages" => change.messages.as_str().into(),
-            "author" => change.author.as_str().into(),
-            "base" => Serde(&change.base).into(),
-            "head" => Serde(&change.head).into(),
+            "kind" => Serde(change.info.kind).into(),
+            "title" => change.info.title.as_str().into(),
+            "description" => change.info.description.as_str().into(),
+            "messages" => change.info.messages.as_str().into(),
+            "author" => change.info.author.as_str().into(),
+            "base" => Serde(&change.info.base).into(),
+            "head" => Serde(&change.info.head).into(),
             "files" => self.files.get_or_init(files).clone(),
             "additions" => totals().0.into(),
             "deletions" => totals().1.into(),
@@ -52,8 +52,8 @@ impl Object for ChangeValue {
                 lines.filter(|line| line.kind != LineKind::Context).count().into()
             }
             "instructions" => change.instructions().into_iter().map(document).collect(),
-            "searchable" => change.searchable.into(),
-            "checked_out" => change.checked_out.into(),
+            "searchable" => change.snapshot.is_whole().into(),
+            "checked_out" => change.info.checked_out.into(),
             "has_diff" => pull.is_none_or(|pull| pull.has_diff).into(),
             "url" => pull.map(|pull| pull.url.as_str()).into(),
             "number" => pull.map(|pull| pull.number).into(),
@@ -143,7 +143,7 @@ pub(super) fn summary(change: &Change) -> serde_json::Value {
     let (additions, deletions) = totals(change);
     let paths: Vec<&str> = change.files.iter().map(|file| file.path.as_str()).collect();
     json!({
-        "kind": change.kind, "title": change.title, "base": change.base, "head": change.head,
+        "kind": change.info.kind, "title": change.info.title, "base": change.info.base, "head": change.info.head,
         "files": paths, "additions": additions, "deletions": deletions,
     })
 }

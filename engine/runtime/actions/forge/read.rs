@@ -158,7 +158,7 @@ impl Action for Comments {
     type Output = Vec<Comment>;
 
     async fn run(self, step: &mut Step<'_>) -> Result<Vec<Comment>, Failure> {
-        let Some(pull) = &self.change.pull else { return Ok(Vec::new()) };
+        let Some(pull) = &self.change.info.pull else { return Ok(Vec::new()) };
         let forge = step.services.forges.connect(&pull.project, &step.context.notify).await;
         let entries =
             read_discussion(&forge, pull, self.optional, step).await?.map(|read| read.entries).unwrap_or_default();
@@ -180,7 +180,7 @@ impl Action for Threads {
     type Output = Vec<Thread>;
 
     async fn run(self, step: &mut Step<'_>) -> Result<Vec<Thread>, Failure> {
-        let Some(pull) = &self.change.pull else { return Ok(Vec::new()) };
+        let Some(pull) = &self.change.info.pull else { return Ok(Vec::new()) };
         let forge = step.services.forges.connect(&pull.project, &step.context.notify).await;
         let Some(mut discussion) = read_discussion(&forge, pull, self.optional, step).await? else {
             return Ok(Vec::new());
@@ -202,8 +202,8 @@ impl Action for Checks {
     type Output = Vec<Check>;
 
     async fn run(self, step: &mut Step<'_>) -> Result<Vec<Check>, Failure> {
-        let Some(pull) = &self.change.pull else { return Ok(Vec::new()) };
-        Ok(step.services.forges.checks(pull, &self.change.base.name, &step.context.notify).await?)
+        let Some(pull) = &self.change.info.pull else { return Ok(Vec::new()) };
+        Ok(step.services.forges.checks(pull, &self.change.info.base.name, &step.context.notify).await?)
     }
 }
 
@@ -215,7 +215,7 @@ impl Action for Writers {
     type Output = Vec<String>;
 
     async fn run(self, step: &mut Step<'_>) -> Result<Vec<String>, Failure> {
-        let Some(pull) = &self.change.pull else { return Ok(Vec::new()) };
+        let Some(pull) = &self.change.info.pull else { return Ok(Vec::new()) };
         let forge = step.services.forges.connect(&pull.project, &step.context.notify).await;
         let mut writers = Vec::new();
         for account in self.among.into_iter().filter(|account| !account.is_empty()).collect::<IndexSet<_>>() {

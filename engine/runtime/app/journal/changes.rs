@@ -64,7 +64,7 @@ impl Changes {
     pub fn save(&mut self, change: &Change) -> Result<SavedChange, Failure> {
         let whole = self.save_whole(change.unsplit())?;
         let part = change.whole.as_ref().map(|_| self.save_files(&change.files)).transpose()?;
-        let omitted = if part.is_some() { change.omitted.to_vec() } else { Vec::new() };
+        let omitted = if part.is_some() { change.info.omitted.to_vec() } else { Vec::new() };
         Ok(SavedChange { id: change.id.clone(), whole, part, omitted })
     }
 
@@ -74,7 +74,8 @@ impl Changes {
         let Some(part) = part else { return Ok(whole) };
         let files = self.restore_files(part)?;
         let first = self.first_parts.entry(blob).or_insert_with(|| whole.parts(vec![Vec::new()]).swap_remove(0));
-        Ok(Arc::new(Change { id, files, omitted: omitted.into(), ..first.clone() }))
+        let info = ChangeInfo { omitted: omitted.into(), ..first.info.clone() };
+        Ok(Arc::new(Change { id, info, files, ..first.clone() }))
     }
 
     fn save_whole(&mut self, change: &Change) -> Result<String, Failure> {

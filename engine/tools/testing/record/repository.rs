@@ -14,18 +14,18 @@ pub fn write(writer: &mut Writer<'_>, change: &Change, others: &BTreeSet<String>
         let is_fit = workspace::is_branch_name(name);
         if is_fit { name } else { default }.to_owned()
     };
-    let base = name(&change.base.name, "main");
-    let mut branch = name(&change.head.name, "feature");
+    let base = name(&change.info.base.name, "main");
+    let mut branch = name(&change.info.head.name, "feature");
     if branch == base && !change.files.is_empty() {
         branch += "-head";
     }
-    let message = format!("{}\n\n{}", change.title, change.description);
-    let message = if change.title.is_empty() { "Change" } else { message.trim() };
+    let message = format!("{}\n\n{}", change.info.title, change.info.description);
+    let message = if change.info.title.is_empty() { "Change" } else { message.trim() };
     let git = writer.properties(&[("base", &base), ("branch", &branch), ("message", message)]);
     writer.line(format!("git{git}"));
     write_request(writer, change);
 
-    let (layer, target) = match (change.kind, &change.pull) {
+    let (layer, target) = match (change.info.kind, &change.info.pull) {
         (_, Some(pull)) => ("head", vec![pull.url.clone()]),
         (ChangeKind::Staged, _) => ("staged", vec!["staged".into()]),
         (ChangeKind::Local, _) => ("local", vec!["local".into()]),
@@ -56,7 +56,7 @@ pub fn write(writer: &mut Writer<'_>, change: &Change, others: &BTreeSet<String>
             writer.file(layer, &file.path, &content(change, file, Side::New), file.new_mode == Some(EXECUTABLE));
         }
     }
-    let more = match change.kind {
+    let more = match change.info.kind {
         ChangeKind::Paths => " as=paths".into(),
         ChangeKind::Branch | ChangeKind::Patch => writer.properties(&[("base", &base)]),
         _ => String::new(),
@@ -65,7 +65,7 @@ pub fn write(writer: &mut Writer<'_>, change: &Change, others: &BTreeSet<String>
 }
 
 fn write_request(writer: &mut Writer<'_>, change: &Change) {
-    let Some(pull) = &change.pull else { return };
+    let Some(pull) = &change.info.pull else { return };
     let variable = match pull.project.forge {
         ForgeKind::Github => "GH_HOST",
         ForgeKind::Gitlab => "GITLAB_HOST",
@@ -73,13 +73,14 @@ fn write_request(writer: &mut Writer<'_>, change: &Change) {
     };
     writer.line(format!("env{}", writer.properties(&[(variable, &pull.project.site)])));
     let about = writer.properties(&[
-        ("title", &change.title),
-        ("author", &change.author),
-        ("description", &change.description),
+        ("title", &change.info.title),
+        ("author", &change.info.author),
+        ("description", &change.info.description),
     ]);
     let url = writer.text(&pull.url);
     let state = pull.state.name();
-    writer.line(format!("pull {url} state={state} draft=#{} checked-out=#{}{about}", pull.draft, change.checked_out));
+    let checked_out = change.info.checked_out;
+    writer.line(format!("pull {url} state={state} draft=#{} checked-out=#{checked_out}{about}", pull.draft));
 }
 
 pub fn read(change: &Change, path: &str, side: Side) -> Option<String> {
