@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Side, generated, language};
 use crate::util::digest::Digest;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChangedFile {
     /// Relative to the repository's root, with `/`. A deleted file keeps the path it had.
     pub path: String,
@@ -69,25 +69,9 @@ impl ChangedFile {
     /// Counts the changed lines. The path decides the language, and whether the file is a generated lockfile.
     pub fn new(path: impl Into<String>, status: FileStatus, hunks: Vec<Hunk>) -> Self {
         let path = path.into();
-        let file = Self {
-            old_path: None,
-            status,
-            hunks: Vec::new(),
-            additions: 0,
-            deletions: 0,
-            language: language::of(&path).map(String::from),
-            generated: generated::is_lockfile(&path),
-            binary: false,
-            unread: false,
-            old_mode: None,
-            new_mode: None,
-            named: false,
-            notebook: false,
-            data: false,
-            piece: None,
-            path,
-        };
-        file.with_hunks(hunks)
+        let language = language::of(&path).map(String::from);
+        let generated = generated::is_lockfile(&path);
+        Self { path, status, language, generated, ..Self::default() }.with_hunks(hunks)
     }
 
     pub fn with_hunks(self, hunks: Vec<Hunk>) -> Self {
@@ -141,10 +125,11 @@ impl ChangedFile {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FileStatus {
     Added,
+    #[default]
     Modified,
     Deleted,
     Renamed,

@@ -139,7 +139,5 @@ pub fn finding_id_at(path: &str, quote: &str, side: Side, above: usize) -> Strin
 /// The id of a new finding. It depends on the path and the quote, but not on the wording, line or indentation.
 pub fn finding_id(path: Option<&str>, quote: &str) -> String {
     let words = quote.split_whitespace();
-    let mut id = Digest::of([path.unwrap_or_default()].into_iter().chain(words));
-    id.truncate(ID_DIGITS);
-    id
+    Digest::of([path.unwrap_or_default()].into_iter().chain(words))[..ID_DIGITS].into()
 }

@@ -93,11 +93,10 @@ impl Globs {
 
     /// For a list that may name files: an entry without a wildcard is a literal file or folder, from the root.
     pub fn of_paths(entries: &[String]) -> Result<Self, GlobError> {
-        let pattern = |entry: &String| match entry.contains(['*', '?', '{']) || entry.starts_with('!') {
+        let pattern = |entry: &String| match entry == "." || entry.contains(['*', '?', '{']) || entry.starts_with('!') {
             true => entry.clone(),
             false => format!("/{}", globset::escape(entry.trim_start_matches("./").trim_start_matches('/'))),
         };
-        let pattern = |entry: &String| if entry == "." { entry.clone() } else { pattern(entry) };
         Self::of_single(entries.iter().filter(|entry| !entry.is_empty()).map(pattern))
     }
 

@@ -91,11 +91,6 @@ impl MemorySnapshot {
         Self { id: digest.hex(), whole: true, paths: new.keys().cloned().collect(), old, new }
     }
 
-    /// Marks the snapshot as having only some of the tree's files.
-    pub fn partial(self) -> Self {
-        Self { id: Digest::of([self.id]), whole: false, ..self }
-    }
-
     /// The files whose whole text a diff contains: those that it adds or deletes.
     pub fn of_diff(files: &[ChangedFile]) -> Self {
         let whole_files = |status| {
@@ -103,7 +98,8 @@ impl MemorySnapshot {
             let text = |file: &ChangedFile| file.lines().flat_map(|line| [&*line.text, line.end.as_str()]).collect();
             known.map(move |file| -> (&str, String) { (&file.path, text(file)) })
         };
-        Self::new(whole_files(FileStatus::Deleted), whole_files(FileStatus::Added)).partial()
+        let known = Self::new(whole_files(FileStatus::Deleted), whole_files(FileStatus::Added));
+        Self { id: Digest::of([known.id]), whole: false, ..known }
     }
 }
 

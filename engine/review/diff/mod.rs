@@ -7,7 +7,7 @@ mod input;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use super::{ChangedFile, FileStatus, Hunk, encoding};
 pub use compute::compute;
@@ -45,13 +45,13 @@ fn paste_error(text: &str, line: usize) -> Option<DiffError> {
 
 fn files(text: &str) -> Result<Vec<ChangedFile>, DiffError> {
     let mut input = Input::new(text);
-    let mut files = Files::default();
+    let mut files = IndexMap::new();
     // Prose may come before the first file, and after a mail's signature.
     let mut in_prose = true;
     while let Some(line) = input.peek() {
         if let Some(header) = Header::read(&mut input)? {
             let hunks = hunk::read_all(&mut input)?;
-            header.file(hunks).and_then(|file| files.add(file)).map_err(|problem| input.error(problem))?;
+            header.file(hunks).and_then(|file| add_file(&mut files, file)).map_err(|problem| input.error(problem))?;
             in_prose = false;
             continue;
         }
@@ -61,11 +61,11 @@ fn files(text: &str) -> Result<Vec<ChangedFile>, DiffError> {
             return Err(input.error(problem));
         }
     }
-    if files.list.is_empty() && !text.trim().is_empty() {
+    if files.is_empty() && !text.trim().is_empty() {
         let problem = "this is not a unified diff; make one with `git diff` or `diff -u`";
         return Err(DiffError { line: 1, problem: problem.into() });
     }
-    Ok(files.list)
+    Ok(files.into_values().collect())
 }
 
 /// Parses `@@` hunks without a header, as forges send them for one file.
@@ -98,30 +98,21 @@ fn stray_line_error(line: &str, in_prose: bool) -> Option<&'static str> {
     })
 }
 
-#[derive(Default)]
-struct Files {
-    list: Vec<ChangedFile>,
-    places: HashMap<String, usize>,
-}
-
-impl Files {
-    fn add(&mut self, file: ChangedFile) -> Result<(), String> {
-        let Some(earlier) = self.places.get(&file.path).and_then(|&place| self.list.get_mut(place)) else {
-            self.places.insert(file.path.clone(), self.list.len());
-            self.list.push(file);
-            return Ok(());
-        };
-        if (earlier.status, file.status) != (FileStatus::Deleted, FileStatus::Added) {
-            return Err(format!(
-                "`{}` is changed twice, so its lines have no one numbering; make one diff with `git diff BASE..HEAD`",
-                file.path
-            ));
-        }
-        // Git shows a file that became a link as a deletion and an addition.
-        let hunks = earlier.hunks.iter().chain(&file.hunks).cloned().collect();
-        let binary = earlier.binary || file.binary;
-        *earlier =
-            ChangedFile { status: FileStatus::Modified, old_mode: earlier.old_mode, binary, ..file }.with_hunks(hunks);
-        Ok(())
+fn add_file(files: &mut IndexMap<String, ChangedFile>, file: ChangedFile) -> Result<(), String> {
+    let Some(earlier) = files.get_mut(&file.path) else {
+        files.insert(file.path.clone(), file);
+        return Ok(());
+    };
+    if (earlier.status, file.status) != (FileStatus::Deleted, FileStatus::Added) {
+        return Err(format!(
+            "`{}` is changed twice, so its lines have no one numbering; make one diff with `git diff BASE..HEAD`",
+            file.path
+        ));
     }
+    // Git shows a file that became a link as a deletion and an addition.
+    let hunks = earlier.hunks.iter().chain(&file.hunks).cloned().collect();
+    let binary = earlier.binary || file.binary;
+    *earlier =
+        ChangedFile { status: FileStatus::Modified, old_mode: earlier.old_mode, binary, ..file }.with_hunks(hunks);
+    Ok(())
 }
