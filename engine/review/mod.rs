@@ -39,7 +39,7 @@ pub use file::{ChangedFile, FileStatus, Hunk, Line, LineEnd, LineKind, Portion};
 pub use finding::{Finding, Grade, Level, Scale, Side, finding_id, finding_id_at};
 pub use gap::{Gap, GapKind, PARTIAL, gap_notice, with_new_hints};
 pub use globs::{GlobError, Globs};
-pub use pack::{Packing, pack};
+pub use pack::pack;
 pub use path::{file_name, folders_of};
 pub use presentation::Presentation;
 pub use pull::{ForgeKind, Issue, Project, Pull, PullState};

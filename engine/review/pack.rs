@@ -15,18 +15,9 @@ const MIN_PIECE_BYTES: usize = 256;
 
 type Part = Vec<Arc<ChangedFile>>;
 
-#[derive(Clone, Copy, Debug)]
-pub enum Packing {
-    ByFile,
-    /// Into this many parts if there are enough files, or into more if needed to fit.
-    BySize {
-        parts: usize,
-    },
-}
-
-/// Every line of `files` goes into exactly one part. A part rendered with `paths` takes at most `bytes`, and leaves
-/// room for its rules.
-pub fn pack(files: &[Arc<ChangedFile>], paths: &[String], rules: &Rules, bytes: usize, packing: Packing) -> Vec<Part> {
+/// Makes `count` parts if there are enough files, or more if needed to fit. Every line of `files` goes into exactly one
+/// part. A part rendered with `paths` takes at most `bytes`, and leaves room for its rules.
+pub fn pack(files: &[Arc<ChangedFile>], paths: &[String], rules: &Rules, bytes: usize, count: usize) -> Vec<Part> {
     let shared_rules: usize = rules.of([]).iter().map(|rule| rule.text.len()).sum();
     let room = bytes.saturating_sub(render::part_header_bytes(paths) + shared_rules).max(bytes / 4);
     let mut counted: HashSet<&str> = rules.of([]).into_iter().map(|rule| rule.path.as_str()).collect();
@@ -35,12 +26,8 @@ pub fn pack(files: &[Arc<ChangedFile>], paths: &[String], rules: &Rules, bytes: 
         let own = rules.of([file.path.as_str()]).into_iter().filter(|rule| counted.insert(&rule.path));
         sized.push(Measured { file, size: render::file(file).len(), rules: own.map(|rule| rule.text.len()).sum() });
     }
-    let groups = match packing {
-        Packing::ByFile => sized.chunks(1).collect(),
-        Packing::BySize { parts } => even_groups(&sized, parts),
-    };
     let mut parts = Vec::new();
-    groups.into_iter().for_each(|group| halve(group, room, &mut parts));
+    even_groups(&sized, count).into_iter().for_each(|group| halve(group, room, &mut parts));
     parts
 }
 
@@ -209,8 +196,7 @@ mod tests {
         ) {
             let files: Vec<_> = (0..).zip(line_lengths).map(|(index, lengths)| file(index, lengths)).collect();
             let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
-            let packing = parts.map_or(Packing::ByFile, |parts| Packing::BySize { parts });
-            let parts = pack(&files, &paths, &no_rules(), bytes, packing);
+            let parts = pack(&files, &paths, &no_rules(), bytes, parts.unwrap_or(usize::MAX));
             assert_eq!(content(&parts.concat()), content(&files));
             for part in parts {
                 let diffs: usize = part.iter().map(|file| render::file(file).len()).sum();
@@ -222,7 +208,7 @@ mod tests {
     #[test]
     fn an_edit_to_one_file_leaves_the_other_parts_as_they_were() {
         let before: Vec<_> = (0..200).map(|index| file(index, [20; 10])).collect();
-        let parts = |files: &[_]| pack(files, &[], &no_rules(), 8000, Packing::BySize { parts: 1 });
+        let parts = |files: &[_]| pack(files, &[], &no_rules(), 8000, 1);
         for edited in [0, 77, 199] {
             let mut after = before.clone();
             after[edited] = file(edited, [20; 60]);
@@ -235,7 +221,7 @@ mod tests {
     #[test]
     fn a_number_of_parts_is_met_where_there_are_enough_files() {
         let files = [file(0, [900]), file(1, [1]), file(2, [1]), file(3, [1])];
-        let count = |parts| pack(&files, &[], &no_rules(), 100_000, Packing::BySize { parts }).len();
+        let count = |parts| pack(&files, &[], &no_rules(), 100_000, parts).len();
         assert_eq!([1, 3, 9].map(count), [1, 3, 4]);
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::action::{Action, Step, usage};
 use crate::language::compiler::{Effect, Facts, Needs};
 use crate::language::expr::{Value, choice, record};
-use crate::review::{Change, ChangedFile, Globs, Packing, pack};
+use crate::review::{Change, ChangedFile, Globs, pack};
 use crate::runtime::exec::Failure;
 use crate::util::blocking::blocking;
 
@@ -47,11 +47,12 @@ impl Action for Split {
     type Output = Vec<Arc<Change>>;
 
     async fn run(self, step: &mut Step<'_>) -> Result<Vec<Arc<Change>>, Failure> {
-        let packing = match (self.by.unwrap_or(By::Size), self.parts) {
+        let count = match (self.by.unwrap_or(By::Size), self.parts) {
             (By::File, Some(_)) => return Err(usage("change.split: `parts` does not go with `by=file`")),
             (_, Some(0)) => return Err(usage("change.split: `parts` must be 1 or more")),
-            (By::File, None) => Packing::ByFile,
-            (By::Size, parts) => Packing::BySize { parts: parts.unwrap_or(1) },
+            // There are never more groups than files, so each file gets its own.
+            (By::File, None) => usize::MAX,
+            (By::Size, parts) => parts.unwrap_or(1),
         };
         let exclude = Globs::new(self.exclude.unwrap_or_default()).map_err(usage)?;
         let only: Option<HashSet<String>> = self.files.map(|files| files.iter().map(path_of).collect()).transpose()?;
@@ -62,7 +63,7 @@ impl Action for Split {
             };
             let files: Vec<_> = self.change.files.iter().filter(is_wanted).cloned().collect();
             let bytes = part_bytes(self.model.as_deref()).unwrap_or(DEFAULT_BYTES);
-            let mut groups = pack(&files, &self.change.paths(), &self.change.rules, bytes, packing);
+            let mut groups = pack(&files, &self.change.paths(), &self.change.rules, bytes, count);
             // Drop parts without content, unless the workflow chose only such files and so expects a part for them.
             if only.is_none() || files.iter().any(|file| file.has_content()) {
                 groups.retain(|group| group.iter().any(|file| file.has_content()));
