@@ -40,18 +40,6 @@ pub enum Progress {
     ShownWhole(Arc<ChangedFile>),
 }
 
-impl PartialEq for Progress {
-    fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Loaded(one), Self::Loaded(other)) | (Self::Assigned(one), Self::Assigned(other)) => {
-                one.id == other.id
-            }
-            (Self::Shown(one), Self::Shown(other)) | (Self::ShownWhole(one), Self::ShownWhole(other)) => one == other,
-            _ => false,
-        }
-    }
-}
-
 /// Adds `Progress` up to a `Coverage`. Changes that share a snapshot, such as a change and its parts, count as one.
 #[derive(Default)]
 pub struct CoverageTracker {
@@ -64,11 +52,9 @@ pub struct CoverageTracker {
     summarized: HashSet<String>,
 }
 
-/// If several changes contain one path, the earliest variant wins.
+/// Why no agent was shown a file. If several changes contain one path, the earliest variant wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fate {
-    Read,
-    Summarized,
     Generated,
     Binary,
     Remembered,
@@ -125,9 +111,9 @@ impl CoverageTracker {
         }
         let mut coverage = Coverage::default();
         for (path, fate) in fates {
-            let list = match self.fate_seen(path).unwrap_or(fate) {
-                Fate::Read => &mut coverage.read,
-                Fate::Summarized => &mut coverage.summarized,
+            let list = match fate {
+                _ if self.read.get(path).cloned().is_some_and(Portion::cover_whole) => &mut coverage.read,
+                _ if self.summarized.contains(path) => &mut coverage.summarized,
                 Fate::Generated => &mut coverage.generated,
                 Fate::Binary => &mut coverage.binary,
                 Fate::Remembered => &mut coverage.remembered,
@@ -147,13 +133,6 @@ impl CoverageTracker {
         change.snapshot.id().into()
     }
 
-    fn fate_seen(&self, path: &str) -> Option<Fate> {
-        match self.read.get(path) {
-            Some(portions) if Portion::cover_whole(portions.clone()) => Some(Fate::Read),
-            _ => self.summarized.contains(path).then_some(Fate::Summarized),
-        }
-    }
-
     fn fate_unseen(file: &ChangedFile) -> Fate {
         match file.presentation() {
             Presentation::Generated => Fate::Generated,
@@ -165,9 +144,9 @@ impl CoverageTracker {
 
 impl<'p> FromIterator<&'p Progress> for CoverageTracker {
     fn from_iter<All: IntoIterator<Item = &'p Progress>>(all: All) -> Self {
-        let mut ledger = Self::default();
-        all.into_iter().for_each(|progress| ledger.add(progress));
-        ledger
+        let mut tracker = Self::default();
+        all.into_iter().for_each(|progress| tracker.add(progress));
+        tracker
     }
 }
 

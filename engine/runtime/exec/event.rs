@@ -13,7 +13,7 @@ pub type Events = Arc<dyn Fn(Event) + Send + Sync>;
 
 /// `Printed`, `Closing`, `Gap`, `Progress` and `Decided` come in written order, and only from steps that a top-to-bottom run
 /// would have reached. The others come as they happen.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub enum Event {
     Printed(String),
     /// The next `Printed` is meant to end the report, so the engine's own notes go above it.
