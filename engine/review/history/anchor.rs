@@ -54,17 +54,21 @@ pub struct Location {
 /// One of a file's places with the same tokens, and how many of them are above it.
 type Numbered = (usize, Location);
 
-pub enum Followed {
-    /// The tokens are unchanged, though they may have moved or been reformatted.
-    Intact(Location),
-    /// These lines resemble the old ones.
-    Edited(Location),
-    /// Other code is between the old neighbours.
-    Replaced(Location),
-    /// The lines are gone, and nothing replaced them.
+/// What has become of a finding's own lines.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LineStatus {
+    /// The tokens are unchanged, though they may have shifted or been reformatted.
+    Intact,
+    /// Unchanged, but now in another definition, or in another file while the old file still exists.
+    Moved,
+    /// Other lines resemble them.
+    Edited,
+    /// Unrelated code is in their place, or their file is not available, as with a patch.
+    Replaced,
+    /// They are gone, and nothing replaced them.
     Deleted,
-    /// The file is not available, as with a patch.
-    Lost,
+    /// Not part of this review, for example because the base has them by now.
+    Absent,
 }
 
 impl Location {
@@ -145,7 +149,7 @@ impl Anchor {
         quote: &str,
         unseen: &[Arc<ChangedFile>],
         files: &mut Files,
-    ) -> Result<Followed, SnapshotError> {
+    ) -> Result<(LineStatus, Option<Location>), SnapshotError> {
         let wanted = tokens(quote);
         let home = files.code(files.current_path(path))?;
         let mut elsewhere = files.adding(&wanted);
@@ -161,7 +165,7 @@ impl Anchor {
         let equals: Vec<_> = codes.iter().flat_map(|code| intact(code, &wanted).into_iter().enumerate()).collect();
         let is_home = |location: &Location| home.as_ref().is_some_and(|home| Rc::ptr_eq(home, &location.code));
         if let Some(location) = self.best_unclaimed(&equals, is_home) {
-            return Ok(Followed::Intact(location.clone()));
+            return Ok((LineStatus::Intact, Some(location.clone())));
         }
 
         // One of several identical lines is gone. It was another one if a remaining line still has the neighbours.
@@ -169,21 +173,17 @@ impl Anchor {
         twins.retain(|(_, location)| is_home(location) && Some(location.tag()) == self.tag);
         let gap = home.as_ref().and_then(|home| self.gap(home));
         let gap = gap.as_ref();
-        let gap_fit = gap.map_or(0, |gap| self.fit(&gap.code, &gap.rows));
-        if let Some(twin) = self.best_fit(&twins).filter(|twin| self.fit(&twin.code, &twin.rows) >= gap_fit) {
-            return Ok(Followed::Intact(twin.clone()));
+        let gap_fit = gap.map_or(0, |gap| self.fit(gap));
+        if let Some(twin) = self.best_fit(&twins).filter(|twin| self.fit(twin) >= gap_fit) {
+            return Ok((LineStatus::Intact, Some(twin.clone())));
         }
 
         if let Some(Location { code, rows }) = self.best_edited(self.edited(quote, unseen, files)?, line, gap) {
-            return Ok(Followed::Edited(Location { rows: code.statement(rows), code }));
+            return Ok((LineStatus::Edited, Some(Location { rows: code.statement(rows), code })));
         }
-        Ok(match &home {
-            Some(code) => {
-                self.replacement(code, line, quote, gap, &twins).map_or(Followed::Deleted, Followed::Replaced)
-            }
-            None if files.change.snapshot.is_whole() => Followed::Deleted,
-            None => Followed::Lost,
-        })
+        let location = home.as_ref().and_then(|code| self.replacement(code, line, quote, gap, &twins));
+        let is_unavailable = home.is_none() && !files.change.snapshot.is_whole();
+        Ok((if location.is_some() || is_unavailable { LineStatus::Replaced } else { LineStatus::Deleted }, location))
     }
 
     /// The best of the places with the finding's tokens, apart from those that the stored lookalikes account for.
@@ -191,20 +191,14 @@ impl Anchor {
         let tags: Vec<u32> = equals.iter().map(|(_, location)| location.tag()).collect();
         let unclaimed = equals.iter().filter(|(_, location)| self.is_unclaimed(location.tag(), &tags));
         let rank = |(nth, location): &&Numbered| {
-            (
-                Some(location.tag()) == self.tag,
-                self.fit(&location.code, &location.rows),
-                is_home(location),
-                *nth == self.nth,
-            )
+            (Some(location.tag()) == self.tag, self.fit(location), is_home(location), *nth == self.nth)
         };
         unclaimed.max_by_key(rank).map(|(_, location)| location)
     }
 
     /// The place whose neighbours match best.
     fn best_fit<'s>(&self, equals: &'s [Numbered]) -> Option<&'s Location> {
-        let best =
-            equals.iter().max_by_key(|(nth, location)| (self.fit(&location.code, &location.rows), *nth == self.nth));
+        let best = equals.iter().max_by_key(|(nth, location)| (self.fit(location), *nth == self.nth));
         best.map(|(_, location)| location)
     }
 
@@ -218,10 +212,7 @@ impl Anchor {
         };
         let rank = |(similarity, location): &(f32, Location)| {
             let similarity = similarity + if in_gap(location) { IN_PLACE_BONUS } else { 0.0 };
-            (
-                self.fit(&location.code, &location.rows) / 4 + (similarity * 1000.0) as u32,
-                Reverse(location.lines().0.abs_diff(line)),
-            )
+            (self.fit(location) / 4 + (similarity * 1000.0) as u32, Reverse(location.lines().0.abs_diff(line)))
         };
         edited.into_iter().filter(is_plausible).max_by_key(rank).map(|(_, location)| location)
     }
@@ -284,9 +275,9 @@ impl Anchor {
         Ok(found)
     }
 
-    /// Scores how well the rows around `rows` match the stored neighbours. Near neighbours at their old distance count
+    /// Scores how well the rows around a place match the stored neighbours. Near neighbours at their old distance count
     /// most.
-    fn fit(&self, code: &Code, rows: &Range<usize>) -> u32 {
+    fn fit(&self, Location { code, rows }: &Location) -> u32 {
         let side = |stored: &[u32], present: &dyn Fn(usize) -> u32| {
             let weight = |(was, wanted): (usize, &u32)| {
                 let moved =
@@ -308,8 +299,8 @@ impl Anchor {
             let later = &ends[ends.partition_point(|end| *end < start)..];
             later.iter().take(NEIGHBOURS).filter(move |end| **end - start <= MAX_GAP_ROWS).map(move |end| start..*end)
         });
-        let rows = gaps.max_by_key(|rows| (self.fit(code, rows), Reverse(rows.len())))?;
-        Some(Location { code: code.clone(), rows })
+        let gaps = gaps.map(|rows| Location { code: code.clone(), rows });
+        gaps.max_by_key(|gap| (self.fit(gap), Reverse(gap.rows.len())))
     }
 
     /// Whether the rows on both sides of `at` are certainly the stored neighbours, and not just identical lines.

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::anchor::LineStatus;
 use super::code::Files;
 use super::dismissal::{Dismissals, Lookup};
 use super::reading::{ReadRecord, Reverted};
 use super::state::State;
-use super::tracked::{Closed, LineStatus, Tracked};
+use super::tracked::{Closed, Tracked};
 use crate::review::{Change, ChangedFile, Secrets, SnapshotError};
 
 pub struct Options<'a> {

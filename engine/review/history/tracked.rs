@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::anchor::{Anchor, Followed, Location, MAX_QUOTED_LINE_BYTES, intact};
+use super::anchor::{Anchor, LineStatus, Location, MAX_QUOTED_LINE_BYTES, intact};
 use super::code::{Files, digest, tokens};
 use crate::review::{Change, ChangedFile, Finding, Level, Line, LineKind, Revision, Side, SnapshotError};
 
@@ -60,20 +60,6 @@ struct Cited {
     path: String,
     quote: String,
     basis: String,
-}
-
-/// What has become of a finding's own lines.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum LineStatus {
-    Intact,
-    /// Unchanged, but now in another definition, or in another file while the old file still exists.
-    Moved,
-    Edited,
-    /// Unrelated code is in their place.
-    Replaced,
-    Deleted,
-    /// Not part of this review, for example because the base has them by now.
-    Absent,
 }
 
 impl Tracked {
@@ -175,27 +161,18 @@ impl Tracked {
     /// Moves the finding to where its code is now, and sets `judged_quote` if it must be judged again.
     pub fn follow(&mut self, unseen: &[Arc<ChangedFile>], files: &mut Files) -> Result<LineStatus, SnapshotError> {
         let finding = self.read();
-        let followed = match (&finding.path, finding.lines, finding.side) {
+        let (mut lines, location) = match (&finding.path, finding.lines, finding.side) {
             (Some(path), Some((line, _)), Side::New) => {
-                let anchor = self.anchor_for(&finding);
-                Some(anchor.follow((path, line), &finding.quote, unseen, files)?)
+                self.anchor_for(&finding).follow((path, line), &finding.quote, unseen, files)?
             }
-            _ => None,
+            _ => (LineStatus::Intact, None),
         };
-        let (lines, location) = match followed {
-            Some(Followed::Deleted) => return Ok(LineStatus::Deleted),
-            Some(Followed::Intact(location)) if self.is_in_base(&location, files.change) => {
-                return Ok(LineStatus::Absent);
-            }
-            Some(Followed::Intact(location)) if self.has_moved(&location, files)? => {
-                (LineStatus::Moved, Some(location))
-            }
-            Some(Followed::Intact(location)) => (LineStatus::Intact, Some(location)),
-            Some(Followed::Edited(location)) => (LineStatus::Edited, Some(location)),
-            Some(Followed::Replaced(location)) => (LineStatus::Replaced, Some(location)),
-            Some(Followed::Lost) => (LineStatus::Replaced, None),
-            None => (LineStatus::Intact, None),
-        };
+        match (lines, &location) {
+            (LineStatus::Deleted, _) => return Ok(lines),
+            (LineStatus::Intact, Some(place)) if self.is_in_base(place, files.change) => return Ok(LineStatus::Absent),
+            (LineStatus::Intact, Some(place)) if self.has_moved(place, files)? => lines = LineStatus::Moved,
+            _ => {}
+        }
         let before = self.basis.clone();
         let anchor = self.anchor.clone();
         if let Some(location) = &location {
