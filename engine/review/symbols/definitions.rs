@@ -84,7 +84,7 @@ pub fn language_of(file: &ChangedFile) -> Option<&str> {
 
 /// The name, first line and last line of the innermost definition around each changed line, from the top down.
 pub fn spans(text: &str, changed: &HashSet<u32>, language: &str) -> Vec<(String, u32, u32)> {
-    let Scan { all, mut touched, ends } = scan(text, changed, C_LIKE.contains(&language));
+    let Scan { all, mut touched, ends } = scan(text, changed, language);
     touched.sort_unstable();
     touched.dedup();
     let span = |index: usize| Some((all[index].name.clone(), all[index].line?, ends[index]));
@@ -92,7 +92,7 @@ pub fn spans(text: &str, changed: &HashSet<u32>, language: &str) -> Vec<(String,
 }
 
 pub fn all(text: &str, language: &str) -> Vec<Definition> {
-    scan(text, &HashSet::new(), C_LIKE.contains(&language)).all
+    scan(text, &HashSet::new(), language).all
 }
 
 /// The innermost definition around each changed line, each once.
@@ -103,11 +103,7 @@ pub fn touched(file: &ChangedFile, snapshot: &dyn Snapshot) -> Vec<Definition> {
     let [new, old] = [(Side::New, LineKind::Added), (Side::Old, LineKind::Removed)].map(|(side, kind)| {
         let changed = file.lines().filter(|line| line.kind == kind).filter_map(|line| line.number(side)).collect();
         let bytes = snapshot.read(file.path_on(side), side).ok().flatten();
-        scan(
-            &bytes.as_deref().and_then(encoding::decode_unless_binary).unwrap_or_default(),
-            &changed,
-            C_LIKE.contains(&language),
-        )
+        scan(&bytes.as_deref().and_then(encoding::decode_unless_binary).unwrap_or_default(), &changed, language)
     });
     let lines_now: HashMap<_, _> = new.all.iter().rev().map(|it| ((&it.name, &it.owner), it.line)).collect();
     let as_it_is_now =
@@ -127,7 +123,8 @@ struct Scan {
     touched: Vec<usize>,
 }
 
-fn scan(text: &str, changed: &HashSet<u32>, is_c_like: bool) -> Scan {
+fn scan(text: &str, changed: &HashSet<u32>, language: &str) -> Scan {
+    let is_c_like = C_LIKE.contains(&language);
     let mut scan = Scan::default();
     let mut above = 0;
     // The indentation and index of each definition that has not ended.

@@ -54,12 +54,8 @@ pub fn enclosing(change: &Change, mut limit: usize, split: &SplitFiles) -> (Vec<
         let (cell, skipped, last) = match (file.piece, changed.iter().min(), changed.iter().max()) {
             // A definition that is short enough to be shown cannot extend further from the piece.
             (Some(_), Some(first), Some(last)) => {
-                let cell = split
-                    .0
-                    .lock_unpoisoned()
-                    .entry([change.snapshot.id().into(), file.path.clone()])
-                    .or_default()
-                    .clone();
+                let key = [change.snapshot.id().into(), file.path.clone()];
+                let cell = split.0.lock_unpoisoned().entry(key).or_default().clone();
                 (cell, first.saturating_sub(MAX_LINES + 1), last.saturating_add(MAX_LINES + 1))
             }
             _ => (Arc::default(), 0, u32::MAX),

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
-use super::definitions;
 use super::uses::{self, Match, Source, Target, words};
-use crate::review::{Change, ChangedFile, Hit, Secrets, Side, SnapshotError, generated, search};
+use super::{comments, definitions};
+use crate::review::{Change, ChangedFile, Hit, Secrets, Side, SnapshotError, generated, language, search};
 
 const MAX_SYMBOLS: usize = 100;
 const MAX_USES: usize = 20;
@@ -25,15 +25,15 @@ pub struct Usage {
 #[derive(Debug)]
 struct Uses {
     target: Target,
-    certain: Hits,
-    if_unique: Hits,
+    outside_diff: Hits,
+    in_diff: Hits,
     is_ambiguous: bool,
 }
 
 #[derive(Debug, Default)]
 struct Hits {
-    outside_diff: Vec<Hit>,
-    in_diff: Vec<Hit>,
+    certain: Vec<Hit>,
+    if_unique: Vec<Hit>,
 }
 
 #[derive(Debug)]
@@ -98,27 +98,20 @@ impl Usage {
 
 impl Uses {
     fn new(target: Target) -> Self {
-        Self { target, certain: Hits::default(), if_unique: Hits::default(), is_ambiguous: false }
+        Self { target, outside_diff: Hits::default(), in_diff: Hits::default(), is_ambiguous: false }
     }
 
     fn hits(&self) -> impl Iterator<Item = &Hit> {
-        let kinds = [Some(&self.certain), (!self.is_ambiguous).then_some(&self.if_unique)].into_iter().flatten();
-        kinds.clone().flat_map(|hits| &hits.outside_diff).chain(kinds.flat_map(|hits| &hits.in_diff))
+        [&self.outside_diff, &self.in_diff]
+            .into_iter()
+            .flat_map(|hits| hits.certain.iter().chain(hits.if_unique.iter().filter(|_| !self.is_ambiguous)))
     }
+}
 
-    /// Collects one more use than is ever listed, to tell whether the list is cut.
-    fn is_full(&self, is_shown: bool) -> bool {
-        if is_shown {
-            self.certain.in_diff.len() > MAX_USES_IN_DIFF
-        } else {
-            self.certain.outside_diff.len() > MAX_USES
-        }
-    }
-
-    fn add(&mut self, found: Match, is_shown: bool, hit: Hit) {
+impl Hits {
+    /// Collects one more use than `max`, to tell whether the list is cut.
+    fn add(&mut self, found: Match, hit: Hit, max: usize) {
         let hits = if found == Match::Certain { &mut self.certain } else { &mut self.if_unique };
-        let max = if is_shown { MAX_USES_IN_DIFF } else { MAX_USES };
-        let hits = if is_shown { &mut hits.in_diff } else { &mut hits.outside_diff };
         if hits.len() <= max && hits.last() != Some(&hit) {
             hits.push(hit);
         }
@@ -132,7 +125,7 @@ fn search_file(
     shown: &HashSet<(&str, u32)>,
     all: &mut [Uses],
 ) {
-    let code = uses::code_of(path, text);
+    let code = comments::only_code(text, language::of(path).unwrap_or_default());
     let Some(source) = Source::new(path, &code) else { return };
     let targets = |word: &str| by_word.get(word).into_iter().flatten().copied();
     let mut shadowed = HashSet::new();
@@ -145,12 +138,16 @@ fn search_file(
     for (number, (line, whole_line)) in (1..).zip(code.lines().zip(text.lines())) {
         for (at, word) in words(line).filter(|(_, word)| !defining.contains(&(Some(number), word))) {
             for index in targets(word) {
-                let is_shown = shown.contains(&(path, number));
-                let uses = &mut all[index];
-                if !uses.is_full(is_shown)
-                    && let Some(found) = uses.target.matches(&source, shadowed.contains(&index), line, at)
+                let Uses { target, outside_diff, in_diff, .. } = &mut all[index];
+                let (hits, max) = if shown.contains(&(path, number)) {
+                    (in_diff, MAX_USES_IN_DIFF)
+                } else {
+                    (outside_diff, MAX_USES)
+                };
+                if hits.certain.len() <= max
+                    && let Some(found) = target.matches(&source, shadowed.contains(&index), line, at)
                 {
-                    uses.add(found, is_shown, Hit::new(path, number, whole_line, at));
+                    hits.add(found, Hit::new(path, number, whole_line, at), max);
                 }
             }
         }

@@ -4,7 +4,6 @@
 
 use std::collections::HashMap;
 
-use super::comments;
 use super::definitions::{self, Definition};
 use crate::review::language;
 use crate::review::path::INDEX_FILES;
@@ -48,10 +47,6 @@ pub fn family_of(path: &str) -> Option<&'static str> {
         "svelte" | "typescript" | "vue" => "javascript",
         language => language,
     })
-}
-
-pub fn code_of(path: &str, text: &str) -> String {
-    comments::only_code(text, language::of(path).unwrap_or_default())
 }
 
 impl<'t> Source<'t> {
