@@ -1,7 +1,9 @@
-//! The shape that the errors of the network, the models, the workspace and the forges share.
+//! The shape that the errors of the outside world and the failures of steps share.
 
-/// An error of some `Kind`, with advice for the user.
-#[derive(Clone, Debug, thiserror::Error)]
+use serde::{Deserialize, Serialize};
+
+/// An error of some `Kind`, with advice for the user. The journal stores a step's failure in this form.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 #[error("{message}")]
 pub struct HintedError<Kind> {
     pub kind: Kind,

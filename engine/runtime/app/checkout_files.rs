@@ -19,8 +19,7 @@ pub struct CheckoutFiles {
 
 impl CheckoutFiles {
     pub fn of(dir: &Path, compared_with: Option<&str>) -> Result<Self, Error> {
-        let base = BaseFiles::of(dir, compared_with).map_err(|error| Error::usage(error.message, error.hint))?;
-        Ok(Self { base, ignored: RefCell::default() })
+        Ok(Self { base: BaseFiles::of(dir, compared_with)?, ignored: RefCell::default() })
     }
 
     /// Returns a warning about the files whose version on the branch was ignored, if there are any.

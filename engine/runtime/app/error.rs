@@ -2,6 +2,7 @@
 
 use crate::external::store::StoreError;
 use crate::language::syntax::Diagnostics;
+use crate::util::error::HintedError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -17,6 +18,12 @@ pub enum Error {
 
 impl From<StoreError> for Error {
     fn from(StoreError { message, hint }: StoreError) -> Self {
+        Self::Usage { message, hint }
+    }
+}
+
+impl<Kind> From<HintedError<Kind>> for Error {
+    fn from(HintedError { message, hint, .. }: HintedError<Kind>) -> Self {
         Self::Usage { message, hint }
     }
 }

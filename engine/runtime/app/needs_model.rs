@@ -23,10 +23,7 @@ impl Session {
         }
         let forecast = self.forecast(can_ask, Some(Arc::new(AlwaysYes)), Arc::new(self.config.secrets()));
         let forecast = runtime::for_runs()?.block_on(forecast);
-        match forecast.agents.iter().any(is_sure_to_ask_a_tier) {
-            true => Err(Error::usage(unset.message, unset.hint)),
-            false => Ok(()),
-        }
+        if forecast.agents.iter().any(is_sure_to_ask_a_tier) { Err(unset.into()) } else { Ok(()) }
     }
 }
 

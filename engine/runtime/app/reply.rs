@@ -40,7 +40,7 @@ impl Reply {
             (None, false, false) => return Ok(None),
             (None, true, false) => Answer::Yes,
             (None, false, true) => Answer::No,
-            (Some((_, text)), _, false) => read(&name, &form, &text).map_err(|it| Error::usage(it.message, it.hint))?,
+            (Some((_, text)), _, false) => read(&name, &form, &text)?,
             _ => return Err(both_yes_and_no(&name)),
         };
         if journal::was_agreed(run, &step, &hash)?.is_some_and(|agreed| agreed == (answer == Answer::No)) {

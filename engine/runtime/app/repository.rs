@@ -123,12 +123,9 @@ impl Repository {
         if is_jobs_own || base.is_some_and(|base| base.is_of_job) {
             return Ok(None);
         }
-        let unusable = |error: workspace::WorkspaceError| Error::usage(error.message, error.hint);
-        let reason = match Origin::of(&self.dir).map_err(unusable)? {
+        let reason = match Origin::of(&self.dir)? {
             Origin::Trusted => return Ok(None),
-            _ if base.is_none()
-                && workspace::is_untracked(&self.dir, Path::new(&*source.name)).map_err(unusable)? =>
-            {
+            _ if base.is_none() && workspace::is_untracked(&self.dir, Path::new(&*source.name))? => {
                 return Ok(None);
             }
             Origin::Local if base.is_none() => return Ok(None),

@@ -58,7 +58,7 @@ pub struct Run {
 impl Session {
     /// Saves the session's manifest as a new run.
     pub fn start(self, can_ask: bool) -> Result<Run, Error> {
-        model::check_option(&self.config).map_err(|error| Error::usage(error.message, error.hint))?;
+        model::check_option(&self.config)?;
         let info = RunInfo::starting_now(&self.program.name, &self.dir);
         let manifest = Manifest::of(&self, can_ask, &self.config.secrets());
         let handle = RunHandle::create(&open_store(&self.config.env)?, info, &manifest)?;

@@ -26,10 +26,9 @@ pub enum Trust {
 
 impl Trust {
     pub fn comments_on(request: Option<&str>, forges: &Forges, dir: &Path) -> Result<Self, Error> {
-        let locate = |request: &str| match forges.locate(dir, request) {
-            Ok(Some(Address { project, number })) => Ok((project, number)),
-            Ok(None) => Err(Error::usage(format!("`{request}` names no request"), "give its URL".to_owned())),
-            Err(error) => Err(Error::usage(error.message, error.hint)),
+        let locate = |request: &str| match forges.locate(dir, request)? {
+            Some(Address { project, number }) => Ok((project, number)),
+            None => Err(Error::usage(format!("`{request}` names no request"), "give its URL".to_owned())),
         };
         let of_job = || forges.job_request(dir).ok().flatten().map(|Address { project, number }| (project, number));
         Ok(Self::Comments { only: request.map(locate).transpose()?.or_else(of_job), within: forges.own_projects(dir) })

@@ -11,6 +11,7 @@ use crate::language::compiler::{Effect, Signature};
 use crate::language::expr::{Type, Value, value};
 use crate::review::{Change, Gap, GapKind, Globs};
 use crate::util::digest::Digest;
+use crate::util::error::HintedError;
 use crate::util::step_path::StepPath;
 
 /// Performs one kind of leaf. Dropping the future cancels the work.
@@ -57,13 +58,7 @@ impl From<Value> for Outcome {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
-#[error("{message}")]
-pub struct Failure {
-    pub kind: FailureKind,
-    pub message: String,
-    pub hint: Option<String>,
-}
+pub type Failure = HintedError<FailureKind>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -79,14 +74,6 @@ pub enum FailureKind {
 const BAD_ANSWER_HINT: &str = "use a stronger model, or give the step `retries=`";
 
 impl Failure {
-    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None }
-    }
-
-    pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
-    }
-
     /// The failure for a model that answered, but not usably.
     pub fn of_answer(message: impl Into<String>) -> Self {
         Self::new(FailureKind::Failed, message).hint(BAD_ANSWER_HINT)

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
-use crate::external::workspace::WorkspaceError;
 use crate::language::syntax::write_atomically;
 use crate::review::encoding;
 use crate::runtime::app::Error;
@@ -19,10 +18,4 @@ pub fn read_json<T: DeserializeOwned>(file: &Path) -> Result<T, Error> {
 pub fn save(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     write_atomically(path, bytes)
         .map_err(|error| Error::usage(format!("cannot write `{}`: {error}", path.display()), None))
-}
-
-impl From<WorkspaceError> for Error {
-    fn from(WorkspaceError { message, hint, .. }: WorkspaceError) -> Self {
-        Self::Usage { message, hint }
-    }
 }
