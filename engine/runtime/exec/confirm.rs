@@ -35,7 +35,7 @@ pub async fn run(ctx: StepContext<'_>, confirm: &Confirm, name: &str, block: &Bl
         Some(Entry::Done(outcome)) => outcome.value,
         _ => {
             let answer = yielded(&question.form, show_and_ask(ctx, confirm, &question).await?, &items);
-            ctx.remember(&key, &Entry::Done(answer.clone().into()))?;
+            ctx.remember(&key, Entry::Done(answer.clone().into()))?;
             answer
         }
     };

@@ -215,7 +215,7 @@ impl<'a> StepContext<'a> {
     pub fn fail_and_record(self, key: &Key, failure: Failure) -> EarlyExit {
         if self.location.catches_failures
             && failure.kind == FailureKind::Failed
-            && let Err(exit) = self.remember(key, &Entry::Failed(failure.clone()))
+            && let Err(exit) = self.remember(key, Entry::Failed(failure.clone()))
         {
             return exit;
         }
@@ -230,7 +230,7 @@ impl<'a> StepContext<'a> {
         self.run.world.journal.recall(key).map_err(|failure| self.failed(failure))
     }
 
-    pub fn remember(self, key: &Key, entry: &Entry) -> Result<()> {
+    pub fn remember(self, key: &Key, entry: Entry) -> Result<()> {
         self.run.world.journal.record(key, entry).map_err(|failure| self.failed(failure))
     }
 }

@@ -21,7 +21,7 @@ pub async fn run(ctx: StepContext<'_>, work: Work<'_>, inputs: String, timeout: 
         Some(Entry::Failed(failure)) => return Err(ctx.failed(failure)),
         begun => {
             let outcome = attempt(ctx, work, timeout, &key, begun.is_some()).await?;
-            ctx.remember(&key, &Entry::Done(outcome.clone()))?;
+            ctx.remember(&key, Entry::Done(outcome.clone()))?;
             outcome
         }
     };
@@ -56,7 +56,7 @@ async fn attempt(
     };
     let _permit = ctx.run.permits.acquire().await;
     if matches!(work, Work::Action(call) if call.signature.effect > Effect::Read) {
-        ctx.remember(key, &Entry::Begun)?;
+        ctx.remember(key, Entry::Begun)?;
     }
     let events = ctx.run.world.events.clone();
     let step = ctx.location.path.clone();

@@ -44,9 +44,9 @@ impl LeafContext {
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Outcome {
-    pub value: Value,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outcome<V = Value> {
+    pub value: V,
     pub gaps: Vec<Gap>,
     /// How many findings were dropped because their quote is not there.
     pub ungrounded: usize,

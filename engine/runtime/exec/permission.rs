@@ -91,7 +91,7 @@ async fn ask_and_remember(ctx: StepContext<'_>, question: &Question, is_assumed:
         return Ok(outcome.value.is_true());
     }
     let answer = ask::ask(ctx, question, is_assumed).await? == Answer::Yes;
-    ctx.remember(&key, &Entry::Done(Value::from(answer).into()))?;
+    ctx.remember(&key, Entry::Done(Value::from(answer).into()))?;
     Ok(answer)
 }
 

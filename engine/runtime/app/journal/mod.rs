@@ -8,7 +8,7 @@ mod values;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value as Json;
 
 use self::changes::Changes;
@@ -19,8 +19,7 @@ use super::tracer::Tracer;
 use crate::external::forge::Forges;
 use crate::external::store::{RunHandle, StoreError};
 use crate::language::compiler::Program;
-use crate::review::Gap;
-use crate::runtime::exec::{Entry, Failure, FailureKind, Journal, Key, Outcome, Question};
+use crate::runtime::exec::{Entry, Failure, FailureKind, Journal, Key, Question};
 use crate::util::mutex::MutexExt;
 use crate::util::step_path::StepPath;
 
@@ -30,14 +29,8 @@ pub struct StoredJournal {
     tracer: Arc<Tracer>,
 }
 
-/// The stored form of an `Entry`.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Saved {
-    Begun,
-    Done { value: Json, gaps: Vec<Gap>, ungrounded: usize },
-    Failed(Failure),
-}
+/// The stored form of an entry. `Codec` writes its value.
+type Saved = Entry<Json>;
 
 impl StoredJournal {
     pub fn new(run: Arc<RunHandle>, program: &Program, forges: Forges, tracer: Arc<Tracer>) -> Self {
@@ -51,14 +44,14 @@ impl StoredJournal {
 /// Whether the `confirm` with this key got an answer other than no. `None` if it has not been answered.
 pub fn was_agreed(run: &RunHandle, step: &StepPath, hash: &str) -> Result<Option<bool>, StoreError> {
     Ok(match run.entry(step.as_str(), hash)? {
-        Some(Saved::Done { value, .. }) => Some(is_yes(&value)),
+        Some(Saved::Done(answer)) => Some(is_yes(&answer.value)),
         _ => None,
     })
 }
 
 /// Like `was_agreed` for a stored entry, except that any entry but a no counts as agreement.
 pub fn is_agreement(entry: &Json) -> bool {
-    !matches!(Saved::deserialize(entry), Ok(Saved::Done { value, .. }) if !is_yes(&value))
+    !matches!(Saved::deserialize(entry), Ok(Saved::Done(answer)) if !is_yes(&answer.value))
 }
 
 fn is_yes(answer: &Json) -> bool {
@@ -67,35 +60,24 @@ fn is_yes(answer: &Json) -> bool {
 
 impl Journal for StoredJournal {
     fn recall(&self, key: &Key) -> Result<Option<Entry>, Failure> {
-        let Some(saved) = self.run.entry(key.step.as_str(), &key.inputs)? else { return Ok(None) };
-        Ok(Some(match saved {
-            Saved::Begun => Entry::Begun,
-            Saved::Done { value, gaps, ungrounded } => {
-                Entry::Done(Outcome { value: self.codec.lock_unpoisoned().decode(&value)?, gaps, ungrounded })
-            }
-            Saved::Failed(failure) => Entry::Failed(failure),
-        }))
+        let saved: Option<Saved> = self.run.entry(key.step.as_str(), &key.inputs)?;
+        saved.map(|saved| saved.try_map(|value| self.codec.lock_unpoisoned().decode(&value))).transpose()
     }
 
-    fn record(&self, key: &Key, entry: &Entry) -> Result<(), Failure> {
+    fn record(&self, key: &Key, entry: Entry) -> Result<(), Failure> {
         let mut codec = self.codec.lock_unpoisoned();
-        let secrets = codec.secrets.clone();
-        let redacted = |text: &String| secrets.redact(text).into_owned();
-        let saved = match entry {
-            Entry::Begun => Saved::Begun,
-            Entry::Done(Outcome { value, gaps, ungrounded }) => Saved::Done {
-                value: codec.encode(value)?,
-                gaps: gaps.iter().map(|gap| gap.redacted(&secrets)).collect(),
-                ungrounded: *ungrounded,
-            },
-            Entry::Failed(Failure { kind, message, hint }) => {
-                Saved::Failed(Failure { kind: *kind, message: redacted(message), hint: hint.as_ref().map(redacted) })
+        let mut saved = entry.try_map(|value| codec.encode(&value))?;
+        match &mut saved {
+            Saved::Begun => {}
+            Saved::Done(outcome) => outcome.gaps.iter_mut().for_each(|gap| *gap = gap.redacted(&codec.secrets)),
+            Saved::Failed(Failure { message, hint, .. }) => {
+                hint.iter_mut().chain([message]).for_each(|text| *text = codec.secrets.redact(text).into_owned());
             }
-        };
+        }
         codec.changes.unsaved.extend(self.tracer.due());
         self.run.record(key.step.as_str(), &key.inputs, &saved, &codec.changes.unsaved)?;
         codec.changes.unsaved.clear();
-        if matches!(entry, Entry::Begun) {
+        if matches!(saved, Saved::Begun) {
             // The effect happens next, so its `Begun` entry must be committed first.
             self.run.store.database.commit()?;
         }
@@ -137,7 +119,7 @@ impl Journal for ReadOnly {
         self.journal.recall(&Key { step: key.step.clone(), inputs })
     }
 
-    fn record(&self, _: &Key, _: &Entry) -> Result<(), Failure> {
+    fn record(&self, _: &Key, _: Entry) -> Result<(), Failure> {
         Ok(())
     }
 

@@ -8,19 +8,14 @@ use super::values::Tagged;
 use super::{Saved, changes};
 use crate::external::store::{JournalRow, Store, StoreError};
 use crate::review::{ChangedFile, Secrets};
-use crate::runtime::report::html::{Ending, Journaled};
+use crate::runtime::report::html::Journaled;
 
 /// `secrets` is applied to patches and paths, which the journal has to store unredacted.
 pub fn read(store: &Store, run: &str, secrets: &Secrets) -> Result<Journaled, StoreError> {
     let mut steps = IndexMap::new();
     let mut reader = Reader { secrets, wholes: IndexSet::new() };
     for JournalRow { step, entry, .. } in store.journal(run)? {
-        let ending = match entry {
-            Saved::Begun => Ending::Begun,
-            Saved::Done { value, .. } => Ending::Done(reader.plain(value)?),
-            Saved::Failed(failure) => Ending::Failed(failure.message),
-        };
-        steps.insert(step, ending);
+        steps.insert(step, Saved::try_map(entry, |value| reader.plain(value))?);
     }
     let mut about = None;
     let mut blobs = IndexSet::new();

@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::{Ending, Record};
+use super::Record;
 use crate::review::same::{Index, Judged};
 use crate::review::{Finding, Level};
+use crate::runtime::exec::{self, Outcome};
 use crate::runtime::report::Report;
 use crate::runtime::report::fates::{self, Fate, FindingEvents, FindingFate};
 use crate::util::step_path::StepPath;
@@ -70,8 +71,8 @@ pub fn entries_of<'a>(report: &'a Report, record: &'a Record) -> Vec<Entry<'a>> 
 /// Reconstructs what happened to the findings, for an old stored report that has no fates.
 fn finding_events(report: &Report, record: &Record) -> FindingEvents {
     let mut finding_events = FindingEvents { ungrounded: report.ungrounded, ..FindingEvents::default() };
-    for (step, ending) in record.journal.steps.iter().filter(|(step, _)| record.kind(step) != Some("action")) {
-        let Ending::Done(answer) = ending else { continue };
+    for (step, entry) in record.journal.steps.iter().filter(|(step, _)| record.kind(step) != Some("action")) {
+        let exec::Entry::Done(Outcome { value: answer, .. }) = entry else { continue };
         finding_events.raised.extend(fates::raised_in(answer).into_iter().map(|it| (step.clone(), it.clone())));
     }
     finding_events.voted_out = record.trace.votes.iter().filter(|it| it.is_dropped).map(|it| it.item.clone()).collect();

@@ -12,7 +12,7 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 pub use self::outline::outline;
-pub use self::record::{Ending, Journaled, Record};
+pub use self::record::{Journaled, Record};
 use super::escape::embedded_json;
 use super::{Report, answer_commands};
 use crate::review::{ChangedFile, LineKind};

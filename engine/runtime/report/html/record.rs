@@ -7,6 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::outline::Outline;
 use crate::review::{ChangeInfo, ChangedFile, text};
+use crate::runtime::exec::{Entry, Outcome};
 use crate::runtime::report::Report;
 use crate::runtime::report::trace::Trace;
 use crate::util::step_path::StepPath;
@@ -19,7 +20,7 @@ pub struct Record {
     pub started: Option<String>,
     pub journal: Journaled,
     pub trace: Trace,
-    /// The text of each passage of the trace, by id.
+    /// The text of each message of the trace, by id.
     pub texts: BTreeMap<String, String>,
     /// `None` if the workflow no longer compiles.
     pub outline: Option<Outline>,
@@ -29,17 +30,11 @@ pub struct Record {
 
 #[derive(Default)]
 pub struct Journaled {
-    pub steps: IndexMap<StepPath, Ending>,
+    pub steps: IndexMap<StepPath, Entry<Json>>,
     /// The description of the first change that was loaded.
     pub about: Option<ChangeInfo>,
     /// The files of all loaded changes. A path appears once for each diff that it had.
     pub files: Vec<ChangedFile>,
-}
-
-pub enum Ending {
-    Begun,
-    Done(Json),
-    Failed(String),
 }
 
 impl Record {
@@ -53,10 +48,10 @@ impl Record {
     }
 
     pub(super) fn endings(&self) -> Json {
-        let endings = self.journal.steps.iter().map(|(step, ending)| match ending {
-            Ending::Begun => json!({ "step": step }),
-            Ending::Failed(error) => json!({ "step": step, "error": error }),
-            Ending::Done(value) => {
+        let endings = self.journal.steps.iter().map(|(step, entry)| match entry {
+            Entry::Begun => json!({ "step": step }),
+            Entry::Failed(failure) => json!({ "step": step, "error": failure.message }),
+            Entry::Done(Outcome { value, .. }) => {
                 let whole = value.as_str().map_or_else(|| format!("{value:#}"), String::from);
                 let max_bytes = if self.kind(step) == Some("action") { MAX_RESULT_BYTES } else { usize::MAX };
                 let is_json = !value.is_string();
