@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Detail;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
 use crate::external::model::Notice;
 use crate::language::expr::Value;
 use crate::language::syntax::Span;
-use crate::review::{Gap, Progress};
+use crate::review::{Gap, Level, Progress};
 use crate::util::step_path::StepPath;
 
 pub type Events = Arc<dyn Fn(Event) + Send + Sync>;
@@ -73,4 +75,35 @@ pub enum Event {
     Ungrounded(usize),
     /// What a `confirm` is about to publish.
     Showing(String),
+}
+
+/// An event from inside an agent or an action, which goes into the trace.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Detail {
+    /// The next messages of a conversation.
+    Messages(Vec<(Speaker, Arc<str>)>),
+    Discarded(Discard),
+    Failed(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Speaker {
+    System,
+    /// One block of evidence, with its secrets hidden. Its first line contains a hash of the block.
+    Evidence,
+    Prompt,
+    Model,
+    /// The name of a tool that the model called. It is followed by `Arguments`, and by the result as `Tool`.
+    Call,
+    Arguments,
+    Tool,
+}
+
+/// A finding that was dropped because its quote is not there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Discard {
+    pub claim: Json,
+    pub level: Option<Level>,
+    pub why: String,
 }

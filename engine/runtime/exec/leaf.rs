@@ -4,14 +4,13 @@ use std::time::Duration;
 
 use super::timeout::timed_out;
 use super::{
-    ActionCall, Admission, Detail, EarlyExit, Entry, Event, Events, Failure, Key, LeafContext, Outcome, Result,
-    StepContext, Work,
+    ActionCall, Admission, Detail, EarlyExit, Entry, Event, Failure, Key, LeafContext, Outcome, Result, StepContext,
+    Work,
 };
 use crate::language::compiler::Effect;
 use crate::language::expr::Value;
 use crate::review::{Gap, GapKind};
 use crate::util::mutex::MutexExt;
-use crate::util::step_path::StepPath;
 
 /// `inputs` is a hash of the request. The timeout starts once the leaf has a permit, so that queueing cannot fail a step.
 pub async fn run(ctx: StepContext<'_>, work: Work<'_>, inputs: String, timeout: Option<Duration>) -> Result<Value> {
@@ -58,21 +57,16 @@ async fn attempt(
     if matches!(work, Work::Action(call) if call.signature.effect > Effect::Read) {
         ctx.remember(key, Entry::Begun)?;
     }
-    let events = ctx.run.world.events.clone();
-    let step = ctx.location.path.clone();
-    events(Event::Started {
-        step: step.clone(),
-        label: ctx.location.label(),
-        is_agent: matches!(work, Work::Agent(_)),
-    });
-    let mut active = ActiveLeaf { events: events.clone(), step: step.clone(), succeeded: false };
     let context = LeafContext {
-        step: step.clone(),
+        step: key.step.clone(),
         sample: ctx.location.sample.clone(),
         was_interrupted,
-        events: events.clone(),
+        events: ctx.run.world.events.clone(),
         notify: ctx.notify(),
     };
+    let is_agent = matches!(work, Work::Agent(_));
+    ctx.emit(Event::Started { step: key.step.clone(), label: ctx.location.label(), is_agent });
+    let mut active = ActiveLeaf { ctx, succeeded: false };
     let work = perform(ctx, work, &context);
     let outcome = match timeout {
         Some(timeout) => tokio::time::timeout(timeout, work).await.unwrap_or_else(|_| Err(timed_out(timeout))),
@@ -105,14 +99,13 @@ async fn perform(ctx: StepContext<'_>, work: Work<'_>, context: &LeafContext) ->
 }
 
 /// Sends `Event::Ended` when dropped, so that a cancelled leaf is reported too.
-struct ActiveLeaf {
-    events: Events,
-    step: StepPath,
+struct ActiveLeaf<'a> {
+    ctx: StepContext<'a>,
     succeeded: bool,
 }
 
-impl Drop for ActiveLeaf {
+impl Drop for ActiveLeaf<'_> {
     fn drop(&mut self) {
-        (self.events)(Event::Ended { step: self.step.clone(), succeeded: self.succeeded });
+        self.ctx.emit(Event::Ended { step: self.ctx.location.path.clone(), succeeded: self.succeeded });
     }
 }

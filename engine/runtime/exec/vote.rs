@@ -29,13 +29,6 @@ struct Candidate<'v> {
     seats: Vec<Seat<'v>>,
 }
 
-struct VoteProgress<'a> {
-    ctx: StepContext<'a>,
-    label: String,
-    cast: AtomicUsize,
-    total: usize,
-}
-
 pub async fn run(ctx: StepContext<'_>, vote: &Vote) -> Result<Value> {
     let mut candidates = Vec::new();
     for (index, (location, item)) in turns(ctx.location, &vote.item, ctx.items(&vote.list)?)?.enumerate() {
@@ -45,12 +38,19 @@ pub async fn run(ctx: StepContext<'_>, vote: &Vote) -> Result<Value> {
     let default =
         || format!("Checking {} {}{}", candidates.len(), vote.item, if candidates.len() == 1 { "" } else { "s" });
     let label = ctx.text(vote.label.as_ref())?.unwrap_or_else(default);
-    let total = candidates.iter().map(|(_, candidate)| candidate.seats.len()).sum();
-    let progress = &VoteProgress { ctx, label, cast: AtomicUsize::new(0), total };
-    progress.add(0);
+    let total: usize = candidates.iter().map(|(_, candidate)| candidate.seats.len()).sum();
+    let cast = AtomicUsize::new(0);
+    let count_ballots = &|more: usize| {
+        let cast = cast.fetch_add(more, Ordering::Relaxed) + more;
+        if total > 0 {
+            let progress = format!("{label}, {cast} of {total}");
+            ctx.emit(Event::Voting { step: ctx.location.path.clone(), progress });
+        }
+    };
+    count_ballots(0);
 
     let judge =
-        |location: Location, candidate| async move { judge(ctx.at(&location), vote, &candidate, progress).await };
+        |location: Location, candidate| async move { judge(ctx.at(&location), vote, &candidate, count_ballots).await };
     let judged = ordered::map(ctx.location, candidates, ctx.run.window(), judge).await?;
     let (dropped, kept): (Vec<_>, Vec<_>) = judged.into_iter().partition(|(_, is_dropped)| *is_dropped);
     Ok(outcome(kept.into_iter().map(|(item, _)| item), dropped.into_iter().map(|(item, _)| item)))
@@ -88,7 +88,7 @@ async fn judge(
     ctx: StepContext<'_>,
     vote: &Vote,
     candidate: &Candidate<'_>,
-    progress: &VoteProgress<'_>,
+    count_ballots: &(dyn Fn(usize) + Sync),
 ) -> Result<(Value, bool)> {
     let Candidate { item, seats, .. } = candidate;
     let frame = &Frame::with_locals(Some(ctx.frame), vec![item.clone()]);
@@ -96,7 +96,7 @@ async fn judge(
     let voters = locations.iter().map(|(location, _)| location.path.clone()).collect();
     let ask = |location: Location, seat| async move {
         let ballot = ballot(ctx.at(&location).in_frame(frame), vote, seat, candidate).await?;
-        progress.add(1);
+        count_ballots(1);
         Ok(ballot)
     };
     let ballots = ordered::map(ctx.location, locations, usize::MAX, ask).await?;
@@ -197,16 +197,6 @@ impl Candidate<'_> {
         match value::field(&self.item, "path").as_str() {
             Some(path) => format!("the {} at {}", vote.item, code(&format!("{path}{line}"))),
             None => format!("{} {}", vote.item, self.number),
-        }
-    }
-}
-
-impl VoteProgress<'_> {
-    fn add(&self, ballots: usize) {
-        let cast = self.cast.fetch_add(ballots, Ordering::Relaxed) + ballots;
-        if self.total > 0 {
-            let progress = format!("{}, {cast} of {}", self.label, self.total);
-            self.ctx.emit(Event::Voting { step: self.ctx.location.path.clone(), progress });
         }
     }
 }
