@@ -1,6 +1,7 @@
 //! Puts a question to the policy, and then to the user.
 
-use super::{Answer, EarlyExit, Question, Result, StepContext};
+use super::{Answer, EarlyExit, Entry, Question, Result, StepContext};
+use crate::language::expr::Value;
 use crate::util::digest::Digest;
 use crate::util::mutex::MutexExt;
 
@@ -21,6 +22,21 @@ pub async fn ask(ctx: StepContext<'_>, question: &Question, is_assumed: bool) ->
     if let Some(recorded) = &world.recorded {
         recorded.lock_unpoisoned().answers.push((question.clone(), answer.clone()));
     }
+    Ok(answer)
+}
+
+/// Awaits `asking` only if the journal has no answer to the question, so that a resumed run does not ask again.
+pub async fn once(
+    ctx: StepContext<'_>,
+    question: &Question,
+    asking: impl Future<Output = Result<Value>>,
+) -> Result<Value> {
+    let key = ctx.key(question.hash.clone());
+    if let Some(Entry::Done(outcome)) = ctx.recall(&key)? {
+        return Ok(outcome.value);
+    }
+    let answer = asking.await?;
+    ctx.remember(&key, Entry::Done(answer.clone().into()))?;
     Ok(answer)
 }
 

@@ -1,6 +1,6 @@
 //! Runs a `confirm` step: shows what would be published, asks, and journals the answer.
 
-use super::{Answer, Entry, Event, Form, Key, Question, Result, StepContext, ask, preview};
+use super::{Answer, Event, Form, Key, Question, Result, StepContext, ask, preview};
 use crate::language::compiler::program::{Block, Confirm, Reply};
 use crate::language::expr::{Value, value};
 use crate::util::mutex::MutexExt;
@@ -30,15 +30,8 @@ pub async fn run(ctx: StepContext<'_>, confirm: &Confirm, name: &str, block: &Bl
     let always_ask = confirm.always_ask;
     let question = Question { name, step, ask, form, always_ask, shown, hash };
 
-    let key = ctx.key(question.hash.clone());
-    let answer = match ctx.recall(&key)? {
-        Some(Entry::Done(outcome)) => outcome.value,
-        _ => {
-            let answer = yielded(&question.form, show_and_ask(ctx, confirm, &question).await?, &items);
-            ctx.remember(&key, Entry::Done(answer.clone().into()))?;
-            answer
-        }
-    };
+    let asking = async { Ok(yielded(&question.form, show_and_ask(ctx, confirm, &question).await?, &items)) };
+    let answer = ask::once(ctx, &question, asking).await?;
     if answer.is_true() {
         ctx.run.approved.lock_unpoisoned().extend(calls);
     }

@@ -1,26 +1,25 @@
 //! Fetches files for expressions. An expression never waits: it names the file that it lacks, and is evaluated again.
 
-use std::time::Duration;
-
 use super::{EarlyExit, Failure, FailureKind, Result, StepContext, timeout};
-use crate::review::Unfetched;
+use crate::language::compiler::program::Expr;
 
-/// Calls `evaluate` until it lacks no file.
-pub async fn retry_after_fetch<T>(ctx: StepContext<'_>, evaluate: impl Fn() -> Result<T>) -> Result<T> {
+/// Repeats `attempt` until it lacks no file. `timeout` limits each fetch.
+pub async fn retry_after_fetch<T, F: Future<Output = Result<T>>>(
+    ctx: StepContext<'_>,
+    timeout: Option<&Expr>,
+    attempt: impl Fn() -> F,
+) -> Result<T> {
     loop {
-        match evaluate() {
-            Err(EarlyExit::Unfetched(file)) => fetch(ctx, *file, None).await?,
+        let file = match attempt().await {
+            Err(EarlyExit::Unfetched(file)) => file,
             outcome => return outcome,
-        }
+        };
+        let fetch = async {
+            let fetched = tokio::task::spawn_blocking(move || file.fetch()).await;
+            fetched.map_err(|error| ctx.failed(Failure::new(FailureKind::Failed, error.to_string())))
+        };
+        Box::pin(timeout::within(ctx, ctx.duration(timeout)?, fetch)).await?;
     }
-}
-
-pub async fn fetch(ctx: StepContext<'_>, file: Unfetched, timeout: Option<Duration>) -> Result<()> {
-    let fetch = async {
-        let fetched = tokio::task::spawn_blocking(move || file.fetch()).await;
-        fetched.map_err(|error| ctx.failed(Failure::new(FailureKind::Failed, error.to_string())))
-    };
-    Box::pin(timeout::within(ctx, timeout, fetch)).await
 }
 
 /// Turns a missing file into a failure. A loop's properties are evaluated between its turns, so it cannot start again.

@@ -27,8 +27,7 @@ pub async fn require_trust(ctx: StepContext<'_>, call: &ActionCall) -> Result<()
     let Some(reason) = reason else { return Ok(()) };
     let first = Some(command_line(call)).filter(|line| !line.is_empty()).unwrap_or(call.signature.name.into());
     let ask = format!("{reason} Let it run commands, edit and commit with your rights, starting with `{first}`?");
-    let question = question(ctx, RUN_COMMANDS, ask);
-    if !ask_and_remember(ctx, &question, false).await? {
+    if !is_allowed(ctx, ask, false).await? {
         let refusal = Failure::new(FailureKind::Usage, format!("the workflow is not trusted to do `{first}`"));
         return Err(ctx.failed(refusal.hint(reason)));
     }
@@ -79,20 +78,15 @@ async fn ask_once(ctx: StepContext<'_>, is_given: &OnceLock<bool>, ask: String, 
     if let Some(settled) = is_given.get().copied().or((!is_needed).then_some(true)) {
         return Ok(settled);
     }
-    let question = question(ctx, RUN_COMMANDS, ask);
-    let answer = ask_and_remember(ctx, &question, is_assumed).await?;
+    let answer = is_allowed(ctx, ask, is_assumed).await?;
     Ok(*is_given.get_or_init(|| answer))
 }
 
-/// Asks, and journals the answer so that a resumed run does not ask again.
-async fn ask_and_remember(ctx: StepContext<'_>, question: &Question, is_assumed: bool) -> Result<bool> {
-    let key = ctx.key(question.hash.clone());
-    if let Some(Entry::Done(outcome)) = ctx.recall(&key)? {
-        return Ok(outcome.value.is_true());
-    }
-    let answer = ask::ask(ctx, question, is_assumed).await? == Answer::Yes;
-    ctx.remember(&key, Entry::Done(Value::from(answer).into()))?;
-    Ok(answer)
+/// Whether the user allows what `ask` describes. The answer is journaled.
+async fn is_allowed(ctx: StepContext<'_>, ask: String, is_assumed: bool) -> Result<bool> {
+    let question = question(ctx, RUN_COMMANDS, ask);
+    let asking = async { Ok(Value::from(ask::ask(ctx, &question, is_assumed).await? == Answer::Yes)) };
+    Ok(ask::once(ctx, &question, asking).await?.is_true())
 }
 
 fn question(ctx: StepContext<'_>, name: &str, ask: String) -> Question {

@@ -1,7 +1,7 @@
 //! Runs a step: applies its guard, `when=` and `on-fail=`, and dispatches on its kind.
 
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, ready};
 
 use super::block::{self, BlockEnd};
 use super::frame::StepResult;
@@ -29,14 +29,17 @@ async fn run_or_skip(ctx: StepContext<'_>, block: &Block, index: usize) -> Resul
         return Ok(false);
     }
     ctx.count_step().await?;
-    let is_wanted =
-        fetch::retry_after_fetch(ctx, || step.when.as_ref().map_or(Ok(true), |when| ctx.decide(when))).await?;
+    let decide = || ready(step.when.as_ref().map_or(Ok(true), |when| ctx.decide(when)));
+    let is_wanted = fetch::retry_after_fetch(ctx, None, decide).await?;
     let continues = is_wanted && ctx.optional(step.on_fail.as_ref())?.is_some();
     let location = Location { catches_failures: ctx.location.catches_failures || continues, ..ctx.location.clone() };
+    let inner = ctx.at(&location);
     let outcome = match &step.kind {
-        _ if is_wanted => perform_fetching(ctx.at(&location), block, step).await,
-        StepKind::Vote(vote) => vote::keep_all(ctx, vote),
-        _ => return Ok(false),
+        StepKind::Vote(vote) if !is_wanted => vote::keep_all(ctx, vote),
+        _ if !is_wanted => return Ok(false),
+        StepKind::Each(_) | StepKind::Repeat(_) | StepKind::Vote(_) => perform(inner, block, step).await,
+        // Unlike a loop, such a step evaluates every expression before it does anything, so it can safely start again.
+        _ => fetch::retry_after_fetch(inner, step.timeout.as_ref(), || perform(inner, block, step)).await,
     };
     let (value, error) = match outcome {
         Ok(value) => (value, None),
@@ -46,20 +49,6 @@ async fn run_or_skip(ctx: StepContext<'_>, block: &Block, index: usize) -> Resul
     let output = &ctx.location.output;
     ctx.frame.set(index, StepResult { value, error, gaps: output.gaps(), progress: output.progress() });
     Ok(true)
-}
-
-/// Performs a step, and restarts it after fetching a missing file. That is safe for all steps but loops, because they
-/// evaluate every expression before they do anything.
-async fn perform_fetching(ctx: StepContext<'_>, block: &Block, step: &Step) -> Result<Value> {
-    let is_loop = matches!(step.kind, StepKind::Each(_) | StepKind::Repeat(_) | StepKind::Vote(_));
-    loop {
-        match perform(ctx, block, step).await {
-            Err(EarlyExit::Unfetched(file)) if !is_loop => {
-                fetch::fetch(ctx, *file, ctx.duration(step.timeout.as_ref())?).await?;
-            }
-            outcome => return outcome,
-        }
-    }
 }
 
 /// The futures of steps that wait are boxed, so that those of the many other steps stay small.

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use futures_util::future::ready;
 use indexmap::{IndexMap, IndexSet};
 
 use super::correction::{corrected, lowered};
@@ -150,8 +151,8 @@ async fn ballot(ctx: StepContext<'_>, vote: &Vote, seat: &Seat<'_>, candidate: &
     ctx.count_step().await?;
     let inner = seat.listed.as_ref().map(|(_, it)| Frame::with_locals(Some(ctx.frame), vec![it.clone()]));
     let voter_ctx = StepContext { frame: inner.as_ref().unwrap_or(ctx.frame), ..ctx };
-    let build = || voter_conversation(voter_ctx, vote, &seat.voter.agent, &candidate.item);
-    let conversation = fetch::retry_after_fetch(voter_ctx, build).await?;
+    let build = || ready(voter_conversation(voter_ctx, vote, &seat.voter.agent, &candidate.item));
+    let conversation = fetch::retry_after_fetch(voter_ctx, None, build).await?;
     let answer = agent::converse(voter_ctx, &conversation, voter_ctx.duration(seat.voter.timeout.as_ref())?).await;
     let answer = answer.and_then(|answer| match cites_the_claim(vote, &answer, &candidate.item) {
         true => Err(ctx.failed(Failure::of_answer("its citation only repeats the claim"))),
