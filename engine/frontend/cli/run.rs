@@ -24,7 +24,7 @@ pub fn run(words: &[String]) -> Result<Exit, Error> {
         return run_shard(session, shard, options.quiet);
     }
     let test_file = record::test_file(&options, &session)?;
-    let mut run = session.start(can_ask)?;
+    let mut run = Run::start(session, can_ask)?;
     let test_file = test_file.map(|test_file| (test_file, run.recording()));
     drive(run, progress, |report| {
         output::print_rest(&report, options.format);
@@ -37,7 +37,7 @@ pub fn run(words: &[String]) -> Result<Exit, Error> {
 fn run_shard(session: Session, shard: Shard, is_quiet: bool) -> Result<Exit, Error> {
     export::require_file()?;
     let progress = Progress::new(false, is_quiet, false);
-    let mut report = drive(session.start(false)?.only(shard), Arc::new(progress), |report| report)?;
+    let mut report = drive(Run::start(session, false)?.only(shard), Arc::new(progress), |report| report)?;
     let done = Exported::of(&Env::current(), &report.run)?;
     export::print(&Bundle::new(Some(shard), Content::Run(Box::new(done))))?;
     let Some(problem) = &mut report.error else { return Ok(Exit::Finished) };
@@ -52,7 +52,8 @@ pub fn run_unattended(words: &[String]) -> Result<(Report, u8), Error> {
     check_limits()?;
     let Launch { session, threshold, .. } = Launch::new(words, Env::current(), console::warn)?;
     let runtime = runtime::for_runs()?;
-    let report = runtime::on_worker(&runtime, session.start(false)?.run(Arc::new(Unattended), std::future::pending()));
+    let report =
+        runtime::on_worker(&runtime, Run::start(session, false)?.run(Arc::new(Unattended), std::future::pending()));
     runtime.shutdown_background();
     let exit = Exit::of(&report, threshold.as_ref());
     Ok((report, exit as u8))

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex};
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
-use super::RunOptions;
 use crate::external::model::{Meter, Reply, StoredReply, TurnKey, TurnStore};
 use crate::external::store::{Note, RunHandle, StoreError};
 use crate::review::Secrets;
@@ -43,10 +42,14 @@ impl Spent {
 }
 
 impl Cache {
-    pub fn new(run: Arc<RunHandle>, secrets: Arc<Secrets>, options: &RunOptions) -> Result<Self, StoreError> {
+    pub fn new(
+        run: Arc<RunHandle>,
+        secrets: Arc<Secrets>,
+        no_cache: bool,
+        trial: Option<u32>,
+    ) -> Result<Self, StoreError> {
         // In CI the store is most often new, and then every lookup would miss.
-        let reads_other_runs = !options.no_cache && !run.is_alone()?;
-        let trial = options.trial;
+        let reads_other_runs = !no_cache && !run.is_alone()?;
         Ok(Self { spent: Mutex::new(run.note()?.unwrap_or_default()), run, secrets, reads_other_runs, trial })
     }
 

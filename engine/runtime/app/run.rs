@@ -18,13 +18,11 @@ use crate::external::forge::Forges;
 use crate::external::model::{self, Models, Notice};
 use crate::external::sandbox::Sandbox;
 use crate::external::store::{RunHandle, RunInfo};
-use crate::language::model_name::TIERS;
 use crate::review::Secrets;
-use crate::runtime::actions::{Actions, Services};
+use crate::runtime::actions::Actions;
 use crate::runtime::agent::Agents;
 use crate::runtime::exec::{self, EarlyExit, Event, Events, RunInputs, User, World};
 use crate::runtime::report::{Cause, Report, ReportBuilder};
-use crate::util::digest::Digest;
 use crate::util::mutex::MutexExt;
 
 const DEFAULT_CACHE_MIB: u64 = 5 * 1024;
@@ -55,40 +53,23 @@ pub struct Run {
     tracer: Arc<Tracer>,
 }
 
-impl Session {
-    /// Saves the session's manifest as a new run.
-    pub fn start(self, can_ask: bool) -> Result<Run, Error> {
-        model::check_option(&self.config)?;
-        let info = RunInfo::starting_now(&self.program.name, &self.dir);
-        let manifest = Manifest::of(&self, can_ask, &self.config.secrets());
-        let handle = RunHandle::create(&open_store(&self.config.env)?, info, &manifest)?;
-        Run::new(self, handle, can_ask, None)
-    }
-}
-
-pub(super) fn services(session: &Session, forges: Forges, models: Arc<Models>, run_dir: PathBuf) -> Services {
-    let names =
-        TIERS.iter().flat_map(|tier| models.candidates(tier)).map(|info| info.model).collect::<Vec<_>>().join(" ");
-    let files = session.program.sources.iter().map(|source| &*source.text);
-    Services {
-        setup: Some(Digest::of(files.chain([&*names]))),
-        dir: session.dir.clone(),
-        part_bytes: Arc::new(move |model: Option<&str>| models.part_bytes(model)),
-        forges,
-        config: session.config.clone(),
-        run_dir,
-        unread: session.options.unread.clone(),
-        activity: Arc::default(),
-    }
-}
-
 impl Run {
+    /// Saves the session's manifest as a new run.
+    pub fn start(session: Session, can_ask: bool) -> Result<Self, Error> {
+        model::check_option(&session.config)?;
+        let info = RunInfo::starting_now(&session.program.name, &session.dir);
+        let manifest = Manifest::of(&session, can_ask, &session.config.secrets());
+        let handle = RunHandle::create(&open_store(&session.config.env)?, info, &manifest)?;
+        Self::new(session, handle, can_ask, None)
+    }
+
     pub(super) fn new(session: Session, handle: RunHandle, can_ask: bool, reply: Option<Reply>) -> Result<Self, Error> {
+        let Session { config, options, .. } = &session;
         let handle = Arc::new(handle);
-        let secrets = Arc::new(session.config.secrets());
-        let cache = Arc::new(Cache::new(handle.clone(), secrets.clone(), &session.options)?);
-        let models = Arc::new(Models::new(&session.config, session.options.limits, cache.clone()));
-        let sandbox = Arc::new(Sandbox::new(&session.config, secrets.clone()));
+        let secrets = Arc::new(config.secrets());
+        let cache = Arc::new(Cache::new(handle.clone(), secrets.clone(), options.no_cache, options.trial)?);
+        let models = Arc::new(Models::new(config, options.limits, cache.clone()));
+        let sandbox = Arc::new(Sandbox::new(config, secrets.clone()));
         let agents = Agents { sandbox: Some(sandbox), ..Agents::new(models.clone(), secrets.clone()) };
         let dispatcher = Arc::new(Dispatcher::new(handle.clone(), agents, cache)?);
         let builder = ReportBuilder::new(secrets.clone()).after(handle.note()?.unwrap_or_default());
@@ -195,8 +176,7 @@ impl Run {
 
     pub(super) fn world(&self, user: Option<Arc<dyn User>>, events: Events, forges: Forges) -> World {
         let program = &self.session.program;
-        let actions =
-            Arc::new(Actions::new(services(&self.session, forges.clone(), self.models.clone(), self.folder())));
+        let actions = Arc::new(Actions::new(self.session.services(forges.clone(), self.models.clone(), self.folder())));
         World {
             user,
             failed_reads: forges.failed_reads.clone(),

@@ -1,16 +1,25 @@
-//! A session: the program to run, with its arguments, configuration and options.
+//! A session: the program to run, with its arguments, configuration and options, and what can be known before it runs.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
-use super::{Answers, Invocation};
+use super::{Answers, Error, Invocation, NoCache, Policy, runtime};
 use crate::external::config::Config;
-use crate::external::model::Limits;
+use crate::external::forge::Forges;
+use crate::external::model::{self, Limits, Models};
 use crate::language::compiler::Program;
-use crate::language::compiler::program::Command;
+use crate::language::compiler::program::{Command, StepKind};
 use crate::language::expr::{Value, value};
-use crate::runtime::exec::RunInputs;
+use crate::language::model_name::TIERS;
+use crate::review::Secrets;
+use crate::runtime::actions::{Actions, Services};
+use crate::runtime::agent::Agents;
+use crate::runtime::exec::{self, AgentForecast, Answer, Failure, Forecast, Question, RunInputs, User, World};
+use crate::runtime::plan::{Plan, Planner};
+use crate::util::digest::Digest;
 
 pub const DEFAULT_JOBS: usize = 8;
 
@@ -57,6 +66,59 @@ impl Session {
             untrusted: self.options.untrusted.as_deref(),
         }
     }
+
+    pub(super) fn services(&self, forges: Forges, models: Arc<Models>, run_dir: PathBuf) -> Services {
+        let names =
+            TIERS.iter().flat_map(|tier| models.candidates(tier)).map(|info| info.model).collect::<Vec<_>>().join(" ");
+        let files = self.program.sources.iter().map(|source| &*source.text);
+        Services {
+            setup: Some(Digest::of(files.chain([&*names]))),
+            dir: self.dir.clone(),
+            part_bytes: Arc::new(move |model: Option<&str>| models.part_bytes(model)),
+            forges,
+            config: self.config.clone(),
+            run_dir,
+            unread: self.options.unread.clone(),
+            activity: Arc::default(),
+        }
+    }
+
+    /// Refuses a run that is sure to need a model when none is set. This stores nothing and has no effects.
+    pub fn require_model(&self, can_ask: bool) -> Result<(), Error> {
+        let Err(unset) = model::choices(&self.config) else { return Ok(()) };
+        let mut has_agents = false;
+        self.command()
+            .body
+            .visit(&mut |step| has_agents |= matches!(step.kind, StepKind::Agent(_) | StepKind::Vote(_)));
+        if !has_agents {
+            return Ok(());
+        }
+        let forecast = self.forecast(can_ask, Some(Arc::new(AlwaysYes)), Arc::new(self.config.secrets()));
+        let forecast = runtime::for_runs()?.block_on(forecast);
+        if forecast.agents.iter().any(is_sure_to_ask_a_tier) { Err(unset.into()) } else { Ok(()) }
+    }
+
+    /// Plans the session without running it, and without opening the store.
+    pub async fn plan(&self, can_ask: bool, shows_prompts: bool) -> Plan {
+        let secrets = Arc::new(self.config.secrets());
+        let models = Models::new(&self.config, self.options.limits, Arc::new(NoCache));
+        Planner { models: &models, secrets: &secrets, limits: self.options.limits, shows_prompts }
+            .plan(&self.program.name, self.forecast(can_ask, None, secrets.clone()).await)
+    }
+
+    async fn forecast(&self, can_ask: bool, user: Option<Arc<dyn User>>, secrets: Arc<Secrets>) -> Forecast {
+        let Self { config, options, .. } = self;
+        let models = Arc::new(Models::new(config, options.limits, Arc::new(NoCache)));
+        let forges = Forges::new(config, secrets.clone());
+        let run_dir = "‹run.dir›";
+        let actions = Arc::new(Actions::new(self.services(forges, models.clone(), run_dir.into())));
+        let agents = Arc::new(Agents::new(models, secrets.clone()));
+        let policy = Arc::new(Policy::answering(options.answers.clone()));
+        let world = World { user, ..World::new(actions, agents, policy, secrets) };
+        let started = format!("{:.0}", jiff::Timestamp::now());
+        let info = run_info("‹run.id›", &started, can_ask, &options.answers, Path::new(run_dir));
+        exec::forecast(self.inputs(info), world).await
+    }
 }
 
 /// The value of `run` in expressions.
@@ -68,4 +130,18 @@ pub fn run_info(id: &str, started: &str, can_ask: bool, answers: &Answers, dir: 
         ("yes", answers.granted()),
         ("dir", dir.to_string_lossy().as_ref().into()),
     ])
+}
+
+fn is_sure_to_ask_a_tier(agent: &AgentForecast) -> bool {
+    let mut models = agent.variants.iter().map(|variant| variant.largest.model.as_str());
+    agent.times.min > 0 && !agent.has_unknown_model && models.all(|model| TIERS.contains(&model))
+}
+
+/// Answers yes in the forecast, so that the user is never asked to approve work that then fails for lack of a model.
+struct AlwaysYes;
+
+impl User for AlwaysYes {
+    fn answer<'a>(&'a self, _: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
+        Box::pin(async { Ok(Some(Answer::Yes)) })
+    }
 }

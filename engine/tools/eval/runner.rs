@@ -17,7 +17,7 @@ use crate::external::forge::{Address, ForgeError, Forges};
 use crate::external::model::Notify;
 use crate::external::workspace::{Git, Version, log, mirror, stage};
 use crate::review::Side;
-use crate::runtime::app::{self, Amendments, Error, Reopened, Session, runtime};
+use crate::runtime::app::{self, Amendments, Error, Reopened, Run, Session, runtime};
 use crate::runtime::report::{Cause, OpenTask, Problem, Report};
 use crate::util::digest::Digest;
 use crate::util::limits::TOKENS;
@@ -145,7 +145,7 @@ impl Runner {
             }
             None => {
                 session.require_model(false)?;
-                session.start(false)?
+                Run::start(session, false)?
             }
         };
         let report = self.runtime.block_on(run.run(observer.clone(), interrupt));
