@@ -13,7 +13,7 @@ use super::storage::{open_store, state_of};
 use super::token_guard::TokenGuard;
 use super::tracer::Tracer;
 use super::trust::Imported;
-use super::{Error, Policy, Recording, Session, Shard, Trust};
+use super::{Error, Policy, Session, Shard, Trust};
 use crate::external::forge::Forges;
 use crate::external::model::{self, Models, Notice};
 use crate::external::sandbox::Sandbox;
@@ -21,7 +21,7 @@ use crate::external::store::{RunHandle, RunInfo};
 use crate::review::Secrets;
 use crate::runtime::actions::Actions;
 use crate::runtime::agent::Agents;
-use crate::runtime::exec::{self, EarlyExit, Event, Events, RunInputs, User, World};
+use crate::runtime::exec::{self, EarlyExit, Event, Events, RecordedCalls, RunInputs, User, World};
 use crate::runtime::report::{Cause, Report, ReportBuilder};
 use crate::util::mutex::MutexExt;
 
@@ -49,8 +49,17 @@ pub struct Run {
     models: Arc<Models>,
     pub(super) dispatcher: Arc<Dispatcher>,
     builder: Arc<Mutex<ReportBuilder>>,
-    recording: Option<Arc<Recording>>,
+    recorded: Option<Arc<Mutex<RecordedCalls>>>,
     tracer: Arc<Tracer>,
+}
+
+/// The recording of a run, from which `--record` writes a test.
+pub struct Recording {
+    /// The run's own secrets, which gain tokens as the run fetches them.
+    pub secrets: Arc<Secrets>,
+    pub models: Arc<Models>,
+    pub can_ask: bool,
+    pub recorded: Arc<Mutex<RecordedCalls>>,
 }
 
 impl Run {
@@ -83,7 +92,7 @@ impl Run {
             reply,
             imported,
             shard: None,
-            recording: None,
+            recorded: None,
             secrets,
             models,
             dispatcher,
@@ -93,12 +102,9 @@ impl Run {
     }
 
     /// Turns on recording. The result fills up as the run goes.
-    pub fn recording(&mut self) -> Arc<Recording> {
-        let secrets = self.secrets.clone();
-        let models = self.models.clone();
-        self.recording
-            .insert(Arc::new(Recording { secrets, models, can_ask: self.can_ask, recorded: Arc::default() }))
-            .clone()
+    pub fn recording(&mut self) -> Recording {
+        let recorded = self.recorded.get_or_insert_default().clone();
+        Recording { secrets: self.secrets.clone(), models: self.models.clone(), can_ask: self.can_ask, recorded }
     }
 
     pub fn only(self, shard: Shard) -> Self {
@@ -107,8 +113,8 @@ impl Run {
 
     /// Runs to the end. If `interrupt` completes first, all steps are cancelled.
     pub async fn run(self, frontend: Arc<dyn Frontend>, interrupt: impl Future<Output = ()>) -> Report {
-        let forges = Forges::new(&self.session.config, self.secrets.clone());
-        let world = self.world(frontend.clone().user(), self.events(frontend), forges.clone());
+        let world = World { user: frontend.clone().user(), events: self.events(frontend), ..self.world() };
+        let failed_reads = world.failed_reads.clone();
         let Session { program, config, .. } = &self.session;
         let inputs = self.inputs();
         let token_limit = &self.models.ledger.tokens;
@@ -127,7 +133,7 @@ impl Run {
             finish = self.handle.store.database.batching(work, || self.tracer.active_leaves() > 1) => Some(finish),
         };
         let mut builder = self.builder.lock_unpoisoned();
-        for gap in forges.failed_reads.unreported(&builder.gaps) {
+        for gap in failed_reads.unreported(&builder.gaps) {
             builder.record(&Event::Gap(gap));
         }
         let is_deferred = finish.as_ref().is_some_and(|finish| matches!(finish.early_exit, Some(EarlyExit::Deferred)));
@@ -174,16 +180,16 @@ impl Run {
         }
     }
 
-    pub(super) fn world(&self, user: Option<Arc<dyn User>>, events: Events, forges: Forges) -> World {
-        let program = &self.session.program;
-        let actions = Arc::new(Actions::new(self.session.services(forges.clone(), self.models.clone(), self.folder())));
+    /// The run's world, with no user and no listener for its events.
+    pub(super) fn world(&self) -> World {
+        let Session { program, config, .. } = &self.session;
+        let forges = Forges::new(config, self.secrets.clone());
+        let actions = Actions::new(self.session.services(forges.clone(), self.models.clone(), self.folder()));
         World {
-            user,
             failed_reads: forges.failed_reads.clone(),
-            recorded: self.recording.as_ref().map(|recording| recording.recorded.clone()),
+            recorded: self.recorded.clone(),
             journal: Arc::new(StoredJournal::new(self.handle.clone(), program, forges, self.tracer.clone())),
-            events,
-            ..World::new(actions, self.dispatcher.clone(), Arc::new(self.policy()), self.secrets.clone())
+            ..World::new(Arc::new(actions), self.dispatcher.clone(), Arc::new(self.policy()), self.secrets.clone())
         }
     }
 

@@ -5,7 +5,6 @@
 
 mod brief;
 mod page;
-mod replay;
 mod task;
 
 pub use self::brief::{Brief, Directions};

@@ -1,18 +1,24 @@
 //! One open task, in a process that does not lock its run. Any number of tasks can be worked on at once.
 
+use std::sync::{Arc, Mutex};
+
 use serde_json::Value as Json;
 use tokio::runtime::Runtime;
 
-use super::{Brief, replay};
+use super::Brief;
 use crate::external::config::Env;
 use crate::external::store::{RunHandle, Store};
 use crate::runtime::agent::{self, Estimate, Exchange, HostTurn, Response, ResponseStatus};
+use crate::runtime::app::journal::ReadOnly;
 use crate::runtime::app::manifest::Manifest;
+use crate::runtime::app::policy::WorkShare;
 use crate::runtime::app::storage::open_store;
 use crate::runtime::app::task_list::{StoredTask, Tasks, has_ended, is_accepted};
-use crate::runtime::app::{Error, Run, runtime};
-use crate::runtime::exec::{Conversation, Tools};
+use crate::runtime::app::{Error, Policy, Run, runtime};
+use crate::runtime::exec::{self, Conversation, EarlyExit, Tools, World};
 use crate::util::limits::ANSWER_MIB;
+use crate::util::mutex::MutexExt;
+use crate::util::step_path::StepPath;
 use crate::util::suggest;
 
 pub struct Task {
@@ -38,7 +44,7 @@ impl Task {
         let manifest: Manifest = store.required_note(&handle.info.run)?;
         let run = Run::new(manifest.session(env)?, handle, manifest.can_ask, None)?;
         let runtime = runtime::for_runs()?;
-        let conversation = runtime.block_on(replay::conversation_at(&run, &stored.step))?;
+        let conversation = runtime.block_on(conversation_at(&run, &stored.step))?;
         Ok(Self { run, stored, conversation, runtime })
     }
 
@@ -109,6 +115,26 @@ impl Task {
         }
         Ok(turn)
     }
+}
+
+/// Gets a task's conversation by replaying its run without writing. This way no prompt is stored twice, and the task
+/// reads the run's own snapshot, whatever has happened to the checkout.
+async fn conversation_at(run: &Run, step: &StepPath) -> Result<Conversation, Error> {
+    let found = Arc::new(Mutex::new(None));
+    let policy =
+        Arc::new(Policy { share: WorkShare::Find { step: step.clone(), found: found.clone() }, ..run.policy() });
+    let world = run.world();
+    let journal = Arc::new(ReadOnly { journal: world.journal.clone(), fallback: Some(run.handle.clone()) });
+    let early_exit = exec::run(run.inputs(), World { policy, journal, ..world }).await.early_exit;
+    found.lock_unpoisoned().take().ok_or_else(|| match early_exit {
+        Some(EarlyExit::Failed { failure, .. }) => {
+            Error::usage(format!("the task cannot be read: {}", failure.message), failure.hint)
+        }
+        _ => Error::usage(
+            format!("the run does not come to `{step}` as it stands"),
+            format!("`moot resume {}` lists the tasks that it waits for", run.handle.info.run),
+        ),
+    })
 }
 
 fn find(store: &Store, run: &str, id: &str) -> Result<StoredTask, Error> {

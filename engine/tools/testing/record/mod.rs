@@ -19,6 +19,7 @@ use crate::language::compiler::Needs;
 use crate::language::expr::value;
 use crate::runtime::app::{Error, Recording, Session};
 use crate::runtime::report::Report;
+use crate::util::mutex::MutexExt;
 
 /// The test file to write. It is checked before the run starts, so that a wrong path costs nothing.
 pub struct TestFile {
@@ -57,7 +58,7 @@ impl TestFile {
 
     /// Writes the test and its extra files. No existing file is replaced.
     pub fn write(&self, recording: &Recording, report: &Report, exit: u8) -> io::Result<()> {
-        let recorded = recording.recorded();
+        let recorded = recording.recorded.lock_unpoisoned();
         let change = recorded.actions.iter().find_map(|call| value::as_change(&call.outcome.as_ref().ok()?.value));
         let mut writer = Writer {
             secrets: &recording.secrets,
