@@ -113,7 +113,7 @@ fn explain(name: Option<&str>) -> Result<Exit, Error> {
 fn read(paths: &BTreeSet<PathBuf>) -> Result<Vec<Arc<Source>>, Error> {
     let here = current_dir()?;
     let read = |path: &PathBuf| {
-        let source = app::find(&path.to_string_lossy(), &here, &Disk)?.source;
+        let source = app::find(&path.to_string_lossy(), &here, &Disk)?;
         Ok(Arc::new(Source { name: compiler::resolve("", &source.name).into(), text: source.text.clone() }))
     };
     paths.iter().map(read).collect()

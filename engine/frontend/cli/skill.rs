@@ -108,6 +108,6 @@ impl Install {
 
 fn is_library(word: &str, dir: &Path, files: &dyn Files) -> bool {
     let compiled =
-        app::find(word, dir, files).map(|it| compiler::compile(it.source, files, &crate::runtime::actions::catalog()));
+        app::find(word, dir, files).map(|it| compiler::compile(it, files, &crate::runtime::actions::catalog()));
     matches!(compiled, Ok(Ok(None)))
 }

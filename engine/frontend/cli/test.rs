@@ -98,7 +98,7 @@ fn existing_test_files(path: &Path) -> Vec<PathBuf> {
 /// The tests of the workflow `NAME.kdl` are in `NAME.test.kdl` and in the folder `NAME/`.
 /// Returns `None` if `word` names no workflow.
 fn test_files_of_workflow(word: &str, dir: &Path) -> Option<Vec<PathBuf>> {
-    let found = app::find(word, dir, &Disk).ok().map(|found| found.source.name.to_string());
+    let found = app::find(word, dir, &Disk).ok().map(|found| found.name.to_string());
     let in_workflows = Some(format!("workflows/{word}.kdl")).filter(|file| Path::new(file).is_file());
     let file = found.clone().filter(|file| !file.starts_with(BUILT_IN)).or(in_workflows).or(found)?;
     if is_test_file(&file) {

@@ -64,7 +64,7 @@ pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashM
 
 /// The errors in the configured defaults of each workflow. A workflow that is run by its path cannot be checked here.
 pub fn mistakes(config: &Config, dir: &Path, files: &dyn Files) -> Vec<Error> {
-    let find = |name| workflow::compile(workflow::find(name, dir, files).ok()?.source, files).ok();
+    let find = |name| workflow::compile(workflow::find(name, dir, files).ok()?, files).ok();
     let first = |program: Program| program.commands.iter().find_map(|command| of(&program, command, config).err());
     config.defaults.workflows().filter_map(find).filter_map(first).collect()
 }

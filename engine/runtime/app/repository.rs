@@ -86,9 +86,9 @@ impl Repository {
         let trusted = Trusted { request, is_all_from_base: false };
         let found = workflow::look_up(called, &self.dir, &trusted);
         if let Ok(own) = on_disk()
-            && !matches!(&found, Ok(Some(found)) if found.source.text == own.source.text)
+            && !matches!(&found, Ok(Some(found)) if found.text == own.text)
         {
-            let name = self.shown(&own.source.name);
+            let name = self.shown(&own.name);
             let why = format!(
                 "for a request, .moot/ is read from its base. \
                  To try that file, check the request out and give no target: `moot run {name}`"
@@ -100,7 +100,7 @@ impl Repository {
         }
         let found = found?
             .ok_or_else(|| workflow::not_found(called, workflow::hint_for_missing(called, &self.dir, &trusted)))?;
-        let is_all_from_base = request.path_of(&found.source.name).is_some_and(|path| is_in_moot(&path));
+        let is_all_from_base = request.path_of(&found.name).is_some_and(|path| is_in_moot(&path));
         self.compile(called, found, &Trusted { request, is_all_from_base })
     }
 
@@ -129,7 +129,7 @@ impl Repository {
                 return Ok(None);
             }
             Origin::Local if base.is_none() => return Ok(None),
-            _ if compiler::built_in_workflows().any(|name| name == called) => {
+            _ if is_built_in(called) => {
                 format!("{file} came with this repository; `moot run moot:{called}` runs the built-in one.")
             }
             Origin::LoneBranch if base.is_none() => {
@@ -146,8 +146,8 @@ impl Repository {
         let program = workflow::find(called, &self.dir, files).and_then(|found| self.compile(called, found, files));
         if let Some(ignored) = self.own.take_ignored() {
             let theirs = workflow::find(called, &self.dir, &Disk);
-            let theirs = theirs
-                .map(|found| format!(". To try the branch's version: `moot run {}`", self.shown(&found.source.name)));
+            let theirs =
+                theirs.map(|found| format!(". To try the branch's version: `moot run {}`", self.shown(&found.name)));
             (self.warn)(&(ignored + &theirs.unwrap_or_default()));
         }
         program
@@ -160,17 +160,14 @@ impl Repository {
         shlex::try_quote(&path).map_or(path.to_string(), String::from)
     }
 
-    fn compile(&self, called: &str, found: workflow::Found, files: &dyn Files) -> Result<Program, Error> {
-        if found.source.name.starts_with("moot:") && !called.starts_with("moot:") && !workflow::is_name(called) {
-            (self.warn)(&format!("there is no file {called}, so the built-in {} is used", found.source.name));
+    fn compile(&self, called: &str, found: Arc<Source>, files: &dyn Files) -> Result<Program, Error> {
+        if found.name.starts_with("moot:") && !called.starts_with("moot:") && !workflow::is_name(called) {
+            (self.warn)(&format!("there is no file {called}, so the built-in {} is used", found.name));
         }
-        if found.shadows_built_in {
-            (self.warn)(&format!(
-                "running {}; the built-in workflow of that name is `moot:{called}`",
-                found.source.name
-            ));
+        if !found.name.starts_with("moot:") && is_built_in(called) {
+            (self.warn)(&format!("running {}; the built-in workflow of that name is `moot:{called}`", found.name));
         }
-        workflow::compile(found.source, files)
+        workflow::compile(found, files)
     }
 
     /// The repository's `.moot/config.kdl`.
@@ -208,6 +205,10 @@ impl Repository {
     }
 }
 
+fn is_built_in(called: &str) -> bool {
+    compiler::built_in_workflows().any(|name| name == called)
+}
+
 fn optional_config(read: Result<Arc<Source>, SourceError>) -> Result<Option<Arc<Source>>, Error> {
     match read {
         Ok(source) => Ok(Some(source)),
@@ -217,16 +218,14 @@ fn optional_config(read: Result<Arc<Source>, SourceError>) -> Result<Option<Arc<
 }
 
 /// The value of `--base`, or the start of a range that ends at the checkout.
-fn named_base(words: &[String]) -> Option<&str> {
+fn named_base<'w>(words: &'w [String]) -> Option<&'w str> {
     let after_flag = words.windows(2).find(|pair| pair[0] == "--base").map(|pair| pair[1].as_str());
-    let within = |word: &String| {
+    let within = |word: &'w String| {
         let range = word.split_once("...").or_else(|| word.split_once(".."));
         let range = range.filter(|(start, end)| !start.is_empty() && ["", "HEAD"].contains(end));
-        range
-            .map(|(start, _)| 0..start.len())
-            .or_else(|| word.starts_with("--base=").then(|| "--base=".len()..word.len()))
+        range.map(|(start, _)| start).or_else(|| word.strip_prefix("--base="))
     };
-    after_flag.or_else(|| words.iter().find_map(|word| Some(&word[within(word)?])))
+    after_flag.or_else(|| words.iter().find_map(within))
 }
 
 /// The words that may name a pull request. Values of flags come last, as they are least likely to be the target.

@@ -13,24 +13,18 @@ use crate::util::suggest;
 
 const FOLDERS: [&str; 2] = [".moot", ".moot/workflows"];
 
-pub struct Found {
-    pub source: Arc<Source>,
-    /// The workflow is the repository's own, and has the name of a built-in one.
-    pub shadows_built_in: bool,
-}
-
 /// Whether the word is a workflow's name rather than a path.
 pub(super) fn is_name(word: &str) -> bool {
     !word.contains(['/', '\\', '.'])
 }
 
 /// `word` is a path, a name under `.moot/`, or a built-in name. A path is relative to the current folder or to `dir`.
-pub fn find(word: &str, dir: &Path, files: &dyn Files) -> Result<Found, Error> {
+pub fn find(word: &str, dir: &Path, files: &dyn Files) -> Result<Arc<Source>, Error> {
     look_up(word, dir, files)?.ok_or_else(|| not_found(word, hint_for_missing(word, dir, files)))
 }
 
 /// Like `find`, but `None` if there is no such file. A missing path under `workflows/` means the built-in file.
-pub(super) fn look_up(word: &str, dir: &Path, files: &dyn Files) -> Result<Option<Found>, Error> {
+pub(super) fn look_up(word: &str, dir: &Path, files: &dyn Files) -> Result<Option<Arc<Source>>, Error> {
     let built_in = format!("moot:{}.kdl", word.trim_start_matches("moot:"));
     let candidates: Vec<String> = match (is_name(word), word.starts_with("moot:")) {
         (true, true) => vec![built_in],
@@ -47,11 +41,7 @@ pub(super) fn look_up(word: &str, dir: &Path, files: &dyn Files) -> Result<Optio
     };
     for name in &candidates {
         match files.read(name) {
-            Ok(source) => {
-                let shadows_built_in =
-                    !name.starts_with("moot:") && compiler::built_in_workflows().any(|name| name == word);
-                return Ok(Some(Found { source, shadows_built_in }));
-            }
+            Ok(source) => return Ok(Some(source)),
             Err(SourceError::Missing) => {}
             Err(error) => return Err(Error::usage(format!("cannot read `{name}`: {error}"), None)),
         }

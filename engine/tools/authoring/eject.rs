@@ -15,7 +15,7 @@ pub fn eject(dir: &Path, name: &str) -> Result<Written, Error> {
         let hint = suggest::hint(name, compiler::built_in_workflows());
         return Err(Error::usage(format!("there is no built-in workflow `{name}`"), hint));
     }
-    let root = app::find(&format!("moot:{name}"), dir, &Disk)?.source;
+    let root = app::find(&format!("moot:{name}"), dir, &Disk)?;
     // Unlike a plain compilation, this also reads the files of uncalled formations. In a copy those are checked too.
     let sources = compiler::analyse(root.clone(), &Disk, &actions::catalog())?.sources;
     let mut parts: BTreeSet<String> = sources.iter().map(|source| source.name.to_string()).collect();

@@ -22,9 +22,9 @@ pub struct Written {
 /// Writes nothing if the name is taken or a file is in the way. A file that already has the wanted text is skipped.
 /// The workflow comes last, so that after a failure the same command can be tried again.
 pub fn write(dir: &Path, name: &str, workflow: NewFile, parts: Vec<NewFile>) -> Result<Written, Error> {
-    if let Some(own) = app::find(name, dir, &Disk).ok().filter(|own| !own.source.name.starts_with("moot:")) {
+    if let Some(own) = app::find(name, dir, &Disk).ok().filter(|own| !own.name.starts_with("moot:")) {
         let hint = "edit it, or move it away first".to_owned();
-        return Err(Error::usage(format!("`{name}` exists already, as {}", own.source.name), hint));
+        return Err(Error::usage(format!("`{name}` exists already, as {}", own.name), hint));
     }
     let folder = platform::repository_root(dir).unwrap_or(dir).join(".moot");
     let files = write_new(&folder, parts.into_iter().chain([workflow]))?;
