@@ -117,7 +117,7 @@ impl Progress {
                     0 => String::new(),
                     others => format!(" and {others} more"),
                 };
-                let message = format!("{} · {first}{others}", builder.usage);
+                let message = format!("{} · {first}{others}", builder.tally.usage);
                 let bar = state.bar.get_or_insert_with(|| {
                     let bar = ProgressBar::new_spinner().with_elapsed(self.started.elapsed());
                     bar.enable_steady_tick(TICK);

@@ -205,7 +205,7 @@ impl Run {
                 event
             {
                 // If the store has failed, the journal reports it.
-                let _ = handle.update_note(builder.tally());
+                let _ = handle.update_note(builder.tally.clone());
             }
             frontend.show(&event, &printed, &builder);
         })

@@ -62,11 +62,6 @@ impl Report {
         Some(Caveat { name, level, message: for_terminal(&message).into() })
     }
 
-    /// Notes on the files that were excluded or summarized. These are not caveats.
-    pub(super) fn coverage_notes(&self) -> Vec<String> {
-        self.coverage.iter().flat_map(|coverage| coverage.other_lines()).collect()
-    }
-
     /// Why the run did not finish, then each gap, then the files that nobody read.
     pub(super) fn caveats(&self) -> impl Iterator<Item = Caveat> {
         let unread = self.coverage.as_ref().filter(|_| self.why_unfinished().is_none()).and_then(|it| it.unread_line());

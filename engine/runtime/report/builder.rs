@@ -19,7 +19,7 @@ use crate::runtime::exec::{EarlyExit, Event, FailureKind, Form, Question, RunRes
 use crate::util::step_path::StepPath;
 
 /// The usage and warnings of a run. They are stored, because replaying the journal does not bring them back.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Tally {
     pub usage: Usage,
     warnings: IndexSet<String>,
@@ -41,13 +41,12 @@ pub struct ReportBuilder {
     /// The notes to print above the next text, and all notes that were printed or queued so far.
     notes_due: String,
     notes_listed: IndexSet<String>,
-    ledger: CoverageTracker,
+    coverage: CoverageTracker,
     ungrounded: usize,
     /// Sorted by step, so that their order is the same in every run.
     answers: BTreeMap<StepPath, Value>,
     voted_out: BTreeMap<StepPath, Value>,
-    warnings: IndexSet<String>,
-    pub usage: Usage,
+    pub tally: Tally,
 }
 
 impl ReportBuilder {
@@ -56,12 +55,8 @@ impl ReportBuilder {
     }
 
     /// Starts from the tally of the run's earlier processes.
-    pub fn after(self, Tally { usage, warnings }: Tally) -> Self {
-        Self { usage, warnings, ..self }
-    }
-
-    pub fn tally(&self) -> Tally {
-        Tally { usage: self.usage.clone(), warnings: self.warnings.clone() }
+    pub fn after(self, tally: Tally) -> Self {
+        Self { tally, ..self }
     }
 
     /// Returns the text that the event adds to the output.
@@ -82,14 +77,14 @@ impl ReportBuilder {
                 }
             }
             Event::Gap(gap) => self.gaps.push(gap.redacted(&self.secrets)),
-            Event::Progress(progress) => self.ledger.add(progress),
-            Event::Answered { step, answer, .. } => {
-                self.answers.insert(step.clone(), answer.clone());
-            }
+            Event::Progress(progress) => self.coverage.add(progress),
+            Event::Answered { step, answer, .. } => _ = self.answers.insert(step.clone(), answer.clone()),
             Event::Voted { step, item, is_dropped: true, .. } => _ = self.voted_out.insert(step.clone(), item.clone()),
             Event::Ungrounded(count) => self.ungrounded += count,
-            Event::Model { notice: Notice::Warning(warning), .. } => _ = self.warnings.insert(self.redact(warning)),
-            Event::Model { notice, .. } => self.usage.count(notice),
+            Event::Model { notice: Notice::Warning(warning), .. } => {
+                _ = self.tally.warnings.insert(self.redact(warning))
+            }
+            Event::Model { notice, .. } => self.tally.usage.count(notice),
             _ => {}
         }
         String::new()
@@ -107,11 +102,11 @@ impl ReportBuilder {
     fn unlisted_notes(&mut self, coverage: Option<&Coverage>) -> Vec<String> {
         let mut notes = Vec::from_iter(coverage.map(Coverage::notice));
         let local: Vec<&str> =
-            self.usage.models.iter().map(String::as_str).filter(|model| model.starts_with("local/")).collect();
+            self.tally.usage.models.iter().map(String::as_str).filter(|model| model.starts_with("local/")).collect();
         if !local.is_empty() {
             notes.push(format!("Reviewed in this process by `{}`.", local.join("`, `")));
         }
-        notes.extend(self.warnings.iter().map(|warning| format!("**Warning:** {warning}")));
+        notes.extend(self.tally.warnings.iter().map(|warning| format!("**Warning:** {warning}")));
         notes.retain(|note| !note.is_empty() && self.notes_listed.insert(note.clone()));
         notes
     }
@@ -127,10 +122,10 @@ impl ReportBuilder {
     /// its end. If no agent answered in such a run, the coverage is still reported, to show that nothing was read.
     fn coverage_of_review(&self, was_due: bool) -> Option<Coverage> {
         let asked_nobody = was_due && self.answers.is_empty();
-        if !self.ledger.has_review() && !asked_nobody {
+        if !self.coverage.has_review() && !asked_nobody {
             return None;
         }
-        let mut json = serde_json::to_value(self.ledger.coverage()).ok()?;
+        let mut json = serde_json::to_value(self.coverage.coverage()).ok()?;
         self.secrets.redact_json(&mut json);
         serde_json::from_value(json).ok()
     }
@@ -190,8 +185,8 @@ impl ReportBuilder {
             gaps: self.gaps.clone(),
             coverage,
             ungrounded: self.ungrounded,
-            warnings: self.warnings.iter().cloned().collect(),
-            usage: self.usage.clone(),
+            warnings: self.tally.warnings.iter().cloned().collect(),
+            usage: self.tally.usage.clone(),
             error,
             question,
             tasks: Vec::new(),
@@ -199,20 +194,13 @@ impl ReportBuilder {
     }
 
     fn problem(&self, early_exit: Option<EarlyExit>, run: &str) -> Problem {
-        // A workflow that ended itself would only do so again, so there is no command to resume it.
-        let resume = (!matches!(early_exit, Some(EarlyExit::Ended(..)))).then(|| format!("moot resume {run}"));
-        let plain = |cause, message: &str| Problem {
-            cause,
-            message: self.redact(message),
-            hint: None,
-            step: None,
-            label: None,
-            span: None,
-            resume: resume.clone(),
-        };
+        let plain = |cause, message: &str| Problem::new(cause, self.redact(message), run);
         match early_exit {
-            Some(EarlyExit::Ended(Ending::Reject, message)) => plain(Cause::Usage, &message),
-            Some(EarlyExit::Ended(_, message)) => plain(Cause::Failed, &message),
+            // A workflow that ended itself would only do so again, so there is no command to resume it.
+            Some(EarlyExit::Ended(ending, message)) => {
+                let cause = if ending == Ending::Reject { Cause::Usage } else { Cause::Failed };
+                Problem { resume: None, ..plain(cause, &message) }
+            }
             Some(EarlyExit::Failed { step, label, failure, span }) => {
                 let cause = match failure.kind {
                     FailureKind::Failed => Cause::Failed,

@@ -103,6 +103,12 @@ pub struct Waiting {
 }
 
 impl Problem {
+    /// A problem of no particular step, which resuming `run` may get past.
+    pub(super) fn new(cause: Cause, message: String, run: &str) -> Self {
+        let resume = Some(format!("moot resume {run}"));
+        Self { cause, message, hint: None, step: None, label: None, resume, span: None }
+    }
+
     /// What a person reads instead of the failed step's path.
     pub fn step_label(&self) -> Option<&str> {
         self.label.as_deref().or(self.step.as_ref().map(StepPath::name))
@@ -123,16 +129,7 @@ impl Report {
 
     /// Marks the run as failed by an error after its last step. An earlier failure takes precedence.
     pub fn fail(&mut self, Failure { message, hint, .. }: Failure) {
-        let resume = Some(format!("moot resume {}", self.run));
-        self.error.get_or_insert(Problem {
-            cause: Cause::Failed,
-            message,
-            hint,
-            step: None,
-            label: None,
-            resume,
-            span: None,
-        });
+        self.error.get_or_insert(Problem { hint, ..Problem::new(Cause::Failed, message, &self.run) });
         self.status = Status::Failed;
         self.verdict = Json::Null;
         self.question = None;

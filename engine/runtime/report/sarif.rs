@@ -16,7 +16,8 @@ pub fn log(report: &Report) -> Json {
     let about = message(&format!("A finding of the {name} review"));
     let rule = json!({ "id": name, "shortDescription": about, "fullDescription": about, "help": about });
     let caveats = report.caveats().map(|it| json!({ "level": it.level, "message": message(&it.message) }));
-    let warnings = report.warnings.iter().cloned().chain(report.coverage_notes());
+    // Files that were excluded or summarized get a note, and are no caveat.
+    let warnings = report.warnings.iter().cloned().chain(report.coverage.iter().flat_map(|it| it.other_lines()));
     let warnings = warnings.map(|it| json!({ "level": "note", "message": message(&for_terminal(&it)) }));
     of_run(json!({
             "tool": tool(vec![rule]),

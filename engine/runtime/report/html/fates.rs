@@ -1,7 +1,5 @@
 //! The page's list of findings: the report's fates, with the ballots and the ungrounded claims from the trace.
 
-use std::borrow::Cow;
-
 use serde::Serialize;
 use serde_json::Value as Json;
 
@@ -14,21 +12,21 @@ use crate::runtime::report::fates::{self, Fate, FindingEvents, FindingFate};
 use crate::util::step_path::StepPath;
 
 #[derive(Serialize)]
-pub struct Entry<'a> {
+pub struct Entry {
     #[serde(flatten)]
     fated: FindingFate,
-    ballots: Vec<Ballot<'a>>,
+    ballots: Vec<Ballot>,
     /// The level of an ungrounded finding, whose claim has only a severity.
     level: Option<Level>,
 }
 
 #[derive(Serialize)]
-struct Ballot<'a> {
-    vote: Cow<'a, Json>,
+struct Ballot {
+    vote: Json,
     step: Option<StepPath>,
 }
 
-pub fn entries_of<'a>(report: &'a Report, record: &'a Record) -> Vec<Entry<'a>> {
+pub fn entries_of(report: &Report, record: &Record) -> Vec<Entry> {
     let account =
         report.fates.clone().unwrap_or_else(|| fates::account(finding_events(report, record), &report.result));
     let mut entries: Vec<_> =
@@ -44,14 +42,14 @@ pub fn entries_of<'a>(report: &'a Report, record: &'a Record) -> Vec<Entry<'a>> 
             None => None,
         };
         let ballots = votes(&vote.item).iter().enumerate();
-        let ballots = ballots.map(|(seat, it)| Ballot { vote: Cow::Borrowed(it), step: vote.voter_step(seat) });
+        let ballots = ballots.map(|(seat, it)| Ballot { vote: it.clone(), step: vote.voter_step(seat) });
         if let Some(number) = number {
             entries[number].ballots.extend(ballots);
         }
     }
     // Fall back to the finding's own `votes`: a workflow may build those itself, and an old run may have no trace.
     for Entry { fated, ballots, .. } in entries.iter_mut().filter(|it| it.ballots.is_empty()) {
-        ballots.extend(votes(&fated.finding).iter().map(|it| Ballot { vote: Cow::Owned(it.clone()), step: None }));
+        ballots.extend(votes(&fated.finding).iter().map(|it| Ballot { vote: it.clone(), step: None }));
     }
 
     let attempts = record.trace.attempts.iter();
