@@ -4,7 +4,7 @@ use super::format::Format;
 use super::{Exit, console};
 use crate::external::config::Env;
 use crate::runtime::app::{self, Error, Summary};
-use crate::runtime::report::Dollars;
+use crate::runtime::report::dollars;
 
 #[derive(clap::Args)]
 pub struct Runs {
@@ -27,7 +27,7 @@ impl Runs {
 
 fn table(runs: &[Summary]) -> String {
     let rows = runs.iter().map(|Summary { info, cost }| {
-        let cost = cost.map_or("unknown".into(), |cost| Dollars(cost).to_string());
+        let cost = cost.map_or("unknown".into(), dollars);
         [info.run.clone(), info.status.name().into(), info.workflow.clone(), cost, info.dir.clone()]
     });
     let rows: Vec<_> =

@@ -6,7 +6,7 @@ use super::bounds::MICROS_PER_DOLLAR;
 use super::report::{Enforced, Plan, Prompt};
 use super::typical::Typical;
 use crate::language::expr::Count;
-use crate::runtime::report::{Dollars, Short};
+use crate::runtime::report::{dollars, short_count};
 
 impl Display for Plan {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -74,7 +74,7 @@ impl Plan {
         else {
             let bound = match max_tokens {
                 Some(max) if self.limits.budget.is_none() => {
-                    format!("At most about {} tokens: the run goes past that only if you allow it.", Short(max))
+                    format!("At most about {} tokens: the run goes past that only if you allow it.", short_count(max))
                 }
                 _ => "--budget refuses a model of unknown price.".into(),
             };
@@ -109,11 +109,7 @@ fn summary(Typical { calls, input_tokens, output_tokens, cost }: Typical) -> Str
 }
 
 fn tokens(count: f64) -> String {
-    Short(count.round() as u64).to_string()
-}
-
-fn dollars(amount: f64) -> String {
-    Dollars(amount).to_string()
+    short_count(count.round() as u64)
 }
 
 fn range(count: Count) -> String {

@@ -18,4 +18,4 @@ pub use builder::{ReportBuilder, Tally};
 pub use escape::{for_terminal, inert_json};
 pub use outcome::{Cause, OpenTask, Problem, Report, Status, Waiting};
 pub use question::answer_commands;
-pub use usage::{Dollars, Short, Usage};
+pub use usage::{Usage, dollars, short_count};

@@ -85,7 +85,7 @@ impl fmt::Display for Usage {
         if self.cached_calls > 0 {
             write!(f, " and {} cached", self.cached_calls)?;
         }
-        write!(f, " · {} tokens in, {} out", Short(self.input_tokens), Short(self.output_tokens))?;
+        write!(f, " · {} tokens in, {} out", short_count(self.input_tokens), short_count(self.output_tokens))?;
         if self.estimated {
             write!(f, " (estimated)")?;
         }
@@ -93,25 +93,17 @@ impl fmt::Display for Usage {
     }
 }
 
-/// Prints an amount with two decimals, or with four if it is below ten cents.
-pub struct Dollars(pub f64);
-
-impl fmt::Display for Dollars {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let digits = if self.0 == 0.0 || self.0 >= 0.1 { 2 } else { 4 };
-        write!(f, "${:.digits$}", self.0)
-    }
+/// An amount with two decimals, or with four if it is below ten cents.
+pub fn dollars(amount: f64) -> String {
+    let digits = if amount == 0.0 || amount >= 0.1 { 2 } else { 4 };
+    format!("${amount:.digits$}")
 }
 
-/// Prints a count of tokens briefly, such as `12.3k`.
-pub struct Short(pub u64);
-
-impl fmt::Display for Short {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            count @ ..1_000 => write!(f, "{count}"),
-            count @ ..1_000_000 => write!(f, "{:.1}k", count as f64 / 1e3),
-            count => write!(f, "{:.1}M", count as f64 / 1e6),
-        }
+/// A count of tokens in brief, such as `12.3k`.
+pub fn short_count(count: u64) -> String {
+    match count {
+        ..1_000 => count.to_string(),
+        1_000..1_000_000 => format!("{:.1}k", count as f64 / 1e3),
+        _ => format!("{:.1}M", count as f64 / 1e6),
     }
 }

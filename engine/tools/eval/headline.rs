@@ -1,7 +1,7 @@
 //! The result of an evaluation in a few sentences, which its page starts with.
 
 use super::score::{Results, Score};
-use crate::runtime::report::Dollars;
+use crate::runtime::report::dollars;
 
 /// The first sentence says which workflow did best, if there are several. Then comes a sentence for each workflow.
 pub fn headline(results: &Results) -> Vec<String> {
@@ -38,7 +38,7 @@ fn outcome(score: &Score) -> String {
         }
     };
     if let Some(cost) = measures.cost.filter(|cost| cost.value > 0.0) {
-        sentence += &format!(", at {} a review", Dollars(cost.value));
+        sentence += &format!(", at {} a review", dollars(cost.value));
     }
     if *failed > 0 {
         sentence += &format!("; {failed} of its {} failed", counted(*reviews, "review"));
