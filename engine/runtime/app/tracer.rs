@@ -81,7 +81,7 @@ impl Tracer {
                 notice => attempt.count(notice),
             }),
             Event::Detail { step, detail } => self.update(step, |Working { attempt, messages }| match detail {
-                Detail::Messages(passages) => messages.extend_from_slice(passages),
+                Detail::Messages(more) => messages.extend_from_slice(more),
                 Detail::Failed(message) => attempt.error = Some(self.secrets.redact(message).into()),
                 Detail::Discarded(discard) => {
                     let mut discard = discard.clone();

@@ -21,8 +21,8 @@ pub fn publishing_calls(ctx: StepContext<'_>, confirm: &Confirm, block: &Block) 
     walk(ctx.at(&location), block, confirm.body.clone(), &mut calls)?;
     // A `confirm` runs after all steps above it, so the run's gaps are complete.
     let gaps = ctx.run.output.gaps();
-    let ledger: CoverageTracker = ctx.run.output.progress().iter().collect();
-    let coverage = if ledger.has_review() { ledger.coverage().notice() } else { String::new() };
+    let tracker: CoverageTracker = ctx.run.output.progress().iter().collect();
+    let coverage = if tracker.has_review() { tracker.coverage().notice() } else { String::new() };
     for (_, call) in &mut calls {
         call.gaps.clone_from(&gaps);
         call.coverage.clone_from(&coverage);

@@ -86,6 +86,7 @@ pub struct RunState<'p> {
     /// The calls that the user was shown and agreed to publish.
     pub approved: Mutex<HashMap<Key, Result<ActionCall>>>,
     pub permission: Permission,
+    /// The variable through which an expression shows a text to the run's secrets before it cuts that text.
     pub cuts: (Arc<str>, Value),
 }
 

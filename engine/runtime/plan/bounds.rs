@@ -80,8 +80,8 @@ impl Bounds {
 }
 
 impl Spending {
-    /// The spending of one conversation whose first request has `input` tokens. `quotes` has the prices of its model,
-    /// and then those of the fallback models.
+    /// The spending of one conversation whose first request has `input` tokens. `candidates` are its model, and
+    /// then the fallback models.
     pub fn of(estimate: &Estimate, input: Count, candidates: &[ModelInfo]) -> Self {
         let up_to = |max: u64| Count::between(0, Some(max));
         let attempt = |info: &ModelInfo| {

@@ -43,7 +43,7 @@ pub fn vote(state: &mut State, vote: &Vote, scope: &Scope, position: &Position) 
         for voter in vote.voters.iter().filter(|_| position.times != Count::NEVER) {
             // Unlike an agent, a voter is never skipped because its lanes have no files.
             let agent = Agent { needs_lane: false, ..voter.agent.clone() };
-            let poll = |at: StepContext, agent: &Agent| vote::voter_conversation(at, vote, agent, &shown).map(Some);
+            let poll = |ctx: StepContext, agent: &Agent| vote::voter_conversation(ctx, vote, agent, &shown).map(Some);
             let is_unknown = segment.item.known().is_none();
             let Some(seats) = &voter.seats else {
                 record_conversations(state, &agent, &inner, &position.step(&voter.name), is_unknown, poll)?;
@@ -97,7 +97,7 @@ fn record_conversations(
     let implied_change = agent.evidence.iter().flat_map(|passage| scope.names(&passage.body));
     let implied_change = implied_change.filter_map(|(_, input)| value::as_change(input.known()?)).next();
 
-    let at = scope.at.at(&position.location);
+    let ctx = scope.ctx.at(&position.location);
     let mut variants = Vec::new();
     let mut counts = Vec::new();
     for settings in possible_settings(agent, scope) {
@@ -108,25 +108,24 @@ fn record_conversations(
             ..settings.clone()
         };
         let full = with(|evaluated| &evaluated.all);
-        let Some(mut largest) = open(at, &full)? else {
+        let Some(mut largest) = open(ctx, &full)? else {
             counts.push(Count::NEVER);
             continue;
         };
         // If the change is not known, it may have no file for any of the agent's lanes.
         let may_skip = agent.needs_lane && largest.change.is_none() && (has_placeholders || implied_change.is_some());
-        let may_skip = may_skip && agent::lanes(at, &full)?.iter().all(|lane| !lane.paths.is_empty());
+        let may_skip = may_skip && agent::lanes(ctx, &full)?.iter().all(|lane| !lane.paths.is_empty());
         counts.push(if may_skip { Count::MAYBE } else { Count::ONCE });
         largest.change = largest.change.or(implied_change.clone());
         variants.push(Variant {
             largest,
-            smallest: if is_exact { None } else { open(at, &with(|evaluated| &evaluated.certain))? },
+            smallest: if is_exact { None } else { open(ctx, &with(|evaluated| &evaluated.certain))? },
         });
     }
     let count = counts.into_iter().reduce(Count::or).unwrap_or(Count::NEVER);
     let edits = variants.iter().any(|variant| matches!(variant.largest.tools, Tools::Edit(_)));
     if !variants.is_empty() {
-        let is_unknown = |model| scope.guess(model).cases().iter().any(|case| case.known().is_none());
-        let has_unknown_model = agent.model.as_ref().is_some_and(is_unknown);
+        let has_unknown_model = agent.model.as_ref().is_some_and(|model| known_cases(&scope.guess(model)).is_none());
         let position = position.times(count);
         let step = position.location.path.clone();
         let times = state.times_reached(&position);
@@ -156,7 +155,7 @@ fn evaluate_passages(passages: &[Passage], scope: &Scope) -> Passages {
 
 /// A copy of the agent for each possible combination of its settings, which are constants in each copy.
 fn possible_settings(agent: &Agent, scope: &Scope) -> Vec<Agent> {
-    let program = scope.at.run.inputs.program;
+    let program = scope.ctx.run.inputs.program;
     let members = |role| {
         let mut all: Vec<_> = program.reviewers.values().map(|it| &it.member).filter(|it| it.role == role).collect();
         all.sort_by_key(|member| &member.name);

@@ -54,7 +54,7 @@ async fn guarded_step(
     if passes == Some(false) {
         return Ok(None);
     }
-    scope.at.count_step().await?;
+    scope.ctx.count_step().await?;
     let wanted = scope.holds(step.when.as_ref());
     // A vote that is skipped still yields its items.
     let is_vote = matches!(step.kind, StepKind::Vote(_));
@@ -95,7 +95,7 @@ async fn perform(state: &mut State, step: &Step, scope: &Scope<'_>, position: &P
         StepKind::Each(each) => each_loop(state, each, scope, position).await?,
         StepKind::Repeat(repeat) => repeat_loop(state, repeat, scope, position).await?,
         StepKind::Call(call) => {
-            let mut inner = Scope::new(scope.at, call.inputs.iter().map(|input| scope.guess(input)).collect());
+            let mut inner = Scope::new(scope.ctx, call.inputs.iter().map(|input| scope.guess(input)).collect());
             block(state, &call.body, &mut inner, position).await?;
             inner.yielded(&call.body).item
         }
@@ -136,7 +136,7 @@ async fn each_loop(state: &mut State, each: &Each, scope: &Scope<'_>, position: 
         let index = next_index.filter(|_| count.max == Some(1));
         next_index = index.filter(|_| count == Count::ONCE).map(|index| index + 1);
         let index = index.map_or_else(|| Guess::Scalar("an index".into()), |index| Guess::Known(index.into()));
-        scope.at.count_step().await?;
+        scope.ctx.count_step().await?;
         if each.in_turn && count.max != Some(1) {
             // This walk stands for several turns, and each can see the effects of earlier ones or be cut off by them.
             carried.iter_mut().for_each(|(name, guess)| *guess = Guess::unknown(name));
@@ -185,7 +185,7 @@ async fn repeat_loop(state: &mut State, repeat: &Repeat, scope: &Scope<'_>, posi
     let mut reached = Vec::new();
     let gaps_before = state.gaps;
     for round in 1..=max_rounds {
-        scope.at.count_step().await?;
+        scope.ctx.count_step().await?;
         let own = [Guess::Known(round.into()), Guess::list(rounds.clone())];
         let mut inner = scope.inner(own.into_iter().chain(carried.values().cloned()).collect());
         let position = Position { location: position.location.turn(round, round), ..*position }.times(goes_on);

@@ -17,10 +17,10 @@ pub async fn action(state: &mut State, action: &Action, scope: &Scope<'_>, posit
     let known = |(key, expr): &(String, Expr)| Some((key.clone(), scope.constant(expr)?));
     let inputs: Option<Vec<_>> = action.inputs.iter().map(known).collect();
     if let Some(inputs) = inputs.filter(|inputs| signature.effect == Effect::Read && !is_stale(state, action, inputs)) {
-        let at = scope.at.at(&position.location);
-        return read(state, &Action { signature: signature.clone(), inputs }, name, at).await;
+        let ctx = scope.ctx.at(&position.location);
+        return read(state, &Action { signature: signature.clone(), inputs }, name, ctx).await;
     }
-    // Each input stands as whether it is sure to be true, which is all that the questions below depend on.
+    // The checks below only ask whether an input is true, so each input is replaced with whether it certainly is.
     let is_set = |(key, expr): &(String, Expr)| (key.clone(), Value::from(scope.guess(expr).truth() == Some(true)));
     let call = ActionCall::new(signature.clone(), value::record(action.inputs.iter().map(is_set)));
     if call.needs_trust() && std::mem::take(&mut state.is_untrusted) {
@@ -43,9 +43,9 @@ pub async fn action(state: &mut State, action: &Action, scope: &Scope<'_>, posit
 }
 
 /// Really performs an action that only reads, and whose inputs are all constants.
-async fn read(state: &mut State, action: &Action, name: &str, at: StepContext<'_>) -> Result<Guess> {
-    let gaps = at.run.output.gaps().len();
-    let found = match action::run(at, action, None).await {
+async fn read(state: &mut State, action: &Action, name: &str, ctx: StepContext<'_>) -> Result<Guess> {
+    let gaps = ctx.run.output.gaps().len();
+    let found = match action::run(ctx, action, None).await {
         // A forecast that is made during a run sees only what the run has already read.
         Err(EarlyExit::Deferred) => {
             state.gaps += 1;
@@ -53,7 +53,7 @@ async fn read(state: &mut State, action: &Action, name: &str, at: StepContext<'_
         }
         found => found?,
     };
-    state.gaps += at.run.output.gaps().len() - gaps;
+    state.gaps += ctx.run.output.gaps().len() - gaps;
     state.is_foreign |= value::as_change(&found).is_some_and(|change| change.is_foreign());
     Ok(Guess::Known(found))
 }
@@ -61,7 +61,7 @@ async fn read(state: &mut State, action: &Action, name: &str, at: StepContext<'_
 /// Records a question for permission, which the engine asks by itself.
 async fn permission(state: &mut State, ask: &str, scope: &Scope<'_>, position: &Position) {
     let form = Form::YesOrNo { yes: "Yes".into(), no: "No".into() };
-    let answer = ask::ask(scope.at, &Question::new(RUN_COMMANDS, ask.into(), form), false).await.ok();
+    let answer = ask::ask(scope.ctx, &Question::new(RUN_COMMANDS, ask.into(), form), false).await.ok();
     let times = state.times_reached(position).capped(1);
     let answer = answer.map(|answer| answer == Answer::Yes);
     state.found.questions.push(QuestionForecast { step: RUN_COMMANDS.into(), ask: ask.into(), times, answer });
@@ -102,12 +102,12 @@ pub async fn confirm(state: &mut State, confirm: &Confirm, scope: &Scope<'_>, po
     let consent = confirm.consent.clone();
     let constant = Confirm { ask: None, yes, no, assume, consent, preset, reply, body: 0..0, ..*confirm };
 
-    let at = scope.at.at(&position.location);
+    let ctx = scope.ctx.at(&position.location);
     let ask = confirm.ask.as_ref().map(|ask| value::to_text(&scope.preview(ask)));
     let ask = ask.unwrap_or_else(|| format!("Go on with `{name}`?"));
-    let (form, items) = confirm::form(at, &constant)?;
+    let (form, items) = confirm::form(ctx, &constant)?;
     let question = Question { always_ask: confirm.always_ask, ..Question::new(name, ask.clone(), form) };
-    let answer = match confirm::show_and_ask(at, &constant, &question).await {
+    let answer = match confirm::show_and_ask(ctx, &constant, &question).await {
         Err(early_exit @ EarlyExit::Failed { .. }) if is_exact => return Err(early_exit),
         answer => answer.ok(),
     };

@@ -21,9 +21,9 @@ use super::{RunInputs, RunState, World};
 use crate::language::expr::Count;
 
 /// Asks no model, and performs no action that does more than read.
-pub async fn forecast(start: RunInputs<'_>, world: World) -> Forecast {
-    let body = &start.command.body;
-    let run = RunState::new(start, world);
+pub async fn forecast(inputs: RunInputs<'_>, world: World) -> Forecast {
+    let body = &inputs.command.body;
+    let run = RunState::new(inputs, world);
     let frame = Frame::with_locals(None, Vec::new());
     let location = Location::root(run.output.clone());
     let mut state = State::new(run.inputs.untrusted.is_some());

@@ -10,7 +10,7 @@ use crate::runtime::exec::context::StepContext;
 
 pub struct Scope<'s> {
     /// The executor, which does all the work whose inputs are known.
-    pub at: StepContext<'s>,
+    pub ctx: StepContext<'s>,
     outer: Option<&'s Scope<'s>>,
     locals: Vec<Guess>,
     /// The steps above the current one. `None` for a step that is certain to be skipped.
@@ -34,12 +34,12 @@ pub struct StepGuess {
 
 impl<'s> Scope<'s> {
     /// The scope of a command's or a formation's body, which sees no other.
-    pub fn new(at: StepContext<'s>, locals: Vec<Guess>) -> Self {
-        Self { at, outer: None, locals, steps: Vec::new(), assumed: Vec::new(), broken: None }
+    pub fn new(ctx: StepContext<'s>, locals: Vec<Guess>) -> Self {
+        Self { ctx, outer: None, locals, steps: Vec::new(), assumed: Vec::new(), broken: None }
     }
 
     pub fn inner(&'s self, locals: Vec<Guess>) -> Self {
-        Self { outer: Some(self), ..Self::new(self.at, locals) }
+        Self { outer: Some(self), ..Self::new(self.ctx, locals) }
     }
 
     /// Whether `done` has certainly run if the current step runs.
@@ -120,8 +120,8 @@ impl<'s> Scope<'s> {
     /// Applies the wrapping and the type check of `expr` to its known value.
     fn conform_known(&self, expr: &Expr, found: Value) -> Guess {
         let constant = Expr::constant(found, expr.span.clone());
-        let conform_known = self.at.value(&Expr { wraps: expr.wraps, conform: expr.conform.clone(), ..constant });
-        conform_known.map_or_else(|_| Guess::unknown(expr.span.text()), Guess::Known)
+        let checked = self.ctx.value(&Expr { wraps: expr.wraps, conform: expr.conform.clone(), ..constant });
+        checked.map_or_else(|_| Guess::unknown(expr.span.text()), Guess::Known)
     }
 
     /// The expression's value, with placeholders for what is not known.
@@ -173,7 +173,7 @@ impl<'s> Scope<'s> {
             }
             Input::Coverage(_) => Guess::unknown("coverage"),
             Input::Constant(_) | Input::Args | Input::Run => {
-                self.at.input(input).map_or_else(|_| Guess::unknown("run"), Guess::Known)
+                self.ctx.input(input).map_or_else(|_| Guess::unknown("run"), Guess::Known)
             }
         }
     }
