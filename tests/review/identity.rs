@@ -169,3 +169,19 @@ fn findings_and_dismissals_that_were_stored_from_latin1_are_found_again() {
         assert_eq!((later.ids(), later.list("dismissed")), (vec![error.clone()], vec!["app.py:2 noisy_1".into()]));
     }
 }
+
+#[test]
+fn the_start_of_an_id_is_refused_if_it_fits_several_findings() {
+    let team = Team::new();
+    // Of 17 ids, at least two start with the same hex digit.
+    let calls: String = (1..=17).map(|number| format!("    noisy_{number}(a)\n")).collect();
+    let sandbox = branch(&team, &format!("def go(a):\n{calls}"));
+    let mut ids = team.review(&sandbox, &[]).ids();
+    ids.sort();
+    let start = ids.windows(2).find(|pair| pair[0][..1] == pair[1][..1]).map(|pair| &pair[0][..1]).unwrap();
+    let meant: Vec<&str> = ids.iter().map(String::as_str).filter(|id| id.starts_with(start)).collect();
+
+    let refused = sandbox.moot(&["run", "--dismiss", start]).exits(2);
+    refused.prints_error(&format!("{start} could mean {}", meant.join(" or "))).prints_error("give more of the id");
+    assert_eq!(team.review(&sandbox, &[]).ids().len(), ids.len(), "nothing is dismissed");
+}
