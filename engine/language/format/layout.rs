@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::columns::{Cell, Line};
-use super::grammar::string_value;
+use crate::language::syntax::grammar::string_value;
 use crate::language::syntax::token::{Kind, Token};
 
 const INDENT: usize = 4;

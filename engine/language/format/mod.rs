@@ -1,15 +1,14 @@
 //! The KDL formatter behind `moot fmt` and the language server.
 //!
-//! The `kdl` crate's own formatter drops comments, and its parser cannot take every valid file. So the layout is made
-//! from tokens, and the crate is used only to read single values.
+//! The `kdl` crate's own formatter drops comments, so the layout is made from tokens.
 
 mod columns;
-mod grammar;
 mod layout;
 
 use std::sync::Arc;
 
-use crate::language::syntax::{self, Diagnostics, Source, token};
+use crate::language::syntax::token::{self, Token};
+use crate::language::syntax::{self, Diagnostics, Source, grammar};
 
 /// Formats a file. Only blanks, line breaks and redundant `;` change.
 pub fn format(source: &Arc<Source>) -> Result<String, Diagnostics> {
@@ -18,7 +17,10 @@ pub fn format(source: &Arc<Source>) -> Result<String, Diagnostics> {
         let before = grammar::parse(&tokens).map_err(|error| explain(&error, source))?;
         let formatted = columns::join(layout::lines(&tokens));
         let mut diagnostics = Diagnostics::default();
-        let is_same = || grammar::parse(&token::tokens(&formatted)).is_ok_and(|after| after == before);
+        let is_same = || {
+            let after = token::tokens(&formatted);
+            comments(&after).eq(comments(&tokens)) && grammar::parse(&after).is_ok_and(|after| after == before)
+        };
         let still_loads =
             || syntax::parse(&Source::new(&source.name, &formatted)).is_ok() || syntax::parse(source).is_err();
         if formatted != *source.text && !(is_same() && still_loads()) {
@@ -35,11 +37,9 @@ pub fn format(source: &Arc<Source>) -> Result<String, Diagnostics> {
 fn explain(error: &grammar::SyntaxError, source: &Arc<Source>) -> Diagnostics {
     let span = source.span(error.range.clone());
     let agrees = |found: &Diagnostics| found.iter().next().is_some_and(|first| first.span.line() == span.line());
-    syntax::parse(source).err().filter(agrees).unwrap_or_else(|| {
-        let mut diagnostics = Diagnostics::default();
-        diagnostics
-            .error(&span, format!("invalid KDL: {}", error.message))
-            .hint("a node is written `name argument key=\"value\" { children }`");
-        diagnostics
-    })
+    syntax::parse(source).err().filter(agrees).unwrap_or_else(|| error.report(source))
+}
+
+fn comments<'t>(tokens: &[Token<'t>]) -> impl Iterator<Item = &'t str> {
+    tokens.iter().filter(|token| token.kind.is_comment()).map(|token| token.text.trim_end())
 }

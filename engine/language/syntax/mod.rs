@@ -2,6 +2,7 @@
 
 mod cursor;
 mod diagnostic;
+pub mod grammar;
 mod guard;
 mod node;
 mod parse;

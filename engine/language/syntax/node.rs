@@ -1,13 +1,11 @@
 //! Parsed KDL nodes, with a span for every name and value.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use kdl::{KdlDocument, KdlEntry, KdlIdentifier, KdlNode, KdlValue};
-use miette::SourceSpan;
+use kdl::KdlValue;
 
+use super::Span;
 use super::token::{self, Piece};
-use super::{Source, Span};
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -31,22 +29,8 @@ pub struct Entry {
 }
 
 impl Node {
-    pub(super) fn all_in(document: &KdlDocument, source: &Arc<Source>) -> Vec<Self> {
-        document.nodes().iter().map(|node| Self::new(node, source)).collect()
-    }
-
-    fn new(node: &KdlNode, source: &Arc<Source>) -> Self {
-        let name = |name: &KdlIdentifier| Name { text: name.value().into(), span: source.span(range(name.span())) };
-        let mut arguments = Vec::new();
-        let mut properties = Vec::new();
-        for entry in node.entries() {
-            match entry.name() {
-                Some(key) => properties.push((name(key), Entry::new(entry, source))),
-                None => arguments.push(Entry::new(entry, source)),
-            }
-        }
-        let children = node.children().map(|children| Self::all_in(children, source)).unwrap_or_default();
-        Self { name: name(node.name()), arguments, properties, children }
+    pub(super) fn new(name: Name) -> Self {
+        Self { name, arguments: Vec::new(), properties: Vec::new(), children: Vec::new() }
     }
 }
 
@@ -57,17 +41,7 @@ impl Name {
     }
 }
 
-pub(super) fn range(span: SourceSpan) -> Range<usize> {
-    span.offset()..span.offset() + span.len()
-}
-
 impl Entry {
-    fn new(entry: &KdlEntry, source: &Arc<Source>) -> Self {
-        let whole = range(entry.span());
-        let value_length = entry.format().map_or(whole.len(), |format| format.value_repr.len());
-        Self { value: entry.value().clone(), span: source.span(whole.end.saturating_sub(value_length)..whole.end) }
-    }
-
     /// Maps a byte range of a string's value to its span in the file, allowing for quotes, escapes and indentation.
     pub fn locate(&self, inner: Range<usize>) -> Span {
         let Some(value) = self.value.as_string() else { return self.span.clone() };

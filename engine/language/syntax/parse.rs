@@ -1,30 +1,26 @@
-//! Runs the `kdl` parser behind the guard, on a thread with a stack that is large enough for the input.
+//! Parses a source file into nodes: the guard first, and then the grammar.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::thread;
 
-use kdl::{KdlDocument, KdlError};
+use super::grammar::{self, Literal, Part, SyntaxError};
+use super::{Diagnostics, Entry, Fault, Name, Node, Source, guard, token};
 
-use super::{Diagnostics, Fault, Node, Source, guard, node};
-
-/// The parser recurses for each block, and again each time that it recovers from an error.
+/// The `kdl` crate may read the rest of an invalid string as a comment, and recurses for each character of a comment.
 const BASE_STACK: usize = 16 << 20;
 const STACK_PER_BYTE: usize = 1 << 10;
-/// After an error the parser guesses, so most of its later errors only follow from the first.
-const MAX_ERRORS: usize = 5;
 
 pub fn parse(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostics> {
-    let nodes = guard::sanitize(source).and_then(|text| {
-        with_parser_stack(source, || match KdlDocument::parse_v2(&text) {
-            Ok(document) => Ok(Node::all_in(&document, source)),
-            Err(error) => Err(explain(&error, source)),
+    let parsed = guard::sanitize(source).and_then(|text| {
+        with_parser_stack(source, || {
+            let parts = grammar::parse(&token::tokens(&text));
+            parts.and_then(|parts| nodes(&mut parts.into_iter(), source)).map_err(|error| error.report(source))
         })
     });
-    nodes.map_err(|errors| errors.of_kind(Fault::Syntax))
+    parsed.map_err(|errors| errors.of_kind(Fault::Syntax))
 }
 
-/// Runs `parse` on a stack that the `kdl` parser cannot overflow with any flat part of `source`.
+/// Runs `parse` on a stack that the `kdl` crate cannot overflow with any value in `source`.
 pub fn with_parser_stack<T: Send>(
     source: &Arc<Source>,
     parse: impl FnOnce() -> Result<T, Diagnostics> + Send,
@@ -42,17 +38,27 @@ pub fn with_parser_stack<T: Send>(
     })
 }
 
-fn explain(error: &KdlError, source: &Arc<Source>) -> Diagnostics {
-    let mut diagnostics = Diagnostics::default();
-    let mut lines = HashSet::new();
-    let located = error.diagnostics.iter().map(|found| (found, source.span(node::range(found.span))));
-    for (found, span) in located.filter(|(_, span)| lines.insert(span.line())).take(MAX_ERRORS) {
-        let message = format!("invalid KDL: {}", found.message.as_deref().unwrap_or("unexpected text"));
-        let hint = found.help.as_deref().unwrap_or("a node is written `name argument key=\"value\" { children }`");
-        diagnostics.error(&span, message).hint(hint);
+/// The nodes up to the end of the current block. The guard has limited the depth, and has removed what `/-` disables.
+fn nodes<'t>(parts: &mut impl Iterator<Item = Part<'t>>, source: &Arc<Source>) -> Result<Vec<Node>, SyntaxError> {
+    let span = |literal: &Literal| source.span(literal.token.range());
+    let name = |literal: Literal| Name { text: literal.as_text().unwrap_or_default().into(), span: span(&literal) };
+    let entry = |literal: Literal| {
+        let span = span(&literal);
+        literal.value.map_or_else(
+            || grammar::error(&literal.token, "this number is too large"),
+            |value| Ok(Entry { value, span }),
+        )
+    };
+    let mut block = Vec::<Node>::new();
+    while let Some(part) = parts.next() {
+        match (part, block.last_mut()) {
+            (Part::Name(it), _) => block.push(Node::new(name(it))),
+            (Part::Argument(value), Some(node)) => node.arguments.push(entry(value)?),
+            (Part::Property(key, value), Some(node)) => node.properties.push((name(key), entry(value)?)),
+            (Part::Open, Some(node)) => node.children = nodes(parts, source)?,
+            (Part::Close, _) => break,
+            _ => {}
+        }
     }
-    if diagnostics.is_empty() {
-        diagnostics.error(&source.span(0..0), "invalid KDL");
-    }
-    diagnostics
+    Ok(block)
 }

@@ -1,4 +1,4 @@
-//! The KDL tokenizer that the guard, the formatter, lint and the language server share.
+//! The KDL tokenizer that the guard, the grammar, the formatter, lint and the language server share.
 //!
 //! Every byte belongs to a token and no input is an error, so it also works on a half-typed file. The text must have
 //! `\n` for every line end, as a [`Source`](super::Source) does.
@@ -6,6 +6,8 @@
 use std::iter;
 use std::ops::Range;
 
+/// These are written after a `#`, and are not valid without it.
+pub const KEYWORDS: [&str; 6] = ["true", "false", "null", "inf", "-inf", "nan"];
 pub const MULTILINE_QUOTES: &str = "\"\"\"";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

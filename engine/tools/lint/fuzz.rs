@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use kdl::{KdlDocument, KdlEntry, KdlNode};
+
 use super::{Finding, Levels, check, fixed};
 use crate::external::config::{Config, Env, Overrides};
 use crate::language::compiler::{Disk, Files};
 use crate::language::format::format;
-use crate::language::syntax::token::tokens;
+use crate::language::syntax::token::is_newline;
 use crate::language::syntax::{self, Diagnostics, Node, Source, SourceError, Span};
 use crate::review::Level;
 use crate::runtime::actions;
@@ -55,15 +57,33 @@ fn meaning(nodes: &[Node]) -> String {
     nodes.iter().map(node).collect()
 }
 
-/// Whether a number may not fit in 128 bits. That is valid KDL, but the `kdl` parser rejects it.
-fn has_huge_number(source: &Source) -> bool {
-    let mut words = tokens(&source.text).into_iter().map(|token| token.text.trim_start_matches(['+', '-']));
-    words.any(|word| word.len() > 32 && word.starts_with(|first: char| first.is_ascii_digit()))
+/// Like `meaning`, for what the `kdl` crate has read.
+fn meaning_to_the_crate(document: &KdlDocument) -> String {
+    let node = |node: &KdlNode| {
+        let entries = || node.entries().iter();
+        let arguments: Vec<_> = entries().filter(|entry| entry.name().is_none()).map(KdlEntry::value).collect();
+        let properties: Vec<_> = entries().filter_map(|entry| Some((entry.name()?.value(), entry.value()))).collect();
+        let children = node.children().map(meaning_to_the_crate).unwrap_or_default();
+        format!("{:?} {arguments:?} {properties:?} {{{children}}}", node.name().value())
+    };
+    document.nodes().iter().map(node).collect()
 }
 
-/// The formatter has its own grammar, so it and the `kdl` parser can check each other.
+/// Checks the grammar against the `kdl` crate, wherever the guard has no objection and the crate can read the file.
+fn assert_read_as_by_the_crate(source: &Arc<Source>, parsed: &Result<Vec<Node>, Diagnostics>) {
+    let passes_guard = parsed.as_ref().err().is_none_or(|errors| messages(errors).concat().starts_with("invalid KDL"));
+    // The crate takes exponential time on nested `/-` blocks, and ends a comment at more kinds of line break.
+    if !passes_guard || source.text.contains("/-") || source.text.contains(|it| it != '\n' && is_newline(it)) {
+        return;
+    }
+    let read = || Ok(KdlDocument::parse_v2(&source.text).ok().as_ref().map(meaning_to_the_crate));
+    if let Ok(Some(expected)) = syntax::with_parser_stack(source, read) {
+        assert!(parsed.as_ref().is_ok_and(|nodes| meaning(nodes) == expected), "the crate reads it otherwise");
+    }
+}
+
 #[test]
-fn the_parser_and_the_formatter_agree() {
+fn the_parser_the_formatter_and_the_kdl_crate_agree() {
     let dense = [
         "a 1 -2.5e3 0x1f k=#true /-x=1 { b; /-c { d }; e } // note\n",
         "\"a b\" #\"r\"aw\"# k = \"\\n\\u{e9}\\s\" \\ // more\n  /* c /* d */ */ f /-{ g } { h }\n",
@@ -73,6 +93,7 @@ fn the_parser_and_the_formatter_agree() {
     fuzz::run("syntax", 1_500, short.chain(dense.repeat(3).into_iter().map(String::from)), |input, _| {
         let Ok(source) = Source::decode("w.kdl", input) else { return false };
         let parsed = syntax::parse(&source);
+        assert_read_as_by_the_crate(&source, &parsed);
         let formatted = format(&source);
         let refusals = parsed.as_ref().err().map(messages).unwrap_or_default();
         assert!(!refusals.concat().contains("parser gave up"), "the parser panicked");
@@ -84,8 +105,8 @@ fn the_parser_and_the_formatter_agree() {
             }
         };
         assert!(format(&formatted).is_ok_and(|again| again == *formatted.text), "formatting twice changed more");
-        let unexplained = refusals.iter().find(|refusal| refusal.starts_with("invalid KDL"));
-        assert!(unexplained.is_none() || has_huge_number(&source), "valid KDL was refused: {unexplained:?}");
+        let unexplained = refusals.iter().find(|it| it.starts_with("invalid KDL") && !it.ends_with("too large"));
+        assert!(unexplained.is_none(), "valid KDL was refused: {unexplained:?}");
         let Ok(nodes) = parsed else { return false };
         assert!(syntax::parse(&formatted).is_ok_and(|after| meaning(&after) == meaning(&nodes)), "it reads otherwise");
         true

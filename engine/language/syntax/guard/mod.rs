@@ -1,8 +1,7 @@
-//! The guard: a non-recursive pass over the tokens that runs before the `kdl` parser.
+//! The guard: a pass over the tokens that runs before the grammar.
 //!
-//! That parser overflows its stack on deep nesting, long block comments and runs of stray tokens, and takes
-//! exponential time on nested `/-` blocks. The guard rejects or blanks out all four. It also explains common errors
-//! better than the parser's "Expected identifier string".
+//! The grammar stops at its first error and says little about it. The guard finds the common errors, explains each
+//! one and carries on. It also limits the depth of blocks, and blanks out comments and whatever `/-` disables.
 
 mod strings;
 mod words;
@@ -17,7 +16,7 @@ use super::{Diagnostics, Source};
 const MAX_DEPTH: usize = 64;
 const MAX_ERRORS: usize = 20;
 
-/// The text for the parser. Comments and everything that `/-` disables are replaced by spaces, so offsets are kept.
+/// The text for the grammar. Comments and everything that `/-` disables are replaced by spaces, so offsets are kept.
 pub fn sanitize(source: &Arc<Source>) -> Result<String, Diagnostics> {
     let mut guard = Guard {
         source,
@@ -56,8 +55,7 @@ struct Guard<'a> {
     diagnostics: Diagnostics,
 }
 
-/// A node, an entry or a block after `/-`. These are blanked out because the parser rejects some valid ones: a node
-/// that ends with `;`, or an entry with no space before its `/-`.
+/// A node, an entry or a block after `/-`.
 struct Disabled {
     start: usize,
     /// How many blocks are open around it.

@@ -1,4 +1,4 @@
-//! Checks strings. After an error in a string, the `kdl` parser would go on to read the string's text as nodes.
+//! Checks the escapes, the characters and the indentation of strings.
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -1,8 +1,8 @@
 //! Checks unquoted words. KDL 1 and YAML syntax gets a hint, and a fix where only one thing can be meant.
 
+use crate::language::syntax::token::KEYWORDS;
 use crate::language::syntax::{Diagnostics, Fault, Fix, Span};
 
-const KEYWORDS: [&str; 6] = ["true", "false", "null", "inf", "-inf", "nan"];
 /// A message and its hint.
 pub const UNEXPECTED_HASH: (&str, &str) =
     ("unexpected `#`", "a comment starts with `//`; the keywords are #true, #false and #null");

@@ -1,31 +1,59 @@
-//! A non-recursive KDL parser over tokens. It checks that a file is valid, and lists what formatting must keep.
+//! The grammar of KDL over tokens, which the compiler and the formatter share. It does not recurse.
+//!
+//! The `kdl` crate reads each number and each string with escapes or several lines. It is not given whole files: it
+//! rejects some valid ones, and took longer over a workflow than the rest of the compiler.
 
 use std::iter::Peekable;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::Arc;
 use std::vec;
 
 use kdl::{KdlEntry, KdlValue};
-use regex::Regex;
 
-use crate::language::syntax::token::{Kind, MULTILINE_QUOTES, Token, is_forbidden, is_newline};
+use super::token::{KEYWORDS, Kind, MULTILINE_QUOTES, Token, is_forbidden, is_newline};
+use super::{Diagnostics, Source};
+use crate::util::pattern::Pattern;
 
 /// Matches numbers of any size. The `kdl` crate rejects those that it cannot represent.
-const NUMBER: &str = r"^[+-]?(0x[[:xdigit:]][[:xdigit:]_]*|0o[0-7][0-7_]*|0b[01][01_]*|[0-9][0-9_]*(\.[0-9][0-9_]*)?([eE][+-]?[0-9][0-9_]*)?)$";
+static NUMBER: Pattern = Pattern::new(
+    r"^[+-]?(0x[[:xdigit:]][[:xdigit:]_]*|0o[0-7][0-7_]*|0b[01][01_]*|[0-9][0-9_]*(\.[0-9][0-9_]*)?([eE][+-]?[0-9][0-9_]*)?)$",
+);
 
-/// Everything in a file but its layout. It includes the parts that `/-` disables.
-#[derive(Default, PartialEq)]
-pub struct Content<'t> {
-    parts: Vec<Part<'t>>,
-    comments: Vec<&'t str>,
+/// A file is a flat list of these. It includes the parts that `/-` disables.
+#[derive(PartialEq)]
+pub enum Part<'t> {
+    /// Starts a node.
+    Name(Literal<'t>),
+    Argument(Literal<'t>),
+    Property(Literal<'t>, Literal<'t>),
+    /// A `(type)`, which belongs to the next part.
+    Annotation(Literal<'t>),
+    Slashdash,
+    Open,
+    Close,
 }
 
-#[derive(PartialEq)]
-enum Part<'t> {
-    Written(&'t str),
-    /// A string is compared by its value, because formatting re-indents a multi-line string.
-    String(String),
-    NodeEnd,
+/// A name or a value.
+pub struct Literal<'t> {
+    pub token: Token<'t>,
+    /// `None` for a number that is valid KDL but too large to represent.
+    pub value: Option<KdlValue>,
+}
+
+impl Literal<'_> {
+    pub fn as_text(&self) -> Option<&str> {
+        self.value.as_ref()?.as_string()
+    }
+}
+
+/// Ignores positions. Strings in quotes are compared by value, because formatting re-indents a multi-line string.
+impl PartialEq for Literal<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (self.token.kind, other.token.kind) {
+            (Kind::Quoted, Kind::Quoted) => self.value == other.value,
+            _ => self.token.text == other.token.text,
+        }
+    }
 }
 
 pub struct SyntaxError {
@@ -33,21 +61,34 @@ pub struct SyntaxError {
     pub message: &'static str,
 }
 
-fn error<T>(token: &Token, message: &'static str) -> Result<T, SyntaxError> {
+impl SyntaxError {
+    pub fn report(&self, source: &Arc<Source>) -> Diagnostics {
+        let mut diagnostics = Diagnostics::default();
+        diagnostics
+            .error(&source.span(self.range.clone()), format!("invalid KDL: {}", self.message))
+            .hint("a node is written `name argument key=\"value\" { children }`");
+        diagnostics
+    }
+}
+
+pub(super) fn error<T>(token: &Token, message: &'static str) -> Result<T, SyntaxError> {
     Err(SyntaxError { range: token.range(), message })
 }
 
-pub fn parse<'t>(tokens: &[Token<'t>]) -> Result<Content<'t>, SyntaxError> {
-    let comments = tokens.iter().filter(|token| token.kind.is_comment()).map(|token| token.text.trim_end()).collect();
+pub fn parse<'t>(tokens: &[Token<'t>]) -> Result<Vec<Part<'t>>, SyntaxError> {
     let tokens = significant(tokens)?.into_iter().peekable();
     let last = Token { kind: Kind::Newline, text: "", start: 0 };
     let mut parser = Parser { tokens, last, parts: Vec::new() };
     parser.document()?;
-    Ok(Content { parts: parser.parts, comments })
+    Ok(parser.parts)
 }
 
 /// The value of the KDL string `text`, or `None` if it is not a valid string.
 pub fn string_value(text: &str) -> Option<String> {
+    let inside = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    if let Some(plain) = inside.filter(|inside| !inside.contains(|it| matches!(it, '"' | '\\') || is_newline(it))) {
+        return Some(plain.into());
+    }
     let text = match text.split_once('\n') {
         // KDL allows no blanks after the opening quotes, but workflows do, because nobody can see them.
         Some((first, rest)) if first.trim_end().trim_start_matches('#') == MULTILINE_QUOTES => {
@@ -63,6 +104,14 @@ pub fn string_value(text: &str) -> Option<String> {
         KdlValue::String(value) => Some(value.clone()),
         _ => None,
     }
+}
+
+/// The value of an identifier, a number or a keyword.
+fn word_value(word: &str) -> Option<KdlValue> {
+    let is_plain = word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '$')
+        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"$-_.?".contains(&byte))
+        && !KEYWORDS.contains(&word);
+    if is_plain { Some(word.into()) } else { Some(KdlEntry::parse(word).ok()?.value().clone()) }
 }
 
 /// The tokens without spaces, comments and line continuations, each with whether space precedes it.
@@ -117,11 +166,11 @@ impl<'t> Parser<'t> {
                 return error(&token, "this `;` ends no node");
             }
             if matches!(token.kind, Kind::Newline | Kind::Semicolon | Kind::Close) {
-                self.parts.extend((stage != Stage::Unnamed).then_some(Part::NodeEnd));
                 stage = Stage::Unnamed;
                 if !self.take(Kind::Close) {
                     self.tokens.next();
                 } else if let Some((_, outer)) = blocks.pop() {
+                    self.parts.push(Part::Close);
                     stage = outer;
                 } else {
                     return error(&token, "this `}` closes nothing");
@@ -129,8 +178,14 @@ impl<'t> Parser<'t> {
                 continue;
             }
             let is_disabled = self.take(Kind::Slashdash);
+            self.parts.extend(is_disabled.then_some(Part::Slashdash));
             stage = match stage {
-                Stage::Unnamed => self.annotation().and_then(|_| self.name()).map(|()| Stage::Entries)?,
+                Stage::Unnamed => {
+                    self.annotation()?;
+                    let name = self.name()?;
+                    self.parts.push(Part::Name(name));
+                    Stage::Entries
+                }
                 _ if self.take(Kind::Open) => {
                     let outer = match (stage, is_disabled) {
                         (Stage::AfterBlock, false) => return error(&token, "a node has one block"),
@@ -138,6 +193,7 @@ impl<'t> Parser<'t> {
                         (_, true) => Stage::AfterDisabledBlock,
                     };
                     blocks.push((self.last, outer));
+                    self.parts.push(Part::Open);
                     Stage::Unnamed
                 }
                 Stage::Entries if is_spaced || is_disabled => self.entry().map(|()| stage)?,
@@ -145,17 +201,19 @@ impl<'t> Parser<'t> {
                 _ => return error(&token, "a node ends with its block"),
             };
         }
-        self.parts.extend((stage != Stage::Unnamed).then_some(Part::NodeEnd));
         blocks.last().map_or(Ok(()), |(open, _)| error(open, "this `{` is never closed"))
     }
 
     fn entry(&mut self) -> Result<(), SyntaxError> {
         let is_annotated = self.annotation()?;
-        let is_text = self.value()?;
-        if is_text && !is_annotated && self.take(Kind::Equals) {
+        let first = self.literal()?;
+        let part = if first.as_text().is_some() && !is_annotated && self.take(Kind::Equals) {
             self.annotation()?;
-            self.value()?;
-        }
+            Part::Property(first, self.literal()?)
+        } else {
+            Part::Argument(first)
+        };
+        self.parts.push(part);
         Ok(())
     }
 
@@ -164,38 +222,33 @@ impl<'t> Parser<'t> {
         if !self.take(Kind::TypeOpen) {
             return Ok(false);
         }
-        self.name()?;
+        let name = self.name()?;
+        self.parts.push(Part::Annotation(name));
         if self.take(Kind::TypeClose) { Ok(true) } else { error(&self.last, "expected `)` after this") }
     }
 
-    fn name(&mut self) -> Result<(), SyntaxError> {
-        if self.value()? { Ok(()) } else { error(&self.last, "a name is text") }
+    fn name(&mut self) -> Result<Literal<'t>, SyntaxError> {
+        let name = self.literal()?;
+        if name.as_text().is_some() { Ok(name) } else { error(&name.token, "a name is text") }
     }
 
-    /// Reads a value, and returns whether it is text.
-    fn value(&mut self) -> Result<bool, SyntaxError> {
-        static IS_NUMBER: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(NUMBER).ok());
+    fn literal(&mut self) -> Result<Literal<'t>, SyntaxError> {
         let Some((token, _)) = self.tokens.next() else { return error(&self.last, "the file ends after this") };
         self.last = token;
-        let (part, is_text) = match token.kind {
-            Kind::Quoted => (string_value(token.text).map(Part::String), true),
-            Kind::Word if IS_NUMBER.as_ref().is_some_and(|number| number.is_match(token.text)) => {
-                (Some(Part::Written(token.text)), false)
-            }
-            Kind::Word => {
-                (KdlEntry::parse(token.text).ok().map(|_| Part::Written(token.text)), !token.text.starts_with('#'))
-            }
+        let value = match token.kind {
+            Kind::Quoted => string_value(token.text).map(KdlValue::String),
+            Kind::Word => word_value(token.text),
             _ => return error(&token, "expected a name or a value"),
         };
-        let Some(part) = part else { return error(&token, "this is no string, number or keyword") };
-        self.parts.push(part);
-        Ok(is_text)
+        if value.is_none() && !NUMBER.is_match(token.text) {
+            return error(&token, "this is no string, number or keyword");
+        }
+        Ok(Literal { token, value })
     }
 
     fn take(&mut self, kind: Kind) -> bool {
         let Some((token, _)) = self.tokens.next_if(|(token, _)| token.kind == kind) else { return false };
         self.last = token;
-        self.parts.push(Part::Written(token.text));
         true
     }
 }
