@@ -1,5 +1,7 @@
 //! Checks an expression or a template against the names in scope, and compiles it.
 
+use std::sync::Arc;
+
 use minijinja::Value;
 
 use super::checker::Checker;
@@ -11,14 +13,14 @@ use super::rewrite::RESULT;
 use super::{Compiled, EvalError, Facts, Problem, Scope, Syntax, TextSource, Type, Use, source, text_sources};
 use crate::language::syntax::Fault;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Checked {
     /// `any` if there is a problem, so that one mistake is reported only once.
     pub ty: Type,
     /// The names taken from the scope, each once.
     pub uses: Vec<Use>,
     /// The parts of the used names whose text can appear in the value.
-    pub text_sources: Vec<TextSource>,
+    pub text_sources: Arc<[TextSource]>,
     /// The facts that follow from the value being true.
     pub if_true: Facts,
     /// The facts that follow from the value being false.
@@ -72,7 +74,7 @@ pub fn check_with_cache(text: &str, syntax: Syntax, scope: &dyn Scope, known: &F
         checker.template();
     }
     let (uses, contents) = checker.finish();
-    checked.text_sources = text_sources::find(&sources, &contents, &uses);
+    checked.text_sources = text_sources::find(&sources, &contents, &uses).into();
     checked.uses = uses;
     if let Some((_, span)) = sole {
         // MiniJinja runs only templates, so the value is assigned to a variable and read back afterwards.

@@ -30,7 +30,7 @@ struct CachedCheck {
     scales: Arc<[Arc<Scale>]>,
     options: Option<Arc<[Value]>>,
     answers: Vec<Answer>,
-    checked: Checked,
+    checked: Arc<Checked>,
 }
 
 /// A question to the scope, with its answer.
@@ -41,7 +41,7 @@ enum Answer {
 
 impl Memo {
     /// Like [`check`](super::check()), but reuses an earlier result where it can.
-    pub fn check(&self, text: &str, syntax: Syntax, scope: &dyn Scope, known: &Facts) -> Checked {
+    pub fn check(&self, text: &str, syntax: Syntax, scope: &dyn Scope, known: &Facts) -> Arc<Checked> {
         let scales = scope.scales();
         let options = scope.options();
         let candidates = self.checks.lock_unpoisoned().get(text).cloned().unwrap_or_default();
@@ -53,7 +53,7 @@ impl Memo {
             return earlier.checked.clone();
         }
         let recording = RecordingScope { scope, answers: RefCell::default() };
-        let checked = check_with_cache(text, syntax, &recording, known, &self.parsed);
+        let checked = Arc::new(check_with_cache(text, syntax, &recording, known, &self.parsed));
         // A check with problems is not kept, because its hints depend on every name in scope.
         if checked.problems.is_empty() {
             let known = known.clone();

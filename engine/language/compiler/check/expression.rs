@@ -178,19 +178,22 @@ impl<'a> ExprChecker<'a> {
             Names { context, scope: &self.scope, report: self.report, given, file: &span.source.name, locate };
         let checked = match context.loader.files.memo() {
             Some(memo) => memo.check(text, syntax, &visible, &known),
-            None => expr::check(text, syntax, &visible, &known),
+            None => Arc::new(expr::check(text, syntax, &visible, &known)),
         };
         let is_valid = checked.problems.is_empty();
-        checked.problems.into_iter().for_each(|problem| self.report_problem(problem, locate));
-        if let Some(constant) = checked.constant.filter(|_| is_valid) {
-            let typed = Typed::constant(constant, checked.ty, span);
-            return Typed { if_true: checked.if_true, if_false: checked.if_false, ..typed };
+        checked.problems.iter().for_each(|problem| self.report_problem(problem.clone(), locate));
+        let constant = checked.constant.clone().filter(|_| is_valid);
+        let is_constant = constant.is_some();
+        let mut typed = constant.map_or_else(|| Typed::invalid(span), |it| Typed::constant(it, Type::Any, span));
+        typed.ty = checked.ty.clone();
+        typed.if_true = checked.if_true.clone();
+        typed.if_false = checked.if_false.clone();
+        if is_constant {
+            return typed;
         }
 
-        let mut typed =
-            Typed { ty: checked.ty, if_true: checked.if_true, if_false: checked.if_false, ..Typed::invalid(span) };
-        typed.expr.code = Some(checked.compiled);
-        typed.expr.text_sources = checked.text_sources.into();
+        typed.expr.code = Some(checked.compiled.clone());
+        typed.expr.text_sources = checked.text_sources.clone();
         // An invalid expression counts as consenting and as settled, so that it causes no second error in a `confirm`.
         let consent = names::consent(&checked.logic, &self.scope, &context.args);
         typed.origin.consent = consent.or(typed.origin.consent.filter(|_| !is_valid));
@@ -202,8 +205,8 @@ impl<'a> ExprChecker<'a> {
             typed.expr.is_settled &= is_settled || !is_valid;
             typed.expr.inputs.push((Arc::from(used.name.as_str()), input));
         }
-        if let Logic::Path(mut path) = checked.logic {
-            typed.label = path.pop();
+        if let Logic::Path(path) = &checked.logic {
+            typed.label = path.last().cloned();
         }
         typed
     }
