@@ -81,8 +81,7 @@ fn drive<T>(run: Run, progress: Arc<Progress>, then: impl FnOnce(Report) -> T) -
     let report = runtime::on_worker(&runtime, run.run(progress.clone(), platform::interrupt()));
     progress.finish(&report);
     let outcome = then(report);
-    // A cancelled step may have left a thread that waits for a key press or fetches a file. Dropping the runtime would
-    // wait for the first, and shutting it down would make the second panic. The process is about to exit.
-    std::mem::forget(runtime);
+    // A cancelled step may have left a thread running, or waiting for a key press.
+    runtime.shutdown_background();
     Ok(outcome)
 }

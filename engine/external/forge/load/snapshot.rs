@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, TryLockError};
 use tokio::runtime::Handle;
 use tokio::task::block_in_place;
 
-use crate::external::forge::{Forge, ForgeError, Forges, ResultExt};
+use crate::external::forge::{Forge, ForgeError, ForgeErrorKind, Forges, ResultExt};
 use crate::external::model::Notify;
 use crate::review::{ChangedFile, FileStatus, Project, Pull, Side, Snapshot, SnapshotError, Visit};
 use crate::util::digest::Digest;
@@ -58,17 +58,27 @@ impl ForgeSnapshot {
         }
     }
 
-    fn file(&self, path: &str, side: Side) -> (&str, Arc<Fetched>) {
+    fn file(&self, path: &str, side: Side) -> (String, Arc<Fetched>) {
         let commit = if side == Side::Old { &self.base } else { &self.head };
-        (commit, self.files.lock_unpoisoned().entry((commit.clone(), path.to_owned())).or_default().clone())
+        (commit.clone(), self.files.lock_unpoisoned().entry((commit.clone(), path.to_owned())).or_default().clone())
     }
 
     /// Calls the forge, blocking this thread. A failure is recorded as a failed read of `what`.
-    fn ask<T>(&self, what: &str, question: impl AsyncFnOnce(&Forge) -> Result<T, ForgeError>) -> Result<T, ForgeError> {
+    fn ask<T, F>(&self, what: &str, question: impl FnOnce(Forge) -> F + Send + 'static) -> Result<T, ForgeError>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T, ForgeError>> + Send + 'static,
+    {
         let runtime = Handle::try_current().ok().or_else(|| self.runtime.clone());
         let runtime = runtime.ok_or_else(|| ForgeError::refused("the forge can be asked only during a run"))?;
+        let forges = self.forges.clone();
+        let project = self.project.clone();
         let quiet: Notify = Arc::new(drop);
-        let answer = runtime.block_on(async { question(&self.forges.connect(&self.project, &quiet).await).await });
+        // This thread may outlive a cancelled run. A shutdown cancels a task, whereas a future that this thread polled
+        // would panic at its next timer.
+        let task = runtime.spawn(async move { question(forges.connect(&project, &quiet).await).await });
+        let stopped = |_| Err(ForgeError::new(ForgeErrorKind::Unsure, "the call to the forge was cut off"));
+        let answer = runtime.block_on(task).unwrap_or_else(stopped);
         answer.inspect_err(|error| self.forges.failed_reads.record(what, error))
     }
 }
@@ -83,7 +93,8 @@ impl Snapshot for ForgeSnapshot {
     }
 
     fn paths(&self) -> Result<Arc<[String]>, SnapshotError> {
-        let list = || match self.ask("the list of files", async |forge| forge.tree(&self.head, MAX_LISTED).await) {
+        let head = self.head.clone();
+        let list = || match self.ask("the list of files", |forge| async move { forge.tree(&head, MAX_LISTED).await }) {
             Ok(Some(tree)) => tree.into_keys().collect(),
             _ => self.changed.clone(),
         };
@@ -100,7 +111,8 @@ impl Snapshot for ForgeSnapshot {
             if let Some(Ok(known)) = &*file {
                 return Ok(known.clone());
             }
-            let bytes = self.ask(path, async |forge| forge.blob(commit, path).await.found());
+            let wanted = path.to_owned();
+            let bytes = self.ask(path, |forge| async move { forge.blob(&commit, &wanted).await.found() });
             let bytes = bytes.map_err(|error| SnapshotError { what: path.into(), cause: error.message });
             file.insert(bytes.map(|bytes| bytes.map(Arc::from))).clone()
         })
@@ -135,5 +147,35 @@ impl Snapshot for ForgeSnapshot {
 impl fmt::Debug for ForgeSnapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} at {}", self.project.url(), self.head)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+    use std::net::TcpListener;
+
+    use super::*;
+    use crate::external::config::Config;
+
+    #[test]
+    fn a_read_fails_without_a_panic_when_the_runtime_shuts_down() {
+        let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+        let site = format!("http://{}", silent.local_addr().unwrap());
+        // The server is its own proxy, so that no proxy of this machine is used.
+        let config = Config { env: [("http_proxy", site.as_str())].into_iter().collect(), ..Config::default() };
+        let pull = serde_json::from_value(serde_json::json!({
+            "project": { "forge": "gitea", "site": site, "path": "o/r" },
+            "number": 1, "url": "", "state": "open", "draft": false, "reviewed": "b", "target": "a", "merge_base": "a",
+            "issues": [], "unshown": [], "has_diff": true,
+        }));
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let snapshot = runtime.block_on(async { ForgeSnapshot::new(&Forges::standalone(&config), &pull.unwrap(), []) });
+
+        let reader = std::thread::spawn(move || snapshot.read("app.py", Side::New));
+        let (mut connection, _) = silent.accept().unwrap();
+        connection.read_exact(&mut [0]).unwrap();
+        drop(runtime);
+        assert_eq!(reader.join().unwrap().unwrap_err().cause, "the call to the forge was cut off");
     }
 }
