@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::{Entry, Marker, Role};
+use super::{Comment, Marker, Role};
 
 struct Thread {
     id: String,
@@ -15,36 +15,31 @@ struct Thread {
 
 /// Assigns each line comment to a thread. A comment by moot that carries data starts a thread, and moot's replies name
 /// their thread. Any other comment joins the thread on its line that it most likely answers.
-pub fn separate(entries: &mut [Entry]) {
+pub fn separate(comments: &mut [Comment]) {
     let mut lines: HashMap<String, Vec<Thread>> = HashMap::new();
-    for entry in entries {
-        let Some(line) = entry.comment.thread.clone() else { continue };
+    for comment in comments {
+        let Some(line) = comment.thread.clone() else { continue };
         let threads = lines.entry(line).or_default();
-        let joined = match &entry.marker {
+        let joined = match &comment.marker {
             Some(Marker { role: Role::Plain, data: Some(_), .. }) => None,
             Some(Marker { role: Role::Reply { to, .. }, .. }) => threads.iter().position(|thread| thread.id == *to),
-            _ => likeliest(threads, entry),
+            _ => likeliest(threads, comment),
         };
         let at = joined.unwrap_or_else(|| {
-            let name = entry.marker.as_ref().and_then(|marker| marker.data.as_ref()?.as_str()).map(String::from);
-            threads.push(Thread {
-                id: entry.comment.id.clone(),
-                review: entry.comment.review,
-                name,
-                is_resolved: false,
-            });
+            let name = comment.marker.as_ref().and_then(|marker| marker.data.as_ref()?.as_str()).map(String::from);
+            threads.push(Thread { id: comment.id.clone(), review: comment.review, name, is_resolved: false });
             threads.len() - 1
         });
-        if entry.marker.is_some() {
-            threads[at].is_resolved = entry.resolves();
+        if comment.marker.is_some() {
+            threads[at].is_resolved = comment.resolves();
         }
-        entry.comment.thread = Some(threads[at].id.clone());
+        comment.thread = Some(threads[at].id.clone());
     }
 }
 
 /// The thread that a comment most likely answers. The review is a clue, because the forge's web page files a reply
 /// under the review that it answers.
-fn likeliest(threads: &[Thread], Entry { comment, .. }: &Entry) -> Option<usize> {
+fn likeliest(threads: &[Thread], comment: &Comment) -> Option<usize> {
     let likelihood = |(at, thread): &(usize, &Thread)| {
         let is_named = thread.name.as_ref().is_some_and(|name| comment.body.contains(name));
         (is_named, thread.review == comment.review, !thread.is_resolved, thread.review, Reverse(*at))

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Anchor, ForgeError};
+use super::text::RESOLVED_TAG;
+use super::{Anchor, ForgeError, Marker, Role};
 use crate::language::expr::record;
 use crate::review::{Change, Project, Pull, PullState, Side};
 
@@ -80,6 +81,28 @@ pub struct Comment {
     pub is_review: bool,
     /// On Gitea, the review that a line comment belongs to.
     pub review: Option<u64>,
+    /// Moved here from `body` when the discussion is read. It is kept only if the token's own account wrote the
+    /// comment, because anyone can type a marker.
+    pub marker: Option<Marker>,
+}
+
+impl Comment {
+    /// Whether the comment only stores data for another comment.
+    pub fn is_chunk(&self) -> bool {
+        matches!(self.marker, Some(Marker { role: Role::Chunk(_), .. }))
+    }
+
+    pub(super) fn posted(&self) -> Posted {
+        Posted { url: self.url.clone(), thread: self.thread.clone() }
+    }
+
+    /// Whether the comment declares its thread resolved, on a forge that cannot mark threads itself.
+    pub(super) fn resolves(&self) -> bool {
+        self.marker.as_ref().is_some_and(|marker| {
+            marker.tag.as_deref() == Some(RESOLVED_TAG)
+                || self.review.is_some() && matches!(marker.role, Role::Reply { resolves: true, .. })
+        })
+    }
 }
 
 /// The position of a comment in the diff.
@@ -159,6 +182,14 @@ pub enum Post {
 }
 
 impl Post {
+    /// The existing thread that the post needs.
+    pub fn thread(&self) -> Option<&str> {
+        match self {
+            Self::Reply { thread, .. } | Self::Resolve { thread, .. } => Some(thread),
+            _ => None,
+        }
+    }
+
     pub fn body(&self) -> Option<&str> {
         match self {
             Self::Comment(body)

@@ -64,8 +64,7 @@ pub async fn post(api: &Api, pull: &Pull, post: &Post) -> Result<Posted, ForgeEr
         Post::Inline(inline) => (Event::Comment, "", vec![placed(inline)]),
         Post::Reply { place: Some(place), body, .. } => (Event::Comment, "", vec![(place.clone(), body.as_str())]),
     };
-    let thread = if let Post::Reply { thread, .. } = post { Some(thread.clone()) } else { None };
-    Ok(Posted { thread, ..reviews::submit(api, pull, event, body, &comments).await? })
+    Ok(Posted { thread: post.thread().map(String::from), ..reviews::submit(api, pull, event, body, &comments).await? })
 }
 
 fn placed(Inline { anchor, body }: &Inline) -> (Place, &str) {

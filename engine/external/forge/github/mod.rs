@@ -128,8 +128,7 @@ pub async fn post(api: &Api, pull: &Pull, post: &Post) -> Result<Posted, ForgeEr
         Post::Reply { thread, body, .. } => (format!("comments/{}/replies", encode(thread)), json!({ "body": body })),
     };
     let rest: RestComment = api.write(Method::POST, &format!("pulls/{}/{route}", pull.number), body).await?;
-    let thread = if let Post::Reply { thread, .. } = post { Some(thread.clone()) } else { None };
-    Ok(Posted { thread, ..rest.into() })
+    Ok(Posted { thread: post.thread().map(String::from), ..rest.into() })
 }
 
 fn anchored(Inline { anchor, body }: &Inline) -> Value {

@@ -8,7 +8,8 @@ use std::collections::HashSet;
 use super::publisher::Publisher;
 use crate::external::forge::compose::Summary;
 use crate::external::forge::{
-    Discussion, Entry, Event, Features, ForgeError, ForgeErrorKind, Marker, Post, Posted, Published, ResultExt, Role,
+    Comment, Discussion, Event, Features, ForgeError, ForgeErrorKind, Marker, Post, Posted, Published, ResultExt, Role,
+    is_resolved,
 };
 
 /// How many times the summary is written before the run gives way to another writer.
@@ -41,8 +42,8 @@ impl Publisher<'_> {
             discussion = self.discussion().await.unwrap_or(discussion);
         }
         self.link_earlier_reviews(&discussion, &posted.url).await;
-        for entry in self.leftovers(&discussion, &replaced) {
-            self.delete(entry).await;
+        for comment in self.leftovers(&discussion, &replaced) {
+            self.delete(comment).await;
         }
         if self.publication.unblocks {
             self.unblock(&discussion).await;
@@ -55,31 +56,31 @@ impl Publisher<'_> {
         let mut written: Option<Posted> = None;
         for _ in 0..MAX_WRITES {
             let existing = self.summaries(discussion).next();
-            let is_own_copy = |entry: &Entry| written.as_ref().is_some_and(|posted| is_at(entry, &posted.url));
-            for (copy, _) in self.summaries(discussion).skip(1).filter(|(entry, _)| is_own_copy(entry)) {
+            let is_own_copy = |comment: &Comment| written.as_ref().is_some_and(|posted| is_at(comment, &posted.url));
+            for (copy, _) in self.summaries(discussion).skip(1).filter(|(comment, _)| is_own_copy(comment)) {
                 self.delete(copy).await;
             }
             match (existing, &written) {
-                (Some((entry, marker)), _) if marker.fingerprint == summary.marker.fingerprint => {
+                (Some((comment, marker)), _) if marker.fingerprint == summary.marker.fingerprint => {
                     // Another run created the same summary a moment earlier, and will post the same threads.
-                    if written.is_some() && !is_own_copy(entry) {
-                        return Ok(Outcome::Superseded(entry.posted()));
+                    if written.is_some() && !is_own_copy(comment) {
+                        return Ok(Outcome::Superseded(comment.posted()));
                     }
                     self.post_chunks(discussion).await?;
-                    return Ok(written.map_or(Outcome::Unchanged(entry.posted()), Outcome::Written));
+                    return Ok(written.map_or(Outcome::Unchanged(comment.posted()), Outcome::Written));
                 }
-                (Some((entry, marker)), _) if supersedes(marker, summary) => {
-                    return Ok(Outcome::Superseded(entry.posted()));
+                (Some((comment, marker)), _) if supersedes(marker, summary) => {
+                    return Ok(Outcome::Superseded(comment.posted()));
                 }
                 // A new comment may take a moment to be listed.
                 (None, Some(_)) => break,
                 _ => {}
             }
             let edits_reviews = Features::of(self.forge.kind()).edits_reviews;
-            let earlier = self.earlier_reports(discussion).last().filter(|it| edits_reviews || !it.comment.is_review);
+            let earlier = self.earlier_reports(discussion).last().filter(|it| edits_reviews || !it.is_review);
             let body = summary.body.clone();
-            let post = match existing.map(|(entry, _)| entry).or(earlier) {
-                Some(entry) => Post::Edit { comment: Box::new(entry.comment.clone()), body },
+            let post = match existing.map(|(comment, _)| comment).or(earlier) {
+                Some(comment) => Post::Edit { comment: Box::new(comment.clone()), body },
                 None => Post::Comment(body),
             };
             self.post_chunks(discussion).await?;
@@ -90,21 +91,21 @@ impl Publisher<'_> {
     }
 
     /// The summaries with this tag, oldest first. Only a conflict between two runs can leave more than one.
-    fn summaries<'d>(&self, discussion: &'d Discussion) -> impl Iterator<Item = (&'d Entry, &'d Marker)> {
+    fn summaries<'d>(&self, discussion: &'d Discussion) -> impl Iterator<Item = (&'d Comment, &'d Marker)> {
         self.tagged(discussion).filter(|(_, marker)| matches!(marker.role, Role::Summary(_)))
     }
 
     /// Earlier reviews with this tag that were posted without `update`, oldest first.
-    fn earlier_reports<'d>(&self, discussion: &'d Discussion) -> impl Iterator<Item = &'d Entry> {
-        let is_report = |(entry, marker): &(&Entry, &Marker)| {
-            marker.role == Role::Plain && !marker.blocks && (entry.comment.is_review || marker.data.is_some())
+    fn earlier_reports<'d>(&self, discussion: &'d Discussion) -> impl Iterator<Item = &'d Comment> {
+        let is_report = |(comment, marker): &(&Comment, &Marker)| {
+            marker.role == Role::Plain && !marker.blocks && (comment.is_review || marker.data.is_some())
         };
-        self.tagged(discussion).filter(is_report).map(|(entry, _)| entry)
+        self.tagged(discussion).filter(is_report).map(|(comment, _)| comment)
     }
 
-    fn tagged<'d>(&self, discussion: &'d Discussion) -> impl Iterator<Item = (&'d Entry, &'d Marker)> {
-        let general = discussion.entries.iter().filter(|entry| entry.comment.place.is_none());
-        let marked = general.filter_map(|entry| Some((entry, entry.marker.as_ref()?)));
+    fn tagged<'d>(&self, discussion: &'d Discussion) -> impl Iterator<Item = (&'d Comment, &'d Marker)> {
+        let general = discussion.comments.iter().filter(|comment| comment.place.is_none());
+        let marked = general.filter_map(|comment| Some((comment, comment.marker.as_ref()?)));
         marked.filter(|(_, marker)| marker.tag == self.publication.formatter.tag)
     }
 
@@ -115,9 +116,8 @@ impl Publisher<'_> {
             // Ignore a failure here. Resolving will then fail too, and gives the warning.
             _ = discussion.read_resolved(forge, publication.pull.number).await;
         }
-        let is_due = |post: &&Post, discussion: &Discussion| match post {
-            Post::Reply { thread, .. } | Post::Resolve { thread, .. } if !discussion.has_thread(thread) => false,
-            _ => discussion.find(post).is_none(),
+        let is_due = |post: &&Post, discussion: &Discussion| {
+            post.thread().is_none_or(|thread| discussion.has_thread(thread)) && discussion.find(post).is_none()
         };
         let mut due: Vec<&Post> = publication.posts.iter().filter(|post| is_due(post, discussion)).collect();
         let mut has_posted = false;
@@ -159,26 +159,25 @@ impl Publisher<'_> {
     /// conversation, which is identified by its first comment and must stay open while any of its threads is.
     fn resolvable(&self, discussion: &Discussion, thread: &str, resolved: bool) -> Option<String> {
         let threads = discussion.threads();
-        let Some(first) = threads.get(thread).map(|entries| &entries[0].comment).filter(|it| it.review.is_some())
-        else {
+        let Some(first) = threads.get(thread).map(|comments| comments[0]).filter(|it| it.review.is_some()) else {
             return Some(thread.into());
         };
         let is_beside =
-            |entries: &[&Entry]| (entries[0].comment.review, &entries[0].comment.place) == (first.review, &first.place);
-        let beside: Vec<_> = threads.iter().filter(|(_, entries)| is_beside(entries)).collect();
+            |comments: &[&Comment]| (comments[0].review, &comments[0].place) == (first.review, &first.place);
+        let beside: Vec<_> = threads.iter().filter(|(_, comments)| is_beside(comments)).collect();
         let is_closing = |id: &str| {
             self.publication
                 .posts
                 .iter()
                 .any(|post| matches!(post, Post::Resolve { thread, resolved: true, .. } if thread == id))
         };
-        let are_closed = beside.iter().all(|(id, entries)| is_closing(id) || discussion.is_resolved(id, entries));
+        let are_closed = beside.iter().all(|(id, comments)| is_closing(id) || is_resolved(comments));
         beside.first().filter(|_| are_closed || !resolved).map(|(id, _)| id.to_string())
     }
 
     /// Edits each earlier review to link to the summary. Reviews cannot always be deleted, and people may have replied.
     async fn link_earlier_reviews(&self, discussion: &Discussion, url: &str) {
-        for Entry { comment, .. } in self.earlier_reports(discussion).filter(|entry| !is_at(entry, url)) {
+        for comment in self.earlier_reports(discussion).filter(|comment| !is_at(comment, url)) {
             let marker = Marker { tag: None, ..self.publication.formatter.marker(&["retired", &comment.url]) };
             let body = marker.append_to(&format!("This review is out of date. The current one is {url}"));
             if let Err(error) = self.post(&Post::Edit { comment: Box::new(comment.clone()), body }).await {
@@ -188,10 +187,11 @@ impl Publisher<'_> {
     }
 
     /// The comments to delete: duplicates of this publication's posts, and the parts and chunks of a replaced summary.
-    fn leftovers<'d>(&self, discussion: &'d Discussion, replaced: &HashSet<String>) -> Vec<&'d Entry> {
-        let further: Vec<_> = self.summaries(discussion).skip(1).map(|(entry, _)| &entry.comment.url).collect();
-        let is_further = |entry: &Entry| further.contains(&&entry.comment.url);
-        let staying = discussion.entries.iter().filter(|entry| !is_further(entry)).flat_map(|entry| &entry.marker);
+    fn leftovers<'d>(&self, discussion: &'d Discussion, replaced: &HashSet<String>) -> Vec<&'d Comment> {
+        let further: Vec<_> = self.summaries(discussion).skip(1).map(|(comment, _)| &comment.url).collect();
+        let is_further = |comment: &Comment| further.contains(&&comment.url);
+        let staying =
+            discussion.comments.iter().filter(|comment| !is_further(comment)).flat_map(|comment| &comment.marker);
         let needed: HashSet<&String> = staying.clone().flat_map(|marker| &marker.chunks).collect();
         let present: HashSet<&String> = staying.map(|marker| &marker.fingerprint).collect();
         let planned =
@@ -199,8 +199,8 @@ impl Publisher<'_> {
         let planned: HashSet<String> = planned.map(|marker| marker.fingerprint).collect();
 
         let mut met = HashSet::new();
-        let is_left_over = |entry: &&'d Entry| {
-            let Some(Marker { fingerprint, role, commit, .. }) = &entry.marker else { return false };
+        let is_left_over = |comment: &&'d Comment| {
+            let Some(Marker { fingerprint, role, commit, .. }) = &comment.marker else { return false };
             let is_copy = planned.contains(fingerprint) && !met.insert(fingerprint);
             let is_orphan = match role {
                 Role::PartOf(summary) => !present.contains(summary),
@@ -211,12 +211,12 @@ impl Publisher<'_> {
                 }
                 _ => false,
             };
-            (is_copy || is_orphan || is_further(entry)) && !is_answered(entry, discussion)
+            (is_copy || is_orphan || is_further(comment)) && !is_answered(comment, discussion)
         };
-        discussion.entries.iter().filter(is_left_over).collect()
+        discussion.comments.iter().filter(is_left_over).collect()
     }
 
-    async fn delete(&self, Entry { comment, .. }: &Entry) {
+    async fn delete(&self, comment: &Comment) {
         if let Err(error) = self.forge.delete(&self.publication.pull, comment).await.found() {
             self.warn(format!("{} is left over, and was not deleted: {error}", comment.url));
         }
@@ -232,14 +232,14 @@ fn supersedes(existing: &Marker, Summary { marker, seen, .. }: &Summary) -> bool
 }
 
 /// Compares only the URLs' fragments, because the rest may be spelled as the user typed it or as the forge does.
-fn is_at(entry: &Entry, url: &str) -> bool {
-    entry.comment.url.rsplit('#').next() == url.rsplit('#').next()
+fn is_at(comment: &Comment, url: &str) -> bool {
+    comment.url.rsplit('#').next() == url.rsplit('#').next()
 }
 
-/// Whether the entry starts a thread in which someone else has written.
-fn is_answered(entry: &Entry, discussion: &Discussion) -> bool {
-    let mut thread = discussion.entries.iter().filter(|other| other.comment.thread == entry.comment.thread);
-    entry.comment.thread.is_some()
-        && thread.next().is_some_and(|first| std::ptr::eq(first, entry))
+/// Whether the comment starts a thread in which someone else has written.
+fn is_answered(comment: &Comment, discussion: &Discussion) -> bool {
+    let mut thread = discussion.comments.iter().filter(|other| other.thread == comment.thread);
+    comment.thread.is_some()
+        && thread.next().is_some_and(|first| std::ptr::eq(first, comment))
         && thread.any(|other| other.marker.is_none())
 }

@@ -91,9 +91,7 @@ impl Publisher<'_> {
         let has_reviews = Features::of(self.forge.kind()).reviews;
         let mut due = Vec::new();
         for post in self.publication.posts.iter().filter(|post| discussion.find(post).is_none()) {
-            if let Post::Reply { thread, .. } | Post::Resolve { thread, .. } = post
-                && !discussion.has_thread(thread)
-            {
+            if let Some(thread) = post.thread().filter(|thread| !discussion.has_thread(thread)) {
                 return Err(ForgeError::refused(format!("{} has no thread {thread}", self.publication.pull.url)));
             }
             match (post, due.first_mut()) {
@@ -146,15 +144,18 @@ impl Publisher<'_> {
 
     /// Withdraws moot's earlier requests for changes. The new review is already posted, so a failure is only a warning.
     pub async fn unblock(&self, discussion: &Discussion) {
-        for entry in discussion.entries.iter().filter(|entry| entry.comment.blocks) {
-            if entry.marker.as_ref().is_some_and(|marker| marker.blocks && marker.tag == self.publication.formatter.tag)
+        for comment in discussion.comments.iter().filter(|comment| comment.blocks) {
+            if comment
+                .marker
+                .as_ref()
+                .is_some_and(|marker| marker.blocks && marker.tag == self.publication.formatter.tag)
             {
                 let dismiss = async {
                     self.check_head().await?;
-                    self.forge.dismiss(&self.publication.pull, &entry.comment).await
+                    self.forge.dismiss(&self.publication.pull, &comment).await
                 };
                 if let Err(error) = dismiss.await {
-                    self.warn(format!("{} still requests changes: {error}", entry.comment.url));
+                    self.warn(format!("{} still requests changes: {error}", comment.url));
                 }
             }
         }

@@ -127,21 +127,14 @@ impl Action for Recent {
     }
 }
 
-/// Reads a request's comments. If `optional` is set, a token that may not read them gives `None` and a note.
-async fn read_discussion(
-    forge: &Forge,
-    pull: &Pull,
-    optional: Option<bool>,
-    step: &Step<'_>,
-) -> Result<Option<Discussion>, Failure> {
+/// Reads a request's comments. If `optional` is set, a token that may not read them gives no comments and a note.
+async fn discussion(forge: &Forge, pull: &Pull, optional: bool, step: &Step<'_>) -> Result<Discussion, Failure> {
     match Discussion::read(forge, pull.number).await {
-        Err(error)
-            if optional == Some(true) && matches!(error.kind, ForgeErrorKind::Denied | ForgeErrorKind::Missing) =>
-        {
+        Err(error) if optional && matches!(error.kind, ForgeErrorKind::Denied | ForgeErrorKind::Missing) => {
             (step.context.notify)(Notice::Note(format!("going on as if the request had no comments: {error}")));
-            Ok(None)
+            Ok(Discussion { comments: Vec::new() })
         }
-        read => Ok(Some(read?)),
+        read => Ok(read?),
     }
 }
 
@@ -160,10 +153,9 @@ impl Action for Comments {
     async fn run(self, step: &mut Step<'_>) -> Result<Vec<Comment>, Failure> {
         let Some(pull) = &self.change.info.pull else { return Ok(Vec::new()) };
         let forge = step.services.forges.connect(&pull.project, &step.context.notify).await;
-        let entries =
-            read_discussion(&forge, pull, self.optional, step).await?.map(|read| read.entries).unwrap_or_default();
-        let general = entries.iter().filter(|entry| entry.comment.place.is_none() && !entry.comment.body.is_empty());
-        Ok(general.filter(|entry| !entry.is_chunk()).map(Comment::from).collect())
+        let Discussion { comments } = discussion(&forge, pull, self.optional == Some(true), step).await?;
+        let general = comments.iter().filter(|comment| comment.place.is_none() && !comment.body.is_empty());
+        Ok(general.filter(|comment| !comment.is_chunk()).map(Comment::from).collect())
     }
 }
 
@@ -182,14 +174,11 @@ impl Action for Threads {
     async fn run(self, step: &mut Step<'_>) -> Result<Vec<Thread>, Failure> {
         let Some(pull) = &self.change.info.pull else { return Ok(Vec::new()) };
         let forge = step.services.forges.connect(&pull.project, &step.context.notify).await;
-        let Some(mut discussion) = read_discussion(&forge, pull, self.optional, step).await? else {
-            return Ok(Vec::new());
-        };
+        let mut discussion = discussion(&forge, pull, self.optional == Some(true), step).await?;
         if let Err(error) = discussion.read_resolved(&forge, pull.number).await {
             step.unread(format!("which threads are resolved was not read, so all count as open: {error}"));
         }
-        let thread = |(id, entries): (&str, Vec<_>)| Thread::new(id, &entries, discussion.is_resolved(id, &entries));
-        Ok(discussion.threads().into_iter().filter_map(thread).collect())
+        Ok(discussion.threads().into_iter().filter_map(|(id, thread)| Thread::new(id.into(), &thread)).collect())
     }
 }
 

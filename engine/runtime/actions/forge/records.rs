@@ -2,7 +2,7 @@
 
 use minijinja::value::Serde;
 
-use crate::external::forge::{self, Entry};
+use crate::external::forge;
 use crate::language::expr::{Value, record};
 use crate::review::Side;
 
@@ -66,9 +66,9 @@ record! {
     }
 }
 
-impl From<&Entry> for Comment {
-    fn from(Entry { comment, marker }: &Entry) -> Self {
-        let forge::Comment { id, author, bot, body, url, created, thread, place, .. } = comment.clone();
+impl From<&forge::Comment> for Comment {
+    fn from(comment: &forge::Comment) -> Self {
+        let forge::Comment { id, author, bot, body, url, created, thread, place, marker, .. } = comment.clone();
         Self {
             id,
             author,
@@ -90,22 +90,11 @@ impl From<&Entry> for Comment {
 }
 
 impl Thread {
-    pub fn new(id: &str, entries: &[&Entry], resolved: bool) -> Option<Self> {
-        let Comment { url, author, bot, path, line, side, .. } = Comment::from(*entries.first()?);
+    pub fn new(id: String, thread: &[&forge::Comment]) -> Option<Self> {
+        let Comment { url, author, bot, path, line, side, .. } = Comment::from(*thread.first()?);
+        let resolved = forge::is_resolved(thread);
         let outdated = path.is_some() && line.is_none();
-        let comments = entries.iter().copied().map(Comment::from).collect();
-        Some(Self {
-            id: id.into(),
-            url,
-            discussion: id.into(),
-            author,
-            bot,
-            resolved,
-            outdated,
-            path,
-            line,
-            side,
-            comments,
-        })
+        let comments = thread.iter().copied().map(Comment::from).collect();
+        Some(Self { discussion: id.clone(), id, url, author, bot, resolved, outdated, path, line, side, comments })
     }
 }
