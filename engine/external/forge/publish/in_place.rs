@@ -15,12 +15,6 @@ use crate::external::forge::{
 /// How many times the summary is written before the run gives way to another writer.
 const MAX_WRITES: usize = 3;
 
-enum Outcome {
-    Unchanged(Posted),
-    Written(Posted),
-    Superseded(Posted),
-}
-
 impl Publisher<'_> {
     /// The summary is posted first. It holds the state, from which the next run can post whatever a killed run missed.
     pub(super) async fn publish_in_place(
@@ -29,30 +23,31 @@ impl Publisher<'_> {
         mut discussion: Discussion,
     ) -> Result<Published, ForgeError> {
         let replaced = self.summaries(&discussion).flat_map(|(_, marker)| marker.chunks.clone()).collect();
-        let (posted, is_written) = match self.write_summary(summary, &mut discussion).await? {
-            Outcome::Unchanged(posted) => (posted, false),
-            Outcome::Written(posted) => (posted, true),
-            Outcome::Superseded(posted) => {
-                self.warn(format!("not posted: another run has just reviewed this commit, and {} stands", posted.url));
-                return Ok(Published { superseded: true, ..self.published(posted, true) });
-            }
-        };
+        let published = self.write_summary(summary, &mut discussion).await?;
+        if published.superseded {
+            self.warn(format!("not posted: another run has just reviewed this commit, and {} stands", published.url));
+            return Ok(published);
+        }
         let has_posted = self.post_threads(&mut discussion).await?;
         if has_posted {
             discussion = self.discussion().await.unwrap_or(discussion);
         }
-        self.link_earlier_reviews(&discussion, &posted.url).await;
+        self.link_earlier_reviews(&discussion, &published.url).await;
         for comment in self.leftovers(&discussion, &replaced) {
             self.delete(comment).await;
         }
         if self.publication.unblocks {
             self.unblock(&discussion).await;
         }
-        Ok(self.published(posted, !is_written && !has_posted))
+        Ok(Published { existed: published.existed && !has_posted, ..published })
     }
 
     /// Writes the summary and reads it back, until it is current or a newer one has replaced it.
-    async fn write_summary(&self, summary: &Summary, discussion: &mut Discussion) -> Result<Outcome, ForgeError> {
+    async fn write_summary(&self, summary: &Summary, discussion: &mut Discussion) -> Result<Published, ForgeError> {
+        let pull = &self.publication.pull;
+        let unchanged = |comment: &Comment| Published::new(pull, comment.posted(), true);
+        let superseded = |comment: &Comment| Published { superseded: true, ..unchanged(comment) };
+        let wrote = |posted| Published::new(pull, posted, false);
         let mut written: Option<Posted> = None;
         for _ in 0..MAX_WRITES {
             let existing = self.summaries(discussion).next();
@@ -64,14 +59,12 @@ impl Publisher<'_> {
                 (Some((comment, marker)), _) if marker.fingerprint == summary.marker.fingerprint => {
                     // Another run created the same summary a moment earlier, and will post the same threads.
                     if written.is_some() && !is_own_copy(comment) {
-                        return Ok(Outcome::Superseded(comment.posted()));
+                        return Ok(superseded(comment));
                     }
                     self.post_chunks(discussion).await?;
-                    return Ok(written.map_or(Outcome::Unchanged(comment.posted()), Outcome::Written));
+                    return Ok(written.map_or(unchanged(comment), wrote));
                 }
-                (Some((comment, marker)), _) if supersedes(marker, summary) => {
-                    return Ok(Outcome::Superseded(comment.posted()));
-                }
+                (Some((comment, marker)), _) if supersedes(marker, summary) => return Ok(superseded(comment)),
                 // A new comment may take a moment to be listed.
                 (None, Some(_)) => break,
                 _ => {}
@@ -87,7 +80,7 @@ impl Publisher<'_> {
             written = Some(self.post(&post).await?);
             *discussion = self.discussion().await?;
         }
-        written.map(Outcome::Written).ok_or_else(|| ForgeError::refused("the summary was not written"))
+        written.map(wrote).ok_or_else(|| ForgeError::refused("the summary was not written"))
     }
 
     /// The summaries with this tag, oldest first. Only a conflict between two runs can leave more than one.

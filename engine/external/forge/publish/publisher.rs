@@ -2,12 +2,12 @@
 
 use crate::external::forge::api::RateLimitRetry;
 use crate::external::forge::{
-    Discussion, Features, Forge, ForgeError, ForgeErrorKind, Forges, Post, Posted, Publication,
+    Discussion, Features, Forge, ForgeError, ForgeErrorKind, Forges, Marker, Post, Posted, Publication,
 };
 use crate::external::model::Notice;
 use crate::external::net;
 use crate::language::expr::record;
-use crate::review::ForgeKind;
+use crate::review::{ForgeKind, Pull};
 
 /// How many times to look for a post whose response was lost. It may take a moment to appear.
 const MAX_LOOKUPS: u32 = 3;
@@ -29,6 +29,12 @@ record! {
     }
 }
 
+impl Published {
+    pub fn new(pull: &Pull, Posted { url, thread: discussion }: Posted, existed: bool) -> Self {
+        Self { forge: pull.project.forge, number: pull.number as usize, url, discussion, existed, superseded: false }
+    }
+}
+
 pub struct Publisher<'a> {
     pub forges: &'a Forges,
     pub forge: Forge,
@@ -43,28 +49,19 @@ impl Publisher<'_> {
         let due = self.due(&discussion)?;
         self.post_chunks(&discussion).await?;
         for (done, post) in due.iter().enumerate() {
-            let posted = self.post(post).await.map_err(|error| match done {
-                0 => error,
-                _ => ForgeError {
-                    message: format!(
-                        "{error} ({done} of {} posts were made; running again makes only the rest)",
-                        due.len()
-                    ),
-                    ..error
-                },
+            let posted = self.post(post).await.map_err(|mut error| {
+                if done > 0 {
+                    let all = due.len();
+                    error.message += &format!(" ({done} of {all} posts were made; running again makes only the rest)");
+                }
+                error
             })?;
             first.get_or_insert(posted);
         }
         if self.publication.unblocks {
             self.unblock(&discussion).await;
         }
-        Ok(self.published(first.unwrap_or_else(|| Posted { url: pull.url.clone(), thread: None }), due.is_empty()))
-    }
-
-    pub fn published(&self, Posted { url, thread }: Posted, existed: bool) -> Published {
-        let pull = &self.publication.pull;
-        let number = pull.number as usize;
-        Published { forge: pull.project.forge, number, url, discussion: thread, existed, superseded: false }
+        Ok(Published::new(pull, first.unwrap_or(Posted { url: pull.url.clone(), thread: None }), due.is_empty()))
     }
 
     pub async fn post_chunks(&self, discussion: &Discussion) -> Result<(), ForgeError> {
@@ -144,19 +141,15 @@ impl Publisher<'_> {
 
     /// Withdraws moot's earlier requests for changes. The new review is already posted, so a failure is only a warning.
     pub async fn unblock(&self, discussion: &Discussion) {
-        for comment in discussion.comments.iter().filter(|comment| comment.blocks) {
-            if comment
-                .marker
-                .as_ref()
-                .is_some_and(|marker| marker.blocks && marker.tag == self.publication.formatter.tag)
-            {
-                let dismiss = async {
-                    self.check_head().await?;
-                    self.forge.dismiss(&self.publication.pull, &comment).await
-                };
-                if let Err(error) = dismiss.await {
-                    self.warn(format!("{} still requests changes: {error}", comment.url));
-                }
+        let Publication { pull, formatter, .. } = self.publication;
+        let is_own_block = |marker: &Marker| marker.blocks && marker.tag == formatter.tag;
+        for comment in discussion.comments.iter().filter(|it| it.blocks && it.marker.iter().any(is_own_block)) {
+            let dismiss = async {
+                self.check_head().await?;
+                self.forge.dismiss(pull, comment).await
+            };
+            if let Err(error) = dismiss.await {
+                self.warn(format!("{} still requests changes: {error}", comment.url));
             }
         }
     }
