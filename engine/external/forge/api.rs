@@ -12,17 +12,18 @@ use url::Url;
 
 use super::hosts::JOB_TOKEN;
 use super::response::Response;
-use super::token::Token;
-use super::{ForgeError, ForgeErrorKind, api_error};
+use super::token::{self, Token};
+use super::{ForgeError, ForgeErrorKind};
 use crate::external::model::{Notice, Notify};
 use crate::external::net::{self, Http, JsonExt};
-use crate::review::{Project, Secrets};
+use crate::review::{Project, Secrets, text};
 use crate::util::limits::RETRY_AFTER_SECONDS;
 
 const MAX_FAILURES: u32 = 4;
 const MAX_RATE_LIMITS: u32 = 10;
 const MAX_PAGES: usize = 10_000;
 const MAX_BYTES: usize = 128 << 20;
+const MAX_MESSAGE_BYTES: usize = 600;
 
 /// Percent-encodes one segment of a path, or one value of a query.
 pub fn encode(text: &str) -> String {
@@ -81,7 +82,7 @@ impl Api {
             if let Some(moved) = moved.filter(|moved| ["https", url.scheme()].contains(&moved.scheme())) {
                 response = self.send(Method::GET, &moved, "*/*", None, None).await?;
             }
-            self.check_status(response, &Method::GET, &url)
+            if response.status.is_success() { Ok(response) } else { Err(self.explain(&response, &Method::GET, &url)) }
         })
         .await
     }
@@ -150,7 +151,7 @@ impl Api {
     ) -> BoxFuture<'a, Result<Response, ForgeError>> {
         Box::pin(async move {
             let response = self.send(method.clone(), url, "application/json", body, self.token.as_ref()).await?;
-            self.check_status(response, &method, url)
+            if response.status.is_success() { Ok(response) } else { Err(self.explain(&response, &method, url)) }
         })
     }
 
@@ -204,11 +205,48 @@ impl Api {
         Ok(Response { status, headers, body: net::read_body(response, MAX_BYTES).await? })
     }
 
-    fn check_status(&self, response: Response, method: &Method, url: &Url) -> Result<Response, ForgeError> {
-        if response.status.is_success() {
-            return Ok(response);
+    /// Turns an error response into an error, with the forge's own message and a hint.
+    fn explain(&self, response: &Response, method: &Method, url: &Url) -> ForgeError {
+        let project = &self.project;
+        let detail = self.secrets.redact(&response.error_message()).into_owned();
+        let colon = if detail.is_empty() { "" } else { ": " };
+        let shown = text::clip(&detail, MAX_MESSAGE_BYTES);
+        let status = response.status.as_u16();
+        let message = format!("{} answered {status} to {method} {}{colon}{shown}", project.forge.title(), url.path());
+        let error = |kind| ForgeError::new(kind, &message);
+        // GitHub reports its rate limit on new comments as a validation error.
+        let is_too_quick = detail.contains("was submitted too quickly");
+        let is_limit = response.header("x-ratelimit-remaining") == Some("0")
+            || response.header("retry-after").is_some()
+            || ["rate limit", "secondary rate"].iter().any(|sign| detail.to_lowercase().contains(sign));
+        let access = match &self.token {
+            None => token::missing_hint(project),
+            Some(token) if status == 401 => format!("{} was not accepted; check that it has not expired", token.source),
+            Some(token) if method != Method::GET => format!("the token is from {}", token.source),
+            Some(token) => format!("check the address, and that {} may read {}", token.source, project.path),
+        };
+        match status {
+            403 | 422 | 429 if status == 429 || is_too_quick || (status == 403 && is_limit) => {
+                let wait = response.rate_limit_wait();
+                let minutes = wait.as_secs().div_ceil(60);
+                let limit = &RETRY_AFTER_SECONDS;
+                let raise = limit.raise();
+                let hint = format!("run again in {minutes} min; moot itself waits {limit} at most, unless you {raise}");
+                let hint =
+                    if self.token.is_none() { format!("{hint}. A token raises the limit: {access}") } else { hint };
+                error(ForgeErrorKind::RateLimited(wait)).hint(hint)
+            }
+            401 | 403 => error(ForgeErrorKind::Denied).hint(access),
+            404 | 405 | 410 => error(ForgeErrorKind::Missing).hint(access),
+            300..=399 => {
+                let target = response.header("location").and_then(|location| url.join(location).ok());
+                let target = target.map_or("elsewhere".into(), |target| target.origin().ascii_serialization());
+                error(ForgeErrorKind::Refused)
+                    .hint(format!("it redirects to {target}, where no token follows; give the request's new URL"))
+            }
+            408 | 500.. => error(ForgeErrorKind::Unsure),
+            _ => error(ForgeErrorKind::Refused),
         }
-        Err(api_error::explain(&response, method, url, &self.project, self.token.as_ref(), &self.secrets))
     }
 
     pub fn parse<T: DeserializeOwned>(&self, response: &Response) -> Result<T, ForgeError> {
@@ -221,7 +259,7 @@ impl Api {
         let site = &self.project.site;
         let forge = self.project.forge.title();
         let message = format!("{site} did not answer as {forge}'s API does: {fault}");
-        ForgeError::new(ForgeErrorKind::Unsure, crate::review::text::clip(&self.secrets.redact(&message), 500))
+        ForgeError::new(ForgeErrorKind::Unsure, text::clip(&self.secrets.redact(&message), 500))
     }
 }
 

@@ -3,7 +3,6 @@
 mod address;
 mod anchor;
 mod api;
-mod api_error;
 mod base;
 mod ci;
 mod client;

@@ -1,13 +1,15 @@
-//! A response from a forge's API, and what its headers say about pages and rate limits.
+//! A response from a forge's API, and what it says about pages, rate limits and errors.
 
 use std::time::Duration;
 
 use jiff::Timestamp;
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
+use serde_json::Value;
 use url::Url;
 
 use crate::external::net;
+use crate::review::text;
 
 /// The wait that GitHub's documentation asks for when a response names none.
 const DEFAULT_WAIT: Duration = Duration::from_secs(60);
@@ -48,5 +50,24 @@ impl Response {
             Some(Duration::from_secs(seconds.unsigned_abs()))
         };
         net::retry_after(&self.headers).or_else(until_reset).unwrap_or(DEFAULT_WAIT)
+    }
+
+    /// The message in an error's body, on one line. An HTML page, as from a proxy, gives an empty message.
+    pub fn error_message(&self) -> String {
+        let message = match serde_json::from_slice::<Value>(&self.body) {
+            Ok(json) => ["message", "errors", "error", "error_description"].map(|key| flatten(&json[key])).join(" "),
+            Err(_) if self.body.trim_ascii_start().starts_with(b"<") => String::new(),
+            Err(_) => String::from_utf8_lossy(&self.body).into(),
+        };
+        text::one_line(&message.replace(char::is_control, " "))
+    }
+}
+
+fn flatten(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(flatten).collect::<Vec<_>>().join("; "),
+        other => other.get("message").map_or_else(|| other.to_string(), flatten),
     }
 }
