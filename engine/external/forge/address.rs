@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::ForgeError;
-use super::hosts::{self, Hosts};
+use super::hosts::{self, Hosts, segments};
 use crate::review::{ForgeKind, Project};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,11 +42,9 @@ impl Reference {
         }
         let url =
             Url::parse(target).map_err(|error| not_a_request(&format!("the target is not a valid URL ({error})")))?;
-        let shown = hosts::site(url.scheme(), &url, segments(&url));
-        let address = request(&without_www(url), hosts);
-        address
-            .map(|address| Some(Self::Address(address)))
-            .ok_or_else(|| not_a_request(&format!("{shown} names no pull or merge request")))
+        let shown = hosts::site(url.scheme(), &url, &segments(&url));
+        let address = request(&without_www(url), hosts).map(Self::Address);
+        address.map(Some).ok_or_else(|| not_a_request(&format!("{shown} names no pull or merge request")))
     }
 }
 
@@ -60,10 +58,6 @@ fn without_www(mut url: Url) -> Url {
         let _ = url.set_host(public.strip_prefix("www."));
     }
     url
-}
-
-fn segments(url: &Url) -> Vec<&str> {
-    url.path().split('/').filter(|segment| !segment.is_empty()).collect()
 }
 
 fn number(text: &str) -> Option<u64> {
@@ -88,15 +82,14 @@ fn request(url: &Url, hosts: &Hosts) -> Option<Address> {
 fn project(forge: ForgeKind, url: &Url, path: &[&str], hosts: &Hosts) -> Option<Project> {
     let host = hosts.serving(Some(forge), url);
     let prefix = match (forge, host) {
-        (_, Some(host)) if host.prefix().count() > 0 => host.prefix().count(),
+        (_, Some(host)) if !host.prefix().is_empty() => host.prefix().len(),
         // GitLab has nested groups, so a sub-path is recognised only on a host that the user named.
         (ForgeKind::Gitlab, _) => 0,
         _ => path.len().checked_sub(2)?,
     };
     let (prefix, path) = path.split_at_checked(prefix)?;
-    let scheme = host.map(|host| host.site(url.scheme()));
-    let scheme = scheme.as_deref().and_then(|site| site.split(':').next()).unwrap_or(url.scheme());
-    checked_project(forge, hosts::site(scheme, url, prefix.iter().copied()), path)
+    let scheme = host.map_or(url.scheme(), |host| host.scheme(url.scheme()));
+    checked_project(forge, hosts::site(scheme, url, prefix), path)
 }
 
 fn checked_project(forge: ForgeKind, site: String, path: &[&str]) -> Option<Project> {
@@ -124,15 +117,13 @@ pub fn remote(remote: &str, forge: Option<ForgeKind>, hosts: &Hosts) -> Option<P
     // An SSH URL has a different port and no sub-path, and on some forges a different host name.
     let name = url.host_str()?.to_ascii_lowercase();
     let names = [name.as_str(), name.trim_start_matches("ssh.").trim_start_matches("altssh.")];
-    match hosts.iter().find(|host| host.base.host_str().is_some_and(|known| names.contains(&known))) {
-        Some(host) => checked_project(host.forge, host.site(host.base.scheme()), &segments(&url)),
+    let known = hosts.iter().find(|host| host.base.host_str().is_some_and(|known| names.contains(&known)));
+    let site = match known {
+        Some(host) => hosts::site(host.base.scheme(), &host.base, &host.prefix()),
         // Parse the name again, because SSH accepts host names that HTTPS does not.
-        None => checked_project(
-            forge?,
-            hosts::site("https", &Url::parse(&format!("https://{name}")).ok()?, []),
-            &segments(&url),
-        ),
-    }
+        None => hosts::site("https", &Url::parse(&format!("https://{name}")).ok()?, &[]),
+    };
+    checked_project(known.map(|host| host.forge).or(forge)?, site, &segments(&url))
 }
 
 #[cfg(test)]

@@ -4,19 +4,17 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use url::Url;
-
 use super::address::{self, Address, Reference};
 use super::api::{Api, encode};
 use super::ci::Job;
 use super::hosts::{self, Hosts};
 use super::token::Token;
-use super::{Check, FailedReads, Forge, ForgeError, Request, github};
+use super::{FailedReads, Forge, ForgeError, Request, github};
 use crate::external::config::{Config, Env};
 use crate::external::model::Notify;
 use crate::external::net::Http;
 use crate::external::workspace::{Git, remotes};
-use crate::review::{ForgeKind, Project, Pull, Secrets};
+use crate::review::{ForgeKind, Project, Secrets};
 use crate::util::mutex::MutexExt;
 
 /// The forges that one run can reach. Creating it sends no request, and clones share all state.
@@ -75,7 +73,6 @@ impl Forges {
 
     pub async fn connect(&self, project: &Project, notify: &Notify) -> Forge {
         let Project { forge, site, path } = project;
-        let host = Url::parse(site).ok().and_then(|site| self.hosts.serving(Some(*forge), &site));
         let (root, repository_route) = match forge {
             ForgeKind::Github => (github::api_root(site), format!("repos/{path}")),
             ForgeKind::Gitlab => (format!("{site}/api/v4"), format!("projects/{}", encode(path))),
@@ -83,7 +80,7 @@ impl Forges {
         };
         let api = Api {
             project: project.clone(),
-            root: host.and_then(|host| host.api.clone()).unwrap_or(root),
+            root: self.hosts.of(project).and_then(|host| host.api.clone()).unwrap_or(root),
             repository_route,
             token: self.token(project).await,
             http: self.http.clone(),
@@ -93,14 +90,13 @@ impl Forges {
         Forge { api }
     }
 
-    pub(super) async fn token(&self, Project { forge, site, .. }: &Project) -> Option<Token> {
+    pub(super) async fn token(&self, project: &Project) -> Option<Token> {
         let mut tokens = self.tokens.lock().await;
-        let key = (*forge, site.clone());
+        let key = (project.forge, project.site.clone());
         if let Some(known) = tokens.get(&key) {
             return known.clone();
         }
-        let site = Url::parse(site).ok()?;
-        let token = Token::find(*forge, &site, self.hosts.serving(Some(*forge), &site), &self.env).await;
+        let token = Token::find(project, self.hosts.of(project), &self.env).await;
         token.iter().for_each(|token| self.secrets.learn(&token.value));
         tokens.entry(key).or_insert(token).clone()
     }
@@ -152,29 +148,6 @@ impl Forges {
         let Some(Origin { project, source, branch, .. }) = self.origin(dir)? else { return Ok(None) };
         let request = self.connect(&project, notify).await.request_from(&source, &branch).await?;
         Ok(request.map(|request| (project, request)))
-    }
-
-    /// The most recently updated requests of the CI job's repository, or else of the clone's.
-    pub async fn recent_requests(
-        &self,
-        dir: &Path,
-        count: usize,
-        notify: &Notify,
-    ) -> Result<(Project, Vec<Request>), ForgeError> {
-        let project = self.own_projects(dir).into_iter().next().ok_or_else(|| {
-            ForgeError::usage("this is no clone of a repository on a known forge")
-                .hint("run it in one; name a private forge in GH_HOST, GITLAB_HOST or GITEA_HOST")
-        })?;
-        let mut requests = self.connect(&project, notify).await.recent(count).await?;
-        requests.truncate(count);
-        Ok((project, requests))
-    }
-
-    /// The CI checks of the reviewed commit, or of a later commit that this run pushed.
-    pub async fn checks(&self, pull: &Pull, base: &str, notify: &Notify) -> Result<Vec<Check>, ForgeError> {
-        let forge = self.connect(&pull.project, notify).await;
-        let head = forge.request(pull.number).await?.head.sha;
-        forge.checks(pull.number, base, if self.was_pushed(&head) { &head } else { &pull.reviewed }).await
     }
 
     /// The CI job's repository, and those of the clone's remotes.

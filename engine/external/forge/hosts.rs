@@ -5,6 +5,7 @@ use url::Url;
 use super::ci::Job;
 use crate::external::config::{Env, ForgeHost};
 use crate::review::ForgeKind::{self, Gitea, Github, Gitlab};
+use crate::review::Project;
 
 const GITHUB_TOKENS: &[&str] = &["GH_TOKEN", "GITHUB_TOKEN"];
 const ENTERPRISE_TOKENS: &[&str] = &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
@@ -17,7 +18,6 @@ pub fn token_variables<'a>() -> impl Iterator<Item = &'a str> {
     [ENTERPRISE_TOKENS, GITLAB_TOKENS, GITEA_TOKENS, &[JOB_TOKEN, "OAUTH_TOKEN"]].into_iter().flatten().copied()
 }
 
-#[derive(Clone, Debug)]
 pub struct Host {
     pub forge: ForgeKind,
     /// The base URL, including the sub-path that the forge is served under.
@@ -42,27 +42,29 @@ impl Host {
         Some(Self { forge, base, any_scheme, api: None, token: token.map(String::from), named_by: "its public name" })
     }
 
-    pub fn prefix(&self) -> impl Iterator<Item = &str> {
-        self.base.path().split('/').filter(|segment| !segment.is_empty())
+    /// The segments of the sub-path.
+    pub fn prefix(&self) -> Vec<&str> {
+        segments(&self.base)
     }
 
     /// Whether a web URL is on this host and under its sub-path.
-    pub fn serves(&self, url: &Url) -> bool {
-        let mut segments = url.path().split('/').filter(|segment| !segment.is_empty());
-        (self.base.host() == url.host() && self.base.port() == url.port())
-            && self.prefix().all(|prefix| segments.next() == Some(prefix))
+    fn serves(&self, url: &Url) -> bool {
+        self.base.host() == url.host() && self.base.port() == url.port() && segments(url).starts_with(&self.prefix())
     }
 
-    /// The base URL for a URL given with `scheme`. A host named with `https` is never contacted in plain text.
-    pub fn site(&self, scheme: &str) -> String {
-        let scheme = if self.any_scheme || scheme == "https" { scheme } else { self.base.scheme() };
-        site(scheme, &self.base, self.prefix())
+    /// The scheme to use for a URL given with `scheme`. A host named with `https` is never contacted in plain text.
+    pub fn scheme<'a>(&'a self, scheme: &'a str) -> &'a str {
+        if self.any_scheme || scheme == "https" { scheme } else { self.base.scheme() }
     }
 }
 
+pub fn segments(url: &Url) -> Vec<&str> {
+    url.path().split('/').filter(|segment| !segment.is_empty()).collect()
+}
+
 /// A base URL without user, password, query or final slash.
-pub fn site<'a>(scheme: &str, host: &Url, prefix: impl IntoIterator<Item = &'a str>) -> String {
-    let prefix: String = prefix.into_iter().flat_map(|segment| ["/", segment]).collect();
+pub fn site(scheme: &str, host: &Url, prefix: &[&str]) -> String {
+    let prefix: String = prefix.iter().flat_map(|segment| ["/", segment]).collect();
     format!("{scheme}://{}{prefix}", authority(host))
 }
 
@@ -80,7 +82,6 @@ pub fn is_loopback(url: &Url) -> bool {
 }
 
 /// The hosts that the user or the CI job named, followed by the public ones.
-#[derive(Clone, Debug, Default)]
 pub struct Hosts(Vec<Host>);
 
 impl Hosts {
@@ -143,7 +144,11 @@ impl Hosts {
     /// The host that serves a web URL, optionally of one kind. If several do, the longest sub-path wins.
     pub fn serving(&self, forge: Option<ForgeKind>, url: &Url) -> Option<&Host> {
         let fitting = self.iter().filter(|host| forge.is_none_or(|forge| host.forge == forge) && host.serves(url));
-        fitting.min_by_key(|host| std::cmp::Reverse(host.prefix().count()))
+        fitting.min_by_key(|host| std::cmp::Reverse(host.prefix().len()))
+    }
+
+    pub fn of(&self, project: &Project) -> Option<&Host> {
+        self.serving(Some(project.forge), &Url::parse(&project.site).ok()?)
     }
 }
 

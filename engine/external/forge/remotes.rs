@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use url::Url;
-
 use super::{ForgeError, Forges, address, token};
 use crate::external::workspace::{Git, remotes};
 use crate::review::Project;
@@ -34,17 +32,13 @@ pub async fn remotes(forges: &Forges, dir: &Path) -> Result<Vec<Remote>, ForgeEr
     let job = forges.job.as_ref().and_then(|job| job.project()).map(|project| ("CI job".into(), Some(project)));
     let mut described = Vec::new();
     for (name, project) in job.into_iter().chain(remotes) {
-        let known = match project {
-            Some(project) => Some(describe(forges, project).await),
-            None => None,
-        };
+        let mut known = None;
+        if let Some(project) = project {
+            let named_by = forges.hosts.of(&project).map_or("the CI job", |host| host.named_by);
+            let source = forges.token(&project).await.map(|token| token.source);
+            known = Some(KnownRemote { named_by, token: source.ok_or_else(|| token::login_advice(&project)), project });
+        }
         described.push(Remote { name, known });
     }
     Ok(described)
-}
-
-async fn describe(forges: &Forges, project: Project) -> KnownRemote {
-    let host = Url::parse(&project.site).ok().and_then(|site| forges.hosts.serving(Some(project.forge), &site));
-    let token = forges.token(&project).await.map(|token| token.source).ok_or_else(|| token::login_advice(&project));
-    KnownRemote { named_by: host.map_or("the CI job", |host| host.named_by), token, project }
 }

@@ -22,7 +22,8 @@ pub struct Token {
 }
 
 impl Token {
-    pub async fn find(forge: ForgeKind, site: &Url, host: Option<&Host>, env: &Env) -> Option<Self> {
+    pub async fn find(project: &Project, host: Option<&Host>, env: &Env) -> Option<Self> {
+        let site = &Url::parse(&project.site).ok()?;
         let variable = host.and_then(|host| host.token.as_deref());
         let given = variable.and_then(|name| Some(Self { value: env.get(name)?.into(), source: name.into() }));
         // A login is stored by host name without a scheme, so it is never sent in plain text, except to this machine.
@@ -30,7 +31,7 @@ impl Token {
             return given;
         }
         let name = hosts::authority(site);
-        let (program, value) = match forge {
+        let (program, value) = match project.forge {
             ForgeKind::Github => ("gh", run_program("gh", &["auth", "token", "--hostname", name], env).await?),
             ForgeKind::Gitlab => {
                 // Check the login first, since `config get` returns the default token for an unknown host.

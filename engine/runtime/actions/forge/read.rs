@@ -11,7 +11,7 @@ use crate::external::model::Notice;
 use crate::language::compiler::{Effect, Facts, Length, Needs, Untrusted};
 use crate::language::expr::record;
 use crate::review::{Change, ForgeKind, Pull};
-use crate::runtime::actions::action::{Action, MockContext, Step};
+use crate::runtime::actions::action::{Action, MockContext, Step, usage};
 use crate::runtime::exec::Failure;
 
 record! {
@@ -121,9 +121,13 @@ impl Action for Recent {
     async fn run(self, step: &mut Step<'_>) -> Result<Vec<Request>, Failure> {
         const DEFAULT_LIMIT: usize = 20;
         let count = self.limit.unwrap_or(DEFAULT_LIMIT);
-        let (project, recent) =
-            step.services.forges.recent_requests(&step.dir(self.dir), count, &step.context.notify).await?;
-        Ok(recent.into_iter().map(|request| Request::new(project.forge, request)).collect())
+        let forges = &step.services.forges;
+        let project = forges.own_projects(&step.dir(self.dir)).into_iter().next().ok_or_else(|| {
+            usage("this is no clone of a repository on a known forge")
+                .hint("run it in one; name a private forge in GH_HOST, GITLAB_HOST or GITEA_HOST")
+        })?;
+        let recent = forges.connect(&project, &step.context.notify).await.recent(count).await?;
+        Ok(recent.into_iter().take(count).map(|request| Request::new(project.forge, request)).collect())
     }
 }
 
@@ -192,7 +196,10 @@ impl Action for Checks {
 
     async fn run(self, step: &mut Step<'_>) -> Result<Vec<Check>, Failure> {
         let Some(pull) = &self.change.info.pull else { return Ok(Vec::new()) };
-        Ok(step.services.forges.checks(pull, &self.change.info.base.name, &step.context.notify).await?)
+        let forge = step.services.forges.connect(&pull.project, &step.context.notify).await;
+        let head = forge.request(pull.number).await?.head.sha;
+        let commit = if step.services.forges.was_pushed(&head) { &head } else { &pull.reviewed };
+        Ok(forge.checks(pull.number, &self.change.info.base.name, commit).await?)
     }
 }
 
