@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::api::{Api, encode, encode_path};
-use super::common::{self, File, PullRequest, User};
+use super::common::{self, File, PullRequest, TreePage, User};
 use super::gitlab::{Diff, MergeRequest};
 use super::{
     Check, Comment, ForgeError, ForgeErrorKind, NewRequest, Post, Posted, Request, ResultExt, Status, Tree, gitea,
@@ -115,7 +115,10 @@ impl Forge {
     /// Returns `None` if the commit has more than `max` files, or more than the forge will list.
     pub async fn tree(&self, commit: &str, max: usize) -> Result<Option<Tree>, ForgeError> {
         let entries = match self.kind() {
-            Github => github::tree(&self.api, commit).await?,
+            Github => {
+                let page: TreePage = self.api.get(&format!("git/trees/{}?recursive=1", encode(commit))).await?;
+                page.tree.filter(|_| !page.truncated)
+            }
             Gitlab => gitlab::tree(&self.api, commit, max).await?,
             Gitea => gitea::tree(&self.api, commit, max).await?,
         };
@@ -197,9 +200,8 @@ impl Forge {
     /// Sets a status on the reviewed commit, unless the same status is already set.
     pub async fn set_status(&self, status: &Status) -> Result<(), ForgeError> {
         match self.kind() {
-            Github => common::set_status(&self.api, &status.pull, status, "per_page=100").await,
-            Gitlab => gitlab::set_status(&self.api, &status.pull, status).await,
-            Gitea => common::set_status(&self.api, &status.pull, status, "limit=50").await,
+            Github | Gitea => common::set_status(&self.api, status).await,
+            Gitlab => gitlab::set_status(&self.api, status).await,
         }
     }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::api::{Api, encode};
 use super::{Branch, Check, CheckState, Comment, ForgeError, Posted, Request, Status, Tree};
 use crate::external::net::JsonExt;
-use crate::review::{ChangedFile, FileStatus, Project, Pull, PullState, diff};
+use crate::review::{ChangedFile, FileStatus, ForgeKind, Project, PullState, diff};
 
 #[derive(Default, Deserialize)]
 pub struct User {
@@ -84,26 +84,18 @@ pub struct File {
 }
 
 impl From<File> for ChangedFile {
-    fn from(file: File) -> Self {
-        let status = match file.status.as_str() {
+    fn from(File { filename, previous_filename, status, additions, deletions, patch }: File) -> Self {
+        let status = match status.as_str() {
             "added" => FileStatus::Added,
             "removed" | "deleted" => FileStatus::Deleted,
             "renamed" => FileStatus::Renamed,
             "copied" => FileStatus::Copied,
             _ => FileStatus::Modified,
         };
-        let old_path = file.previous_filename.filter(|old| !old.is_empty() && *old != file.filename);
-        let listed = Self { old_path, ..listed_file(file.filename, status, file.patch.unwrap_or_default()) };
-        if listed.unread || listed.additions < file.additions || listed.deletions < file.deletions {
-            return Self {
-                hunks: Vec::new(),
-                unread: true,
-                additions: file.additions,
-                deletions: file.deletions,
-                ..listed
-            };
-        }
-        listed
+        let old_path = previous_filename.filter(|old| !old.is_empty() && *old != filename);
+        let listed = Self { old_path, ..listed_file(filename, status, patch.unwrap_or_default()) };
+        let is_whole = !listed.unread && listed.additions >= additions && listed.deletions >= deletions;
+        if is_whole { listed } else { Self { hunks: Vec::new(), unread: true, additions, deletions, ..listed } }
     }
 }
 
@@ -182,10 +174,8 @@ impl From<RestComment> for Posted {
 }
 
 pub async fn comment(api: &Api, number: u64, body: &str) -> Result<Posted, ForgeError> {
-    Ok(api
-        .write::<RestComment>(Method::POST, &format!("issues/{number}/comments"), json!({ "body": body }))
-        .await?
-        .into())
+    let route = format!("issues/{number}/comments");
+    Ok(api.write::<RestComment>(Method::POST, &route, json!({ "body": body })).await?.into())
 }
 
 pub async fn edit(api: &Api, id: &str, body: &str) -> Result<Posted, ForgeError> {
@@ -197,28 +187,25 @@ pub async fn delete(api: &Api, route: &str) -> Result<(), ForgeError> {
     api.submit(Method::DELETE, route, Value::Null).await.map(drop)
 }
 
-/// Sets a commit status unless the same one is already set. `page` is the query that requests the largest page.
-pub async fn set_status(api: &Api, pull: &Pull, status: &Status, page: &str) -> Result<(), ForgeError> {
-    let commit = encode(&pull.reviewed);
-    let existing = statuses(api, &format!("commits/{commit}/status?{page}")).await.unwrap_or_default();
-    let is_same =
-        |check: &Check| check.name == status.name && check.state == status.state && check.summary == status.description;
-    if existing.iter().any(is_same) {
+/// Sets a commit status unless the same one is already set.
+pub async fn set_status(api: &Api, Status { pull, name, state, description }: &Status) -> Result<(), ForgeError> {
+    let existing = statuses(api, &pull.reviewed).await.unwrap_or_default();
+    if existing.iter().any(|check| check.name == *name && check.state == *state && check.summary == *description) {
         return Ok(());
     }
-    let state = match status.state {
+    let state = match state {
         CheckState::Passed => "success",
         CheckState::Failed => "failure",
         CheckState::Pending => "pending",
     };
-    let body =
-        json!({ "state": state, "context": status.name, "description": status.description, "target_url": pull.url });
-    api.write::<IgnoredAny>(Method::POST, &format!("statuses/{commit}"), body).await.map(drop)
+    let body = json!({ "state": state, "context": name, "description": description, "target_url": pull.url });
+    api.write::<IgnoredAny>(Method::POST, &format!("statuses/{}", encode(&pull.reviewed)), body).await.map(drop)
 }
 
 /// The latest status of each context.
-pub async fn statuses(api: &Api, route: &str) -> Result<Vec<Check>, ForgeError> {
-    let statuses = api.list_under("statuses", route, usize::MAX).await?;
+pub async fn statuses(api: &Api, commit: &str) -> Result<Vec<Check>, ForgeError> {
+    let page = if api.project.forge == ForgeKind::Gitea { "limit=50" } else { "per_page=100" };
+    let statuses = api.list_under("statuses", &format!("commits/{}/status?{page}", encode(commit)), usize::MAX).await?;
     let check = |status: &Value| Check {
         name: status["context"].text().to_owned(),
         state: match status["state"].as_str().or(status["status"].as_str()) {

@@ -2,13 +2,12 @@
 
 use globset::Glob;
 
-use crate::external::forge::api::{Api, encode, encode_path};
-use crate::external::forge::common;
-use crate::external::forge::{Check, CheckState, ForgeError, ResultExt, log};
+use crate::external::forge::api::{Api, encode_path};
+use crate::external::forge::{Check, CheckState, ForgeError, ResultExt, common, log};
 use crate::external::net::JsonExt;
 
 pub async fn checks(api: &Api, base: &str, commit: &str) -> Result<Vec<Check>, ForgeError> {
-    let mut checks = common::statuses(api, &format!("commits/{}/status?limit=50", encode(commit))).await?;
+    let mut checks = common::statuses(api, commit).await?;
     let branch = api.get_with("name", &format!("branches/{}", encode_path(base))).await.found()?.unwrap_or_default();
     if branch["enable_status_check"] == true {
         for pattern in branch["status_check_contexts"].items().iter().map(JsonExt::text) {

@@ -3,18 +3,16 @@
 use serde_json::Value;
 
 use crate::external::forge::api::{Api, encode};
-use crate::external::forge::common;
-use crate::external::forge::{Check, CheckState, ForgeError, ResultExt, log};
+use crate::external::forge::{Check, CheckState, ForgeError, ResultExt, common, log};
 use crate::external::net::JsonExt;
 
 pub async fn checks(api: &Api, base: &str, commit: &str) -> Result<Vec<Check>, ForgeError> {
-    let commit = encode(commit);
-    let route = format!("commits/{commit}/check-runs?per_page=100");
+    let route = format!("commits/{}/check-runs?per_page=100", encode(commit));
     let mut checks = Vec::new();
     for run in api.list_under("check_runs", &route, usize::MAX).await? {
         checks.push(check(api, &run).await);
     }
-    checks.extend(common::statuses(api, &format!("commits/{commit}/status?per_page=100")).await?);
+    checks.extend(common::statuses(api, commit).await?);
     for name in required(api, base).await? {
         common::require(&mut checks, &name, |check| check == name);
     }
@@ -35,14 +33,8 @@ async fn check(api: &Api, run: &Value) -> Check {
         log = log.or_else(|| run["output"]["text"].as_str().map(String::from));
     }
     let summary = ["title", "summary"].map(|key| run["output"][key].text()).join("\n").trim().into();
-    Check {
-        name: run["name"].text().to_owned(),
-        state,
-        required: false,
-        url: run["html_url"].as_str().map(String::from),
-        summary,
-        log,
-    }
+    let url = run["html_url"].as_str().map(String::from);
+    Check { name: run["name"].text().into(), state, required: false, url, summary, log }
 }
 
 /// The checks that branch protection and rulesets require. Old servers and free private repositories lack rulesets.

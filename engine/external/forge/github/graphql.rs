@@ -20,20 +20,13 @@ const RESOLVE: &str =
 const REOPEN: &str =
     "mutation($threadId: ID!) { unresolveReviewThread(input: {threadId: $threadId}) { thread { isResolved } } }";
 
-struct Thread {
-    id: String,
-    /// The REST id of the thread's first comment.
-    first_comment: String,
-    resolved: bool,
-}
-
 pub async fn viewer(api: &Api) -> Result<String, ForgeError> {
     let data = api.retrying(|| call(api, "query { viewer { login } }", json!({}))).await?;
     let login = data["viewer"]["login"].as_str();
     login.map(String::from).ok_or_else(|| ForgeError::refused("GitHub does not say whose the token is"))
 }
 
-async fn threads(api: &Api, number: u64) -> Result<Vec<Thread>, ForgeError> {
+async fn threads(api: &Api, number: u64) -> Result<Vec<Value>, ForgeError> {
     let (owner, name) = api.project.path.split_once('/').unwrap_or_default();
     let mut threads = Vec::new();
     let mut after = Value::Null;
@@ -41,12 +34,7 @@ async fn threads(api: &Api, number: u64) -> Result<Vec<Thread>, ForgeError> {
         let variables = json!({ "owner": owner, "name": name, "number": number, "after": after });
         let data = api.retrying(|| call(api, THREADS, variables.clone())).await?;
         let page = &data["repository"]["pullRequest"]["reviewThreads"];
-        threads.extend(page["nodes"].items().iter().map(|thread| Thread {
-            id: thread["id"].text().to_owned(),
-            // A `BigInt`, which may come as a string or as a number.
-            first_comment: thread["comments"]["nodes"][0]["fullDatabaseId"].to_string().replace('"', ""),
-            resolved: thread["isResolved"] == true,
-        }));
+        threads.extend_from_slice(page["nodes"].items());
         let cursor = &page["pageInfo"]["endCursor"];
         if page["pageInfo"]["hasNextPage"] != true || *cursor == after {
             return Ok(threads);
@@ -55,16 +43,20 @@ async fn threads(api: &Api, number: u64) -> Result<Vec<Thread>, ForgeError> {
     }
 }
 
-pub async fn resolved(api: &Api, number: u64) -> Result<HashSet<String>, ForgeError> {
-    let threads = threads(api, number).await?;
-    Ok(threads.into_iter().filter(|thread| thread.resolved).map(|thread| thread.first_comment).collect())
+/// The REST id of a thread's first comment. It is a `BigInt`, which may come as a string or as a number.
+fn first_comment(thread: &Value) -> String {
+    thread["comments"]["nodes"][0]["fullDatabaseId"].to_string().replace('"', "")
 }
 
-pub async fn resolve(api: &Api, number: u64, first_comment: &str, resolved: bool) -> Result<(), ForgeError> {
-    let thread = threads(api, number).await?.into_iter().find(|thread| thread.first_comment == first_comment);
-    let thread = thread.ok_or_else(|| ForgeError::refused(format!("the thread {first_comment} is gone")))?;
+pub async fn resolved(api: &Api, number: u64) -> Result<HashSet<String>, ForgeError> {
+    Ok(threads(api, number).await?.iter().filter(|thread| thread["isResolved"] == true).map(first_comment).collect())
+}
+
+pub async fn resolve(api: &Api, number: u64, id: &str, resolved: bool) -> Result<(), ForgeError> {
+    let thread = threads(api, number).await?.into_iter().find(|thread| first_comment(thread) == id);
+    let thread = thread.ok_or_else(|| ForgeError::refused(format!("the thread {id} is gone")))?;
     let mutation = if resolved { RESOLVE } else { REOPEN };
-    call(api, mutation, json!({ "threadId": thread.id })).await.map(drop).map_err(|error| match error.kind {
+    call(api, mutation, json!({ "threadId": thread["id"].text() })).await.map(drop).map_err(|error| match error.kind {
         ForgeErrorKind::Denied => error.hint("to resolve a thread, GitHub also wants `contents: write`"),
         _ => error,
     })

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::api::{Api, encode, encode_path};
-use super::common::{self, RestComment, TreeEntry, TreePage, User};
+use super::common::{self, RestComment, User};
 use super::{Comment, Event, ForgeError, ForgeErrorKind, Inline, Place, Post, Posted, Request, ResultExt};
 use crate::external::net::JsonExt;
 use crate::review::{Pull, Side};
@@ -80,11 +80,6 @@ pub async fn blob(api: &Api, commit: &str, path: &str) -> Result<Vec<u8>, ForgeE
         _ => None,
     };
     content.ok_or_else(|| ForgeError::new(ForgeErrorKind::Missing, format!("{path} is not a file")))
-}
-
-pub async fn tree(api: &Api, commit: &str) -> Result<Option<Vec<TreeEntry>>, ForgeError> {
-    let page: TreePage = api.get(&format!("git/trees/{}?recursive=1", encode(commit))).await?;
-    Ok(page.tree.filter(|_| !page.truncated))
 }
 
 pub async fn comments(api: &Api, number: u64) -> Result<Vec<Comment>, ForgeError> {

@@ -1,7 +1,6 @@
 //! The API calls that are particular to GitLab, hosted or self-managed.
 
-mod checks;
-mod status;
+mod pipeline;
 mod wire;
 
 use reqwest::Method;
@@ -13,8 +12,7 @@ use super::common::TreeEntry;
 use super::{Comment, Event, ForgeError, Inline, NewRequest, Post, Posted, Request};
 use crate::external::net::JsonExt;
 use crate::review::{Project, Pull};
-pub use checks::checks;
-pub use status::set_status;
+pub use pipeline::{checks, set_status};
 pub use wire::{Diff, MergeRequest};
 use wire::{Discussion, Note, User};
 
