@@ -12,8 +12,8 @@ use super::api::{Api, encode, encode_path};
 use super::common::{self, File, PullRequest, TreePage, User};
 use super::gitlab::{Diff, MergeRequest};
 use super::{
-    Check, Comment, ForgeError, ForgeErrorKind, NewRequest, Post, Posted, Request, ResultExt, Status, Tree, gitea,
-    github, gitlab, token,
+    Check, Comment, ForgeError, ForgeErrorKind, NewRequest, Origin, Post, Posted, Request, ResultExt, Status, Tree,
+    gitea, github, gitlab, token,
 };
 use crate::external::net::JsonExt;
 use crate::review::ForgeKind::{self, Gitea, Github, Gitlab};
@@ -219,12 +219,12 @@ impl Forge {
         self.api.write::<IgnoredAny>(method, &route, body).await.map(drop)
     }
 
-    pub async fn open(&self, new_request: &NewRequest) -> Result<Request, ForgeError> {
-        let NewRequest { source, branch, base, title, body, draft } = new_request;
+    pub async fn open(&self, new_request: &NewRequest, base: &str) -> Result<Request, ForgeError> {
+        let NewRequest { origin: Origin { source, branch, .. }, title, description: body, draft, .. } = new_request;
         let head = if *source == self.api.project { branch.clone() } else { format!("{}:{branch}", source.owner()) };
         let body = match self.kind() {
             Github => json!({ "title": title, "body": body, "head": head, "base": base, "draft": draft }),
-            Gitlab => return gitlab::open(&self.api, new_request).await,
+            Gitlab => return gitlab::open(&self.api, new_request, base).await,
             Gitea => json!({ "title": title, "body": body, "head": head, "base": base }),
         };
         Ok(self.api.write::<PullRequest>(Method::POST, "pulls", body).await?.into())

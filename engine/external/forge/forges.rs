@@ -9,7 +9,7 @@ use super::api::{Api, encode};
 use super::ci::Job;
 use super::hosts::{self, Hosts};
 use super::token::Token;
-use super::{FailedReads, Forge, ForgeError, Request, github};
+use super::{FailedReads, Forge, ForgeError, Origin, Request, github};
 use crate::external::config::{Config, Env};
 use crate::external::model::Notify;
 use crate::external::net::Http;
@@ -32,16 +32,6 @@ pub struct Forges {
 }
 
 type Tokens = HashMap<(ForgeKind, String), Option<Token>>;
-
-/// The checked-out branch and its repositories.
-pub struct Origin {
-    /// The repository that requests are opened against.
-    pub project: Project,
-    /// The repository that the branch is pushed to.
-    pub source: Project,
-    pub branch: String,
-    pub commit: String,
-}
 
 impl Forges {
     /// Adds every token in the environment to `secrets`. A token from a login is added when it is first used.

@@ -6,27 +6,17 @@ use std::sync::Arc;
 
 use super::api::RateLimitRetry;
 use super::compose::CommentFormatter;
-use super::forges::Origin;
 use super::publish::{publish, with_permission_hint};
 use super::text::escape_title;
-use super::{Features, Forge, ForgeError, Forges, Marker, NewRequest, Post, Publication, Published, Request};
+use super::{
+    Features, Forge, ForgeError, Forges, Marker, NewRequest, Origin, Post, Posted, Publication, Published, Request,
+};
 use crate::external::model::Notify;
 use crate::language::expr::record;
 use crate::review::{Gap, Pull, text};
 
 /// The shortest limit of any forge, less room for the prefix of a draft.
 const MAX_TITLE_BYTES: usize = 240;
-
-/// A request that is ready to be opened. Its `Display` is the preview.
-pub struct PreparedRequest {
-    origin: Origin,
-    base: Option<String>,
-    title: String,
-    draft: bool,
-    /// The description, followed by the comments that hold the rest of a long one.
-    parts: Vec<String>,
-    formatter: CommentFormatter,
-}
 
 record! {
     /// The inputs of `forge.open`.
@@ -46,7 +36,7 @@ record! {
     }
 }
 
-impl PreparedRequest {
+impl NewRequest {
     pub fn new(forges: &Forges, dir: &Path, options: &RequestOptions, gaps: &[Gap]) -> Result<Self, ForgeError> {
         let origin = forges.origin(dir)?.ok_or_else(|| {
             ForgeError::refused("there is no branch to open a request from, or its remote is on no known forge").hint(
@@ -62,48 +52,38 @@ impl PreparedRequest {
         }
         let body = options.body.as_deref().filter(|body| !body.trim().is_empty()).unwrap_or(&title);
         let draft = options.draft.unwrap_or(false);
-        let parts = formatter.report("description", gaps, body, false)?;
+        let mut parts = formatter.report("description", gaps, body, false)?.into_iter();
+        let description = parts.next().unwrap_or_default();
         let title = Features::of(forge).title(&text::clip(&title, MAX_TITLE_BYTES), draft);
-        Ok(Self { origin, base: options.base.clone(), title, draft, parts, formatter })
+        Ok(Self { origin, base: options.base.clone(), title, description, rest: parts.collect(), draft })
     }
 
     pub async fn open(self, forges: &Forges, notify: &Notify) -> Result<Published, ForgeError> {
-        let project = self.origin.project.clone();
-        let forge = forges.connect(&project, notify).await;
-        let (request, existed) = match self.existing(&forge).await? {
-            Some(request) => (request, true),
-            None => {
-                let created = self.create(forges, &forge, notify).await;
-                (created.map_err(|error| with_permission_hint(error, project.forge))?, false)
-            }
+        let project = &self.origin.project;
+        let forge = forges.connect(project, notify).await;
+        let existing = self.existing(&forge).await?;
+        let existed = existing.is_some();
+        let request = match existing {
+            Some(request) => request,
+            None => self.create(forges, &forge).await.map_err(|error| with_permission_hint(error, project.forge))?,
         };
-        let Self { parts, formatter, origin, .. } = self;
+        let pull = Arc::new(Pull { reviewed: self.origin.commit, ..request.pull(project) });
         // Post the rest of a long description only if the request's description is our first part.
-        if let [first, rest @ ..] = &parts[..]
-            && !rest.is_empty()
-            && Marker::read(first) == Marker::read(&request.description)
-        {
-            let pull = Pull { reviewed: origin.commit, ..request.pull(&project) };
-            let comments = rest.iter().cloned().map(Post::Comment).collect();
-            publish(forges, &Publication::with_posts(formatter, Arc::new(pull), comments), notify).await?;
+        if !self.rest.is_empty() && Marker::read(&self.description) == Marker::read(&request.description) {
+            let mut publication = Publication::new(&pull, &forges.secrets, None)?;
+            publication.posts.extend(self.rest.into_iter().map(Post::Comment));
+            publish(forges, &publication, notify).await?;
         }
-        let number = request.number as usize;
-        Ok(Published { forge: project.forge, number, url: request.url, discussion: None, existed, superseded: false })
+        Ok(Published::new(&pull, Posted { url: request.url, thread: None }, existed))
     }
 
-    async fn create(&self, forges: &Forges, forge: &Forge, notify: &Notify) -> Result<Request, ForgeError> {
+    async fn create(&self, forges: &Forges, forge: &Forge) -> Result<Request, ForgeError> {
+        let notify = &forge.api.notify;
         let Origin { source, branch, commit, .. } = &self.origin;
         forge.require_token()?;
-        let new_request = NewRequest {
-            source: source.clone(),
-            branch: branch.clone(),
-            base: match &self.base {
-                Some(base) => base.clone(),
-                None => forge.default_branch().await?,
-            },
-            title: self.title.clone(),
-            body: self.parts.first().cloned().unwrap_or_default(),
-            draft: self.draft,
+        let base = match &self.base {
+            Some(base) => base.clone(),
+            None => forge.default_branch().await?,
         };
         let mut retry = RateLimitRetry::default();
         loop {
@@ -112,7 +92,7 @@ impl PreparedRequest {
                 let message = format!("not opened: `{branch}` on {} is not at {commit}", source.url());
                 return Err(ForgeError::refused(message).hint("push the branch first"));
             }
-            let error = match forge.open(&new_request).await {
+            let error = match forge.open(self, &base).await {
                 Ok(request) => return Ok(request),
                 Err(error) => error,
             };
@@ -127,7 +107,7 @@ impl PreparedRequest {
     }
 }
 
-impl fmt::Display for PreparedRequest {
+impl fmt::Display for NewRequest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Origin { project, source, branch, commit } = &self.origin;
         let draft = if self.draft { "draft " } else { "" };
@@ -137,9 +117,7 @@ impl fmt::Display for PreparedRequest {
         writeln!(f, "To {} ({}), at commit {commit}", project.url(), project.forge.title())?;
         writeln!(f, "A {draft}{noun} from `{branch}`{fork} into {base}, unless the branch has one open.")?;
         writeln!(f, "\n--- Title ---\n{}", self.title)?;
-        for (index, part) in self.parts.iter().enumerate() {
-            writeln!(f, "\n--- {} ---\n{part}", if index == 0 { "Description" } else { "Comment" })?;
-        }
-        Ok(())
+        writeln!(f, "\n--- Description ---\n{}", self.description)?;
+        self.rest.iter().try_for_each(|part| writeln!(f, "\n--- Comment ---\n{part}"))
     }
 }

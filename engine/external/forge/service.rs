@@ -214,14 +214,25 @@ pub struct Posted {
     pub thread: Option<String>,
 }
 
-/// A request to be opened.
-#[derive(Clone, Debug)]
-pub struct NewRequest {
+/// The checked-out branch and its repositories.
+pub struct Origin {
+    /// The repository that requests are opened against.
+    pub project: Project,
+    /// The repository that the branch is pushed to.
     pub source: Project,
     pub branch: String,
-    pub base: String,
+    pub commit: String,
+}
+
+/// A request that is ready to be opened. Its `Display` is the preview.
+pub struct NewRequest {
+    pub(super) origin: Origin,
+    /// `None` for the default branch.
+    pub(super) base: Option<String>,
     /// Includes the forge's prefix for a draft.
-    pub title: String,
-    pub body: String,
-    pub draft: bool,
+    pub(super) title: String,
+    pub(super) description: String,
+    /// The comments that hold the rest of a long description.
+    pub(super) rest: Vec<String>,
+    pub(super) draft: bool,
 }

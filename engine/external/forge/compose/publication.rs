@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::formatter::CommentFormatter;
 use super::remarks::{self, Remark, location};
 use crate::external::forge::text::escape;
-use crate::external::forge::{Event, Features, ForgeError, Freshness, Inline, Marker, Post, Role, pull_of};
+use crate::external::forge::{Event, Features, ForgeError, Freshness, Inline, Marker, Post, Role};
 use crate::review::{Change, Gap, Pull, PullState, Secrets, Side};
 
 /// Everything that one action will post. Its `Display` is the preview.
@@ -36,23 +36,13 @@ pub struct Summary {
 }
 
 impl Publication {
-    /// An empty publication for the request that `change` came from.
-    pub fn new(change: &Change, secrets: &Arc<Secrets>, tag: Option<&str>) -> Result<Self, ForgeError> {
-        let pull = pull_of(change)?.clone();
-        Ok(Self::with_posts(CommentFormatter::new(pull.project.forge, secrets, &pull.reviewed, tag)?, pull, Vec::new()))
-    }
-
-    pub fn with_posts(formatter: CommentFormatter, pull: Arc<Pull>, posts: Vec<Post>) -> Self {
+    /// An empty publication for this request.
+    pub fn new(pull: &Arc<Pull>, secrets: &Arc<Secrets>, tag: Option<&str>) -> Result<Self, ForgeError> {
+        let formatter = CommentFormatter::new(pull.project.forge, secrets, &pull.reviewed, tag)?;
+        let pull = pull.clone();
         let state = (pull.state != PullState::Open).then(|| format!("The request is {}.", pull.state.name()));
-        Self {
-            pull,
-            formatter,
-            chunks: Vec::new(),
-            summary: None,
-            posts,
-            unblocks: false,
-            notes: state.into_iter().collect(),
-        }
+        let notes = Vec::from_iter(state);
+        Ok(Self { pull, formatter, chunks: Vec::new(), summary: None, posts: Vec::new(), unblocks: false, notes })
     }
 
     /// Stores `data` in the report's hidden marker, for later runs to read.

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::api::{Api, encode};
 use super::common::TreeEntry;
-use super::{Comment, Event, ForgeError, Inline, NewRequest, Post, Posted, Request};
+use super::{Comment, Event, ForgeError, Inline, NewRequest, Origin, Post, Posted, Request};
 use crate::external::net::JsonExt;
 use crate::review::{Project, Pull};
 pub use pipeline::{checks, set_status};
@@ -69,8 +69,8 @@ pub async fn post(api: &Api, pull: &Pull, post: &Post) -> Result<Posted, ForgeEr
     }
 }
 
-pub async fn open(api: &Api, new_request: &NewRequest) -> Result<Request, ForgeError> {
-    let NewRequest { source, branch, base, title, body, .. } = new_request;
+pub async fn open(api: &Api, new_request: &NewRequest, base: &str) -> Result<Request, ForgeError> {
+    let NewRequest { origin: Origin { source, branch, .. }, title, description: body, .. } = new_request;
     let mut request = json!({ "source_branch": branch, "target_branch": base, "title": title, "description": body });
     if *source != api.project {
         request["target_project_id"] = project_id(api, &api.project).await?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value as Json, json};
 
 use crate::external::forge::{
-    self, Event, ForgeError, PreparedRequest, Publication, Published, Remark, RequestOptions, Target,
+    self, Event, ForgeError, NewRequest, Publication, Published, Remark, RequestOptions, Target, pull_of,
 };
 use crate::language::compiler::{Effect, Facts, Needs};
 use crate::language::expr::{Typed, Value, record, value};
@@ -118,7 +118,7 @@ impl PostAction for Comment {
     const ABOUT: &str = "Posts a comment on a request, unless the same comment is already there.";
 
     fn publication(self, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
-        let publication = Publication::new(&self.change, services.secrets(), self.tag.as_deref())?;
+        let publication = Publication::new(pull_of(&self.change)?, services.secrets(), self.tag.as_deref())?;
         let body = with_coverage(&self.body, if self.body.trim().is_empty() { "" } else { &call.coverage });
         publication.with_data(self.data.as_ref().map(value::to_json)).comment(&body, &call.gaps)
     }
@@ -134,7 +134,7 @@ impl PostAction for Review {
         let remarks = self.comments.unwrap_or_default();
         let event = self.event.unwrap_or(Event::Comment);
         let body = self.body.unwrap_or_default();
-        let publication = Publication::new(&self.change, services.secrets(), self.tag.as_deref())?;
+        let publication = Publication::new(pull_of(&self.change)?, services.secrets(), self.tag.as_deref())?;
         let publication = publication.with_data(self.data.as_ref().map(value::to_json));
         if self.update != Some(true) {
             if self.replies.is_some() || self.seen.is_some() {
@@ -163,7 +163,7 @@ impl PostAction for Reply {
     const ABOUT: &str = "Replies to a comment or thread, unless the same reply is already there.";
 
     fn publication(self, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
-        let publication = Publication::new(&self.change, services.secrets(), self.tag.as_deref())?;
+        let publication = Publication::new(pull_of(&self.change)?, services.secrets(), self.tag.as_deref())?;
         publication.reply(&self.to, &self.body, self.data, &call.gaps)
     }
 }
@@ -173,12 +173,12 @@ impl PostAction for Resolve {
     const ABOUT: &str = "Marks a thread as resolved.";
 
     fn publication(self, _call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
-        Publication::new(&self.change, services.secrets(), None)?.resolve(&self.thread)
+        Publication::new(pull_of(&self.change)?, services.secrets(), None)?.resolve(&self.thread)
     }
 }
 
-fn prepare(input: &Open, gaps: &[Gap], services: &Services) -> Result<PreparedRequest, ForgeError> {
-    PreparedRequest::new(&services.forges, &services.dir.join(input.dir.as_deref().unwrap_or_default()), input, gaps)
+fn prepare(input: &Open, gaps: &[Gap], services: &Services) -> Result<NewRequest, ForgeError> {
+    NewRequest::new(&services.forges, &services.dir.join(input.dir.as_deref().unwrap_or_default()), input, gaps)
 }
 
 impl Action for Open {
