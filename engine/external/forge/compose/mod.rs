@@ -4,10 +4,7 @@ mod formatter;
 mod prose;
 mod publication;
 mod remarks;
-mod replies;
 mod suggestion;
 
 pub use formatter::CommentFormatter;
-pub use publication::{Publication, Summary};
-pub use remarks::Remark;
-pub use replies::{Reply, Target};
+pub use publication::{Publication, ReviewOptions, Summary, Target};

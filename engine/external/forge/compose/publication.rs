@@ -1,16 +1,74 @@
-//! Builds the list of posts for one comment or review, and prints it as a preview.
+//! Builds the list of posts for one comment, review or reply, and prints it as a preview.
 
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::Value as Json;
 
 use super::formatter::CommentFormatter;
-use super::remarks::{self, Remark, location};
-use crate::external::forge::text::escape;
-use crate::external::forge::{Event, Features, ForgeError, Freshness, Inline, Marker, Post, Role};
+use super::remarks::{self, Remark, line_number, location};
+use crate::external::forge::text::{RESOLVED_TAG, escape};
+use crate::external::forge::{Event, Features, ForgeError, Freshness, Inline, Marker, Place, Post, Role};
+use crate::language::expr::{Value, record, value};
 use crate::review::{Change, Gap, Pull, PullState, Secrets, Side};
+
+record! {
+    /// The inputs of `forge.review`.
+    pub struct ReviewOptions {
+        /// A pull or merge request.
+        pub change: Arc<Change>,
+        /// The summary, in Markdown.
+        pub body: Option<String>,
+        /// The verdict (default `comment`). A partial run never approves.
+        pub event: Option<Event>,
+        /// Comments on lines. Those that the forge would refuse move into the summary.
+        pub comments: Option<Vec<Remark>>,
+        /// A hidden label that `forge.comments` and `forge.threads` read back.
+        pub tag: Option<String>,
+        /// A hidden value that `forge.comments` reads back.
+        pub data: Option<Value>,
+        /// Edit the last summary with this `tag` instead of posting another. Such a review can only comment.
+        pub update: Option<bool>,
+        /// With `update`, reply to earlier comments and resolve threads.
+        pub replies: Option<Vec<Reply>>,
+        /// With `update`, all comments that the run read before reviewing. They show which of two runs is newer.
+        pub seen: Option<Vec<Seen>>,
+    }
+
+    pub struct Seen {
+        /// The value from `forge.comments`.
+        pub fingerprint: Option<String>,
+    }
+
+    /// The comment or thread that a reply answers.
+    pub struct Target {
+        /// Its id on the forge.
+        pub id: String,
+        /// Its URL.
+        pub url: String,
+        /// The id of its thread, if it has one.
+        pub discussion: Option<String>,
+        /// The file that it is on.
+        pub path: Option<String>,
+        /// The line that it is on.
+        pub line: Option<usize>,
+        /// The version that `line` refers to.
+        pub side: Option<Side>,
+    }
+
+    /// What a review does in an earlier thread.
+    pub struct Reply {
+        /// An item from `forge.comments` or `forge.threads`.
+        pub to: Target,
+        /// The text, in Markdown. Without it, the thread is only resolved or reopened.
+        pub body: Option<String>,
+        /// The same as `data` of `forge.reply`.
+        pub data: Option<Value>,
+        /// Resolve (true) or reopen (false) the thread. A refusal is only a warning.
+        pub resolved: Option<bool>,
+    }
+}
 
 /// Everything that one action will post. Its `Display` is the preview.
 pub struct Publication {
@@ -24,7 +82,7 @@ pub struct Publication {
     /// Whether to withdraw an earlier review that requested changes.
     pub unblocks: bool,
     /// Remarks for the preview.
-    pub(super) notes: Vec<String>,
+    notes: Vec<String>,
 }
 
 /// A report that replaces the previous report with the same tag.
@@ -46,28 +104,29 @@ impl Publication {
     }
 
     /// Stores `data` in the report's hidden marker, for later runs to read.
-    pub fn with_data(mut self, data: Option<Value>) -> Self {
+    pub fn with_data(mut self, data: Option<&Value>) -> Self {
         let Some(data) = data else { return self };
-        match self.formatter.set_data(data) {
+        match self.formatter.set_data(value::to_json(data)) {
             Some(chunks) => self.chunks = chunks.into_iter().map(Post::Comment).collect(),
             None => self.notes.push("The data for later runs is too large for a request, and is left out.".into()),
         }
         self
     }
 
-    pub fn comment(mut self, body: &str, gaps: &[Gap]) -> Result<Self, ForgeError> {
-        self.posts.extend(self.formatter.report("comment", gaps, body, false)?.into_iter().map(Post::Comment));
+    pub fn comment(mut self, body: &str, coverage: &str, gaps: &[Gap]) -> Result<Self, ForgeError> {
+        let body = with_coverage(body, if body.trim().is_empty() { "" } else { coverage });
+        self.posts.extend(self.formatter.report("comment", gaps, &body, false)?.into_iter().map(Post::Comment));
         Ok(self)
     }
 
-    pub fn review(
-        mut self,
-        change: &Change,
-        mut event: Event,
-        body: &str,
-        remarks: &[Remark],
-        gaps: &[Gap],
-    ) -> Result<Self, ForgeError> {
+    pub fn review(mut self, review: ReviewOptions, coverage: &str, gaps: &[Gap]) -> Result<Self, ForgeError> {
+        if review.update == Some(true) {
+            return self.review_in_place(review, coverage, gaps);
+        }
+        if review.replies.is_some() || review.seen.is_some() {
+            return Err(ForgeError::usage("`replies` and `seen` need `update=#true`"));
+        }
+        let mut event = review.event.unwrap_or(Event::Comment);
         if event == Event::Approve && !gaps.is_empty() {
             self.notes.push("A partial review does not approve, so this one only comments.".into());
             event = Event::Comment;
@@ -78,7 +137,7 @@ impl Publication {
         }
         self.unblocks = event != Event::RequestChanges && gaps.is_empty();
 
-        let (summary, inline) = self.arrange(change, body, remarks);
+        let (summary, inline) = self.arrange(&review, coverage);
         let (purpose, plain) = match event {
             Event::Comment => ("review".into(), if inline.is_empty() { "" } else { "See the comments on the lines." }),
             // These verdicts apply to one commit, so they are posted again for the next.
@@ -92,36 +151,34 @@ impl Publication {
         Ok(self)
     }
 
-    /// A review whose summary later runs edit. A change in `coverage` alone does not cause an edit. `seen` has an item
-    /// for each comment that the run read: its fingerprint, or `None` if someone else wrote it.
-    pub fn review_in_place(
-        mut self,
-        change: &Change,
-        body: &str,
-        coverage: &str,
-        remarks: &[Remark],
-        seen: Option<Vec<Option<String>>>,
-        gaps: &[Gap],
-    ) -> Result<Self, ForgeError> {
+    /// A review whose summary later runs edit. A change in `coverage` alone does not cause an edit.
+    fn review_in_place(mut self, review: ReviewOptions, coverage: &str, gaps: &[Gap]) -> Result<Self, ForgeError> {
+        if review.event.is_some_and(|event| event != Event::Comment) {
+            return Err(ForgeError::usage("a review with `update` cannot approve or request changes")
+                .hint("`forge.status` can stand in the way of a merge"));
+        }
         self.unblocks = gaps.is_empty();
-        let (summary, inline) = self.arrange(change, body, remarks);
-        let comments = seen.iter().flatten().filter(|fingerprint| fingerprint.is_none()).count();
+        let (summary, inline) = self.arrange(&review, "");
+        // Only moot's own comments have a fingerprint.
+        let comments = review.seen.iter().flatten().filter(|comment| comment.fingerprint.is_none()).count();
         let CommentFormatter { commit, data, .. } = &self.formatter;
         let text = self.formatter.with_gaps(gaps, &summary)?;
-        let identity = format!("{commit} {comments} {} {text}", data.as_ref().unwrap_or(&Value::Null));
+        let identity = format!("{commit} {comments} {} {text}", data.as_ref().unwrap_or(&Json::Null));
         let text = format!("{}\n\n{}", text.trim_end(), self.formatter.redact(coverage));
         let role = Role::Summary(Freshness { comments, is_complete: gaps.is_empty() });
         let mut parts = self.formatter.comments(text.trim_end(), "summary", &identity, role, false)?.into_iter();
-        let seen = seen.map(|seen| seen.into_iter().flatten().collect());
+        let seen = review.seen.map(|seen| seen.into_iter().filter_map(|comment| comment.fingerprint).collect());
         self.summary = parts.next().and_then(|body| Some(Summary { marker: Marker::read(&body)?, body, seen }));
         self.posts.extend(parts.map(Post::Comment).chain(inline.into_iter().map(Post::Inline)));
-        Ok(self)
+        self.replies(review.replies.unwrap_or_default())
     }
 
     /// Returns the summary and the inline comments. A comment that the forge would reject is moved into the summary.
-    fn arrange(&mut self, change: &Change, body: &str, remarks: &[Remark]) -> (String, Vec<Inline>) {
-        let (inline, moved) = remarks::place(&self.formatter, change.unsplit(), &self.pull, remarks);
-        let mut summary = escape(&self.formatter.redact(body));
+    fn arrange(&mut self, review: &ReviewOptions, coverage: &str) -> (String, Vec<Inline>) {
+        let remarks = review.comments.as_deref().unwrap_or_default();
+        let (inline, moved) = remarks::place(&self.formatter, review.change.unsplit(), &self.pull, remarks);
+        let body = with_coverage(review.body.as_deref().unwrap_or_default(), coverage);
+        let mut summary = escape(&self.formatter.redact(&body));
         if !moved.is_empty() {
             self.notes
                 .push(format!("Comments that cannot stand on a line of the diff are in the summary: {}.", moved.len()));
@@ -130,6 +187,84 @@ impl Publication {
         }
         (summary, inline)
     }
+
+    pub fn reply(mut self, to: &Target, body: &str, data: Option<Value>, gaps: &[Gap]) -> Result<Self, ForgeError> {
+        self.add_reply(to, body, data, false, gaps)?;
+        Ok(self)
+    }
+
+    /// Reopens a thread before the reply and resolves it after, so a killed run never resolves one without a reply.
+    fn replies(mut self, replies: Vec<Reply>) -> Result<Self, ForgeError> {
+        for Reply { to, body, data, resolved } in replies {
+            let marking = |wanted: bool| {
+                let thread = to.discussion.clone().filter(|_| resolved == Some(wanted))?;
+                Some(Post::Resolve { thread, url: to.url.clone(), resolved: wanted })
+            };
+            self.posts.extend(marking(false));
+            if let Some(body) = body {
+                self.add_reply(&to, &body, data, resolved == Some(true), &[])?;
+            }
+            self.posts.extend(marking(true));
+        }
+        Ok(self)
+    }
+
+    pub fn resolve(mut self, thread: &Target) -> Result<Self, ForgeError> {
+        let Some(id) = &thread.discussion else {
+            return Err(
+                ForgeError::usage(format!("{} is in no thread", thread.url)).hint("take one from `forge.threads`")
+            );
+        };
+        let forge = self.formatter.forge;
+        if !Features::of(forge).threads {
+            self.notes.push(format!("{}'s API cannot resolve a thread, so a comment says so instead.", forge.title()));
+            self.formatter.tag = Some(RESOLVED_TAG.into());
+            return self.reply(thread, "Resolved.", None, &[]);
+        }
+        self.posts.push(Post::Resolve { thread: id.clone(), url: thread.url.clone(), resolved: true });
+        Ok(self)
+    }
+
+    /// Any `data` identifies the reply instead of its text, because a model words a reply differently each time.
+    fn add_reply(
+        &mut self,
+        to: &Target,
+        body: &str,
+        data: Option<Value>,
+        resolves: bool,
+        gaps: &[Gap],
+    ) -> Result<(), ForgeError> {
+        let CommentFormatter { forge, secrets, commit, tag, .. } = &self.formatter;
+        let mut formatter = CommentFormatter::new(*forge, secrets, commit, tag.as_deref())?;
+        formatter.data = data.and_then(|data| formatter.fit_data(value::to_json(&data)));
+        let id = to.discussion.as_ref().unwrap_or(&to.id);
+        let side = to.side.unwrap_or(Side::New);
+        let place = to.path.clone().map(|path| Place { path, line: to.line.map(line_number), side });
+        let is_linked = to.discussion.is_some() || body.contains(&to.url) || body.trim().is_empty();
+        let body = if is_linked { body.into() } else { format!("In reply to {}\n\n{body}", to.url) };
+        let text = formatter.with_gaps(if place.is_some() { &[] } else { gaps }, &body)?;
+        let identity = formatter.data.as_ref().map_or_else(|| text.clone(), ToString::to_string);
+        let role = Role::Reply { to: id.clone(), resolves };
+        let parts = formatter.comments(&text, &format!("reply to {id}"), &identity, role, false)?;
+
+        let note = match &to.discussion {
+            None => Some("has no thread under that comment, so this is a new comment that links to it"),
+            Some(_) if Features::of(*forge).threads => None,
+            Some(_) => Some("takes a reply in a thread as a new comment on the same line"),
+        };
+        let note = note.map(|note| format!("{} {note}.", forge.title())).filter(|note| !self.notes.contains(note));
+        self.notes.extend(note);
+        self.posts.extend(parts.into_iter().map(|body| match &to.discussion {
+            Some(thread) => Post::Reply { thread: thread.clone(), url: to.url.clone(), place: place.clone(), body },
+            None => Post::Comment(body),
+        }));
+        Ok(())
+    }
+}
+
+/// Adds the notice of the run's coverage below a report.
+fn with_coverage(body: &str, coverage: &str) -> String {
+    if coverage.is_empty() { body.into() } else { format!("{}\n\n{coverage}", body.trim_end()) }
 }
 
 impl fmt::Display for Publication {

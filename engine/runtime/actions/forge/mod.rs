@@ -2,14 +2,13 @@
 
 mod read;
 mod records;
-mod status;
 mod write;
 
 pub use read::{Checks, Comments, Current, Recent, Threads, Writers};
-pub use status::Status;
-pub use write::{Comment, Open, Reply, Resolve, Review};
+pub use write::{Comment, Reply, Resolve};
 
 use crate::external::forge::{CheckState, Event, ForgeError, ForgeErrorKind};
+pub use crate::external::forge::{RequestOptions as Open, ReviewOptions as Review, StatusOptions as Status};
 use crate::language::expr::choice;
 use crate::review::ForgeKind;
 use crate::runtime::exec::{Failure, FailureKind};

@@ -1,19 +1,18 @@
-//! The actions that post to a forge: `forge.comment`, `forge.review`, `forge.reply`, `forge.resolve` and `forge.open`.
+//! The actions `forge.comment`, `forge.review`, `forge.reply`, `forge.resolve`, `forge.status` and `forge.open`.
 
 use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
 use crate::external::forge::{
-    self, Event, ForgeError, NewRequest, Publication, Published, Remark, RequestOptions, Target, pull_of,
+    self, ForgeError, NewRequest, Publication, Published, RequestOptions, ReviewOptions, Status, StatusOptions, Target,
+    pull_of,
 };
 use crate::language::compiler::{Effect, Facts, Needs};
 use crate::language::expr::{Typed, Value, record, value};
-use crate::review::{Change, Gap};
+use crate::review::{Change, Gap, GapKind};
 use crate::runtime::actions::action::{Action, MockContext, MockRequest, Services, Step};
 use crate::runtime::exec::{ActionCall, Failure};
-
-pub type Open = RequestOptions;
 
 record! {
     pub struct Comment {
@@ -25,32 +24,6 @@ record! {
         tag: Option<String>,
         /// A hidden value that `forge.comments` reads back.
         data: Option<Value>,
-    }
-
-    pub struct Review {
-        /// A pull or merge request.
-        change: Arc<Change>,
-        /// The summary, in Markdown.
-        body: Option<String>,
-        /// The verdict (default `comment`). A partial run never approves.
-        event: Option<Event>,
-        /// Comments on lines. Those that the forge would refuse move into the summary.
-        comments: Option<Vec<Remark>>,
-        /// A hidden label that `forge.comments` and `forge.threads` read back.
-        tag: Option<String>,
-        /// A hidden value that `forge.comments` reads back.
-        data: Option<Value>,
-        /// Edit the last summary with this `tag` instead of posting another. Such a review can only comment.
-        update: Option<bool>,
-        /// With `update`, reply to earlier comments and resolve threads.
-        replies: Option<Vec<forge::Reply>>,
-        /// With `update`, all comments that the run read before reviewing. They show which of two runs is newer.
-        seen: Option<Vec<Seen>>,
-    }
-
-    pub struct Seen {
-        /// The value from `forge.comments`.
-        fingerprint: Option<String>,
     }
 
     pub struct Reply {
@@ -72,6 +45,11 @@ record! {
         /// An item from `forge.threads`.
         thread: Target,
     }
+
+    pub struct StatusOutput {
+        /// Whether the commit now has the status. If not, a warning or a gap says why.
+        set: bool,
+    }
 }
 
 /// An action that posts to an existing request. Its one [`Publication`] is both its preview and what it posts.
@@ -81,11 +59,6 @@ pub trait PostAction: Typed + Send {
     const APPROVES: fn(&Value) -> bool = |_| false;
 
     fn publication(self, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError>;
-}
-
-/// Adds the notice of the run's coverage below a report.
-fn with_coverage(body: &str, coverage: &str) -> String {
-    if coverage.is_empty() { body.into() } else { format!("{}\n\n{coverage}", body.trim_end()) }
 }
 
 impl<A: PostAction> Action for A {
@@ -119,42 +92,19 @@ impl PostAction for Comment {
 
     fn publication(self, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
         let publication = Publication::new(pull_of(&self.change)?, services.secrets(), self.tag.as_deref())?;
-        let body = with_coverage(&self.body, if self.body.trim().is_empty() { "" } else { &call.coverage });
-        publication.with_data(self.data.as_ref().map(value::to_json)).comment(&body, &call.gaps)
+        publication.with_data(self.data.as_ref()).comment(&self.body, &call.coverage, &call.gaps)
     }
 }
 
-impl PostAction for Review {
+impl PostAction for ReviewOptions {
     const NAME: &str = "forge.review";
     const ABOUT: &str = "Posts a summary and comments on lines, skipping those that are already there.";
     const APPROVES: fn(&Value) -> bool =
         |inputs| value::field(inputs, "event").as_str().is_some_and(|event| event.eq_ignore_ascii_case("approve"));
 
     fn publication(self, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
-        let remarks = self.comments.unwrap_or_default();
-        let event = self.event.unwrap_or(Event::Comment);
-        let body = self.body.unwrap_or_default();
         let publication = Publication::new(pull_of(&self.change)?, services.secrets(), self.tag.as_deref())?;
-        let publication = publication.with_data(self.data.as_ref().map(value::to_json));
-        if self.update != Some(true) {
-            if self.replies.is_some() || self.seen.is_some() {
-                return Err(ForgeError::usage("`replies` and `seen` need `update=#true`"));
-            }
-            return publication.review(
-                &self.change,
-                event,
-                &with_coverage(&body, &call.coverage),
-                &remarks,
-                &call.gaps,
-            );
-        }
-        if event != Event::Comment {
-            return Err(ForgeError::usage("a review with `update` cannot approve or request changes")
-                .hint("`forge.status` can stand in the way of a merge"));
-        }
-        let seen = self.seen.map(|seen| seen.into_iter().map(|comment| comment.fingerprint).collect());
-        let replies = self.replies.unwrap_or_default();
-        publication.review_in_place(&self.change, &body, &call.coverage, &remarks, seen, &call.gaps)?.replies(replies)
+        publication.with_data(self.data.as_ref()).review(self, &call.coverage, &call.gaps)
     }
 }
 
@@ -177,11 +127,47 @@ impl PostAction for Resolve {
     }
 }
 
-fn prepare(input: &Open, gaps: &[Gap], services: &Services) -> Result<NewRequest, ForgeError> {
+impl Action for StatusOptions {
+    const NAME: &str = "forge.status";
+    const EFFECT: Effect = Effect::Publish;
+    // A status can unlock a merge just as an approval can.
+    const FACTS: Facts = Facts { needs: Needs::Request, approves: |_| true, is_dispensable: true, ..Facts::TRUSTED };
+    const ABOUT: &str =
+        "Sets a status on the reviewed commit. A refusal is only a warning, and an outage leaves a gap.";
+    type Output = StatusOutput;
+
+    fn preview(self, call: &ActionCall, services: &Services) -> Result<String, Failure> {
+        Ok(Status::new(self, services.secrets(), &call.gaps)?.to_string())
+    }
+
+    async fn run(self, step: &mut Step<'_>) -> Result<StatusOutput, Failure> {
+        let status = Status::new(self, step.services.secrets(), &step.call.gaps)?;
+        let set = match step.call.is_declined {
+            true => Err(ForgeError::refused("a run from a file may only comment, unless it is resumed with --trust")),
+            false => status.set(&step.services.forges, &step.context.notify).await,
+        };
+        if let Err(error) = &set {
+            let message = format!("the status `{}` was not set: {}", status.name, error.with_hint());
+            // After an outage the commit may keep an earlier run's passing status, so the run must not look complete.
+            if error.is_outage() {
+                step.gaps.push(step.context.gap(GapKind::Failed, message));
+            } else {
+                step.warn(message);
+            }
+        }
+        Ok(StatusOutput { set: set.is_ok() })
+    }
+
+    fn mock_output(_mock: &MockContext) -> Option<Json> {
+        Some(json!({ "set": true }))
+    }
+}
+
+fn prepare(input: &RequestOptions, gaps: &[Gap], services: &Services) -> Result<NewRequest, ForgeError> {
     NewRequest::new(&services.forges, &services.dir.join(input.dir.as_deref().unwrap_or_default()), input, gaps)
 }
 
-impl Action for Open {
+impl Action for RequestOptions {
     const NAME: &str = "forge.open";
     const EFFECT: Effect = Effect::Publish;
     const FACTS: Facts = Facts { needs: Needs::Forge, ..Facts::TRUSTED };
