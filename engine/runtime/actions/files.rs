@@ -151,17 +151,8 @@ impl Action for Write {
             };
             let name = rewrite::writable(&project, &within)?;
             let now = Content::read(&project.root.join(&name))?;
-            if now.as_ref().is_some_and(|now| overwrites_secret(&now.bytes, &text, &secrets)) {
-                return Err(failed(format!(
-                    "cannot write `{name}`: a placeholder would replace a secret that it holds"
-                ))
-                .hint("edit it through an agent with `tools=edit`, which leaves such lines alone"));
-            }
-            if now.as_ref().is_some_and(|now| overwrites_invalid_bytes(&now.bytes, &text)) {
-                return Err(failed(format!(
-                    "cannot write `{name}`: U+FFFD would replace its bytes that are not UTF-8"
-                ))
-                .hint("convert the file to UTF-8 first"));
+            if let Some(now) = &now {
+                refuse_loss(&name, &now.bytes, &text, &secrets)?;
             }
             let is_done = now.as_ref().is_some_and(|now| now.bytes == text.as_bytes());
             let before = backups.original(&name, now.as_ref(), is_done)?;
@@ -177,18 +168,20 @@ impl Action for Write {
     }
 }
 
-/// Whether `new` has a placeholder for a secret that the `old` content holds.
-fn overwrites_secret(old: &[u8], new: &str, secrets: &Secrets) -> bool {
-    let old = encoding::decode(old);
-    let hidden = secrets.redact(&old);
-    let [had, hiding] = [&old, &hidden].map(|text| Secrets::placeholders(text).collect::<HashSet<_>>());
-    Secrets::placeholders(new).any(|found| hiding.contains(found) && !had.contains(found))
-}
-
-/// Whether `new` seems to be the decoded text of a file that does not decode without loss.
-fn overwrites_invalid_bytes(old: &[u8], new: &str) -> bool {
-    [new, &encoding::decode(old)].iter().all(|text| text.contains(char::REPLACEMENT_CHARACTER))
-        && str::from_utf8(old).is_err()
+/// Fails if `new` seems to be made from the `old` content as a model saw it, and would so lose a part of the original.
+fn refuse_loss(name: &str, old: &[u8], new: &str, secrets: &Secrets) -> Result<(), Failure> {
+    let decoded = encoding::decode(old);
+    let hidden = secrets.redact(&decoded);
+    let [had, hiding] = [&decoded, &hidden].map(|text| Secrets::placeholders(text).collect::<HashSet<_>>());
+    if Secrets::placeholders(new).any(|found| hiding.contains(found) && !had.contains(found)) {
+        return Err(failed(format!("cannot write `{name}`: a placeholder would replace a secret that it holds"))
+            .hint("edit it through an agent with `tools=edit`, which leaves such lines alone"));
+    }
+    if [new, &decoded].iter().all(|text| text.contains(char::REPLACEMENT_CHARACTER)) && str::from_utf8(old).is_err() {
+        return Err(failed(format!("cannot write `{name}`: U+FFFD would replace its bytes that are not UTF-8"))
+            .hint("convert the file to UTF-8 first"));
+    }
+    Ok(())
 }
 
 fn folder(dir: &Path) -> Result<Project, Failure> {

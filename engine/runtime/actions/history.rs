@@ -10,14 +10,13 @@ use serde_json::Value as Json;
 
 use super::action::{Action, Step, usage};
 use crate::external::config;
-use crate::external::model::{Notice, Notify};
 use crate::external::store::Store;
 use crate::external::workspace;
 use crate::language::compiler::{Effect, Facts};
 use crate::language::expr::{Value, record, value};
 use crate::review::history::{self, Dismissals, Options, Outcome, Session, State, Status};
 use crate::review::{Change, ChangeKind, Finding};
-use crate::runtime::exec::{Failure, FailureKind};
+use crate::runtime::exec::Failure;
 use crate::util::blocking::blocking;
 use crate::util::digest::Digest;
 
@@ -146,9 +145,8 @@ impl Action for Recall {
     type Output = RecallOutput;
 
     async fn run(self, step: &mut Step<'_>) -> Result<RecallOutput, Failure> {
-        let notify = &step.context.notify;
-        let state = or_empty(State::read(value::to_json(&self.state)), "the memory of the last review", notify);
-        let dismissals = or_empty(Dismissals::read(value::to_json(&self.dismissals)), "the dismissals", notify);
+        let state = or_empty(State::read(value::to_json(&self.state)), "the memory of the last review", step);
+        let dismissals = or_empty(Dismissals::read(value::to_json(&self.dismissals)), "the dismissals", step);
         let setup = step.services.setup.as_ref().map(|setup| Digest::of([setup, &value::digest(&self.rules)]));
         let secrets = step.services.secrets().clone();
         let home = config::home(&step.services.config.env);
@@ -242,8 +240,7 @@ impl Action for Find {
     type Output = Value;
 
     async fn run(self, step: &mut Step<'_>) -> Result<Value, Failure> {
-        let state = State::read(value::to_json(&self.state));
-        let state = or_empty(state, "the memory of the last review", &step.context.notify);
+        let state = or_empty(State::read(value::to_json(&self.state)), "the memory of the last review", step);
         let home = config::home(&step.services.config.env);
         blocking(move || {
             let id = whole_id(&self.id, &Vec::from_iter(state.ids()), home.as_deref())?;
@@ -265,7 +262,7 @@ fn whole_id(given: &str, known: &[&str], home: Option<&Path>) -> Result<String, 
     }
     if matches.len() > 1 {
         let message = format!("{given} could mean {}", Vec::from_iter(matches).join(" or "));
-        return Err(Failure::new(FailureKind::Usage, message).hint("give more of the id"));
+        return Err(usage(message).hint("give more of the id"));
     }
     Ok(matches.pop_first().unwrap_or_else(|| given.into()))
 }
@@ -283,9 +280,9 @@ fn is_same_work(state: &State, change: &Change) -> bool {
         || workspace::descends_from(change, last)
 }
 
-fn or_empty<T: Default>(read: Result<T, String>, what: &str, notify: &Notify) -> T {
+fn or_empty<T: Default>(read: Result<T, String>, what: &str, step: &Step) -> T {
     read.unwrap_or_else(|why| {
-        notify(Notice::Warning(format!("going on without {what}: {why}")));
+        step.warn(format!("going on without {what}: {why}"));
         T::default()
     })
 }

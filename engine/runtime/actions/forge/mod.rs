@@ -1,7 +1,6 @@
 //! The `forge.*` actions, and the conversions that they share.
 
 mod read;
-mod records;
 mod write;
 
 pub use read::{Checks, Comments, Current, Recent, Threads, Writers};
