@@ -5,10 +5,10 @@
 
 use std::collections::HashSet;
 
-use super::publisher::Publisher;
+use super::{Published, Publisher};
 use crate::external::forge::compose::Summary;
 use crate::external::forge::{
-    Comment, Discussion, Event, Features, ForgeError, ForgeErrorKind, Marker, Post, Posted, Published, ResultExt, Role,
+    Comment, Discussion, Event, Features, ForgeError, ForgeErrorKind, Marker, Post, Posted, ResultExt, Role,
     is_resolved,
 };
 
