@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use super::text::RESOLVED_TAG;
 use super::{Anchor, ForgeError, Marker, Role};
-use crate::language::expr::record;
-use crate::review::{Change, Project, Pull, PullState, Side};
+use crate::language::expr::{choice, record};
+use crate::review::{Change, ForgeKind, Project, Pull, PullState, Side};
+
+choice!(ForgeKind { Github = "github", Gitlab = "gitlab", Gitea = "gitea" });
 
 /// A pull or merge request, as the forge describes it now.
 #[derive(Clone, Debug)]
@@ -120,6 +122,8 @@ pub enum Event {
     RequestChanges,
 }
 
+choice!(Event { Comment = "comment", Approve = "approve", RequestChanges = "request_changes" });
+
 record! {
     pub struct Check {
         /// The check's name on the forge.
@@ -143,6 +147,8 @@ pub enum CheckState {
     Failed,
     Pending,
 }
+
+choice!(CheckState { Passed = "passed", Failed = "failed", Pending = "pending" });
 
 /// A commit status, which branch protection can require. Its `Display` is the preview.
 pub struct Status {

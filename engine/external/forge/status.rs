@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::compose::CommentFormatter;
 use super::{CheckState, Features, ForgeError, Forges, Status, pull_of};
 use crate::external::model::Notify;
-use crate::language::expr::record;
+use crate::language::expr::{Typed, record};
 use crate::review::{Change, Gap, Secrets, text};
 
 /// GitHub's limit on a description, which is the lowest of any forge.
@@ -59,11 +59,7 @@ impl Status {
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { pull, name, state, description } = self;
-        let state = match state {
-            CheckState::Passed => "passed",
-            CheckState::Failed => "failed",
-            CheckState::Pending => "pending",
-        };
+        let state = state.into_value();
         writeln!(f, "--- Status `{name}` of commit {}, in {} ---\n{state}: {description}", pull.reviewed, pull.url)
     }
 }

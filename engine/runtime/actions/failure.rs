@@ -2,6 +2,7 @@
 
 use tokio::task::JoinError;
 
+use crate::external::forge::{ForgeError, ForgeErrorKind};
 use crate::external::workspace::{Fault, WorkspaceError};
 use crate::review::SnapshotError;
 use crate::runtime::exec::{Failure, FailureKind};
@@ -20,6 +21,17 @@ impl From<WorkspaceError> for Failure {
             Fault::Usage => FailureKind::Usage,
             Fault::Failed => FailureKind::Failed,
             Fault::Limit => FailureKind::Limit,
+        };
+        Self { kind, message, hint }
+    }
+}
+
+impl From<ForgeError> for Failure {
+    fn from(ForgeError { kind, message, hint }: ForgeError) -> Self {
+        let kind = match kind {
+            ForgeErrorKind::Usage => FailureKind::Usage,
+            ForgeErrorKind::Limit => FailureKind::Limit,
+            _ => FailureKind::Failed,
         };
         Self { kind, message, hint }
     }
