@@ -37,10 +37,6 @@ impl Features {
             ForgeKind::Gitea => &GITEA,
         }
     }
-
-    pub fn title(&self, title: &str, draft: bool) -> String {
-        if draft && !title.starts_with(self.draft_prefix) { [self.draft_prefix, title].concat() } else { title.into() }
-    }
 }
 
 const GITHUB: Features = Features {

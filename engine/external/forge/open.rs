@@ -54,7 +54,8 @@ impl NewRequest {
         let draft = options.draft.unwrap_or(false);
         let mut parts = formatter.report("description", gaps, body, false)?.into_iter();
         let description = parts.next().unwrap_or_default();
-        let title = Features::of(forge).title(&text::clip(&title, MAX_TITLE_BYTES), draft);
+        let prefix = Some(Features::of(forge).draft_prefix).filter(|prefix| draft && !title.starts_with(prefix));
+        let title = [prefix.unwrap_or_default(), &text::clip(&title, MAX_TITLE_BYTES)].concat();
         Ok(Self { origin, base: options.base.clone(), title, description, rest: parts.collect(), draft })
     }
 

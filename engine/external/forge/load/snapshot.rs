@@ -9,7 +9,7 @@ use tokio::task::block_in_place;
 
 use crate::external::forge::{Forge, ForgeError, ForgeErrorKind, Forges, ResultExt};
 use crate::external::model::Notify;
-use crate::review::{ChangedFile, FileStatus, Project, Pull, Side, Snapshot, SnapshotError, Visit};
+use crate::review::{ChangedFile, FileStatus, Pull, Side, Snapshot, SnapshotError, Visit};
 use crate::util::digest::Digest;
 use crate::util::mutex::MutexExt;
 
@@ -22,9 +22,7 @@ const MAX_SEARCHED: usize = 100;
 pub struct ForgeSnapshot {
     id: String,
     forges: Forges,
-    project: Project,
-    base: String,
-    head: String,
+    pull: Pull,
     changed: Arc<[String]>,
     listed: OnceLock<Arc<[String]>>,
     /// Keyed by commit and path.
@@ -48,9 +46,7 @@ impl ForgeSnapshot {
         Self {
             id: Digest::of([&pull.project.url(), &pull.merge_base, &pull.reviewed]),
             forges: forges.clone(),
-            project: pull.project.clone(),
-            base: pull.merge_base.clone(),
-            head: pull.reviewed.clone(),
+            pull: pull.clone(),
             changed: changed.into(),
             listed: OnceLock::new(),
             files: Mutex::default(),
@@ -59,7 +55,7 @@ impl ForgeSnapshot {
     }
 
     fn file(&self, path: &str, side: Side) -> (String, Arc<Fetched>) {
-        let commit = if side == Side::Old { &self.base } else { &self.head };
+        let commit = if side == Side::Old { &self.pull.merge_base } else { &self.pull.reviewed };
         (commit.clone(), self.files.lock_unpoisoned().entry((commit.clone(), path.to_owned())).or_default().clone())
     }
 
@@ -72,7 +68,7 @@ impl ForgeSnapshot {
         let runtime = Handle::try_current().ok().or_else(|| self.runtime.clone());
         let runtime = runtime.ok_or_else(|| ForgeError::refused("the forge can be asked only during a run"))?;
         let forges = self.forges.clone();
-        let project = self.project.clone();
+        let project = self.pull.project.clone();
         let quiet: Notify = Arc::new(drop);
         // This thread may outlive a cancelled run. A shutdown cancels a task, whereas a future that this thread polled
         // would panic at its next timer.
@@ -93,7 +89,7 @@ impl Snapshot for ForgeSnapshot {
     }
 
     fn paths(&self) -> Result<Arc<[String]>, SnapshotError> {
-        let head = self.head.clone();
+        let head = self.pull.reviewed.clone();
         let list = || match self.ask("the list of files", |forge| async move { forge.tree(&head, MAX_LISTED).await }) {
             Ok(Some(tree)) => tree.into_keys().collect(),
             _ => self.changed.clone(),
@@ -146,7 +142,7 @@ impl Snapshot for ForgeSnapshot {
 
 impl fmt::Debug for ForgeSnapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at {}", self.project.url(), self.head)
+        write!(f, "{} at {}", self.pull.project.url(), self.pull.reviewed)
     }
 }
 
