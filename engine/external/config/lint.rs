@@ -27,7 +27,7 @@ impl LintLevel {
 pub struct LintLevels(BTreeMap<String, (Name, LintLevel)>);
 
 impl LintLevels {
-    /// Reads only the `lint` nodes of both files, so that a mistake in another setting does not stop the linter.
+    /// Reads only the `lint` nodes of both files, so that an error in another setting does not stop the linter.
     pub fn load(env: &Env, dir: &Path) -> Result<Self, Diagnostics> {
         let mut levels = Self::default();
         let mut diagnostics = Diagnostics::default();

@@ -73,7 +73,7 @@ impl Config {
         for (source, origin) in files {
             match source.as_ref().map(syntax::parse) {
                 Some(Ok(nodes)) => config.read(&nodes, origin, &mut diagnostics),
-                Some(Err(mistakes)) => diagnostics.append(mistakes),
+                Some(Err(errors)) => diagnostics.append(errors),
                 None => {}
             }
         }

@@ -129,8 +129,8 @@ pub fn diagnostics(render: &dyn Fn(bool) -> String) {
 /// Prints the error that kept a command from running, or the help that was asked for. Returns the exit code.
 pub fn report_error(cause: Error) -> Exit {
     match cause {
-        Error::Mistakes(mistakes) if mistakes.is_empty() => {}
-        Error::Mistakes(mistakes) => diagnostics(&|color| mistakes.render(color)),
+        Error::Diagnostics(found) if found.is_empty() => {}
+        Error::Diagnostics(found) => diagnostics(&|color| found.render(color)),
         Error::Usage { message, hint } => error(&message, hint.as_deref()),
         Error::CommandLine(clap_error) => {
             let printed = clap_error.print();

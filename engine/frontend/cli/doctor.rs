@@ -74,7 +74,7 @@ impl Doctor {
                 diagnosis.forges(&Forges::new(&config, secrets.clone()), &dir)?;
                 diagnosis.sandbox(&config, &Sandbox::new(&config, secrets.clone()));
             }
-            Err(Error::Mistakes(mistakes)) => diagnosis.mistakes(&mistakes),
+            Err(Error::Diagnostics(found)) => diagnosis.add_errors(&found),
             Err(Error::Usage { message, hint }) => diagnosis.problems.push(Issue { message, hint }),
             Err(error) => return Err(error),
         }
@@ -104,19 +104,19 @@ impl Issue {
 
 impl Diagnosis {
     /// Leaves out the lines of source, since a line of the configuration may hold a password.
-    fn mistakes(&mut self, mistakes: &Diagnostics) {
+    fn add_errors(&mut self, found: &Diagnostics) {
         let issue = |it: &Diagnostic| Issue { message: format!("{}: {}", it.span, it.message), hint: it.hint.clone() };
-        self.problems.extend(mistakes.iter().map(issue));
+        self.problems.extend(found.iter().map(issue));
     }
 
     /// Checks the defaults for workflows and the levels of lint rules, which loading the configuration cannot check.
     fn workflows(&mut self, config: &Config, dir: &Path, repository: &Repository) {
         let levels = Levels::load(&config.env, dir).and_then(|levels| lint::check_levels(&levels));
-        let mut errors = app::mistaken_defaults(config, dir, repository.files());
+        let mut errors = app::errors_in_defaults(config, dir, repository.files());
         errors.extend(levels.err().map(Error::from));
         for error in errors {
-            if let Error::Mistakes(mistakes) = error {
-                self.mistakes(&mistakes);
+            if let Error::Diagnostics(found) = error {
+                self.add_errors(&found);
             }
         }
     }

@@ -15,7 +15,7 @@ use crate::language::syntax::Fault;
 
 #[derive(Debug, Default)]
 pub struct Checked {
-    /// `any` if there is a problem, so that one mistake is reported only once.
+    /// `any` if there is a problem, so that one error is reported only once.
     pub ty: Type,
     /// The names taken from the scope, each once.
     pub uses: Vec<Use>,

@@ -32,7 +32,7 @@ pub fn format(source: &Arc<Source>) -> Result<String, Diagnostics> {
     })
 }
 
-/// `syntax::parse` explains common mistakes better, but it also rejects some valid KDL. So its errors are used only if
+/// `syntax::parse` explains common errors better, but it also rejects some valid KDL. So its errors are used only if
 /// the first is on the same line as `error`.
 fn explain(error: &grammar::SyntaxError, source: &Arc<Source>) -> Diagnostics {
     let span = source.span(error.range.clone());

@@ -13,7 +13,7 @@ use crate::language::syntax::{Diagnostics, Entry};
 /// The defaults of a command, by their keys in `args`.
 pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashMap<String, Value>, Error> {
     let mut defaults = HashMap::new();
-    let mut mistakes = Diagnostics::default();
+    let mut errors = Diagnostics::default();
     let all = || program.commands.iter().flat_map(|command| &command.parameters);
     for default in config.defaults.of(&program.name) {
         let name = &default.name;
@@ -21,13 +21,13 @@ pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashM
         let Some(parameter) = command.parameters.iter().find(|parameter| parameter.key == key) else {
             if !all().any(|parameter| parameter.key == key) {
                 let message = format!("`{}` has no arg or flag `{}`", program.name, name.text);
-                mistakes.error(&name.span, message).suggest(&name.text, all().map(|parameter| &parameter.name));
+                errors.error(&name.span, message).suggest(&name.text, all().map(|parameter| &parameter.name));
             }
             continue;
         };
         if parameter.is_file && default.origin == Origin::Repository {
             let message = format!("a repository cannot set `{}`: it names a file on your machine", name.text);
-            mistakes.error(&name.span, message).hint("type it on the command line, or set it in your own config.kdl");
+            errors.error(&name.span, message).hint("type it on the command line, or set it in your own config.kdl");
             continue;
         }
         let word = |entry| if parameter.is_file { path(entry, &config.env) } else { word(entry) };
@@ -39,9 +39,9 @@ pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashM
             }
         };
         match read {
-            Err(problem) => _ = mistakes.error(&name.span, problem),
+            Err(problem) => _ = errors.error(&name.span, problem),
             Ok(value) if parameter.default.as_ref() == Some(&value) => {}
-            Ok(_) if default.origin == Origin::Repository && command.effect_switches.contains(&key) => mistakes
+            Ok(_) if default.origin == Origin::Repository && command.effect_switches.contains(&key) => errors
                 .error(
                     &name.span,
                     format!("a repository cannot set `{}`: it decides whether something is written or run", name.text),
@@ -59,11 +59,11 @@ pub fn of(program: &Program, command: &Command, config: &Config) -> Result<HashM
             );
         }
     }
-    Ok(mistakes.or_ok(defaults)?)
+    Ok(errors.or_ok(defaults)?)
 }
 
 /// The errors in the configured defaults of each workflow. A workflow that is run by its path cannot be checked here.
-pub fn mistakes(config: &Config, dir: &Path, files: &dyn Files) -> Vec<Error> {
+pub fn errors_in_defaults(config: &Config, dir: &Path, files: &dyn Files) -> Vec<Error> {
     let find = |name| workflow::compile(workflow::find(name, dir, files).ok()?, files).ok();
     let first = |program: Program| program.commands.iter().find_map(|command| of(&program, command, config).err());
     config.defaults.workflows().filter_map(find).filter_map(first).collect()

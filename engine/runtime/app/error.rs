@@ -6,9 +6,9 @@ use crate::util::error::HintedError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// Mistakes in a workflow or a configuration file.
+    /// Errors in a workflow or a configuration file.
     #[error(transparent)]
-    Mistakes(#[from] Diagnostics),
+    Diagnostics(#[from] Diagnostics),
     /// A command line that cannot be read, or that asks for help.
     #[error(transparent)]
     CommandLine(#[from] clap::Error),

@@ -33,7 +33,7 @@ mod workflow;
 pub use answers::Answers;
 pub use arguments::Invocation;
 pub use bundle::{Bundle, Content, Exported};
-pub use defaults::mistakes as mistaken_defaults;
+pub use defaults::errors_in_defaults;
 pub use error::Error;
 pub use history::{Amendments, Reopened, Summary, report, runs};
 pub use no_cache::NoCache;

@@ -44,8 +44,8 @@ fn assert_shown(findings: &[Finding]) {
     }
 }
 
-fn messages(mistakes: &Diagnostics) -> Vec<&str> {
-    mistakes.iter().map(|mistake| mistake.message.as_str()).collect()
+fn messages(errors: &Diagnostics) -> Vec<&str> {
+    errors.iter().map(|error| error.message.as_str()).collect()
 }
 
 fn meaning(nodes: &[Node]) -> String {
@@ -99,8 +99,8 @@ fn the_parser_the_formatter_and_the_kdl_crate_agree() {
         assert!(!refusals.concat().contains("parser gave up"), "the parser panicked");
         let formatted = match formatted {
             Ok(formatted) => Source::new("w.kdl", &formatted),
-            Err(mistakes) => {
-                assert!(!messages(&mistakes).concat().contains("left as it is"), "formatting changed the meaning");
+            Err(errors) => {
+                assert!(!messages(&errors).concat().contains("left as it is"), "formatting changed the meaning");
                 return false;
             }
         };
@@ -165,8 +165,8 @@ fn a_repository_never_gets_a_setting_that_is_the_users() {
                 assert!(models.providers.is_empty() && forges.is_empty() && search.is_none() && cache_mib.is_none());
                 true
             }
-            Err(mistakes) => {
-                assert_shown(&mistakes.iter().map(Finding::of_error).collect::<Vec<_>>());
+            Err(errors) => {
+                assert_shown(&errors.iter().map(Finding::of_error).collect::<Vec<_>>());
                 false
             }
         }

@@ -6,7 +6,7 @@ use futures_util::future::BoxFuture;
 use minijinja::value::Serde;
 use serde_json::{Value as Json, json};
 
-use super::data::{self, mistake};
+use super::data::{self, error_at};
 use super::fixture::{Checkout, Fixture, Request};
 use super::known_steps::Kind;
 use super::observation::Observation;
@@ -111,7 +111,7 @@ impl MockActions {
         };
         data::fill(&mut json, ty, |_| "", span)?;
         ty.conform(Serde(&json).into())
-            .map_err(|mismatch| mistake(span, format!("`{name}` cannot yield this"), mismatch.to_string()))
+            .map_err(|mismatch| error_at(span, format!("`{name}` cannot yield this"), mismatch.to_string()))
     }
 
     fn plausible(&self, call: &ActionCall, inputs: &Json, scripted: &Json) -> Option<Json> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::data::{self, mistake};
+use super::data::{self, error_at};
 use super::known_steps::Kind;
 use super::observation::Observation;
 use super::player::ScriptPlayer;
@@ -44,7 +44,7 @@ impl ScriptPlayer {
         let turn = self.next_turn(observed).cloned();
         if turn.is_none() && conversation.test_answer.is_none() {
             let hint = format!("add `agent {}` with its answer", step.name());
-            return Err(mistake(&self.span, format!("the agent `{title}` has no script"), hint));
+            return Err(error_at(&self.span, format!("the agent `{title}` has no script"), hint));
         }
         self.state().agent_turns.insert(step.clone(), turn.clone());
         Ok(turn)
@@ -71,7 +71,7 @@ fn reply(turn: &Turn, step: &StepPath, conversation: &Conversation, request: &Re
     if let Some(edit) = turn.edits.first().filter(|_| request.history.is_empty()) {
         if !request.tools.iter().any(|tool| tool.name == edit.call.name) {
             let hint = "only an agent with `tools=edit` and a change can".to_owned();
-            return Err(mistake(&edit.span, format!("`{step}` cannot edit"), hint));
+            return Err(error_at(&edit.span, format!("`{step}` cannot edit"), hint));
         }
         return Ok(Reply { tool_calls: turn.edits.iter().map(|edit| edit.call.clone()).collect(), ..Reply::default() });
     }
@@ -79,7 +79,7 @@ fn reply(turn: &Turn, step: &StepPath, conversation: &Conversation, request: &Re
         && let Some((edit, result)) = turn.edits.iter().zip(results).find(|(edit, it)| edit.is_refused != it.failed)
     {
         let message = if result.failed { "this edit was refused" } else { "expected this edit to be refused" };
-        return Err(mistake(&edit.span, message, result.text.clone()));
+        return Err(error_at(&edit.span, message, result.text.clone()));
     }
     let json = data::read(&turn.value, conversation.returns.as_ref().unwrap_or(&Type::String))?;
     completed(json, conversation, step, &turn.value.name.span)
@@ -100,6 +100,6 @@ fn completed(
     data::fill(&mut json, ty, |name| name, span)?;
     match agent::faults(conversation, &json)[..] {
         [] => Ok(Reply { text: json.to_string(), ..Reply::default() }),
-        ref faults => Err(mistake(span, format!("this is no valid answer for `{step}`"), faults.join("\n"))),
+        ref faults => Err(error_at(span, format!("this is no valid answer for `{step}`"), faults.join("\n"))),
     }
 }

@@ -7,7 +7,7 @@ use crate::language::expr::{Record, Type, value};
 use crate::language::syntax::{Diagnostic, Entry, Node, Span};
 use crate::util::suggest;
 
-pub fn mistake(span: &Span, message: impl Into<String>, hint: impl Into<Option<String>>) -> Diagnostic {
+pub fn error_at(span: &Span, message: impl Into<String>, hint: impl Into<Option<String>>) -> Diagnostic {
     Diagnostic::new(span.clone(), message.into(), hint.into())
 }
 
@@ -51,10 +51,10 @@ pub fn read(node: &Node, ty: &Type) -> Result<Option<Json>, Diagnostic> {
         }
         (Type::Record(record), [first, ..]) => {
             let hint = format!("name its fields: {}", suggest::listing(record.fields.keys()));
-            return Err(mistake(&first.span, format!("expected a record, found `{}`", first.span.text()), hint));
+            return Err(error_at(&first.span, format!("expected a record, found `{}`", first.span.text()), hint));
         }
         (_, [only]) if !has_fields => entry(only, ty)?,
-        _ => return Err(mistake(&node.name.span, format!("expected one value of the type `{ty}`"), None)),
+        _ => return Err(error_at(&node.name.span, format!("expected one value of the type `{ty}`"), None)),
     };
     Ok(Some(json))
 }
@@ -68,7 +68,7 @@ fn is_json(entry: &Entry, ty: &Type) -> bool {
 fn entry(entry: &Entry, ty: &Type) -> Result<Json, Diagnostic> {
     match (entry.value.as_string().filter(|_| is_json(entry, ty)), ty.required()) {
         (Some(text), _) => {
-            serde_json::from_str(text).map_err(|error| mistake(&entry.span, format!("invalid JSON: {error}"), None))
+            serde_json::from_str(text).map_err(|error| error_at(&entry.span, format!("invalid JSON: {error}"), None))
         }
         (None, Type::List(_)) if !entry.value.is_null() => Ok([scalar(entry)].into()),
         (None, _) => Ok(scalar(entry)),
@@ -93,7 +93,7 @@ fn fields(node: &Node, record: &Record) -> Result<Map<String, Json>, Diagnostic>
         let (key, ty) = field(record, &child.name.text, &child.name.span)?;
         match (fields.get_mut(key), read(child, ty)?.unwrap_or_else(|| blank(ty.required(), ""))) {
             (Some(Json::Array(earlier)), Json::Array(more)) => earlier.extend(more),
-            (Some(_), _) => return Err(mistake(&child.name.span, format!("`{key}` is given twice"), None)),
+            (Some(_), _) => return Err(error_at(&child.name.span, format!("`{key}` is given twice"), None)),
             (None, json) => _ = fields.insert(key.into(), json),
         }
     }
@@ -105,7 +105,7 @@ fn field<'r>(record: &'r Record, name: &str, span: &Span) -> Result<(&'r str, &'
     let found = known().find(|(key, _)| value::identifier(key) == value::identifier(name));
     found.map(|(key, field)| (key.as_str(), &field.ty)).ok_or_else(|| {
         let hint = suggest::hint(name, known().map(|(key, _)| key));
-        mistake(span, format!("a script cannot give the field `{name}` here"), hint)
+        error_at(span, format!("a script cannot give the field `{name}` here"), hint)
     })
 }
 

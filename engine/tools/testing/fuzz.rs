@@ -20,10 +20,10 @@ fn mistakes_lie_inside_a_test_file() {
         let file = folder.path().join("w.test.kdl");
         fs::write(&file, input).expect("a file");
         let loaded = super::load([file]);
-        if let Err(Error::Mistakes(mistakes)) = &loaded {
-            for mistake in mistakes.iter().take(10) {
-                assert!(mistake.span.source.text.get(mistake.span.range.clone()).is_some(), "a span lies outside");
-                assert!(!mistake.render(false).contains("parser gave up"), "the parser panicked");
+        if let Err(Error::Diagnostics(errors)) = &loaded {
+            for error in errors.iter().take(10) {
+                assert!(error.span.source.text.get(error.span.range.clone()).is_some(), "a span lies outside");
+                assert!(!error.render(false).contains("parser gave up"), "the parser panicked");
             }
         }
         loaded.is_ok()

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use futures_util::future::{self, BoxFuture};
 
 use super::coverage::Decision;
-use super::data::{self, mistake};
+use super::data::{self, error_at};
 use super::known_steps::Kind;
 use super::observation::Observation;
 use super::script::{Script, Turn};
@@ -31,7 +31,7 @@ pub struct State {
     pub agent_turns: HashMap<StepPath, Option<Turn>>,
     pub observed: Vec<Observation>,
     pub decisions: HashSet<Decision>,
-    /// Mistakes in the test itself, by the step that ran into them.
+    /// Errors in the test itself, by the step that ran into them.
     pub faults: HashMap<StepPath, Diagnostic>,
 }
 
@@ -55,7 +55,7 @@ impl ScriptPlayer {
         script.turn(*taken - 1)
     }
 
-    /// Records a mistake in the test, and returns a failure that `on-fail` cannot catch.
+    /// Records an error in the test, and returns a failure that `on-fail` cannot catch.
     pub fn fault(&self, step: &StepPath, fault: Diagnostic) -> Failure {
         let failure = Failure::new(FailureKind::Usage, &fault.message);
         self.state().faults.insert(step.clone(), fault);
@@ -84,7 +84,7 @@ fn answer(given: &[Entry], form: &Form, options: &[String]) -> Result<Answer, Di
     let pick = |entry: &Entry| {
         let word = data::text_of(entry);
         options.iter().position(|option| *option == word).ok_or_else(|| {
-            mistake(&entry.span, format!("`{word}` is not among the options"), suggest::hint(&word, options))
+            error_at(&entry.span, format!("`{word}` is not among the options"), suggest::hint(&word, options))
         })
     };
     match (given, form) {
@@ -93,7 +93,7 @@ fn answer(given: &[Entry], form: &Form, options: &[String]) -> Result<Answer, Di
         ([only], Form::YesOrNo { .. }) => Ok(if pick(only)? == 0 { Answer::Yes } else { Answer::No }),
         ([only], Form::Text { .. }) => Ok(Answer::Text(data::text_of(only))),
         ([_, second, ..], Form::YesOrNo { .. } | Form::Text { .. } | Form::Pick { many: false, .. }) => {
-            Err(mistake(&second.span, "this question takes one answer", None))
+            Err(error_at(&second.span, "this question takes one answer", None))
         }
         _ => given.iter().map(pick).collect::<Result<_, _>>().map(Answer::Picked),
     }

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use super::actions::MockActions;
 use super::coverage::Decision;
-use super::data::mistake;
+use super::data::error_at;
 use super::fixture::Checkout;
 use super::gaps::WithGaps;
 use super::player::ScriptPlayer;
@@ -53,7 +53,7 @@ pub struct TestResult {
 pub fn run(test: &Test, launcher: Launcher) -> TestResult {
     let player = Arc::new(ScriptPlayer::new(test.span.clone(), test.setup.scripts.clone()));
     let failures = attempt(test, launcher, &player)
-        .unwrap_or_else(|error| vec![mistake(&test.span, format!("cannot set this test up: {error}"), None)]);
+        .unwrap_or_else(|error| vec![error_at(&test.span, format!("cannot set this test up: {error}"), None)]);
     TestResult { failures, decisions: mem::take(&mut player.state().decisions) }
 }
 

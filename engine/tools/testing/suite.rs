@@ -22,7 +22,7 @@ pub struct Test {
     pub(super) expectations: Vec<Expectation>,
 }
 
-/// The tests in these files, or every mistake in them and in their workflows.
+/// The tests in these files, or every error in them and in their workflows.
 pub fn load(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<Test>, Error> {
     let mut loader = Loader::default();
     let mut tests = Vec::new();
@@ -96,7 +96,7 @@ impl Loader {
     }
 
     fn parse(&mut self, source: &Arc<Source>) -> Option<Vec<Node>> {
-        syntax::parse(source).map_err(|mistakes| self.diagnostics.append(mistakes)).ok()
+        syntax::parse(source).map_err(|errors| self.diagnostics.append(errors)).ok()
     }
 
     fn share(&mut self, nodes: &[Node], shared: &mut Shared) {
@@ -112,10 +112,10 @@ impl Loader {
                 "given" => self.given(node, &mut shared.givens),
                 word if setup::NODES.contains(&word) => shared.block.read(node, &shared.givens, &mut self.diagnostics),
                 word => {
-                    let mistake = self.diagnostics.error(&node.name.span, format!("`{word}` cannot stand here"));
+                    let error = self.diagnostics.error(&node.name.span, format!("`{word}` cannot stand here"));
                     match expect::NODES.contains(&word) {
-                        true => mistake.hint("an expectation belongs in a `test`"),
-                        false => mistake.suggest(word, TOP_LEVEL.iter().chain(&setup::NODES)),
+                        true => error.hint("an expectation belongs in a `test`"),
+                        false => error.suggest(word, TOP_LEVEL.iter().chain(&setup::NODES)),
                     }
                 }
             }
@@ -172,7 +172,7 @@ impl Loader {
                     let known_steps = Arc::new(KnownSteps::of(&program));
                     return Some((Arc::new(program), known_steps));
                 }
-                Err(Error::Mistakes(mistakes)) => self.diagnostics.append(mistakes),
+                Err(Error::Diagnostics(errors)) => self.diagnostics.append(errors),
                 Err(Error::Usage { message, hint }) => self.diagnostics.error(&span, message).hint = hint,
                 Err(error) => _ = self.diagnostics.error(&span, error.to_string()),
             }

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::Value as Json;
 
 use super::check::Check;
-use super::data::{self, mistake};
+use super::data::{self, error_at};
 use super::expect::{Expectation, Expected, Matcher};
 use super::fixture::Checkout;
 use super::known_steps::Kind;
@@ -43,7 +43,7 @@ impl Actual {
                 None if self.error.is_empty() => shown("the output was", &data::text(&self.report["output"])),
                 None => shown("the error was", &self.error),
             };
-            return vec![mistake(span, format!("expected the exit code {code}, found {}", self.exit), why)];
+            return vec![error_at(span, format!("expected the exit code {code}, found {}", self.exit), why)];
         }
         let mut failures: Vec<_> = test.expectations.iter().filter_map(|it| self.verify(it).err()).collect();
         if let Some(first) = failures.first_mut().filter(|first| first.hint.is_none()) {
@@ -63,7 +63,7 @@ impl Actual {
     }
 
     fn verify(&self, Expectation { span, expected }: &Expectation) -> Result<(), Diagnostic> {
-        let unreadable = |error: WorkspaceError| mistake(span, format!("cannot read the repository: {error}"), None);
+        let unreadable = |error: WorkspaceError| error_at(span, format!("cannot read the repository: {error}"), None);
         match expected {
             Expected::Exit(_) => Ok(()),
             Expected::Field(name, json) => equal(span, &format!("the {name}"), json, &self.report[name]),
@@ -73,7 +73,7 @@ impl Actual {
                     Ok(false) => "expected this to be true".into(),
                     Err(error) => error,
                 };
-                Err(mistake(&expression.span, message, shown("it saw", &expression.inputs(&self.report))))
+                Err(error_at(&expression.span, message, shown("it saw", &expression.inputs(&self.report))))
             }
             Expected::Output(checks) => passes("the output", &data::text(&self.report["output"]), checks),
             Expected::Error(checks) => passes("the error", &self.error, checks),
@@ -94,9 +94,9 @@ impl Actual {
             }
             Expected::File(path, checks) => match (fs::read(self.checkout.dir.join(path)), checks) {
                 (Ok(bytes), Some(checks)) => passes(&format!("`{path}`"), &String::from_utf8_lossy(&bytes), checks),
-                (Err(error), Some(_)) => Err(mistake(span, format!("expected the file `{path}`: {error}"), None)),
+                (Err(error), Some(_)) => Err(error_at(span, format!("expected the file `{path}`: {error}"), None)),
                 (_, None) if self.checkout.dir.join(path).exists() => {
-                    Err(mistake(span, format!("expected no file `{path}`, found one"), None))
+                    Err(error_at(span, format!("expected no file `{path}`, found one"), None))
                 }
                 (_, None) => Ok(()),
             },
@@ -142,7 +142,7 @@ impl Matcher {
                 shown(&format!("the run's {noun} were"), &all.map(Observation::title).collect::<Vec<_>>().join("\n"))
             }
         };
-        Err(mistake(span, format!("expected {expected} such {noun}, found {found}"), why))
+        Err(error_at(span, format!("expected {expected} such {noun}, found {found}"), why))
     }
 
     fn met_by(&self, observed: &Observation) -> Result<(), Diagnostic> {
@@ -157,13 +157,13 @@ impl Matcher {
 
 fn passes<'a>(what: &str, text: &str, checks: impl IntoIterator<Item = &'a Check>) -> Result<(), Diagnostic> {
     checks.into_iter().try_for_each(|check| match check.unmet(text) {
-        Some(unmet) => Err(mistake(&check.span, format!("expected {what} to {unmet}"), shown("it was", text))),
+        Some(unmet) => Err(error_at(&check.span, format!("expected {what} to {unmet}"), shown("it was", text))),
         None => Ok(()),
     })
 }
 
 fn equal(span: &Span, what: &str, expected: &Json, found: &Json) -> Result<(), Diagnostic> {
-    let failure = || mistake(span, format!("expected {what} {expected}, found {found}"), None);
+    let failure = || error_at(span, format!("expected {what} {expected}, found {found}"), None);
     if expected == found { Ok(()) } else { Err(failure()) }
 }
 

@@ -73,7 +73,7 @@ pub fn compile(kdl: &str) -> Program {
         (name, Arc::new(Signature { name, about: "", effect, inputs, output, facts: compiler::Facts::DEFAULT }))
     });
     let compiled = compiler::compile(Source::new("test.kdl", kdl), &Disk, &actions.into());
-    compiled.unwrap_or_else(|mistakes| panic!("{mistakes}\n{kdl}")).unwrap()
+    compiled.unwrap_or_else(|errors| panic!("{errors}\n{kdl}")).unwrap()
 }
 
 /// Also returns the largest number of leaves that worked at once.
