@@ -50,7 +50,7 @@ impl BaseFiles {
         let (name, tip) = match base.as_ref().map(|base| (base.name.clone(), &base.tips[..])) {
             // A local `main` may be far behind.
             Some((name, [local, upstream]))
-                if ![local, upstream].contains(&&head) && local != upstream && git.is_ancestor(local, upstream) =>
+                if ![local, upstream].contains(&&head) && local != upstream && git.is_ancestor(local, upstream)? =>
             {
                 (name, upstream.clone())
             }

@@ -83,8 +83,8 @@ pub fn require_checkout_of(git: &Git, change: &Change) -> Result<()> {
     let Revision { name, sha } = &change.info.head;
     let is_on_branch =
         matches!(change.info.kind, ChangeKind::Branch | ChangeKind::Local | ChangeKind::Staged) && name != "HEAD";
-    let is_lost = |sha: &String| !git.is_ancestor(sha, "HEAD");
-    let has_moved = is_on_branch && git.branch()? != *name || sha.as_ref().is_some_and(is_lost);
+    let is_in_history = sha.as_ref().map_or(Ok(true), |sha| git.is_ancestor(sha, "HEAD"))?;
+    let has_moved = is_on_branch && git.branch()? != *name || !is_in_history;
     if change.info.checked_out && has_moved {
         return Err(WorkspaceError::usage(format!(
             "`{name}` is no longer checked out, so nothing was committed or pushed"

@@ -65,7 +65,7 @@ fn usual_base(git: &Git, refs: &Refs) -> Result<Option<Base>> {
     if let (Some(main), Some(master)) = (&first, second.filter(|second| second.name == "master"))
         && let (Some(ours), Some(theirs)) = (main.tips.last(), master.tips.last())
         && ours != theirs
-        && git.is_ancestor(ours, theirs)
+        && git.is_ancestor(ours, theirs)?
     {
         return Ok(Some(master));
     }

@@ -213,8 +213,9 @@ impl Git {
     }
 
     /// False also if git does not have one of the commits.
-    pub(super) fn is_ancestor(&self, commit: &str, of: &str) -> bool {
-        self.run(&["merge-base", "--is-ancestor", "--end-of-options", commit, of]).is_ok()
+    pub(super) fn is_ancestor(&self, commit: &str, of: &str) -> Result<bool> {
+        let args = ["merge-base", "--is-ancestor", "--end-of-options", commit, of];
+        Ok(self.command().args(args).output().map_err(cannot_start)?.status.success())
     }
 
     /// The uncommitted files.

@@ -92,7 +92,7 @@ pub fn reload(change: &Change) -> Result<Loaded> {
     let git = project.working_repository()?;
     if let Some(head) = &change.info.head.sha
         && git.branch()? != change.info.head.name
-        && !git.is_ancestor(head, "HEAD")
+        && !git.is_ancestor(head, "HEAD")?
     {
         return Err(WorkspaceError::failed(format!("the working tree does not hold `{}`", change.info.head.name))
             .hint("check it out first"));

@@ -25,7 +25,7 @@ pub struct Pathspec {
     ignores_case: bool,
     /// Set for a pattern such as `src/` or `src/.`, which matches no file of that name.
     names_a_folder: bool,
-    /// Relative to the project's root. It always matches that literal file or folder, even if it has wildcards.
+    /// Relative to the project's root. It is also compared literally, even if it has wildcards.
     path: String,
     wildcards: Option<GlobMatcher>,
 }

@@ -135,7 +135,7 @@ pub fn root_of(change: &Change) -> Option<&Path> {
 /// Whether this commit is an ancestor of the change's head. False if git no longer has the commit.
 pub fn descends_from(change: &Change, commit: &str) -> bool {
     let git = root_of(change).and_then(|root| Git::find(root).ok()?);
-    git.zip(change.info.head.sha.as_ref()).is_some_and(|(git, head)| git.is_ancestor(commit, head))
+    git.zip(change.info.head.sha.as_ref()).is_some_and(|(git, head)| git.is_ancestor(commit, head).unwrap_or(false))
 }
 
 impl Snapshot for Checkout {

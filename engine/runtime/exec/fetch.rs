@@ -3,10 +3,10 @@
 use super::{EarlyExit, Failure, FailureKind, Result, StepContext, timeout};
 use crate::language::compiler::program::Expr;
 
-/// Repeats `attempt` until it lacks no file. `timeout` limits each fetch.
+/// Repeats `attempt` until it lacks no file. Each fetch may take as long as `limit`.
 pub async fn retry_after_fetch<T, F: Future<Output = Result<T>>>(
     ctx: StepContext<'_>,
-    timeout: Option<&Expr>,
+    limit: Option<&Expr>,
     attempt: impl Fn() -> F,
 ) -> Result<T> {
     loop {
@@ -18,7 +18,7 @@ pub async fn retry_after_fetch<T, F: Future<Output = Result<T>>>(
             let fetched = tokio::task::spawn_blocking(move || file.fetch()).await;
             fetched.map_err(|error| ctx.failed(Failure::new(FailureKind::Failed, error.to_string())))
         };
-        Box::pin(timeout::within(ctx, ctx.duration(timeout)?, fetch)).await?;
+        Box::pin(timeout::within(ctx, ctx.duration(limit)?, fetch)).await?;
     }
 }
 

@@ -38,7 +38,7 @@ async fn run_or_skip(ctx: StepContext<'_>, block: &Block, index: usize) -> Resul
         StepKind::Vote(vote) if !is_wanted => vote::keep_all(ctx, vote),
         _ if !is_wanted => return Ok(false),
         StepKind::Each(_) | StepKind::Repeat(_) | StepKind::Vote(_) => perform(inner, block, step).await,
-        // Unlike a loop, such a step evaluates every expression before it does anything, so it can safely start again.
+        // Any other step evaluates every expression before it does anything, so it can safely start again.
         _ => fetch::retry_after_fetch(inner, step.timeout.as_ref(), || perform(inner, block, step)).await,
     };
     let (value, error) = match outcome {

@@ -73,8 +73,10 @@ impl ForgeSnapshot {
         // This thread may outlive a cancelled run. A shutdown cancels a task, whereas a future that this thread polled
         // would panic at its next timer.
         let task = runtime.spawn(async move { question(forges.connect(&project, &quiet).await).await });
-        let stopped = |_| Err(ForgeError::new(ForgeErrorKind::Unsure, "the call to the forge was cut off"));
-        let answer = runtime.block_on(task).unwrap_or_else(stopped);
+        let answer = runtime.block_on(task).unwrap_or_else(|error| match error.try_into_panic() {
+            Ok(panic) => std::panic::resume_unwind(panic),
+            Err(_) => Err(ForgeError::new(ForgeErrorKind::Unsure, "the call to the forge was cut off")),
+        });
         answer.inspect_err(|error| self.forges.failed_reads.record(what, error))
     }
 }

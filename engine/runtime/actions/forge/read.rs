@@ -289,6 +289,7 @@ impl Action for Checks {
         let Some(pull) = &self.change.info.pull else { return Ok(Vec::new()) };
         let forge = step.services.forges.connect(&pull.project, &step.context.notify).await;
         let head = forge.request(pull.number).await?.head.sha;
+        // The checks are those of the reviewed commit, or of a later commit that this run pushed.
         let commit = if step.services.forges.was_pushed(&head) { &head } else { &pull.reviewed };
         Ok(forge.checks(pull.number, &self.change.info.base.name, commit).await?)
     }
