@@ -1,4 +1,4 @@
-//! Files as people save them, and files that the `kdl` parser would not survive.
+//! Files as people save them, and files that could overflow a parser's stack or make it hang.
 
 use super::lint;
 use crate::support::Sandbox;
@@ -25,6 +25,21 @@ fn a_file_works_however_it_was_saved() {
 fn another_encoding_is_named_with_its_line() {
     lint(b"// one\n// Gr\xf6\xdfe\n").exits(2).prints_error("line 2 is not UTF-8");
     lint(b"\xff\xfe\n\0\0\xd8\n\0").exits(2).prints_error("line 2 is not UTF-8");
+}
+
+#[test]
+fn every_malformed_number_is_named() {
+    let report = lint("workflow w {\n    let a .5\n    let b 0xZ\n    let c 1.\n    let d --5\n}\n").exits(1).stderr;
+    for word in [".5", "0xZ", "1."] {
+        assert!(report.contains(&format!("`{word}` is not a number")), "{report}");
+    }
+    assert_eq!(report.matches("error[").count(), 3, "{report}");
+}
+
+#[test]
+fn what_only_the_grammar_refuses_is_explained() {
+    lint("workflow w {\n    model=large\n}\n").exits(1).prints_error("this `=` does not follow a property's key");
+    lint(format!("workflow w {{ let a {} }}", "9".repeat(50))).exits(1).prints_error("this number is too large");
 }
 
 #[test]

@@ -50,10 +50,12 @@ pub async fn call(
 }
 
 fn find_tool(server: &Server, name: &str) -> Result<Tool, ErrorData> {
-    let tools = (server.tools)();
+    let mut tools = (server.tools)();
+    if let Some(index) = tools.iter().position(|tool| tool.name == name) {
+        return Ok(tools.swap_remove(index));
+    }
     let hint = suggest::hint(name, tools.iter().map(|tool| &tool.name)).unwrap_or_default();
-    let unknown = || ErrorData::invalid_params(format!("there is no tool `{name}`: {hint}"), None);
-    tools.into_iter().find(|tool| tool.name == name).ok_or_else(unknown)
+    Err(ErrorData::invalid_params(format!("there is no tool `{name}`: {hint}"), None))
 }
 
 impl Call<'_> {

@@ -1,7 +1,7 @@
 //! The grammar of KDL over tokens, which the compiler and the formatter share. It does not recurse.
 //!
 //! The `kdl` crate reads each number and each string with escapes or several lines. It is not given whole files: it
-//! rejects some valid ones, and took longer over a workflow than the rest of the compiler.
+//! rejects some valid ones, and takes as long over a workflow as the rest of the compiler.
 
 use std::iter::Peekable;
 use std::ops::Range;
@@ -106,6 +106,11 @@ pub fn string_value(text: &str) -> Option<String> {
     }
 }
 
+/// Whether `word` is an identifier, a keyword, or a number of any size.
+pub(super) fn is_valid_word(word: &str) -> bool {
+    word_value(word).is_some() || NUMBER.is_match(word)
+}
+
 /// The value of an identifier, a number or a keyword.
 fn word_value(word: &str) -> Option<KdlValue> {
     let is_plain = word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '$')
@@ -196,6 +201,7 @@ impl<'t> Parser<'t> {
                     self.parts.push(Part::Open);
                     Stage::Unnamed
                 }
+                _ if token.kind == Kind::Equals => return error(&token, "this `=` does not follow a property's key"),
                 Stage::Entries if is_spaced || is_disabled => self.entry().map(|()| stage)?,
                 Stage::Entries => return error(&token, "expected a space before this"),
                 _ => return error(&token, "a node ends with its block"),

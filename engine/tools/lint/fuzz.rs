@@ -89,8 +89,11 @@ fn the_parser_the_formatter_and_the_kdl_crate_agree() {
         "\"a b\" #\"r\"aw\"# k = \"\\n\\u{e9}\\s\" \\ // more\n  /* c /* d */ */ f /-{ g } { h }\n",
         "a \"\"\"\n    one\\\n\n      two\n    \"\"\" b=#\"\"\"\n  \\raw\n  \"\"\"#\n",
     ];
+    // Only the samples without `/-` are compared with the crate.
+    let dense =
+        dense.into_iter().flat_map(|text| [text.replace("/-{ g }", "").replace("/-", ""), text.into(), text.into()]);
     let short = workflows().into_iter().filter(|workflow| workflow.len() < 200).step_by(4);
-    fuzz::run("syntax", 1_500, short.chain(dense.repeat(3).into_iter().map(String::from)), |input, _| {
+    fuzz::run("syntax", 1_500, short.chain(dense), |input, _| {
         let Ok(source) = Source::decode("w.kdl", input) else { return false };
         let parsed = syntax::parse(&source);
         assert_read_as_by_the_crate(&source, &parsed);

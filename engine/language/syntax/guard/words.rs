@@ -1,5 +1,6 @@
 //! Checks unquoted words. KDL 1 and YAML syntax gets a hint, and a fix where only one thing can be meant.
 
+use crate::language::syntax::grammar::is_valid_word;
 use crate::language::syntax::token::KEYWORDS;
 use crate::language::syntax::{Diagnostics, Fault, Fix, Span};
 
@@ -57,10 +58,7 @@ fn wrong_start(word: &str) -> Option<(&'static str, &'static str)> {
 }
 
 fn is_malformed_number(word: &str) -> bool {
-    let unsigned = word.trim_start_matches(['+', '-']);
-    unsigned.starts_with(|first: char| first.is_ascii_digit())
-        && unsigned.replace('_', "").parse::<f64>().is_err()
-        && !["0x", "0o", "0b"].iter().any(|radix| unsigned.starts_with(radix))
+    word.trim_start_matches(['+', '-', '.']).starts_with(|first: char| first.is_ascii_digit()) && !is_valid_word(word)
 }
 
 fn kdl_1_keyword(span: &Span, is_value: bool, diagnostics: &mut Diagnostics) {
