@@ -148,11 +148,19 @@ fn the_start_of_a_finding_s_id_will_do() {
 }
 
 #[test]
-fn a_command_without_a_run_takes_the_last() {
-    let sandbox = Sandbox::new();
-    sandbox.run(r#"workflow w { print Hello; confirm go ask="Go on?"; print Done }"#, &[]).exits(3);
+fn a_command_without_a_run_takes_the_newest_of_this_repository() {
+    let sandbox = Sandbox::branch(&[("src/a.py", "1\n")], &[("src/a.py", "2\n")]);
+    let other = tempfile::tempdir().unwrap();
+    let elsewhere = || sandbox.run("workflow w { print Elsewhere }", &["-C", other.path().to_str().unwrap()]).exits(0);
+    elsewhere();
+    for command in ["show", "export", "resume"] {
+        sandbox.moot(&[command]).exits(2).prints_error("there is no run in `");
+    }
+    sandbox.run(r#"workflow w { print Hello; confirm go ask="Go on?"; print Done }"#, &["-C", "src"]).exits(3);
+    elsewhere();
+    sandbox.moot(&["show", "last"]).exits(0).prints("Elsewhere");
     sandbox.moot(&["show"]).exits(0).prints("Hello");
-    sandbox.moot(&["export"]).exits(0).prints("moot_bundle");
+    sandbox.moot(&["export"]).exits(0).prints("Hello");
     sandbox.moot(&["resume", "--approve", "go"]).exits(0).prints("Done");
 }
 

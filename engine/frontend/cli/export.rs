@@ -3,20 +3,21 @@
 use std::io::{self, IsTerminal, Write};
 
 use super::Exit;
+use super::runs::named_or_newest;
 use crate::external::config::Env;
 use crate::runtime::app::{Bundle, Content, Error, Exported};
 
 #[derive(clap::Args)]
 pub struct Export {
-    /// A run's id, the start of an id, or `last`
-    #[arg(default_value = "last")]
-    run: String,
+    /// A run's id, the start of an id, or `last` [default: this repository's newest]
+    run: Option<String>,
 }
 
 impl Export {
     pub fn run(self) -> Result<Exit, Error> {
         require_file()?;
-        print(&Bundle::new(None, Content::Run(Box::new(Exported::of(&Env::current(), &self.run)?))))?;
+        let run = Exported::of(&Env::current(), &named_or_newest(self.run)?)?;
+        print(&Bundle::new(None, Content::Run(Box::new(run))))?;
         Ok(Exit::Finished)
     }
 }

@@ -6,6 +6,7 @@ use super::exit::Threshold;
 use super::format::ReportFormat;
 use super::options::{assignment, dollars};
 use super::paths::working_dir;
+use super::runs::named_or_newest;
 use super::{Exit, output, run};
 use crate::external::config::{Config, Env, Overrides};
 use crate::external::forge::Forges;
@@ -15,9 +16,8 @@ use crate::runtime::app::{Amendments, Answers, Bundle, Content, Error, Reopened,
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
 pub struct Resume {
-    /// A run's id, the start of an id, `last`, or a file from `moot export`
-    #[arg(default_value = "last")]
-    run: String,
+    /// A run's id, the start of an id, `last`, or a file from `moot export` [default: this repository's newest]
+    run: Option<String>,
     /// Answer yes to the confirm that was shown
     #[arg(long, value_name = "NAME")]
     approve: Vec<String>,
@@ -77,13 +77,14 @@ struct Import {
 
 impl Resume {
     pub fn run(self) -> Result<Exit, Error> {
+        let run = named_or_newest(self.run)?;
         // A run's id contains none of these characters.
-        let is_file = self.run.contains(['.', '/', '\\']);
+        let is_file = run.contains(['.', '/', '\\']);
         if !is_file && self.import != Import::default() {
-            let hint = format!("write a file as a path, such as ./{}", self.run);
+            let hint = format!("write a file as a path, such as ./{run}");
             return Err(Error::usage("--only, --trust and -C are for a run from a file", hint));
         }
-        let id = if is_file { self.import.import(Path::new(&self.run))? } else { self.run };
+        let id = if is_file { self.import.import(Path::new(&run))? } else { run };
         self.options.resume(&id, self.approve, self.answer)
     }
 }

@@ -1,6 +1,7 @@
 //! `moot runs`: lists the stored runs.
 
 use super::format::Format;
+use super::paths::current_dir;
 use super::{Exit, console};
 use crate::external::config::Env;
 use crate::runtime::app::{self, Error, Summary};
@@ -37,4 +38,9 @@ fn table(runs: &[Summary]) -> String {
         .iter()
         .map(|[run, status, workflow, cost, dir]| format!("{run:a$}  {status:b$}  {workflow:c$}  {cost:>d$}  {dir}"));
     lines.collect::<Vec<_>>().join("\n")
+}
+
+/// The run that a command is about. Without a name, it is never a run of another repository.
+pub fn named_or_newest(name: Option<String>) -> Result<String, Error> {
+    name.map_or_else(|| app::newest_run_in(&Env::current(), &current_dir()?), Ok)
 }

@@ -1,6 +1,7 @@
 //! `moot show`: prints a stored run's report, or opens it in a browser.
 
 use super::format::ReportFormat;
+use super::runs::named_or_newest;
 use super::{Exit, console, output};
 use crate::external::config::Env;
 use crate::runtime::app::{self, Error};
@@ -8,9 +9,8 @@ use crate::util::platform;
 
 #[derive(clap::Args)]
 pub struct Show {
-    /// A run's id, the start of an id, or `last`
-    #[arg(default_value = "last")]
-    run: String,
+    /// A run's id, the start of an id, or `last` [default: this repository's newest]
+    run: Option<String>,
     /// The format of the output
     #[arg(long, value_enum, default_value_t)]
     format: ReportFormat,
@@ -21,7 +21,7 @@ pub struct Show {
 
 impl Show {
     pub fn run(self) -> Result<Exit, Error> {
-        let report = app::report(&Env::current(), &self.run)?;
+        let report = app::report(&Env::current(), &named_or_newest(self.run)?)?;
         if self.open {
             let path = app::save_page(Env::current(), &report)?;
             console::text(&path.to_string_lossy());

@@ -1,11 +1,13 @@
 //! Lists, shows and resumes stored runs.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use super::manifest::Manifest;
 use super::reply::Reply;
 use super::storage::{open_store, state_of};
-use super::{Answers, Error, Run, Session};
+use super::{Answers, Error, Run, Session, workflow};
 use crate::external::config::Env;
 use crate::external::model::Limits;
 use crate::external::store::{RunHandle, RunInfo, State};
@@ -30,6 +32,17 @@ pub fn runs(env: &Env) -> Result<Vec<Summary>, Error> {
         Summary { info, cost }
     };
     Ok(store.runs()?.into_iter().map(summary).collect())
+}
+
+/// The id of the newest run in the repository that holds `dir`. Outside git, the newest run in `dir` itself.
+pub fn newest_run_in(env: &Env, dir: &Path) -> Result<String, Error> {
+    let real_root = |dir: &Path| Some(workflow::root(&dir.canonicalize().ok()?).to_owned());
+    let here = real_root(dir);
+    let newest = open_store(env)?.runs()?.into_iter().find(|info| real_root(Path::new(&info.dir)) == here);
+    newest.map(|info| info.run).ok_or_else(|| {
+        let hint = "give a run's id, or `last` for the newest run anywhere; `moot runs` lists them";
+        Error::usage(format!("there is no run in `{}`", workflow::root(dir).display()), hint.to_owned())
+    })
 }
 
 /// The latest report of the run that `word` names.

@@ -35,7 +35,7 @@ pub use arguments::Invocation;
 pub use bundle::{Bundle, Content, Exported};
 pub use defaults::errors_in_defaults;
 pub use error::Error;
-pub use history::{Amendments, Reopened, Summary, report, runs};
+pub use history::{Amendments, Reopened, Summary, newest_run_in, report, runs};
 pub use no_cache::NoCache;
 pub use page::{page, save_page};
 pub use policy::Policy;
