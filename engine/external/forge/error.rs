@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::external::net::{NetError, NetErrorKind};
-use crate::external::workspace::{Fault, WorkspaceError};
+use crate::external::workspace::{WorkspaceError, WorkspaceErrorKind};
 use crate::util::error::HintedError;
 
 pub type ForgeError = HintedError<ForgeErrorKind>;
@@ -64,9 +64,9 @@ impl From<NetError> for ForgeError {
 impl From<WorkspaceError> for ForgeError {
     fn from(WorkspaceError { kind, message, hint }: WorkspaceError) -> Self {
         let kind = match kind {
-            Fault::Usage => ForgeErrorKind::Usage,
-            Fault::Limit => ForgeErrorKind::Limit,
-            Fault::Failed => ForgeErrorKind::Refused,
+            WorkspaceErrorKind::Usage => ForgeErrorKind::Usage,
+            WorkspaceErrorKind::Limit => ForgeErrorKind::Limit,
+            WorkspaceErrorKind::Failed => ForgeErrorKind::Refused,
         };
         Self { kind, message, hint }
     }

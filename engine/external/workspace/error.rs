@@ -8,10 +8,10 @@ use tokio::task::JoinError;
 use crate::review::{GlobError, SnapshotError};
 use crate::util::error::HintedError;
 
-pub type WorkspaceError = HintedError<Fault>;
+pub type WorkspaceError = HintedError<WorkspaceErrorKind>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub enum WorkspaceErrorKind {
     Usage,
     Failed,
     Limit,
@@ -19,15 +19,15 @@ pub enum Fault {
 
 impl WorkspaceError {
     pub(super) fn usage(message: impl Into<String>) -> Self {
-        Self::new(Fault::Usage, message)
+        Self::new(WorkspaceErrorKind::Usage, message)
     }
 
     pub(super) fn failed(message: impl Into<String>) -> Self {
-        Self::new(Fault::Failed, message)
+        Self::new(WorkspaceErrorKind::Failed, message)
     }
 
     pub(super) fn limit(message: impl Into<String>) -> Self {
-        Self::new(Fault::Limit, message)
+        Self::new(WorkspaceErrorKind::Limit, message)
     }
 
     pub(super) fn unreadable(path: impl AsRef<Path>, cause: &io::Error) -> Self {

@@ -46,7 +46,7 @@ pub use commit::Writer;
 pub use compare::{in_parallel, with_diff};
 pub use disk::Project;
 pub use edit::{edit, is_edited};
-pub use error::{Fault, WorkspaceError};
+pub use error::{WorkspaceError, WorkspaceErrorKind};
 pub use freeze::{Frozen, freeze, thaw};
 pub use git::{Git, Identity, LOCATION as GIT_LOCATION, Status, is_branch_name};
 pub use info::Info;

@@ -11,7 +11,7 @@ use super::parser::tree::{Expr, ExprKind, Span, Statement, Tree};
 use super::parser::{ParseCache, Parsed};
 use super::rewrite::RESULT;
 use super::{Compiled, EvalError, Facts, Problem, Scope, Syntax, TextSource, Type, Use, source, text_sources};
-use crate::language::syntax::Fault;
+use crate::language::syntax::DiagnosticKind;
 
 #[derive(Debug, Default)]
 pub struct Checked {
@@ -90,7 +90,7 @@ pub fn check_with_cache(text: &str, syntax: Syntax, scope: &dyn Scope, known: &F
                 span: span.unwrap_or(0..0),
                 message,
                 hint: None,
-                kind: Fault::Other,
+                kind: DiagnosticKind::Other,
             });
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::parser::tree::Span;
 use super::rewrite::{Edit, Wrapper};
-use crate::language::syntax::Fault;
+use crate::language::syntax::DiagnosticKind;
 use crate::util::suggest;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub struct Problem {
     pub span: Span,
     pub message: String,
     pub hint: Option<String>,
-    pub kind: Fault,
+    pub kind: DiagnosticKind,
 }
 
 /// A macro or an include is checked at each use, so problems and edits are kept without duplicates.
@@ -30,10 +30,10 @@ pub struct Notes {
 
 impl Notes {
     pub fn problem(&mut self, span: &Span, message: impl Into<String>, hint: impl Into<Option<String>>) {
-        self.problem_of_kind(Fault::Other, span, message.into(), hint.into());
+        self.problem_of_kind(DiagnosticKind::Other, span, message.into(), hint.into());
     }
 
-    pub fn problem_of_kind(&mut self, kind: Fault, span: &Span, message: String, hint: Option<String>) {
+    pub fn problem_of_kind(&mut self, kind: DiagnosticKind, span: &Span, message: String, hint: Option<String>) {
         let problem = Problem { file: None, span: span.clone(), message, hint, kind };
         self.problems.entry((self.file, span.start, span.end)).or_insert(problem);
     }

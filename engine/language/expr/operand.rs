@@ -5,7 +5,7 @@ use minijinja::Value;
 use super::notes::Notes;
 use super::parser::tree::Span;
 use super::{Type, value};
-use crate::language::syntax::Fault;
+use crate::language::syntax::DiagnosticKind;
 use crate::util::suggest;
 
 /// The longest piece of source that a message quotes.
@@ -149,7 +149,7 @@ impl Operand<'_> {
                 format!("guard it with `{it} and …`, `… if {it} else …` or `{{% if {it} %}}`, or write `({it} or …)`");
             let verb = if self.ty == Type::None { "is" } else { "can be" };
             let message = format!("{} {verb} none here", self.subject());
-            notes.problem_of_kind(Fault::Unguarded, &self.span, message, Some(hint));
+            notes.problem_of_kind(DiagnosticKind::Unguarded, &self.span, message, Some(hint));
         }
         self.ty.present()
     }
@@ -190,7 +190,7 @@ impl Operand<'_> {
             } else if !choices.contains(literal) {
                 let message = format!("`{written}` is not a value of `{ty}`");
                 let hint = suggest::hint(&written, choices.iter().map(value::to_text));
-                notes.problem_of_kind(Fault::UnknownValue, span, message, hint);
+                notes.problem_of_kind(DiagnosticKind::UnknownValue, span, message, hint);
             }
         }
     }

@@ -22,14 +22,14 @@ pub struct Diagnostic {
     pub span: Span,
     pub message: String,
     pub hint: Option<String>,
-    pub kind: Fault,
+    pub kind: DiagnosticKind,
     pub fix: Option<Box<Fix>>,
     cursor: Option<Arc<Cursor>>,
 }
 
 /// The kind of a compile error. Each kind is a lint rule with its own name and page.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Fault {
+pub enum DiagnosticKind {
     #[default]
     Other,
     Syntax,
@@ -58,14 +58,14 @@ impl Fix {
 
 impl Diagnostic {
     pub fn new(span: Span, message: String, hint: Option<String>) -> Self {
-        Self { span, message, hint, kind: Fault::Other, fix: None, cursor: None }
+        Self { span, message, hint, kind: DiagnosticKind::Other, fix: None, cursor: None }
     }
 
     pub fn hint(&mut self, hint: impl Into<String>) {
         self.hint = Some(hint.into());
     }
 
-    pub fn of_kind(&mut self, kind: Fault) -> &mut Self {
+    pub fn of_kind(&mut self, kind: DiagnosticKind) -> &mut Self {
         self.kind = kind;
         self
     }
@@ -183,9 +183,9 @@ impl Diagnostics {
         self.found.values()
     }
 
-    /// Sets the kind of every error whose kind is [`Fault::Other`].
-    pub(super) fn of_kind(mut self, kind: Fault) -> Self {
-        self.found.values_mut().filter(|found| found.kind == Fault::Other).for_each(|found| found.kind = kind);
+    /// Sets the kind of every error whose kind is [`DiagnosticKind::Other`].
+    pub(super) fn of_kind(mut self, kind: DiagnosticKind) -> Self {
+        self.found.values_mut().filter(|found| found.kind == DiagnosticKind::Other).for_each(|found| found.kind = kind);
         self
     }
 

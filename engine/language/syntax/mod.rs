@@ -12,7 +12,7 @@ mod source;
 pub mod token;
 
 pub use cursor::{Cursor, Offer};
-pub use diagnostic::{Diagnostic, Diagnostics, Fault, Fix, join_rendered};
+pub use diagnostic::{Diagnostic, DiagnosticKind, Diagnostics, Fix, join_rendered};
 pub use node::{Entry, Name, Node};
 pub use parse::{parse, with_parser_stack};
 pub use reader::Reader;

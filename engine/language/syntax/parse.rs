@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::thread;
 
 use super::grammar::{self, Literal, Part, SyntaxError};
-use super::{Diagnostics, Entry, Fault, Name, Node, Source, guard, token};
+use super::{DiagnosticKind, Diagnostics, Entry, Name, Node, Source, guard, token};
 
 /// The `kdl` crate may read the rest of an invalid string as a comment, and recurses for each character of a comment.
 const BASE_STACK: usize = 16 << 20;
@@ -17,7 +17,7 @@ pub fn parse(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostics> {
             parts.and_then(|parts| nodes(&mut parts.into_iter(), source)).map_err(|error| error.report(source))
         })
     });
-    parsed.map_err(|errors| errors.of_kind(Fault::Syntax))
+    parsed.map_err(|errors| errors.of_kind(DiagnosticKind::Syntax))
 }
 
 /// Runs `parse` on a stack that the `kdl` crate cannot overflow with any value in `source`.

@@ -2,7 +2,7 @@
 
 use kdl::KdlValue;
 
-use super::{Diagnostics, Entry, Fault, Name, Node, Offer};
+use super::{DiagnosticKind, Diagnostics, Entry, Name, Node, Offer};
 
 /// When a reader is dropped, it reports every part of the node that was not read, and suggests the keys that were.
 pub struct Reader<'n, 'd> {
@@ -158,7 +158,9 @@ impl Drop for Reader<'_, '_> {
         if let Some(extra) = self.node.arguments.get(self.arguments_taken) {
             let diagnostic = self.diagnostics.error(&extra.span, format!("`{node}` takes no more arguments"));
             match self.node.arguments.iter().find_map(|argument| argument.span.text().strip_suffix(':')) {
-                Some(key) => diagnostic.of_kind(Fault::Yaml).hint(format!("`{key}:` is YAML; write `{key}=VALUE`")),
+                Some(key) => {
+                    diagnostic.of_kind(DiagnosticKind::Yaml).hint(format!("`{key}:` is YAML; write `{key}=VALUE`"))
+                }
                 None => diagnostic
                     .hint("text with spaces goes in quotes, and two nodes on one line need a `;` between them"),
             }

@@ -3,7 +3,7 @@
 use tokio::task::JoinError;
 
 use crate::external::forge::{ForgeError, ForgeErrorKind};
-use crate::external::workspace::{Fault, WorkspaceError};
+use crate::external::workspace::{WorkspaceError, WorkspaceErrorKind};
 use crate::review::SnapshotError;
 use crate::runtime::exec::{Failure, FailureKind};
 
@@ -18,9 +18,9 @@ pub fn usage(problem: impl ToString) -> Failure {
 impl From<WorkspaceError> for Failure {
     fn from(WorkspaceError { kind, message, hint }: WorkspaceError) -> Self {
         let kind = match kind {
-            Fault::Usage => FailureKind::Usage,
-            Fault::Failed => FailureKind::Failed,
-            Fault::Limit => FailureKind::Limit,
+            WorkspaceErrorKind::Usage => FailureKind::Usage,
+            WorkspaceErrorKind::Failed => FailureKind::Failed,
+            WorkspaceErrorKind::Limit => FailureKind::Limit,
         };
         Self { kind, message, hint }
     }

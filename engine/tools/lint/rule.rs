@@ -1,7 +1,7 @@
 //! What a lint rule consists of.
 
 use super::subject::Subject;
-use crate::language::syntax::{Diagnostics, Fault};
+use crate::language::syntax::{DiagnosticKind, Diagnostics};
 use crate::review::Level;
 
 pub struct Rule {
@@ -17,7 +17,7 @@ pub struct Rule {
 
 pub enum Check {
     /// The compiler finds the mistake and reports it with this kind. The workflow cannot run.
-    Compiler(Fault),
+    Compiler(DiagnosticKind),
     /// This function finds the mistake in a workflow that compiles.
     Warning(fn(&Subject, &mut Diagnostics)),
 }

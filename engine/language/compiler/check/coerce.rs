@@ -5,7 +5,7 @@ use super::scope::Scope;
 use super::typed::Typed;
 use crate::language::expr::value::identifier;
 use crate::language::expr::{Mismatch, Type, Value, value};
-use crate::language::syntax::{Fault, Span};
+use crate::language::syntax::{DiagnosticKind, Span};
 use crate::util::suggest;
 
 pub fn coerce(mut typed: Typed, expected: &Type, scope: &Scope, report: &mut Reporter) -> Typed {
@@ -34,7 +34,7 @@ pub fn coerce(mut typed: Typed, expected: &Type, scope: &Scope, report: &mut Rep
     if !fits && !typed.ty.fits(&with_text_for_choices(expected)) {
         let diagnostic = report.error(&span, format!("expected `{expected}`, found `{}`", typed.ty));
         if typed.ty.required().fits(expected) {
-            diagnostic.of_kind(Fault::Unguarded).hint(how_to_rule_out_none(&span, expected));
+            diagnostic.of_kind(DiagnosticKind::Unguarded).hint(how_to_rule_out_none(&span, expected));
         } else {
             diagnostic.hint(format!("give it a value of type `{expected}`"));
         }
@@ -74,7 +74,11 @@ fn report_constant(
         Some(_) => format!("did you mean `${text}`? Without `$` it is text"),
         None => hint.unwrap_or(format!("give it a value of type `{expected}`")),
     };
-    let kind = if matches!(item, Type::Grade(_) | Type::Enum(_)) { Fault::UnknownValue } else { Fault::Other };
+    let kind = if matches!(item, Type::Grade(_) | Type::Enum(_)) {
+        DiagnosticKind::UnknownValue
+    } else {
+        DiagnosticKind::Other
+    };
     report.error(span, message).of_kind(kind).hint(hint);
 }
 

@@ -14,7 +14,7 @@ use super::scope::Scope;
 use super::typed::{Given, Typed, literal};
 use crate::language::compiler::program::{self, Expr, Input};
 use crate::language::expr::{self, Logic, Problem, Syntax, Type, Value};
-use crate::language::syntax::{Diagnostic, Entry, Fault, Span};
+use crate::language::syntax::{Diagnostic, DiagnosticKind, Entry, Span};
 
 pub struct ExprChecker<'a> {
     pub context: &'a Context<'a>,
@@ -120,11 +120,13 @@ impl<'a> ExprChecker<'a> {
         let typed = self.value(entry);
         let item = typed.ty.required().item();
         let (kind, hint) = match (&item, &typed.ty) {
-            (Some(_), Type::Optional(list)) => (Fault::Unguarded, how_to_rule_out_none(&entry.span, list)),
+            (Some(_), Type::Optional(list)) => (DiagnosticKind::Unguarded, how_to_rule_out_none(&entry.span, list)),
             (Some(Type::Never), _) => return (typed, Type::Any),
             (Some(item), _) => return (typed, item.clone()),
-            (None, Type::String) => (Fault::Other, "a value is written `$NAME` or \"{{ EXPRESSION }}\"".into()),
-            (None, _) => (Fault::Other, "name one of its lists, or write \"{{ [VALUE] }}\"".into()),
+            (None, Type::String) => {
+                (DiagnosticKind::Other, "a value is written `$NAME` or \"{{ EXPRESSION }}\"".into())
+            }
+            (None, _) => (DiagnosticKind::Other, "name one of its lists, or write \"{{ [VALUE] }}\"".into()),
         };
         self.error(&entry.span, format!("expected a list, found `{}`", typed.ty)).of_kind(kind).hint(hint);
         (typed, item.unwrap_or(Type::Any))

@@ -11,7 +11,7 @@ use super::table::Filter;
 use crate::language::expr::operand::{Kind, Operand};
 use crate::language::expr::runtime::{charge, failure};
 use crate::language::expr::{Excerpt, Mismatch, Type, value};
-use crate::language::syntax::Fault;
+use crate::language::syntax::DiagnosticKind;
 use crate::review::{Level, Scale, Side, render};
 use crate::util::suggest;
 
@@ -78,7 +78,7 @@ fn at_least_type(call: &mut Call) -> Type {
         let level = value::to_text(&level);
         if !known.contains(level.as_str()) {
             let message = format!("`{level}` is no grade of these findings, and no level");
-            call.notes.problem_of_kind(Fault::UnknownValue, &span, message, suggest::hint(&level, &known));
+            call.notes.problem_of_kind(DiagnosticKind::UnknownValue, &span, message, suggest::hint(&level, &known));
         }
     }
     findings_type(call, &["severity"])

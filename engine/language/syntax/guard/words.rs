@@ -2,7 +2,7 @@
 
 use crate::language::syntax::grammar::is_valid_word;
 use crate::language::syntax::token::KEYWORDS;
-use crate::language::syntax::{Diagnostics, Fault, Fix, Span};
+use crate::language::syntax::{DiagnosticKind, Diagnostics, Fix, Span};
 
 /// A message and its hint.
 pub const UNEXPECTED_HASH: (&str, &str) =
@@ -39,7 +39,7 @@ pub fn check(span: &Span, position: Position, diagnostics: &mut Diagnostics) -> 
     } else if is_name && word.ends_with(':') || position == Position::TopLevelName && word.bytes().all(|it| it == b'-')
     {
         let hint = "a node is written `name argument key=value { children }`";
-        diagnostics.error(span, "this looks like YAML").of_kind(Fault::Yaml).hint(hint);
+        diagnostics.error(span, "this looks like YAML").of_kind(DiagnosticKind::Yaml).hint(hint);
         return Resume::NextLine;
     } else if is_malformed_number(word) {
         diagnostics.error(span, format!("`{word}` is not a number")).hint(format!("put it in quotes: \"{word}\""));
@@ -64,7 +64,7 @@ fn is_malformed_number(word: &str) -> bool {
 fn kdl_1_keyword(span: &Span, is_value: bool, diagnostics: &mut Diagnostics) {
     let word = span.text();
     let hint = format!("write `#{word}`");
-    let diagnostic = diagnostics.error(span, format!("`{word}` is KDL 1 syntax")).of_kind(Fault::Kdl1);
+    let diagnostic = diagnostics.error(span, format!("`{word}` is KDL 1 syntax")).of_kind(DiagnosticKind::Kdl1);
     // KDL 1 had no `inf` or `nan`, so those words may have been meant as text.
     if is_value && matches!(word, "true" | "false" | "null") {
         diagnostic.fix = Some(Fix::replacing(span.clone(), format!("#{word}"), &hint));
@@ -75,7 +75,7 @@ fn kdl_1_keyword(span: &Span, is_value: bool, diagnostics: &mut Diagnostics) {
 /// `r"…"` or `r#"…"#`, whose `r` is at `span`.
 fn kdl_1_raw_string(span: &Span, diagnostics: &mut Diagnostics) -> Resume {
     let hint = "write a raw string as #\"…\"#";
-    let diagnostic = diagnostics.error(span, "`r\"…\"` is KDL 1 syntax").of_kind(Fault::Kdl1);
+    let diagnostic = diagnostics.error(span, "`r\"…\"` is KDL 1 syntax").of_kind(DiagnosticKind::Kdl1);
     diagnostic.hint(hint);
     let line = &span.source.text[span.range.end..span.line().end];
     let (hashes, quoted) = line.split_at(line.len() - line.trim_start_matches('#').len());
@@ -94,7 +94,7 @@ fn kdl_1_raw_string(span: &Span, diagnostics: &mut Diagnostics) -> Resume {
 /// `# text`. After a value the `#` may be a typo, and `//` would hide the rest of the line, so that gets no fix.
 fn yaml_comment(span: &Span, starts_node: bool, diagnostics: &mut Diagnostics) -> Resume {
     let (message, hint) = UNEXPECTED_HASH;
-    let diagnostic = diagnostics.error(span, message).of_kind(Fault::Yaml);
+    let diagnostic = diagnostics.error(span, message).of_kind(DiagnosticKind::Yaml);
     diagnostic.hint(hint);
     diagnostic.fix = starts_node.then(|| Fix::replacing(span.clone(), "//", "write `//`"));
     Resume::At(span.line().end)

@@ -1,6 +1,6 @@
 //! The rules that give names and pages to the errors that the compiler finds.
 
-use crate::language::syntax::Fault;
+use crate::language::syntax::DiagnosticKind;
 use crate::tools::lint::rule::{Check, Rule};
 
 pub const INVALID_KDL: Rule = Rule {
@@ -12,7 +12,7 @@ pub const INVALID_KDL: Rule = Rule {
 -lane docs paths=docs/** { prompt "Stale examples." }
 +lane docs paths="docs/**" { prompt "Stale examples." }
 "#,
-    check: Check::Compiler(Fault::Syntax),
+    check: Check::Compiler(DiagnosticKind::Syntax),
 };
 
 pub const KDL_1_SYNTAX: Rule = Rule {
@@ -27,7 +27,7 @@ pub const KDL_1_SYNTAX: Rule = Rule {
      print "Hello!" when=args.loud
  }
 "#,
-    check: Check::Compiler(Fault::Kdl1),
+    check: Check::Compiler(DiagnosticKind::Kdl1),
 };
 
 pub const YAML_SYNTAX: Rule = Rule {
@@ -41,7 +41,7 @@ pub const YAML_SYNTAX: Rule = Rule {
 +// Who reviews
 +persona critic
 ",
-    check: Check::Compiler(Fault::Yaml),
+    check: Check::Compiler(DiagnosticKind::Yaml),
 };
 
 pub const UNGUARDED_VALUE: Rule = Rule {
@@ -57,7 +57,7 @@ pub const UNGUARDED_VALUE: Rule = Rule {
 +    print "{{ change.lines }} lines" when=change
  }
 "#,
-    check: Check::Compiler(Fault::Unguarded),
+    check: Check::Compiler(DiagnosticKind::Unguarded),
 };
 
 pub const UNKNOWN_VALUE: Rule = Rule {
@@ -72,7 +72,7 @@ pub const UNKNOWN_VALUE: Rule = Rule {
 +    print "Split it up." when="size == 'large'"
  }
 "#,
-    check: Check::Compiler(Fault::UnknownValue),
+    check: Check::Compiler(DiagnosticKind::UnknownValue),
 };
 
 pub const COMPILE_ERROR: Rule = Rule {
@@ -87,5 +87,5 @@ pub const COMPILE_ERROR: Rule = Rule {
 +    print "{{ change.lines }} lines"
  }
 "#,
-    check: Check::Compiler(Fault::Other),
+    check: Check::Compiler(DiagnosticKind::Other),
 };

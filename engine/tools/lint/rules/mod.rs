@@ -26,7 +26,7 @@ pub use self::compiler::COMPILE_ERROR;
 pub use self::literal_secret::RULE as LITERAL_SECRET;
 use super::rule::{Check, Rule};
 use crate::external::config::LintLevels;
-use crate::language::syntax::{Diagnostics, Fault, Span};
+use crate::language::syntax::{DiagnosticKind, Diagnostics, Span};
 
 pub const ALL: &[Rule] = &[
     compiler::INVALID_KDL,
@@ -83,7 +83,7 @@ pub fn rule_named(name: &str) -> Option<&'static Rule> {
 }
 
 /// The rule under which a compile error of this kind is reported.
-pub fn for_error(kind: Fault) -> &'static Rule {
+pub fn for_error(kind: DiagnosticKind) -> &'static Rule {
     ALL.iter().find(|rule| matches!(rule.check, Check::Compiler(own) if own == kind)).unwrap_or(&COMPILE_ERROR)
 }
 
