@@ -98,7 +98,7 @@ pub static SCENARIOS: [Scenario; 21] = [
 
 /// Whether the step only acts on a finished review. Its failure is then a gap, but leaves the verdict as it is.
 pub fn comes_after_the_verdict(step: &str) -> bool {
-    ["applied/", "done/", "repair/", "now/now/latest", "now/replies/", "replies/", "request", "sent/status"]
+    ["applied/", "mended/", "done/", "repair/", "now/now/latest", "now/replies/", "replies/", "request", "sent/status"]
         .iter()
         .any(|prefix| step.starts_with(prefix))
 }
