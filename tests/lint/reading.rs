@@ -28,6 +28,14 @@ fn another_encoding_is_named_with_its_line() {
 }
 
 #[test]
+fn a_backslash_escapes_one_line_break_of_any_kind() {
+    for line_break in ["\n", "\u{c}", "\u{85}", "\u{2028}"] {
+        let kdl = format!("workflow w {{\n    print \\ {line_break}one \\{line_break}\n    print two\n}}\n");
+        assert_eq!(Sandbox::new().run(&kdl, &[]).exits(0).stdout, "one\ntwo\n", "{line_break:?}");
+    }
+}
+
+#[test]
 fn every_malformed_number_is_named() {
     let report = lint("workflow w {\n    let a .5\n    let b 0xZ\n    let c 1.\n    let d --5\n}\n").exits(1).stderr;
     for word in [".5", "0xZ", "1."] {

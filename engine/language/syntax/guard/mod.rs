@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use self::words::{Position, Resume};
-use super::token::{Kind, Token, is_forbidden};
+use super::token::{Kind, Token, is_forbidden, is_newline};
 use super::{Diagnostics, Source};
 
 const MAX_DEPTH: usize = 64;
@@ -174,11 +174,14 @@ impl Guard<'_> {
     }
 
     fn continuation(&mut self, start: usize) {
-        let end = self.line_end();
-        let after = self.source.text[self.at..end].trim_start();
-        if after.is_empty() || after.starts_with("//") {
+        let text = &self.source.text;
+        let after = text[self.at..].trim_start_matches(|it: char| it.is_whitespace() && !is_newline(it));
+        if after.starts_with("//") {
+            let end = self.line_end();
             self.blank(self.at..end);
-            self.at = (end + 1).min(self.source.text.len());
+            self.at = (end + 1).min(text.len());
+        } else if after.is_empty() || after.starts_with(is_newline) {
+            self.at = text.ceil_char_boundary(text.len() - after.len() + 1);
         } else if !after.starts_with("/*") {
             self.reject_line(start..self.at, "unexpected `\\`", "it continues a node only at the end of a line");
         }
