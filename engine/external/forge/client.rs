@@ -1,5 +1,5 @@
 //! [`Forge`], the operations on one repository. Where the forges differ only in a route or a field's name, the
-//! difference is here. Anything larger is in the forge's own module.
+//! difference is here. Anything larger is in the forge's own module, or in `checks`, `status` or `writers`.
 
 use std::collections::HashSet;
 
@@ -12,8 +12,8 @@ use super::api::{Api, encode, encode_path};
 use super::common::{self, File, PullRequest, TreePage, User};
 use super::gitlab::{Diff, MergeRequest};
 use super::{
-    Check, Comment, ForgeError, ForgeErrorKind, NewRequest, Origin, Post, Posted, Request, ResultExt, Status, Tree,
-    gitea, github, gitlab, token,
+    Comment, ForgeError, ForgeErrorKind, NewRequest, Origin, Post, Posted, Request, ResultExt, Tree, gitea, github,
+    gitlab, token,
 };
 use crate::external::net::JsonExt;
 use crate::review::ForgeKind::{self, Gitea, Github, Gitlab};
@@ -41,15 +41,6 @@ impl Forge {
             Github => github::account(&self.api).await,
             Gitlab => gitlab::account(&self.api).await,
             Gitea => Ok(self.api.get::<User>("/user").await?.login),
-        }
-    }
-
-    /// Whether `account` may push to the repository.
-    pub async fn may_push(&self, account: &str) -> Result<bool, ForgeError> {
-        match self.kind() {
-            Github => github::may_push(&self.api, account).await,
-            Gitlab => gitlab::may_push(&self.api, account).await,
-            Gitea => gitea::may_push(&self.api, account).await,
         }
     }
 
@@ -171,14 +162,6 @@ impl Forge {
         }
     }
 
-    pub async fn checks(&self, number: u64, base: &str, commit: &str) -> Result<Vec<Check>, ForgeError> {
-        match self.kind() {
-            Github => github::checks(&self.api, base, commit).await,
-            Gitlab => gitlab::checks(&self.api, number).await,
-            Gitea => gitea::checks(&self.api, base, commit).await,
-        }
-    }
-
     pub async fn post(&self, pull: &Pull, post: &Post) -> Result<Posted, ForgeError> {
         match self.kind() {
             Github => github::post(&self.api, pull, post).await,
@@ -195,14 +178,6 @@ impl Forge {
             Gitlab => gitlab::note_route(pull, comment),
         };
         common::delete(&self.api, &route).await
-    }
-
-    /// Sets a status on the reviewed commit, unless the same status is already set.
-    pub async fn set_status(&self, status: &Status) -> Result<(), ForgeError> {
-        match self.kind() {
-            Github | Gitea => common::set_status(&self.api, status).await,
-            Gitlab => gitlab::set_status(&self.api, status).await,
-        }
     }
 
     /// Withdraws a review that requested changes.

@@ -2,13 +2,11 @@
 
 use reqwest::Method;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::api::{Api, encode};
-use super::{Branch, Check, CheckState, Comment, ForgeError, Posted, Request, Status, Tree};
-use crate::external::net::JsonExt;
-use crate::review::{ChangedFile, FileStatus, ForgeKind, Project, PullState, diff};
+use super::{Branch, Comment, ForgeError, Posted, Request, Tree};
+use crate::review::{ChangedFile, FileStatus, Project, PullState, diff};
 
 #[derive(Default, Deserialize)]
 pub struct User {
@@ -185,50 +183,4 @@ pub async fn edit(api: &Api, id: &str, body: &str) -> Result<Posted, ForgeError>
 
 pub async fn delete(api: &Api, route: &str) -> Result<(), ForgeError> {
     api.submit(Method::DELETE, route, Value::Null).await.map(drop)
-}
-
-/// Sets a commit status unless the same one is already set.
-pub async fn set_status(api: &Api, Status { pull, name, state, description }: &Status) -> Result<(), ForgeError> {
-    let existing = statuses(api, &pull.reviewed).await.unwrap_or_default();
-    if existing.iter().any(|check| check.name == *name && check.state == *state && check.summary == *description) {
-        return Ok(());
-    }
-    let state = match state {
-        CheckState::Passed => "success",
-        CheckState::Failed => "failure",
-        CheckState::Pending => "pending",
-    };
-    let body = json!({ "state": state, "context": name, "description": description, "target_url": pull.url });
-    api.write::<IgnoredAny>(Method::POST, &format!("statuses/{}", encode(&pull.reviewed)), body).await.map(drop)
-}
-
-/// The latest status of each context.
-pub async fn statuses(api: &Api, commit: &str) -> Result<Vec<Check>, ForgeError> {
-    let page = if api.project.forge == ForgeKind::Gitea { "limit=50" } else { "per_page=100" };
-    let statuses = api.list_under("statuses", &format!("commits/{}/status?{page}", encode(commit)), usize::MAX).await?;
-    let check = |status: &Value| Check {
-        name: status["context"].text().to_owned(),
-        state: match status["state"].as_str().or(status["status"].as_str()) {
-            Some("success" | "skipped" | "warning") => CheckState::Passed,
-            Some("failure" | "error") => CheckState::Failed,
-            _ => CheckState::Pending,
-        },
-        required: false,
-        url: Some(status["target_url"].text().to_owned()).filter(|url| !url.is_empty()),
-        summary: status["description"].text().to_owned(),
-        log: None,
-    };
-    Ok(statuses.iter().map(check).collect())
-}
-
-/// Marks the checks that `is_named` matches as required. If none matches, adds a pending check called `name`.
-pub fn require(checks: &mut Vec<Check>, name: &str, is_named: impl Fn(&str) -> bool) {
-    let mut matching = checks.iter_mut().filter(|check| is_named(&check.name)).peekable();
-    if matching.peek().is_some() {
-        matching.for_each(|check| check.required = true);
-    } else {
-        let name = name.into();
-        let summary = "It has not reported yet.".into();
-        checks.push(Check { name, state: CheckState::Pending, required: true, url: None, summary, log: None });
-    }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::text::RESOLVED_TAG;
 use super::{Anchor, ForgeError, Marker, Role};
-use crate::language::expr::{choice, record};
+use crate::language::expr::choice;
 use crate::review::{Change, ForgeKind, Project, Pull, PullState, Side};
 
 choice!(ForgeKind { Github = "github", Gitlab = "gitlab", Gitea = "gitea" });
@@ -123,40 +123,6 @@ pub enum Event {
 }
 
 choice!(Event { Comment = "comment", Approve = "approve", RequestChanges = "request_changes" });
-
-record! {
-    pub struct Check {
-        /// The check's name on the forge.
-        pub name: String,
-        /// The check's result.
-        pub state: CheckState,
-        /// Whether it must pass before the request is merged.
-        pub required: bool,
-        /// The check's URL.
-        pub url: Option<String>,
-        /// The check's own summary.
-        pub summary: String,
-        /// For a failed check, its log around the failure, if that can be read.
-        pub log: Option<String>,
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CheckState {
-    Passed,
-    Failed,
-    Pending,
-}
-
-choice!(CheckState { Passed = "passed", Failed = "failed", Pending = "pending" });
-
-/// A commit status, which branch protection can require. Its `Display` is the preview.
-pub struct Status {
-    pub pull: Arc<Pull>,
-    pub name: String,
-    pub state: CheckState,
-    pub description: String,
-}
 
 /// One write to a request, with its final text.
 #[derive(Clone, Debug)]

@@ -1,15 +1,11 @@
 //! The API calls that are particular to Gitea and Forgejo.
 
-mod checks;
 mod reviews;
-mod writers;
 
 use super::api::{Api, encode};
 use super::common::{self, File, RestComment, TreeEntry, TreePage};
 use super::{Comment, Event, ForgeError, Inline, Place, Post, Posted};
 use crate::review::{ChangedFile, Pull, diff};
-pub use checks::checks;
-pub use writers::may_push;
 
 pub async fn files(api: &Api, number: u64) -> Result<Vec<ChangedFile>, ForgeError> {
     let whole = api.download(&format!("pulls/{number}.diff"), "*/*").await;

@@ -1,6 +1,5 @@
 //! The API calls that are particular to GitHub and GitHub Enterprise.
 
-mod checks;
 mod graphql;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
@@ -14,7 +13,6 @@ use super::common::{self, RestComment, User};
 use super::{Comment, Event, ForgeError, ForgeErrorKind, Inline, Place, Post, Posted, Request, ResultExt};
 use crate::external::net::JsonExt;
 use crate::review::{Pull, Side};
-pub use checks::checks;
 pub use graphql::resolved;
 
 pub fn api_root(site: &str) -> String {
@@ -49,12 +47,6 @@ pub async fn account(api: &Api) -> Result<String, ForgeError> {
         Some(user) => Ok(user.login),
         None => graphql::viewer(api).await,
     }
-}
-
-pub async fn may_push(api: &Api, account: &str) -> Result<bool, ForgeError> {
-    let route = format!("collaborators/{}/permission", encode(account));
-    let role = api.get_with("permission", &route).await.found()?;
-    Ok(role.is_some_and(|role| matches!(role["permission"].as_str(), Some("admin" | "write"))))
 }
 
 pub async fn merge_base(api: &Api, request: &Request) -> Result<Option<String>, ForgeError> {

@@ -1,6 +1,5 @@
 //! The API calls that are particular to GitLab, hosted or self-managed.
 
-mod pipeline;
 mod wire;
 
 use reqwest::Method;
@@ -12,20 +11,11 @@ use super::common::TreeEntry;
 use super::{Comment, Event, ForgeError, Inline, NewRequest, Origin, Post, Posted, Request};
 use crate::external::net::JsonExt;
 use crate::review::{Project, Pull};
-pub use pipeline::{checks, set_status};
 pub use wire::{Diff, MergeRequest};
 use wire::{Discussion, Note, User};
 
-/// The lowest role that may push.
-const DEVELOPER: u64 = 30;
-
 pub async fn account(api: &Api) -> Result<String, ForgeError> {
     Ok(api.get::<User>("/user").await?.username)
-}
-
-pub async fn may_push(api: &Api, account: &str) -> Result<bool, ForgeError> {
-    let members: Vec<Value> = api.list(&format!("members/all?query={}&per_page=100", encode(account))).await?;
-    Ok(members.iter().any(|member| member["username"] == account && member["access_level"].as_u64() >= Some(DEVELOPER)))
 }
 
 pub async fn request_from(api: &Api, source: &Project, branch: &str) -> Result<Option<Request>, ForgeError> {

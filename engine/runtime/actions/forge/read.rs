@@ -291,7 +291,7 @@ impl Action for Checks {
         let head = forge.request(pull.number).await?.head.sha;
         // The checks are those of the reviewed commit, or of a later commit that this run pushed.
         let commit = if step.services.forges.was_pushed(&head) { &head } else { &pull.reviewed };
-        Ok(forge.checks(pull.number, &self.change.info.base.name, commit).await?)
+        Ok(forge::checks(&forge, pull.number, &self.change.info.base.name, commit).await?)
     }
 }
 
@@ -307,7 +307,7 @@ impl Action for Writers {
         let forge = step.services.forges.connect(&pull.project, &step.context.notify).await;
         let mut writers = Vec::new();
         for account in self.among.into_iter().filter(|account| !account.is_empty()).collect::<IndexSet<_>>() {
-            if forge.may_push(&account).await? {
+            if forge::may_push(&forge, &account).await? {
                 writers.push(account);
             }
         }

@@ -1,15 +1,35 @@
-//! Works out whether an account may push on Gitea. Only an administrator may ask for another account's permission, so
-//! it is inferred from what any token can see.
+//! Works out whether an account may push to a repository.
 
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::external::forge::api::{Api, encode};
-use crate::external::forge::common::User;
-use crate::external::forge::{ForgeError, ResultExt};
+use super::api::{Api, encode};
+use super::common::User;
+use super::{Forge, ForgeError, ResultExt};
 use crate::external::model::Notice;
+use crate::review::ForgeKind;
 
-pub async fn may_push(api: &Api, account: &str) -> Result<bool, ForgeError> {
+/// GitLab's lowest role that may push.
+const DEVELOPER: u64 = 30;
+
+pub async fn may_push(Forge { api }: &Forge, account: &str) -> Result<bool, ForgeError> {
+    let login = encode(account);
+    match api.project.forge {
+        ForgeKind::Github => {
+            let role = api.get_with("permission", &format!("collaborators/{login}/permission")).await.found()?;
+            Ok(role.is_some_and(|role| matches!(role["permission"].as_str(), Some("admin" | "write"))))
+        }
+        ForgeKind::Gitlab => {
+            let members: Vec<Value> = api.list(&format!("members/all?query={login}&per_page=100")).await?;
+            let is_developer = |member: &Value| member["access_level"].as_u64() >= Some(DEVELOPER);
+            Ok(members.iter().any(|member| member["username"] == account && is_developer(member)))
+        }
+        ForgeKind::Gitea => may_push_on_gitea(api, account).await,
+    }
+}
+
+/// Only an administrator may ask for another account's permission, so it is inferred from what any token can see.
+async fn may_push_on_gitea(api: &Api, account: &str) -> Result<bool, ForgeError> {
     // The assignees are everyone who may push, and in an organization also the members of read-only teams.
     let assignees: Vec<User> = api.get("assignees").await?;
     let is_assignee = |login: &str| assignees.iter().any(|user| user.login.eq_ignore_ascii_case(login));
