@@ -1,4 +1,5 @@
-//! Reads and submits Gitea's reviews, which hold all line comments. The comments on one line form a thread.
+//! The API calls that are particular to Gitea and Forgejo. There, reviews hold all line comments, and the comments on
+//! one line form a thread.
 
 use std::collections::HashMap;
 
@@ -7,11 +8,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use crate::external::forge::api::{Api, encode};
-use crate::external::forge::common::{self, RestComment, User};
-use crate::external::forge::{Comment, Event, ForgeError, ForgeErrorKind, Marker, Place, Posted, ResultExt};
+use super::api::{Api, encode};
+use super::common::{self, File, RestComment, TreeEntry, TreePage, User};
+use super::{Comment, Event, ForgeError, ForgeErrorKind, Inline, Marker, Place, Post, Posted, ResultExt};
 use crate::external::net::JsonExt;
-use crate::review::{Pull, Side};
+use crate::review::{ChangedFile, Pull, Side, diff};
 
 #[derive(Deserialize)]
 struct Review {
@@ -32,6 +33,33 @@ struct LineComment {
     pull_request_review_id: Option<u64>,
 }
 
+pub async fn files(api: &Api, number: u64) -> Result<Vec<ChangedFile>, ForgeError> {
+    let whole = api.download(&format!("pulls/{number}.diff"), "*/*").await;
+    if let Some(mut files) = whole.ok().and_then(|response| diff::parse(&response.body).ok()) {
+        // A git attribute can mark a source file as binary, so fetch such files and judge by their content.
+        files.iter_mut().for_each(|file| file.unread |= file.binary);
+        return Ok(files);
+    }
+    api.list_as::<File, _>(&format!("pulls/{number}/files?limit=50"), usize::MAX).await
+}
+
+pub async fn tree(api: &Api, commit: &str, max: usize) -> Result<Option<Vec<TreeEntry>>, ForgeError> {
+    let mut entries = Vec::new();
+    for number in 1.. {
+        let page: TreePage = api.get(&format!("git/trees/{}?recursive=true&page={number}", encode(commit))).await?;
+        let found = page.tree.unwrap_or_default();
+        let total = page.total_count.unwrap_or(0);
+        if total > max || (found.is_empty() && entries.len() < total) {
+            return Ok(None);
+        }
+        entries.extend(found);
+        if entries.len() >= total {
+            break;
+        }
+    }
+    Ok(Some(entries))
+}
+
 async fn reviews(api: &Api, number: u64) -> Result<Vec<Review>, ForgeError> {
     api.list(&format!("pulls/{number}/reviews?limit=50")).await
 }
@@ -44,6 +72,8 @@ async fn line_comments(api: &Api, number: u64, review: &Review) -> Result<Vec<Li
 }
 
 pub async fn comments(api: &Api, number: u64) -> Result<Vec<Comment>, ForgeError> {
+    // This route is not paginated, and its total count includes events that it does not list.
+    let plain: Option<Vec<RestComment>> = api.get(&format!("issues/{number}/comments")).await?;
     let mut comments = Vec::new();
     let mut inline = Vec::new();
     for review in reviews(api, number).await?.into_iter().filter(|review| !review.rest.is_pending()) {
@@ -57,15 +87,10 @@ pub async fn comments(api: &Api, number: u64) -> Result<Vec<Comment>, ForgeError
         let thread = threads.entry((path.clone(), position, original_position)).or_insert(rest.id).to_string();
         let (side, line) = if position == 0 { (Side::Old, original_position) } else { (Side::New, position) };
         let place = Some(Place { path, line: Some(line), side });
-        comments.push(Comment {
-            thread: Some(thread),
-            place,
-            resolved: Some(resolver.is_some()),
-            review,
-            ..rest.into()
-        });
+        let resolved = Some(resolver.is_some());
+        comments.push(Comment { thread: Some(thread), place, resolved, review, ..rest.into() });
     }
-    Ok(comments)
+    Ok(plain.into_iter().flatten().map(Comment::from).chain(comments).collect())
 }
 
 /// Updates the reviews' bodies from the timeline, because the list of reviews shows each body as it was first posted.
@@ -82,36 +107,49 @@ async fn show_edits(api: &Api, number: u64, reviews: &mut [Comment]) -> Result<(
     Ok(())
 }
 
-/// Gitea before 1.26 lacks this route. There, only the thread's last reply says whether it is resolved.
-pub async fn resolve(api: &Api, thread: &str, resolved: bool) -> Result<(), ForgeError> {
-    let route = format!("pulls/comments/{}/{}", encode(thread), if resolved { "resolve" } else { "unresolve" });
-    api.submit(Method::POST, &route, json!({})).await.found().map(drop)
-}
-
-pub async fn submit(
-    api: &Api,
-    pull: &Pull,
-    event: Event,
-    body: &str,
-    comments: &[(Place, &str)],
-) -> Result<Posted, ForgeError> {
+pub async fn post(api: &Api, pull: &Pull, post: &Post) -> Result<Posted, ForgeError> {
+    let (event, body, comments) = match post {
+        Post::Comment(body) | Post::Reply { place: None, body, .. } => {
+            return common::comment(api, pull.number, body).await;
+        }
+        // A review's body is edited through the comment that shows it.
+        Post::Edit { comment, body } => {
+            let shown = comment.url.rsplit_once("#issuecomment-");
+            let id = if comment.is_review { shown.map_or("", |(_, id)| id) } else { &comment.id };
+            return common::edit(api, id, body).await;
+        }
+        Post::Resolve { thread, url, resolved } => {
+            let route =
+                format!("pulls/comments/{}/{}", encode(thread), if *resolved { "resolve" } else { "unresolve" });
+            // Gitea before 1.26 lacks this route. There, only the thread's last reply says whether it is resolved.
+            api.submit(Method::POST, &route, json!({})).await.found()?;
+            return Ok(Posted { url: url.clone(), thread: Some(thread.clone()) });
+        }
+        Post::Review { event, body, inline } => (*event, body.as_str(), inline.iter().map(anchored).collect()),
+        Post::Inline(inline) => (Event::Comment, "", vec![anchored(inline)]),
+        Post::Reply { place: Some(place), body, .. } => (Event::Comment, "", vec![placed(place, body)]),
+    };
     clear_pending_review(api, pull).await?;
     let event = match event {
         Event::Comment => "COMMENT",
         Event::Approve => "APPROVED",
         Event::RequestChanges => "REQUEST_CHANGES",
     };
-    let placed = |(place, body): &(Place, &str)| {
-        let position = if place.side == Side::Old { "old_position" } else { "new_position" };
-        json!({ "path": place.path, position: place.line, "body": body })
-    };
-    let comments: Vec<_> = comments.iter().map(placed).collect();
     let review = json!({ "event": event, "body": body, "commit_id": pull.reviewed, "comments": comments });
     let rest: RestComment = api.write(Method::POST, &format!("pulls/{}/reviews", pull.number), review).await?;
     if rest.is_pending() {
         return Err(ForgeError::new(ForgeErrorKind::Unsure, "Gitea kept the review as a draft"));
     }
-    Ok(rest.into())
+    Ok(Posted { thread: post.thread().map(String::from), ..rest.into() })
+}
+
+fn anchored(Inline { anchor, body }: &Inline) -> Value {
+    placed(&Place { path: anchor.path.clone(), line: Some(anchor.last), side: anchor.side }, body)
+}
+
+fn placed(place: &Place, body: &str) -> Value {
+    let position = if place.side == Side::Old { "old_position" } else { "new_position" };
+    json!({ "path": place.path, position: place.line, "body": body })
 }
 
 /// Gitea publishes an account's pending comments with its next review. This deletes those that an interrupted run left
