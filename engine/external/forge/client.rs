@@ -1,5 +1,5 @@
 //! [`Forge`], the operations on one repository. Where the forges differ only in a route or a field's name, the
-//! difference is here. Anything larger is in the forge's own module, or in `checks`, `status` or `writers`.
+//! difference is here. Anything larger is in the forge's own module, or in `checks`, `open`, `status` or `writers`.
 
 use std::collections::HashSet;
 
@@ -12,8 +12,7 @@ use super::api::{Api, encode, encode_path};
 use super::common::{self, File, PullRequest, TreePage, User};
 use super::gitlab::{Diff, MergeRequest};
 use super::{
-    Comment, ForgeError, ForgeErrorKind, NewRequest, Origin, Post, Posted, Request, ResultExt, Tree, gitea, github,
-    gitlab, token,
+    Comment, ForgeError, ForgeErrorKind, Post, Posted, Request, ResultExt, Tree, gitea, github, gitlab, token,
 };
 use crate::external::net::JsonExt;
 use crate::review::ForgeKind::{self, Gitea, Github, Gitlab};
@@ -192,16 +191,5 @@ impl Forge {
         let route = format!("pulls/{}/reviews/{}/dismissals", pull.number, review.id);
         let body = json!({ "message": "A later review no longer requests changes." });
         self.api.write::<IgnoredAny>(method, &route, body).await.map(drop)
-    }
-
-    pub async fn open(&self, new_request: &NewRequest, base: &str) -> Result<Request, ForgeError> {
-        let NewRequest { origin: Origin { source, branch, .. }, title, description: body, draft, .. } = new_request;
-        let head = if *source == self.api.project { branch.clone() } else { format!("{}:{branch}", source.owner()) };
-        let body = match self.kind() {
-            Github => json!({ "title": title, "body": body, "head": head, "base": base, "draft": draft }),
-            Gitlab => return gitlab::open(&self.api, new_request, base).await,
-            Gitea => json!({ "title": title, "body": body, "head": head, "base": base }),
-        };
-        Ok(self.api.write::<PullRequest>(Method::POST, "pulls", body).await?.into())
     }
 }

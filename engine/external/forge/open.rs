@@ -4,15 +4,19 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::api::RateLimitRetry;
+use reqwest::Method;
+use serde_json::json;
+
+use super::api::{Api, RateLimitRetry, encode};
+use super::common::PullRequest;
 use super::compose::CommentFormatter;
+use super::gitlab::{self, MergeRequest};
 use super::publish::{publish, with_permission_hint};
 use super::text::escape_title;
-use super::{
-    Features, Forge, ForgeError, Forges, Marker, NewRequest, Origin, Post, Posted, Publication, Published, Request,
-};
+use super::{Features, Forge, ForgeError, Forges, Marker, Origin, Post, Posted, Publication, Published, Request};
 use crate::external::model::Notify;
 use crate::language::expr::record;
+use crate::review::ForgeKind::{Gitea, Github, Gitlab};
 use crate::review::{Gap, Pull, text};
 
 /// The shortest limit of any forge, less room for the prefix of a draft.
@@ -34,6 +38,19 @@ record! {
         /// Work in this folder.
         pub dir: Option<String>,
     }
+}
+
+/// A request that is ready to be opened. Its `Display` is the preview.
+pub struct NewRequest {
+    origin: Origin,
+    /// `None` for the default branch.
+    base: Option<String>,
+    /// Includes the forge's prefix for a draft.
+    title: String,
+    description: String,
+    /// The comments that hold the rest of a long description.
+    rest: Vec<String>,
+    draft: bool,
 }
 
 impl NewRequest {
@@ -93,7 +110,7 @@ impl NewRequest {
                 let message = format!("not opened: `{branch}` on {} is not at {commit}", source.url());
                 return Err(ForgeError::refused(message).hint("push the branch first"));
             }
-            let error = match forge.open(self, &base).await {
+            let error = match self.send(&forge.api, &base).await {
                 Ok(request) => return Ok(request),
                 Err(error) => error,
             };
@@ -101,6 +118,24 @@ impl NewRequest {
                 return self.existing(forge).await.ok().flatten().ok_or(error);
             }
         }
+    }
+
+    async fn send(&self, api: &Api, base: &str) -> Result<Request, ForgeError> {
+        let Self { origin: Origin { project, source, branch, .. }, title, description, draft, .. } = self;
+        let head = if source == project { branch.clone() } else { format!("{}:{branch}", source.owner()) };
+        let body = match project.forge {
+            Github => json!({ "title": title, "body": description, "head": head, "base": base, "draft": draft }),
+            Gitea => json!({ "title": title, "body": description, "head": head, "base": base }),
+            Gitlab => {
+                let mut body = json!({ "source_branch": branch, "target_branch": base, "title": title, "description": description });
+                if source != project {
+                    body["target_project_id"] = gitlab::project_id(api, project).await?;
+                }
+                let route = format!("/projects/{}/merge_requests", encode(&source.path));
+                return Ok(api.write::<MergeRequest>(Method::POST, &route, body).await?.into());
+            }
+        };
+        Ok(api.write::<PullRequest>(Method::POST, "pulls", body).await?.into())
     }
 
     async fn existing(&self, forge: &Forge) -> Result<Option<Request>, ForgeError> {

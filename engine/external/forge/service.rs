@@ -195,16 +195,3 @@ pub struct Origin {
     pub branch: String,
     pub commit: String,
 }
-
-/// A request that is ready to be opened. Its `Display` is the preview.
-pub struct NewRequest {
-    pub(super) origin: Origin,
-    /// `None` for the default branch.
-    pub(super) base: Option<String>,
-    /// Includes the forge's prefix for a draft.
-    pub(super) title: String,
-    pub(super) description: String,
-    /// The comments that hold the rest of a long description.
-    pub(super) rest: Vec<String>,
-    pub(super) draft: bool,
-}

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::api::{Api, encode};
 use super::common::TreeEntry;
-use super::{Comment, Event, ForgeError, Inline, NewRequest, Origin, Post, Posted, Request};
+use super::{Comment, Event, ForgeError, Inline, Post, Posted, Request};
 use crate::external::net::JsonExt;
 use crate::review::{Project, Pull};
 pub use wire::{Diff, MergeRequest};
@@ -59,17 +59,7 @@ pub async fn post(api: &Api, pull: &Pull, post: &Post) -> Result<Posted, ForgeEr
     }
 }
 
-pub async fn open(api: &Api, new_request: &NewRequest, base: &str) -> Result<Request, ForgeError> {
-    let NewRequest { origin: Origin { source, branch, .. }, title, description: body, .. } = new_request;
-    let mut request = json!({ "source_branch": branch, "target_branch": base, "title": title, "description": body });
-    if *source != api.project {
-        request["target_project_id"] = project_id(api, &api.project).await?;
-    }
-    let route = format!("/projects/{}/merge_requests", encode(&source.path));
-    Ok(api.write::<MergeRequest>(Method::POST, &route, request).await?.into())
-}
-
-async fn project_id(api: &Api, project: &Project) -> Result<Value, ForgeError> {
+pub async fn project_id(api: &Api, project: &Project) -> Result<Value, ForgeError> {
     Ok(api.get_with("id", &format!("/projects/{}", encode(&project.path))).await?["id"].clone())
 }
 
