@@ -12,40 +12,31 @@ pub struct Address {
     pub number: u64,
 }
 
-/// A review target that refers to a request.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Reference {
-    Address(Address),
-    /// `#123`, or `!123`, which implies GitLab.
-    Number(u64, Option<ForgeKind>),
-}
-
-impl Reference {
-    /// Returns `None` for any other target, such as a revision or a path.
-    pub fn parse(target: &str, hosts: &Hosts) -> Result<Option<Self>, ForgeError> {
-        let target = target.trim();
-        for (sign, forge) in [('#', None), ('!', Some(ForgeKind::Gitlab))] {
-            if let Some(number) = target.strip_prefix(sign).and_then(number) {
-                return Ok(Some(Self::Number(number, forge)));
-            }
-        }
-        let target = target.trim_start_matches('<').trim_end_matches(['>', '.', ',', ')']);
+impl Address {
+    /// Parses a request's URL. Returns `None` for a target that is no URL, such as a revision or a path.
+    pub(super) fn parse(target: &str, hosts: &Hosts) -> Result<Option<Self>, ForgeError> {
+        let target = target.trim().trim_start_matches('<').trim_end_matches(['>', '.', ',', ')']);
         let scheme = target.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
         if !matches!(scheme.as_deref(), Some("http" | "https")) {
             let url = Url::parse(&format!("https://{target}")).ok().map(without_www);
             let known = url.and_then(|url| Some((hosts.serving(None, &url)?, url)));
-            let address = known.and_then(|(host, mut url)| {
+            return Ok(known.and_then(|(host, mut url)| {
                 url.set_scheme(host.base.scheme()).ok()?;
                 request(&url, hosts)
-            });
-            return Ok(address.map(Self::Address));
+            }));
         }
         let url =
             Url::parse(target).map_err(|error| not_a_request(&format!("the target is not a valid URL ({error})")))?;
         let shown = hosts::site(url.scheme(), &url, &segments(&url));
-        let address = request(&without_www(url), hosts).map(Self::Address);
+        let address = request(&without_www(url), hosts);
         address.map(Some).ok_or_else(|| not_a_request(&format!("{shown} names no pull or merge request")))
     }
+}
+
+/// Parses `#123`, or `!123`, which implies GitLab.
+pub fn numbered(target: &str) -> Option<(u64, Option<ForgeKind>)> {
+    let signs = [('#', None), ('!', Some(ForgeKind::Gitlab))];
+    signs.into_iter().find_map(|(sign, forge)| Some((number(target.trim().strip_prefix(sign)?)?, forge)))
 }
 
 fn not_a_request(message: &str) -> ForgeError {
@@ -156,7 +147,7 @@ mod tests {
             ("http://tea.test:3000/o/r/pulls/5/files", "gitea http://tea.test:3000 o/r 5"),
             ("https://other.test/git/o/r/pulls/5", "gitea https://other.test/git o/r 5"),
         ] {
-            let Ok(Some(Reference::Address(address))) = Reference::parse(url, &hosts()) else { panic!("{url}") };
+            let Ok(Some(address)) = Address::parse(url, &hosts()) else { panic!("{url}") };
             assert_eq!(format!("{} {}", described(&address.project), address.number), expected);
         }
     }
@@ -166,11 +157,11 @@ mod tests {
         for url in
             ["o/r", "o/r/issues/1", "o/r/pull/0", "o/r/pull/1x", "o/r%2F..%2Fx/pull/1", "o/r/pull/99999999999999999999"]
         {
-            let error = Reference::parse(&format!("https://me:secret@github.com/{url}"), &hosts()).unwrap_err();
+            let error = Address::parse(&format!("https://me:secret@github.com/{url}"), &hosts()).unwrap_err();
             assert!(!error.message.contains("secret"), "{error}");
         }
         for target in ["branch", "main..HEAD", "docs/a/b/pull/1", "#readme#", "-"] {
-            assert_eq!(Reference::parse(target, &hosts()).unwrap(), None);
+            assert_eq!((Address::parse(target, &hosts()).unwrap(), numbered(target)), (None, None));
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use super::address::{self, Address, Reference};
+use super::address::{self, Address};
 use super::api::{Api, encode};
 use super::ci::Job;
 use super::hosts::{self, Hosts};
@@ -167,12 +167,10 @@ impl Forges {
 
     /// The request that a target names, if any. In a CI job for a request, the target `branch` names that request.
     pub fn locate(&self, dir: &Path, target: &str) -> Result<Option<Address>, ForgeError> {
-        let (number, forge) = match Reference::parse(target, &self.hosts)? {
-            None if target == "branch" => return self.job_request(dir),
-            None => return Ok(None),
-            Some(Reference::Address(address)) => return Ok(Some(address)),
-            Some(Reference::Number(number, forge)) => (number, forge),
-        };
+        if target == "branch" {
+            return self.job_request(dir);
+        }
+        let Some((number, forge)) = address::numbered(target) else { return Address::parse(target, &self.hosts) };
         let remotes = Git::find(dir)?.map(|git| self.remotes(&git, forge)).transpose()?.unwrap_or_default();
         let project = remotes.into_iter().next().map(|(_, project)| project).or_else(|| self.job.as_ref()?.project());
         let project = project.ok_or_else(|| {

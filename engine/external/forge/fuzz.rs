@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::address::{Reference, remote};
+use super::address::{Address, numbered, remote};
 use super::hosts::Hosts;
 use crate::review::ForgeKind;
 use crate::util::fuzz;
@@ -24,10 +24,8 @@ fn a_url_names_a_plain_repository_on_its_own_host() {
     let hosts = Hosts::new(&named.into_iter().collect(), &[], None);
     fuzz::run("urls", 5_000, URLS, move |input, _| {
         let text = String::from_utf8_lossy(input);
-        let request = match Reference::parse(&text, &hosts) {
-            Ok(Some(Reference::Address(address))) => Some(address.project),
-            _ => None,
-        };
+        let _ = numbered(&text);
+        let request = Address::parse(&text, &hosts).ok().flatten().map(|address| address.project);
         let projects: Vec<_> = request.into_iter().chain(remote(&text, Some(ForgeKind::Gitea), &hosts)).collect();
         for project in &projects {
             let url = Url::parse(&project.url()).expect("the repository has a URL");
