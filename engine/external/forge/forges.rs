@@ -8,7 +8,7 @@ use super::address::{self, Address};
 use super::api::{Api, encode};
 use super::ci::Job;
 use super::hosts::{self, Hosts};
-use super::token::Token;
+use super::token::{self, Token};
 use super::{FailedReads, Forge, ForgeError, Origin, Request, github};
 use crate::external::config::{Config, Env};
 use crate::external::model::Notify;
@@ -20,7 +20,7 @@ use crate::util::mutex::MutexExt;
 /// The forges that one run can reach. Creating it sends no request, and clones share all state.
 #[derive(Clone)]
 pub struct Forges {
-    pub(super) hosts: Arc<Hosts>,
+    hosts: Arc<Hosts>,
     pub(super) job: Option<Arc<Job>>,
     pub secrets: Arc<Secrets>,
     pub failed_reads: Arc<FailedReads>,
@@ -80,7 +80,7 @@ impl Forges {
         Forge { api }
     }
 
-    pub(super) async fn token(&self, project: &Project) -> Option<Token> {
+    async fn token(&self, project: &Project) -> Option<Token> {
         let mut tokens = self.tokens.lock().await;
         let key = (project.forge, project.site.clone());
         if let Some(known) = tokens.get(&key) {
@@ -89,6 +89,16 @@ impl Forges {
         let token = Token::find(project, self.hosts.of(project), &self.env).await;
         token.iter().for_each(|token| self.secrets.learn(&token.value));
         tokens.entry(key).or_insert(token).clone()
+    }
+
+    /// Where the repository's token comes from, or else advice on how to provide one.
+    pub async fn token_source(&self, project: &Project) -> Result<String, String> {
+        self.token(project).await.map(|token| token.source).ok_or_else(|| token::login_advice(project))
+    }
+
+    /// Why the repository's host is known to be a forge.
+    pub fn named_by(&self, project: &Project) -> &'static str {
+        self.hosts.of(project).map_or("the CI job", |host| host.named_by)
     }
 
     /// Records a commit that this run pushed, so that the run may still post to a request whose head is that commit.
@@ -106,6 +116,17 @@ impl Forges {
         let mut remotes: Vec<_> = remotes::remote_urls(git)?.into_iter().filter_map(on_forge).collect();
         remotes.sort_by_key(|(name, _)| (name != "upstream", name != "origin"));
         Ok(remotes)
+    }
+
+    /// The CI job's repository and each remote of the clone, by name. One that is on no known forge has no project.
+    pub fn all_remotes(&self, dir: &Path) -> Result<Vec<(String, Option<Project>)>, ForgeError> {
+        let urls = Git::find(dir)?.map(|git| remotes::remote_urls(&git)).transpose()?.unwrap_or_default();
+        let mut remotes: Vec<_> =
+            urls.into_iter().map(|(name, url)| (name, address::remote(&url, None, &self.hosts))).collect();
+        remotes.sort_by_key(|(name, project)| (name != "upstream", name != "origin", name.clone(), project.is_none()));
+        remotes.dedup_by(|(one, _), (other, _)| one == other);
+        let job = self.job.as_ref().and_then(|job| job.project()).map(|project| ("CI job".into(), Some(project)));
+        Ok(job.into_iter().chain(remotes).collect())
     }
 
     /// The name of the clone's remote for this repository.

@@ -10,7 +10,7 @@ use super::format::Format;
 use super::paths::current_dir;
 use super::{Exit, console};
 use crate::external::config::{self, Config, Env, Overrides, REPOSITORY_FILE};
-use crate::external::forge::{self, Forges, KnownRemote, Remote};
+use crate::external::forge::Forges;
 use crate::external::model::{self, Access, Choice, ModelError};
 use crate::external::sandbox::{self, Sandbox};
 use crate::external::store::{self, StoreError};
@@ -173,18 +173,20 @@ impl Diagnosis {
     }
 
     fn forges(&mut self, forges: &Forges, dir: &Path) -> Result<(), Error> {
-        let remotes = runtime::for_runs()?.block_on(forge::remotes(forges, dir)).unwrap_or_else(|error| {
+        let runtime = runtime::for_runs()?;
+        let remotes = forges.all_remotes(dir).unwrap_or_else(|error| {
             self.problems.push(Issue { message: error.to_string(), hint: error.hint });
             Vec::new()
         });
-        for Remote { name, known } in remotes {
-            let Some(KnownRemote { project, named_by, token }) = known else {
+        for (name, project) in remotes {
+            let Some(project) = project else {
                 let hint = "if it is on a forge, name its host with GH_HOST, GITLAB_HOST, GITEA_HOST or `forge` in your configuration";
                 self.warnings.push(Issue::new(format!("the remote `{name}` is on no known forge"), hint));
                 continue;
             };
+            let token = runtime.block_on(forges.token_source(&project));
             let token_source = token.as_ref().map_or("no token".into(), |source| format!("token from {source}"));
-            let why = format!("{}, known from {named_by}; {token_source}", project.forge.name());
+            let why = format!("{}, known from {}; {token_source}", project.forge.name(), forges.named_by(&project));
             self.forges.push(Fact::new(name, project.url(), why));
             let message =
                 format!("without a token, {} can be read only if it is public, and not written to", project.url());
