@@ -37,7 +37,7 @@ pub use base::Base;
 pub use checks::{Check, checks};
 pub use ci::outside_job;
 pub use client::Forge;
-pub use compose::{Publication, ReviewOptions, Target};
+pub use compose::{Publication, Reply, ReviewOptions, Target};
 pub use discussion::{Discussion, is_resolved};
 use error::ResultExt;
 pub use error::{ForgeError, ForgeErrorKind};

@@ -127,30 +127,18 @@ choice!(Event { Comment = "comment", Approve = "approve", RequestChanges = "requ
 /// One write to a request, with its final text.
 #[derive(Clone, Debug)]
 pub enum Post {
+    /// A comment on the request as a whole.
     Comment(String),
     /// `inline` is empty on a forge without `Features::reviews`.
-    Review {
-        event: Event,
-        body: String,
-        inline: Vec<Inline>,
-    },
+    Review { event: Event, body: String, inline: Vec<Inline> },
+    /// A comment on lines, which starts a thread.
     Inline(Inline),
-    Reply {
-        thread: String,
-        url: String,
-        place: Option<Place>,
-        body: String,
-    },
-    Resolve {
-        thread: String,
-        url: String,
-        resolved: bool,
-    },
+    /// `url` and `place` are those of the comment that it answers.
+    Reply { thread: String, url: String, place: Option<Place>, body: String },
+    /// Resolves a thread, or reopens it.
+    Resolve { thread: String, url: String, resolved: bool },
     /// Edits a comment on the request as a whole, or the body of a review.
-    Edit {
-        comment: Box<Comment>,
-        body: String,
-    },
+    Edit { comment: Box<Comment>, body: String },
 }
 
 impl Post {

@@ -7,4 +7,4 @@ mod remarks;
 mod suggestion;
 
 pub use formatter::CommentFormatter;
-pub use publication::{Publication, ReviewOptions, Summary, Target};
+pub use publication::{Publication, Reply, ReviewOptions, Summary, Target};

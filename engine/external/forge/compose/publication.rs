@@ -170,7 +170,7 @@ impl Publication {
         let seen = review.seen.map(|seen| seen.into_iter().filter_map(|comment| comment.fingerprint).collect());
         self.summary = parts.next().and_then(|body| Some(Summary { marker: Marker::read(&body)?, body, seen }));
         self.posts.extend(parts.map(Post::Comment).chain(inline.into_iter().map(Post::Inline)));
-        self.replies(review.replies.unwrap_or_default())
+        review.replies.into_iter().flatten().try_fold(self, |publication, reply| publication.reply(reply, &[]))
     }
 
     /// Returns the summary and the inline comments. A comment that the forge would reject is moved into the summary.
@@ -188,63 +188,45 @@ impl Publication {
         (summary, inline)
     }
 
-    pub fn reply(mut self, to: &Target, body: &str, data: Option<Value>, gaps: &[Gap]) -> Result<Self, ForgeError> {
-        self.add_reply(to, body, data, false, gaps)?;
-        Ok(self)
-    }
-
     /// Reopens a thread before the reply and resolves it after, so a killed run never resolves one without a reply.
-    fn replies(mut self, replies: Vec<Reply>) -> Result<Self, ForgeError> {
-        for Reply { to, body, data, resolved } in replies {
-            let marking = |wanted: bool| {
-                let thread = to.discussion.clone().filter(|_| resolved == Some(wanted))?;
-                Some(Post::Resolve { thread, url: to.url.clone(), resolved: wanted })
-            };
-            self.posts.extend(marking(false));
-            if let Some(body) = body {
-                self.add_reply(&to, &body, data, resolved == Some(true), &[])?;
-            }
-            self.posts.extend(marking(true));
-        }
+    pub fn reply(mut self, reply: Reply, gaps: &[Gap]) -> Result<Self, ForgeError> {
+        let marking = |resolved: bool| {
+            let thread = reply.to.discussion.clone().filter(|_| reply.resolved == Some(resolved))?;
+            Some(Post::Resolve { thread, url: reply.to.url.clone(), resolved })
+        };
+        self.posts.extend(marking(false));
+        self.add_reply_text(&reply, gaps)?;
+        self.posts.extend(marking(true));
         Ok(self)
     }
 
-    pub fn resolve(mut self, thread: &Target) -> Result<Self, ForgeError> {
-        let Some(id) = &thread.discussion else {
-            return Err(
-                ForgeError::usage(format!("{} is in no thread", thread.url)).hint("take one from `forge.threads`")
-            );
-        };
-        let forge = self.formatter.forge;
-        if !Features::of(forge).threads {
-            self.notes.push(format!("{}'s API cannot resolve a thread, so a comment says so instead.", forge.title()));
-            self.formatter.tag = Some(RESOLVED_TAG.into());
-            return self.reply(thread, "Resolved.", None, &[]);
+    pub fn resolve(mut self, to: Target) -> Result<Self, ForgeError> {
+        if to.discussion.is_none() {
+            return Err(ForgeError::usage(format!("{} is in no thread", to.url)).hint("take one from `forge.threads`"));
         }
-        self.posts.push(Post::Resolve { thread: id.clone(), url: thread.url.clone(), resolved: true });
-        Ok(self)
+        let forge = self.formatter.forge;
+        if Features::of(forge).threads {
+            return self.reply(Reply { to, body: None, data: None, resolved: Some(true) }, &[]);
+        }
+        self.notes.push(format!("{}'s API cannot resolve a thread, so a comment says so instead.", forge.title()));
+        self.formatter.tag = Some(RESOLVED_TAG.into());
+        self.reply(Reply { to, body: Some("Resolved.".into()), data: None, resolved: None }, &[])
     }
 
     /// Any `data` identifies the reply instead of its text, because a model words a reply differently each time.
-    fn add_reply(
-        &mut self,
-        to: &Target,
-        body: &str,
-        data: Option<Value>,
-        resolves: bool,
-        gaps: &[Gap],
-    ) -> Result<(), ForgeError> {
+    fn add_reply_text(&mut self, reply: &Reply, gaps: &[Gap]) -> Result<(), ForgeError> {
+        let Reply { to, body: Some(body), data, resolved } = reply else { return Ok(()) };
         let CommentFormatter { forge, secrets, commit, tag, .. } = &self.formatter;
         let mut formatter = CommentFormatter::new(*forge, secrets, commit, tag.as_deref())?;
-        formatter.data = data.and_then(|data| formatter.fit_data(value::to_json(&data)));
+        formatter.data = data.as_ref().and_then(|data| formatter.fit_data(value::to_json(data)));
         let id = to.discussion.as_ref().unwrap_or(&to.id);
         let side = to.side.unwrap_or(Side::New);
         let place = to.path.clone().map(|path| Place { path, line: to.line.map(line_number), side });
         let is_linked = to.discussion.is_some() || body.contains(&to.url) || body.trim().is_empty();
-        let body = if is_linked { body.into() } else { format!("In reply to {}\n\n{body}", to.url) };
+        let body = if is_linked { body.clone() } else { format!("In reply to {}\n\n{body}", to.url) };
         let text = formatter.with_gaps(if place.is_some() { &[] } else { gaps }, &body)?;
         let identity = formatter.data.as_ref().map_or_else(|| text.clone(), ToString::to_string);
-        let role = Role::Reply { to: id.clone(), resolves };
+        let role = Role::Reply { to: id.clone(), resolves: *resolved == Some(true) };
         let parts = formatter.comments(&text, &format!("reply to {id}"), &identity, role, false)?;
 
         let note = match &to.discussion {

@@ -56,9 +56,7 @@ pub fn place(
         let key = (identity, anchor.path.clone(), anchor.first, anchor.side == Side::Old);
         placed.entry(key).or_insert_with(|| (anchor, Vec::new())).1.push(remark);
     }
-    placed.sort_by(|(_, path, line, _), _, (_, other_path, other_line, _), _| {
-        (path, line).cmp(&(other_path, other_line))
-    });
+    placed.sort_by_cached_key(|(_, path, line, _), _| (path.clone(), *line));
     let mut inline = Vec::new();
     let mut seen = HashMap::new();
     for ((identity, ..), (anchor, same)) in placed {

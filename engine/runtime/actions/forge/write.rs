@@ -114,7 +114,8 @@ impl PostAction for Reply {
 
     fn publication(self, call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
         let publication = Publication::new(pull_of(&self.change)?, services.secrets(), self.tag.as_deref())?;
-        publication.reply(&self.to, &self.body, self.data, &call.gaps)
+        publication
+            .reply(forge::Reply { to: self.to, body: Some(self.body), data: self.data, resolved: None }, &call.gaps)
     }
 }
 
@@ -123,7 +124,7 @@ impl PostAction for Resolve {
     const ABOUT: &str = "Marks a thread as resolved.";
 
     fn publication(self, _call: &ActionCall, services: &Services) -> Result<Publication, ForgeError> {
-        Publication::new(pull_of(&self.change)?, services.secrets(), None)?.resolve(&self.thread)
+        Publication::new(pull_of(&self.change)?, services.secrets(), None)?.resolve(self.thread)
     }
 }
 
