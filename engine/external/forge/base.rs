@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::address::Address;
 use super::load::is_normalized;
-use super::{Forge, ForgeError, Forges, ResultExt, ci};
+use super::{Forge, ForgeError, Forges, Request, ResultExt, ci};
 use crate::external::model::Notify;
 use crate::external::workspace::{Git, remotes};
 use crate::review::Project;
@@ -34,7 +34,7 @@ impl Base {
         let is_clone = is_job || git.as_ref().is_some_and(|git| is_clone_or_fork(forges, git, &project));
 
         let forge = forges.connect(&project, notify).await;
-        let request = match forge.request(number).await {
+        let Request { base, head, .. } = match forge.request(number).await {
             Ok(request) => request,
             Err(error) => {
                 // A job without a token may still have fetched the base branch.
@@ -47,8 +47,6 @@ impl Base {
                 return Some(Self { is_checked_out: is_clone, is_of_job: is_job, revision: fetched.ok_or(error) });
             }
         };
-        let base = request.base;
-        let head = request.head;
         let is_checked_out = is_clone || git.as_ref().is_some_and(|git| git.has(&base.sha) || git.has(&head.sha));
         let branch = format!("refs/heads/{}", base.name);
         let revision = match git {

@@ -63,8 +63,7 @@ impl From<PullRequest> for Request {
             base: branch(pull.base),
             head: branch(pull.head),
             merge_base: pull.merge_base.filter(|sha| !sha.is_empty()),
-            files: pull.changed_files.unwrap_or(0),
-            overflows: false,
+            files: Some(pull.changed_files.unwrap_or(0)),
         }
     }
 }

@@ -23,10 +23,8 @@ pub struct Request {
     pub base: Branch,
     pub head: Branch,
     pub merge_base: Option<String>,
-    /// A lower bound on the number of changed files.
-    pub files: usize,
-    /// Whether the forge stopped counting the files, so that there are more.
-    pub overflows: bool,
+    /// A lower bound on the number of changed files. `None` if there are so many that the forge stopped counting.
+    pub files: Option<usize>,
 }
 
 impl Request {

@@ -64,8 +64,7 @@ impl From<MergeRequest> for Request {
             base: Branch { name: request.target_branch, sha: refs.start_sha.unwrap_or_default() },
             head: Branch { name: request.source_branch, sha: request.sha.or(refs.head_sha).unwrap_or_default() },
             merge_base: refs.base_sha,
-            files: count.trim_end_matches('+').parse().unwrap_or(0),
-            overflows: count.ends_with('+'),
+            files: (!count.ends_with('+')).then(|| count.parse().unwrap_or(0)),
         }
     }
 }

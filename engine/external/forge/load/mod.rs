@@ -59,8 +59,8 @@ async fn load_request(
 ) -> Result<Loaded, ForgeError> {
     let forge = forges.connect(&address.project, notify).await;
     let (request, listed) = read(&forge, address.number).await?;
-    let is_complete = !request.overflows && listed.as_ref().is_ok_and(|files| files.len() >= request.files);
-    let incomplete_reason = (!is_complete).then(|| match &listed {
+    let is_complete = listed.as_ref().is_ok_and(|files| request.files.is_some_and(|count| files.len() >= count));
+    let mut incomplete_reason = (!is_complete).then(|| match &listed {
         Ok(files) => format!("the forge lists only {} of the changed files", files.len()),
         Err(error) => format!("the changed files could not be listed: {error}"),
     });
@@ -90,13 +90,19 @@ async fn load_request(
             (local.change.snapshot, local.warnings)
         }
         None => {
-            let gaps = match found_base {
+            let missing = match found_base {
                 Ok(()) => {
-                    rebuild::complete(&forge, &pull, &mut files, incomplete_reason, &exclude, &mut excluded).await?
+                    if rebuild::list_from_trees(&forge, &pull, &mut files, !is_complete).await {
+                        incomplete_reason = None;
+                        excluded.extend(files.extract_if(.., |file| exclude.matches(&file.path)).map(|it| it.path));
+                    }
+                    workspace::check_files(files.len())?;
+                    rebuild::diffs(&forge, &pull, &mut files).await
                 }
                 // Without the merge base, a rebuilt diff would include work that is not part of the request.
-                Err(error) => incomplete_reason.into_iter().chain(rebuild::unread_message(&files, &error)).collect(),
+                Err(error) => Vec::from_iter(rebuild::unread_message(&files, &error)),
             };
+            let gaps: Vec<_> = incomplete_reason.into_iter().chain(missing).collect();
             pull.has_diff = gaps.is_empty() || files.iter().any(|file| !file.unread);
             unread.extend(gaps);
             let (rules, warnings) = rebuild::survey(&forge, &pull, &mut files, &mut unread).await;

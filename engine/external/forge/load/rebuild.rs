@@ -7,9 +7,9 @@ use futures_util::future::{join_all, try_join};
 use futures_util::{StreamExt, stream};
 
 use super::snapshot::MAX_LISTED;
-use crate::external::forge::{Forge, ForgeError, ForgeErrorKind, ResultExt, Tree};
+use crate::external::forge::{Forge, ForgeError, ForgeErrorKind, ResultExt};
 use crate::external::workspace;
-use crate::review::{ChangedFile, Classifier, Document, FileStatus, Globs, Pull, Side, generated};
+use crate::review::{ChangedFile, Classifier, Document, FileStatus, Pull, Side, generated};
 
 /// Each file takes two API calls, and an hour's rate limit allows a few thousand.
 const MAX_REBUILT: usize = 1000;
@@ -18,26 +18,8 @@ const MAX_FAILURES: usize = 16;
 const CONCURRENT_READS: usize = 8;
 const MAX_NAMED: usize = 20;
 
-/// Fills in the missing files and diffs, and returns a message for whatever stays unread.
-/// `incomplete_reason` says why the list of files may be incomplete, if it may be.
-pub async fn complete(
-    forge: &Forge,
-    pull: &Pull,
-    files: &mut Vec<ChangedFile>,
-    mut incomplete_reason: Option<String>,
-    exclude: &Globs,
-    excluded: &mut Vec<String>,
-) -> Result<Vec<String>, ForgeError> {
-    let unread_renames = files.iter().filter(|file| file.unread && file.old_path.is_some()).count();
-    if incomplete_reason.is_some() || unread_renames > CONCURRENT_READS {
-        let trees = try_join(forge.tree(&pull.merge_base, MAX_LISTED), forge.tree(&pull.reviewed, MAX_LISTED)).await;
-        if let Ok((Some(old), Some(new))) = trees {
-            compare_trees(&old, &new, files, incomplete_reason.take().is_some());
-            excluded.extend(files.extract_if(.., |file| exclude.matches(&file.path)).map(|file| file.path));
-        }
-    }
-    workspace::check_files(files.len())?;
-
+/// Rebuilds the diffs of the unread files, and returns a message for whatever stays unread.
+pub async fn diffs(forge: &Forge, pull: &Pull, files: &mut [ChangedFile]) -> Vec<String> {
     let mut causes: BTreeMap<String, Vec<String>> = BTreeMap::new();
     let mut wanted: Vec<_> = files.iter_mut().filter(|file| file.unread).collect();
     let mut failures: usize = 0;
@@ -68,8 +50,7 @@ pub async fn complete(
             }
         }
     }
-    let sentences = causes.into_iter().map(|(cause, paths)| not_read(&paths, &cause));
-    Ok(incomplete_reason.into_iter().chain(sentences).collect())
+    causes.into_iter().map(|(cause, paths)| not_read(&paths, &cause)).collect()
 }
 
 /// The message about the files that have no diff, if there are any.
@@ -87,13 +68,20 @@ fn not_read(paths: &[String], cause: &str) -> String {
     format!("the diff of {}{more} was not read: {cause}", named.join(", "))
 }
 
+/// Compares the two trees if the list of files is incomplete or has many unread renames, and returns whether it did.
 /// Marks the files whose content is unchanged as read, and adds the changed files that the forge did not list.
-fn compare_trees(old: &Tree, new: &Tree, files: &mut Vec<ChangedFile>, is_incomplete: bool) {
+pub async fn list_from_trees(forge: &Forge, pull: &Pull, files: &mut Vec<ChangedFile>, is_incomplete: bool) -> bool {
+    let unread_renames = files.iter().filter(|file| file.unread && file.old_path.is_some()).count();
+    if !is_incomplete && unread_renames <= CONCURRENT_READS {
+        return false;
+    }
+    let trees = try_join(forge.tree(&pull.merge_base, MAX_LISTED), forge.tree(&pull.reviewed, MAX_LISTED)).await;
+    let Ok((Some(old), Some(new))) = trees else { return false };
     for file in files.iter_mut() {
         file.unread &= old.get(file.path_on(Side::Old)).is_none_or(|id| Some(id) != new.get(&file.path));
     }
     if !is_incomplete {
-        return;
+        return true;
     }
     let renamed =
         files.iter().filter(|file| file.status == FileStatus::Renamed && !new.contains_key(file.path_on(Side::Old)));
@@ -111,6 +99,7 @@ fn compare_trees(old: &Tree, new: &Tree, files: &mut Vec<ChangedFile>, is_incomp
     };
     let unlisted: Vec<_> = paths.into_iter().filter_map(unlisted).collect();
     files.extend(unlisted);
+    true
 }
 
 async fn rebuild(forge: &Forge, pull: &Pull, file: &ChangedFile) -> Result<ChangedFile, ForgeError> {
@@ -130,8 +119,7 @@ pub async fn survey(
     unread: &mut Vec<String>,
 ) -> (Vec<Document>, Vec<String>) {
     let tree = forge.tree(&pull.merge_base, MAX_LISTED).await.ok().flatten();
-    let mut listing: Option<Vec<String>> = tree.map(|tree| tree.into_keys().collect());
-    listing.iter_mut().for_each(|paths| paths.sort());
+    let listing: Option<Vec<String>> = tree.map(|tree| tree.into_keys().collect());
     let classifier = Classifier { side: Side::Old, listing: listing.as_deref(), knows_headers: false };
     let mut fetched = HashMap::<(&str, String), Option<Arc<[u8]>>>::new();
     let mut has_failed = false;
