@@ -218,10 +218,7 @@ impl<'a> Files<'a> {
     }
 
     /// The current path of a file, which the change may have renamed.
-    pub fn current_path<'p>(&self, path: &'p str) -> &'p str
-    where
-        'a: 'p,
-    {
+    pub fn current_path(&self, path: &'a str) -> &'a str {
         let renamed = self.change.file(path).filter(|file| file.status == FileStatus::Renamed);
         renamed.map_or(path, |file| &file.path)
     }

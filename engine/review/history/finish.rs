@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::code::Files;
 use super::dismissal::Dismissals;
 use super::recall::{Session, Status};
-use super::state::State;
+use super::state::{FORMAT, State};
 use super::tracked::{Closed, Tracked};
 use crate::review::same::{Index, Judged};
 use crate::review::{Change, Finding, Level, Secrets, SnapshotError};
@@ -109,8 +109,14 @@ impl Session {
             self.readings.retain(|reading| reading.base != self.reading.base);
             self.readings.push(self.reading);
         }
-        let readings = latest(self.readings, MAX_READINGS);
-        finished.state = State::new(change.info.head.sha.clone(), readings, kept, latest(self.retired, MAX_RETIRED));
+        finished.state = State {
+            format: FORMAT,
+            head: change.info.head.sha.clone(),
+            readings: latest(self.readings, MAX_READINGS),
+            findings: kept,
+            retired: latest(self.retired, MAX_RETIRED),
+            old_marks: HashSet::new(),
+        };
         finished.dismissals = self.have_dismissals_changed.then_some(self.dismissals);
         finished.unknown = [self.unknown, self.dismiss].concat();
         Ok(finished)

@@ -55,7 +55,7 @@ pub enum Status {
 }
 
 /// The state between `recall` and `finish`.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Session {
     pub(super) findings: Vec<(Status, Tracked)>,
     pub(super) readings: Vec<ReadRecord>,
@@ -87,39 +87,29 @@ pub fn recall(
     change: &Change,
     secrets: &Secrets,
     state: State,
-    mut dismissals: Dismissals,
+    dismissals: Dismissals,
     options: Options,
 ) -> Result<Recalled, SnapshotError> {
     let files = &mut Files::new(change, secrets);
-    let State { mut readings, mut findings, mut retired, old_marks, .. } = state;
+    let State { mut readings, mut findings, retired, old_marks, .. } = state;
     readings.retain(|_| options.is_same_work);
     let last = readings.iter().find(|reading| reading.base == change.info.base.name).cloned().unwrap_or_default();
     let news = last.news(options.setup.as_deref(), &old_marks, files)?;
-
-    let mut have_dismissals_changed = dismissals.upgrade(&findings, options.reported);
-    findings.iter_mut().chain(dismissals.claims_mut()).for_each(|tracked| tracked.upgrade_quote(files));
-    let find = |id: &str| findings.iter().find(|tracked| tracked.id() == id);
-    let mut dismiss = Vec::new();
-    for id in options.dismiss.iter().filter(|id| !options.restore.contains(id)) {
-        let shown = || (options.reported)(id).map(Tracked::unanchored).filter(Tracked::is_valid);
-        match find(id).cloned().or_else(shown) {
-            Some(claim) => dismissals.add(&claim),
-            None => dismiss.push(id.clone()),
-        }
-        have_dismissals_changed = true;
-    }
-    let mut unknown: Vec<String> = options.recheck.iter().filter(|id| find(id).is_none()).cloned().collect();
-    for id in &options.restore {
-        let was_dismissed = dismissals.remove(id);
-        have_dismissals_changed |= was_dismissed;
-        unknown.extend((!was_dismissed && find(id).is_none()).then(|| id.clone()));
-    }
-
     let has_other_bases = readings.iter().any(|reading| reading.base != change.info.base.name);
-    let mut followed = Vec::new();
+    let is_continued = !(options.is_full
+        || last.files.is_empty()
+        || news.has_new_reader && news.files.len() >= news.reading.files.len());
+
+    let setup = options.setup.clone();
+    let mut session = Session { readings, reading: news.reading, retired, setup, dismissals, ..Session::default() };
+    session.have_dismissals_changed = session.dismissals.upgrade(&findings, options.reported);
+    findings.iter_mut().chain(session.dismissals.claims_mut()).for_each(|tracked| tracked.upgrade_quote(files));
+    session.apply_given_ids(&findings, &options);
+
     let mut unread = Vec::new();
     for before in findings {
-        let is_dismissed = dismissals.cover(&before) || options.dismissed_there.iter().any(|id| id == before.id());
+        let is_dismissed =
+            session.dismissals.cover(&before) || options.dismissed_there.iter().any(|id| id == before.id());
         let mut tracked = before.clone();
         let lines = locate(&mut tracked, &news.unseen, files).unwrap_or_else(|error| {
             unread.push(error);
@@ -140,17 +130,17 @@ pub fn recall(
             |setup: &Option<String>| news.has_new_reader || options.setup.is_some() && *setup != options.setup;
         let is_void = !tracked.is_withdrawn
             && matches!(&tracked.closed, Some(Closed::Refuted(setup)) if is_full || is_other_jury(setup));
-        match status(&mut tracked, lines, is_dismissed, is_full)
-            .filter(|status| !is_void || *status == Status::Dismissed)
-        {
+        let now = status(&mut tracked, lines, is_dismissed, is_full);
+        match now.filter(|status| !is_void || *status == Status::Dismissed) {
             Some(Status::Open) if news.has_new_reader && tracked.is_postponed() => {
-                followed.push((Status::Untried, tracked))
+                session.findings.push((Status::Untried, tracked))
             }
-            Some(status) => followed.push((status, tracked)),
-            None => retired.extend((!tracked.is_refuted()).then(|| tracked.id().to_owned())),
+            Some(status) => session.findings.push((status, tracked)),
+            None => session.retired.extend((!tracked.is_refuted()).then(|| tracked.id().to_owned())),
         }
     }
 
+    let Session { findings: followed, dismissals, retired, .. } = &mut session;
     let paths: HashSet<&str> = change.files.iter().map(|file| &*file.path).collect();
     for claim in dismissals.claims() {
         let is_here = followed.iter().any(|(status, it)| *status == Status::Dismissed && it.id() == claim.id());
@@ -164,23 +154,9 @@ pub fn recall(
     followed.iter_mut().for_each(|(_, tracked)| tracked.finding["earlier"] = true.into());
 
     let is_taken = |id: &String| retired.contains(id) || followed.iter().any(|(_, tracked)| tracked.id() == id);
-    let dismissed_there = options.dismissed_there.iter().filter(|id| !is_taken(id)).cloned().collect();
-    let is_continued = !(options.is_full
-        || last.files.is_empty()
-        || news.has_new_reader && news.files.len() >= news.reading.files.len());
+    session.dismissed_there = options.dismissed_there.iter().filter(|id| !is_taken(id)).cloned().collect();
     Ok(Recalled {
-        session: Session {
-            findings: followed,
-            readings,
-            reading: news.reading,
-            retired,
-            setup: options.setup,
-            dismissals,
-            have_dismissals_changed,
-            dismiss,
-            dismissed_there,
-            unknown,
-        },
+        session,
         news: if options.is_full { change.files.clone() } else { news.files },
         withdrawn: if is_continued { news.reverted } else { Vec::new() },
         is_continued,
@@ -225,6 +201,25 @@ fn status(tracked: &mut Tracked, lines: LineStatus, is_dismissed: bool, is_full:
 }
 
 impl Session {
+    /// Dismisses and restores the ids that the user gave, and notes those that match none of the earlier `findings`.
+    fn apply_given_ids(&mut self, findings: &[Tracked], options: &Options) {
+        let find = |id: &str| findings.iter().find(|tracked| tracked.id() == id);
+        for id in options.dismiss.iter().filter(|id| !options.restore.contains(id)) {
+            let shown = || (options.reported)(id).map(Tracked::unanchored).filter(Tracked::is_valid);
+            match find(id).cloned().or_else(shown) {
+                Some(claim) => self.dismissals.add(&claim),
+                None => self.dismiss.push(id.clone()),
+            }
+            self.have_dismissals_changed = true;
+        }
+        self.unknown.extend(options.recheck.iter().filter(|id| find(id).is_none()).cloned());
+        for id in &options.restore {
+            let was_dismissed = self.dismissals.remove(id);
+            self.have_dismissals_changed |= was_dismissed;
+            self.unknown.extend((!was_dismissed && find(id).is_none()).then(|| id.clone()));
+        }
+    }
+
     /// Each finding's id, and a hash of the code around it.
     pub fn bases(&self) -> impl Iterator<Item = (&str, &str)> {
         self.findings.iter().map(|(_, tracked)| (tracked.id(), tracked.basis()))

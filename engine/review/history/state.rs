@@ -8,11 +8,11 @@ use serde_json::Value as Json;
 use super::reading::ReadRecord;
 use super::tracked::Tracked;
 
-const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 2;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct State {
-    format: u32,
+    pub(super) format: u32,
     /// The commit that was reviewed last.
     pub head: Option<String>,
     /// One record for each base that the work was compared with, newest last.
@@ -32,15 +32,6 @@ struct Format1 {
 }
 
 impl State {
-    pub(super) fn new(
-        head: Option<String>,
-        readings: Vec<ReadRecord>,
-        findings: Vec<Tracked>,
-        retired: Vec<String>,
-    ) -> Self {
-        Self { format: FORMAT, head, readings, findings, retired, old_marks: HashSet::new() }
-    }
-
     /// Parses a stored history. The error is a clause for a warning.
     pub fn read(json: Json) -> Result<Self, String> {
         let state = match json["format"].as_u64() {
