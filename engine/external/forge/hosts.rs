@@ -87,15 +87,18 @@ pub struct Hosts(Vec<Host>);
 impl Hosts {
     pub fn new(env: &Env, configured: &[ForgeHost], job: Option<&Job>) -> Self {
         let set = |names: &[&'static str]| env.first(names).map(|(name, _)| name);
+        // Gitea's runner puts its own token in GitHub's variable.
+        let is_gitea_job = job.is_some_and(|job| job.forge == Gitea);
+        let for_github = |names: &[&'static str]| set(names).filter(|&name| !(is_gitea_job && name == "GITHUB_TOKEN"));
         let usual = |forge| match forge {
-            Github => set(ENTERPRISE_TOKENS),
+            Github => for_github(ENTERPRISE_TOKENS),
             Gitlab => set(GITLAB_TOKENS),
             Gitea => set(GITEA_TOKENS),
         };
         let named = |forge, name: &str, named_by| {
             let host = Host { named_by, ..Host::new(forge, name, usual(forge))? };
             match host.base.host_str()? {
-                "github.com" => Host::new(forge, "https://github.com", set(GITHUB_TOKENS)),
+                "github.com" => Host::new(forge, "https://github.com", for_github(GITHUB_TOKENS)),
                 "gitlab.com" | "gitea.com" | "codeberg.org" => Some(Host { any_scheme: false, ..host }),
                 _ => Some(host),
             }
@@ -121,10 +124,8 @@ impl Hosts {
             }
         }
 
-        // Gitea's runner puts its own token in GitHub's variable.
-        let is_gitea_job = job.is_some_and(|job| job.forge == Gitea);
         let public = [
-            (Github, "https://github.com", set(if is_gitea_job { &["GH_TOKEN"] } else { GITHUB_TOKENS })),
+            (Github, "https://github.com", for_github(GITHUB_TOKENS)),
             (Gitlab, "https://gitlab.com", set(GITLAB_TOKENS)),
             (Gitea, "https://gitea.com", set(GITEA_TOKENS)),
             (Gitea, "https://codeberg.org", None),
@@ -185,6 +186,18 @@ mod tests {
         for job in [&job[..], &[&job[..], &[("GITEA_TOKEN", "b")]].concat()] {
             assert!(token(job, Gitea, "https://tea.test/o/r").is_some());
             assert_eq!(token(job, Github, "https://github.com/o/r"), None);
+        }
+    }
+
+    #[test]
+    fn the_token_of_gitea_actions_does_not_go_to_a_named_github_host() {
+        let job = [("GITEA_ACTIONS", "true"), ("GITHUB_SERVER_URL", "https://tea.test"), ("GITHUB_TOKEN", "a")];
+        for host in ["github.com", "ghe.test"] {
+            let url = format!("https://{host}/o/r");
+            let mut variables = [&job[..], &[("GH_HOST", host)]].concat();
+            assert_eq!(token(&variables, Github, &url), None);
+            variables.push(("GH_TOKEN", "b"));
+            assert_eq!(token(&variables, Github, &url).as_deref(), Some("GH_TOKEN"));
         }
     }
 }
