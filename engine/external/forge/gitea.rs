@@ -119,10 +119,9 @@ pub async fn post(api: &Api, pull: &Pull, post: &Post) -> Result<Posted, ForgeEr
             return common::edit(api, id, body).await;
         }
         Post::Resolve { thread, url, resolved } => {
-            let route =
-                format!("pulls/comments/{}/{}", encode(thread), if *resolved { "resolve" } else { "unresolve" });
+            let verb = if *resolved { "resolve" } else { "unresolve" };
             // Gitea before 1.26 lacks this route. There, only the thread's last reply says whether it is resolved.
-            api.submit(Method::POST, &route, json!({})).await.found()?;
+            api.submit(Method::POST, &format!("pulls/comments/{}/{verb}", encode(thread)), json!({})).await.found()?;
             return Ok(Posted { url: url.clone(), thread: Some(thread.clone()) });
         }
         Post::Review { event, body, inline } => (*event, body.as_str(), inline.iter().map(anchored).collect()),
@@ -163,10 +162,8 @@ async fn clear_pending_review(api: &Api, pull: &Pull) -> Result<(), ForgeError> 
             continue;
         }
         if pending.into_iter().any(|comment| Marker::read(&Comment::from(comment.rest).body).is_none()) {
-            return Err(ForgeError::refused(
-                "this account has a pending review, whose comments would be published too",
-            )
-            .hint(format!("submit or discard it at {}/files", pull.url)));
+            let message = "this account has a pending review, whose comments would be published too";
+            return Err(ForgeError::refused(message).hint(format!("submit or discard it at {}/files", pull.url)));
         }
         common::delete(api, &format!("pulls/{}/reviews/{id}", pull.number)).await.found()?;
     }

@@ -164,8 +164,7 @@ impl Session {
                 }
                 _ => {
                     let mut id = finding.take_id(&mut ids);
-                    // An error must not get an id that was dismissed without its claim, or that dismissal would hide
-                    // it.
+                    // An error must not get an id that was dismissed without its claim, since that would hide it.
                     while finding.level <= Some(Level::Error) && id.as_ref().is_some_and(|id| self.has_bare(id)) {
                         id = finding.take_id(&mut ids);
                     }

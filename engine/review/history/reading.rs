@@ -48,8 +48,7 @@ pub struct Unread {
 }
 
 impl ReadRecord {
-    /// Compares the change with this record. `setup` is a hash of the models and prompts; `old_marks` come from format
-    /// 1.
+    /// Compares the change with this record. `setup` hashes the models and prompts. `old_marks` are from format 1.
     pub fn news(
         &self,
         setup: Option<&str>,

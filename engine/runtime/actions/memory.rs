@@ -39,12 +39,11 @@ impl Action for Read {
     type Output = Value;
 
     async fn run(self, step: &mut Step<'_>) -> Result<Value, Failure> {
-        let Self { key } = self;
         let folder = folder(step)?;
         let dir = step.dir(None);
         let notify = step.context.notify.clone();
         blocking(move || {
-            let file = folder.join(file_name(&dir, &key)?);
+            let file = folder.join(file_name(&dir, &self.key)?);
             let json = match fs::read(&file) {
                 Ok(bytes) => serde_json::from_slice(&bytes).unwrap_or_else(|error| {
                     notify(Notice::Warning(format!("going on without {}, which is damaged: {error}", file.display())));
@@ -67,13 +66,12 @@ impl Action for Write {
     type Output = bool;
 
     async fn run(self, step: &mut Step<'_>) -> Result<bool, Failure> {
-        let Self { key, value } = self;
         let folder = folder(step)?;
         let dir = step.dir(None);
-        let mut json = value::to_json(&value);
+        let mut json = value::to_json(&self.value);
         step.services.secrets().redact_json(&mut json);
         blocking(move || {
-            let file = folder.join(file_name(&dir, &key)?);
+            let file = folder.join(file_name(&dir, &self.key)?);
             // Replace the file atomically, so that a concurrent reader gets the old value or the new one.
             let replace = || -> io::Result<()> {
                 platform::create_private_folder(&folder)?;

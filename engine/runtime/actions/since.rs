@@ -82,7 +82,7 @@ impl Action for Locate {
 
     async fn run(self, step: &mut Step<'_>) -> Result<LocateOutput, Failure> {
         let Self { change, findings } = self;
-        let mut grounds = QuoteLocator::new(vec![change], Vec::new(), step.services.secrets().clone());
+        let mut locator = QuoteLocator::new(vec![change], Vec::new(), step.services.secrets().clone());
         blocking(move || {
             let mut located = LocateOutput { found: Vec::new(), gone: Vec::new() };
             for finding in findings {
@@ -93,7 +93,7 @@ impl Action for Locate {
                     located.found.push(finding);
                     continue;
                 };
-                let place = grounds.follow(&path, side.unwrap_or(Side::New), line, &quote);
+                let place = locator.follow(&path, side.unwrap_or(Side::New), line, &quote);
                 let Some(place) = place.filter(|place| place.in_diff || in_diff != Some(true)) else {
                     located.gone.push(finding);
                     continue;
