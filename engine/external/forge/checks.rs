@@ -214,9 +214,6 @@ fn excerpt(log: &str, secrets: &Secrets) -> String {
     let lines: Vec<_> = log.split('\n').collect();
     let failure = lines.iter().rposition(|line| line.contains("##[error]") || line.contains("ERROR: Job failed"));
     let end = failure.map_or(lines.len(), |at| lines.len().min(at + 1 + TRAILING_LOG_LINES));
-    lines[end.saturating_sub(LOG_LINES)..end]
-        .iter()
-        .map(|line| text::clip(line, LOG_LINE_BYTES))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let kept = &lines[end.saturating_sub(LOG_LINES)..end];
+    kept.iter().map(|line| text::clip(line, LOG_LINE_BYTES)).collect::<Vec<_>>().join("\n")
 }

@@ -127,7 +127,9 @@ impl NewRequest {
             Github => json!({ "title": title, "body": description, "head": head, "base": base, "draft": draft }),
             Gitea => json!({ "title": title, "body": description, "head": head, "base": base }),
             Gitlab => {
-                let mut body = json!({ "source_branch": branch, "target_branch": base, "title": title, "description": description });
+                let mut body = json!({
+                    "source_branch": branch, "target_branch": base, "title": title, "description": description,
+                });
                 if source != project {
                     body["target_project_id"] = gitlab::project_id(api, project).await?;
                 }

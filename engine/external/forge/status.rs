@@ -90,7 +90,8 @@ impl Status {
         api.write::<IgnoredAny>(Method::POST, &format!("statuses/{}", encode(&pull.reviewed)), body).await.map(drop)
     }
 
-    /// GitLab treats a status as a job. It joins the request's pipeline, since a new one could hide that one's failure.
+    /// GitLab treats a status as a job, so this adds it to the request's pipeline. A new pipeline would replace that
+    /// one, and could hide its failure.
     async fn set_in_pipeline(&self, api: &Api) -> Result<(), ForgeError> {
         let Self { pull, name, state, description } = self;
         let request = api.get_with("iid", &format!("merge_requests/{}", pull.number)).await?;
