@@ -6,6 +6,7 @@ mod coverage;
 mod data;
 pub mod diff;
 pub mod encoding;
+pub mod failure;
 mod file;
 mod finding;
 #[cfg(test)]

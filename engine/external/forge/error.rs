@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::external::net::{NetError, NetErrorKind};
-use crate::external::workspace::{WorkspaceError, WorkspaceErrorKind};
+use crate::review::failure::{Failure, FailureKind};
 use crate::util::error::HintedError;
 
 pub type ForgeError = HintedError<ForgeErrorKind>;
@@ -61,12 +61,23 @@ impl From<NetError> for ForgeError {
     }
 }
 
-impl From<WorkspaceError> for ForgeError {
-    fn from(WorkspaceError { kind, message, hint }: WorkspaceError) -> Self {
+impl From<Failure> for ForgeError {
+    fn from(Failure { kind, message, hint }: Failure) -> Self {
         let kind = match kind {
-            WorkspaceErrorKind::Usage => ForgeErrorKind::Usage,
-            WorkspaceErrorKind::Limit => ForgeErrorKind::Limit,
-            WorkspaceErrorKind::Failed => ForgeErrorKind::Refused,
+            FailureKind::Usage => ForgeErrorKind::Usage,
+            FailureKind::Limit => ForgeErrorKind::Limit,
+            FailureKind::Failed => ForgeErrorKind::Refused,
+        };
+        Self { kind, message, hint }
+    }
+}
+
+impl From<ForgeError> for Failure {
+    fn from(ForgeError { kind, message, hint }: ForgeError) -> Self {
+        let kind = match kind {
+            ForgeErrorKind::Usage => FailureKind::Usage,
+            ForgeErrorKind::Limit => FailureKind::Limit,
+            _ => FailureKind::Failed,
         };
         Self { kind, message, hint }
     }

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use super::disk::path_and_parents;
 use super::git::{self, Git, Status};
-use super::{Result, WorkspaceError};
+use super::{Result, temporary_failed, usage};
 use crate::external::config::Env;
 use crate::review::{Change, ChangeKind, Revision};
 
@@ -50,8 +50,8 @@ pub fn commit_only(git: &Git, files: &BTreeMap<String, Status>, message: &str, w
         git::stdout(arguments[0], command.stdin(git::input(list.as_bytes())?).output()).map(drop)
     };
     let new = || files.iter().filter(|(_, status)| status.is_untracked()).map(|(path, _)| path).collect();
-    let mut file = tempfile::NamedTempFile::new().map_err(WorkspaceError::temporary)?;
-    file.write_all(message.as_bytes()).map_err(WorkspaceError::temporary)?;
+    let mut file = tempfile::NamedTempFile::new().map_err(temporary_failed)?;
+    file.write_all(message.as_bytes()).map_err(temporary_failed)?;
 
     on(new(), &["add", "--intent-to-add"])?;
     let commit = ["commit", "--quiet", "--only", "--cleanup=whitespace", "--file", &file.path().to_string_lossy()];
@@ -86,10 +86,8 @@ pub fn require_checkout_of(git: &Git, change: &Change) -> Result<()> {
     let is_in_history = sha.as_ref().map_or(Ok(true), |sha| git.is_ancestor(sha, "HEAD"))?;
     let has_moved = is_on_branch && git.branch()? != *name || !is_in_history;
     if change.info.checked_out && has_moved {
-        return Err(WorkspaceError::usage(format!(
-            "`{name}` is no longer checked out, so nothing was committed or pushed"
-        ))
-        .hint("check it out again, and go on with `moot resume`"));
+        return Err(usage(format!("`{name}` is no longer checked out, so nothing was committed or pushed"))
+            .hint("check it out again, and go on with `moot resume`"));
     }
     Ok(())
 }

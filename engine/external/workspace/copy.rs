@@ -7,7 +7,7 @@ use std::{env, fs, io};
 
 use super::snapshot::Checkout;
 use super::worktree::FAST_WRITE_SETTINGS;
-use super::{Git, Result, WorkspaceError, git};
+use super::{Git, Result, failed, git};
 use crate::review::{Change, ChangedFile, Secrets, Side, encoding};
 use crate::util::platform::{self, NULL_DEVICE};
 
@@ -40,7 +40,7 @@ impl Contents<'_> {
     /// because checks often ask git for the list of files.
     pub fn write_to(&self, folder: &Path) -> Result<Vec<String>> {
         let checkout = Checkout::of(&*self.change.snapshot);
-        let checkout = checkout.ok_or_else(|| WorkspaceError::failed("its files are not on this machine"))?;
+        let checkout = checkout.ok_or_else(|| failed("its files are not on this machine"))?;
         let listing = checkout.listing(self.side)?;
         let files = || listing.paths.iter().zip(&listing.entries);
         let kept = || files().filter(|(path, _)| !self.edits.contains_key(*path));
@@ -48,7 +48,7 @@ impl Contents<'_> {
         let mut put = |path: &String, mode, bytes: &[u8]| {
             paths.push(path.clone());
             let written = self.write(folder, path, mode, bytes);
-            written.map_err(|error| WorkspaceError::failed(format!("cannot copy `{path}`: {error}")))
+            written.map_err(|error| failed(format!("cannot copy `{path}`: {error}")))
         };
         for ((path, entry), content) in kept().zip(checkout.contents(kept().map(|(_, entry)| entry).collect())?) {
             // Skip an unreadable file, such as one over the size limit. The change already reports it as unread.

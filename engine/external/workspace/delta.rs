@@ -2,7 +2,7 @@
 
 use super::git::{self, Git};
 use super::tree::{Blob, Captured, Entry, Tree};
-use super::{Result, WorkspaceError};
+use super::{Result, failed};
 use crate::review::{ChangeInfo, ChangedFile, encoding};
 
 /// The two sides of a change and the files that differ, before any file is diffed.
@@ -57,7 +57,7 @@ fn list(git: &Git, subcommand: &str, sides: &[&str]) -> Result<Vec<Delta>> {
     let mut deltas = Vec::new();
     while let Some(fields) = records.next() {
         let delta = read(fields, &mut records);
-        deltas.push(delta.ok_or_else(|| WorkspaceError::failed(format!("cannot read git {subcommand}")))?);
+        deltas.push(delta.ok_or_else(|| failed(format!("cannot read git {subcommand}")))?);
     }
     Ok(deltas)
 }

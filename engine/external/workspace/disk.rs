@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use ignore::{Walk, WalkBuilder};
 
 use super::git::{self, Git};
-use super::{Result, WorkspaceError, limits};
+use super::{Result, cannot_read, limits, usage};
 use crate::review::encoding;
 use crate::util::platform;
 
@@ -22,7 +22,7 @@ impl Project {
     pub fn at(dir: &Path) -> Result<Self> {
         let real = |dir: &Path| {
             let found = dir.canonicalize().ok().filter(|dir| dir.is_dir());
-            found.ok_or_else(|| WorkspaceError::usage(format!("`{}` is not a folder", dir.display())))
+            found.ok_or_else(|| usage(format!("`{}` is not a folder", dir.display())))
         };
         let dir = real(dir)?;
         let git = Git::find(&dir)?;
@@ -31,14 +31,14 @@ impl Project {
 
     pub(super) fn repository(&self) -> Result<&Git> {
         self.git.as_ref().ok_or_else(|| {
-            WorkspaceError::usage(format!("`{}` is not a git repository", self.root.display()))
+            usage(format!("`{}` is not a git repository", self.root.display()))
                 .hint("run moot in a checkout, or review `workspace`, some paths or a patch file")
         })
     }
 
     pub fn working_repository(&self) -> Result<&Git> {
         Some(self.repository()?).filter(|git| git.has_worktree).ok_or_else(|| {
-            WorkspaceError::usage(format!("`{}` has no working tree", self.root.display()))
+            usage(format!("`{}` has no working tree", self.root.display()))
                 .hint("run moot in a checkout, or review a revision or a range")
         })
     }
@@ -69,12 +69,12 @@ impl Project {
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         let Some(name) = self.locate(&self.root, path)? else { return Ok(None) };
         let file = self.root.join(name);
-        file.is_file().then(|| read_file(&file).map_err(|error| WorkspaceError::unreadable(path, &error))).transpose()
+        file.is_file().then(|| read_file(&file).map_err(|error| cannot_read(path, &error))).transpose()
     }
 
     /// Resolves `path` from `dir` to a path from the project's root. `None` if nothing is there.
     pub(super) fn locate(&self, dir: &Path, path: &str) -> Result<Option<String>> {
-        let outside = || WorkspaceError::usage(format!("`{path}` is outside the files of `{}`", self.root.display()));
+        let outside = || usage(format!("`{path}` is outside the files of `{}`", self.root.display()));
         let joined = dir.join(path);
         // Judge by the part of the path that exists, so that the answer reveals nothing about files outside the
         // project.
@@ -82,7 +82,7 @@ impl Project {
             match start.canonicalize() {
                 Ok(real) => return Ok(Some(self.name(&real).ok_or_else(outside)?).filter(|_| missing == 0)),
                 Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
-                Err(error) => return Err(WorkspaceError::unreadable(path, &error)),
+                Err(error) => return Err(cannot_read(path, &error)),
             }
         }
         Err(outside())

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::delta::Delta;
 use super::snapshot::{Checkout, Recipe, Spliced};
 use super::tree::{Captured, Entry};
-use super::{Result, WorkspaceError, compare, splice, with_diff};
+use super::{Result, compare, failed, splice, with_diff};
 use crate::language::expr::{Patch, PatchFile, PatchStatus, Splice};
 use crate::review::{Change, ChangedFile, Classifier, FileStatus, Secrets, Side, encoding};
 use crate::util::digest::Digest;
@@ -89,11 +89,8 @@ fn patched(change: &Change, patches: &[Patch], skipped: &[String]) -> Result<BTr
         let spliced = || splice::apply(before.as_deref().unwrap_or_default(), &file.splices);
         let after: Bytes = file.after.as_ref().and_then(|_| spliced()).map(Into::into);
         if fingerprint(&before) != file.before || fingerprint(&after) != file.after {
-            return Err(WorkspaceError::failed(format!(
-                "a patch does not fit: `{}` is not as its agent saw it",
-                file.path
-            ))
-            .hint("give the change that the agent edited, and the patches in the order in which they were made"));
+            return Err(failed(format!("a patch does not fit: `{}` is not as its agent saw it", file.path))
+                .hint("give the change that the agent edited, and the patches in the order in which they were made"));
         }
         edited.insert(file.path.clone(), after);
     }
@@ -120,7 +117,7 @@ fn difference(path: &str, before: &Bytes, after: &Bytes, secrets: &Secrets) -> R
         splices = splice::of_hunks(&diff(&old, &new).hunks);
     }
     if let (Some(before), Some(_)) = (before, after) {
-        splice::check_encoding(path, before, &splices).map_err(WorkspaceError::failed)?;
+        splice::check_encoding(path, before, &splices).map_err(failed)?;
     }
     let before = fingerprint(before);
     let after = fingerprint(after);

@@ -1,58 +1,22 @@
-//! The error type of the workspace module.
+//! The failures that come from the system rather than from git.
 
 use std::io;
 use std::path::Path;
 
 use tokio::task::JoinError;
 
-use crate::review::{GlobError, SnapshotError};
-use crate::util::error::HintedError;
+use crate::review::failure::{Failure, failed};
 
-pub type WorkspaceError = HintedError<WorkspaceErrorKind>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WorkspaceErrorKind {
-    Usage,
-    Failed,
-    Limit,
+pub fn cannot_read(path: impl AsRef<Path>, cause: &io::Error) -> Failure {
+    failed(format!("cannot read `{}`: {cause}", path.as_ref().display()))
 }
 
-impl WorkspaceError {
-    pub(super) fn usage(message: impl Into<String>) -> Self {
-        Self::new(WorkspaceErrorKind::Usage, message)
-    }
-
-    pub(super) fn failed(message: impl Into<String>) -> Self {
-        Self::new(WorkspaceErrorKind::Failed, message)
-    }
-
-    pub(super) fn limit(message: impl Into<String>) -> Self {
-        Self::new(WorkspaceErrorKind::Limit, message)
-    }
-
-    pub(super) fn unreadable(path: impl AsRef<Path>, cause: &io::Error) -> Self {
-        Self::failed(format!("cannot read `{}`: {cause}", path.as_ref().display()))
-    }
-
-    pub(super) fn temporary(cause: io::Error) -> Self {
-        Self::failed(format!("cannot write a temporary file: {cause}")).hint("set TMPDIR to a folder with free space")
-    }
+pub fn temporary_failed(cause: io::Error) -> Failure {
+    failed(format!("cannot write a temporary file: {cause}")).hint("set TMPDIR to a folder with free space")
 }
 
-impl From<SnapshotError> for WorkspaceError {
-    fn from(error: SnapshotError) -> Self {
-        Self::failed(error.to_string())
-    }
-}
-
-impl From<JoinError> for WorkspaceError {
+impl From<JoinError> for Failure {
     fn from(error: JoinError) -> Self {
-        Self::failed(error.to_string())
-    }
-}
-
-impl From<GlobError> for WorkspaceError {
-    fn from(error: GlobError) -> Self {
-        Self::usage(error.to_string())
+        failed(error.to_string())
     }
 }

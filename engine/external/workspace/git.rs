@@ -10,7 +10,7 @@ use std::{env, fs, panic, thread};
 
 use tempfile::TempDir;
 
-use super::{Result, WorkspaceError};
+use super::{Failure, Result, failed, temporary_failed};
 use crate::review::encoding;
 use crate::util::platform;
 
@@ -75,7 +75,7 @@ impl Git {
         let ([inside, git_dir, common_dir, objects, index, _] | [inside, git_dir, common_dir, objects, index, _, _]) =
             lines[..]
         else {
-            return Err(WorkspaceError::failed("cannot tell where the repository is").hint("moot needs git 2.31"));
+            return Err(failed("cannot tell where the repository is").hint("moot needs git 2.31"));
         };
         let [git_dir, common_dir, objects, index] =
             [git_dir, common_dir, objects, index].map(platform::path_from_bytes);
@@ -117,7 +117,7 @@ impl Git {
             fs::write(scratch.path().join("info/alternates"), self.objects.as_os_str().as_encoded_bytes())?;
             Ok(scratch)
         };
-        Ok(Self { scratch: Some(create().map_err(WorkspaceError::temporary)?.into()), ..self.clone() })
+        Ok(Self { scratch: Some(create().map_err(temporary_failed)?.into()), ..self.clone() })
     }
 
     /// The commit that is being merged into the checkout.
@@ -175,11 +175,12 @@ impl Git {
         match self.ask(&args)? {
             Some(commit) => Ok(commit),
             None if self.is_shallow()? => {
-                Err(WorkspaceError::failed(format!("this shallow clone lacks the merge base with `{name}`"))
-                    .hint(UNSHALLOW))
+                Err(failed(format!("this shallow clone lacks the merge base with `{name}`")).hint(UNSHALLOW))
             }
-            None => Err(WorkspaceError::failed(format!("the change shares no history with `{name}`"))
-                .hint("name another base with `base=`")),
+            None => {
+                Err(failed(format!("the change shares no history with `{name}`"))
+                    .hint("name another base with `base=`"))
+            }
         }
     }
 
@@ -275,14 +276,14 @@ pub(super) fn input(bytes: &[u8]) -> Result<Stdio> {
         file.rewind()?;
         Ok(file.into())
     };
-    create().map_err(WorkspaceError::temporary)
+    create().map_err(temporary_failed)
 }
 
 pub(super) fn stdout(subcommand: &str, output: io::Result<Output>) -> Result<Vec<u8>> {
     let output = output.map_err(cannot_start)?;
     if !output.status.success() {
         let words = String::from_utf8_lossy(&output.stderr);
-        return Err(WorkspaceError::failed(format!("git {subcommand} failed: {}", words.trim())));
+        return Err(failed(format!("git {subcommand} failed: {}", words.trim())));
     }
     Ok(output.stdout)
 }
@@ -292,8 +293,8 @@ pub(super) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
 }
 
-pub(super) fn cannot_start(cause: io::Error) -> WorkspaceError {
-    WorkspaceError::failed(format!("cannot run git: {cause}")).hint("install git 2.31 or later, and put it on PATH")
+pub(super) fn cannot_start(cause: io::Error) -> Failure {
+    failed(format!("cannot run git: {cause}")).hint("install git 2.31 or later, and put it on PATH")
 }
 
 pub(super) fn is_id(text: &str) -> bool {

@@ -7,7 +7,7 @@ use super::delta::{Comparison, Delta};
 use super::history::{committed, ends, uncommitted};
 use super::pathspec::Pathspec;
 use super::target::{self, Target};
-use super::{Git, Project, Result, WorkspaceError, worktree};
+use super::{Git, Project, Result, usage, worktree};
 use crate::review::{ChangeInfo, ChangeKind, ChangedFile, Globs, Revision};
 
 const MERGE_BASE: &str = "--merge-base";
@@ -36,8 +36,8 @@ pub fn compare(project: &Project, dir: &Path, words: &[String]) -> Result<(Chang
         ([Target::Revision(base), Target::Revision(head)] | [Target::Range { base, head }], false) => {
             committed(git, &ends(ChangeKind::Range, base.clone(), head.clone()))?
         }
-        (_, true) => return Err(WorkspaceError::usage("`--cached` compares the index with one commit, not two")),
-        _ => return Err(WorkspaceError::usage("a diff is of one range, or of at most two commits")),
+        (_, true) => return Err(usage("`--cached` compares the index with one commit, not two")),
+        _ => return Err(usage("a diff is of one range, or of at most two commits")),
     };
     comparison.deltas = keep_paths(comparison.deltas, project, dir, &paths)?;
     Ok((info, comparison))
@@ -46,7 +46,7 @@ pub fn compare(project: &Project, dir: &Path, words: &[String]) -> Result<(Chang
 fn commits_of(git: &Git, word: &str) -> Result<Option<Target>> {
     let Some(commit) = word.strip_suffix("^!") else { return target::commits(git, word) };
     if git.commit(&format!("{commit}^2"))?.is_some() {
-        return Err(WorkspaceError::usage(format!("`{commit}` is a merge, so it has no one diff"))
+        return Err(usage(format!("`{commit}` is a merge, so it has no one diff"))
             .hint(format!("write `{commit}^..{commit}` for what it brought in")));
     }
     target::commits(git, &format!("{commit}^..{commit}"))
@@ -57,7 +57,7 @@ fn merge_base(git: &Git, commits: &[Target]) -> Result<Revision> {
     let (base, head) = match commits {
         [Target::Revision(base)] => (base, None),
         [Target::Revision(base), Target::Revision(head)] => (base, head.sha.as_deref()),
-        _ => return Err(WorkspaceError::usage("`--merge-base` takes one commit or two, and no range")),
+        _ => return Err(usage("`--merge-base` takes one commit or two, and no range")),
     };
     let sha = git.merge_base(&base.name, head.unwrap_or("HEAD"), base.sha.as_slice())?;
     Ok(Revision { name: base.name.clone(), sha: Some(sha) })
@@ -107,7 +107,7 @@ fn keep_paths(deltas: Vec<Delta>, project: &Project, dir: &Path, words: &[&str])
         let spec = Pathspec::new(word, project, dir)?;
         let is_pattern = word.starts_with(':') || word.contains(['*', '?', '[']);
         if !is_pattern && !dir.join(word).exists() && !deltas.iter().any(|delta| matches(&spec, delta)) {
-            return Err(WorkspaceError::usage(format!("`{word}` is no revision and no path"))
+            return Err(usage(format!("`{word}` is no revision and no path"))
                 .hint("check its name; commits come first, then paths"));
         }
         if spec.excludes { unwanted.push(spec) } else { wanted.push(spec) }

@@ -3,7 +3,7 @@
 use super::default_branch::{Base, default_base, short_name};
 use super::delta::{self, Comparison};
 use super::git::{self, UNSHALLOW};
-use super::{Git, Result, WorkspaceError};
+use super::{Failure, Git, Result, failed, usage};
 use crate::review::{ChangeInfo, ChangeKind, Revision};
 use crate::util::suggest;
 
@@ -22,12 +22,12 @@ pub(super) fn branch_named(git: &Git, word: &str) -> Result<Option<String>> {
 pub(super) fn first_base(git: &Git, words: &[String]) -> Result<Base> {
     let found = words.iter().find_map(|word| base_at(git, word).transpose()).transpose()?;
     found.ok_or_else(|| {
-        WorkspaceError::failed(format!("cannot find a base: there is none of {}", suggest::listing(words)))
+        failed(format!("cannot find a base: there is none of {}", suggest::listing(words)))
             .hint("fetch it, as in `git fetch origin main:main`")
     })
 }
 
-fn no_base(git: &Git) -> Result<WorkspaceError> {
+fn no_base(git: &Git) -> Result<Failure> {
     let query = ["for-each-ref", "--sort=-committerdate", "--format=%(refname)", "refs/heads", "refs/remotes"];
     let others = git.ask(&query)?.unwrap_or_default();
     let own = git.branch()?;
@@ -36,16 +36,15 @@ fn no_base(git: &Git) -> Result<WorkspaceError> {
         None => "fetch it, as in `git fetch origin main:main`; or review `HEAD`, `local` or `workspace`".into(),
     };
     let missing = "cannot find a base: there is no `origin/HEAD`, `main`, `master`, `trunk` or `develop`";
-    Ok(WorkspaceError::failed(missing).hint(hint))
+    Ok(failed(missing).hint(hint))
 }
 
 /// The base that the user gave, or else the default one.
 pub(super) fn find_base(git: &Git, given: Option<&str>) -> Result<Base> {
     let Some(word) = given else { return default_base(git)?.map_or_else(|| Err(no_base(git)?), Ok) };
     let base = base_at(git, word)?.map_or_else(|| base_at(git, &format!("origin/{word}")), |base| Ok(Some(base)))?;
-    let base = base.ok_or_else(|| {
-        WorkspaceError::usage(format!("the base `{word}` is no revision here")).hint("check its name, or fetch it")
-    })?;
+    let base = base
+        .ok_or_else(|| usage(format!("the base `{word}` is no revision here")).hint("check its name, or fetch it"))?;
     // On `main`, a base of `origin/main` asks for the commits that are not pushed.
     Ok(if base.name == git.branch()? { Base { name: word.into(), ..base } } else { base })
 }
@@ -74,7 +73,7 @@ pub(super) fn parent(git: &Git, commit: &str) -> Result<Option<String>> {
     // At the edge of a shallow clone, only the commit's own text tells that it has a parent.
     let text = git.run(&["cat-file", "commit", commit])?;
     if parent.is_none() && text.split(|&byte| byte == b'\n').nth(1).is_some_and(|line| line.starts_with(b"parent ")) {
-        return Err(WorkspaceError::failed(format!("this shallow clone lacks the parent of {commit}")).hint(UNSHALLOW));
+        return Err(failed(format!("this shallow clone lacks the parent of {commit}")).hint(UNSHALLOW));
     }
     Ok(parent)
 }

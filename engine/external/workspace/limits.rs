@@ -1,6 +1,7 @@
 //! Checks the size of a change against the limits.
 
-use super::{Result, WorkspaceError};
+use super::Result;
+use crate::review::failure::{Failure, FailureKind};
 use crate::util::limits::{CHANGE_FILES, CHANGE_MIB, FILE_MIB, Limit};
 
 /// This much of a change is held in memory unchecked. A larger change is measured first, so that refusing it takes
@@ -23,8 +24,8 @@ pub fn check_bytes(bytes: u64) -> Result<()> {
     if bytes > CHANGE_MIB.bytes() { Err(refusal(&CHANGE_MIB, "")) } else { Ok(()) }
 }
 
-fn refusal(limit: &Limit, unit: &str) -> WorkspaceError {
+fn refusal(limit: &Limit, unit: &str) -> Failure {
     let hint = "review a smaller target, leave files out with .gitignore or the `exclude=` of `change.load`";
-    WorkspaceError::limit(format!("the change is over the limit of {limit}{unit}"))
+    Failure::new(FailureKind::Limit, format!("the change is over the limit of {limit}{unit}"))
         .hint(format!("{hint}, or {}", limit.raise()))
 }

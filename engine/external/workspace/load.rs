@@ -9,7 +9,7 @@ use super::delta::{self, Comparison};
 use super::history::{self, committed, ends, uncommitted};
 use super::snapshot::{Checkout, Scope};
 use super::target::{self, Reading, Target};
-use super::{Git, Project, Result, WorkspaceError, git, git_diff, patch, paths, worktree};
+use super::{Git, Project, Result, failed, git, git_diff, patch, paths, worktree};
 use crate::review::{Change, ChangeInfo, ChangeKind, Globs, Revision};
 
 #[derive(Debug, Default)]
@@ -64,7 +64,7 @@ pub fn between(dir: &Path, mut info: ChangeInfo, exclude: Vec<String>) -> Result
     let git = project.repository()?;
     let commit = |end: &Revision| {
         let sha = end.sha.as_deref().unwrap_or(&end.name);
-        git.commit(sha)?.ok_or_else(|| WorkspaceError::failed(format!("the repository lacks {sha}")).hint("fetch it"))
+        git.commit(sha)?.ok_or_else(|| failed(format!("the repository lacks {sha}")).hint("fetch it"))
     };
     let base = commit(&info.base)?;
     let head = commit(&info.head)?;
@@ -80,7 +80,7 @@ pub fn reload(change: &Change) -> Result<Loaded> {
     let checkout = Checkout::of(&*change.snapshot).filter(|_| change.info.kind != ChangeKind::Patch);
     let recipe = checkout.map(|checkout| &checkout.recipe).filter(|recipe| recipe.root.is_absolute());
     let recipe = recipe.ok_or_else(|| {
-        WorkspaceError::failed("this change did not come from a checkout, so it has no working tree to reload")
+        failed("this change did not come from a checkout, so it has no working tree to reload")
             .hint("apply it or check it out, and review `local` or `branch`")
     })?;
     let project = Project::at(&recipe.root)?;
@@ -94,8 +94,9 @@ pub fn reload(change: &Change) -> Result<Loaded> {
         && git.branch()? != change.info.head.name
         && !git.is_ancestor(head, "HEAD")?
     {
-        return Err(WorkspaceError::failed(format!("the working tree does not hold `{}`", change.info.head.name))
-            .hint("check it out first"));
+        return Err(
+            failed(format!("the working tree does not hold `{}`", change.info.head.name)).hint("check it out first")
+        );
     }
     let (info, comparison) = working_tree(git, info, &scope)?;
     assemble(info, comparison, project, scope)
@@ -107,13 +108,12 @@ fn branch(git: &Git, base: Option<&str>, bases: &[String]) -> Result<ChangeInfo>
     };
     let (base, head) = git::both(base, || git.head());
     let (name, head) = head?;
-    let head = head.ok_or_else(|| {
-        WorkspaceError::failed(format!("the branch `{name}` has no commits")).hint("commit first, or review `local`")
-    })?;
+    let head = head
+        .ok_or_else(|| failed(format!("the branch `{name}` has no commits")).hint("commit first, or review `local`"))?;
     let base = base?;
     // In a single-branch clone, `origin/HEAD` may be that same branch.
     if base.name == name && !USUAL_NAMES.contains(&&*name) && git.is_shallow()? {
-        return Err(WorkspaceError::failed(format!("this shallow clone has no base but `{name}` itself"))
+        return Err(failed(format!("this shallow clone has no base but `{name}` itself"))
             .hint("fetch the base, as in `git fetch --unshallow origin main:main`"));
     }
     let start = if base.name == name { head.clone() } else { history::fork_point(git, &base, &head)? };

@@ -46,7 +46,7 @@ pub use commit::Writer;
 pub use compare::{in_parallel, with_diff};
 pub use disk::Project;
 pub use edit::{edit, is_edited};
-pub use error::{WorkspaceError, WorkspaceErrorKind};
+use error::{cannot_read, temporary_failed};
 pub use freeze::{Frozen, freeze, thaw};
 pub use git::{Git, Identity, LOCATION as GIT_LOCATION, Status, is_branch_name};
 pub use info::Info;
@@ -59,4 +59,6 @@ pub use snapshot::{descends_from, root_of};
 pub use stage::{STAGED_PREFIX, STAGED_RANGE, Version, mirror, stage};
 pub use target::Reading;
 
-type Result<T, E = WorkspaceError> = std::result::Result<T, E>;
+use crate::review::failure::{Failure, failed, usage};
+
+type Result<T, E = Failure> = std::result::Result<T, E>;

@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use std::sync::Arc;
 
 use super::git::{self, Git};
-use super::{Result, WorkspaceError, limits};
+use super::{Failure, Result, failed, limits};
 
 /// A file's bytes, or why they cannot be read.
 pub type Content = Result<Arc<[u8]>, String>;
@@ -93,7 +93,6 @@ impl Drop for Objects {
     }
 }
 
-fn stopped() -> WorkspaceError {
-    WorkspaceError::failed("git could not read an object")
-        .hint("run `git fsck`; a partial clone also needs its remote to be reachable")
+fn stopped() -> Failure {
+    failed("git could not read an object").hint("run `git fsck`; a partial clone also needs its remote to be reachable")
 }

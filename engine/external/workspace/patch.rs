@@ -10,7 +10,7 @@ use tempfile::{SpooledTempFile, TempDir};
 use super::assemble::Loaded;
 use super::snapshot::{Checkout, Scope};
 use super::tree::Entry;
-use super::{Project, Result, WorkspaceError, git, limits, worktree};
+use super::{Project, Result, cannot_read, git, limits, temporary_failed, usage, worktree};
 use crate::review::{
     Change, ChangeInfo, ChangeKind, ChangedFile, Classifier, FileStatus, Globs, MemorySnapshot, Side, Snapshot, diff,
     encoding,
@@ -23,7 +23,7 @@ pub fn load(project: Project, dir: &Path, name: &str, scope: Scope) -> Result<Lo
         "-" => ("standard input", standard_input()?),
         _ => (name, read_file(name, &dir.join(name))?),
     };
-    let unparsed = |error| WorkspaceError::usage(format!("cannot read the diff in {title}, {error}"));
+    let unparsed = |error| usage(format!("cannot read the diff in {title}, {error}"));
     let mut files = diff::parse(&bytes).map_err(unparsed)?;
     let checkout = in_checkout(project, &files, &scope)?;
     let exclude = Globs::new(&scope.exclude)?;
@@ -49,13 +49,13 @@ fn standard_input() -> Result<Arc<[u8]>> {
     static INPUT: OnceLock<Result<Arc<[u8]>>> = OnceLock::new();
     if io::stdin().is_terminal() {
         let hint = "pipe one in, as in `git diff | moot run review -`";
-        return Err(WorkspaceError::usage("the target `-` needs a diff on standard input").hint(hint));
+        return Err(usage("the target `-` needs a diff on standard input").hint(hint));
     }
     INPUT.get_or_init(|| read_pipe("-", io::stdin())).clone()
 }
 
 fn read_file(name: &str, path: &Path) -> Result<Arc<[u8]>> {
-    let unreadable = |error| WorkspaceError::unreadable(name, &error);
+    let unreadable = |error| cannot_read(name, &error);
     let found = fs::metadata(path).map_err(unreadable)?;
     if !found.is_file() {
         return read_pipe(name, File::open(path).map_err(unreadable)?);
@@ -69,8 +69,8 @@ fn read_pipe(name: &str, pipe: impl Read) -> Result<Arc<[u8]>> {
     let mut spool = SpooledTempFile::new(limits::MAX_UNMEASURED_BYTES as usize);
     let mut bytes = Vec::new();
     let length = io::copy(&mut pipe.take(CHANGE_MIB.bytes() + 1), &mut spool);
-    limits::check_bytes(length.map_err(|error| WorkspaceError::unreadable(name, &error))?)?;
-    spool.rewind().and_then(|()| spool.read_to_end(&mut bytes)).map_err(WorkspaceError::temporary)?;
+    limits::check_bytes(length.map_err(|error| cannot_read(name, &error))?)?;
+    spool.rewind().and_then(|()| spool.read_to_end(&mut bytes)).map_err(temporary_failed)?;
     Ok(bytes.into())
 }
 

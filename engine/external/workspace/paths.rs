@@ -7,7 +7,7 @@ use super::delta::{Comparison, Delta};
 use super::disk::path_and_parents;
 use super::snapshot::Scope;
 use super::tree::{Entry, Tree};
-use super::{Project, Result, WorkspaceError, disk, limits, worktree};
+use super::{Project, Result, disk, failed, limits, worktree};
 use crate::review::{ChangedFile, Globs};
 
 pub fn compare(project: &Project, scope: &Scope) -> Result<Comparison> {
@@ -57,7 +57,7 @@ fn add_from_disk(files: &mut Comparison, project: &Project, paths: &[&String], e
             Ok(_) => continue,
             Err(ignore::Error::WithPath { path, err }) => (path, ChangedFile::PLAIN, Some(Err(err.to_string()))),
             Err(error) if error.is_io() => {
-                return Err(WorkspaceError::failed(format!("cannot list the files: {error}")));
+                return Err(failed(format!("cannot list the files: {error}")));
             }
             Err(_) => continue,
         };

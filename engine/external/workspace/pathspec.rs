@@ -4,7 +4,7 @@ use std::path::Path;
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::{Project, Result, WorkspaceError};
+use super::{Project, Result, usage};
 use crate::review::file_name;
 
 const MAGIC: [&str; 5] = ["top", "exclude", "glob", "literal", "icase"];
@@ -33,7 +33,7 @@ pub struct Pathspec {
 impl Pathspec {
     /// Parses a pathspec that is relative to `dir`.
     pub fn new(word: &str, project: &Project, dir: &Path) -> Result<Self> {
-        let invalid = |cause: String| WorkspaceError::usage(format!("`{word}` is no path: {cause}"));
+        let invalid = |cause: String| usage(format!("`{word}` is no path: {cause}"));
         let (magic, pattern) = split_magic(word).ok_or_else(|| invalid("its `(` is not closed".into()))?;
         if let Some(unknown) = magic.iter().find(|it| !MAGIC.contains(it)) {
             return Err(invalid(format!("moot does not know the magic `{unknown}`"))

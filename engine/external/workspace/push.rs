@@ -10,7 +10,7 @@ use super::commit::{Writer, write_command};
 use super::default_branch::default_base;
 use super::git::{self, Git};
 use super::remotes::{self, Remote};
-use super::{Result, WorkspaceError};
+use super::{Failure, Result, failed};
 use crate::review::Change;
 
 const TIMEOUT: Duration = Duration::from_secs(10 * 60);
@@ -32,13 +32,12 @@ pub struct Push {
 /// Works out what a push would do, without contacting a server.
 pub fn plan(git: &Git, revision: &str, change: Option<&Change>) -> Result<Push> {
     let commit = git.commit(revision)?;
-    let commit = commit.ok_or_else(|| WorkspaceError::failed(format!("`{revision}` is no commit here")))?;
+    let commit = commit.ok_or_else(|| failed(format!("`{revision}` is no commit here")))?;
     let request = change.and_then(|change| Some((change, change.info.pull.as_ref()?)));
     let position = remotes::position(git)?;
     let default = default_base(git)?.map(|base| base.name);
     let branch = request.map(|(change, _)| change.info.head.name.clone()).or(position.branch.clone());
-    let branch =
-        branch.ok_or_else(|| WorkspaceError::failed("not pushed: no branch is checked out").hint("check one out"))?;
+    let branch = branch.ok_or_else(|| failed("not pushed: no branch is checked out").hint("check one out"))?;
     let is_base = request.is_some_and(|(change, _)| change.info.base.name == branch);
     if is_base || matches!(&*branch, "main" | "master") || default.as_ref() == Some(&branch) {
         return Err(protected(&branch));
@@ -48,9 +47,8 @@ pub fn plan(git: &Git, revision: &str, change: Option<&Change>) -> Result<Push> 
     let tracked = position.branch.filter(|_| request.is_some()).map(|local| format!("branch.{local}.remote"));
     let tracked = tracked.map(|key| git.ask(&["config", "--get", &key])).transpose()?.flatten();
     let remote = position.push_remote.or(tracked.filter(|remote| remote != ".")).or(remotes::main_remote(git)?);
-    let remote = remote.ok_or_else(|| {
-        WorkspaceError::failed("not pushed: the repository has no remote").hint("add one with `git remote add`")
-    })?;
+    let remote = remote
+        .ok_or_else(|| failed("not pushed: the repository has no remote").hint("add one with `git remote add`"))?;
     let url = git.ask(&["remote", "get-url", "--push", "--", &remote])?.unwrap_or_else(|| remote.clone());
 
     let reviewed = request.map(|(_, pull)| pull.reviewed.clone());
@@ -74,7 +72,7 @@ pub async fn send(git: &Git, push: &Push, writer: &Writer, is_ours: impl Fn(&str
     }
     if let Some(reviewed) = reviewed.as_ref().filter(|it| !head.is_some_and(|head| head == *it || is_ours(head))) {
         let now = head.map_or("is not there".into(), |head| format!("has moved from {reviewed} to {head}"));
-        return Err(WorkspaceError::failed(format!("not pushed: `{branch}` on {} {now}", push.remote()))
+        return Err(failed(format!("not pushed: `{branch}` on {} {now}", push.remote()))
             .hint("check the request out from its own remote, and review it again"));
     }
     let refspec = format!("{commit}:{name}");
@@ -91,7 +89,7 @@ async fn run_on_remote(git: &Git, writer: &Writer, arguments: &[&str]) -> Result
     let mut command = Command::from(write_command(git, writer));
     command.args(arguments).env("GCM_INTERACTIVE", "never").stdin(Stdio::null()).kill_on_drop(true);
     let output = tokio::time::timeout(TIMEOUT, command.output()).await;
-    let output = output.map_err(|_| WorkspaceError::failed(format!("git {} took over 10 minutes", arguments[0])))?;
+    let output = output.map_err(|_| failed(format!("git {} took over 10 minutes", arguments[0])))?;
     Ok(String::from_utf8_lossy(&git::stdout(arguments[0], output)?).into_owned())
 }
 
@@ -110,6 +108,6 @@ impl fmt::Display for Push {
     }
 }
 
-fn protected(branch: &str) -> WorkspaceError {
-    WorkspaceError::failed(format!("not pushed: `{branch}` is the default branch")).hint("work on another branch")
+fn protected(branch: &str) -> Failure {
+    failed(format!("not pushed: `{branch}` is the default branch")).hint("work on another branch")
 }

@@ -4,7 +4,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Component, Path, PathBuf};
 
-use super::{Project, Result, WorkspaceError, disk};
+use super::{Failure, Project, Result, cannot_read, disk, failed};
 use crate::util::digest::Digest;
 use crate::util::platform::CleanupScript;
 
@@ -44,7 +44,7 @@ impl Content {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error),
         };
-        read().map_err(|error| WorkspaceError::unreadable(file, &error))
+        read().map_err(|error| cannot_read(file, &error))
     }
 
     /// New content with the permissions of `earlier`, if that exists.
@@ -69,7 +69,7 @@ impl Content {
 
 /// Resolves `path`, which need not exist, to a path from the project's root. Fails if moot may not write there.
 pub fn writable(project: &Project, path: &str) -> Result<String> {
-    let refused = |why: &str| WorkspaceError::failed(format!("cannot write {path:?}: {why}"));
+    let refused = |why: &str| failed(format!("cannot write {path:?}: {why}"));
     if path.contains(char::is_control) {
         return Err(refused("its name has a control character"));
     }
@@ -89,7 +89,7 @@ pub fn apply(project: &Project, rewrites: &[Rewrite], folder: &Path) -> Result<(
         return Ok(());
     }
     let plan = save_backups(&rewrites, folder).map_err(|error| {
-        WorkspaceError::failed(format!("cannot make backups in `{}`: {error}", folder.display()))
+        failed(format!("cannot make backups in `{}`: {error}", folder.display()))
             .hint("no file was changed; set MOOT_HOME to a folder with free space")
     })?;
     let mut cleanup = CleanupScript::start(RECOVERY_SCRIPT, &[plan.as_os_str()], &project.root);
@@ -116,14 +116,7 @@ fn swap(project: &Project, path: &str, is_staged: bool) -> io::Result<()> {
 }
 
 /// Undoes the first `done` rewrites, because the rewrite of `path` has failed.
-fn undo(
-    project: &Project,
-    all: &[&Rewrite],
-    done: usize,
-    path: &str,
-    cause: &io::Error,
-    folder: &Path,
-) -> WorkspaceError {
+fn undo(project: &Project, all: &[&Rewrite], done: usize, path: &str, cause: &io::Error, folder: &Path) -> Failure {
     let mut is_undone = true;
     for (index, Rewrite { path, before, .. }) in all.iter().copied().enumerate() {
         if index < done {
@@ -133,7 +126,7 @@ fn undo(
         let _ = fs::remove_file(project.root.join(staged(path)));
         prune(project, path);
     }
-    WorkspaceError::failed(format!("cannot write `{path}`: {cause}")).hint(match is_undone {
+    failed(format!("cannot write `{path}`: {cause}")).hint(match is_undone {
         true => "no file was changed".into(),
         false => format!("not every file could be put back; the originals are in `{}`", folder.display()),
     })

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::blob_cache::BlobCache;
 use super::objects::{Content, Objects};
 use super::tree::{Captured, Entry, Listing, Tree};
-use super::{Git, Project, Result, WorkspaceError, splice};
+use super::{Failure, Git, Project, Result, failed, splice};
 use crate::language::expr::Splice;
 use crate::review::{Change, Side, Snapshot, SnapshotError, Visit};
 use crate::util::digest::Digest;
@@ -117,7 +117,7 @@ impl Checkout {
         if let Some(bytes) = self.cache.get(id) {
             return Ok(Ok(bytes));
         }
-        let git = self.git.as_ref().ok_or_else(|| WorkspaceError::failed("its repository is gone"))?;
+        let git = self.git.as_ref().ok_or_else(|| failed("its repository is gone"))?;
         let mut slot = self.objects.lock_unpoisoned();
         // A process that fails is not put back, so the next read starts another.
         let mut objects = slot.take().map_or_else(|| Objects::open(git), Ok)?;
@@ -154,7 +154,7 @@ impl Snapshot for Checkout {
     fn read(&self, path: &str, side: Side) -> Result<Option<Arc<[u8]>>, SnapshotError> {
         let read = || {
             let Some(entry) = self.entry(path, side)? else { return Ok(None) };
-            entry.content(&self.captured, |id| self.stored(id))?.map(Some).map_err(WorkspaceError::failed)
+            entry.content(&self.captured, |id| self.stored(id))?.map(Some).map_err(failed)
         };
         read().map_err(unreadable(path))
     }
@@ -180,6 +180,6 @@ impl Snapshot for Checkout {
     }
 }
 
-fn unreadable(what: &str) -> impl FnOnce(WorkspaceError) -> SnapshotError {
+fn unreadable(what: &str) -> impl FnOnce(Failure) -> SnapshotError {
     move |error| SnapshotError { what: what.into(), cause: error.message }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::git::{self, Git, Identity};
-use super::{Result, WorkspaceError};
+use super::{Result, cannot_read, failed, temporary_failed, usage};
 
 /// The target that names the change.
 pub const STAGED_RANGE: &str = "main..change";
@@ -22,15 +22,15 @@ pub struct Version {
 
 /// Equal contents give equal commit ids, so that their reviews share the cache. The history of `source` is left out.
 pub fn stage(source: Option<&Git>, before: &Version, after: &Version, title: &str, parent: &Path) -> Result<TempDir> {
-    fs::create_dir_all(parent).map_err(WorkspaceError::temporary)?;
-    let folder = TempDir::with_prefix_in(STAGED_PREFIX, parent).map_err(WorkspaceError::temporary)?;
+    fs::create_dir_all(parent).map_err(temporary_failed)?;
+    let folder = TempDir::with_prefix_in(STAGED_PREFIX, parent).map_err(temporary_failed)?;
     let root = folder.path();
     let run = |args: &[&str]| AUTHOR.run(root, args, "");
     let format = source.map(|source| source.ask(&["rev-parse", "--show-object-format"])).transpose()?.flatten();
     run(&["init", "-q", "--template=", "-b", "main", "--object-format", format.as_deref().unwrap_or("sha1")])?;
     if let Some(source) = source {
         let alternates = root.join(".git/objects/info/alternates");
-        fs::write(alternates, source.objects.as_os_str().as_encoded_bytes()).map_err(WorkspaceError::temporary)?;
+        fs::write(alternates, source.objects.as_os_str().as_encoded_bytes()).map_err(temporary_failed)?;
     }
     let tree = |version: &Version| {
         run(&["read-tree", version.commit.as_deref().unwrap_or("--empty")])?;
@@ -43,7 +43,7 @@ pub fn stage(source: Option<&Git>, before: &Version, after: &Version, title: &st
     let old = tree(before)?;
     let new = tree(after)?;
     if old == new {
-        return Err(WorkspaceError::usage("it changes nothing"));
+        return Err(usage("it changes nothing"));
     }
     let base = run(&["commit-tree", "-m", "Start", &old])?;
     let head = run(&["commit-tree", "-m", title, "-p", &base, &new])?;
@@ -55,9 +55,9 @@ pub fn stage(source: Option<&Git>, before: &Version, after: &Version, title: &st
 
 /// Opens or creates a bare repository in `folder`, and fetches any of `commits` that it lacks from `url`.
 pub fn mirror(folder: &Path, url: &str, commits: &[&str]) -> Result<Git> {
-    fs::create_dir_all(folder).map_err(|cause| WorkspaceError::unreadable(folder, &cause))?;
+    fs::create_dir_all(folder).map_err(|cause| cannot_read(folder, &cause))?;
     git::stdout("init", git::program(folder).args(["init", "-q", "--bare", "--template="]).output())?;
-    let mirror = Git::find(folder)?.ok_or_else(|| WorkspaceError::failed("git made no repository"))?;
+    let mirror = Git::find(folder)?.ok_or_else(|| failed("git made no repository"))?;
     for sha in commits {
         if mirror.commit(sha)?.is_none() {
             mirror.run(&["fetch", "-q", "--no-tags", "--", url, &format!("{sha}:refs/heads/at-{sha}")])?;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::{Git, Project, Result, WorkspaceError};
+use super::{Failure, Git, Project, Result, usage};
 use crate::review::{Revision, encoding};
 use crate::util::suggest;
 
@@ -43,7 +43,7 @@ pub fn resolve(project: &Project, dir: &Path, words: &[String], reading: Option<
         (_, Some(Reading::GitDiff)) => return Ok(Target::GitDiff),
         ([], _) => return Ok(Target::Branch),
         ([_, _, ..], Some(Reading::Diff)) => {
-            return Err(WorkspaceError::usage("a diff is one target, not several").hint("write a range as `A..B`"));
+            return Err(usage("a diff is one target, not several").hint("write a range as `A..B`"));
         }
         ([_, _, ..], _) | (_, Some(Reading::Paths)) => return paths(project, dir, words),
         ([word], _) => word.as_str(),
@@ -60,7 +60,7 @@ pub fn resolve(project: &Project, dir: &Path, words: &[String], reading: Option<
     let path = Some(dir.join(word)).filter(|path| path.exists());
     let git = project.git.as_ref().filter(|_| word != "..");
     match (git.map(|git| commits(git, word)).transpose()?.flatten(), path, reading) {
-        (Some(_), Some(_), None) => Err(WorkspaceError::usage(format!("`{word}` is both a revision and a path"))
+        (Some(_), Some(_), None) => Err(usage(format!("`{word}` is both a revision and a path"))
             .hint(format!("write `./{word}` for the path or `heads/{word}` for the branch, or set `as=`"))),
         (Some(target), ..) => Ok(target),
         (None, Some(path), _) if is_patch(&path) => Ok(Target::Patch(word.into())),
@@ -111,12 +111,12 @@ fn starts_with_any(file: &Path, prefixes: &[&str]) -> bool {
 fn paths(project: &Project, dir: &Path, words: &[String]) -> Result<Target> {
     let locate = |word: &String| {
         let found = project.locate(dir, word).map_err(|error| error.hint("run moot there, with `-C FOLDER`"))?;
-        found.ok_or_else(|| WorkspaceError::usage(format!("there is no file or folder `{word}`")))
+        found.ok_or_else(|| usage(format!("there is no file or folder `{word}`")))
     };
     words.iter().map(locate).collect::<Result<_>>().map(Target::Paths)
 }
 
-fn unknown(project: &Project, word: &str) -> Result<WorkspaceError> {
+fn unknown(project: &Project, word: &str) -> Result<Failure> {
     let hint = match (suggest::closest(word, KEYWORDS), &project.git) {
         (Some(keyword), _) => format!("did you mean `{keyword}`?"),
         (None, None) => format!("`{}` is not a git repository, so it has no revisions", project.root.display()),
@@ -126,5 +126,5 @@ fn unknown(project: &Project, word: &str) -> Result<WorkspaceError> {
             format!("a target is {}, a revision, a range, paths, a patch file or `-`", suggest::listing(KEYWORDS))
         }
     };
-    Ok(WorkspaceError::usage(format!("unknown target `{word}`")).hint(hint))
+    Ok(usage(format!("unknown target `{word}`")).hint(hint))
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::git::{self, Git};
 use super::objects::Content;
-use super::{Result, WorkspaceError};
+use super::{Result, failed};
 use crate::review::{ChangedFile, encoding};
 use crate::util::digest::Digest;
 
@@ -80,7 +80,7 @@ impl Tree {
         let mut files = Vec::new();
         if let Some((git, commit)) = git.zip(self.commit.as_deref()) {
             for record in git::records(&git.run(&["ls-tree", "-r", "-z", commit])?) {
-                let (path, entry) = listed(record).ok_or_else(|| WorkspaceError::failed("cannot read git ls-tree"))?;
+                let (path, entry) = listed(record).ok_or_else(|| failed("cannot read git ls-tree"))?;
                 if entry.mode != ChangedFile::SUBMODULE && !self.edits.contains_key(&path) {
                     files.push((path, entry));
                 }

@@ -15,7 +15,7 @@ use super::delta::{self, Comparison, Delta};
 use super::git::{self, Git};
 use super::objects::{self, Objects};
 use super::tree::{Blob, Captured, Entry, Tree};
-use super::{Result, WorkspaceError, limits};
+use super::{Result, cannot_read, limits, temporary_failed};
 use crate::review::{ChangedFile, Globs, encoding};
 use crate::util::platform;
 
@@ -29,10 +29,10 @@ pub fn index(git: &Git, base: Option<&str>) -> Result<Comparison> {
 
 /// Untracked files count, unless they are ignored or match `exclude`.
 pub fn working_tree(git: &Git, base: Option<&str>, exclude: &Globs) -> Result<Comparison> {
-    let folder = TempDir::with_prefix("moot-").map_err(WorkspaceError::temporary)?;
+    let folder = TempDir::with_prefix("moot-").map_err(temporary_failed)?;
     let mut staging = git.with_scratch()?;
     staging.index = folder.path().join("index");
-    copy_index(&git.index, &staging.index).map_err(|error| WorkspaceError::unreadable(&git.index, &error))?;
+    copy_index(&git.index, &staging.index).map_err(|error| cannot_read(&git.index, &error))?;
     let mut excluded = Vec::new();
     let mut unread = stage(&staging, exclude, &mut excluded)?;
 

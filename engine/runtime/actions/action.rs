@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use serde_json::Value as Json;
 
 use super::copies::Copies;
-pub use super::failure::{failed, usage};
 use super::searches::Searches;
 pub use super::services::Services;
 use crate::external::model::Notice;
 use crate::language::compiler::{Effect, Facts};
 use crate::language::expr::Typed;
+pub use crate::review::failure::{failed, usage};
 use crate::review::{ForgeKind, Gap, GapKind};
 use crate::runtime::exec::{ActionCall, Failure, LeafContext};
 

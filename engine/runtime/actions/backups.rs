@@ -26,7 +26,7 @@ impl Backups {
         if !(self.was_interrupted && is_done) {
             return Ok(now.cloned());
         }
-        Ok(Content::read(&rewrite::backup(&self.folder, path))?)
+        Content::read(&rewrite::backup(&self.folder, path))
     }
 
     /// Writes the files that are not written yet. Each rewrite's `before` must come from [`Self::original`].

@@ -88,7 +88,7 @@ impl Action for Reload {
     type Output = Arc<Change>;
 
     async fn run(self, step: &mut Step<'_>) -> Result<Arc<Change>, Failure> {
-        Ok(with_gaps(blocking::<_, Failure>(move || Ok(workspace::reload(&self.change)?)).await?, step))
+        Ok(with_gaps(blocking(move || workspace::reload(&self.change)).await?, step))
     }
 }
 

@@ -5,13 +5,12 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::failure::failed;
 use super::services::Services;
 use crate::external::sandbox::{NotRun, ProjectCopy, Sandbox};
 use crate::external::workspace::copy::{Contents, Edits};
 use crate::external::workspace::{self, root_of};
+use crate::review::failure::{Failure, failed};
 use crate::review::{Change, Side};
-use crate::runtime::exec::Failure;
 use crate::util::blocking::blocking;
 use crate::util::mutex::MutexExt;
 

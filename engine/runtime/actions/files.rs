@@ -79,7 +79,7 @@ impl Action for List {
     type Output = Vec<Listed>;
 
     async fn run(self, step: &mut Step<'_>) -> Result<Vec<Listed>, Failure> {
-        let globs = self.paths.map(Globs::new).transpose().map_err(usage)?;
+        let globs = self.paths.map(Globs::new).transpose()?;
         let dir = step.dir(self.dir);
         blocking(move || {
             let keep = |path: &str| globs.as_ref().is_none_or(|globs| globs.matches(path));

@@ -188,7 +188,7 @@ impl Action for Push {
             return Err(failed("not pushed: the commit, the branch or the remote is no longer what was shown"));
         }
         let pushed = push::send(&git, &push, &services.git_writer(), |commit| services.forges.was_pushed(commit)).await;
-        let pushed = pushed.map_err(|error| redacted(error.into(), services))? || step.context.was_interrupted;
+        let pushed = pushed.map_err(|error| redacted(error, services))? || step.context.was_interrupted;
         Ok(PushOutput { pushed, remote: push.remote(), sha: push.commit, branch: push.branch })
     }
 

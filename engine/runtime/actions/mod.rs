@@ -12,7 +12,6 @@ mod code;
 mod command;
 mod copies;
 mod custom;
-mod failure;
 mod files;
 mod forge;
 mod git;

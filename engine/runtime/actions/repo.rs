@@ -23,6 +23,6 @@ impl Action for Info {
 
     async fn run(self, step: &mut Step<'_>) -> Result<Self::Output, Failure> {
         let dir = step.dir(self.dir);
-        blocking(move || Ok(workspace::Info::of(&dir)?)).await
+        blocking(move || workspace::Info::of(&dir)).await
     }
 }

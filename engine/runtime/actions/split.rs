@@ -54,7 +54,7 @@ impl Action for Split {
             (By::File, None) => usize::MAX,
             (By::Size, parts) => parts.unwrap_or(1),
         };
-        let exclude = Globs::new(self.exclude.unwrap_or_default()).map_err(usage)?;
+        let exclude = Globs::new(self.exclude.unwrap_or_default())?;
         let only: Option<HashSet<String>> = self.files.map(|files| files.iter().map(path_of).collect()).transpose()?;
         let part_bytes = step.services.part_bytes.clone();
         blocking(move || {

@@ -42,9 +42,7 @@ pub use self::forecast::{AgentForecast, EffectForecast, Forecast, QuestionForeca
 use self::frame::Frame;
 pub use self::journal::{Entry, Journal, Key};
 use self::location::Location;
-pub use self::operation::{
-    ActionCall, Conversation, Evidence, Failure, FailureKind, LeafContext, Operation, Outcome, Preview, Tools,
-};
+pub use self::operation::{ActionCall, Conversation, Evidence, LeafContext, Operation, Outcome, Preview, Tools};
 use self::ordered::ExitAt;
 pub use self::permission::{COMMAND_QUESTIONS, RUN_COMMANDS};
 pub use self::policy::{Admission, Policy, Work};
@@ -53,6 +51,7 @@ pub use self::recording::{RecordedCall, RecordedCalls};
 use self::state::RunState;
 pub use self::state::{RunInputs, World};
 use crate::language::expr::Value;
+pub use crate::review::failure::{Failure, FailureKind};
 
 pub struct RunResult {
     /// What the workflow yields, as far as it got.

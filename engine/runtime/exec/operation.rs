@@ -9,9 +9,9 @@ use super::{Detail, Event, Events};
 use crate::external::model::{Effort, Notify};
 use crate::language::compiler::{Effect, Signature};
 use crate::language::expr::{Type, Value, value};
+use crate::review::failure::{Failure, FailureKind};
 use crate::review::{Change, Gap, GapKind, Globs};
 use crate::util::digest::Digest;
-use crate::util::error::HintedError;
 use crate::util::step_path::StepPath;
 
 /// Performs one kind of leaf. Dropping the future cancels the work.
@@ -56,19 +56,6 @@ impl From<Value> for Outcome {
     fn from(value: Value) -> Self {
         Self { value, gaps: Vec::new(), ungrounded: 0 }
     }
-}
-
-pub type Failure = HintedError<FailureKind>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FailureKind {
-    /// The only kind that `on-fail=continue` catches.
-    Failed,
-    /// Wrong usage or configuration.
-    Usage,
-    /// A spent budget or a passed limit.
-    Limit,
 }
 
 const BAD_ANSWER_HINT: &str = "use a stronger model, or give the step `retries=`";

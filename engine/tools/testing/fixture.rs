@@ -7,8 +7,9 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use crate::external::forge::{Address, Forges};
-use crate::external::workspace::{Identity, WorkspaceError};
+use crate::external::workspace::Identity;
 use crate::review::PullState;
+use crate::review::failure::Failure;
 use crate::util::platform;
 
 /// The date is fixed, so that a fixture's commits have the same ids in every run.
@@ -163,7 +164,7 @@ fn write(path: &Path, file: Option<&File>) -> io::Result<()> {
 }
 
 /// Commits the index, and returns the commit's id.
-fn commit(dir: &Path, message: &str) -> Result<String, WorkspaceError> {
+fn commit(dir: &Path, message: &str) -> Result<String, Failure> {
     let args = ["commit", "-q", "--allow-empty", "--allow-empty-message", "--cleanup=verbatim", "-F", "-"];
     AUTHOR.run(dir, &args, message)?;
     AUTHOR.run(dir, &["rev-parse", "HEAD"], "")
@@ -171,7 +172,7 @@ fn commit(dir: &Path, message: &str) -> Result<String, WorkspaceError> {
 
 impl Checkout {
     /// The commits that the run made, oldest first, each as its message followed by its paths.
-    pub fn commits(&self) -> Result<Vec<String>, WorkspaceError> {
+    pub fn commits(&self) -> Result<Vec<String>, Failure> {
         if self.head.is_empty() {
             return Ok(Vec::new());
         }
@@ -186,7 +187,7 @@ impl Checkout {
     }
 
     /// The paths with uncommitted changes, sorted.
-    pub fn dirty(&self) -> Result<Vec<String>, WorkspaceError> {
+    pub fn dirty(&self) -> Result<Vec<String>, Failure> {
         let status = AUTHOR.run(&self.dir, &["status", "--porcelain", "-z", "-uall", "--no-renames"], "")?;
         let mut paths: Vec<String> = status.split('\0').filter_map(|record| Some(record.get(3..)?.into())).collect();
         paths.sort();

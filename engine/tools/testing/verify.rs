@@ -11,7 +11,6 @@ use super::fixture::Checkout;
 use super::known_steps::Kind;
 use super::observation::Observation;
 use super::suite::Test;
-use crate::external::workspace::WorkspaceError;
 use crate::language::syntax::{Diagnostic, Span};
 use crate::review::text;
 
@@ -63,7 +62,7 @@ impl Actual {
     }
 
     fn verify(&self, Expectation { span, expected }: &Expectation) -> Result<(), Diagnostic> {
-        let unreadable = |error: WorkspaceError| error_at(span, format!("cannot read the repository: {error}"), None);
+        let unreadable = |error| error_at(span, format!("cannot read the repository: {error}"), None);
         match expected {
             Expected::Exit(_) => Ok(()),
             Expected::Field(name, json) => equal(span, &format!("the {name}"), json, &self.report[name]),

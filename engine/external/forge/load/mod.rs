@@ -10,7 +10,8 @@ use std::sync::Arc;
 use super::address::Address;
 use super::{Features, Forge, ForgeError, Forges, Request, ci};
 use crate::external::model::{Notice, Notify};
-use crate::external::workspace::{self, Frozen, Git, Loaded, WorkspaceError, remotes};
+use crate::external::workspace::{self, Frozen, Git, Loaded, remotes};
+use crate::review::failure::Failure;
 use crate::review::{Change, ChangeInfo, ChangeKind, ChangedFile, FileStatus, Globs, Hunk, Pull, Revision, Snapshot};
 use crate::util::blocking::blocking;
 use snapshot::ForgeSnapshot;
@@ -44,7 +45,7 @@ pub async fn load(forges: &Forges, mut options: workspace::Request, notify: &Not
 }
 
 /// Restores a saved change. A change that was loaded through a forge's API reads its files from the forge again.
-pub fn thaw(forges: &Forges, frozen: Frozen) -> Result<Arc<Change>, WorkspaceError> {
+pub fn thaw(forges: &Forges, frozen: Frozen) -> Result<Arc<Change>, Failure> {
     match frozen.hosted().map(|(pull, files)| ForgeSnapshot::new(forges, pull, files.iter().map(Arc::as_ref))) {
         Some(snapshot) => Ok(frozen.over(Arc::new(snapshot))),
         None => workspace::thaw(frozen),
@@ -64,7 +65,7 @@ async fn load_request(
         Ok(files) => format!("the forge lists only {} of the changed files", files.len()),
         Err(error) => format!("the changed files could not be listed: {error}"),
     });
-    let exclude = Globs::new(&options.exclude).map_err(WorkspaceError::from)?;
+    let exclude = Globs::new(&options.exclude).map_err(Failure::from)?;
     let mut files = listed.unwrap_or_default();
     let mut excluded: Vec<_> = files.extract_if(.., |file| exclude.matches(&file.path)).map(|it| it.path).collect();
     let shown: HashSet<_> = files.iter().filter(|file| !file.unread).map(|file| file.path.clone()).collect();
