@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
+use super::folder::read_base;
 use super::scripts::{JUSTFILES, MAKEFILES};
 use crate::external::config::{NamedCheck, REPOSITORY_FILE};
-use crate::review::{Globs, folders_of};
+use crate::review::{Change, Globs, folders_of};
 
 /// Tools' settings files. A recipe may call any tool, so all count in every project, even if the edit creates them.
 const SETTINGS: &str = "*.mk *.just Cargo.toml .cargo clippy.toml .clippy.toml rustfmt.toml .rustfmt.toml \
@@ -24,21 +25,16 @@ static NAMED: LazyLock<Option<Globs>> = LazyLock::new(|| {
     Globs::new(SETTINGS.split_whitespace().chain(JUSTFILES).chain(MAKEFILES).chain([REPOSITORY_FILE])).ok()
 });
 
-/// `read` reads the base's files. A script that is itself under review counts as checked code, not as a definition.
-pub fn defines_a_check(
-    path: &str,
-    is_under_review: bool,
-    named: &[NamedCheck],
-    read: &dyn Fn(&str) -> Option<String>,
-) -> bool {
+/// A script that is itself under review counts as checked code, not as a definition.
+pub fn defines_a_check(path: &str, change: &Change, named: &[NamedCheck]) -> bool {
     let is_called_from = |folder: &str| {
         let files = JUSTFILES.iter().chain(&MAKEFILES).chain(&["package.json", "composer.json"]);
-        let recipes = files.filter_map(|file| read(&format!("{folder}{file}")));
+        let recipes = files.filter_map(|file| read_base(change, &format!("{folder}{file}")).ok()?);
         let mut callers = recipes.chain(named.iter().map(|check| check.command.clone()));
         callers.any(|text| calls(&text, &path[folder.len()..]))
     };
     NAMED.as_ref().is_some_and(|globs| globs.matches(path))
-        || (!is_under_review || path.ends_with(".sh")) && folders_of(path).any(is_called_from)
+        || (change.file(path).is_none() || path.ends_with(".sh")) && folders_of(path).any(is_called_from)
 }
 
 fn calls(recipes: &str, script: &str) -> bool {

@@ -1,14 +1,45 @@
 //! Reads one project's folder, for the functions that look for its checks.
 
-use crate::external::config::CheckKind as Kind;
+use std::cell::OnceCell;
+use std::env;
+use std::path::Path;
 
-/// Access to the repository in which checks are looked for.
+use crate::external::config::CheckKind as Kind;
+use crate::review::{Change, SnapshotError, encoding};
+use crate::util::platform::is_program;
+
+/// The base of a change, in which checks are looked for.
 pub struct Repository<'a> {
-    /// The sorted paths, if they can be listed.
-    pub paths: Option<&'a [String]>,
-    pub read: &'a dyn Fn(&str) -> Option<String>,
-    /// Given a folder and a program, returns how to call the program there, if it is installed.
-    pub find: &'a dyn Fn(&str, &str) -> Option<String>,
+    pub(super) change: &'a Change,
+    /// The root of the checkout, which may have virtual environments.
+    root: &'a Path,
+    /// The value of `PATH`.
+    search_path: Option<&'a Path>,
+    /// The sorted paths on both sides of the change, if they can be listed.
+    pub(super) paths: Option<Vec<String>>,
+    /// The error of the first file that could not be read.
+    pub unread: OnceCell<SnapshotError>,
+}
+
+impl<'a> Repository<'a> {
+    pub fn new(change: &'a Change, root: &'a Path, search_path: Option<&'a Path>) -> Self {
+        Self { change, root, search_path, paths: all_paths(change.unsplit()), unread: OnceCell::new() }
+    }
+}
+
+/// A snapshot lists only the new side, so the changed files' old paths are added.
+fn all_paths(change: &Change) -> Option<Vec<String>> {
+    let mut paths = change.snapshot.is_whole().then(|| change.snapshot.paths().ok())??.to_vec();
+    paths.extend(change.files.iter().filter_map(|file| file.old_path.clone()));
+    paths.extend_from_slice(&change.paths());
+    paths.sort();
+    paths.dedup();
+    Some(paths)
+}
+
+/// A file's text as it was before the change.
+pub fn read_base(change: &Change, path: &str) -> Result<Option<String>, SnapshotError> {
+    Ok(change.snapshot.read(path, change.info.kind.trusted_side())?.map(|bytes| encoding::decode(&bytes).into_owned()))
 }
 
 /// One project's folder. `path` is empty for the root, and otherwise ends in a slash.
@@ -36,8 +67,9 @@ pub enum Covers {
 impl Folder<'_> {
     pub fn read(&self, file: &str) -> Option<String> {
         let path = format!("{}{file}", self.path);
-        let may_exist = self.repository.paths.is_none_or(|paths| paths.binary_search(&path).is_ok());
-        may_exist.then(|| (self.repository.read)(&path)).flatten()
+        let Repository { change, paths, unread, .. } = self.repository;
+        let may_exist = paths.as_ref().is_none_or(|paths| paths.binary_search(&path).is_ok());
+        may_exist.then(|| read_base(change, &path))?.map_err(|error| unread.set(error)).ok()?
     }
 
     /// The joined text of those `files` that exist.
@@ -51,7 +83,7 @@ impl Folder<'_> {
 
     /// All files under the folder, relative to it.
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        let paths = self.repository.paths.unwrap_or_default();
+        let paths = self.repository.paths.as_deref().unwrap_or_default();
         paths[paths.partition_point(|path| path.as_str() < self.path)..]
             .iter()
             .map_while(|it| it.strip_prefix(self.path))
@@ -62,7 +94,22 @@ impl Folder<'_> {
     }
 
     pub fn is_installed(&self, program: &str) -> bool {
-        (self.repository.find)(self.path, program).is_some()
+        self.command_for(program).is_some()
+    }
+
+    /// The command that starts `program` in this folder, if the program is installed.
+    fn command_for(&self, program: &str) -> Option<String> {
+        let Repository { change, root, search_path, .. } = *self.repository;
+        let in_virtualenv = |folder: &str| {
+            // A program that the change itself adds is not trusted.
+            let exists = |file: &String| change.file(file).is_none() && is_program(&root.join(file));
+            let mut candidates = [".venv", "venv"].into_iter().map(|name| format!("{name}/bin/{program}"));
+            candidates.find(|candidate| exists(&format!("{folder}{candidate}")))
+        };
+        let is_on_path =
+            || search_path.into_iter().flat_map(env::split_paths).any(|dir| is_program(&dir.join(program)));
+        // The sandbox puts the root's virtualenv on its PATH.
+        in_virtualenv(self.path).or_else(|| (in_virtualenv("").is_some() || is_on_path()).then(|| program.into()))
     }
 
     pub fn applicable(&self, applicable: &[(bool, Kind, &str)]) -> Vec<FolderCheck> {
@@ -72,7 +119,7 @@ impl Folder<'_> {
     pub fn check(&self, kind: Kind, line: &str) -> FolderCheck {
         let mut argv: Vec<String> = line.split(' ').map(String::from).collect();
         let is_own_script = argv[0].starts_with("./");
-        let program = if is_own_script { Some(argv[0].clone()) } else { (self.repository.find)(self.path, &argv[0]) };
+        let program = if is_own_script { Some(argv[0].clone()) } else { self.command_for(&argv[0]) };
         let is_installed = program.map(|program| argv[0] = program).is_some();
         FolderCheck { kind, argv, is_installed, covers: Covers::SameProgram }
     }

@@ -13,6 +13,7 @@ pub use self::folder::Repository;
 use self::folder::{Covers, Folder, FolderCheck};
 pub use crate::external::config::CheckKind as Kind;
 use crate::external::config::NamedCheck;
+use crate::language::expr::{choice, record};
 use crate::review::folders_of;
 
 /// Folders that hold third-party code or test data.
@@ -25,18 +26,24 @@ const MANIFESTS: &str = "Makefile makefile GNUmakefile justfile Justfile Cargo.t
 /// How many projects are tried if the change is in none of them.
 const MAX_FOLDERS: usize = 8;
 
-pub struct Check {
-    pub kind: Kind,
-    /// The command, as typed at the repository's root.
-    pub name: String,
-    pub argv: Vec<String>,
-    pub is_installed: bool,
+choice!(Kind { Format = "format", Lint = "lint", Types = "types", Build = "build", Test = "test" });
+
+record! {
+    pub struct Check {
+        /// The command as a user would type it.
+        name: String,
+        /// What the command checks.
+        pub kind: Kind,
+        /// The `argv` for `command.run`, which runs it in the sandbox.
+        pub argv: Vec<String>,
+    }
 }
 
 /// The checks of the root and of the projects with a changed file, quickest kind first. If there are none, the
-/// checks of the other projects.
-pub fn find(repository: &Repository, changed: &[String]) -> Vec<Check> {
-    let projects = projects(repository);
+/// checks of the other projects. `with_missing` keeps the checks whose program is not installed.
+pub fn find(repository: &Repository, with_missing: bool) -> Vec<Check> {
+    let projects = projects(repository.paths.as_deref().unwrap_or_default());
+    let changed = repository.change.paths();
     let changed_folders: BTreeSet<&str> = changed.iter().flat_map(|path| folders_of(path)).collect();
     let mut checks = in_folders(repository, [""].into_iter().chain(projects.intersection(&changed_folders).copied()));
     if checks.is_empty() {
@@ -44,27 +51,27 @@ pub fn find(repository: &Repository, changed: &[String]) -> Vec<Check> {
         outermost.sort_by_key(|folder| folder.matches('/').count());
         checks = in_folders(repository, outermost.into_iter().take(MAX_FOLDERS));
     }
-    checks.sort_by_key(|check| check.kind);
-    checks
+    checks.retain(|(_, check)| check.is_installed || with_missing);
+    checks.sort_by_key(|(_, check)| check.kind);
+    checks.into_iter().filter_map(|(folder, check)| check.typed_at_root(folder)).collect()
 }
 
-fn projects<'a>(repository: &Repository<'a>) -> BTreeSet<&'a str> {
+fn projects(paths: &[String]) -> BTreeSet<&str> {
     let is_manifest = |name: &str| MANIFESTS.split_whitespace().any(|it| it == name) || languages::is_dotnet(name);
     let is_own = |folder: &&str| !folder.split('/').any(|name| FOREIGN.contains(&name) || name.starts_with('.'));
-    let files =
-        repository.paths.unwrap_or_default().iter().filter_map(|path| Some(path.split_at(path.rfind('/')? + 1)));
+    let files = paths.iter().filter_map(|path| Some(path.split_at(path.rfind('/')? + 1)));
     files.filter(|(_, name)| is_manifest(name)).map(|(folder, _)| folder).filter(is_own).collect()
 }
 
 /// `folders` must list parents before their subfolders.
-fn in_folders<'f>(repository: &Repository, folders: impl Iterator<Item = &'f str>) -> Vec<Check> {
+fn in_folders<'f>(repository: &Repository, folders: impl Iterator<Item = &'f str>) -> Vec<(&'f str, FolderCheck)> {
     let mut all: Vec<(&str, FolderCheck)> = Vec::new();
     for path in folders {
         let mut found = in_folder(&Folder { repository, path });
         found.retain(|inner| !all.iter().any(|(folder, outer)| path.starts_with(folder) && outer.covers(inner)));
         all.extend(found.into_iter().map(|found| (path, found)));
     }
-    all.into_iter().filter_map(|(folder, found)| found.typed_at_root(folder)).collect()
+    all
 }
 
 impl FolderCheck {
@@ -84,20 +91,20 @@ impl FolderCheck {
     }
 
     fn typed_at_root(self, folder: &str) -> Option<Check> {
-        let Self { kind, argv, is_installed, .. } = self;
+        let Self { kind, argv, .. } = self;
         let line = shlex::try_join(argv.iter().map(String::as_str)).ok()?;
         let Some(folder) = folder.strip_suffix('/') else {
-            return Some(Check { kind, name: argv.join(" "), argv, is_installed });
+            return Some(Check { kind, name: argv.join(" "), argv });
         };
         let folder = if folder.starts_with('-') { format!("./{folder}") } else { folder.into() };
         let name = format!("cd {} && {line}", shlex::try_quote(&folder).ok()?);
-        Some(Check { kind, argv: in_shell(&name), name, is_installed })
+        Some(Check { kind, argv: in_shell(&name), name })
     }
 }
 
 impl From<&NamedCheck> for Check {
     fn from(NamedCheck { kind, command }: &NamedCheck) -> Self {
-        Self { kind: *kind, name: command.clone(), argv: in_shell(command), is_installed: true }
+        Self { kind: *kind, name: command.clone(), argv: in_shell(command) }
     }
 }
 
