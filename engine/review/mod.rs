@@ -30,7 +30,7 @@ mod search;
 mod secrets;
 mod since;
 mod snapshot;
-mod symbols;
+pub mod symbols;
 pub mod text;
 
 pub use change::{Change, ChangeInfo, ChangeKind, Omission, Omitted, Revision};
@@ -49,4 +49,3 @@ pub use search::{Hit, search};
 pub use secrets::{Redacted, Secrets};
 pub use since::{Since, marks, since};
 pub use snapshot::{MemorySnapshot, Snapshot, SnapshotError, Unfetched, Visit};
-pub use symbols::{Enclosing, SplitFiles, Symbol, Usage, enclosing};

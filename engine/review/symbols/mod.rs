@@ -2,10 +2,8 @@
 
 mod comments;
 mod definitions;
-mod enclosing;
 mod usage;
 mod uses;
 
-pub(super) use definitions::{defines, is_code, spans, touched};
-pub use enclosing::{Enclosing, SplitFiles, enclosing};
-pub use usage::{Symbol, Usage};
+pub use definitions::{defines, is_code, language_of, spans, touched};
+pub use usage::{MAX_USES, Usage};

@@ -7,8 +7,7 @@ use super::uses::{self, Match, Source, Target, words};
 use super::{comments, definitions};
 use crate::review::{Change, ChangedFile, Hit, Secrets, Side, SnapshotError, generated, language, search};
 
-const MAX_SYMBOLS: usize = 100;
-const MAX_USES: usize = 20;
+pub const MAX_USES: usize = 20;
 const MAX_WITH_SAME_NAME: usize = 10;
 /// Uses inside the diff are kept too, for the parts that do not show them.
 const MAX_USES_IN_DIFF: usize = 200;
@@ -34,17 +33,6 @@ struct Uses {
 struct Hits {
     certain: Vec<Hit>,
     if_unique: Vec<Hit>,
-}
-
-#[derive(Debug)]
-pub struct Symbol {
-    pub name: String,
-    pub path: String,
-    /// `None` if the change removes the symbol.
-    pub line: Option<u32>,
-    pub uses: Vec<Hit>,
-    /// Whether the symbol has more uses than these.
-    pub cut: bool,
 }
 
 impl Usage {
@@ -76,23 +64,15 @@ impl Usage {
         Ok(usage)
     }
 
-    /// The symbols of this change or part, those with uses first, and whether any were left out. They share `limit`
-    /// uses. Uses that the change's own hunks show are not listed.
-    pub fn symbols(&self, change: &Change, limit: usize) -> (Vec<Symbol>, bool) {
+    /// The symbols of this change or part, each with the uses that its hunks do not show. Those with uses come first.
+    pub fn symbols(&self, change: &Change) -> Vec<(&Target, Vec<&Hit>)> {
         let shown = shown_lines(change);
         let is_outside = |hit: &&Hit| !shown.contains(&(&hit.path, hit.line));
         let defined = change.files.iter().filter_map(|file| Some(touched_by(file, self.defined.get(&file.path)?)));
-        let (used, unused): (Vec<_>, Vec<_>) = defined.flatten().partition(|it| it.hits().any(|hit| is_outside(&hit)));
-        let share = (limit / used.len().clamp(1, MAX_SYMBOLS)).clamp(1, MAX_USES);
-
-        let symbol = |uses: &&Uses| Symbol {
-            name: uses.target.definition.name.clone(),
-            path: uses.target.path.clone(),
-            line: uses.target.definition.line,
-            uses: uses.hits().filter(is_outside).take(share).cloned().collect(),
-            cut: uses.hits().filter(is_outside).nth(share).is_some(),
-        };
-        (used.iter().chain(&unused).take(MAX_SYMBOLS).map(symbol).collect(), used.len() + unused.len() > MAX_SYMBOLS)
+        let symbols = defined.flatten().map(|uses| (&uses.target, Vec::from_iter(uses.hits().filter(is_outside))));
+        let mut symbols: Vec<_> = symbols.collect();
+        symbols.sort_by_key(|(_, hits)| hits.is_empty());
+        symbols
     }
 }
 

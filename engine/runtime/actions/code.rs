@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use super::action::{Action, Step};
+use super::enclosing::{DefinitionsOutput, enclosing};
 use crate::language::compiler::{Effect, Facts, Untrusted};
 use crate::language::expr::record;
-use crate::review::{self, Change, Redacted, Usage};
+use crate::review::symbols::{MAX_USES, Usage};
+use crate::review::{Change, Hit, Redacted};
 use crate::runtime::exec::Failure;
 use crate::util::blocking::blocking;
 
+const MAX_SYMBOLS: usize = 100;
 const DEFAULT_USES: usize = 200;
 const DEFAULT_LINES: usize = 400;
 
@@ -57,26 +60,6 @@ record! {
         /// The total number of lines to include (default 400).
         limit: Option<usize>,
     }
-
-    pub struct DefinitionsOutput {
-        /// The innermost definitions around the changed lines.
-        definitions: Vec<Definition>,
-        /// Whether any was left out for exceeding 120 lines or `limit`.
-        cut: bool,
-    }
-
-    pub struct Definition {
-        /// The definition's name.
-        name: String,
-        /// The file that holds it.
-        path: String,
-        /// Its first line.
-        line: usize,
-        /// Its last line.
-        end_line: usize,
-        /// Its numbered lines after the change.
-        text: String,
-    }
 }
 
 impl Action for Callers {
@@ -95,12 +78,20 @@ impl Action for Callers {
         if usage.unread > 0 {
             step.unread(format!("{} of the tree's files could not be searched for callers", usage.unread));
         }
-        let (symbols, left_out) = usage.symbols(&change, limit.unwrap_or(DEFAULT_USES));
-        Ok(CallersOutput {
-            searched: change.snapshot.is_whole(),
-            cut: left_out || symbols.iter().any(|symbol| symbol.cut),
-            symbols: symbols.into_iter().map(Symbol::from).collect(),
-        })
+        let found = usage.symbols(&change);
+        let used = found.iter().filter(|(_, hits)| !hits.is_empty()).count();
+        let share = (limit.unwrap_or(DEFAULT_USES) / used.clamp(1, MAX_SYMBOLS)).clamp(1, MAX_USES);
+        let listed = |hit: &&Hit| Use { path: hit.path.clone(), line: hit.line as usize, text: hit.text.clone() };
+        let symbols = found.iter().take(MAX_SYMBOLS).map(|(target, hits)| Symbol {
+            name: target.definition.name.clone(),
+            path: target.path.clone(),
+            line: target.definition.line.map(|line| line as usize),
+            uses: hits.iter().take(share).map(listed).collect(),
+            cut: hits.len() > share,
+        });
+        let symbols: Vec<_> = symbols.collect();
+        let cut = found.len() > MAX_SYMBOLS || symbols.iter().any(|symbol| symbol.cut);
+        Ok(CallersOutput { searched: change.snapshot.is_whole(), symbols, cut })
     }
 }
 
@@ -114,23 +105,7 @@ impl Action for Definitions {
     async fn run(self, step: &mut Step<'_>) -> Result<DefinitionsOutput, Failure> {
         let limit = self.limit.unwrap_or(DEFAULT_LINES);
         let hidden = Redacted { tree: self.change.snapshot.clone(), secrets: step.services.secrets().clone() };
-        let change = Change { snapshot: Arc::new(hidden), ..Arc::unwrap_or_clone(self.change) };
         let split = step.searches.split_files.clone();
-        let (found, cut) = blocking::<_, Failure>(move || Ok(review::enclosing(&change, limit, &split))).await?;
-        let definition = |review::Enclosing { name, path, line, end_line, text }| Definition {
-            name,
-            path,
-            line: line as usize,
-            end_line: end_line as usize,
-            text,
-        };
-        Ok(DefinitionsOutput { definitions: found.into_iter().map(definition).collect(), cut })
-    }
-}
-
-impl From<review::Symbol> for Symbol {
-    fn from(review::Symbol { name, path, line, uses, cut }: review::Symbol) -> Self {
-        let uses = uses.into_iter().map(|hit| Use { path: hit.path, line: hit.line as usize, text: hit.text });
-        Self { name, path, line: line.map(|line| line as usize), uses: uses.collect(), cut }
+        blocking(move || Ok(enclosing(&self.change, &hidden, limit, &split))).await
     }
 }

@@ -12,6 +12,7 @@ mod code;
 mod command;
 mod copies;
 mod custom;
+mod enclosing;
 mod files;
 mod forge;
 mod git;

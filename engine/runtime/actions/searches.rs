@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::OnceCell;
 
-use crate::review::{Change, SplitFiles, Usage};
+use super::enclosing::SplitFiles;
+use crate::review::Change;
+use crate::review::symbols::Usage;
 use crate::util::mutex::MutexExt;
 
 /// Shared by all parts of a change.
