@@ -10,7 +10,6 @@ mod environment;
 mod error;
 mod toolchains;
 
-use std::fmt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock};
@@ -137,7 +136,6 @@ impl Sandbox {
         if !dir.is_dir() {
             return Err(NotRun::Unable("its folder is not among the files of the change".into()));
         }
-        let unstarted = |why: &dyn fmt::Display| NotRun::Unable(format!("cannot start `{program}`: {why}"));
         let scratch = copy.scratch().map_err(NotRun::from_error)?;
         let mechanism = self.mechanism()?;
         let mut command = match mechanism {
@@ -151,16 +149,15 @@ impl Sandbox {
         };
         command.env_clear().envs(copy.env.iter());
         let finished = process::run(command, mechanism.is_some_and(Mechanism::supervises), timeout).await;
-        let finished = finished.map_err(|error| unstarted(&error))?;
+        let (end, output) = finished.map_err(|why| NotRun::Unable(format!("cannot start `{program}`: {why}")))?;
 
-        let output = encoding::decode(&finished.output);
-        let is_unexplained = matches!(finished.end, End::Exited(Some(1..))) && !diagnose::shows_a_fault(&output);
+        let is_unexplained = matches!(end, End::Exited(Some(1..))) && !diagnose::shows_a_fault(&output);
         let blocked = is_unexplained.then(|| self.denial(copy, &output)).flatten();
-        let blocked = blocked.or_else(|| diagnose::missing_program(&output, finished.end));
+        let blocked = blocked.or_else(|| diagnose::missing_program(&output, end));
         let root = copy.root.to_string_lossy();
         let output = output.replace(&format!("{root}/"), "").replace(&*root, ".");
         let hide = |text: &str| self.secrets.redact(text).into_owned();
-        Ok(CommandResult { end: finished.end, output: hide(&output), blocked: blocked.as_deref().map(hide) })
+        Ok(CommandResult { end, output: hide(&output), blocked: blocked.as_deref().map(hide) })
     }
 
     fn wrap(

@@ -4,7 +4,6 @@
 
 mod assemble;
 mod base_files;
-mod blob_cache;
 pub mod checks;
 pub mod commit;
 mod compare;

@@ -1,6 +1,6 @@
-//! Reads blobs through one `git cat-file` process.
+//! Reads blobs through one `git cat-file` process, and caches the first that are read.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::Arc;
@@ -15,6 +15,7 @@ pub type Content = Result<Arc<[u8]>, String>;
 const STREAMED: &str = "core.bigFileThreshold=16m";
 /// Each blob is read once, so git's default cache of 96 MiB would be wasted.
 const SMALL_CACHE: &str = "core.deltaBaseCacheLimit=16m";
+const MAX_CACHED_BYTES: usize = 2 << 20;
 
 #[derive(Debug)]
 pub struct Objects {
@@ -95,4 +96,23 @@ impl Drop for Objects {
 
 fn stopped() -> Failure {
     failed("git could not read an object").hint("run `git fsck`; a partial clone also needs its remote to be reachable")
+}
+
+/// The first blobs that are read are the changed files, which tools and grounding read again.
+#[derive(Debug, Default)]
+pub struct BlobCache {
+    pub by_id: HashMap<String, Arc<[u8]>>,
+    bytes: usize,
+}
+
+impl BlobCache {
+    /// Caches the blob if there is room.
+    pub fn insert(&mut self, id: &str, content: &Content) {
+        if let Ok(bytes) = content
+            && self.bytes + id.len() + bytes.len() <= MAX_CACHED_BYTES
+            && self.by_id.insert(id.into(), bytes.clone()).is_none()
+        {
+            self.bytes += id.len() + bytes.len();
+        }
+    }
 }

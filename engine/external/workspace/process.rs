@@ -1,13 +1,13 @@
 //! Runs a project's command within limits on time and output, and kills whatever it leaves running.
 
 use std::io::{self, Read};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::thread;
 use std::time::Duration;
 
-use tokio::process::Command;
 use tokio::sync::mpsc;
 
+use crate::review::encoding;
 use crate::util::limits::{COMMAND_SECONDS, OUTPUT_MIB};
 use crate::util::platform::{self, Group};
 
@@ -20,12 +20,6 @@ const TAIL_BYTES: usize = 48 << 10;
 /// How long a supervisor may take to kill the command's descendants.
 const KILL_TIMEOUT: Duration = Duration::from_secs(30);
 
-pub struct Finished {
-    pub end: End,
-    /// Stdout and stderr, interleaved.
-    pub output: Vec<u8>,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum End {
     /// `None` if a signal ended the command.
@@ -34,16 +28,14 @@ pub enum End {
     TooMuchOutput,
 }
 
-/// Dropping the future kills the command and its descendants. A supervisor is not killed: it kills the command itself
-/// once its input is closed.
-pub async fn run(mut command: std::process::Command, is_supervisor: bool, timeout: Duration) -> io::Result<Finished> {
+/// Returns how the command ended, and its stdout and stderr, interleaved. Dropping the future kills the command and its
+/// descendants. A supervisor is not killed: it kills the command itself once its input is closed.
+pub async fn run(mut command: Command, is_supervisor: bool, timeout: Duration) -> io::Result<(End, String)> {
     let (pipe, writer) = io::pipe()?;
-    command
-        .stdin(if is_supervisor { Stdio::piped() } else { Stdio::null() })
-        .stdout(writer.try_clone()?)
-        .stderr(writer);
+    command.stdin(if is_supervisor { Stdio::piped() } else { Stdio::null() });
+    command.stdout(writer.try_clone()?).stderr(writer);
     platform::new_process_group(&mut command);
-    let mut command = Command::from(command);
+    let mut command = tokio::process::Command::from(command);
     command.kill_on_drop(!is_supervisor);
     let (mut child, group) = if is_supervisor {
         let child = command.spawn()?;
@@ -77,7 +69,7 @@ pub async fn run(mut command: std::process::Command, is_supervisor: bool, timeou
     }
     let _ = child.kill().await;
     let _ = tokio::time::timeout(DRAIN_TIMEOUT, collect()).await;
-    Ok(Finished { end, output })
+    Ok((end, encoding::decode(&output).into_owned()))
 }
 
 pub fn default_timeout() -> Duration {

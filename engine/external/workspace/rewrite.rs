@@ -4,7 +4,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Component, Path, PathBuf};
 
-use super::{Failure, Project, Result, cannot_read, disk, failed};
+use super::{Project, Result, cannot_read, disk, failed};
 use crate::util::digest::Digest;
 use crate::util::platform::CleanupScript;
 
@@ -93,14 +93,18 @@ pub fn apply(project: &Project, rewrites: &[Rewrite], folder: &Path) -> Result<(
             .hint("no file was changed; set MOOT_HOME to a folder with free space")
     })?;
     let mut cleanup = CleanupScript::start(RECOVERY_SCRIPT, &[plan.as_os_str()], &project.root);
-    for rewrite in &rewrites {
-        stage(project, &rewrite.path, rewrite.after.as_ref())
-            .map_err(|error| undo(project, &rewrites, 0, &rewrite.path, &error, folder))?;
+    let undone = |done: usize, path: &str, cause: io::Error| {
+        failed(format!("cannot write `{path}`: {cause}")).hint(match undo(project, &rewrites, done) {
+            true => "no file was changed".into(),
+            false => format!("not every file could be put back; the originals are in `{}`", folder.display()),
+        })
+    };
+    for Rewrite { path, after, .. } in &rewrites {
+        stage(project, path, after.as_ref()).map_err(|error| undone(0, path, error))?;
     }
     cleanup.send("go");
-    for (done, rewrite) in rewrites.iter().enumerate() {
-        swap(project, &rewrite.path, rewrite.after.is_some())
-            .map_err(|error| undo(project, &rewrites, done, &rewrite.path, &error, folder))?;
+    for (done, Rewrite { path, after, .. }) in rewrites.iter().enumerate() {
+        swap(project, path, after.is_some()).map_err(|error| undone(done, path, error))?;
     }
     rewrites.iter().filter(|rewrite| rewrite.after.is_none()).for_each(|rewrite| prune(project, &rewrite.path));
     Ok(())
@@ -115,8 +119,8 @@ fn swap(project: &Project, path: &str, is_staged: bool) -> io::Result<()> {
     if is_staged { fs::rename(project.root.join(staged(path)), file) } else { fs::remove_file(file) }
 }
 
-/// Undoes the first `done` rewrites, because the rewrite of `path` has failed.
-fn undo(project: &Project, all: &[&Rewrite], done: usize, path: &str, cause: &io::Error, folder: &Path) -> Failure {
+/// Undoes the first `done` rewrites, and removes all staged files. Returns whether every file was put back.
+fn undo(project: &Project, all: &[&Rewrite], done: usize) -> bool {
     let mut is_undone = true;
     for (index, Rewrite { path, before, .. }) in all.iter().copied().enumerate() {
         if index < done {
@@ -126,10 +130,7 @@ fn undo(project: &Project, all: &[&Rewrite], done: usize, path: &str, cause: &io
         let _ = fs::remove_file(project.root.join(staged(path)));
         prune(project, path);
     }
-    failed(format!("cannot write `{path}`: {cause}")).hint(match is_undone {
-        true => "no file was changed".into(),
-        false => format!("not every file could be put back; the originals are in `{}`", folder.display()),
-    })
+    is_undone
 }
 
 /// Removes the folders above `path` that are left empty, as git does.

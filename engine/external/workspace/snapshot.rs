@@ -7,8 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-use super::blob_cache::BlobCache;
-use super::objects::{Content, Objects};
+use super::objects::{BlobCache, Content, Objects};
 use super::tree::{Captured, Entry, Listing, Tree};
 use super::{Failure, Git, Project, Result, failed, splice};
 use crate::language::expr::Splice;
@@ -23,7 +22,7 @@ pub struct Checkout {
     pub captured: Captured,
     pub git: Option<Git>,
     objects: Mutex<Option<Objects>>,
-    cache: BlobCache,
+    cache: Mutex<BlobCache>,
 }
 
 /// Everything needed to rebuild the snapshot, apart from its captured bytes.
@@ -66,7 +65,7 @@ impl Checkout {
     }
 
     pub fn restore(recipe: Recipe, captured: Captured, git: Option<Git>) -> Self {
-        Self { recipe, captured, git, objects: Mutex::default(), cache: BlobCache::default() }
+        Self { recipe, captured, git, objects: Mutex::default(), cache: Mutex::default() }
     }
 
     /// For a snapshot from the store: rebuilds each edited file in which a secret was redacted.
@@ -99,7 +98,7 @@ impl Checkout {
 
     /// The contents of these entries, in order, through at most one git process.
     pub(super) fn contents<'a>(&'a self, entries: Vec<&'a Entry>) -> Result<impl Iterator<Item = Result<Content>>> {
-        let cached: Vec<_> = entries.iter().map(|entry| self.cache.get(entry.stored_id()?)).collect();
+        let cached: Vec<_> = entries.iter().map(|entry| self.cached(entry.stored_id()?)).collect();
         let uncached = entries.iter().zip(&cached).filter(|(_, cached)| cached.is_none());
         let ids: VecDeque<_> = uncached.filter_map(|(entry, _)| entry.stored_id()).map(String::from).collect();
         let git = self.git.as_ref().filter(|_| !ids.is_empty());
@@ -107,14 +106,20 @@ impl Checkout {
         Ok(entries.into_iter().zip(cached).map(move |(entry, cached)| {
             entry.content(&self.captured, |id| match (cached, &mut stream) {
                 (Some(bytes), _) => Ok(Ok(bytes)),
-                (None, Some(stream)) => stream.next().inspect(|content| self.cache.insert(id, content)),
+                (None, Some(stream)) => {
+                    stream.next().inspect(|content| self.cache.lock_unpoisoned().insert(id, content))
+                }
                 (None, None) => Ok(Err("its repository is gone".into())),
             })
         }))
     }
 
+    fn cached(&self, id: &str) -> Option<Arc<[u8]>> {
+        self.cache.lock_unpoisoned().by_id.get(id).cloned()
+    }
+
     fn stored(&self, id: &str) -> Result<Content> {
-        if let Some(bytes) = self.cache.get(id) {
+        if let Some(bytes) = self.cached(id) {
             return Ok(Ok(bytes));
         }
         let git = self.git.as_ref().ok_or_else(|| failed("its repository is gone"))?;

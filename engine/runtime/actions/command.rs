@@ -11,10 +11,10 @@ use super::action::{Action, MockContext, Services, Step, usage};
 use crate::external::sandbox::{CommandResult, NotRun};
 use crate::external::workspace;
 use crate::external::workspace::copy::whole_checkout;
-use crate::external::workspace::process::{self, End, Finished};
+use crate::external::workspace::process::{self, End};
 use crate::language::compiler::{Effect, Facts, Untrusted};
 use crate::language::expr::record;
-use crate::review::{Change, Secrets, encoding};
+use crate::review::{Change, Secrets};
 use crate::runtime::exec::Failure;
 use crate::util::limits::{COMMAND_SECONDS, OUTPUT_MIB};
 
@@ -111,20 +111,17 @@ impl Action for Run {
             let mut child = Command::new(program);
             child.args(arguments).current_dir(&dir).env_clear().envs(step.services.child_env().iter());
             match process::run(child, false, limit).await {
-                Ok(Finished { end, output }) => (end, secrets.redact(&encoding::decode(&output)).into_owned()),
+                Ok((end, output)) => (end, secrets.redact(&output).into_owned()),
                 Err(error) => return Ok(not_run(&format!("cannot start `{}`: {error}", secrets.redact(program)))),
             }
         };
         let (code, note) = match end {
             End::Exited(code) => (code.map(i64::from), String::new()),
             End::TimedOut => (None, format!("\n(Killed after {seconds} s; `seconds=` allows more.)")),
-            End::TooMuchOutput => (
-                None,
-                format!(
-                    "\n(Killed at the limit of {OUTPUT_MIB} of output; make it quieter, or {}.)",
-                    OUTPUT_MIB.raise()
-                ),
-            ),
+            End::TooMuchOutput => {
+                let raise = OUTPUT_MIB.raise();
+                (None, format!("\n(Killed at the limit of {OUTPUT_MIB} of output; make it quieter, or {raise}.)"))
+            }
         };
         let output = process::abridged(&output) + &note;
         let timed_out = end == End::TimedOut;
