@@ -115,6 +115,11 @@ pub fn with_diff(file: ChangedFile, old: &[u8], new: &[u8]) -> ChangedFile {
     ChangedFile { generated, ..file }.with_hunks(diff::compute(&old, &new))
 }
 
+/// The diff between two texts of one file.
+pub fn diff_of(path: &str, old: &str, new: &str) -> ChangedFile {
+    with_diff(ChangedFile::new(path, FileStatus::Modified, Vec::new()), old.as_bytes(), new.as_bytes())
+}
+
 /// The size of a file's diff in bytes. The lines of an added or deleted file are not built for this.
 fn measure(sides: Sides) -> u64 {
     let [Ok(old), Ok(new)] = sides.map(|side| side.transpose().map(Option::unwrap_or_default)) else { return 0 };

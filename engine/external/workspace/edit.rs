@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::delta::Delta;
 use super::snapshot::{Checkout, Recipe, Spliced};
 use super::tree::{Captured, Entry};
-use super::{Result, compare, failed, splice, with_diff};
-use crate::language::expr::{Patch, PatchFile, PatchStatus, Splice};
+use super::{Result, compare, failed, splice};
+use crate::language::expr::{Patch, PatchFile, Splice};
 use crate::review::{Change, ChangedFile, Classifier, FileStatus, Secrets, Side, encoding};
 use crate::util::digest::Digest;
 
@@ -99,31 +99,21 @@ fn patched(change: &Change, patches: &[Patch], skipped: &[String]) -> Result<BTr
 
 /// The edit from `before` to `after`, and its diff. `None` if they are equal.
 fn difference(path: &str, before: &Bytes, after: &Bytes, secrets: &Secrets) -> Result<Option<(PatchFile, String)>> {
-    let status = match (before, after) {
-        _ if fingerprint(before) == fingerprint(after) => return Ok(None),
-        (None, _) => PatchStatus::Added,
-        (_, None) => PatchStatus::Deleted,
-        _ => PatchStatus::Modified,
-    };
+    if fingerprint(before) == fingerprint(after) {
+        return Ok(None);
+    }
     let [old, new] =
         [before, after].map(|it| encoding::decode(it.as_deref().unwrap_or_default()).replace("\r\n", "\n"));
-    let diff = |old: &str, new: &str| {
-        with_diff(ChangedFile::new(path, FileStatus::Modified, Vec::new()), old.as_bytes(), new.as_bytes())
-    };
-    let shown = diff(&secrets.redact(&old), &secrets.redact(&new));
+    let shown = compare::diff_of(path, &secrets.redact(&old), &secrets.redact(&new));
     let mut splices = splice::of_hunks(&shown.hunks);
     // The agent may have written what looks like a secret.
     if splice::apply(old.as_bytes(), &splices).as_deref() != Some(new.as_bytes()) {
-        splices = splice::of_hunks(&diff(&old, &new).hunks);
+        splices = splice::of_hunks(&compare::diff_of(path, &old, &new).hunks);
     }
     if let (Some(before), Some(_)) = (before, after) {
         splice::check_encoding(path, before, &splices).map_err(failed)?;
     }
-    let before = fingerprint(before);
-    let after = fingerprint(after);
-    let ChangedFile { additions, deletions, .. } = shown;
-    let file = PatchFile { path: path.into(), status, additions, deletions, before, after, splices };
-    Ok(Some((file, splice::unified(&shown, status))))
+    Ok(Some(splice::describe(&shown, before.as_deref(), after.as_deref(), splices)))
 }
 
 /// Captures only these files, from a snapshot without a local repository, such as a forge's.

@@ -42,7 +42,7 @@ mod worktree;
 pub use assemble::Loaded;
 pub use base_files::{BaseFiles, Differing, with_edits};
 pub use commit::Writer;
-pub use compare::{in_parallel, with_diff};
+pub use compare::{diff_of, in_parallel, with_diff};
 pub use disk::Project;
 pub use edit::{edit, is_edited};
 use error::{cannot_read, temporary_failed};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use crate::language::expr::{PatchStatus, Splice};
+use crate::language::expr::{PatchFile, PatchStatus, Splice};
 use crate::review::{ChangedFile, Hunk, LineEnd, LineKind, Side, encoding};
 use crate::util::digest::Digest;
 
@@ -17,7 +17,7 @@ pub fn fingerprint(bytes: &[u8]) -> String {
 
 pub fn of_hunks(hunks: &[Hunk]) -> Vec<Splice> {
     let mut splices: Vec<Splice> = Vec::new();
-    // How many old lines have been passed. Only the hunk of an empty file has no old line to tell that.
+    // The number of the last old line so far. An added line has no old number, and goes after that line.
     let mut passed = 0;
     for line in hunks.iter().flat_map(|hunk| &hunk.lines) {
         let start = line.old.map_or(passed, |number| number as usize - 1);
@@ -82,7 +82,25 @@ pub fn check_encoding(path: &str, bytes: &[u8], splices: &[Splice]) -> Result<()
     Ok(())
 }
 
-pub fn unified(file: &ChangedFile, status: PatchStatus) -> String {
+/// The edit from `old` to `new`, and its unified diff. `shown` is their diff with secrets hidden.
+pub fn describe(
+    shown: &ChangedFile,
+    old: Option<&[u8]>,
+    new: Option<&[u8]>,
+    splices: Vec<Splice>,
+) -> (PatchFile, String) {
+    let status = match (old, new) {
+        (None, _) => PatchStatus::Added,
+        (_, None) => PatchStatus::Deleted,
+        _ => PatchStatus::Modified,
+    };
+    let [before, after] = [old, new].map(|bytes| bytes.map(fingerprint));
+    let ChangedFile { additions, deletions, .. } = *shown;
+    let file = PatchFile { path: shown.path.clone(), status, additions, deletions, before, after, splices };
+    (file, unified(shown, status))
+}
+
+fn unified(file: &ChangedFile, status: PatchStatus) -> String {
     let name = |side, absent| if status == absent { "/dev/null".into() } else { format!("{side}/{}", file.path) };
     let mut diff = format!("--- {}\n+++ {}\n", name("a", PatchStatus::Added), name("b", PatchStatus::Deleted));
     for hunk in &file.hunks {

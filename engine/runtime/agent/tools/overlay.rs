@@ -6,10 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use crate::external::workspace::{self, splice};
-use crate::language::expr::{Patch, PatchFile, PatchStatus};
-use crate::review::{
-    Change, ChangedFile, FileStatus, Globs, Redacted, Secrets, Side, Snapshot, SnapshotError, Visit, encoding,
-};
+use crate::language::expr::{Patch, PatchFile};
+use crate::review::{Change, Globs, Redacted, Secrets, Side, Snapshot, SnapshotError, Visit, encoding};
 use crate::util::mutex::MutexExt;
 
 #[derive(Debug)]
@@ -97,8 +95,7 @@ impl Overlay {
 
         let old = seen.as_deref().unwrap_or_default();
         let new = text.as_deref().unwrap_or_default();
-        let changed = ChangedFile::new(path, FileStatus::Modified, Vec::new());
-        let changed = workspace::with_diff(changed, old.as_bytes(), new.as_bytes());
+        let changed = workspace::diff_of(path, old, new);
         let splices = splice::of_hunks(&changed.hunks);
         // A placeholder that the original file contains hides nothing, as in a file that documents placeholders.
         let is_hiding = |found: &&str| !source.as_ref().is_some_and(|source| source.contains(found));
@@ -109,20 +106,7 @@ impl Overlay {
             splice::check_encoding(path, raw, &splices).map_err(|reason| reason + ".")?;
         }
         let after = text.as_ref().and_then(|_| splice::apply(raw.as_deref().unwrap_or_default(), &splices));
-        let file = PatchFile {
-            path: path.into(),
-            status: match (&raw, &text) {
-                (None, _) => PatchStatus::Added,
-                (_, None) => PatchStatus::Deleted,
-                _ => PatchStatus::Modified,
-            },
-            additions: changed.additions,
-            deletions: changed.deletions,
-            before: raw.as_deref().map(splice::fingerprint),
-            after: after.as_deref().map(splice::fingerprint),
-            splices,
-        };
-        let diff = splice::unified(&changed, file.status);
+        let (file, diff) = splice::describe(&changed, raw.as_deref(), after.as_deref(), splices);
         self.edited
             .lock_unpoisoned()
             .insert(path.into(), Edited { text: text.map(|text| text.into_bytes().into()), file, diff });
