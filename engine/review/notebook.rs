@@ -34,12 +34,8 @@ pub fn as_code(file: &ChangedFile, old: &str, new: &str) -> Option<ChangedFile> 
 /// The notebook's text with only the cells' source, each piece on its original line.
 pub(super) fn source_text(text: &str) -> Option<String> {
     let source = source(text)?;
-    Some(
-        (1..)
-            .zip(text.lines())
-            .map(|(number, _)| source.get(&number).map_or(String::new(), |it| it.join(" ")) + "\n")
-            .collect(),
-    )
+    let line = |(number, _)| source.get(&number).map_or(String::new(), |pieces| pieces.join(" ")) + "\n";
+    Some((1..).zip(text.lines()).map(line).collect())
 }
 
 /// An open JSON array, or an open object with its latest key.

@@ -164,12 +164,8 @@ fn write_sample(out: &mut String, file: &ChangedFile) {
     let total = file.additions + file.deletions;
     let _ = writeln!(out, "\\ A sample: {} of its {total} changed lines", sample.len());
     for line in sample {
-        write_line(
-            out,
-            line.new.or(line.old).unwrap_or_default(),
-            line.kind.marker(),
-            &truncated(&line.text, MAX_SAMPLE_LINE_BYTES),
-        );
+        let number = line.new.or(line.old).unwrap_or_default();
+        write_line(out, number, line.kind.marker(), &truncated(&line.text, MAX_SAMPLE_LINE_BYTES));
     }
 }
 

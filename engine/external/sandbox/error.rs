@@ -12,12 +12,8 @@ pub enum NotRun {
     /// There is no sandbox, or no copy.
     #[error("{0}")]
     Unable(String),
-}
-
-impl From<JoinError> for NotRun {
-    fn from(error: JoinError) -> Self {
-        Self::from_error(error)
-    }
+    #[error(transparent)]
+    Panicked(#[from] JoinError),
 }
 
 impl NotRun {

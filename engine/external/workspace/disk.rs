@@ -51,9 +51,8 @@ impl Project {
             let is_file = |name: &[u8]| {
                 self.root.join(platform::path_from_bytes(name)).symlink_metadata().is_ok_and(|found| !found.is_dir())
             };
-            paths.extend(
-                git::records(&names).filter_map(|name| Some(encoding::path(name)).filter(|p| keep(p) && is_file(name))),
-            );
+            let wanted = |name| Some(encoding::path(name)).filter(|path| keep(path) && is_file(name));
+            paths.extend(git::records(&names).filter_map(wanted));
         } else {
             for entry in walk(&self.root, with_ignored).flatten() {
                 if entry.file_type().is_some_and(|kind| !kind.is_dir()) {

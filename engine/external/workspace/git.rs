@@ -98,7 +98,8 @@ impl Git {
         self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).unwrap_or(&self.root)
     }
 
-    /// Whether this is a partial clone. Its packs are marked, so git is asked only if the packs are borrowed.
+    /// Whether this is a partial clone. Such a clone has `.promisor` files, unless it borrows its objects from another
+    /// repository. Only then is git asked.
     fn has_promisor(&self) -> Result<bool> {
         let mut files = fs::read_dir(self.objects.join("pack")).into_iter().flatten().flatten();
         let query = ["config", "--get-regexp", r"^(extensions\.partialclone|remote\..*\.promisor)$"];

@@ -99,9 +99,8 @@ fn in_checkout(project: Project, files: &[ChangedFile], scope: &Scope) -> Result
     let mut captured = now.captured.clone();
     let now = Checkout::new(project.clone(), Default::default(), now.new, now.captured, Scope::default());
 
-    for file in
-        files.iter().filter(|file| !file.binary && file.new_mode.or(file.old_mode) != Some(ChangedFile::SUBMODULE))
-    {
+    let is_submodule = |file: &ChangedFile| file.new_mode.or(file.old_mode) == Some(ChangedFile::SUBMODULE);
+    for file in files.iter().filter(|file| !file.binary && !is_submodule(file)) {
         // Try the side with more lines first: the other side may match by its context alone.
         let sides = if file.additions >= file.deletions { [Side::New, Side::Old] } else { [Side::Old, Side::New] };
         let Some((before, after)) = sides.into_iter().find_map(|side| versions(&now, file, side)) else {

@@ -76,12 +76,8 @@ pub async fn send(git: &Git, push: &Push, writer: &Writer, is_ours: impl Fn(&str
             .hint("check the request out from its own remote, and review it again"));
     }
     let refspec = format!("{commit}:{name}");
-    run_on_remote(
-        git,
-        writer,
-        &["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", remote, &refspec],
-    )
-    .await?;
+    let arguments = ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", remote, &refspec];
+    run_on_remote(git, writer, &arguments).await?;
     Ok(true)
 }
 

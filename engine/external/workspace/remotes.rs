@@ -40,12 +40,8 @@ impl Remote {
             // Split by hand, because a password may contain characters that no URL parser accepts.
             let (user, place) = rest.rsplit_once('@').unwrap_or(("", rest));
             let place = place.split(['?', '#']).next().unwrap_or_default();
-            let user = if scheme == "ssh" && !user.is_empty() && !user.contains(':') {
-                format!("{user}@")
-            } else {
-                String::new()
-            };
-            let url = format!("{scheme}://{user}{place}");
+            let keeps_user = scheme == "ssh" && !user.is_empty() && !user.contains(':');
+            let url = if keeps_user { format!("{scheme}://{user}@{place}") } else { format!("{scheme}://{place}") };
             return match Url::parse(&url).ok().as_ref().and_then(|parsed| Some((parsed.host_str()?, parsed.path()))) {
                 Some((host, path)) => Self::hosted(url, host, path),
                 None => Self { url, ..Self::default() },

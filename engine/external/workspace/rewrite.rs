@@ -52,10 +52,6 @@ impl Content {
         Self { bytes, permissions: earlier.and_then(|earlier| earlier.permissions.clone()) }
     }
 
-    pub fn digest(&self) -> String {
-        Digest::of([&self.bytes])
-    }
-
     /// Creates the file. An existing file is removed first, so that no link is followed.
     fn create(&self, file: &Path) -> io::Result<()> {
         file.parent().map(fs::create_dir_all).transpose()?;
@@ -65,6 +61,11 @@ impl Content {
         file.write_all(&self.bytes)?;
         file.sync_all()
     }
+}
+
+/// A hash of a file's bytes. `None` if the file does not exist.
+pub fn digest(content: &Option<Content>) -> Option<String> {
+    content.as_ref().map(|content| Digest::of([&content.bytes]))
 }
 
 /// Resolves `path`, which need not exist, to a path from the project's root. Fails if moot may not write there.

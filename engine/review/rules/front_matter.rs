@@ -74,11 +74,9 @@ fn settings(text: &str) -> HashMap<&str, Vec<String>> {
         let value = value.strip_prefix('[').map_or(value, |inner| inner.strip_suffix(']').unwrap_or(inner));
         // Between double quotes, YAML writes a backslash twice.
         let value = if value.contains('"') { value.replace("\\\\", "\\") } else { value.into() };
-        let values = Globs::split(&value.replace(['"', '\''], "")).into_iter();
-        settings
-            .entry(key)
-            .or_default()
-            .extend(values.filter(|item| !matches!(item.as_str(), "" | "]" | "null" | ">" | "|")));
+        let mut values = Globs::split(&value.replace(['"', '\''], ""));
+        values.retain(|item| !matches!(item.as_str(), "" | "]" | "null" | ">" | "|"));
+        settings.entry(key).or_default().extend(values);
     }
     settings
 }

@@ -24,9 +24,8 @@ impl Pieces {
         if self.runs.is_empty() {
             return found;
         }
-        for (start, _) in
-            text.as_bytes().array_windows().enumerate().filter(|(_, run)| self.runs.contains::<[u8; MIN_LENGTH]>(run))
-        {
+        let windows = text.as_bytes().array_windows::<MIN_LENGTH>().enumerate();
+        for (start, _) in windows.filter(|(_, window)| self.runs.contains(*window)) {
             let run = text.floor_char_boundary(start)..text.ceil_char_boundary(start + MIN_LENGTH);
             match found.last_mut() {
                 Some(last) if run.start < last.end => last.end = run.end,

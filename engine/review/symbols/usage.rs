@@ -119,11 +119,8 @@ fn search_file(
         for (at, word) in words(line).filter(|(_, word)| !defining.contains(&(Some(number), word))) {
             for index in targets(word) {
                 let Uses { target, outside_diff, in_diff, .. } = &mut all[index];
-                let (hits, max) = if shown.contains(&(path, number)) {
-                    (in_diff, MAX_USES_IN_DIFF)
-                } else {
-                    (outside_diff, MAX_USES)
-                };
+                let is_shown = shown.contains(&(path, number));
+                let (hits, max) = if is_shown { (in_diff, MAX_USES_IN_DIFF) } else { (outside_diff, MAX_USES) };
                 if hits.certain.len() <= max
                     && let Some(found) = target.matches(&source, shadowed.contains(&index), line, at)
                 {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::action::Step;
 use super::activity::Written;
 use crate::external::workspace::Project;
-use crate::external::workspace::rewrite::{self, Content, Rewrite};
+use crate::external::workspace::rewrite::{self, Content, Rewrite, digest};
 use crate::runtime::exec::Failure;
 use crate::util::digest::Digest;
 
@@ -34,15 +34,14 @@ impl Backups {
         let written = |Rewrite { path, before, after }: &Rewrite| Written {
             dir: project.root.to_string_lossy().into_owned(),
             path: path.clone(),
-            before: before.as_ref().map(Content::digest),
-            after: after.as_ref().map(Content::digest),
+            before: digest(before),
+            after: digest(after),
             backup: (before.is_some() && before != after)
                 .then(|| rewrite::backup(&self.folder, path).to_string_lossy().into_owned()),
         };
         let written: Vec<_> = rewrites.iter().map(written).collect();
         let is_done = |file: &Written| {
-            self.was_interrupted
-                && Content::read(&file.file()).is_ok_and(|now| now.as_ref().map(Content::digest) == file.after)
+            self.was_interrupted && Content::read(&file.file()).is_ok_and(|now| digest(&now) == file.after)
         };
         let due = rewrites.into_iter().zip(&written).filter(|(_, file)| !is_done(file));
         rewrite::apply(project, &due.map(|(rewrite, _)| rewrite).collect::<Vec<_>>(), &self.folder)?;

@@ -118,9 +118,8 @@ impl Action for Edit {
 /// Reports what could not be loaded as gaps and warnings, and returns the change.
 fn with_gaps(loaded: Loaded, step: &mut Step) -> Arc<Change> {
     loaded.unread.into_iter().for_each(|message| step.unread(message));
-    for file in
-        loaded.change.files.iter().filter(|file| !file.unread && file.presentation() == Presentation::Unreadable)
-    {
+    let unreadable = loaded.change.files.iter().filter(|file| file.presentation() == Presentation::Unreadable);
+    for file in unreadable.filter(|file| !file.unread) {
         let why = if file.named { "it is binary" } else { "it is source code by its name, and its content is binary" };
         step.unread(format!("`{}` was not read: {why}", file.path));
     }

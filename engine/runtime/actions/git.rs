@@ -135,7 +135,7 @@ fn refuse_others_work(git: &Git, root: &Path, path: &str, status: Status, activi
         return refused("has staged work of yours");
     }
     let Some(edit) = activity.uncommitted.get(&file) else { return Ok(()) };
-    if !edit.accounts_for(Content::read(&file)?.as_ref().map(Content::digest).as_deref()) {
+    if !edit.accounts_for(rewrite::digest(&Content::read(&file)?).as_deref()) {
         return refused("was edited after this run wrote it");
     }
     // An untracked file that the run replaced whole, such as an earlier run's report, holds nothing of the user's.

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::action::{Action, Services, Step, failed, usage};
 use super::activity::Written;
 use super::backups::Backups;
-use crate::external::workspace::rewrite::{self, Content, Rewrite};
+use crate::external::workspace::rewrite::{self, Content, Rewrite, digest};
 use crate::external::workspace::{Project, commit, splice};
 use crate::language::compiler::{Effect, Facts};
 use crate::language::expr::{Patch, PatchFile, record};
@@ -128,11 +128,8 @@ fn copy(project: &Project, name: &str, content: &Content) -> Result<Rewrite, Fai
         let is_free = file.symlink_metadata().is_err();
         if is_free || !file.is_symlink() && Content::read(&file).is_ok_and(|there| there.as_ref() == Some(content)) {
             let after = Some(content.clone());
-            return Ok(Rewrite {
-                path: writable_path(project, &path)?,
-                before: after.clone().filter(|_| !is_free),
-                after,
-            });
+            let before = after.clone().filter(|_| !is_free);
+            return Ok(Rewrite { path: writable_path(project, &path)?, before, after });
         }
         count += 1;
         path = format!("{name}.{count}");
@@ -186,8 +183,4 @@ fn undo(content: Option<Content>, written: &Written) -> Result<Option<Content>, 
         return Err(failed(format!("nothing was restored: the backup of `{}` is gone or altered", written.path)));
     }
     Ok(backup)
-}
-
-fn digest(content: &Option<Content>) -> Option<String> {
-    content.as_ref().map(Content::digest)
 }

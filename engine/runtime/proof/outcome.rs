@@ -160,11 +160,8 @@ fn raised_in<'a>(lines: &[&'a str], error: usize) -> Option<&'a str> {
         let long = below.take_while(|line| !line.starts_with(['_', '='])).find(|line| PYTEST_PLACE.is_match(line));
         return long.or_else(|| above.find(|line| line.contains(": in "))).and_then(place);
     }
-    above
-        .take(4)
-        .find(|line| line.trim_start().starts_with("File \""))
-        .and_then(place)
-        .or_else(|| below.find_map(place))
+    let python_frame = above.take(4).find(|line| line.trim_start().starts_with("File \""));
+    python_frame.and_then(place).or_else(|| below.find_map(place))
 }
 
 /// Cuts long output down to the part around the first sign of failure, or else to its end.
@@ -178,10 +175,7 @@ pub fn excerpt(output: &str) -> String {
     let start = output.ceil_char_boundary(first.saturating_sub(BEFORE_FAILURE).min(output.len() - MAX_OUTPUT));
     let start = output[start..first.max(start)].find('\n').filter(|_| start > 0).map_or(start, |at| start + at + 1);
     let end = output.floor_char_boundary(start + MAX_OUTPUT);
-    format!(
-        "{}{}{}",
-        if start > 0 { "…\n" } else { "" },
-        &output[start..end],
-        if end < output.len() { "…" } else { "" }
-    )
+    let before = if start > 0 { "…\n" } else { "" };
+    let after = if end < output.len() { "…" } else { "" };
+    format!("{before}{}{after}", &output[start..end])
 }
