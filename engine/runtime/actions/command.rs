@@ -166,7 +166,7 @@ async fn in_sandbox(
     let outside = || usage(format!("command.run: `{}` is outside the checkout that the sandbox copies", dir.display()));
     let dir = dir.strip_prefix(root).map_err(|_| outside())?;
     Ok(match copies.of(change, services).await? {
-        Ok(copy) => copies.sandbox(services).run(&copy, argv, dir, limit).await,
+        Ok(copy) => copies.sandbox.run(&copy, argv, dir, limit).await,
         Err(why) => Err(why),
     })
 }

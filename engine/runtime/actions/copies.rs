@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use super::services::Services;
 use crate::external::sandbox::{NotRun, ProjectCopy, Sandbox};
@@ -15,9 +15,8 @@ use crate::util::blocking::blocking;
 use crate::util::mutex::MutexExt;
 
 /// Commands on the same files share one copy, so that a test finds what the build before it produced.
-#[derive(Default)]
 pub struct Copies {
-    sandbox: OnceLock<Arc<Sandbox>>,
+    pub sandbox: Arc<Sandbox>,
     latest: Mutex<Option<CachedCopy>>,
 }
 
@@ -28,8 +27,8 @@ struct CachedCopy {
 }
 
 impl Copies {
-    pub fn sandbox(&self, services: &Services) -> &Arc<Sandbox> {
-        self.sandbox.get_or_init(|| Arc::new(Sandbox::new(&services.config, services.secrets().clone())))
+    pub fn new(services: &Services) -> Self {
+        Self { sandbox: Arc::new(Sandbox::new(&services.config, services.secrets().clone())), latest: Mutex::default() }
     }
 
     /// A copy of the change with every file that the run has written, so that a check after an edit tests the edit.
@@ -38,7 +37,7 @@ impl Copies {
         change: Arc<Change>,
         services: &Services,
     ) -> Result<Result<Arc<ProjectCopy>, NotRun>, Failure> {
-        let sandbox = self.sandbox(services).clone();
+        let sandbox = self.sandbox.clone();
         let latest = self.latest.lock_unpoisoned().take();
         let written: Vec<_> = services.activity().written.iter().cloned().collect();
         let cached = blocking::<_, Failure>(move || {

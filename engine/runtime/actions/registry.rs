@@ -79,7 +79,7 @@ pub struct Actions {
 
 impl Actions {
     pub fn new(services: Services) -> Self {
-        Self { services, searches: Searches::default(), copies: Copies::default() }
+        Self { searches: Searches::default(), copies: Copies::new(&services), services }
     }
 }
 

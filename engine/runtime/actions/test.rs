@@ -93,7 +93,7 @@ impl Action for Check {
         if step.call.is_declined {
             return Ok(CheckOutput { obstacle: Some(DECLINED.into()) });
         }
-        let sandbox = step.copies.sandbox(step.services).clone();
+        let sandbox = step.copies.sandbox.clone();
         blocking(move || Ok(CheckOutput { obstacle: sandbox.obstacle(&self.change) })).await
     }
 }
@@ -157,5 +157,5 @@ impl Action for Compare {
 
 fn trial(change: Arc<Change>, test: Test, step: &Step) -> Trial {
     let secrets = step.services.secrets().clone();
-    Trial { sandbox: step.copies.sandbox(step.services).clone(), test: test.redacted(&secrets), secrets, change }
+    Trial { sandbox: step.copies.sandbox.clone(), test: test.redacted(&secrets), secrets, change }
 }
