@@ -199,7 +199,7 @@ fn transact<T>(
 }
 
 pub(super) fn to_json(record: &impl Serialize) -> Result<String> {
-    serde_json::to_string(record).map_err(|error| StoreError::new(format!("cannot save the run: {error}"), None))
+    serde_json::to_string(record).map_err(|error| StoreError::failed(format!("cannot save the run: {error}")))
 }
 
 pub(super) fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {

@@ -5,45 +5,47 @@ use std::path::Path;
 
 use rusqlite::ErrorCode;
 
+use crate::util::error::HintedError;
+
 const ELSEWHERE: &str = "or set MOOT_HOME to another folder";
 
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct StoreError {
-    pub message: String,
-    pub hint: Option<String>,
-}
+pub type StoreError = HintedError<StoreErrorKind>;
+
+/// There is only one kind, since callers treat all errors of the store alike.
+#[derive(Clone, Debug)]
+pub struct StoreErrorKind;
 
 impl StoreError {
-    pub fn new(message: impl Into<String>, hint: impl Into<Option<String>>) -> Self {
-        Self { message: message.into(), hint: hint.into() }
+    pub fn failed(message: impl Into<String>) -> Self {
+        Self::new(StoreErrorKind, message)
     }
 
     /// The error for a stored record that is missing or cannot be parsed.
     pub fn damaged(cause: impl std::fmt::Display) -> Self {
-        Self::new(format!("what the store holds of this run cannot be read: {cause}"), "start a new run".to_owned())
+        Self::failed(format!("what the store holds of this run cannot be read: {cause}")).hint("start a new run")
     }
 
     pub(super) fn foreign(path: &Path) -> Self {
         let message = format!("{} is not a store of moot's, and was left as it is", path.display());
-        Self::new(message, format!("move it away, {ELSEWHERE}"))
+        Self::failed(message).hint(format!("move it away, {ELSEWHERE}"))
     }
 
     pub(super) fn corrupt(path: &Path, how: &str) -> Self {
         let message = format!("the store at {} is damaged: {}", path.display(), how.lines().last().unwrap_or(how));
-        Self::new(message, format!("move it away to start a new one, {ELSEWHERE}"))
+        Self::failed(message).hint(format!("move it away to start a new one, {ELSEWHERE}"))
     }
 
     pub(super) fn newer(path: &Path, theirs: i64, ours: i64) -> Self {
         let path = path.display();
         let message = format!("{path} is from a newer moot (format {theirs}, not {ours}), and was left as it is");
-        Self::new(message, format!("upgrade moot, {ELSEWHERE}"))
+        Self::failed(message).hint(format!("upgrade moot, {ELSEWHERE}"))
     }
 
     pub(super) fn io(path: &Path, error: &io::Error) -> Self {
         let is_full = matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
         let remedy = if is_full { "free some space" } else { "make it writable" };
-        Self::new(format!("cannot write the store at {}: {error}", path.display()), format!("{remedy}, {ELSEWHERE}"))
+        Self::failed(format!("cannot write the store at {}: {error}", path.display()))
+            .hint(format!("{remedy}, {ELSEWHERE}"))
     }
 
     pub(super) fn sqlite(path: &Path, error: &rusqlite::Error) -> Self {
@@ -54,6 +56,7 @@ impl StoreError {
             Some(ErrorCode::DatabaseBusy) => "end the program that keeps it locked",
             _ => "move it away to start a new one",
         };
-        Self::new(format!("cannot use the store at {}: {error}", path.display()), format!("{remedy}, {ELSEWHERE}"))
+        Self::failed(format!("cannot use the store at {}: {error}", path.display()))
+            .hint(format!("{remedy}, {ELSEWHERE}"))
     }
 }

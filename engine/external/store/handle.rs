@@ -208,9 +208,8 @@ impl RunHandle {
 }
 
 fn take_lock(store: &Store, run: &str) -> Result<Lock> {
-    let hint = "wait for that one to end, or end it".to_owned();
-    Lock::take(&store.home, run)?
-        .ok_or_else(|| StoreError::new(format!("run {run} is running in another process"), hint))
+    let message = format!("run {run} is running in another process");
+    Lock::take(&store.home, run)?.ok_or_else(|| StoreError::failed(message).hint("wait for that one to end, or end it"))
 }
 
 fn put_note(db: &Connection, run: i64, name: &str, json: &str) -> rusqlite::Result<()> {

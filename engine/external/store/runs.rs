@@ -120,10 +120,10 @@ impl Store {
         let mut meant = self.runs()?.into_iter().filter(is_meant);
         match (meant.next(), meant.next().filter(|_| word != "last")) {
             (Some(one), None) => Ok(one),
-            (Some(one), Some(other)) => Err(StoreError::new(
-                format!("`{word}` could be {} or {}", one.run, other.run),
-                "give more of the id; `moot runs` lists them".to_owned(),
-            )),
+            (Some(one), Some(other)) => {
+                Err(StoreError::failed(format!("`{word}` could be {} or {}", one.run, other.run))
+                    .hint("give more of the id; `moot runs` lists them"))
+            }
             (None, _) => Err(unknown(word)),
         }
     }
@@ -229,7 +229,7 @@ pub(super) fn run_info(row: &Row) -> rusqlite::Result<RunInfo> {
 }
 
 pub(super) fn unknown(word: &str) -> StoreError {
-    StoreError::new(format!("there is no run `{word}`"), "`moot runs` lists those in this MOOT_HOME".to_owned())
+    StoreError::failed(format!("there is no run `{word}`")).hint("`moot runs` lists those in this MOOT_HOME")
 }
 
 /// An imported blob may not match its id, so it gets an id that no other run looks up.

@@ -131,7 +131,7 @@ impl Diagnosis {
                 let origin = config.env.path("MOOT_HOME").map_or("the usual place", |_| "in MOOT_HOME");
                 self.configuration.push(file("user", &home.join("config.kdl"), origin));
                 let damage = store::check(&home).err();
-                self.problems.extend(damage.map(|StoreError { message, hint }| Issue { message, hint }));
+                self.problems.extend(damage.map(|StoreError { message, hint, .. }| Issue { message, hint }));
             }
             None => self.problems.push(Issue::new("there is no home folder to keep runs in", "set MOOT_HOME")),
         }

@@ -1,6 +1,5 @@
 //! The errors that keep a run from starting.
 
-use crate::external::store::StoreError;
 use crate::language::syntax::Diagnostics;
 use crate::util::error::HintedError;
 
@@ -14,12 +13,6 @@ pub enum Error {
     CommandLine(#[from] clap::Error),
     #[error("{message}")]
     Usage { message: String, hint: Option<String> },
-}
-
-impl From<StoreError> for Error {
-    fn from(StoreError { message, hint }: StoreError) -> Self {
-        Self::Usage { message, hint }
-    }
 }
 
 impl<Kind> From<HintedError<Kind>> for Error {

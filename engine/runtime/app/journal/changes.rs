@@ -157,8 +157,8 @@ pub fn get<T: DeserializeOwned>(store: &Store, run: &str, blob: &str) -> Result<
 }
 
 fn blob_of(record: &impl Serialize) -> Result<(String, Arc<[u8]>), StoreError> {
-    let json = serde_json::to_vec(record)
-        .map_err(|error| StoreError::new(format!("cannot save the change: {error}"), None))?;
+    let json =
+        serde_json::to_vec(record).map_err(|error| StoreError::failed(format!("cannot save the change: {error}")))?;
     // The hash has two fields, so that it cannot equal the id of a captured file.
     Ok((Digest::of([b"json".as_slice(), &json]), json.into()))
 }

@@ -96,7 +96,7 @@ impl Journal for StoredJournal {
 
 /// A store error is a `Limit`, which `on-fail` cannot catch: a run that cannot be recorded must not have effects.
 impl From<StoreError> for Failure {
-    fn from(StoreError { message, hint }: StoreError) -> Self {
+    fn from(StoreError { message, hint, .. }: StoreError) -> Self {
         Self { kind: FailureKind::Limit, message, hint }
     }
 }
