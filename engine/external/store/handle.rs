@@ -1,6 +1,7 @@
-//! [`RunHandle`]: writes the notes, the journal, the blobs and the models' answers of one run.
+//! [`RunHandle`]: reads and writes the notes, the journal, the blobs and the models' answers of one run.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use rusqlite::Error::ToSqlConversionFailure;
@@ -8,11 +9,13 @@ use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::database::{Subject, to_json};
+use super::database::{Subject, from_json, to_json};
 use super::known_keys::KnownKeys;
 use super::lock::Lock;
-use super::runs::{COLUMNS, JournalRow, Note, RunInfo, State, Store, private_blob_id, run_info, unknown};
+use super::runs::{JournalRow, Note, RunInfo, State, Store};
 use super::{Result, StoreError};
+
+const COLUMNS: &str = "id, state, workflow, dir, started";
 
 /// Blobs with their ids. Each blob is stored once, however many runs use it.
 pub type Blobs = Vec<(String, Arc<[u8]>)>;
@@ -29,7 +32,16 @@ pub struct RunHandle {
 }
 
 impl RunHandle {
-    pub fn create<N: Note>(store: &Store, info: RunInfo, first: &N) -> Result<Self> {
+    /// Adds a run that starts now, together with its first note.
+    pub fn create<N: Note>(store: &Store, workflow: &str, dir: &Path, first: &N) -> Result<Self> {
+        let started = jiff::Timestamp::now();
+        let info = RunInfo {
+            run: format!("{}-{:06x}", started.strftime("%Y%m%d-%H%M%S"), fastrand::u32(..1 << 24)),
+            status: State::Running,
+            workflow: workflow.into(),
+            dir: dir.to_string_lossy().into_owned(),
+            started: format!("{started:.0}"),
+        };
         let lock = take_lock(store, &info.run)?;
         let first = to_json(first)?;
         let RunInfo { run, status, workflow, dir, started } = &info;
@@ -42,21 +54,73 @@ impl RunHandle {
         Ok(Self { store: store.clone(), info, number, lock: Some(lock), known_keys: KnownKeys::empty() })
     }
 
-    pub fn lock(store: &Store, run: &str) -> Result<Self> {
-        let lock = Some(take_lock(store, run)?);
-        Ok(Self { lock, ..Self::read_only(store, run)? })
+    /// All runs, newest first. They are not locked, so other processes may hold them.
+    pub fn all(store: &Store) -> Result<Vec<Self>> {
+        let read = |row: &Row| {
+            let status = State::named(row.get_ref(1)?.as_str()?);
+            let info =
+                RunInfo { run: row.get(0)?, status, workflow: row.get(2)?, dir: row.get(3)?, started: row.get(4)? };
+            Ok(Self { store: store.clone(), info, number: row.get(5)?, lock: None, known_keys: KnownKeys::default() })
+        };
+        let sql = format!("SELECT {COLUMNS}, number FROM runs ORDER BY number DESC");
+        let mut runs = store.database.rows(&sql, [], read)?;
+        for run in &mut runs {
+            if run.info.status == State::Running && !Lock::is_taken(&store.home, &run.info.run) {
+                // The run may have finished normally since it was listed.
+                run.info.status = run.state()?.filter(|state| *state != State::Running).unwrap_or(State::Interrupted);
+            }
+        }
+        Ok(runs)
     }
 
-    /// Opens a run without its lock. Another process may hold the run.
-    pub fn read_only(store: &Store, run: &str) -> Result<Self> {
-        let sql = format!("SELECT {COLUMNS}, number FROM runs WHERE id = ?");
-        let mut found = store.database.rows(&sql, [run], |row| Ok((run_info(row)?, row.get(5)?)))?;
-        let (info, number) = found.pop().ok_or_else(|| unknown(run))?;
-        Ok(Self { store: store.clone(), info, number, lock: None, known_keys: KnownKeys::default() })
+    /// Finds the run that `word` names: `last`, an id, or a prefix of exactly one id.
+    pub fn find(store: &Store, word: &str) -> Result<Self> {
+        let is_meant = |run: &Self| word == "last" || (!word.is_empty() && run.info.run.starts_with(word));
+        let mut meant = Self::all(store)?.into_iter().filter(is_meant);
+        let one = meant.next().ok_or_else(|| unknown(word))?;
+        let Some(other) = meant.next().filter(|_| word != "last") else { return Ok(one) };
+        let message = format!("`{word}` could be {} or {}", one.info.run, other.info.run);
+        Err(StoreError::failed(message).hint("give more of the id; `moot runs` lists them"))
+    }
+
+    /// Takes the lock, and reads the state again, which another process may have changed until then.
+    pub fn lock(mut self) -> Result<Self> {
+        self.lock = Some(take_lock(&self.store, &self.info.run)?);
+        self.info.status = self.state()?.ok_or_else(|| unknown(&self.info.run))?;
+        Ok(self)
+    }
+
+    /// The stored state, or `None` if the run has been pruned.
+    fn state(&self) -> Result<Option<State>> {
+        let name: Option<String> =
+            self.store.database.value("SELECT state FROM runs WHERE id = ?", [&self.info.run])?;
+        Ok(name.as_deref().map(State::named))
     }
 
     pub fn note<N: Note>(&self) -> Result<Option<N>> {
-        self.store.note(&self.info.run)
+        let sql = "SELECT json FROM notes JOIN runs ON run = number WHERE id = ? AND name = ?";
+        self.store.database.record(sql, [self.info.run.as_str(), N::NAME])
+    }
+
+    /// Like `note`, for a note without which the run is damaged.
+    pub fn required_note<N: Note>(&self) -> Result<N> {
+        self.note()?.ok_or_else(|| StoreError::damaged(format!("it has no {}", N::NAME)))
+    }
+
+    /// An append-only list of notes. Any process may add the next one, without locking the run.
+    pub fn series<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<T>> {
+        // `0` is the character after `/`.
+        let sql = "SELECT json FROM notes JOIN runs ON run = number
+                   WHERE id = ?1 AND name > ?2 || '/' AND name < ?2 || '0' ORDER BY name";
+        let rows: Vec<String> = self.store.database.rows(sql, [self.info.run.as_str(), name], |row| row.get(0))?;
+        rows.iter().map(|json| from_json(json)).collect()
+    }
+
+    /// Returns false if another process has already added a note at this index.
+    pub fn extend_series(&self, name: &str, index: usize, record: &impl Serialize) -> Result<bool> {
+        let sql = "INSERT OR IGNORE INTO notes SELECT number, ?, ? FROM runs WHERE id = ?";
+        let row = params![format!("{name}/{index:08}"), to_json(record)?, self.info.run];
+        Ok(self.store.database.write(|db| db.execute(sql, row))? > 0)
     }
 
     /// Whether the store has no other run.
@@ -91,6 +155,17 @@ impl RunHandle {
             lock.remove_file();
         }
         Ok(())
+    }
+
+    /// The journal, in the order in which it was written.
+    pub fn journal<E: DeserializeOwned>(&self) -> Result<Vec<JournalRow<E>>> {
+        let sql =
+            "SELECT step, inputs, json FROM journal JOIN runs ON run = number WHERE id = ? ORDER BY journal.rowid";
+        let rows: Vec<(String, String, String)> =
+            self.store.database.rows(sql, [&self.info.run], |row| row.try_into())?;
+        rows.into_iter()
+            .map(|(step, inputs, json)| Ok(JournalRow { step: step.as_str().into(), inputs, entry: from_json(&json)? }))
+            .collect()
     }
 
     pub fn entry<E: DeserializeOwned>(&self, step: &str, inputs: &str) -> Result<Option<E>> {
@@ -134,29 +209,43 @@ impl RunHandle {
         self.store.database.write(|db| put_blobs(db, self.number, blobs))
     }
 
+    pub fn blob(&self, id: &str) -> Result<Vec<u8>> {
+        let sql = "SELECT bytes FROM blobs WHERE id IN (?, ?) ORDER BY length(id) DESC";
+        let bytes = self.store.database.value(sql, [id, &self.private_blob_id(id)])?;
+        bytes.ok_or_else(|| StoreError::damaged(format!("the blob {id} is missing")))
+    }
+
+    /// The blobs whose ids begin with `start`.
+    pub fn blobs_with_prefix(&self, start: &str) -> Result<Vec<Vec<u8>>> {
+        let sql = "SELECT bytes FROM runs JOIN blob_uses ON run = number JOIN blobs ON blobs.id = blob
+                   WHERE runs.id = ? AND (instr(blob, ?) = 1 OR instr(blob, ?) = 1) ORDER BY blob";
+        self.store.database.rows(sql, params![self.info.run, start, self.private_blob_id(start)], |row| row.get(0))
+    }
+
+    /// An imported blob may not match its id, so it gets an id that no other run looks up.
+    fn private_blob_id(&self, id: &str) -> String {
+        format!("{}/{id}", self.info.run)
+    }
+
     pub fn blobs(&self) -> Result<BTreeMap<String, Vec<u8>>> {
         let sql = "SELECT id, bytes FROM blobs JOIN blob_uses ON blob = id WHERE run = ?";
         let plain = |row: &Row| {
             let id: String = row.get(0)?;
-            Ok((id.strip_prefix(&private_blob_id(&self.info.run, "")).map_or(id.clone(), String::from), row.get(1)?))
+            Ok((id.strip_prefix(&self.private_blob_id("")).map_or(id.clone(), String::from), row.get(1)?))
         };
         Ok(self.store.database.rows(sql, [self.number], plain)?.into_iter().collect())
     }
 
     /// If two rows have the same key, the first is kept.
-    pub fn import_rows(&self, journal: &[JournalRow], blobs: &BTreeMap<String, Vec<u8>>) -> Result<()> {
+    pub fn import_rows(&self, journal: &[JournalRow], blobs: Blobs) -> Result<()> {
+        let blobs = blobs.into_iter().map(|(id, bytes)| (self.private_blob_id(&id), bytes)).collect();
         self.store.database.write(|db| {
             for JournalRow { step, inputs, entry } in journal {
                 self.known_keys.add(step.as_str(), inputs);
                 let row = params![self.number, step.as_str(), inputs, entry.to_string()];
                 db.prepare_cached("INSERT OR IGNORE INTO journal VALUES (?, ?, ?, ?)")?.execute(row)?;
             }
-            for (id, bytes) in blobs {
-                let id = private_blob_id(&self.info.run, id);
-                db.prepare_cached("INSERT INTO blobs VALUES (?, ?)")?.execute(params![id, bytes])?;
-                db.prepare_cached("INSERT INTO blob_uses VALUES (?, ?)")?.execute(params![self.number, id])?;
-            }
-            Ok(())
+            put_blobs(db, self.number, &blobs)
         })
     }
 
@@ -205,6 +294,10 @@ impl RunHandle {
             requests.iter().try_for_each(|request| statement.execute(params![run, owned, request]).map(drop))
         })
     }
+}
+
+fn unknown(word: &str) -> StoreError {
+    StoreError::failed(format!("there is no run `{word}`")).hint("`moot runs` lists those in this MOOT_HOME")
 }
 
 fn take_lock(store: &Store, run: &str) -> Result<Lock> {

@@ -4,7 +4,6 @@ use std::io::{self, IsTerminal, Write};
 
 use super::Exit;
 use super::runs::named_or_newest;
-use crate::external::config::Env;
 use crate::runtime::app::{Bundle, Content, Error, Exported};
 
 #[derive(clap::Args)]
@@ -16,7 +15,7 @@ pub struct Export {
 impl Export {
     pub fn run(self) -> Result<Exit, Error> {
         require_file()?;
-        let run = Exported::of(&Env::current(), &named_or_newest(self.run)?)?;
+        let run = Exported::of(named_or_newest(self.run)?)?;
         print(&Bundle::new(None, Content::Run(Box::new(run))))?;
         Ok(Exit::Finished)
     }

@@ -42,7 +42,7 @@ impl Merge {
             )),
             (Some((_, first)), None) => {
                 let id = first.join(runs)?.import(&Env::current(), &working_dir(self.dir.as_deref())?, Trust::Full)?;
-                self.options.resume(&id, Vec::new(), Vec::new())
+                self.options.resume(Some(id), &[], Vec::new())
             }
             (None, _) => eval::merge(evaluations, self.options.format, self.out),
         }

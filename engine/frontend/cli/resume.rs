@@ -10,8 +10,7 @@ use super::runs::named_or_newest;
 use super::{Exit, output, run};
 use crate::external::config::{Config, Env, Overrides};
 use crate::external::forge::Forges;
-use crate::external::model::Limits;
-use crate::runtime::app::{Amendments, Answers, Bundle, Content, Error, Reopened, Trust};
+use crate::runtime::app::{Answers, Bundle, Content, Error, Reopened, Session, Trust};
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
@@ -77,15 +76,16 @@ struct Import {
 
 impl Resume {
     pub fn run(self) -> Result<Exit, Error> {
-        let run = named_or_newest(self.run)?;
-        // A run's id contains none of these characters.
-        let is_file = run.contains(['.', '/', '\\']);
-        if !is_file && self.import != Import::default() {
-            let hint = format!("write a file as a path, such as ./{run}");
-            return Err(Error::usage("--only, --trust and -C are for a run from a file", hint));
-        }
-        let id = if is_file { self.import.import(Path::new(&run))? } else { run };
-        self.options.resume(&id, self.approve, self.answer)
+        let run = match self.run {
+            // A run's id contains none of these characters.
+            Some(file) if file.contains(['.', '/', '\\']) => Some(self.import.import(Path::new(&file))?),
+            run if self.import == Import::default() => run,
+            run => {
+                let hint = format!("write a file as a path, such as ./{}", run.as_deref().unwrap_or("run.json"));
+                return Err(Error::usage("--only, --trust and -C are for a run from a file", hint));
+            }
+        };
+        self.options.resume(run, &self.approve, self.answer)
     }
 }
 
@@ -107,15 +107,16 @@ impl Import {
 
 impl ResumeOptions {
     /// `approve` and `values` answer the confirm that the run has shown.
-    pub fn resume(self, run: &str, approve: Vec<String>, values: Vec<(String, String)>) -> Result<Exit, Error> {
-        let amendments = Amendments {
-            approve,
-            answers: Answers { yes: self.yes, deny: self.deny, values, always_ask: false },
-            fail_on: self.fail_on,
-            limits: Limits { max_calls: self.max_calls, max_tokens: self.max_tokens, budget: self.budget },
-            jobs: self.jobs.map(|jobs| jobs as usize),
-        };
-        let reopened = Reopened::new(Env::current(), run, amendments)?;
+    pub fn resume(self, run: Option<String>, approve: &[String], values: Vec<(String, String)>) -> Result<Exit, Error> {
+        let mut reopened = Reopened::new(Env::current(), named_or_newest(run)?)?;
+        reopened.answer(approve, Answers { yes: self.yes, deny: self.deny, values, always_ask: false })?;
+        // Options that are left out keep their values.
+        let Session { options, config, .. } = &mut reopened.session;
+        options.fail_on = self.fail_on.or(options.fail_on.take());
+        options.limits.budget = self.budget.or(options.limits.budget);
+        options.limits.max_tokens = self.max_tokens.or(options.limits.max_tokens);
+        options.limits.max_calls = self.max_calls.or(options.limits.max_calls);
+        config.jobs = self.jobs.map(|jobs| jobs as usize).or(config.jobs);
         let session = &reopened.session;
         let threshold =
             session.options.fail_on.as_ref().map(|word| Threshold::new(word, session.command())).transpose()?;

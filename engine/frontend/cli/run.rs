@@ -7,7 +7,7 @@ use super::launch::{Launch, check_limits};
 use super::progress::Progress;
 use super::{Exit, console, export, output, prompt, record};
 use crate::external::config::Env;
-use crate::runtime::app::{Bundle, Content, Error, Exported, Frontend, Run, Session, Shard, runtime};
+use crate::runtime::app::{Bundle, Content, Error, Exported, Frontend, Run, Session, Shard, find_run, runtime};
 use crate::runtime::exec::{Event, User};
 use crate::runtime::report::{Report, ReportBuilder};
 use crate::util::platform;
@@ -38,7 +38,7 @@ fn run_shard(session: Session, shard: Shard, is_quiet: bool) -> Result<Exit, Err
     export::require_file()?;
     let progress = Progress::new(false, is_quiet, false);
     let mut report = drive(Run::start(session, false)?.only(shard), Arc::new(progress), |report| report)?;
-    let done = Exported::of(&Env::current(), &report.run)?;
+    let done = Exported::of(find_run(&Env::current(), &report.run)?)?;
     export::print(&Bundle::new(Some(shard), Content::Run(Box::new(done))))?;
     let Some(problem) = &mut report.error else { return Ok(Exit::Finished) };
     // Resuming this run would do the work of all shards, so it is not suggested.

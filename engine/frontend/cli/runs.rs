@@ -4,6 +4,7 @@ use super::format::Format;
 use super::paths::current_dir;
 use super::{Exit, console};
 use crate::external::config::Env;
+use crate::external::store::RunHandle;
 use crate::runtime::app::{self, Error, Summary};
 use crate::runtime::report::dollars;
 
@@ -41,6 +42,9 @@ fn table(runs: &[Summary]) -> String {
 }
 
 /// The run that a command is about. Without a name, it is never a run of another repository.
-pub fn named_or_newest(name: Option<String>) -> Result<String, Error> {
-    name.map_or_else(|| app::newest_run_in(&Env::current(), &current_dir()?), Ok)
+pub fn named_or_newest(name: Option<String>) -> Result<RunHandle, Error> {
+    match name {
+        Some(name) => app::find_run(&Env::current(), &name),
+        None => app::newest_run_in(&Env::current(), &current_dir()?),
+    }
 }

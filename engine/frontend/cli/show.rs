@@ -21,7 +21,7 @@ pub struct Show {
 
 impl Show {
     pub fn run(self) -> Result<Exit, Error> {
-        let report = app::report(&Env::current(), &named_or_newest(self.run)?)?;
+        let report = app::report(&named_or_newest(self.run)?)?;
         if self.open {
             let path = app::save_page(Env::current(), &report)?;
             console::text(&path.to_string_lossy());

@@ -75,7 +75,7 @@ impl Call<'_> {
     /// The argument is looked up in the store first, so that it cannot reach the command line as an option or a file.
     async fn resume(&mut self, arguments: &Map<String, Json>) -> Result<CallToolResponse, Error> {
         let word = arguments.get("run").and_then(Json::as_str).unwrap_or_default();
-        let run = app::report(&self.server.env, word)?.run;
+        let run = app::report(&app::find_run(&self.server.env, word)?)?.run;
         self.moot("resume", &[run]).await
     }
 
@@ -121,7 +121,7 @@ impl Call<'_> {
     /// ignored.
     async fn resume_with_answer(&mut self, question_id: &str, response: &Json) -> Result<CallToolResponse, Error> {
         let (run, hash) = question_id.split_once(' ').unwrap_or((question_id, ""));
-        let report = app::report(&self.server.env, run)?;
+        let report = app::report(&app::find_run(&self.server.env, run)?)?;
         let Some(question) = report.question.as_ref().filter(|question| question.hash == hash) else {
             return Box::pin(self.ask_or_report(&report)).await;
         };

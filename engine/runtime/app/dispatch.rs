@@ -89,7 +89,7 @@ impl Dispatcher {
         });
         let exchanges = match &task.cache_key {
             Some(key) if is_new => self.cache.shared_task(key, model)?.unwrap_or_default(),
-            _ => task.exchanges(&self.run.store, &self.run.info.run)?,
+            _ => task.exchanges(&self.run)?,
         };
         if has_ended(&exchanges) {
             let answered = Answered { exchanges, cache_key: task.cache_key, is_from_cache: is_new };

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::manifest::Manifest;
-use super::storage::open_store;
+use super::storage::{find_run, home};
 use super::{Error, journal, tracer};
 use crate::external::config::Env;
 use crate::runtime::report::Report;
@@ -21,7 +21,7 @@ pub fn page(env: Env, report: &Report) -> String {
 
 /// Writes the page into moot's home folder, and returns its path.
 pub fn save_page(env: Env, report: &Report) -> Result<PathBuf, Error> {
-    let folder = open_store(&env)?.home.join("pages");
+    let folder = home(&env)?.join("pages");
     let path = folder.join(format!("{}.html", report.run));
     let saved = platform::create_private_folder(&folder)
         .and_then(|()| platform::private_file().create(true).truncate(true).open(&path))
@@ -32,17 +32,17 @@ pub fn save_page(env: Env, report: &Report) -> Result<PathBuf, Error> {
 }
 
 fn fill(record: &mut Record, env: Env, run: &str) -> Result<(), Error> {
-    let store = open_store(&env)?;
-    let manifest: Manifest = store.required_note(run)?;
+    let run = find_run(&env, run)?;
+    let manifest: Manifest = run.required_note()?;
     let session = manifest.session(env).ok();
     let secrets = session.as_ref().map(|session| session.config.secrets()).unwrap_or_default();
-    record.started = Some(store.find(run)?.started);
-    record.journal = journal::read(&store, run, &secrets)?;
-    record.trace = tracer::read(&store, run)?;
+    record.started = Some(run.info.started.clone());
+    record.journal = journal::read(&run, &secrets)?;
+    record.trace = tracer::read(&run)?;
     record.outline = session.map(|session| html::outline(&session.command().body, record.steps()));
     for (_, id) in record.trace.attempts.iter().flat_map(|attempt| &attempt.messages) {
         if let Entry::Vacant(place) = record.texts.entry(id.clone()) {
-            place.insert(String::from_utf8_lossy(&store.blob(run, id)?).into_owned());
+            place.insert(String::from_utf8_lossy(&run.blob(id)?).into_owned());
         }
     }
     Ok(())

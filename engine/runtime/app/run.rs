@@ -66,9 +66,9 @@ impl Run {
     /// Saves the session's manifest as a new run.
     pub fn start(session: Session, can_ask: bool) -> Result<Self, Error> {
         model::check_option(&session.config)?;
-        let info = RunInfo::starting_now(&session.program.name, &session.dir);
         let manifest = Manifest::of(&session, can_ask, &session.config.secrets());
-        let handle = RunHandle::create(&open_store(&session.config.env)?, info, &manifest)?;
+        let store = open_store(&session.config.env)?;
+        let handle = RunHandle::create(&store, &session.program.name, &session.dir, &manifest)?;
         Self::new(session, handle, can_ask, None)
     }
 

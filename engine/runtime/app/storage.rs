@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Error;
 use crate::external::config::{self, Env};
-use crate::external::store::{Note, State, Store};
+use crate::external::store::{Note, RunHandle, State, Store};
 use crate::runtime::report::{Cause, Report, Status, Tally};
 
 impl Note for Report {
@@ -24,6 +24,11 @@ pub fn home(env: &Env) -> Result<PathBuf, Error> {
 
 pub(super) fn open_store(env: &Env) -> Result<Store, Error> {
     Ok(Store::open(&home(env)?)?)
+}
+
+/// Opens the run that `word` names, without its lock.
+pub fn find_run(env: &Env, word: &str) -> Result<RunHandle, Error> {
+    Ok(RunHandle::find(&open_store(env)?, word)?)
 }
 
 pub(super) fn state_of(report: &Report) -> State {

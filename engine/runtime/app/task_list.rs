@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::external::store::{Note, Store, StoreError};
+use crate::external::store::{Note, RunHandle, StoreError};
 use crate::runtime::agent::{Exchange, ResponseStatus};
 use crate::util::step_path::StepPath;
 
@@ -39,8 +39,8 @@ impl StoredTask {
         format!("task/{}", self.id)
     }
 
-    pub fn exchanges(&self, store: &Store, run: &str) -> Result<Vec<Exchange>, StoreError> {
-        store.series(run, &self.series())
+    pub fn exchanges(&self, run: &RunHandle) -> Result<Vec<Exchange>, StoreError> {
+        run.series(&self.series())
     }
 }
 

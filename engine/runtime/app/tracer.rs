@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value as Json;
 
 use crate::external::model::Notice;
-use crate::external::store::{Blobs, Store, StoreError};
+use crate::external::store::{Blobs, RunHandle, StoreError};
 use crate::language::expr::value;
 use crate::review::Secrets;
 use crate::runtime::exec::{Detail, Event, Speaker};
@@ -49,8 +49,8 @@ struct Working {
     messages: Vec<(Speaker, Arc<str>)>,
 }
 
-pub fn read(store: &Store, run: &str) -> Result<Trace, StoreError> {
-    let chunks = store.blobs_with_prefix(run, FOLDER)?;
+pub fn read(run: &RunHandle) -> Result<Trace, StoreError> {
+    let chunks = run.blobs_with_prefix(FOLDER)?;
     let chunks: Result<Vec<_>, _> = chunks.iter().map(|json| serde_json::from_slice(json)).collect();
     Ok(Trace::join(chunks.map_err(StoreError::damaged)?))
 }

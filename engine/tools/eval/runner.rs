@@ -17,7 +17,7 @@ use crate::external::forge::{Address, ForgeError, Forges};
 use crate::external::model::Notify;
 use crate::external::workspace::{Git, Version, log, mirror, stage};
 use crate::review::Side;
-use crate::runtime::app::{self, Amendments, Error, Reopened, Run, Session, runtime};
+use crate::runtime::app::{self, Error, Reopened, Run, Session, runtime};
 use crate::runtime::report::{Cause, OpenTask, Problem, Report};
 use crate::util::digest::Digest;
 use crate::util::limits::TOKENS;
@@ -92,9 +92,9 @@ impl Runner {
         file: &PendingFile,
         new_folder: impl FnOnce(&Self, &Session) -> Result<TempDir, Error>,
     ) -> Result<Option<FinishedRun>, Halt> {
-        let is_there = |it: &Suspended| it.dir.is_dir() && app::report(&session.config.env, &it.run).is_ok();
+        let has_report = |id: &str| app::find_run(&session.config.env, id).is_ok_and(|run| app::report(&run).is_ok());
         let (ran, suspended) = match file.read::<IgnoredAny>() {
-            Some(Pending::Waiting(suspended)) if is_there(&suspended) => {
+            Some(Pending::Waiting(suspended)) if suspended.dir.is_dir() && has_report(&suspended.run) => {
                 (self.run(session, trial, Some(&suspended.run), suspended.started)?, suspended)
             }
             _ => {
@@ -138,7 +138,8 @@ impl Runner {
         let interrupt = async move { _ = interrupted.wait_for(|it| *it).await };
         let run = match earlier {
             Some(id) => {
-                let mut reopened = Reopened::new(session.config.env, id, Amendments::default())?;
+                let stored = app::find_run(&session.config.env, id)?;
+                let mut reopened = Reopened::new(session.config.env, stored)?;
                 reopened.session.options.limits = session.options.limits;
                 observer.count_earlier(&reopened.trace()?);
                 reopened.resume()?

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::external::config::Env;
-use crate::external::store::{JournalRow, RunHandle, RunInfo, State, StoreError};
+use crate::external::store::{JournalRow, RunHandle, State, StoreError};
 use crate::language::compiler::program::StepKind;
 use crate::runtime::app::journal::{self, LastQuestion};
 use crate::runtime::app::manifest::Manifest;
@@ -33,11 +33,9 @@ pub struct Exported {
 }
 
 impl Exported {
-    /// Exports the stored run that `word` names.
-    pub fn of(env: &Env, word: &str) -> Result<Self, Error> {
-        let store = open_store(env)?;
-        let run = RunHandle::lock(&store, &store.find(word)?.run)?;
-        let manifest: Manifest = store.required_note(&run.info.run)?;
+    pub fn of(run: RunHandle) -> Result<Self, Error> {
+        let run = run.lock()?;
+        let manifest: Manifest = run.required_note()?;
         let own = (run.info.run.clone(), run.info.started.clone());
         let (id, started) = run.note::<Imported>()?.map_or(own, |first| (first.id, first.started));
         Ok(Self {
@@ -46,7 +44,7 @@ impl Exported {
             manifest: manifest.moved_to(Path::new(".")),
             tally: run.note()?.unwrap_or_default(),
             question: run.note()?,
-            journal: store.journal(&run.info.run)?,
+            journal: run.journal()?,
             blobs: run.blobs()?.into_iter().map(|(id, bytes)| (id, BASE64.encode(bytes))).collect(),
         })
     }
@@ -73,7 +71,7 @@ impl Exported {
     /// Adds the run to the store, and returns its new id.
     pub fn import(self, env: &Env, dir: &Path, trust: Trust) -> Result<String, Error> {
         let Self { id, started, manifest, tally, question, mut journal, blobs } = self;
-        let decoded = |(id, text): (String, String)| Ok((id, BASE64.decode(text).map_err(StoreError::damaged)?));
+        let decoded = |(id, text): (String, String)| Ok((id, BASE64.decode(text).map_err(StoreError::damaged)?.into()));
         let blobs = blobs.into_iter().map(decoded).collect::<Result<_, Error>>()?;
         let mut manifest = manifest.moved_to(dir);
         let mut session = manifest.session(env.clone())?;
@@ -90,10 +88,9 @@ impl Exported {
             let is_publisher = |path: &StepPath| publishers.contains(path.name());
             journal.retain(|row| !(is_publisher(&row.step) && journal::is_agreement(&row.entry)));
         }
-        let info = RunInfo::starting_now(&session.program.name, dir);
         // The trust level is stored first, so that a kill cannot leave the run without its restrictions.
-        let run = RunHandle::create(&open_store(env)?, info, &Imported { id, started, trust })?;
-        run.import_rows(&journal, &blobs)?;
+        let run = RunHandle::create(&open_store(env)?, &session.program.name, dir, &Imported { id, started, trust })?;
+        run.import_rows(&journal, blobs)?;
         run.set_note(&tally)?;
         question.iter().try_for_each(|question| run.set_note(question))?;
         run.set_state(State::Interrupted, &manifest)?;

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::external::forge::{self, Forges};
-use crate::external::store::{Blobs, RunHandle, Store, StoreError};
+use crate::external::store::{Blobs, RunHandle, StoreError};
 use crate::external::workspace::{self, Frozen};
 use crate::review::{Change, ChangeInfo, ChangedFile, Omitted};
 use crate::runtime::app::trust::Imported;
@@ -103,10 +103,10 @@ impl Changes {
         if let Some(change) = self.restored.get(blob) {
             return Ok(change.clone());
         }
-        let Whole { id, mut frozen, files, captured } = self.get(blob)?;
+        let Whole { id, mut frozen, files, captured } = get(&self.run, blob)?;
         frozen.files = self.restore_files(files)?;
         for id in captured {
-            let bytes = self.run.store.blob(&self.run.info.run, &id)?;
+            let bytes = self.run.blob(&id)?;
             frozen.blobs.insert(id, bytes.into());
         }
         if let Some(Imported { trust, .. }) = self.run.note()? {
@@ -137,23 +137,19 @@ impl Changes {
     fn restore_files(&mut self, blobs: Vec<String>) -> Result<Vec<Arc<ChangedFile>>, StoreError> {
         let restore = |blob: String| match self.restored_files.get(&blob) {
             Some(file) => Ok(file.clone()),
-            None => self.get(&blob).map(|file| self.restored_files.entry(blob).or_insert(Arc::new(file)).clone()),
+            None => get(&self.run, &blob).map(|file| self.restored_files.entry(blob).or_insert(Arc::new(file)).clone()),
         };
         blobs.into_iter().map(restore).collect()
-    }
-
-    fn get<T: DeserializeOwned>(&self, blob: &str) -> Result<T, StoreError> {
-        get(&self.run.store, &self.run.info.run, blob)
     }
 }
 
 /// A stored change's description, and the blob ids of its files. This needs no repository.
-pub fn contents(store: &Store, run: &str, whole: &str) -> Result<(ChangeInfo, Vec<String>), StoreError> {
-    get(store, run, whole).map(|Whole { frozen, files, .. }| (frozen.info, files))
+pub fn contents(run: &RunHandle, whole: &str) -> Result<(ChangeInfo, Vec<String>), StoreError> {
+    get(run, whole).map(|Whole { frozen, files, .. }| (frozen.info, files))
 }
 
-pub fn get<T: DeserializeOwned>(store: &Store, run: &str, blob: &str) -> Result<T, StoreError> {
-    serde_json::from_slice(&store.blob(run, blob)?).map_err(StoreError::damaged)
+pub fn get<T: DeserializeOwned>(run: &RunHandle, blob: &str) -> Result<T, StoreError> {
+    serde_json::from_slice(&run.blob(blob)?).map_err(StoreError::damaged)
 }
 
 fn blob_of(record: &impl Serialize) -> Result<(String, Arc<[u8]>), StoreError> {

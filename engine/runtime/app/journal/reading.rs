@@ -6,26 +6,25 @@ use serde_json::Value as Json;
 
 use super::values::Tagged;
 use super::{Saved, changes};
-use crate::external::store::{JournalRow, Store, StoreError};
+use crate::external::store::{JournalRow, RunHandle, StoreError};
 use crate::review::{ChangedFile, Secrets};
 use crate::runtime::report::html::Journaled;
 
 /// `secrets` is applied to patches and paths, which the journal has to store unredacted.
-pub fn read(store: &Store, run: &str, secrets: &Secrets) -> Result<Journaled, StoreError> {
+pub fn read(run: &RunHandle, secrets: &Secrets) -> Result<Journaled, StoreError> {
     let mut steps = IndexMap::new();
     let mut reader = Reader { secrets, wholes: IndexSet::new() };
-    for JournalRow { step, entry, .. } in store.journal(run)? {
+    for JournalRow { step, entry, .. } in run.journal()? {
         steps.insert(step, Saved::try_map(entry, |value| reader.plain(value))?);
     }
     let mut about = None;
     let mut blobs = IndexSet::new();
     for whole in &reader.wholes {
-        let (its_own, files) = changes::contents(store, run, whole)?;
+        let (its_own, files) = changes::contents(run, whole)?;
         about.get_or_insert(its_own);
         blobs.extend(files);
     }
-    let mut files: Vec<ChangedFile> =
-        blobs.iter().map(|blob| changes::get(store, run, blob)).collect::<Result<_, _>>()?;
+    let mut files: Vec<ChangedFile> = blobs.iter().map(|blob| changes::get(run, blob)).collect::<Result<_, _>>()?;
     for path in files.iter_mut().flat_map(|file| file.old_path.iter_mut().chain([&mut file.path])) {
         *path = secrets.redact(path).into_owned();
     }

@@ -7,12 +7,12 @@ use tokio::runtime::Runtime;
 
 use super::Brief;
 use crate::external::config::Env;
-use crate::external::store::{RunHandle, Store};
+use crate::external::store::RunHandle;
 use crate::runtime::agent::{self, Estimate, Exchange, HostTurn, Response, ResponseStatus};
 use crate::runtime::app::journal::ReadOnly;
 use crate::runtime::app::manifest::Manifest;
 use crate::runtime::app::policy::WorkShare;
-use crate::runtime::app::storage::open_store;
+use crate::runtime::app::storage::find_run;
 use crate::runtime::app::task_list::{StoredTask, Tasks, has_ended, is_accepted};
 use crate::runtime::app::{Error, Policy, Run, runtime};
 use crate::runtime::exec::{self, Conversation, EarlyExit, Tools, World};
@@ -31,17 +31,16 @@ pub struct Task {
 impl Task {
     /// Opens the task `id` of the stored run that `word` names.
     pub fn open(env: Env, word: &str, id: &str) -> Result<Self, Error> {
-        let store = open_store(&env)?;
-        let info = store.find(word)?;
+        let handle = find_run(&env, word)?;
+        let info = &handle.info;
         if info.status.is_finished() {
             let message = format!("run {} has finished, and has no open task", info.run);
             return Err(Error::usage(message, format!("`moot show {}` prints its report", info.run)));
         }
-        let stored = find(&store, &info.run, id)?;
-        exchanges_if_open(&store, &info.run, &stored)?;
+        let stored = find(&handle, id)?;
+        exchanges_if_open(&handle, &stored)?;
 
-        let handle = RunHandle::read_only(&store, &info.run)?;
-        let manifest: Manifest = store.required_note(&handle.info.run)?;
+        let manifest: Manifest = handle.required_note()?;
         let run = Run::new(manifest.session(env)?, handle, manifest.can_ask, None)?;
         let runtime = runtime::for_runs()?;
         let conversation = runtime.block_on(conversation_at(&run, &stored.step))?;
@@ -81,7 +80,7 @@ impl Task {
             };
             let exchange = Exchange { turn: turn.clone(), response };
             // If another process has taken a turn in the meantime, the loop tries this turn again after it.
-            if self.run.handle.store.extend_series(self.run_id(), &self.stored.series(), earlier.len(), &exchange)? {
+            if self.run.handle.extend_series(&self.stored.series(), earlier.len(), &exchange)? {
                 return Ok(exchange.response);
             }
         }
@@ -92,7 +91,7 @@ impl Task {
     }
 
     fn exchanges(&self) -> Result<Vec<Exchange>, Error> {
-        exchanges_if_open(&self.run.handle.store, self.run_id(), &self.stored)
+        exchanges_if_open(&self.run.handle, &self.stored)
     }
 
     /// Redacts a turn, since the host may know secrets that it was never shown. Edits stay exact, as in the journal.
@@ -137,12 +136,13 @@ async fn conversation_at(run: &Run, step: &StepPath) -> Result<Conversation, Err
     })
 }
 
-fn find(store: &Store, run: &str, id: &str) -> Result<StoredTask, Error> {
-    let Tasks(tasks) = store.note(run)?.unwrap_or_default();
+fn find(handle: &RunHandle, id: &str) -> Result<StoredTask, Error> {
+    let run = &handle.info.run;
+    let Tasks(tasks) = handle.note()?.unwrap_or_default();
     if let Some(task) = tasks.iter().find(|task| task.id == id) {
         return Ok(task.clone());
     }
-    let open: Vec<_> = tasks.iter().filter(|task| exchanges_if_open(store, run, task).is_ok()).collect();
+    let open: Vec<_> = tasks.iter().filter(|task| exchanges_if_open(handle, task).is_ok()).collect();
     let hint = match (open.is_empty(), tasks.is_empty()) {
         (false, _) => format!("its open tasks are {}", suggest::listing(open.iter().map(|task| &task.id))),
         (true, false) => format!("all of its tasks are answered; go on with `moot resume {run}`"),
@@ -151,8 +151,9 @@ fn find(store: &Store, run: &str, id: &str) -> Result<StoredTask, Error> {
     Err(Error::usage(format!("run {run} has no task `{id}`"), hint))
 }
 
-fn exchanges_if_open(store: &Store, run: &str, task: &StoredTask) -> Result<Vec<Exchange>, Error> {
-    let exchanges = task.exchanges(store, run)?;
+fn exchanges_if_open(handle: &RunHandle, task: &StoredTask) -> Result<Vec<Exchange>, Error> {
+    let run = &handle.info.run;
+    let exchanges = task.exchanges(handle)?;
     if !task.has_failed && !has_ended(&exchanges) {
         return Ok(exchanges);
     }
