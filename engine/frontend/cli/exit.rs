@@ -2,10 +2,9 @@
 
 use serde_json::Value as Json;
 
-use crate::language::compiler::program::Command;
 use crate::language::expr::value;
 use crate::review::Level;
-use crate::runtime::app::Error;
+use crate::runtime::app::{Error, Session};
 use crate::runtime::report::{Cause, Report, Status};
 use crate::util::suggest;
 
@@ -45,14 +44,16 @@ pub enum Threshold {
 }
 
 impl Threshold {
-    pub fn new(word: &str, command: &Command) -> Result<Self, Error> {
+    pub fn of(session: &Session) -> Result<Option<Self>, Error> {
+        let Some(word) = &session.options.fail_on else { return Ok(None) };
+        let command = session.command();
         let names: Vec<String> = command.verdicts.iter().map(value::to_text).collect();
         let position = names.iter().position(|name| name == word);
         match (position.or(names.iter().position(|name| name.eq_ignore_ascii_case(word))), Level::named(word)) {
             (Some(position), _) => {
-                Ok(Self::Verdicts(command.verdicts[..=position].iter().map(value::to_json).collect()))
+                Ok(Some(Self::Verdicts(command.verdicts[..=position].iter().map(value::to_json).collect())))
             }
-            (None, Some(level)) if command.has_findings => Ok(Self::Level(level)),
+            (None, Some(level)) if command.has_findings => Ok(Some(Self::Level(level))),
             _ => {
                 let levels = Level::ALL.map(Level::name).into_iter().filter(|_| command.has_findings);
                 let hint = suggest::hint(word, names.iter().map(String::as_str).chain(levels));

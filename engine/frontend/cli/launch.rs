@@ -1,6 +1,7 @@
 //! Turns the arguments of `moot run` into a session. `plan`, `eval` and `test` take the same arguments, and use this too.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::{CommandFactory, Parser};
 
@@ -21,14 +22,6 @@ pub struct Launch {
     pub threshold: Option<Threshold>,
 }
 
-/// The arguments, parsed against a compiled workflow.
-pub struct ParsedArgs {
-    pub options: Options,
-    pub config: Config,
-    pub invocation: Invocation,
-    pub threshold: Option<Threshold>,
-}
-
 impl Launch {
     pub fn new(typed: &[String], env: Env, warn: Warn) -> Result<Self, Error> {
         Secrets::prepare();
@@ -42,37 +35,37 @@ impl Launch {
         let repository = Repository::open(&dir, words, env.clone(), warn)?;
         let program = repository.workflow(&name_or_path)?;
         let untrusted = repository.distrust_reason(&name_or_path, &program, &env)?;
-        let ParsedArgs { options, config, invocation, threshold } = ParsedArgs::new(words, &program, |overrides| {
+        let mut launch = Self::of_program(Arc::new(program), words, dir, |overrides| {
             Ok(Config::with_repository_file(env, repository.config_file()?, overrides)?)
         })?;
+        launch.session.options.unread = repository.unread();
+        launch.session.options.untrusted = untrusted;
+        Ok(launch)
+    }
+
+    /// Parses the arguments against a workflow that is compiled already.
+    pub fn of_program(
+        program: Arc<Program>,
+        words: &[String],
+        dir: PathBuf,
+        configure: impl FnOnce(&Overrides) -> Result<Config, Error>,
+    ) -> Result<Self, Error> {
+        let (own, of_workflow) = options::divide(words, Some(&program));
+        let options = Options::try_parse_from(own)?;
+        let jobs = options.jobs.map(|jobs| jobs as usize);
+        let config = configure(&Overrides { model: options.model.clone(), jobs })?;
+        let invocation = Invocation::parse(&program, &options.workflow, of_workflow, &config)?;
         let run_options = RunOptions {
             answers: options.answers(),
             fail_on: options.fail_on.clone(),
             limits: Limits { max_calls: options.max_calls, max_tokens: options.max_tokens, budget: options.budget },
             no_cache: options.no_cache,
-            trial: None,
-            unread: repository.unread(),
-            untrusted,
+            ..RunOptions::default()
         };
-        Ok(Self { session: Session { program, invocation, config, dir, options: run_options }, options, threshold })
-    }
-}
-
-impl ParsedArgs {
-    pub fn new(
-        words: &[String],
-        program: &Program,
-        configure: impl FnOnce(&Overrides) -> Result<Config, Error>,
-    ) -> Result<Self, Error> {
-        let (own, of_workflow) = options::divide(words, Some(program));
-        let options = Options::try_parse_from(own)?;
-        let jobs = options.jobs.map(|jobs| jobs as usize);
-        let config = configure(&Overrides { model: options.model.clone(), jobs })?;
-        let invocation = Invocation::parse(program, &options.workflow, of_workflow, &config)?;
-        let command = &program.commands[invocation.command];
-        let threshold = options.fail_on.as_ref().map(|word| Threshold::new(word, command)).transpose()?;
-        options.answers().check(command)?;
-        Ok(Self { options, config, invocation, threshold })
+        let session = Session { program, invocation, config, dir, options: run_options, can_ask: false };
+        let threshold = Threshold::of(&session)?;
+        session.options.answers.check(session.command())?;
+        Ok(Self { session, options, threshold })
     }
 }
 

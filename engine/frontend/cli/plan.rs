@@ -19,7 +19,7 @@ pub fn plan(words: &[String]) -> Result<Exit, Error> {
     if words.first().is_some_and(|word| ["--help", "-h"].contains(&word.as_str())) {
         help(Options::command().bin_name("moot plan")).try_get_matches_from(words)?;
     }
-    let Launch { session, options, .. } = Launch::new(words, Env::current(), console::warn)?;
+    let Launch { mut session, options, .. } = Launch::new(words, Env::current(), console::warn)?;
     let Some(format) = options.format.as_plain() else {
         let hint = "use `--format text` or `--format json`".to_owned();
         return Err(Error::usage("a plan has no findings to report", hint));
@@ -30,7 +30,8 @@ pub fn plan(words: &[String]) -> Result<Exit, Error> {
     if options.shard.is_some() {
         console::warn("a plan covers the whole run, whatever --shard says");
     }
-    let plan = runtime::for_runs()?.block_on(session.plan(prompt::can_ask(), options.prompts));
+    session.can_ask = prompt::can_ask();
+    let plan = runtime::for_runs()?.block_on(session.plan(options.prompts));
 
     // If planning itself ended in an error, there are no bounds to print.
     match plan.end.as_ref().map(|end| (&end.early_exit, end.message.clone())) {

@@ -117,9 +117,7 @@ impl ResumeOptions {
         options.limits.max_tokens = self.max_tokens.or(options.limits.max_tokens);
         options.limits.max_calls = self.max_calls.or(options.limits.max_calls);
         config.jobs = self.jobs.map(|jobs| jobs as usize).or(config.jobs);
-        let session = &reopened.session;
-        let threshold =
-            session.options.fail_on.as_ref().map(|word| Threshold::new(word, session.command())).transpose()?;
+        let threshold = Threshold::of(&reopened.session)?;
         let report = match reopened.finished()? {
             Some(report) => {
                 output::write(&report, self.format);

@@ -13,18 +13,18 @@ use crate::runtime::report::{Report, ReportBuilder};
 use crate::util::platform;
 
 pub fn run(words: &[String]) -> Result<Exit, Error> {
-    let Launch { session, options, threshold } = Launch::new(words, Env::current(), console::warn)?;
+    let Launch { mut session, options, threshold } = Launch::new(words, Env::current(), console::warn)?;
     if options.prompts {
         return Err(Error::usage("a run does not show its prompts", "use `moot plan --prompts`".to_owned()));
     }
-    let can_ask = options.shard.is_none() && prompt::can_ask();
-    let progress = Arc::new(Progress::new(options.format.has_text(), options.quiet, can_ask));
-    session.require_model(can_ask)?;
+    session.can_ask = options.shard.is_none() && prompt::can_ask();
+    let progress = Arc::new(Progress::new(options.format.has_text(), options.quiet, session.can_ask));
+    session.require_model()?;
     if let Some(shard) = options.shard {
         return run_shard(session, shard, options.quiet);
     }
     let test_file = record::test_file(&options, &session)?;
-    let mut run = Run::start(session, can_ask)?;
+    let mut run = Run::start(session)?;
     let test_file = test_file.map(|test_file| (test_file, run.recording()));
     drive(run, progress, |report| {
         output::print_rest(&report, options.format);
@@ -37,7 +37,7 @@ pub fn run(words: &[String]) -> Result<Exit, Error> {
 fn run_shard(session: Session, shard: Shard, is_quiet: bool) -> Result<Exit, Error> {
     export::require_file()?;
     let progress = Progress::new(false, is_quiet, false);
-    let mut report = drive(Run::start(session, false)?.only(shard), Arc::new(progress), |report| report)?;
+    let mut report = drive(Run::start(session)?.only(shard), Arc::new(progress), |report| report)?;
     let done = Exported::of(find_run(&Env::current(), &report.run)?)?;
     export::print(&Bundle::new(Some(shard), Content::Run(Box::new(done))))?;
     let Some(problem) = &mut report.error else { return Ok(Exit::Finished) };
@@ -52,8 +52,7 @@ pub fn run_unattended(words: &[String]) -> Result<(Report, u8), Error> {
     check_limits()?;
     let Launch { session, threshold, .. } = Launch::new(words, Env::current(), console::warn)?;
     let runtime = runtime::for_runs()?;
-    let report =
-        runtime::on_worker(&runtime, Run::start(session, false)?.run(Arc::new(Unattended), std::future::pending()));
+    let report = runtime::on_worker(&runtime, Run::start(session)?.run(Arc::new(Unattended), std::future::pending()));
     runtime.shutdown_background();
     let exit = Exit::of(&report, threshold.as_ref());
     Ok((report, exit as u8))

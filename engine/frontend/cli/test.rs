@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::console::counted;
-use super::launch::ParsedArgs;
+use super::launch::Launch;
 use super::paths::{current_dir, files_under, relative};
 use super::{Exit, console};
 use crate::external::config::{Config, Env};
 use crate::language::compiler::{self, BUILT_IN, Disk, Program};
 use crate::runtime::app::{self, Error};
-use crate::tools::testing::{self, Decision, Launch, SUFFIX, TestResult};
+use crate::tools::testing::{self, Decision, SUFFIX, TestResult};
 
 #[derive(clap::Args)]
 pub struct Test {
@@ -149,11 +150,11 @@ fn print_coverage(tests: &[testing::Test], decided: &HashSet<Decision>) {
 }
 
 /// Parses a test's `run` words just as `moot run` parses its arguments.
-pub fn launch(program: &Program, words: &[String], env: Env, dir: &Path) -> Result<Launch, Error> {
+pub fn launch(program: Arc<Program>, words: &[String], env: Env, dir: &Path) -> Result<testing::Launch, Error> {
     let words = [std::slice::from_ref(&program.name), words].concat();
-    let ParsedArgs { options, config, invocation, threshold } = ParsedArgs::new(&words, program, |overrides| {
+    let Launch { session, threshold, .. } = Launch::of_program(program, &words, dir.into(), |overrides| {
         Ok(Config { files_from: dir.into(), ..Config::load(env, dir, overrides)? })
     })?;
     let exit_code = move |report: &_| Exit::of(report, threshold.as_ref()) as u8;
-    Ok(Launch { invocation, config, answers: options.answers(), exit_code: Box::new(exit_code) })
+    Ok(testing::Launch { session, exit_code: Box::new(exit_code) })
 }

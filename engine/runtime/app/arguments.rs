@@ -15,6 +15,7 @@ use crate::language::compiler::program::{Command, Parameter};
 use crate::language::expr::{Value, value};
 use crate::util::suggest;
 
+#[derive(Clone)]
 pub struct Invocation {
     /// The index of the command in the program.
     pub command: usize,

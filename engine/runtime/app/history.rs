@@ -98,6 +98,6 @@ impl Reopened {
         let Self { session, run, mut manifest, reply } = self;
         manifest.amend(&session);
         run.set_state(State::Running, &manifest)?;
-        Run::new(session, run, manifest.can_ask, reply)
+        Run::new(session, run, reply)
     }
 }

@@ -32,7 +32,7 @@ pub struct Manifest {
     checks: Option<Vec<NamedCheck>>,
     #[serde(rename = "terms")]
     options: RunOptions,
-    pub can_ask: bool,
+    can_ask: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,8 +48,9 @@ impl Note for Manifest {
 }
 
 impl Manifest {
-    pub fn of(session: &Session, can_ask: bool, secrets: &Secrets) -> Self {
-        let Session { program, invocation, config, dir, options } = session;
+    pub fn of(session: &Session) -> Self {
+        let Session { program, invocation, config, dir, options, can_ask } = session;
+        let secrets = &config.secrets();
         let mut args = value::to_json(&invocation.args);
         let mut options = options.clone();
         secrets.redact_json(&mut args);
@@ -64,7 +65,7 @@ impl Manifest {
             jobs: config.jobs,
             checks: config.checks.as_ref().map(|checks| checks.iter().map(|it| it.redacted(secrets)).collect()),
             options,
-            can_ask,
+            can_ask: *can_ask,
         }
     }
 
@@ -95,7 +96,7 @@ impl Manifest {
     /// Rebuilds the session. Credentials, and the hosts trusted with them, come from the current `env` and settings.
     pub fn session(&self, env: Env) -> Result<Session, Error> {
         let root = self.sources.first().ok_or_else(|| StoreError::damaged("it has no workflow"))?;
-        let program = super::compile(root.restore(), self)?;
+        let program = Arc::new(super::compile(root.restore(), self)?);
         let command = program.commands.iter().position(|command| command.name == self.command);
         let command = command.ok_or_else(|| StoreError::damaged("its workflow lacks its command"))?;
         let args = program.commands[command].parameters.iter().map(|parameter| {
@@ -108,7 +109,8 @@ impl Manifest {
         model::restore_settings(self.models.clone(), &mut config.models);
         config.jobs = self.jobs;
         config.checks = self.checks.clone();
-        Ok(Session { program, invocation, config, dir: self.dir.clone(), options: self.options.clone() })
+        let options = self.options.clone();
+        Ok(Session { program, invocation, config, dir: self.dir.clone(), options, can_ask: self.can_ask })
     }
 }
 

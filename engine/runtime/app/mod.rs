@@ -41,7 +41,7 @@ pub use page::{page, save_page};
 pub use policy::Policy;
 pub use repository::{Repository, Warn};
 pub use run::{Frontend, Recording, Run};
-pub use session::{DEFAULT_JOBS, RunOptions, Session, run_info};
+pub use session::{RunOptions, Session};
 pub use shard::Shard;
 pub use storage::{find_run, home};
 pub use tasks::{Directions, Task, paginate};

@@ -8,7 +8,6 @@ use super::dispatch::Dispatcher;
 use super::journal::StoredJournal;
 use super::manifest::Manifest;
 use super::reply::Reply;
-use super::session::run_info;
 use super::storage::{open_store, state_of};
 use super::token_guard::TokenGuard;
 use super::tracer::Tracer;
@@ -40,8 +39,6 @@ pub trait Frontend: Send + Sync {
 pub struct Run {
     pub(super) session: Session,
     pub(super) handle: Arc<RunHandle>,
-    /// Whether a user was present when the run first started. It is fixed, so that a replay takes the same branches.
-    can_ask: bool,
     reply: Option<Reply>,
     imported: Option<Imported>,
     shard: Option<Shard>,
@@ -64,15 +61,15 @@ pub struct Recording {
 
 impl Run {
     /// Saves the session's manifest as a new run.
-    pub fn start(session: Session, can_ask: bool) -> Result<Self, Error> {
+    pub fn start(session: Session) -> Result<Self, Error> {
         model::check_option(&session.config)?;
-        let manifest = Manifest::of(&session, can_ask, &session.config.secrets());
+        let manifest = Manifest::of(&session);
         let store = open_store(&session.config.env)?;
         let handle = RunHandle::create(&store, &session.program.name, &session.dir, &manifest)?;
-        Self::new(session, handle, can_ask, None)
+        Self::new(session, handle, None)
     }
 
-    pub(super) fn new(session: Session, handle: RunHandle, can_ask: bool, reply: Option<Reply>) -> Result<Self, Error> {
+    pub(super) fn new(session: Session, handle: RunHandle, reply: Option<Reply>) -> Result<Self, Error> {
         let Session { config, options, .. } = &session;
         let handle = Arc::new(handle);
         let secrets = Arc::new(config.secrets());
@@ -88,7 +85,6 @@ impl Run {
         Ok(Self {
             session,
             handle,
-            can_ask,
             reply,
             imported,
             shard: None,
@@ -104,7 +100,8 @@ impl Run {
     /// Turns on recording. The result fills up as the run goes.
     pub fn recording(&mut self) -> Recording {
         let recorded = self.recorded.get_or_insert_default().clone();
-        Recording { secrets: self.secrets.clone(), models: self.models.clone(), can_ask: self.can_ask, recorded }
+        let can_ask = self.session.can_ask;
+        Recording { secrets: self.secrets.clone(), models: self.models.clone(), can_ask, recorded }
     }
 
     pub fn only(self, shard: Shard) -> Self {
@@ -162,7 +159,7 @@ impl Run {
     pub(super) fn inputs(&self) -> RunInputs<'_> {
         let RunInfo { run, started, .. } = &self.handle.info;
         let (id, started) = self.imported.as_ref().map_or((run, started), |first| (&first.id, &first.started));
-        self.session.inputs(run_info(id, started, self.can_ask, &self.session.options.answers, &self.folder()))
+        self.session.inputs(id, started, &self.folder())
     }
 
     fn folder(&self) -> PathBuf {

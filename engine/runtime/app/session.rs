@@ -12,7 +12,7 @@ use crate::external::forge::Forges;
 use crate::external::model::{self, Limits, Models};
 use crate::language::compiler::Program;
 use crate::language::compiler::program::{Command, StepKind};
-use crate::language::expr::{Value, value};
+use crate::language::expr::value;
 use crate::language::model_name::TIERS;
 use crate::review::Secrets;
 use crate::runtime::actions::{Actions, Services};
@@ -21,14 +21,17 @@ use crate::runtime::exec::{self, AgentForecast, Answer, Failure, Forecast, Quest
 use crate::runtime::plan::{Plan, Planner};
 use crate::util::digest::Digest;
 
-pub const DEFAULT_JOBS: usize = 8;
+const DEFAULT_JOBS: usize = 8;
 
+#[derive(Clone)]
 pub struct Session {
-    pub program: Program,
+    pub program: Arc<Program>,
     pub invocation: Invocation,
     pub config: Config,
     pub dir: PathBuf,
     pub options: RunOptions,
+    /// Whether a user was present when the run first started. It is fixed, so that a replay takes the same branches.
+    pub can_ask: bool,
 }
 
 /// The options that hold for the whole of a run, until a `resume` changes them.
@@ -54,14 +57,20 @@ impl Session {
         &self.program.commands[self.invocation.command]
     }
 
-    /// `info` comes from [`run_info`].
-    pub(super) fn inputs(&self, info: Value) -> RunInputs<'_> {
+    /// The arguments are what expressions see as `run.id`, `run.started` and `run.dir`.
+    pub fn inputs(&self, id: &str, started: &str, run_dir: &Path) -> RunInputs<'_> {
         RunInputs {
             program: &self.program,
             command: self.command(),
             args: self.invocation.args.clone(),
             typed: &self.invocation.typed,
-            info,
+            info: value::record([
+                ("id", id.into()),
+                ("started", started.into()),
+                ("can_ask", self.can_ask.into()),
+                ("yes", self.options.answers.granted()),
+                ("dir", run_dir.to_string_lossy().as_ref().into()),
+            ]),
             jobs: self.config.jobs.unwrap_or(DEFAULT_JOBS),
             untrusted: self.options.untrusted.as_deref(),
         }
@@ -84,7 +93,7 @@ impl Session {
     }
 
     /// Refuses a run that is sure to need a model when none is set. This stores nothing and has no effects.
-    pub fn require_model(&self, can_ask: bool) -> Result<(), Error> {
+    pub fn require_model(&self) -> Result<(), Error> {
         let Err(unset) = model::choices(&self.config) else { return Ok(()) };
         let mut has_agents = false;
         self.command()
@@ -93,20 +102,20 @@ impl Session {
         if !has_agents {
             return Ok(());
         }
-        let forecast = self.forecast(can_ask, Some(Arc::new(AlwaysYes)), Arc::new(self.config.secrets()));
+        let forecast = self.forecast(Some(Arc::new(AlwaysYes)), Arc::new(self.config.secrets()));
         let forecast = runtime::for_runs()?.block_on(forecast);
         if forecast.agents.iter().any(is_sure_to_ask_a_tier) { Err(unset.into()) } else { Ok(()) }
     }
 
     /// Plans the session without running it, and without opening the store.
-    pub async fn plan(&self, can_ask: bool, shows_prompts: bool) -> Plan {
+    pub async fn plan(&self, shows_prompts: bool) -> Plan {
         let secrets = Arc::new(self.config.secrets());
         let models = Models::new(&self.config, self.options.limits, Arc::new(NoCache));
         Planner { models: &models, secrets: &secrets, limits: self.options.limits, shows_prompts }
-            .plan(&self.program.name, self.forecast(can_ask, None, secrets.clone()).await)
+            .plan(&self.program.name, self.forecast(None, secrets.clone()).await)
     }
 
-    async fn forecast(&self, can_ask: bool, user: Option<Arc<dyn User>>, secrets: Arc<Secrets>) -> Forecast {
+    async fn forecast(&self, user: Option<Arc<dyn User>>, secrets: Arc<Secrets>) -> Forecast {
         let Self { config, options, .. } = self;
         let models = Arc::new(Models::new(config, options.limits, Arc::new(NoCache)));
         let forges = Forges::new(config, secrets.clone());
@@ -116,20 +125,8 @@ impl Session {
         let policy = Arc::new(Policy::answering(options.answers.clone()));
         let world = World { user, ..World::new(actions, agents, policy, secrets) };
         let started = format!("{:.0}", jiff::Timestamp::now());
-        let info = run_info("‹run.id›", &started, can_ask, &options.answers, Path::new(run_dir));
-        exec::forecast(self.inputs(info), world).await
+        exec::forecast(self.inputs("‹run.id›", &started, Path::new(run_dir)), world).await
     }
-}
-
-/// The value of `run` in expressions.
-pub fn run_info(id: &str, started: &str, can_ask: bool, answers: &Answers, dir: &Path) -> Value {
-    value::record([
-        ("id", id.into()),
-        ("started", started.into()),
-        ("can_ask", can_ask.into()),
-        ("yes", answers.granted()),
-        ("dir", dir.to_string_lossy().as_ref().into()),
-    ])
 }
 
 fn is_sure_to_ask_a_tier(agent: &AgentForecast) -> bool {

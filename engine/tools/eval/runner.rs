@@ -145,8 +145,8 @@ impl Runner {
                 reopened.resume()?
             }
             None => {
-                session.require_model(false)?;
-                Run::start(session, false)?
+                session.require_model()?;
+                Run::start(session)?
             }
         };
         let report = self.runtime.block_on(run.run(observer.clone(), interrupt));

@@ -25,8 +25,8 @@ use crate::language::syntax::Diagnostic;
 use crate::review::Secrets;
 use crate::runtime::actions::{Actions, Services};
 use crate::runtime::agent::Agents;
-use crate::runtime::app::{self, Answers, Error, Invocation, NoCache, Policy};
-use crate::runtime::exec::{self, Event, RunInputs, User, World};
+use crate::runtime::app::{Error, NoCache, Policy, Session};
+use crate::runtime::exec::{self, Event, User, World};
 use crate::runtime::report::{Report, ReportBuilder};
 use crate::util::mutex::MutexExt;
 
@@ -35,12 +35,10 @@ const STARTED: &str = "2026-01-01T00:00:00Z";
 const USAGE_EXIT: u8 = 2;
 
 /// Reads the words after a workflow's name as `moot run` would, in this environment and folder.
-pub type Launcher = fn(&Program, &[String], Env, &Path) -> Result<Launch, Error>;
+pub type Launcher = fn(Arc<Program>, &[String], Env, &Path) -> Result<Launch, Error>;
 
 pub struct Launch {
-    pub invocation: Invocation,
-    pub config: Config,
-    pub answers: Answers,
+    pub session: Session,
     pub exit_code: Box<dyn Fn(&Report) -> u8>,
 }
 
@@ -72,12 +70,13 @@ fn attempt(test: &Test, launcher: Launcher, player: &Arc<ScriptPlayer>) -> Resul
 
     let forges = Forges::new(&Config { env: env.clone(), ..Config::default() }, Arc::new(Secrets::new([""; 0])));
     let checkout = setup.fixture.build(&root, &forges)?;
-    let launch = match launcher(&test.program, &setup.words, env, &checkout.dir) {
+    let mut launch = match launcher(test.program.clone(), &setup.words, env, &checkout.dir) {
         Ok(launch) => launch,
         Err(refusal) => return Ok(refused(refusal, checkout).failures(test)),
     };
+    launch.session.can_ask = !setup.is_unattended;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let report = runtime.block_on(perform(test, &launch, player, &home, &checkout));
+    let report = runtime.block_on(perform(test, &launch.session, player, &home, &checkout));
 
     let mut state = player.state();
     // Only the fault of the step that ended the run counts. A run in written order would not reach a cancelled step.
@@ -113,11 +112,12 @@ fn refused(refusal: Error, checkout: Checkout) -> Actual {
 
 async fn perform(
     Test { program, setup, .. }: &Test,
-    Launch { invocation, config, answers, .. }: &Launch,
+    session: &Session,
     player: &Arc<ScriptPlayer>,
     home: &Path,
     checkout: &Checkout,
 ) -> Report {
+    let config = &session.config;
     let secrets = Arc::new(config.secrets());
     let forges = Forges::new(config, secrets.clone());
     let part_bytes = setup.part_bytes;
@@ -137,7 +137,7 @@ async fn perform(
         MockActions { player: player.clone(), real: real.clone(), forges, fixture, checkout: checkout.clone() };
     let models = Arc::new(Models::new(&Config::default(), Limits::default(), Arc::new(NoCache)));
     let agents = Agents { mock: Some(player.clone()), ..Agents::new(models, secrets.clone()) };
-    let user = (!setup.is_unattended).then(|| player.clone() as Arc<dyn User>);
+    let user = session.can_ask.then(|| player.clone() as Arc<dyn User>);
     let builder = Arc::new(Mutex::new(ReportBuilder::new(secrets.clone())));
     let events = Arc::new({
         let builder = builder.clone();
@@ -150,18 +150,9 @@ async fn perform(
         }
     });
     let gaps: Arc<[_]> = setup.gaps.clone().into();
-    let policy = Arc::new(Policy::answering(answers.clone()));
+    let policy = Arc::new(Policy::answering(session.options.answers.clone()));
     let world = World::new(real, Arc::new(WithGaps(agents, gaps.clone())), policy, secrets);
     let world = World { actions: Arc::new(WithGaps(mocked, gaps)), user, events, ..world };
-    let start = RunInputs {
-        untrusted: None,
-        program,
-        command: &program.commands[invocation.command],
-        args: invocation.args.clone(),
-        typed: &invocation.typed,
-        info: app::run_info(RUN_ID, STARTED, !setup.is_unattended, answers, &run_dir),
-        jobs: config.jobs.unwrap_or(app::DEFAULT_JOBS),
-    };
-    let finish = exec::run(start, world).await;
+    let finish = exec::run(session.inputs(RUN_ID, STARTED, &run_dir), world).await;
     builder.lock_unpoisoned().report(RUN_ID.into(), &program.name, Some(finish))
 }

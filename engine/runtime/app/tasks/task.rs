@@ -41,7 +41,7 @@ impl Task {
         exchanges_if_open(&handle, &stored)?;
 
         let manifest: Manifest = handle.required_note()?;
-        let run = Run::new(manifest.session(env)?, handle, manifest.can_ask, None)?;
+        let run = Run::new(manifest.session(env)?, handle, None)?;
         let runtime = runtime::for_runs()?;
         let conversation = runtime.block_on(conversation_at(&run, &stored.step))?;
         Ok(Self { run, stored, conversation, runtime })
