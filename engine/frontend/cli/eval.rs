@@ -1,10 +1,10 @@
 //! `moot eval`: sets an evaluation up from the command line, shows its progress, and prints and saves its results.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand, value_parser};
+use indexmap::IndexMap;
 
 use super::format::{Format, ReportFormat};
 use super::launch::Launch;
@@ -14,10 +14,10 @@ use super::{Exit, console, export, task};
 use crate::external::config::Env;
 use crate::external::forge;
 use crate::review::{Globs, Level};
-use crate::runtime::app::{Bundle, Content, Error, Shard, home};
+use crate::runtime::app::{Bundle, Content, Error, Session, Shard, home};
 use crate::runtime::report::{OpenTask, for_terminal, inert_json};
 use crate::tools::eval::{
-    self, Candidate, Evaluation, Halt, Judge, Matcher, Method, Results, Review, Runner, ShardResults, Suite,
+    self, Evaluation, Halt, Judge, Matcher, Method, Results, Review, Runner, ShardResults, Suite,
 };
 use crate::util::suggest;
 
@@ -172,16 +172,16 @@ impl Eval {
         Ok(suite)
     }
 
-    fn candidates<'a>(&self, env: &'a Env) -> Result<Vec<Candidate<'a>>, Error> {
-        let mut seen = HashSet::new();
+    fn candidates(&self, env: &Env) -> Result<IndexMap<String, Session>, Error> {
+        let mut candidates = IndexMap::new();
         let mut options = model_option(self.model.as_ref());
         options.extend(self.no_cache.then(|| "--no-cache".into()));
-        let checked = |name: &String| {
-            if !seen.insert(name.clone()) {
+        for name in &self.workflows {
+            if candidates.contains_key(name) {
                 return Err(Error::usage(format!("`{name}` is given twice"), "use --repeats".to_owned()));
             }
             let mut words = run_words(&options, name)?;
-            let session = Launch::new(&words, env.clone(), console::warn)?.session;
+            let mut session = Launch::new(&words, env.clone(), console::warn)?.session;
             // If the default command yields no findings, as a help command does, the first one that yields some is used.
             if !session.command().has_findings {
                 let reviewing = session.program.commands.iter().find(|command| command.has_findings);
@@ -189,15 +189,17 @@ impl Eval {
                 let hint = "a workflow that is evaluated ends with `result findings=…`".to_owned();
                 let command = command.ok_or_else(|| Error::usage(format!("`{name}` yields no findings"), hint))?;
                 words.insert(options.len() + 1, command);
+                session = Launch::new(&words, env.clone(), |_| {})?.session;
             }
-            Ok(candidate(name, words, env))
-        };
-        self.workflows.iter().map(checked).collect()
+            candidates.insert(name.clone(), session);
+        }
+        Ok(candidates)
     }
 
-    fn judge<'a>(&self, env: &'a Env) -> Result<Option<Judge<'a>>, Error> {
-        let options = model_option(self.judge_model.as_ref().or(self.model.as_ref()));
-        self.judge.as_ref().map(|name| Judge::new(candidate(name, run_words(&options, name)?, env))).transpose()
+    fn judge(&self, env: &Env) -> Result<Option<Judge>, Error> {
+        let Some(name) = &self.judge else { return Ok(None) };
+        let words = run_words(&model_option(self.judge_model.as_ref().or(self.model.as_ref())), name)?;
+        Judge::new(name, Launch::new(&words, env.clone(), |_| {})?.session).map(Some)
     }
 
     fn method(&self, suite: &Suite, planned: usize) -> Method {
@@ -253,11 +255,6 @@ fn run_words(options: &[String], name: &str) -> Result<Vec<String>, Error> {
     let words = words.filter(|words| !words.is_empty()).map(|words| [options, &words].concat());
     let hint = "write it as \"NAME --flag VALUE\", and close every quote".to_owned();
     words.ok_or_else(|| Error::usage(format!("`{name}` is not a workflow"), hint))
-}
-
-fn candidate<'a>(name: &str, words: Vec<String>, env: &'a Env) -> Candidate<'a> {
-    let launch = move || Launch::new(&words, env.clone(), |_| {}).map(|launch| launch.session);
-    Candidate { name: name.into(), launch: Box::new(launch) }
 }
 
 fn progress_line(review: &Review) -> String {

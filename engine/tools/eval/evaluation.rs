@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::candidate::{Candidate, fingerprint};
+use indexmap::IndexMap;
+
 use super::files::{read_json, save};
 use super::matching::{Judge, Matcher};
 use super::pending::{Pending, PendingFile};
 use super::record::{Finding, Review};
-use super::runner::{FinishedRun, Halt, Runner};
+use super::runner::{FinishedRun, Halt, Runner, fingerprint};
 use super::suite::{Case, Suite};
 use crate::external::workspace::STAGED_RANGE;
 use crate::language::expr::{Type, Value, value};
@@ -17,8 +18,9 @@ use crate::util::digest::Digest;
 
 pub struct Evaluation<'a> {
     pub suite: &'a Suite,
-    pub candidates: Vec<Candidate<'a>>,
-    pub matcher: Matcher<'a>,
+    /// The workflows by name. Each review runs a copy of the session.
+    pub candidates: IndexMap<String, Session>,
+    pub matcher: Matcher,
     pub repeats: u32,
     pub shard: Shard,
     /// The folder of the records, each named by a hash of all its inputs.
@@ -41,13 +43,13 @@ impl Evaluation<'_> {
     /// evaluation that is cut short still compares like with like.
     pub fn run(&self, runner: &mut Runner, mut done: impl FnMut(Review)) -> Result<(), Halt> {
         // A judge's task and a score both reveal labels, so the host sees neither until it has finished all reviews.
-        let launches = self.candidates.iter().chain(self.matcher.judge.as_ref().map(|Judge(workflow)| workflow));
-        let matches_last = launches.filter_map(|it| (it.launch)().ok()).any(|session| session.config.models.has_host());
+        let mut sessions = self.candidates.values().chain(self.matcher.judge.as_ref().map(|Judge(session)| session));
+        let matches_last = sessions.any(|session| session.config.models.has_host());
         let mut unmatched = Vec::new();
         let mut files = Vec::new();
         for (repeat, case) in self.cases_with_repeats() {
-            for candidate in &self.candidates {
-                let outcome = self.review(runner, candidate, case, repeat).and_then(|(file, review)| {
+            for workflow in self.candidates.keys() {
+                let outcome = self.review(runner, workflow, case, repeat).and_then(|(file, review)| {
                     files.push((file, review.clone()));
                     unmatched.extend(review.map(|review| (review, case)));
                     if matches_last { Ok(()) } else { self.match_all(runner, &mut unmatched, &mut done) }
@@ -88,11 +90,11 @@ impl Evaluation<'_> {
     fn review(
         &self,
         runner: &mut Runner,
-        candidate: &Candidate,
+        workflow: &str,
         case: &Case,
         repeat: u32,
     ) -> Result<(PendingFile, Option<Review>), Halt> {
-        let mut session = (candidate.launch)()?;
+        let mut session = self.candidates[workflow].clone();
         let key = Digest::of([fingerprint(&session), self.suite.digest(case), repeat.to_string()]);
         let file = self.records.join(format!("{key}.json"));
         let pending = runner.pending_file(&key);
@@ -103,7 +105,7 @@ impl Evaluation<'_> {
             None => read_json::<Review>(&file).ok().filter(is_reusable),
         };
         if let Some(review) = earlier {
-            return Ok((pending, Some(Review { workflow: candidate.name.clone(), case: case.name.clone(), ..review })));
+            return Ok((pending, Some(Review { workflow: workflow.into(), case: case.name.clone(), ..review })));
         }
         let checkout = |runner: &Runner, session: &Session| {
             runner.checkout(self.suite, case, session).map_err(|error| match error {
@@ -113,7 +115,7 @@ impl Evaluation<'_> {
         };
         set_target(&mut session);
         let Some(ran) = runner.advance(session, repeat, &pending, checkout)? else { return Ok((pending, None)) };
-        let review = review_of_run(&candidate.name, &case.name, repeat, ran);
+        let review = review_of_run(workflow, &case.name, repeat, ran);
         // A failure before any answer, as with a wrong key, is not saved, since trying again costs nothing.
         if review.failure.is_none() || review.price.tokens > 0 {
             save(&file, inert_json(&review).as_bytes())?;

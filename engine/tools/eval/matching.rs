@@ -3,28 +3,27 @@
 use indexmap::IndexSet;
 use tempfile::TempDir;
 
-use super::candidate::{Candidate, fingerprint};
 use super::pending::Pending;
 use super::record::{Finding, Review};
-use super::runner::{Halt, Runner};
+use super::runner::{Halt, Runner, fingerprint};
 use super::suite::{Case, Defect, Suite};
 use crate::external::workspace::STAGED_PREFIX;
 use crate::language::expr::{Value, value};
 use crate::review::Level;
 use crate::runtime::app::{Error, Session};
 
-pub struct Matcher<'a> {
+pub struct Matcher {
     /// How many lines a finding may be away from a defect.
     pub slack: u32,
     /// Findings that are milder than this level are left out.
     pub level: Level,
-    pub judge: Option<Judge<'a>>,
+    pub judge: Option<Judge>,
 }
 
 /// A workflow that takes a list `pairs` of texts, and yields `same`: for each, whether its two halves mean one defect.
-pub struct Judge<'a>(pub(super) Candidate<'a>);
+pub struct Judge(pub(super) Session);
 
-impl Matcher<'_> {
+impl Matcher {
     pub fn check(&self, suite: &Suite) -> Result<(), Error> {
         let placeless = suite.cases.iter().find(|case| case.defects.iter().any(|defect| defect.places.is_empty()));
         let Some(Case { name, .. }) = placeless.filter(|_| self.judge.is_none()) else { return Ok(()) };
@@ -65,18 +64,18 @@ fn pair(defect: &Defect, finding: &Finding) -> String {
     format!("Known defect:\n{}\n\nComment:\n{}{}", defect.about, finding.message, quote.unwrap_or_default())
 }
 
-impl<'a> Judge<'a> {
-    pub fn new(workflow: Candidate<'a>) -> Result<Self, Error> {
-        if (workflow.launch)()?.command().parameters.iter().any(|parameter| parameter.key == "pairs") {
-            return Ok(Self(workflow));
+impl Judge {
+    pub fn new(name: &str, session: Session) -> Result<Self, Error> {
+        if session.command().parameters.iter().any(|parameter| parameter.key == "pairs") {
+            return Ok(Self(session));
         }
         let hint = "a judge has `flag pairs \"[string]\"`, and yields `same`, with a bool for each".to_owned();
-        Err(Error::usage(format!("`{}` is no judge", workflow.name), hint))
+        Err(Error::usage(format!("`{name}` is no judge"), hint))
     }
 
     /// A judge that fails halts the evaluation, since otherwise its failure would count as the workflow's miss.
     fn same(&self, runner: &mut Runner, pairs: IndexSet<String>) -> Result<Option<IndexSet<String>>, Halt> {
-        let mut session = (self.0.launch)()?;
+        let mut session = self.0.clone();
         let texts: Value = pairs.iter().map(|pair| Value::from(pair.as_str())).collect();
         session.invocation.args = value::with(&session.invocation.args, [("pairs", texts)]);
         // This file is never removed, since the answers of `--model host` without a model's name are not cached.

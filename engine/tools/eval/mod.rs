@@ -5,7 +5,6 @@
 
 mod benchmarks;
 mod bootstrap;
-mod candidate;
 mod evaluation;
 mod files;
 #[cfg(test)]
@@ -24,7 +23,6 @@ mod shard;
 mod suite;
 mod tables;
 
-pub use candidate::Candidate;
 pub use evaluation::Evaluation;
 pub use files::save;
 pub use load::read_suite;

@@ -14,11 +14,12 @@ use super::record::Price;
 use super::suite::{Case, Suite};
 use crate::external::config::Config;
 use crate::external::forge::{Address, ForgeError, Forges};
-use crate::external::model::Notify;
+use crate::external::model::{self, Notify};
 use crate::external::workspace::{Git, Version, log, mirror, stage};
+use crate::language::expr::value;
 use crate::review::Side;
 use crate::runtime::app::{self, Error, Reopened, Run, Session, runtime};
-use crate::runtime::report::{Cause, OpenTask, Problem, Report};
+use crate::runtime::report::{Cause, OpenTask, Problem, Report, inert_json};
 use crate::util::digest::Digest;
 use crate::util::limits::TOKENS;
 use crate::util::platform;
@@ -218,6 +219,17 @@ impl Runner {
         let request = self.runtime.block_on(async { forges.connect(&project, &notify).await.request(number).await })?;
         Ok((request.merge_base.unwrap_or(request.base.sha), request.head.sha))
     }
+}
+
+/// A hash of everything that affects how a session reviews.
+pub fn fingerprint(session: &Session) -> String {
+    let Session { program, invocation, config, options, .. } = session;
+    let settings =
+        (invocation.command, &invocation.typed, model::settings_to_save(config), &options.answers, options.limits);
+    let mut digest = Digest::default();
+    digest.add(env!("CARGO_PKG_VERSION")).add(inert_json(&settings)).add(value::digest(&invocation.args));
+    program.sources.iter().for_each(|source| _ = digest.add(&*source.text));
+    digest.hex()
 }
 
 fn now() -> i64 {
