@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, IsTerminal};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
@@ -10,7 +10,6 @@ use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
 use super::{console, prompt};
 use crate::external::model::Notice;
-use crate::runtime::app::Frontend;
 use crate::runtime::exec::{Answer, Event, Failure, Question, User};
 use crate::runtime::report::{Report, ReportBuilder, fates, for_terminal};
 use crate::util::mutex::MutexExt;
@@ -28,7 +27,7 @@ pub struct Progress {
     /// Whether the report's text goes to stdout as it comes.
     prints: bool,
     is_quiet: bool,
-    can_ask: bool,
+    pub can_ask: bool,
     /// Whether stderr is a terminal.
     is_terminal: bool,
     state: Mutex<State>,
@@ -58,6 +57,24 @@ impl Progress {
     pub fn new(prints: bool, is_quiet: bool, can_ask: bool) -> Self {
         let is_terminal = io::stderr().is_terminal();
         Self { started: Instant::now(), prints, is_quiet, can_ask, is_terminal, state: Mutex::default() }
+    }
+
+    pub fn show(&self, event: &Event, printed: &str, builder: &ReportBuilder) {
+        let mut state = self.state();
+        match event {
+            Event::Printed(_) if self.prints => {
+                state.bytes_printed += printed.len();
+                // Writing to a pager may block, and the run's connections share this thread.
+                tokio::task::block_in_place(|| state.write(|| console::markdown(printed)));
+            }
+            Event::Showing(preview) => state.write(|| console::preview(preview)),
+            Event::Decided { .. } | Event::Detail { .. } | Event::Progress(_) => {}
+            _ if self.is_quiet => {}
+            Event::Model { step, notice: Notice::Note(note) } => {
+                state.write(|| console::note(&format!("{}: {}", state.label(step), builder.redact(note))));
+            }
+            _ => self.track(&mut state, event, builder),
+        }
     }
 
     /// Prints the rest of the report, and the run's cost and time.
@@ -170,30 +187,6 @@ fn style(template: &str) -> ProgressStyle {
 fn restyle(bar: &ProgressBar, style: &ProgressStyle, message: String) {
     bar.set_style(style.clone());
     bar.set_message(message);
-}
-
-impl Frontend for Progress {
-    fn show(&self, event: &Event, printed: &str, builder: &ReportBuilder) {
-        let mut state = self.state();
-        match event {
-            Event::Printed(_) if self.prints => {
-                state.bytes_printed += printed.len();
-                // Writing to a pager may block, and the run's connections share this thread.
-                tokio::task::block_in_place(|| state.write(|| console::markdown(printed)));
-            }
-            Event::Showing(preview) => state.write(|| console::preview(preview)),
-            Event::Decided { .. } | Event::Detail { .. } | Event::Progress(_) => {}
-            _ if self.is_quiet => {}
-            Event::Model { step, notice: Notice::Note(note) } => {
-                state.write(|| console::note(&format!("{}: {}", state.label(step), builder.redact(note))));
-            }
-            _ => self.track(&mut state, event, builder),
-        }
-    }
-
-    fn user(self: Arc<Self>) -> Option<Arc<dyn User>> {
-        self.can_ask.then_some(self)
-    }
 }
 
 impl User for Progress {

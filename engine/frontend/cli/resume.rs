@@ -6,8 +6,9 @@ use super::exit::Threshold;
 use super::format::ReportFormat;
 use super::options::{assignment, dollars};
 use super::paths::working_dir;
+use super::progress::Progress;
 use super::runs::named_or_newest;
-use super::{Exit, output, run};
+use super::{Exit, output, prompt, run};
 use crate::external::config::{Config, Env, Overrides};
 use crate::external::forge::Forges;
 use crate::runtime::app::{Answers, Bundle, Content, Error, Reopened, Session, Trust};
@@ -118,13 +119,13 @@ impl ResumeOptions {
         options.limits.max_calls = self.max_calls.or(options.limits.max_calls);
         config.jobs = self.jobs.map(|jobs| jobs as usize).or(config.jobs);
         let threshold = Threshold::of(&reopened.session)?;
-        let report = match reopened.finished()? {
-            Some(report) => {
-                output::write(&report, self.format);
-                report
-            }
-            None => run::resume(reopened.resume()?, self.format, self.quiet)?,
-        };
+        if let Some(report) = reopened.finished()? {
+            output::write(&report, self.format);
+            return Ok(Exit::of(&report, threshold.as_ref()));
+        }
+        let progress = Progress::new(self.format.has_text(), self.quiet, prompt::can_ask());
+        let report = run::drive(reopened.resume()?, progress, |report| report)?;
+        output::print_rest(&report, self.format);
         Ok(Exit::of(&report, threshold.as_ref()))
     }
 }

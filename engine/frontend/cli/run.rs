@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use super::format::ReportFormat;
 use super::launch::{Launch, check_limits};
 use super::progress::Progress;
 use super::{Exit, console, export, output, prompt, record};
 use crate::external::config::Env;
-use crate::runtime::app::{Bundle, Content, Error, Exported, Frontend, Run, Session, Shard, find_run, runtime};
-use crate::runtime::exec::{Event, User};
-use crate::runtime::report::{Report, ReportBuilder};
+use crate::runtime::app::{Bundle, Content, Error, Exported, Run, Session, Shard, find_run, runtime};
+use crate::runtime::exec::User;
+use crate::runtime::report::Report;
 use crate::util::platform;
 
 pub fn run(words: &[String]) -> Result<Exit, Error> {
@@ -18,7 +17,7 @@ pub fn run(words: &[String]) -> Result<Exit, Error> {
         return Err(Error::usage("a run does not show its prompts", "use `moot plan --prompts`".to_owned()));
     }
     session.can_ask = options.shard.is_none() && prompt::can_ask();
-    let progress = Arc::new(Progress::new(options.format.has_text(), options.quiet, session.can_ask));
+    let progress = Progress::new(options.format.has_text(), options.quiet, session.can_ask);
     session.require_model()?;
     if let Some(shard) = options.shard {
         return run_shard(session, shard, options.quiet);
@@ -36,8 +35,9 @@ pub fn run(words: &[String]) -> Result<Exit, Error> {
 /// A shard that fails still prints what it has done, and `moot merge` tries the rest.
 fn run_shard(session: Session, shard: Shard, is_quiet: bool) -> Result<Exit, Error> {
     export::require_file()?;
-    let progress = Progress::new(false, is_quiet, false);
-    let mut report = drive(Run::start(session)?.only(shard), Arc::new(progress), |report| report)?;
+    let mut run = Run::start(session)?;
+    run.shard = Some(shard);
+    let mut report = drive(run, Progress::new(false, is_quiet, false), |report| report)?;
     let done = Exported::of(find_run(&Env::current(), &report.run)?)?;
     export::print(&Bundle::new(Some(shard), Content::Run(Box::new(done))))?;
     let Some(problem) = &mut report.error else { return Ok(Exit::Finished) };
@@ -52,32 +52,20 @@ pub fn run_unattended(words: &[String]) -> Result<(Report, u8), Error> {
     check_limits()?;
     let Launch { session, threshold, .. } = Launch::new(words, Env::current(), console::warn)?;
     let runtime = runtime::for_runs()?;
-    let report = runtime::on_worker(&runtime, Run::start(session)?.run(Arc::new(Unattended), std::future::pending()));
+    let report = runtime::on_worker(&runtime, Run::start(session)?.run(None, |_, _, _| {}, std::future::pending()));
     runtime.shutdown_background();
     let exit = Exit::of(&report, threshold.as_ref());
     Ok((report, exit as u8))
 }
 
-struct Unattended;
-
-impl Frontend for Unattended {
-    fn show(&self, _: &Event, _: &str, _: &ReportBuilder) {}
-
-    fn user(self: Arc<Self>) -> Option<Arc<dyn User>> {
-        None
-    }
-}
-
-pub fn resume(run: Run, format: ReportFormat, is_quiet: bool) -> Result<Report, Error> {
-    let report = drive(run, Arc::new(Progress::new(format.has_text(), is_quiet, prompt::can_ask())), |report| report)?;
-    output::print_rest(&report, format);
-    Ok(report)
-}
-
 /// Drives a run to its end. `then` is called while the async runtime is still up, so it can fetch a change's files.
-fn drive<T>(run: Run, progress: Arc<Progress>, then: impl FnOnce(Report) -> T) -> Result<T, Error> {
+pub fn drive<T>(run: Run, progress: Progress, then: impl FnOnce(Report) -> T) -> Result<T, Error> {
     let runtime = runtime::for_runs()?;
-    let report = runtime::on_worker(&runtime, run.run(progress.clone(), platform::interrupt()));
+    let progress = Arc::new(progress);
+    let user = progress.can_ask.then(|| progress.clone() as Arc<dyn User>);
+    let display = progress.clone();
+    let work = run.run(user, move |event, text, builder| display.show(event, text, builder), platform::interrupt());
+    let report = runtime::on_worker(&runtime, work);
     progress.finish(&report);
     let outcome = then(report);
     // A cancelled step may have left a thread running, or waiting for a key press.

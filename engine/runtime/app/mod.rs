@@ -40,7 +40,7 @@ pub use no_cache::NoCache;
 pub use page::{page, save_page};
 pub use policy::Policy;
 pub use repository::{Repository, Warn};
-pub use run::{Frontend, Recording, Run};
+pub use run::{Recording, Run};
 pub use session::{RunOptions, Session};
 pub use shard::Shard;
 pub use storage::{find_run, home};

@@ -26,22 +26,14 @@ use crate::util::mutex::MutexExt;
 
 const DEFAULT_CACHE_MIB: u64 = 5 * 1024;
 
-/// Displays a run, and answers its questions.
-pub trait Frontend: Send + Sync {
-    /// `printed` is the text that the event adds to the report. `builder` has already seen the event.
-    fn show(&self, event: &Event, printed: &str, builder: &ReportBuilder);
-
-    /// The user who answers a `confirm`, if anyone is present.
-    fn user(self: Arc<Self>) -> Option<Arc<dyn User>>;
-}
-
 /// A session together with its record in the store, either new or resumed.
 pub struct Run {
     pub(super) session: Session,
     pub(super) handle: Arc<RunHandle>,
     reply: Option<Reply>,
     imported: Option<Imported>,
-    shard: Option<Shard>,
+    /// Set if this process does only a share of the run.
+    pub shard: Option<Shard>,
     pub(super) secrets: Arc<Secrets>,
     models: Arc<Models>,
     pub(super) dispatcher: Arc<Dispatcher>,
@@ -104,13 +96,16 @@ impl Run {
         Recording { secrets: self.secrets.clone(), models: self.models.clone(), can_ask, recorded }
     }
 
-    pub fn only(self, shard: Shard) -> Self {
-        Self { shard: Some(shard), ..self }
-    }
-
     /// Runs to the end. If `interrupt` completes first, all steps are cancelled.
-    pub async fn run(self, frontend: Arc<dyn Frontend>, interrupt: impl Future<Output = ()>) -> Report {
-        let world = World { user: frontend.clone().user(), events: self.events(frontend), ..self.world() };
+    ///
+    /// `show` gets each event, the text that it adds to the report, and the builder that has just seen it.
+    pub async fn run(
+        self,
+        user: Option<Arc<dyn User>>,
+        show: impl Fn(&Event, &str, &ReportBuilder) + Send + Sync + 'static,
+        interrupt: impl Future<Output = ()>,
+    ) -> Report {
+        let world = World { user, events: self.events(show), ..self.world() };
         let failed_reads = world.failed_reads.clone();
         let Session { program, config, .. } = &self.session;
         let inputs = self.inputs();
@@ -190,7 +185,7 @@ impl Run {
         }
     }
 
-    fn events(&self, frontend: Arc<dyn Frontend>) -> Events {
+    fn events(&self, show: impl Fn(&Event, &str, &ReportBuilder) + Send + Sync + 'static) -> Events {
         let builder = self.builder.clone();
         let handle = self.handle.clone();
         let tracer = self.tracer.clone();
@@ -204,7 +199,7 @@ impl Run {
                 // If the store has failed, the journal reports it.
                 let _ = handle.update_note(builder.tally.clone());
             }
-            frontend.show(&event, &printed, &builder);
+            show(&event, &printed, &builder);
         })
     }
 }

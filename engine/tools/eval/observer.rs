@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use futures_util::future::BoxFuture;
 use serde_json::Value as Json;
@@ -13,9 +13,7 @@ use crate::language::compiler::program::{Command, StepKind};
 use crate::language::expr::{Value, value};
 use crate::review::same::{Index, Judged};
 use crate::review::{self, Secrets};
-use crate::runtime::app::Frontend;
 use crate::runtime::exec::{Answer, Event, Failure, Form, Question, User};
-use crate::runtime::report::ReportBuilder;
 use crate::runtime::report::fates::{self, Fate, FindingFate};
 use crate::runtime::report::trace::{Attempt, Trace};
 use crate::util::mutex::MutexExt;
@@ -43,8 +41,24 @@ struct AgentAnswer {
     answer: Json,
 }
 
-impl Frontend for Observer {
-    fn show(&self, event: &Event, _: &str, _: &ReportBuilder) {
+/// Accepts the preset of a pick that publishes nothing, and answers every other question with no.
+impl User for Observer {
+    fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
+        let is_harmless = matches!(question.form, Form::Pick { .. }) && question.shown.is_empty();
+        Box::pin(async move { Ok(Some(if is_harmless { Answer::Yes } else { Answer::No })) })
+    }
+}
+
+impl Observer {
+    pub fn new(command: &Command, secrets: Secrets) -> Self {
+        let mut loops = HashSet::new();
+        command
+            .body
+            .visit(&mut |step| loops.extend(matches!(step.kind, StepKind::Repeat(_)).then(|| step.name.clone())));
+        Self { loops, secrets, observed: Mutex::default() }
+    }
+
+    pub fn observe(&self, event: &Event) {
         let mut observed = self.observed.lock_unpoisoned();
         let mut note = |step: &StepPath, bill| observed.bills.entry(step.clone()).or_default().push(bill);
         match event {
@@ -62,28 +76,6 @@ impl Frontend for Observer {
             }
             _ => {}
         }
-    }
-
-    fn user(self: Arc<Self>) -> Option<Arc<dyn User>> {
-        Some(self)
-    }
-}
-
-/// Accepts the preset of a pick that publishes nothing, and answers every other question with no.
-impl User for Observer {
-    fn answer<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
-        let is_harmless = matches!(question.form, Form::Pick { .. }) && question.shown.is_empty();
-        Box::pin(async move { Ok(Some(if is_harmless { Answer::Yes } else { Answer::No })) })
-    }
-}
-
-impl Observer {
-    pub fn new(command: &Command, secrets: Secrets) -> Self {
-        let mut loops = HashSet::new();
-        command
-            .body
-            .visit(&mut |step| loops.extend(matches!(step.kind, StepKind::Repeat(_)).then(|| step.name.clone())));
-        Self { loops, secrets, observed: Mutex::default() }
     }
 
     /// Counts the calls of a resumed run's earlier processes, since replaying them reports no tokens.

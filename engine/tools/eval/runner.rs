@@ -150,7 +150,9 @@ impl Runner {
                 Run::start(session)?
             }
         };
-        let report = self.runtime.block_on(run.run(observer.clone(), interrupt));
+        let listener = observer.clone();
+        let work = run.run(Some(observer.clone()), move |event, _, _| listener.observe(event), interrupt);
+        let report = self.runtime.block_on(work);
         self.spent += report.usage.cost.unwrap_or_default();
         match report.error.clone() {
             _ if self.is_interrupted() => Err(Halt::Interrupted),
