@@ -80,11 +80,7 @@ impl Doctor {
         }
         match self.format {
             Format::Text => console::text(&secrets.redact(&diagnosis.text())),
-            Format::Json => {
-                let mut json = serde_json::json!(diagnosis);
-                secrets.redact_json(&mut json);
-                console::json(&json);
-            }
+            Format::Json => console::json(&secrets.redacted_json(serde_json::json!(diagnosis))),
         }
         Ok(if diagnosis.problems.is_empty() { Exit::Finished } else { Exit::Found })
     }

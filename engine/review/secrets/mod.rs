@@ -125,6 +125,12 @@ impl Secrets {
         }
     }
 
+    /// Like [`Self::redact_json`], for a value that the caller owns.
+    pub fn redacted_json(&self, mut json: Json) -> Json {
+        self.redact_json(&mut json);
+        json
+    }
+
     /// Redacts a file's bytes. `None` if they contain no secret.
     pub fn redact_file(&self, bytes: &[u8]) -> Option<Vec<u8>> {
         match self.redact(&encoding::decode(bytes)) {

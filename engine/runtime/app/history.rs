@@ -51,7 +51,7 @@ pub fn report(handle: &RunHandle) -> Result<Report, Error> {
         // A killed run has no report, or only a report from before it was resumed.
         State::Interrupted => {
             let own = handle.note::<Report>()?.filter(|report| state_of(report) == *status);
-            let mut builder = ReportBuilder::new(Default::default()).after(handle.note()?.unwrap_or_default());
+            let mut builder = ReportBuilder::new(Default::default(), handle.note()?.unwrap_or_default());
             Ok(own.unwrap_or_else(|| builder.report(run.clone(), workflow, None)))
         }
         _ => Ok(handle.required_note()?),

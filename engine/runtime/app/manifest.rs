@@ -51,14 +51,12 @@ impl Manifest {
     pub fn of(session: &Session) -> Self {
         let Session { program, invocation, config, dir, options, can_ask } = session;
         let secrets = &config.secrets();
-        let mut args = value::to_json(&invocation.args);
         let mut options = options.clone();
-        secrets.redact_json(&mut args);
         options.answers.values.iter_mut().for_each(|(_, text)| *text = secrets.redact(text).into_owned());
         Self {
             sources: program.sources.iter().map(|source| SavedSource::of(source, secrets)).collect(),
             command: session.command().name.clone(),
-            args,
+            args: secrets.redacted_json(value::to_json(&invocation.args)),
             typed: invocation.typed.clone(),
             dir: dir.clone(),
             models: model::settings_to_save(config),

@@ -70,7 +70,7 @@ impl Run {
         let sandbox = Arc::new(Sandbox::new(config, secrets.clone()));
         let agents = Agents { sandbox: Some(sandbox), ..Agents::new(models.clone(), secrets.clone()) };
         let dispatcher = Arc::new(Dispatcher::new(handle.clone(), agents, cache)?);
-        let builder = ReportBuilder::new(secrets.clone()).after(handle.note()?.unwrap_or_default());
+        let builder = ReportBuilder::new(secrets.clone(), handle.note()?.unwrap_or_default());
         let tracer = Arc::new(Tracer::new(&handle.info.run, secrets.clone()));
         let imported = handle.note()?;
         let builder = Arc::new(Mutex::new(builder));

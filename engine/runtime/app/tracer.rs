@@ -58,14 +58,8 @@ pub fn read(run: &RunHandle) -> Result<Trace, StoreError> {
 impl Tracer {
     pub fn new(run: &str, secrets: Arc<Secrets>) -> Self {
         let process_started = jiff::Timestamp::now().as_millisecond();
-        let began = Instant::now();
-        Self {
-            folder: format!("{FOLDER}{process_started}/{run}"),
-            secrets,
-            process_started,
-            began,
-            state: Mutex::default(),
-        }
+        let folder = format!("{FOLDER}{process_started}/{run}");
+        Self { folder, secrets, process_started, began: Instant::now(), state: Mutex::default() }
     }
 
     pub fn record(&self, event: &Event) {
@@ -91,14 +85,9 @@ impl Tracer {
             }),
             Event::Ended { step, succeeded } => self.end(step, *succeeded),
             Event::Voted { step, item, is_dropped, voters } => {
-                let mut item = value::to_json(item);
-                self.secrets.redact_json(&mut item);
-                self.state.lock_unpoisoned().chunk.votes.push(Vote {
-                    step: step.clone(),
-                    item,
-                    is_dropped: *is_dropped,
-                    voters: voters.clone(),
-                });
+                let item = self.secrets.redacted_json(value::to_json(item));
+                let vote = Vote { step: step.clone(), item, is_dropped: *is_dropped, voters: voters.clone() };
+                self.state.lock_unpoisoned().chunk.votes.push(vote);
             }
             _ => {}
         }
@@ -158,8 +147,7 @@ impl Tracer {
     /// Redacts a text. JSON is parsed first, since its escapes can disguise a secret.
     fn hide(&self, text: &str) -> String {
         let rewritten = serde_json::from_str(text).ok().and_then(|json: Json| {
-            let mut hidden = json.clone();
-            self.secrets.redact_json(&mut hidden);
+            let hidden = self.secrets.redacted_json(json.clone());
             (hidden != json).then(|| hidden.to_string())
         });
         self.secrets.redact(rewritten.as_deref().unwrap_or(text)).into()

@@ -50,13 +50,9 @@ pub struct ReportBuilder {
 }
 
 impl ReportBuilder {
-    pub fn new(secrets: Arc<Secrets>) -> Self {
-        Self { secrets, ..Self::default() }
-    }
-
-    /// Starts from the tally of the run's earlier processes.
-    pub fn after(self, tally: Tally) -> Self {
-        Self { tally, ..self }
+    /// `tally` is that of the run's earlier processes.
+    pub fn new(secrets: Arc<Secrets>, tally: Tally) -> Self {
+        Self { secrets, tally, ..Self::default() }
     }
 
     /// Returns the text that the event adds to the output.
@@ -125,16 +121,12 @@ impl ReportBuilder {
         if !self.coverage.has_review() && !asked_nobody {
             return None;
         }
-        let mut json = serde_json::to_value(self.coverage.coverage()).ok()?;
-        self.secrets.redact_json(&mut json);
-        serde_json::from_value(json).ok()
+        let json = serde_json::to_value(self.coverage.coverage()).ok()?;
+        serde_json::from_value(self.secrets.redacted_json(json)).ok()
     }
 
     fn finding_events(&self) -> FindingEvents {
-        let redacted = |mut json: Json| {
-            self.secrets.redact_json(&mut json);
-            json
-        };
+        let redacted = |json| self.secrets.redacted_json(json);
         let raised_by = |(step, answer): (&StepPath, &Value)| -> Vec<(StepPath, Json)> {
             let answer = value::to_json(answer);
             fates::raised_in(&answer).into_iter().map(|it| (step.clone(), redacted(it.clone()))).collect()
@@ -152,8 +144,7 @@ impl ReportBuilder {
             finish.as_ref().is_some_and(|it| matches!(it.early_exit, None | Some(EarlyExit::Ended(Ending::Stop, _))));
         let coverage =
             self.coverage_of_review(finish.as_ref().is_some_and(|it| it.has_agents && it.early_exit.is_none()));
-        let mut result = finish.as_ref().map_or(Json::Null, |finish| value::to_json(&finish.result));
-        self.secrets.redact_json(&mut result);
+        let result = finish.as_ref().map_or(Json::Null, |it| self.secrets.redacted_json(value::to_json(&it.result)));
         let mut error = None;
         let mut question = None;
         let is_interrupted = finish.is_none();

@@ -92,9 +92,7 @@ impl Observer {
     }
 
     fn json(&self, value: &Value) -> Json {
-        let mut json = value::to_json(value);
-        self.secrets.redact_json(&mut json);
-        json
+        self.secrets.redacted_json(value::to_json(value))
     }
 
     /// A cached answer counts with its original cost and time. `during` is the run's own time.

@@ -27,7 +27,7 @@ use crate::runtime::actions::{Actions, Services};
 use crate::runtime::agent::Agents;
 use crate::runtime::app::{Error, NoCache, Policy, Session};
 use crate::runtime::exec::{self, Event, User, World};
-use crate::runtime::report::{Report, ReportBuilder};
+use crate::runtime::report::{Report, ReportBuilder, Tally};
 use crate::util::mutex::MutexExt;
 
 const RUN_ID: &str = "20260101-000000-test";
@@ -138,7 +138,7 @@ async fn perform(
     let models = Arc::new(Models::new(&Config::default(), Limits::default(), Arc::new(NoCache)));
     let agents = Agents { mock: Some(player.clone()), ..Agents::new(models, secrets.clone()) };
     let user = session.can_ask.then(|| player.clone() as Arc<dyn User>);
-    let builder = Arc::new(Mutex::new(ReportBuilder::new(secrets.clone())));
+    let builder = Arc::new(Mutex::new(ReportBuilder::new(secrets.clone(), Tally::default())));
     let events = Arc::new({
         let builder = builder.clone();
         let player = player.clone();

@@ -83,9 +83,8 @@ impl Changes {
             return Ok(blob.clone());
         }
         let mut frozen = workspace::freeze(change)?;
-        let mut about = serde_json::to_value(&frozen.info).map_err(StoreError::damaged)?;
-        self.forges.secrets.redact_json(&mut about);
-        frozen.info = serde_json::from_value(about).map_err(StoreError::damaged)?;
+        let about = serde_json::to_value(&frozen.info).map_err(StoreError::damaged)?;
+        frozen.info = serde_json::from_value(self.forges.secrets.redacted_json(about)).map_err(StoreError::damaged)?;
         let files = self.save_files(&mem::take(&mut frozen.files))?;
         let captured = frozen.blobs.keys().cloned().collect();
         for (id, bytes) in mem::take(&mut frozen.blobs) {

@@ -56,10 +56,7 @@ impl Reader<'_> {
                 self.wholes.insert(change.whole);
                 "(a change)".into()
             }
-            Tagged::Patch(mut json) => {
-                self.secrets.redact_json(&mut json);
-                json
-            }
+            Tagged::Patch(json) => self.secrets.redacted_json(json),
         })
     }
 }
