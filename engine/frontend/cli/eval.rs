@@ -8,7 +8,6 @@ use indexmap::IndexMap;
 
 use super::format::{Format, ReportFormat};
 use super::launch::Launch;
-use super::mine::Mine;
 use super::options::dollars;
 use super::{Exit, console, export, task};
 use crate::external::config::Env;
@@ -17,7 +16,7 @@ use crate::review::{Globs, Level};
 use crate::runtime::app::{Bundle, Content, Error, Session, Shard, home};
 use crate::runtime::report::{OpenTask, for_terminal, inert_json};
 use crate::tools::eval::{
-    self, Evaluation, Halt, Judge, Matcher, Method, Results, Review, Runner, ShardResults, Suite,
+    self, Evaluation, Halt, Judge, Matcher, Method, MiningOptions, Results, Review, Runner, ShardResults, Suite,
 };
 use crate::util::suggest;
 
@@ -84,13 +83,13 @@ pub struct Eval {
 #[derive(Subcommand)]
 enum Command {
     /// Make a suite from the commits that brought bugs into this repository
-    Mine(Mine),
+    Mine(MiningOptions),
 }
 
 impl Eval {
     pub fn run(self) -> Result<Exit, Error> {
-        if let Some(Command::Mine(mine)) = &self.command {
-            return mine.run();
+        if let Some(Command::Mine(options)) = &self.command {
+            return mine(options);
         }
         // In a CI job for a request, `branch` would mean that request and not the case.
         let env = forge::outside_job(&Env::current());
@@ -212,6 +211,13 @@ impl Eval {
         let workflows = self.workflows.clone();
         Method { suite: suite.name.clone(), about, workflows, repeats, planned, seed, slack, level, judge }
     }
+}
+
+fn mine(options: &MiningOptions) -> Result<Exit, Error> {
+    let cases = console::counted(eval::mine(options)?, "case");
+    let folder = options.folder.display();
+    console::note(&format!("Wrote {cases} to {folder}. Read its suite.json, and delete any label that is wrong."));
+    Ok(Exit::Finished)
 }
 
 /// Joins the shards of an evaluation, for `moot merge`.

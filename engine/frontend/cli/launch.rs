@@ -56,7 +56,7 @@ impl Launch {
         let config = configure(&Overrides { model: options.model.clone(), jobs })?;
         let invocation = Invocation::parse(&program, &options.workflow, of_workflow, &config)?;
         let run_options = RunOptions {
-            answers: options.answers(),
+            answers: options.answers.clone(),
             fail_on: options.fail_on.clone(),
             limits: Limits { max_calls: options.max_calls, max_tokens: options.max_tokens, budget: options.budget },
             no_cache: options.no_cache,

@@ -16,7 +16,6 @@ mod lsp;
 mod manual;
 mod mcp;
 mod merge;
-mod mine;
 mod options;
 mod output;
 mod paths;

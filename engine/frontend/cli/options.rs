@@ -44,18 +44,8 @@ pub struct Options {
     /// The tokens that the run may use before it asks, or stops [default: 5000000, without --budget]
     #[arg(long, value_name = "N")]
     pub max_tokens: Option<u64>,
-    /// Answer yes to every confirm of this name, unless it is always-ask
-    #[arg(long, value_name = "NAME")]
-    pub yes: Vec<String>,
-    /// Answer no to every confirm of this name
-    #[arg(long, value_name = "NAME")]
-    pub deny: Vec<String>,
-    /// Answer a confirm with text, or with its picks separated by commas
-    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
-    pub answer: Vec<(String, String)>,
-    /// Ask at every confirm, whatever the workflow would assume
-    #[arg(long, conflicts_with_all = ["yes", "answer"])]
-    pub always_ask: bool,
+    #[command(flatten)]
+    pub answers: Answers,
     /// Ask the models again, whatever answers are cached
     #[arg(long)]
     pub no_cache: bool,
@@ -79,21 +69,6 @@ pub struct Options {
 pub fn dollars(text: &str) -> Result<f64, &'static str> {
     let amount = text.trim_start_matches('$').parse().ok();
     amount.filter(|amount: &f64| amount.is_finite() && *amount >= 0.0).ok_or("expected an amount such as 0.50")
-}
-
-pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("expected NAME=VALUE")
-}
-
-impl Options {
-    pub fn answers(&self) -> Answers {
-        Answers {
-            yes: self.yes.clone(),
-            deny: self.deny.clone(),
-            values: self.answer.clone(),
-            always_ask: self.always_ask,
-        }
-    }
 }
 
 /// The words after `run`, with the default workflow in front where they name none.

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::exit::Threshold;
 use super::format::ReportFormat;
-use super::options::{assignment, dollars};
+use super::options::dollars;
 use super::paths::working_dir;
 use super::progress::Progress;
 use super::runs::named_or_newest;
 use super::{Exit, output, prompt, run};
 use crate::external::config::{Config, Env, Overrides};
 use crate::external::forge::Forges;
-use crate::runtime::app::{Answers, Bundle, Content, Error, Reopened, Session, Trust};
+use crate::runtime::app::{Answers, Bundle, Content, Error, Reopened, Session, Trust, assignment};
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]

@@ -12,14 +12,25 @@ use crate::runtime::exec::{Answer, COMMAND_QUESTIONS, Failure, FailureKind, Form
 use crate::util::suggest;
 
 /// Each answer applies to every `confirm` with its name.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
 pub struct Answers {
+    /// Answer yes to every confirm of this name, unless it is always-ask
+    #[arg(long, value_name = "NAME")]
     pub yes: Vec<String>,
+    /// Answer no to every confirm of this name
+    #[arg(long, value_name = "NAME")]
     pub deny: Vec<String>,
+    /// Answer a confirm with text, or with its picks separated by commas
+    #[arg(id = "answer", long = "answer", value_name = "NAME=VALUE", value_parser = assignment)]
     pub values: Vec<(String, String)>,
-    /// Treats every `confirm` as `always-ask`, and ignores `assume=`.
+    /// Ask at every confirm, whatever the workflow would assume
+    #[arg(long, conflicts_with_all = ["yes", "answer"])]
     #[serde(default)]
     pub always_ask: bool,
+}
+
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("expected NAME=VALUE")
 }
 
 impl Answers {

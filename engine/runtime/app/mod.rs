@@ -30,7 +30,7 @@ mod tracer;
 mod trust;
 mod workflow;
 
-pub use answers::Answers;
+pub use answers::{Answers, assignment};
 pub use arguments::Invocation;
 pub use bundle::{Bundle, Content, Exported};
 pub use defaults::errors_in_defaults;

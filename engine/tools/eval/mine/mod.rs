@@ -6,7 +6,7 @@ mod edits;
 mod message;
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
@@ -23,16 +23,27 @@ const MAX_CASE_LINES: usize = 500;
 /// Code that went unfixed for longer was likely right until something around it changed.
 const MAX_SECONDS_TO_FIX: i64 = 365 * 24 * 60 * 60;
 
+#[derive(clap::Args)]
 pub struct MiningOptions {
-    pub max_cases: usize,
-    /// The maximum number of lines of code that a fix adds and removes.
-    pub max_lines: usize,
-    /// The pattern for the subject of a fix, in place of the default words.
-    pub subjects: Option<Regex>,
+    /// A new folder for the suite
+    pub folder: PathBuf,
+    /// The maximum number of cases. The newest are taken first
+    #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
+    limit: u32,
+    /// Skip a fix that adds and removes more lines of code than this
+    #[arg(long, value_name = "N", default_value_t = 30)]
+    max_lines: usize,
+    /// The pattern that the subject of a fix matches [default: words such as fix, bug and crash]
+    #[arg(long, value_name = "REGEX")]
+    grep: Option<Regex>,
+    /// Read the repository in this folder
+    #[arg(short = 'C', value_name = "DIR", default_value = ".")]
+    dir: PathBuf,
 }
 
-/// Writes a suite into `folder`, from the repository that holds `dir`. Returns the number of cases.
-pub fn mine(dir: &Path, folder: &Path, options: &MiningOptions) -> Result<usize, Error> {
+/// Writes the suite, and returns the number of its cases.
+pub fn mine(options: &MiningOptions) -> Result<usize, Error> {
+    let MiningOptions { folder, dir, .. } = options;
     if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(Error::usage(format!("`{}` is not empty", folder.display()), "name a new folder".to_owned()));
     }
@@ -71,7 +82,7 @@ fn regressions(git: &Git, options: &MiningOptions) -> Result<Vec<Case>, Error> {
     let mut cases: Vec<Case> = Vec::new();
     for fix in &commits {
         let message = Message(&fix.message);
-        if !options.subjects.as_ref().map_or_else(|| message.is_fix(), |it| it.is_match(message.subject())) {
+        if !options.grep.as_ref().map_or_else(|| message.is_fix(), |it| it.is_match(message.subject())) {
             continue;
         }
         let Some((cause, defect)) = history.cause_of(fix, options.max_lines)? else { continue };
@@ -87,7 +98,7 @@ fn regressions(git: &Git, options: &MiningOptions) -> Result<Vec<Case>, Error> {
                 ..Case::default()
             }),
         }
-        if cases.len() >= options.max_cases {
+        if cases.len() >= options.limit as usize {
             break;
         }
     }
