@@ -18,6 +18,7 @@ fn the_error_comes_alone_before_any_work_and_offers_the_assistant_first() {
         let ran = sandbox.moot(&[&["run"], words].concat()).exits(2);
         assert!(ran.stderr.starts_with("error: no model is set") && ran.stdout.is_empty(), "{words:?}: {ran}");
         assert!(ran.stderr.find("moot skill install").unwrap() < ran.stderr.find("API_KEY").unwrap());
+        assert!(ran.stderr.contains("MOOT_MODEL:\n    - your coding assistant"), "the hint's list is indented: {ran}");
     }
     let effects_first = r#"workflow w {
         action note files.write path="note.txt" text="x"

@@ -114,7 +114,8 @@ pub fn warn(text: &str) {
 pub fn error(message: &str, hint: Option<&str>) {
     let _ = writeln!(io::stderr(), "{} {}", style("error:").for_stderr().red().bold(), for_terminal(message));
     if let Some(hint) = hint {
-        let _ = writeln!(io::stderr(), "  {} {}", style("help:").for_stderr().cyan(), for_terminal(hint));
+        let hint = for_terminal(hint).replace('\n', "\n    ");
+        let _ = writeln!(io::stderr(), "  {} {hint}", style("help:").for_stderr().cyan());
     }
 }
 
