@@ -180,7 +180,7 @@ impl Run {
         World {
             failed_reads: forges.failed_reads.clone(),
             recorded: self.recorded.clone(),
-            journal: Arc::new(StoredJournal::new(self.handle.clone(), program, forges, self.tracer.clone())),
+            journal: Arc::new(StoredJournal::new(self.handle.clone(), program.clone(), forges, self.tracer.clone())),
             ..World::new(Arc::new(actions), self.dispatcher.clone(), Arc::new(self.policy()), self.secrets.clone())
         }
     }

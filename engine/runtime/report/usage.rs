@@ -45,7 +45,11 @@ impl Usage {
     /// Counts what a notice says about a model's answer. Other notices change nothing.
     pub(super) fn count(&mut self, notice: &Notice) {
         match notice {
-            Notice::Spent { model, usage, cost } => self.add(model, *usage, *cost),
+            Notice::Spent { model, usage, cost } => {
+                let model::Usage { input_tokens, cached_tokens, output_tokens, .. } = *usage;
+                *self += Self { calls: 1, input_tokens, cached_tokens, output_tokens, cost: *cost, ..Self::default() };
+                self.models.insert(model.clone());
+            }
             Notice::Cached { model, .. } => {
                 self.cached_calls += 1;
                 self.models.insert(model.clone());
@@ -53,12 +57,6 @@ impl Usage {
             Notice::Estimated => self.estimated = true,
             _ => {}
         }
-    }
-
-    fn add(&mut self, model: &str, usage: model::Usage, cost: Option<f64>) {
-        let model::Usage { input_tokens, cached_tokens, output_tokens, .. } = usage;
-        let models = [model.into()].into();
-        *self += Self { calls: 1, input_tokens, cached_tokens, output_tokens, cost, models, ..Self::default() };
     }
 }
 

@@ -5,7 +5,6 @@ mod question;
 mod reading;
 mod values;
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
@@ -33,10 +32,8 @@ pub struct StoredJournal {
 type Saved = Entry<Json>;
 
 impl StoredJournal {
-    pub fn new(run: Arc<RunHandle>, program: &Program, forges: Forges, tracer: Arc<Tracer>) -> Self {
-        let members: HashMap<_, _> =
-            program.reviewers.iter().map(|(key, it)| (key.clone(), it.member.clone())).collect();
-        let codec = Codec { members, secrets: forges.secrets.clone(), changes: Changes::new(run.clone(), forges) };
+    pub fn new(run: Arc<RunHandle>, program: Arc<Program>, forges: Forges, tracer: Arc<Tracer>) -> Self {
+        let codec = Codec { program, secrets: forges.secrets.clone(), changes: Changes::new(run.clone(), forges) };
         Self { run, codec: Mutex::new(codec), tracer }
     }
 }

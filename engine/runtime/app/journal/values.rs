@@ -1,7 +1,6 @@
 //! Encodes values as JSON for the journal. Text, whole numbers, lists, booleans and `none` are stored as they are. Any
 //! other value is an object whose single key names its type.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -11,7 +10,8 @@ use serde_json::Value as Json;
 
 use super::changes::{Changes, SavedChange};
 use crate::external::store::StoreError;
-use crate::language::expr::{Excerpt, Member, Patch, Role, Typed, Value, value};
+use crate::language::compiler::Program;
+use crate::language::expr::{Excerpt, Patch, Role, Typed, Value, value};
 use crate::review::Secrets;
 use crate::runtime::exec::Failure;
 
@@ -58,7 +58,7 @@ fn is_patch(found: &Value) -> bool {
 }
 
 pub struct Codec {
-    pub members: HashMap<(Role, String), Arc<Member>>,
+    pub program: Arc<Program>,
     pub secrets: Arc<Secrets>,
     pub changes: Changes,
 }
@@ -129,6 +129,6 @@ impl Codec {
 
     fn member(&self, role: Role, name: String) -> Result<Value, StoreError> {
         let missing = StoreError::damaged(format!("its workflow has no {} `{name}`", role.name()));
-        self.members.get(&(role, name)).cloned().map(value::member).ok_or(missing)
+        self.program.reviewers.get(&(role, name)).map(|it| value::member(it.member.clone())).ok_or(missing)
     }
 }
