@@ -12,7 +12,9 @@ use super::Exit;
 use crate::language::syntax::Diagnostic;
 use crate::review::markdown::{escaped_at, literal_stars};
 use crate::runtime::app::Error;
-use crate::runtime::report::{Cause, Problem, Report, Waiting, answer_commands, for_terminal, inert_json};
+use crate::runtime::report::{
+    Cause, Problem, QuestionKind, Report, Waiting, answer_commands, for_terminal, inert_json,
+};
 
 const MAX_WIDTH: usize = 120;
 /// The width for a terminal that does not report its size.
@@ -162,12 +164,12 @@ pub fn explain_ending(report: &Report) {
     }
     if let Some(question @ Waiting { ask, kind, options, preset, .. }) = &report.question {
         note(ask);
-        if matches!(kind.as_str(), "one" | "many") {
+        if matches!(kind, QuestionKind::One | QuestionKind::Many) {
             options.iter().zip(1..).for_each(|(option, number)| note(&format!("  #{number} {option}")));
         }
-        match (kind.as_str(), preset.first()) {
-            ("many", _) => note("To pick several, give their numbers with commas between them."),
-            ("text", Some(preset)) => note(&format!("`--approve` answers with the preset: {preset}")),
+        match (kind, preset.first()) {
+            (QuestionKind::Many, _) => note("To pick several, give their numbers with commas between them."),
+            (QuestionKind::Text, Some(preset)) => note(&format!("`--approve` answers with the preset: {preset}")),
             _ => {}
         }
         let commands = answer_commands(&report.run, question).join("\n  ");

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use crate::runtime::report::Waiting;
+use crate::runtime::report::{QuestionKind, Waiting};
 
 const ANSWER: &str = "answer";
 
@@ -10,12 +10,12 @@ const ANSWER: &str = "answer";
 pub fn request(question: &Waiting) -> Json {
     let Waiting { ask, kind, options, preset, preview, .. } = question;
     // Every form has a field, since some clients accept an empty form without showing it.
-    let (fields, required): (Map<String, Json>, &[&str]) = match kind.as_str() {
-        "many" => {
+    let (fields, required): (Map<String, Json>, &[&str]) = match kind {
+        QuestionKind::Many => {
             let field = |option| json!({ "type": "boolean", "title": option, "default": preset.contains(option) });
             (options.iter().enumerate().map(|(index, option)| (pick(index), field(option))).collect(), &[])
         }
-        "text" => {
+        QuestionKind::Text => {
             let default = preset.first().map_or("", String::as_str);
             ([(ANSWER.into(), json!({ "type": "string", "default": default }))].into_iter().collect(), &[])
         }
@@ -32,15 +32,17 @@ pub fn answer(question: &Waiting, response: &Json) -> Option<String> {
     let content = &response["content"];
     let no = format!("--deny={name}");
     let chosen = options.iter().position(|option| content[ANSWER] == **option);
-    match (response["action"].as_str()?, kind.as_str()) {
-        ("decline", _) => Some(no),
-        ("accept", "yes-or-no") => chosen.map(|index| if index == 0 { format!("--approve={name}") } else { no }),
-        ("accept", "one") => chosen.map(|index| format!("--answer={name}={}", pick(index))),
-        ("accept", "many") => {
-            let picks: Vec<String> = (0..options.len()).map(pick).filter(|key| content[key] == true).collect();
-            Some(format!("--answer={name}={}", picks.join(",")))
-        }
-        ("accept", _) => Some(format!("--answer={name}={}", content[ANSWER].as_str().unwrap_or_default())),
+    match response["action"].as_str()? {
+        "decline" => Some(no),
+        "accept" => match kind {
+            QuestionKind::YesOrNo => chosen.map(|index| if index == 0 { format!("--approve={name}") } else { no }),
+            QuestionKind::Text => Some(format!("--answer={name}={}", content[ANSWER].as_str().unwrap_or_default())),
+            QuestionKind::One => chosen.map(|index| format!("--answer={name}={}", pick(index))),
+            QuestionKind::Many => {
+                let picks: Vec<String> = (0..options.len()).map(pick).filter(|key| content[key] == true).collect();
+                Some(format!("--answer={name}={}", picks.join(",")))
+            }
+        },
         _ => None,
     }
 }

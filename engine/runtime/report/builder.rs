@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 
 use super::fates::{self, FindingEvents};
 use super::question::answer_commands;
-use super::{Cause, Problem, Report, Status, Usage, Waiting};
+use super::{Cause, Problem, QuestionKind, Report, Status, Usage, Waiting};
 use crate::external::model::Notice;
 use crate::language::compiler::program::Ending;
 use crate::language::expr::{Value, value};
@@ -208,26 +208,16 @@ impl ReportBuilder {
     fn waiting(&self, question: Question, run: &str) -> Waiting {
         let Question { name, step, ask, form, shown, hash, .. } = question;
         let (kind, preset, options) = match form {
-            Form::YesOrNo { yes, no } => ("yes-or-no", Vec::new(), vec![yes, no]),
-            Form::Text { preset } => ("text", Vec::from_iter(preset), Vec::new()),
+            Form::YesOrNo { yes, no } => (QuestionKind::YesOrNo, Vec::new(), vec![yes, no]),
+            Form::Text { preset } => (QuestionKind::Text, Vec::from_iter(preset), Vec::new()),
             Form::Pick { many, options, preset } => {
                 let preset = preset.iter().filter_map(|index| options.get(*index).cloned()).collect();
-                (if many { "many" } else { "one" }, preset, options)
+                (if many { QuestionKind::Many } else { QuestionKind::One }, preset, options)
             }
         };
         let [options, preset] = [options, preset].map(|texts| texts.iter().map(|text| self.redact(text)).collect());
         let ask = self.redact(&ask);
-        let waiting = Waiting {
-            name,
-            step,
-            ask,
-            kind: kind.into(),
-            options,
-            preset,
-            preview: shown,
-            hash,
-            resume: String::new(),
-        };
+        let waiting = Waiting { name, step, ask, kind, options, preset, preview: shown, hash, resume: String::new() };
         Waiting { resume: answer_commands(run, &waiting).into_iter().next().unwrap_or_default(), ..waiting }
     }
 }

@@ -16,6 +16,6 @@ mod usage;
 pub use annotation::Annotation;
 pub use builder::{ReportBuilder, Tally};
 pub use escape::{for_terminal, inert_json};
-pub use outcome::{Cause, OpenTask, Problem, Report, Status, Waiting};
+pub use outcome::{Cause, OpenTask, Problem, QuestionKind, Report, Status, Waiting};
 pub use question::answer_commands;
 pub use usage::{Usage, dollars, short_count};

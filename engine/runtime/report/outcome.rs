@@ -89,8 +89,7 @@ pub struct Waiting {
     pub name: String,
     pub step: StepPath,
     pub ask: String,
-    /// `yes-or-no`, `text`, `one` or `many`.
-    pub kind: String,
+    pub kind: QuestionKind,
     pub options: Vec<String>,
     /// The text, or the options, that a plain yes stands for.
     #[serde(default)]
@@ -100,6 +99,15 @@ pub struct Waiting {
     pub hash: String,
     /// The command that answers the question.
     pub resume: String,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum QuestionKind {
+    YesOrNo,
+    Text,
+    One,
+    Many,
 }
 
 impl Problem {

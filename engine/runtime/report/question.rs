@@ -1,6 +1,6 @@
 //! The commands that answer the question of a suspended run.
 
-use super::outcome::Waiting;
+use super::outcome::{QuestionKind, Waiting};
 
 /// Stands for the answer to a question that takes any text.
 const TEXT_PLACEHOLDER: &str = "'your answer'";
@@ -14,11 +14,13 @@ pub fn answer_commands(run: &str, question: &Waiting) -> Vec<String> {
     let (preferred, others): (Vec<usize>, Vec<usize>) =
         (0..options.len()).partition(|index| preset.contains(&options[*index]));
 
-    let mut answers: Vec<String> = match kind.as_str() {
-        "text" if preset.is_empty() => vec![answer(TEXT_PLACEHOLDER)],
-        "text" => vec![approve, answer(TEXT_PLACEHOLDER)],
-        "one" if !options.is_empty() => preferred.into_iter().chain(others).map(|index| answer(&pick(index))).collect(),
-        "many" if !options.is_empty() => {
+    let mut answers: Vec<String> = match kind {
+        QuestionKind::Text if preset.is_empty() => vec![answer(TEXT_PLACEHOLDER)],
+        QuestionKind::Text => vec![approve, answer(TEXT_PLACEHOLDER)],
+        QuestionKind::One if !options.is_empty() => {
+            preferred.into_iter().chain(others).map(|index| answer(&pick(index))).collect()
+        }
+        QuestionKind::Many if !options.is_empty() => {
             let preset = preferred.into_iter().map(pick).collect::<Vec<_>>().join(",");
             let all = options.iter().all(|option| option != "all").then(|| "all".to_owned());
             [preset].into_iter().chain(all).chain([pick(0)]).filter(|it| !it.is_empty()).map(|it| answer(&it)).collect()
