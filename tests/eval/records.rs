@@ -43,6 +43,25 @@ fn a_changed_case_or_workflow_is_reviewed_again_and_a_changed_label_is_not() {
 }
 
 #[test]
+fn a_workflow_that_is_edited_during_an_evaluation_is_measured_as_it_started() {
+    let reviewer = |prompt: &str| {
+        let agent = format!("agent look change=$change returns=review {{ prompt \"{prompt}\" }}");
+        let steps = format!("action change change.load; {agent}; result findings=$look.findings");
+        format!("shape review {{ findings \"[finding]\" }}\nworkflow own {{ {steps} }}")
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("own.kdl");
+    std::fs::write(&file, reviewer("The first wording.")).unwrap();
+    let edited = file.clone();
+    let model = Model::start(move |asked| {
+        std::fs::write(&edited, reviewer("The second wording.")).unwrap();
+        pointing(asked, &[5])
+    });
+    evaluate(&suite(&model, &["bad-1", "bad-2"]), &[file.to_str().unwrap()]);
+    assert_eq!(model.asked().iter().filter(|asked| asked.text().contains("The first wording.")).count(), 2);
+}
+
+#[test]
 fn a_spent_budget_is_no_miss_and_the_same_command_goes_on() {
     let model = always_right();
     let sandbox = suite(&model, &["bad-1", "bad-2", "bad-3"]);
