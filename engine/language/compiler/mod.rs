@@ -17,8 +17,8 @@ use std::sync::Arc;
 
 pub use cached_files::CachedFiles;
 pub use catalog::{Catalog, Effect, Facts, Length, Needs, Signature, Untrusted};
-use check::Uncalled;
 pub use check::literal;
+use check::{FileChecker, Uncalled};
 pub use decode::{NAME_RULE, is_step_property, is_valid_name};
 pub use files::{BUILT_IN, Disk, Files, built_in_workflow_files, built_in_workflows, is_built_in, resolve};
 pub use program::Program;
@@ -59,7 +59,7 @@ fn run_passes(
 ) -> Result<Analysis, Diagnostics> {
     let loader = files::Loader::new(files, &root);
     let Some(linked) = link::link(root, &loader, &mut diagnostics) else { return Err(diagnostics) };
-    let checked = check::check(&linked, &loader, catalog, uncalled, diagnostics)?;
+    let checked = FileChecker::new(&linked, &loader, catalog, diagnostics).check(uncalled)?;
     Ok(Analysis { linked, checked, sources: loader.sources() })
 }
 
@@ -68,5 +68,5 @@ pub fn shapes(root: Arc<Source>) -> Result<HashMap<String, Type>, Diagnostics> {
     let mut diagnostics = Diagnostics::default();
     let loader = files::Loader::new(&Disk, &root);
     let Some(linked) = link::link(root, &loader, &mut diagnostics) else { return Err(diagnostics) };
-    check::shapes(&linked, &loader, diagnostics)
+    FileChecker::new(&linked, &loader, &Catalog::default(), diagnostics).into_shapes()
 }

@@ -1,41 +1,33 @@
 //! Checks `action`, and matches the properties of an `action` or a `call` to the declared inputs.
 
-use std::collections::BTreeSet;
-
 use super::confirm;
 use super::expression::ExprChecker;
 use super::step::CheckedKind;
 use super::typed::Typed;
 use crate::language::compiler::program::{Action, StepKind};
-use crate::language::compiler::{Catalog, Effect, ast};
+use crate::language::compiler::{Effect, ast};
 use crate::language::expr::Type;
 use crate::language::expr::value::identifier;
 use crate::language::syntax::Entry;
 use crate::util::suggest;
 
-/// If the action runs a program, the args that its inputs depend on are added to `effect_switches`. That keeps a
-/// repository's configuration from choosing the program.
-pub fn check(
-    step: &ast::Step,
-    action: &ast::Invocation,
-    catalog: &Catalog,
-    effect_switches: &mut BTreeSet<String>,
-    exprs: &mut ExprChecker,
-) -> CheckedKind {
+pub fn check(action: &ast::Invocation, exprs: &mut ExprChecker) -> Option<CheckedKind> {
+    let catalog = exprs.context.catalog;
     exprs.context.offers.actions(action, catalog);
     let target = &action.target;
     let Some(signature) = catalog.get(target.text.as_str()) else {
         exprs.error(&target.span, format!("unknown action `{}`", target.text)).suggest(&target.text, catalog.keys());
         unmatched_inputs(action, exprs);
-        return CheckedKind::invalid(step);
+        return None;
     };
     let fields = &signature.inputs.fields;
     let given = match_inputs(action, fields.iter().map(|(key, it)| (key.clone(), !Type::None.fits(&it.ty))), exprs);
     let mut inputs = Vec::new();
     for ((key, field), entry) in fields.iter().zip(given) {
         let input = entry.map_or_else(|| Typed::none(&target.span), |entry| exprs.value_of(entry, &field.ty));
+        // This keeps a repository's configuration from choosing the program that is run.
         if signature.effect == Effect::Run {
-            effect_switches.extend(input.origin.switches);
+            exprs.scope.effect_switches.extend(input.origin.switches);
         }
         inputs.push((key.clone(), input.expr));
     }
@@ -43,7 +35,7 @@ pub fn check(
     if signature.effect == Effect::Publish {
         confirm::require_confirmed(target, &checked, exprs);
     }
-    CheckedKind::new(StepKind::Action(checked), signature.output.clone())
+    Some(CheckedKind::new(StepKind::Action(checked), signature.output.clone()))
 }
 
 /// Checks the inputs of an unknown action or formation, so that their own errors are reported too.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::context::Rosters;
 use super::expression::ExprChecker;
 use super::step::CheckedKind;
-use super::types::TypeResolver;
+use super::types::{self, TypeSource};
 use super::{data, passage};
 use crate::language::compiler::ast;
 use crate::language::compiler::program::{Agent, Expr, StepKind};
@@ -26,7 +26,7 @@ pub fn toolsets() -> Type {
     Type::one_of(["none", "read", "run"])
 }
 
-pub fn check(agent: &ast::Agent, types: &mut TypeResolver, exprs: &mut ExprChecker) -> CheckedKind {
+pub fn check(agent: &ast::Agent, types: &mut dyn TypeSource, exprs: &mut ExprChecker) -> CheckedKind {
     // `edit` must be written literally, because it changes the step's type.
     let edits = agent.tools.as_ref().is_some_and(|tools| tools.value.as_string() == Some(EDIT));
     if let Some(tools) = &agent.tools {
@@ -87,9 +87,9 @@ pub fn model_name(name: &str, span: &Span, exprs: &mut ExprChecker) {
 }
 
 /// The type that `returns=` names.
-fn answer_type(name: &Name, types: &mut TypeResolver, exprs: &mut ExprChecker) -> Type {
-    let Some(record) = types.resolve_record(name, exprs) else { return Type::Any };
-    if let Some((field, why)) = unanswerable(&record, &mut HashSet::new()).filter(|_| types.shapes.are_valid()) {
+fn answer_type(name: &Name, types: &mut dyn TypeSource, exprs: &mut ExprChecker) -> Type {
+    let Some(record) = types::resolve_record(name, types, exprs) else { return Type::Any };
+    if let Some((field, why)) = unanswerable(&record, &mut HashSet::new()).filter(|_| types.shapes().are_valid) {
         exprs
             .error(&name.span, format!("a model cannot answer `{field}` of `{}`: {why}", name.text))
             .hint("give that field another type");

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::offers::Offers;
+use crate::language::compiler::Catalog;
 use crate::language::compiler::files::Loader;
 use crate::language::compiler::link::Linked;
 use crate::language::compiler::program::Parameter;
@@ -16,6 +17,7 @@ use crate::review::Scale;
 pub struct Context<'a> {
     pub linked: &'a Linked,
     pub loader: &'a Loader<'a>,
+    pub catalog: &'a Catalog,
     pub offers: Offers<'a>,
     pub scales: Arc<[Arc<Scale>]>,
     pub rosters: Rosters,
@@ -46,10 +48,11 @@ pub struct RosterView {
 
 impl<'a> Context<'a> {
     /// A context with no reviewers and unknown args.
-    pub fn new(linked: &'a Linked, loader: &'a Loader<'a>, cursor: Option<Arc<Cursor>>) -> Self {
+    pub fn new(linked: &'a Linked, loader: &'a Loader<'a>, catalog: &'a Catalog, cursor: Option<Arc<Cursor>>) -> Self {
         Self {
             linked,
             loader,
+            catalog,
             offers: Offers { linked, cursor },
             scales: linked.all_scales().collect(),
             rosters: Rosters::default(),

@@ -2,59 +2,38 @@
 //!
 //! All recursion passes through here: nested steps, the bodies of called formations, and formations named as types.
 
-use std::collections::BTreeSet;
 use std::mem;
 use std::sync::Arc;
 
 use super::expression::ExprChecker;
 use super::frame::Origin;
-use super::gate::RepeatedCases;
 use super::instances::{Argument, CallSite, Instance, Instances};
 use super::report::Reporter;
-use super::scope::Publishing;
+use super::scope::{Publishing, Scope};
 use super::step::{CheckSteps, CheckedKind, OpenStep};
 use super::typed::Typed;
-use super::types::{FormationTypes, Shapes, TypeResolver};
+use super::types::{Shapes, TypeSource};
 use super::{action, agent, branch, confirm, data, formation, gate, loops, passage, result, vote};
+use crate::language::compiler::ast;
 use crate::language::compiler::link::Formation;
 use crate::language::compiler::program::{Block, Call, Consent, StepKind};
-use crate::language::compiler::{Catalog, Effect, ast};
 use crate::language::expr::Type;
 use crate::language::expr::value::identifier;
 use crate::language::syntax::{Name, Span};
 
 const MAX_DEPTH: usize = 64;
 
-pub struct StepChecker<'a> {
-    catalog: &'a Catalog,
-    shapes: &'a Shapes,
+#[derive(Default)]
+pub struct StepChecker {
+    pub shapes: Shapes,
     pub instances: Instances,
-    pub repeated_cases: RepeatedCases,
-    /// The args that decide whether a step with an effect runs, in the current command or formation.
-    pub effect_switches: BTreeSet<String>,
     /// How many blocks and calls are around the current step.
     depth: usize,
     /// The greatest `depth` so far in the current formation.
     max_depth: usize,
 }
 
-impl<'a> StepChecker<'a> {
-    pub fn new(catalog: &'a Catalog, shapes: &'a Shapes) -> Self {
-        Self {
-            catalog,
-            shapes,
-            instances: Instances::default(),
-            repeated_cases: RepeatedCases::default(),
-            effect_switches: BTreeSet::new(),
-            depth: 0,
-            max_depth: 0,
-        }
-    }
-
-    pub fn types(&mut self) -> TypeResolver<'_> {
-        TypeResolver { shapes: self.shapes, formations: self }
-    }
-
+impl StepChecker {
     /// Checks `steps`, and adds them to the innermost block of `exprs`.
     pub fn check(&mut self, steps: &[ast::Step], exprs: &mut ExprChecker) {
         if steps.first().is_some_and(|first| self.may_nest(1, first.span(), exprs.report)) {
@@ -95,12 +74,10 @@ impl<'a> StepChecker<'a> {
             ast::StepKind::Each(each) => loops::check_each(each, exprs, nested),
             ast::StepKind::Repeat(repeat) => loops::check_repeat(step, repeat, exprs, nested),
             ast::StepKind::Call(call) => self.call(call, exprs).unwrap_or_else(|| CheckedKind::invalid(step)),
-            ast::StepKind::Action(action) => {
-                action::check(step, action, self.catalog, &mut self.effect_switches, exprs)
-            }
-            ast::StepKind::Agent(agent) => agent::check(agent, &mut self.types(), exprs),
+            ast::StepKind::Action(action) => action::check(action, exprs).unwrap_or_else(|| CheckedKind::invalid(step)),
+            ast::StepKind::Agent(agent) => agent::check(agent, self, exprs),
             ast::StepKind::Vote(vote) => vote::check(&open, vote, exprs),
-            ast::StepKind::Gate(cases) => gate::check(step, cases, &mut self.repeated_cases, exprs),
+            ast::StepKind::Gate(cases) => gate::check(step, cases, exprs),
             ast::StepKind::Let(value) => {
                 let Typed { expr, ty, origin, if_true, .. } = data::check(value, None, exprs);
                 CheckedKind { kind: StepKind::Let(expr), ty, origin, implies: if_true }
@@ -114,33 +91,33 @@ impl<'a> StepChecker<'a> {
             }
             ast::StepKind::Invalid => CheckedKind::invalid(step),
         };
-        if checked.effect() > Effect::Read {
-            self.effect_switches.extend(exprs.frame().flow.switches.iter().cloned());
-        }
         open.add(checked, exprs);
     }
 
     fn call(&mut self, call: &ast::Invocation, exprs: &mut ExprChecker) -> Option<CheckedKind> {
         let formation = formation::find(call, exprs)?;
-        let inputs = formation::arguments(formation, call, &mut self.types(), exprs);
+        let inputs = formation::arguments(formation, call, self, exprs);
         let publishing = match exprs.scope.publishing {
             Publishing::Confirmed { .. } => Publishing::ConfirmedByCaller,
             other => other,
         };
-        let arguments = inputs.iter().map(Argument::of).collect();
+        let argument =
+            |it: &Typed| Argument { ty: it.ty.clone(), origin: it.origin.clone(), is_settled: it.expr.is_settled };
+        let arguments = inputs.iter().map(argument).collect();
         let site = CallSite { arguments, publishing, is_inferring: exprs.report.is_inferring };
-        let Instance { body, ty, origin, publishes, .. } = self.instance(formation, site, &call.target, exprs)?;
-        exprs.scope.publishes |= publishes;
+        let instance = self.instance(formation, site, &call.target, exprs)?;
+        exprs.scope.publishes |= instance.publishes;
+        exprs.scope.effect_switches.extend(instance.effect_switches);
         let inputs = inputs.into_iter().map(|input| input.expr).collect();
-        let kind = StepKind::Call(Call { formation: call.target.text.clone(), inputs, body });
-        Some(CheckedKind { origin, ..CheckedKind::new(kind, ty) })
+        let kind = StepKind::Call(Call { formation: call.target.text.clone(), inputs, body: instance.body });
+        Some(CheckedKind { origin: instance.origin, ..CheckedKind::new(kind, instance.ty) })
     }
 
     /// Checks a formation without a caller. Its inputs have their declared types, and it may publish.
     fn standalone(&mut self, formation: &Formation, mention: &Name, exprs: &mut ExprChecker) -> Option<Instance> {
         self.instances.enter(formation, mention, exprs.report)?;
         let argument = |input| Argument {
-            ty: formation::declared_input(formation, input, &mut self.types(), exprs).ty,
+            ty: formation::declared_input(formation, input, self, exprs).ty,
             origin: Origin { consent: Some(Consent::Any(Vec::new())), ..Origin::default() },
             is_settled: true,
         };
@@ -160,17 +137,18 @@ impl<'a> StepChecker<'a> {
         exprs: &mut ExprChecker,
     ) -> Option<Instance> {
         if let Some(instance) = self.instances.get(formation, &site) {
-            self.effect_switches.extend(instance.effect_switches.iter().cloned());
             return self.may_nest(instance.levels, &mention.span, exprs.report).then_some(instance);
         }
-        self.instances.require_room(formation, mention, exprs.report)?;
         self.instances.enter(formation, mention, exprs.report)?;
         let outer_max_depth = mem::replace(&mut self.max_depth, self.depth);
-        let outer_switches = mem::take(&mut self.effect_switches);
-        let mut body = exprs.in_scope(formation::body_scope(formation, &site, exprs.context.linked));
-        self.check(&formation.item.steps, &mut body);
-        let instance = Instance::new(body.scope, self.effect_switches.clone(), self.max_depth - self.depth);
-        self.effect_switches.extend(outer_switches);
+        let mut inner = exprs.in_namespace(&formation.namespace);
+        formation::declare_inputs(formation, &site, &mut inner);
+        self.check(&formation.item.steps, &mut inner);
+        let Scope { frame, publishes, effect_switches, .. } = inner.scope;
+        let origin = frame.origin();
+        let (body, ty) = frame.finish();
+        let levels = self.max_depth - self.depth;
+        let instance = Instance { body: Arc::new(body), ty, origin, publishes, effect_switches, levels };
         self.max_depth = self.max_depth.max(outer_max_depth);
         self.instances.leave();
         self.instances.insert(formation, site, instance.clone());
@@ -189,7 +167,11 @@ impl<'a> StepChecker<'a> {
     }
 }
 
-impl FormationTypes for StepChecker<'_> {
+impl TypeSource for StepChecker {
+    fn shapes(&mut self) -> &mut Shapes {
+        &mut self.shapes
+    }
+
     fn result_type(&mut self, formation: &Formation, mention: &Name, exprs: &mut ExprChecker) -> Type {
         let instance = exprs.inferring(true, |exprs| self.standalone(formation, mention, exprs));
         instance.map_or(Type::Any, |instance| instance.ty)

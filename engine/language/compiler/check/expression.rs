@@ -28,9 +28,9 @@ impl<'a> ExprChecker<'a> {
         Self { context, report, scope: Scope::new("") }
     }
 
-    /// A checker for another scope, which sees none of this one's names.
-    pub fn in_scope(&mut self, scope: Scope) -> ExprChecker<'_> {
-        ExprChecker { context: self.context, report: self.report, scope }
+    /// A checker for a declaration in `namespace`. It sees none of this one's names.
+    pub fn in_namespace(&mut self, namespace: &str) -> ExprChecker<'_> {
+        ExprChecker { context: self.context, report: self.report, scope: Scope::new(namespace) }
     }
 
     /// Runs `check` in a new block inside the current one, and returns that block too.

@@ -3,9 +3,8 @@
 use super::action::{match_inputs, unmatched_inputs};
 use super::expression::ExprChecker;
 use super::instances::CallSite;
-use super::scope::Scope;
 use super::typed::Typed;
-use super::types::TypeResolver;
+use super::types::{self, TypeSource};
 use crate::language::compiler::link::{Formation, Linked};
 use crate::language::compiler::{ast, files};
 use crate::language::expr::Type;
@@ -36,7 +35,7 @@ pub fn find<'a>(call: &ast::Invocation, exprs: &mut ExprChecker<'a>) -> Option<&
 pub fn arguments(
     formation: &Formation,
     call: &ast::Invocation,
-    types: &mut TypeResolver,
+    types: &mut dyn TypeSource,
     exprs: &mut ExprChecker,
 ) -> Vec<Typed> {
     let inputs = &formation.item.inputs;
@@ -54,40 +53,39 @@ pub fn arguments(
 pub fn declared_input(
     formation: &Formation,
     input: &ast::Input,
-    types: &mut TypeResolver,
+    types: &mut dyn TypeSource,
     exprs: &mut ExprChecker,
 ) -> Typed {
-    let exprs = &mut exprs.in_scope(Scope::new(&formation.namespace));
+    let exprs = &mut exprs.in_namespace(&formation.namespace);
     if takes_shape(formation, input, exprs.context.linked) {
         let default = input.default.as_ref().map(|default| shape_argument(default, types, exprs));
         return default.unwrap_or_else(|| Typed::invalid(&input.name.span));
     }
-    let ty = types.resolve(&input.ty, exprs);
+    let ty = types::resolve(&input.ty, types, exprs);
     let default = input.default.as_ref().map_or_else(|| Typed::none(&input.name.span), |it| exprs.value_of(it, &ty));
     Typed { ty, ..default }
 }
 
-/// A scope for the formation's body, in which its inputs are the locals.
-pub fn body_scope(formation: &Formation, site: &CallSite, linked: &Linked) -> Scope {
-    let mut scope = Scope::new(&formation.namespace);
+/// Declares the formation's inputs as the locals of its body, which `exprs` is about to check.
+pub fn declare_inputs(formation: &Formation, site: &CallSite, exprs: &mut ExprChecker) {
+    let scope = &mut exprs.scope;
     scope.publishing = site.publishing;
     for (input, argument) in formation.item.inputs.iter().zip(&site.arguments) {
         let mut ty = argument.ty.clone();
-        if takes_shape(formation, input, linked) {
+        if takes_shape(formation, input, exprs.context.linked) {
             scope.shapes.insert(identifier(&input.name.text), ty);
             ty = Type::None;
         }
         let name = identifier(&input.name.text);
         scope.frame.declare_input(name, &input.name.span, ty, argument.origin.clone(), argument.is_settled);
     }
-    scope
 }
 
 fn argument(
     formation: &Formation,
     input: &ast::Input,
     entry: &Entry,
-    types: &mut TypeResolver,
+    types: &mut dyn TypeSource,
     exprs: &mut ExprChecker,
 ) -> Typed {
     let declared = exprs.never_run(|exprs| declared_input(formation, input, types, exprs)).ty;
@@ -114,12 +112,12 @@ fn takes_shape(formation: &Formation, input: &ast::Input, linked: &Linked) -> bo
 }
 
 /// A shape that is passed by its name. Only its type matters, so its value at run time is `none`.
-fn shape_argument(entry: &Entry, types: &mut TypeResolver, exprs: &mut ExprChecker) -> Typed {
+fn shape_argument(entry: &Entry, types: &mut dyn TypeSource, exprs: &mut ExprChecker) -> Typed {
     let Some(name) = entry.value.as_string().filter(|name| !name.starts_with(['$', '{'])) else {
         exprs.error(&entry.span, "a shape is passed by its name").hint("write the name alone, without `$` or `{{`");
         return Typed::invalid(&entry.span);
     };
-    match types.resolve_record(&Name { text: name.into(), span: entry.span.clone() }, exprs) {
+    match types::resolve_record(&Name { text: name.into(), span: entry.span.clone() }, types, exprs) {
         Some(record) => Typed { ty: Type::Record(record), ..Typed::none(&entry.span) },
         None => Typed::invalid(&entry.span),
     }

@@ -1,5 +1,7 @@
 //! Checks `gate`.
 
+use std::mem;
+
 use super::expression::ExprChecker;
 use super::frame::Origin;
 use super::report::Reporter;
@@ -8,29 +10,18 @@ use super::typed::literal;
 use crate::language::compiler::ast;
 use crate::language::compiler::program::StepKind;
 use crate::language::expr::{Type, Value};
-use crate::language::syntax::Span;
 
-/// The gates that give one value in two cases that are not adjacent: each gate's type, and its later case.
-#[derive(Default)]
-pub struct RepeatedCases(Vec<(Type, Span)>);
-
-impl RepeatedCases {
-    /// Reports such a gate if it is the command's verdict, because `--fail-on` ranks verdicts by the order of cases.
-    pub fn forbid_for_verdict(self, verdict: &Type, report: &mut Reporter) {
-        if let Some((_, case)) = self.0.iter().find(|(ty, _)| ty == verdict) {
-            report
-                .error(case, format!("the verdict {} has two places in this gate, and so no one rank", case.text()))
-                .hint("give each value one case, worst first: join the conditions with `or` and `and not`");
-        }
+/// Reports a gate with a repeated case if it is the command's verdict, because `--fail-on` ranks verdicts by the order
+/// of cases. Forgets the command's gates.
+pub fn check_verdict(verdict: &Type, report: &mut Reporter) {
+    if let Some((_, case)) = mem::take(&mut report.repeated_cases).iter().find(|(ty, _)| ty == verdict) {
+        report
+            .error(case, format!("the verdict {} has two places in this gate, and so no one rank", case.text()))
+            .hint("give each value one case, worst first: join the conditions with `or` and `and not`");
     }
 }
 
-pub fn check(
-    step: &ast::Step,
-    cases: &[ast::Case],
-    repeated_cases: &mut RepeatedCases,
-    exprs: &mut ExprChecker,
-) -> CheckedKind {
+pub fn check(step: &ast::Step, cases: &[ast::Case], exprs: &mut ExprChecker) -> CheckedKind {
     let Some(last) = cases.last() else {
         exprs.error(step.span(), "a gate needs a case").hint("add `{ case block when=\"…\"; case pass }`");
         return CheckedKind::invalid(step);
@@ -70,6 +61,6 @@ pub fn check(
     }
     let kind = StepKind::Gate { cases: conditional, otherwise: literal(&last.value).0 };
     let ty = Type::one_of(values);
-    repeated_cases.0.extend(repeated.map(|case| (ty.clone(), case)));
+    exprs.report.repeated_cases.extend(repeated.map(|case| (ty.clone(), case)));
     CheckedKind { origin, ..CheckedKind::new(kind, ty) }
 }

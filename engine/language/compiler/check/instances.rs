@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use super::frame::Origin;
 use super::report::Reporter;
-use super::scope::{Publishing, Scope};
-use super::typed::Typed;
+use super::scope::Publishing;
 use crate::language::compiler::link::Formation;
 use crate::language::compiler::program::Block;
 use crate::language::expr::Type;
@@ -52,21 +51,6 @@ pub struct Instance {
     pub levels: usize,
 }
 
-impl Argument {
-    pub fn of(value: &Typed) -> Self {
-        Self { ty: value.ty.clone(), origin: value.origin.clone(), is_settled: value.expr.is_settled }
-    }
-}
-
-impl Instance {
-    /// `scope` is the one in which the body has been checked.
-    pub fn new(scope: Scope, effect_switches: BTreeSet<String>, levels: usize) -> Self {
-        let origin = scope.frame.origin();
-        let (body, ty) = scope.frame.finish();
-        Self { body: Arc::new(body), ty, origin, publishes: scope.publishes, effect_switches, levels }
-    }
-}
-
 impl Instances {
     pub fn get(&self, formation: &Formation, site: &CallSite) -> Option<Instance> {
         let (_, instance) = self.cache.get(&formation.name.text)?.iter().find(|(earlier, _)| earlier == site)?;
@@ -90,20 +74,15 @@ impl Instances {
         self.checked.contains(&formation.name.text)
     }
 
-    /// Reports an error and returns `None` if the formation cannot have another instance.
-    pub fn require_room(&self, formation: &Formation, mention: &Name, report: &mut Reporter) -> Option<()> {
+    /// Marks the formation as being checked until [`Self::leave`]. If it already is, or if it cannot have another
+    /// instance, reports that and returns `None`.
+    pub fn enter(&mut self, formation: &Formation, mention: &Name, report: &mut Reporter) -> Option<()> {
         let name = &formation.name.text;
         if self.cache.get(name).is_some_and(|instances| instances.len() >= MAX_INSTANCES) {
             let message = format!("`{name}` is called in more than {MAX_INSTANCES} different ways");
             report.error(&mention.span, message).hint("pass it values of the types that it declares");
             return None;
         }
-        Some(())
-    }
-
-    /// Marks the formation as being checked until [`Self::leave`]. If it already is, reports that and returns `None`.
-    pub fn enter(&mut self, formation: &Formation, mention: &Name, report: &mut Reporter) -> Option<()> {
-        let name = &formation.name.text;
         if let Some(start) = self.stack.iter().position(|open| open == name) {
             let message = format!("a formation cannot be recursive: {} → {name}", self.stack[start..].join(" → "));
             // Never discarded: a formation that names itself as a type is only met while types are being inferred.

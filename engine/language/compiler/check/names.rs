@@ -103,14 +103,7 @@ impl Editor for Names<'_> {
 /// Resolves a name that `typed` uses, adds the DAG's edges for it, and passes its origin on to `typed`. Returns where
 /// the value comes from, and whether it is known before the enclosing `confirm` asks.
 pub fn resolve(used: &Use, typed: &mut Typed, scope: &mut Scope, context: &Context, uses: &mut Uses) -> (Input, bool) {
-    let Some((up, binding)) = scope.find(&used.name) else {
-        match (used.name.as_str(), &used.fields, &context.args.ty) {
-            ("args", Some(keys), _) => typed.origin.switches.extend(keys.iter().cloned()),
-            ("args", None, Type::Record(args)) => typed.origin.switches.extend(args.fields.keys().cloned()),
-            _ => {}
-        }
-        return resolve_global(used, scope, context, uses);
-    };
+    let Some((up, binding)) = scope.find(&used.name) else { return global(used, typed, scope, context, uses) };
     typed.origin.add_switches(&binding.origin);
     if !binding.implies.is_empty() && typed.if_true.implies(&Facts::truth_of(&used.name)) {
         typed.if_true = typed.if_true.and(&binding.implies);
@@ -125,17 +118,16 @@ pub fn resolve(used: &Use, typed: &mut Typed, scope: &mut Scope, context: &Conte
     (Input::Place(place), is_settled)
 }
 
-fn resolve_global(used: &Use, scope: &mut Scope, context: &Context, uses: &mut Uses) -> (Input, bool) {
+fn global(used: &Use, typed: &mut Typed, scope: &mut Scope, context: &Context, uses: &mut Uses) -> (Input, bool) {
     let fields = used.fields.as_deref();
     let parameters = &context.args.spans;
     match used.name.as_str() {
         "personas" => (roster(Role::Persona, fields, &scope.namespace, context, uses), true),
         "lanes" => (roster(Role::Lane, fields, &scope.namespace, context, uses), true),
         "args" => {
-            match fields {
-                Some(keys) => keys.iter().filter_map(|key| parameters.get(key)).for_each(|span| uses.add(span)),
-                None => parameters.values().for_each(|span| uses.add(span)),
-            }
+            let keys = fields.map_or_else(|| parameters.keys().cloned().collect(), <[String]>::to_vec);
+            keys.iter().filter_map(|key| parameters.get(key)).for_each(|span| uses.add(span));
+            typed.origin.switches.extend(keys);
             (Input::Args, true)
         }
         "run" => {

@@ -4,7 +4,7 @@ use regex::Regex;
 
 use super::expression::ExprChecker;
 use super::report::Reporter;
-use super::types::TypeResolver;
+use super::types::{self, TypeSource};
 use crate::language::compiler::ast;
 use crate::language::compiler::program::{Command, Parameter};
 use crate::language::expr::value::identifier;
@@ -12,9 +12,9 @@ use crate::language::expr::{Type, Value};
 use crate::language::syntax::Name;
 use crate::util::suggest;
 
-pub fn check(parameter: &ast::Parameter, types: &mut TypeResolver, exprs: &mut ExprChecker) -> Parameter {
+pub fn check(parameter: &ast::Parameter, types: &mut dyn TypeSource, exprs: &mut ExprChecker) -> Parameter {
     let ast::Parameter { input, is_flag, help, env, is_file, default_file, optional_values, min, max } = parameter;
-    let mut ty = types.resolve(&input.ty, exprs);
+    let mut ty = types::resolve(&input.ty, types, exprs);
     exprs.report.chosen_at_run_time(&ty, &exprs.scope.namespace);
     if matches!(ty.innermost(), Type::Record(_) | Type::Change) {
         exprs

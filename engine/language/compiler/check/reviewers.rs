@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::expression::ExprChecker;
-use super::scope::Scope;
 use super::typed::literal;
 use super::{agent, passage};
 use crate::language::compiler::ast;
@@ -31,7 +30,7 @@ pub fn check(exprs: &mut ExprChecker) -> HashMap<(Role, String), Reviewer> {
     for ((role, declared), member) in declarations(context.linked).zip(&context.rosters.members) {
         let mut reviewer = Reviewer { member: member.clone(), effort: None, tools: None, prompts: Vec::new() };
         for Declared { item, namespace, .. } in lineage(declared, exprs) {
-            let exprs = &mut exprs.in_scope(Scope::new(namespace));
+            let exprs = &mut exprs.in_namespace(namespace);
             let mut setting = |entry: &Option<Entry>, ty| exprs.constant_of(entry.as_ref()?, &ty);
             reviewer.effort = setting(&item.effort, agent::efforts()).or(reviewer.effort);
             reviewer.tools = setting(&item.tools, agent::toolsets()).or(reviewer.tools);

@@ -22,6 +22,8 @@ pub struct Scope {
     pub publishing: Publishing,
     /// A step under the current `confirm` publishes.
     pub publishes: bool,
+    /// The args that decide whether a step with an effect runs, here or in a formation that is called.
+    pub effect_switches: BTreeSet<String>,
     /// The vote's options, while its rules are checked.
     pub options: Option<Arc<[Value]>>,
 }

@@ -45,7 +45,7 @@ impl CheckedKind {
         Self::new(StepKind::Let(Typed::none(step.span()).expr), Type::Any)
     }
 
-    pub fn effect(&self) -> Effect {
+    fn effect(&self) -> Effect {
         match &self.kind {
             StepKind::Action(action) => action.signature.effect,
             kind => kind.body().map_or(Effect::Read, Block::effect),
@@ -77,7 +77,11 @@ impl<'s> OpenStep<'s> {
         let step = self.step;
         let timeout = step.timeout.as_ref().map(|timeout| exprs.timeout(timeout));
         let on_fail = exprs.optional_value(step.on_fail.as_ref(), Type::one_of(["continue"]));
-        let frame = exprs.frame();
+        let effect = checked.effect();
+        let frame = &mut exprs.scope.frame;
+        if effect > Effect::Read {
+            exprs.scope.effect_switches.extend(frame.flow.switches.iter().cloned());
+        }
         frame.flow = self.outside.clone();
         let index = frame.push(Step {
             name: step.name.as_ref().unwrap_or(&step.keyword).text.clone(),
@@ -87,7 +91,7 @@ impl<'s> OpenStep<'s> {
             timeout,
             on_fail,
             is_fence: checked.is_fence(),
-            effect: checked.effect(),
+            effect,
             kind: checked.kind,
         });
         if let Some(name) = &step.name {

@@ -1,11 +1,9 @@
 //! Resolves type names, and the shapes that they name.
 
-use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::expression::ExprChecker;
-use super::scope::Scope;
 use super::typed::literal;
 use crate::language::compiler::ast::{self, TypeName};
 use crate::language::compiler::link::{Declared, Formation};
@@ -18,168 +16,164 @@ const BUILT_IN: [&str; 12] =
     ["string", "int", "number", "bool", "any", "persona", "lane", "change", "patch", "level", "citation", "finding"];
 const MAX_DEPTH: usize = 64;
 
-/// The shapes resolved so far. They are in cells because resolving a shape may check a formation, whose steps name
-/// shapes in turn.
+/// The shapes resolved so far.
 #[derive(Default)]
 pub struct Shapes {
     /// `None` while a shape is being resolved.
-    by_name: RefCell<HashMap<String, Option<Type>>>,
+    by_name: HashMap<String, Option<Type>>,
     /// How many shapes are being resolved.
-    depth: Cell<usize>,
+    depth: usize,
     /// All shapes were resolved without errors, so no field is `any` merely because of one.
-    are_valid: Cell<bool>,
+    pub are_valid: bool,
 }
 
-/// A formation's name is also a type: that of its result. Finding it takes a check of the formation's steps.
-pub trait FormationTypes {
+/// Where declared types come from. The checker of steps implements this, because resolving a shape may check a
+/// formation, whose steps name shapes in turn.
+pub trait TypeSource {
+    fn shapes(&mut self) -> &mut Shapes;
+
+    /// A formation's name is also a type: that of its result.
     fn result_type(&mut self, formation: &Formation, mention: &Name, exprs: &mut ExprChecker) -> Type;
 }
 
-pub struct TypeResolver<'r> {
-    pub shapes: &'r Shapes,
-    pub formations: &'r mut dyn FormationTypes,
-}
-
 impl Shapes {
-    pub fn are_valid(&self) -> bool {
-        self.are_valid.get()
-    }
-
     pub fn into_types(self) -> HashMap<String, Type> {
-        self.by_name.into_inner().into_iter().filter_map(|(name, ty)| Some((name, ty?))).collect()
+        self.by_name.into_iter().filter_map(|(name, ty)| Some((name, ty?))).collect()
     }
 }
 
-impl TypeResolver<'_> {
-    /// Resolves every declared shape, whether or not anything uses it.
-    pub fn resolve_shapes(&mut self, exprs: &mut ExprChecker) {
-        let linked = exprs.context.linked;
-        let earlier_errors = exprs.report.diagnostics.len();
-        for name in linked.shapes.iter().map(|shape| &shape.name).chain(linked.scales.iter().map(|scale| &scale.name)) {
-            if BUILT_IN.contains(&name.text.as_str()) && name.text != "level" {
-                exprs.error(&name.span, format!("`{}` is a built-in type", name.text)).hint("choose another name");
-            }
+/// Resolves every declared shape, whether or not anything uses it.
+pub fn resolve_shapes(types: &mut dyn TypeSource, exprs: &mut ExprChecker) {
+    let linked = exprs.context.linked;
+    let earlier_errors = exprs.report.diagnostics.len();
+    for name in linked.shapes.iter().map(|shape| &shape.name).chain(linked.scales.iter().map(|scale| &scale.name)) {
+        if BUILT_IN.contains(&name.text.as_str()) && name.text != "level" {
+            exprs.error(&name.span, format!("`{}` is a built-in type", name.text)).hint("choose another name");
         }
-        for shape in linked.shapes.iter() {
-            if let Some(scale) = linked.scales.get("", &shape.name.text) {
-                exprs
-                    .error(&shape.name.span, format!("`{}` is also a scale", shape.name.text))
-                    .hint(format!("rename one; the other is at {}", scale.name.span));
-            }
-            self.shape(shape, &shape.name, exprs);
-        }
-        self.shapes.are_valid.set(exprs.report.diagnostics.len() == earlier_errors);
     }
+    for shape in linked.shapes.iter() {
+        if let Some(scale) = linked.scales.get("", &shape.name.text) {
+            exprs
+                .error(&shape.name.span, format!("`{}` is also a scale", shape.name.text))
+                .hint(format!("rename one; the other is at {}", scale.name.span));
+        }
+        shape_type(shape, &shape.name, types, exprs);
+    }
+    types.shapes().are_valid = exprs.report.diagnostics.len() == earlier_errors;
+}
 
-    pub fn resolve(&mut self, name: &TypeName, exprs: &mut ExprChecker) -> Type {
-        self.compound(name.name.text.trim(), name, 0, exprs)
-    }
+pub fn resolve(name: &TypeName, types: &mut dyn TypeSource, exprs: &mut ExprChecker) -> Type {
+    compound(name.name.text.trim(), name, 0, types, exprs)
+}
 
-    /// Resolves a name that must be a shape, as in `extends=` and `returns=`.
-    pub fn resolve_record(&mut self, name: &Name, exprs: &mut ExprChecker) -> Option<Arc<Record>> {
-        match self.resolve(&TypeName { name: name.clone(), choices: Vec::new() }, exprs) {
-            Type::Record(record) => return Some(record),
-            Type::Any if name.text != "any" => {}
-            _ => exprs
-                .error(&name.span, format!("`{}` is not a shape", name.text))
-                .hint(format!("declare one that holds it: `shape answer {{ value \"{}\" }}`", name.text)),
-        }
-        None
+/// Resolves a name that must be a shape, as in `extends=` and `returns=`.
+pub fn resolve_record(name: &Name, types: &mut dyn TypeSource, exprs: &mut ExprChecker) -> Option<Arc<Record>> {
+    match resolve(&TypeName { name: name.clone(), choices: Vec::new() }, types, exprs) {
+        Type::Record(record) => return Some(record),
+        Type::Any if name.text != "any" => {}
+        _ => exprs
+            .error(&name.span, format!("`{}` is not a shape", name.text))
+            .hint(format!("declare one that holds it: `shape answer {{ value \"{}\" }}`", name.text)),
     }
+    None
+}
 
-    /// Resolves `text`, which is the part of `whole` inside `depth` levels of `[…]` and `?`.
-    fn compound(&mut self, text: &str, whole: &TypeName, depth: usize, exprs: &mut ExprChecker) -> Type {
-        if depth < MAX_DEPTH {
-            if let Some(inner) = text.strip_suffix('?') {
-                return self.compound(inner, whole, depth + 1, exprs).optional();
-            }
-            if let Some(item) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-                return Type::list(self.compound(item.trim(), whole, depth + 1, exprs));
-            }
+/// Resolves `text`, which is the part of `whole` inside `depth` levels of `[…]` and `?`.
+fn compound(text: &str, whole: &TypeName, depth: usize, types: &mut dyn TypeSource, exprs: &mut ExprChecker) -> Type {
+    if depth < MAX_DEPTH {
+        if let Some(inner) = text.strip_suffix('?') {
+            return compound(inner, whole, depth + 1, types, exprs).optional();
         }
-        let ty = self.simple(&Name { text: text.into(), span: whole.name.span.clone() }, exprs);
-        if whole.choices.is_empty() { ty } else { one_of(&whole.choices, &ty, exprs) }
+        if let Some(item) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            return Type::list(compound(item.trim(), whole, depth + 1, types, exprs));
+        }
     }
+    let ty = simple(&Name { text: text.into(), span: whole.name.span.clone() }, types, exprs);
+    if whole.choices.is_empty() { ty } else { one_of(&whole.choices, &ty, exprs) }
+}
 
-    fn simple(&mut self, name: &Name, exprs: &mut ExprChecker) -> Type {
-        let context = exprs.context;
-        let linked = context.linked;
-        let namespace = &exprs.scope.namespace;
-        let uses = &mut exprs.report.uses;
-        context.offers.types(&name.span, namespace);
-        let key = identifier(&name.text);
-        if let Some(given) = exprs.scope.shapes.get(&key) {
-            exprs.scope.find(&key).inspect(|(_, input)| uses.add(&input.span));
-            return given.clone();
+fn simple(name: &Name, types: &mut dyn TypeSource, exprs: &mut ExprChecker) -> Type {
+    let context = exprs.context;
+    let linked = context.linked;
+    let namespace = &exprs.scope.namespace;
+    let uses = &mut exprs.report.uses;
+    context.offers.types(&name.span, namespace);
+    let key = identifier(&name.text);
+    if let Some(given) = exprs.scope.shapes.get(&key) {
+        exprs.scope.find(&key).inspect(|(_, input)| uses.add(&input.span));
+        return given.clone();
+    }
+    if let Some(scale) = linked.scales.get(namespace, &name.text) {
+        uses.add_reference(&name.span, &scale.name.span);
+        return Type::Grade(scale.item.clone());
+    }
+    match name.text.as_str() {
+        "string" => Type::String,
+        "int" => Type::Int,
+        "number" => Type::Number,
+        "bool" => Type::Bool,
+        "any" => Type::Any,
+        "persona" => context.rosters.member_type(Role::Persona, namespace),
+        "lane" => context.rosters.member_type(Role::Lane, namespace),
+        "change" => Type::Change,
+        "patch" => Patch::ty(),
+        "citation" => Type::Record(Record::citation().into()),
+        "finding" => Type::Record(Record::finding().into()),
+        text if let Some(shape) = linked.shapes.get(namespace, text) => {
+            uses.add_reference(&name.span, &shape.name.span);
+            shape_type(shape, name, types, exprs)
         }
-        if let Some(scale) = linked.scales.get(namespace, &name.text) {
-            uses.add_reference(&name.span, &scale.name.span);
-            return Type::Grade(scale.item.clone());
+        "level" => Type::Grade(Arc::new(Scale::common())),
+        text if let Some(formation) = linked.formations.get(namespace, text) => {
+            uses.add_reference(&name.span, &formation.name.span);
+            types.result_type(formation, name, exprs)
         }
-        match name.text.as_str() {
-            "string" => Type::String,
-            "int" => Type::Int,
-            "number" => Type::Number,
-            "bool" => Type::Bool,
-            "any" => Type::Any,
-            "persona" => context.rosters.member_type(Role::Persona, namespace),
-            "lane" => context.rosters.member_type(Role::Lane, namespace),
-            "change" => Type::Change,
-            "patch" => Patch::ty(),
-            "citation" => Type::Record(Record::citation().into()),
-            "finding" => Type::Record(Record::finding().into()),
-            text if let Some(shape) = linked.shapes.get(namespace, text) => {
-                uses.add_reference(&name.span, &shape.name.span);
-                self.shape(shape, name, exprs)
-            }
-            "level" => Type::Grade(Arc::new(Scale::common())),
-            text if let Some(formation) = linked.formations.get(namespace, text) => {
-                uses.add_reference(&name.span, &formation.name.span);
-                self.formations.result_type(formation, name, exprs)
-            }
-            text => {
-                let declared = linked.shapes.names(namespace).chain(linked.scales.names(namespace));
-                let known = BUILT_IN.into_iter().chain(declared).chain(linked.formations.names(namespace));
-                exprs.report.error(&name.span, format!("unknown type `{text}`")).suggest(text, known);
-                Type::Any
-            }
+        text => {
+            let declared = linked.shapes.names(namespace).chain(linked.scales.names(namespace));
+            let known = BUILT_IN.into_iter().chain(declared).chain(linked.formations.names(namespace));
+            exprs.report.error(&name.span, format!("unknown type `{text}`")).suggest(text, known);
+            Type::Any
         }
     }
+}
 
-    fn shape(&mut self, shape: &Declared<ast::Shape>, mention: &Name, exprs: &mut ExprChecker) -> Type {
-        let Shapes { by_name, depth, .. } = self.shapes;
-        let name = &shape.name.text;
-        let known = by_name.borrow().get(name).cloned();
-        let problem = match known {
-            Some(Some(ty)) => return ty,
-            Some(None) => format!("`{name}` contains itself"),
-            None if depth.get() >= MAX_DEPTH => format!("shapes are nested deeper than the limit of {MAX_DEPTH}"),
-            None => {
-                by_name.borrow_mut().insert(name.clone(), None);
-                depth.update(|depth| depth + 1);
-                // A shape is resolved only once, so its errors are reported even while types are being inferred.
-                let mut exprs = exprs.in_scope(Scope::new(&shape.namespace));
-                let ty = Type::Record(Arc::new(exprs.inferring(false, |exprs| self.record(shape, exprs))));
-                depth.update(|depth| depth - 1);
-                by_name.borrow_mut().insert(name.clone(), Some(ty.clone()));
-                return ty;
-            }
-        };
-        exprs.error(&mention.span, problem).hint("a model is given a flat schema: use a list of plain records");
-        Type::Any
-    }
-
-    fn record(&mut self, shape: &Declared<ast::Shape>, exprs: &mut ExprChecker) -> Record {
-        let parent = shape.item.extends.as_ref().and_then(|parent| self.resolve_record(parent, exprs));
-        let mut record = parent.map(Arc::unwrap_or_clone).unwrap_or_default();
-        record.name = Some(shape.name.text.clone());
-        for field in &shape.item.fields {
-            let ty = self.resolve(&field.ty, exprs);
-            exprs.report.chosen_at_run_time(&ty, &shape.namespace);
-            add_field(&mut record, field, ty, exprs);
+fn shape_type(
+    shape: &Declared<ast::Shape>,
+    mention: &Name,
+    types: &mut dyn TypeSource,
+    exprs: &mut ExprChecker,
+) -> Type {
+    let shapes = types.shapes();
+    let name = &shape.name.text;
+    let problem = match shapes.by_name.get(name) {
+        Some(Some(ty)) => return ty.clone(),
+        Some(None) => format!("`{name}` contains itself"),
+        None if shapes.depth >= MAX_DEPTH => format!("shapes are nested deeper than the limit of {MAX_DEPTH}"),
+        None => {
+            shapes.by_name.insert(name.clone(), None);
+            shapes.depth += 1;
+            // A shape is resolved only once, so its errors are reported even while types are being inferred.
+            let mut exprs = exprs.in_namespace(&shape.namespace);
+            let ty = Type::Record(Arc::new(exprs.inferring(false, |exprs| record(shape, types, exprs))));
+            types.shapes().depth -= 1;
+            types.shapes().by_name.insert(name.clone(), Some(ty.clone()));
+            return ty;
         }
-        record
+    };
+    exprs.error(&mention.span, problem).hint("a model is given a flat schema: use a list of plain records");
+    Type::Any
+}
+
+fn record(shape: &Declared<ast::Shape>, types: &mut dyn TypeSource, exprs: &mut ExprChecker) -> Record {
+    let parent = shape.item.extends.as_ref().and_then(|parent| resolve_record(parent, types, exprs));
+    let mut record = parent.map(Arc::unwrap_or_clone).unwrap_or_default();
+    record.name = Some(shape.name.text.clone());
+    for field in &shape.item.fields {
+        let ty = resolve(&field.ty, types, exprs);
+        exprs.report.chosen_at_run_time(&ty, &shape.namespace);
+        add_field(&mut record, field, ty, exprs);
     }
+    record
 }
 
 fn one_of(choices: &[Entry], base: &Type, exprs: &mut ExprChecker) -> Type {
