@@ -151,10 +151,7 @@ impl Linker<'_> {
         let workflow = file.workflow.map_or(Some(Imported::Library), |workflow| self.extended(workflow, namespace));
         let mut is_complete = workflow.is_some();
         for declaration in file.declarations {
-            match declaration {
-                Declaration::Import { path, prefix } => is_complete &= self.import(&path, prefix, namespace).is_some(),
-                other => self.declare(other, namespace),
-            }
+            is_complete &= self.declare(declaration, namespace);
         }
         self.open.pop();
         if !is_complete {
@@ -200,7 +197,8 @@ impl Linker<'_> {
         }
     }
 
-    fn declare(&mut self, declaration: Declaration, namespace: &str) {
+    /// Returns false for an import that could not be linked.
+    fn declare(&mut self, declaration: Declaration, namespace: &str) -> bool {
         let Linked { scales, shapes, personas, lanes, formations, .. } = &mut self.linked;
         let report = &mut *self.diagnostics;
         match declaration {
@@ -209,8 +207,9 @@ impl Linker<'_> {
             Declaration::Persona(it) => personas.declare("persona", namespace, it.name.clone(), it, report),
             Declaration::Lane(it) => lanes.declare("lane", namespace, it.name.clone(), it, report),
             Declaration::Formation(it) => formations.declare("formation", namespace, it.name.clone(), it, report),
-            Declaration::Import { .. } => {}
+            Declaration::Import { path, prefix } => return self.import(&path, prefix, namespace).is_some(),
         }
+        true
     }
 
     fn import(&mut self, path: &Name, prefix: Option<Name>, namespace: &str) -> Option<Imported> {

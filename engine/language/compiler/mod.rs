@@ -22,7 +22,7 @@ use check::{FileChecker, Uncalled};
 pub use decode::{NAME_RULE, is_step_property, is_valid_name};
 pub use files::{BUILT_IN, Disk, Files, built_in_workflow_files, built_in_workflows, is_built_in, resolve};
 pub use program::Program;
-pub use uses::{MistakenText, Uses};
+pub use uses::Uses;
 
 use crate::language::expr::Type;
 use crate::language::syntax::{Cursor, Diagnostics, Source};

@@ -1,10 +1,10 @@
 //! Records which declarations are used, so that lint can report the others.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::language::expr::{Role, Value, value};
-use crate::language::syntax::Span;
+use crate::language::syntax::{Diagnostics, Span};
 
 #[derive(Default)]
 pub struct Uses {
@@ -16,26 +16,11 @@ pub struct Uses {
     pub(super) members: HashSet<(Role, String)>,
     /// The namespaces in which any persona, or any lane, may be picked when the workflow runs.
     pub(super) rosters: HashSet<(Role, String)>,
-    mistaken_texts: BTreeMap<(Arc<str>, usize), MistakenText>,
-}
-
-/// Plain text that was probably meant as a reference or a file.
-pub struct MistakenText {
-    pub span: Span,
-    pub written: String,
-    pub meant: String,
+    /// Warnings about plain text that was probably meant as a reference or a file.
+    pub mistaken_texts: Diagnostics,
 }
 
 impl Uses {
-    pub(super) fn add_mistaken_text(&mut self, span: &Span, written: &str, meant: String) {
-        let text = MistakenText { span: span.clone(), written: written.into(), meant };
-        self.mistaken_texts.insert((span.source.name.clone(), span.range.start), text);
-    }
-
-    pub fn mistaken_texts(&self) -> impl Iterator<Item = &MistakenText> {
-        self.mistaken_texts.values()
-    }
-
     pub(super) fn add(&mut self, declared: &Span) {
         self.declared.insert((declared.source.name.clone(), declared.range.start));
     }

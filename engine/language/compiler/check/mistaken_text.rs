@@ -10,7 +10,7 @@ use crate::language::syntax::{Entry, Name};
 /// A property's value. A single word is often meant as text, so only a path with a field is recorded.
 pub fn check_value(entry: &Entry, scope: &Scope, context: &Context, report: &mut Reporter) {
     if let Some(text) = entry.value.as_string().filter(|text| text.contains('.') && is_in_scope(text, scope, context)) {
-        report.uses.add_mistaken_text(&entry.span, text, format!("${text}"));
+        warn(entry, text, format!("${text}"), report);
     }
 }
 
@@ -20,7 +20,7 @@ pub fn check_result(key: &Name, entry: &Entry, scope: &Scope, context: &Context,
         Some(text) if key.text == "findings" => report
             .error(&entry.span, format!("`findings` is the text `{text}`, and no list"))
             .hint(format!("did you mean `${text}`? Without `$` it is text")),
-        Some(text) if text == key.text => report.uses.add_mistaken_text(&entry.span, text, format!("${text}")),
+        Some(text) if text == key.text => warn(entry, text, format!("${text}"), report),
         _ => {}
     }
 }
@@ -32,10 +32,15 @@ pub fn check_passage(entry: &Entry, scope: &Scope, context: &Context, report: &m
     let mut holes = text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
     let is_file_name = text.ends_with(".md") && !text.contains([' ', '{', '$']);
     if let Some(hole) = holes.find(|hole| is_in_scope(hole, scope, context)) {
-        report.uses.add_mistaken_text(&entry.span, &format!("${{{hole}}}"), format!("{{{{ {hole} }}}}"));
+        warn(entry, &format!("${{{hole}}}"), format!("{{{{ {hole} }}}}"), report);
     } else if is_file_name && context.loader.exists(&entry.span.source.name, text) {
-        report.uses.add_mistaken_text(&entry.span, text, format!("file=\"{text}\""));
+        warn(entry, text, format!("file=\"{text}\""), report);
     }
+}
+
+fn warn(entry: &Entry, written: &str, meant: String, report: &mut Reporter) {
+    let warning = report.uses.mistaken_texts.error(&entry.span, format!("`{written}` is plain text here"));
+    warning.hint(format!("did you mean `{meant}`?"));
 }
 
 /// Whether `path`, such as `a.b`, names a value.

@@ -1,6 +1,5 @@
 //! Finds plain text that was meant as a reference or a file.
 
-use crate::language::compiler::MistakenText;
 use crate::language::syntax::Diagnostics;
 use crate::tools::lint::rule::{Check, Rule};
 use crate::tools::lint::subject::Subject;
@@ -22,7 +21,5 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject, found: &mut Diagnostics) {
-    for MistakenText { span, written, meant } in subject.uses.mistaken_texts() {
-        found.error(span, format!("`{written}` is plain text here")).hint(format!("did you mean `{meant}`?"));
-    }
+    found.append(subject.uses.mistaken_texts.clone());
 }
