@@ -50,6 +50,14 @@ fn a_long_string_moves_with_its_node() {
 }
 
 #[test]
+fn the_tabs_that_indent_a_long_string_become_spaces() {
+    formats(
+        "a {\n\tp \"\"\"\n\t\tone\n\t\t\ttwo\n\t\t\"\"\"\n}\n",
+        "a {\n    p \"\"\"\n        one\n        \ttwo\n        \"\"\"\n}\n",
+    );
+}
+
+#[test]
 fn padding_stays_only_where_it_makes_a_column() {
     formats("alias a    x\nalias long y\nalias  b z\n", "alias a    x\nalias long y\nalias b z\n");
     formats("workflow w {\nlet  a 1\n}", "workflow w {\n    let a 1\n}\n");

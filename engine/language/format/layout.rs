@@ -109,14 +109,19 @@ impl<'t> Layout<'t> {
         }
     }
 
-    /// Re-indents a multi-line string by as much as its first line moves, provided that this keeps its value.
+    /// Re-indents a multi-line string by as much as its first line moves, provided that this keeps its value. Tabs in
+    /// the indentation of its closing quotes, which every line repeats, become spaces.
     fn moved_string(&self, token: &Token<'t>) -> Cow<'t, str> {
-        let indent = " ".repeat(self.line.indent);
         let written = token.text;
         let Some((first, rest)) = written.split_once('\n').filter(|_| token.is_multiline()) else {
             return written.into();
         };
-        let moved = |line: &str| match line.strip_prefix(self.old_indent) {
+        let last = rest.rsplit('\n').next().unwrap_or_default();
+        let margin = &last[..last.len() - last.trim_start().len()];
+        let old_indent = if margin.contains('\t') { margin } else { self.old_indent };
+        let beyond_node = old_indent.strip_prefix(self.old_indent).unwrap_or(margin);
+        let indent = " ".repeat(self.line.indent) + &beyond_node.replace('\t', &" ".repeat(INDENT));
+        let moved = |line: &str| match line.strip_prefix(old_indent) {
             Some(text) if !text.trim().is_empty() => format!("\n{indent}{text}"),
             _ => format!("\n{line}"),
         };
