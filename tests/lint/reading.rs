@@ -36,6 +36,18 @@ fn a_backslash_escapes_one_line_break_of_any_kind() {
 }
 
 #[test]
+fn a_block_comment_may_follow_a_backslash() {
+    let kdl =
+        "workflow w {\n    /-print \\ /* why */\n        one\n    print two when= \\ /* why */\n        #true\n}\n";
+    assert_eq!(Sandbox::new().run(kdl, &[]).exits(0).stdout, "two\n");
+}
+
+#[test]
+fn blanks_after_opening_quotes_do_not_move_an_error() {
+    lint("workflow w {\n    print \"\"\"    \n      a\\n {{ nope }}\n      \"\"\"\n}\n").exits(1).prints_error(":3:14");
+}
+
+#[test]
 fn every_malformed_number_is_named() {
     let report = lint("workflow w {\n    let a .5\n    let b 0xZ\n    let c 1.\n    let d --5\n}\n").exits(1).stderr;
     for word in [".5", "0xZ", "1."] {

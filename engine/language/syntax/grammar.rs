@@ -40,7 +40,16 @@ pub struct Literal<'t> {
     pub value: Option<KdlValue>,
 }
 
-impl Literal<'_> {
+impl<'t> Literal<'t> {
+    /// Reads a string, an identifier, a keyword, or a number of any size. `None` if the token is none of these.
+    pub(super) fn read(token: Token<'t>) -> Option<Self> {
+        let value = match token.kind {
+            Kind::Quoted => string_value(token.text).map(KdlValue::String),
+            _ => word_value(token.text),
+        };
+        (value.is_some() || NUMBER.is_match(token.text)).then_some(Self { token, value })
+    }
+
     pub fn as_text(&self) -> Option<&str> {
         self.value.as_ref()?.as_string()
     }
@@ -104,11 +113,6 @@ pub fn string_value(text: &str) -> Option<String> {
         KdlValue::String(value) => Some(value.clone()),
         _ => None,
     }
-}
-
-/// Whether `word` is an identifier, a keyword, or a number of any size.
-pub(super) fn is_valid_word(word: &str) -> bool {
-    word_value(word).is_some() || NUMBER.is_match(word)
 }
 
 /// The value of an identifier, a number or a keyword.
@@ -241,15 +245,10 @@ impl<'t> Parser<'t> {
     fn literal(&mut self) -> Result<Literal<'t>, SyntaxError> {
         let Some((token, _)) = self.tokens.next() else { return error(&self.last, "the file ends after this") };
         self.last = token;
-        let value = match token.kind {
-            Kind::Quoted => string_value(token.text).map(KdlValue::String),
-            Kind::Word => word_value(token.text),
-            _ => return error(&token, "expected a name or a value"),
-        };
-        if value.is_none() && !NUMBER.is_match(token.text) {
-            return error(&token, "this is no string, number or keyword");
+        if !matches!(token.kind, Kind::Quoted | Kind::Word) {
+            return error(&token, "expected a name or a value");
         }
-        Ok(Literal { token, value })
+        Literal::read(token).map_or_else(|| error(&token, "this is no string, number or keyword"), Ok)
     }
 
     fn take(&mut self, kind: Kind) -> bool {

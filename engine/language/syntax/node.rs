@@ -5,7 +5,7 @@ use std::ops::Range;
 use kdl::KdlValue;
 
 use super::Span;
-use super::token::{self, Piece};
+use super::token::{self, MULTILINE_QUOTES, Piece};
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -47,8 +47,11 @@ impl Entry {
         let Some(value) = self.value.as_string() else { return self.span.clone() };
         let written = self.span.text();
         let is_raw = !written.starts_with('"');
-        let mut rest = written.trim_start_matches('#');
-        rest = rest.strip_prefix("\"\"\"\n").or(rest.strip_prefix('"')).unwrap_or(rest);
+        let quoted = written.trim_start_matches('#');
+        let mut rest = match quoted.split_once('\n') {
+            Some((first, lines)) if first.trim_end() == MULTILINE_QUOTES => lines,
+            _ => quoted.strip_prefix('"').unwrap_or(quoted),
+        };
         let mut found: Option<Range<usize>> = None;
         for (offset, character) in value.char_indices().take_while(|(offset, _)| *offset < inner.end) {
             let (from, after) = find_written(rest, character, is_raw);

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use self::words::{Position, Resume};
-use super::token::{Kind, Token, is_forbidden, is_newline};
+use super::token::{Kind, Token, is_forbidden};
 use super::{Diagnostics, Source};
 
 const MAX_DEPTH: usize = 64;
@@ -173,17 +173,22 @@ impl Guard<'_> {
         self.previous = Previous::BlockEnd;
     }
 
+    /// Passes over the blanks, the comments and the line break after the `\` at `start`.
     fn continuation(&mut self, start: usize) {
-        let text = &self.source.text;
-        let after = text[self.at..].trim_start_matches(|it: char| it.is_whitespace() && !is_newline(it));
-        if after.starts_with("//") {
-            let end = self.line_end();
-            self.blank(self.at..end);
-            self.at = (end + 1).min(text.len());
-        } else if after.is_empty() || after.starts_with(is_newline) {
-            self.at = text.ceil_char_boundary(text.len() - after.len() + 1);
-        } else if !after.starts_with("/*") {
-            self.reject_line(start..self.at, "unexpected `\\`", "it continues a node only at the end of a line");
+        while let Some(token) = Token::at(&self.source.text, self.at) {
+            match token.kind {
+                Kind::Space | Kind::Newline => {}
+                Kind::LineComment | Kind::BlockComment => self.blank(token.range()),
+                Kind::Unclosed if token.text.starts_with("/*") => return,
+                _ => {
+                    self.error(start..start + 1, "unexpected `\\`", "it continues a node only at the end of a line");
+                    return self.skip_line(self.at);
+                }
+            }
+            self.at = token.end();
+            if token.kind == Kind::Newline {
+                return;
+            }
         }
     }
 
@@ -194,7 +199,7 @@ impl Guard<'_> {
             _ => Position::Entry,
         };
         self.previous = Previous::Value;
-        match words::check(&self.source.span(token.range()), position, &mut self.diagnostics) {
+        match words::check(token, &self.source.span(token.range()), position, &mut self.diagnostics) {
             Resume::At(offset) => self.at = offset,
             Resume::NextLine => self.skip_line(token.start),
         }
@@ -205,12 +210,6 @@ impl Guard<'_> {
         if !strings::check(token, self.source, &mut self.diagnostics, MAX_ERRORS) {
             self.at = self.source.text.len();
             return;
-        }
-        if token.is_multiline() {
-            // KDL allows no blanks after the opening quotes, but nobody can see them. Move them before the quotes.
-            let (opening, inside) = token.text.split_at(token.closing().len());
-            let moved = [strings::leading_blanks(inside), opening].concat();
-            self.output.replace_range(token.start..token.start + moved.len(), &moved);
         }
         let is_separator = |next: char| next.is_whitespace() || "\\/;{}=".contains(next);
         if let Some(next) = self.source.text[self.at..].chars().next().filter(|next| !is_separator(*next)) {

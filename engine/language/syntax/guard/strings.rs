@@ -46,14 +46,11 @@ pub fn invisible(character: char) -> String {
     format!("the invisible character U+{:04X} cannot stand here", u32::from(character))
 }
 
-pub fn leading_blanks(text: &str) -> &str {
-    &text[..text.len() - text.trim_start_matches([' ', '\t']).len()]
-}
-
 /// Checks the layout of a multi-line string, whose text between the quotes is at `inside`.
 fn check_lines(inside: Range<usize>, is_raw: bool, source: &Arc<Source>, diagnostics: &mut Diagnostics) {
-    let mut at = inside.start + leading_blanks(&source.text[inside.clone()]).len();
-    let text = &source.text[at..inside.end];
+    // KDL allows no blanks after the opening quotes, but workflows do, because nobody can see them.
+    let text = source.text[inside.clone()].trim_start_matches([' ', '\t']);
+    let mut at = inside.end - text.len();
     let (lines, indent) = text.rsplit_once('\n').unwrap_or_default();
     if !text.starts_with('\n') || !indent.trim().is_empty() {
         let quotes = if text.starts_with('\n') { inside.end } else { inside.start - 3 };

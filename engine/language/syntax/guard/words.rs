@@ -1,7 +1,7 @@
 //! Checks unquoted words. KDL 1 and YAML syntax gets a hint, and a fix where only one thing can be meant.
 
-use crate::language::syntax::grammar::is_valid_word;
-use crate::language::syntax::token::KEYWORDS;
+use crate::language::syntax::grammar::Literal;
+use crate::language::syntax::token::{KEYWORDS, Token};
 use crate::language::syntax::{DiagnosticKind, Diagnostics, Fix, Span};
 
 /// A message and its hint.
@@ -22,8 +22,8 @@ pub enum Resume {
     NextLine,
 }
 
-pub fn check(span: &Span, position: Position, diagnostics: &mut Diagnostics) -> Resume {
-    let word = span.text();
+pub fn check(token: &Token, span: &Span, position: Position, diagnostics: &mut Diagnostics) -> Resume {
+    let word = token.text;
     let after = &span.source.text[span.range.end..];
     let is_name = position != Position::Entry;
     if KEYWORDS.contains(&word) {
@@ -41,7 +41,7 @@ pub fn check(span: &Span, position: Position, diagnostics: &mut Diagnostics) -> 
         let hint = "a node is written `name argument key=value { children }`";
         diagnostics.error(span, "this looks like YAML").of_kind(DiagnosticKind::Yaml).hint(hint);
         return Resume::NextLine;
-    } else if is_malformed_number(word) {
+    } else if starts_as_number(word) && Literal::read(*token).is_none() {
         diagnostics.error(span, format!("`{word}` is not a number")).hint(format!("put it in quotes: \"{word}\""));
     }
     Resume::At(span.range.end)
@@ -57,8 +57,8 @@ fn wrong_start(word: &str) -> Option<(&'static str, &'static str)> {
     }
 }
 
-fn is_malformed_number(word: &str) -> bool {
-    word.trim_start_matches(['+', '-', '.']).starts_with(|first: char| first.is_ascii_digit()) && !is_valid_word(word)
+fn starts_as_number(word: &str) -> bool {
+    word.trim_start_matches(['+', '-', '.']).starts_with(|first: char| first.is_ascii_digit())
 }
 
 fn kdl_1_keyword(span: &Span, is_value: bool, diagnostics: &mut Diagnostics) {
