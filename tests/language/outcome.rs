@@ -91,6 +91,9 @@ fn a_verdict_with_cases_in_two_places_is_a_mistake() {
         .exits(2)
         .prints_error("the verdict pass has two places");
     super::run(&steps(apart, "kind"), &[]).exits(0);
+    let commands = "flag a; flag b; command one { call it judge }; command two { call it judge; result verdict=$it }";
+    let shared = format!("formation judge {{ gate it {{ {apart} }} }}\n{}", workflow(commands));
+    Sandbox::new().run(&shared, &["two"]).exits(2).prints_error("the verdict pass has two places");
     let together = steps("case block when=args.a; case block when=args.b; case pass", "verdict");
     super::run(&together, &["--fail-on", "block"]).exits(0);
     super::run(&together, &["--b", "--fail-on", "block"]).exits(1);

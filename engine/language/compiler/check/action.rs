@@ -27,7 +27,7 @@ pub fn check(action: &ast::Invocation, exprs: &mut ExprChecker) -> Option<Checke
         let input = entry.map_or_else(|| Typed::none(&target.span), |entry| exprs.value_of(entry, &field.ty));
         // This keeps a repository's configuration from choosing the program that is run.
         if signature.effect == Effect::Run {
-            exprs.scope.effect_switches.extend(input.origin.switches);
+            exprs.scope.summary.effect_switches.extend(input.origin.switches);
         }
         inputs.push((key.clone(), input.expr));
     }

@@ -35,12 +35,12 @@ pub fn check(open: OpenStep, confirm: &ast::Confirm, exprs: &mut ExprChecker, ne
 
     let depth = exprs.scope.depth();
     let outer_publishing = mem::replace(&mut exprs.scope.publishing, Publishing::Confirmed { depth, step });
-    let outer_publishes = mem::take(&mut exprs.scope.publishes);
+    let outer_publishes = mem::take(&mut exprs.scope.summary.publishes);
     let said_yes = open.step.name.as_ref().map(|name| Facts::truth_of(&identifier(&name.text))).unwrap_or_default();
     let body = branch::arm(&open, Guard { step, expects: true }, &said_yes, &origin, &confirm.steps, exprs, nested);
     exprs.frame().bindings.extend(body.bindings);
     exprs.scope.publishing = outer_publishing;
-    let publishes = mem::replace(&mut exprs.scope.publishes, outer_publishes);
+    let publishes = mem::replace(&mut exprs.scope.summary.publishes, outer_publishes);
 
     let assume = assume.filter(|_| publishes);
     if let Some(assume) = assume.as_ref().filter(|assume| assume.origin.consent.is_none()) {
@@ -58,7 +58,7 @@ pub fn check(open: OpenStep, confirm: &ast::Confirm, exprs: &mut ExprChecker, ne
 
 /// Checks that an action that publishes stands in a `confirm`, and that its inputs are known when the `confirm` asks.
 pub fn require_confirmed(name: &Name, action: &Action, exprs: &mut ExprChecker) {
-    exprs.scope.publishes = true;
+    exprs.scope.summary.publishes = true;
     let Name { text: name, span } = name;
     match exprs.scope.publishing {
         Publishing::Unconfirmed => exprs

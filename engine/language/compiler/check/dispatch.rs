@@ -9,7 +9,7 @@ use super::expression::ExprChecker;
 use super::frame::Origin;
 use super::instances::{Argument, CallSite, Instance, Instances};
 use super::report::Reporter;
-use super::scope::{Publishing, Scope};
+use super::scope::Publishing;
 use super::step::{CheckSteps, CheckedKind, OpenStep};
 use super::typed::Typed;
 use super::types::{Shapes, TypeSource};
@@ -106,8 +106,7 @@ impl StepChecker {
         let arguments = inputs.iter().map(argument).collect();
         let site = CallSite { arguments, publishing, is_inferring: exprs.report.is_inferring };
         let instance = self.instance(formation, site, &call.target, exprs)?;
-        exprs.scope.publishes |= instance.publishes;
-        exprs.scope.effect_switches.extend(instance.effect_switches);
+        exprs.scope.summary.add(instance.summary);
         let inputs = inputs.into_iter().map(|input| input.expr).collect();
         let kind = StepKind::Call(Call { formation: call.target.text.clone(), inputs, body: instance.body });
         Some(CheckedKind { origin: instance.origin, ..CheckedKind::new(kind, instance.ty) })
@@ -144,11 +143,10 @@ impl StepChecker {
         let mut inner = exprs.in_namespace(&formation.namespace);
         formation::declare_inputs(formation, &site, &mut inner);
         self.check(&formation.item.steps, &mut inner);
-        let Scope { frame, publishes, effect_switches, .. } = inner.scope;
-        let origin = frame.origin();
-        let (body, ty) = frame.finish();
+        let origin = inner.scope.frame.origin();
+        let (body, ty) = inner.scope.frame.finish();
         let levels = self.max_depth - self.depth;
-        let instance = Instance { body: Arc::new(body), ty, origin, publishes, effect_switches, levels };
+        let instance = Instance { body: Arc::new(body), ty, origin, summary: inner.scope.summary, levels };
         self.max_depth = self.max_depth.max(outer_max_depth);
         self.instances.leave();
         self.instances.insert(formation, site, instance.clone());

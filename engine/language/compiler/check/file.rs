@@ -112,7 +112,7 @@ impl<'a> FileChecker<'a> {
         [shared].into_iter().chain(own).for_each(|command| self.steps.check(&command.steps, &mut exprs));
         let (body, ty) = exprs.scope.frame.finish();
         let verdict = ty.required().field("verdict").unwrap_or(Type::None);
-        gate::check_verdict(verdict.required(), exprs.report);
+        gate::check_verdict(verdict.required(), &exprs.scope.summary, exprs.report);
         Command {
             name: own.map(|own| own.name.text.clone()),
             about: own.and_then(|own| own.about.clone()),
@@ -124,7 +124,7 @@ impl<'a> FileChecker<'a> {
                 _ => Vec::new(),
             },
             has_findings: ty.required().field("findings").is_some(),
-            effect_switches: exprs.scope.effect_switches,
+            effect_switches: exprs.scope.summary.effect_switches,
         }
     }
 }

@@ -1,10 +1,9 @@
 //! Checks `gate`.
 
-use std::mem;
-
 use super::expression::ExprChecker;
 use super::frame::Origin;
 use super::report::Reporter;
+use super::scope::Summary;
 use super::step::CheckedKind;
 use super::typed::literal;
 use crate::language::compiler::ast;
@@ -12,9 +11,9 @@ use crate::language::compiler::program::StepKind;
 use crate::language::expr::{Type, Value};
 
 /// Reports a gate with a repeated case if it is the command's verdict, because `--fail-on` ranks verdicts by the order
-/// of cases. Forgets the command's gates.
-pub fn check_verdict(verdict: &Type, report: &mut Reporter) {
-    if let Some((_, case)) = mem::take(&mut report.repeated_cases).iter().find(|(ty, _)| ty == verdict) {
+/// of cases.
+pub fn check_verdict(verdict: &Type, command: &Summary, report: &mut Reporter) {
+    if let Some((_, case)) = command.repeated_cases.values().find(|(ty, _)| ty == verdict) {
         report
             .error(case, format!("the verdict {} has two places in this gate, and so no one rank", case.text()))
             .hint("give each value one case, worst first: join the conditions with `or` and `and not`");
@@ -61,6 +60,8 @@ pub fn check(step: &ast::Step, cases: &[ast::Case], exprs: &mut ExprChecker) -> 
     }
     let kind = StepKind::Gate { cases: conditional, otherwise: literal(&last.value).0 };
     let ty = Type::one_of(values);
-    exprs.report.repeated_cases.extend(repeated.map(|case| (ty.clone(), case)));
+    if let Some(case) = repeated {
+        exprs.scope.summary.repeated_cases.insert((case.source.name.clone(), case.range.start), (ty.clone(), case));
+    }
     CheckedKind { origin, ..CheckedKind::new(kind, ty) }
 }

@@ -1,11 +1,11 @@
 //! Caches the checked bodies of formations. A formation is checked once for each different way in which it is called.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::frame::Origin;
 use super::report::Reporter;
-use super::scope::Publishing;
+use super::scope::{Publishing, Summary};
 use crate::language::compiler::link::Formation;
 use crate::language::compiler::program::Block;
 use crate::language::expr::Type;
@@ -45,8 +45,7 @@ pub struct Instance {
     pub body: Arc<Block>,
     pub ty: Type,
     pub origin: Origin,
-    pub publishes: bool,
-    pub effect_switches: BTreeSet<String>,
+    pub summary: Summary,
     /// How deep its blocks nest, including those of the formations that it calls.
     pub levels: usize,
 }

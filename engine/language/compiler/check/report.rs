@@ -8,8 +8,6 @@ use crate::language::syntax::{Diagnostic, Diagnostics, Span};
 pub struct Reporter {
     pub diagnostics: Diagnostics,
     pub uses: Uses,
-    /// The gates that give one value in two cases that are not adjacent: each gate's type, and its later case.
-    pub repeated_cases: Vec<(Type, Span)>,
     /// The current steps are checked only to infer their types. They will be checked again, so errors are discarded.
     pub is_inferring: bool,
     discarded: Diagnostics,

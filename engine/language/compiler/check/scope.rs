@@ -4,10 +4,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::mem;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use super::frame::{Binding, Frame};
 use super::gaps::Table;
 use crate::language::compiler::program::{Fallible, Place, Slot, Step};
 use crate::language::expr::{Type, Value};
+use crate::language::syntax::Span;
 
 #[derive(Default)]
 pub struct Scope {
@@ -20,12 +23,21 @@ pub struct Scope {
     /// The names of the steps in all blocks entered so far, including those that are out of scope.
     pub step_names: HashSet<String>,
     pub publishing: Publishing,
-    /// A step under the current `confirm` publishes.
-    pub publishes: bool,
-    /// The args that decide whether a step with an effect runs, here or in a formation that is called.
-    pub effect_switches: BTreeSet<String>,
+    pub summary: Summary,
     /// The vote's options, while its rules are checked.
     pub options: Option<Arc<[Value]>>,
+}
+
+/// What the steps checked so far amount to, including those of the formations that they call.
+#[derive(Clone, Default)]
+pub struct Summary {
+    /// A step under the current `confirm` publishes.
+    pub publishes: bool,
+    /// The args that decide whether a step with an effect runs.
+    pub effect_switches: BTreeSet<String>,
+    /// The gates that give one value in two cases that are not adjacent: each gate's type and its later case, by the
+    /// file and offset of that case.
+    pub repeated_cases: IndexMap<(Arc<str>, usize), (Type, Span)>,
 }
 
 /// Whether an action may publish here.
@@ -39,6 +51,14 @@ pub enum Publishing {
     ConfirmedByCaller,
     /// Under a `confirm`, in a loop whose iterations are not known when the `confirm` asks.
     InUnknownLoop,
+}
+
+impl Summary {
+    pub fn add(&mut self, called: Self) {
+        self.publishes |= called.publishes;
+        self.effect_switches.extend(called.effect_switches);
+        self.repeated_cases.extend(called.repeated_cases);
+    }
 }
 
 impl Scope {

@@ -80,7 +80,7 @@ impl<'s> OpenStep<'s> {
         let effect = checked.effect();
         let frame = &mut exprs.scope.frame;
         if effect > Effect::Read {
-            exprs.scope.effect_switches.extend(frame.flow.switches.iter().cloned());
+            exprs.scope.summary.effect_switches.extend(frame.flow.switches.iter().cloned());
         }
         frame.flow = self.outside.clone();
         let index = frame.push(Step {
