@@ -13,7 +13,7 @@ use super::Exit;
 use super::console::{self, counted};
 use super::paths::{current_dir, files_under};
 use crate::external::config::Env;
-use crate::language::compiler::{self, CachedFiles, Disk};
+use crate::language::compiler::{self, Cache, Disk};
 use crate::language::syntax::{self, Source};
 use crate::review::Level;
 use crate::runtime::actions;
@@ -73,20 +73,20 @@ impl Lint {
         }
         let levels = Levels::load(&Env::current(), Path::new("."))?;
         lint::check_levels(&levels)?;
-        let files = CachedFiles::new(&Disk);
+        let cache = Cache::default();
         let catalog = actions::catalog();
-        let check = |source| lint::check(source, &files, &catalog, &levels);
+        let check = |source| lint::check(source, &Disk, &cache, &catalog, &levels);
 
         let mut sources = read(&paths)?;
-        let mut findings = check_all(&sources, &files, &check);
+        let mut findings = check_all(&sources, &cache, &check);
         // Fixing an imported file may reveal further findings in the files that import it.
         while self.fix && fix(&sources, &findings, &check)? {
             sources = read(&paths)?;
-            files.forget();
-            findings = check_all(&sources, &files, &check);
+            cache.forget_files();
+            findings = check_all(&sources, &cache, &check);
         }
         // The process is about to end, and freeing every remembered check would add a tenth to its time.
-        std::mem::forget(files);
+        std::mem::forget(cache);
         findings.iter_mut().filter(|_| self.deny.is_some()).for_each(|finding| finding.level = Level::Error);
         print(&findings, sources.len(), self.format, self.fix);
         Ok(if findings.iter().any(|finding| finding.level == Level::Error) { Exit::Found } else { Exit::Finished })
@@ -120,13 +120,13 @@ fn read(paths: &BTreeSet<PathBuf>) -> Result<Vec<Arc<Source>>, Error> {
 }
 
 /// Workflows are checked first. That covers the libraries that they import, which then need no check of their own.
-fn check_all(sources: &[Arc<Source>], files: &CachedFiles<Disk>, check: Check) -> Vec<Finding> {
+fn check_all(sources: &[Arc<Source>], cache: &Cache, check: Check) -> Vec<Finding> {
     let is_workflow = |source: &&Arc<Source>| source.text.lines().any(|line| line.starts_with("workflow "));
     let (workflows, mut others): (Vec<_>, Vec<_>) = sources.iter().partition(is_workflow);
     let mut findings = check_in_parallel(&workflows, check);
     // If a workflow does not compile, the rules have not run on its imports.
     if findings.iter().all(|finding| finding.level != Level::Error) {
-        others.retain(|source| !files.is_known_library(source));
+        others.retain(|source| !cache.is_known_library(source));
     }
     findings.extend(check_in_parallel(&others, check));
     lint::in_order(findings)

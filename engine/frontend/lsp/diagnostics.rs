@@ -13,7 +13,7 @@ use lsp_types::{
 use super::documents::{Documents, is_kdl, is_workflow};
 use super::template_users::likely_users;
 use crate::external::config::Env;
-use crate::language::compiler::{Catalog, Files};
+use crate::language::compiler::{Cache, Catalog, Files};
 use crate::language::syntax::{self, Diagnostic, Source, SourceError};
 use crate::review::Level;
 use crate::tools::lint::{self, Finding};
@@ -71,7 +71,9 @@ impl Findings {
         self.checked.entry(root.into()).or_insert_with(|| {
             let files = TrackedFiles { documents, read: RefCell::default() };
             let findings = match files.read(root) {
-                Ok(source) if is_workflow(root) => lint::check(source, &files, catalog, &levels(root)),
+                Ok(source) if is_workflow(root) => {
+                    lint::check(source, &files, &Cache::default(), catalog, &levels(root))
+                }
                 Ok(source) => syntax::parse(&source).err().unwrap_or_default().iter().map(Finding::of_error).collect(),
                 Err(error) => {
                     let message = format!("cannot read this file: {error}");

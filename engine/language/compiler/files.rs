@@ -7,8 +7,8 @@ use std::sync::Arc;
 use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
 
-use crate::language::expr::Memo;
-use crate::language::syntax::{self, Diagnostics, Node, Source, SourceError};
+use super::Cache;
+use crate::language::syntax::{Source, SourceError};
 use crate::util::suggest;
 
 pub const BUILT_IN: &str = "moot:";
@@ -26,16 +26,6 @@ pub trait Files {
     /// The names of the files in the same folder as `name`, for hints.
     fn siblings(&self, _name: &str) -> Vec<String> {
         Vec::new()
-    }
-
-    /// An implementation that serves several compilations may cache the result.
-    fn parse(&self, source: &Arc<Source>) -> Result<Arc<[Node]>, Diagnostics> {
-        syntax::parse(source).map(Arc::from)
-    }
-
-    /// A cache for the checks of expressions, if the implementation has one.
-    fn memo(&self) -> Option<&Memo> {
-        None
     }
 
     /// Whether the templates of uncalled formations may be missing, as in a stored run. Those are then not checked.
@@ -126,7 +116,9 @@ fn normalize(path: &Path) -> String {
 
 /// Reads the files of one compilation, each once.
 pub(super) struct Loader<'a> {
+    pub root: Arc<Source>,
     pub files: &'a dyn Files,
+    pub cache: &'a Cache,
     sources: RefCell<IndexMap<Arc<str>, Arc<Source>>>,
 }
 
@@ -136,9 +128,9 @@ pub(super) struct LoadError {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(files: &'a dyn Files, root: &Arc<Source>) -> Self {
+    pub fn new(root: Arc<Source>, files: &'a dyn Files, cache: &'a Cache) -> Self {
         let sources = [(resolve(&root.name, &file_name(&root.name)).into(), root.clone())];
-        Self { files, sources: RefCell::new(sources.into()) }
+        Self { root, files, cache, sources: RefCell::new(sources.into()) }
     }
 
     /// Reads `path`, which is written in the file `from`.

@@ -115,9 +115,9 @@ fn override_reviewer(old: &mut ast::Reviewer, new: ast::Reviewer) {
 }
 
 /// Returns `None` if a file could not be read or parsed. Checking would then report every name from it as unknown.
-pub fn link(root: Arc<Source>, loader: &Loader, diagnostics: &mut Diagnostics) -> Option<Linked> {
+pub fn link(loader: &Loader, diagnostics: &mut Diagnostics) -> Option<Linked> {
     let mut linker = Linker { loader, diagnostics, linked: Linked::default(), seen: HashSet::new(), open: Vec::new() };
-    let workflow = match linker.file(root, "")? {
+    let workflow = match linker.file(loader.root.clone(), "")? {
         Imported::Workflow(workflow) => Some(*workflow),
         Imported::Library | Imported::Repeated => None,
     };
@@ -144,7 +144,7 @@ enum Imported {
 
 impl Linker<'_> {
     fn file(&mut self, source: Arc<Source>, namespace: &str) -> Option<Imported> {
-        let nodes = self.loader.files.parse(&source).map_err(|errors| self.diagnostics.append(errors)).ok()?;
+        let nodes = self.loader.cache.parse(&source).map_err(|errors| self.diagnostics.append(errors)).ok()?;
         let file = decode::file(&nodes, self.diagnostics);
         self.open.push(source.name.clone());
         // The extended file is linked before any import, so that its lanes come before the added ones.

@@ -2,7 +2,7 @@
 //! `check` resolves names and types and builds the DAGs of the `program`. Each pass reports all of its errors.
 
 pub mod ast;
-mod cached_files;
+mod cache;
 mod catalog;
 mod check;
 mod decode;
@@ -15,11 +15,12 @@ mod uses;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub use cached_files::CachedFiles;
+pub use cache::Cache;
 pub use catalog::{Catalog, Effect, Facts, Length, Needs, Signature, Untrusted};
 pub use check::literal;
 use check::{FileChecker, Uncalled};
 pub use decode::{NAME_RULE, is_step_property, is_valid_name};
+use files::Loader;
 pub use files::{BUILT_IN, Disk, Files, built_in_workflow_files, built_in_workflows, is_built_in, resolve};
 pub use program::Program;
 pub use uses::Uses;
@@ -29,8 +30,9 @@ use crate::language::syntax::{Cursor, Diagnostics, Source};
 
 /// Compiles a file and those that it names. A file with no `workflow` is a library: it is checked, and gives `None`.
 pub fn compile(root: Arc<Source>, files: &dyn Files, catalog: &Catalog) -> Result<Option<Program>, Diagnostics> {
-    let files = CachedFiles::new(files);
-    Ok(run_passes(root, &files, catalog, Uncalled::ExceptBuiltIn, Diagnostics::default())?.checked.program)
+    let cache = Cache::default();
+    let loader = Loader::new(root, files, &cache);
+    Ok(run_passes(&loader, catalog, Uncalled::ExceptBuiltIn, Diagnostics::default())?.checked.program)
 }
 
 /// The output of every pass for a file that compiles, for lint.
@@ -41,32 +43,41 @@ pub struct Analysis {
     pub sources: Vec<Arc<Source>>,
 }
 
-pub fn analyse(root: Arc<Source>, files: &dyn Files, catalog: &Catalog) -> Result<Analysis, Diagnostics> {
-    run_passes(root, files, catalog, Uncalled::All, Diagnostics::default())
+pub fn analyse(
+    root: Arc<Source>,
+    files: &dyn Files,
+    cache: &Cache,
+    catalog: &Catalog,
+) -> Result<Analysis, Diagnostics> {
+    run_passes(&Loader::new(root, files, cache), catalog, Uncalled::All, Diagnostics::default())
 }
 
 /// Compiles a file only to collect the offers at an editor's cursor. Errors are ignored.
 pub fn explore(root: Arc<Source>, files: &dyn Files, catalog: &Catalog, cursor: Arc<Cursor>) {
-    let _ = run_passes(root, files, catalog, Uncalled::All, Diagnostics::with_cursor(cursor));
+    let _ = run_passes(
+        &Loader::new(root, files, &Cache::default()),
+        catalog,
+        Uncalled::All,
+        Diagnostics::with_cursor(cursor),
+    );
 }
 
 fn run_passes(
-    root: Arc<Source>,
-    files: &dyn Files,
+    loader: &Loader,
     catalog: &Catalog,
     uncalled: Uncalled,
     mut diagnostics: Diagnostics,
 ) -> Result<Analysis, Diagnostics> {
-    let loader = files::Loader::new(files, &root);
-    let Some(linked) = link::link(root, &loader, &mut diagnostics) else { return Err(diagnostics) };
-    let checked = FileChecker::new(&linked, &loader, catalog, diagnostics).check(uncalled)?;
+    let Some(linked) = link::link(loader, &mut diagnostics) else { return Err(diagnostics) };
+    let checked = FileChecker::new(&linked, loader, catalog, diagnostics).check(uncalled)?;
     Ok(Analysis { linked, checked, sources: loader.sources() })
 }
 
 /// The type of each shape that a file declares, by name.
 pub fn shapes(root: Arc<Source>) -> Result<HashMap<String, Type>, Diagnostics> {
     let mut diagnostics = Diagnostics::default();
-    let loader = files::Loader::new(&Disk, &root);
-    let Some(linked) = link::link(root, &loader, &mut diagnostics) else { return Err(diagnostics) };
+    let cache = Cache::default();
+    let loader = Loader::new(root, &Disk, &cache);
+    let Some(linked) = link::link(&loader, &mut diagnostics) else { return Err(diagnostics) };
     FileChecker::new(&linked, &loader, &Catalog::default(), diagnostics).into_shapes()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::folder::{self, Written};
-use crate::language::compiler::{self, Disk, Files};
+use crate::language::compiler::{self, Cache, Disk, Files};
 use crate::runtime::actions;
 use crate::runtime::app::{self, Error};
 use crate::tools::testing;
@@ -17,7 +17,7 @@ pub fn eject(dir: &Path, name: &str) -> Result<Written, Error> {
     }
     let root = app::find(&format!("moot:{name}"), dir, &Disk)?;
     // Unlike a plain compilation, this also reads the files of uncalled formations. In a copy those are checked too.
-    let sources = compiler::analyse(root.clone(), &Disk, &actions::catalog())?.sources;
+    let sources = compiler::analyse(root.clone(), &Disk, &Cache::default(), &actions::catalog())?.sources;
     let mut parts: BTreeSet<String> = sources.iter().map(|source| source.name.to_string()).collect();
 
     // A workflow's tests stand beside it or in its folder. The tests of a workflow that it extends are copied too.

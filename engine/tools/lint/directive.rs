@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::rules;
 use crate::external::config::LintLevel;
-use crate::language::compiler::{Files, is_built_in};
+use crate::language::compiler::{Cache, is_built_in};
 use crate::language::syntax::token::{Kind, tokens};
 use crate::language::syntax::{Diagnostics, Node, Source, Span};
 
@@ -25,14 +25,14 @@ pub struct Directives {
 
 impl Directives {
     /// `sources` are the files of one compilation, the root first.
-    pub fn read(sources: &[Arc<Source>], files: &dyn Files) -> Self {
+    pub fn read(sources: &[Arc<Source>], cache: &Cache) -> Self {
         let mut directives = Self::default();
         let is_kdl = |index: usize, source: &Source| index == 0 || source.name.ends_with(".kdl");
         let is_wanted = |source: &Source| !is_built_in(source) || sources.first().is_some_and(|it| is_built_in(it));
         for (index, source) in sources.iter().enumerate() {
             if is_kdl(index, source) && is_wanted(source) && source.text.contains(MARKER) {
                 let mut nodes = Vec::new();
-                node_ranges(&files.parse(source).unwrap_or_default(), source.text.len(), &mut nodes);
+                node_ranges(&cache.parse(source).unwrap_or_default(), source.text.len(), &mut nodes);
                 for comment in tokens(&source.text).iter().filter(|token| token.kind == Kind::LineComment) {
                     directives.comment(&source.span(comment.range()), &nodes);
                 }

@@ -6,7 +6,7 @@ use kdl::{KdlDocument, KdlEntry, KdlNode};
 
 use super::{Finding, Levels, check, fixed};
 use crate::external::config::{Config, Env, Overrides};
-use crate::language::compiler::{Disk, Files};
+use crate::language::compiler::{Cache, Disk, Files};
 use crate::language::format::format;
 use crate::language::syntax::token::is_newline;
 use crate::language::syntax::{self, Diagnostics, Node, Source, SourceError, Span};
@@ -122,7 +122,7 @@ fn findings_and_fixes_lie_inside_a_workflow() {
     let catalog = actions::catalog();
     fuzz::run("workflows", 300, workflows(), move |input, _| {
         let Ok(source) = Source::decode("w.kdl", input) else { return false };
-        let lint = |source| check(source, &files, &catalog, &Levels::default());
+        let lint = |source| check(source, &files, &Cache::default(), &catalog, &Levels::default());
         let compiles = |findings: &[Finding]| findings.iter().all(|it| it.level != Level::Error);
         let findings = lint(source.clone());
         assert_shown(&findings);
@@ -149,7 +149,8 @@ fn findings_lie_inside_a_template() {
     let catalog = actions::catalog();
     fuzz::run("templates", 200, samples, move |input, _| {
         let Ok(template) = Source::decode("t.md", input) else { return false };
-        let findings = check(workflow.clone(), &WithTemplate(template), &catalog, &Levels::default());
+        let findings =
+            check(workflow.clone(), &WithTemplate(template), &Cache::default(), &catalog, &Levels::default());
         assert_shown(&findings);
         findings.iter().all(|finding| finding.level != Level::Error)
     });

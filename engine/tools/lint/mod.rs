@@ -24,21 +24,26 @@ pub use self::rules::{check_levels, reference, rule_named, rule_names};
 use self::subject::Subject;
 use crate::external::config::LintLevel;
 pub use crate::external::config::LintLevels as Levels;
-use crate::language::compiler::{self, CachedFiles, Catalog, Files};
+use crate::language::compiler::{self, Cache, Catalog, Files};
 use crate::language::syntax::{Diagnostics, Source};
 use crate::review::Level;
 
 /// The findings in a file and in the files that it names, sorted by file and position. Allowed ones are left out.
 ///
 /// A file that does not compile gets only its errors, because the rules need a checked program.
-pub fn check(source: Arc<Source>, files: &dyn Files, catalog: &Catalog, levels: &Levels) -> Vec<Finding> {
-    let files = CachedFiles::new(files);
-    let analysis = match compiler::analyse(source.clone(), &files, catalog) {
+pub fn check(
+    source: Arc<Source>,
+    files: &dyn Files,
+    cache: &Cache,
+    catalog: &Catalog,
+    levels: &Levels,
+) -> Vec<Finding> {
+    let analysis = match compiler::analyse(source.clone(), files, cache, catalog) {
         Ok(analysis) => analysis,
         Err(errors) => return errors.iter().map(Finding::of_error).collect(),
     };
-    let directives = Directives::read(&analysis.sources, &files);
-    let subject = Subject::new(source, &analysis, &files, &directives.errors);
+    let directives = Directives::read(&analysis.sources, cache);
+    let subject = Subject::new(source, &analysis, files, cache, &directives.errors);
     let mut findings = Vec::new();
     for rule in rules::ALL {
         let Check::Warning(check) = rule.check else { continue };

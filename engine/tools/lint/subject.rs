@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::taint::{self, Leak};
 use crate::language::compiler::program::{Block, Step, StepKind};
-use crate::language::compiler::{Analysis, Files, Uses, ast, is_built_in};
+use crate::language::compiler::{Analysis, Cache, Files, Uses, ast, is_built_in};
 use crate::language::syntax::{Diagnostics, Source, Span};
 use crate::review::Scale;
 
@@ -15,6 +15,7 @@ pub struct Subject<'a> {
     pub analysis: &'a Analysis,
     pub uses: &'a Uses,
     pub files: &'a dyn Files,
+    pub cache: &'a Cache,
     pub directive_errors: &'a Diagnostics,
     pub leaks: Vec<Leak>,
 }
@@ -24,9 +25,11 @@ impl<'a> Subject<'a> {
         root: Arc<Source>,
         analysis: &'a Analysis,
         files: &'a dyn Files,
+        cache: &'a Cache,
         directive_errors: &'a Diagnostics,
     ) -> Self {
-        let subject = Self { root, analysis, uses: &analysis.checked.uses, files, directive_errors, leaks: Vec::new() };
+        let uses = &analysis.checked.uses;
+        let subject = Self { root, analysis, uses, files, cache, directive_errors, leaks: Vec::new() };
         let leaks = taint::leaks(subject.bodies(), &|source| subject.is_own(source));
         Self { leaks, ..subject }
     }

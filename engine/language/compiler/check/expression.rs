@@ -178,9 +178,10 @@ impl<'a> ExprChecker<'a> {
         let known = given.keys().fold(self.scope.frame.flow.known.clone(), |known, name| known.forgetting(name));
         let visible =
             Names { context, scope: &self.scope, report: self.report, given, file: &span.source.name, locate };
-        let checked = match context.loader.files.memo() {
-            Some(memo) => memo.check(text, syntax, &visible, &known),
-            None => Arc::new(expr::check(text, syntax, &visible, &known)),
+        // A cached check would offer nothing to an editor's cursor.
+        let checked = match context.offers.cursor {
+            Some(_) => Arc::new(expr::check(text, syntax, &visible, &known)),
+            None => context.loader.cache.expressions.check(text, syntax, &visible, &known),
         };
         let is_valid = checked.problems.is_empty();
         checked.problems.iter().for_each(|problem| self.report_problem(problem.clone(), locate));

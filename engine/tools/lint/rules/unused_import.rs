@@ -23,7 +23,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject, found: &mut Diagnostics) {
-    let nodes = subject.files.parse(&subject.root).unwrap_or_default();
+    let nodes = subject.cache.parse(&subject.root).unwrap_or_default();
     // An import may be needed only because an override names one of its declarations.
     if subject.analysis.linked.workflow.is_none() || has_override(&nodes) {
         return;
@@ -56,7 +56,7 @@ fn reached_from(subject: &Subject, source: Arc<Source>) -> Option<HashSet<Arc<st
     let mut reached = HashSet::new();
     while let Some(source) = open.pop() {
         if reached.insert(source.name.clone()) {
-            let nodes = subject.files.parse(&source).ok().filter(|nodes| !has_override(nodes))?;
+            let nodes = subject.cache.parse(&source).ok().filter(|nodes| !has_override(nodes))?;
             let extends =
                 |node: &Node| node.name.text == "workflow" && node.properties.iter().any(|it| it.0.text == "extends");
             if nodes.iter().any(extends) {
