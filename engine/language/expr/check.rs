@@ -7,7 +7,7 @@ use minijinja::Value;
 use super::checker::Checker;
 use super::compiled::Output;
 use super::notes::Notes;
-use super::parser::tree::{Expr, ExprKind, Span, Statement, Tree};
+use super::parser::tree::{Expr, ExprKind, Span, Statement};
 use super::parser::{ParseCache, Parsed};
 use super::rewrite::RESULT;
 use super::{Compiled, EvalError, Facts, Problem, Scope, Syntax, TextSource, Type, Use, source, text_sources};
@@ -105,15 +105,15 @@ pub fn check_with_cache(text: &str, syntax: Syntax, scope: &dyn Scope, known: &F
 /// That is either a plain expression, or an inline text that is one hole and nothing else.
 fn sole_expression(parsed: &Parsed) -> Option<(&Expr, Span)> {
     let length = parsed.text.len();
-    match parsed.tree.as_ref().ok()? {
-        Tree::Expression(expr) => Some((expr, 0..length)),
-        Tree::Template(body) => {
-            let (Syntax::Text, [Statement::Print(expr)]) = (parsed.syntax, body.as_slice()) else { return None };
+    match (parsed.syntax, parsed.tree.as_deref().ok()?) {
+        (Syntax::Expression, [Statement::Print(expr)]) => Some((expr, 0..length)),
+        (Syntax::Text, [Statement::Print(expr)]) => {
             let inside = parsed.text.strip_prefix("{{")?.strip_suffix("}}")?;
             let start = "{{".len() + usize::from(inside.starts_with(['-', '+']));
             let end = length - "}}".len() - usize::from(inside.ends_with(['-', '+']));
             Some((expr, start..end))
         }
+        _ => None,
     }
 }
 

@@ -153,7 +153,8 @@ impl Program {
             return rendered.first_unknown.map(Guess::Scalar).or(rendered.text.map(Guess::Known));
         }
         // The edited text is one statement, which sets `RESULT`.
-        let parse = || match parser::parse_template(&self.files.first()?.edited)?.pop()? {
+        let edited = &self.files.first()?.edited;
+        let parse = || match parser::parse(edited, edited, Syntax::Text).ok()?.pop()? {
             Statement::Set { value, .. } => Some(value),
             _ => None,
         };

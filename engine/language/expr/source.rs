@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::notes::Notes;
-use super::parser::tree::{Expr, Span, Tree};
+use super::parser::tree::{Expr, Span, Statement};
 use super::parser::{ParseCache, Parsed};
 use super::{Scope, Syntax};
 
@@ -23,8 +23,8 @@ pub struct Source {
 
 impl Source {
     /// `None` after a syntax error.
-    pub fn tree(&self) -> Option<&Tree> {
-        self.parsed.tree.as_ref().ok()
+    pub fn tree(&self) -> Option<&[Statement]> {
+        self.parsed.tree.as_deref().ok()
     }
 
     /// The index of the source that the `path` of a tag names, if it could be loaded.

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::{mem, ptr};
 
-use super::parser::tree::{Argument, Expr, ExprKind, Filter, Statement, Tree};
+use super::parser::tree::{Argument, Expr, ExprKind, Filter, Statement};
 use super::source::Source;
 use super::{Type, Use};
 
@@ -97,11 +97,8 @@ struct Tracer<'a> {
 impl<'a> Tracer<'a> {
     fn file(&mut self, file: usize) -> Vec<TextSource> {
         let outer = mem::replace(&mut self.file, file);
-        let texts = match self.sources[file].tree().filter(|_| self.included.insert(file)) {
-            Some(Tree::Expression(expr)) => self.expr(expr),
-            Some(Tree::Template(body)) => self.block(body),
-            None => Vec::new(),
-        };
+        let body = self.sources[file].tree().filter(|_| self.included.insert(file));
+        let texts = self.block(body.unwrap_or_default());
         self.file = outer;
         texts
     }
@@ -135,18 +132,17 @@ impl<'a> Tracer<'a> {
                 let body = self.scoped_block(&each.body, |tracer| tracer.assign(&each.target, items));
                 [body, self.block(&each.otherwise)].concat()
             }
-            Statement::With { assignments, body } => self
-                .scoped_block(body, |tracer| assignments.iter().for_each(|(target, value)| tracer.set(target, value))),
-            Statement::FilterBlock { body, .. } => self.block(body),
+            Statement::With(body) => self.scoped_block(body, |_| {}),
+            Statement::Capture { target: None, body, .. } => self.block(body),
             Statement::CallBlock { caller, .. } => self.block(&caller.body),
             Statement::Include(path) => {
                 self.sources[self.file].included(path).map(|it| self.file(it)).unwrap_or_default()
             }
             Statement::Set { target, value } => {
-                self.set(target, value);
+                self.assign(target, self.expr(value));
                 Vec::new()
             }
-            Statement::SetBlock { target, body, .. } => {
+            Statement::Capture { target: Some(target), body, .. } => {
                 let text = printed(self.block(body));
                 self.assign(target, text);
                 Vec::new()
@@ -159,11 +155,6 @@ impl<'a> Tracer<'a> {
             }
             _ => Vec::new(),
         }
-    }
-
-    fn set(&mut self, target: &'a Expr, value: &'a Expr) {
-        let texts = self.expr(value);
-        self.assign(target, texts);
     }
 
     fn assign(&mut self, target: &'a Expr, texts: Vec<TextSource>) {

@@ -8,7 +8,7 @@ use super::expressions::ExprChecker;
 use super::names::{Definition, Local, Locals, Macro, Names};
 use crate::language::expr::notes::Notes;
 use crate::language::expr::operand::{self, Kind};
-use crate::language::expr::parser::tree::{self, Expr, ExprKind, Field, For, Name, Statement, Tree};
+use crate::language::expr::parser::tree::{self, Expr, ExprKind, Field, For, Name, Statement};
 use crate::language::expr::rewrite::Wrapper;
 use crate::language::expr::source::Source;
 use crate::language::expr::text_sources::Contents;
@@ -123,7 +123,7 @@ impl<'a> Checker<'a> {
 
     /// Checks a source in the current frame. Returns false if it has a syntax error.
     fn file(&mut self, file: usize) -> bool {
-        let Some(Tree::Template(body)) = self.sources[file].tree() else { return false };
+        let Some(body) = self.sources[file].tree() else { return false };
         self.in_file(file, |checker| _ = checker.block(body));
         true
     }
@@ -156,21 +156,14 @@ impl<'a> Checker<'a> {
             Statement::Print(expr) => _ = self.expression(|checker| checker.infer_printed(expr)),
             Statement::For(each) => self.for_loop(each),
             Statement::Set { target, value } => self.set(target, value),
-            Statement::SetBlock { target, filter, body } => {
+            Statement::Capture { target, filter, body } => {
                 self.block(body);
                 let ty = filter.as_ref().map_or(Type::String, |filter| self.infer(filter));
-                self.assign(target, Local::Value(ty));
+                if let Some(target) = target {
+                    self.assign(target, Local::Value(ty));
+                }
             }
-            Statement::With { assignments, body } => {
-                self.in_frame(self.names.frame, |checker| {
-                    assignments.iter().for_each(|(target, value)| checker.set(target, value));
-                    checker.block(body);
-                });
-            }
-            Statement::FilterBlock { filter, body } => {
-                self.block(body);
-                self.infer(filter);
-            }
+            Statement::With(body) => _ = self.in_frame(self.names.frame, |checker| _ = checker.block(body)),
             Statement::Macro(declaration) => {
                 let declared = self.declare_macro(declaration);
                 self.define(&declaration.name, Local::Macro(declared));

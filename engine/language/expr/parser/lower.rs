@@ -9,7 +9,7 @@ use minijinja::{Error, Value};
 use super::Syntax;
 use super::tree::{
     Argument, ArgumentKind, Binary, Conditional, Expr, ExprKind, Field, Filter, For, Macro, Name, Operator, Span,
-    Statement, Tree,
+    Statement,
 };
 
 /// The kinds of token that matter before a text is parsed.
@@ -55,26 +55,21 @@ pub fn tokens(text: &str, syntax: Syntax) -> impl Iterator<Item = (Token<'_>, Sp
     })
 }
 
-/// Parses `text`, which is `written` with a space in place of the `?` of each `?.`.
-pub fn parse(text: &str, written: &str, syntax: Syntax) -> Result<Tree, Error> {
+/// Parses `text`, which is `written` with a space in place of the `?` of each `?.`. An expression becomes a single hole.
+pub fn parse(text: &str, written: &str, syntax: Syntax) -> Result<Vec<Statement>, Error> {
     let lowering = Lowering { text, written };
     if syntax == Syntax::Expression {
-        return Ok(Tree::Expression(lowering.expr(&machinery::parse_expr(text)?)));
+        return Ok(vec![Statement::Print(lowering.expr(&machinery::parse_expr(text)?))]);
     }
-    Ok(Tree::Template(match &machinery::parse(text, "", syntax.config())? {
+    Ok(match &machinery::parse(text, "", syntax.config())? {
         ast::Stmt::Template(template) => lowering.block(&template.children),
         other => vec![lowering.statement(other)],
-    }))
+    })
 }
 
 /// Parses an expression that has already passed its check, and so is within the limits. `?.` is not understood.
 pub fn parse_expression(text: &str) -> Option<Expr> {
-    if let Ok(Tree::Expression(expr)) = parse(text, text, Syntax::Expression) { Some(expr) } else { None }
-}
-
-/// Like [`parse_expression`], for text with holes and tags.
-pub fn parse_template(text: &str) -> Option<Vec<Statement>> {
-    if let Ok(Tree::Template(body)) = parse(text, text, Syntax::Text) { Some(body) } else { None }
+    Some(Lowering { text, written: text }.expr(&machinery::parse_expr(text).ok()?))
 }
 
 fn offsets(span: machinery::Span) -> Span {
@@ -94,6 +89,7 @@ impl Lowering<'_> {
     fn statement(&self, statement: &ast::Stmt) -> Statement {
         use ast::Stmt::*;
         let optional = |expr: &Option<ast::Expr>| expr.as_ref().map(|expr| self.expr(expr));
+        let set = |target, value| Statement::Set { target: self.expr(target), value: self.expr(value) };
         let unsupported = |tag: &str, span: machinery::Span| {
             let start = span.start_offset as usize;
             Statement::Unsupported(Name { text: tag.into(), span: start..start + tag.len() })
@@ -115,16 +111,18 @@ impl Lowering<'_> {
                 otherwise: self.block(&it.else_body),
             })),
             Continue(_) | Break(_) => Statement::Jump,
-            Set(it) => Statement::Set { target: self.expr(&it.target), value: self.expr(&it.expr) },
+            Set(it) => set(&it.target, &it.expr),
             SetBlock(it) => {
                 let body = self.block(&it.body);
-                Statement::SetBlock { target: self.expr(&it.target), filter: optional(&it.filter), body }
+                Statement::Capture { target: Some(self.expr(&it.target)), filter: optional(&it.filter), body }
+            }
+            FilterBlock(it) => {
+                Statement::Capture { target: None, filter: Some(self.expr(&it.filter)), body: self.block(&it.body) }
             }
             WithBlock(it) => {
-                let assignments = it.assignments.iter().map(|(target, value)| (self.expr(target), self.expr(value)));
-                Statement::With { assignments: assignments.collect(), body: self.block(&it.body) }
+                let assignments = it.assignments.iter().map(|(target, value)| set(target, value));
+                Statement::With(assignments.chain(self.block(&it.body)).collect())
             }
-            FilterBlock(it) => Statement::FilterBlock { filter: self.expr(&it.filter), body: self.block(&it.body) },
             Macro(it) => Statement::Macro(self.declaration(self.name(it.name), it)),
             CallBlock(it) => {
                 let caller = self.declaration(Name { text: "caller".into(), span: 0..0 }, &it.macro_decl);

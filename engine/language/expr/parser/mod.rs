@@ -6,6 +6,6 @@ mod scan;
 mod syntax;
 pub mod tree;
 
-pub use lower::{parse_expression, parse_template};
+pub use lower::{parse, parse_expression};
 pub use parsed::{ParseCache, Parsed};
 pub use syntax::Syntax;

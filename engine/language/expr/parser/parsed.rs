@@ -8,7 +8,7 @@ use minijinja::Error;
 use super::Syntax;
 use super::lower::{self, Token};
 use super::scan::{NO_BRACES_HINT, SyntaxError, scan};
-use super::tree::{Span, Tree};
+use super::tree::{Span, Statement};
 use crate::util::mutex::MutexExt;
 
 pub struct Parsed {
@@ -18,7 +18,7 @@ pub struct Parsed {
     pub syntax: Syntax,
     /// The paths in `include`, `import` and `from` tags.
     pub paths: Vec<(String, Span)>,
-    pub tree: Result<Tree, SyntaxError>,
+    pub tree: Result<Vec<Statement>, SyntaxError>,
 }
 
 #[derive(Default)]

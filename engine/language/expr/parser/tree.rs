@@ -136,19 +136,14 @@ pub enum Statement {
         target: Expr,
         value: Expr,
     },
-    SetBlock {
-        target: Expr,
+    /// A `set` or `filter` block, whose rendered `body` is passed through `filter`. Without a `target`, that is printed.
+    Capture {
+        target: Option<Expr>,
         filter: Option<Expr>,
         body: Vec<Statement>,
     },
-    With {
-        assignments: Vec<(Expr, Expr)>,
-        body: Vec<Statement>,
-    },
-    FilterBlock {
-        filter: Expr,
-        body: Vec<Statement>,
-    },
+    /// A `with` block, whose names end with it. Its assignments are its first statements.
+    With(Vec<Statement>),
     Macro(Macro),
     CallBlock {
         call: Expr,
@@ -186,12 +181,6 @@ pub struct Macro {
     /// Each parameter with its default.
     pub parameters: Vec<(Name, Option<Expr>)>,
     pub body: Vec<Statement>,
-}
-
-#[derive(Debug)]
-pub enum Tree {
-    Expression(Expr),
-    Template(Vec<Statement>),
 }
 
 impl Name {
