@@ -11,7 +11,6 @@ use super::parser::tree::{Expr, ExprKind, Span, Statement};
 use super::parser::{ParseCache, Parsed};
 use super::rewrite::RESULT;
 use super::{Compiled, EvalError, Facts, Problem, Scope, Syntax, TextSource, Type, Use, source, text_sources};
-use crate::language::syntax::DiagnosticKind;
 
 #[derive(Debug, Default)]
 pub struct Checked {
@@ -73,9 +72,8 @@ pub fn check_with_cache(text: &str, syntax: Syntax, scope: &dyn Scope, known: &F
     } else {
         checker.template();
     }
-    let (uses, contents) = checker.finish();
-    checked.text_sources = text_sources::find(&sources, &contents, &uses).into();
-    checked.uses = uses;
+    checked.uses = checker.into_uses();
+    checked.text_sources = text_sources::find(&sources, &notes, &checked.uses).into();
     if let Some((_, span)) = sole {
         // MiniJinja runs only templates, so the value is assigned to a variable and read back afterwards.
         notes.replace(&(0..span.start), format!("{{% set {RESULT} = ("));
@@ -85,13 +83,7 @@ pub fn check_with_cache(text: &str, syntax: Syntax, scope: &dyn Scope, known: &F
     if !notes.has_problems() {
         let compiled = Compiled::new(&sources, &notes, output, scope.scales());
         if let Err(EvalError { message, file, span, .. }) = compiled.and_then(|compiled| checked.set_code(compiled)) {
-            checked.problems.push(Problem {
-                file,
-                span: span.unwrap_or(0..0),
-                message,
-                hint: None,
-                kind: DiagnosticKind::Other,
-            });
+            checked.problems.push(Problem { file, span: span.unwrap_or_default(), message, ..Problem::default() });
         }
     }
     checked.problems.extend(notes.into_problems(|file| sources[file].name.clone()));

@@ -1,14 +1,16 @@
-//! What the checker records as it goes: problems for the user, and edits to the text that will run.
+//! What the checker records as it goes: problems for the user, edits to the text that will run, and inferred types.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ptr;
 use std::sync::Arc;
 
-use super::parser::tree::Span;
+use super::Type;
+use super::parser::tree::{Expr, Span};
 use super::rewrite::{Edit, Wrapper};
 use crate::language::syntax::DiagnosticKind;
 use crate::util::suggest;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Problem {
     /// The name of the include that has the problem, or `None` for the checked text itself.
     pub file: Option<Arc<str>>,
@@ -26,6 +28,8 @@ pub struct Notes {
     /// By source, start and end. Only the first problem at a place is kept.
     problems: BTreeMap<(usize, usize, usize), Problem>,
     edits: BTreeMap<usize, BTreeSet<Edit>>,
+    /// By source and address. An expression that is checked several times keeps its last type.
+    types: HashMap<(usize, *const Expr), Type>,
 }
 
 impl Notes {
@@ -53,6 +57,14 @@ impl Notes {
 
     pub fn edits(&self, file: usize) -> impl Iterator<Item = &Edit> {
         self.edits.get(&file).into_iter().flatten()
+    }
+
+    pub fn set_type(&mut self, expr: &Expr, ty: Type) {
+        self.types.insert((self.file, ptr::from_ref(expr)), ty);
+    }
+
+    pub fn type_of(&self, file: usize, expr: &Expr) -> Option<&Type> {
+        self.types.get(&(file, ptr::from_ref(expr)))
     }
 
     pub fn has_problems(&self) -> bool {

@@ -2,8 +2,9 @@
 //! that is only counted, compared or tested is left out.
 
 use std::collections::{HashMap, HashSet};
-use std::{mem, ptr};
+use std::mem;
 
+use super::notes::Notes;
 use super::parser::tree::{Argument, Expr, ExprKind, Filter, Statement};
 use super::source::Source;
 use super::{Type, Use};
@@ -44,40 +45,8 @@ pub struct TextSource {
     pub is_partial: bool,
 }
 
-/// The kind of content of each checked expression, by the index of its source and its address.
-#[derive(Default)]
-pub struct Contents(HashMap<(usize, *const Expr), Content>);
-
-#[derive(Clone, Copy)]
-enum Content {
-    /// A number, a bool, or one of the words that the workflow itself lists.
-    Closed,
-    Text,
-    Change,
-    /// A record, or a value of unknown type.
-    Parts,
-}
-
-impl Contents {
-    pub fn record(&mut self, source: &Source, expr: &Expr, ty: &Type) {
-        self.0.insert((source.index, ptr::from_ref(expr)), Content::of(ty));
-    }
-}
-
-impl Content {
-    fn of(ty: &Type) -> Self {
-        match ty {
-            Type::Optional(inner) | Type::List(inner) => Self::of(inner),
-            Type::String | Type::Excerpt => Self::Text,
-            Type::Change => Self::Change,
-            Type::Any | Type::Indexed(..) | Type::Map(_) | Type::Record(_) => Self::Parts,
-            _ => Self::Closed,
-        }
-    }
-}
-
-pub fn find(sources: &[Source], contents: &Contents, uses: &[Use]) -> Vec<TextSource> {
-    let mut tracer = Tracer { sources, contents, file: 0, locals: HashMap::new(), included: HashSet::new(), depth: 0 };
+pub fn find(sources: &[Source], notes: &Notes, uses: &[Use]) -> Vec<TextSource> {
+    let mut tracer = Tracer { sources, notes, file: 0, locals: HashMap::new(), included: HashSet::new(), depth: 0 };
     let mut texts = tracer.file(0);
     texts.retain(|text| uses.iter().any(|used| used.name == text.name));
     texts
@@ -85,7 +54,7 @@ pub fn find(sources: &[Source], contents: &Contents, uses: &[Use]) -> Vec<TextSo
 
 struct Tracer<'a> {
     sources: &'a [Source],
-    contents: &'a Contents,
+    notes: &'a Notes,
     /// The index of the source that is being traced.
     file: usize,
     locals: HashMap<&'a str, Vec<TextSource>>,
@@ -166,15 +135,19 @@ impl<'a> Tracer<'a> {
     }
 
     fn expr(&self, expr: &Expr) -> Vec<TextSource> {
-        let texts = match self.contents.0.get(&(self.file, ptr::from_ref(expr))) {
-            Some(Content::Closed) => return Vec::new(),
-            Some(Content::Text) => printed(self.operation(expr)),
-            Some(Content::Change) => {
+        let mut ty = self.notes.type_of(self.file, expr).unwrap_or(&Type::Any);
+        while let Type::Optional(inner) | Type::List(inner) = ty {
+            ty = inner;
+        }
+        distinct(match ty {
+            Type::String | Type::Excerpt => printed(self.operation(expr)),
+            Type::Change => {
                 updated(self.operation(expr), |text| text.change_at = text.change_at.or(Some(text.path.len())))
             }
-            Some(Content::Parts) | None => self.operation(expr),
-        };
-        distinct(texts)
+            Type::Any | Type::Indexed(..) | Type::Map(_) | Type::Record(_) => self.operation(expr),
+            // A number, a bool, or one of the words that the workflow itself lists.
+            _ => Vec::new(),
+        })
     }
 
     fn operation(&self, expr: &Expr) -> Vec<TextSource> {

@@ -16,14 +16,12 @@ use crate::language::expr::parser::tree::{
 };
 use crate::language::expr::rewrite::Wrapper;
 use crate::language::expr::source::Source;
-use crate::language::expr::text_sources::Contents;
 use crate::language::expr::{Canonical, Facts, Type};
 
 pub struct ExprChecker<'c, 'a> {
     pub source: &'a Source,
     pub names: &'c mut Names<'a>,
     pub notes: &'c mut Notes,
-    pub contents: &'c mut Contents,
     /// A macro always returns a string, so its body can be checked after the expression that calls it.
     pub macro_calls: Vec<MacroCall<'a>>,
     /// Whether the value can be larger than any of the values that it is made from.
@@ -92,7 +90,7 @@ impl<'a> ExprChecker<'_, 'a> {
 
     /// Records `ty` for `expr`, and removes `none` from it if the known facts rule that out.
     fn narrow(&mut self, expr: &Expr, ty: Type) -> Type {
-        self.contents.record(self.source, expr, &ty);
+        self.notes.set_type(expr, ty.clone());
         let is_present = || self.names.known.implies(&Facts::presence(Canonical::of(expr)));
         if ty.can_be_none() && is_present() { ty.present() } else { ty }
     }

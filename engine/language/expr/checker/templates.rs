@@ -11,7 +11,6 @@ use crate::language::expr::operand::{self, Kind};
 use crate::language::expr::parser::tree::{self, Expr, ExprKind, Field, For, Name, Statement};
 use crate::language::expr::rewrite::Wrapper;
 use crate::language::expr::source::Source;
-use crate::language::expr::text_sources::Contents;
 use crate::language::expr::{Canonical, Facts, Record, Scope, Type, Use};
 
 /// How many statements may be checked again, for further uses of includes and macros.
@@ -22,7 +21,6 @@ pub struct Checker<'a> {
     sources: &'a [Source],
     names: Names<'a>,
     notes: &'a mut Notes,
-    contents: Contents,
     /// Every macro declared so far, by its id, and whether its body has been checked.
     macros: Vec<(Macro<'a>, bool)>,
     /// The ids of the macros whose bodies are being checked, to stop at recursion.
@@ -46,7 +44,6 @@ impl<'a> Checker<'a> {
             sources,
             names: Names::new(scope, known.clone()),
             notes,
-            contents: Contents::default(),
             macros: Vec::new(),
             open_macros: HashSet::new(),
             depth: 0,
@@ -72,7 +69,6 @@ impl<'a> Checker<'a> {
             source: self.source(),
             names: &mut self.names,
             notes: self.notes,
-            contents: &mut self.contents,
             macro_calls: Vec::new(),
             may_grow: false,
         };
@@ -83,9 +79,9 @@ impl<'a> Checker<'a> {
         result
     }
 
-    /// The names taken from the scope, and what kind of content each expression has.
-    pub fn finish(self) -> (Vec<Use>, Contents) {
-        (self.names.into_uses(), self.contents)
+    /// The names taken from the scope.
+    pub fn into_uses(self) -> Vec<Use> {
+        self.names.into_uses()
     }
 
     fn infer(&mut self, expr: &'a Expr) -> Type {
