@@ -6,8 +6,7 @@ use minijinja::Value;
 use super::access::{self, Missing};
 use super::calls::{self, MacroCall};
 use super::names::{Local, Names};
-use super::offers::{self, Expected};
-use super::operators;
+use super::{offers, operators};
 use crate::language::expr::filters::{self, Arguments, Call, Table};
 use crate::language::expr::notes::Notes;
 use crate::language::expr::operand::{self, Kind, Operand};
@@ -16,7 +15,8 @@ use crate::language::expr::parser::tree::{
 };
 use crate::language::expr::rewrite::Wrapper;
 use crate::language::expr::source::Source;
-use crate::language::expr::{Canonical, Facts, Type};
+use crate::language::expr::{Canonical, Editor, Facts, Type};
+use crate::language::syntax::Offer;
 
 pub struct ExprChecker<'c, 'a> {
     pub source: &'a Source,
@@ -153,8 +153,13 @@ impl<'a> ExprChecker<'_, 'a> {
         Operand { ty, text, span: expr.span.clone(), literals: literals(expr) }
     }
 
-    fn offer(&self, written: &Name, expected: Expected) {
-        offers::offer(written, expected, self.source, self.names);
+    /// If an editor's cursor is on the `written` name, tells it what could stand there.
+    fn offer(&self, written: &Name, offers: impl FnOnce(&dyn Editor) -> Vec<Offer>) {
+        if let Some((editor, cursor)) = self.names.scope.editor()
+            && let Some(span) = editor.locate(self.source.name.as_deref(), written.span.clone())
+        {
+            cursor.offer(&span, || offers(editor));
+        }
     }
 
     /// The template's own definition of `expr`, if that is a variable.
@@ -164,7 +169,7 @@ impl<'a> ExprChecker<'_, 'a> {
 
     /// The type of a variable. If `field` is given, only that field is read.
     fn variable(&mut self, name: &'a Name, field: Option<&str>) -> Type {
-        self.offer(name, Expected::Variable);
+        self.offer(name, |editor| offers::variables(self.names, editor));
         let (what, hint) = match self.names.local(name.as_str()) {
             Some(Local::Value(ty)) => {
                 // The variable may have been set in one branch only.
@@ -198,8 +203,8 @@ impl<'a> ExprChecker<'_, 'a> {
 
     /// Looks `name` up in the imported template whose names are in `frame`.
     pub fn export(&mut self, frame: usize, name: &Name) -> Option<Local<'a>> {
-        self.offer(name, Expected::Export(frame));
         let locals = self.names.locals_of(frame);
+        self.offer(name, |editor| offers::locals(locals, editor));
         if !locals.contains_key(name.as_str()) {
             self.notes.unknown(&name.span, format!("that template defines no `{name}`"), name.as_str(), locals.keys());
         }
@@ -234,7 +239,7 @@ impl<'a> ExprChecker<'_, 'a> {
 
     fn field(&mut self, span: &Span, Field { owner, name, is_optional }: &'a Field, mut missing: Missing) -> Type {
         if let (Some(module), Some(Local::Module(frame))) = (owner.as_variable(), self.local(owner)) {
-            self.offer(module, Expected::Variable);
+            self.offer(module, |editor| offers::variables(self.names, editor));
             match self.export(frame, name) {
                 Some(Local::Value(ty)) => return ty,
                 None => return Type::Any,
@@ -247,7 +252,7 @@ impl<'a> ExprChecker<'_, 'a> {
             self.notes.wrap(&owner.span, Wrapper::Cut);
         }
         let owner_type = if *is_optional { owner.ty.present() } else { owner.require(self.notes) };
-        self.offer(name, Expected::FieldOf(owner_type.required()));
+        self.offer(name, |editor| offers::fields(owner_type.required(), editor));
         let mut ty = operand::field(&owner_type, name.as_str(), &name.span, self.notes);
         if *is_optional && (owner.ty.can_be_none() || owner_type == Type::Any) {
             ty = ty.optional();
@@ -329,7 +334,7 @@ impl<'a> ExprChecker<'_, 'a> {
             self.notes.wrap(span, Wrapper::OrNone);
         }
         let arguments = self.arguments(&filter.arguments);
-        self.offer(&filter.name, Expected::EntryOf(&filters::FILTERS));
+        self.offer(&filter.name, |_| offers::entries(&filters::FILTERS));
         let ty = self.apply(&filters::FILTERS, &filter.name, input, arguments);
         item.unwrap_or(ty)
     }
@@ -344,14 +349,14 @@ impl<'a> ExprChecker<'_, 'a> {
         if !has_parentheses && let [argument] = arguments.positional.as_slice() {
             self.notes.wrap(&argument.span, Wrapper::OuterParentheses);
         }
-        self.offer(name, Expected::EntryOf(&filters::TESTS));
+        self.offer(name, |_| offers::entries(&filters::TESTS));
         self.apply(&filters::TESTS, name, input, arguments)
     }
 
     fn call(&mut self, callee: &'a Expr, arguments: &'a [Argument]) -> Type {
         match &callee.kind {
             ExprKind::Variable(name) => {
-                self.offer(name, Expected::Variable);
+                self.offer(name, |editor| offers::variables(self.names, editor));
                 match self.local(callee) {
                     Some(local) => self.call_local(name, local, arguments),
                     None => self.call_function(name, arguments),

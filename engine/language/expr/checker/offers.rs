@@ -2,10 +2,8 @@
 
 use std::fmt::Write;
 
-use super::names::{Definition, Local, Names};
+use super::names::{Definition, Local, Locals, Names};
 use crate::language::expr::filters::{self, Table};
-use crate::language::expr::parser::tree::Name;
-use crate::language::expr::source::Source;
 use crate::language::expr::{Editor, Field, Record, Type};
 use crate::language::syntax::Offer;
 
@@ -36,42 +34,15 @@ impl Record {
     }
 }
 
-/// The kind of name that can stand at some place in an expression.
-pub enum Expected<'e> {
-    /// The name of a value, a macro or a function.
-    Variable,
-    FieldOf(&'e Type),
-    /// A name that an imported template defines. It holds the index of that template's frame.
-    Export(usize),
-    /// The name of a filter or a test.
-    EntryOf(&'e Table),
+pub fn fields(owner: &Type, editor: &dyn Editor) -> Vec<Offer> {
+    let offer =
+        |(name, field): (&String, &Field)| Offer { declared: editor.declared(Some(owner), name), ..field.offer(name) };
+    owner.fields().unwrap_or_default().fields.iter().map(offer).collect()
 }
 
-/// If the cursor is on the `written` name, tells it what could stand there.
-pub fn offer(written: &Name, expected: Expected, source: &Source, names: &Names) {
-    let Some((editor, cursor)) = names.scope.editor() else { return };
-    let Some(span) = editor.locate(source.name.as_deref(), written.span.clone()) else { return };
-    cursor.offer(&span, || -> Vec<Offer> {
-        match expected {
-            Expected::Variable => variables(names, editor),
-            Expected::FieldOf(owner) => {
-                let record = owner.fields().unwrap_or_default();
-                let offer = |(name, field): (&String, &Field)| Offer {
-                    declared: editor.declared(Some(owner), name),
-                    ..field.offer(name)
-                };
-                record.fields.iter().map(offer).collect()
-            }
-            Expected::Export(frame) => {
-                names.locals_of(frame).iter().map(|(name, it)| local(name, it, editor)).collect()
-            }
-            Expected::EntryOf(table) => entries(table).collect(),
-        }
-    });
-}
-
-/// A later offer replaces an earlier one of the same name, so the innermost names come last.
-fn variables(names: &Names, editor: &dyn Editor) -> Vec<Offer> {
+/// The names of values, macros and functions. A later offer replaces an earlier one of the same name, so the innermost
+/// names come last.
+pub fn variables(names: &Names, editor: &dyn Editor) -> Vec<Offer> {
     let vote_functions = names.scope.options().map(|_| &filters::VOTE_FUNCTIONS);
     let mut offers: Vec<Offer> = vote_functions.into_iter().chain([&filters::FUNCTIONS]).flat_map(entries).collect();
     for name in names.scope.names() {
@@ -79,8 +50,12 @@ fn variables(names: &Names, editor: &dyn Editor) -> Vec<Offer> {
         offers.extend(offer.map(|offer| Offer { declared: editor.declared(None, &name), ..offer }));
     }
     let frames: Vec<_> = names.visible().collect();
-    offers.extend(frames.into_iter().rev().flatten().map(|(name, definition)| local(name, definition, editor)));
+    offers.extend(frames.into_iter().rev().flat_map(|frame| locals(frame, editor)));
     offers
+}
+
+pub fn locals(frame: &Locals, editor: &dyn Editor) -> Vec<Offer> {
+    frame.iter().map(|(name, definition)| local(name, definition, editor)).collect()
 }
 
 fn local(name: &str, definition: &Definition, editor: &dyn Editor) -> Offer {
@@ -97,9 +72,10 @@ fn local(name: &str, definition: &Definition, editor: &dyn Editor) -> Offer {
     Offer { declared: place.and_then(|(source, span)| editor.locate(source.name.as_deref(), span.clone())), ..offer }
 }
 
-fn entries(table: &Table) -> impl Iterator<Item = Offer> + use<> {
-    table.entries().flat_map(|entry| {
+pub fn entries(table: &Table) -> Vec<Offer> {
+    let offers = table.entries().flat_map(|entry| {
         let offer = |name| Offer { detail: Some(entry.usage()), about: Some(entry.about.into()), ..Offer::word(name) };
         entry.names().map(offer)
-    })
+    });
+    offers.collect()
 }
