@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use minijinja::value::ValueKind;
 use minijinja::{Environment, Error, ErrorKind, Value};
 
-use super::guess::{self, Guess};
+use super::guess::{Evaluator, Guess, Placeholders};
 use super::notes::Notes;
 use super::parser::tree::{Expr, Statement};
 use super::rewrite::{self, RESULT, SourceMap};
@@ -120,10 +120,8 @@ impl Compiled {
 
     /// A template's text, with placeholders for what is not known. `None` for an expression.
     pub fn preview(&self, names: &[(Arc<str>, Guess)]) -> Option<Value> {
-        match &self.0 {
-            Form::Program(program) if program.output == Output::Text => program.render(names).text,
-            _ => None,
-        }
+        let Form::Program(program) = &self.0 else { return None };
+        (program.output == Output::Text).then(|| program.run(Placeholders::default().names(names)).ok())?
     }
 }
 
@@ -143,14 +141,11 @@ impl Program {
         self.environment.get_or_init(|| self.build()).as_deref().map_err(runtime::failure)
     }
 
-    fn render(&self, names: &[(Arc<str>, Guess)]) -> guess::Rendered {
-        guess::render(names, |names| self.run(names).ok())
-    }
-
     fn guess(&self, names: &[(Arc<str>, Guess)]) -> Option<Guess> {
         if self.output == Output::Text {
-            let rendered = self.render(names);
-            return rendered.first_unknown.map(Guess::Scalar).or(rendered.text.map(Guess::Known));
+            let placeholders = Placeholders::default();
+            let text = self.run(placeholders.names(names)).ok();
+            return placeholders.first_unknown().map(Guess::Scalar).or(text.map(Guess::Known));
         }
         // The edited text is one statement, which sets `RESULT`.
         let edited = &self.files.first()?.edited;
@@ -158,7 +153,7 @@ impl Program {
             Statement::Set { value, .. } => Some(value),
             _ => None,
         };
-        Some(guess::evaluate(self.tree.get_or_init(parse).as_ref()?, names, self.environment().ok()?))
+        Some(Evaluator { names, environment: self.environment().ok()? }.guess(self.tree.get_or_init(parse).as_ref()?))
     }
 
     fn run(&self, names: Value) -> Result<Value, Error> {

@@ -9,17 +9,13 @@ use crate::language::expr::parser::tree::{Argument, ArgumentKind, Binary, Condit
 use crate::language::expr::runtime::or_none;
 use crate::language::expr::{Value, value};
 
-pub fn evaluate(expr: &Expr, names: &[(Arc<str>, Guess)], environment: &Environment<'static>) -> Guess {
-    Evaluator { names, environment }.guess(expr)
-}
-
-struct Evaluator<'a> {
-    names: &'a [(Arc<str>, Guess)],
-    environment: &'a Environment<'static>,
+pub struct Evaluator<'a> {
+    pub names: &'a [(Arc<str>, Guess)],
+    pub environment: &'a Environment<'static>,
 }
 
 impl Evaluator<'_> {
-    fn guess(&self, expr: &Expr) -> Guess {
+    pub fn guess(&self, expr: &Expr) -> Guess {
         let optional = |expr: &Option<Box<Expr>>| expr.as_ref().map_or_else(Guess::none, |expr| self.guess(expr));
         match &expr.kind {
             ExprKind::Literal(value) => Guess::Known(value.clone()),

@@ -8,6 +8,6 @@ pub mod typical;
 mod value;
 
 pub use count::Count;
-pub use evaluate::evaluate;
-pub use render::{Rendered, render};
+pub use evaluate::Evaluator;
+pub use render::Placeholders;
 pub use value::{Guess, Segment};

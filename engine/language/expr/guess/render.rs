@@ -8,64 +8,56 @@ use minijinja::value::{Enumerator, Object};
 use super::Guess;
 use crate::language::expr::Value;
 
-/// Set to the source of the first unknown value that is read.
-type FirstUnknown = Arc<OnceLock<Arc<str>>>;
+/// Turns guesses into values, and notes the source of the first unknown value that is read. Clones share that note.
+#[derive(Clone, Debug, Default)]
+pub struct Placeholders(Arc<OnceLock<Arc<str>>>);
 
-pub struct Rendered {
-    /// `None` if the template failed.
-    pub text: Option<Value>,
-    /// The source of the first unknown value that the template read.
-    pub first_unknown: Option<Arc<str>>,
-}
+impl Placeholders {
+    /// A record of these names, to render a template with.
+    pub fn names(&self, names: &[(Arc<str>, Guess)]) -> Value {
+        self.value(&Guess::Record(Arc::new(names.iter().map(|(name, it)| (name.to_string(), it.clone())).collect())))
+    }
 
-/// Calls `run` with a record of these names, which has placeholders for what is not known.
-pub fn render(names: &[(Arc<str>, Guess)], run: impl FnOnce(Value) -> Option<Value>) -> Rendered {
-    let fields = Arc::new(names.iter().map(|(name, guess)| (name.to_string(), guess.clone())).collect());
-    let first_unknown = FirstUnknown::default();
-    let text = run(Value::from_object(PlaceholderRecord { fields, first_unknown: first_unknown.clone() }));
-    Rendered { text, first_unknown: first_unknown.get().cloned() }
+    pub fn first_unknown(&self) -> Option<Arc<str>> {
+        self.0.get().cloned()
+    }
+
+    fn value(&self, guess: &Guess) -> Value {
+        match guess {
+            Guess::Known(known) => return known.clone(),
+            Guess::Record(fields) => {
+                return Value::from_object(PlaceholderRecord { fields: fields.clone(), placeholders: self.clone() });
+            }
+            _ => {}
+        }
+        let source = guess.source().unwrap_or_else(|| "an answer".into());
+        self.0.get_or_init(|| source.clone());
+        let mut present = guess.cases().iter().filter(|case| !case.known().is_some_and(Value::is_none));
+        match (guess, present.next(), present.next()) {
+            (Guess::List(segments), ..) => segments.iter().map(|segment| self.value(&segment.item)).collect(),
+            (Guess::Either(_), Some(only), None) => self.value(only),
+            _ => format!("‹{source}›").into(),
+        }
+    }
 }
 
 impl Guess {
     /// The known parts of the value, with `‹NAME›` for the rest. One item stands for each segment of a list.
     pub fn preview(&self) -> Value {
-        with_placeholders(self, &FirstUnknown::default())
+        Placeholders::default().value(self)
     }
 }
 
-fn with_placeholders(guess: &Guess, first_unknown: &FirstUnknown) -> Value {
-    match guess {
-        Guess::Known(known) => return known.clone(),
-        Guess::Record(fields) => {
-            return Value::from_object(PlaceholderRecord {
-                fields: fields.clone(),
-                first_unknown: first_unknown.clone(),
-            });
-        }
-        _ => {}
-    }
-    let source = guess.source().unwrap_or_else(|| "an answer".into());
-    first_unknown.get_or_init(|| source.clone());
-    let mut present = guess.cases().iter().filter(|case| !case.known().is_some_and(Value::is_none));
-    match (guess, present.next(), present.next()) {
-        (Guess::List(segments), ..) => {
-            segments.iter().map(|segment| with_placeholders(&segment.item, first_unknown)).collect()
-        }
-        (Guess::Either(_), Some(only), None) => with_placeholders(only, first_unknown),
-        _ => format!("‹{source}›").into(),
-    }
-}
-
-/// A record whose placeholders are made, and noted in `first_unknown`, only when they are read.
+/// A record whose placeholders are made and noted only when they are read.
 #[derive(Debug)]
 struct PlaceholderRecord {
     fields: Arc<IndexMap<String, Guess>>,
-    first_unknown: FirstUnknown,
+    placeholders: Placeholders,
 }
 
 impl Object for PlaceholderRecord {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        Some(with_placeholders(self.fields.get(key.as_str()?)?, &self.first_unknown))
+        Some(self.placeholders.value(self.fields.get(key.as_str()?)?))
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
