@@ -37,8 +37,8 @@ impl CutObserver {
                 let side = file.lines().filter(|line| line.kind != other).map(|line| line.text.as_str());
                 self.secrets.note_cut(&side.collect::<Vec<_>>().join("\n"));
             }
-        } else if value::is_list(input) {
-            input.try_iter().into_iter().flatten().for_each(|item| self.observe(&item));
+        } else {
+            value::iter(input).for_each(|item| self.observe(&item));
         }
     }
 }

@@ -30,10 +30,8 @@ pub fn check_text_size(bytes: usize) -> Result<(), Error> {
 /// A value as text. A short list can hold one long text many times, so the size is checked before printing.
 pub fn printed(value: &Value) -> Result<String, Error> {
     fn room_after(room: u64, value: Value) -> Option<u64> {
-        if value::is_list(&value) {
-            value.try_iter().into_iter().flatten().try_fold(room, room_after)
-        } else if value::is_record(&value) {
-            value::pairs(&value).map(|(_, field)| field).try_fold(room, room_after)
+        if value::is_list(&value) || value::is_record(&value) {
+            value::parts(&value).try_fold(room, room_after)
         } else {
             room.checked_sub(value.as_str().map_or(1, |text| text.len() as u64))
         }

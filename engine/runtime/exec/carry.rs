@@ -39,8 +39,7 @@ impl Carried {
 
 /// Whether a value has at most `levels` of nesting and fewer than `values` parts. `values` is counted down.
 fn is_within(whole: &Value, levels: usize, values: &mut usize) -> bool {
-    let items = value::is_list(whole).then(|| whole.try_iter().ok()).flatten().into_iter().flatten();
-    items.chain(value::pairs(whole).map(|(_, part)| part)).all(|part| {
+    value::parts(whole).all(|part| {
         *values = values.saturating_sub(1);
         levels > 0 && *values > 0 && is_within(&part, levels - 1, values)
     })

@@ -25,9 +25,12 @@ pub fn note_assigned(ctx: StepContext<'_>, change: Option<&Arc<Change>>) {
 /// Notes the evidence of an answered conversation. An excerpt does not count, as it is shown only to judge one claim.
 pub fn note_shown(ctx: StepContext<'_>, conversation: &Conversation) {
     for evidence in &conversation.evidence {
-        visit(&evidence.value, MAX_DEPTH, &mut |found| match found {
-            Found::Change(change) => note_change(ctx, &change),
-            Found::File(file) => send(ctx, Progress::ShownWhole(file)),
+        visit(&evidence.value, MAX_DEPTH, &mut |found| {
+            if let Some(change) = value::as_change(found) {
+                note_change(ctx, &change);
+            } else if let Some(file) = found.downcast_object() {
+                send(ctx, Progress::ShownWhole(file));
+            }
         });
     }
 }
@@ -44,8 +47,8 @@ pub fn note_printed(ctx: StepContext<'_>, agent: &Agent, conversation: &Conversa
     agent.evidence.iter().chain(&agent.prompts).for_each(|passage| collect_inputs(ctx, &passage.body, &mut named));
     // A `text` step above may have printed the agent's own change.
     named.extend(conversation.change.clone().map(value::change));
-    let mut show_if_printed = |found| {
-        if let Found::Change(change) = found
+    let mut show_if_printed = |found: &Value| {
+        if let Some(change) = value::as_change(found)
             && texts.iter().any(|text| text.contains(render::change(&change).trim()))
         {
             note_change(ctx, &change);
@@ -73,18 +76,10 @@ fn send(ctx: StepContext<'_>, progress: Progress) {
     ctx.location.output.send(Event::Progress(progress));
 }
 
-enum Found {
-    Change(Arc<Change>),
-    File(Arc<ChangedFile>),
-}
-
-fn visit(found: &Value, levels: usize, each: &mut dyn FnMut(Found)) {
-    if let Some(change) = value::as_change(found) {
-        each(Found::Change(change));
-    } else if let Some(file) = found.downcast_object() {
-        each(Found::File(file));
-    } else if levels > 0 {
-        let items = value::is_list(found).then(|| found.try_iter().ok()).flatten().into_iter().flatten();
-        items.chain(value::pairs(found).map(|(_, field)| field)).for_each(|part| visit(&part, levels - 1, each));
+/// Calls `each` with `found` and its parts. A changed file is not entered, since that would build its hunks.
+fn visit(found: &Value, levels: usize, each: &mut dyn FnMut(&Value)) {
+    each(found);
+    if levels > 0 && found.downcast_object_ref::<ChangedFile>().is_none() {
+        value::parts(found).for_each(|part| visit(&part, levels - 1, each));
     }
 }

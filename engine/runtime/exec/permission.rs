@@ -98,7 +98,6 @@ fn question(ctx: StepContext<'_>, name: &str, ask: String) -> Question {
 
 /// The call's command as a shell line. It is empty if the call is not a command.
 fn command_line(call: &ActionCall) -> String {
-    let argv: Vec<_> = value::items(&value::field(&call.inputs, "argv")).unwrap_or_default();
-    let words: Vec<_> = argv.iter().map(value::to_text).collect();
+    let words: Vec<_> = value::iter(&value::field(&call.inputs, "argv")).map(|word| value::to_text(&word)).collect();
     shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
 }

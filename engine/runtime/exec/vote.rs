@@ -245,8 +245,7 @@ fn annotated(item: Value, vote: &Vote, seats: &[Seat], ballots: &[Value], marks:
     let ballot = |voter| seats.iter().zip(ballots).find(|(seat, _)| seat.is(voter)).map(|(_, it)| it.clone());
     let single = vote.voters.iter().filter(|voter| voter.seats.is_none());
     let by_voter = single.map(|voter| (value::identifier(&voter.name), Value::from(ballot(voter)))).collect();
-    let earlier = value::items(&value::field(&item, "marks")).unwrap_or_default();
-    let marks: IndexSet<Value> = earlier.into_iter().chain(marks).collect();
+    let marks: IndexSet<Value> = value::iter(&value::field(&item, "marks")).chain(marks).collect();
     value::with(&item, [("votes", value::indexed(ballots.to_vec(), by_voter)), ("marks", marks.into_iter().collect())])
 }
 

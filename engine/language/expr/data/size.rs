@@ -48,8 +48,7 @@ fn measure(whole: &Value, limit: u64, measured: &mut HashMap<usize, (Value, u64)
         if let Some((_, known)) = address.and_then(|address| measured.get(&address)) {
             return Some(*known).filter(|known| *known <= limit);
         }
-        let items = value::is_list(whole).then(|| whole.try_iter().ok()).flatten().into_iter().flatten();
-        for part in items.chain(value::pairs(whole).map(|(_, field)| field)) {
+        for part in value::parts(whole) {
             bytes += measure(&part, limit.checked_sub(bytes)?, measured)?;
         }
         measured.extend(address.filter(|_| bytes > MIN_CACHED_BYTES).map(|address| (address, (whole.clone(), bytes))));

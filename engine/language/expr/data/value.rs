@@ -117,6 +117,16 @@ pub fn pairs(record: &Value) -> impl Iterator<Item = (Value, Value)> + use<> {
     record.as_object().filter(|_| is_record(record)).and_then(|record| record.try_iter_pairs()).into_iter().flatten()
 }
 
+/// A list's items, one by one. Any other value has none.
+pub fn iter(list: &Value) -> impl Iterator<Item = Value> + use<> {
+    list.as_object().filter(|_| is_list(list)).and_then(|list| list.try_iter()).into_iter().flatten()
+}
+
+/// A list's items, or the values of a record's fields.
+pub fn parts(whole: &Value) -> impl Iterator<Item = Value> + use<> {
+    iter(whole).chain(pairs(whole).map(|(_, field)| field))
+}
+
 /// A list's items. `none` counts as an empty list, and a text or a record is an error.
 pub fn items(value: &Value) -> Result<Vec<Value>, Mismatch> {
     match value.try_iter() {
@@ -144,7 +154,7 @@ pub fn to_json(value: &Value) -> Json {
         ValueKind::None | ValueKind::Undefined => Json::Null,
         ValueKind::Bool => value.is_true().into(),
         ValueKind::Number => serde_json::to_value(value).unwrap_or_else(|_| value.to_string().into()),
-        ValueKind::Seq | ValueKind::Iterable => value.try_iter().into_iter().flatten().map(|v| to_json(&v)).collect(),
+        ValueKind::Seq | ValueKind::Iterable => iter(value).map(|item| to_json(&item)).collect(),
         ValueKind::Map => pairs(value).map(|(name, value)| (to_text(&name), to_json(&value))).collect(),
         _ => as_change(value).map_or_else(|| value.to_string().into(), |change| summary(&change)),
     }
@@ -178,7 +188,7 @@ fn add_to_digest(value: &Value, digest: &mut Digest) {
         digest.add("text").add(text);
     } else if is_list(value) {
         digest.add("[");
-        value.try_iter().into_iter().flatten().for_each(|item| add_to_digest(&item, digest));
+        iter(value).for_each(|item| add_to_digest(&item, digest));
         digest.add("]");
     } else if is_record(value) {
         let mut fields: Vec<_> = pairs(value).collect();

@@ -89,7 +89,7 @@ fn keep_where(input: &mut Input) -> Result<Value, Error> {
 }
 
 fn one_or_many(value: Value) -> Vec<Value> {
-    value::items(&value).ok().filter(|_| value::is_list(&value)).unwrap_or_else(|| vec![value])
+    if value::is_list(&value) { value::iter(&value).collect() } else { vec![value] }
 }
 
 fn matching_type(call: &mut Call) -> Type {

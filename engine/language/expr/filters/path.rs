@@ -21,7 +21,7 @@ pub fn gather(item: &Value, path: &[&str], found: &mut Vec<Value>) {
     match path {
         _ if value::is_absent(item) => {}
         [name, rest @ ..] if is_index(name) || !value::is_list(item) => gather(&at(item, name), rest, found),
-        _ if value::is_list(item) => item.try_iter().into_iter().flatten().for_each(|item| gather(&item, path, found)),
+        _ if value::is_list(item) => value::iter(item).for_each(|item| gather(&item, path, found)),
         _ => found.push(item.clone()),
     }
 }

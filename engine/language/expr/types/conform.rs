@@ -29,7 +29,7 @@ impl Type {
             Self::Excerpt if value::as_excerpt(&found).is_some() => Ok(found),
             Self::List(item) if value::is_list(&found) => {
                 let conform = |(index, one)| item.conform(one).map_err(|mismatch| mismatch.within(index));
-                value::items(&found)?.into_iter().enumerate().map(conform).collect()
+                value::iter(&found).enumerate().map(conform).collect()
             }
             Self::Indexed(..) if value::is_list(&found) => Ok(found),
             Self::Map(ty) if value::is_record(&found) => {

@@ -152,7 +152,7 @@ impl Type {
             ValueKind::Number => Self::Number,
             ValueKind::String => Self::String,
             ValueKind::Seq | ValueKind::Iterable => {
-                Self::list(Self::join_all(constant.try_iter().into_iter().flatten().map(|item| Self::of(&item))))
+                Self::list(Self::join_all(value::iter(constant).map(|item| Self::of(&item))))
             }
             ValueKind::Map => Self::record(value::pairs(constant).map(|(name, v)| (name.to_string(), Self::of(&v)))),
             _ => Self::Any,
