@@ -6,7 +6,7 @@ use minijinja::{Error, Value};
 
 use super::call::Call;
 use super::input::Input;
-use super::parameter::{Extra, Parameter, either_way, keyword, optional, required};
+use super::parameter::{Parameter, either_way, keyword, optional, required};
 use super::predicates::{TESTS, bool};
 use super::table::{Filter, Table};
 use super::text::{self, text};
@@ -56,7 +56,7 @@ const BUILT_IN: &[Filter] = &[
         .taking(&[required("old", Text), required("new", Text), either_way("count", Number)]),
     Filter::new("indent", Text, text, "With every line but the first indented.")
         .taking(&[either_way("width", Number), either_way("first", Any), either_way("blank", Any)]),
-    Filter::new("format", Text, text, "A `printf` format, filled in.").and(Extra::ValuesAndFields).running(format),
+    Filter::new("format", Text, text, "A `printf` format, filled in.").and_values().and_fields().running(format),
     Filter::new("split", Text, |_| Type::list(Type::String), "The parts between whitespace, or between separators.")
         .taking(&[optional("separator", Kind::TextOrNone), optional("most", Number)]),
     Filter::new("lines", Text, |_| Type::list(Type::String), "Its lines."),
@@ -78,16 +78,16 @@ const BUILT_IN: &[Filter] = &[
     Filter::new("sum", List, sum_type, "The total.").taking(&[either_way("attribute", Text), either_way("start", Number)]),
     Filter::new("batch", List, parts_type, "In lists of that length.").taking(IN_PARTS),
     Filter::new("slice", List, parts_type, "In that many lists.").taking(IN_PARTS),
-    Filter::new("chain", List, chain_type, "Followed by the items of other lists.").and(Extra::Values),
-    Filter::new("zip", List, zip_type, "Each item, with those at its place in other lists.").and(Extra::Values),
-    Filter::new("select", List, select_type, "The items that are true, or pass the test.").taking(TEST).and(Extra::Values),
-    Filter::new("reject", List, select_type, "The items that are false, or fail the test.").taking(TEST).and(Extra::Values),
+    Filter::new("chain", List, chain_type, "Followed by the items of other lists.").and_values(),
+    Filter::new("zip", List, zip_type, "Each item, with those at its place in other lists.").and_values(),
+    Filter::new("select", List, select_type, "The items that are true, or pass the test.").taking(TEST).and_values(),
+    Filter::new("reject", List, select_type, "The items that are false, or fail the test.").taking(TEST).and_values(),
     Filter::new("selectattr", List, select_type, "The items whose field is true, or passes the test.")
-        .taking(ATTRIBUTE_TEST).and(Extra::Values),
+        .taking(ATTRIBUTE_TEST).and_values(),
     Filter::new("rejectattr", List, select_type, "The items whose field is false, or fails the test.")
-        .taking(ATTRIBUTE_TEST).and(Extra::Values),
+        .taking(ATTRIBUTE_TEST).and_values(),
     Filter::new("map", List, map_type, "Each item through a filter, or its `attribute`.")
-        .taking(&[optional("filter", Text), keyword("attribute", Any), keyword("default", Any)]).and(Extra::Values).running(map),
+        .taking(&[optional("filter", Text), keyword("attribute", Any), keyword("default", Any)]).and_values().running(map),
     Filter::new("groupby", List, groupby_type, "Pairs of `grouper` and `list`, sorted by that field.")
         .taking(&[either_way("attribute", Text), keyword("default", Any), keyword("case_sensitive", Any)]),
 

@@ -9,7 +9,7 @@ use minijinja::{Error, Value};
 use super::call::Call;
 use super::grading::Grading;
 use super::input::Input;
-use super::parameter::{Extra, required};
+use super::parameter::required;
 use super::path;
 use super::table::Filter;
 use crate::language::expr::operand::{Kind, Operand};
@@ -32,7 +32,7 @@ pub const FILTERS: &[Filter] = &[
         where_type,
         "The items with these values. A list as the value means any of them; a field that is a list must hold one.",
     )
-    .and(Extra::Fields)
+    .and_fields()
     .running(keep_where),
     Filter::new("matching", Kind::ListOrNone, matching_type, "The paths, or the items with a `path`, that match.")
         .taking(&[required("globs", Kind::Any)])
@@ -46,7 +46,7 @@ pub const FILTERS: &[Filter] = &[
     .taking(&[required("path", Kind::Text)])
     .running(group),
     Filter::new("with", Kind::Any, with_type, "A record, or each record of a list, with these fields set.")
-        .and(Extra::Fields)
+        .and_fields()
         .running(with),
     Filter::new("first", Kind::Any, end_type, "The first item, or `none`.").running(|input| end(input, 0)),
     Filter::new("last", Kind::Any, end_type, "The last item, or `none`.").running(|input| end(input, -1)),

@@ -2,17 +2,6 @@
 
 use crate::language::expr::operand::Kind;
 
-/// Which arguments are accepted besides the declared parameters.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extra {
-    Nothing,
-    /// Any number of positional arguments.
-    Values,
-    /// Any number of `key=value` arguments.
-    Fields,
-    ValuesAndFields,
-}
-
 pub struct Parameter {
     pub name: &'static str,
     pub kind: Kind,

@@ -1,7 +1,7 @@
 //! The entries for tests and functions.
 
 use super::call::Call;
-use super::parameter::{Extra, Parameter, optional, required};
+use super::parameter::{Parameter, optional, required};
 use super::table::{Filter, Table};
 use crate::language::expr::operand::{Kind, Operand};
 use crate::language::expr::{Record, Type};
@@ -56,7 +56,7 @@ const FUNCTION_ENTRIES: &[Filter] = &[
     .taking(&[required("from", Kind::Number), optional("to", Kind::Number), optional("step", Kind::Number)]),
     Filter::new("dict", Kind::Any, |call| record(call, None, |field| field.ty), "A record.")
         .taking(&[optional("base", Kind::Record)])
-        .and(Extra::Fields),
+        .and_fields(),
     // A namespace's fields have the type `any`, because a loop may set one to another type before it is next read.
     Filter::new(
         "namespace",
@@ -65,8 +65,8 @@ const FUNCTION_ENTRIES: &[Filter] = &[
         "A record that `set` can change.",
     )
     .taking(&[optional("base", Kind::Record)])
-    .and(Extra::Fields),
-    Filter::new("debug", Kind::Any, super::text::text, "Its arguments, as MiniJinja sees them.").and(Extra::Values),
+    .and_fields(),
+    Filter::new("debug", Kind::Any, super::text::text, "Its arguments, as MiniJinja sees them.").and_values(),
 ];
 
 /// The checker passes the vote's options as the input of `count`.

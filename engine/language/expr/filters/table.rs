@@ -7,7 +7,7 @@ use minijinja::{Environment, Error, State, Value};
 
 use super::call::Call;
 use super::input::Input;
-use super::parameter::{Extra, Parameter};
+use super::parameter::Parameter;
 use crate::language::expr::Type;
 use crate::language::expr::operand::{Kind, Operand};
 use crate::language::expr::runtime::charge;
@@ -19,7 +19,10 @@ pub struct Filter {
     pub about: &'static str,
     pub input: Kind,
     parameters: &'static [Parameter],
-    extra: Extra,
+    /// Whether any number of positional arguments may follow the parameters.
+    takes_values: bool,
+    /// Whether any further `key=value` arguments are accepted.
+    takes_fields: bool,
     rule: Rule,
     /// `None` if MiniJinja's own implementation is used.
     run: Option<Run>,
@@ -31,15 +34,19 @@ type Run = fn(&mut Input) -> Result<Value, Error>;
 
 impl Filter {
     pub const fn new(names: &'static str, input: Kind, rule: Rule, about: &'static str) -> Self {
-        Self { names, about, input, parameters: &[], extra: Extra::Nothing, rule, run: None }
+        Self { names, about, input, parameters: &[], takes_values: false, takes_fields: false, rule, run: None }
     }
 
     pub const fn taking(self, parameters: &'static [Parameter]) -> Self {
         Self { parameters, ..self }
     }
 
-    pub const fn and(self, extra: Extra) -> Self {
-        Self { extra, ..self }
+    pub const fn and_values(self) -> Self {
+        Self { takes_values: true, ..self }
+    }
+
+    pub const fn and_fields(self) -> Self {
+        Self { takes_fields: true, ..self }
     }
 
     pub const fn running(self, run: Run) -> Self {
@@ -57,12 +64,8 @@ impl Filter {
             Parameter { name, is_required: false, .. } => format!("[{name}]"),
             Parameter { name, .. } => name.to_string(),
         };
-        let extra = match self.extra {
-            Extra::Nothing => None,
-            Extra::Fields => Some("field=value, …".into()),
-            Extra::Values | Extra::ValuesAndFields => Some("…".into()),
-        };
-        let parameters: Vec<String> = self.parameters.iter().map(written).chain(extra).collect();
+        let extra = self.takes_values.then_some("…").or(self.takes_fields.then_some("field=value, …"));
+        let parameters: Vec<String> = self.parameters.iter().map(written).chain(extra.map(String::from)).collect();
         let name = self.names().next().unwrap_or_default();
         if parameters.is_empty() { name.into() } else { format!("{name}({})", parameters.join(", ")) }
     }
@@ -78,7 +81,7 @@ impl Filter {
         for argument in mem::take(&mut extra.positional) {
             match places.next() {
                 Some(parameter) => bound.push((parameter, argument)),
-                None if matches!(self.extra, Extra::Values | Extra::ValuesAndFields) => extra.positional.push(argument),
+                None if self.takes_values => extra.positional.push(argument),
                 None => notes.problem(&argument.span, format!("too many arguments for `{name}`"), usage()),
             }
         }
@@ -86,7 +89,7 @@ impl Filter {
         for (key, argument) in mem::take(&mut extra.named) {
             if let Some(parameter) = keywords().find(|parameter| parameter.name == key.text) {
                 bound.push((parameter, argument));
-            } else if matches!(self.extra, Extra::Fields | Extra::ValuesAndFields) {
+            } else if self.takes_fields {
                 extra.named.push((key, argument));
             } else {
                 let hint = suggest::hint(key.as_str(), keywords().map(|parameter| parameter.name));
