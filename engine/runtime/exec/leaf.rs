@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::timeout::timed_out;
 use super::{
-    ActionCall, Admission, Detail, EarlyExit, Entry, Event, Failure, Key, LeafContext, Outcome, Result, StepContext,
-    Work,
+    ActionCall, Admission, Detail, EarlyExit, Entry, Event, Failure, Key, LeafContext, Operation, Outcome,
+    RecordedCall, RecordedCalls, Result, StepContext, Work, World,
 };
 use crate::language::compiler::Effect;
 use crate::language::expr::Value;
@@ -67,7 +67,13 @@ async fn attempt(
     let is_agent = matches!(work, Work::Agent(_));
     ctx.emit(Event::Started { step: key.step.clone(), label: ctx.location.label(), is_agent });
     let mut active = ActiveLeaf { ctx, succeeded: false };
-    let work = perform(ctx, work, &context);
+    let world = &ctx.run.world;
+    let work = async {
+        match work {
+            Work::Action(call) => perform(world, &*world.actions, call, &context, |all| &mut all.actions).await,
+            Work::Agent(asked) => perform(world, &*world.agents, asked, &context, |all| &mut all.agents).await,
+        }
+    };
     let outcome = match timeout {
         Some(timeout) => tokio::time::timeout(timeout, work).await.unwrap_or_else(|_| Err(timed_out(timeout))),
         None => work.await,
@@ -77,14 +83,22 @@ async fn attempt(
     outcome.map_err(|failure| ctx.fail_and_record(key, failure))
 }
 
-async fn perform(ctx: StepContext<'_>, work: Work<'_>, context: &LeafContext) -> Result<Outcome, Failure> {
-    let world = &ctx.run.world;
-    let recording =
-        world.recorded.as_ref().map(|recorded| (recorded, recorded.lock_unpoisoned().begin(work, &context.step)));
-    let mut outcome = match work {
-        Work::Action(call) => world.actions.perform(call, context).await,
-        Work::Agent(conversation) => world.agents.perform(conversation, context).await,
-    };
+/// If the run is recorded, the call is added to the list that `calls` selects.
+async fn perform<R: Clone>(
+    world: &World,
+    operation: &dyn Operation<R>,
+    request: &R,
+    context: &LeafContext,
+    calls: fn(&mut RecordedCalls) -> &mut Vec<RecordedCall<R>>,
+) -> Result<Outcome, Failure> {
+    let recording = world.recorded.as_ref().map(|recorded| {
+        let mut all = recorded.lock_unpoisoned();
+        // This outcome remains if the leaf is cancelled.
+        let outcome = Err("it was cut short".into());
+        calls(&mut all).push(RecordedCall { step: context.step.clone(), request: request.clone(), outcome });
+        (recorded, calls(&mut all).len() - 1)
+    });
+    let mut outcome = operation.perform(request, context).await;
     match &mut outcome {
         Ok(Outcome { gaps, .. }) => {
             gaps.extend(world.failed_reads.take(|_| true).into_iter().map(|read| context.gap(GapKind::Unread, read)));
@@ -93,7 +107,7 @@ async fn perform(ctx: StepContext<'_>, work: Work<'_>, context: &LeafContext) ->
         Err(failure) => _ = world.failed_reads.take(|read| failure.message.contains(read)),
     }
     if let Some((recorded, index)) = recording {
-        recorded.lock_unpoisoned().end(work, index, outcome.clone().map_err(|failure| failure.message));
+        calls(&mut recorded.lock_unpoisoned())[index].outcome = outcome.clone().map_err(|failure| failure.message);
     }
     outcome
 }
