@@ -21,14 +21,10 @@ pub async fn run(ctx: StepContext<'_>, confirm: &Confirm, name: &str, block: &Bl
         shown.push(text);
         calls.push((key, call));
     }
-    let (form, items) = form(ctx, confirm)?;
-    let ask = ctx.text(confirm.ask.as_ref())?.unwrap_or_else(|| format!("Go on with `{name}`?"));
-    let options = if let Form::Pick { options, .. } = &form { options.as_slice() } else { &[] };
-    let hash = ask::hash_of_shown(ctx, [&ask].into_iter().chain(options).chain(&shown));
-    let name = name.into();
-    let step = ctx.location.path.clone();
-    let always_ask = confirm.always_ask;
-    let question = Question { name, step, ask, form, always_ask, shown, hash };
+    let (question, items) = question(ctx, confirm, name)?;
+    let options = if let Form::Pick { options, .. } = &question.form { options.as_slice() } else { &[] };
+    let hash = ask::hash_of_shown(ctx, [&question.ask].into_iter().chain(options).chain(&shown));
+    let question = Question { step: ctx.location.path.clone(), shown, hash, ..question };
 
     let asking = async { Ok(yielded(&question.form, show_and_ask(ctx, confirm, &question).await?, &items)) };
     let answer = ask::once(ctx, &question, asking).await?;
@@ -49,8 +45,14 @@ pub async fn show_and_ask(ctx: StepContext<'_>, confirm: &Confirm, question: &Qu
     ask::ask(ctx, question, is_assumed).await
 }
 
-/// The form of the question, and the values that a pick's options stand for.
-pub fn form(ctx: StepContext<'_>, confirm: &Confirm) -> Result<(Form, Vec<Value>)> {
+/// The question, without what it shows, and the values that a pick's options stand for.
+pub fn question(ctx: StepContext<'_>, confirm: &Confirm, name: &str) -> Result<(Question, Vec<Value>)> {
+    let (form, items) = form(ctx, confirm)?;
+    let ask = ctx.text(confirm.ask.as_ref())?.unwrap_or_else(|| format!("Go on with `{name}`?"));
+    Ok((Question { always_ask: confirm.always_ask, ..Question::new(name, ask, form) }, items))
+}
+
+fn form(ctx: StepContext<'_>, confirm: &Confirm) -> Result<(Form, Vec<Value>)> {
     let (from, many) = match &confirm.reply {
         Reply::YesOrNo => {
             let yes = ctx.text(confirm.yes.as_ref())?.unwrap_or_else(|| "Yes".into());

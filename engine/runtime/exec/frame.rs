@@ -46,7 +46,7 @@ impl<'p> Frame<'p> {
 
     pub fn done(&self, place: &Place) -> Option<&StepResult> {
         let (frame, Slot::Steps(steps)) = (self.out(place.up)?, &place.slot) else { return None };
-        steps.iter().find_map(|step| frame.steps[*step].get())
+        steps.iter().find_map(|step| frame.steps.get(*step)?.get())
     }
 
     /// The inputs of the formation that this frame is in.

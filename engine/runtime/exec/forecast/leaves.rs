@@ -95,30 +95,22 @@ pub async fn confirm(state: &mut State, confirm: &Confirm, scope: &Scope<'_>, po
         }
     };
     let preset = confirm.preset.as_ref().map(&mut or_none);
-    let known = |expr: &Option<Expr>| scope.constant(expr.as_ref()?);
-    let yes = known(&confirm.yes);
-    let no = known(&confirm.no);
-    let assume = known(&confirm.assume);
+    let [yes, no, assume] = [&confirm.yes, &confirm.no, &confirm.assume].map(|expr| scope.constant(expr.as_ref()?));
+    let preview = |ask: &Expr| Expr::constant(value::to_text(&scope.preview(ask)).into(), ask.span.clone());
+    let ask = confirm.ask.as_ref().map(preview);
     let consent = confirm.consent.clone();
-    let constant = Confirm { ask: None, yes, no, assume, consent, preset, reply, body: 0..0, ..*confirm };
+    let constant = Confirm { ask, yes, no, assume, consent, preset, reply, body: 0..0, ..*confirm };
 
     let ctx = scope.ctx.at(&position.location);
-    let ask = confirm.ask.as_ref().map(|ask| value::to_text(&scope.preview(ask)));
-    let ask = ask.unwrap_or_else(|| format!("Go on with `{name}`?"));
-    let (form, items) = confirm::form(ctx, &constant)?;
-    let question = Question { always_ask: confirm.always_ask, ..Question::new(name, ask.clone(), form) };
+    let (question, items) = confirm::question(ctx, &constant, name)?;
     let answer = match confirm::show_and_ask(ctx, &constant, &question).await {
         Err(early_exit @ EarlyExit::Failed { .. }) if is_exact => return Err(early_exit),
         answer => answer.ok(),
     };
     let step = position.location.path.clone();
     let times = state.times_reached(position);
-    state.found.questions.push(QuestionForecast {
-        step,
-        ask,
-        times,
-        answer: answer.as_ref().map(|it| *it != Answer::No),
-    });
+    let is_yes = answer.as_ref().map(|answer| *answer != Answer::No);
+    state.found.questions.push(QuestionForecast { step, ask: question.ask, times, answer: is_yes });
     let answer = answer.filter(|answer| is_exact || *answer == Answer::No);
     Ok(answer.map_or(unanswered, |answer| Guess::Known(yielded(&question.form, answer, &items))))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use crate::language::compiler::program::{Block, Expr, Guard, Input, Place, Slot, StepKind, Yields};
-use crate::language::expr::{Count, Guess, Segment, Value, value};
+use crate::language::expr::{Count, Guess, Segment, Value};
 use crate::runtime::exec::context::StepContext;
 
 pub struct Scope<'s> {
@@ -67,6 +67,10 @@ impl<'s> Scope<'s> {
             (Some(scope), Slot::Local(local)) => scope.locals.get(*local).cloned().unwrap_or_else(Guess::none),
             (None, _) => Guess::none(),
         }
+    }
+
+    fn may_have_gaps(&self, place: &Place) -> bool {
+        self.lookup(place, |done| Guess::Known(done.may_have_gaps.into())).truth() != Some(false)
     }
 
     /// Whether no `break` above the step may have been taken.
@@ -159,20 +163,12 @@ impl<'s> Scope<'s> {
                 }
                 Guess::record(errors.into_iter().map(|(name, errors)| (name, Guess::either(errors))))
             }
-            Input::Gaps(steps) => {
-                let steps = steps.steps();
-                let has_gaps = |done: &StepGuess| Guess::Known(done.may_have_gaps.into());
-                let nothing = || Value::from(Vec::<Value>::new());
-                match steps.iter().all(|(_, place)| self.lookup(place, has_gaps).truth() == Some(false)) {
-                    true => {
-                        let by_step = steps.iter().map(|(name, _)| (name.to_string(), nothing()));
-                        Guess::Known(value::indexed(Vec::new(), by_step.collect()))
-                    }
-                    false => Guess::unknown("gaps"),
-                }
+            Input::Gaps(steps) if steps.steps().iter().any(|(_, place)| self.may_have_gaps(place)) => {
+                Guess::unknown("gaps")
             }
             Input::Coverage(_) => Guess::unknown("coverage"),
-            Input::Constant(_) | Input::Args | Input::Run => {
+            // The executor's frame has no steps, so it finds no gaps.
+            Input::Constant(_) | Input::Args | Input::Run | Input::Gaps(_) => {
                 self.ctx.input(input).map_or_else(|_| Guess::unknown("run"), Guess::Known)
             }
         }
