@@ -181,6 +181,25 @@ fn promise_7_a_workflow_s_own_cut_leaves_no_piece_of_a_secret_and_garbles_no_fil
 }
 
 #[test]
+fn promise_7_a_plan_shows_no_piece_of_a_secret_that_the_workflow_cuts() {
+    let steps = [
+        r#"agent b { prompt "{{ change.description[:20] }}" }"#,
+        r#"agent b { prompt "{{ a }} and {{ change.description[:20] }}" }"#,
+        r#"let both "{'answer': a, 'piece': change.description[:20]}"; agent b { evidence $both; prompt "Well?" }"#,
+        r#"confirm go ask="Show {{ change.description[:20] }}?" { print "Yes" }"#,
+        r#"stop "It was {{ change.description[:20] }}""#,
+    ];
+    let project = Sandbox::branch(&[], &[]).env("MOOT_MODEL", "openai/mock");
+    project.commit(&format!("Connect\n\n{}", token()), &[("app.yaml", "name: app\n")]);
+    for step in steps {
+        let kdl =
+            format!(r#"workflow w {{ action change change.load target=HEAD; agent a {{ prompt "Hi" }}; {step} }}"#);
+        let planned = project.moot(&["plan", &project.workflow(&kdl), "--prompts"]).prints("[SECRET:");
+        assert!(!planned.stdout.contains("a1B2c3a1"), "{planned}");
+    }
+}
+
+#[test]
 fn promise_7_a_kubernetes_secret_is_hidden_and_the_config_map_beside_it_is_not() {
     let manifest = "apiVersion: v1\ndata:\n  db: aHVudGVyMg==\nkind: Secret\nmetadata:\n  name: shop-logins\nstringData:\n  \
         smtp: \"sunshine\"\n  other: {{ .Values.other }}\n---\nkind: ConfigMap\ndata:\n  colour: turquoise\n";

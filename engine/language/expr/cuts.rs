@@ -10,7 +10,7 @@ use crate::review::{ChangedFile, LineKind, Secrets};
 use crate::util::mutex::MutexExt;
 
 /// The variable that holds the observer. No expression can spell this name.
-const NAME: &str = "#cuts";
+pub const NAME: &str = "#cuts";
 
 #[derive(Debug)]
 pub struct CutObserver {

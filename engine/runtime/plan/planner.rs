@@ -49,7 +49,7 @@ impl Planner<'_> {
         let effects = effects.into_iter().map(|it| EffectForecast { step: it.step.without_indexes(), ..it });
         let questions = questions.into_iter().map(|it| QuestionForecast {
             step: it.step.without_indexes(),
-            ask: self.secrets.redact(&it.ask).into(),
+            ask: self.secrets.redact_with_pieces(&it.ask).into(),
             ..it
         });
         let enforced =
@@ -116,7 +116,7 @@ impl Planner<'_> {
             EarlyExit::Suspended(question) => ("question", question.ask.clone()),
             EarlyExit::Unfetched(file) => ("error", file.to_string()),
         };
-        End { by, message: self.secrets.redact(&message).into(), early_exit }
+        End { by, message: self.secrets.redact_with_pieces(&message).into(), early_exit }
     }
 }
 

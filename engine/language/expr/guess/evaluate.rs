@@ -7,7 +7,7 @@ use minijinja::Environment;
 use super::{Guess, Segment, lists};
 use crate::language::expr::parser::tree::{Argument, ArgumentKind, Binary, Conditional, Expr, ExprKind, Operator};
 use crate::language::expr::runtime::or_none;
-use crate::language::expr::{Value, value};
+use crate::language::expr::{Value, cuts, value};
 
 pub struct Evaluator<'a> {
     pub names: &'a [(Arc<str>, Guess)],
@@ -119,7 +119,9 @@ impl Evaluator<'_> {
     /// The value of `code`, in which the operands are called `v0`, `v1` and so on. `None` unless they are all known.
     fn exactly(&self, code: &str, operands: &[Guess]) -> Option<Guess> {
         let names = operands.iter().enumerate().map(|(at, operand)| Some((format!("v{at}"), operand.known()?.clone())));
-        let names = value::record(names.collect::<Option<Vec<_>>>()?);
+        let observer = self.names.iter().filter(|(name, _)| **name == *cuts::NAME);
+        let observer = observer.map(|(name, observer)| Some((name.to_string(), observer.known()?.clone())));
+        let names = value::record(names.chain(observer).collect::<Option<Vec<_>>>()?);
         let found = self.environment.compile_expression_owned(code.to_owned()).and_then(|code| code.eval(names));
         Some(found.map_or_else(|_| unknown_from(operands), |found| Guess::Known(or_none(&found))))
     }

@@ -145,7 +145,9 @@ impl<'s> Scope<'s> {
     }
 
     pub fn names(&self, expr: &Expr) -> Vec<(Arc<str>, Guess)> {
-        expr.inputs.iter().map(|(name, input)| (name.clone(), self.input(input))).collect()
+        let inputs = expr.inputs.iter().map(|(name, input)| (name.clone(), self.input(input)));
+        let (name, observer) = self.ctx.run.cuts.clone();
+        inputs.chain([(name, Guess::Known(observer))]).collect()
     }
 
     fn input(&self, input: &Input) -> Guess {
