@@ -56,22 +56,18 @@ fn add_comparisons(environment: &mut Environment) {
         environment.add_test(name, value::is_absent);
     }
     environment.add_test("defined", |value: &Value| !value::is_absent(value));
-    for name in ["eq", "equalto", "=="] {
-        environment.add_test(name, equal);
-    }
-    for name in ["ne", "!="] {
-        environment.add_test(name, |a: &Value, b: &Value| !equal(a, b));
-    }
     environment.add_test("in", is_in);
-    let mut add_order = |names: &[&'static str], holds: fn(Ordering) -> bool| {
-        for name in names {
-            environment.add_test(*name, move |a: &Value, b: &Value| order(a, b).map(holds));
+    let mut add = |name, test: fn(&Value, &Value) -> Result<bool, Error>| {
+        for alias in filters::TESTS.find(name).into_iter().flat_map(|entry| entry.names()) {
+            environment.add_test(alias, test);
         }
     };
-    add_order(&["lt", "lessthan", "<"], Ordering::is_lt);
-    add_order(&["le", "<="], Ordering::is_le);
-    add_order(&["gt", "greaterthan", ">"], Ordering::is_gt);
-    add_order(&["ge", ">="], Ordering::is_ge);
+    add("eq", |a, b| Ok(equal(a, b)));
+    add("ne", |a, b| Ok(!equal(a, b)));
+    add("lt", |a, b| order(a, b).map(Ordering::is_lt));
+    add("le", |a, b| order(a, b).map(Ordering::is_le));
+    add("gt", |a, b| order(a, b).map(Ordering::is_gt));
+    add("ge", |a, b| order(a, b).map(Ordering::is_ge));
 }
 
 fn equal(a: &Value, b: &Value) -> bool {
