@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-use super::{Meter, TurnStore};
+use super::cache::{Cache, Meter};
 
 /// Tracks spending against a limit. Work reserves its maximum before it starts.
 pub struct Account {
     balance: watch::Sender<Balance>,
     meter: Meter,
-    store: Arc<dyn TurnStore>,
+    cache: Arc<Cache>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -29,9 +29,9 @@ pub struct Reservation<'a> {
 }
 
 impl Account {
-    pub fn new(meter: Meter, limit: Option<f64>, store: &Arc<dyn TurnStore>) -> Self {
-        let balance = watch::Sender::new(Balance { limit, spent: store.spent(meter), ..Balance::default() });
-        Self { balance, meter, store: store.clone() }
+    pub fn new(meter: Meter, limit: Option<f64>, cache: &Arc<Cache>) -> Self {
+        let balance = watch::Sender::new(Balance { limit, spent: cache.spent(meter), ..Balance::default() });
+        Self { balance, meter, cache: cache.clone() }
     }
 
     pub fn limit(&self) -> Option<f64> {
@@ -62,7 +62,7 @@ impl Account {
 
     /// Stores the balance. Reservations count as spent, in case the process is killed.
     fn save(&self, balance: &Balance) {
-        self.store.set_spent(self.meter, balance.spent + balance.reserved);
+        self.cache.set_spent(self.meter, balance.spent + balance.reserved);
     }
 
     /// Waits while other reservations are in the way, since they may spend less than they hold. Fails with the limit.

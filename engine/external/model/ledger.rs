@@ -5,11 +5,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::account::{Account, Reservation};
+use super::cache::{Cache, Meter};
 use super::error::misconfigured;
 use super::routes::Route;
 use super::token_history::TokenHistory;
 use super::token_limit::{Need, TokenLimit};
-use super::{Meter, ModelError, ModelErrorKind, Request, TurnStore, Usage};
+use super::{ModelError, ModelErrorKind, Request, Usage};
 use crate::util::limits::TOKENS;
 
 /// A request is not sent if the budget leaves fewer tokens than this, because the answer would likely be cut short.
@@ -29,24 +30,24 @@ pub struct Ledger {
     dollars: Account,
     budget: Option<f64>,
     history: TokenHistory,
-    pub store: Arc<dyn TurnStore>,
+    pub(super) cache: Arc<Cache>,
     pub tokens: TokenLimit,
 }
 
 impl Ledger {
     /// Continues from what earlier processes of the same run have spent.
-    pub fn new(limits: Limits, configured_tokens: Option<u64>, store: &Arc<dyn TurnStore>) -> Self {
+    pub fn new(limits: Limits, configured_tokens: Option<u64>, cache: &Arc<Cache>) -> Self {
         let max_calls = limits.max_calls.map(|calls| calls as f64);
         // A budget already bounds the cost, so it turns off the default limit on tokens.
         let default_tokens = limits.budget.is_none().then(|| configured_tokens.unwrap_or(TOKENS.get().into()));
         let max_tokens = limits.max_tokens.or(default_tokens).map(|tokens| tokens as f64);
         Self {
-            calls: Account::new(Meter::Calls, max_calls, store),
-            dollars: Account::new(Meter::Dollars, limits.budget, store),
+            calls: Account::new(Meter::Calls, max_calls, cache),
+            dollars: Account::new(Meter::Dollars, limits.budget, cache),
             budget: limits.budget,
             history: TokenHistory::default(),
-            store: store.clone(),
-            tokens: TokenLimit::new(Account::new(Meter::Tokens, max_tokens, store)),
+            cache: cache.clone(),
+            tokens: TokenLimit::new(Account::new(Meter::Tokens, max_tokens, cache)),
         }
     }
 

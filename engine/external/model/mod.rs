@@ -1,6 +1,7 @@
 //! Language models: one request type, the providers that answer it, and the limits on a run's spending.
 
 mod account;
+mod cache;
 mod choice;
 mod endpoint;
 mod error;
@@ -21,13 +22,13 @@ mod saved;
 mod services;
 mod size;
 mod spec;
-mod store;
 mod tiers;
 mod token_history;
 mod token_limit;
 mod turn;
 mod warming;
 
+pub use cache::Cache;
 pub use choice::{Access, Choice, access, check_option, choices};
 pub use error::{ModelError, ModelErrorKind};
 pub use info::ModelInfo;
@@ -38,5 +39,4 @@ pub use request::{
     ToolResult, ToolSpec, Usage,
 };
 pub use saved::{restore_settings, settings_to_save};
-pub use store::{Meter, StoredReply, TurnKey, TurnStore};
 pub use token_limit::Supervisor;

@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, Once};
 
+use super::cache::{Cache, StoredReply};
 use super::ledger::{Ledger, Limits};
 use super::routes::Routes;
 use super::tiers::Tiers;
-use super::{ModelError, ModelErrorKind, ModelInfo, Notice, Notify, Reply, Request, TurnKey, TurnStore, turn};
+use super::{ModelError, ModelErrorKind, ModelInfo, Notice, Notify, Reply, Request, turn};
 use crate::external::config::Config;
 use crate::language::model_name::TIERS;
 
@@ -14,31 +15,32 @@ pub struct Models {
     tiers: Tiers,
     routes: Routes,
     pub ledger: Ledger,
-    pub store: Arc<dyn TurnStore>,
+    pub cache: Arc<Cache>,
     tiers_announced: Once,
 }
 
 impl Models {
     /// Validates nothing, so a run that calls no model needs no model to be configured.
-    pub fn new(config: &Config, limits: Limits, store: Arc<dyn TurnStore>) -> Self {
+    pub fn new(config: &Config, limits: Limits, cache: Cache) -> Self {
+        let cache = Arc::new(cache);
         Self {
             tiers: Tiers::new(config),
             routes: Routes::new(config),
-            ledger: Ledger::new(limits, config.max_tokens, &store),
-            store,
+            ledger: Ledger::new(limits, config.max_tokens, &cache),
+            cache,
             tiers_announced: Once::new(),
         }
     }
 
-    /// Runs one turn. `model` is a tier or `provider/name`.
+    /// Runs one turn. `model` is a tier or `provider/name`, and `key` comes from [`Request::key`].
     pub async fn complete(
         &self,
         model: &str,
         request: &Request,
-        key: &TurnKey,
+        key: &str,
         notify: &Notify,
     ) -> Result<Reply, ModelError> {
-        if let Some(answer) = self.store.own(key) {
+        if let Some(answer) = self.cache.own(&request.step, key) {
             return Ok(answer.reply);
         }
         if TIERS.contains(&model) {
@@ -97,21 +99,21 @@ impl Models {
         &self,
         name: &str,
         request: &Request,
-        key: &TurnKey,
+        key: &str,
         notify: &Notify,
         has_fallback: bool,
     ) -> Result<Reply, ModelError> {
         let route = self.routes.route(name, notify).await?;
         let source = format!("{} {}", route.name, route.connection.address);
-        let answer = match self.store.shared(key, &source) {
-            Some(answer) => {
+        let answer = match self.cache.shared::<StoredReply>(key, &source) {
+            Ok(Some(answer)) => {
                 answer.warnings.iter().for_each(|warning| notify(Notice::Warning(warning.clone())));
                 notify(Notice::Cached { model: route.name.clone(), bill: answer.bill.clone() });
                 answer
             }
-            None => turn::run(&route, request, &self.ledger, notify, has_fallback).await?,
+            _ => turn::run(&route, request, &self.ledger, notify, has_fallback).await?,
         };
-        self.store.keep(key, &source, &answer);
+        self.cache.keep(&request.step, key, &source, &answer);
         Ok(answer.reply)
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::ModelError;
+use crate::util::digest::Digest;
 
 /// One turn's request. The fields are sent in this order, so that agents with the same evidence share a cached prefix.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -36,6 +37,11 @@ pub struct Request {
 }
 
 impl Request {
+    /// The key under which a reply is cached: a hash of the request, and of the sample that it belongs to.
+    pub fn key(&self, sample: &str) -> String {
+        Digest::of([&serde_json::to_vec(self).unwrap_or_default(), sample.as_bytes()])
+    }
+
     pub(super) fn without_reasoning(&self) -> Self {
         let mut plain = self.clone();
         for message in &mut plain.history {

@@ -7,10 +7,11 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use super::account::Reservation;
+use super::cache::StoredReply;
 use super::ledger::Ledger;
 use super::routes::Route;
 use super::warming::WarmupGuard;
-use super::{Bill, ModelError, ModelErrorKind, Notice, Notify, ProviderCall, Reply, Request, StoredReply, Usage};
+use super::{Bill, ModelError, ModelErrorKind, Notice, Notify, ProviderCall, Reply, Request, Usage};
 use crate::external::net::{backoff, rate_limit_backoff};
 use crate::util::limits::{ATTEMPTS, CALL_SECONDS, RETRY_AFTER_SECONDS};
 use crate::util::mutex::MutexExt;
@@ -140,7 +141,7 @@ impl Turn<'_> {
         let request = bounded.as_ref().unwrap_or(request);
         let tokens = self.ledger.tokens.reserve(request, route.spec.answer_tokens(request)).await?;
         // The reservations are stored first, so that they still count if the process is killed.
-        self.ledger.store.flushed().await;
+        self.ledger.cache.flushed().await;
         // Check again, because other calls may have been rejected while this one waited.
         connection.provider.check(&route.model, request)?;
 

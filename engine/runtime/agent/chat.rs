@@ -13,7 +13,7 @@ use super::playback::Playback;
 use super::prompt::today;
 use super::tool_budget::{ToolBudget, is_declined};
 use super::tools::{Overlay, Toolbox};
-use crate::external::model::{Message, ModelError, ModelErrorKind, Notice, Reply, Request, ToolResult, TurnKey};
+use crate::external::model::{Message, ModelError, ModelErrorKind, Notice, Reply, Request, ToolResult};
 use crate::runtime::exec::{Conversation, Detail, LeafContext, Speaker};
 
 const ANSWER_NOW: &str = "You have no tools any more. What your calls showed is in the evidence. Give your answer now.";
@@ -112,7 +112,7 @@ impl<'a> Chat<'a> {
         let prompts = self.request.instructions.len();
         self.request.schema = None;
         form.iter().for_each(|form| form.ask_in(&mut self.request));
-        let key = TurnKey::new(&self.request, &self.sample);
+        let key = self.request.key(&self.sample);
         // The date is added after the key is made, so that yesterday's answers stay cached.
         if self.conversation.change.is_some() {
             self.request.instructions.insert_str(prompts, &format!("\n\n{}", today()));
@@ -129,7 +129,7 @@ impl<'a> Chat<'a> {
                 self.agents.models.complete(&self.conversation.model, &self.request, &key, &self.context.notify).await
             }
         };
-        self.requests.push(key.request);
+        self.requests.push(key);
         self.request.instructions.truncate(prompts);
         self.trace(reply.iter().map(|reply| (Speaker::Model, reply.text.as_str().into())));
         reply

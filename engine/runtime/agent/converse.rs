@@ -53,7 +53,7 @@ pub async fn converse(
         };
         match &outcome {
             Err(error) if error.is_bad_answer() => unusable.append(&mut chat.requests),
-            _ => agents.models.store.share(context.step.as_str(), &chat.requests),
+            _ => agents.models.cache.share(context.step.as_str(), &chat.requests),
         }
         match outcome {
             Err(error) if retry < conversation.retries && error.is_retryable() => {
@@ -62,7 +62,7 @@ pub async fn converse(
             }
             Ok(outcome) if edits => return with_patch(outcome, &chat),
             Err(error) => {
-                agents.models.store.forget(context.step.as_str(), &unusable);
+                agents.models.cache.forget(context.step.as_str(), &unusable);
                 return match answer::only_edits(&chat, &error) {
                     Some(outcome) => with_patch(outcome, &chat),
                     None => Err(error.into()),

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 
-use super::cache::Cache;
 use super::task_list::{StoredTask, Tasks, has_ended, is_accepted};
 use crate::external::model::{Bill, ModelError, Notice};
 use crate::external::store::{RunHandle, StoreError};
@@ -19,7 +18,6 @@ use crate::util::step_path::StepPath;
 
 pub struct Dispatcher {
     pub(super) agents: Agents,
-    cache: Arc<Cache>,
     run: Arc<RunHandle>,
     state: Mutex<State>,
 }
@@ -43,11 +41,11 @@ struct Answered {
 }
 
 impl Dispatcher {
-    pub fn new(run: Arc<RunHandle>, agents: Agents, cache: Arc<Cache>) -> Result<Self, StoreError> {
+    pub fn new(run: Arc<RunHandle>, agents: Agents) -> Result<Self, StoreError> {
         let tasks: Tasks = run.note()?.unwrap_or_default();
         let latest = tasks.0.iter().enumerate().map(|(index, task)| (task.step.clone(), index)).collect();
         let state = Mutex::new(State { tasks, latest, ..State::default() });
-        Ok(Self { agents, cache, run, state })
+        Ok(Self { agents, run, state })
     }
 
     /// Saves the list of tasks, and returns those that the run waits for.
@@ -88,7 +86,7 @@ impl Dispatcher {
             has_failed: false,
         });
         let exchanges = match &task.cache_key {
-            Some(key) if is_new => self.cache.shared_task(key, model)?.unwrap_or_default(),
+            Some(key) if is_new => self.agents.models.cache.shared(key, model)?.unwrap_or_default(),
             _ => task.exchanges(&self.run)?,
         };
         if has_ended(&exchanges) {
@@ -141,7 +139,7 @@ impl Dispatcher {
             (Err(_), _) => self.state.lock_unpoisoned().failed.push((step.clone(), conversation.model.clone())),
             // An answer that left a gap is not cached, so that the next run asks again.
             (Ok(outcome), Some(key)) if is_accepted(&exchanges) && outcome.gaps.is_empty() => {
-                self.cache.share_task(step.as_str(), &key, model, &exchanges)?;
+                self.agents.models.cache.share_task(step.as_str(), &key, model, &exchanges)?;
             }
             _ => {}
         }

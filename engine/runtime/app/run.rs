@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use super::cache::Cache;
 use super::dispatch::Dispatcher;
 use super::journal::StoredJournal;
 use super::manifest::Manifest;
@@ -14,7 +13,7 @@ use super::tracer::Tracer;
 use super::trust::Imported;
 use super::{Error, Policy, Session, Shard, Trust};
 use crate::external::forge::Forges;
-use crate::external::model::{self, Models, Notice};
+use crate::external::model::{self, Cache, Models, Notice};
 use crate::external::sandbox::Sandbox;
 use crate::external::store::{RunHandle, RunInfo};
 use crate::review::Secrets;
@@ -65,11 +64,11 @@ impl Run {
         let Session { config, options, .. } = &session;
         let handle = Arc::new(handle);
         let secrets = Arc::new(config.secrets());
-        let cache = Arc::new(Cache::new(handle.clone(), secrets.clone(), options.no_cache, options.trial)?);
-        let models = Arc::new(Models::new(config, options.limits, cache.clone()));
+        let cache = Cache::new(handle.clone(), secrets.clone(), options.no_cache, options.trial)?;
+        let models = Arc::new(Models::new(config, options.limits, cache));
         let sandbox = Arc::new(Sandbox::new(config, secrets.clone()));
         let agents = Agents { sandbox: Some(sandbox), ..Agents::new(models.clone(), secrets.clone()) };
-        let dispatcher = Arc::new(Dispatcher::new(handle.clone(), agents, cache)?);
+        let dispatcher = Arc::new(Dispatcher::new(handle.clone(), agents)?);
         let builder = ReportBuilder::new(secrets.clone(), handle.note()?.unwrap_or_default());
         let tracer = Arc::new(Tracer::new(&handle.info.run, secrets.clone()));
         let imported = handle.note()?;

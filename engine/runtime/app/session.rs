@@ -6,10 +6,10 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
-use super::{Answers, Error, Invocation, NoCache, Policy, runtime};
+use super::{Answers, Error, Invocation, Policy, runtime};
 use crate::external::config::Config;
 use crate::external::forge::Forges;
-use crate::external::model::{self, Limits, Models};
+use crate::external::model::{self, Cache, Limits, Models};
 use crate::language::compiler::Program;
 use crate::language::compiler::program::{Command, StepKind};
 use crate::language::expr::value;
@@ -110,14 +110,14 @@ impl Session {
     /// Plans the session without running it, and without opening the store.
     pub async fn plan(&self, shows_prompts: bool) -> Plan {
         let secrets = Arc::new(self.config.secrets());
-        let models = Models::new(&self.config, self.options.limits, Arc::new(NoCache));
+        let models = Models::new(&self.config, self.options.limits, Cache::default());
         Planner { models: &models, secrets: &secrets, limits: self.options.limits, shows_prompts }
             .plan(&self.program.name, self.forecast(None, secrets.clone()).await)
     }
 
     async fn forecast(&self, user: Option<Arc<dyn User>>, secrets: Arc<Secrets>) -> Forecast {
         let Self { config, options, .. } = self;
-        let models = Arc::new(Models::new(config, options.limits, Arc::new(NoCache)));
+        let models = Arc::new(Models::new(config, options.limits, Cache::default()));
         let forges = Forges::new(config, secrets.clone());
         let run_dir = "‹run.dir›";
         let actions = Arc::new(Actions::new(self.services(forges, models.clone(), run_dir.into())));

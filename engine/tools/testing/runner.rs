@@ -19,13 +19,13 @@ use super::suite::Test;
 use super::verify::Actual;
 use crate::external::config::{Config, Env};
 use crate::external::forge::Forges;
-use crate::external::model::{Limits, Models};
+use crate::external::model::{Cache, Limits, Models};
 use crate::language::compiler::Program;
 use crate::language::syntax::Diagnostic;
 use crate::review::Secrets;
 use crate::runtime::actions::{Actions, Services};
 use crate::runtime::agent::Agents;
-use crate::runtime::app::{Error, NoCache, Policy, Session};
+use crate::runtime::app::{Error, Policy, Session};
 use crate::runtime::exec::{self, Event, User, World};
 use crate::runtime::report::{Report, ReportBuilder, Tally};
 use crate::util::mutex::MutexExt;
@@ -135,7 +135,7 @@ async fn perform(
     let fixture = setup.fixture.clone();
     let mocked =
         MockActions { player: player.clone(), real: real.clone(), forges, fixture, checkout: checkout.clone() };
-    let models = Arc::new(Models::new(&Config::default(), Limits::default(), Arc::new(NoCache)));
+    let models = Arc::new(Models::new(&Config::default(), Limits::default(), Cache::default()));
     let agents = Agents { mock: Some(player.clone()), ..Agents::new(models, secrets.clone()) };
     let user = session.can_ask.then(|| player.clone() as Arc<dyn User>);
     let builder = Arc::new(Mutex::new(ReportBuilder::new(secrets.clone(), Tally::default())));
