@@ -39,4 +39,4 @@ pub use request::{
     ToolResult, ToolSpec, Usage,
 };
 pub use saved::{restore_settings, settings_to_save};
-pub use token_limit::Supervisor;
+pub use token_limit::TokenLimit;

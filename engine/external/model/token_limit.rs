@@ -21,15 +21,6 @@ const DOLLARS_PER_TOKEN: f64 = 10.0 / 1e6;
 /// The cost that is allowed however low the token limit is.
 const MIN_DOLLARS: f64 = 50.0;
 
-/// Forecasts a run's tokens, and asks the user whether to raise the limit.
-pub trait Supervisor: Sync {
-    /// A lower bound on the tokens that the whole run will send, from what is known so far.
-    fn forecast(&self) -> impl Future<Output = u64> + Send;
-
-    /// Asks the user. Returns `false` if there is no user to ask.
-    fn confirm(&self, question: String) -> impl Future<Output = bool> + Send;
-}
-
 pub struct TokenLimit {
     account: Account,
     state: Mutex<State>,
@@ -37,7 +28,7 @@ pub struct TokenLimit {
 
 #[derive(Default)]
 struct State {
-    /// The channel to the supervisor, while one is running.
+    /// The channel to [`TokenLimit::supervise`], while it is running.
     supervisor: Option<mpsc::UnboundedSender<(Need, oneshot::Sender<()>)>>,
     sent: f64,
     has_large_change: bool,
@@ -95,15 +86,11 @@ impl TokenLimit {
         self.state.lock_unpoisoned().refusal.map_or(Ok(()), |refusal| Err(refusal.into()))
     }
 
-    /// Whether [`Self::note_large_change`] would have any effect.
-    pub fn awaits_large_change(&self) -> bool {
-        self.account.limit().is_some() && !self.state.lock_unpoisoned().has_large_change
-    }
-
-    /// Requests a forecast before the next model call.
-    pub fn note_large_change(&self) {
+    /// Requests a forecast before the next model call, the first time that a change is large.
+    pub fn note_change(&self, is_large: impl FnOnce() -> bool) {
         let mut state = self.state.lock_unpoisoned();
-        if !std::mem::replace(&mut state.has_large_change, true) {
+        if self.account.limit().is_some() && !state.has_large_change && is_large() {
+            state.has_large_change = true;
             state.forecasts_due += 1;
         }
     }
@@ -113,20 +100,25 @@ impl TokenLimit {
         self.state.lock_unpoisoned().refusal.map(Demand::suggested_limit)
     }
 
-    /// Handles the needs of the run's model calls, one at a time, for as long as the future is polled.
-    pub async fn supervise(&self, supervisor: impl Supervisor) -> Infallible {
+    /// Handles the needs of the run's model calls, one at a time, for as long as the future is polled. `forecast` gives
+    /// a lower bound on the tokens that the whole run will send, and `confirm` asks the user whether to raise the limit.
+    pub async fn supervise<F, C>(&self, forecast: impl Fn() -> F, confirm: impl Fn(String) -> C) -> Infallible
+    where
+        F: Future<Output = u64>,
+        C: Future<Output = bool>,
+    {
         let (sender, mut needs) = mpsc::unbounded_channel();
         self.state.lock_unpoisoned().supervisor = Some(sender);
         while let Some((need, done)) = needs.recv().await {
             let State { forecasts_due, forecasts_done, refusal, .. } = *self.state.lock_unpoisoned();
             let is_forecast = matches!(need, Need::Forecast);
             if is_forecast && forecasts_due > forecasts_done && refusal.is_none() {
-                let forecast = supervisor.forecast().await;
-                self.state.lock_unpoisoned().forecast = forecast as f64;
+                let tokens = forecast().await;
+                self.state.lock_unpoisoned().forecast = tokens as f64;
             }
             let demand = self.demand(need);
             if demand.exceeds_limit() && refusal.is_none() {
-                match supervisor.confirm(demand.question()).await {
+                match confirm(demand.question()).await {
                     true => self.account.set_limit(demand.suggested_limit() as f64),
                     false => self.state.lock_unpoisoned().refusal = Some(demand),
                 }

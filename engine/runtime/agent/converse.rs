@@ -37,10 +37,7 @@ pub async fn converse(
         (context.notify)(Notice::Warning(format!("agents could run no command: {obstacle}")));
     }
     let form = AnswerForm::of_conversation(conversation)?.map(Arc::new);
-    let token_limit = &agents.models.ledger.tokens;
-    if token_limit.awaits_large_change() && conversation.change.as_deref().is_some_and(is_large) {
-        token_limit.note_large_change();
-    }
+    agents.models.ledger.tokens.note_change(|| conversation.change.as_deref().is_some_and(is_large));
     let (rendered, first) = prepare(agents, conversation, form.as_deref()).await?;
 
     let mut retry = 0;

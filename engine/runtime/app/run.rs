@@ -8,7 +8,7 @@ use super::journal::StoredJournal;
 use super::manifest::Manifest;
 use super::reply::Reply;
 use super::storage::{open_store, state_of};
-use super::token_guard::TokenGuard;
+use super::token_guard::guard_tokens;
 use super::tracer::Tracer;
 use super::trust::Imported;
 use super::{Error, Policy, Session, Shard, Trust};
@@ -109,7 +109,7 @@ impl Run {
         let Session { program, config, .. } = &self.session;
         let inputs = self.inputs();
         let token_limit = &self.models.ledger.tokens;
-        let token_guard = TokenGuard::new(inputs.clone(), &world, self.policy(), self.shard);
+        let token_guard = guard_tokens(token_limit, inputs.clone(), world.clone(), self.policy(), self.shard);
         let work = async {
             match self.shard {
                 Some(shard) => shard.run(inputs, world, self.policy()).await,
@@ -120,7 +120,7 @@ impl Run {
             // The token guard must be polled before the first request is sent.
             biased;
             () = interrupt => None,
-            never = token_limit.supervise(token_guard) => match never {},
+            never = token_guard => match never {},
             finish = self.handle.store.database.batching(work, || self.tracer.active_leaves() > 1) => Some(finish),
         };
         let mut builder = self.builder.lock_unpoisoned();
