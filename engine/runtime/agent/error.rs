@@ -37,18 +37,21 @@ impl Error {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let failure = Self::new(FailureKind::Failed, error.to_string());
         match error {
-            Error::Model(ModelError { kind, hint, .. }) => {
-                let kind = match kind {
-                    ModelErrorKind::Configuration => FailureKind::Usage,
-                    ModelErrorKind::Budget => FailureKind::Limit,
-                    _ => FailureKind::Failed,
-                };
-                Self { kind, hint, ..failure }
-            }
-            Error::Empty | Error::Invalid(_) | Error::Ungrounded(_) => Self::of_answer(failure.message),
-            Error::Interrupted(_) => failure,
+            Error::Model(error) => error.into(),
+            error if error.is_bad_answer() => Self::of_answer(error.to_string()),
+            error => Self::new(FailureKind::Failed, error.to_string()),
         }
+    }
+}
+
+impl From<ModelError> for Failure {
+    fn from(ModelError { kind, message, hint }: ModelError) -> Self {
+        let kind = match kind {
+            ModelErrorKind::Configuration => FailureKind::Usage,
+            ModelErrorKind::Budget => FailureKind::Limit,
+            _ => FailureKind::Failed,
+        };
+        Self { kind, message, hint }
     }
 }

@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex};
 use futures_util::future::BoxFuture;
 
 use super::task_list::{StoredTask, Tasks, has_ended, is_accepted};
-use crate::external::model::{Bill, ModelError, Notice};
+use crate::external::model::{Bill, Notice};
 use crate::external::store::{RunHandle, StoreError};
 use crate::language::model_name::HOST;
 use crate::runtime::agent::{self, Agents, Estimate, Exchange};
-use crate::runtime::exec::{Admission, Conversation, Failure, FailureKind, LeafContext, Operation, Outcome, Tools};
+use crate::runtime::exec::{Admission, Conversation, Failure, LeafContext, Operation, Outcome, Tools};
 use crate::runtime::report::OpenTask;
 use crate::util::digest::Digest;
 use crate::util::mutex::MutexExt;
@@ -95,7 +95,7 @@ impl Dispatcher {
             return Ok(Admission::Granted);
         }
         // Each task takes at least one call, and the host should not work on a task that would pass the limit.
-        self.agents.models.ledger.check_calls(state.waiting.len() + 1).map_err(past_limit)?;
+        self.agents.models.ledger.check_calls(state.waiting.len() + 1)?;
         state.waiting.insert(step.clone(), task);
         Ok(Admission::Deferred)
     }
@@ -123,7 +123,7 @@ impl Dispatcher {
             answered.ok_or_else(|| StoreError::damaged("a task has no answer"))?;
         let (outcome, usages) = agent::replay(&self.agents, conversation, context, &exchanges).await;
         if !is_from_cache {
-            self.agents.models.ledger.count_calls(usages.len()).map_err(past_limit)?;
+            self.agents.models.ledger.count_calls(usages.len())?;
         }
         (context.notify)(Notice::Estimated);
         for usage in usages {
@@ -145,10 +145,6 @@ impl Dispatcher {
         }
         outcome
     }
-}
-
-fn past_limit(ModelError { message, hint, .. }: ModelError) -> Failure {
-    Failure { kind: FailureKind::Limit, message, hint }
 }
 
 impl Operation<Conversation> for Dispatcher {
