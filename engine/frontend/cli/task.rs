@@ -4,8 +4,6 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
 use super::format::Format;
 use super::{Exit, console};
 use crate::external::config::Env;
@@ -46,11 +44,21 @@ impl Task {
         let command = format!("moot task {} {}", task.run_id(), self.id);
         let Some(turn) = turn else {
             let brief = task.brief()?;
-            self.print(&brief, &brief.text(&directions(&command)), |page| format!("{command} --page {page}"))?;
+            match self.format {
+                Format::Json => console::json(&brief),
+                Format::Text => {
+                    self.print(&brief.text(&directions(&command)), |page| format!("{command} --page {page}"))?
+                }
+            }
             return Ok(Exit::Finished);
         };
         let response = task.take(turn)?;
-        self.print(&response, &response.to_string(), |page| format!("the same command with `--page {page}` added"))?;
+        match self.format {
+            Format::Json => console::json(&response),
+            Format::Text => {
+                self.print(&response.to_string(), |page| format!("the same command with `--page {page}` added"))?
+            }
+        }
         Ok(match response.status {
             ResponseStatus::ToolResult | ResponseStatus::Accepted => Exit::Finished,
             ResponseStatus::Failed if self.give_up.is_some() => Exit::Finished,
@@ -69,13 +77,10 @@ impl Task {
         })
     }
 
-    fn print(&self, json: &impl Serialize, text: &str, how_to_get: impl Fn(usize) -> String) -> Result<(), Error> {
+    fn print(&self, text: &str, how_to_get: impl Fn(usize) -> String) -> Result<(), Error> {
         // An assistant must see the exact text in order to quote and edit it, so it is escaped only for a terminal.
         let text = if io::stdout().is_terminal() { for_terminal(text) } else { text.into() };
-        match self.format {
-            Format::Json => console::json(json),
-            Format::Text => console::raw(&paginate(&text, self.page, how_to_get)?),
-        }
+        console::raw(&paginate(&text, self.page, how_to_get)?);
         Ok(())
     }
 }
