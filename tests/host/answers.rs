@@ -144,3 +144,15 @@ fn only_a_named_host_shares_its_answers() {
     sandbox.git(&["rebase", "-q", "main", "feature"]);
     run(&["host/sage"]).exits(3);
 }
+
+#[test]
+fn a_named_host_s_answers_are_still_cached_on_the_next_day() {
+    // These two zones are more than a day apart, so they never have the same date.
+    let today = project().env("TZ", "WEST12");
+    today.run_json(&reviewing(""), &["--model", "host/sage"]).exits(3);
+    reply(&today, "t1", the_error()).exits(0);
+    resume(&today).exits(0);
+    let tomorrow = today.env("TZ", "EAST-14");
+    let cached = tomorrow.run_json(&reviewing(""), &["--model", "host/sage"]).exits(0).json();
+    assert_eq!(cached["usage"]["cached_calls"], 1);
+}

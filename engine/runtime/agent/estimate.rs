@@ -39,3 +39,10 @@ impl Estimate {
         Self { request, has_tools, further_turns, retries: conversation.retries as u64 }
     }
 }
+
+/// The first request without today's date, so that answers that are cached under it are still found tomorrow.
+pub fn undated_request(conversation: &Conversation, secrets: &Arc<Secrets>) -> Request {
+    let (_, mut request) = first_request(conversation, secrets);
+    AnswerForm::of_conversation(conversation).ok().flatten().iter().for_each(|form| form.ask_in(&mut request));
+    request
+}

@@ -25,7 +25,7 @@ use futures_util::future::BoxFuture;
 
 pub use self::agents::{Agents, MockModel};
 pub use self::converse::{replay, try_turn};
-pub use self::estimate::{CORRECTION_TOKENS, Estimate};
+pub use self::estimate::{CORRECTION_TOKENS, Estimate, undated_request};
 use self::form::AnswerForm;
 pub use self::host::{Exchange, HostTurn, Response, ResponseStatus};
 use crate::runtime::exec::{Conversation, Failure, LeafContext, Operation, Outcome};

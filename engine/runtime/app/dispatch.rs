@@ -9,7 +9,7 @@ use super::task_list::{StoredTask, Tasks, has_ended, is_accepted};
 use crate::external::model::{Bill, Notice};
 use crate::external::store::{RunHandle, StoreError};
 use crate::language::model_name::HOST;
-use crate::runtime::agent::{self, Agents, Estimate, Exchange};
+use crate::runtime::agent::{self, Agents, Exchange};
 use crate::runtime::exec::{Admission, Conversation, Failure, LeafContext, Operation, Outcome, Tools};
 use crate::runtime::report::OpenTask;
 use crate::util::digest::Digest;
@@ -106,7 +106,7 @@ impl Dispatcher {
         if model == HOST || matches!(conversation.tools, Tools::Edit(_) | Tools::Run) {
             return None;
         }
-        let request = serde_json::to_string(&Estimate::of(conversation, &self.agents.secrets).request).ok()?;
+        let request = serde_json::to_string(&agent::undated_request(conversation, &self.agents.secrets)).ok()?;
         let snapshot = conversation.change.as_ref().map_or("", |change| change.snapshot.id());
         Some(Digest::of([&request, snapshot, step.as_str()]))
     }
