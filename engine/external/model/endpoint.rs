@@ -9,6 +9,8 @@ use super::services::{service, unknown};
 use crate::external::config::{Api, Config, Env, http_url};
 
 const OLLAMA_PORT: u16 = 11434;
+/// For parsing an address without a scheme, as Ollama's may be. It has no default port, so an explicit port 80 is kept.
+const ANY_SCHEME: &str = "any://";
 
 const AWS_REGION: &[&str] = &["AWS_REGION", "AWS_DEFAULT_REGION"];
 const AWS_URL: &[&str] = &["AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "AWS_ENDPOINT_URL"];
@@ -120,10 +122,12 @@ impl Endpoint {
 
 /// Removes the user, password and query from a URL, since each may hold a key.
 pub(super) fn without_credentials(address: &str) -> String {
-    let Some(mut url) = Url::parse(address).ok().filter(Url::has_host) else { return address.into() };
+    let parse = |scheme: &str| Url::parse(&format!("{scheme}{address}")).ok().filter(Url::has_host);
+    let bare = || parse(ANY_SCHEME).filter(|_| !address.contains("://"));
+    let Some(mut url) = parse("").or_else(bare) else { return address.into() };
     let _ = (url.set_username(""), url.set_password(None));
     url.set_query(None);
-    url.into()
+    url.as_str().trim_start_matches(ANY_SCHEME).into()
 }
 
 /// Parses a provider's URL. Ollama's may be just a host or just a port.
@@ -132,8 +136,7 @@ fn parse_url(text: &str, api: Api) -> Option<Url> {
         return http_url(text);
     }
     let host = if text.starts_with(':') { "127.0.0.1" } else { "" };
-    // Parse with a scheme that has no default port, so that an explicit port 80 is kept.
-    let port = Url::parse(&format!("any://{host}{text}")).ok()?.port().unwrap_or(OLLAMA_PORT);
+    let port = Url::parse(&format!("{ANY_SCHEME}{host}{text}")).ok()?.port().unwrap_or(OLLAMA_PORT);
     let mut url = Url::parse(&format!("http://{host}{text}")).ok()?;
     url.set_port(Some(port)).ok()?;
     Some(url)
@@ -170,5 +173,12 @@ mod tests {
             assert_eq!(parse_url(given, Api::Ollama).unwrap().as_str(), meant);
         }
         assert_eq!(parse_url("box:8080/v1", Api::Chat), None);
+    }
+
+    #[test]
+    fn an_address_without_a_scheme_loses_its_password_too() {
+        for (given, kept) in [("ann:secret@box:80/llm?key=1", "box:80/llm"), ("box", "box"), (":8080", ":8080")] {
+            assert_eq!(without_credentials(given), kept);
+        }
     }
 }
