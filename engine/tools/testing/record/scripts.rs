@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use super::repository;
 use super::writer::Writer;
+use crate::external::workspace::splice;
 use crate::language::compiler::{Effect, Needs};
 use crate::language::expr::{Patch, PatchFile, PatchStatus, RecordKind, Type, Typed, value};
 use crate::review::Side;
@@ -26,7 +27,8 @@ pub fn agent(writer: &mut Writer<'_>, call: &RecordedCall<Conversation>) {
     };
     let edit = |file: &PatchFile| {
         let old = call.request.change.as_ref().and_then(|change| repository::read(change, &file.path, Side::New));
-        let text = (file.status != PatchStatus::Deleted).then(|| writer.text(&edited(&old.unwrap_or_default(), file)));
+        let new = splice::apply(old.unwrap_or_default().as_bytes(), &file.splices).unwrap_or_default();
+        let text = (file.status != PatchStatus::Deleted).then(|| writer.text(&String::from_utf8_lossy(&new)));
         format!("\n        edit {} {}", writer.text(&file.path), text.as_deref().unwrap_or("#null"))
     };
     let edits: String = patch.files.iter().map(edit).collect();
@@ -135,13 +137,4 @@ fn given(json: &Json, ty: &Type, cited: &mut BTreeSet<String>) -> Json {
         }
         _ => json.clone(),
     }
-}
-
-fn edited(old: &str, file: &PatchFile) -> String {
-    let mut lines: Vec<&str> = old.split_inclusive('\n').collect();
-    for splice in file.splices.iter().rev() {
-        let start = splice.start.min(lines.len());
-        lines.splice(start..(start + splice.remove).min(lines.len()), [splice.text.as_str()]);
-    }
-    lines.concat()
 }
