@@ -77,7 +77,7 @@ impl ModelSettings {
     }
 
     /// Whether `provider` is the coding assistant that started moot, and not a provider declared under the same name.
-    /// moot cannot call the host: it fetches its work with `moot task`, and its turns are counted afterwards.
+    /// moot cannot call the host. The host fetches its work with `moot task`, and its turns are counted afterwards.
     pub fn is_host(&self, provider: &str) -> bool {
         provider == HOST && !self.has_own_address(provider)
     }

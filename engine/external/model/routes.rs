@@ -68,11 +68,10 @@ impl Routes {
     }
 
     pub fn part_bytes(&self, name: &str) -> Option<usize> {
-        let (provider, model) = split_model(name)?;
-        let spec = ModelSpec::of(&self.config.models, provider, model);
-        match provider {
+        let spec = self.spec(name)?;
+        match split_model(name)? {
             #[cfg(feature = "local")]
-            "local" if spec.part_window.is_none() => {
+            ("local", model) if spec.part_window.is_none() => {
                 ModelSpec { part_window: Some(super::local::window(&self.config.env, model)), ..spec }.part_bytes()
             }
             _ => spec.part_bytes(),

@@ -100,8 +100,8 @@ impl TokenLimit {
         self.state.lock_unpoisoned().refusal.map(Demand::suggested_limit)
     }
 
-    /// Handles the needs of the run's model calls, one at a time, for as long as the future is polled. `forecast` gives
-    /// a lower bound on the tokens that the whole run will send, and `confirm` asks the user whether to raise the limit.
+    /// The supervisor: handles the needs of the run's model calls, one at a time, for as long as it is polled.
+    /// `forecast` gives a lower bound on the whole run's tokens, and `confirm` asks the user to raise the limit.
     pub async fn supervise<F, C>(&self, forecast: impl Fn() -> F, confirm: impl Fn(String) -> C) -> Infallible
     where
         F: Future<Output = u64>,

@@ -68,20 +68,20 @@ impl Playback {
 
     /// A context that only collects the chat's messages and notes.
     pub fn listening_context(self: &Arc<Self>, step: &StepPath) -> LeafContext {
-        let listener = self.clone();
-        let noter = self.clone();
+        let for_events = self.clone();
+        let for_notices = self.clone();
         LeafContext {
             step: step.clone(),
             sample: StepPath::default(),
             was_interrupted: false,
             events: Arc::new(move |event| {
                 if let Event::Detail { detail: Detail::Messages(passages), .. } = event {
-                    listener.state.lock_unpoisoned().messages.extend(passages);
+                    for_events.state.lock_unpoisoned().messages.extend(passages);
                 }
             }),
             notify: Arc::new(move |notice| {
                 if let Notice::Note(note) = notice {
-                    noter.state.lock_unpoisoned().notes.push(note);
+                    for_notices.state.lock_unpoisoned().notes.push(note);
                 }
             }),
         }

@@ -13,6 +13,7 @@ use super::observation::Observation;
 use super::player::ScriptPlayer;
 use super::script::Turn;
 use crate::external::forge::{Address, Forges};
+use crate::external::net::JsonExt;
 use crate::external::workspace;
 use crate::language::compiler::{Effect, Needs};
 use crate::language::expr::{Type, Value, value};
@@ -209,5 +210,5 @@ impl MockActions {
 }
 
 fn texts(list: &Json) -> Vec<String> {
-    list.as_array().into_iter().flatten().map(data::text).collect()
+    list.items().iter().map(data::text).collect()
 }

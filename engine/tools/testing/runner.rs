@@ -22,10 +22,9 @@ use crate::external::forge::Forges;
 use crate::external::model::{Cache, Limits, Models};
 use crate::language::compiler::Program;
 use crate::language::syntax::Diagnostic;
-use crate::review::Secrets;
 use crate::runtime::actions::{Actions, Services};
 use crate::runtime::agent::Agents;
-use crate::runtime::app::{Error, Policy, Session};
+use crate::runtime::app::{Error, Policy, Session, runtime};
 use crate::runtime::exec::{self, Event, User, World};
 use crate::runtime::report::{Report, ReportBuilder, Tally};
 use crate::util::mutex::MutexExt;
@@ -68,15 +67,14 @@ fn attempt(test: &Test, launcher: Launcher, player: &Arc<ScriptPlayer>) -> Resul
     let fixed = [("MOOT_HOME".into(), home.clone().into()), ("GIT_CONFIG_NOSYSTEM".into(), "1".into())];
     let env: Env = path.into_iter().chain(own).chain(fixed).collect();
 
-    let forges = Forges::new(&Config { env: env.clone(), ..Config::default() }, Arc::new(Secrets::new([""; 0])));
+    let forges = Forges::new(&Config { env: env.clone(), ..Config::default() }, Arc::default());
     let checkout = setup.fixture.build(&root, &forges)?;
     let mut launch = match launcher(test.program.clone(), &setup.words, env, &checkout.dir) {
         Ok(launch) => launch,
         Err(refusal) => return Ok(refused(refusal, checkout).failures(test)),
     };
     launch.session.can_ask = !setup.is_unattended;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let report = runtime.block_on(perform(test, &launch.session, player, &home, &checkout));
+    let report = runtime::on_this_thread()?.block_on(perform(test, &launch.session, player, &home, &checkout));
 
     let mut state = player.state();
     // Only the fault of the step that ended the run counts. A run in written order would not reach a cancelled step.

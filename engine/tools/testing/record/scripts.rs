@@ -71,8 +71,8 @@ pub fn answer(writer: &mut Writer<'_>, question: &Question, answer: &Answer) {
         }
         _ => "#false".into(),
     };
-    let is_engines = COMMAND_QUESTIONS.contains(&question.name.as_str());
-    let pattern = if is_engines { question.name.clone() } else { quoted_pattern(writer, &question.step) };
+    let is_built_in = COMMAND_QUESTIONS.contains(&question.name.as_str());
+    let pattern = if is_built_in { question.name.clone() } else { quoted_pattern(writer, &question.step) };
     writer.line(format!("answer {pattern} {given}"));
 }
 
