@@ -120,8 +120,10 @@ impl Compiled {
 
     /// A template's text, with placeholders for what is not known. `None` for an expression.
     pub fn preview(&self, names: &[(Arc<str>, Guess)]) -> Option<Value> {
-        let Form::Program(program) = &self.0 else { return None };
-        (program.output == Output::Text).then(|| program.run(Placeholders::default().names(names)).ok())?
+        match &self.0 {
+            Form::Program(it) if it.output == Output::Text => it.run(Placeholders::default().names(names)).ok(),
+            _ => None,
+        }
     }
 }
 

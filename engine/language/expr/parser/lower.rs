@@ -55,7 +55,7 @@ pub fn tokens(text: &str, syntax: Syntax) -> impl Iterator<Item = (Token<'_>, Sp
     })
 }
 
-/// Parses `text`, which is `written` with a space in place of the `?` of each `?.`. An expression becomes a single hole.
+/// Parses `text`, which is `written` with a space in place of the `?` of each `?.`. An expression becomes one hole.
 pub fn parse(text: &str, written: &str, syntax: Syntax) -> Result<Vec<Statement>, Error> {
     let lowering = Lowering { text, written };
     if syntax == Syntax::Expression {

@@ -136,7 +136,7 @@ pub enum Statement {
         target: Expr,
         value: Expr,
     },
-    /// A `set` or `filter` block, whose rendered `body` is passed through `filter`. Without a `target`, that is printed.
+    /// A `set` or `filter` block. Its rendered `body` goes through `filter`, and is printed if there is no `target`.
     Capture {
         target: Option<Expr>,
         filter: Option<Expr>,
