@@ -14,6 +14,11 @@ pub fn clip(text: &str, max: usize) -> Cow<'_, str> {
     if text.len() <= max { text.into() } else { format!("{}…", &text[..Secrets::cut_before(text, max)]).into() }
 }
 
+/// A count with its noun, as in `1 file` and `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Whether the character changes how the text around it is shown: a control character, or a bidirectional override.
 pub fn is_active(character: char) -> bool {
     character.is_control() && !matches!(character, '\n' | '\t')

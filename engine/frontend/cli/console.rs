@@ -176,7 +176,3 @@ pub fn explain_ending(report: &Report) {
         note(&format!("\nThe run is suspended. To go on, run one of these commands:\n  {commands}"));
     }
 }
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

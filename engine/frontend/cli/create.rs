@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::console::counted;
 use super::paths::{current_dir, relative};
 use super::{Exit, console};
+use crate::review::text::counted;
 use crate::runtime::app::Error;
 use crate::tools::authoring::{self, Ci, Written};
 

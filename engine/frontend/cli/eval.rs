@@ -12,6 +12,7 @@ use super::options::dollars;
 use super::{Exit, console, export, task};
 use crate::external::config::Env;
 use crate::external::forge;
+use crate::review::text::counted;
 use crate::review::{Globs, Level};
 use crate::runtime::app::{Bundle, Content, Error, Session, Shard, home};
 use crate::runtime::report::{OpenTask, for_terminal, inert_json};
@@ -214,7 +215,7 @@ impl Eval {
 }
 
 fn mine(options: &MiningOptions) -> Result<Exit, Error> {
-    let cases = console::counted(eval::mine(options)?, "case");
+    let cases = counted(eval::mine(options)?, "case");
     let folder = options.folder.display();
     console::note(&format!("Wrote {cases} to {folder}. Read its suite.json, and delete any label that is wrong."));
     Ok(Exit::Finished)

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::console::counted;
 use super::paths::files_under;
 use super::{Exit, console};
 use crate::language::format::format;
 use crate::language::syntax::{self, Source, SourceError};
+use crate::review::text::counted;
 use crate::runtime::app::Error;
 
 const STDIN: &str = "-";

@@ -9,13 +9,13 @@ use std::{fs, io, thread};
 
 use clap::ValueEnum;
 
-use super::Exit;
-use super::console::{self, counted};
 use super::paths::{current_dir, files_under};
+use super::{Exit, console};
 use crate::external::config::Env;
 use crate::language::compiler::{self, Cache, Disk};
 use crate::language::syntax::{self, Source};
 use crate::review::Level;
+use crate::review::text::counted;
 use crate::runtime::actions;
 use crate::runtime::app::{self, Error};
 use crate::tools::lint::{self, Finding, Levels, Rule, formats};

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::format::Format;
 use super::{Exit, console};
 use crate::external::config::Env;
+use crate::review::text::counted;
 use crate::review::{Secrets, encoding};
 use crate::runtime::agent::{HostTurn, ResponseStatus};
 use crate::runtime::app::{self, Directions, Error, paginate};
@@ -116,7 +117,7 @@ fn directions(command: &str) -> Directions {
 
 /// The text that lists the open tasks of a suspended run or evaluation. Each task comes with the id of its run.
 pub fn listing<'t>(tasks: impl ExactSizeIterator<Item = (&'t str, &'t OpenTask)>, next: &str) -> String {
-    let count = console::counted(tasks.len(), "task");
+    let count = counted(tasks.len(), "task");
     let row =
         |(run, OpenTask { id, step, tier }): (&str, &OpenTask)| format!("  moot task {run} {id}  # {tier}: {step}\n");
     let rows: String = tasks.map(row).collect();

@@ -4,12 +4,12 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::console::counted;
 use super::launch::Launch;
 use super::paths::{current_dir, files_under, relative};
 use super::{Exit, console};
 use crate::external::config::{Config, Env};
 use crate::language::compiler::{self, BUILT_IN, Disk, Program};
+use crate::review::text::counted;
 use crate::runtime::app::{self, Error};
 use crate::tools::testing::{self, Decision, SUFFIX, TestResult};
 

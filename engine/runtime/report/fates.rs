@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 
 use crate::review::Finding;
 use crate::review::same::{Index, Judged};
+use crate::review::text::counted;
 use crate::util::step_path::StepPath;
 
 /// The keys of a workflow's result, beside `findings`, that give findings their fate.
@@ -71,9 +72,8 @@ pub fn summary(fates: &[FindingFate]) -> Option<String> {
     let count = |fate: Fate| fates.iter().filter(|it| it.fate == fate).count();
     let counts = WORDS.into_iter().filter(|(fate, _)| count(*fate) > 0);
     let counts: Vec<_> = counts.map(|(fate, word)| format!("{} {word}", count(fate))).collect();
-    let noun = if fates.len() == 1 { "finding" } else { "findings" };
     (count(Fate::Reported) + count(Fate::Raised) < fates.len())
-        .then(|| format!("{} {noun}: {}", fates.len(), counts.join(", ")))
+        .then(|| format!("{}: {}", counted(fates.len(), "finding"), counts.join(", ")))
 }
 
 /// Whether this record is a finding made by grounding, rather than by a workflow or an action.

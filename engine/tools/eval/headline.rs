@@ -1,6 +1,7 @@
 //! The result of an evaluation in a few sentences, which its page starts with.
 
 use super::score::{Results, Score};
+use crate::review::text::counted;
 use crate::runtime::report::dollars;
 
 /// The first sentence says which workflow did best, if there are several. Then comes a sentence for each workflow.
@@ -29,7 +30,6 @@ fn comparison(results: &Results) -> Option<String> {
 
 fn outcome(score: &Score) -> String {
     let Score { workflow, found, defects, findings, failed, reviews, measures, .. } = score;
-    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let mut sentence = match *defects {
         0 => format!("{workflow} reported {} on changes without defects", counted(*findings, "finding")),
         defects => {
