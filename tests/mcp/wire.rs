@@ -3,12 +3,11 @@
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::{Mutex, mpsc};
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::project;
-use crate::support::{Model, Sandbox, answer};
+use crate::support::{Model, Sandbox, answer, wait_until};
 
 struct Client {
     server: Child,
@@ -134,7 +133,7 @@ fn cancelling_a_call_ends_its_run() {
     client.send(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 7 } }));
 
     let status = || sandbox.moot(&["runs", "--format", "json"]).json()[0]["status"].clone();
-    let statuses = std::iter::repeat_with(status).inspect(|_| std::thread::sleep(Duration::from_millis(50)));
-    assert_eq!(statuses.take(600).find(|status| status != "running").unwrap(), "interrupted");
+    wait_until(|| status() != "running");
+    assert_eq!(status(), "interrupted");
     assert_eq!(client.exchange(json!({ "jsonrpc": "2.0", "id": 8, "method": "ping" }))["id"], 8);
 }

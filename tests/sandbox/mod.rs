@@ -9,13 +9,12 @@ mod walls;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::Stdio;
-use std::time::Duration;
-use std::{env, fs, thread};
+use std::{env, fs};
 
 use serde_json::{Value, json};
 
 use crate::agents::{calls, tool_results};
-use crate::support::{Model, Sandbox, answer, has_program};
+use crate::support::{Model, Sandbox, answer, has_program, wait_until};
 
 const WORKFLOW: &str = r#"workflow w {
     arg target default=branch
@@ -82,10 +81,4 @@ fn script(project: &Sandbox, path: &Path, text: &str) {
 
 fn with_on_path(project: Sandbox, folder: &Path) -> Sandbox {
     project.env("PATH", format!("{}:{}", folder.display(), env::var("PATH").unwrap()))
-}
-
-#[track_caller]
-fn wait_until(holds: impl Fn() -> bool) {
-    let mut looks = (0..6_000).inspect(|_| thread::sleep(Duration::from_millis(10)));
-    assert!(looks.any(|_| holds()), "it never came to pass");
 }

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, fs};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -16,6 +15,7 @@ use tempfile::TempDir;
 use super::Sandbox;
 use super::forge::{Forge, Note, Status, amend};
 use super::tools::{find_program, tool_path};
+use super::wait::wait_until;
 
 static SHARED: Mutex<Weak<Instance>> = Mutex::new(Weak::new());
 static REPOSITORIES: AtomicUsize = AtomicUsize::new(0);
@@ -56,14 +56,6 @@ pub fn gitea(repository: Sandbox) -> Option<Gitea> {
     });
     gitea.api("alice", "POST", "pulls", json!({ "head": "feature", "base": "main", "title": "Add the feature" }));
     Some(gitea)
-}
-
-fn wait_until(is_done: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !is_done() {
-        assert!(Instant::now() < deadline, "Gitea was not ready in two minutes");
-        thread::sleep(Duration::from_millis(100));
-    }
 }
 
 impl Instance {

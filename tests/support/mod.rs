@@ -10,6 +10,7 @@ mod random_model;
 mod sandbox;
 mod server;
 mod tools;
+mod wait;
 
 pub use forge::{Forge, Job, Mock, Note, TOKEN};
 pub use gitea::{Gitea, gitea};
@@ -20,3 +21,4 @@ pub use random_model::{random_model, with_usage};
 pub use sandbox::{RunResult, Sandbox};
 pub use server::{Request, Response, Server};
 pub use tools::{has_program, skip, tool_path};
+pub use wait::wait_until;

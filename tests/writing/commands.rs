@@ -72,6 +72,18 @@ fn a_run_that_is_cancelled_or_killed_leaves_no_grandchild() {
 }
 
 #[test]
+fn a_command_is_ended_even_if_moot_is_killed_as_it_starts() {
+    // Whether the command runs before moot goes on is up to the scheduler, so one try would show little.
+    for _ in 0..20 {
+        let project = project();
+        let workflow = project.workflow(&running("echo $$ > grandchild; kill -9 $PPID; exec sleep 300", ""));
+        let status = project.command(&["run", &workflow]).stderr(Stdio::null()).status().unwrap();
+        assert_eq!(status.code(), None);
+        wait_for_the_grandchild_to_end(&project);
+    }
+}
+
+#[test]
 fn endless_output_is_stopped_at_the_limit() {
     let ran = ran(&project(), "yes", "");
     let output = ran["output"].as_str().unwrap();

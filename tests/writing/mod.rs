@@ -16,14 +16,13 @@ mod patches;
 mod pushes;
 mod web;
 
+use std::fs;
 use std::process::Stdio;
-use std::time::Duration;
-use std::{fs, thread};
 
 use serde_json::{Value, json};
 
 use crate::agents::{calls, in_turn, tool_results};
-use crate::support::{Model, Response, RunResult, Sandbox, answer};
+use crate::support::{Model, Response, RunResult, Sandbox, answer, wait_until};
 
 type Call = (&'static str, Value);
 
@@ -64,12 +63,6 @@ fn result(ran: RunResult) -> Value {
 
 fn status(project: &Sandbox) -> String {
     project.git(&["status", "--porcelain", "-uall"])
-}
-
-#[track_caller]
-fn wait_until(holds: impl Fn() -> bool) {
-    let looks = (0..60_000).inspect(|_| thread::sleep(Duration::from_millis(1)));
-    assert!(looks.into_iter().any(|_| holds()), "it never came to pass");
 }
 
 fn kill_when(project: &Sandbox, kdl: &str, holds: impl Fn() -> bool) {

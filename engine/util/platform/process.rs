@@ -54,6 +54,21 @@ impl CleanupScript {
             let _ = input.write_all(format!("{line}\n").as_bytes());
         }
     }
+
+    /// Has the command's process send its own id before its program starts. If moot sent it afterwards, moot could be
+    /// killed in between, and nothing would end the program.
+    #[cfg(unix)]
+    #[allow(unsafe_code)]
+    fn send_id_of(&self, command: &mut process::Command) -> io::Result<()> {
+        use std::os::fd::AsFd;
+        use std::os::unix::process::CommandExt;
+        if let Some(input) = self.0.as_ref().and_then(|shell| shell.stdin.as_ref()) {
+            let mut input = io::PipeWriter::from(input.as_fd().try_clone_to_owned()?);
+            // SAFETY: between `fork` and `exec`, this only calls `getpid` and `write`. It neither allocates nor locks.
+            unsafe { command.pre_exec(move || writeln!(input, "{}", process::id())) };
+        }
+        Ok(())
+    }
 }
 
 impl Drop for CleanupScript {
@@ -74,10 +89,11 @@ impl Group {
     pub fn spawn(mut command: tokio::process::Command) -> io::Result<(tokio::process::Child, Self)> {
         new_process_group(command.as_std_mut());
         let script = r#"read -r leader && { read -r never; kill -s KILL -- "-$leader"; }"#;
-        let mut cleanup = CleanupScript::start(script, &[], Path::new("/"));
+        let cleanup = CleanupScript::start(script, &[], Path::new("/"));
+        #[cfg(unix)]
+        cleanup.send_id_of(command.as_std_mut())?;
         let child = command.spawn()?;
         let leader = child.id().ok_or_else(|| io::Error::other("it has no process id"))?;
-        cleanup.send(&leader.to_string());
         Ok((child, Self { leader, _cleanup: cleanup }))
     }
 }
