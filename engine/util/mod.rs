@@ -7,6 +7,7 @@ pub mod error;
 pub mod fuzz;
 pub mod limits;
 pub mod mutex;
+pub mod parallel;
 pub mod pattern;
 pub mod platform;
 #[cfg(test)]

@@ -1,9 +1,7 @@
 //! Diffs the contents of changed files into hunks.
 
 use std::borrow::Cow;
-use std::num::NonZero;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::{panic, thread};
 
 use memchr::memchr_iter;
 
@@ -12,6 +10,7 @@ use super::objects::Content;
 use super::snapshot::Checkout;
 use super::{Result, limits};
 use crate::review::{ChangedFile, FileStatus, Hunk, diff, encoding, generated};
+use crate::util::parallel;
 
 /// With fewer files, a thread and its git process cost more than they save.
 const MIN_FILES_PER_THREAD: usize = 256;
@@ -70,17 +69,9 @@ pub fn in_parallel<F: Sync, T: Send, E: Send>(
     if files.len() <= MIN_FILES_PER_THREAD {
         return work(files);
     }
-    let threads = thread::available_parallelism().map_or(1, NonZero::get);
-    let work = &work;
-    thread::scope(|scope| {
-        let chunks = files.chunks(files.len().div_ceil(threads).max(MIN_FILES_PER_THREAD));
-        let workers: Vec<_> = chunks.map(|chunk| scope.spawn(move || work(chunk))).collect();
-        let mut results = Vec::with_capacity(files.len());
-        for worker in workers {
-            results.extend(worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic))?);
-        }
-        Ok(results)
-    })
+    let chunks: Vec<_> = files.chunks(files.len().div_ceil(parallel::cores()).max(MIN_FILES_PER_THREAD)).collect();
+    let results: Result<Vec<_>, E> = parallel::map(&chunks, |chunk| work(chunk)).into_iter().collect();
+    Ok(results?.into_iter().flatten().collect())
 }
 
 fn compare(delta: &Delta, [old, new]: Sides) -> Compared {

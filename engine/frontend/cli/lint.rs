@@ -1,11 +1,9 @@
 //! `moot lint`: checks workflow files in parallel, applies fixes, and prints the findings.
 
 use std::collections::{BTreeSet, HashSet};
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{fs, io, thread};
+use std::{fs, io};
 
 use clap::ValueEnum;
 
@@ -19,10 +17,7 @@ use crate::review::text::counted;
 use crate::runtime::actions;
 use crate::runtime::app::{self, Error};
 use crate::tools::lint::{self, Finding, Levels, Rule, formats};
-use crate::util::{platform, suggest};
-
-/// The stack size of a thread that compiles. The compiler recurses for each import and each block.
-pub const STACK: usize = 64 << 20;
+use crate::util::{parallel, platform, suggest};
 
 #[derive(clap::Args)]
 pub struct Lint {
@@ -123,29 +118,14 @@ fn read(paths: &BTreeSet<PathBuf>) -> Result<Vec<Arc<Source>>, Error> {
 fn check_all(sources: &[Arc<Source>], cache: &Cache, check: Check) -> Vec<Finding> {
     let is_workflow = |source: &&Arc<Source>| source.text.lines().any(|line| line.starts_with("workflow "));
     let (workflows, mut others): (Vec<_>, Vec<_>) = sources.iter().partition(is_workflow);
-    let mut findings = check_in_parallel(&workflows, check);
+    let check_each = |sources: &[&Arc<Source>]| parallel::map(sources, |&source| check(source.clone())).into_iter();
+    let mut findings: Vec<_> = check_each(&workflows).flatten().collect();
     // If a workflow does not compile, the rules have not run on its imports.
     if findings.iter().all(|finding| finding.level != Level::Error) {
         others.retain(|source| !cache.is_known_library(source));
     }
-    findings.extend(check_in_parallel(&others, check));
+    findings.extend(check_each(&others).flatten());
     lint::in_order(findings)
-}
-
-fn check_in_parallel(sources: &[&Arc<Source>], check: Check) -> Vec<Finding> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let taken = std::iter::from_fn(|| sources.get(next.fetch_add(1, Ordering::Relaxed)));
-        taken.flat_map(|source| check(Arc::clone(source))).collect::<Vec<_>>()
-    };
-    let count = thread::available_parallelism().map_or(1, NonZero::get).min(sources.len());
-    thread::scope(|scope| {
-        let spawn = |_| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).ok();
-        let workers: Vec<_> = (0..count).filter_map(spawn).collect();
-        let found = workers.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        // This thread finds work left only if no worker could be started.
-        found.chain(std::iter::once_with(work)).flatten().collect()
-    })
 }
 
 /// Applies fixes to `sources`, but not to the files that they import. Returns whether any file was rewritten.

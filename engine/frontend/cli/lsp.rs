@@ -3,9 +3,9 @@
 use std::{panic, thread};
 
 use super::Exit;
-use super::lint::STACK;
 use crate::frontend::lsp;
 use crate::runtime::app::Error;
+use crate::util::parallel::STACK;
 
 #[derive(clap::Args)]
 pub struct Lsp {

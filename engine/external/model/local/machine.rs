@@ -1,8 +1,6 @@
 //! Chooses the default local model from this machine's memory and cores.
 
-use std::thread;
-
-use crate::util::platform;
+use crate::util::{parallel, platform};
 
 const GB: u64 = 1_000_000_000;
 const ASSUMED_MEMORY: u64 = 8 * GB;
@@ -27,7 +25,7 @@ pub struct Machine {
 
 impl Machine {
     pub fn this() -> Self {
-        Self { memory: platform::memory(ASSUMED_MEMORY), cores: thread::available_parallelism().map_or(1, usize::from) }
+        Self { memory: platform::memory(ASSUMED_MEMORY), cores: parallel::cores() }
     }
 
     pub fn default_models(self) -> impl Iterator<Item = &'static str> {
