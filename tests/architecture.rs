@@ -1,8 +1,11 @@
 //! What holds the engine's shape: the direction of its layers, and that it knows no workflow.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use petgraph::Graph;
+use petgraph::algo::tarjan_scc;
 use regex::Regex;
 
 /// A module may use only those that stand before it.
@@ -14,6 +17,7 @@ const MODULES: &[&str] = &[
     "util/mutex",
     "util/pattern",
     "util/blocking",
+    "util/parallel",
     "util/suggest",
     "util/platform",
     "util/limits",
@@ -85,6 +89,31 @@ fn a_module_uses_only_those_before_it() {
         }
     }
     assert!(uses > 100, "the scan found only {uses} uses");
+}
+
+#[test]
+fn the_modules_of_a_folder_do_not_import_each_other_in_a_circle() {
+    let imports = Regex::new(r"(?m)^(?:pub )?use super::(\{[^;]*\}|\w+)").unwrap();
+    let first_words = Regex::new(r"(?:^|[{,])\s*(\w+)").unwrap();
+    let mut edges = Vec::new();
+    for (path, text) in sources() {
+        let module = path.trim_end_matches(".rs").trim_end_matches("/mod");
+        let folder = module.rsplit_once('/').map_or("", |(folder, _)| folder);
+        for found in imports.captures_iter(&text) {
+            let siblings = first_words.captures_iter(&found[1]).map(|word| format!("{folder}/{}", &word[1]));
+            edges.extend(siblings.map(|sibling| (module.to_owned(), sibling)));
+        }
+    }
+    assert!(edges.len() > 500, "the scan found only {} imports", edges.len());
+    let mut graph = Graph::<&str, ()>::new();
+    let mut nodes = HashMap::new();
+    for (user, used) in &edges {
+        let [from, to] = [user, used].map(|name| *nodes.entry(name).or_insert_with(|| graph.add_node(name)));
+        graph.add_edge(from, to, ());
+    }
+    for group in tarjan_scc(&graph) {
+        assert!(group.len() == 1, "a circle: {:?}", Vec::from_iter(group.iter().map(|&node| graph[node])));
+    }
 }
 
 #[test]
