@@ -28,6 +28,8 @@ pub struct Checker<'a> {
     /// How many blocks are open, counting through includes and macros.
     depth: usize,
     statements_left: usize,
+    /// Whether `break` and `continue` work here. MiniJinja panics or loses text if they leave any block but an `if`.
+    may_jump: bool,
 }
 
 /// Whether execution goes on after a statement, or leaves it by `break` or `continue`.
@@ -48,6 +50,7 @@ impl<'a> Checker<'a> {
             open_macros: HashSet::new(),
             depth: 0,
             statements_left: MAX_REPEATED_STATEMENTS + length,
+            may_jump: false,
         }
     }
 
@@ -94,8 +97,14 @@ impl<'a> Checker<'a> {
 
     fn in_file(&mut self, file: usize, check: impl FnOnce(&mut Self)) {
         let outer = mem::replace(&mut self.notes.file, file);
-        check(self);
+        self.with_jumps(false, check);
         self.notes.file = outer;
+    }
+
+    fn with_jumps(&mut self, may_jump: bool, check: impl FnOnce(&mut Self)) {
+        let outer = mem::replace(&mut self.may_jump, may_jump);
+        check(self);
+        self.may_jump = outer;
     }
 
     /// Runs `check` in a new frame under `parent`, and returns that frame. Facts learnt inside do not hold afterwards.
@@ -147,19 +156,25 @@ impl<'a> Checker<'a> {
     fn statement(&mut self, statement: &'a Statement) -> Flow {
         match statement {
             Statement::If { condition, then, otherwise } => return self.branches(condition, then, otherwise),
-            Statement::Jump => return Flow::Jumps,
+            Statement::Jump(_) if self.may_jump => return Flow::Jumps,
+            Statement::Jump(tag) => {
+                let hint = "put it in the body of a `for`, outside any `with`, `filter` or `set` block";
+                self.notes.problem(&tag.span, format!("`{}` cannot be used here", tag.as_str()), hint.to_owned());
+            }
             Statement::Text => {}
             Statement::Print(expr) => _ = self.expression(|checker| checker.infer_printed(expr)),
             Statement::For(each) => self.for_loop(each),
             Statement::Set { target, value } => self.set(target, value),
             Statement::Capture { target, filter, body } => {
-                self.block(body);
+                self.with_jumps(false, |checker| _ = checker.block(body));
                 let ty = filter.as_ref().map_or(Type::String, |filter| self.infer(filter));
                 if let Some(target) = target {
                     self.assign(target, Local::Value(ty));
                 }
             }
-            Statement::With(body) => _ = self.in_frame(self.names.frame, |checker| _ = checker.block(body)),
+            Statement::With(body) => {
+                self.in_frame(self.names.frame, |checker| checker.with_jumps(false, |checker| _ = checker.block(body)));
+            }
             Statement::Macro(declaration) => {
                 let declared = self.declare_macro(declaration);
                 self.define(&declaration.name, Local::Macro(declared));
@@ -255,7 +270,7 @@ impl<'a> Checker<'a> {
                 checker.assume(filter, true);
             }
             checker.names.define("loop", Local::Value(loop_type(item)), None);
-            checker.block(&each.body);
+            checker.with_jumps(true, |checker| _ = checker.block(&each.body));
         });
         self.in_frame(self.names.frame, |checker| _ = checker.block(&each.otherwise));
     }

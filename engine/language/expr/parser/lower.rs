@@ -90,9 +90,9 @@ impl Lowering<'_> {
         use ast::Stmt::*;
         let optional = |expr: &Option<ast::Expr>| expr.as_ref().map(|expr| self.expr(expr));
         let set = |target, value| Statement::Set { target: self.expr(target), value: self.expr(value) };
-        let unsupported = |tag: &str, span: machinery::Span| {
+        let tag = |tag: &str, span: machinery::Span| {
             let start = span.start_offset as usize;
-            Statement::Unsupported(Name { text: tag.into(), span: start..start + tag.len() })
+            Name { text: tag.into(), span: start..start + tag.len() }
         };
         match statement {
             // A template is only ever the root.
@@ -110,7 +110,8 @@ impl Lowering<'_> {
                 body: self.block(&it.body),
                 otherwise: self.block(&it.else_body),
             })),
-            Continue(_) | Break(_) => Statement::Jump,
+            Continue(it) => Statement::Jump(tag("continue", it.span())),
+            Break(it) => Statement::Jump(tag("break", it.span())),
             Set(it) => set(&it.target, &it.expr),
             SetBlock(it) => {
                 let body = self.block(&it.body);
@@ -137,9 +138,9 @@ impl Lowering<'_> {
                 });
                 Statement::FromImport { path: self.expr(&it.expr), names: names.collect() }
             }
-            AutoEscape(it) => unsupported("autoescape", it.span()),
-            Block(it) => unsupported("block", it.span()),
-            Extends(it) => unsupported("extends", it.span()),
+            AutoEscape(it) => Statement::Unsupported(tag("autoescape", it.span())),
+            Block(it) => Statement::Unsupported(tag("block", it.span())),
+            Extends(it) => Statement::Unsupported(tag("extends", it.span())),
         }
     }
 

@@ -131,7 +131,7 @@ pub enum Statement {
     },
     For(Box<For>),
     /// `break` or `continue`.
-    Jump,
+    Jump(Name),
     Set {
         target: Expr,
         value: Expr,

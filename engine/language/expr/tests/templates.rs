@@ -33,6 +33,7 @@ fn tags_work() {
         "{% set x = skipped %}{% if not x %}{% set x = {'url': 'v'} %}{% endif %}{{ x.url }} => v",
         "{% set s = namespace(n=0) %}{% for r in rows %}{% set s.n = s.n + 1 %}{% endfor %}{{ s.n }} => 3",
         "{% with a = 1 %}{% filter upper %}x{{ a }}{% endfilter %}{% endwith %} => X1",
+        "{% filter upper %}{% for r in rows %}{{ r.quote }}{% break %}{% endfor %}{% endfilter %} => NEW",
         "{% filter split | map('upper') | join('-') %}a {{ args.n }}{% endfilter %} => A-3",
         "{% filter split | max %}a {{ args.n }}{% endfilter %} => a",
         "{% set x | trim %} a {% endset %}{{ x }} => a",
@@ -60,6 +61,10 @@ fn other_files_are_included_and_never_escaped() {
 fn mistakes_in_tags_are_found() {
     with_files().refuses(Template, &[
         "{% for r in rows %}{% endfor %}{{ r }} => r: unknown name",
+        "{% for r in rows %}{% with a = 1 %}{% continue %}{% endwith %}{% endfor %} => continue: `continue` cannot be",
+        "{% for r in rows %}{% filter upper %}{% break %}{% endfilter %}{% endfor %} => break: `break` cannot be",
+        "{% for r in rows %}{% set a %}{% if post %}{%- break %}{% endif %}{% endset %}{% endfor %} => break: `break` cannot",
+        "{% for r in rows %}{% else %}{% break %}{% endfor %} => break: `break` cannot be",
         "{% for t in nothing %}{% endfor %} => nothing: `nothing` is none here",
         "{% for c in said %}{% endfor %} => said: `for` needs a list",
         "{% for r in rows %}{{ loop.indx }}{% endfor %} => indx: ",
