@@ -120,11 +120,14 @@ impl Endpoint {
     }
 }
 
-/// Removes the user, password and query from a URL, since each may hold a key.
+/// Removes the user, password and query from a URL, since each may hold a key. If they cannot be told from the rest,
+/// as with a `#` in the password, the result is empty.
 pub(super) fn without_credentials(address: &str) -> String {
     let parse = |scheme: &str| Url::parse(&format!("{scheme}{address}")).ok().filter(Url::has_host);
     let bare = || parse(ANY_SCHEME).filter(|_| !address.contains("://"));
-    let Some(mut url) = parse("").or_else(bare) else { return address.into() };
+    let Some(mut url) = parse("").or_else(bare).filter(|url| url.fragment().is_none()) else {
+        return if address.contains(['@', '?']) { String::new() } else { address.into() };
+    };
     let _ = (url.set_username(""), url.set_password(None));
     url.set_query(None);
     url.as_str().trim_start_matches(ANY_SCHEME).into()
@@ -180,5 +183,15 @@ mod tests {
         for (given, kept) in [("ann:secret@box:80/llm?key=1", "box:80/llm"), ("box", "box"), (":8080", ":8080")] {
             assert_eq!(without_credentials(given), kept);
         }
+    }
+
+    #[test]
+    fn an_address_whose_password_cannot_be_told_apart_is_not_kept() {
+        for given in
+            ["ann:se#cret@box", "http://ann:se/cret@box", "ann:12#cret@box", ":9/?key=secret", "a:b@c/?to=http://d"]
+        {
+            assert_eq!(without_credentials(given), "");
+        }
+        assert_eq!(without_credentials("https://box/run/@team?key=1"), "https://box/run/@team");
     }
 }
