@@ -138,6 +138,7 @@ impl StepChecker {
         if let Some(instance) = self.instances.get(formation, &site) {
             return self.may_nest(instance.levels, &mention.span, exprs.report).then_some(instance);
         }
+        self.instances.require_room(formation, mention, exprs.report)?;
         self.instances.enter(formation, mention, exprs.report)?;
         let outer_max_depth = mem::replace(&mut self.max_depth, self.depth);
         let mut inner = exprs.in_namespace(&formation.namespace);

@@ -73,15 +73,20 @@ impl Instances {
         self.checked.contains(&formation.name.text)
     }
 
-    /// Marks the formation as being checked until [`Self::leave`]. If it already is, or if it cannot have another
-    /// instance, reports that and returns `None`.
-    pub fn enter(&mut self, formation: &Formation, mention: &Name, report: &mut Reporter) -> Option<()> {
+    /// Reports an error and returns `None` if the formation cannot have another instance.
+    pub fn require_room(&self, formation: &Formation, mention: &Name, report: &mut Reporter) -> Option<()> {
         let name = &formation.name.text;
         if self.cache.get(name).is_some_and(|instances| instances.len() >= MAX_INSTANCES) {
             let message = format!("`{name}` is called in more than {MAX_INSTANCES} different ways");
             report.error(&mention.span, message).hint("pass it values of the types that it declares");
             return None;
         }
+        Some(())
+    }
+
+    /// Marks the formation as being checked until [`Self::leave`]. If it already is, reports that and returns `None`.
+    pub fn enter(&mut self, formation: &Formation, mention: &Name, report: &mut Reporter) -> Option<()> {
+        let name = &formation.name.text;
         if let Some(start) = self.stack.iter().position(|open| open == name) {
             let message = format!("a formation cannot be recursive: {} → {name}", self.stack[start..].join(" → "));
             // Never discarded: a formation that names itself as a type is only met while types are being inferred.
