@@ -50,12 +50,14 @@ pub(super) fn find_base(git: &Git, given: Option<&str>) -> Result<Base> {
 }
 
 fn base_at(git: &Git, word: &str) -> Result<Option<Base>> {
-    let Some(tip) = git.commit(word)? else { return Ok(None) };
+    let (tip, branch) = git::both(|| git.commit(word), || branch_named(git, word));
+    let Some(tip) = tip? else { return Ok(None) };
     let mut base = Base { name: word.into(), tips: vec![tip], forked_from: None };
-    if let Some(name) = branch_named(git, word)? {
+    if let Some(name) = branch? {
         if name == word.trim_start_matches("refs/heads/") {
-            let upstream = git.commit(&format!("{name}@{{upstream}}"))?;
-            base.tips.extend(upstream.or(git.commit(&format!("refs/remotes/origin/{name}"))?));
+            let upstream = || git.commit(&format!("{name}@{{upstream}}"));
+            let (upstream, on_origin) = git::both(upstream, || git.commit(&format!("refs/remotes/origin/{name}")));
+            base.tips.extend(upstream?.or(on_origin?));
         }
         base.name = name;
     }
