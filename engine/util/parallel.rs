@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
-use std::thread;
+use std::{panic, thread};
 
 /// The stack size of a thread that may compile. The compiler recurses for each import and each block.
-pub const STACK: usize = 64 << 20;
+pub const COMPILER_STACK: usize = 64 << 20;
 
 pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, NonZero::get)
@@ -29,8 +29,9 @@ pub fn for_each<I: Sync, T: Send>(
         results.for_each(|result| _ = sender.send(result));
     };
     thread::scope(|scope| {
-        let spawn = |_| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, worker.clone()).ok();
-        if (0..threads.min(items.len())).filter_map(spawn).count() == 0 {
+        let spawn = |_| thread::Builder::new().stack_size(COMPILER_STACK).spawn_scoped(scope, worker.clone()).ok();
+        let workers: Vec<_> = (0..threads.min(items.len())).filter_map(spawn).collect();
+        if workers.is_empty() {
             worker();
         }
         drop(worker);
@@ -42,6 +43,9 @@ pub fn for_each<I: Sync, T: Send>(
                 take(&items[due], result);
                 due += 1;
             }
+        }
+        for worker in workers {
+            worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic));
         }
     });
 }

@@ -5,7 +5,7 @@ use std::{panic, thread};
 use super::Exit;
 use crate::frontend::lsp;
 use crate::runtime::app::Error;
-use crate::util::parallel::STACK;
+use crate::util::parallel::COMPILER_STACK;
 
 #[derive(clap::Args)]
 pub struct Lsp {
@@ -16,7 +16,7 @@ pub struct Lsp {
 
 impl Lsp {
     pub fn run(self) -> Result<Exit, Error> {
-        let server = thread::Builder::new().stack_size(STACK).spawn(lsp::serve);
+        let server = thread::Builder::new().stack_size(COMPILER_STACK).spawn(lsp::serve);
         match server.and_then(|server| server.join().unwrap_or_else(|cause| panic::resume_unwind(cause))) {
             Ok(true) => Ok(Exit::Finished),
             // The protocol requires exit code 1 after an `exit` without a `shutdown`.

@@ -49,7 +49,7 @@ impl Report {
 pub fn run(words: impl IntoIterator<Item = impl Into<String>>) -> Result<Report, Error> {
     let words: Vec<String> = words.into_iter().map(Into::into).collect();
     // The caller's thread may belong to an async runtime, in which moot could not start its own.
-    let ran = thread::Builder::new().stack_size(app::runtime::STACK).spawn(move || cli::run_unattended(&words));
+    let ran = thread::Builder::new().stack_size(app::runtime::RUN_STACK).spawn(move || cli::run_unattended(&words));
     let ran = ran.map_err(|error| Error::new(app::Error::usage(format!("cannot start: {error}"), None)))?;
     let (report, exit_code) = ran.join().unwrap_or_else(|payload| panic::resume_unwind(payload)).map_err(Error::new)?;
     Ok(Report { report, exit_code })

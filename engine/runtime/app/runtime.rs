@@ -7,11 +7,11 @@ use tokio::runtime::{Builder, Runtime};
 use super::Error;
 
 /// The stack size of a main thread, because nested blocks and expressions recurse.
-pub const STACK: usize = 8 << 20;
+pub const RUN_STACK: usize = 8 << 20;
 
 /// A runtime with one worker. Its tasks move to a new thread when one of them blocks to fetch a file.
 pub fn for_runs() -> Result<Runtime, Error> {
-    build(Builder::new_multi_thread().worker_threads(1).thread_stack_size(STACK))
+    build(Builder::new_multi_thread().worker_threads(1).thread_stack_size(RUN_STACK))
 }
 
 /// Like `block_on`, but on the thread that drives the connections, so that no response has to wake another thread.
