@@ -118,7 +118,8 @@ impl Forges {
         Ok(remotes)
     }
 
-    /// The CI job's repository and each remote of the clone, by name. One that is on no known forge has no project.
+    /// The CI job's repository and the clone's remotes, with their names. `#12` refers to the first one. A remote that
+    /// is on no known forge has no project.
     pub fn all_remotes(&self, dir: &Path) -> Result<Vec<(String, Option<Project>)>, ForgeError> {
         let urls = Git::find(dir)?.map(|git| remotes::remote_urls(&git)).transpose()?.unwrap_or_default();
         let mut remotes: Vec<_> =

@@ -12,7 +12,8 @@ use crate::external::store::{Note, RunHandle, StoreError};
 use crate::review::Secrets;
 use crate::util::mutex::MutexExt;
 
-/// The default cache keeps nothing, for tests and plans. In its methods, a `key` is the hash of a request.
+/// A run's stored replies and spending. A `key` is the hash of a request. `Cache::default()` stores nothing, for tests
+/// and plans.
 #[derive(Default)]
 pub struct Cache {
     run: Option<Arc<RunHandle>>,

@@ -86,7 +86,7 @@ impl TokenLimit {
         self.state.lock_unpoisoned().refusal.map_or(Ok(()), |refusal| Err(refusal.into()))
     }
 
-    /// Requests a forecast before the next model call, the first time that a change is large.
+    /// Requests a forecast before the next model call, the first time that an agent is given a large change.
     pub fn note_change(&self, is_large: impl FnOnce() -> bool) {
         let mut state = self.state.lock_unpoisoned();
         if self.account.limit().is_some() && !state.has_large_change && is_large() {

@@ -10,7 +10,9 @@ pub struct Error(String);
 impl Error {
     pub(super) fn new(cause: app::Error) -> Self {
         match cause {
-            app::Error::Usage { message, hint: Some(hint) } => Self(format!("{message}\n  help: {hint}")),
+            app::Error::Usage { message, hint: Some(hint) } => {
+                Self(format!("{message}\n  help: {}", hint.replace('\n', "\n    ")))
+            }
             other => Self(other.to_string()),
         }
     }

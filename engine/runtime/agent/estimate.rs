@@ -25,11 +25,7 @@ pub struct Estimate {
 impl Estimate {
     pub fn of(conversation: &Conversation, secrets: &Arc<Secrets>) -> Self {
         let form = AnswerForm::of_conversation(conversation).ok().flatten();
-        let (_, mut request) = first_request(conversation, secrets);
-        if conversation.change.is_some() {
-            request.instructions += &format!("\n\n{}", today());
-        }
-        form.iter().for_each(|form| form.ask_in(&mut request));
+        let request = opening_request(conversation, secrets, form.as_ref(), conversation.change.is_some());
 
         let has_tools = !matches!(conversation.tools, Tools::None);
         // One extra turn corrects quotes, and another is for a server that rejects a schema together with tools.
@@ -42,7 +38,20 @@ impl Estimate {
 
 /// The first request without today's date, so that answers that are cached under it are still found tomorrow.
 pub fn undated_request(conversation: &Conversation, secrets: &Arc<Secrets>) -> Request {
+    let form = AnswerForm::of_conversation(conversation).ok().flatten();
+    opening_request(conversation, secrets, form.as_ref(), false)
+}
+
+fn opening_request(
+    conversation: &Conversation,
+    secrets: &Arc<Secrets>,
+    form: Option<&AnswerForm>,
+    is_dated: bool,
+) -> Request {
     let (_, mut request) = first_request(conversation, secrets);
-    AnswerForm::of_conversation(conversation).ok().flatten().iter().for_each(|form| form.ask_in(&mut request));
+    if is_dated {
+        request.instructions += &format!("\n\n{}", today());
+    }
+    form.iter().for_each(|form| form.ask_in(&mut request));
     request
 }

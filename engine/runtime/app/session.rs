@@ -57,7 +57,7 @@ impl Session {
         &self.program.commands[self.invocation.command]
     }
 
-    /// The arguments are what expressions see as `run.id`, `run.started` and `run.dir`.
+    /// Expressions see `id`, `started` and `run_dir` as `run.id`, `run.started` and `run.dir`.
     pub fn inputs(&self, id: &str, started: &str, run_dir: &Path) -> RunInputs<'_> {
         RunInputs {
             program: &self.program,

@@ -44,6 +44,7 @@ impl<'p> Frame<'p> {
         found.cloned().unwrap_or(Value::from(()))
     }
 
+    /// `None` if the step has not ended, or if the frame has no steps, as in a forecast.
     pub fn done(&self, place: &Place) -> Option<&StepResult> {
         let (frame, Slot::Steps(steps)) = (self.out(place.up)?, &place.slot) else { return None };
         steps.iter().find_map(|step| frame.steps.get(*step)?.get())

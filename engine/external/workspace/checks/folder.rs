@@ -68,8 +68,13 @@ impl Folder<'_> {
     pub fn read(&self, file: &str) -> Option<String> {
         let path = format!("{}{file}", self.path);
         let Repository { change, paths, unread, .. } = self.repository;
-        let may_exist = paths.as_ref().is_none_or(|paths| paths.binary_search(&path).is_ok());
-        may_exist.then(|| read_base(change, &path))?.map_err(|error| unread.set(error)).ok()?
+        if paths.as_ref().is_some_and(|paths| paths.binary_search(&path).is_err()) {
+            return None;
+        }
+        read_base(change, &path).unwrap_or_else(|error| {
+            let _ = unread.set(error);
+            None
+        })
     }
 
     /// The joined text of those `files` that exist.

@@ -28,7 +28,7 @@ pub struct Scope {
     pub options: Option<Arc<[Value]>>,
 }
 
-/// What the steps checked so far amount to, including those of the formations that they call.
+/// What the checker has found in a scope's steps so far. A formation's summary is added to its caller's.
 #[derive(Clone, Default)]
 pub struct Summary {
     /// A step under the current `confirm` publishes.

@@ -105,7 +105,9 @@ impl Overlay {
         if let (Some(raw), Some(_)) = (&raw, &text) {
             splice::check_encoding(path, raw, &splices).map_err(|reason| reason + ".")?;
         }
-        let after = text.as_ref().and_then(|_| splice::apply(raw.as_deref().unwrap_or_default(), &splices));
+        let apply =
+            |_| splice::apply(raw.as_deref().unwrap_or_default(), &splices).ok_or("The edit does not fit the file.");
+        let after = text.as_ref().map(apply).transpose()?;
         let (file, diff) = splice::describe(&changed, raw.as_deref(), after.as_deref(), splices);
         self.edited
             .lock_unpoisoned()

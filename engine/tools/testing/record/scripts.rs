@@ -27,6 +27,7 @@ pub fn agent(writer: &mut Writer<'_>, call: &RecordedCall<Conversation>) {
     };
     let edit = |file: &PatchFile| {
         let old = call.request.change.as_ref().and_then(|change| repository::read(change, &file.path, Side::New));
+        // The agent made its splices from this very text, so they fit.
         let new = splice::apply(old.unwrap_or_default().as_bytes(), &file.splices).unwrap_or_default();
         let text = (file.status != PatchStatus::Deleted).then(|| writer.text(&String::from_utf8_lossy(&new)));
         format!("\n        edit {} {}", writer.text(&file.path), text.as_deref().unwrap_or("#null"))
