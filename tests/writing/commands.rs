@@ -74,9 +74,9 @@ fn a_run_that_is_cancelled_or_killed_leaves_no_grandchild() {
 #[test]
 fn a_command_is_ended_even_if_moot_is_killed_as_it_starts() {
     // Whether the command runs before moot goes on is up to the scheduler, so one try would show little.
-    for _ in 0..20 {
-        let project = project();
-        let workflow = project.workflow(&running("echo $$ > grandchild; kill -9 $PPID; exec sleep 300", ""));
+    let project = project();
+    let workflow = project.workflow(&running("echo $$ > grandchild; kill -9 $PPID; exec sleep 300", ""));
+    for _ in 0..60 {
         let status = project.command(&["run", &workflow]).stderr(Stdio::null()).status().unwrap();
         assert_eq!(status.code(), None);
         wait_for_the_grandchild_to_end(&project);
