@@ -276,6 +276,25 @@ fn two_errors_on_equal_lines_each_move_and_are_fixed_alone() {
 }
 
 #[test]
+fn equal_errors_in_a_notebook_or_within_long_lines_are_two_findings() {
+    let call = "unsafe_1(\"a\")";
+    let cell = json!({ "cell_type": "code", "source": [call] });
+    let notebook = format!("{:#}\n", json!({ "cells": [cell, cell] }));
+    let long = format!("a = [{0}{call}]\nb = [{0}{call}]\n", "0, ".repeat(120));
+    for (path, text, lines) in [("app.ipynb", notebook, [6, 12]), ("app.py", long, [1, 2])] {
+        let team = Team::new();
+        let sandbox = Sandbox::branch(&[("README.md", "An app.\n")], &[(path, &text)]).model(&team.model);
+        let at = |line: u32| {
+            let mut finding = claim(path, call, "error", "It calls unsafe_1.");
+            finding["line"] = line.into();
+            finding
+        };
+        team.have("reviewer", raising(&lines.map(at)));
+        assert_eq!(team.review(&sandbox, &[]).ids().len(), 2, "{path}");
+    }
+}
+
+#[test]
 fn a_refuted_claim_is_not_fixed_and_is_tried_again_when_its_refutation_goes() {
     let team = Team::new();
     let sandbox = Sandbox::branch(&[("guard.py", "def clean(a):\n    return escape(a)\n")], &[("app.py", APP)]);

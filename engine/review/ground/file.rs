@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 use super::passage::{Match, Passage, Position};
 use super::place::{Lines, Place};
 use super::quote::Variant;
-use crate::review::{ChangedFile, LineKind, Secrets, Side, Snapshot, encoding, finding_id, finding_id_at, render};
+use crate::review::{
+    ChangedFile, LineKind, Secrets, Side, Snapshot, encoding, finding_id, finding_id_at, notebook, render,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SearchScope {
@@ -67,10 +69,20 @@ impl Source {
     }
 
     fn id(&self, lines: Lines, quote: &str) -> String {
-        let passage = self.whole(lines.side).unwrap_or_else(|| self.hunks(Some(lines.side)));
+        let cells = self.cells(lines.side);
+        let passage = cells.as_ref().or_else(|| self.whole(lines.side)).unwrap_or_else(|| self.hunks(Some(lines.side)));
         let equals = passage.find(&Variant::exact(quote));
-        let above = equals.iter().filter(|equal| equal.fills_lines && equal.lines().first < lines.first).count();
+        // The quote of a very long line is only an excerpt, so its equals fill no lines either.
+        let is_whole = equals.iter().any(|equal| equal.fills_lines && equal.lines().first == lines.first);
+        let above = equals.iter().filter(|it| (it.fills_lines || !is_whole) && it.lines().first < lines.first).count();
         finding_id_at(&self.path, quote, lines.side, above)
+    }
+
+    /// A notebook's source, spelt as in its hunks rather than as JSON.
+    fn cells(&self, side: Side) -> Option<Passage> {
+        let path = self.changed.as_ref().filter(|file| file.notebook)?.path_on(side);
+        let source = notebook::source_text(&encoding::decode(&self.snapshot.read(path, side).ok()??))?;
+        Some(Passage::plain(&source, &self.secrets))
     }
 
     fn hunks(&self, side: Option<Side>) -> &Passage {
