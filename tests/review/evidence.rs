@@ -233,6 +233,31 @@ fn a_finding_outlives_an_amended_rename_and_the_loss_of_a_comment_that_it_quotes
 }
 
 #[test]
+fn lines_that_the_base_moves_or_that_become_binary_are_not_fixed() {
+    let stands = answer(json!({ "reason": "Still so.", "choice": "STANDS" }));
+    let team = Team::new();
+    let sandbox = Sandbox::branch(&[("app.py", APP)], &[("db.py", "size = 1\n")]).model(&team.model);
+    team.have("reviewer", raising(&[claim("app.py", "rows = unsafe_1(db, query, name)", "error", "unsafe_1 breaks.")]));
+    let ids = team.review(&sandbox, &[]).ids();
+    sandbox.git(&["checkout", "-q", "main"]);
+    sandbox.git(&["mv", "app.py", "users.py"]);
+    sandbox.commit("Rename", &[]);
+    sandbox.git(&["checkout", "-q", "-"]);
+    sandbox.git(&["merge", "-q", "-m", "Merge", "main"]);
+    team.have("rechecker", stands.clone());
+    for rechecks in [1, 0] {
+        let later = team.review(&sandbox, &[]);
+        assert_eq!((later.verdict(), later.ids(), later.calls("rechecker")), ("block", ids.clone(), rechecks));
+    }
+
+    let (team, sandbox, ids) = blocked(APP);
+    sandbox.commit("Pad", &[("app.py", &format!("{APP}{}", "\0".repeat(50)))]);
+    team.have("rechecker", stands);
+    let later = team.review(&sandbox, &[]);
+    assert_eq!((later.verdict(), later.ids()), ("block", ids));
+}
+
+#[test]
 fn a_finding_about_a_removal_closes_only_by_a_recheck() {
     let team = Team::new();
     let before = "def pay(user):\n    require_admin(user)\n    send(user)\n";

@@ -63,7 +63,7 @@ pub enum LineStatus {
     Moved,
     /// Other lines resemble them.
     Edited,
-    /// Unrelated code is in their place, or their file is not available, as with a patch.
+    /// Unrelated code is in their place, or the review cannot see where they are, as with a patch.
     Replaced,
     /// They are gone, and nothing replaced them.
     Deleted,

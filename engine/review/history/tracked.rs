@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::anchor::{Anchor, LineStatus, Location, MAX_QUOTED_LINE_BYTES, intact};
 use super::code::{Files, digest, tokens};
-use crate::review::{Change, ChangedFile, Finding, Level, Line, LineKind, Revision, Side, SnapshotError};
+use crate::review::{Change, ChangedFile, FileStatus, Finding, Level, Line, LineKind, Revision, Side, SnapshotError};
 
 const MAX_CITED: usize = 6;
 
@@ -168,6 +168,7 @@ impl Tracked {
             _ => (LineStatus::Intact, None),
         };
         match (lines, &location) {
+            (LineStatus::Deleted, _) if self.is_out_of_sight(files.change) => lines = LineStatus::Replaced,
             (LineStatus::Deleted, _) => return Ok(lines),
             (LineStatus::Intact, Some(place)) if self.is_in_base(place, files.change) => return Ok(LineStatus::Absent),
             (LineStatus::Intact, Some(place)) if self.has_moved(place, files)? => lines = LineStatus::Moved,
@@ -263,6 +264,15 @@ impl Tracked {
     fn is_in(&self, unseen: &[Arc<ChangedFile>], change: &Change) -> bool {
         let path = self.finding["path"].as_str().unwrap_or_default();
         change.file(path).is_none() || unseen.iter().any(|file| file.path == path)
+    }
+
+    /// Whether lines that cannot be found may still exist: their file is binary now, or the base took them away,
+    /// perhaps to a file outside the change.
+    fn is_out_of_sight(&self, change: &Change) -> bool {
+        let finding = Finding { side: Side::Old, ..self.read() };
+        let file = finding.path.as_ref().and_then(|path| change.file(path));
+        file.is_some_and(|file| file.binary && file.status != FileStatus::Deleted)
+            || self.added_to.is_none() && self.finding["in_diff"] == false && removal(&finding, change).is_none()
     }
 
     fn is_in_base(&self, location: &Location, change: &Change) -> bool {
