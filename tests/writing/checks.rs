@@ -70,7 +70,7 @@ fn build_tools_of_other_ecosystems_are_found() {
 
 #[test]
 fn python_s_tools_are_called_as_the_project_calls_them() {
-    let unit = "import unittest\n";
+    let unit = "import unittest\nclass A(unittest.TestCase):\n  def test_it(self): ...\n";
     let mypy = ("mypy.ini", "[mypy]\nstrict = True\n");
     let cases: &[(Files, &str)] = &[
         (&[("pyproject.toml", "[tool.mypy]\r\nfiles = [\"src\"]\r\n")], "mypy"),
@@ -83,6 +83,9 @@ fn python_s_tools_are_called_as_the_project_calls_them() {
         (&[("tests/test_app.py", unit)], "python3 -m unittest discover -s tests"),
         (&[("tests/test_app.py", unit), ("tests/__init__.py", "")], "python3 -m unittest discover"),
         (&[("tests/test_app.py", "def test_it(): ...\n")], "pytest"),
+        (&[("tests/test_app.py", "from unittest import mock\nclass TestA:\n  def test_it(self): ...\n")], "pytest"),
+        (&[("tests/unit/test_app.py", unit)], "pytest"),
+        (&[("tests/unit/test_app.py", unit), ("tests/unit/__init__.py", "")], "python3 -m unittest discover -s tests"),
         (&[("manage.py", "import django\n")], "python3 manage.py test"),
     ];
     for (base, expected) in cases {

@@ -2,6 +2,7 @@
 
 use super::folder::{Folder, FolderCheck};
 use crate::external::config::CheckKind as Kind;
+use crate::review::folders_of;
 
 const SETTINGS: [&str; 5] = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
 const MYPY_SETTINGS: [&str; 4] = ["mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"];
@@ -57,7 +58,10 @@ fn test_command(folder: &Folder) -> Option<String> {
         };
         let files: Vec<_> = folder.files().filter(is_test).take(MAX_READ).collect();
         let text = format!("\n{}", folder.read_all(&files));
-        if text.contains("import pytest") || text.contains("\ndef test") {
+        // unittest finds only a `TestCase`, and enters only packages. Before Python 3.12, it passes if it finds none.
+        let is_package = |inner: &str| inner.len() <= dir.len() || folder.has(&[&format!("{inner}__init__.py")]);
+        let finds_some = text.contains("TestCase") && files.iter().any(|file| folders_of(file).all(is_package));
+        if text.contains("import pytest") || text.contains("\ndef test") || text.contains("def test") && !finds_some {
             return Some("pytest".into());
         }
         let start = match dir.strip_suffix('/') {
