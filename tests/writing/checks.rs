@@ -74,7 +74,7 @@ fn python_s_tools_are_called_as_the_project_calls_them() {
     let mypy = ("mypy.ini", "[mypy]\nstrict = True\n");
     let cases: &[(Files, &str)] = &[
         (&[("pyproject.toml", "[tool.mypy]\r\nfiles = [\"src\"]\r\n")], "mypy"),
-        (&[("setup.cfg", "[mypy]\npackages = shop\n")], "mypy"),
+        (&[("setup.cfg", "[mypy] # Types\npackages = shop\n")], "mypy"),
         (&[("pyproject.toml", "[tool.mypy]\n[tool.other]\nfiles = 1\n")], "mypy ."),
         (&[mypy, ("src/shop/a.py", ""), ("tox.ini", "commands = mypy tests/typing\n")], "mypy src"),
         (&[mypy, ("shop/__init__.py", ""), ("tests/__init__.py", "")], "mypy shop"),

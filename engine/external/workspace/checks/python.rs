@@ -75,7 +75,8 @@ fn test_command(folder: &Folder) -> Option<String> {
 }
 
 fn names_files(settings: &str) -> bool {
-    let lines = settings.lines().map(str::trim).skip_while(|line| !matches!(*line, "[mypy]" | "[tool.mypy]")).skip(1);
+    let is_heading = |line: &str| line.starts_with("[mypy]") || line.starts_with("[tool.mypy]");
+    let lines = settings.lines().map(str::trim).skip_while(|line| !is_heading(line)).skip(1);
     let mut keys = lines.take_while(|line| !line.starts_with('[')).filter_map(|line| line.split_once(['=', ':']));
     keys.any(|(key, _)| matches!(key.trim(), "files" | "packages" | "modules"))
 }
