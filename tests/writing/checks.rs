@@ -25,6 +25,7 @@ fn each_ecosystem_s_installed_checks_are_found_in_the_base() {
     let package = "\u{feff}{\"scripts\": {\"lint\": \"eslint .\", \"test\": \"echo no test specified\"}}";
     assert_eq!(found(&[("package.json", package)], &["npm"], ""), json!(["npm run lint"]));
     assert_eq!(found(&[("package.json", package), ("yarn.lock", "")], &["npm", "yarn"], ""), json!(["yarn run lint"]));
+    assert_eq!(found(&[("package.json", r#"{"scripts": {"test": "jest --watchAll"}}"#)], &["npm"], ""), json!([]));
     let composer = [("composer.json", r#"{"scripts": {"lint": "php-cs-fixer fix", "test": ["phpunit"]}}"#)];
     assert_eq!(found(&composer, &["composer"], ""), json!(["composer run-script test"]));
     let python = [("pyproject.toml", "[tool.ruff]\n[tool.mypy]\n[tool.pytest.ini_options]\n")];

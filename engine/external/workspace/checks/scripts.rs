@@ -43,7 +43,7 @@ pub fn node(folder: &Folder) -> Vec<FolderCheck> {
     // A workspace has one lockfile, at its root.
     let manager = package_manager(folder).or_else(|| package_manager(&root)).unwrap_or("npm");
     // `npm init` writes a test that only fails, a linter that fixes is no check, and a watcher never ends.
-    let unfit = ["no test specified", "--fix", "--write", "--watch "];
+    let unfit = ["no test specified", "--fix", "--write", "--watch ", "--watchAll "];
     let is_check = |script: &str| !unfit.iter().any(|it| format!("{script} ").contains(it));
     named(folder, &format!("{manager} run"), |name| package["scripts"][name].as_str().is_some_and(is_check))
 }
