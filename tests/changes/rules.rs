@@ -105,3 +105,25 @@ fn links_are_followed_inside_the_repository_and_whole() {
     assert_eq!(report["result"]["instructions"], expected);
     assert!(report["warnings"][0].as_str().unwrap().contains("`GEMINI.md` were not read"), "{report}");
 }
+
+#[test]
+#[cfg(unix)]
+fn a_link_is_followed_whatever_its_target_is_called() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["init", "-q", "-b", "main"]);
+    let rules = ["HACKING.rst", "ai/CLAUDE.md", "docs/Our rules.md", "ai/rules/own.md", "shared/db.md"];
+    for path in rules {
+        sandbox.write(path, format!("Rules of {path}.\n"));
+    }
+    for (target, link) in [
+        ("HACKING.rst", "AGENTS.md"),
+        ("ai", ".claude"),
+        ("docs/Our rules.md", "GEMINI.md"),
+        ("../../shared", "ai/rules/shared"),
+    ] {
+        std::os::unix::fs::symlink(target, sandbox.dir().join(link)).unwrap();
+    }
+    sandbox.commit("Start", &[]).write("a.py", "a\n");
+    let steps = "action change change.load target=local\nlet it \"change.instructions | pluck('path')\"";
+    assert_eq!(value(&sandbox, steps), json!(rules));
+}

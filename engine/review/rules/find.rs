@@ -7,7 +7,7 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 use super::front_matter::{self, WithoutGlobs};
 use super::{Document, Scope};
-use crate::review::folders_of;
+use crate::review::{file_name, folders_of};
 
 /// Codex reads this in place of the `AGENTS.md` beside it.
 const OVERRIDE: &str = "AGENTS.override.md";
@@ -61,7 +61,11 @@ pub fn find(changed: &[&str], listing: Option<&[String]>, read: &mut dyn FnMut(&
             finder.take(&format!("{folder}{name}"), &everything);
         }
         for (name, endings, without_globs) in RULE_FOLDERS {
-            let paths = finder.files_under(&format!("{folder}{name}"));
+            let mut paths = finder.files_under(&format!("{folder}{name}"));
+            // An entry without an ending may be a link to a shared folder.
+            for link in paths.clone().iter().filter(|path| !file_name(path).contains('.')) {
+                paths.extend(finder.files_under(link));
+            }
             for path in paths.iter().filter(|path| endings.iter().any(|ending| path.ends_with(ending))) {
                 if let Some((path, text)) = finder.open(path)
                     && let Some(globs) = front_matter::globs_of(&text, without_globs)
@@ -118,7 +122,7 @@ impl Finder<'_> {
                 }
                 break;
             };
-            let Some(target) = link_target(&text) else {
+            let Some(target) = self.link_target(&path, &text) else {
                 return (!text.trim().is_empty()).then_some((path, text));
             };
             let Some(next) = resolve(&path, target) else { break };
@@ -132,8 +136,19 @@ impl Finder<'_> {
     }
 
     fn text(&mut self, path: &str) -> Option<String> {
-        let is_there = self.listing.is_none_or(|all| all.binary_search_by(|known| known.as_str().cmp(path)).is_ok());
-        is_there.then(|| (self.read)(path)).flatten()
+        (self.listing.is_none() || self.is_listed(path)).then(|| (self.read)(path)).flatten()
+    }
+
+    fn is_listed(&self, path: &str) -> bool {
+        self.listing.unwrap_or_default().binary_search_by(|known| known.as_str().cmp(path)).is_ok()
+    }
+
+    /// Git stores a link as a file that contains only its target. Some forges, and Windows, do not mark it as a link.
+    fn link_target<'t>(&self, path: &str, text: &'t str) -> Option<&'t str> {
+        let is_path = (text.contains('/') || text.starts_with('.') || text.ends_with(".md")) && !text.starts_with('@');
+        let exists = |target: String| self.is_listed(&target) || !self.listed_under(&target).is_empty();
+        (is_path && !text.contains(char::is_whitespace) || !text.is_empty() && resolve(path, text).is_some_and(exists))
+            .then_some(text)
     }
 
     /// Resolves links among the path's folders. A git tree lists such a link as a file.
@@ -142,7 +157,8 @@ impl Finder<'_> {
         for _ in 0..max_hops {
             let through = folders_of(&path).skip(1).find_map(|folder| {
                 let link = folder.trim_end_matches('/');
-                let target = resolve(link, link_target(&self.text(link)?)?)?;
+                let text = self.text(link)?;
+                let target = resolve(link, self.link_target(link, &text)?)?;
                 Some(format!("{target}/{}", &path[folder.len()..]))
             });
             let Some(through) = through else { break };
@@ -162,12 +178,6 @@ impl Finder<'_> {
         let rest = &all[all.partition_point(|path| *path < start)..];
         &rest[..rest.partition_point(|path| path.starts_with(&start))]
     }
-}
-
-/// Git stores a link as a file that contains only its target. Some forges, and Windows, do not mark it as a link.
-fn link_target(text: &str) -> Option<&str> {
-    let is_path = (text.contains('/') || text.starts_with('.') || text.ends_with(".md")) && !text.starts_with('@');
-    (is_path && !text.contains(char::is_whitespace)).then_some(text)
 }
 
 /// Resolves `name` relative to the file at `path`. `None` if it leads out of the repository.
