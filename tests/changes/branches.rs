@@ -73,7 +73,10 @@ fn a_fork_brings_no_commits_of_the_project_that_it_was_forked_from() {
     let sandbox = Sandbox::branch(&[("a.py", "one\n")], &[("theirs.py", "x\n")]);
     sandbox.git(&["update-ref", "refs/remotes/origin/main", "main"]);
     sandbox.git(&["update-ref", "refs/remotes/upstream/main", "HEAD"]);
-    assert_eq!(files(&load(sandbox.commit("Mine", &[("mine.py", "x\n")]), "")), ["added mine.py +1 -0"]);
+    sandbox.commit("Mine", &[("mine.py", "x\n")]);
+    for inputs in ["", "base=main", "bases=\"{{ ['main'] }}\""] {
+        assert_eq!(files(&load(&sandbox, inputs)), ["added mine.py +1 -0"], "{inputs}");
+    }
 }
 
 #[test]

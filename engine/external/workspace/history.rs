@@ -58,6 +58,7 @@ fn base_at(git: &Git, word: &str) -> Result<Option<Base>> {
             let upstream = || git.commit(&format!("{name}@{{upstream}}"));
             let (upstream, on_origin) = git::both(upstream, || git.commit(&format!("refs/remotes/origin/{name}")));
             base.tips.extend(upstream?.or(on_origin?));
+            base.forked_from = git.commit(&format!("refs/remotes/upstream/{name}"))?;
         }
         base.name = name;
     }
