@@ -33,3 +33,11 @@ fn both_names_run_the_same_workflow_with_the_same_settings() {
         sandbox.moot(&["run", name, "branch", "--yes", "mode"]).exits(0).prints("### Gimli — Sonnet (review)");
     }
 }
+
+#[test]
+fn scribe_merge_passes_over_a_default_branch_that_is_gone() {
+    let sandbox = Sandbox::branch(&[("app.py", "total = 0\n")], &[]).model(&content());
+    sandbox.git(&["symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/master"]);
+    sandbox.git(&["checkout", "-q", "main"]);
+    sandbox.moot(&["run", "lotc", "scribe-merge"]).prints("You're on main");
+}
