@@ -153,7 +153,7 @@ fn edits_that_pass_a_test_only_by_rewriting_it_ask() {
 
 #[test]
 fn a_file_of_settings_must_still_parse() {
-    for (path, sound) in [("a.json", "{}"), ("a.toml", "a = 1")] {
+    for (path, sound) in [("a.json", "{}"), ("a.ipynb", "{}"), ("a.toml", "a = 1")] {
         let project = making(LINT, &fixer(&[&[write("a.txt", "n=2\n"), write(path, "{oops")]]));
         project.commit("Settings", &[(path, sound)]);
         assert_eq!(result(project.run_json(FIX, &[]))["restored"], true, "{path}");
