@@ -32,8 +32,9 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         let end = part.end() + bytes[part.end()..].iter().take_while(|it| is_of_name(it)).count();
         // The `n` of an escaped line break is not part of the name.
         let start = start + usize::from(text[..start].ends_with('\\') && start < part.start());
-        let known = spans.len();
+        from = end;
         if end - start <= MAX_NAME_BYTES
+            && !(text[..start].ends_with('[') && &text[start..end] == "SECRET")
             && let Some(secrecy) = names::secrecy(&text[start..end])
         {
             let above = &text[text.ceil_char_boundary(start.saturating_sub(MULTILINE_WINDOW))..start];
@@ -41,9 +42,14 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
             let before = before.rsplit('\n').next().unwrap_or_default();
             let name = Name { text: &text[start..end], secrecy, above, before, after: &text[end..] };
             let offset = |value: &str| value.as_ptr().addr() - text.as_ptr().addr();
-            spans.extend(name.secrets().into_iter().map(|value| offset(value)..offset(value) + value.len()));
+            let span = |value: &str| offset(value)..offset(value) + value.len();
+            let found = name.secrets();
+            match found.first() {
+                Some(first) => from = end.max(span(first).end),
+                None => spans.extend(name.evident().map(span)),
+            }
+            spans.extend(found.into_iter().map(span));
         }
-        from = end.max(spans.get(known).map_or(0, |span| span.end));
     }
     spans
 }
@@ -62,14 +68,27 @@ struct Name<'a> {
 impl<'a> Name<'a> {
     /// The secret values for this name, each as a slice of the text.
     fn secrets(&self) -> Vec<&'a str> {
-        if self.before.ends_with('[') && self.text == "SECRET" {
-            return Vec::new();
-        }
         let found = self.assigned().or_else(|| self.fallback()).or_else(|| self.argument()).or_else(|| self.spaced());
         match found {
             Some(value) => vec![value],
             None => [self.within_expression(), self.below(), self.next_items(), self.paired(), self.beside()].concat(),
         }
+    }
+
+    /// For any other syntax: the first opaque literal on the name's line, or on a line below that continues it.
+    fn evident(&self) -> Option<&'a str> {
+        let text = Some(self.nearby()).filter(|_| self.secrecy > Secrecy::Possible)?;
+        let is_value = |line: &&str| words(line).take(4).any(|word| has("value default", word));
+        let mut lines = text.lines();
+        let first = lines.next()?;
+        let is_open = first.trim_end().ends_with(['\\', '|', '?']);
+        let below = lines.take(3).enumerate().filter(|(at, line)| is_open && *at == 0 || is_value(line));
+        let lines = [first].into_iter().chain(below.map(|(_, line)| line));
+        let parts = lines.flat_map(|line| line.split(['"', '\'', '\\', '<', '>', '[', ']', ':', '*'])).map(str::trim);
+        // The ids of findings and commits are random too, but have no capitals.
+        let is_secret = |part: &&str| part.contains(char::is_uppercase) && values::is_opaque(part);
+        // Stop at a placeholder, so that redacting again hides nothing more.
+        parts.take_while(|part| *part != "SECRET").find(is_secret)
     }
 
     /// The text after the name, up to `MULTILINE_WINDOW`.

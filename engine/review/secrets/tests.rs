@@ -39,6 +39,7 @@ fn tokens_passwords_and_assignments_are_hidden() {
         ("const API_KEY: &str = \"", tail.clone(), "\";"),
         ("{\"clientSecret\": \"", random(3, 32, "0123456789abcdef"), "\"}"),
         ("Authorization: Bearer ", tail.clone(), ""),
+        ("git clone https://", tail.clone(), "@git.test/a.git"),
         ("<password>", tail.clone(), "</password>"),
     ];
     for (before, secret, after) in cases {
@@ -131,6 +132,13 @@ fn a_random_value_is_hidden_where_a_word_would_be_a_name() {
         "var apiKeys = []string{\"@@\"}",
         "password = decrypt(\"@@\")",
         "  login me\n  password @@\n",
+        "parser.add_argument(\"--api-key\", type=str, default=\"@@\")",
+        "DBPassword:\n  Type: String\n  Default: @@\n",
+        "{\"ParameterKey\": \"DBPassword\", \"ParameterValue\": \"@@\"}",
+        "public string ApiKey { get; set; } = \"@@\";",
+        "create role app login password '@@';",
+        "const apiKey =\n  process.env.API_KEY ||\n  '@@';",
+        "<password><![CDATA[@@]]></password>",
     ];
     for form in forms {
         let value = random(5, 16, BASE62);
@@ -231,6 +239,8 @@ fn ordinary_code_is_left_alone() {
         "- name: DB_PASSWORD\n- value: plain\n  name: USER",
         "- --password\n- --verbose\ndocker login --password-stdin && docker run -p 8080:80 app",
         "password = password.encode(\"latin1\")\nsecret := flag.String(\"db-pw\", \"\", \"Of the database\")",
+        "Fix: check the password · To dismiss: `--dismiss a9301053f0e55945`",
+        "{\"message\": \"It logs the token\", \"id\": \"a9301053f0e55945\"}",
         "<div class=\"sk-spinner-double-bounce-large\">",
         "checksum = \"9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08\"",
         &format!("integrity=\"sha384-{}\"", random(4, 64, BASE62)),

@@ -58,7 +58,8 @@ static PLACED: BytePattern = BytePattern::ascii(
     | /api/webhooks/\d+/([\w-]{30,}) | [?&]sig=([\w%+/=]{30,})"#,
 );
 
-static BEARER: BytePattern = BytePattern::ascii(r"\b[Bb]earer\x20([\w.~+/-]{10,}=*)");
+/// A token in a header, or in place of a URL's user.
+static BEARER: BytePattern = BytePattern::ascii(r"\b[Bb]earer\x20([\w.~+/-]{10,}=*) | ://(\w{20,})@");
 
 pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     captured(&TOKEN, text, is_token)
