@@ -64,6 +64,15 @@ fn reasoning_and_signatures_go_back_with_their_tool_calls() {
 }
 
 #[test]
+fn broken_arguments_are_not_sent_back_to_a_server_that_would_parse_them() {
+    let call = json!({"index": 0, "id": "c1", "function": {"name": "read_file", "arguments": "{\"path\": "}});
+    let calling = Response::events([delta(json!({"tool_calls": [call]})), finish("tool_calls")]);
+    let server = serving([calling, answer(JUDGEMENT)]);
+    branch().chatting(&server).run(LOOK, &[]).exits(0).prints("noted fine");
+    assert_eq!(bodies(&server)[1]["messages"][2]["tool_calls"][0]["function"]["arguments"], "{}");
+}
+
+#[test]
 fn an_answer_that_is_cut_filtered_or_refused_is_a_failure() {
     for (end, complaint) in [
         (finish("length"), "answer=TOKENS"),

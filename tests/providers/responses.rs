@@ -42,6 +42,14 @@ fn nothing_is_stored_and_reasoning_is_replayed() {
 }
 
 #[test]
+fn broken_arguments_are_not_replayed() {
+    let call = json!({"type": "function_call", "call_id": "c1", "name": "read_file", "arguments": "{\"path\": "});
+    let server = serving([stream(&[call]), stream(&[message(JUDGEMENT)])]);
+    sandbox(branch(), &server).run(LOOK, &[]).exits(0).prints("noted fine");
+    assert_eq!(bodies(&server)[1]["input"][1]["arguments"], "{}");
+}
+
+#[test]
 fn a_whole_response_is_read_too() {
     let server = serving([Response::json(200, response(&[message("hello")]))]);
     sandbox(Sandbox::new(), &server).run(ASK, &[]).exits(0).prints("said hello");

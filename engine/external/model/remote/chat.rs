@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::dialect::{Call, Dialect};
-use super::json::{append, without_nulls};
+use super::json::{append, arguments_text, without_nulls};
 use super::partial::{End, PartialReply};
 use super::workarounds::ApiFallback;
 use crate::external::model::{Effort, Message, Reply, ToolResult, ToolSpec, Usage};
@@ -97,7 +97,7 @@ fn assistant(reply: &Reply) -> Json {
         without_nulls(json!({
             "id": call.id,
             "type": "function",
-            "function": {"name": call.name, "arguments": call.arguments},
+            "function": {"name": call.name, "arguments": arguments_text(&call.arguments)},
             EXTRA_CONTENT: reply.opaque[EXTRA_CONTENT][index.to_string()],
         }))
     });

@@ -16,6 +16,11 @@ pub fn arguments_object(call: &ToolCall) -> Json {
     serde_json::from_str(&call.arguments).ok().filter(Json::is_object).unwrap_or_else(|| json!({}))
 }
 
+/// A tool call's arguments as text. Invalid ones become `{}`, since servers parse those of earlier turns too.
+pub fn arguments_text(arguments: &str) -> &str {
+    if serde_json::from_str::<Json>(arguments).is_ok_and(|json| json.is_object()) { arguments } else { "{}" }
+}
+
 /// Appends a streamed piece to a JSON string.
 pub fn append(whole: &mut Json, piece: &str) {
     match whole {

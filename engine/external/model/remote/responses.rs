@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::dialect::{Call, Dialect};
+use super::json::arguments_text;
 use super::partial::{End, PartialReply};
 use super::workarounds::Workarounds;
 use crate::external::model::{Message, Reply, Usage};
@@ -34,6 +35,9 @@ impl Dialect for Responses {
                     |result| json!({"type": "function_call_output", "call_id": result.call.id, "output": result.text}),
                 )),
             }
+        }
+        for item in input.iter_mut().filter(|item| item["type"] == "function_call") {
+            item["arguments"] = arguments_text(item["arguments"].text()).into();
         }
         let schema = (call.schema(&[]))
             .map(|schema| json!({"type": "json_schema", "name": schema.name, "strict": true, "schema": schema.json}));
