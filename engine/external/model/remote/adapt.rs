@@ -5,8 +5,8 @@ use super::dialect::Call;
 use super::schema::BOUNDS;
 use super::workarounds::{ApiFallback, Format, Workarounds};
 
-/// A smaller number in an error message is not taken as a token limit.
-const MIN_TOKENS: u64 = 256;
+/// A smaller number in an error is not taken as a token limit, since gateways repeat the HTTP status there.
+const MIN_TOKENS: u64 = 512;
 
 const TOKEN_FIELDS: &[&str] =
     &["max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens", "maxtokens", "maximum tokens"];

@@ -115,6 +115,16 @@ impl ApiError {
         }
     }
 
+    /// Keeps a name such as `qwen3-thinking-2507` from being read as a feature or a limit. A plain word is kept, since
+    /// it may be part of the message.
+    pub fn ignoring_name(self, model: &str) -> Self {
+        if model.contains(['-', ':']) {
+            Self { words: self.words.replace(&model.to_lowercase(), ""), ..self }
+        } else {
+            self
+        }
+    }
+
     pub fn mentions(&self, phrases: &[&str]) -> bool {
         phrases.iter().any(|phrase| self.words.contains(phrase))
     }

@@ -52,7 +52,7 @@ impl Provider for Remote {
                 match exchange.run(&self.http, usage, notify).await {
                     Ok(reply) => return Ok(reply),
                     Err(Failure::Other(error)) => return Err(error),
-                    Err(Failure::Api(rejection)) => self.learn(&call, &rejection, notify)?,
+                    Err(Failure::Api(rejection)) => self.learn(&call, &rejection.ignoring_name(model), notify)?,
                 }
                 self.check(model, request)?;
             }
