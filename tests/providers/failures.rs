@@ -91,3 +91,17 @@ fn a_call_that_the_server_cannot_parse_is_asked_for_again_with_its_tools() {
         assert_eq!(bodies(&server)[0], bodies(&server)[1]);
     }
 }
+
+#[test]
+fn a_full_context_is_recognised_in_each_providers_words() {
+    for why in [
+        "This model's maximum prompt length is 131072 but the request contains 136973 tokens.",
+        "Input length 140000 exceeds the maximum allowed input length of 131040 tokens.",
+        "Range of input length should be [1, 98304]",
+        "Please reduce the length of the messages or completion.",
+        "Your request exceeded model token limit: 262144",
+    ] {
+        let server = serving([refusal(400, why)]);
+        Sandbox::new().chatting(&server).run(ASK, &[]).exits(4).prints_error("window=TOKENS");
+    }
+}

@@ -36,6 +36,11 @@ const OVERFLOW: &[&str] = &[
     "prompt is too long",
     "input is too long",
     "maximum number of tokens allowed",
+    "maximum prompt length",
+    "maximum allowed input length",
+    "range of input length",
+    "reduce the length of the messages",
+    "exceeded model token limit",
 ];
 /// Means that this one request exceeds the quota for a minute.
 const OVER_QUOTA: &[&str] = &["request too large"];
