@@ -133,3 +133,14 @@ fn doctor_finds_the_settings_that_would_stop_a_run_or_lint() {
     let ran = sandbox.moot(&["doctor"]).exits(1).prints("has no arg or flag `ignor`").prints("`nope`");
     assert!(!ran.stdout.contains("`any`"), "{ran}");
 }
+
+#[test]
+fn an_unquoted_glob_or_url_is_not_read_as_a_comment() {
+    for config in [
+        "workflow review { ignore tests/**/*.py }",
+        "workflow review { ignore **/*.snap **/*.lock }",
+        "provider work url=http://127.0.0.1/v1",
+    ] {
+        Sandbox::new().configured(config).run(ASK, &[]).exits(2).prints_error("put a glob or a URL in quotes");
+    }
+}

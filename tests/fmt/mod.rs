@@ -90,6 +90,7 @@ fn a_file_that_does_not_parse_is_left_and_the_others_are_formatted() {
         "a  }",
         "a  \"b",
         "a  /* b",
+        "a  b/**/c",
         "a  b=",
         "a  true",
         "a  1x",

@@ -134,6 +134,10 @@ fn significant<'t>(tokens: &[Token<'t>]) -> Result<Vec<(Token<'t>, bool)>, Synta
         }
         match (token.kind, backslash) {
             (Kind::Unclosed, _) => return error(token, "this is never closed"),
+            // This is a glob without quotes. Formatting would add a space, and so hide it from the guard.
+            (Kind::BlockComment, _) if !is_spaced && kept.last().is_some_and(|(last, _)| last.kind == Kind::Word) => {
+                return error(token, "expected a space before this");
+            }
             (Kind::Space | Kind::LineComment | Kind::BlockComment, _) => {}
             (Kind::Newline, Some(_)) => backslash = None,
             (_, Some(backslash)) => return error(backslash, "`\\` continues a node only at the end of a line"),

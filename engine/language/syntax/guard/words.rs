@@ -41,6 +41,11 @@ pub fn check(token: &Token, span: &Span, position: Position, diagnostics: &mut D
         let hint = "a node is written `name argument key=value { children }`";
         diagnostics.error(span, "this looks like YAML").of_kind(DiagnosticKind::Yaml).hint(hint);
         return Resume::NextLine;
+    } else if after.starts_with("/*") || word.ends_with(':') && after.starts_with("//") {
+        // KDL would read `tests/**/*.py` as `tests`, a comment and `*.py`.
+        let hint = "put a glob or a URL in quotes, or a space before a comment";
+        diagnostics.error(span, "a comment starts in the middle of this value").hint(hint);
+        return Resume::NextLine;
     } else if starts_as_number(word) && Literal::read(*token).is_none() {
         diagnostics.error(span, format!("`{word}` is not a number")).hint(format!("put it in quotes: \"{word}\""));
     }
