@@ -49,6 +49,10 @@ pub(super) fn default_base(git: &Git) -> Result<Option<Base>> {
     if is_alone && let Some(usual) = usual_base(git, &refs)? {
         return Ok(Some(usual));
     }
+    branch_base(git, name)
+}
+
+pub(super) fn branch_base(git: &Git, name: &str) -> Result<Option<Base>> {
     named_base(git, &list_refs(git, &[name])?, name)
 }
 

@@ -1,6 +1,6 @@
 //! Finds the base of a change, and describes a change from its commits.
 
-use super::default_branch::{Base, default_base, short_name};
+use super::default_branch::{Base, branch_base, default_base, short_name};
 use super::delta::{self, Comparison};
 use super::git::{self, UNSHALLOW};
 use super::{Failure, Git, Result, failed, usage};
@@ -52,17 +52,11 @@ pub(super) fn find_base(git: &Git, given: Option<&str>) -> Result<Base> {
 fn base_at(git: &Git, word: &str) -> Result<Option<Base>> {
     let (tip, branch) = git::both(|| git.commit(word), || branch_named(git, word));
     let Some(tip) = tip? else { return Ok(None) };
-    let mut base = Base { name: word.into(), tips: vec![tip], forked_from: None };
-    if let Some(name) = branch? {
-        if name == word.trim_start_matches("refs/heads/") {
-            let upstream = || git.commit(&format!("{name}@{{upstream}}"));
-            let (upstream, on_origin) = git::both(upstream, || git.commit(&format!("refs/remotes/origin/{name}")));
-            base.tips.extend(upstream?.or(on_origin?));
-            base.forked_from = git.commit(&format!("refs/remotes/upstream/{name}"))?;
-        }
-        base.name = name;
+    let branch = branch?;
+    if let Some(local) = branch.as_deref().filter(|name| *name == word.trim_start_matches("refs/heads/")) {
+        return branch_base(git, local);
     }
-    Ok(Some(base))
+    Ok(Some(Base { name: branch.unwrap_or(word.into()), tips: vec![tip], forked_from: None }))
 }
 
 /// The commit at which `head` branched off the base.
