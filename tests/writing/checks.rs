@@ -88,9 +88,11 @@ fn python_s_tools_are_called_as_the_project_calls_them() {
         (&[("tests/unit/test_app.py", unit)], "pytest"),
         (&[("tests/unit/test_app.py", unit), ("tests/unit/__init__.py", "")], "python3 -m unittest discover -s tests"),
         (&[("manage.py", "import django\n")], "python3 manage.py test"),
+        (&[("requirements.txt", "ruff==0.6\n")], "ruff check --no-fix ."),
+        (&[("requirements.txt", "trufflehog\npytest\n")], "pytest"),
     ];
     for (base, expected) in cases {
-        assert_eq!(found(base, &["mypy", "python3", "pytest"], ""), json!([expected]), "{base:?}");
+        assert_eq!(found(base, &["mypy", "python3", "pytest", "ruff"], ""), json!([expected]), "{base:?}");
     }
 }
 

@@ -14,11 +14,13 @@ pub fn python(folder: &Folder) -> Vec<FolderCheck> {
     let uses = |tool: &str, files: &[&str]| settings.contains(tool) || folder.has(files);
     let has_pytest = uses("pytest", &["pytest.ini", "conftest.py", "tests/conftest.py"]);
     let tests = if has_pytest { Some("pytest".into()) } else { test_command(folder) };
+    let names_ruff = settings.split(|it: char| !it.is_alphanumeric()).any(|word| word == "ruff");
+    let has_ruff = names_ruff || folder.has(&["ruff.toml", ".ruff.toml"]);
     let mypy = uses("mypy]", &["mypy.ini", ".mypy.ini"]).then(|| mypy_command(folder));
     folder.applicable(&[
         (uses("[tool.black]", &[]), Kind::Format, "black --check ."),
         (uses("[tool.ruff.format]", &[]), Kind::Format, "ruff format --check ."),
-        (uses("ruff", &["ruff.toml", ".ruff.toml"]), Kind::Lint, "ruff check --no-fix ."),
+        (has_ruff, Kind::Lint, "ruff check --no-fix ."),
         (uses("flake8]", &[".flake8"]), Kind::Lint, "flake8"),
         (mypy.is_some(), Kind::Types, mypy.as_deref().unwrap_or_default()),
         (uses("[tool.pyright]", &["pyrightconfig.json"]), Kind::Types, "pyright"),
