@@ -65,7 +65,9 @@ pub(super) fn hint_for_missing(word: &str, dir: &Path, files: &dyn Files) -> Str
     } else {
         suggest::closest(&file_name, files.siblings(word)).map(|close| format!("did you mean `{close}`?"))
     };
-    hint.unwrap_or_else(|| "give a path, a name under .moot/, or a built-in name".into())
+    let usual =
+        "give a path, a name under .moot/, or a built-in name; a target follows it, as in `moot run review HEAD`";
+    hint.unwrap_or_else(|| usual.into())
 }
 
 /// The names that `find` knows: the repository's, then the built-in ones.
