@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use regex::bytes::Regex;
 
-use super::values;
+use super::{PLACEHOLDER_START, values};
 use crate::util::pattern::BytePattern;
 
 /// Tokens that their issuer marks with a prefix.
@@ -66,6 +66,8 @@ pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
         .chain(captured(&RANDOM_TOKEN, text, values::is_random))
         .chain(captured(&BEARER, text, values::is_random))
         .chain(captured(&PLACED, text, |password| !values::is_placeholder(password)))
+        // `://[SECRET:1a2b]@host` is not a user and a password.
+        .filter(|span| !text[..span.start].ends_with(PLACEHOLDER_START))
 }
 
 fn captured(rule: &'static Regex, text: &str, is_secret: fn(&str) -> bool) -> impl Iterator<Item = Range<usize>> {
