@@ -20,6 +20,10 @@ const QUOTES: [char; 3] = ['"', '\'', '`'];
 const BLANKS: [char; 2] = [' ', '\t'];
 /// Words of functions that take a name and then its value or its default.
 const SETTERS: &str = "get getenv env environ fetch define set setenv setdefault put putenv config header default add";
+/// Words that introduce a name's value.
+const VALUE_LABELS: &str = "value default";
+/// Words that may stand between a name and its value, as in C#'s `{ get; set; } =`.
+const FILLERS: &str = "get set init private cdata";
 const SCHEMES: [&str; 8] = ["Api-Token ", "ApiKey ", "Bearer ", "bearer ", "Basic ", "Token ", "token ", "Bot "];
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
@@ -75,20 +79,35 @@ impl<'a> Name<'a> {
         }
     }
 
-    /// For any other syntax: the first opaque literal on the name's line, or on a line below that continues it.
+    /// For any other syntax: the first random value on the name's line, or on a line below that continues it.
     fn evident(&self) -> Option<&'a str> {
         let text = Some(self.nearby()).filter(|_| self.secrecy > Secrecy::Possible)?;
-        let is_value = |line: &&str| words(line).take(4).any(|word| has("value default", word));
         let mut lines = text.lines();
         let first = lines.next()?;
         let is_open = first.trim_end().ends_with(['\\', '|', '?']);
+        let is_closed = first.trim_end().ends_with([';', ')']);
+        let is_value = |line| !is_closed && words(line).take(4).any(|word| has(VALUE_LABELS, word));
         let below = lines.take(3).enumerate().filter(|(at, line)| is_open && *at == 0 || is_value(line));
         let lines = [first].into_iter().chain(below.map(|(_, line)| line));
-        let parts = lines.flat_map(|line| line.split(['"', '\'', '\\', '<', '>', '[', ']', ':', '*'])).map(str::trim);
-        // The ids of findings and commits are random too, but have no capitals.
-        let is_secret = |part: &&str| part.contains(char::is_uppercase) && values::is_opaque(part);
         // Stop at a placeholder, so that redacting again hides nothing more.
-        parts.take_while(|part| *part != "SECRET").find(is_secret)
+        let mut parts = lines.flat_map(parts).take_while(|(_, part)| *part != "SECRET");
+        parts.find(|(lead, part)| self.is_evident(lead, part)).map(|(_, part)| part)
+    }
+
+    /// Whether a part of a line is this name's secret. `lead` is the text of that line before it, without the name.
+    fn is_evident(&self, lead: &str, part: &str) -> bool {
+        // A type, as in `List<X509CRLEntry>`, or a checksum, as in `h1:…`.
+        let is_code = lead.ends_with(['<', '[', '*', ':']) && !lead.ends_with("CDATA[");
+        // The ids of findings and commits are random too, but have no capitals.
+        if is_code || !part.contains(char::is_uppercase) || !values::is_opaque(part) {
+            return false;
+        }
+        let label = lead.trim_end_matches(|c| QUOTES.contains(&c) || " \t\\:=".contains(c));
+        let is_labelled = VALUE_LABELS.split(' ').any(|it| label.to_ascii_lowercase().ends_with(it));
+        let is_next_argument = lead.contains(',') && !self.is_quoted();
+        let is_adjacent = !is_next_argument && words(lead).all(|word| has(FILLERS, word) || names::is_number(word));
+        // Anything else may be an algorithm or a format, as in `encrypt(password, "AES/CBC/PKCS5Padding")`.
+        is_labelled || is_adjacent || values::is_generated(part)
     }
 
     /// The text after the name, up to `MULTILINE_WINDOW`.
@@ -384,6 +403,13 @@ impl<'a> Name<'a> {
     fn if_secret(&self, value: &'a str, form: Form) -> Option<&'a str> {
         values::is_secret(self.text, self.secrecy, value, form).then_some(value)
     }
+}
+
+/// The parts of a line between quotes, brackets and the like that start within `WINDOW`, each with the text before it.
+fn parts(line: &str) -> impl Iterator<Item = (&str, &str)> {
+    let parts = line.split(['"', '\'', '\\', '<', '>', '[', ']', ':', '*']).map(str::trim_start);
+    let with_lead = parts.map(|part| (&line[..part.as_ptr().addr() - line.as_ptr().addr()], part.trim_end()));
+    with_lead.take_while(|(lead, _)| lead.len() <= WINDOW)
 }
 
 /// Splits off a string's opening quote, which is escaped if the string is nested in another.

@@ -149,6 +149,16 @@ fn a_random_value_is_hidden_where_a_word_would_be_a_name() {
 }
 
 #[test]
+fn a_long_random_value_is_hidden_anywhere_after_a_secret_name() {
+    let value = random(5, 32, BASE62);
+    for form in ["expect(token).toBe(\"@@\");", "check(password, \"@@\")", "<td>Password</td><td>@@</td>"] {
+        let redacted = redact(&form.replace("@@", &value));
+        assert_eq!(redacted, form.replace("@@", &format!("[SECRET:{}]", &Digest::of([&value])[..4])));
+        assert_eq!(redact(&redacted), redacted);
+    }
+}
+
+#[test]
 fn both_values_are_hidden_where_a_diff_replaces_one() {
     for diff in [
         "   2 - - value: sunshine\n   2 + - value: moonlight\n   3     name: DB_PASSWORD\n",
@@ -241,6 +251,14 @@ fn ordinary_code_is_left_alone() {
         "password = password.encode(\"latin1\")\nsecret := flag.String(\"db-pw\", \"\", \"Of the database\")",
         "Fix: check the password · To dismiss: `--dismiss a9301053f0e55945`",
         "{\"message\": \"It logs the token\", \"id\": \"a9301053f0e55945\"}",
+        "function load(token: string): Promise<EC2DescribeVpcsV2> {",
+        "const token = read();\nconst value = format(now, \"yyyyMMddHHmmss\");",
+        "encrypt(secretKey, \"AES/CBC/PKCS5Padding\");",
+        "sig := sign(apiKey, now.Format(\"20060102T150405Z\"))",
+        "public Task Run(CancellationToken token) where T : IX509CRLStore",
+        "make_password(password, hasher=\"PBKDF2SHA256\")",
+        "password: str\ndefault_kdf: PBKDF2HMACSHA256\n",
+        &format!("example.test/auth v0.1.2 h1:{}=", random(4, 43, BASE62)),
         "<div class=\"sk-spinner-double-bounce-large\">",
         "checksum = \"9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08\"",
         &format!("integrity=\"sha384-{}\"", random(4, 64, BASE62)),

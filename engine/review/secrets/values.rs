@@ -89,6 +89,11 @@ pub fn is_opaque(value: &str) -> bool {
     value.len() >= 12 && value.bytes().all(is_of_base64) && is_random(value) && !is_type_name(value)
 }
 
+/// Whether the value is long and keeps changing between capitals, small letters and digits, which names rarely do.
+pub fn is_generated(value: &str) -> bool {
+    value.len() >= 20 && has_digit(value) && words(value).count() * 3 >= value.len()
+}
+
 fn is_type_name(value: &str) -> bool {
     let is_ending = |word: &str| word.starts_with(|c: char| c.is_ascii_uppercase()) && has(TYPE_ENDINGS, word);
     value.bytes().all(|byte| byte.is_ascii_alphanumeric()) && words(value).last().is_some_and(is_ending)
