@@ -233,23 +233,32 @@ fn a_finding_outlives_an_amended_rename_and_the_loss_of_a_comment_that_it_quotes
 }
 
 #[test]
-fn lines_that_the_base_moves_or_that_become_binary_are_not_fixed() {
-    let stands = answer(json!({ "reason": "Still so.", "choice": "STANDS" }));
-    let team = Team::new();
-    let sandbox = Sandbox::branch(&[("app.py", APP)], &[("db.py", "size = 1\n")]).model(&team.model);
-    team.have("reviewer", raising(&[claim("app.py", "rows = unsafe_1(db, query, name)", "error", "unsafe_1 breaks.")]));
-    let ids = team.review(&sandbox, &[]).ids();
-    sandbox.git(&["checkout", "-q", "main"]);
-    sandbox.git(&["mv", "app.py", "users.py"]);
-    sandbox.commit("Rename", &[]);
-    sandbox.git(&["checkout", "-q", "-"]);
-    sandbox.git(&["merge", "-q", "-m", "Merge", "main"]);
-    team.have("rechecker", stands.clone());
-    for rechecks in [1, 0] {
-        let later = team.review(&sandbox, &[]);
-        assert_eq!((later.verdict(), later.ids(), later.calls("rechecker")), ("block", ids.clone(), rechecks));
+fn a_finding_follows_lines_that_the_base_moves_and_closes_when_they_are_deleted() {
+    for is_moved in [true, false] {
+        let team = Team::new();
+        let sandbox = Sandbox::branch(&[("app.py", APP)], &[("db.py", "size = 1\n")]).model(&team.model);
+        let line = "rows = unsafe_1(db, query, name)";
+        team.have("reviewer", raising(&[claim("app.py", line, "error", "unsafe_1 breaks.")]));
+        let ids = team.review(&sandbox, &[]).ids();
+        team.have("reviewer", raising(&[]));
+        sandbox.git(&["checkout", "-q", "main"]);
+        sandbox.git(if is_moved { &["mv", "app.py", "users.py"] } else { &["rm", "-q", "app.py"] });
+        sandbox.commit("Tidy", &[]);
+        sandbox.git(&["checkout", "-q", "-"]);
+        sandbox.git(&["merge", "-q", "-m", "Merge", "main"]);
+        if is_moved {
+            let later = team.review(&sandbox, &[]);
+            assert_eq!((later.verdict(), later.ids(), later.calls("rechecker")), ("block", ids, 0));
+            assert_eq!(later.list("findings"), ["users.py:3 unsafe_1"]);
+            sandbox.commit("Fix", &[("users.py", &APP.replace(&format!("    {line}\n"), ""))]);
+        }
+        assert_eq!(team.review(&sandbox, &[]).verdict(), "pass");
     }
+}
 
+#[test]
+fn a_finding_is_not_fixed_by_making_its_file_binary() {
+    let stands = answer(json!({ "reason": "Still so.", "choice": "STANDS" }));
     let (team, sandbox, ids) = blocked(APP);
     sandbox.commit("Pad", &[("app.py", &format!("{APP}{}", "\0".repeat(50)))]);
     team.have("rechecker", stands);

@@ -142,6 +142,16 @@ impl Anchor {
         self.best_fit(&locations).filter(|_| is_there).cloned()
     }
 
+    /// Like `unmoved`, in whichever file of the snapshot has the lines. This reads every file.
+    pub fn anywhere(&self, quote: &str, files: &mut Files) -> Result<Option<Location>, SnapshotError> {
+        for path in files.containing(quote)? {
+            if let Some(location) = files.code(&path)?.and_then(|code| self.unmoved(&code, quote)) {
+                return Ok(Some(location));
+            }
+        }
+        Ok(None)
+    }
+
     /// Finds the finding's lines again. `unseen` is the part of the change that is new since the anchor was made.
     pub fn follow(
         &self,

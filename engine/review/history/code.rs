@@ -1,14 +1,14 @@
 //! The reviewed files as tokens, which can be searched however the code is formatted.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
 use memchr::memmem;
 
 use crate::review::symbols::{is_code, spans};
 use crate::review::{
-    Change, ChangedFile, FileStatus, LineKind, Secrets, Side, SnapshotError, encoding, language, notebook,
+    Change, ChangedFile, FileStatus, LineKind, Secrets, Side, SnapshotError, encoding, language, notebook, search,
 };
 use crate::util::digest::Digest;
 
@@ -241,6 +241,21 @@ impl<'a> Files<'a> {
     /// A hash of a whole file, or of its absence.
     pub fn whole(&self, path: &str) -> Result<String, SnapshotError> {
         Ok(digest(self.change.snapshot.read(path, Side::New)?))
+    }
+
+    /// The paths of the files that have this quote's tokens, up to its first hidden secret.
+    pub fn containing(&self, quote: &str) -> Result<Vec<String>, SnapshotError> {
+        let wanted = tokens(quote.split("[SECRET:").next().unwrap_or_default());
+        let mut paths = Vec::new();
+        let Some(longest) = words(&wanted).max_by_key(|word| word.len()) else { return Ok(paths) };
+        let visit = |path: &str, text: &str| {
+            if text.contains(longest) && tokens(text).contains(&wanted) {
+                paths.push(path.to_owned());
+            }
+            ControlFlow::Continue(())
+        };
+        search::each_file(&*self.change.snapshot, |_| true, visit)?;
+        Ok(paths)
     }
 
     /// The paths of the files to which the change adds these tokens. No file is read.

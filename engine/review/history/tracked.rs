@@ -161,14 +161,19 @@ impl Tracked {
     /// Moves the finding to where its code is now, and sets `judged_quote` if it must be judged again.
     pub fn follow(&mut self, unseen: &[Arc<ChangedFile>], files: &mut Files) -> Result<LineStatus, SnapshotError> {
         let finding = self.read();
-        let (mut lines, location) = match (&finding.path, finding.lines, finding.side) {
+        let (mut lines, mut location) = match (&finding.path, finding.lines, finding.side) {
             (Some(path), Some((line, _)), Side::New) => {
                 self.anchor_for(&finding).follow((path, line), &finding.quote, unseen, files)?
             }
             _ => (LineStatus::Intact, None),
         };
+        if lines == LineStatus::Deleted && self.is_removed_by_base(files.change) {
+            location = self.anchor_for(&finding).anywhere(&finding.quote, files)?;
+            lines = if location.is_some() { LineStatus::Intact } else { lines };
+        }
+        let is_binary = |path| files.change.file(path).is_some_and(|it| it.binary && it.status != FileStatus::Deleted);
         match (lines, &location) {
-            (LineStatus::Deleted, _) if self.is_out_of_sight(files.change) => lines = LineStatus::Replaced,
+            (LineStatus::Deleted, _) if finding.path.as_deref().is_some_and(is_binary) => lines = LineStatus::Replaced,
             (LineStatus::Deleted, _) => return Ok(lines),
             (LineStatus::Intact, Some(place)) if self.is_in_base(place, files.change) => return Ok(LineStatus::Absent),
             (LineStatus::Intact, Some(place)) if self.has_moved(place, files)? => lines = LineStatus::Moved,
@@ -266,13 +271,10 @@ impl Tracked {
         change.file(path).is_none() || unseen.iter().any(|file| file.path == path)
     }
 
-    /// Whether lines that cannot be found may still exist: their file is binary now, or the base took them away,
-    /// perhaps to a file outside the change.
-    fn is_out_of_sight(&self, change: &Change) -> bool {
+    /// For lines that are gone: whether the change neither added nor removed them, so that the base may have moved them.
+    fn is_removed_by_base(&self, change: &Change) -> bool {
         let finding = Finding { side: Side::Old, ..self.read() };
-        let file = finding.path.as_ref().and_then(|path| change.file(path));
-        file.is_some_and(|file| file.binary && file.status != FileStatus::Deleted)
-            || self.added_to.is_none() && self.finding["in_diff"] == false && removal(&finding, change).is_none()
+        self.added_to.is_none() && !has_relative_base(change) && removal(&finding, change).is_none()
     }
 
     fn is_in_base(&self, location: &Location, change: &Change) -> bool {
@@ -304,8 +306,7 @@ impl Tracked {
         if let Some(location) = location {
             self.anchor = Some(Anchor::new(location, files)?);
             self.basis = Some(location.code.basis(&location.rows));
-            // A base such as `HEAD~1` moves along with the branch, and nothing is merged into it.
-            if is_added(location, change) && !change.info.base.name.contains(['~', '^', '@']) {
+            if is_added(location, change) && !has_relative_base(change) {
                 self.added_to = Some(change.info.base.clone());
             }
             return Ok(());
@@ -353,6 +354,11 @@ impl Tracked {
         }
         Ok(self.cited.len() < count)
     }
+}
+
+/// A base such as `HEAD~1` moves along with the branch, and nothing is merged into it.
+fn has_relative_base(change: &Change) -> bool {
+    change.info.base.name.contains(['~', '^', '@'])
 }
 
 fn is_added(location: &Location, change: &Change) -> bool {
