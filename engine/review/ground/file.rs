@@ -24,6 +24,8 @@ pub struct Source {
     hunks: [OnceLock<Passage>; 3],
     /// The old and the new text, if the snapshot has them.
     whole: [OnceLock<Option<Passage>>; 2],
+    /// The same for a notebook's source.
+    cells: [OnceLock<Option<Passage>>; 2],
 }
 
 impl Source {
@@ -33,7 +35,15 @@ impl Source {
         snapshot: Arc<dyn Snapshot>,
         secrets: Arc<Secrets>,
     ) -> Self {
-        Self { path: path.into(), changed, snapshot, secrets, hunks: Default::default(), whole: Default::default() }
+        Self {
+            path: path.into(),
+            changed,
+            snapshot,
+            secrets,
+            hunks: Default::default(),
+            whole: Default::default(),
+            cells: Default::default(),
+        }
     }
 
     pub fn find(&self, variant: &Variant, scope: SearchScope) -> Vec<Match<'_>> {
@@ -69,8 +79,8 @@ impl Source {
     }
 
     fn id(&self, lines: Lines, quote: &str) -> String {
-        let cells = self.cells(lines.side);
-        let passage = cells.as_ref().or_else(|| self.whole(lines.side)).unwrap_or_else(|| self.hunks(Some(lines.side)));
+        let whole = self.cells(lines.side).or_else(|| self.whole(lines.side));
+        let passage = whole.unwrap_or_else(|| self.hunks(Some(lines.side)));
         let equals = passage.find(&Variant::exact(quote));
         // The quote of a very long line is only an excerpt, so its equals fill no lines either.
         let is_whole = equals.iter().any(|equal| equal.fills_lines && equal.lines().first == lines.first);
@@ -79,10 +89,13 @@ impl Source {
     }
 
     /// A notebook's source, spelt as in its hunks rather than as JSON.
-    fn cells(&self, side: Side) -> Option<Passage> {
+    fn cells(&self, side: Side) -> Option<&Passage> {
         let path = self.changed.as_ref().filter(|file| file.notebook)?.path_on(side);
-        let source = notebook::source_text(&encoding::decode(&self.snapshot.read(path, side).ok()??))?;
-        Some(Passage::plain(&source, &self.secrets))
+        let read = || {
+            let source = notebook::source_text(&encoding::decode(&self.snapshot.read(path, side).ok()??))?;
+            Some(Passage::plain(&source, &self.secrets))
+        };
+        self.cells[side as usize].get_or_init(read).as_ref()
     }
 
     fn hunks(&self, side: Option<Side>) -> &Passage {
