@@ -26,6 +26,8 @@ fn each_ecosystem_s_installed_checks_are_found_in_the_base() {
     assert_eq!(found(&[("package.json", package)], &["npm"], ""), json!(["npm run lint"]));
     assert_eq!(found(&[("package.json", package), ("yarn.lock", "")], &["npm", "yarn"], ""), json!(["yarn run lint"]));
     assert_eq!(found(&[("package.json", r#"{"scripts": {"test": "jest --watchAll"}}"#)], &["npm"], ""), json!([]));
+    let once = [("package.json", r#"{"scripts": {"test": "jest --watchAll false"}}"#)];
+    assert_eq!(found(&once, &["npm"], ""), json!(["npm run test"]));
     let composer = [("composer.json", r#"{"scripts": {"lint": "php-cs-fixer fix", "test": ["phpunit"]}}"#)];
     assert_eq!(found(&composer, &["composer"], ""), json!(["composer run-script test"]));
     let python = [("pyproject.toml", "[tool.ruff]\n[tool.mypy]\n[tool.pytest.ini_options]\n")];
@@ -72,6 +74,7 @@ fn build_tools_of_other_ecosystems_are_found() {
 #[test]
 fn python_s_tools_are_called_as_the_project_calls_them() {
     let unit = "import unittest\nclass A(unittest.TestCase):\n  def test_it(self): ...\n";
+    let inherited = "import unittest\nclass A(Base):\n  def test_it(self): self.assertTrue(1)\n";
     let mypy = ("mypy.ini", "[mypy]\nstrict = True\n");
     let cases: &[(Files, &str)] = &[
         (&[("pyproject.toml", "[tool.mypy]\r\nfiles = [\"src\"]\r\n")], "mypy"),
@@ -86,6 +89,8 @@ fn python_s_tools_are_called_as_the_project_calls_them() {
         (&[("tests/test_app.py", "def test_it(): ...\n")], "pytest"),
         (&[("tests/test_app.py", "from unittest import mock\nclass TestA:\n  def test_it(self): ...\n")], "pytest"),
         (&[("tests/unit/test_app.py", unit)], "pytest"),
+        (&[("tests/test_a.py", unit), ("tests/unit/test_b.py", unit)], "pytest"),
+        (&[("test_app.py", inherited)], "python3 -m unittest discover"),
         (&[("tests/unit/test_app.py", unit), ("tests/unit/__init__.py", "")], "python3 -m unittest discover -s tests"),
         (&[("manage.py", "import django\n")], "python3 manage.py test"),
         (&[("requirements.txt", "ruff==0.6\n")], "ruff check --no-fix ."),

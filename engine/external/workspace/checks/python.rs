@@ -62,8 +62,9 @@ fn test_command(folder: &Folder) -> Option<String> {
         let text = format!("\n{}", folder.read_all(&files));
         // unittest finds only a `TestCase`, and enters only packages. Before Python 3.12, it passes if it finds none.
         let is_package = |inner: &str| inner.len() <= dir.len() || folder.has(&[&format!("{inner}__init__.py")]);
-        let finds_some = text.contains("TestCase") && files.iter().any(|file| folders_of(file).all(is_package));
-        if text.contains("import pytest") || text.contains("\ndef test") || text.contains("def test") && !finds_some {
+        let has_test_case = text.contains("TestCase") || text.contains("self.assert");
+        let finds_all = has_test_case && files.iter().all(|file| folders_of(file).all(is_package));
+        if text.contains("import pytest") || text.contains("\ndef test") || text.contains("def test") && !finds_all {
             return Some("pytest".into());
         }
         let start = match dir.strip_suffix('/') {
