@@ -40,4 +40,6 @@ fn scribe_merge_passes_over_a_default_branch_that_is_gone() {
     sandbox.git(&["symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/master"]);
     sandbox.git(&["checkout", "-q", "main"]);
     sandbox.moot(&["run", "lotc", "scribe-merge"]).prints("You're on main");
+    sandbox.git(&["update-ref", "--no-deref", "refs/remotes/origin/HEAD", "main"]);
+    sandbox.moot(&["run", "lotc", "scribe-merge"]).prints("You're on main");
 }
