@@ -91,6 +91,7 @@ fn a_file_that_does_not_parse_is_left_and_the_others_are_formatted() {
         "a  \"b",
         "a  /* b",
         "a  b/**/c",
+        "a  https://b",
         "a  b=",
         "a  true",
         "a  1x",

@@ -132,10 +132,12 @@ fn significant<'t>(tokens: &[Token<'t>]) -> Result<Vec<(Token<'t>, bool)>, Synta
         if token.text.contains(is_forbidden) {
             return error(token, "this holds an invisible character");
         }
+        let touched = kept.last().map(|(last, _)| last).filter(|last| !is_spaced && last.kind == Kind::Word);
         match (token.kind, backslash) {
             (Kind::Unclosed, _) => return error(token, "this is never closed"),
-            // This is a glob without quotes. Formatting would add a space, and so hide it from the guard.
-            (Kind::BlockComment, _) if !is_spaced && kept.last().is_some_and(|(last, _)| last.kind == Kind::Word) => {
+            // A glob or a URL without quotes. Formatting would add a space, and so hide it from the guard.
+            (Kind::BlockComment, _) if touched.is_some() => return error(token, "expected a space before this"),
+            (Kind::LineComment, _) if touched.is_some_and(|word| word.text.ends_with(':')) => {
                 return error(token, "expected a space before this");
             }
             (Kind::Space | Kind::LineComment | Kind::BlockComment, _) => {}
