@@ -84,9 +84,12 @@ fn a_refusal_of_tools_costs_no_call() {
 fn a_status_or_the_models_name_in_an_error_is_no_limit_and_no_feature() {
     let model = "qwen3-thinking-2507";
     let server = Server::start(move |request| match request.json() {
-        body if body["max_tokens"].is_u64() => {
-            refusal(400, &format!("Error code: 400 - Unsupported parameter: 'max_tokens'. Model Group={model}"))
-        }
+        body if body["max_tokens"].is_u64() => refusal(
+            400,
+            &format!(
+                "Error code: 400 - Unsupported parameter: 'max_tokens'. Model Group={model}, served by qwen3.5-2601"
+            ),
+        ),
         body if body["tools"].is_array() => refusal(400, &format!("{model} does not support tools")),
         _ => answer(JUDGEMENT),
     });

@@ -134,6 +134,9 @@ impl Workarounds {
     }
 }
 
+/// The numbers in a text, apart from those in a name such as `gpt-4o-2024-08-06`.
 fn numbers(text: &str) -> impl Iterator<Item = u64> {
-    text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok())
+    let is_name = |word: &&str| word.starts_with(char::is_alphabetic) && word.contains('-');
+    let words = text.split(|c: char| !c.is_alphanumeric() && !"-.".contains(c)).filter(move |word| !is_name(word));
+    words.flat_map(|word| word.split(|c: char| !c.is_ascii_digit())).filter_map(|digits| digits.parse().ok())
 }
