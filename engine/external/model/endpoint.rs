@@ -125,7 +125,9 @@ impl Endpoint {
 pub(super) fn without_credentials(address: &str) -> String {
     let parse = |scheme: &str| Url::parse(&format!("{scheme}{address}")).ok().filter(Url::has_host);
     let bare = || parse(ANY_SCHEME).filter(|_| !address.contains("://"));
-    let Some(mut url) = parse("").or_else(bare).filter(|url| url.fragment().is_none()) else {
+    // `ann:12/cret@host` parses too, as a host, a port and a path.
+    let is_misread = |url: &Url| url.port().is_some() && url.path().replace("/@", "").contains('@');
+    let Some(mut url) = parse("").or_else(bare).filter(|url| url.fragment().is_none() && !is_misread(url)) else {
         return if address.contains(['@', '?']) { String::new() } else { address.into() };
     };
     let _ = (url.set_username(""), url.set_password(None));
@@ -187,9 +189,14 @@ mod tests {
 
     #[test]
     fn an_address_whose_password_cannot_be_told_apart_is_not_kept() {
-        for given in
-            ["ann:se#cret@box", "http://ann:se/cret@box", "ann:12#cret@box", ":9/?key=secret", "a:b@c/?to=http://d"]
-        {
+        for given in [
+            "ann:se#cret@box",
+            "http://ann:se/cret@box",
+            "ann:12#cret@box",
+            "ann:12/cret@box",
+            ":9/?key=secret",
+            "a:b@c/?to=http://d",
+        ] {
             assert_eq!(without_credentials(given), "");
         }
         assert_eq!(without_credentials("https://box/run/@team?key=1"), "https://box/run/@team");
