@@ -234,25 +234,35 @@ fn a_finding_outlives_an_amended_rename_and_the_loss_of_a_comment_that_it_quotes
 
 #[test]
 fn a_finding_follows_lines_that_the_base_moves_and_closes_when_they_are_deleted() {
-    for is_moved in [true, false] {
+    let line = "rows = unsafe_1(db, query, name)";
+    let renamed = APP.replace("def find", "def search");
+    let stub = "from users import find\n\ndef count(db):\n    return db.size\n";
+    let cases: [&[(&str, &str)]; 5] = [
+        &[("users.py", APP)],
+        &[("users.py", &renamed)],
+        &[("users.py", APP), ("app.py", stub)],
+        &[("users.py", APP), ("vendor/users/app.py", APP)],
+        &[("README.md", APP), ("other.py", &format!("def other():\n    {line}\n    print(1)\n"))],
+    ];
+    for on_base in cases {
         let team = Team::new();
         let sandbox = Sandbox::branch(&[("app.py", APP)], &[("db.py", "size = 1\n")]).model(&team.model);
-        let line = "rows = unsafe_1(db, query, name)";
         team.have("reviewer", raising(&[claim("app.py", line, "error", "unsafe_1 breaks.")]));
         let ids = team.review(&sandbox, &[]).ids();
         team.have("reviewer", raising(&[]));
+        team.have("rechecker", answer(json!({ "reason": "Still so.", "choice": "STANDS" })));
         sandbox.git(&["checkout", "-q", "main"]);
-        sandbox.git(if is_moved { &["mv", "app.py", "users.py"] } else { &["rm", "-q", "app.py"] });
-        sandbox.commit("Tidy", &[]);
+        sandbox.git(&["rm", "-q", "app.py"]);
+        sandbox.commit("Tidy", on_base);
         sandbox.git(&["checkout", "-q", "-"]);
         sandbox.git(&["merge", "-q", "-m", "Merge", "main"]);
-        if is_moved {
+        if let ("users.py", moved) = on_base[0] {
             let later = team.review(&sandbox, &[]);
-            assert_eq!((later.verdict(), later.ids(), later.calls("rechecker")), ("block", ids, 0));
+            assert_eq!((later.verdict(), later.ids(), later.calls("rechecker")), ("block", ids, 1), "{on_base:?}");
             assert_eq!(later.list("findings"), ["users.py:3 unsafe_1"]);
-            sandbox.commit("Fix", &[("users.py", &APP.replace(&format!("    {line}\n"), ""))]);
+            sandbox.commit("Fix", &[("users.py", &moved.replace(&format!("    {line}\n"), ""))]);
         }
-        assert_eq!(team.review(&sandbox, &[]).verdict(), "pass");
+        assert_eq!(team.review(&sandbox, &[]).verdict(), "pass", "{on_base:?}");
     }
 }
 

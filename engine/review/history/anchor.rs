@@ -14,6 +14,8 @@ use crate::review::{ChangedFile, Finding, LineKind, Side, SnapshotError, finding
 
 /// How many rows above and below a finding are stored.
 const NEIGHBOURS: usize = 4;
+/// What the nearest neighbour adds to a place's fit.
+const NEAREST_WEIGHT: u32 = 600;
 /// The row hash that stands for the start or the end of a file.
 const EDGE: u32 = 0;
 /// The share of tokens that a line must keep to count as edited. Calling the same functions adds as much again.
@@ -142,14 +144,19 @@ impl Anchor {
         self.best_fit(&locations).filter(|_| is_there).cloned()
     }
 
-    /// Like `unmoved`, in whichever file of the snapshot has the lines. This reads every file.
-    pub fn anywhere(&self, quote: &str, files: &mut Files) -> Result<Option<Location>, SnapshotError> {
-        for path in files.containing(quote)? {
-            if let Some(location) = files.code(&path)?.and_then(|code| self.unmoved(&code, quote)) {
-                return Ok(Some(location));
-            }
+    /// The finding's lines in another file of the same kind, in a definition of the same name or beside an old neighbour.
+    /// This reads all such files.
+    pub fn anywhere(&self, finding: &Finding, files: &mut Files) -> Result<Option<Location>, SnapshotError> {
+        let home = finding.path.as_deref().unwrap_or_default();
+        let wanted = tokens(&finding.quote);
+        let mut places = Vec::new();
+        for path in files.containing(&finding.quote, home)? {
+            places.extend(files.code(&path)?.iter().flat_map(|code| intact(code, &wanted)));
         }
-        Ok(None)
+        let has_its_name = |it: &Location| Some(it.tag()) == self.tag && it.code.definition_at(it.rows.start).is_some();
+        places
+            .retain(|it| (has_its_name(it) || self.fit(it) >= NEAREST_WEIGHT) && !self.lookalikes.contains(&it.tag()));
+        Ok(places.into_iter().max_by_key(|it| (has_its_name(it), self.fit(it), Reverse(it.code.path.len()))))
     }
 
     /// Finds the finding's lines again. `unseen` is the part of the change that is new since the anchor was made.
@@ -292,7 +299,7 @@ impl Anchor {
             let weight = |(was, wanted): (usize, &u32)| {
                 let moved =
                     (0..2 * NEIGHBOURS).filter(|now| present(*now) == *wanted).map(|now| now.abs_diff(was)).min();
-                moved.map_or(0, |moved| 600 / ((1 + was) * (1 + moved)) as u32)
+                moved.map_or(0, |moved| NEAREST_WEIGHT / ((1 + was) * (1 + moved)) as u32)
             };
             stored.iter().enumerate().map(weight).sum::<u32>()
         };

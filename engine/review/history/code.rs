@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::{ControlFlow, Range};
+use std::path::Path;
 use std::rc::Rc;
 
 use memchr::memmem;
@@ -243,18 +244,23 @@ impl<'a> Files<'a> {
         Ok(digest(self.change.snapshot.read(path, Side::New)?))
     }
 
-    /// The paths of the files that have this quote's tokens, up to its first hidden secret.
-    pub fn containing(&self, quote: &str) -> Result<Vec<String>, SnapshotError> {
+    /// The other files with the extension of `home` that have this quote's tokens, up to its first hidden secret. Only
+    /// a whole tree is searched.
+    pub fn containing(&self, quote: &str, home: &str) -> Result<Vec<String>, SnapshotError> {
         let wanted = tokens(quote.split("[SECRET:").next().unwrap_or_default());
         let mut paths = Vec::new();
-        let Some(longest) = words(&wanted).max_by_key(|word| word.len()) else { return Ok(paths) };
+        let longest = words(&wanted).max_by_key(|word| word.len());
+        let Some(longest) = longest.filter(|_| self.change.snapshot.is_whole()) else { return Ok(paths) };
+        let is_searched = |path: &str| {
+            path != home && Path::new(path).extension() == Path::new(home).extension() && !self.change.excludes(path)
+        };
         let visit = |path: &str, text: &str| {
             if text.contains(longest) && tokens(text).contains(&wanted) {
                 paths.push(path.to_owned());
             }
             ControlFlow::Continue(())
         };
-        search::each_file(&*self.change.snapshot, |_| true, visit)?;
+        search::each_file(&*self.change.snapshot, is_searched, visit)?;
         Ok(paths)
     }
 

@@ -167,9 +167,18 @@ impl Tracked {
             }
             _ => (LineStatus::Intact, None),
         };
-        if lines == LineStatus::Deleted && self.is_removed_by_base(files.change) {
-            location = self.anchor_for(&finding).anywhere(&finding.quote, files)?;
-            lines = if location.is_some() { LineStatus::Intact } else { lines };
+        // A line that is only alike, in another file, is a worse guess than the line itself in a file outside the change.
+        let is_at_home = |place: &Location| Some(&place.code.path) == finding.path.as_ref();
+        let is_found =
+            lines == LineStatus::Intact || lines == LineStatus::Edited && location.as_ref().is_some_and(is_at_home);
+        let mut has_jumped = false;
+        if !is_found
+            && self.is_removed_by_base(files.change)
+            && let Some(place) = self.anchor_for(&finding).anywhere(&finding, files)?
+        {
+            lines = LineStatus::Intact;
+            location = Some(place);
+            has_jumped = true;
         }
         let is_binary = |path| files.change.file(path).is_some_and(|it| it.binary && it.status != FileStatus::Deleted);
         match (lines, &location) {
@@ -190,6 +199,8 @@ impl Tracked {
             Some(before) => Some(before) != self.basis,
             None => lines != LineStatus::Intact || !unseen.is_empty() && self.is_in(unseen, files.change),
         };
+        // The place may be a copy that was always there, so a model has to look.
+        has_changed |= has_jumped;
         has_changed |= self.follow_citations(finding.path.as_deref(), files)?;
         if has_changed && self.judged_quote.is_none() {
             self.judged_quote = Some(finding.quote);
