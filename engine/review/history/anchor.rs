@@ -14,8 +14,6 @@ use crate::review::{ChangedFile, Finding, LineKind, Side, SnapshotError, finding
 
 /// How many rows above and below a finding are stored.
 const NEIGHBOURS: usize = 4;
-/// What the nearest neighbour adds to a place's fit.
-const NEAREST_WEIGHT: u32 = 600;
 /// The row hash that stands for the start or the end of a file.
 const EDGE: u32 = 0;
 /// The share of tokens that a line must keep to count as edited. Calling the same functions adds as much again.
@@ -153,9 +151,12 @@ impl Anchor {
         for path in files.containing(&finding.quote, home)? {
             places.extend(files.code(&path)?.iter().flat_map(|code| intact(code, &wanted)));
         }
+        let is_nearest = |hash: u32, stored: &[u32]| hash != EDGE && stored.first() == Some(&hash);
+        let has_a_neighbour = |Location { code, rows }: &Location| {
+            is_nearest(hash_above(code, rows.start), &self.above) || is_nearest(hash_below(code, rows.end), &self.below)
+        };
         let has_its_name = |it: &Location| Some(it.tag()) == self.tag && it.code.definition_at(it.rows.start).is_some();
-        places
-            .retain(|it| (has_its_name(it) || self.fit(it) >= NEAREST_WEIGHT) && !self.lookalikes.contains(&it.tag()));
+        places.retain(|it| (has_its_name(it) || has_a_neighbour(it)) && !self.lookalikes.contains(&it.tag()));
         Ok(places.into_iter().max_by_key(|it| (has_its_name(it), self.fit(it), Reverse(it.code.path.len()))))
     }
 
@@ -299,7 +300,7 @@ impl Anchor {
             let weight = |(was, wanted): (usize, &u32)| {
                 let moved =
                     (0..2 * NEIGHBOURS).filter(|now| present(*now) == *wanted).map(|now| now.abs_diff(was)).min();
-                moved.map_or(0, |moved| NEAREST_WEIGHT / ((1 + was) * (1 + moved)) as u32)
+                moved.map_or(0, |moved| 600 / ((1 + was) * (1 + moved)) as u32)
             };
             stored.iter().enumerate().map(weight).sum::<u32>()
         };
