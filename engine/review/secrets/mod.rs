@@ -21,6 +21,7 @@ use serde_json::Value as Json;
 
 use self::pieces::Pieces;
 pub use self::redacted::Redacted;
+use self::values::PLACEHOLDER_START;
 use super::{ChangedFile, LineKind, encoding};
 use crate::util::digest::Digest;
 
@@ -32,7 +33,6 @@ const COMMON_TEST_PASSWORDS: &str = "password postgres changeme localhost";
 const TAG_DIGITS: usize = 4;
 /// How far from a cut a secret is looked for.
 const CUT_WINDOW: usize = 1024;
-const PLACEHOLDER_START: &str = "[SECRET:";
 
 /// Finds secrets by their form, and moot's own credentials by their value.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use regex::bytes::Regex;
 
-use super::{PLACEHOLDER_START, values};
+use super::values::{self, PLACEHOLDER_START};
 use crate::util::pattern::BytePattern;
 
 /// Tokens that their issuer marks with a prefix.

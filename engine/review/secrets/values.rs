@@ -2,6 +2,8 @@
 
 use super::names::{Secrecy, has, is_number, mentions_secret, secrecy, words};
 
+pub const PLACEHOLDER_START: &str = "[SECRET:";
+
 /// How a value is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
