@@ -46,6 +46,11 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|character| !is_word(character)).filter(|word| !word.is_empty())
 }
 
+/// A quote's tokens up to its first hidden secret, for a search in text that is not redacted.
+pub fn tokens_before_secret(quote: &str) -> String {
+    tokens(quote.split("[SECRET:").next().unwrap_or_default())
+}
+
 pub fn is_word(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
@@ -247,7 +252,7 @@ impl<'a> Files<'a> {
     /// The other files with the extension of `home` that have this quote's tokens, up to its first hidden secret. Only
     /// a whole tree is searched.
     pub fn containing(&self, quote: &str, home: &str) -> Result<Vec<String>, SnapshotError> {
-        let wanted = tokens(quote.split("[SECRET:").next().unwrap_or_default());
+        let wanted = tokens_before_secret(quote);
         let mut paths = Vec::new();
         let longest = words(&wanted).max_by_key(|word| word.len());
         let Some(longest) = longest.filter(|_| self.change.snapshot.is_whole()) else { return Ok(paths) };

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::anchor::{Anchor, LineStatus, Location, MAX_QUOTED_LINE_BYTES, intact};
-use super::code::{Files, digest, tokens};
+use super::code::{Files, digest, tokens, tokens_before_secret};
 use crate::review::{Change, ChangedFile, FileStatus, Finding, Level, Line, LineKind, Revision, Side, SnapshotError};
 
 const MAX_CITED: usize = 6;
@@ -391,8 +391,7 @@ struct Removal {
 /// Finds the removed lines that an old-side finding quotes, nearest to its line.
 fn removal(finding: &Finding, change: &Change) -> Option<Removal> {
     let (line, end_line) = finding.lines.filter(|_| finding.side == Side::Old)?;
-    // Secrets are redacted in the quote, but not in the hunks.
-    let wanted = tokens(finding.quote.split("[SECRET:").next()?);
+    let wanted = tokens_before_secret(&finding.quote);
     let mut found = Vec::new();
     for hunk in &change.file(finding.path.as_ref()?)?.hunks {
         let old: Vec<&Line> = hunk.lines.iter().filter(|line| line.old.is_some()).collect();

@@ -72,7 +72,7 @@ pub fn is_placeholder(value: &str) -> bool {
         inner.is_some_and(|(inner, _)| is_name(inner) && !is_random(inner))
     };
     let variable = value.strip_prefix(['$', '%', '@']).map(|rest| rest.trim_end_matches('%'));
-    ["${", "{{", "#{", "$(", "%(", "<%", "[SECRET:", "...", "…", "***", "xxxx", "XXXX"]
+    ["${", "{{", "#{", "$(", "%(", "<%", PLACEHOLDER_START, "...", "…", "***", "xxxx", "XXXX"]
         .iter()
         .any(|it| value.contains(it))
         || value.starts_with(['<', '{', '[']) && !is_random(value)
