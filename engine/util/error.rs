@@ -22,3 +22,8 @@ impl<Kind> HintedError<Kind> {
         Self { hint: Some(hint.into()), ..self }
     }
 }
+
+/// A hint as it stands after `help:`, with its later lines indented.
+pub fn indent_hint(hint: &str) -> String {
+    hint.replace('\n', "\n    ")
+}

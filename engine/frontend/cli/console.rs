@@ -15,6 +15,7 @@ use crate::runtime::app::Error;
 use crate::runtime::report::{
     Cause, Problem, QuestionKind, Report, Waiting, answer_commands, for_terminal, inert_json,
 };
+use crate::util::error::indent_hint;
 
 const MAX_WIDTH: usize = 120;
 /// The width for a terminal that does not report its size.
@@ -116,7 +117,7 @@ pub fn warn(text: &str) {
 pub fn error(message: &str, hint: Option<&str>) {
     let _ = writeln!(io::stderr(), "{} {}", style("error:").for_stderr().red().bold(), for_terminal(message));
     if let Some(hint) = hint {
-        let hint = for_terminal(hint).replace('\n', "\n    ");
+        let hint = indent_hint(&for_terminal(hint));
         let _ = writeln!(io::stderr(), "  {} {hint}", style("help:").for_stderr().cyan());
     }
 }

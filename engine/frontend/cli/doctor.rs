@@ -17,6 +17,7 @@ use crate::external::store::{self, StoreError};
 use crate::language::syntax::{Diagnostic, Diagnostics};
 use crate::runtime::app::{self, Error, Repository, runtime};
 use crate::tools::lint::{self, Levels};
+use crate::util::error::indent_hint;
 use crate::util::platform;
 
 #[derive(clap::Args)]
@@ -232,7 +233,7 @@ impl Diagnosis {
 
         let issues = [("warning", &self.warnings), ("problem", &self.problems)].into_iter().flat_map(|(kind, all)| {
             all.iter().map(move |Issue { message, hint }| match hint {
-                Some(hint) => format!("{kind}: {message}\n  help: {}", hint.replace('\n', "\n    ")),
+                Some(hint) => format!("{kind}: {message}\n  help: {}", indent_hint(hint)),
                 None => format!("{kind}: {message}"),
             })
         });
