@@ -44,8 +44,10 @@ pub fn node(folder: &Folder) -> Vec<FolderCheck> {
     let manager = package_manager(folder).or_else(|| package_manager(&root)).unwrap_or("npm");
     // `npm init` writes a test that only fails, a linter that fixes is no check, and a watcher never ends.
     let unfit = ["no test specified", "--fix", "--write", "--watch ", "--watchAll "];
-    let is_check =
-        |script: &str| !unfit.iter().any(|it| format!("{script} ").replace("--watchAll false", "").contains(it));
+    let is_check = |script: &str| {
+        let script = format!("{script} ").replace("--watchAll false", "");
+        !unfit.iter().any(|it| script.contains(it))
+    };
     named(folder, &format!("{manager} run"), |name| package["scripts"][name].as_str().is_some_and(is_check))
 }
 
